@@ -1,0 +1,82 @@
+#include "base/input_file.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <array>
+#include <cerrno>
+#include <vector>
+
+#include "base/error.h"
+#include "base/units.h"
+
+namespace linksmith {
+namespace {
+
+class Sha256 {
+ public:
+  Sha256() {
+    if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
+      throw RunError("OpenSSL offers no SHA-256");
+    }
+  }
+
+  void add(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
+
+  std::string finish() {
+    std::array<unsigned char, 32> digest{};
+    EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+  }
+
+ private:
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+};
+
+[[noreturn]] void refuse(const std::filesystem::path& path, int number) {
+  throw InputError({path.string()}, "cannot read it: " + system_message(number));
+}
+
+template <class Take>
+void read_blocks(const std::filesystem::path& path, Take take) {
+  const File file = open_input(path);
+  std::vector<char> block(64 * kibibyte);
+  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+    take(std::string_view(block.data(), size));
+  }
+  if (std::ferror(file.get()) != 0) refuse(path, errno);
+}
+
+}  // namespace
+
+File open_input(const std::filesystem::path& path) {
+  File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) refuse(path, errno);
+  if (std::filesystem::is_directory(path)) refuse(path, EISDIR);
+  return file;
+}
+
+std::string read_input(const std::filesystem::path& path, std::size_t size_limit) {
+  std::string content;
+  read_blocks(path, [&](std::string_view block) {
+    if (content.size() + block.size() > size_limit) {
+      throw InputError({path.string()}, "it is over the limit of " + rounded_bytes(size_limit));
+    }
+    content += block;
+  });
+  return content;
+}
+
+InputDigest digest_input(const std::filesystem::path& path) {
+  Sha256 hash;
+  read_blocks(path, [&](std::string_view block) { hash.add(block); });
+  return {path, hash.finish()};
+}
+
+std::string sha256(std::string_view bytes) {
+  Sha256 hash;
+  hash.add(bytes);
+  return hash.finish();
+}
+
+}  // namespace linksmith

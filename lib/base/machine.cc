@@ -1,0 +1,69 @@
+#include "base/machine.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+
+#include "base/error.h"
+
+namespace linksmith {
+namespace {
+
+std::uint64_t host_memory() {
+  std::ifstream figures("/proc/meminfo");
+  for (std::string word; figures >> word;) {
+    std::uint64_t kibibytes = 0;
+    if (word == "MemAvailable:" && figures >> kibibytes) return kibibytes * kibibyte;
+  }
+  throw RunError("cannot tell how much memory is free: /proc/meminfo gives no MemAvailable");
+}
+
+// The tightest limit of this process's control group and those above it.
+std::uint64_t control_group_limit() {
+  std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::")) continue;
+    std::filesystem::path group = "/sys/fs/cgroup";
+    for (const std::filesystem::path& step : std::filesystem::path(line.substr(3))) {
+      group /= step.relative_path();
+      std::uint64_t limit = 0;
+      if (std::ifstream(group / "memory.max") >> limit) least = std::min(least, limit);
+    }
+  }
+  return least;
+}
+
+}  // namespace
+
+std::vector<unsigned> allowed_cpus() {
+  cpu_set_t set;
+  checked(sched_getaffinity(0, sizeof set, &set), "read the CPU affinity");
+  std::vector<unsigned> cpus;
+  for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+void confine_thread(std::span<const unsigned> cpus) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const unsigned cpu : cpus) CPU_SET(cpu, &set);
+  checked(sched_setaffinity(0, sizeof set, &set), "set the CPU affinity");
+}
+
+std::uint64_t available_memory() { return std::min(host_memory(), control_group_limit()); }
+
+std::string kernel_name() {
+  utsname names{};
+  checked(uname(&names), "read the kernel's version");
+  return fmt::format("{} {} {}", names.sysname, names.release, names.machine);
+}
+
+}  // namespace linksmith

@@ -1,0 +1,36 @@
+// What this machine offers the process: its clock, CPUs and memory.
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/quantities.h"
+
+namespace linksmith {
+
+constexpr Duration to_duration(const timespec& time) noexcept {
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
+// The kernel's calibration of the hardware counter, which NTP neither steps nor slews. DPDK's own estimate of
+// the counter's frequency can be wrong by 0.25%, and a tester that shared the error could not see it.
+inline Time machine_time() noexcept {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+  return Time(to_duration(time));
+}
+
+// The CPUs that the calling thread may run on, in rising order.
+std::vector<unsigned> allowed_cpus();
+void confine_thread(std::span<const unsigned> cpus);
+
+// Bytes that can be touched without swapping or passing the control group's limit.
+std::uint64_t available_memory();
+
+// Such as "Linux 6.1.0-28-amd64 x86_64".
+std::string kernel_name();
+
+}  // namespace linksmith

@@ -1,0 +1,16 @@
+sources = files(
+  'child_process.cc',
+  'draw.cc',
+  'error.cc',
+  'input_file.cc',
+  'machine.cc',
+  'output_file.cc',
+  'ranges.cc',
+  'reading.cc',
+  'spelling.cc',
+  'stop_signal.cc',
+  'units.cc',
+)
+uses = [lib_headers, fmt, boost, crypto]
+built = static_library('base', sources, dependencies: uses)
+base_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -1,0 +1,71 @@
+#include "base/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "base/draw.h"
+#include "base/error.h"
+
+namespace linksmith {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(std::move(path)) {
+  if (path_.empty()) throw InputError("the output file's name is empty");
+  const Place place{path_.string()};
+  std::error_code absent;
+  for (const fs::path& input : inputs) {
+    if (fs::equivalent(path_, input, absent)) {
+      throw InputError(
+          place, fmt::format("the output would overwrite the input {}; choose another name", input.string()));
+    }
+  }
+  const fs::file_status old = fs::status(path_, absent);
+  if (fs::exists(old) && !fs::is_regular_file(old)) {
+    descriptor_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  } else if (!fs::exists(old) || access(path_.c_str(), W_OK) == 0) {
+    target_ = fs::exists(old) ? fs::canonical(path_) : path_;
+    draft_ = target_.parent_path() / fmt::format(".linksmith-{:08x}.part", fresh_seed());
+    descriptor_ = Descriptor(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  }
+  if (descriptor_.get() < 0) throw InputError(place, "cannot write it: " + system_message(errno));
+  if (fs::is_regular_file(old)) fs::permissions(draft_, old.permissions(), absent);
+}
+
+OutputFile::~OutputFile() {
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+File OutputFile::open_stream() const {
+  File stream(fdopen(fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 0), "wb"));
+  if (!stream) fail();
+  return stream;
+}
+
+void OutputFile::write(std::string_view bytes) const {
+  const File stream = open_stream();
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) != bytes.size()) fail();
+  if (std::fflush(stream.get()) != 0) fail();
+}
+
+void OutputFile::commit() {
+  if (draft_.empty()) return;
+  if (fsync(descriptor_.get()) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+  draft_.clear();
+}
+
+void OutputFile::fail() const {
+  throw Error(ExitStatus::could_not_run, {path_.string()}, "cannot write it: " + system_message(errno));
+}
+
+bool is_standard_output(const fs::path& path) {
+  struct stat named {};
+  struct stat output {};
+  return path != "/dev/null" && stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+         named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+}
+
+}  // namespace linksmith

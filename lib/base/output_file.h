@@ -1,0 +1,39 @@
+// A file that appears whole or not at all, and never replaces one of the command's inputs.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "base/descriptor.h"
+#include "base/input_file.h"
+#include "base/pinned.h"
+
+namespace linksmith {
+
+// Writes go to a hidden file beside the target, which commit() renames. A device or a pipe is written
+// directly.
+class OutputFile : Pinned {
+ public:
+  OutputFile(std::filesystem::path path, std::span<const std::filesystem::path> inputs);
+  ~OutputFile();
+
+  // A stream of its own on the file. Flush it before commit().
+  File open_stream() const;
+  void write(std::string_view bytes) const;
+  void commit();
+
+  // Throws the error for a write that has just failed.
+  [[noreturn]] void fail() const;
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  Descriptor descriptor_;
+};
+
+// Whether writing to `path` writes to the pipe, terminal or file behind standard output.
+bool is_standard_output(const std::filesystem::path& path);
+
+}  // namespace linksmith

@@ -1,0 +1,49 @@
+#include "base/ranges.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <charconv>
+#include <sstream>
+#include <string>
+
+#include "base/error.h"
+#include "base/reading.h"
+
+namespace linksmith {
+namespace {
+
+std::uint64_t parse_end(std::string_view digits, std::string_view item) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  if (error != std::errc{} || end != digits.end()) {
+    throw InputError(fmt::format("'{}' is neither a whole number nor a range such as 20-25", item));
+  }
+  if (digits.size() > 1 && digits.starts_with('0')) {
+    throw InputError(
+        fmt::format("'{}' starts with a zero; write numbers without thousands separators", item));
+  }
+  return number;
+}
+
+}  // namespace
+
+std::vector<Range> parse_ranges(std::string_view text) {
+  std::string plain = trimmed(text);
+  for (const char* dash : {"\u2013", " -", "- "}) boost::replace_all(plain, dash, "-");
+  std::ranges::replace(plain, ',', ' ');
+  std::istringstream items(plain);
+  std::vector<Range> ranges;
+  for (std::string item; items >> item;) {
+    const std::size_t dash = item.find('-');
+    const std::uint64_t first = parse_end(item.substr(0, dash), item);
+    const std::uint64_t last = dash == std::string::npos ? first : parse_end(item.substr(dash + 1), item);
+    if (last < first) throw InputError(fmt::format("the range '{}' runs backwards", item));
+    ranges.push_back({first, last});
+  }
+  if (ranges.empty()) throw InputError("the list is empty");
+  return ranges;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,21 @@
+// Lists of numbers as people write them: "3,7,20-25".
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace linksmith {
+
+// Both ends are included.
+struct Range {
+  std::uint64_t first;
+  std::uint64_t last;
+
+  bool operator==(const Range&) const = default;
+};
+
+// In the order written. Commas or blanks part the items. Throws InputError, also for an empty list.
+std::vector<Range> parse_ranges(std::string_view text);
+
+}  // namespace linksmith

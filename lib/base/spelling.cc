@@ -1,0 +1,49 @@
+#include "base/spelling.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/error.h"
+#include "base/reading.h"
+
+namespace linksmith {
+namespace {
+
+// Insertions, deletions, replacements and swaps of neighbours cost one each.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      std::size_t best = std::max(i, j);
+      if (i > 0 && j > 0) {
+        const std::size_t replace = cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+        best = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, replace});
+      }
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        best = std::min(best, cost[i - 2][j - 2] + 1);
+      }
+      cost[i][j] = best;
+    }
+  }
+  return cost.back().back();
+}
+
+}  // namespace
+
+std::string_view nearest_word(std::string_view typed, std::span<const std::string_view> known) {
+  constexpr std::size_t longest_word = 64;
+  const std::string word = lowered(typed.substr(0, longest_word));
+  return *std::ranges::min_element(known, {},
+                                   [&](std::string_view other) { return edit_distance(word, other); });
+}
+
+std::size_t choose_word(std::string_view typed, std::span<const std::string_view> known) {
+  const auto found = std::ranges::find(known, lowered(trimmed(typed)));
+  if (found == known.end())
+    throw InputError(fmt::format("'{}' is not one of: {}", typed, fmt::join(known, ", ")));
+  return static_cast<std::size_t>(found - known.begin());
+}
+
+}  // namespace linksmith

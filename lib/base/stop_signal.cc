@@ -1,0 +1,32 @@
+#include "base/stop_signal.h"
+
+#include <atomic>
+#include <csignal>
+
+#include "base/error.h"
+
+namespace linksmith {
+namespace {
+
+std::atomic<int> caught = 0;
+
+}  // namespace
+
+void catch_stop_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int number) { caught = number; };
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before {};
+    sigaction(number, nullptr, &before);
+    const bool under_nohup = number == SIGHUP && before.sa_handler == SIG_IGN;
+    if (!under_nohup) checked(sigaction(number, &action, nullptr), "catch signals");
+  }
+}
+
+int stop_signal() noexcept { return caught; }
+
+void throw_if_stopped() {
+  if (stop_signal() != 0) throw RunError("interrupted");
+}
+
+}  // namespace linksmith

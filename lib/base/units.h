@@ -1,0 +1,33 @@
+// Text to quantity and back. The parsers throw an InputError that quotes the text; the caller adds the place.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/quantities.h"
+
+namespace linksmith {
+
+BitRate parse_rate(std::string_view text);
+Duration parse_duration(std::string_view text);
+Probability parse_probability(std::string_view text);
+// A bare number is bytes.
+std::uint64_t parse_bytes(std::string_view text);
+std::uint64_t parse_count(std::string_view text);
+bool parse_switch(std::string_view text);
+
+bool is_time_unit(std::string_view unit);
+
+// Exact: parsing the result gives the value back.
+std::string to_text(BitRate rate);
+std::string to_text(Duration duration);
+std::string to_text(Probability probability);
+
+// Rounded, for measurements.
+std::string rounded_rate(double bits_per_second);
+std::string rounded_time(double seconds);
+std::string rounded_share(double fraction);
+std::string rounded_bytes(std::uint64_t bytes);
+
+}  // namespace linksmith

@@ -1,0 +1,63 @@
+// Reads pcap and pcapng files of Ethernet frames, and writes nanosecond pcap.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "base/output_file.h"
+#include "base/quantities.h"
+#include "packet/headers.h"
+
+struct pcap;
+struct pcap_dumper;
+
+namespace linksmith {
+
+// libpcap's own bound on the bytes stored for a frame.
+inline constexpr int longest_captured_frame = 262144;
+
+struct ClosePcap {
+  void operator()(pcap* handle) const noexcept;
+  void operator()(pcap_dumper* dumper) const noexcept;
+};
+using Pcap = std::unique_ptr<pcap, ClosePcap>;
+
+struct CapturedFrame {
+  Time time;             // since 1970
+  Bytes bytes;           // shorter than `length` if the capture had a snapshot length
+  std::uint32_t length;  // on the wire
+};
+
+class CaptureReader {
+ public:
+  explicit CaptureReader(std::filesystem::path path);
+
+  // The frame's bytes last until the next call. A damaged file throws an InputError with the frame's number.
+  std::optional<CapturedFrame> next();
+  int snapshot_length() const;
+
+ private:
+  [[noreturn]] void refuse_frame(std::string_view why) const;
+
+  std::filesystem::path path_;
+  Pcap handle_;
+  std::uint64_t frame_number_ = 0;
+};
+
+class CaptureWriter {
+ public:
+  CaptureWriter(OutputFile& file, int snapshot_length);
+
+  void write(const CapturedFrame& frame);
+  void commit();
+
+ private:
+  OutputFile& file_;
+  Pcap format_;
+  std::unique_ptr<pcap_dumper, ClosePcap> dumper_;
+};
+
+}  // namespace linksmith

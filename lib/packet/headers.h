@@ -1,0 +1,72 @@
+// Offsets and field access for the few protocol headers that linksmith looks at.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace linksmith {
+
+using Bytes = std::span<const std::uint8_t>;
+using MutableBytes = std::span<std::uint8_t>;
+
+inline constexpr std::size_t ether_type_offset = 12;
+inline constexpr std::size_t ethernet_header_size = 14;
+inline constexpr std::size_t vlan_tag_size = 4;
+inline constexpr std::size_t ipv4_header_size = 20;
+inline constexpr std::size_t ipv6_header_size = 40;
+
+// The longest frame that an MTU allows: two VLAN tags ride free.
+constexpr std::size_t longest_frame(std::size_t mtu) noexcept {
+  return mtu + ethernet_header_size + 2 * vlan_tag_size;
+}
+
+namespace ether_type {
+inline constexpr std::uint16_t ipv4 = 0x0800;
+inline constexpr std::uint16_t arp = 0x0806;
+inline constexpr std::uint16_t vlan = 0x8100;
+inline constexpr std::uint16_t ipv6 = 0x86dd;
+inline constexpr std::uint16_t service_vlan = 0x88a8;
+}  // namespace ether_type
+
+constexpr bool is_vlan_tag(std::uint16_t type) noexcept {
+  return type == ether_type::vlan || type == ether_type::service_vlan;
+}
+
+// Network byte order. The caller has checked the bounds.
+constexpr std::uint16_t load16(Bytes bytes, std::size_t at) noexcept {
+  return static_cast<std::uint16_t>(bytes[at] << 8U | bytes[at + 1]);
+}
+
+constexpr std::uint32_t load32(Bytes bytes, std::size_t at) noexcept {
+  return std::uint32_t{load16(bytes, at)} << 16U | load16(bytes, at + 2);
+}
+
+constexpr void store16(MutableBytes bytes, std::size_t at, std::size_t value) noexcept {
+  bytes[at] = static_cast<std::uint8_t>(value >> 8U);
+  bytes[at + 1] = static_cast<std::uint8_t>(value);
+}
+
+constexpr void store32(MutableBytes bytes, std::size_t at, std::size_t value) noexcept {
+  store16(bytes, at, value >> 16U);
+  store16(bytes, at + 2, value);
+}
+
+struct NetworkLayer {
+  std::uint16_t type;
+  std::size_t offset;
+};
+
+// What follows the Ethernet header and up to two VLAN tags. The type is 0 if the frame ends first.
+NetworkLayer find_network_layer(Bytes frame) noexcept;
+
+struct TransportLayer {
+  std::uint8_t protocol;
+  std::size_t offset;  // may lie past the end of the frame
+};
+
+// What follows an IPv4 header, or an IPv6 header and its options and routing headers.
+std::optional<TransportLayer> find_transport_layer(Bytes frame, NetworkLayer network) noexcept;
+
+}  // namespace linksmith

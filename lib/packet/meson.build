@@ -1,0 +1,10 @@
+sources = files(
+  'capture_file.cc',
+  'checksum.cc',
+  'filter.cc',
+  'headers.cc',
+  'segmenter.cc',
+)
+uses = [base_lib, pcap]
+built = static_library('packet', sources, dependencies: uses)
+packet_lib = declare_dependency(link_with: built, dependencies: uses)

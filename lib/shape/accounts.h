@@ -1,0 +1,33 @@
+// Where a direction's packets went: received + duplicated = sent + dropped + in flight.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+
+namespace linksmith {
+
+// Those from `memory` on are the emulator's own: the user did not ask for them, and they spoil a run.
+enum class Drop : std::uint8_t { loss, pattern, queue, mtu, memory, tx_full, rx_missed };
+inline constexpr auto drop_names =
+    std::to_array<std::string_view>({"loss", "pattern", "queue", "mtu", "memory", "tx_full", "rx_missed"});
+
+struct Accounts {
+  std::uint64_t received = 0;
+  std::uint64_t duplicated = 0;
+  std::uint64_t sent = 0;
+  std::uint64_t sent_bytes = 0;  // Ethernet lengths, without FCS or overhead
+  std::uint64_t in_flight = 0;
+  std::array<std::uint64_t, drop_names.size()> drops{};
+
+  std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
+  std::uint64_t dropped(Drop reason) const noexcept { return drops[static_cast<std::size_t>(reason)]; }
+  std::uint64_t dropped() const noexcept {
+    return std::accumulate(drops.begin(), drops.end(), std::uint64_t{0});
+  }
+
+  bool operator==(const Accounts&) const = default;
+};
+
+}  // namespace linksmith

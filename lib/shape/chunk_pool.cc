@@ -1,0 +1,46 @@
+#include "shape/chunk_pool.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <memory>
+
+#include "base/error.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+
+namespace linksmith {
+namespace {
+
+constexpr std::size_t huge_page = 2 * mebibyte;
+constexpr std::size_t small_page = 4 * kibibyte;
+
+}  // namespace
+
+ChunkPool::ChunkPool(std::uint64_t bytes)
+    : count_(std::min(bytes, largest) / Chunk::size),
+      mapped_size_(count_ * Chunk::size + huge_page),
+      mapping_(mmap(nullptr, mapped_size_, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
+  if (mapping_ == MAP_FAILED) {
+    throw RunError(fmt::format("cannot reserve {} for packets in flight: {}; give a smaller --memory",
+                               rounded_bytes(bytes), system_message(errno)));
+  }
+  void* aligned = mapping_;
+  std::size_t space = mapped_size_;
+  start_ = static_cast<std::byte*>(std::align(huge_page, count_ * Chunk::size, aligned, space));
+  // Only advice: without transparent huge pages the pool is slower, not wrong.
+  madvise(start_, count_ * Chunk::size, MADV_HUGEPAGE);
+}
+
+ChunkPool::~ChunkPool() { munmap(mapping_, mapped_size_); }
+
+void ChunkPool::touch() {
+  for (std::size_t offset = fresh_ * Chunk::size; offset < count_ * Chunk::size; offset += small_page) {
+    throw_if_stopped();
+    start_[offset] = std::byte{0};
+  }
+}
+
+}  // namespace linksmith

@@ -1,0 +1,59 @@
+#include "console.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <new>
+
+#include "base/error.h"
+
+namespace linksmith {
+namespace {
+
+// A closed terminal or a full disk behind standard error must not end a run.
+void put(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
+
+// Messages quote what the user wrote, which may hold anything.
+std::string printable(std::string_view text) {
+  std::string plain;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    plain += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return plain;
+}
+
+}  // namespace
+
+void tell(std::string_view message) { put("linksmith: " + printable(message) + '\n'); }
+
+void warn(std::span<const std::string> warnings) {
+  for (const std::string& warning : warnings) tell("warning: " + warning);
+}
+
+int report_error(const std::exception& error) {
+  const auto* const known = dynamic_cast<const Error*>(&error);
+  if (known != nullptr && known->placed()) {
+    put(printable(error.what()) + '\n');
+  } else {
+    tell(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
+  }
+  return static_cast<int>(known != nullptr ? known->status() : ExitStatus::could_not_run);
+}
+
+StatusLine::StatusLine() : visible_(isatty(STDERR_FILENO) != 0) {}
+
+StatusLine::~StatusLine() {
+  if (visible_) put("\r\x1b[K");
+}
+
+void StatusLine::show(std::string_view text) const {
+  if (!visible_) return;
+  winsize size{};
+  const int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
+  put(fmt::format("\r{:.{}}\x1b[K", text, columns - 1));
+}
+
+}  // namespace linksmith

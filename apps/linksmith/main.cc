@@ -1,0 +1,44 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "commands.h"
+#include "console.h"
+#include "dataplane/eal.h"
+
+namespace linksmith {
+namespace {
+
+constexpr auto subcommands = std::to_array<Subcommand>({
+    {"run", "Emulate links between ports", run_command},
+    {"replay", "Shape a capture in virtual time", replay_command},
+    {"verify", "Measure a network against its description", verify_command},
+    {"pattern", "Make and inspect loss patterns", pattern_command},
+    {"topology", "Print the effective network", topology_command},
+});
+
+int run_program(Arguments arguments) {
+  // Past a file size limit, a write should fail with its cause instead of ending the process.
+  static_cast<void>(std::signal(SIGXFSZ, [](int) {}));
+  int status = 0;
+  if (!arguments.empty() && arguments.front() == "--version") {
+    fmt::print("linksmith {} ({})\n", LINKSMITH_VERSION, dpdk_version());
+  } else {
+    status = dispatch("linksmith", subcommands, arguments);
+  }
+  checked(std::fflush(stdout), "write to standard output");
+  return status;
+}
+
+}  // namespace
+}  // namespace linksmith
+
+int main(int argc, char** argv) {
+  try {
+    return linksmith::run_program(std::vector<std::string>(argv + 1, argv + argc));
+  } catch (const std::exception& error) {
+    return linksmith::report_error(error);
+  }
+}

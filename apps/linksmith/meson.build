@@ -1,0 +1,12 @@
+app_sources = files(
+  'command_line.cc',
+  'console.cc',
+  'main.cc',
+  'network_options.cc',
+  'pattern.cc',
+  'replay.cc',
+  'run.cc',
+  'run_status.cc',
+  'topology.cc',
+  'verify.cc',
+)

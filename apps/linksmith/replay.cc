@@ -1,0 +1,90 @@
+// linksmith replay: shapes a capture in virtual time.
+#include "fabric/replay.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/spelling.h"
+#include "base/stop_signal.h"
+#include "commands.h"
+#include "console.h"
+#include "network_options.h"
+#include "report/run_report.h"
+
+namespace linksmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Usage usage{
+    "replay", "[TOPOLOGY] --in FILE --out FILE [OPTIONS]",
+    "Send a capture through one direction of a link in virtual time, and stamp each frame with its\n"
+    "exact departure. Without a topology file, the flags describe the link.",
+    "linksmith replay --in a.pcap --out b.pcap --rate 10Mbit --delay 20ms --pattern third.pat"};
+
+const Link& chosen_link(const Topology& topology, const CommandLine& line) {
+  std::vector<std::string_view> names;
+  names.reserve(topology.links.size());
+  for (const Link& link : topology.links) names.emplace_back(link.name);
+  if (!line.has("link")) {
+    if (names.size() == 1) return topology.links.front();
+    line.refuse(
+        fmt::format("the topology has {} links; choose one, as in --link {}", names.size(), names.front()));
+  }
+  const std::string& name = line.required("link");
+  const auto found = std::ranges::find(topology.links, name, &Link::name);
+  if (found != topology.links.end()) return *found;
+  throw InputError(
+      {"--link"}, fmt::format("there is no link '{}'; the nearest is '{}'", name, nearest_word(name, names)));
+}
+
+}  // namespace
+
+int replay_command(Arguments arguments) {
+  CommandLine line(usage);
+  line.option("in", "FILE", "a pcap or pcapng capture of Ethernet frames");
+  line.option("out", "FILE", "the nanosecond pcap to write");
+  line.option("link", "NAME", "which of the topology's links");
+  line.flag("reverse", "use the link's reverse direction");
+  add_link_options(line);
+  add_run_options(line, {"seed", "memory"});
+  add_result_options(line);
+  if (!line.parse(arguments, 1)) return 0;
+
+  const fs::path in = line.required("in");
+  const fs::path out = line.required("out");
+  Topology topology = topology_from(line);
+  apply_run_options(line, topology);
+  const LinkDirection direction(chosen_link(topology, line), line.has("reverse") ? 1 : 0);
+
+  std::vector<InputDigest> inputs = topology.inputs();
+  std::vector<fs::path> input_paths{in};
+  for (const InputDigest& input : inputs) input_paths.push_back(input.path);
+  const bool out_is_stdout = is_standard_output(out);
+  if (out_is_stdout && line.has("json"))
+    line.refuse("--json needs standard output to itself, so --out cannot be it");
+
+  catch_stop_signals();
+  CaptureReader reader(in);
+  OutputFile file(out, input_paths);
+  CaptureWriter writer(file, reader.snapshot_length());
+  const auto& memory = topology.dataplane.memory;
+  RunResult result = replay(direction, topology.seed.value_or(0),
+                            memory ? std::optional(memory->value) : std::nullopt, reader, writer);
+  writer.commit();
+
+  const std::vector<std::string> advice = advice_on(direction);
+  result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
+  warn(result.warnings);
+  if (line.has("json")) {
+    // A pipe cannot be read a second time.
+    inputs.push_back(fs::is_regular_file(in) ? digest_input(in) : InputDigest{in, ""});
+    fmt::print("{}", run_as_json(result, topology, std::nullopt, inputs));
+  } else {
+    fmt::print(out_is_stdout ? stderr : stdout, "{}", run_as_text(result, topology));
+  }
+  return static_cast<int>(status_of(result, line));
+}
+
+}  // namespace linksmith

@@ -1,0 +1,141 @@
+// linksmith run: emulates a topology between ports.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "base/child_process.h"
+#include "base/machine.h"
+#include "base/spelling.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "commands.h"
+#include "console.h"
+#include "engine/emulator.h"
+#include "network_options.h"
+#include "report/run_report.h"
+#include "run_status.h"
+
+namespace linksmith {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int own_failure = 125;
+constexpr Duration tick = 20ms;
+
+constexpr Usage usage{
+    "run", "[TOPOLOGY] [OPTIONS] [-- COMMAND...]",
+    "Emulate links between ports until Ctrl-C, --duration, or the end of COMMAND. Without a topology\n"
+    "file, the flags describe one link, alike in both directions.",
+    "linksmith run --port eth1 --port eth2 --rate 100Mbit --delay 20ms --loss 0.1%"};
+
+Duration parse_positive_duration(std::string_view text) {
+  const Duration duration = parse_duration(text);
+  if (duration == 0s) throw InputError("it must be more than 0");
+  return duration;
+}
+
+EmulatorOptions options_of(const CommandLine& line) {
+  const auto polling = [](std::string_view text) {
+    return static_cast<Polling>(choose_word(text, polling_names));
+  };
+  return {line.read("poll", polling).value_or(Polling::automatic),
+          std::min<Duration>(
+              line.read("max-lateness", parse_positive_duration).value_or(default_max_lateness), 24h),
+          line.has("verbose")};
+}
+
+// Returns at a stop signal, at `end`, or when the command has ended.
+void watch(Emulator& emulator, const Topology& topology, Time end, ChildProcess* command) {
+  // A command has the terminal to itself.
+  std::optional<StatusLine> status;
+  if (command == nullptr) status.emplace();
+  std::optional<Snapshot> before;
+  Time next_status{};
+  for (Time now = machine_time(); now < end && stop_signal() == 0; now = machine_time()) {
+    if (command != nullptr && command->status()) return;
+    if (status && status->visible() && now >= next_status) {
+      next_status = now + 250ms;
+      if (std::optional<Snapshot> latest = emulator.snapshot()) {
+        status->show(run_status(topology, emulator.started(), before.value_or(*latest), *latest));
+        before = std::move(latest);
+      }
+    }
+    std::this_thread::sleep_for(std::min(end - now, tick));
+  }
+}
+
+// Asks the command to end, and gives it a moment while the links still work.
+int status_after_ending(ChildProcess& command) {
+  command.signal(stop_signal() != 0 ? stop_signal() : SIGTERM);
+  for (const Time end = machine_time() + 2s; !command.status() && machine_time() < end;) {
+    std::this_thread::sleep_for(tick);
+  }
+  return command.status().value_or(128 + SIGKILL);
+}
+
+int run(Arguments arguments, Arguments command_words) {
+  CommandLine line(usage);
+  line.add("port", CommandLine::Takes::many_values, "SPEC",
+           "a PCI address, a kernel interface or a DPDK virtual device; give two");
+  add_link_options(line);
+  line.option("duration", "TIME", "stop after this long");
+  add_run_options(line, {"seed", "memory", "cores", "eal"});
+  line.option("poll", "MODE", "busy, sleep, or auto: sleep if all ports are kernel interfaces");
+  line.option("max-lateness", "TIME", "the run is not valid if 1% of packets are later (default: 1ms)");
+  add_result_options(line);
+  line.flag("verbose,v", "show DPDK's log");
+  if (!line.parse(arguments, 1)) return 0;
+  if (line.operands().empty() && line.values("port").size() != 2)
+    line.refuse("give a topology file, or --port twice");
+
+  Topology topology = topology_from(line);
+  apply_run_options(line, topology);
+  const std::optional<Duration> duration = line.read("duration", parse_positive_duration);
+  const std::vector<std::string> advice = advice_on(topology);
+
+  catch_stop_signals();
+  Emulator emulator(topology, options_of(line));
+  warn(advice);
+  tell(fmt::format("running with seed {}{}", topology.seed.value_or(0),
+                   duration || !command_words.empty() ? "" : "; Ctrl-C stops it"));
+  std::unique_ptr<ChildProcess> command;
+  if (!command_words.empty()) {
+    command = std::make_unique<ChildProcess>(std::vector(command_words.begin(), command_words.end()),
+                                             line.has("json") ? STDERR_FILENO : STDOUT_FILENO);
+  }
+  watch(emulator, topology, duration ? emulator.started() + *duration : never, command.get());
+  const int command_status = command ? status_after_ending(*command) : 0;
+
+  RunResult result = emulator.stop();
+  warn(result.warnings);
+  result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
+  if (line.has("json")) {
+    fmt::print("{}", run_as_json(result, topology, default_mtu, topology.inputs()));
+  } else {
+    fmt::print(command ? stderr : stdout, "{}", run_as_text(result, topology));
+  }
+  const ExitStatus status = status_of(result, line);
+  if (!command) return static_cast<int>(status);
+  return status == ExitStatus::success ? command_status : own_failure;
+}
+
+}  // namespace
+
+int run_command(Arguments arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes == arguments.end()) return run(arguments, {});
+  if (dashes + 1 == arguments.end()) throw InputError("a command must follow '--'");
+  try {
+    return run({arguments.begin(), dashes}, {dashes + 1, arguments.end()});
+  } catch (const std::exception& error) {
+    // The usual statuses could be mistaken for the command's.
+    report_error(error);
+    return own_failure;
+  }
+}
+
+}  // namespace linksmith

@@ -1,0 +1,44 @@
+// linksmith topology: prints the effective network.
+#include <fmt/core.h>
+
+#include "base/spelling.h"
+#include "commands.h"
+#include "console.h"
+#include "report/topology_report.h"
+#include "topology/writers.h"
+#include "topology/yaml_reader.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage usage{"topology show", "FILE [--format FORMAT]",
+                      "Check a topology file, and print the effective network, direction by direction.",
+                      "linksmith topology show configs/wan.yaml"};
+
+constexpr auto format_names = std::to_array<std::string_view>({"table", "json", "yaml", "ltmap", "dot"});
+constexpr std::array writers{topology_as_table, topology_as_json, topology_as_yaml, topology_as_ltmap,
+                             topology_as_dot};
+
+int show(Arguments arguments) {
+  CommandLine line(usage);
+  line.option("format", "FORMAT", "table (the default), json, yaml, ltmap or dot");
+  line.flag("json", "the same as --format json");
+  if (!line.parse(arguments, 1)) return 0;
+  const auto format_of = [](std::string_view text) { return choose_word(text, format_names); };
+  const std::size_t format =
+      line.read("format", format_of).value_or(format_of(line.has("json") ? "json" : "table"));
+  if (line.has("json") && format != format_of("json")) line.refuse("--json and --format disagree");
+  const Topology topology = read_topology(line.operand("topology file"));
+  warn(advice_on(topology));
+  fmt::print("{}", writers[format](topology));
+  return 0;
+}
+
+}  // namespace
+
+int topology_command(Arguments arguments) {
+  constexpr auto subcommands = std::to_array<Subcommand>({{"show", "Print the effective network", show}});
+  return dispatch("linksmith topology", subcommands, arguments);
+}
+
+}  // namespace linksmith

@@ -1,0 +1,41 @@
+// Chooses among many things that each have a next deadline, at a cost that does not grow with their number.
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+
+#include "base/pinned.h"
+#include "shape/timing_wheel.h"
+
+namespace linksmith {
+
+// A base for what an agenda holds.
+struct Appointment
+    : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+  Time time = never;  // never while it is not on the agenda
+};
+
+template <class Item>
+class Agenda : Pinned {
+ public:
+  // Makes sure that the item comes up no later than `time`.
+  void by(Time time, Item& item) noexcept {
+    if (time >= item.time) return;
+    if (item.time != never) wheel_.erase(item);
+    item.time = time;
+    wheel_.insert(item);
+  }
+
+  // Takes the earliest item off the agenda if it is due.
+  Item* pop_due(Time now) noexcept {
+    Appointment* const due = wheel_.pop_due(now);
+    if (due != nullptr) due->time = never;
+    return static_cast<Item*>(due);
+  }
+
+  Time next_deadline() const noexcept { return wheel_.next_deadline(); }
+
+ private:
+  TimingWheel<boost::intrusive::list<Appointment, boost::intrusive::constant_time_size<false>>> wheel_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,131 @@
+#include "dataplane/device_port.h"
+
+#include <fmt/core.h>
+#include <rte_dev.h>
+#include <rte_ethdev.h>
+#include <rte_kvargs.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "base/error.h"
+
+namespace linksmith {
+namespace {
+
+constexpr std::uint16_t descriptors = 1024;
+
+std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
+
+// net_af_packet, net_af_xdp and net_pcap sit on an interface that exists; net_tap and virtio_user make
+// theirs.
+std::unique_ptr<InterfaceKeeper> keep_interface_of(const PortName& name) {
+  if (!name.device.starts_with("net_af_") && !name.device.starts_with("net_pcap")) return nullptr;
+  const std::unique_ptr<rte_kvargs, decltype(&rte_kvargs_free)> arguments(
+      rte_kvargs_parse(name.arguments.c_str(), nullptr), rte_kvargs_free);
+  const char* const interface = rte_kvargs_get(arguments.get(), "iface");
+  return interface == nullptr ? nullptr : std::make_unique<InterfaceKeeper>(interface);
+}
+
+std::uint16_t attach(Eal& eal, const PortName& name) {
+  std::uint16_t id = 0;
+  if (rte_eth_dev_get_port_by_name(name.device.c_str(), &id) == 0) return id;
+  if (name.kind == PortName::Kind::pci) {
+    std::error_code unbound;
+    const std::string driver = read_symlink(pci_folder(name.device) / "driver", unbound).filename();
+    throw RunError(
+        fmt::format("DPDK cannot use {0}, which is bound to {1}{2}. Most NICs need root and "
+                    "'dpdk-devbind.py --bind vfio-pci {0}'",
+                    name.device, unbound ? "no driver" : driver, eal.complaint()));
+  }
+  if (rte_eth_dev_count_total() == RTE_MAX_ETHPORTS) {
+    throw InputError(fmt::format("DPDK has only {} ports, and all are taken", RTE_MAX_ETHPORTS));
+  }
+  eal.complaint();
+  if (rte_dev_probe(name.text().c_str()) != 0 ||
+      rte_eth_dev_get_port_by_name(name.device.c_str(), &id) != 0) {
+    throw InputError(fmt::format("cannot make the virtual device '{}'{}; check its name and arguments",
+                                 name.text(), eal.complaint()));
+  }
+  return id;
+}
+
+}  // namespace
+
+DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool)
+    : eal_(eal), name_(name.device), interface_(keep_interface_of(name)), id_(attach(eal, name)) {
+  set_up(mtu, pool);
+}
+
+DevicePort::DevicePort(Eal& eal, std::uint16_t id, const MbufPool& pool)
+    : eal_(eal), name_("the in-process port"), id_(id), labelled_(true) {
+  set_up(RTE_ETHER_MTU, pool);
+}
+
+DevicePort::~DevicePort() {
+  rte_eth_dev_stop(id_);
+  rte_eth_dev_close(id_);
+}
+
+void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool) {
+  try {
+    eal_.complaint();
+    rte_eth_conf settings{};
+    settings.rxmode.mtu = std::max<std::uint32_t>(mtu, RTE_ETHER_MTU);
+    check(rte_eth_dev_configure(id_, 1, 1, &settings), fmt::format("set an MTU of {} and one queue on", mtu));
+    std::uint16_t receiving = descriptors;
+    std::uint16_t sending = descriptors;
+    check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receiving, &sending), "size the rings of");
+    const auto node = static_cast<unsigned>(rte_eth_dev_socket_id(id_));
+    check(rte_eth_rx_queue_setup(id_, 0, receiving, node, nullptr, pool.get()), "set up receiving on");
+    check(rte_eth_tx_queue_setup(id_, 0, sending, node, nullptr), "set up sending on");
+  } catch (const Error&) {
+    rte_eth_dev_close(id_);  // no destructor will run
+    throw;
+  }
+}
+
+void DevicePort::start() {
+  check(rte_eth_dev_start(id_), "start");
+  // A device with no filter has no such mode.
+  const int result = rte_eth_promiscuous_enable(id_);
+  if (result != -ENOTSUP) check(result, "turn on promiscuous mode on");
+}
+
+void DevicePort::check(int result, std::string_view attempt) {
+  if (result < 0) {
+    throw RunError(
+        fmt::format("cannot {} {}: {}{}", attempt, name_, rte_strerror(-result), eal_.complaint()));
+  }
+}
+
+std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
+  return rte_eth_rx_burst(id_, 0, frames.data(), static_cast<std::uint16_t>(frames.size()));
+}
+
+std::size_t DevicePort::send(std::span<rte_mbuf*> frames) noexcept {
+  std::size_t taken = 0;
+  for (std::size_t step = 1; step != 0 && taken < frames.size(); taken += step) {
+    step = rte_eth_tx_burst(id_, 0, &frames[taken], static_cast<std::uint16_t>(frames.size() - taken));
+  }
+  return taken;
+}
+
+std::uint64_t DevicePort::missed() noexcept {
+  rte_eth_stats counters{};
+  rte_eth_stats_get(id_, &counters);
+  return counters.imissed;
+}
+
+void check_pci_device(const std::string& address) {
+  std::string device_class;
+  if (!(std::ifstream(pci_folder(address) / "class") >> device_class)) {
+    throw InputError(
+        fmt::format("there is no PCI device {}; 'dpdk-devbind.py --status' lists them", address));
+  }
+  if (!device_class.starts_with("0x02")) {
+    throw InputError(fmt::format("the PCI device {} is not a network card", address));
+  }
+}
+
+}  // namespace linksmith

@@ -1,0 +1,47 @@
+// A DPDK Ethernet device as a port: a PCI NIC, a virtual device, or an end of an in-process wire.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "dataplane/eal.h"
+#include "dataplane/interface.h"
+#include "dataplane/mbuf_pool.h"
+#include "dataplane/port.h"
+#include "topology/port_name.h"
+
+namespace linksmith {
+
+class DevicePort final : public Port {
+ public:
+  // The most buffers that a device keeps in its rings.
+  static constexpr std::uint32_t mbufs_kept = 4096;
+
+  // Throws an error with DPDK's own complaint in it if the device cannot be found or set up.
+  DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool);
+  // An in-process device, across which mbufs keep their labels.
+  DevicePort(Eal& eal, std::uint16_t id, const MbufPool& pool);
+  ~DevicePort() override;
+
+  void start() override;
+  std::size_t receive(std::span<rte_mbuf*> frames) noexcept override;
+  std::size_t send(std::span<rte_mbuf*> frames) noexcept override;
+  bool labelled() const noexcept override { return labelled_; }
+  std::uint64_t missed() noexcept override;
+
+ private:
+  void set_up(std::uint32_t mtu, const MbufPool& pool);
+  void check(int result, std::string_view attempt);
+
+  Eal& eal_;
+  std::string name_;
+  std::unique_ptr<InterfaceKeeper> interface_;
+  std::uint16_t id_;
+  bool labelled_ = false;
+};
+
+// Throws an InputError unless the machine has this PCI device and it is a network card.
+void check_pci_device(const std::string& address);
+
+}  // namespace linksmith

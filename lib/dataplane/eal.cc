@@ -1,0 +1,142 @@
+#include "dataplane/eal.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_log.h>
+#include <rte_version.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+#include "base/descriptor.h"
+#include "base/machine.h"
+#include "base/reading.h"
+
+namespace linksmith {
+namespace {
+
+// For rings, drivers and the EAL itself.
+constexpr std::uint64_t other_bytes = 96 * mebibyte;
+constexpr off_t log_size = 4 * mebibyte;
+
+bool mentions(const std::vector<std::string>& arguments, std::initializer_list<std::string_view> options) {
+  return std::ranges::any_of(arguments, [&](const std::string& argument) {
+    return std::ranges::any_of(options,
+                               [&](std::string_view option) { return argument.starts_with(option); });
+  });
+}
+
+std::vector<std::string> arguments_for(const EalOptions& options) {
+  const std::vector<std::string>& extra = options.extra.value;
+  // DPDK panics if it is pinned to a CPU that the process may not use.
+  if (mentions(extra, {"-l", "-c", "-s", "-S", "--lc", "--main-lcore"})) {
+    throw InputError(options.extra.place, "choose CPUs with cores (--cores), not with EAL arguments");
+  }
+  std::vector<std::string> arguments{"linksmith", "--lcores", fmt::format("0@{}", options.worker_cpu),
+                                     "--no-shconf", "--no-telemetry"};
+  const bool wants_huge_pages = mentions(extra, {"--in-memory", "--socket-", "--huge-", "--single-file"});
+  if (mentions(extra, {"--no-huge"}) || (options.pci_devices.empty() && !wants_huge_pages)) {
+    const std::uint64_t megabytes = (options.pool_bytes + other_bytes) / mebibyte;
+    arguments.insert(arguments.end(), {"--no-huge", "-m", std::to_string(megabytes)});
+  } else if (!mentions(extra, {"--huge-", "--legacy-mem"})) {
+    arguments.emplace_back("--in-memory");
+  }
+  if (options.pci_devices.empty()) arguments.emplace_back("--no-pci");
+  for (const std::string& device : options.pci_devices) arguments.insert(arguments.end(), {"-a", device});
+  arguments.insert(arguments.end(), extra.begin(), extra.end());
+  return arguments;
+}
+
+// A file in memory that cannot grow, so that a driver that logs without end does no harm.
+File open_log() {
+  const int log = checked(memfd_create("dpdk-log", MFD_CLOEXEC | MFD_ALLOW_SEALING), "keep DPDK's log");
+  File file(fdopen(log, "w"));
+  checked(file ? ftruncate(log, log_size) : -1, "keep DPDK's log");
+  checked(fcntl(log, F_ADD_SEALS, F_SEAL_GROW), "keep DPDK's log");
+  return file;
+}
+
+// Points a standard stream elsewhere for a while.
+class Diversion : Pinned {
+ public:
+  Diversion(std::FILE* stream, int target) : stream_(stream), original_(dup(fileno(stream))) {
+    point_at(target);
+  }
+  ~Diversion() { point_at(original_.get()); }
+
+ private:
+  void point_at(int target) const {
+    static_cast<void>(std::fflush(stream_));
+    dup2(target, fileno(stream_));
+  }
+
+  std::FILE* stream_;
+  Descriptor original_;
+};
+
+}  // namespace
+
+Eal::Eal(const EalOptions& options) : arguments_(arguments_for(options)), log_(open_log()) {
+  if (options.verbose) fmt::print(stderr, "linksmith: starting DPDK as: {}\n", fmt::join(arguments_, " "));
+  rte_openlog_stream(options.verbose ? stderr : log_.get());
+  // Start-up pins this thread, and later threads and child processes would inherit that.
+  const std::vector<unsigned> cpus = allowed_cpus();
+  const int parsed = initialise(options.verbose);
+  const int error = rte_errno;
+  confine_thread(cpus);
+  if (parsed >= 0 && static_cast<std::size_t>(parsed) + 1 == arguments_.size()) return;
+
+  const std::string cause = complaint();
+  rte_openlog_stream(stderr);
+  if (!options.extra.value.empty() && (parsed >= 0 || error == EINVAL)) {
+    throw InputError(options.extra.place, fmt::format("DPDK does not accept '{}'; -v shows its log",
+                                                      fmt::join(options.extra.value, " ")));
+  }
+  throw RunError(
+      fmt::format("cannot start DPDK{}; {}-v shows its log", cause,
+                  mentions(arguments_, {"--no-huge"})
+                      ? ""
+                      : "it needs huge pages here ('dpdk-hugepages.py --setup 1G', as root), and "));
+}
+
+int Eal::initialise(bool verbose) {
+  std::vector<char*> pointers;
+  pointers.reserve(arguments_.size() + 1);
+  for (std::string& argument : arguments_) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  // Some of what the EAL says, such as its usage, goes past its log.
+  const int sink = fileno(verbose ? stderr : log_.get());
+  const Diversion output(stdout, sink);
+  const Diversion errors(stderr, sink);
+  return rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
+}
+
+Eal::~Eal() {
+  rte_eal_cleanup();
+  rte_openlog_stream(stderr);
+}
+
+std::string Eal::complaint() {
+  static_cast<void>(std::fflush(log_.get()));
+  const long end = lseek(fileno(log_.get()), 0, SEEK_CUR);
+  std::string text(static_cast<std::size_t>(std::max(end - log_read_, 0L)), '\0');
+  if (pread(fileno(log_.get()), text.data(), text.size(), log_read_) < 0) return "";
+  log_read_ = end;
+  // A driver names the cause; the EAL then only adds that the driver failed.
+  std::string last;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const bool generic = line.starts_with("EAL: ") || line.starts_with("vdev_probe");
+    if (!trimmed(line).empty() && (!generic || last.empty() || last.starts_with("EAL: ")))
+      last = trimmed(line);
+  }
+  return last.empty() ? "" : fmt::format(" (DPDK: {})", last);
+}
+
+std::string dpdk_version() { return rte_version(); }
+
+}  // namespace linksmith

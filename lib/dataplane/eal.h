@@ -1,0 +1,40 @@
+// DPDK's environment. It starts once in a process, and everything of DPDK's must be gone before it is.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/input_file.h"
+#include "base/pinned.h"
+#include "topology/topology.h"
+
+namespace linksmith {
+
+struct EalOptions {
+  unsigned worker_cpu = 0;
+  std::uint64_t pool_bytes = 0;
+  std::vector<std::string> pci_devices;  // with their drivers' arguments; huge pages are used only for these
+  Placed<std::vector<std::string>> extra;
+  bool verbose = false;  // let DPDK's log through to standard error
+};
+
+class Eal : Pinned {
+ public:
+  explicit Eal(const EalOptions& options);
+  ~Eal();
+
+  // The last thing that DPDK complained of since the previous call, as " (DPDK: ...)"; or nothing.
+  std::string complaint();
+
+ private:
+  int initialise(bool verbose);
+
+  std::vector<std::string> arguments_;
+  File log_;
+  long log_read_ = 0;
+};
+
+std::string dpdk_version();
+
+}  // namespace linksmith

@@ -1,0 +1,60 @@
+#include "dataplane/mbuf_pool.h"
+
+#include <fmt/core.h>
+#include <rte_errno.h>
+#include <rte_mbuf.h>
+#include <rte_mbuf_pool_ops.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/units.h"
+
+namespace linksmith {
+namespace {
+
+constexpr unsigned cache_count = 256;
+
+std::uint16_t buffer_size(std::size_t longest_frame) noexcept {
+  // NICs count their buffers in whole KiB, and may store the FCS.
+  const std::size_t room = (longest_frame + 4 + kibibyte - 1) / kibibyte * kibibyte;
+  return static_cast<std::uint16_t>(RTE_PKTMBUF_HEADROOM +
+                                    std::max<std::size_t>(room, RTE_MBUF_DEFAULT_DATAROOM));
+}
+
+unsigned object_size(std::size_t longest_frame) noexcept {
+  return sizeof(rte_mbuf) + buffer_size(longest_frame);
+}
+
+}  // namespace
+
+std::uint64_t MbufPool::footprint(std::size_t longest_frame) noexcept {
+  return rte_mempool_calc_obj_size(object_size(longest_frame), 0, nullptr);
+}
+
+// Only hardware needs each buffer within one page, which on 4 KiB pages nearly doubles the pool.
+MbufPool::MbufPool(std::uint32_t count, std::size_t longest_frame, bool for_hardware)
+    : pool_(rte_mempool_create_empty("frames", count, object_size(longest_frame), cache_count,
+                                     sizeof(rte_pktmbuf_pool_private), static_cast<int>(rte_socket_id()),
+                                     for_hardware ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG)) {
+  int error =
+      pool_ == nullptr ? -rte_errno : rte_mempool_set_ops_byname(pool_, rte_mbuf_best_mempool_ops(), nullptr);
+  if (error == 0) {
+    rte_pktmbuf_pool_private layout{buffer_size(longest_frame), 0, 0};
+    rte_pktmbuf_pool_init(pool_, &layout);
+    error = std::min(rte_mempool_populate_default(pool_), 0);
+  }
+  if (error != 0) {
+    rte_mempool_free(pool_);
+    throw RunError(fmt::format("DPDK cannot give {} for packet buffers: {}; {}give a smaller --memory",
+                               rounded_bytes(count * footprint(longest_frame)), rte_strerror(-error),
+                               rte_eal_has_hugepages() != 0 ? "reserve more huge pages, or " : ""));
+  }
+  rte_mempool_obj_iter(pool_, rte_pktmbuf_init, nullptr);
+}
+
+MbufPool::~MbufPool() { rte_mempool_free(pool_); }
+
+std::uint32_t MbufPool::in_use() const noexcept { return rte_mempool_in_use_count(pool_); }
+
+}  // namespace linksmith

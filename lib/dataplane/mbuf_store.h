@@ -1,0 +1,91 @@
+// DPDK's buffers as a direction's frame store. The buffers of frames that were just packed carry the frames
+// that are due next, so the same few stay in the cache whatever the delay.
+#pragma once
+
+#include <rte_mbuf.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "base/pinned.h"
+#include "dataplane/mbuf_pool.h"
+#include "shape/frame_store.h"
+
+namespace linksmith {
+
+// Belongs to one thread.
+class MbufStore : Pinned {
+ public:
+  using Frame = rte_mbuf*;
+
+  // At most `hold_limit` frames wait in their own buffers, so that the ports never run out.
+  MbufStore(const MbufPool& pool, std::uint32_t hold_limit) noexcept
+      : pool_(pool.get()),
+        room_(rte_pktmbuf_data_room_size(pool_) - std::size_t{RTE_PKTMBUF_HEADROOM}),
+        hold_limit_(hold_limit) {}
+  ~MbufStore() { give_back(spare_count_); }
+
+  static std::uint32_t length(Frame frame) noexcept { return frame->pkt_len; }
+  static Bytes bytes(Frame frame) noexcept {
+    return {rte_pktmbuf_mtod(frame, std::uint8_t*), frame->data_len};
+  }
+
+  bool hold(Frame /*frame*/) noexcept {
+    if (held_ == hold_limit_) return false;
+    peak_held_ = std::max(peak_held_, ++held_);
+    return true;
+  }
+
+  void resume(Frame /*frame*/) noexcept { --held_; }
+
+  Frame make(Bytes bytes) noexcept {
+    if ((spare_count_ == 0 && !refill()) || bytes.size() > room_) [[unlikely]] {
+      return nullptr;
+    }
+    Frame frame = spares_[--spare_count_];
+    frame->data_off = RTE_PKTMBUF_HEADROOM;
+    frame->ol_flags = 0;
+    frame->pkt_len = static_cast<std::uint32_t>(bytes.size());
+    frame->data_len = static_cast<std::uint16_t>(bytes.size());
+    copy_frame(static_cast<std::uint8_t*>(frame->buf_addr) + RTE_PKTMBUF_HEADROOM, bytes);
+    return frame;
+  }
+
+  void discard(Frame frame) noexcept {
+    if (frame->pool != pool_ || frame->nb_segs != 1 || !RTE_MBUF_DIRECT(frame) ||
+        rte_mbuf_refcnt_read(frame) != 1) [[unlikely]] {
+      rte_pktmbuf_free(frame);
+      return;
+    }
+    if (spare_count_ == spares_.size()) give_back(batch);
+    spares_[spare_count_++] = frame;
+  }
+
+  std::uint32_t peak_held() const noexcept { return peak_held_; }
+
+ private:
+  static constexpr std::size_t batch = 32;
+
+  bool refill() noexcept {
+    if (rte_mempool_get_bulk(pool_, reinterpret_cast<void**>(spares_.data()), batch) != 0) return false;
+    spare_count_ = batch;
+    return true;
+  }
+
+  void give_back(std::size_t count) noexcept {
+    spare_count_ -= count;
+    rte_mempool_put_bulk(pool_, reinterpret_cast<void**>(spares_.data() + spare_count_),
+                         static_cast<unsigned>(count));
+  }
+
+  rte_mempool* pool_;
+  std::size_t room_;
+  std::uint32_t hold_limit_;
+  std::uint32_t held_ = 0;
+  std::uint32_t peak_held_ = 0;
+  std::size_t spare_count_ = 0;
+  std::array<Frame, 3 * batch> spares_{};
+};
+
+}  // namespace linksmith

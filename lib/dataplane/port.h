@@ -1,0 +1,39 @@
+// A place where bursts of frames come in and go out. One port can carry many endpoints, as its channels.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "base/pinned.h"
+
+struct rte_mbuf;
+
+namespace linksmith {
+
+// receive() and send() belong to one thread each.
+class Port : Pinned {
+ public:
+  virtual ~Port() = default;
+
+  // Frames that come before this are not seen.
+  virtual void start() = 0;
+
+  virtual std::size_t receive(std::span<rte_mbuf*> frames) noexcept = 0;
+  // Returns how many it took. The rest stay the caller's, at the end of `frames`.
+  virtual std::size_t send(std::span<rte_mbuf*> frames) noexcept = 0;
+
+  // Whether frames carry a Label. If not, they are on channel 0, and arrive when they are received.
+  virtual bool labelled() const noexcept = 0;
+  // Frames that came but could not be received, so far. Safe from any one other thread.
+  virtual std::uint64_t missed() noexcept = 0;
+  // Readable when frames wait; nothing for a port that must be polled.
+  virtual std::optional<int> wake_descriptor() const noexcept { return std::nullopt; }
+};
+
+struct Endpoint {
+  Port* port = nullptr;
+  std::uint32_t channel = 0;
+};
+
+}  // namespace linksmith

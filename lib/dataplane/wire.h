@@ -1,0 +1,41 @@
+// Two in-process DPDK ports joined by rings. Frames keep their labels across it, so one wire carries any
+// number of links, though DPDK has only 32 ports.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "dataplane/device_port.h"
+
+struct rte_ring;
+
+namespace linksmith {
+
+class Wire {
+ public:
+  // Short towards the emulator, so that the tester soon notices when that falls behind.
+  static constexpr std::uint32_t inward_slots = 4096;
+  static constexpr std::uint32_t outward_slots = 16384;
+
+  Wire(Eal& eal, const MbufPool& pool);
+
+  Port& tester_end() noexcept { return tester_end_; }
+  Port& emulator_end() noexcept { return emulator_end_; }
+
+  // The frames that the tester's end has room to send.
+  std::size_t tester_room() const noexcept;
+
+ private:
+  // Frees the frames that are still in it, too.
+  struct FreeRing {
+    void operator()(rte_ring* ring) const noexcept;
+  };
+  using Ring = std::unique_ptr<rte_ring, FreeRing>;
+
+  Ring inward_;
+  Ring outward_;
+  DevicePort tester_end_;
+  DevicePort emulator_end_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,94 @@
+#include "engine/in_process_network.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "dataplane/tester.h"
+
+namespace linksmith {
+namespace {
+
+constexpr double probes_a_second = 2e6;
+
+// However fast the links are, they hold no more than the tester can send.
+ResourceNeeds needs_of(std::span<const Route> routes, bool verbose) {
+  Duration longest{};
+  for (const Route& route : routes) longest = std::max(longest, route.settings.delay + route.settings.jitter);
+  const auto offered = static_cast<std::uint64_t>(probes_a_second * to_seconds(longest) * 2 * kibibyte);
+  return {.port_mbufs = Wire::inward_slots + Wire::outward_slots,
+          .shared_memory = gibibyte / 2 + offered,
+          .verbose = verbose};
+}
+
+}  // namespace
+
+InProcessNetwork::InProcessNetwork(const Topology& topology, bool verbose)
+    : routes_(routes_for(topology)),
+      resources_(topology.dataplane, routes_, needs_of(routes_, verbose)),
+      wire_(std::make_unique<Wire>(resources_.eal(), resources_.mbufs())) {
+  for (std::uint32_t channel = 0; channel < routes_.size(); ++channel) {
+    routes_[channel].in = routes_[channel].out = {&wire_->emulator_end(), channel};
+    channels_.emplace(routes_[channel].name, channel);
+  }
+  worker_ = resources_.make_worker(routes_);
+}
+
+double InProcessNetwork::reach() const { return probes_a_second; }
+
+std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> plans) {
+  if (plans.empty()) return {};
+  StreamSet set{next_stream_, {}, {}};
+  for (const StreamPlan& plan : plans) {
+    const auto channel = channels_.find(plan.path);
+    set.streams.emplace_back(plan, next_stream_++);
+    set.channels.push_back(channel == channels_.end() ? static_cast<std::uint32_t>(routes_.size())
+                                                      : channel->second);
+  }
+  const std::uint64_t overruns = tester_overruns();
+  {
+    const std::unique_ptr<Role> stats = make_stats(set, wire_->tester_end());
+    const std::unique_ptr<Role> generator = make_generator(set, *wire_, resources_.mbufs());
+    const Crew crew(
+        busy_shifts(std::array<Role*, 3>{worker_.get(), stats.get(), generator.get()}, resources_.cpus()));
+    while (!std::ranges::all_of(set.streams, &StreamRun::finished)) {
+      throw_if_stopped();
+      // Seldom, because this thread may have to take a CPU from a role.
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  }
+  const bool overrun = tester_overruns() != overruns;
+  std::vector<StreamResult> results;
+  for (const StreamRun& stream : set.streams) results.emplace_back(stream.result()).overrun = overrun;
+  return results;
+}
+
+// What does not fit into the tester's ring is what a tester's NIC would count as missed.
+std::uint64_t InProcessNetwork::tester_overruns() const {
+  std::uint64_t count = 0;
+  for (const DirectionResult& direction : worker_->results())
+    count += direction.accounts.dropped(Drop::tx_full);
+  return count;
+}
+
+std::vector<std::string> InProcessNetwork::close() {
+  std::vector<std::string> warnings;
+  for (const DirectionResult& direction : worker_->results()) {
+    if (const std::uint64_t count = direction.accounts.dropped(Drop::memory); count != 0) {
+      warnings.push_back(
+          fmt::format("{}: {} probes were dropped because the {} of memory was full; raise --memory",
+                      direction.name.text(), count, rounded_bytes(resources_.memory_use(*worker_).budget)));
+    }
+  }
+  worker_.reset();
+  wire_.reset();
+  if (const std::uint32_t lost = resources_.mbufs().in_use(); lost != 0) {
+    warnings.push_back(fmt::format("{} mbufs were not back in their pool at the end", lost));
+  }
+  return warnings;
+}
+
+}  // namespace linksmith

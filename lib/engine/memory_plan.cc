@@ -1,0 +1,70 @@
+#include "engine/memory_plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "shape/memory_need.h"
+
+namespace linksmith {
+namespace {
+
+constexpr std::uint64_t budget_without_rate = gibibyte;
+constexpr std::uint64_t least_chunk_bytes = 8 * mebibyte;
+constexpr std::uint64_t most_held_bytes = 256 * mebibyte;
+
+// A quarter for mbufs leaves a packed 64-byte frame, at 80 bytes, costing 107 bytes of the budget.
+MemoryPlan split(std::uint64_t budget, std::uint64_t footprint) {
+  const auto held = static_cast<std::uint32_t>(std::min(budget / 4, gibibyte) / footprint);
+  return {budget - held * footprint, held, budget};
+}
+
+}  // namespace
+
+MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits) {
+  const std::uint64_t most = std::min(limits.available / 10 * 9, ChunkPool::largest);
+  if (limits.given) {
+    if (limits.given->value <= most) return split(limits.given->value, limits.mbuf_footprint);
+    throw Error(ExitStatus::could_not_run, limits.given->place,
+                fmt::format("{} is more than the {} that this machine can give",
+                            rounded_bytes(limits.given->value), rounded_bytes(most)));
+  }
+
+  std::uint64_t total = 0;
+  std::uint64_t largest = 0;
+  std::uint64_t held = 0;
+  bool any_without_rate = false;
+  for (std::size_t first = 0; first < routes.size(); first += 2) {
+    std::uint64_t link = 0;
+    for (const Route& route : routes.subspan(first, 2)) {
+      const auto longest =
+          static_cast<std::uint32_t>(longest_frame(route.settings.mtu.value_or(default_mtu)));
+      const std::optional<std::uint64_t> need = memory_need(route.settings, longest);
+      any_without_rate = any_without_rate || !need;
+      link += need.value_or(0);
+      held += frames_held(route.settings, longest).value_or(0);
+    }
+    if (link > most) {
+      throw RunError(
+          fmt::format("the link '{}' needs {} to hold its rate times its delay and its queues, and this "
+                      "machine can give {}; lower one of them, or give --memory if it will not run full",
+                      routes[first].name.link, rounded_bytes(link), rounded_bytes(most)));
+    }
+    total += link;
+    largest = std::max(largest, link);
+  }
+
+  const MemoryPlan extra =
+      split(any_without_rate ? std::min(budget_without_rate, most / 2) : 0, limits.mbuf_footprint);
+  MemoryPlan plan;
+  plan.chunk_bytes = std::clamp(total + extra.chunk_bytes, least_chunk_bytes,
+                                std::max({least_chunk_bytes, largest, std::min(limits.shared, most)}));
+  const std::uint64_t held_room = std::min(most_held_bytes, most - std::min(most, plan.chunk_bytes));
+  plan.held_mbufs =
+      static_cast<std::uint32_t>(std::min(held + extra.held_mbufs, held_room / limits.mbuf_footprint));
+  plan.budget = plan.chunk_bytes + plan.held_mbufs * limits.mbuf_footprint;
+  return plan;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,30 @@
+// Shares out the memory for packets in flight between packed records and frames held in their mbufs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "dataplane/worker.h"
+
+namespace linksmith {
+
+struct MemoryPlan {
+  std::uint64_t chunk_bytes = 0;
+  // Holding is only faster: a large frame that finds this limit reached is packed like a small one.
+  std::uint32_t held_mbufs = 0;
+  std::uint64_t budget = 0;  // both together
+};
+
+struct MemoryLimits {
+  std::optional<Placed<std::uint64_t>> given;  // taken as it is
+  std::uint64_t available = 0;                 // on the machine
+  std::uint64_t shared = 0;                    // what many links get together, if they could use more
+  std::uint64_t mbuf_footprint = 0;
+};
+
+// `routes` holds each link's two directions in turn. Throws a RunError with the figure if one link, or the
+// given budget, cannot fit.
+MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits);
+
+}  // namespace linksmith

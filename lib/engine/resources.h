@@ -1,0 +1,51 @@
+// What any running network stands on: its CPUs, DPDK, and the two pools.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dataplane/eal.h"
+#include "dataplane/mbuf_pool.h"
+#include "dataplane/worker.h"
+#include "engine/memory_plan.h"
+
+namespace linksmith {
+
+// A route for each direction, in order, with no endpoints yet. The topology must have its seed.
+std::vector<Route> routes_for(const Topology& topology);
+
+struct ResourceNeeds {
+  std::uint32_t port_mbufs = 0;
+  std::uint64_t shared_memory = unbounded;
+  std::vector<std::string> pci_devices{};
+  bool verbose = false;
+};
+
+class Resources {
+ public:
+  Resources(const DataplaneOptions& options, std::span<const Route> routes, const ResourceNeeds& needs);
+
+  // The worker's is the last.
+  const std::vector<unsigned>& cpus() const noexcept { return cpus_; }
+  Eal& eal() noexcept { return eal_; }
+  const MbufPool& mbufs() const noexcept { return mbufs_; }
+
+  // Touches the memory first, which takes a while.
+  std::unique_ptr<Worker> make_worker(std::span<const Route> routes);
+
+  // Without the count of lost mbufs, which can be taken only when the worker and the ports are gone.
+  MemoryUse memory_use(const Worker& worker) const noexcept;
+
+ private:
+  std::vector<unsigned> cpus_;
+  std::size_t longest_frame_;
+  MemoryPlan plan_;
+  std::uint32_t mbuf_count_;
+  Eal eal_;
+  MbufPool mbufs_;
+  ChunkPool chunks_;
+};
+
+}  // namespace linksmith

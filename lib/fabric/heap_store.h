@@ -1,0 +1,60 @@
+// Frames on the heap, for running directions without DPDK.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "packet/headers.h"
+
+namespace linksmith {
+
+struct HeapFrame {
+  std::vector<std::uint8_t> bytes;  // fewer than `length` if a capture cut the frame short
+  std::uint32_t length = 0;
+};
+
+// Owns every frame that it makes, and uses discarded ones again.
+class HeapStore {
+ public:
+  using Frame = HeapFrame*;
+
+  explicit HeapStore(std::uint64_t hold_limit) noexcept : hold_limit_(hold_limit) {}
+
+  static std::uint32_t length(Frame frame) noexcept { return frame->length; }
+  static Bytes bytes(Frame frame) noexcept { return frame->bytes; }
+
+  Frame make(Bytes bytes) {
+    if (spare_.empty()) spare_.push_back(all_.emplace_back(std::make_unique<HeapFrame>()).get());
+    Frame frame = spare_.back();
+    spare_.pop_back();
+    frame->bytes.assign(bytes.begin(), bytes.end());
+    frame->length = static_cast<std::uint32_t>(bytes.size());
+    return frame;
+  }
+
+  void discard(Frame frame) { spare_.push_back(frame); }
+
+  bool hold(Frame frame) noexcept {
+    if (held_bytes_ + footprint(frame) > hold_limit_) return false;
+    held_bytes_ += footprint(frame);
+    peak_held_bytes_ = std::max(peak_held_bytes_, held_bytes_);
+    return true;
+  }
+
+  void resume(Frame frame) noexcept { held_bytes_ -= footprint(frame); }
+
+  std::size_t frames_in_use() const noexcept { return all_.size() - spare_.size(); }
+  std::uint64_t peak_held_bytes() const noexcept { return peak_held_bytes_; }
+
+ private:
+  static std::uint64_t footprint(Frame frame) noexcept { return sizeof(HeapFrame) + frame->bytes.capacity(); }
+
+  std::uint64_t hold_limit_;
+  std::uint64_t held_bytes_ = 0;
+  std::uint64_t peak_held_bytes_ = 0;
+  std::vector<std::unique_ptr<HeapFrame>> all_;
+  std::vector<Frame> spare_;
+};
+
+}  // namespace linksmith

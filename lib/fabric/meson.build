@@ -1,0 +1,8 @@
+sources = files(
+  'replay.cc',
+  'run_result.cc',
+  'wiring.cc',
+)
+uses = [shape_lib, topology_lib]
+built = static_library('fabric', sources, dependencies: uses)
+fabric_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -1,0 +1,55 @@
+// What a run or a replay did, and whether it can be trusted.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/quantities.h"
+#include "shape/accounts.h"
+#include "topology/topology.h"
+
+namespace linksmith {
+
+// How long after their deadlines frames were handed to the port.
+struct Lateness {
+  Duration p50{};
+  Duration p99{};
+  Duration max{};
+};
+
+struct DirectionResult {
+  DirectionName name;
+  Accounts accounts;
+  Lateness lateness;
+};
+
+struct MemoryUse {
+  std::uint64_t budget = 0;
+  std::uint64_t peak = 0;
+  // Buffers that were not back in their pool at the end.
+  std::uint64_t mbufs_lost = 0;
+};
+
+struct RunResult {
+  Duration duration{};
+  std::vector<DirectionResult> directions;
+  MemoryUse memory;
+  bool valid = true;
+  std::vector<std::string> warnings;
+
+  void spoil(std::string why) {
+    valid = false;
+    warnings.push_back(std::move(why));
+  }
+};
+
+inline constexpr Duration default_max_lateness = std::chrono::milliseconds(1);
+// One packet may be this many times later than the 99th percentile may.
+inline constexpr int lateness_peak_factor = 50;
+
+// Spoils the result for each direction with drops of the emulator's own, or that ran late.
+void judge_run(RunResult& result, Duration max_lateness);
+
+}  // namespace linksmith

@@ -1,0 +1,19 @@
+#include "probe/histogram.h"
+
+#include <cmath>
+
+namespace linksmith {
+
+Duration Histogram::quantile(double share) const noexcept {
+  const auto rank = static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(count_)));
+  std::uint64_t seen = 0;
+  for (std::size_t bucket = 0; bucket + 1 < buckets_.size(); ++bucket) {
+    seen += buckets_[bucket];
+    if (seen < rank) continue;
+    const std::size_t shift = std::max<std::size_t>(bucket / steps, 1) - 1;
+    return std::min(max_, Duration(((bucket - shift * steps + 1) << shift) - 1));
+  }
+  return max_;
+}
+
+}  // namespace linksmith

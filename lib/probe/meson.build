@@ -1,0 +1,9 @@
+sources = files(
+  'histogram.cc',
+  'probe_frame.cc',
+  'statistics.cc',
+  'stream_run.cc',
+)
+uses = [topology_lib]
+built = static_library('probe', sources, dependencies: uses)
+probe_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -1,0 +1,69 @@
+#include "report/json.h"
+
+#include "base/machine.h"
+
+namespace linksmith {
+namespace {
+
+Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_mtu) {
+  const Shaping& shaping = direction.shaping();
+  const auto port = [&](std::size_t side) {
+    const auto& given = direction.link().ports[side];
+    return given ? Json(given->value) : Json();
+  };
+  const QueueSize queue = direction.queue();
+  Json patterns = Json::array();
+  for (const PatternFile& file : shaping.patterns) patterns.push_back(file.source.path.string());
+  Json json = json_of(direction.name());
+  json.update({{"from_port", port(direction.side())},
+               {"to_port", port(1 - direction.side())},
+               {"rate_bps", shaping.rate.limited() ? Json(shaping.rate.bits_per_second) : Json()},
+               {"burst_bytes", shaping.burst},
+               {"overhead_bytes", shaping.overhead},
+               {"queue_packets", queue.unit == QueueSize::Unit::packets ? Json(queue.amount) : Json()},
+               {"queue_bytes", queue.unit == QueueSize::Unit::bytes ? Json(queue.amount) : Json()},
+               {"delay_s", to_seconds(shaping.delay)},
+               {"jitter_s", to_seconds(shaping.jitter)},
+               {"jitter_reorders", shaping.jitter_reorders},
+               {"loss", shaping.loss.fraction},
+               {"patterns", patterns},
+               {"mtu", or_null(shaping.mtu ? shaping.mtu : unset_mtu)},
+               {"exempt", shaping.exempt.text()}});
+  return json;
+}
+
+}  // namespace
+
+Json json_of(const DirectionName& name) {
+  return {{"link", name.link}, {"from", name.from}, {"to", name.to}};
+}
+
+Json json_of(const Topology& topology, std::optional<std::uint32_t> unset_mtu) {
+  Json directions = Json::array();
+  for (const LinkDirection& direction : topology.directions())
+    directions.push_back(json_of(direction, unset_mtu));
+  return {{"version", json_version},
+          {"seed", or_null(topology.seed)},
+          {"nodes", topology.nodes()},
+          {"directions", directions}};
+}
+
+Json provenance(const Topology& topology, std::optional<std::uint32_t> unset_mtu,
+                std::span<const InputDigest> inputs) {
+  Json files = Json::array();
+  for (const InputDigest& input : inputs) {
+    files.push_back(
+        {{"path", input.path.string()}, {"sha256", input.sha256.empty() ? Json() : Json(input.sha256)}});
+  }
+  return {{"program", "linksmith " LINKSMITH_VERSION},
+          {"kernel", kernel_name()},
+          {"topology", json_of(topology, unset_mtu)},
+          {"inputs", files}};
+}
+
+// A path need not be UTF-8.
+std::string json_text(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace linksmith

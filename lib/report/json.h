@@ -1,0 +1,33 @@
+// The parts that every JSON result shares. A heavy header: include it only from source files.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "topology/topology.h"
+
+namespace linksmith {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr int json_version = 1;
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json json_of(const DirectionName& name);
+// The effective network. `unset_mtu` stands in where a link has none.
+Json json_of(const Topology& topology, std::optional<std::uint32_t> unset_mtu);
+
+// What is needed to repeat a result, besides its seed.
+Json provenance(const Topology& topology, std::optional<std::uint32_t> unset_mtu,
+                std::span<const InputDigest> inputs);
+
+std::string json_text(const Json& document);
+
+}  // namespace linksmith

@@ -1,0 +1,19 @@
+// The result of a run or a replay, for people and for scripts.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "fabric/run_result.h"
+
+namespace linksmith {
+
+// Without the warnings, which go to standard error.
+std::string run_as_text(const RunResult& result, const Topology& topology);
+
+std::string run_as_json(const RunResult& result, const Topology& topology,
+                        std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs);
+
+}  // namespace linksmith

@@ -1,0 +1,42 @@
+#include "report/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace linksmith {
+namespace {
+
+// The columns that UTF-8 text takes on a terminal, found from how much fmt pads it.
+std::size_t columns_of(const std::string& text) {
+  const std::size_t ample = 2 * text.size();
+  return ample + text.size() - fmt::formatted_size("{:{}}", text, ample);
+}
+
+}  // namespace
+
+Table::Table(std::vector<std::string> headings, std::size_t left_aligned)
+    : widths_(headings.size()), left_aligned_(left_aligned) {
+  add(std::move(headings));
+}
+
+void Table::add(std::vector<std::string> row) {
+  row.resize(widths_.size());
+  for (std::size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], columns_of(row[i]));
+  rows_.push_back(std::move(row));
+}
+
+std::string Table::text() const {
+  std::string text;
+  for (const std::vector<std::string>& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      text += i < left_aligned_ ? fmt::format("{:<{}}  ", row[i], widths_[i])
+                                : fmt::format("{:>{}}  ", row[i], widths_[i]);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace linksmith

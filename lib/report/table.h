@@ -1,0 +1,24 @@
+// Rows of text in aligned columns.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace linksmith {
+
+class Table {
+ public:
+  // The first `left_aligned` columns hold words; the rest hold figures, and are aligned to the right.
+  Table(std::vector<std::string> headings, std::size_t left_aligned);
+
+  void add(std::vector<std::string> row);
+  std::string text() const;
+
+ private:
+  std::vector<std::vector<std::string>> rows_;
+  std::vector<std::size_t> widths_;
+  std::size_t left_aligned_;
+};
+
+}  // namespace linksmith

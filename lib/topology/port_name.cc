@@ -1,0 +1,41 @@
+#include "topology/port_name.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <net/if.h>
+
+#include "base/error.h"
+#include "base/reading.h"
+
+namespace linksmith {
+namespace {
+
+bool is_pci_address(const std::string& text) {
+  return fnmatch("+([0-9a-f]):[0-9a-f][0-9a-f]:[01][0-9a-f].[0-7]", text.c_str(), FNM_EXTMATCH) == 0;
+}
+
+}  // namespace
+
+PortName parse_port_name(std::string_view text) {
+  const std::size_t comma = text.find(',');
+  const std::string device = trimmed(text.substr(0, comma));
+  const std::string arguments = comma == std::string_view::npos ? "" : trimmed(text.substr(comma + 1));
+  for (const std::string& address : {lowered(device), "0000:" + lowered(device)}) {
+    if (is_pci_address(address)) return {PortName::Kind::pci, address, arguments};
+  }
+  // DPDK's own aliases of its virtual drivers start with eth_, and take arguments.
+  if (device.starts_with("net_") || device.starts_with("virtio_user") ||
+      (device.starts_with("eth_") && !arguments.empty())) {
+    return {PortName::Kind::virtual_device, device, arguments};
+  }
+  if (device.empty() || device.size() >= IFNAMSIZ || device.find_first_of(":/ \t") != std::string::npos ||
+      comma != std::string_view::npos) {
+    throw InputError(
+        fmt::format("'{}' is not a port: give a PCI address (0000:3b:00.0), a kernel interface "
+                    "(eth2) or a DPDK virtual device (net_memif0,role=server)",
+                    text));
+  }
+  return {PortName::Kind::kernel_interface, device, ""};
+}
+
+}  // namespace linksmith

@@ -1,0 +1,23 @@
+// The three ways to name a port, told apart by their form.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace linksmith {
+
+struct PortName {
+  enum class Kind : std::uint8_t { pci, virtual_device, kernel_interface };
+
+  Kind kind;
+  std::string device;     // "0000:3b:00.0" (always in full), "net_memif0" or "eth2"
+  std::string arguments;  // for DPDK's driver, such as "role=server"
+
+  std::string text() const { return arguments.empty() ? device : device + ',' + arguments; }
+};
+
+// Throws InputError if `text` has none of the forms.
+PortName parse_port_name(std::string_view text);
+
+}  // namespace linksmith

@@ -1,0 +1,141 @@
+#include "topology/yaml_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "base/reading.h"
+#include "base/spelling.h"
+
+namespace linksmith {
+namespace {
+
+// Aliases can make merges circular, or exponentially many.
+constexpr int most_merges = 64;
+
+Place place_of(const std::string& file, int line) { return {fmt::format("{}:{}", file, line)}; }
+
+// YAML's own complaint about an indent made of tabs or no-break spaces is far from the cause.
+void check_indents(const std::string& text, const std::string& file) {
+  std::istringstream lines(text);
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    const std::string content = trimmed(line);
+    if (content.empty() || content.starts_with('#')) continue;
+    const std::string_view rest = std::string_view(line).substr(line.find_first_not_of(' '));
+    if (rest.starts_with('\t') || rest.starts_with("\u00a0")) {
+      throw InputError(place_of(file, number),
+                       fmt::format("the line is indented with a {}; YAML needs spaces",
+                                   rest.starts_with('\t') ? "tab" : "no-break space"));
+    }
+  }
+}
+
+std::string syntax_hint(const std::string& complaint) {
+  if (complaint == YAML::ErrorMsg::END_OF_MAP || complaint == YAML::ErrorMsg::MAP_VALUE) {
+    return "; check the indents up to here, and that a space follows each key's colon";
+  }
+  if (complaint == YAML::ErrorMsg::END_OF_SEQ_FLOW) return "; a ']' is missing at or before this line";
+  if (complaint == YAML::ErrorMsg::END_OF_MAP_FLOW) return "; a '}' or ',' is missing at or before this line";
+  return "";
+}
+
+}  // namespace
+
+YamlEntry YamlEntry::parse(const std::string& text, const std::filesystem::path& path) {
+  const std::string file = path.string();
+  check_indents(text, file);
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    throw InputError(place_of(file, error.mark.line + 1),
+                     "not valid YAML: " + error.msg + syntax_hint(error.msg));
+  }
+  const auto has_content = [](const YAML::Node& document) { return !document.IsNull(); };
+  const auto first = std::ranges::find_if(documents, has_content);
+  if (first == documents.end()) throw InputError(place_of(file, 1), "the file is empty");
+  if (const auto second = std::find_if(first + 1, documents.end(), has_content); second != documents.end()) {
+    throw InputError(place_of(file, second->Mark().line + 1), "a second YAML document starts here; keep one");
+  }
+  return {file, first->Mark().line + 1, "", *first};
+}
+
+Place YamlEntry::place() const { return place_of(file_, line_); }
+
+void YamlEntry::refuse(std::string_view why) const {
+  throw InputError(place(), key_.empty() ? std::string(why) : fmt::format("{}: {}", key_, why));
+}
+
+std::string YamlEntry::text() const {
+  if (value_.IsNull()) refuse("the value is missing");
+  if (!value_.IsScalar()) refuse(fmt::format("expected one value, not a {}", is_map() ? "map" : "list"));
+  return value_.Scalar();
+}
+
+std::vector<YamlEntry> YamlEntry::items() const {
+  if (value_.IsScalar()) return {*this};
+  if (!value_.IsSequence()) refuse("expected a list, such as [a, b]");
+  std::vector<YamlEntry> items;
+  for (const auto& item : value_) items.push_back({file_, item.Mark().line + 1, key_, item});
+  return items;
+}
+
+std::vector<YamlEntry> YamlEntry::entries() const {
+  int merges_left = most_merges;
+  return entries_within(merges_left);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by merges_left
+std::vector<YamlEntry> YamlEntry::entries_within(int& merges_left) const {
+  if (value_.IsNull()) return {};
+  if (!is_map()) {
+    const bool cramped = value_.IsScalar() && value_.Scalar().find(':') != std::string::npos;
+    refuse(fmt::format("expected 'key: value' entries, not {}{}", value_.IsScalar() ? "plain text" : "a list",
+                       cramped ? "; a space must follow each key's colon" : ""));
+  }
+  std::vector<YamlEntry> own;
+  std::vector<YamlEntry> merged;
+  std::map<std::string, int> lines;
+  for (const auto& pair : value_) {
+    const int line = pair.first.Mark().line + 1;
+    if (!pair.first.IsScalar()) throw InputError(place_of(file_, line), "a key must be a plain word");
+    const YamlEntry entry{file_, line, trimmed(pair.first.Scalar()), pair.second};
+    if (const auto [earlier, is_new] = lines.emplace(entry.key_, line); !is_new) {
+      throw InputError(entry.place(), fmt::format("the key '{}' is repeated; it is also on line {}",
+                                                  entry.key_, earlier->second));
+    }
+    if (entry.key_ != "<<") {
+      own.push_back(entry);
+      continue;
+    }
+    for (const YamlEntry& source : entry.is_map() ? std::vector{entry} : entry.items()) {
+      if (--merges_left < 0) entry.refuse("the merges are circular, or too many");
+      for (const YamlEntry& inherited : source.entries_within(merges_left)) merged.push_back(inherited);
+    }
+  }
+  std::vector<YamlEntry> all;
+  for (const YamlEntry& entry : merged) {
+    if (lines.emplace(entry.key_, entry.line_).second) all.push_back(entry);
+  }
+  for (const YamlEntry& entry : own) all.push_back(entry);
+  return all;
+}
+
+std::vector<YamlEntry> YamlEntry::entries(std::span<const std::string_view> known) const {
+  std::vector<YamlEntry> all = entries();
+  for (const YamlEntry& entry : all) {
+    if (std::ranges::find(known, entry.key_) != known.end()) continue;
+    const std::size_t colon = entry.key_.find(':');
+    throw InputError(entry.place(),
+                     fmt::format("unknown key '{}'; {}the nearest valid key here is '{}'", entry.key_,
+                                 colon == std::string::npos ? "" : "a space must follow a key's colon, and ",
+                                 nearest_word(entry.key_.substr(0, colon), known)));
+  }
+  return all;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,105 @@
+// How long does a lone probe take, one way and without its serialisation?
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/units.h"
+#include "probe/statistics.h"
+#include "verify/trial.h"
+
+namespace linksmith {
+namespace {
+
+constexpr double fewest_with_jitter = 20;
+
+class LatencyTrial final : public Trial {
+ public:
+  explicit LatencyTrial(Subject& subject) : subject_(subject) {}
+
+  std::optional<Check> excuse() const override {
+    const double needed = fewest_with_jitter / (1 - subject_.loss()) * interval();
+    if (subject_.jitter() == 0 || needed <= subject_.standards().budget) return std::nullopt;
+    return blank().with(Verdict::skipped,
+                        fmt::format("seeing the delay through this jitter needs a --budget of {}",
+                                    rounded_time(std::ceil(needed))));
+  }
+
+  StreamPlan plan() override {
+    const double wanted = subject_.jitter() > 0 ? std::clamp(2 / interval(), fewest_with_jitter, 5000.0)
+                                                : std::clamp(0.2 / interval(), 3.0, 201.0);
+    const std::uint64_t count =
+        subject_.probes_to_spare(wanted / (1 - subject_.loss()), subject_.standards().budget / interval());
+    StreamPlan plan = subject_.stream(shortest_probe, static_cast<double>(count), interval());
+    plan.timed = true;
+    return plan;
+  }
+
+  Check judge(const StreamResult& result) override {
+    const Tally tally = subject_.absorb(result);
+    if (result.settled && !result.overrun) subject_.add_evidence(tally);
+    Check check = blank();
+    check.probes = result.times.size();
+    if (tally.free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
+    if (result.times.empty()) return check.with(Verdict::inconclusive, "no probe arrived");
+
+    const double serialisation =
+        subject_.shaping().burst == 0 ? subject_.bits_in(shortest_probe) / subject_.rate() : 0;
+    std::vector<double> delays;
+    delays.reserve(result.times.size());
+    for (const ProbeTimes& times : result.times)
+      delays.push_back(to_seconds(times.received - times.sent) - serialisation);
+    const double measured = median(delays);
+    const double expected = to_seconds(subject_.shaping().delay);
+
+    // The median of n draws from +-J has a deviation of J / sqrt(n), and their least is rarely more than
+    // 2 J ln(1 / alpha) / n above the bottom.
+    const Standards& standards = subject_.standards();
+    const auto count = static_cast<double>(delays.size());
+    const double jitter = subject_.jitter();
+    const double tolerance =
+        standards.latency_tolerance + normal_bound(standards.alpha) * jitter / std::sqrt(count);
+    const double bottom = std::max(expected - jitter, 0.0) + standards.latency_tolerance -
+                          2 * jitter * std::log(standards.alpha) / count;
+    check.measured = measured;
+    check.tolerance = tolerance;
+    if (std::abs(measured - expected) <= tolerance) return check.with(Verdict::pass);
+
+    // A busy machine only adds time, and lets some probes through undisturbed.
+    const double least = std::ranges::min(delays);
+    if (measured > expected && least <= bottom) {
+      return check.with(Verdict::inconclusive,
+                        "some probes were on time but most were late; the machine is busy, "
+                        "or the link has more jitter than the topology says");
+    }
+    const bool agreed = previous_ && std::abs(measured - *previous_) <= 2 * tolerance;
+    previous_ = measured;
+    return agreed ? check.with(Verdict::fail)
+                  : check.with(Verdict::inconclusive,
+                               "no two measurements agreed; the machine is busy, or the link "
+                               "has more jitter than the topology says");
+  }
+
+ private:
+  Check blank() const {
+    Check check = subject_.check(Quantity::latency);
+    check.expected = to_seconds(subject_.shaping().delay);
+    return check;
+  }
+
+  // Jitter that keeps order holds a probe behind the one before, unless they are more than twice the jitter
+  // apart.
+  double interval() const {
+    const double apart = subject_.shaping().jitter_reorders ? 0 : 2 * subject_.jitter();
+    return apart + std::max(subject_.safe_interval(), 200e-6);
+  }
+
+  Subject& subject_;
+  std::optional<double> previous_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> latency_trial(Subject& subject) { return std::make_unique<LatencyTrial>(subject); }
+
+}  // namespace linksmith

@@ -1,0 +1,40 @@
+project(
+  'linksmith',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'b_staticpic=false', 'warning_level=3', 'werror=true'],
+)
+
+add_project_arguments(
+  '-Wshadow',
+  '-Wconversion',
+  '-DLINKSMITH_VERSION="@0@"'.format(meson.project_version()),
+  language: 'cpp',
+)
+
+boost = dependency('boost', include_type: 'system')
+crypto = dependency('libcrypto')
+fmt = dependency('fmt')
+json = dependency('nlohmann_json')
+pcap = dependency('libpcap', include_type: 'system')
+program_options = dependency('boost', modules: 'program_options', include_type: 'system')
+threads = dependency('threads')
+yaml = dependency('yaml-cpp')
+zlib = dependency('zlib')
+dpdk = [
+  dependency('libdpdk', include_type: 'system'),
+  meson.get_compiler('cpp').find_library('rte_net_ring'),
+  threads,
+]
+
+subdir('lib')
+subdir('apps/linksmith')
+
+# Declared here, so that it is built as build/linksmith.
+linksmith = executable(
+  'linksmith',
+  app_sources,
+  dependencies: [engine_lib, verify_lib, program_options],
+  install: true,
+)

@@ -57,7 +57,7 @@ class Direction : Pinned {
   }
 
   // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
-  void receive(std::span<const Frame> frames, Time arrival) noexcept {
+  [[gnu::flatten]] void receive(std::span<const Frame> frames, Time arrival) noexcept {
     latest_arrival_ = arrival = std::max(arrival, latest_arrival_);
     advance(arrival);
     accounts_.received += frames.size();
@@ -70,7 +70,7 @@ class Direction : Pinned {
   }
 
   // Hands over up to a burst of the frames whose deadlines are at or before `now`.
-  void release(Time now, Departures<Frame>& out) noexcept {
+  [[gnu::flatten]] void release(Time now, Departures<Frame>& out) noexcept {
     advance(now);
     std::size_t count = 0;
     std::uint64_t bytes = 0;

@@ -114,7 +114,8 @@ class RecordLog : Pinned {
   }
 
   // After a long delay the oldest records come from main memory, and the next chunk can be anywhere.
-  void prefetch_ahead() const noexcept {
+  // GCC drops a call to a function that only prefetches, unless it is inlined first.
+  [[gnu::always_inline]] void prefetch_ahead() const noexcept {
     constexpr std::size_t distance = 2 * kibibyte;
     Chunk& chunk = Chunk::around(oldest_);
     const std::size_t ahead = reinterpret_cast<std::uintptr_t>(oldest_) % Chunk::size + distance;

@@ -38,3 +38,7 @@ linksmith = executable(
   dependencies: [engine_lib, verify_lib, program_options],
   install: true,
 )
+
+if get_option('tests')
+  subdir('unit_tests')
+endif

@@ -116,7 +116,8 @@ std::string exact_text(std::uint64_t value, std::span<const Unit> units) {
 }
 
 std::string rounded_text(double value, std::span<const Unit> units, int digits) {
-  const Unit& unit = unit_for(value, units);
+  // Rounding may carry into the next unit.
+  const Unit& unit = unit_for(value * (1 + 0.5 * std::pow(10, -digits)), units);
   return fmt::format("{:.{}g} {}", value / static_cast<double>(unit.factor), digits, unit.name);
 }
 

@@ -38,6 +38,7 @@ void work(const std::stop_token& stop, const Shift& shift, std::span<pollfd> wak
   while (!stop.stop_requested()) {
     Time next = never;
     for (Role* const role : shift.roles) next = std::min(next, role->poll(machine_time()));
+    if (shift.pauses != nullptr) shift.pauses->turn(machine_time());
     if (wakers.empty()) continue;
     const Duration rest = std::min(next - machine_time() - wake_early, longest_sleep);
     if (rest <= Duration::zero()) continue;

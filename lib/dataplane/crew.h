@@ -8,6 +8,7 @@
 
 #include "base/pinned.h"
 #include "base/quantities.h"
+#include "probe/pauses.h"
 
 namespace linksmith {
 
@@ -24,6 +25,7 @@ struct Shift {
   std::vector<unsigned> cpus;
   // With any, the thread sleeps until shortly before a deadline or until one is readable. With none it spins.
   std::vector<int> wake_descriptors{};
+  PauseLog* pauses = nullptr;  // told of every turn, if there is one
 };
 
 // The first role gets the last CPU, the second the one before, and so on; those left over share the first

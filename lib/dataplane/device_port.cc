@@ -94,8 +94,9 @@ void DevicePort::start() {
 
 void DevicePort::check(int result, std::string_view attempt) {
   if (result < 0) {
-    throw RunError(
-        fmt::format("cannot {} {}: {}{}", attempt, name_, rte_strerror(-result), eal_.complaint()));
+    // Many drivers return -1 for any failure, which would read as a lack of permission.
+    const std::string cause = result == -1 ? "" : fmt::format(": {}", rte_strerror(-result));
+    throw RunError(fmt::format("cannot {} {}{}{}", attempt, name_, cause, eal_.complaint()));
   }
 }
 

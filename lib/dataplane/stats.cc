@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "base/machine.h"
@@ -9,7 +10,10 @@ namespace {
 
 class Stats final : public Role {
  public:
-  Stats(StreamSet& set, Port& port) : set_(set), port_(port) {}
+  Stats(StreamSet& set, Port& port)
+      : set_(set), port_(port), by_channel_(std::ranges::max(set.channels) + 1) {
+    for (std::size_t i = 0; i < set.streams.size(); ++i) by_channel_[set.channels[i]] = &set.streams[i];
+  }
 
   Time poll(Time now) noexcept override {
     std::array<rte_mbuf*, 64> burst;
@@ -27,18 +31,18 @@ class Stats final : public Role {
   }
 
  private:
-  // Probes of earlier streams, and probes that come out at the wrong endpoint, do not count.
   void take(rte_mbuf* frame, Time now) noexcept {
-    const std::optional<Probe> probe = read_probe({rte_pktmbuf_mtod(frame, std::uint8_t*), frame->data_len});
-    if (!probe) return;
-    const std::uint32_t index = probe->stream - set_.first_id;
-    if (index < set_.channels.size() && set_.channels[index] == label_.of(frame).channel) {
-      set_.streams[index].receive(*probe, now);
+    const std::uint32_t channel = label_.of(frame).channel;
+    if (channel >= by_channel_.size() || by_channel_[channel] == nullptr) return;
+    if (const std::optional<Probe> probe =
+            read_probe({rte_pktmbuf_mtod(frame, std::uint8_t*), frame->data_len})) {
+      by_channel_[channel]->receive(*probe, now);
     }
   }
 
   StreamSet& set_;
   Port& port_;
+  std::vector<StreamRun*> by_channel_;
   LabelField label_;
   std::size_t reviewed_ = 0;
 };

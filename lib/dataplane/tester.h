@@ -13,9 +13,8 @@
 
 namespace linksmith {
 
-// Streams with consecutive ids, and the wire's channel for each.
+// Streams, and the wire's channel for each.
 struct StreamSet {
-  std::uint32_t first_id = 0;
   std::deque<StreamRun> streams;
   std::vector<std::uint32_t> channels;
 };

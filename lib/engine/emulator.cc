@@ -85,8 +85,8 @@ Emulator::Emulator(const Topology& topology, const EmulatorOptions& options)
   }
   worker_ = resources_.make_worker(routes_);
   for (std::size_t i = 0; i < plans_.size(); ++i) at_place(plans_[i].place, [&] { ports_[i]->start(); });
-  crew_.emplace(std::vector{shift()});
   started_ = machine_time();
+  crew_.emplace(std::vector{shift()});
 }
 
 std::unique_ptr<Port> Emulator::open_port(std::size_t index) {

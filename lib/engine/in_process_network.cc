@@ -7,7 +7,6 @@
 
 #include "base/stop_signal.h"
 #include "base/units.h"
-#include "dataplane/tester.h"
 
 namespace linksmith {
 namespace {
@@ -41,7 +40,7 @@ double InProcessNetwork::reach() const { return probes_a_second; }
 
 std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> plans) {
   if (plans.empty()) return {};
-  StreamSet set{next_stream_, {}, {}};
+  StreamSet set;
   for (const StreamPlan& plan : plans) {
     const auto channel = channels_.find(plan.path);
     set.streams.emplace_back(plan, next_stream_++);
@@ -49,21 +48,29 @@ std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> 
                                                       : channel->second);
   }
   const std::uint64_t overruns = tester_overruns();
-  {
-    const std::unique_ptr<Role> stats = make_stats(set, wire_->tester_end());
-    const std::unique_ptr<Role> generator = make_generator(set, *wire_, resources_.mbufs());
-    const Crew crew(
-        busy_shifts(std::array<Role*, 3>{worker_.get(), stats.get(), generator.get()}, resources_.cpus()));
-    while (!std::ranges::all_of(set.streams, &StreamRun::finished)) {
-      throw_if_stopped();
-      // Seldom, because this thread may have to take a CPU from a role.
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    }
-  }
+  std::vector<Pause> pauses = run_roles(set);
   const bool overrun = tester_overruns() != overruns;
   std::vector<StreamResult> results;
   for (const StreamRun& stream : set.streams) results.emplace_back(stream.result()).overrun = overrun;
+  mark_pauses(std::move(pauses), results);
   return results;
+}
+
+std::vector<Pause> InProcessNetwork::run_roles(StreamSet& set) {
+  const std::unique_ptr<Role> stats = make_stats(set, wire_->tester_end());
+  const std::unique_ptr<Role> generator = make_generator(set, *wire_, resources_.mbufs());
+  std::vector<Shift> shifts =
+      busy_shifts(std::array<Role*, 3>{worker_.get(), stats.get(), generator.get()}, resources_.cpus());
+  std::deque<PauseLog> logs;
+  for (Shift& shift : shifts) shift.pauses = &logs.emplace_back();
+  for (const Crew crew(shifts); !std::ranges::all_of(set.streams, &StreamRun::finished);) {
+    throw_if_stopped();
+    // Seldom, because this thread may have to take a CPU from a role.
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  std::vector<Pause> pauses;
+  for (const PauseLog& log : logs) pauses.insert(pauses.end(), log.pauses().begin(), log.pauses().end());
+  return pauses;
 }
 
 // What does not fit into the tester's ring is what a tester's NIC would count as missed.

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "dataplane/tester.h"
 #include "dataplane/wire.h"
 #include "engine/resources.h"
 #include "probe/stream.h"
@@ -24,6 +25,8 @@ class InProcessNetwork final : public ProbeNetwork {
   std::vector<std::string> close();
 
  private:
+  // Until every stream has finished.
+  std::vector<Pause> run_roles(StreamSet& set);
   std::uint64_t tester_overruns() const;
 
   std::vector<Route> routes_;

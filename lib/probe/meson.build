@@ -1,5 +1,6 @@
 sources = files(
   'histogram.cc',
+  'pauses.cc',
   'probe_frame.cc',
   'statistics.cc',
   'stream_run.cc',

@@ -34,6 +34,7 @@ struct StreamPlan {
 struct ProbeTimes {
   Time sent;
   Time received;
+  bool blurred = false;  // the machine had paused, so `received` may be late
 };
 
 struct StreamResult {
@@ -41,10 +42,11 @@ struct StreamResult {
   std::vector<ProbeTimes> times;  // of the probes that arrived, in the order sent; only for a timed stream
   std::uint64_t frames_sent = 0;  // closing probes too
   Duration sending_time{};        // from the first counted probe to the last
-  bool heard = false;             // something arrived
-  bool settled = false;           // no counted probe can still be on its way
-  bool held_back = false;         // the sender found its port full
-  bool overrun = false;           // the receiver's own port lost frames
+  double paused = 0;       // the share of that time in which the machine had paused; only for a timed stream
+  bool heard = false;      // something arrived
+  bool settled = false;    // no counted probe can still be on its way
+  bool held_back = false;  // the sender found its port full
+  bool overrun = false;    // the receiver's own port lost frames
 };
 
 class ProbeNetwork : Pinned {

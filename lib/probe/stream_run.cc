@@ -32,6 +32,7 @@ void StreamRun::send(MutableBytes frame, Time now) noexcept {
 
 void StreamRun::receive(const Probe& probe, Time now) noexcept {
   last_heard_ = now;
+  if (probe.stream != id_) return;  // an earlier stream's: the path is still draining
   reordered_ = reordered_ || probe.sequence < highest_;
   highest_ = std::max(highest_, probe.sequence);
   least_transit_ = std::min(least_transit_, now - probe.sent);

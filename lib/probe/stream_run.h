@@ -24,7 +24,7 @@ class StreamRun {
   void send(MutableBytes frame, Time now) noexcept;
   void note_full_port() noexcept { held_back_ = true; }
 
-  // For the receiver.
+  // For the receiver, which gives it every probe that comes out at the end of its path.
   void receive(const Probe& probe, Time now) noexcept;
   // Ends the stream if nothing more is to be expected by `now`.
   void review(Time now) noexcept;

@@ -129,6 +129,12 @@ std::vector<YamlEntry> YamlEntry::entries(std::span<const std::string_view> know
   std::vector<YamlEntry> all = entries();
   for (const YamlEntry& entry : all) {
     if (std::ranges::find(known, entry.key_) != known.end()) continue;
+    if (entry.value_.IsNull() && entry.key_.find_first_of("0123456789") == 0) {
+      throw InputError(
+          entry.place(),
+          fmt::format("a comma cuts '{}' off from its value; use a decimal point and no separators",
+                      entry.key_));
+    }
     const std::size_t colon = entry.key_.find(':');
     throw InputError(entry.place(),
                      fmt::format("unknown key '{}'; {}the nearest valid key here is '{}'", entry.key_,

@@ -12,7 +12,7 @@ using Stretch = std::span<const ProbeTimes>;
 
 constexpr std::size_t fewest_probes = 4;
 // Stamps are good to a microsecond or so.
-constexpr double shortest_stretch = 1e-3;
+constexpr double shortest_span = 0.5e-3;
 
 // The runs of probes that would each have waited for the one before, on the expected link.
 std::vector<Stretch> busy_stretches(Stretch times, ExpectedPace expected) {
@@ -32,30 +32,36 @@ std::vector<Stretch> busy_stretches(Stretch times, ExpectedPace expected) {
   return stretches;
 }
 
-void add_spacings(Stretch stretch, std::vector<double>& spacings) {
-  const std::size_t lag = stretch.size() / 2;
-  for (std::size_t i = 0; i + lag < stretch.size(); ++i) {
-    spacings.push_back(to_seconds(stretch[i + lag].received - stretch[i].received) /
-                       static_cast<double>(lag));
+// Pairs each sharp arrival in the first half with one in the second, if they are at least `least` probes
+// apart.
+void add_spacings(Stretch stretch, double least, std::vector<double>& spacings) {
+  std::vector<std::size_t> sharp;
+  for (std::size_t i = 0; i < stretch.size(); ++i) {
+    if (!stretch[i].blurred) sharp.push_back(i);
+  }
+  const std::size_t lag = sharp.size() / 2;
+  for (std::size_t i = 0; lag != 0 && i + lag < sharp.size(); ++i) {
+    const auto probes = static_cast<double>(sharp[i + lag] - sharp[i]);
+    const Duration span = stretch[sharp[i + lag]].received - stretch[sharp[i]].received;
+    if (probes >= least) spacings.push_back(to_seconds(span) / probes);
   }
 }
 
 }  // namespace
 
-std::optional<double> arrival_spacing(Stretch times, ExpectedPace expected) {
+std::optional<Spacing> arrival_spacing(Stretch times, ExpectedPace expected) {
   if (times.size() < fewest_probes) return std::nullopt;
   const std::vector<Stretch> stretches = busy_stretches(times, expected);
   const std::size_t longest = std::ranges::max(stretches, {}, &Stretch::size).size();
   std::vector<double> spacings;
-  if (longest >= fewest_probes && static_cast<double>(longest) * expected.per_probe >= shortest_stretch) {
-    for (const Stretch& stretch : stretches) {
-      if (stretch.size() >= std::max(longest / 2, fewest_probes)) add_spacings(stretch, spacings);
-    }
-  } else {
-    add_spacings(times, spacings);
+  for (const Stretch& stretch : stretches) {
+    if (stretch.size() >= std::max(longest / 2, fewest_probes))
+      add_spacings(stretch, shortest_span / expected.per_probe, spacings);
   }
-  const double spacing = median(std::move(spacings));
-  return spacing > 0 ? std::optional(spacing) : std::nullopt;
+  const bool while_busy = !spacings.empty();
+  if (!while_busy) add_spacings(times, static_cast<double>(times.size()) / 8, spacings);
+  const double seconds = spacings.empty() ? 0 : median(std::move(spacings));
+  return seconds > 0 ? std::optional(Spacing{seconds, while_busy}) : std::nullopt;
 }
 
 }  // namespace linksmith

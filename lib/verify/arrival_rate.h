@@ -15,9 +15,14 @@ struct ExpectedPace {
   double bucket;
 };
 
-// Seconds from arrival to arrival; nothing if there are too few. It is a median over long spans, so pauses of
-// the receiver do not move it. If it can, it uses only stretches in which the expected link was never idle,
-// so pauses of the sender and outages do not either.
-std::optional<double> arrival_spacing(std::span<const ProbeTimes> times, ExpectedPace expected);
+struct Spacing {
+  double seconds;  // from arrival to arrival
+  // Whether it comes only from stretches in which the expected link would never have been idle. If not, the
+  // link may be slower than expected, or the sender may have paused.
+  bool while_busy;
+};
+
+// A median over long spans between arrivals that are not blurred. Nothing if there are too few.
+std::optional<Spacing> arrival_spacing(std::span<const ProbeTimes> times, ExpectedPace expected);
 
 }  // namespace linksmith

@@ -64,10 +64,10 @@ class BandwidthTrial final : public Trial {
     check.probes = result.arrived.size();
     const double bucket = 8 * static_cast<double>(subject_.shaping().burst);
     const double model = limited() ? expected_ : aim_;
-    const std::optional<double> spacing = arrival_spacing(result.times, {bits_ / model, bucket / model});
+    const std::optional<Spacing> spacing = arrival_spacing(result.times, {bits_ / model, bucket / model});
     if (!spacing) return judge_silence(check, result, tally);
 
-    const double measured = bits_ / *spacing;
+    const double measured = bits_ / spacing->seconds;
     check.measured = measured;
     if (limited() && close(measured, expected_)) return settle(check.with(Verdict::pass), measured);
     // What would have come out of a link with no limit.
@@ -76,7 +76,9 @@ class BandwidthTrial final : public Trial {
     const bool unhindered = measured > 0.9 * offered;
     if (unhindered && (!limited() || at_reach_)) return judge_unhindered(check, measured);
 
-    const bool sound = !unhindered && !result.held_back && !result.overrun;
+    const bool starved =
+        !spacing->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
+    const bool sound = !unhindered && !starved && !result.held_back && !result.overrun;
     if (sound && previous_ && close(measured, *previous_)) return settle(check.with(Verdict::fail), measured);
     previous_ = sound ? std::optional(measured) : std::nullopt;
     // Noise must not talk the offer down; a link that hindered the stream may.
@@ -139,6 +141,8 @@ class BandwidthTrial final : public Trial {
 
   Check judge_silence(Check check, const StreamResult& result, const Tally& tally) {
     if (tally.free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
+    if (result.times.size() > 8)
+      return check.with(Verdict::inconclusive, "the machine paused whenever probes arrived");
     overload_ *= 3;
     const bool only_short_ones = result.times.empty() && result.heard && length_ > shortest_probe;
     if (!only_short_ones) return check.with(Verdict::inconclusive, "too few probes arrived");

@@ -39,7 +39,6 @@ class LatencyTrial final : public Trial {
     const Tally tally = subject_.absorb(result);
     if (result.settled && !result.overrun) subject_.add_evidence(tally);
     Check check = blank();
-    check.probes = result.times.size();
     if (tally.free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
     if (result.times.empty()) return check.with(Verdict::inconclusive, "no probe arrived");
 
@@ -47,8 +46,15 @@ class LatencyTrial final : public Trial {
         subject_.shaping().burst == 0 ? subject_.bits_in(shortest_probe) / subject_.rate() : 0;
     std::vector<double> delays;
     delays.reserve(result.times.size());
-    for (const ProbeTimes& times : result.times)
-      delays.push_back(to_seconds(times.received - times.sent) - serialisation);
+    for (const ProbeTimes& times : result.times) {
+      if (!times.blurred) delays.push_back(to_seconds(times.received - times.sent) - serialisation);
+    }
+    // Leaving out a share of the probes can move their median by that share of the jitter.
+    const double blurred = 1 - static_cast<double>(delays.size()) / static_cast<double>(result.times.size());
+    if (blurred > (subject_.jitter() > 0 ? 0.25 : 0.95)) {
+      return check.with(Verdict::inconclusive, "the machine paused too often while probes arrived");
+    }
+    check.probes = delays.size();
     const double measured = median(delays);
     const double expected = to_seconds(subject_.shaping().delay);
 
@@ -58,7 +64,7 @@ class LatencyTrial final : public Trial {
     const auto count = static_cast<double>(delays.size());
     const double jitter = subject_.jitter();
     const double tolerance =
-        standards.latency_tolerance + normal_bound(standards.alpha) * jitter / std::sqrt(count);
+        standards.latency_tolerance + jitter * (normal_bound(standards.alpha) / std::sqrt(count) + blurred);
     const double bottom = std::max(expected - jitter, 0.0) + standards.latency_tolerance -
                           2 * jitter * std::log(standards.alpha) / count;
     check.measured = measured;

@@ -1,0 +1,34 @@
+// The times when a busy machine kept a thread from running. A probe that arrives in one has a late stamp,
+// which says nothing about the network.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/quantities.h"
+#include "probe/stream.h"
+
+namespace linksmith {
+
+struct Pause {
+  Time from;
+  Time to;
+};
+
+// Belongs to one thread, which calls it on every turn of its loop.
+class alignas(64) PauseLog {
+ public:
+  PauseLog();
+
+  void turn(Time now) noexcept;
+  const std::vector<Pause>& pauses() const noexcept { return pauses_; }
+
+ private:
+  Time last_turn_ = never;
+  std::vector<Pause> pauses_;
+};
+
+// Marks the blurred arrivals in each result, and sets its share of paused time. The pauses are in any order.
+void mark_pauses(std::vector<Pause> pauses, std::span<StreamResult> results);
+
+}  // namespace linksmith

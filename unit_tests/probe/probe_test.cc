@@ -1,0 +1,100 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "packet/checksum.h"
+#include "probe/histogram.h"
+#include "probe/pauses.h"
+#include "probe/statistics.h"
+#include "probe/stream_run.h"
+
+namespace linksmith {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Histogram, QuantilesNeverFlatterAndAreClose) {
+  for (std::int64_t value = 1; value < 60'000'000'000; value += value / 7 + 1) {
+    Histogram histogram;
+    histogram.add(Duration(value), 99);
+    histogram.add(1h);
+    EXPECT_GE(histogram.quantile(0.99).count(), value);
+    EXPECT_LE(histogram.quantile(0.99).count(), value + value / 32);
+    EXPECT_EQ(histogram.quantile(1), 1h);
+  }
+  EXPECT_EQ(Histogram().quantile(0.5), 0ns);
+}
+
+TEST(ProbeFrame, IsAValidPacketThatReadsBackUnlessDamaged) {
+  const Probe probe{3, 4, Time(5s)};
+  std::vector<std::uint8_t> frame(100);
+  write_probe(frame, probe);
+  EXPECT_EQ(read_probe(frame), probe);
+  EXPECT_EQ(load16(frame, 16), 86);
+  EXPECT_EQ(ones_complement_sum(Bytes(frame).subspan(14, 20)), 0xffff);
+  EXPECT_FALSE(read_probe(Bytes(frame).first(99)));
+  for (std::size_t at = 42; at < 62; ++at) {
+    frame[at] ^= 1U;
+    EXPECT_FALSE(read_probe(frame)) << at;
+    frame[at] ^= 1U;
+  }
+}
+
+TEST(Statistics, IntervalsMatchTheirClosedForms) {
+  // With no hits, the upper bound p solves (1 - p)^n = alpha / 2.
+  EXPECT_NEAR(chance_interval(0, 100, 0.05).high, 1 - std::pow(0.025, 0.01), 1e-12);
+  EXPECT_NEAR(normal_bound(0.05), 1.959964, 1e-6);
+  EXPECT_TRUE(plausible(0, 1000, 0, 0.001));
+  EXPECT_FALSE(plausible(1, 1000, 0, 0.001));
+  // 0 or 10 heads in 10 have a chance of 2/1024 together.
+  EXPECT_TRUE(plausible(10, 10, 0.5, 0.0019));
+  EXPECT_FALSE(plausible(10, 10, 0.5, 0.0020));
+  EXPECT_EQ(median({4, 1, 3, 2}), 2.5);
+}
+
+TEST(Pauses, BlurArrivalsUntilTheMachineHasCaughtUp) {
+  PauseLog log;
+  for (const Duration turn : {1000us, 1010us, 1810us, 1820us}) log.turn(Time(turn));
+  std::vector<StreamResult> results(1);
+  for (const Duration time : {1009us, 1810us, 1925us, 1926us})
+    results[0].times.push_back({Time(time), Time(time)});
+  mark_pauses(log.pauses(), results);
+  std::vector<bool> blurred;
+  for (const ProbeTimes& times : results[0].times) blurred.push_back(times.blurred);
+  // 800 us, an eighth of that, and 15 us.
+  EXPECT_EQ(blurred, (std::vector{false, true, true, false}));
+  EXPECT_DOUBLE_EQ(results[0].paused, 915.0 / 917);
+}
+
+Probe sent_by(StreamRun& stream, Time now) {
+  std::vector<std::uint8_t> frame(stream.next_length());
+  stream.send(frame, now);
+  return read_probe(frame).value_or(Probe{});
+}
+
+TEST(StreamRun, OnlyASaturatingStreamMakesUpForLostTime) {
+  for (const bool saturates : {false, true}) {
+    StreamRun stream({.count = 10, .interval = 0.5, .saturates = saturates}, 1);
+    sent_by(stream, stream.begin(Time(1s)));
+    sent_by(stream, Time(9s));
+    EXPECT_EQ(stream.next_send(), saturates ? Time(2s) : Time(9500ms));
+  }
+}
+
+TEST(StreamRun, EndsAtAClosingProbeAndDoesNotLetADuplicateHideALoss) {
+  StreamRun stream({.count = 2, .interval = 1, .patience = 1h}, 1);
+  const Probe first = sent_by(stream, Time(0s));
+  sent_by(stream, Time(1s));
+  stream.receive(first, Time(1s));
+  stream.receive(first, Time(1s));
+  stream.review(Time(50s));
+  EXPECT_FALSE(stream.finished());
+  stream.receive(sent_by(stream, Time(50s)), Time(51s));
+  stream.review(Time(51s));
+  EXPECT_TRUE(stream.finished());
+  EXPECT_EQ(stream.result().arrived, (std::vector{true, false}));
+  EXPECT_EQ(stream.result().frames_sent, 3U);
+}
+
+}  // namespace
+}  // namespace linksmith

@@ -81,6 +81,10 @@ void CommandLine::take(const std::string& name, const std::vector<std::string>& 
   if (!option->values.empty() && option->takes != Takes::many_values && option->takes != Takes::nothing) {
     refuse(fmt::format("--{} is given twice", name));
   }
+  if (!values.empty() && values.front().starts_with("--") &&
+      std::ranges::count(options_, values.front().substr(2), &Option::name) != 0) {
+    refuse(fmt::format("--{} needs a value before {}", name, values.front()));
+  }
   option->values.push_back(values.empty() ? "true" : values.front());
 }
 

@@ -8,5 +8,6 @@ app_sources = files(
   'run.cc',
   'run_status.cc',
   'topology.cc',
+  'user_command.cc',
   'verify.cc',
 )

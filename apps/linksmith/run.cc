@@ -3,10 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <thread>
 
-#include "base/child_process.h"
 #include "base/machine.h"
 #include "base/spelling.h"
 #include "base/stop_signal.h"
@@ -17,6 +15,7 @@
 #include "network_options.h"
 #include "report/run_report.h"
 #include "run_status.h"
+#include "user_command.h"
 
 namespace linksmith {
 namespace {
@@ -49,14 +48,14 @@ EmulatorOptions options_of(const CommandLine& line) {
 }
 
 // Returns at a stop signal, at `end`, or when the command has ended.
-void watch(Emulator& emulator, const Topology& topology, Time end, ChildProcess* command) {
+void watch(Emulator& emulator, const Topology& topology, Time end, UserCommand* command) {
   // A command has the terminal to itself.
   std::optional<StatusLine> status;
   if (command == nullptr) status.emplace();
   std::optional<Snapshot> before;
   Time next_status{};
   for (Time now = machine_time(); now < end && stop_signal() == 0; now = machine_time()) {
-    if (command != nullptr && command->status()) return;
+    if (command != nullptr && command->ended()) return;
     if (status && status->visible() && now >= next_status) {
       next_status = now + 250ms;
       if (std::optional<Snapshot> latest = emulator.snapshot()) {
@@ -66,15 +65,6 @@ void watch(Emulator& emulator, const Topology& topology, Time end, ChildProcess*
     }
     std::this_thread::sleep_for(std::min(end - now, tick));
   }
-}
-
-// Asks the command to end, and gives it a moment while the links still work.
-int status_after_ending(ChildProcess& command) {
-  command.signal(stop_signal() != 0 ? stop_signal() : SIGTERM);
-  for (const Time end = machine_time() + 2s; !command.status() && machine_time() < end;) {
-    std::this_thread::sleep_for(tick);
-  }
-  return command.status().value_or(128 + SIGKILL);
 }
 
 int run(Arguments arguments, Arguments command_words) {
@@ -102,18 +92,19 @@ int run(Arguments arguments, Arguments command_words) {
   warn(advice);
   tell(fmt::format("running with seed {}{}", topology.seed.value_or(0),
                    duration || !command_words.empty() ? "" : "; Ctrl-C stops it"));
-  std::unique_ptr<ChildProcess> command;
+  std::unique_ptr<UserCommand> command;
   if (!command_words.empty()) {
-    command = std::make_unique<ChildProcess>(std::vector(command_words.begin(), command_words.end()),
-                                             line.has("json") ? STDERR_FILENO : STDOUT_FILENO);
+    command = std::make_unique<UserCommand>(command_words, line.has("json") ? STDERR_FILENO : STDOUT_FILENO);
   }
   watch(emulator, topology, duration ? emulator.started() + *duration : never, command.get());
-  const int command_status = command ? status_after_ending(*command) : 0;
+  const int command_status = command ? command->finish() : 0;
 
   RunResult result = emulator.stop();
   warn(result.warnings);
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   if (line.has("json")) {
+    for (std::size_t i = 0; i < result.directions.size(); ++i)
+      topology.links[i / 2].directions[i % 2].mtu = emulator.mtu(i);
     fmt::print("{}", run_as_json(result, topology, default_mtu, topology.inputs()));
   } else {
     fmt::print(command ? stderr : stdout, "{}", run_as_text(result, topology));

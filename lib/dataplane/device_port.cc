@@ -19,12 +19,13 @@ std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/
 
 // net_af_packet, net_af_xdp and net_pcap sit on an interface that exists; net_tap and virtio_user make
 // theirs.
-std::unique_ptr<InterfaceKeeper> keep_interface_of(const PortName& name) {
-  if (!name.device.starts_with("net_af_") && !name.device.starts_with("net_pcap")) return nullptr;
+std::optional<InterfaceKeeper> keep_interface_of(const PortName& name) {
+  if (!name.device.starts_with("net_af_") && !name.device.starts_with("net_pcap")) return std::nullopt;
   const std::unique_ptr<rte_kvargs, decltype(&rte_kvargs_free)> arguments(
       rte_kvargs_parse(name.arguments.c_str(), nullptr), rte_kvargs_free);
   const char* const interface = rte_kvargs_get(arguments.get(), "iface");
-  return interface == nullptr ? nullptr : std::make_unique<InterfaceKeeper>(interface);
+  if (interface == nullptr) return std::nullopt;
+  return std::make_optional<InterfaceKeeper>(interface);
 }
 
 std::uint16_t attach(Eal& eal, const PortName& name) {
@@ -109,6 +110,7 @@ std::size_t DevicePort::send(std::span<rte_mbuf*> frames) noexcept {
   for (std::size_t step = 1; step != 0 && taken < frames.size(); taken += step) {
     step = rte_eth_tx_burst(id_, 0, &frames[taken], static_cast<std::uint16_t>(frames.size() - taken));
   }
+  refused_ += frames.size() - taken;
   return taken;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
 
 #include "dataplane/eal.h"
@@ -29,6 +29,8 @@ class DevicePort final : public Port {
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override;
   bool labelled() const noexcept override { return labelled_; }
   std::uint64_t missed() noexcept override;
+  // The frames that send() did not take, so far.
+  std::uint64_t refused() const noexcept { return refused_; }
 
  private:
   void set_up(std::uint32_t mtu, const MbufPool& pool);
@@ -36,9 +38,10 @@ class DevicePort final : public Port {
 
   Eal& eal_;
   std::string name_;
-  std::unique_ptr<InterfaceKeeper> interface_;
+  std::optional<InterfaceKeeper> interface_;
   std::uint16_t id_;
   bool labelled_ = false;
+  std::uint64_t refused_ = 0;
 };
 
 // Throws an InputError unless the machine has this PCI device and it is a network card.

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "base/descriptor.h"
 #include "base/machine.h"
@@ -35,6 +36,8 @@ struct OffloadHeader {
 
 constexpr std::size_t batch = 32;
 constexpr std::size_t longest_packet = 66 * kibibyte;
+// More than NTP can slew the wall clock by between two polls.
+constexpr Duration clock_step = std::chrono::microseconds(100);
 constexpr int socket_buffer = 32 * mebibyte;
 
 // Room for one packet from the socket. The kernel takes off a VLAN tag; the packet starts late enough to put
@@ -147,10 +150,12 @@ class KernelPort final : public Port {
     next_slot_ = 0;
     filled_slots_ = static_cast<std::size_t>(std::max(count, 0));
     if (filled_slots_ < batch) drained_at_ = before;
-    if (filled_slots_ == 0) return;
     // The kernel stamps packets by the wall clock. Reading that first can only make an arrival later.
-    filled_by_wall_clock_ = std::chrono::system_clock::now().time_since_epoch();
+    const Duration wall_clock = std::chrono::system_clock::now().time_since_epoch();
     filled_at_ = machine_time();
+    const Time epoch_before = std::exchange(wall_clock_epoch_, filled_at_ - wall_clock);
+    // If the wall clock was stepped forward, the stamps would let frames leave early.
+    if (wall_clock_epoch_ + clock_step < epoch_before) earliest_arrival_ = drained_at_ = filled_at_;
   }
 
   bool open_next_slot() noexcept {
@@ -160,8 +165,7 @@ class KernelPort final : public Port {
         segmenter_ = *segmenter;
         const Duration stamp =
             to_duration(note_in<timespec>(messages_[index].msg_hdr, SOL_SOCKET, SCM_TIMESTAMPNS));
-        // The bounds hold even if the wall clock steps.
-        arrival_ = std::clamp(filled_at_ - (filled_by_wall_clock_ - stamp), earliest_arrival_, filled_at_);
+        arrival_ = std::clamp(wall_clock_epoch_ + stamp, earliest_arrival_, filled_at_);
         return true;
       }
     }
@@ -218,7 +222,7 @@ class KernelPort final : public Port {
   Time drained_at_{};  // the socket was empty at this time or later
   Time earliest_arrival_{};
   Time filled_at_{};
-  Duration filled_by_wall_clock_{};
+  Time wall_clock_epoch_ = Time::min();
 
   Segmenter segmenter_;
   Time arrival_{};

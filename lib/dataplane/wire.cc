@@ -23,11 +23,15 @@ std::uint16_t make_device(const char* name, rte_ring* in, rte_ring* out) {
   return static_cast<std::uint16_t>(id);
 }
 
+void empty_ring(rte_ring* ring) noexcept {
+  for (void* frame = nullptr; rte_ring_dequeue(ring, &frame) == 0;)
+    rte_pktmbuf_free(static_cast<rte_mbuf*>(frame));
+}
+
 }  // namespace
 
 void Wire::FreeRing::operator()(rte_ring* ring) const noexcept {
-  for (void* frame = nullptr; rte_ring_dequeue(ring, &frame) == 0;)
-    rte_pktmbuf_free(static_cast<rte_mbuf*>(frame));
+  empty_ring(ring);
   rte_ring_free(ring);
 }
 
@@ -38,6 +42,11 @@ Wire::Wire(Eal& eal, const MbufPool& pool)
       emulator_end_(eal, make_device("emulator", inward_.get(), outward_.get()), pool) {
   tester_end_.start();
   emulator_end_.start();
+}
+
+void Wire::empty() noexcept {
+  empty_ring(inward_.get());
+  empty_ring(outward_.get());
 }
 
 std::size_t Wire::tester_room() const noexcept { return rte_ring_free_count(inward_.get()); }

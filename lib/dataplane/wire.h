@@ -25,6 +25,11 @@ class Wire {
   // The frames that the tester's end has room to send.
   std::size_t tester_room() const noexcept;
 
+  // These are for when no role runs.
+  // The frames that did not fit into the tester's ring: what a tester's NIC would count as missed.
+  std::uint64_t tester_overruns() const noexcept { return emulator_end_.refused(); }
+  void empty() noexcept;
+
  private:
   // Frees the frames that are still in it, too.
   struct FreeRing {

@@ -18,13 +18,25 @@ namespace {
 // Sending goes first under overload, but not so far that the receive rings overflow while a backlog drains.
 constexpr int bursts_per_turn = 4;
 
+struct Lane;
+
+struct Inlet {
+  Port* port;
+  bool labelled = port->labelled();
+  std::vector<Lane*> lanes{};  // by channel; null where there is none
+  Time polled_at = never;
+  Time received_until = never;  // a labelled port may still hold frames that arrived after this
+};
+
 struct Lane : Appointment {
-  Lane(const Route& route, MbufStore& store, ChunkPool& chunks)
-      : out(route.out),
+  Lane(const Route& route, const Inlet& inlet, MbufStore& store, ChunkPool& chunks)
+      : in(inlet),
+        out(route.out),
         labels_out(out.port->labelled()),
         direction(route.settings, store, chunks),
         name(route.name) {}
 
+  const Inlet& in;
   Endpoint out;
   bool labels_out;
   Direction<MbufStore> direction;
@@ -32,24 +44,17 @@ struct Lane : Appointment {
   DirectionName name;
 };
 
-struct Inlet {
-  Port* port;
-  bool labelled;
-  std::vector<Lane*> lanes;  // by channel; null where there is none
-  Time polled_at = never;
-};
-
 class PollingWorker final : public Worker {
  public:
   PollingWorker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                 std::uint32_t hold_limit)
       : store_(mbufs, hold_limit), snapshot_{{}, std::vector<Accounts>(routes.size())} {
+    inlets_.reserve(routes.size());  // lanes point into it
     for (const Route& route : routes) {
       auto inlet = std::ranges::find(inlets_, route.in.port, &Inlet::port);
-      if (inlet == inlets_.end())
-        inlet = inlets_.insert(inlet, {route.in.port, route.in.port->labelled(), {}});
+      if (inlet == inlets_.end()) inlet = inlets_.insert(inlet, Inlet{route.in.port});
       if (inlet->lanes.size() <= route.in.channel) inlet->lanes.resize(route.in.channel + 1);
-      inlet->lanes[route.in.channel] = &lanes_.emplace_back(route, store_, chunks);
+      inlet->lanes[route.in.channel] = &lanes_.emplace_back(route, *inlet, store_, chunks);
     }
   }
 
@@ -89,6 +94,7 @@ class PollingWorker final : public Worker {
     std::array<rte_mbuf*, burst_size> burst;
     const std::span frames(burst.data(), inlet.port->receive(burst));
     const Time polled_before = std::exchange(inlet.polled_at, now);
+    if (inlet.labelled) inlet.received_until = frames.empty() ? now : label_.of(frames.back()).arrival;
     if (frames.empty()) return false;
     // Read after receiving: an older reading could come before a frame's arrival, and let it leave early.
     now = machine_time();
@@ -120,7 +126,7 @@ class PollingWorker final : public Worker {
   void send(Lane& lane, Time now) noexcept {
     Departures<rte_mbuf*> due;
     for (int turn = 0; turn < bursts_per_turn; ++turn) {
-      lane.direction.release(now, due);
+      lane.direction.release(now, lane.in.received_until, due);
       if (due.count == 0) break;
       const std::span frames(due.frames.data(), due.count);
       if (lane.labels_out) {

@@ -28,6 +28,8 @@ class Emulator {
   Emulator(const Topology& topology, const EmulatorOptions& options);
 
   Time started() const noexcept { return started_; }
+  // Of the direction with this index. An interface can lower the default.
+  std::optional<std::uint32_t> mtu(std::size_t direction) const { return routes_[direction].settings.mtu; }
   // Recent counters, or nothing if there are none since the last call.
   std::optional<Snapshot> snapshot() { return worker_->exchange_snapshot(); }
 

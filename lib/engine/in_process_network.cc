@@ -47,9 +47,9 @@ std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> 
     set.channels.push_back(channel == channels_.end() ? static_cast<std::uint32_t>(routes_.size())
                                                       : channel->second);
   }
-  const std::uint64_t overruns = tester_overruns();
+  const std::uint64_t overruns = wire_->tester_overruns();
   std::vector<Pause> pauses = run_roles(set);
-  const bool overrun = tester_overruns() != overruns;
+  const bool overrun = wire_->tester_overruns() != overruns;
   std::vector<StreamResult> results;
   for (const StreamRun& stream : set.streams) results.emplace_back(stream.result()).overrun = overrun;
   mark_pauses(std::move(pauses), results);
@@ -73,24 +73,27 @@ std::vector<Pause> InProcessNetwork::run_roles(StreamSet& set) {
   return pauses;
 }
 
-// What does not fit into the tester's ring is what a tester's NIC would count as missed.
-std::uint64_t InProcessNetwork::tester_overruns() const {
-  std::uint64_t count = 0;
+void InProcessNetwork::retire_worker() {
   for (const DirectionResult& direction : worker_->results())
-    count += direction.accounts.dropped(Drop::tx_full);
-  return count;
+    memory_drops_ += direction.accounts.dropped(Drop::memory);
+  worker_.reset();
+}
+
+void InProcessNetwork::rewind() {
+  retire_worker();
+  wire_->empty();
+  worker_ = resources_.make_worker(routes_);
 }
 
 std::vector<std::string> InProcessNetwork::close() {
   std::vector<std::string> warnings;
-  for (const DirectionResult& direction : worker_->results()) {
-    if (const std::uint64_t count = direction.accounts.dropped(Drop::memory); count != 0) {
-      warnings.push_back(
-          fmt::format("{}: {} probes were dropped because the {} of memory was full; raise --memory",
-                      direction.name.text(), count, rounded_bytes(resources_.memory_use(*worker_).budget)));
-    }
+  const std::uint64_t budget = resources_.memory_use(*worker_).budget;
+  retire_worker();
+  if (memory_drops_ != 0) {
+    warnings.push_back(
+        fmt::format("{} probes were dropped because they found no room in the {} of memory; raise --memory",
+                    memory_drops_, rounded_bytes(budget)));
   }
-  worker_.reset();
   wire_.reset();
   if (const std::uint32_t lost = resources_.mbufs().in_use(); lost != 0) {
     warnings.push_back(fmt::format("{} mbufs were not back in their pool at the end", lost));

@@ -19,6 +19,7 @@ class InProcessNetwork final : public ProbeNetwork {
   InProcessNetwork(const Topology& topology, bool verbose);
 
   double reach() const override;
+  void rewind() override;
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
 
   // Takes the network down, and returns warnings about the emulator itself. They play no part in a verdict.
@@ -27,7 +28,7 @@ class InProcessNetwork final : public ProbeNetwork {
  private:
   // Until every stream has finished.
   std::vector<Pause> run_roles(StreamSet& set);
-  std::uint64_t tester_overruns() const;
+  void retire_worker();
 
   std::vector<Route> routes_;
   Resources resources_;
@@ -35,6 +36,7 @@ class InProcessNetwork final : public ProbeNetwork {
   std::unique_ptr<Worker> worker_;
   std::map<DirectionName, std::uint32_t> channels_;
   std::uint32_t next_stream_ = 0;
+  std::uint64_t memory_drops_ = 0;
 };
 
 }  // namespace linksmith

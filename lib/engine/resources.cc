@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/machine.h"
 #include "fabric/wiring.h"
@@ -54,13 +55,13 @@ Resources::Resources(const DataplaneOptions& options, std::span<const Route> rou
       mbuf_count_(MbufPool::working_count + needs.port_mbufs + plan_.held_mbufs),
       // Twice the pool: DPDK's memory cannot grow without huge pages, and what it leaves unused costs
       // nothing.
-      eal_({cpus_.back(), 2 * mbuf_count_ * MbufPool::footprint(longest_frame_), needs.pci_devices,
+      eal_({cpus_.back(), 2 * MbufPool::footprint(longest_frame_) * mbuf_count_, needs.pci_devices,
             options.eal.value_or(Placed<std::vector<std::string>>{}), needs.verbose}),
       mbufs_(mbuf_count_, longest_frame_, !needs.pci_devices.empty()),
       chunks_(plan_.chunk_bytes) {}
 
 std::unique_ptr<Worker> Resources::make_worker(std::span<const Route> routes) {
-  chunks_.touch();
+  if (!std::exchange(touched_, true)) chunks_.touch();
   return linksmith::make_worker(routes, chunks_, mbufs_, plan_.held_mbufs);
 }
 

@@ -32,7 +32,7 @@ class Resources {
   Eal& eal() noexcept { return eal_; }
   const MbufPool& mbufs() const noexcept { return mbufs_; }
 
-  // Touches the memory first, which takes a while.
+  // The first call touches the memory, which takes a while.
   std::unique_ptr<Worker> make_worker(std::span<const Route> routes);
 
   // Without the count of lost mbufs, which can be taken only when the worker and the ports are gone.
@@ -46,6 +46,7 @@ class Resources {
   Eal eal_;
   MbufPool mbufs_;
   ChunkPool chunks_;
+  bool touched_ = false;
 };
 
 }  // namespace linksmith

@@ -22,7 +22,7 @@ RunResult replay(const LinkDirection& link, std::uint64_t seed, std::optional<st
     Departures<HeapFrame*> due{};
     while (direction.next_deadline() <= now) {
       throw_if_stopped();
-      direction.release(now, due);
+      direction.release(now, now, due);
       for (std::size_t i = 0; i < due.count; ++i) {
         last_departure = due.deadlines[i];
         out.write({last_departure, due.frames[i]->bytes, due.frames[i]->length});

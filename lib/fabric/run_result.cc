@@ -14,9 +14,10 @@ void judge_run(RunResult& result, Duration max_lateness) {
         result.spoil(fmt::format("{}: {} packets were dropped because {}", name, count, why));
       }
     };
-    own_drops(Drop::memory,
-              fmt::format("the {} of memory was full; raise --memory, or set a lower rate or delay",
-                          rounded_bytes(result.memory.budget)));
+    own_drops(
+        Drop::memory,
+        fmt::format("they found no room in the {} of memory; raise --memory, or set a lower rate or delay",
+                    rounded_bytes(result.memory.budget)));
     own_drops(Drop::tx_full,
               "the outgoing port did not take them (tx_full); check that it is up, that its MTU "
               "fits, and that the link's rate is within its own");

@@ -55,6 +55,8 @@ class ProbeNetwork : Pinned {
 
   // The probes a second that the tester may offer in all.
   virtual double reach() const = 0;
+  // Empties the links, and starts their patterns and random streams again.
+  virtual void rewind() = 0;
   // Runs the streams together; at most one for each path.
   virtual std::vector<StreamResult> measure(std::span<const StreamPlan> plans) = 0;
 };

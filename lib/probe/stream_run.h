@@ -10,6 +10,7 @@
 
 namespace linksmith {
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each thread has cache lines of its own
 class StreamRun {
  public:
   // `id` must differ from that of every stream whose probes may still be in the network.

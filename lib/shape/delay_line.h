@@ -27,6 +27,7 @@ class DelayLine {
                                                      : nullptr) {}
 
   bool jitters() const noexcept { return choices_ > 1; }
+  bool reorders() const noexcept { return wheel_ != nullptr; }
   std::uint64_t size() const noexcept { return size_; }
   Duration shortest() const noexcept { return std::max(shortest_, Duration::zero()); }
 

@@ -69,9 +69,13 @@ class Direction : Pinned {
     }
   }
 
-  // Hands over up to a burst of the frames whose deadlines are at or before `now`.
-  [[gnu::flatten]] void release(Time now, Departures<Frame>& out) noexcept {
-    advance(now);
+  // Hands over up to a burst of the frames whose deadlines are at or before `now`. Every frame that arrived
+  // before `received_until` must have been given to receive(): the queue is not drained past that time, so
+  // that a frame still in its port finds the queue as it was when it arrived.
+  [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
+    advance(std::min(now, received_until));
+    // Nor may a frame leave while one that is still in the port could overtake it.
+    if (line_.reorders() && received_until < now) now = std::min(now, received_until + line_.shortest());
     std::size_t count = 0;
     std::uint64_t bytes = 0;
     line_.release(now, burst_size, [&](Record& record) {

@@ -104,12 +104,14 @@ std::vector<std::string> read_words(const std::string& text) {
   return words;
 }
 
-std::string write_words(std::vector<std::string> words) {
-  for (std::string& word : words) {
-    for (const std::string special : {"\\", " ", "\t", "\"", "'"})
+std::string write_words(const std::vector<std::string>& words) {
+  std::vector<std::string> escaped = words;
+  for (std::string& word : escaped) {
+    boost::replace_all(word, "\\", "\\\\");
+    for (const std::string special : {" ", "\t", "\"", "'"})
       boost::replace_all(word, special, '\\' + special);
   }
-  return fmt::format("{}", fmt::join(words, " "));
+  return fmt::format("{}", fmt::join(escaped, " "));
 }
 
 template <class Value>
@@ -173,12 +175,14 @@ constexpr auto run_key_table = std::to_array<RunKey>({
      },
      [](const Topology& t) {
        return t.dataplane.cores ? fmt::format("{}", fmt::join(t.dataplane.cores->value, ",")) : "";
-     }},
+     },
+     [](const std::vector<std::string>& items) { return fmt::format("{}", fmt::join(items, ",")); }},
     {"eal", "\"ARGS\"", "more arguments for DPDK's EAL",
      [](Topology& t, std::string_view text, const Place& place) {
        t.dataplane.eal = {read_words(std::string(text)), place};
      },
-     [](const Topology& t) { return t.dataplane.eal ? write_words(t.dataplane.eal->value) : ""; }},
+     [](const Topology& t) { return t.dataplane.eal ? write_words(t.dataplane.eal->value) : ""; },
+     write_words},
 });
 
 }  // namespace

@@ -28,6 +28,8 @@ struct RunKey {
   std::string_view help;
   void (*read)(Topology&, std::string_view, const Place&);
   std::string (*write)(const Topology&);
+  // For a key that a file may also give as a list: the text that means the same.
+  std::string (*join)(const std::vector<std::string>&) = nullptr;
 };
 
 std::span<const RunKey> run_keys();

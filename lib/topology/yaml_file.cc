@@ -1,10 +1,12 @@
 #include "topology/yaml_file.h"
 
 #include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "base/reading.h"
 #include "base/spelling.h"
@@ -34,6 +36,36 @@ void check_indents(const std::string& text, const std::string& file) {
   }
 }
 
+// yaml-cpp does not step past a comma outside any list or map, and would make empty documents without end.
+class StrayCommaFinder final : public YAML::EventHandler {
+ public:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (mark.pos == std::exchange(previous_start_, mark.pos))
+      throw YAML::ParserException(mark, "a stray comma");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {
+  }
+  void OnMapEnd() override {}
+
+ private:
+  int previous_start_ = -1;
+};
+
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  for (StrayCommaFinder finder; parser.HandleNextDocument(finder);) {
+  }
+  return YAML::LoadAll(text);
+}
+
 std::string syntax_hint(const std::string& complaint) {
   if (complaint == YAML::ErrorMsg::END_OF_MAP || complaint == YAML::ErrorMsg::MAP_VALUE) {
     return "; check the indents up to here, and that a space follows each key's colon";
@@ -50,7 +82,7 @@ YamlEntry YamlEntry::parse(const std::string& text, const std::filesystem::path&
   check_indents(text, file);
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(text);
+    documents = load_documents(text);
   } catch (const YAML::Exception& error) {
     throw InputError(place_of(file, error.mark.line + 1),
                      "not valid YAML: " + error.msg + syntax_hint(error.msg));
@@ -80,7 +112,9 @@ std::vector<YamlEntry> YamlEntry::items() const {
   if (value_.IsScalar()) return {*this};
   if (!value_.IsSequence()) refuse("expected a list, such as [a, b]");
   std::vector<YamlEntry> items;
-  for (const auto& item : value_) items.push_back({file_, item.Mark().line + 1, key_, item});
+  // An empty item is marked where the next thing starts.
+  for (const auto& item : value_)
+    items.push_back({file_, item.IsNull() ? line_ : item.Mark().line + 1, key_, item});
   return items;
 }
 

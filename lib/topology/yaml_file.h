@@ -21,6 +21,7 @@ class YamlEntry {
 
   const std::string& key() const noexcept { return key_; }
   Place place() const;
+  bool is_list() const { return value_.IsSequence(); }
   bool is_map() const { return value_.IsMap(); }
 
   std::string text() const;

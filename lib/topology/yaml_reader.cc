@@ -58,7 +58,8 @@ class Reader {
     Topology topology;
     for (const RunKey& key : run_keys()) {
       if (const YamlEntry* entry = find(entries, key.name)) {
-        const std::string text = key.name == "cores" || key.name == "eal" ? joined(*entry) : entry->text();
+        const std::string text =
+            key.join != nullptr && entry->is_list() ? key.join(texts_in(*entry)) : entry->text();
         at_place(place_of_value(*entry), [&] { key.read(topology, text, place_of_value(*entry)); });
       }
     }
@@ -79,10 +80,10 @@ class Reader {
                              version > topology_format_version ? "; the file needs a newer one" : ""));
   }
 
-  static std::string joined(const YamlEntry& list) {
-    std::string text;
-    for (const YamlEntry& item : list.items()) text += item.text() + ' ';
-    return text;
+  static std::vector<std::string> texts_in(const YamlEntry& list) {
+    std::vector<std::string> texts;
+    for (const YamlEntry& item : list.items()) texts.push_back(item.text());
+    return texts;
   }
 
   Link read_link(const YamlEntry& entry) {

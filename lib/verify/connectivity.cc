@@ -40,7 +40,6 @@ class ConnectivityTrial final : public Trial {
       return heard ? check.with(Verdict::fail, "probes arrived, though all should be lost")
                    : check.with(Verdict::pass);
     if (heard) {
-      if (result.settled && !result.overrun) subject_.add_evidence(tally);
       note_slowness(result);
       return check.with(Verdict::pass);
     }

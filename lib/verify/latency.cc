@@ -37,7 +37,6 @@ class LatencyTrial final : public Trial {
 
   Check judge(const StreamResult& result) override {
     const Tally tally = subject_.absorb(result);
-    if (result.settled && !result.overrun) subject_.add_evidence(tally);
     Check check = blank();
     if (tally.free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
     if (result.times.empty()) return check.with(Verdict::inconclusive, "no probe arrived");

@@ -1,4 +1,5 @@
 // What share of probes is lost when the queue stays empty, and are those that a pattern names among them?
+// Every attempt starts on a rewound network, so its probes take the positions from 1 on without a gap.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +12,10 @@
 namespace linksmith {
 namespace {
 
+// On a link that should lose nothing, so many would show a loss of 0.1% all but certainly.
+constexpr double usual_probes = 10'000;
+constexpr const char* spared = "the link's exempt filter spares probes";
+
 class LossTrial final : public Trial {
  public:
   explicit LossTrial(Subject& subject)
@@ -20,59 +25,59 @@ class LossTrial final : public Trial {
 
   std::optional<Check> excuse() const override {
     if (!subject_.exempt()) return std::nullopt;
-    return subject_.check(Quantity::loss).with(Verdict::skipped, "the link's exempt filter spares probes");
+    return subject_.check(Quantity::loss).with(Verdict::skipped, spared);
   }
 
   StreamPlan plan() override {
+    subject_.rewind();
     const double interval = subject_.safe_interval();
     const double most = subject_.standards().budget / interval;
-    const auto for_chance = static_cast<double>(
-        subject_.probes_to_spare(std::max(needed_, std::clamp(1 / interval, 2.0, 10'000.0)), most));
-    const auto for_patterns = static_cast<double>(subject_.probes_to_cover_patterns());
+    // More where they come cheap.
+    const double wanted =
+        std::max(needed_ > 0 ? needed_ : usual_probes, std::min(0.2 / interval, 2 * usual_probes));
+    const auto for_chance = static_cast<double>(subject_.probes_to_spare(wanted, most));
+    const auto for_patterns = static_cast<double>(subject_.last_pattern_hit());
     return subject_.stream(shortest_probe, std::max(for_chance, std::min(for_patterns, most)), interval);
   }
 
   Check judge(const StreamResult& result) override {
-    Tally tally = subject_.absorb(result);
+    const Tally tally = subject_.absorb(result);
     Check check = subject_.check(Quantity::loss);
-    check.expected = subject_.loss();
-    if (result.overrun)
-      return check.with(Verdict::inconclusive, "the tester's own port lost probes; the machine is busy");
-    // Losses among the first probes count again in a second attempt: a pattern's will not come back.
-    if (!earlier_) earlier_ = subject_.take_evidence();
-    tally += *earlier_;
-
     check.probes = tally.free + tally.marked;
     const auto probes = static_cast<double>(check.probes);
-    if (tally.marked != 0) {
-      check.expected =
-          (static_cast<double>(tally.marked) + subject_.loss() * static_cast<double>(tally.free)) / probes;
-    }
+    check.expected = subject_.loss() + (1 - subject_.loss()) * static_cast<double>(tally.marked) / probes;
+    if (result.overrun)
+      return check.with(Verdict::inconclusive, "the tester's own port lost probes; the machine is busy");
+
     check.measured = static_cast<double>(tally.free_lost + tally.marked_lost) / probes;
     const double alpha = subject_.standards().alpha;
-    if (tally.marked_lost != tally.marked)
-      return check.with(Verdict::fail, "probes that a pattern should drop arrived");
+    if (tally.first_missed_hit) return check.with(Verdict::fail, "probes that a pattern should drop arrived");
     if (!plausible(tally.free_lost, tally.free, subject_.loss(), alpha)) {
       // Without a sign that the stream had drained, what is missing may only be late.
-      const bool twice = std::exchange(wrong_before_, true) || (subject_.loss() == 0 && result.settled);
+      const bool sure = result.settled || std::exchange(wrong_before_, true);
       return check.with(
-          twice ? Verdict::fail : Verdict::inconclusive,
+          sure ? Verdict::fail : Verdict::inconclusive,
           fmt::format("{} of {} probes were lost", tally.free_lost + tally.marked_lost, check.probes));
     }
-    if (static_cast<double>(tally.free) >= needed_) return check.with(Verdict::pass);
-    const Interval interval =
+    const auto free = static_cast<double>(tally.free);
+    if (free >= (needed_ > 0 ? needed_ : usual_probes)) return check.with(Verdict::pass);
+    const Interval bounds =
         tally.free == 0 ? Interval{0, 1} : chance_interval(tally.free_lost, tally.free, alpha);
+    if (needed_ == 0) {
+      return check.with(Verdict::pass,
+                        fmt::format("only {} probes fit in --budget, so a loss under {} could go unseen",
+                                    tally.free, rounded_share(bounds.high)));
+    }
     return check.with(
         Verdict::skipped,
         fmt::format("telling this loss from twice as much needs a --budget of {}; it is between {} and {}",
-                    rounded_time(std::ceil(needed_ * subject_.safe_interval())), rounded_share(interval.low),
-                    rounded_share(interval.high)));
+                    rounded_time(std::ceil(needed_ * subject_.safe_interval())), rounded_share(bounds.low),
+                    rounded_share(bounds.high)));
   }
 
  private:
   Subject& subject_;
   double needed_;
-  std::optional<Tally> earlier_;
   bool wrong_before_ = false;
 };
 
@@ -81,22 +86,20 @@ class LossTrial final : public Trial {
 std::unique_ptr<Trial> loss_trial(Subject& subject) { return std::make_unique<LossTrial>(subject); }
 
 Check pattern_check(const Subject& subject) {
-  const Tally& tally = subject.all_probes();
+  const Tally& tally = subject.latest_tally();
   Check check = subject.check(Quantity::pattern);
-  if (subject.exempt()) return check.with(Verdict::skipped, "the link's exempt filter spares probes");
+  if (subject.exempt()) return check.with(Verdict::skipped, spared);
   check.expected = static_cast<double>(tally.marked);
   check.measured = static_cast<double>(tally.marked_lost);
   check.probes = tally.free + tally.marked;
-  if (const std::optional<std::uint64_t> position = subject.first_missed_hit()) {
-    return check.with(Verdict::fail, fmt::format("the probe at position {} arrived", *position));
+  if (tally.first_missed_hit) {
+    return check.with(Verdict::fail,
+                      fmt::format("the probe at position {} arrived", *tally.first_missed_hit));
   }
-  if (const std::uint64_t left = subject.probes_to_cover_patterns(); left != 0) {
-    return check.with(Verdict::skipped,
-                      fmt::format("the positions reached were right, but the last is {} probes "
-                                  "further on; raise --budget",
-                                  left));
-  }
-  return check.with(Verdict::pass);
+  if (check.probes >= subject.last_pattern_hit()) return check.with(Verdict::pass);
+  return check.with(Verdict::skipped,
+                    fmt::format("it is right up to position {}, but its last hit is at {}; raise --budget",
+                                check.probes, subject.last_pattern_hit()));
 }
 
 }  // namespace linksmith

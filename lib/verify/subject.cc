@@ -19,14 +19,6 @@ bool spares_probes(const Filter& exempt) {
 
 }  // namespace
 
-Tally& Tally::operator+=(const Tally& other) noexcept {
-  free += other.free;
-  free_lost += other.free_lost;
-  marked += other.marked;
-  marked_lost += other.marked_lost;
-  return *this;
-}
-
 Subject::Subject(LinkDirection direction, const Standards& standards)
     : direction_(direction),
       standards_(standards),
@@ -34,6 +26,12 @@ Subject::Subject(LinkDirection direction, const Standards& standards)
       rate_(shaping().rate.limited() ? static_cast<double>(shaping().rate.bits_per_second)
                                      : std::numeric_limits<double>::infinity()),
       transit_(shaping().delay) {
+  rewind();
+}
+
+void Subject::rewind() {
+  position_ = 0;
+  hits_ = {};
   if (exempt_) return;
   for (const PatternFile& file : shaping().patterns) hits_.add(*file.pattern);
 }
@@ -47,7 +45,6 @@ double Subject::queue_frames(std::uint32_t length) const noexcept {
 void Subject::learn_rate(double bits_per_second, bool as_expected) noexcept {
   rate_ = bits_per_second;
   rate_as_expected_ = as_expected;
-  if (!as_expected) evidence_ = {};  // those probes were paced for another rate
 }
 
 double Subject::safe_interval() const noexcept {
@@ -76,13 +73,13 @@ std::uint64_t Subject::probes_to_spare(double wanted, double most) const {
   return std::min(count, limit);
 }
 
-std::uint64_t Subject::probes_to_cover_patterns() const noexcept {
-  std::uint64_t last = position_;
+std::uint64_t Subject::last_pattern_hit() const noexcept {
+  std::uint64_t last = 0;
   for (const PatternFile& file : shaping().patterns) last = std::max(last, file.pattern->last_hit());
-  return last - position_;
+  return last;
 }
 
-Tally Subject::absorb(const StreamResult& result) {
+const Tally& Subject::absorb(const StreamResult& result) {
   Tally tally;
   for (std::uint64_t sequence = 0; sequence < result.frames_sent; ++sequence) {
     const bool marked = ++position_ == hits_.hit();
@@ -91,14 +88,13 @@ Tally Subject::absorb(const StreamResult& result) {
     const bool lost = !result.arrived[sequence];
     ++(marked ? tally.marked : tally.free);
     (marked ? tally.marked_lost : tally.free_lost) += lost ? 1 : 0;
-    if (marked && !lost && !first_missed_hit_) first_missed_hit_ = position_;
+    if (marked && !lost && !tally.first_missed_hit) tally.first_missed_hit = position_;
   }
-  all_ += tally;
   if (!result.times.empty()) {
     const auto transit = [](const ProbeTimes& times) { return times.received - times.sent; };
     transit_ = std::max(transit_, transit(std::ranges::min(result.times, {}, transit)));
   }
-  return tally;
+  return tally_ = tally;
 }
 
 }  // namespace linksmith

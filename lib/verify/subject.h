@@ -28,8 +28,7 @@ struct Tally {
   std::uint64_t free_lost = 0;
   std::uint64_t marked = 0;
   std::uint64_t marked_lost = 0;
-
-  Tally& operator+=(const Tally& other) noexcept;
+  std::optional<std::uint64_t> first_missed_hit;
 };
 
 class Subject {
@@ -60,17 +59,13 @@ class Subject {
 
   // How many probes from now on it takes until the patterns have spared `wanted`; at most `most`.
   std::uint64_t probes_to_spare(double wanted, double most) const;
-  // How many it takes to reach the last position of every pattern.
-  std::uint64_t probes_to_cover_patterns() const noexcept;
+  std::uint64_t last_pattern_hit() const noexcept;
 
   // Must see every stream of this direction, in order: probes use up pattern positions.
-  Tally absorb(const StreamResult& result);
-  const Tally& all_probes() const noexcept { return all_; }
-  std::optional<std::uint64_t> first_missed_hit() const noexcept { return first_missed_hit_; }
-
-  // Probes that cannot have met a full queue, and whose loss is therefore the link's own.
-  void add_evidence(const Tally& tally) noexcept { evidence_ += tally; }
-  Tally take_evidence() noexcept { return std::exchange(evidence_, {}); }
+  const Tally& absorb(const StreamResult& result);
+  const Tally& latest_tally() const noexcept { return tally_; }
+  // Goes with a rewind of the network.
+  void rewind();
 
  private:
   LinkDirection direction_;
@@ -81,9 +76,7 @@ class Subject {
   Duration transit_;  // the shortest seen or expected, whichever is longer
   PatternUnion hits_;
   std::uint64_t position_ = 0;
-  std::optional<std::uint64_t> first_missed_hit_;
-  Tally all_;
-  Tally evidence_;
+  Tally tally_;
 };
 
 }  // namespace linksmith

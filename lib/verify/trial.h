@@ -29,7 +29,7 @@ std::unique_ptr<Trial> bandwidth_trial(Subject& subject);
 std::unique_ptr<Trial> latency_trial(Subject& subject);
 std::unique_ptr<Trial> loss_trial(Subject& subject);
 
-// Needs no probes of its own: it looks back over all of them.
+// Needs no probes of its own: it looks at those of the loss trial.
 Check pattern_check(const Subject& subject);
 
 }  // namespace linksmith

@@ -15,12 +15,13 @@ struct Phase {
   Quantity quantity;
   std::unique_ptr<Trial> (*begin)(Subject&);
   double load;  // the share of the tester's reach that may run at once
+  bool rewinds = false;
 };
 
 constexpr auto phases = std::to_array<Phase>({{Quantity::connectivity, connectivity_trial, 0.25},
                                               {Quantity::bandwidth, bandwidth_trial, 0.5},
                                               {Quantity::latency, latency_trial, 0.05},
-                                              {Quantity::loss, loss_trial, 1}});
+                                              {Quantity::loss, loss_trial, 1, true}});
 
 // Starts each stream, longest first, as soon as it fits within `load` probes a second, and out of step with
 // the others. One that is over the load by itself runs alone.
@@ -73,6 +74,7 @@ void run_phase(const Phase& phase, std::vector<Case>& cases, ProbeNetwork& netwo
   }
   for (int attempt = 1; attempt <= most_attempts && !open.empty(); ++attempt) {
     progress(phase.quantity, open.size(), attempt);
+    if (phase.rewinds) network.rewind();
     std::vector<StreamPlan> plans;
     plans.reserve(open.size());
     for (Case* const one : open) plans.push_back(one->trial->plan());

@@ -48,7 +48,7 @@ std::vector<std::string> row_of(std::span<const Check> checks) {
 
 std::string line_of(const Check& check) {
   std::vector<std::string> parts;
-  if (check.verdict != Verdict::skipped && check.measured) {
+  if (check.verdict != Verdict::skipped && check.verdict != Verdict::pass && check.measured) {
     parts.push_back(fmt::format("expected {}, measured {}",
                                 check.expected ? value_text(check, check.expected) : "no limit",
                                 value_text(check, check.measured)));
@@ -95,8 +95,11 @@ std::string verification_as_text(const Verification& verification) {
     first = end;
   }
   std::string notes;
-  for (const Verdict verdict : {Verdict::skipped, Verdict::inconclusive, Verdict::fail}) {
-    for (const Check& check : checks) notes += check.verdict == verdict ? line_of(check) : "";
+  for (const Verdict verdict : {Verdict::pass, Verdict::skipped, Verdict::inconclusive, Verdict::fail}) {
+    for (const Check& check : checks) {
+      if (check.verdict == verdict && (verdict != Verdict::pass || !check.reason.empty()))
+        notes += line_of(check);
+    }
   }
   return table.text() + '\n' + notes + verdict_line(verification);
 }

@@ -20,7 +20,7 @@ struct Verification {
   const Topology& built() const { return actual ? *actual : expected; }
 };
 
-// A table with a row for each direction, a line for each check that did not pass, and the verdict.
+// A table with a row for each direction, a line for each check that needs a word, and the verdict.
 std::string verification_as_text(const Verification& verification);
 std::string verification_as_json(const Verification& verification);
 

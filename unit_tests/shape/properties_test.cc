@@ -150,7 +150,9 @@ TEST(Properties, BurstSizesAndLatePollsChangeNothing) {
       while (next != made.traffic.end() && next->nanoseconds == time && random() % 8 != 0)
         burst.push_back((next++)->bytes);
       rig.arrive(time, burst);
-      if (random() % 10 == 0) rig.poll(at(time));
+      // A late worker polls at a time by which more frames wait in its port.
+      const Duration behind(random() % 500'000);
+      if (random() % 4 == 0) rig.poll(at(time) + behind, at(time));
     }
     while (rig.poll(never) != 0) {
     }

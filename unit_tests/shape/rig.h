@@ -49,9 +49,9 @@ class Rig : Pinned {
   }
 
   // One call, as a worker would make it. Returns how many frames came out.
-  std::size_t poll(Time now) {
+  std::size_t poll(Time now, Time received_until = never) {
     Departures<HeapFrame*> due{};
-    direction_->release(now, due);
+    direction_->release(now, received_until, due);
     for (std::size_t i = 0; i < due.count; ++i) {
       EXPECT_LE(due.deadlines[i], now) << "a frame left early";
       out_.push_back({due.deadlines[i].time_since_epoch().count(), due.frames[i]->bytes});

@@ -112,6 +112,13 @@ TEST(Devices, ACommandEndsTheRunAndGivesItsStatus) {
   EXPECT_EQ(outcome_of(on_null_ports({"--", "/absent"})).status, 125);
 }
 
+TEST(Devices, WhatTheCommandStartedEndsWithTheRun) {
+  const Outcome outcome =
+      outcome_of(on_null_ports({"--duration", "1s", "--", "sh", "-c", "sleep 200 & echo $!; wait"}));
+  EXPECT_EQ(outcome.status, 128 + SIGTERM);
+  EXPECT_FALSE(std::filesystem::exists("/proc/" + std::to_string(std::stoi(outcome.output))));
+}
+
 TEST(Devices, ATerminalGetsAStatusLineAndCtrlCASummary) {
   const Descriptor master(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK));
   if (master.get() < 0) GTEST_SKIP() << "this test needs a pseudo-terminal";

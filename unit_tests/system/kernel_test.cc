@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <thread>
 
 #include "packet/capture_file.h"
 #include "probe/statistics.h"
@@ -70,8 +71,13 @@ class Hosts : public Isolated {
 
   const Host& client() const { return *client_; }
   const Host& server() const { return *server_; }
-  std::string ping(const Words& arguments) const {
-    return outcome_of(client().in(Words{"ping", "-n", "-i", "0.02"} + arguments)).output;
+
+  // Pings until `count` replies have come, however late, and gives this figure of each.
+  std::vector<double> ping(std::size_t count, const std::string& figure, const Words& arguments) const {
+    const Words command{"ping", "-n", "-i", "0.02", "-w", "100", "-c", std::to_string(count)};
+    std::vector<double> figures = figures_after(figure, output_of(client().in(command + arguments)));
+    figures.resize(count);
+    return figures;
   }
 
   static std::string settings() {
@@ -89,14 +95,13 @@ TEST_F(Hosts, PingsCrossAndAreNeverEarly) {
     Running run(between_the_veths({"--rate", "100Mbit", "--delay", "20ms", "--poll", polling}));
     ASSERT_TRUE(run.ready());
     for (const char* address : {"192.0.2.2", "2001:db8::2"}) {
-      const std::vector<double> times = figures_after("time=", ping({"-c", "21", address}));
-      ASSERT_EQ(times.size(), 21U) << address;
+      EXPECT_EQ(ping(5, "icmp_seq=", {"-s", "8000", address}), (std::vector<double>{1, 2, 3, 4, 5}))
+          << address;
+      const std::vector<double> times = ping(21, "time=", {address});
       EXPECT_GE(std::ranges::min(times), 40);
       EXPECT_LT(median(times), 45);
       // Six fragments each way, which together take 0.65 ms to send.
-      const std::vector<double> large = figures_after("time=", ping({"-c", "3", "-s", "8000", address}));
-      ASSERT_EQ(large.size(), 3U) << address;
-      EXPECT_GE(std::ranges::min(large), 41.3);
+      EXPECT_GE(std::ranges::min(ping(3, "time=", {"-s", "8000", address})), 41.3);
     }
     EXPECT_GE(result_in(run.interrupt())["directions"][0]["sent"], 2 * (21 + 3 * 6));
   }
@@ -107,10 +112,11 @@ TEST_F(Hosts, APatternCountsTheUsersPacketsNotArpOrDiscovery) {
   output_of(linksmith({"pattern", "create", "--length", "10", "--at", "3,7", "-o", scratch.path("p")}));
   const std::string net = scratch.write(
       "net.yaml", "links:\n  wan: {between: [c, s], ports: {c: left, s: right}, forward: {patterns: [p]}}\n");
-  Running run(linksmith({"run", net}));
-  ASSERT_TRUE(run.ready());
-  EXPECT_EQ(figures_after("icmp_seq=", ping({"-c", "5", "192.0.2.2"})), (std::vector<double>{1, 2, 4, 5}));
-  EXPECT_EQ(figures_after("icmp_seq=", ping({"-c", "5", "2001:db8::2"})), (std::vector<double>{1, 3, 4, 5}));
+  for (const char* address : {"192.0.2.2", "2001:db8::2"}) {
+    Running run(linksmith({"run", net}));
+    ASSERT_TRUE(run.ready());
+    EXPECT_EQ(ping(7, "icmp_seq=", {address}), (std::vector<double>{1, 2, 4, 5, 6, 8, 9})) << address;
+  }
 }
 
 TEST_F(Hosts, TcpFillsTheLinkWithFramesOfTheMtu) {
@@ -173,6 +179,7 @@ class Cable {
   explicit Cable(const std::string& port) : end_(port + "-end") {
     output_of({"ip", "link", "add", port, "up", "mtu", "9000", "type", "veth", "peer", "name", end_, "mtu",
                "9000"});
+    output_of({"ip", "link", "set", end_, "addrgenmode", "none"});  // or the kernel sends frames of its own
     output_of({"ip", "link", "set", end_, "up"});
     std::array<char, PCAP_ERRBUF_SIZE> error{};
     handle_.reset(pcap_create(end_.c_str(), error.data()));
@@ -233,6 +240,32 @@ TEST_F(Cables, AFrameOverTheMtuIsDroppedAndCounted) {
   for (const std::size_t length : {9014U, 1515U, 1514U}) left.send(numbered_frame(1, length));
   EXPECT_EQ(right.receive(), numbered_frame(1, 1514));
   EXPECT_EQ(result_in(run.interrupt())["directions"][0]["dropped"]["mtu"], 2);
+}
+
+TEST_F(Cables, AStallDoesNotLetMoreIntoTheQueue) {
+  Cable left("left");
+  Cable right("right");
+  Running run(between_the_veths({"--rate", "25kbit", "--queue", "2"}));
+  ASSERT_TRUE(run.ready());
+  kill(run.id(), SIGSTOP);
+  // Each takes 0.4 s to send, and they arrive in far less. Then the link has time to fall idle.
+  for (std::uint32_t number = 1; number <= 100; ++number) left.send(numbered_frame(number, 1250));
+  std::this_thread::sleep_for(std::chrono::milliseconds(1300));
+  left.send(numbered_frame(101, 1250));
+  kill(run.id(), SIGCONT);
+  int admitted = 0;
+  for (FrameBytes frame; !(frame = right.receive()).empty() && number_of(frame) != 101;) ++admitted;
+  EXPECT_EQ(admitted, 3);  // one being sent, and two waiting
+}
+
+TEST_F(Cables, AnInterfaceLowersTheDefaultMtu) {
+  const Cable left("left");
+  const Cable right("right");
+  output_of({"ip", "link", "set", "right", "mtu", "1400"});
+  const Json directions =
+      result_in(outcome_of(between_the_veths({"--duration", "10ms"})))["topology"]["directions"];
+  EXPECT_EQ(directions[0]["mtu"], 1400);
+  EXPECT_EQ(directions[1]["mtu"], 1500);
 }
 
 TEST_F(Cables, WhatTheKernelDropsDuringAStallIsCounted) {

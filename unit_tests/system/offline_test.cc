@@ -39,6 +39,9 @@ TEST(Program, APatternIsMadeShownAndReplayed) {
                                   {1'700'000'000'028'000'000, numbered_frame(4, 1000)}}));
   EXPECT_EQ(result["directions"][0]["dropped"]["pattern"], 1);
   EXPECT_EQ(result["directions"][0]["dropped"]["queue"], 1);
+  EXPECT_TRUE(
+      contains(output_of({"sh", "-c", R"(tcpdump --nano -tt -n -r - <"$0")", scratch.path("out.pcap")}),
+               "1700000000.022666667 "));
   EXPECT_EQ(result["valid"], true);
   EXPECT_EQ(result["topology"]["directions"][0]["rate_bps"], 3'000'000);
   EXPECT_EQ(result["inputs"][1]["sha256"], output_of({"sha256sum", in}).substr(0, 64));
@@ -153,6 +156,7 @@ TEST(Program, BadInputGetsOneLineAndTheRightStatus) {
        "--eal: DPDK does not accept '--no-such-option'"},
       {nulls + Words{"net_null1", "--rate", "400Gbit", "--delay", "60s"}, 3,
        "linksmith: the link 'link' needs "},
+      {{"replay", "--in", in, "--out", "--json"}, 2, "linksmith: --out needs a value before --json"},
       {{"replay", "--in", in, "--out", in}, 2, in + ": the output would overwrite the input"},
       {{"replay", plain, "--in", in, "--out", plain}, 2, plain + ": the output would overwrite the input"},
       {{"pattern", "show", in}, 2, in + ": not a linksmith pattern"},

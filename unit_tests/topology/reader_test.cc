@@ -16,7 +16,7 @@ constexpr const char* example = R"(version: 1
 seed: 7
 cores: [0, 2-3]
 memory: 1GiB
-eal: --file-prefix "a b"
+eal: [--file-prefix, "a b"]
 links:
   wan:
     between: [client, sörver]
@@ -160,6 +160,10 @@ TEST(TopologyFile, BadFilesAreRefusedWithTheirLineAndCause) {
   const std::vector<std::pair<std::string, const char*>> rows{
       {"# nothing\n", ":1: the file is empty"},
       {"seed: 1\n", ":1: there are no links"},
+      {"{links: {wan: {between: [a, b]}}},\n", ":1: not valid YAML: a stray comma"},
+      {"\n\"link\",\"rate\"\n", ":2: not valid YAML: a stray comma"},
+      {"links:\n  wan:\n    between:\n      - a\n      -\n\n\n    delay: 1ms\n",
+       ":3: between: the value is missing"},
       {"links:\n  - wan\n", ":1: links: expected 'key: value' entries, not a list"},
       {"links:\n\twan: {}\n", ":2: the line is indented with a tab"},
       {"links:\n  wan: {delay: 1ms}\n", ":2: wan: the link needs its two nodes"},

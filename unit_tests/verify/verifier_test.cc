@@ -13,9 +13,9 @@ using namespace std::chrono_literals;
 class Verifier : public testing::Test {
  protected:
   Verifier() {
-    scratch_.write("third.pat", encode_pattern(pattern_at({.length = 10}, {{3, 3}})));
-    scratch_.write("tenth.pat", encode_pattern(pattern_every({.end = PatternEnd::wrap, .length = 10}, 10)));
-    scratch_.write("outage.pat", encode_pattern(pattern_at({.length = 5000}, {{1, 300}, {400, 900}})));
+    write_pattern("third.pat", pattern_at({.length = 10}, {{3, 3}}));
+    write_pattern("tenth.pat", pattern_every({.end = PatternEnd::wrap, .length = 10}, 10));
+    write_pattern("outage.pat", pattern_at({.length = 5000}, {{1, 300}, {400, 900}}));
   }
 
   std::vector<Check> checks(const std::string& expected, const std::string& actual, std::uint64_t seed = 1,
@@ -39,6 +39,9 @@ class Verifier : public testing::Test {
     return text;
   }
 
+  void write_pattern(const std::string& name, const Pattern& pattern) {
+    scratch_.write(name, encode_pattern(pattern));
+  }
   Duration elapsed() const { return elapsed_; }
 
  private:
@@ -111,10 +114,23 @@ TEST_F(Verifier, ADeadDirectionIsNotTestedFurther) {
   EXPECT_EQ(overall_verdict(checks("loss: 100%", "")), Verdict::fail);
 }
 
-TEST_F(Verifier, FindsAMissingOrAnExtraPattern) {
-  const std::string with = "rate: 10Mbit, forward: {patterns: [third.pat]}";
-  EXPECT_EQ(findings(checks(with, "rate: 10Mbit")), "fail a->b loss; fail a->b pattern; ");
-  EXPECT_EQ(findings(checks("rate: 10Mbit", with)), "fail a->b loss; ");
+TEST_F(Verifier, FindsAMissingOrAnExtraHitWhereverItIs) {
+  const std::string plain = "rate: 10Mbit, delay: 20ms";
+  const std::string with = plain + ", forward: {patterns: [one.pat]}";
+  for (const std::uint64_t position : {1U, 3U, 33U, 40U, 70U, 150U, 300U, 9999U}) {
+    write_pattern("one.pat", pattern_at({.length = position}, {{position, position}}));
+    EXPECT_EQ(findings(checks(with, with)), "") << position;
+    EXPECT_EQ(findings(checks(with, plain)), "fail a->b loss; fail a->b pattern; ") << position;
+    EXPECT_EQ(findings(checks(plain, with)), "fail a->b loss; ") << position;
+  }
+}
+
+TEST_F(Verifier, ASlowLinkGetsTheWholeBudgetToShowThatItLosesNothing) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    EXPECT_EQ(findings(checks("rate: 1Mbit", "rate: 1Mbit, forward: {loss: 0.1%}", seed)), "fail a->b loss; ")
+        << seed;
+  }
+  EXPECT_TRUE(contains(checks("rate: 64kbit", "rate: 64kbit").at(3).reason, "could go unseen"));
 }
 
 TEST_F(Verifier, SkipsWhatItCannotMeasureAndSaysWhy) {

@@ -15,9 +15,15 @@ namespace linksmith {
 class VirtualNetwork final : public ProbeNetwork {
  public:
   // For `stall` at the start of every 10 ms, nothing runs.
-  VirtualNetwork(const Topology& topology, std::uint64_t seed, Duration stall = {}) : stall_(stall) {
-    for (const LinkDirection& direction : topology.directions()) {
-      directions_.try_emplace(direction.name(), settings_for(direction, seed), store_, pool_);
+  VirtualNetwork(Topology topology, std::uint64_t seed, Duration stall = {})
+      : topology_(std::move(topology)), seed_(seed), stall_(stall) {
+    rewind();
+  }
+
+  void rewind() override {
+    directions_.clear();
+    for (const LinkDirection& direction : topology_.directions()) {
+      directions_.try_emplace(direction.name(), settings_for(direction, seed_), store_, pool_);
     }
   }
 
@@ -55,7 +61,7 @@ class VirtualNetwork final : public ProbeNetwork {
         direction.receive({&frame, 1}, now_);
       }
       Departures<HeapFrame*> due;
-      direction.release(now_, due);
+      direction.release(now_, now_, due);
       for (HeapFrame* const frame : std::span(due.frames.data(), due.count)) {
         const std::optional<Probe> probe = read_probe(frame->bytes);
         if (probe) stream.receive(*probe, now_);
@@ -65,6 +71,8 @@ class VirtualNetwork final : public ProbeNetwork {
     return stream.result();
   }
 
+  Topology topology_;
+  std::uint64_t seed_;
   Duration stall_;
   ChunkPool pool_{gibibyte};
   HeapStore store_{gibibyte};

@@ -1,0 +1,22 @@
+// The COMMAND of `run -- COMMAND`, and whatever it starts in turn.
+#pragma once
+
+#include "base/child_process.h"
+#include "command_line.h"
+
+namespace linksmith {
+
+class UserCommand {
+ public:
+  UserCommand(Arguments words, int output);
+
+  bool ended() { return process_.status().has_value(); }
+
+  // Ends the command and all that it left running, first by asking. Returns the command's status.
+  int finish();
+
+ private:
+  ChildProcess process_;
+};
+
+}  // namespace linksmith

@@ -68,7 +68,10 @@ Topology topology_from(const CommandLine& line) {
   for (const std::string& name : link_flags) {
     if (!line.has(name)) continue;
     if (!std::filesystem::exists(path)) {
-      line.refuse(fmt::format("unexpected argument '{}'; a value with a space in it needs quotes", path));
+      line.refuse(
+          fmt::format("unexpected argument '{}'; a value with a space in it needs quotes, and a command "
+                      "needs '--' before it",
+                      path));
     }
     line.refuse(
         fmt::format("--{} describes a link of its own; with a topology file, set it in {}", name, path));

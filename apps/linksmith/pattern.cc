@@ -78,6 +78,7 @@ int create(Arguments arguments) {
   throw_if_stopped();
   file.commit();
   if (line.has("exact") && !line.has("seed")) tell(fmt::format("placed with seed {}", seed));
+  if (line.has("seed") && !line.has("exact")) tell("warning: only --exact uses --seed");
   return 0;
 }
 

@@ -52,8 +52,8 @@ int replay_command(Arguments arguments) {
   add_result_options(line);
   if (!line.parse(arguments, 1)) return 0;
 
-  const fs::path in = line.required("in");
-  const fs::path out = line.required("out");
+  const fs::path in = line.required("in") == "-" ? "/dev/stdin" : line.required("in");
+  const fs::path out = line.required("out") == "-" ? "/dev/stdout" : line.required("out");
   Topology topology = topology_from(line);
   apply_run_options(line, topology);
   const LinkDirection direction(chosen_link(topology, line), line.has("reverse") ? 1 : 0);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "base/error.h"
@@ -10,6 +11,19 @@
 
 namespace linksmith {
 namespace {
+
+// What other tools call the same things.
+constexpr auto synonyms =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"bandwidth", "rate"},
+                                                                  {"bw", "rate"},
+                                                                  {"speed", "rate"},
+                                                                  {"latency", "delay"},
+                                                                  {"rtt", "delay"},
+                                                                  {"drop", "loss"},
+                                                                  {"plr", "loss"},
+                                                                  {"limit", "queue"},
+                                                                  {"buffer", "queue"},
+                                                                  {"nodes", "between"}});
 
 // Insertions, deletions, replacements and swaps of neighbours cost one each.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -35,6 +49,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::string_view nearest_word(std::string_view typed, std::span<const std::string_view> known) {
   constexpr std::size_t longest_word = 64;
   const std::string word = lowered(typed.substr(0, longest_word));
+  for (const auto& [theirs, ours] : synonyms) {
+    if (word == theirs && std::ranges::count(known, ours) != 0) return ours;
+  }
   return *std::ranges::min_element(known, {},
                                    [&](std::string_view other) { return edit_distance(word, other); });
 }

@@ -4,6 +4,7 @@
 #include <rte_dev.h>
 #include <rte_ethdev.h>
 #include <rte_kvargs.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -17,10 +18,8 @@ constexpr std::uint16_t descriptors = 1024;
 
 std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 
-// net_af_packet, net_af_xdp and net_pcap sit on an interface that exists; net_tap and virtio_user make
-// theirs.
 std::optional<InterfaceKeeper> keep_interface_of(const PortName& name) {
-  if (!name.device.starts_with("net_af_") && !name.device.starts_with("net_pcap")) return std::nullopt;
+  if (!sits_on_interface(name)) return std::nullopt;
   const std::unique_ptr<rte_kvargs, decltype(&rte_kvargs_free)> arguments(
       rte_kvargs_parse(name.arguments.c_str(), nullptr), rte_kvargs_free);
   const char* const interface = rte_kvargs_get(arguments.get(), "iface");
@@ -35,16 +34,21 @@ std::uint16_t attach(Eal& eal, const PortName& name) {
     std::error_code unbound;
     const std::string driver = read_symlink(pci_folder(name.device) / "driver", unbound).filename();
     throw RunError(
-        fmt::format("DPDK cannot use {0}, which is bound to {1}{2}. Most NICs need root and "
-                    "'dpdk-devbind.py --bind vfio-pci {0}'",
-                    name.device, unbound ? "no driver" : driver, eal.complaint()));
+        fmt::format("DPDK cannot use {0}, which is bound to {1}. Most NICs need root and "
+                    "'dpdk-devbind.py --bind vfio-pci {0}'; -v shows DPDK's log",
+                    name.device, unbound ? "no driver" : driver));
   }
   if (rte_eth_dev_count_total() == RTE_MAX_ETHPORTS) {
     throw InputError(fmt::format("DPDK has only {} ports, and all are taken", RTE_MAX_ETHPORTS));
   }
   eal.complaint();
+  const Hush hushed = eal.hush();
   if (rte_dev_probe(name.text().c_str()) != 0 ||
       rte_eth_dev_get_port_by_name(name.device.c_str(), &id) != 0) {
+    if (geteuid() != 0 && (sits_on_interface(name) || name.device.starts_with("net_tap"))) {
+      throw RunError(fmt::format("cannot make the virtual device '{}', which needs privilege; run as root",
+                                 name.text()));
+    }
     throw InputError(fmt::format("cannot make the virtual device '{}'{}; check its name and arguments",
                                  name.text(), eal.complaint()));
   }
@@ -64,11 +68,13 @@ DevicePort::DevicePort(Eal& eal, std::uint16_t id, const MbufPool& pool)
 }
 
 DevicePort::~DevicePort() {
+  const Hush hushed = eal_.hush();
   rte_eth_dev_stop(id_);
   rte_eth_dev_close(id_);
 }
 
 void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool) {
+  const Hush hushed = eal_.hush();
   try {
     eal_.complaint();
     rte_eth_conf settings{};
@@ -87,6 +93,7 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool) {
 }
 
 void DevicePort::start() {
+  const Hush hushed = eal_.hush();
   check(rte_eth_dev_start(id_), "start");
   // A device with no filter has no such mode.
   const int result = rte_eth_promiscuous_enable(id_);

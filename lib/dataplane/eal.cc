@@ -12,7 +12,6 @@
 #include <array>
 #include <sstream>
 
-#include "base/descriptor.h"
 #include "base/machine.h"
 #include "base/reading.h"
 
@@ -60,37 +59,31 @@ File open_log() {
   return file;
 }
 
-// Points a standard stream elsewhere for a while.
-class Diversion : Pinned {
- public:
-  Diversion(std::FILE* stream, int target) : stream_(stream), original_(dup(fileno(stream))) {
-    point_at(target);
-  }
-  ~Diversion() { point_at(original_.get()); }
-
- private:
-  void point_at(int target) const {
-    static_cast<void>(std::fflush(stream_));
-    dup2(target, fileno(stream_));
-  }
-
-  std::FILE* stream_;
-  Descriptor original_;
-};
-
 }  // namespace
 
-Eal::Eal(const EalOptions& options) : arguments_(arguments_for(options)), log_(open_log()) {
+Diversion::Diversion(std::FILE* stream, int target) : stream_(stream), original_(dup(fileno(stream))) {
+  point_at(target);
+}
+
+Diversion::~Diversion() { point_at(original_.get()); }
+
+void Diversion::point_at(int target) const {
+  static_cast<void>(std::fflush(stream_));
+  dup2(target, fileno(stream_));
+}
+
+Eal::Eal(const EalOptions& options)
+    : arguments_(arguments_for(options)), log_(open_log()), verbose_(options.verbose) {
   if (options.verbose) fmt::print(stderr, "linksmith: starting DPDK as: {}\n", fmt::join(arguments_, " "));
   rte_openlog_stream(options.verbose ? stderr : log_.get());
   // Start-up pins this thread, and later threads and child processes would inherit that.
   const std::vector<unsigned> cpus = allowed_cpus();
-  const int parsed = initialise(options.verbose);
+  const int parsed = initialise();
   const int error = rte_errno;
   confine_thread(cpus);
+  const std::string cause = complaint();
   if (parsed >= 0 && static_cast<std::size_t>(parsed) + 1 == arguments_.size()) return;
 
-  const std::string cause = complaint();
   rte_openlog_stream(stderr);
   if (!options.extra.value.empty() && (parsed >= 0 || error == EINVAL)) {
     throw InputError(options.extra.place, fmt::format("DPDK does not accept '{}'; -v shows its log",
@@ -103,21 +96,23 @@ Eal::Eal(const EalOptions& options) : arguments_(arguments_for(options)), log_(o
                       : "it needs huge pages here ('dpdk-hugepages.py --setup 1G', as root), and "));
 }
 
-int Eal::initialise(bool verbose) {
+int Eal::initialise() {
   std::vector<char*> pointers;
   pointers.reserve(arguments_.size() + 1);
   for (std::string& argument : arguments_) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
-  // Some of what the EAL says, such as its usage, goes past its log.
-  const int sink = fileno(verbose ? stderr : log_.get());
-  const Diversion output(stdout, sink);
-  const Diversion errors(stderr, sink);
+  const Hush hushed = hush();
   return rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
 }
 
 Eal::~Eal() {
   rte_eal_cleanup();
   rte_openlog_stream(stderr);
+}
+
+Hush Eal::hush() const {
+  const int sink = fileno(verbose_ ? stderr : log_.get());
+  return {{stdout, sink}, {stderr, sink}};
 }
 
 std::string Eal::complaint() {

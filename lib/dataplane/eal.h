@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "base/input_file.h"
 #include "base/pinned.h"
 #include "topology/topology.h"
@@ -19,19 +20,41 @@ struct EalOptions {
   bool verbose = false;  // let DPDK's log through to standard error
 };
 
+// Points a standard stream elsewhere for a while.
+class Diversion : Pinned {
+ public:
+  Diversion(std::FILE* stream, int target);
+  ~Diversion();
+
+ private:
+  void point_at(int target) const;
+
+  std::FILE* stream_;
+  Descriptor original_;
+};
+
+struct Hush {
+  Diversion output;
+  Diversion errors;
+};
+
 class Eal : Pinned {
  public:
   explicit Eal(const EalOptions& options);
   ~Eal();
 
+  // While the result lives, what is printed goes to the log: the EAL and some drivers print past it.
+  [[nodiscard]] Hush hush() const;
+
   // The last thing that DPDK complained of since the previous call, as " (DPDK: ...)"; or nothing.
   std::string complaint();
 
  private:
-  int initialise(bool verbose);
+  int initialise();
 
   std::vector<std::string> arguments_;
   File log_;
+  bool verbose_;
   long log_read_ = 0;
 };
 

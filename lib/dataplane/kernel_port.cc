@@ -126,6 +126,13 @@ class KernelPort final : public Port {
     return missed_ += since_last_call.tp_drops;
   }
 
+  bool went_down() const noexcept override {
+    int unread_error = 0;
+    socklen_t size = sizeof unread_error;
+    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &unread_error, &size);
+    return went_down_ || unread_error == ENETDOWN;
+  }
+
   std::optional<int> wake_descriptor() const noexcept override { return socket_.get(); }
 
  private:
@@ -147,6 +154,7 @@ class KernelPort final : public Port {
     const int count = recvmmsg(socket_.get(), messages_.data(), batch, MSG_DONTWAIT, nullptr);
     // The kernel drops a packet whose offloads it cannot describe.
     if (count < 0 && errno == EINVAL) ++missed_;
+    if (count < 0 && errno == ENETDOWN) went_down_ = true;
     next_slot_ = 0;
     filled_slots_ = static_cast<std::size_t>(std::max(count, 0));
     if (filled_slots_ < batch) drained_at_ = before;
@@ -213,6 +221,7 @@ class KernelPort final : public Port {
   LabelField label_;
   Descriptor socket_;
   std::atomic<std::uint64_t> missed_ = 0;
+  bool went_down_ = false;
 
   std::unique_ptr<std::array<Slot, batch>> slots_ = std::make_unique_for_overwrite<std::array<Slot, batch>>();
   std::array<mmsghdr, batch> messages_{};

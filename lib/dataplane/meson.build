@@ -11,6 +11,8 @@ sources = files(
   'worker.cc',
 )
 uses = [fabric_lib, probe_lib]
+# Pairing neighbouring counters in vector registers makes each update wait for the last store.
+packet_path_args = ['-fno-tree-slp-vectorize']
 # Only this folder is compiled against DPDK.
-built = static_library('dataplane', sources, dependencies: uses + dpdk)
+built = static_library('dataplane', sources, dependencies: uses + dpdk, cpp_args: packet_path_args)
 dataplane_lib = declare_dependency(link_with: built, dependencies: uses)

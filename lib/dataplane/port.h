@@ -27,6 +27,8 @@ class Port : Pinned {
   virtual bool labelled() const noexcept = 0;
   // Frames that came but could not be received, so far. Safe from any one other thread.
   virtual std::uint64_t missed() noexcept = 0;
+  // Whether it is known to have been down or gone at some time. For when no role runs.
+  virtual bool went_down() const noexcept { return false; }
   // Readable when frames wait; nothing for a port that must be polled.
   virtual std::optional<int> wake_descriptor() const noexcept { return std::nullopt; }
 };

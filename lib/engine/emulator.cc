@@ -1,6 +1,7 @@
 #include "engine/emulator.h"
 
 #include <fmt/core.h>
+#include <net/if.h>
 
 #include <algorithm>
 
@@ -37,6 +38,8 @@ std::vector<Emulator::PortPlan> Emulator::plan_ports(const Topology& topology, P
     }
     at_place(port->place, [&] {
       PortPlan plan{parse_port_name(port->value), port->place, std::nullopt};
+      // An interface may have a name like a virtual device's.
+      if (if_nametoindex(port->value.c_str()) != 0) plan.name.kind = PortName::Kind::kernel_interface;
       if (plan.name.kind == PortName::Kind::pci) check_pci_device(plan.name.device);
       if (plan.name.kind == PortName::Kind::kernel_interface)
         plan.interface = usable_interface(plan.name.device);
@@ -117,6 +120,8 @@ RunResult Emulator::stop() {
     Accounts& accounts = result.directions[i].accounts;
     accounts.dropped(Drop::rx_missed) = ports_[i]->missed();
     accounts.received += accounts.dropped(Drop::rx_missed);
+    if (ports_[i]->went_down())
+      result.spoil(fmt::format("{} went down or was removed during the run", plans_[i].name.device));
   }
   result.memory = resources_.memory_use(*worker_);
   judge_run(result, options_.max_lateness);
@@ -131,8 +136,9 @@ RunResult Emulator::stop() {
   ports_.clear();
   result.memory.mbufs_lost = resources_.mbufs().in_use();
   if (result.memory.mbufs_lost != 0) {
-    result.warnings.push_back(fmt::format("{} mbufs were not back in their pool after the ports were closed",
-                                          result.memory.mbufs_lost));
+    result.warnings.push_back(fmt::format(
+        "a port's driver did not give back {} mbufs when it was closed; the figures are not affected",
+        result.memory.mbufs_lost));
   }
   return result;
 }

@@ -32,8 +32,9 @@ void judge_run(RunResult& result, Duration max_lateness) {
                       name, rounded_time(to_seconds(late.p99)), rounded_time(to_seconds(late.max))));
     }
     if (const std::uint64_t count = direction.accounts.dropped(Drop::mtu); count != 0) {
-      result.warnings.push_back(
-          fmt::format("{}: {} packets were longer than the link's mtu, and were dropped", name, count));
+      result.warnings.push_back(fmt::format(
+          "{}: {} packets were dropped as longer than the link's mtu; raise mtu (--mtu) to let them through",
+          name, count));
     }
   }
 }

@@ -61,12 +61,7 @@ class Direction : Pinned {
     latest_arrival_ = arrival = std::max(arrival, latest_arrival_);
     advance(arrival);
     accounts_.received += frames.size();
-    for (Frame frame : frames) {
-      if (const std::optional<Drop> reason = admit(frame, arrival)) [[unlikely]] {
-        ++accounts_.dropped(*reason);
-        store_.discard(frame);
-      }
-    }
+    for (Frame frame : frames) admit(frame, arrival);
   }
 
   // Hands over up to a burst of the frames whose deadlines are at or before `now`. Every frame that arrived
@@ -100,8 +95,7 @@ class Direction : Pinned {
     for (Frame frame : frames) {
       --accounts_.sent;
       accounts_.sent_bytes -= Store::length(frame);
-      ++accounts_.dropped(Drop::tx_full);
-      store_.discard(frame);
+      drop(frame, Drop::tx_full);
     }
   }
 
@@ -118,26 +112,31 @@ class Direction : Pinned {
   }
 
  private:
-  std::optional<Drop> admit(Frame frame, Time arrival) noexcept {
+  void admit(Frame frame, Time arrival) noexcept {
     const std::uint32_t length = Store::length(frame);
     const Bytes bytes = Store::bytes(frame);
-    std::optional<Drop> lost;
+    const bool too_long = length > longest_untagged_ && over_mtu(bytes, length);
     std::uint32_t draw = DelayLine::middle_draw;
     if (uses_positions_ && !exempt_.matches(bytes, length)) {
-      lost = loss_.judge(++position_);
-      draw = line_.draw(position_);
+      const std::uint64_t position = ++position_;
+      if (loss_.pattern_hits(position)) return drop(frame, too_long ? Drop::mtu : Drop::pattern);
+      if (loss_.chance_hits(position)) return drop(frame, too_long ? Drop::mtu : Drop::loss);
+      draw = line_.draw(position);
     }
-    if (length > longest_untagged_ && over_mtu(bytes, length)) return Drop::mtu;
-    if (lost) return lost;
+    if (too_long) return drop(frame, Drop::mtu);
     const std::uint32_t charged = with_overhead(length);
-    if (!has_room(arrival, charged)) return Drop::queue;
-    if (!append(frame, bytes, length, arrival, draw)) return Drop::memory;
+    if (!has_room(arrival, charged)) return drop(frame, Drop::queue);
+    if (!append(frame, bytes, length, arrival, draw)) return drop(frame, Drop::memory);
     backlog_bytes_ += charged;
     if (backlog_frames_++ == 0) {
       serve_next();
       advance(arrival);
     }
-    return std::nullopt;
+  }
+
+  [[gnu::cold, gnu::noinline]] void drop(Frame frame, Drop reason) noexcept {
+    ++accounts_.dropped(reason);
+    store_.discard(frame);
   }
 
   bool over_mtu(Bytes bytes, std::uint32_t length) const noexcept {

@@ -3,12 +3,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "base/draw.h"
 #include "pattern/pattern.h"
-#include "shape/accounts.h"
 #include "shape/settings.h"
 
 namespace linksmith {
@@ -23,13 +21,14 @@ class LossStage {
   bool active() const noexcept { return chance_.possible() || !hits_.empty(); }
 
   // Must see every position, in order.
-  std::optional<Drop> judge(std::uint64_t position) noexcept {
-    if (position == hits_.hit()) [[unlikely]] {
-      hits_.advance();
-      return Drop::pattern;
-    }
-    if (chance_.possible() && chance_.happens(draws_.at(position))) return Drop::loss;
-    return std::nullopt;
+  bool pattern_hits(std::uint64_t position) noexcept {
+    if (position != hits_.hit()) return false;
+    hits_.advance();
+    return true;
+  }
+
+  bool chance_hits(std::uint64_t position) const noexcept {
+    return chance_.possible() && chance_.happens(draws_.at(position));
   }
 
  private:

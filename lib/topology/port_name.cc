@@ -38,4 +38,9 @@ PortName parse_port_name(std::string_view text) {
   return {PortName::Kind::kernel_interface, device, ""};
 }
 
+bool sits_on_interface(const PortName& name) {
+  const bool can = name.device.starts_with("net_af_") || name.device.starts_with("net_pcap");
+  return can && name.arguments.find("iface") != std::string::npos;
+}
+
 }  // namespace linksmith

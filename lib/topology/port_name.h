@@ -20,4 +20,7 @@ struct PortName {
 // Throws InputError if `text` has none of the forms.
 PortName parse_port_name(std::string_view text);
 
+// Whether it is a virtual device on top of a kernel interface that exists already.
+bool sits_on_interface(const PortName& name);
+
 }  // namespace linksmith

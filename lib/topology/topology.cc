@@ -91,6 +91,13 @@ std::vector<std::string> advice_on(const LinkDirection& direction) {
     advice.push_back(fmt::format("{}: the queue comes to {} bytes, so no full-size frame can wait in it",
                                  name, queue.amount));
   }
+  if (const auto& port = direction.link().ports[direction.side()];
+      port && sits_on_interface(parse_port_name(port->value))) {
+    advice.push_back(
+        fmt::format("{} passes on what offloads leave unfinished, which breaks TCP from a veth; name the "
+                    "interface itself as the port, or turn the sender's tx offloads off",
+                    port->value));
+  }
   if (shaping.jitter > shaping.delay) {
     advice.push_back(name +
                      ": the jitter is more than the delay; draws below 0 become 0, which raises the mean");

@@ -19,20 +19,23 @@ constexpr int most_merges = 64;
 
 Place place_of(const std::string& file, int line) { return {fmt::format("{}:{}", file, line)}; }
 
-// YAML's own complaint about an indent made of tabs or no-break spaces is far from the cause.
-void check_indents(const std::string& text, const std::string& file) {
+// For these, yaml-cpp's own complaint is far from the cause.
+void check_lines(const std::string& text, const std::string& file) {
+  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
+    throw InputError(place_of(file, 1), "its lines end in a lone CR; save it with LF or CRLF line ends");
+  }
   std::istringstream lines(text);
   int number = 0;
   for (std::string line; std::getline(lines, line);) {
-    ++number;
-    const std::string content = trimmed(line);
-    if (content.empty() || content.starts_with('#')) continue;
-    const std::string_view rest = std::string_view(line).substr(line.find_first_not_of(' '));
-    if (rest.starts_with('\t') || rest.starts_with("\u00a0")) {
-      throw InputError(place_of(file, number),
-                       fmt::format("the line is indented with a {}; YAML needs spaces",
-                                   rest.starts_with('\t') ? "tab" : "no-break space"));
+    const Place place = place_of(file, ++number);
+    line.erase(std::min(line.find('#'), line.size()));
+    if (trimmed(line).empty()) continue;
+    line.erase(0, line.find_first_not_of(' '));
+    if (line.starts_with('\t')) throw InputError(place, "the line is indented with a tab; YAML needs spaces");
+    if (line.starts_with("\u00a0") || line.find(":\u00a0") != std::string::npos) {
+      throw InputError(place, "the line has a no-break space where YAML needs a plain one");
     }
+    if (line.starts_with("```")) throw InputError(place, "a Markdown fence is not YAML; remove the line");
   }
 }
 
@@ -79,7 +82,7 @@ std::string syntax_hint(const std::string& complaint) {
 
 YamlEntry YamlEntry::parse(const std::string& text, const std::filesystem::path& path) {
   const std::string file = path.string();
-  check_indents(text, file);
+  check_lines(text, file);
   std::vector<YAML::Node> documents;
   try {
     documents = load_documents(text);

@@ -74,7 +74,7 @@ class BandwidthTrial final : public Trial {
     const double offered =
         bits_ * static_cast<double>(tally.free) * (1 - subject_.loss()) / to_seconds(result.sending_time);
     const bool unhindered = measured > 0.9 * offered;
-    if (unhindered && (!limited() || at_reach_)) return judge_unhindered(check, measured);
+    if (unhindered && (!limited() || at_reach_)) return judge_unhindered(check, std::min(measured, offered));
 
     const bool starved =
         !spacing->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
@@ -96,14 +96,7 @@ class BandwidthTrial final : public Trial {
     return std::abs(value - target) <= subject_.standards().bandwidth_tolerance * target;
   }
 
-  Check blank() const {
-    Check check = subject_.check(Quantity::bandwidth);
-    if (limited()) {
-      check.expected = expected_;
-      check.tolerance = expected_ * subject_.standards().bandwidth_tolerance;
-    }
-    return check;
-  }
+  Check blank() const { return subject_.check(Quantity::bandwidth); }
 
   // About a millisecond on the link, and short enough for several to fit in the queue.
   std::uint32_t probe_length() const {
@@ -129,6 +122,7 @@ class BandwidthTrial final : public Trial {
   }
 
   Check judge_unhindered(Check check, double measured) {
+    check.measured = measured;
     const std::string carried =
         fmt::format("the link carried all of the {} that it was offered", rounded_rate(measured));
     if (limited() && measured > expected_) return settle(check.with(Verdict::fail, carried), measured);

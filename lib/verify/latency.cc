@@ -13,6 +13,28 @@ namespace {
 
 constexpr double fewest_with_jitter = 20;
 
+struct Estimate {
+  double delay;
+  double uncertainty;  // that comes from jitter; exceeded with chance alpha
+};
+
+// `blurred` is the share of probes that was left out of `delays`.
+Estimate estimate(const std::vector<double>& delays, double blurred, const Subject& subject) {
+  const double jitter = subject.jitter();
+  const double alpha = subject.standards().alpha;
+  const auto count = static_cast<double>(delays.size());
+  // Draws from a uniform jitter come close to both its edges, and their midpoint is far more exact than their
+  // median. That needs the spread to be the one expected.
+  const double edge = -jitter * std::log(alpha) / count;
+  const auto [least, most] = std::ranges::minmax(delays);
+  const double spread_error = std::abs(most - least - 2 * jitter);
+  if (jitter > 0 && jitter <= to_seconds(subject.shaping().delay) && spread_error <= 2 * edge) {
+    return {(least + most) / 2, edge};
+  }
+  // Leaving out a share of the probes can move their median by that share of the jitter.
+  return {median(delays), jitter * (normal_bound(alpha) / std::sqrt(count) + blurred)};
+}
+
 class LatencyTrial final : public Trial {
  public:
   explicit LatencyTrial(Subject& subject) : subject_(subject) {}
@@ -48,29 +70,31 @@ class LatencyTrial final : public Trial {
     for (const ProbeTimes& times : result.times) {
       if (!times.blurred) delays.push_back(to_seconds(times.received - times.sent) - serialisation);
     }
-    // Leaving out a share of the probes can move their median by that share of the jitter.
     const double blurred = 1 - static_cast<double>(delays.size()) / static_cast<double>(result.times.size());
-    if (blurred > (subject_.jitter() > 0 ? 0.25 : 0.95)) {
+    if (blurred > 0.95) {
       return check.with(Verdict::inconclusive, "the machine paused too often while probes arrived");
     }
     check.probes = delays.size();
-    const double measured = median(delays);
+    const auto [measured, uncertainty] = estimate(delays, blurred, subject_);
     const double expected = to_seconds(subject_.shaping().delay);
-
-    // The median of n draws from +-J has a deviation of J / sqrt(n), and their least is rarely more than
-    // 2 J ln(1 / alpha) / n above the bottom.
     const Standards& standards = subject_.standards();
-    const auto count = static_cast<double>(delays.size());
-    const double jitter = subject_.jitter();
-    const double tolerance =
-        standards.latency_tolerance + jitter * (normal_bound(standards.alpha) / std::sqrt(count) + blurred);
-    const double bottom = std::max(expected - jitter, 0.0) + standards.latency_tolerance -
-                          2 * jitter * std::log(standards.alpha) / count;
+    const double tolerance = standards.latency_tolerance + uncertainty;
     check.measured = measured;
     check.tolerance = tolerance;
-    if (std::abs(measured - expected) <= tolerance) return check.with(Verdict::pass);
+    if (blurred > 0.25 && uncertainty > subject_.jitter() / 2) {
+      return check.with(Verdict::inconclusive,
+                        "the machine paused too often to see the delay through the jitter");
+    }
+    if (std::abs(measured - expected) <= tolerance) {
+      const bool coarse = uncertainty > standards.latency_tolerance;
+      return check.with(
+          Verdict::pass,
+          coarse ? fmt::format("with this jitter, an error under {} could go unseen", rounded_time(tolerance))
+                 : "");
+    }
 
     // A busy machine only adds time, and lets some probes through undisturbed.
+    const double bottom = std::max(expected - subject_.jitter(), 0.0) + tolerance;
     const double least = std::ranges::min(delays);
     if (measured > expected && least <= bottom) {
       return check.with(Verdict::inconclusive,
@@ -86,11 +110,7 @@ class LatencyTrial final : public Trial {
   }
 
  private:
-  Check blank() const {
-    Check check = subject_.check(Quantity::latency);
-    check.expected = to_seconds(subject_.shaping().delay);
-    return check;
-  }
+  Check blank() const { return subject_.check(Quantity::latency); }
 
   // Jitter that keeps order holds a probe behind the one before, unless they are more than twice the jitter
   // apart.

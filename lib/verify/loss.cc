@@ -14,6 +14,8 @@ namespace {
 
 // On a link that should lose nothing, so many would show a loss of 0.1% all but certainly.
 constexpr double usual_probes = 10'000;
+// Fewer still pass, with a note, if they rule out this much.
+constexpr double coarsest_pass = 0.01;
 constexpr const char* spared = "the link's exempt filter spares probes";
 
 class LossTrial final : public Trial {
@@ -64,9 +66,9 @@ class LossTrial final : public Trial {
     const Interval bounds =
         tally.free == 0 ? Interval{0, 1} : chance_interval(tally.free_lost, tally.free, alpha);
     if (needed_ == 0) {
-      return check.with(Verdict::pass,
-                        fmt::format("only {} probes fit in --budget, so a loss under {} could go unseen",
-                                    tally.free, rounded_share(bounds.high)));
+      return check.with(bounds.high <= coarsest_pass ? Verdict::pass : Verdict::skipped,
+                        fmt::format("few probes fit in --budget, so a loss under {} could go unseen",
+                                    rounded_share(bounds.high)));
     }
     return check.with(
         Verdict::skipped,

@@ -30,7 +30,7 @@ Subject::Subject(LinkDirection direction, const Standards& standards)
 }
 
 void Subject::rewind() {
-  position_ = 0;
+  position_ = closing_probes_ = 0;
   hits_ = {};
   if (exempt_) return;
   for (const PatternFile& file : shaping().patterns) hits_.add(*file.pattern);
@@ -53,11 +53,23 @@ double Subject::safe_interval() const noexcept {
   return std::max(bits_in(shortest_probe) / rate_ / load, 8 / standards_.reach);
 }
 
+Check Subject::check(Quantity quantity) const {
+  Check check{quantity, direction_.name()};
+  if (quantity == Quantity::latency) check.expected = to_seconds(shaping().delay);
+  if (quantity == Quantity::loss) check.expected = shaping().loss.fraction;
+  if (quantity == Quantity::bandwidth && shaping().rate.limited()) {
+    check.expected = static_cast<double>(shaping().rate.bits_per_second);
+    check.tolerance = *check.expected * standards_.bandwidth_tolerance;
+  }
+  return check;
+}
+
 StreamPlan Subject::stream(std::uint32_t length, double count, double interval) const {
   return {
       .path = direction_.name(),
       .length = length,
       .count = static_cast<std::uint32_t>(std::clamp(std::ceil(count), 1.0, most_probes)),
+      .start = from_seconds(static_cast<double>(closing_probes_) * bits_in(shortest_probe) / rate_),
       .interval = interval,
       .settle = shaping().jitter_reorders ? 2 * shaping().jitter : 0s,
       .closing_interval = from_seconds(std::max(2 * safe_interval(), 1e-3 * (1 - loss()))),
@@ -94,6 +106,7 @@ const Tally& Subject::absorb(const StreamResult& result) {
     const auto transit = [](const ProbeTimes& times) { return times.received - times.sent; };
     transit_ = std::max(transit_, transit(std::ranges::min(result.times, {}, transit)));
   }
+  closing_probes_ = result.frames_sent - result.arrived.size();
   return tally_ = tally;
 }
 

@@ -54,7 +54,8 @@ class Subject {
   // The least interval at which short probes cannot build a queue.
   double safe_interval() const noexcept;
 
-  Check check(Quantity quantity) const { return {quantity, direction_.name()}; }
+  // With what the topology expects.
+  Check check(Quantity quantity) const;
   StreamPlan stream(std::uint32_t length, double count, double interval) const;
 
   // How many probes from now on it takes until the patterns have spared `wanted`; at most `most`.
@@ -76,6 +77,7 @@ class Subject {
   Duration transit_;  // the shortest seen or expected, whichever is longer
   PatternUnion hits_;
   std::uint64_t position_ = 0;
+  std::uint64_t closing_probes_ = 0;  // of the last stream; they may still be in the queue
   Tally tally_;
 };
 

@@ -39,7 +39,7 @@ void schedule(std::span<StreamPlan> plans, double load) {
       now = std::max(now, running.begin()->first);
       used -= running.begin()->second;
     }
-    plans[i].start = from_seconds(now + std::min(used / load, 1.0) * std::min(plans[i].interval, 1e-3));
+    plans[i].start += from_seconds(now + std::min(used / load, 1.0) * std::min(plans[i].interval, 1e-3));
     running.emplace(now + seconds_of(i), pace);
     used += pace;
   }

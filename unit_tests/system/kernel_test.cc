@@ -258,6 +258,15 @@ TEST_F(Cables, AStallDoesNotLetMoreIntoTheQueue) {
   EXPECT_EQ(admitted, 3);  // one being sent, and two waiting
 }
 
+TEST_F(Cables, AnInterfaceThatGoesDownSpoilsTheRun) {
+  const Cable left("left");
+  const Cable other("net_like");
+  const Outcome outcome = outcome_of(linksmith({"run", "--port", "left", "--port", "net_like", "--json", "--",
+                                                "ip", "link", "set", "net_like", "down"}));
+  EXPECT_EQ(result_in(outcome)["valid"], false);
+  EXPECT_TRUE(contains(outcome.errors, "net_like went down"));
+}
+
 TEST_F(Cables, AnInterfaceLowersTheDefaultMtu) {
   const Cable left("left");
   const Cable right("right");

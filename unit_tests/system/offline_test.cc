@@ -47,6 +47,14 @@ TEST(Program, APatternIsMadeShownAndReplayed) {
   EXPECT_EQ(result["inputs"][1]["sha256"], output_of({"sha256sum", in}).substr(0, 64));
 }
 
+TEST(Program, ReplayWorksInAPipe) {
+  const Scratch scratch;
+  const std::string out =
+      output_of(Words{"sh", "-c", R"(cat "$0" | "$@" | cat)", scratch.write("in.pcap", five_frames())} +
+                linksmith({"replay", "--in", "-", "--out", "-", "--delay", "1s"}));
+  EXPECT_EQ(frames_in(out).at(4), (Stamped{1'700'000'001'000'000'000, numbered_frame(5, 1000)}));
+}
+
 TEST(Program, ThePrintedSeedRepeatsARun) {
   const Scratch scratch;
   const Words replay = linksmith({"replay", "--in", scratch.write("in.pcap", five_frames()), "--delay", "9ms",

@@ -132,6 +132,8 @@ TEST(TopologyFile, BadLinksAreRefusedWithTheirLineAndCause) {
   const std::vector<std::pair<const char*, const char*>> rows{
       {"rate: 100", "rate: '100' has no unit"},
       {"rate: 999bit", "out of range"},
+      {"latency: 1ms", "nearest valid key here is 'delay'"},
+      {"bandwidth: 1Mbit", "nearest valid key here is 'rate'"},
       {"rate: 400.001Gbit", "out of range"},
       {"delay: 60.001s", "out of range"},
       {"delay: ", "delay: the value is missing"},
@@ -160,6 +162,9 @@ TEST(TopologyFile, BadFilesAreRefusedWithTheirLineAndCause) {
   const std::vector<std::pair<std::string, const char*>> rows{
       {"# nothing\n", ":1: the file is empty"},
       {"seed: 1\n", ":1: there are no links"},
+      {"# old\rseed: 1\r", ":1: its lines end in a lone CR"},
+      {"links:\n  wan:\u00a0{}\n", ":2: the line has a no-break space"},
+      {"```yaml\nlinks:\n", ":1: a Markdown fence"},
       {"{links: {wan: {between: [a, b]}}},\n", ":1: not valid YAML: a stray comma"},
       {"\n\"link\",\"rate\"\n", ":2: not valid YAML: a stray comma"},
       {"links:\n  wan:\n    between:\n      - a\n      -\n\n\n    delay: 1ms\n",

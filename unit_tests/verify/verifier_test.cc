@@ -61,13 +61,28 @@ TEST_F(Verifier, MeasuresWhatWasBuilt) {
 
 TEST_F(Verifier, PassesRightNetworksOfEveryKind) {
   for (const char* keys :
-       {"rate: 1kbit, delay: 60s", "rate: 10Gbit", "rate: 10Mbit, burst: 1MB, delay: 1ms",
+       {"rate: 64kbit, delay: 60s", "rate: 10Gbit", "rate: 10Mbit, burst: 1MB, delay: 1ms",
         "rate: 10Mbit, burst: 100B", "rate: 100Mbit, queue: 1", "rate: 100Mbit, queue: 3000B, loss: 5%",
         "rate: 10Mbit, mtu: 576, loss: 90%", "rate: 10Mbit, delay: 50ms, jitter: 20ms, loss: 2%",
         "rate: 10Mbit, delay: 50ms, jitter: 20ms, jitter_reorders: true",
         "rate: 10Mbit, delay: 1ms, jitter: 3ms", "rate: 10Mbit, patterns: [third.pat, tenth.pat], loss: 1%",
         "rate: 10Mbit, patterns: [outage.pat]"}) {
     EXPECT_EQ(findings(checks(keys, keys)), "") << keys;
+  }
+}
+
+TEST_F(Verifier, OnTheSlowestLinksOnlyLossIsOutOfReach) {
+  for (const char* keys :
+       {"rate: 1kbit", "rate: 1kbit, delay: 60s", "rate: 2400bit, delay: 1ms", "rate: 4kbit, delay: 1ms"}) {
+    EXPECT_EQ(findings(checks(keys, keys)), "skipped a->b loss; skipped b->a loss; ") << keys;
+  }
+}
+
+TEST_F(Verifier, SeesASmallErrorInDelayThroughJitter) {
+  const std::string right = "rate: 10Mbit, delay: 20ms, jitter: 5ms, loss: 5%";
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    EXPECT_EQ(findings(checks(right, right + ", forward: {delay: 20.5ms}", seed)), "fail a->b latency; ")
+        << seed;
   }
 }
 
@@ -96,7 +111,7 @@ TEST_F(Verifier, BlamesOnlyWhatIsWrong) {
 TEST_F(Verifier, ALinkAThousandTimesTooSlowIsFoundQuickly) {
   EXPECT_EQ(
       findings(checks("rate: 10Mbit, delay: 20ms", "rate: 10Mbit, delay: 20ms, reverse: {rate: 10kbit}")),
-      "fail b->a bandwidth; ");
+      "fail b->a bandwidth; skipped b->a loss; ");
   EXPECT_LT(elapsed(), 20s);
 }
 

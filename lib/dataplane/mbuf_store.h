@@ -65,7 +65,7 @@ class MbufStore : Pinned {
   std::uint32_t peak_held() const noexcept { return peak_held_; }
 
  private:
-  static constexpr std::size_t batch = 32;
+  static constexpr std::size_t batch = 64;
 
   bool refill() noexcept {
     if (rte_mempool_get_bulk(pool_, reinterpret_cast<void**>(spares_.data()), batch) != 0) return false;

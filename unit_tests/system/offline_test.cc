@@ -39,12 +39,19 @@ TEST(Program, APatternIsMadeShownAndReplayed) {
                                   {1'700'000'000'028'000'000, numbered_frame(4, 1000)}}));
   EXPECT_EQ(result["directions"][0]["dropped"]["pattern"], 1);
   EXPECT_EQ(result["directions"][0]["dropped"]["queue"], 1);
-  EXPECT_TRUE(
-      contains(output_of({"sh", "-c", R"(tcpdump --nano -tt -n -r - <"$0")", scratch.path("out.pcap")}),
-               "1700000000.022666667 "));
   EXPECT_EQ(result["valid"], true);
   EXPECT_EQ(result["topology"]["directions"][0]["rate_bps"], 3'000'000);
   EXPECT_EQ(result["inputs"][1]["sha256"], output_of({"sha256sum", in}).substr(0, 64));
+}
+
+TEST(Program, TcpdumpReadsWhatReplayWrites) {
+  if (contains(content_of("/proc/self/setgroups"), "deny"))
+    GTEST_SKIP() << "tcpdump cannot change user in a user namespace";
+  const Scratch scratch;
+  output_of(linksmith({"replay", "--in", scratch.write("in.pcap", five_frames()), "--out",
+                       scratch.path("out"), "--delay", "7ns"}));
+  EXPECT_TRUE(contains(output_of({"sh", "-c", R"(tcpdump --nano -tt -n -r - <"$0")", scratch.path("out")}),
+                       "1700000000.000000007 "));
 }
 
 TEST(Program, ReplayWorksInAPipe) {

@@ -149,7 +149,7 @@ TEST(TopologyFile, BadLinksAreRefusedWithTheirLineAndCause) {
       {"patterns: [absent.pat]", "absent.pat: cannot read it"},
       {"ports: {c: eth1}", "not a node of this link"},
       {"ports: {a: net_memif0,role=server}", "quotes"},
-      {"ports: {a: \"3B:00.0\", b: \"0000:3b:00.0\"}", "used twice"},
+      {R"(ports: {a: "3B:00.0", b: "0000:3b:00.0"})", "used twice"},
       {"ports: {a: \"3b:00\"}", "is not a port"}};
   for (const auto& [keys, cause] : rows) {
     const std::string message = told(one_link(keys));

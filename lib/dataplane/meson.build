@@ -11,8 +11,12 @@ sources = files(
   'worker.cc',
 )
 uses = [fabric_lib, probe_lib]
-# Pairing neighbouring counters in vector registers makes each update wait for the last store.
-packet_path_args = ['-fno-tree-slp-vectorize']
+packet_path_args = meson.get_compiler('cpp').get_supported_arguments(
+  # Pairing neighbouring counters in vector registers makes each update wait for the last store.
+  '-fno-tree-slp-vectorize',
+  # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary (the "JCC erratum").
+  '-Wa,-mbranches-within-32B-boundaries',
+)
 # Only this folder is compiled against DPDK.
 built = static_library('dataplane', sources, dependencies: uses + dpdk, cpp_args: packet_path_args)
 dataplane_lib = declare_dependency(link_with: built, dependencies: uses)

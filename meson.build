@@ -35,7 +35,7 @@ subdir('apps/linksmith')
 linksmith = executable(
   'linksmith',
   app_sources,
-  dependencies: [engine_lib, verify_lib, program_options],
+  dependencies: [engine_lib, journal_lib, verify_lib, program_options],
   install: true,
 )
 

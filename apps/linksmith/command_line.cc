@@ -108,6 +108,12 @@ void CommandLine::refuse(std::string_view why) const {
   throw InputError(fmt::format("{} (see 'linksmith {} --help')", why, usage_.command));
 }
 
+std::string flag_name(std::string_view key) {
+  std::string name(key);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
 int dispatch(std::string_view parent, std::span<const Subcommand> subcommands, Arguments arguments) {
   std::vector<std::string_view> names;
   for (const Subcommand& subcommand : subcommands) {

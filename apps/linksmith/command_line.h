@@ -71,6 +71,9 @@ class CommandLine {
   std::vector<std::string> operands_;
 };
 
+// The flag that stands for a file's key, without its dashes.
+std::string flag_name(std::string_view key);
+
 struct Subcommand {
   std::string_view name;
   std::string_view summary;

@@ -15,7 +15,7 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"run", "Emulate links between ports", run_command},
     {"replay", "Shape a capture in virtual time", replay_command},
     {"verify", "Measure a network against its description", verify_command},
-    {"pattern", "Make and inspect loss patterns", pattern_command},
+    {"pattern", "Make, import and inspect patterns", pattern_command},
     {"topology", "Print the effective network", topology_command},
 });
 

@@ -1,6 +1,7 @@
 app_sources = files(
   'command_line.cc',
   'console.cc',
+  'journal_options.cc',
   'main.cc',
   'network_options.cc',
   'pattern.cc',

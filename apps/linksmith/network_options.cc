@@ -13,29 +13,16 @@ namespace {
 
 using Takes = CommandLine::Takes;
 
-std::string flag_name(std::string_view key) {
-  std::string name(key);
-  std::ranges::replace(name, '_', '-');
-  return name;
-}
-
-Topology topology_of_flags(const CommandLine& line) {
-  Shaping shaping;
-  for (const LinkKey& key : link_keys()) {
-    const std::string name = flag_name(key.name);
-    if (line.has(name))
-      at_place(CommandLine::place_of(name), [&] { key.read(shaping, line.required(name)); });
-  }
-  for (const std::string& path : line.values("pattern")) shaping.patterns.push_back(load_pattern(path));
-  Link link{"link", {"the command line"}, {"a", "b"}, {}, {shaping, shaping}};
-  const std::vector<std::string>& ports = line.values("port");
-  for (std::size_t side = 0; side < std::min(ports.size(), link.ports.size()); ++side) {
-    link.ports[side] = {ports[side], CommandLine::place_of("port")};
-  }
-  Topology topology;
-  topology.links.push_back(std::move(link));
-  check_ports_differ(topology);
-  return topology;
+std::vector<LinkFlag> link_flags_in(const CommandLine& line) {
+  std::vector<LinkFlag> flags;
+  const auto add = [&](const std::string& name, std::string_view key) {
+    if (line.has(name)) flags.push_back({"--" + name, std::string(key), line.values(name)});
+  };
+  for (const LinkKey& key : link_keys()) add(flag_name(key.name), key.name);
+  add("netem", "netem");
+  add("pattern", "patterns");
+  add("flow", "flows");
+  return flags;
 }
 
 }  // namespace
@@ -46,7 +33,11 @@ void add_link_options(CommandLine& line) {
     line.add(flag_name(key.name), is_switch ? Takes::optional_value : Takes::one_value,
              is_switch ? "BOOL" : key.value_name, key.help);
   }
-  line.add("pattern", Takes::many_values, "FILE", "a loss pattern; may be repeated");
+  line.option("netem", "\"ARGS\"", "a tc-netem argument list, such as \"delay 20ms 2ms loss 1%\"");
+  line.add("pattern", Takes::many_values, "FILE",
+           "a pattern file, or one in YAML such as \"{at: 3, per_flow: true}\"; may be repeated");
+  line.add("flow", Takes::many_values, "RULE",
+           "a flow rule in YAML, such as \"{match: udp, loss: 1%}\"; may be repeated");
 }
 
 void add_run_options(CommandLine& line, std::initializer_list<std::string_view> names) {
@@ -61,20 +52,18 @@ void add_result_options(CommandLine& line) {
 }
 
 Topology topology_from(const CommandLine& line) {
-  if (line.operands().empty()) return topology_of_flags(line);
+  const std::vector<LinkFlag> flags = link_flags_in(line);
+  if (line.operands().empty()) return topology_of_flags(flags, line.values("port"));
   const std::string& path = line.operands().front();
-  std::vector<std::string> link_flags{"port", "pattern"};
-  for (const LinkKey& key : link_keys()) link_flags.push_back(flag_name(key.name));
-  for (const std::string& name : link_flags) {
-    if (!line.has(name)) continue;
+  if (!flags.empty() || line.has("port")) {
     if (!std::filesystem::exists(path)) {
       line.refuse(
           fmt::format("unexpected argument '{}'; a value with a space in it needs quotes, and a command "
                       "needs '--' before it",
                       path));
     }
-    line.refuse(
-        fmt::format("--{} describes a link of its own; with a topology file, set it in {}", name, path));
+    line.refuse(fmt::format("{} describes a link of its own; with a topology file, set it in {}",
+                            line.has("port") ? "--port" : flags.front().flag, path));
   }
   return read_topology(path);
 }
@@ -84,7 +73,10 @@ void apply_run_options(const CommandLine& line, Topology& topology) {
     const Place place = CommandLine::place_of(key.name);
     if (line.has(key.name)) at_place(place, [&] { key.read(topology, line.required(key.name), place); });
   }
-  if (!topology.seed) topology.seed = fresh_seed();
+  if (line.has("seed")) {
+    for (Link& link : topology.links) link.directions[0].seed = link.directions[1].seed = std::nullopt;
+  }
+  if (line.has("seed") || !topology.seed) topology.use_seed(topology.seed.value_or(fresh_seed()));
 }
 
 ExitStatus status_of(const RunResult& result, const CommandLine& line) {

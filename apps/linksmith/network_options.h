@@ -10,7 +10,7 @@
 
 namespace linksmith {
 
-// The link keys as flags, and --pattern.
+// The link keys as flags, and --netem, --pattern and --flow.
 void add_link_options(CommandLine& line);
 // Those of the whole topology's keys that are named.
 void add_run_options(CommandLine& line, std::initializer_list<std::string_view> names);

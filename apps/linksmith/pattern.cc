@@ -1,84 +1,123 @@
-// linksmith pattern: makes and inspects patterns.
+// linksmith pattern: makes, imports and inspects patterns.
 #include <fmt/core.h>
+
+#include <deque>
 
 #include "base/draw.h"
 #include "base/output_file.h"
-#include "base/reading.h"
 #include "base/spelling.h"
 #include "base/stop_signal.h"
 #include "base/units.h"
 #include "commands.h"
 #include "console.h"
-#include "pattern/generators.h"
 #include "pattern/pattern_file.h"
+#include "pattern/recipe.h"
+#include "pattern/series.h"
 #include "report/pattern_report.h"
 
 namespace linksmith {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr Usage create_usage{
-    "pattern create", "--length N (--at LIST | --every N | --exact AMOUNT) -o FILE [OPTIONS]",
-    "Write a pattern that loses exact packets. Position n is the n-th packet to enter a direction.",
-    "linksmith pattern create --effect loss --driven data --length 1000 --at 3,7,20-25 -o third.pat"};
-constexpr Usage show_usage{"pattern show", "FILE [--json]", "Print what a pattern holds.",
+    "pattern create", "(--at LIST | --every N | --exact AMOUNT | --values LIST | ...) -o FILE [OPTIONS]",
+    "Write a pattern that places an effect at exact positions. Position n is the n-th packet to enter a\n"
+    "direction, or with --driven time its n-th millisecond.",
+    "linksmith pattern create --effect loss --driven data --length 1000 --at 3,7,20-25 -o third.pat\n"
+    "  linksmith pattern create --effect delay --driven time --length 5000 --values 1=10ms,2001=50ms -o "
+    "step.pat"};
+constexpr Usage import_usage{
+    "pattern import", "FILE -o OUTPUT [OPTIONS]",
+    "Make time-driven patterns from a CSV time series of rate, delay and loss, or from a TheaterQ trace,\n"
+    "and print their names. With several columns, -o drive.pat writes drive.rate.pat, drive.delay.pat and\n"
+    "so on; a folder gets rate.pat, delay.pat and so on.",
+    "linksmith pattern import drive.csv -o drive.pat"};
+constexpr Usage show_usage{"pattern show", "FILE [--json]", "Print what a pattern holds, with a plot.",
                            "linksmith pattern show third.pat"};
 
-template <class Choice, class Names>
-Choice chosen(const CommandLine& line, std::string_view option, const Names& names) {
-  return static_cast<Choice>(
-      line.read(option, [&](std::string_view text) { return choose_word(text, names); }).value_or(0));
-}
-
-PatternHeader header_of(const CommandLine& line) {
-  const std::string& length = line.required("length");
-  PatternHeader header{chosen<Effect>(line, "effect", effect_names),
-                       chosen<Driven>(line, "driven", driven_names),
-                       chosen<PatternEnd>(line, "end", pattern_end_names)};
-  header.length = at_place({"--length"}, [&] { return checked_pattern_length(parse_count(length)); });
-  return header;
-}
-
-std::uint64_t hits_of(const std::string& amount, std::uint64_t length) {
-  const Reading reading(amount, "2 or 0.2%");
-  if (!reading.unit().empty()) return exact_hits(parse_probability(amount), length);
-  if (reading.real() > 0 && reading.real() < 1) parse_probability(amount);  // refuses it, with both readings
-  return parse_count(amount);
+// Either every file appears, or as far as can be told beforehand, none does.
+void save(std::span<const Pattern> patterns, std::span<const fs::path> paths,
+          std::span<const fs::path> inputs) {
+  catch_stop_signals();
+  std::deque<OutputFile> files;
+  for (std::size_t i = 0; i < patterns.size(); ++i)
+    files.emplace_back(paths[i], inputs).write(encode_pattern(patterns[i]));
+  throw_if_stopped();
+  for (OutputFile& file : files) file.commit();
 }
 
 int create(Arguments arguments) {
   CommandLine line(create_usage);
-  line.option("effect", "EFFECT", "loss (the default)");
-  line.option("driven", "BY", "data (the default): positions count packets");
-  line.option("length", "N", "the number of positions");
-  line.option("at", "LIST", "hit these positions, such as 3,7,20-25");
-  line.option("every", "N", "hit every N-th position");
-  line.option("exact", "AMOUNT", "hit exactly this count or share, such as 2 or 0.2%, placed by --seed");
-  line.option("seed", "NUMBER", "for --exact (default: drawn and printed)");
-  line.option("end", "RULE", "after the last position: stop (the default), wrap or hold");
+  for (const RecipeKey& key : recipe_keys) line.option(flag_name(key.name), key.value_name, key.help);
   line.option("output,o", "FILE", "the file to write");
   if (!line.parse(arguments, 0)) return 0;
-  if (line.values("at").size() + line.values("every").size() + line.values("exact").size() != 1) {
-    line.refuse("give exactly one of --at, --every and --exact");
+
+  Recipe recipe;
+  std::vector<fs::path> inputs;
+  for (const RecipeKey& key : recipe_keys) {
+    const std::string flag = flag_name(key.name);
+    if (!line.has(flag)) continue;
+    recipe.emplace(key.name, Placed<std::string>{line.required(flag), CommandLine::place_of(flag)});
+    if (key.name.ends_with("_file")) inputs.emplace_back(line.required(flag));
   }
+  const fs::path path = line.required("output");
+  const std::uint64_t seed = fresh_seed();
+  const Pattern pattern = make_pattern(recipe, seed, {"pattern create"});
+  save({&pattern, 1}, {&path, 1}, inputs);
+  if (is_drawn(recipe) && !line.has("seed")) tell(fmt::format("placed with seed {}", seed));
+  if (!is_drawn(recipe) && line.has("seed")) tell("warning: only --exact and --gilbert-elliott use --seed");
+  return 0;
+}
 
-  const std::string& path = line.required("output");
-  const PatternHeader header = header_of(line);
-  const std::uint64_t seed = line.read("seed", parse_count).value_or(fresh_seed());
-  const char* const way = line.has("at") ? "at" : line.has("every") ? "every" : "exact";
-  const std::string bytes = encode_pattern(at_place(CommandLine::place_of(way), [&] {
-    const std::string& text = line.required(way);
-    if (line.has("at")) return pattern_at(header, parse_ranges(text));
-    if (line.has("every")) return pattern_every(header, parse_count(text));
-    return pattern_exactly(header, hits_of(text, header.length), seed);
-  }));
+fs::path path_for(const fs::path& output, Effect effect, bool only) {
+  const std::string name = fmt::format("{}.pat", name_of(effect, effect_names));
+  if (std::error_code absent; fs::is_directory(output, absent)) return output / name;
+  if (only || output.empty()) return output;
+  return fmt::format(
+      "{}.{}", (output.extension() == ".pat" ? fs::path(output).replace_extension() : output).string(), name);
+}
 
-  catch_stop_signals();
-  OutputFile file(path, {});
-  file.write(bytes);
-  throw_if_stopped();
-  file.commit();
-  if (line.has("exact") && !line.has("seed")) tell(fmt::format("placed with seed {}", seed));
-  if (line.has("seed") && !line.has("exact")) tell("warning: only --exact uses --seed");
+int import_series(Arguments arguments) {
+  constexpr auto format_names = std::to_array<std::string_view>({"csv", "theaterq"});
+  CommandLine line(import_usage);
+  line.option(
+      "format", "FORMAT",
+      "csv (the default), with a header such as \"time (s),rate (Mbit/s),delay (ms),loss (%)\"; or theaterq");
+  line.option("effect", "EFFECT", "import only this: rate, delay, loss or queue");
+  line.option("length", "N", "in milliseconds (default: the last row lasts as long as the one before)");
+  line.option("end", "RULE", "after the last position: stop (the default), wrap or hold");
+  line.option("output,o", "OUTPUT", "the file to write, the start of the files' names, or a folder");
+  if (!line.parse(arguments, 1)) return 0;
+  const fs::path input = line.operand("file to import");
+  const fs::path output = line.required("output");
+  const auto chosen = [&](std::string_view option, std::span<const std::string_view> names) {
+    return line.read(option, [&](std::string_view text) { return choose_word(text, names); }).value_or(0);
+  };
+  const auto length =
+      line.read("length", [](std::string_view text) { return checked_pattern_length(parse_count(text)); });
+
+  Series series = chosen("format", format_names) == 0 ? read_csv_series(input) : read_theaterq_series(input);
+  if (line.has("effect")) {
+    const auto given = static_cast<Effect>(chosen("effect", effect_names));
+    const Effect wanted = given == Effect::loss ? Effect::loss_rate : given;
+    std::erase_if(series.columns, [&](const Series::Column& column) { return column.effect != wanted; });
+    if (series.columns.empty())
+      throw InputError({input.string()}, fmt::format("it has no {} column", line.required("effect")));
+  }
+  const std::vector<Pattern> patterns = at_place({input.string()}, [&] {
+    return patterns_of(series, static_cast<PatternEnd>(chosen("end", pattern_end_names)), length);
+  });
+  if (!output.empty() && !output.has_filename()) fs::create_directories(output);
+  std::vector<fs::path> paths;
+  paths.reserve(patterns.size());
+  for (const Pattern& pattern : patterns)
+    paths.push_back(path_for(output, pattern.header().effect, patterns.size() == 1));
+  save(patterns, paths, {&input, 1});
+  for (const std::string& note : series.notes) tell(fmt::format("warning: {}: {}", input.string(), note));
+  for (const fs::path& path : paths) {
+    if (!is_standard_output(path)) fmt::print("{}\n", path.string());
+  }
   return 0;
 }
 
@@ -99,7 +138,9 @@ int show(Arguments arguments) {
 
 int pattern_command(Arguments arguments) {
   constexpr auto subcommands = std::to_array<Subcommand>(
-      {{"create", "Write a pattern", create}, {"show", "Print what a pattern holds", show}});
+      {{"create", "Write a pattern", create},
+       {"import", "Make patterns from a CSV time series or a TheaterQ trace", import_series},
+       {"show", "Print what a pattern holds", show}});
   return dispatch("linksmith pattern", subcommands, arguments);
 }
 

@@ -9,8 +9,10 @@
 #include "base/stop_signal.h"
 #include "commands.h"
 #include "console.h"
+#include "journal_options.h"
 #include "network_options.h"
 #include "report/run_report.h"
+#include "topology/advice.h"
 
 namespace linksmith {
 namespace {
@@ -49,6 +51,7 @@ int replay_command(Arguments arguments) {
   line.flag("reverse", "use the link's reverse direction");
   add_link_options(line);
   add_run_options(line, {"seed", "memory"});
+  add_journal_options(line);
   add_result_options(line);
   if (!line.parse(arguments, 1)) return 0;
 
@@ -57,6 +60,9 @@ int replay_command(Arguments arguments) {
   Topology topology = topology_from(line);
   apply_run_options(line, topology);
   const LinkDirection direction(chosen_link(topology, line), line.has("reverse") ? 1 : 0);
+  const auto index = static_cast<std::uint32_t>(
+      2 * static_cast<std::size_t>(&direction.link() - topology.links.data()) + direction.side());
+  const JournalOptions journal_wishes = journal_options(line, topology);
 
   std::vector<InputDigest> inputs = topology.inputs();
   std::vector<fs::path> input_paths{in};
@@ -64,15 +70,16 @@ int replay_command(Arguments arguments) {
   const bool out_is_stdout = is_standard_output(out);
   if (out_is_stdout && line.has("json"))
     line.refuse("--json needs standard output to itself, so --out cannot be it");
+  const bool summary_aside = journal_takes_standard_output(line, journal_wishes) || out_is_stdout;
 
   catch_stop_signals();
   CaptureReader reader(in);
   OutputFile file(out, input_paths);
   CaptureWriter writer(file, reader.snapshot_length());
-  const auto& memory = topology.dataplane.memory;
-  RunResult result = replay(direction, topology.seed.value_or(0),
-                            memory ? std::optional(memory->value) : std::nullopt, reader, writer);
+  Journal journal(topology, journal_wishes, {in, out});
+  RunResult result = replay(topology, index, journal.taps(), reader, writer);
   writer.commit();
+  journal.finish(result);
 
   const std::vector<std::string> advice = advice_on(direction);
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
@@ -82,7 +89,7 @@ int replay_command(Arguments arguments) {
     inputs.push_back(fs::is_regular_file(in) ? digest_input(in) : InputDigest{in, ""});
     fmt::print("{}", run_as_json(result, topology, std::nullopt, inputs));
   } else {
-    fmt::print(out_is_stdout ? stderr : stdout, "{}", run_as_text(result, topology));
+    fmt::print(summary_aside ? stderr : stdout, "{}", run_as_text(result, topology));
   }
   return static_cast<int>(status_of(result, line));
 }

@@ -12,9 +12,11 @@
 #include "commands.h"
 #include "console.h"
 #include "engine/emulator.h"
+#include "journal_options.h"
 #include "network_options.h"
 #include "report/run_report.h"
 #include "run_status.h"
+#include "topology/advice.h"
 #include "user_command.h"
 
 namespace linksmith {
@@ -47,6 +49,18 @@ EmulatorOptions options_of(const CommandLine& line) {
           line.has("verbose")};
 }
 
+// The files are written from the CPUs that the worker leaves free, if there are any.
+JournalOptions live_journal_options(const CommandLine& line, const Topology& topology) {
+  JournalOptions options = journal_options(line, topology);
+  options.cpus = chosen_cpus(topology.dataplane);
+  const unsigned workers = options.cpus.back();
+  if (options.cpus.size() == 1) options.cpus = allowed_cpus();
+  if (options.cpus.size() > 1) std::erase(options.cpus, workers);
+  options.to_unix_time =
+      std::chrono::system_clock::now().time_since_epoch() - machine_time().time_since_epoch();
+  return options;
+}
+
 // Returns at a stop signal, at `end`, or when the command has ended.
 void watch(Emulator& emulator, const Topology& topology, Time end, UserCommand* command) {
   // A command has the terminal to itself.
@@ -76,6 +90,7 @@ int run(Arguments arguments, Arguments command_words) {
   add_run_options(line, {"seed", "memory", "cores", "eal"});
   line.option("poll", "MODE", "busy, sleep, or auto: sleep if all ports are kernel interfaces");
   line.option("max-lateness", "TIME", "the run is not valid if 1% of packets are later (default: 1ms)");
+  add_journal_options(line);
   add_result_options(line);
   line.flag("verbose,v", "show DPDK's log");
   if (!line.parse(arguments, 1)) return 0;
@@ -86,20 +101,27 @@ int run(Arguments arguments, Arguments command_words) {
   apply_run_options(line, topology);
   const std::optional<Duration> duration = line.read("duration", parse_positive_duration);
   const std::vector<std::string> advice = advice_on(topology);
+  EmulatorOptions options = options_of(line);
+  const JournalOptions journal_wishes = live_journal_options(line, topology);
+  const bool output_taken = journal_takes_standard_output(line, journal_wishes);
 
   catch_stop_signals();
-  Emulator emulator(topology, options_of(line));
+  Journal journal(topology, journal_wishes, {});
+  options.taps = journal.taps();
+  Emulator emulator(topology, options);
   warn(advice);
   tell(fmt::format("running with seed {}{}", topology.seed.value_or(0),
                    duration || !command_words.empty() ? "" : "; Ctrl-C stops it"));
   std::unique_ptr<UserCommand> command;
   if (!command_words.empty()) {
-    command = std::make_unique<UserCommand>(command_words, line.has("json") ? STDERR_FILENO : STDOUT_FILENO);
+    command = std::make_unique<UserCommand>(command_words,
+                                            line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO);
   }
   watch(emulator, topology, duration ? emulator.started() + *duration : never, command.get());
   const int command_status = command ? command->finish() : 0;
 
   RunResult result = emulator.stop();
+  journal.finish(result);
   warn(result.warnings);
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   if (line.has("json")) {
@@ -107,7 +129,7 @@ int run(Arguments arguments, Arguments command_words) {
       topology.links[i / 2].directions[i % 2].mtu = emulator.mtu(i);
     fmt::print("{}", run_as_json(result, topology, default_mtu, topology.inputs()));
   } else {
-    fmt::print(command ? stderr : stdout, "{}", run_as_text(result, topology));
+    fmt::print(command || output_taken ? stderr : stdout, "{}", run_as_text(result, topology));
   }
   const ExitStatus status = status_of(result, line);
   if (!command) return static_cast<int>(status);

@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "console.h"
 #include "report/topology_report.h"
+#include "topology/advice.h"
 #include "topology/writers.h"
 #include "topology/yaml_reader.h"
 

@@ -10,6 +10,7 @@
 #include "console.h"
 #include "engine/in_process_network.h"
 #include "network_options.h"
+#include "topology/advice.h"
 #include "topology/yaml_reader.h"
 #include "verify/verifier.h"
 #include "verify/verify_report.h"
@@ -85,9 +86,11 @@ int verify_command(Arguments arguments) {
   if (!line.has("in-process")) require_mode(verification.expected);
   if (line.has("actual")) {
     Topology& actual = verification.actual.emplace(read_topology(line.required("actual")));
-    if (!actual.seed) actual.seed = verification.expected.seed;
+    if (!actual.seed && verification.expected.seed) actual.use_seed(*verification.expected.seed);
   }
   apply_run_options(line, verification.actual ? *verification.actual : verification.expected);
+  if (verification.actual && (line.has("seed") || !verification.expected.seed))
+    verification.expected.use_seed(*verification.actual->seed);
   verification.warnings = advice_on(verification.expected);
   for (std::string& warning : unprobed_links(verification.expected, verification.built())) {
     verification.warnings.push_back(std::move(warning));

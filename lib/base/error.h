@@ -14,6 +14,13 @@ struct Place {
   std::string text;
 };
 
+// A value with the place where it was given, for errors that come to light only later.
+template <class Value>
+struct Placed {
+  Value value;
+  Place place;
+};
+
 class Error : public std::runtime_error {
  public:
   Error(ExitStatus status, const std::string& message) : std::runtime_error(message), status_(status) {}

@@ -58,6 +58,9 @@ File open_input(const std::filesystem::path& path) {
 
 std::string read_input(const std::filesystem::path& path, std::size_t size_limit) {
   std::string content;
+  std::error_code unknown;
+  if (const std::uintmax_t size = std::filesystem::file_size(path, unknown); size <= size_limit)
+    content.reserve(size);
   read_blocks(path, [&](std::string_view block) {
     if (content.size() + block.size() > size_limit) {
       throw InputError({path.string()}, "it is over the limit of " + rounded_bytes(size_limit));

@@ -1,14 +1,17 @@
 sources = files(
   'child_process.cc',
+  'csv_file.cc',
   'draw.cc',
   'error.cc',
   'input_file.cc',
   'machine.cc',
   'output_file.cc',
+  'phrase.cc',
   'ranges.cc',
   'reading.cc',
   'spelling.cc',
   'stop_signal.cc',
+  'text_file.cc',
   'units.cc',
 )
 uses = [lib_headers, fmt, boost, crypto]

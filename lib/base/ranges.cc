@@ -46,4 +46,14 @@ std::vector<Range> parse_ranges(std::string_view text) {
   return ranges;
 }
 
+std::string ranges_text(std::span<const std::uint64_t> positions) {
+  std::string text;
+  for (std::size_t first = 0, last = 0; first < positions.size(); first = ++last) {
+    while (last + 1 < positions.size() && positions[last + 1] <= positions[last] + 1) ++last;
+    text += fmt::format("{}{}", first == 0 ? "" : ",", positions[first]);
+    if (positions[last] != positions[first]) text += fmt::format("-{}", positions[last]);
+  }
+  return text;
+}
+
 }  // namespace linksmith

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,5 +19,8 @@ struct Range {
 
 // In the order written. Commas or blanks part the items. Throws InputError, also for an empty list.
 std::vector<Range> parse_ranges(std::string_view text);
+
+// `positions` must rise. Neighbours are joined into ranges.
+std::string ranges_text(std::span<const std::uint64_t> positions);
 
 }  // namespace linksmith

@@ -23,6 +23,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string trimmed(std::string_view text) {
   std::string plain(text);
+  if (plain.find_first_of("\xc2\xe2") == std::string::npos) return boost::trim_copy(plain);
   for (const char* blank : {"\u00a0", "\u202f", "\u2009"}) boost::replace_all(plain, blank, " ");
   return boost::trim_copy(plain);
 }

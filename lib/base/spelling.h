@@ -13,4 +13,15 @@ std::string_view nearest_word(std::string_view typed, std::span<const std::strin
 // The index of `typed` in `known`, in any case. Otherwise throws an InputError that lists them.
 std::size_t choose_word(std::string_view typed, std::span<const std::string_view> known);
 
+// The same, for an enumeration whose values index `known`.
+template <class Choice>
+Choice choose(std::string_view typed, std::span<const std::string_view> known) {
+  return static_cast<Choice>(choose_word(typed, known));
+}
+
+template <class Choice>
+std::string_view name_of(Choice choice, std::span<const std::string_view> known) {
+  return known[static_cast<std::size_t>(choice)];
+}
+
 }  // namespace linksmith

@@ -141,6 +141,8 @@ BitRate parse_rate(std::string_view text) {
   return {reading.whole(bytes ? factor * 8 : factor, "bits a second")};
 }
 
+bool is_none(std::string_view text) { return is_one_of(lowered(trimmed(text)), {"none", "off", "0"}); }
+
 bool is_time_unit(std::string_view unit) { return nanoseconds_in(unit).has_value(); }
 
 Duration parse_duration(std::string_view text) {
@@ -195,6 +197,29 @@ bool parse_switch(std::string_view text) {
   if (is_one_of(word, {"true", "yes", "on", "1"})) return true;
   if (is_one_of(word, {"false", "no", "off", "0"})) return false;
   throw InputError(fmt::format("'{}' is neither true nor false", text));
+}
+
+double parse_number(std::string_view text) {
+  const Reading reading(text, "0.002 or 1e-6");
+  if (!reading.unit().empty()) reading.refuse("is not a plain number");
+  return reading.real();
+}
+
+void require_range(bool in_range, std::string_view text, std::string_view range) {
+  if (!in_range) throw InputError(fmt::format("'{}' is out of range: {}", trimmed(text), range));
+}
+
+BitRate parse_link_rate(std::string_view text) {
+  const BitRate rate = parse_rate(text);
+  require_range(!rate.limited() || (rate >= slowest_rate && rate <= fastest_rate), text,
+                "rates run from 1kbit to 400Gbit, and 0 means no limit");
+  return rate;
+}
+
+Duration parse_delay(std::string_view text) {
+  const Duration delay = parse_duration(text);
+  require_range(delay <= longest_delay, text, "it runs from 0 to 60s");
+  return delay;
 }
 
 std::string to_text(BitRate rate) { return exact_text(rate.bits_per_second, shown_rates); }

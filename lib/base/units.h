@@ -17,6 +17,22 @@ std::uint64_t parse_bytes(std::string_view text);
 std::uint64_t parse_count(std::string_view text);
 bool parse_switch(std::string_view text);
 
+// A plain number, such as 0.002 or 1e-6.
+double parse_number(std::string_view text);
+
+// Throws unless `in_range`; `range` says what the range is.
+void require_range(bool in_range, std::string_view text, std::string_view range);
+
+inline constexpr BitRate slowest_rate{1000};
+inline constexpr BitRate fastest_rate{400'000'000'000};
+inline constexpr Duration longest_delay = std::chrono::seconds(60);
+
+// Within what a link can have.
+BitRate parse_link_rate(std::string_view text);
+Duration parse_delay(std::string_view text);
+
+// Whether it is "none", "off" or "0", which turn a key off.
+bool is_none(std::string_view text);
 bool is_time_unit(std::string_view unit);
 
 // Exact: parsing the result gives the value back.

@@ -27,7 +27,7 @@ class MbufStore : Pinned {
   ~MbufStore() { give_back(spare_count_); }
 
   static std::uint32_t length(Frame frame) noexcept { return frame->pkt_len; }
-  static Bytes bytes(Frame frame) noexcept {
+  static MutableBytes bytes(Frame frame) noexcept {
     return {rte_pktmbuf_mtod(frame, std::uint8_t*), frame->data_len};
   }
 
@@ -50,6 +50,10 @@ class MbufStore : Pinned {
     frame->data_len = static_cast<std::uint16_t>(bytes.size());
     copy_frame(static_cast<std::uint8_t*>(frame->buf_addr) + RTE_PKTMBUF_HEADROOM, bytes);
     return frame;
+  }
+
+  Frame clone(Frame frame) noexcept {
+    return frame->nb_segs == 1 ? make(bytes(frame)) : rte_pktmbuf_copy(frame, pool_, 0, frame->pkt_len);
   }
 
   void discard(Frame frame) noexcept {

@@ -29,11 +29,11 @@ struct Inlet {
 };
 
 struct Lane : Appointment {
-  Lane(const Route& route, const Inlet& inlet, MbufStore& store, ChunkPool& chunks)
+  Lane(const Route& route, const Inlet& inlet, MbufStore& store, ChunkPool& chunks, Conductor& conductor)
       : in(inlet),
         out(route.out),
         labels_out(out.port->labelled()),
-        direction(route.settings, store, chunks),
+        direction(route.settings, store, chunks, conductor),
         name(route.name) {}
 
   const Inlet& in;
@@ -54,7 +54,7 @@ class PollingWorker final : public Worker {
       auto inlet = std::ranges::find(inlets_, route.in.port, &Inlet::port);
       if (inlet == inlets_.end()) inlet = inlets_.insert(inlet, Inlet{route.in.port});
       if (inlet->lanes.size() <= route.in.channel) inlet->lanes.resize(route.in.channel + 1);
-      inlet->lanes[route.in.channel] = &lanes_.emplace_back(route, *inlet, store_, chunks);
+      inlet->lanes[route.in.channel] = &lanes_.emplace_back(route, *inlet, store_, chunks, conductor_);
     }
   }
 
@@ -62,6 +62,8 @@ class PollingWorker final : public Worker {
     bool received = false;
     for (Inlet& inlet : inlets_) received = receive(inlet, now) || received;
     while (Lane* const lane = agenda_.pop_due(now)) send(*lane, now);
+    wake_stirred(now);
+    latest_poll_ = now;
     if (snapshot_wanted_.load(std::memory_order_acquire)) [[unlikely]] {
       take_snapshot(now);
     }
@@ -75,20 +77,31 @@ class PollingWorker final : public Worker {
     return copy;
   }
 
-  std::vector<DirectionResult> results() const override {
-    std::vector<DirectionResult> results;
+  void begin(Time now) noexcept override {
+    conductor_.begin(now);
+    wake_stirred(now);
+  }
+
+  void report(RunResult& result) const override {
     for (const Lane& lane : lanes_) {
       const Histogram& late = lane.lateness;
-      results.push_back(
-          {lane.name, lane.direction.accounts(), {late.quantile(0.5), late.quantile(0.99), late.max()}});
+      result.directions.push_back({lane.name,
+                                   lane.direction.accounts(),
+                                   {late.quantile(0.5), late.quantile(0.99), late.max()},
+                                   static_cast<std::uint32_t>(result.directions.size()),
+                                   lane.direction.pattern_results(latest_poll_)});
     }
-    return results;
+    result.note_firings(conductor_);
   }
 
   Duration longest_pause() const noexcept override { return longest_pause_; }
   std::uint32_t peak_held_mbufs() const noexcept override { return store_.peak_held(); }
 
  private:
+  void wake_stirred(Time now) noexcept {
+    conductor_.for_each_stirred([&](std::uint32_t index) { agenda_.by(now, lanes_[index]); });
+  }
+
   // Brings `now` up to date if there were frames.
   bool receive(Inlet& inlet, Time& now) noexcept {
     std::array<rte_mbuf*, burst_size> burst;
@@ -133,7 +146,7 @@ class PollingWorker final : public Worker {
         for (rte_mbuf* const frame : frames) label_.of(frame) = {now, lane.out.channel};
       }
       note_lateness(lane.lateness, {due.deadlines.data(), due.count}, machine_time());
-      lane.direction.take_back(frames.subspan(lane.out.port->send(frames)));
+      lane.direction.take_back(frames.subspan(lane.out.port->send(frames)), now);
       if (due.count < burst_size) break;
     }
     agenda_.by(std::max(lane.direction.next_deadline(), now + Duration(1)), lane);
@@ -156,10 +169,12 @@ class PollingWorker final : public Worker {
 
   MbufStore store_;
   LabelField label_;
+  Conductor conductor_;
   std::deque<Lane> lanes_;
   std::vector<Inlet> inlets_;
   Agenda<Lane> agenda_;
   Duration longest_pause_{};
+  Time latest_poll_{};
   // The worker owns the snapshot while one is wanted.
   std::atomic<bool> snapshot_wanted_ = true;
   Snapshot snapshot_;

@@ -36,13 +36,16 @@ class Worker : public Role {
   virtual std::optional<Snapshot> exchange_snapshot() = 0;
 
   // The rest are for when it does not run.
-  virtual std::vector<DirectionResult> results() const = 0;
+  // The network is ready. Call it once, before the first poll.
+  virtual void begin(Time now) noexcept = 0;
+  // Fills in the directions and the triggers.
+  virtual void report(RunResult& result) const = 0;
   // The longest that a frame may have waited unseen, in a port that does not say when frames arrive.
   virtual Duration longest_pause() const noexcept = 0;
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;
 };
 
-// The pools and the routes' ports must outlive the worker.
+// A route's index is that of its settings. The pools and the routes' ports must outlive the worker.
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                                     std::uint32_t hold_limit);
 

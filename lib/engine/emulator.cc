@@ -52,18 +52,21 @@ std::vector<Emulator::PortPlan> Emulator::plan_ports(const Topology& topology, P
   return plans;
 }
 
-std::vector<Route> Emulator::routes_between(const std::vector<PortPlan>& ports, const Topology& topology) {
-  std::vector<Route> routes = routes_for(topology);
+std::vector<Route> Emulator::routes_between(const std::vector<PortPlan>& ports, const Topology& topology,
+                                            std::span<const Taps> taps) {
+  std::vector<Route> routes = routes_for(topology, taps);
   const std::vector<LinkDirection> directions = topology.directions();
   for (std::size_t i = 0; i < routes.size(); ++i) {
     const PortPlan& out = ports[partner(i)];
-    if (!out.interface || routes[i].settings.mtu <= out.interface->mtu) continue;
-    if (const std::optional<std::uint32_t> mtu = directions[i].shaping().mtu) {
-      throw InputError(out.place, fmt::format("the link's mtu is {0}, but that of {1} is only {2}; run "
-                                              "'ip link set {1} mtu {0}'",
-                                              *mtu, out.interface->name, out.interface->mtu));
+    if (!out.interface) continue;
+    DirectionSettings& settings = routes[i].settings;
+    if (!directions[i].shaping().mtu) settings.shaping.mtu = std::min(default_mtu, out.interface->mtu);
+    if (settings.largest_mtu() > out.interface->mtu) {
+      throw InputError(out.place,
+                       fmt::format("the link's mtu is {0}, but that of {1} is only {2}; run "
+                                   "'ip link set {1} mtu {0}'",
+                                   settings.largest_mtu(), out.interface->name, out.interface->mtu));
     }
-    routes[i].settings.mtu = out.interface->mtu;
   }
   return routes;
 }
@@ -78,9 +81,10 @@ ResourceNeeds Emulator::needs_of(const std::vector<PortPlan>& ports, bool verbos
 }
 
 Emulator::Emulator(const Topology& topology, const EmulatorOptions& options)
-    : options_(options),
+    : topology_(topology),
+      options_(options),
       plans_(plan_ports(topology, options.polling)),
-      routes_(routes_between(plans_, topology)),
+      routes_(routes_between(plans_, topology, options.taps)),
       resources_(topology.dataplane, routes_, needs_of(plans_, options.verbose)) {
   for (std::size_t i = 0; i < plans_.size(); ++i) {
     ports_.push_back(at_place(plans_[i].place, [&] { return open_port(i); }));
@@ -89,6 +93,7 @@ Emulator::Emulator(const Topology& topology, const EmulatorOptions& options)
   worker_ = resources_.make_worker(routes_);
   for (std::size_t i = 0; i < plans_.size(); ++i) at_place(plans_[i].place, [&] { ports_[i]->start(); });
   started_ = machine_time();
+  worker_->begin(started_);
   crew_.emplace(std::vector{shift()});
 }
 
@@ -96,7 +101,7 @@ std::unique_ptr<Port> Emulator::open_port(std::size_t index) {
   const PortPlan& plan = plans_[index];
   if (plan.interface) return open_kernel_port(*plan.interface, resources_.mbufs());
   const std::uint32_t mtu =
-      std::max(routes_[index].settings.mtu, routes_[partner(index)].settings.mtu).value_or(0);
+      std::max(routes_[index].settings.largest_mtu(), routes_[partner(index)].settings.largest_mtu());
   return std::make_unique<DevicePort>(resources_.eal(), plan.name, mtu, resources_.mbufs());
 }
 
@@ -115,7 +120,8 @@ RunResult Emulator::stop() {
   crew_.reset();
   RunResult result;
   result.duration = machine_time() - started_;
-  result.directions = worker_->results();
+  result.started = started_;
+  worker_->report(result);
   for (std::size_t i = 0; i < ports_.size(); ++i) {
     Accounts& accounts = result.directions[i].accounts;
     accounts.dropped(Drop::rx_missed) = ports_[i]->missed();
@@ -124,7 +130,7 @@ RunResult Emulator::stop() {
       result.spoil(fmt::format("{} went down or was removed during the run", plans_[i].name.device));
   }
   result.memory = resources_.memory_use(*worker_);
-  judge_run(result, options_.max_lateness);
+  judge_run(result, topology_, options_.max_lateness);
   if (const Duration pause = worker_->longest_pause(); pause > options_.max_lateness * lateness_peak_factor) {
     result.spoil(
         fmt::format("the emulator ran late: it did not look at its ports for {}; give the worker an idle "

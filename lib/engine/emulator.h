@@ -20,16 +20,20 @@ struct EmulatorOptions {
   Polling polling = Polling::automatic;
   Duration max_lateness = default_max_lateness;
   bool verbose = false;
+  std::vector<Taps> taps{};  // for each direction, or empty
 };
 
-// Forwards from its construction until stop(). Every node of every link must have a port.
+// Forwards from its construction until stop(). Every node of every link must have a port. The topology
+// and the taps must outlive it.
 class Emulator {
  public:
   Emulator(const Topology& topology, const EmulatorOptions& options);
 
   Time started() const noexcept { return started_; }
   // Of the direction with this index. An interface can lower the default.
-  std::optional<std::uint32_t> mtu(std::size_t direction) const { return routes_[direction].settings.mtu; }
+  std::optional<std::uint32_t> mtu(std::size_t direction) const {
+    return routes_[direction].settings.shaping.mtu;
+  }
   // Recent counters, or nothing if there are none since the last call.
   std::optional<Snapshot> snapshot() { return worker_->exchange_snapshot(); }
 
@@ -46,10 +50,12 @@ class Emulator {
 
   static std::vector<PortPlan> plan_ports(const Topology& topology, Polling polling);
   static ResourceNeeds needs_of(const std::vector<PortPlan>& ports, bool verbose);
-  static std::vector<Route> routes_between(const std::vector<PortPlan>& ports, const Topology& topology);
+  static std::vector<Route> routes_between(const std::vector<PortPlan>& ports, const Topology& topology,
+                                           std::span<const Taps> taps);
   std::unique_ptr<Port> open_port(std::size_t index);
   Shift shift() const;
 
+  const Topology& topology_;
   EmulatorOptions options_;
   std::vector<PortPlan> plans_;
   std::vector<Route> routes_;

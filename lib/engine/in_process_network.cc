@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/machine.h"
 #include "base/stop_signal.h"
 #include "base/units.h"
+#include "shape/memory_need.h"
 
 namespace linksmith {
 namespace {
@@ -16,7 +18,7 @@ constexpr double probes_a_second = 2e6;
 // However fast the links are, they hold no more than the tester can send.
 ResourceNeeds needs_of(std::span<const Route> routes, bool verbose) {
   Duration longest{};
-  for (const Route& route : routes) longest = std::max(longest, route.settings.delay + route.settings.jitter);
+  for (const Route& route : routes) longest = std::max(longest, Envelope(route.settings).longest_stay());
   const auto offered = static_cast<std::uint64_t>(probes_a_second * to_seconds(longest) * 2 * kibibyte);
   return {.port_mbufs = Wire::inward_slots + Wire::outward_slots,
           .shared_memory = gibibyte / 2 + offered,
@@ -34,6 +36,7 @@ InProcessNetwork::InProcessNetwork(const Topology& topology, bool verbose)
     channels_.emplace(routes_[channel].name, channel);
   }
   worker_ = resources_.make_worker(routes_);
+  worker_->begin(machine_time());
 }
 
 double InProcessNetwork::reach() const { return probes_a_second; }
@@ -74,7 +77,9 @@ std::vector<Pause> InProcessNetwork::run_roles(StreamSet& set) {
 }
 
 void InProcessNetwork::retire_worker() {
-  for (const DirectionResult& direction : worker_->results())
+  RunResult result;
+  worker_->report(result);
+  for (const DirectionResult& direction : result.directions)
     memory_drops_ += direction.accounts.dropped(Drop::memory);
   worker_.reset();
 }
@@ -83,6 +88,7 @@ void InProcessNetwork::rewind() {
   retire_worker();
   wire_->empty();
   worker_ = resources_.make_worker(routes_);
+  worker_->begin(machine_time());
 }
 
 std::vector<std::string> InProcessNetwork::close() {

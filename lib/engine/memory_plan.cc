@@ -38,12 +38,12 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
   for (std::size_t first = 0; first < routes.size(); first += 2) {
     std::uint64_t link = 0;
     for (const Route& route : routes.subspan(first, 2)) {
-      const auto longest =
-          static_cast<std::uint32_t>(longest_frame(route.settings.mtu.value_or(default_mtu)));
-      const std::optional<std::uint64_t> need = memory_need(route.settings, longest);
+      const auto longest = static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu()));
+      const Envelope envelope(route.settings);
+      const std::optional<std::uint64_t> need = envelope.memory_need(longest);
       any_without_rate = any_without_rate || !need;
       link += need.value_or(0);
-      held += frames_held(route.settings, longest).value_or(0);
+      held += envelope.frames_held(longest).value_or(0);
     }
     if (link > most) {
       throw RunError(

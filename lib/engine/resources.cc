@@ -11,6 +11,20 @@
 namespace linksmith {
 namespace {
 
+std::size_t longest_frame_on(std::span<const Route> routes) {
+  std::uint32_t mtu = default_mtu;
+  for (const Route& route : routes) mtu = std::max(mtu, route.settings.largest_mtu());
+  return longest_frame(mtu);
+}
+
+MemoryLimits limits_for(const DataplaneOptions& options, const ResourceNeeds& needs, std::size_t longest) {
+  const std::uint64_t available = available_memory();
+  return {options.memory, available, std::min(needs.shared_memory, available / 2),
+          MbufPool::footprint(longest)};
+}
+
+}  // namespace
+
 std::vector<unsigned> chosen_cpus(const DataplaneOptions& options) {
   std::vector<unsigned> allowed = allowed_cpus();
   if (!options.cores) return allowed;
@@ -23,26 +37,12 @@ std::vector<unsigned> chosen_cpus(const DataplaneOptions& options) {
   return options.cores->value;
 }
 
-std::size_t longest_frame_on(std::span<const Route> routes) {
-  std::uint32_t mtu = default_mtu;
-  for (const Route& route : routes) mtu = std::max(mtu, route.settings.mtu.value_or(0));
-  return longest_frame(mtu);
-}
-
-MemoryLimits limits_for(const DataplaneOptions& options, const ResourceNeeds& needs, std::size_t longest) {
-  const std::uint64_t available = available_memory();
-  return {options.memory, available, std::min(needs.shared_memory, available / 2),
-          MbufPool::footprint(longest)};
-}
-
-}  // namespace
-
-std::vector<Route> routes_for(const Topology& topology) {
+std::vector<Route> routes_for(const Topology& topology, std::span<const Taps> taps) {
+  const std::vector<LinkDirection> directions = topology.directions();
   std::vector<Route> routes;
-  for (const LinkDirection& direction : topology.directions()) {
-    DirectionSettings settings = settings_for(direction, topology.seed.value_or(0));
-    settings.mtu = settings.mtu.value_or(default_mtu);
-    routes.push_back({direction.name(), std::move(settings), {}, {}});
+  for (DirectionSettings& settings : settings_for(topology, taps)) {
+    settings.shaping.mtu = settings.shaping.mtu.value_or(default_mtu);
+    routes.push_back({directions[settings.index].name(), std::move(settings), {}, {}});
   }
   return routes;
 }

@@ -14,7 +14,11 @@
 namespace linksmith {
 
 // A route for each direction, in order, with no endpoints yet. The topology must have its seed.
-std::vector<Route> routes_for(const Topology& topology);
+std::vector<Route> routes_for(const Topology& topology, std::span<const Taps> taps = {});
+
+// The CPUs that a network may use; the worker's is the last. Throws an InputError for one that is not
+// available.
+std::vector<unsigned> chosen_cpus(const DataplaneOptions& options);
 
 struct ResourceNeeds {
   std::uint32_t port_mbufs = 0;

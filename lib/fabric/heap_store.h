@@ -22,7 +22,7 @@ class HeapStore {
   explicit HeapStore(std::uint64_t hold_limit) noexcept : hold_limit_(hold_limit) {}
 
   static std::uint32_t length(Frame frame) noexcept { return frame->length; }
-  static Bytes bytes(Frame frame) noexcept { return frame->bytes; }
+  static MutableBytes bytes(Frame frame) noexcept { return frame->bytes; }
 
   Frame make(Bytes bytes) {
     if (spare_.empty()) spare_.push_back(all_.emplace_back(std::make_unique<HeapFrame>()).get());
@@ -31,6 +31,12 @@ class HeapStore {
     frame->bytes.assign(bytes.begin(), bytes.end());
     frame->length = static_cast<std::uint32_t>(bytes.size());
     return frame;
+  }
+
+  Frame clone(Frame frame) {
+    Frame copy = make(frame->bytes);
+    copy->length = frame->length;
+    return copy;
   }
 
   void discard(Frame frame) { spare_.push_back(frame); }

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+#include <set>
+
 #include "base/machine.h"
 #include "base/stop_signal.h"
 #include "fabric/heap_store.h"
@@ -9,25 +12,43 @@
 #include "shape/direction.h"
 
 namespace linksmith {
+namespace {
 
-RunResult replay(const LinkDirection& link, std::uint64_t seed, std::optional<std::uint64_t> memory,
-                 CaptureReader& in, CaptureWriter& out) {
-  const std::uint64_t budget = memory ? *memory : std::min(available_memory() / 2, ChunkPool::largest);
+// A link that has sent nothing for this long after the last arrival has stopped for good.
+constexpr Duration longest_standstill = std::chrono::hours(24);
+
+// The other directions get no frames, but their time-driven triggers may change this one.
+std::set<std::uint32_t> sources_of_cues(const DirectionSettings& settings) {
+  std::set<std::uint32_t> sources;
+  for (const Cue& cue : settings.cues) sources.insert(cue.trigger.direction);
+  sources.erase(settings.index);
+  return sources;
+}
+
+}  // namespace
+
+RunResult replay(const Topology& topology, std::uint32_t index, std::span<const Taps> taps, CaptureReader& in,
+                 CaptureWriter& out) {
+  const auto& memory = topology.dataplane.memory;
+  const std::uint64_t budget = memory ? memory->value : std::min(available_memory() / 2, ChunkPool::largest);
   ChunkPool pool(budget - budget / 4);
   HeapStore store(budget / 4);
-  Direction<HeapStore> direction(settings_for(link, seed), store, pool);
+  const std::vector<DirectionSettings> settings = settings_for(topology, taps);
+  Conductor conductor;
+  Direction<HeapStore> direction(settings[index], store, pool, conductor);
+  std::deque<Direction<HeapStore>> others;
+  for (const std::uint32_t source : sources_of_cues(settings[index]))
+    others.emplace_back(settings[source], store, pool, conductor);
 
   Time last_departure{};
-  const auto send_until = [&](Time now) {
-    Departures<HeapFrame*> due{};
-    while (direction.next_deadline() <= now) {
-      throw_if_stopped();
-      direction.release(now, now, due);
-      for (std::size_t i = 0; i < due.count; ++i) {
-        last_departure = due.deadlines[i];
-        out.write({last_departure, due.frames[i]->bytes, due.frames[i]->length});
-        store.discard(due.frames[i]);
-      }
+  const auto send_at = [&](Time time) {
+    throw_if_stopped();
+    Departures<HeapFrame*> due;
+    direction.release(time, time, due);
+    for (std::size_t i = 0; i < due.count; ++i) {
+      last_departure = due.deadlines[i];
+      out.write({last_departure, due.frames[i]->bytes, due.frames[i]->length});
+      store.discard(due.frames[i]);
     }
   };
 
@@ -35,19 +56,28 @@ RunResult replay(const LinkDirection& link, std::uint64_t seed, std::optional<st
   Time now{};
   std::uint64_t steps_back = 0;
   while (const std::optional<CapturedFrame> captured = in.next()) {
-    if (!first_arrival) first_arrival = captured->time;
+    if (!first_arrival) conductor.begin(first_arrival.emplace(captured->time));
     if (captured->time < now) ++steps_back;
     now = std::max(now, captured->time);
-    send_until(now);
+    for (Time next; (next = direction.next_deadline()) <= now;) send_at(next);
     HeapFrame* const frame = store.make(captured->bytes);
     frame->length = captured->length;
     direction.receive({&frame, 1}, now);
   }
-  send_until(never - Duration(1));
+  for (Time next; direction.accounts().in_flight != 0 &&
+                  (next = direction.next_deadline()) <= std::max(now, last_departure) + longest_standstill;)
+    send_at(next);
 
   RunResult result;
-  result.duration = std::max(now, last_departure) - first_arrival.value_or(now);
-  result.directions.push_back({link.name(), direction.accounts(), {}});
+  const Time end = std::max(now, last_departure);
+  result.started = first_arrival.value_or(now);
+  result.duration = end - result.started;
+  result.directions.push_back(
+      {topology.directions()[index].name(), direction.accounts(), {}, index, direction.pattern_results(end)});
+  result.note_firings(conductor);
+  if (const std::uint64_t stuck = direction.accounts().in_flight; stuck != 0)
+    result.warnings.push_back(
+        fmt::format("{} frames are still in the link, which then sends nothing for over a day", stuck));
   result.memory = {budget, pool.peak_bytes() + store.peak_held_bytes(), 0};
   if (steps_back != 0) {
     result.warnings.push_back(
@@ -55,7 +85,7 @@ RunResult replay(const LinkDirection& link, std::uint64_t seed, std::optional<st
                     "the file's order",
                     steps_back));
   }
-  judge_run(result, default_max_lateness);
+  judge_run(result, topology, default_max_lateness);
   return result;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
 
 #include "fabric/run_result.h"
 #include "packet/capture_file.h"
@@ -10,9 +10,10 @@
 
 namespace linksmith {
 
-// Stamps each frame with its departure on the input's clock, and goes on until the link is empty. Memory is
-// taken as frames need it, up to `memory`: by default, half of what the machine has free.
-RunResult replay(const LinkDirection& link, std::uint64_t seed, std::optional<std::uint64_t> memory,
-                 CaptureReader& in, CaptureWriter& out);
+// `index` is into Topology::directions(), as is `taps` unless it is empty. Stamps each frame with its
+// departure on the input's clock, and goes on until the link is empty. Memory is taken as frames need it, up
+// to the topology's `memory`: by default, half of what the machine has free.
+RunResult replay(const Topology& topology, std::uint32_t index, std::span<const Taps> taps, CaptureReader& in,
+                 CaptureWriter& out);
 
 }  // namespace linksmith

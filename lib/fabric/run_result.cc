@@ -5,10 +5,32 @@
 #include "base/units.h"
 
 namespace linksmith {
+namespace {
 
-void judge_run(RunResult& result, Duration max_lateness) {
+void judge_patterns(const DirectionResult& direction, const Topology& topology,
+                    std::vector<std::string>& warnings) {
+  const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    const PatternResult& pattern = direction.patterns.at(i);
+    const std::string name = fmt::format("{}: pattern {}", direction.name.text(), uses[i]->name);
+    if (pattern.flow_overflow != 0) {
+      warnings.push_back(
+          fmt::format("{}: {} packets were not counted, because its table of {} connections was full; raise "
+                      "max_flows, or lower flow_timeout",
+                      name, pattern.flow_overflow, uses[i]->max_flows));
+    }
+    if (pattern.bits_missed != 0)
+      warnings.push_back(fmt::format("{}: {} bits lay past the end of their packets, and were not flipped",
+                                     name, pattern.bits_missed));
+  }
+}
+
+}  // namespace
+
+void judge_run(RunResult& result, const Topology& topology, Duration max_lateness) {
   for (const DirectionResult& direction : result.directions) {
     const std::string name = direction.name.text();
+    judge_patterns(direction, topology, result.warnings);
     const auto own_drops = [&](Drop reason, std::string_view why) {
       if (const std::uint64_t count = direction.accounts.dropped(reason); count != 0) {
         result.spoil(fmt::format("{}: {} packets were dropped because {}", name, count, why));

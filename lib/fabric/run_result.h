@@ -8,6 +8,8 @@
 
 #include "base/quantities.h"
 #include "shape/accounts.h"
+#include "shape/conductor.h"
+#include "shape/pattern_result.h"
 #include "topology/topology.h"
 
 namespace linksmith {
@@ -23,6 +25,16 @@ struct DirectionResult {
   DirectionName name;
   Accounts accounts;
   Lateness lateness;
+  std::uint32_t index = 0;                // in Topology::directions()
+  std::vector<PatternResult> patterns{};  // in the order of Shaping::all_patterns()
+};
+
+// A file that was written as the run went on.
+struct OutputResult {
+  std::string_view kind;
+  std::filesystem::path path;
+  std::uint64_t written = 0;
+  std::uint64_t lost = 0;
 };
 
 struct MemoryUse {
@@ -33,11 +45,20 @@ struct MemoryUse {
 };
 
 struct RunResult {
+  Time started{};
   Duration duration{};
   std::vector<DirectionResult> directions;
+  std::vector<Firing> first_firings;
+  std::uint64_t firing_count = 0;
+  std::vector<OutputResult> outputs;
   MemoryUse memory;
   bool valid = true;
   std::vector<std::string> warnings;
+
+  void note_firings(const Conductor& conductor) {
+    first_firings.assign(conductor.first_firings().begin(), conductor.first_firings().end());
+    firing_count = conductor.firing_count();
+  }
 
   void spoil(std::string why) {
     valid = false;
@@ -49,7 +70,8 @@ inline constexpr Duration default_max_lateness = std::chrono::milliseconds(1);
 // One packet may be this many times later than the 99th percentile may.
 inline constexpr int lateness_peak_factor = 50;
 
-// Spoils the result for each direction with drops of the emulator's own, or that ran late.
-void judge_run(RunResult& result, Duration max_lateness);
+// Spoils the result for each direction with drops of the emulator's own, or that ran late, and warns of
+// what a pattern could not do.
+void judge_run(RunResult& result, const Topology& topology, Duration max_lateness);
 
 }  // namespace linksmith

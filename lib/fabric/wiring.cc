@@ -1,26 +1,71 @@
 #include "fabric/wiring.h"
 
 namespace linksmith {
+namespace {
 
-DirectionSettings settings_for(const LinkDirection& direction, std::uint64_t seed) {
-  const Shaping& shaping = direction.shaping();
-  DirectionSettings settings{
-      // The last name is the flow rule's; packets that match no rule have the empty one.
-      .draws = DrawStream(seed, {direction.link().name, side_names[direction.side()], ""}),
-      .exempt = shaping.exempt,
-      .mtu = shaping.mtu,
-      .loss = shaping.loss,
-      .rate = shaping.rate,
-      .burst = shaping.burst,
-      .overhead = shaping.overhead,
-      .delay = shaping.delay,
-      .jitter = shaping.jitter,
-      .jitter_reorders = shaping.jitter_reorders,
+bool has_queue_in_bdp(const DirectionSettings& settings) {
+  const auto in_bdp = [](const Conditions& keys) {
+    return keys.queue && keys.queue->unit == QueueSize::Unit::thousandths_of_bdp;
   };
-  for (const PatternFile& file : shaping.patterns) settings.patterns.push_back(file.pattern);
-  const QueueSize queue = direction.queue();
-  (queue.unit == QueueSize::Unit::packets ? settings.queue_frames : settings.queue_bytes) = queue.amount;
-  return settings;
+  return in_bdp(settings.shaping) ||
+         std::ranges::any_of(settings.shaping.flows,
+                             [&](const FlowRule& rule) { return in_bdp(rule.change.values); }) ||
+         std::ranges::any_of(settings.cues, [&](const Cue& cue) { return in_bdp(cue.change.values); });
+}
+
+// A new delay changes the round trip of the opposite direction too.
+void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& settings) {
+  if (!has_queue_in_bdp(settings)) return;
+  for (const Cue& cue : opposite.cues) {
+    if (!cue.change.sets("delay")) continue;
+    const Change::Key key{"return_delay",
+                          [](Conditions& to, const Conditions& from) { to.return_delay = from.delay; }};
+    settings.cues.push_back({cue.trigger, cue.value, {cue.change.values, {key}}});
+  }
+}
+
+void wire_patterns(const Topology& topology, const LinkDirection& direction, std::uint32_t index,
+                   std::vector<DirectionSettings>& all) {
+  const Shaping& shaping = direction.shaping();
+  std::vector<ClockStarter>& starters = all[index ^ 1U].starters;
+  if (shaping.trace_start == ClockStart::link) starters.push_back({{index, 0}, {}});
+  PatternId id{index, 0};
+  const auto wire = [&](const PatternUse& use, const std::optional<Filter>& rule_match) {
+    ++id.number;
+    for (const Action& action : use.actions) {
+      for (const std::uint32_t target : targets_of(action, direction, topology))
+        all[target].cues.push_back({id, action.value, action.change});
+    }
+    if (use.start != ClockStart::link) return;
+    ClockStarter& starter = starters.emplace_back(ClockStarter{id, {}, use.count == Counting::tcp_data});
+    for (const std::optional<Filter>& filter : {use.match, rule_match}) {
+      if (filter) starter.filters.push_back(*filter);
+    }
+  };
+  for (const PatternUse& use : shaping.patterns) wire(use, std::nullopt);
+  for (const FlowRule& rule : shaping.flows) {
+    for (const PatternUse& use : rule.patterns) wire(use, rule.match);
+  }
+}
+
+}  // namespace
+
+std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<const Taps> taps) {
+  const std::vector<LinkDirection> directions = topology.directions();
+  std::vector<DirectionSettings> all(directions.size());
+  for (std::uint32_t index = 0; index < all.size(); ++index) {
+    const LinkDirection& direction = directions[index];
+    DirectionSettings& settings = all[index];
+    settings.shaping = direction.shaping();
+    settings.shaping.return_delay = direction.keys().return_delay;
+    settings.draws = DrawStream(settings.shaping.seed.value_or(topology.seed.value_or(0)),
+                                {direction.link().name, side_names[direction.side()]});
+    settings.index = index;
+    if (!taps.empty()) settings.taps = taps[index];
+    wire_patterns(topology, direction, index, all);
+  }
+  for (std::uint32_t index = 0; index < all.size(); ++index) follow_return_delay(all[index ^ 1U], all[index]);
+  return all;
 }
 
 }  // namespace linksmith

@@ -1,13 +1,15 @@
-// Turns a direction of a topology into the settings of the pipeline that carries it.
+// Turns a topology into the settings of the pipelines that carry its directions.
 #pragma once
 
-#include <cstdint>
+#include <span>
+#include <vector>
 
 #include "shape/settings.h"
 #include "topology/topology.h"
 
 namespace linksmith {
 
-DirectionSettings settings_for(const LinkDirection& direction, std::uint64_t seed);
+// In the order of Topology::directions(), as `taps` is unless it is empty. The topology must have its seed.
+std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<const Taps> taps = {});
 
 }  // namespace linksmith

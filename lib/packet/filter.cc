@@ -10,22 +10,37 @@
 
 namespace linksmith {
 
-Filter::Filter(std::string_view text) : text_(trimmed(text)) {
-  if (text_.empty()) throw InputError("the filter is empty; write none, default or a libpcap expression");
-  if (const std::string word = lowered(text_); word == "default" || word == "none") {
-    kind_ = word == "none" ? Kind::nothing : Kind::discovery;
-    text_ = word;
-    return;
+struct Filter::Program : Pinned {
+  explicit Program(std::string source) : text(std::move(source)) {
+    const Pcap compiler(pcap_open_dead(DLT_EN10MB, longest_captured_frame));
+    if (pcap_compile(compiler.get(), &code, text.c_str(), 1, PCAP_NETMASK_UNKNOWN) != 0) {
+      throw InputError(fmt::format("'{}' is not a libpcap filter: {}", text, pcap_geterr(compiler.get())));
+    }
   }
-  const Pcap compiler(pcap_open_dead(DLT_EN10MB, longest_captured_frame));
-  const std::shared_ptr<bpf_program> program(new bpf_program{}, [](bpf_program* compiled) {
-    pcap_freecode(compiled);
-    delete compiled;
-  });
-  if (pcap_compile(compiler.get(), program.get(), text_.c_str(), 1, PCAP_NETMASK_UNKNOWN) != 0) {
-    throw InputError(fmt::format("'{}' is not a libpcap filter: {}", text_, pcap_geterr(compiler.get())));
-  }
-  program_ = program;
+  ~Program() { pcap_freecode(&code); }
+
+  std::string text;
+  bpf_program code{};
+};
+
+Filter::Filter(std::string_view text) {
+  const std::string word = lowered(trimmed(text));
+  if (word.empty()) throw InputError("the filter is empty; write none, default or a libpcap expression");
+  if (word == "none") kind_ = Kind::nothing;
+  if (word != "none" && word != "default") *this = expression(text);
+}
+
+Filter Filter::expression(std::string_view text) {
+  if (trimmed(text).empty()) throw InputError("the filter is empty; write one such as 'tcp port 80'");
+  Filter filter;
+  filter.kind_ = Kind::program;
+  filter.program_ = std::make_shared<const Program>(trimmed(text));
+  return filter;
+}
+
+std::string Filter::text() const {
+  if (kind_ == Kind::program) return program_->text;
+  return kind_ == Kind::nothing ? "none" : "default";
 }
 
 bool Filter::is_discovery(Bytes frame) noexcept {
@@ -39,7 +54,7 @@ bool Filter::is_discovery(Bytes frame) noexcept {
 }
 
 bool Filter::run_program(Bytes frame, std::uint32_t length) const noexcept {
-  return bpf_filter(program_->bf_insns, frame.data(), length, static_cast<unsigned>(frame.size())) != 0;
+  return bpf_filter(program_->code.bf_insns, frame.data(), length, static_cast<unsigned>(frame.size())) != 0;
 }
 
 }  // namespace linksmith

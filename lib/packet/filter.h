@@ -8,8 +8,6 @@
 
 #include "packet/headers.h"
 
-struct bpf_program;
-
 namespace linksmith {
 
 class Filter {
@@ -17,9 +15,12 @@ class Filter {
   // "default" picks ARP and the ICMPv6 neighbour, router and multicast-listener messages, tagged or not.
   // "none" picks nothing. Anything else is a libpcap expression; a bad one throws InputError.
   explicit Filter(std::string_view text);
-  Filter() : Filter("default") {}
+  Filter() = default;
 
-  const std::string& text() const noexcept { return text_; }
+  // Only a libpcap expression.
+  static Filter expression(std::string_view text);
+
+  std::string text() const;
 
   // `frame` may be only the start of a frame of `length` bytes.
   bool matches(Bytes frame, std::uint32_t length) const noexcept {
@@ -36,9 +37,11 @@ class Filter {
   static bool is_discovery(Bytes frame) noexcept;
   bool run_program(Bytes frame, std::uint32_t length) const noexcept;
 
-  Kind kind_ = Kind::program;
-  std::shared_ptr<const bpf_program> program_;
-  std::string text_;
+  // Shared, so that copying a filter allocates nothing.
+  struct Program;
+
+  Kind kind_ = Kind::discovery;
+  std::shared_ptr<const Program> program_;
 };
 
 }  // namespace linksmith

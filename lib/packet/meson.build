@@ -1,6 +1,8 @@
 sources = files(
   'capture_file.cc',
   'checksum.cc',
+  'datagram.cc',
+  'edits.cc',
   'filter.cc',
   'headers.cc',
   'segmenter.cc',

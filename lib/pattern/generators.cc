@@ -8,17 +8,13 @@
 #include "base/draw.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "pattern/cursor.h"
 
 namespace linksmith {
 namespace {
 
-void check_hits(std::uint64_t hits) {
-  if (hits > most_pattern_hits) {
-    throw InputError(
-        fmt::format("that is over the limit of {} hits; a shorter pattern can repeat with --end wrap",
-                    most_pattern_hits));
-  }
-}
+// The chain takes a step for each position.
+constexpr std::uint64_t longest_drawn = 1'000'000'000;
 
 // `count` different positions from 1 to `length`, in order. Quick while count is at most half the length.
 std::vector<std::uint64_t> sample(std::uint64_t count, std::uint64_t length, const DrawStream& draws) {
@@ -45,7 +41,7 @@ Pattern pattern_at(PatternHeader header, std::vector<Range> ranges) {
     if (range.last > header.length) builder.hit(range.last);  // refuses it by the number that the user wrote
     next = std::max(next, range.first);
     if (next > range.last) continue;
-    check_hits(hits += range.last - next + 1);
+    check_pattern_hits(hits += range.last - next + 1);
     while (next <= range.last) builder.hit(next++);
   }
   return std::move(builder).finish();
@@ -56,7 +52,7 @@ Pattern pattern_every(PatternHeader header, std::uint64_t period) {
   if (period == 0 || period > header.length) {
     throw InputError(fmt::format("the period is from 1 to the length of {}, not {}", header.length, period));
   }
-  check_hits(header.length / period);
+  check_pattern_hits(header.length / period);
   for (std::uint64_t position = period; position <= header.length; position += period) builder.hit(position);
   return std::move(builder).finish();
 }
@@ -66,7 +62,7 @@ Pattern pattern_exactly(PatternHeader header, std::uint64_t hits, std::uint64_t 
   if (hits > header.length) {
     throw InputError(fmt::format("{} hits do not fit in a length of {}", hits, header.length));
   }
-  check_hits(hits);
+  check_pattern_hits(hits);
   const DrawStream draws(seed, {"pattern", "exact"});
   if (hits <= header.length / 2) {
     for (const std::uint64_t position : sample(hits, header.length, draws)) builder.hit(position);
@@ -80,6 +76,77 @@ Pattern pattern_exactly(PatternHeader header, std::uint64_t hits, std::uint64_t 
         builder.hit(position);
       }
     }
+  }
+  return std::move(builder).finish();
+}
+
+Pattern pattern_drawn(PatternHeader header, const LossModel& model, std::uint64_t seed) {
+  PatternBuilder builder(header);
+  if (header.length > longest_drawn)
+    throw InputError(fmt::format("a drawn pattern's length is at most {}", longest_drawn));
+  LossProcess process(DrawStream(seed, {"pattern", "model"}));
+  process.use(model);
+  for (std::uint64_t position = 1; position <= header.length; ++position) {
+    if (process.loses(position)) builder.hit(position);
+  }
+  return std::move(builder).finish();
+}
+
+Pattern pattern_of_values(PatternHeader header, std::vector<PlacedValue> values) {
+  PatternBuilder builder(header);
+  std::ranges::stable_sort(values, {}, [](const PlacedValue& value) { return value.range.first; });
+  if (form_of(header.effect) == Form::points) {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> points;
+    for (const auto& [range, value, bounded] : values) {
+      if (range.last > header.length)
+        builder.hit(range.last);  // refuses it by the number that the user wrote
+      check_pattern_hits(points.size() + range.last - range.first + 1);
+      for (std::uint64_t position = range.first; position <= range.last; ++position)
+        points.emplace_back(position, value);
+    }
+    std::ranges::sort(points);
+    points.erase(std::unique(points.begin(), points.end()), points.end());
+    for (const auto& [position, value] : points) builder.hit(position, value);
+    return std::move(builder).finish();
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto& [range, value, bounded] = values[i];
+    const std::uint64_t next = i + 1 < values.size() ? values[i + 1].range.first : header.length + 1;
+    builder.hit(range.last > header.length ? range.last : range.first, value);
+    if (next <= range.last) throw InputError(fmt::format("position {} has two values", next));
+    if (bounded && range.last < header.length && next > range.last + 1)
+      builder.hit(range.last + 1, own_value);
+  }
+  return std::move(builder).finish();
+}
+
+Pattern pattern_with_value(PatternHeader header, const Pattern& hits, std::uint64_t value) {
+  PatternBuilder builder(header);
+  const bool levels = form_of(header.effect) == Form::levels;
+  for (PatternCursor cursor(hits, PatternEnd::stop); cursor.hit() != no_position;) {
+    std::uint64_t position = cursor.hit();
+    builder.hit(position, value);
+    for (cursor.advance(); levels && cursor.hit() == position + 1; cursor.advance()) ++position;
+    if (levels && position < header.length) builder.hit(position + 1, own_value);
+  }
+  return std::move(builder).finish();
+}
+
+Pattern pattern_in_sequence(std::span<const std::shared_ptr<const Pattern>> parts) {
+  PatternHeader header = parts.back()->header();
+  header.length = 0;
+  for (const auto& part : parts) {
+    if (part->header().effect != header.effect || part->header().driven != header.driven)
+      throw InputError("patterns in a sequence must have the same effect, and be driven the same way");
+    header.length = checked_pattern_length(header.length + part->header().length);
+  }
+  PatternBuilder builder(header);
+  std::uint64_t before = 0;
+  for (const auto& part : parts) {
+    PatternCursor cursor(*part, PatternEnd::stop);
+    if (part->form() == Form::levels && before != 0 && cursor.hit() != 1) builder.hit(before + 1, own_value);
+    for (; cursor.hit() != no_position; cursor.advance()) builder.hit(before + cursor.hit(), cursor.value());
+    before += part->header().length;
   }
   return std::move(builder).finish();
 }

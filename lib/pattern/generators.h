@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "base/quantities.h"
 #include "base/ranges.h"
+#include "pattern/loss_model.h"
 #include "pattern/pattern.h"
 
 namespace linksmith {
@@ -18,6 +21,24 @@ Pattern pattern_every(PatternHeader header, std::uint64_t period);
 
 // Exactly `hits` positions, each set of that size being equally likely.
 Pattern pattern_exactly(PatternHeader header, std::uint64_t hits, std::uint64_t seed);
+
+// The positions that the model loses.
+Pattern pattern_drawn(PatternHeader header, const LossModel& model, std::uint64_t seed);
+
+struct PlacedValue {
+  Range range;
+  std::uint64_t value;
+  bool bounded = false;  // a level that ends with its range, instead of holding until the next
+};
+
+// The values may come in any order.
+Pattern pattern_of_values(PatternHeader header, std::vector<PlacedValue> values);
+
+// `value` wherever `hits` has one, and the link's own elsewhere.
+Pattern pattern_with_value(PatternHeader header, const Pattern& hits, std::uint64_t value);
+
+// One after the other, with the last one's `end`. There is at least one.
+Pattern pattern_in_sequence(std::span<const std::shared_ptr<const Pattern>> parts);
 
 // The hits that `share` of `length` positions comes to. Throws unless that is a whole number.
 std::uint64_t exact_hits(Probability share, std::uint64_t length);

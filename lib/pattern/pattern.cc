@@ -3,32 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
 
 #include "base/error.h"
+#include "base/spelling.h"
+#include "pattern/words.h"
 
 namespace linksmith {
+
+namespace pw = pattern_words;
+
 namespace {
 
-constexpr std::uint16_t hit_flag = 0x8000;
-constexpr std::uint16_t longest_run = 0x7fff;
-// The next four words hold a 64-bit run, low word first.
-constexpr std::uint16_t long_run = 0;
-constexpr std::size_t long_run_words = 4;
-
-struct Run {
-  std::uint64_t length;
-  bool ends_in_hit;
-};
-
-// Reads the run at `word` and steps past it.
-Run take_run(std::span<const std::uint16_t> words, std::size_t& word) noexcept {
-  const std::uint16_t first = words[word++];
-  if (first != long_run) return {std::uint64_t{first} & longest_run, (first & hit_flag) != 0};
-  std::uint64_t length = 0;
-  for (std::size_t part = 0; part < long_run_words; ++part)
-    length |= std::uint64_t{words[word++]} << (16 * part);
-  return {length, false};
+void check_header(const PatternHeader& header) {
+  using enum Effect;
+  checked_pattern_length(header.length);
+  const Effect effect = header.effect;
+  if (header.driven == Driven::time && (effect == bit_error || effect == reorder || effect == slot)) {
+    throw InputError(
+        fmt::format("a {} pattern is driven by data, not by time", name_of(effect, effect_names)));
+  }
 }
 
 }  // namespace
@@ -40,92 +33,135 @@ std::uint64_t checked_pattern_length(std::uint64_t length) {
   return length;
 }
 
-Pattern::Pattern(PatternHeader header, std::vector<std::uint16_t> words)
-    : header_(header), words_(std::move(words)) {
-  checked_pattern_length(header_.length);
-  std::uint64_t position = 0;
-  bool after_plain_run = false;
-  for (std::size_t word = 0; word < words_.size();) {
-    const std::size_t number = word + 1;
-    if (words_[word] == long_run && word + long_run_words >= words_.size()) {
-      throw InputError(fmt::format("the long run at word {} is cut short", number));
-    }
-    const Run run = take_run(words_, word);
-    if (run.length == 0) throw InputError(fmt::format("the run at word {} is empty", number));
-    // This rule bounds the work from one hit to the next.
-    if (after_plain_run && !run.ends_in_hit) {
-      throw InputError(fmt::format("the run at word {} is the second in a row without a hit", number));
-    }
-    if (run.length > header_.length - position) {
-      throw InputError(fmt::format("the run at word {} goes past the length of {}", number, header_.length));
-    }
-    position += run.length;
-    after_plain_run = !run.ends_in_hit;
-    if (run.ends_in_hit) {
-      ++hits_;
-      last_hit_ = position;
-    }
+void check_pattern_hits(std::uint64_t hits) {
+  if (hits > most_pattern_hits) {
+    throw InputError(
+        fmt::format("that is over the limit of {} hits; a shorter pattern can repeat with --end wrap",
+                    most_pattern_hits));
   }
 }
 
-PatternBuilder::PatternBuilder(PatternHeader header) : header_(header) {
-  checked_pattern_length(header_.length);
+Pattern::Pattern(PatternHeader header, std::vector<std::uint16_t> words)
+    : header_(header), words_(std::move(words)) {
+  check_header(header_);
+  if (form() == Form::hits) {
+    survey_hits();
+  } else {
+    survey_values();
+  }
 }
 
-void PatternBuilder::hit(std::uint64_t position) {
+void Pattern::refuse(const std::uint16_t* word, const char* what, std::string_view why) const {
+  throw InputError(fmt::format("the {} at word {} {}", what, word - words_.data() + 1, why));
+}
+
+[[gnu::always_inline]] inline std::uint64_t Pattern::checked_run(const std::uint16_t*& word,
+                                                                 std::uint64_t position) const {
+  const std::uint16_t* const start = word;
+  if (*word == pw::long_run && word + pw::long_words > &words_.back())
+    refuse(start, "long run", "is cut short");
+  const std::uint64_t run = pw::take_run(word);
+  if (run == 0) refuse(start, "run", "is empty");
+  if (run > header_.length - position)
+    refuse(start, "run", "goes past the length of " + std::to_string(header_.length));
+  return position + run;
+}
+
+void Pattern::survey_hits() {
+  std::uint64_t position = 0;
+  std::uint64_t hits = 0;
+  bool after_plain_run = false;
+  for (const std::uint16_t *word = words_.data(), *const end = word + words_.size(); word != end;) {
+    const std::uint16_t* const start = word;
+    const bool plain = (*word & pw::flag) == 0;
+    position = checked_run(word, position);
+    // This rule bounds the work from one hit to the next.
+    if (after_plain_run && plain) refuse(start, "run", "is the second in a row without a hit");
+    after_plain_run = plain;
+    if (plain) continue;
+    if (hits++ % hits_per_landmark == 0)
+      landmarks_.push_back({position, 0, static_cast<std::size_t>(word - words_.data())});
+    last_hit_ = position;
+  }
+  hits_ = hits;
+}
+
+void Pattern::survey_values() {
+  for (const std::uint16_t *word = words_.data(), *const end = word + words_.size(); word != end;) {
+    const std::uint16_t* const start = word;
+    if ((*word & pw::flag) == 0) {
+      last_hit_ = checked_run(word, last_hit_);
+      if (word == end || (*word & pw::flag) == 0) refuse(start, "run", "is not followed by a value");
+    } else if (hits_ == 0 || header_.effect != Effect::bit_error) {
+      refuse(start, "value", "has no position of its own");
+    }
+    if (*word == pw::long_value && word + pw::long_words > &words_.back())
+      refuse(word, "long value", "is cut short");
+    last_value_ = pw::take_value(word, form());
+    if (!is_valid_value(header_.effect, header_.driven, last_value_))
+      refuse(start, "value", "is out of range");
+    if (last_value_ != own_value) largest_value_ = std::max(largest_value_, last_value_);
+    least_value_ = std::min(least_value_, last_value_);
+    has_gaps_ = has_gaps_ || last_value_ == own_value || (hits_ == 0 && last_hit_ != 1);
+    if (hits_++ % hits_per_landmark == 0)
+      landmarks_.push_back({last_hit_, last_value_, static_cast<std::size_t>(word - words_.data())});
+  }
+  has_gaps_ = has_gaps_ || hits_ == 0;
+}
+
+PatternBuilder::PatternBuilder(PatternHeader header) : header_(header) { check_header(header_); }
+
+void PatternBuilder::hit(std::uint64_t position, std::uint64_t value) {
   if (position == 0) throw InputError("positions count from 1, so there is no position 0");
   if (position > header_.length) {
     throw InputError(fmt::format("position {} is past the pattern's length of {}", position, header_.length));
   }
-  std::uint64_t run = position - position_;
-  if (run > 2 * std::uint64_t{longest_run}) {
-    words_.push_back(long_run);
-    for (std::size_t part = 0; part < long_run_words; ++part) {
-      words_.push_back(static_cast<std::uint16_t>((run - 1) >> (16 * part)));
-    }
-    run = 1;
-  } else if (run > longest_run) {
-    words_.push_back(longest_run);
-    run -= longest_run;
+  if (position < position_ || (position == position_ && header_.effect != Effect::bit_error)) {
+    throw InputError(fmt::format("position {} has two values", position));
   }
-  words_.push_back(static_cast<std::uint16_t>(hit_flag | run));
+  check_pattern_hits(++hits_);
+  std::uint64_t run = position - position_;
   position_ = position;
+  if (form_of(header_.effect) != Form::hits) {
+    if (run > pw::low_bits) {
+      add_long(pw::long_run, run);
+    } else if (run != 0) {
+      words_.push_back(static_cast<std::uint16_t>(run));
+    }
+    return add_value(value);
+  }
+  if (run > 2 * std::uint64_t{pw::low_bits}) {
+    add_long(pw::long_run, run - 1);
+    run = 1;
+  } else if (run > pw::low_bits) {
+    words_.push_back(pw::low_bits);
+    run -= pw::low_bits;
+  }
+  words_.push_back(static_cast<std::uint16_t>(pw::flag | run));
+}
+
+void PatternBuilder::add_long(std::uint16_t first, std::uint64_t number) {
+  words_.push_back(first);
+  for (std::size_t part = 0; part < pw::long_words; ++part)
+    words_.push_back(static_cast<std::uint16_t>(number >> (16 * part)));
+}
+
+void PatternBuilder::add_value(std::uint64_t value) {
+  std::uint64_t bits = value;
+  if (form_of(header_.effect) == Form::levels) {
+    std::uint64_t exponent = 0;
+    for (; bits >= pw::mantissas && bits % 10 == 0; bits /= 10) ++exponent;
+    bits = bits < pw::mantissas ? exponent * pw::mantissas + bits : pw::low_bits;
+  }
+  if (bits >= pw::low_bits) return add_long(pw::long_value, value);
+  words_.push_back(static_cast<std::uint16_t>(pw::flag | bits));
 }
 
 Pattern PatternBuilder::finish() && { return {header_, std::move(words_)}; }
 
-PatternCursor::PatternCursor(const Pattern& pattern) noexcept : pattern_(&pattern) {
-  if (pattern.hits() == 0) hit_ = no_position;
-  advance();
-}
-
-void PatternCursor::advance() noexcept {
-  if (hit_ == no_position) return;
-  const PatternHeader& header = pattern_->header();
-  if (hit_ - lap_start_ >= pattern_->last_hit()) {
-    if (header.end != PatternEnd::wrap) {
-      const bool held = header.end == PatternEnd::hold && pattern_->last_hit() == header.length;
-      hit_ = held ? hit_ + 1 : no_position;
-      return;
-    }
-    lap_start_ += header.length;
-    hit_ = lap_start_;
-    word_ = 0;
-  }
-  for (Run run{}; !run.ends_in_hit; hit_ += run.length) run = take_run(pattern_->words(), word_);
-}
-
-void PatternUnion::add(const Pattern& pattern) {
-  hit_ = std::min(hit_, cursors_.emplace_back(pattern).hit());
-}
-
-void PatternUnion::advance() noexcept {
-  std::uint64_t next = no_position;
-  for (PatternCursor& cursor : cursors_) {
-    if (cursor.hit() == hit_) cursor.advance();
-    next = std::min(next, cursor.hit());
-  }
-  hit_ = next;
+Pattern PatternBuilder::finish(std::uint64_t length) && {
+  header_.length = length;
+  return std::move(*this).finish();
 }
 
 }  // namespace linksmith

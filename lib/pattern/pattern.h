@@ -1,23 +1,14 @@
-// A pattern places an effect at exact positions. It is held as the run-length words of its file and walked in
-// place; docs/patterns.md describes the words.
+// A pattern places an effect at exact positions. It is held as the run-length words of its file, and a cursor
+// walks them in place.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <limits>
-#include <string_view>
 #include <vector>
 
+#include "pattern/effect.h"
+
 namespace linksmith {
-
-// The numbers are those in the file, and index the names.
-enum class Effect : std::uint8_t { loss };
-enum class Driven : std::uint8_t { data };
-enum class PatternEnd : std::uint8_t { stop, wrap, hold };
-
-inline constexpr auto effect_names = std::to_array<std::string_view>({"loss"});
-inline constexpr auto driven_names = std::to_array<std::string_view>({"data"});
-inline constexpr auto pattern_end_names = std::to_array<std::string_view>({"stop", "wrap", "hold"});
 
 // Positions stay exact in any JSON reader.
 inline constexpr std::uint64_t longest_pattern = std::uint64_t{1} << 53U;
@@ -26,6 +17,8 @@ inline constexpr std::uint64_t no_position = std::numeric_limits<std::uint64_t>:
 
 // Throws InputError unless it is from 1 to longest_pattern.
 std::uint64_t checked_pattern_length(std::uint64_t length);
+// Throws InputError for more than most_pattern_hits.
+void check_pattern_hits(std::uint64_t hits);
 
 struct PatternHeader {
   Effect effect = Effect::loss;
@@ -34,68 +27,73 @@ struct PatternHeader {
   std::uint64_t length = 0;
 };
 
+// Here, any position that a pattern names is a hit, with or without a value.
 class Pattern {
  public:
+  // Every so many hits, a place from which a cursor can go on.
+  struct Landmark {
+    std::uint64_t position;
+    std::uint64_t value;
+    std::size_t next_word;
+  };
+  static constexpr std::uint64_t hits_per_landmark = 1024;
+
   // Throws InputError unless the words are well formed and stay within the length.
   Pattern(PatternHeader header, std::vector<std::uint16_t> words);
 
   const PatternHeader& header() const noexcept { return header_; }
+  Form form() const noexcept { return form_of(header_.effect); }
   const std::vector<std::uint16_t>& words() const noexcept { return words_; }
+  const std::vector<Landmark>& landmarks() const noexcept { return landmarks_; }
   std::uint64_t hits() const noexcept { return hits_; }
-  // 0 if there are no hits.
+  // These are 0 if there are no hits.
   std::uint64_t last_hit() const noexcept { return last_hit_; }
+  std::uint64_t last_value() const noexcept { return last_value_; }
+  // Leaves out own_value.
+  std::uint64_t largest_value() const noexcept { return largest_value_; }
+  std::uint64_t least_value() const noexcept { return least_value_; }
+  // Whether levels leave some position within the length to the link's own value.
+  bool has_gaps() const noexcept { return has_gaps_; }
 
  private:
+  void survey_hits();
+  void survey_values();
+  std::uint64_t checked_run(const std::uint16_t*& word, std::uint64_t position) const;
+  [[noreturn]] void refuse(const std::uint16_t* word, const char* what, std::string_view why) const;
+
   PatternHeader header_;
   std::vector<std::uint16_t> words_;
+  std::vector<Landmark> landmarks_;
   std::uint64_t hits_ = 0;
   std::uint64_t last_hit_ = 0;
+  std::uint64_t last_value_ = 0;
+  std::uint64_t largest_value_ = 0;
+  std::uint64_t least_value_ = own_value;
+  bool has_gaps_ = false;
 };
 
 class PatternBuilder {
  public:
-  // Throws InputError for a length out of range.
+  // Throws InputError for a length out of range, or an effect that cannot be driven that way.
   explicit PatternBuilder(PatternHeader header);
 
-  // Positions must rise. Throws InputError for one outside the pattern.
-  void hit(std::uint64_t position);
+  // Positions must rise; only bit errors may repeat one. Throws InputError otherwise, or for one outside the
+  // pattern.
+  void hit(std::uint64_t position, std::uint64_t value = 0);
+  std::uint64_t last_hit() const noexcept { return position_; }
+
   Pattern finish() &&;
+  // For a pattern whose length was not known at the start.
+  Pattern finish(std::uint64_t length) &&;
 
  private:
+  void add_long(std::uint16_t first, std::uint64_t number);
+  void add_value(std::uint64_t value);
+
   PatternHeader header_;
   std::vector<std::uint16_t> words_;
   std::uint64_t position_ = 0;
-};
-
-// Walks the positions that a pattern hits, in rising order, going on past its length as its `end` says.
-class PatternCursor {
- public:
-  // `pattern` must outlive the cursor.
-  explicit PatternCursor(const Pattern& pattern) noexcept;
-
-  // no_position once there are no more.
-  std::uint64_t hit() const noexcept { return hit_; }
-  void advance() noexcept;
-
- private:
-  const Pattern* pattern_;
-  std::size_t word_ = 0;
-  std::uint64_t lap_start_ = 0;
-  std::uint64_t hit_ = 0;
-};
-
-// Walks the positions that any of several patterns hit.
-class PatternUnion {
- public:
-  void add(const Pattern& pattern);
-
-  bool empty() const noexcept { return cursors_.empty(); }
-  std::uint64_t hit() const noexcept { return hit_; }
-  void advance() noexcept;
-
- private:
-  std::vector<PatternCursor> cursors_;
-  std::uint64_t hit_ = no_position;
+  std::uint64_t hits_ = 0;
 };
 
 }  // namespace linksmith

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstring>
+#include <future>
 
 #include "base/error.h"
 #include "base/quantities.h"
@@ -103,8 +104,12 @@ Pattern decode_pattern(std::string_view bytes) {
 
 PatternFile load_pattern(const std::filesystem::path& path) {
   const std::string bytes = read_input(path, largest_file);
-  return {{path, sha256(bytes)},
-          at_place({path.string()}, [&] { return std::make_shared<const Pattern>(decode_pattern(bytes)); })};
+  // Hashing a large file takes as long as decoding it.
+  std::future<std::string> hash = std::async(
+      bytes.size() > mebibyte ? std::launch::async : std::launch::deferred, [&] { return sha256(bytes); });
+  auto pattern =
+      at_place({path.string()}, [&] { return std::make_shared<const Pattern>(decode_pattern(bytes)); });
+  return {{path, hash.get()}, std::move(pattern)};
 }
 
 }  // namespace linksmith

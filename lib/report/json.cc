@@ -1,6 +1,9 @@
 #include "report/json.h"
 
 #include "base/machine.h"
+#include "report/json_string.h"
+#include "topology/keys.h"
+#include "topology/writers.h"
 
 namespace linksmith {
 namespace {
@@ -13,7 +16,9 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
   };
   const QueueSize queue = direction.queue();
   Json patterns = Json::array();
-  for (const PatternFile& file : shaping.patterns) patterns.push_back(file.source.path.string());
+  for (const PatternUse* const use : shaping.all_patterns()) patterns.push_back(use->name);
+  Json flows = Json::array();
+  for (const FlowRule& rule : shaping.flows) flows.push_back(rule.name);
   Json json = json_of(direction.name());
   json.update({{"from_port", port(direction.side())},
                {"to_port", port(1 - direction.side())},
@@ -25,10 +30,17 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
                {"delay_s", to_seconds(shaping.delay)},
                {"jitter_s", to_seconds(shaping.jitter)},
                {"jitter_reorders", shaping.jitter_reorders},
-               {"loss", shaping.loss.fraction},
+               {"loss", shaping.loss.mean()},
                {"patterns", patterns},
                {"mtu", or_null(shaping.mtu ? shaping.mtu : unset_mtu)},
-               {"exempt", shaping.exempt.text()}});
+               {"exempt", shaping.exempt.text()},
+               {"flows", flows},
+               {"keys", Json::object()},
+               {"yaml", shaping_as_yaml(shaping)}});
+  for (const LinkKey& key : link_keys()) {
+    if (const std::string text = key.text_if_set(shaping); !text.empty())
+      json["keys"][std::string(key.name)] = text;
+  }
   return json;
 }
 
@@ -59,6 +71,10 @@ Json provenance(const Topology& topology, std::optional<std::uint32_t> unset_mtu
           {"kernel", kernel_name()},
           {"topology", json_of(topology, unset_mtu)},
           {"inputs", files}};
+}
+
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 // A path need not be UTF-8.

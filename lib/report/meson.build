@@ -1,5 +1,6 @@
 sources = files(
   'json.cc',
+  'pattern_plot.cc',
   'pattern_report.cc',
   'run_report.cc',
   'table.cc',

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/ranges.h"
+#include "base/spelling.h"
 #include "base/units.h"
 #include "report/json.h"
 #include "report/table.h"
@@ -17,7 +19,85 @@ std::string drops_text(const Accounts& accounts) {
   return reasons.empty() ? "0" : fmt::format("{} ({})", accounts.dropped(), fmt::join(reasons, ", "));
 }
 
-Json json_of(const DirectionResult& direction) {
+// The counts of packets that were changed but not dropped, if there are any.
+std::string changes_text(const DirectionResult& direction) {
+  const Accounts& accounts = direction.accounts;
+  std::vector<std::string> parts;
+  for (const auto& [count, word] : {std::pair{accounts.duplicated, "duplicated"},
+                                    {accounts.marked, "marked"},
+                                    {accounts.corrupted, "corrupted"},
+                                    {accounts.reordered, "reordered"}}) {
+    if (count != 0) parts.push_back(fmt::format("{} {}", count, word));
+  }
+  return parts.empty() ? "" : fmt::format("{}: {}\n", direction.name.text(), fmt::join(parts, ", "));
+}
+
+std::string unreached_text(const DirectionResult& direction, const Topology& topology) {
+  constexpr std::size_t most_shown = 20;
+  const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
+  std::string text;
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    const PatternResult& pattern = direction.patterns.at(i);
+    if (pattern.unreached_count == 0) continue;
+    const std::size_t shown = std::min(pattern.unreached.size(), most_shown);
+    text += fmt::format(
+        "{}: pattern {} got to position {}; never reached: {}{}\n", direction.name.text(), uses[i]->name,
+        pattern.reached, ranges_text(std::span(pattern.unreached).first(shown)),
+        pattern.unreached_count > shown ? fmt::format(" and {} more", pattern.unreached_count - shown) : "");
+  }
+  return text;
+}
+
+const std::string& name_of_pattern(PatternId id, const Topology& topology) {
+  return topology.shaping_at(id.direction).all_patterns().at(id.number - 1U)->name;
+}
+
+std::string firings_text(const RunResult& result, const Topology& topology) {
+  constexpr std::size_t most_shown = 10;
+  const std::size_t shown = std::min(result.first_firings.size(), most_shown);
+  std::string text;
+  for (const Firing& firing : std::span(result.first_firings).first(shown)) {
+    text += fmt::format("{}: pattern {} fired {} at position {}, after {}\n",
+                        topology.directions()[firing.trigger.direction].name().text(),
+                        name_of_pattern(firing.trigger, topology), firing.value, firing.position,
+                        rounded_time(to_seconds(firing.time - result.started)));
+  }
+  return text + (result.firing_count > shown
+                     ? fmt::format("{} more triggers fired\n", result.firing_count - shown)
+                     : "");
+}
+
+Json json_of(const PatternResult& result, const PatternUse& use) {
+  return {{"name", use.name},
+          {"effect", name_of(use.effect(), effect_names)},
+          {"driven", name_of(use.pattern->header().driven, driven_names)},
+          {"reached", result.reached},
+          {"unreached_count", result.unreached_count},
+          {"unreached", result.unreached},
+          {"flows", result.flows},
+          {"flow_overflow", result.flow_overflow},
+          {"bits_missed", result.bits_missed}};
+}
+
+Json json_of_firings(const RunResult& result, const Topology& topology) {
+  const std::vector<LinkDirection> directions = topology.directions();
+  Json all = Json::array();
+  for (const Firing& firing : result.first_firings) {
+    Json json = json_of(directions[firing.trigger.direction].name());
+    json.update({{"pattern", name_of_pattern(firing.trigger, topology)},
+                 {"position", firing.position},
+                 {"value", firing.value},
+                 {"time_s", to_seconds(firing.time - result.started)}});
+    all.push_back(json);
+  }
+  return all;
+}
+
+Json json_of(const DirectionResult& direction, const Topology& topology) {
+  const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
+  Json patterns = Json::array();
+  for (std::size_t i = 0; i < uses.size(); ++i)
+    patterns.push_back(json_of(direction.patterns.at(i), *uses[i]));
   const Accounts& accounts = direction.accounts;
   Json dropped;
   for (std::size_t i = 0; i < drop_names.size(); ++i) dropped[std::string(drop_names[i])] = accounts.drops[i];
@@ -30,6 +110,10 @@ Json json_of(const DirectionResult& direction) {
        {"sent_bytes", accounts.sent_bytes},
        {"dropped", dropped},
        {"in_flight", accounts.in_flight},
+       {"marked", accounts.marked},
+       {"corrupted", accounts.corrupted},
+       {"reordered", accounts.reordered},
+       {"patterns", patterns},
        {"lateness_ns", {{"p50", late.p50.count()}, {"p99", late.p99.count()}, {"max", late.max.count()}}}});
   return json;
 }
@@ -39,13 +123,25 @@ Json json_of(const DirectionResult& direction) {
 std::string run_as_text(const RunResult& result, const Topology& topology) {
   Table table({"link", "direction", "received", "sent", "dropped", "in flight", "late p50", "p99", "max"}, 2);
   const auto time = [](Duration duration) { return rounded_time(to_seconds(duration)); };
-  for (const auto& [name, accounts, late] : result.directions) {
+  std::string details;
+  for (const DirectionResult& direction : result.directions) {
+    const auto& [name, accounts, late, index, patterns] = direction;
+    details += changes_text(direction) + unreached_text(direction, topology);
     table.add({name.link, name.from + "->" + name.to, std::to_string(accounts.received),
                std::to_string(accounts.sent), drops_text(accounts), std::to_string(accounts.in_flight),
                time(late.p50), time(late.p99), time(late.max)});
   }
-  return fmt::format("{}\nForwarded for {} with seed {}. {}\n", table.text(), time(result.duration),
-                     topology.seed.value_or(0),
+  details += firings_text(result, topology);
+  for (const OutputResult& output : result.outputs) {
+    details += fmt::format("Wrote {} {} to {}{}\n", output.written,
+                           output.kind == "record"       ? "decisions"
+                           : output.kind == "packet_log" ? "lines"
+                                                         : "frames",
+                           (output.kind == "record" ? output.path.parent_path() : output.path).string(),
+                           output.lost == 0 ? "" : fmt::format("; {} are missing", output.lost));
+  }
+  return fmt::format("{}\n{}Forwarded for {} with seed {}. {}\n", table.text(), details,
+                     time(result.duration), topology.seed.value_or(0),
                      result.valid ? "The run is valid." : "The run is NOT valid: see the warnings.");
 }
 
@@ -61,7 +157,14 @@ std::string run_as_json(const RunResult& result, const Topology& topology,
                 {{"budget_bytes", result.memory.budget},
                  {"peak_bytes", result.memory.peak},
                  {"mbufs_lost", result.memory.mbufs_lost}}}};
-  for (const DirectionResult& direction : result.directions) json["directions"].push_back(json_of(direction));
+  for (const DirectionResult& direction : result.directions)
+    json["directions"].push_back(json_of(direction, topology));
+  json.update({{"trigger_count", result.firing_count},
+               {"triggers", json_of_firings(result, topology)},
+               {"outputs", Json::object()}});
+  for (const OutputResult& output : result.outputs)
+    json["outputs"][std::string(output.kind)] = {
+        {"path", output.path.string()}, {"written", output.written}, {"lost", output.lost}};
   json.update(provenance(topology, unset_mtu, inputs));
   return json_text(json);
 }

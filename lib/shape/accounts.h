@@ -9,9 +9,9 @@
 namespace linksmith {
 
 // Those from `memory` on are the emulator's own: the user did not ask for them, and they spoil a run.
-enum class Drop : std::uint8_t { loss, pattern, queue, mtu, memory, tx_full, rx_missed };
-inline constexpr auto drop_names =
-    std::to_array<std::string_view>({"loss", "pattern", "queue", "mtu", "memory", "tx_full", "rx_missed"});
+enum class Drop : std::uint8_t { loss, pattern, queue, aqm, policer, down, mtu, memory, tx_full, rx_missed };
+inline constexpr auto drop_names = std::to_array<std::string_view>(
+    {"loss", "pattern", "queue", "aqm", "policer", "down", "mtu", "memory", "tx_full", "rx_missed"});
 
 struct Accounts {
   std::uint64_t received = 0;
@@ -20,6 +20,10 @@ struct Accounts {
   std::uint64_t sent_bytes = 0;  // Ethernet lengths, without FCS or overhead
   std::uint64_t in_flight = 0;
   std::array<std::uint64_t, drop_names.size()> drops{};
+  // These packets went on their way.
+  std::uint64_t marked = 0;
+  std::uint64_t corrupted = 0;
+  std::uint64_t reordered = 0;
 
   std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
   std::uint64_t dropped(Drop reason) const noexcept { return drops[static_cast<std::size_t>(reason)]; }

@@ -1,5 +1,5 @@
-// Holds records from the end of the rate stage to their deadlines. Deadlines that only rise stay in the log's
-// own order; with jitter that reorders, the records go through a timing wheel.
+// On the plain path, holds records from the end of the rate stage to their deadlines. Deadlines that only
+// rise stay in the log's own order; with jitter that reorders, the records go through a timing wheel.
 #pragma once
 
 #include <algorithm>
@@ -20,11 +20,11 @@ class DelayLine {
 
   DelayLine(const DirectionSettings& settings, RecordLog& log)
       : log_(log),
-        shortest_(settings.delay - settings.jitter),
-        choices_(2 * static_cast<std::uint64_t>(settings.jitter.count()) + 1),
-        draws_(settings.draws.named("jitter")),
-        wheel_(settings.jitter_reorders && jitters() ? std::make_unique<TimingWheel<RecordList>>()
-                                                     : nullptr) {}
+        shortest_(settings.shaping.delay - settings.shaping.jitter),
+        choices_(2 * static_cast<std::uint64_t>(settings.shaping.jitter.count()) + 1),
+        draws_(settings.draws.named("").named("jitter")),
+        wheel_(settings.shaping.jitter_reorders && jitters() ? std::make_unique<TimingWheel<RecordList>>()
+                                                             : nullptr) {}
 
   bool jitters() const noexcept { return choices_ > 1; }
   bool reorders() const noexcept { return wheel_ != nullptr; }

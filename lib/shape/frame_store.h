@@ -18,12 +18,13 @@ concept FrameStore = std::is_pointer_v<Frame> && requires(Store store, Frame fra
   // Without the FCS.
   { Store::length(frame) } -> std::same_as<std::uint32_t>;
   // As much of the frame's start as lies in one piece.
-  { Store::bytes(frame) } -> std::same_as<Bytes>;
+  { Store::bytes(frame) } -> std::same_as<MutableBytes>;
   // Asks to keep the frame in its buffer for a while; resume() ends that.
   { store.hold(frame) } -> std::same_as<bool>;
   store.resume(frame);
   // A new frame with these bytes, or null if there is no buffer.
   { store.make(bytes) } -> std::same_as<Frame>;
+  { store.clone(frame) } -> std::same_as<Frame>;
   store.discard(frame);
 };
 

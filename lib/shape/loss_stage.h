@@ -1,12 +1,13 @@
-// Loses packets by position: where a pattern says so, and at random.
+// On the plain path, loses packets by position: where a pattern says so, and at random.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <vector>
 
 #include "base/draw.h"
-#include "pattern/pattern.h"
+#include "pattern/cursor.h"
+#include "shape/pattern_result.h"
 #include "shape/settings.h"
 
 namespace linksmith {
@@ -14,8 +15,10 @@ namespace linksmith {
 class LossStage {
  public:
   explicit LossStage(const DirectionSettings& settings)
-      : chance_(settings.loss), draws_(settings.draws.named("loss")), patterns_(settings.patterns) {
-    for (const auto& pattern : patterns_) hits_.add(*pattern);
+      : chance_(settings.shaping.loss.share),
+        draws_(settings.draws.named("").named("loss")),
+        patterns_(settings.shaping.patterns) {
+    for (const PatternUse& use : patterns_) hits_.add(*use.pattern, use.end);
   }
 
   bool active() const noexcept { return chance_.possible() || !hits_.empty(); }
@@ -31,11 +34,18 @@ class LossStage {
     return chance_.possible() && chance_.happens(draws_.at(position));
   }
 
+  std::vector<PatternResult> results(std::uint64_t reached) const {
+    std::vector<PatternResult> all;
+    all.reserve(patterns_.size());
+    for (const PatternUse& use : patterns_) all.push_back(result_of(use, reached));
+    return all;
+  }
+
  private:
   Chance chance_;
   DrawStream draws_;
   PatternUnion hits_;
-  std::vector<std::shared_ptr<const Pattern>> patterns_;
+  std::span<const PatternUse> patterns_;
 };
 
 }  // namespace linksmith

@@ -1,17 +1,52 @@
-// How much a direction can come to hold, from its rate, delay and queue.
+// How much a direction can come to hold, with the largest values that its keys, patterns and triggers give.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <vector>
 
 #include "shape/settings.h"
 
 namespace linksmith {
 
-// The most frames of this length that it holds at once. Nothing where no rate bounds the delay line.
-std::optional<std::uint64_t> frames_held(const DirectionSettings& settings, std::uint32_t length);
+class Envelope {
+ public:
+  explicit Envelope(const DirectionSettings& settings);
 
-// The chunk memory that is enough for frames of any one length up to `longest`, if all were packed.
-std::optional<std::uint64_t> memory_need(const DirectionSettings& settings, std::uint32_t longest);
+  // From leaving the rate stage to leaving the link.
+  Duration longest_stay() const noexcept { return longest_stay_; }
+
+  // The most frames of this length that it holds at once. Nothing where no rate bounds the delay line.
+  std::optional<std::uint64_t> frames_held(std::uint32_t length) const;
+  // The chunk memory that is enough for frames of any one length up to `longest`, if all were packed.
+  std::optional<std::uint64_t> memory_need(std::uint32_t longest) const;
+
+ private:
+  // The worst that a queue and its rate can be.
+  struct Bounds {
+    bool unlimited = false;
+    Conditions widest{};
+    std::vector<QueueSize> queues{};
+    std::vector<std::pair<std::int32_t, Cells>> charges{};  // overheads and cells
+    bool doubled = false;
+  };
+
+  void add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden);
+  void add_pattern(const PatternUse& use, Bounds& bounds);
+
+  std::vector<Bounds> pipes_;
+  std::size_t logs_;
+  std::size_t ticket_size_;
+  // The parts of a stay, each at its longest.
+  Duration delay_{};
+  Duration jitter_{};
+  std::set<const Distribution*> distributions_;
+  Duration placed_jitter_{};
+  Duration timeout_{};
+  Duration slot_{};
+  bool holds_back_ = false;
+  Duration longest_stay_{};
+};
 
 }  // namespace linksmith

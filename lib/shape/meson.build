@@ -1,6 +1,15 @@
 sources = files(
   'chunk_pool.cc',
+  'conductor.cc',
+  'decider.cc',
+  'flow_table.cc',
   'memory_need.cc',
+  'outlet.cc',
+  'pattern_result.cc',
+  'pattern_run.cc',
+  'pipe.cc',
+  'random_effects.cc',
+  'shaper.cc',
 )
 uses = [packet_lib, pattern_lib]
 built = static_library('shape', sources, dependencies: uses)

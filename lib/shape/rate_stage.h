@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "base/quantities.h"
 
@@ -21,6 +22,40 @@ class RateStage {
   // Whether a frame that finds nothing in line can do without a place in the queue.
   bool takes_at_once(Time arrival, std::uint32_t length) const noexcept {
     return rate_ == 0 || serialises() || rounded_up(tokens_exist(time_for(length), length)) <= arrival;
+  }
+
+  // When the next frame is taken from the queue: as its first bit leaves, or as its tokens exist.
+  Time ready(Time arrival, std::uint32_t length) const noexcept {
+    if (rate_ == 0) return arrival;
+    return std::max(arrival, rounded_up(serialises() ? rested_ : tokens_exist(time_for(length), length)));
+  }
+
+  // Whether it is idle with a full bucket, so that its rate makes no difference.
+  bool rests(Time now) const noexcept {
+    return paused_ ? owed_ == 0 : rate_ == 0 || rounded_up(rested_) <= now;
+  }
+
+  // Stops sending bits and gaining tokens. Nothing else may be asked of it until retune().
+  void pause(Time now) noexcept {
+    if (std::exchange(paused_, true)) return;
+    const std::int64_t ahead = rested_.nanoseconds - now.time_since_epoch().count();
+    owed_ = rate_ == 0 || ahead < 0 ? 0 : Wide{static_cast<std::uint64_t>(ahead)} * rate_ + rested_.part;
+  }
+
+  // The bits of a frame that are still unsent go at the new rate, and a bucket keeps its tokens. Returns when
+  // that frame leaves.
+  Time retune(Time now, BitRate rate, std::uint64_t burst) noexcept {
+    pause(now);
+    Wide owed = serialises() == (burst == 0) ? owed_ : 0;
+    if (!serialises() && burst != 0 && rate_ != 0) {
+      owed += Wide{burst} * byte_cost;
+      owed -= std::min(owed, Wide{burst_} * byte_cost);
+    }
+    *this = RateStage(rate, burst);
+    if (rate_ == 0) return now;
+    rested_ = {now.time_since_epoch().count() + static_cast<std::int64_t>(owed / rate_),
+               static_cast<std::uint64_t>(owed % rate_)};
+    return serialises() ? rounded_up(rested_) : now;
   }
 
   // Takes on the next frame, and returns when it leaves.
@@ -41,6 +76,9 @@ class RateStage {
   }
 
  private:
+  // In nanoseconds times bits a second.
+  static constexpr std::uint64_t byte_cost = 8'000'000'000;
+
   // nanoseconds + part / rate_
   struct Exact {
     std::int64_t nanoseconds = 0;
@@ -57,7 +95,7 @@ class RateStage {
 
   // Does not overflow up to 2 GB.
   Exact time_for(std::uint64_t bytes) const noexcept {
-    const std::uint64_t scaled = bytes * 8'000'000'000U;
+    const std::uint64_t scaled = bytes * byte_cost;
     return {static_cast<std::int64_t>(scaled / rate_), scaled % rate_};
   }
 
@@ -80,6 +118,8 @@ class RateStage {
   Exact rested_{};  // when the serialiser falls idle, or the bucket is full again
   std::uint32_t last_length_ = 0;
   Exact last_cost_{};
+  bool paused_ = false;
+  Wide owed_ = 0;  // while paused, what it must send to be rested, in the unit of byte_cost
 };
 
 }  // namespace linksmith

@@ -19,7 +19,8 @@ struct alignas(16) Record {
   enum class Kind : std::uint8_t { packed, held, end_of_chunk };
 
   Time time;  // the arrival while it is queued, then the deadline
-  // The jitter draw while it is queued; in a delay wheel, the distance in records to the next in its slot.
+  // While it is queued, the jitter draw (plain path) or the bytes charged (full path). In a RecordList, the
+  // distance in records to the next.
   std::uint32_t link;
   std::uint32_t length_and_kind;
 
@@ -32,9 +33,10 @@ struct alignas(16) Record {
 
   std::uint32_t length() const noexcept { return length_and_kind >> 8U; }
   Kind kind() const noexcept { return static_cast<Kind>(length_and_kind & 0xffU); }
-  std::uint8_t* body() noexcept { return reinterpret_cast<std::uint8_t*>(this + 1); }
-  Record* following() noexcept {
-    return this + size_with(kind() == Kind::packed ? length() : sizeof(void*)) / sizeof(Record);
+  // `extra` is the room that the log's owner keeps between head and body, in records.
+  std::uint8_t* body(std::size_t extra) noexcept { return reinterpret_cast<std::uint8_t*>(this + 1 + extra); }
+  Record* following(std::size_t extra = 0) noexcept {
+    return this + extra + size_with(kind() == Kind::packed ? length() : sizeof(void*)) / sizeof(Record);
   }
 };
 static_assert(sizeof(Record) == 16);
@@ -92,6 +94,14 @@ class RecordLog : Pinned {
     prefetch_ahead();
   }
 
+  // Takes the record that next_to_serve() last gave out of a log that has no delay line, and pins it.
+  Record& take_out(std::size_t extra) noexcept {
+    Record& record = oldest();
+    pin(record);
+    oldest_ = served_ = record.following(extra);
+    return record;
+  }
+
   // A pinned record stays in memory after its removal, so that it can leave out of order.
   static void pin(Record& record) noexcept { ++Chunk::around(&record).users; }
   void unpin(Record& record) noexcept { pool_.leave(Chunk::around(&record)); }
@@ -132,7 +142,7 @@ class RecordLog : Pinned {
   Record* limit_ = nullptr;
 };
 
-// A first-in first-out list of records, for a slot of a timing wheel.
+// A first-in first-out list of records, such as a slot of a timing wheel.
 class RecordList {
  public:
   bool empty() const noexcept { return first_ == nullptr; }
@@ -150,6 +160,12 @@ class RecordList {
 
   void pop_front() noexcept {
     first_ = first_ == last_ ? nullptr : first_ + static_cast<std::int32_t>(first_->link);
+  }
+
+  Record& take_front() noexcept {
+    Record& record = *first_;
+    pop_front();
+    return record;
   }
 
  private:

@@ -1,35 +1,63 @@
-// What one direction of a link does, with every default and unit already resolved.
+// One direction of a network: what it does, and how it is tied to the others.
 #pragma once
 
 #include <cstdint>
-#include <limits>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "base/draw.h"
-#include "base/quantities.h"
-#include "packet/filter.h"
-#include "pattern/pattern.h"
+#include "shape/events.h"
+#include "shape/shaping.h"
 
 namespace linksmith {
 
-inline constexpr std::uint64_t unbounded = std::numeric_limits<std::uint64_t>::max();
+// A pattern by the index of its direction and its number there. Number 0 stands for the direction's traces.
+struct PatternId {
+  std::uint32_t direction = 0;
+  std::uint16_t number = 0;
+};
+
+// A change that a trigger makes to a direction.
+struct Cue {
+  PatternId trigger;
+  std::optional<std::uint64_t> value;
+  Change change;
+};
+
+// A clock of the opposite direction, which the first frame here that matches all the filters starts.
+struct ClockStarter {
+  PatternId clock;
+  std::vector<Filter> filters;
+  bool needs_tcp_data = false;
+};
 
 struct DirectionSettings {
+  Shaping shaping{};
   DrawStream draws{};  // named by seed, link and direction
-  Filter exempt{};
-  std::optional<std::uint32_t> mtu{};
-  Probability loss{};
-  std::vector<std::shared_ptr<const Pattern>> patterns{};
-  std::uint64_t queue_frames = unbounded;
-  std::uint64_t queue_bytes = unbounded;
-  BitRate rate{};
-  std::uint64_t burst = 0;  // bytes; 0 serialises
-  std::int32_t overhead = 0;
-  Duration delay{};
-  Duration jitter{};
-  bool jitter_reorders = false;
+  std::uint32_t index = 0;
+  std::vector<Cue> cues{};
+  std::vector<ClockStarter> starters{};
+  Taps taps{};
+
+  // Now or after a trigger; 0 if none is set.
+  std::uint32_t largest_mtu() const noexcept {
+    std::uint32_t mtu = shaping.mtu.value_or(0);
+    for (const Cue& cue : cues) mtu = std::max(mtu, cue.change.values.mtu.value_or(0));
+    return mtu;
+  }
+
+  // Whether the plain path can carry it.
+  bool plain() const noexcept {
+    const Shaping& s = shaping;
+    const auto simple = [](const PatternUse& use) {
+      return use.effect() == Effect::loss && !use.timed() && !use.picks_packets() && !use.ecn.value_or(false);
+    };
+    return s.loss.independent() && !s.down && !s.ecn && s.duplicate.share.fraction == 0 && !s.corrupt.on() &&
+           !s.policer.rate.limited() && s.aqm.kind == Aqm::Kind::none && s.cell.size == 0 && !s.trace &&
+           s.jitter_correlation.fraction == 0 && !s.distribution && s.reorder.odds.share.fraction == 0 &&
+           !s.slot.on() && std::ranges::all_of(s.patterns, simple) && s.flows.empty() && cues.empty() &&
+           starters.empty() && taps.log == nullptr && taps.decisions == nullptr;
+  }
 };
 
 }  // namespace linksmith

@@ -4,79 +4,17 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
-#include <boost/tokenizer.hpp>
 
+#include "base/phrase.h"
 #include "base/ranges.h"
-#include "base/reading.h"
+#include "base/spelling.h"
 #include "base/units.h"
+#include "topology/key_values.h"
 
 namespace linksmith {
 namespace {
 
-constexpr BitRate slowest_rate{1000};
-constexpr BitRate fastest_rate{400'000'000'000};
-constexpr Duration longest_delay = std::chrono::seconds(60);
-constexpr std::int32_t ethernet_overhead = 24;  // FCS, preamble and the gap between frames
-
-void require(bool in_range, std::string_view text, std::string_view range) {
-  if (!in_range) throw InputError(fmt::format("'{}' is out of range: {}", trimmed(text), range));
-}
-
-BitRate read_rate(std::string_view text) {
-  const BitRate rate = parse_rate(text);
-  require(!rate.limited() || (rate >= slowest_rate && rate <= fastest_rate), text,
-          "rates run from 1kbit to 400Gbit, and 0 means no limit");
-  return rate;
-}
-
-Duration read_delay(std::string_view text) {
-  const Duration delay = parse_duration(text);
-  require(delay <= longest_delay, text, "it runs from 0 to 60s");
-  return delay;
-}
-
-std::uint64_t read_bytes(std::string_view text, Range range, std::string_view range_text) {
-  const std::uint64_t bytes = parse_bytes(text);
-  require(bytes >= range.first && bytes <= range.last, text, range_text);
-  return bytes;
-}
-
-std::int32_t read_overhead(std::string_view text) {
-  const std::string word = lowered(trimmed(text));
-  if (word == "ethernet") return ethernet_overhead;
-  if (word.find_first_of("0123456789") == std::string::npos) {
-    throw InputError(fmt::format("'{}' is neither 'ethernet' nor a number of bytes", text));
-  }
-  const bool negative = word.starts_with('-');
-  const std::uint64_t bytes = parse_bytes(trimmed(text).substr(negative ? 1 : 0));
-  require(bytes <= (negative ? 32 : 1024), text, "it runs from -32 to 1024 bytes");
-  return (negative ? -1 : 1) * static_cast<std::int32_t>(bytes);
-}
-
-QueueSize read_queue(std::string_view text) {
-  using enum QueueSize::Unit;
-  if (lowered(trimmed(text)) == "bdp") return {thousandths_of_bdp, 1000};
-  const Reading reading(text, "100 packets, 64KiB, 50ms or bdp");
-  const std::string unit = lowered(reading.unit());
-  if (unit == "bdp" || unit == "xbdp" || unit == "*bdp") {
-    const std::uint64_t thousandths = reading.whole(1000, "thousandths of a bdp");
-    require(thousandths <= 1'000'000, text, "a queue holds at most 1000 bdp");
-    return {thousandths_of_bdp, thousandths};
-  }
-  for (const std::string_view word : {"", "p", "pkt", "pkts", "packet", "packets", "frame", "frames"}) {
-    if (unit != word) continue;
-    const std::uint64_t count = reading.whole(1, "packets");
-    require(count <= 1'000'000'000, text, "a queue holds at most 1000000000 packets");
-    return {packets, count};
-  }
-  if (is_time_unit(unit)) return {nanoseconds, static_cast<std::uint64_t>(read_delay(text).count())};
-  if (unit == "k" || unit == "m" || unit == "g") {
-    reading.refuse("could be packets or bytes: write it as in 10000 packets or 10kB");
-  }
-  if (unit.find('b') == std::string::npos) reading.refuse_unit();
-  return {bytes, read_bytes(text, {0, 1024 * gibibyte}, "a queue holds at most 1024GiB")};
-}
+constexpr auto state_names = std::to_array<std::string_view>({"up", "down"});
 
 std::vector<unsigned> read_cores(std::string_view text) {
   std::vector<unsigned> cores;
@@ -90,71 +28,96 @@ std::vector<unsigned> read_cores(std::string_view text) {
   return cores;
 }
 
-// Blanks part the words, except within quotes or after a backslash. Nothing is expanded.
-std::vector<std::string> read_words(const std::string& text) {
-  using Separator = boost::escaped_list_separator<char>;
-  std::vector<std::string> words;
-  try {
-    for (const std::string& word : boost::tokenizer<Separator>(text, Separator("\\", " \t\n", "\"'"))) {
-      if (!word.empty()) words.push_back(word);
-    }
-  } catch (const boost::escaped_list_error& error) {
-    throw InputError(fmt::format("'{}': {}", text, error.what()));
-  }
-  return words;
+template <auto Member>
+void copy_member(Conditions& to, const Conditions& from) {
+  to.*Member = from.*Member;
 }
 
-std::string write_words(const std::vector<std::string>& words) {
-  std::vector<std::string> escaped = words;
-  for (std::string& word : escaped) {
-    boost::replace_all(word, "\\", "\\\\");
-    for (const std::string special : {" ", "\t", "\"", "'"})
-      boost::replace_all(word, special, '\\' + special);
-  }
-  return fmt::format("{}", fmt::join(escaped, " "));
+constexpr auto write_plainly = [](const auto& value) { return to_text(value); };
+constexpr auto write_switch = [](bool value) { return std::string(value ? "true" : "false"); };
+
+// A key for one member. `Read` takes the text, and `Write` the member.
+template <auto Member, auto Read, auto Write = write_plainly>
+constexpr LinkKey key(std::string_view name, std::string_view value_name, std::string_view help) {
+  return {name,
+          value_name,
+          help,
+          [](Conditions& c, std::string_view text, KeyFiles&) { c.*Member = Read(text); },
+          [](const Conditions& c) { return Write(c.*Member); },
+          copy_member<Member>};
 }
 
-template <class Value>
-std::string text_if_set(Value value) {
-  return value == Value{} ? "" : to_text(value);
+// A rate and a trace each take the other's place.
+void copy_pace(Conditions& to, const Conditions& from) {
+  to.rate = from.rate;
+  to.trace = from.trace;
 }
+
+std::uint64_t read_burst(std::string_view text) {
+  return read_size(text, 0, gibibyte, "it runs from 0 to 1GiB");
+}
+std::string write_burst(std::uint64_t burst) { return fmt::format("{}B", burst); }
+std::string write_overhead(std::int32_t overhead) { return std::to_string(overhead); }
+std::string write_queue(std::optional<QueueSize> size) { return size ? to_text(*size) : ""; }
+std::uint32_t read_mtu(std::string_view text) {
+  return static_cast<std::uint32_t>(read_size(text, 68, 16000, "it runs from 68 to 16000"));
+}
+std::string write_mtu(std::optional<std::uint32_t> mtu) { return mtu ? std::to_string(*mtu) : ""; }
+Filter read_filter(std::string_view text) { return Filter(text); }
+std::string write_filter(const Filter& filter) { return filter.text(); }
+bool read_state(std::string_view text) { return choose_word(text, state_names) != 0; }
+std::string write_state(bool down) { return std::string(name_of(down, state_names)); }
+
+using C = Conditions;
 
 constexpr auto link_key_table = std::to_array<LinkKey>({
     {"rate", "RATE", "such as 100Mbit or 12.5MB/s (default: no limit)",
-     [](Shaping& s, std::string_view text) { s.rate = read_rate(text); },
-     [](const Shaping& s) { return text_if_set(s.rate); }},
-    {"burst", "SIZE", "make the rate a token bucket of this size",
-     [](Shaping& s, std::string_view text) {
-       s.burst = read_bytes(text, {0, gibibyte}, "it runs from 0 to 1GiB");
+     [](C& c, std::string_view text, KeyFiles&) { c.rate = parse_link_rate(text); },
+     [](const C& c) { return to_text(c.rate); }, copy_pace},
+    {"trace", "FILE", "follow a Mahimahi trace instead of a rate",
+     [](C& c, std::string_view text, KeyFiles& files) {
+       c.trace = text == "none" ? nullptr : files.trace(text);
      },
-     [](const Shaping& s) { return s.burst == 0 ? "" : fmt::format("{}B", s.burst); }},
-    {"overhead", "BYTES", "added to each frame's length; 'ethernet' is 24",
-     [](Shaping& s, std::string_view text) { s.overhead = read_overhead(text); },
-     [](const Shaping& s) { return s.overhead == 0 ? "" : std::to_string(s.overhead); }},
-    {"queue", "SIZE", "1000 packets (the default), 64KiB, 50ms or bdp",
-     [](Shaping& s, std::string_view text) { s.queue = read_queue(text); },
-     [](const Shaping& s) { return s.queue ? to_text(*s.queue) : ""; }},
-    {"delay", "TIME", "one way, such as 20ms",
-     [](Shaping& s, std::string_view text) { s.delay = read_delay(text); },
-     [](const Shaping& s) { return text_if_set(s.delay); }},
-    {"jitter", "TIME", "the delay is uniform on delay +- jitter",
-     [](Shaping& s, std::string_view text) { s.jitter = read_delay(text); },
-     [](const Shaping& s) { return text_if_set(s.jitter); }},
-    {"jitter_reorders", "", "let jitter change the order of packets",
-     [](Shaping& s, std::string_view text) { s.jitter_reorders = parse_switch(text); },
-     [](const Shaping& s) { return std::string(s.jitter_reorders ? "true" : ""); }},
-    {"loss", "SHARE", "random loss, such as 0.1%",
-     [](Shaping& s, std::string_view text) { s.loss = parse_probability(text); },
-     [](const Shaping& s) { return text_if_set(s.loss); }},
-    {"mtu", "BYTES", "drop longer packets (default: 1500; none in replay)",
-     [](Shaping& s, std::string_view text) {
-       s.mtu = read_bytes(text, {68, 16000}, "it runs from 68 to 16000");
-     },
-     [](const Shaping& s) { return s.mtu ? std::to_string(*s.mtu) : ""; }},
-    {"exempt", "FILTER",
-     "frames spared from loss and jitter: a libpcap filter, or none (default: ARP and IPv6 discovery)",
-     [](Shaping& s, std::string_view text) { s.exempt = Filter(text); },
-     [](const Shaping& s) { return s.exempt.text() == "default" ? "" : s.exempt.text(); }},
+     [](const C& c) { return c.trace ? std::filesystem::absolute(c.trace->source.path).string() : "none"; },
+     copy_pace},
+    key<&C::burst, read_burst, write_burst>("burst", "SIZE", "make the rate a token bucket of this size"),
+    key<&C::overhead, read_overhead, write_overhead>("overhead", "BYTES",
+                                                     "added to each frame's length; 'ethernet' is 24"),
+    key<&C::cell, read_cells>("cell", "CELLS", "charge whole cells, such as \"48 overhead 5\" for ATM"),
+    key<&C::queue, read_queue, write_queue>("queue", "SIZE",
+                                            "1000 packets (the default), 64KiB, 50ms or bdp"),
+    key<&C::aqm, read_aqm>("aqm", "AQM", "red, gentle-red, codel or pie; or such as \"codel target 5ms\""),
+    key<&C::policer, read_policing>("policer", "RATE",
+                                    "drop what exceeds a rate, such as \"10Mbit burst 15kB\""),
+    key<&C::delay, parse_delay>("delay", "TIME", "one way, such as 20ms"),
+    key<&C::jitter, parse_delay>("jitter", "TIME", "the delay varies by this much"),
+    {"distribution", "NAME",
+     "of the jitter: uniform (the default), normal, pareto, paretonormal or a .dist file",
+     [](C& c, std::string_view text, KeyFiles& files) { c.distribution = files.distribution(text); },
+     [](const C& c) { return to_text(c.distribution.get()); }, copy_member<&C::distribution>},
+    key<&C::jitter_correlation, parse_probability>("jitter_correlation", "SHARE",
+                                                   "of successive packets' jitter"),
+    key<&C::jitter_reorders, parse_switch, write_switch>("jitter_reorders", "",
+                                                         "let jitter change the order of packets"),
+    {"slot", "GAP", "send only in slots, such as \"1ms max 10ms packets 42\"",
+     [](C& c, std::string_view text, KeyFiles& files) { c.slot = read_slots(text, files); },
+     [](const C& c) { return to_text(c.slot); }, copy_member<&C::slot>},
+    key<&C::loss, parse_loss_model>("loss", "MODEL",
+                                    "such as 0.1%, \"1% burst 4\", \"p 1% r 25%\" or \"p13 1% p31 25%\""),
+    key<&C::ecn, parse_switch, write_switch>("ecn", "", "mark ECN-capable packets instead of losing them"),
+    key<&C::duplicate, read_odds>("duplicate", "SHARE", "send this share of packets twice"),
+    key<&C::corrupt, read_corruption>("corrupt", "SHARE",
+                                      "flip a bit in this share of packets; or such as \"ber 1e-6 payload\""),
+    key<&C::reorder, read_reordering>("reorder", "SHARE",
+                                      "send this share after the next packet; or such as \"1% distance 3\""),
+    key<&C::reorder_timeout, parse_delay>(
+        "reorder_timeout", "TIME", "the longest that a packet waits for its followers (default: 100ms)"),
+    key<&C::mtu, read_mtu, write_mtu>("mtu", "BYTES", "drop longer packets (default: 1500; none in replay)"),
+    key<&C::exempt, read_filter, write_filter>("exempt", "FILTER",
+                                               "frames spared from patterns and chance: a libpcap filter, or "
+                                               "none (default: ARP and IPv6 discovery)"),
+    key<&C::down, read_state, write_state>("state", "STATE",
+                                           "up (the default), or down until a trigger says otherwise"),
 });
 
 constexpr auto run_key_table = std::to_array<RunKey>({
@@ -163,7 +126,7 @@ constexpr auto run_key_table = std::to_array<RunKey>({
      [](const Topology& t) { return t.seed ? std::to_string(*t.seed) : ""; }},
     {"memory", "SIZE", "for packets in flight (default: what the links need)",
      [](Topology& t, std::string_view text, const Place& place) {
-       t.dataplane.memory = {read_bytes(text, {64 * kibibyte, 32 * gibibyte}, "it runs from 64KiB to 32GiB"),
+       t.dataplane.memory = {read_size(text, 64 * kibibyte, 32 * gibibyte, "it runs from 64KiB to 32GiB"),
                              place};
      },
      [](const Topology& t) {
@@ -179,23 +142,22 @@ constexpr auto run_key_table = std::to_array<RunKey>({
      [](const std::vector<std::string>& items) { return fmt::format("{}", fmt::join(items, ",")); }},
     {"eal", "\"ARGS\"", "more arguments for DPDK's EAL",
      [](Topology& t, std::string_view text, const Place& place) {
-       t.dataplane.eal = {read_words(std::string(text)), place};
+       t.dataplane.eal = {split_words(text), place};
      },
-     [](const Topology& t) { return t.dataplane.eal ? write_words(t.dataplane.eal->value) : ""; },
-     write_words},
+     [](const Topology& t) { return t.dataplane.eal ? join_words(t.dataplane.eal->value) : ""; }, join_words},
 });
 
 }  // namespace
 
-std::span<const LinkKey> link_keys() { return link_key_table; }
-std::span<const RunKey> run_keys() { return run_key_table; }
-
-std::string to_text(QueueSize size) {
-  using enum QueueSize::Unit;
-  if (size.unit == packets || size.amount == 0) return fmt::format("{} packets", size.amount);
-  if (size.unit == bytes) return fmt::format("{}B", size.amount);
-  if (size.unit == nanoseconds) return to_text(Duration(size.amount));
-  return size.amount == 1000 ? "bdp" : fmt::format("{} bdp", static_cast<double>(size.amount) / 1000);
+std::string LinkKey::text_if_set(const Conditions& conditions) const {
+  const std::string text = write(conditions);
+  return text == write({}) ? "" : text;
 }
+
+std::span<const LinkKey> link_keys() { return link_key_table; }
+const LinkKey& link_key(std::string_view name) {
+  return *std::ranges::find(link_key_table, name, &LinkKey::name);
+}
+std::span<const RunKey> run_keys() { return run_key_table; }
 
 }  // namespace linksmith

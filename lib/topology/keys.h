@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "topology/key_values.h"
 #include "topology/topology.h"
 
 namespace linksmith {
@@ -14,12 +15,18 @@ struct LinkKey {
   std::string_view name;
   std::string_view value_name;
   std::string_view help;
-  void (*read)(Shaping&, std::string_view);
-  // Text that `read` turns back into the same value; empty if the key is not set.
-  std::string (*write)(const Shaping&);
+  void (*read)(Conditions&, std::string_view, KeyFiles&);
+  // Text that `read` turns back into the same value.
+  std::string (*write)(const Conditions&);
+  void (*copy)(Conditions& to, const Conditions& from);
+
+  // Empty if the key has its default.
+  std::string text_if_set(const Conditions& conditions) const;
 };
 
 std::span<const LinkKey> link_keys();
+// There must be one of that name.
+const LinkKey& link_key(std::string_view name);
 
 // A key for the whole topology.
 struct RunKey {
@@ -33,7 +40,5 @@ struct RunKey {
 };
 
 std::span<const RunKey> run_keys();
-
-std::string to_text(QueueSize size);
 
 }  // namespace linksmith

@@ -6,21 +6,15 @@
 #include <map>
 #include <set>
 
-#include "base/units.h"
+#include "base/spelling.h"
 #include "topology/port_name.h"
 
 namespace linksmith {
 
-std::uint64_t LinkDirection::bdp() const noexcept {
-  return bytes_in(shaping().rate, link_->directions[0].delay + link_->directions[1].delay);
-}
-
-QueueSize LinkDirection::queue() const noexcept {
-  using enum QueueSize::Unit;
-  const QueueSize size = shaping().queue.value_or(QueueSize{});
-  if (size.unit == nanoseconds) return {bytes, bytes_in(shaping().rate, Duration(size.amount))};
-  if (size.unit == thousandths_of_bdp) return {bytes, bdp() * size.amount / 1000};
-  return size;
+Conditions LinkDirection::keys() const noexcept {
+  Conditions keys = shaping();
+  keys.return_delay = link_->directions[1 - side_].delay;
+  return keys;
 }
 
 std::vector<LinkDirection> Topology::directions() const {
@@ -47,12 +41,35 @@ std::vector<InputDigest> Topology::inputs() const {
   std::vector<InputDigest> files;
   if (source) files.push_back(*source);
   std::set<std::filesystem::path> seen;
+  const auto add = [&](const InputDigest& file) {
+    if (seen.insert(file.path).second) files.push_back(file);
+  };
   for (const LinkDirection& direction : directions()) {
-    for (const PatternFile& file : direction.shaping().patterns) {
-      if (seen.insert(file.source.path).second) files.push_back(file.source);
-    }
+    for (const PatternUse* const use : direction.shaping().all_patterns())
+      std::ranges::for_each(use->files, add);
+    for_each_set_of_keys(direction.shaping(), [&](const Conditions& keys) {
+      if (keys.trace) add(keys.trace->source);
+      for (const auto& distribution : {keys.distribution, keys.slot.distribution}) {
+        if (distribution && distribution->source) add(*distribution->source);
+      }
+    });
   }
   return files;
+}
+
+void Topology::use_seed(std::uint64_t value) {
+  seed = value;
+  for (Link& link : links) {
+    for (Shaping& shaping : link.directions) {
+      const auto place = [&](PatternUse& use) {
+        if (!is_drawn(use.recipe) || use.recipe.contains("seed")) return;
+        use.pattern = std::make_shared<const Pattern>(
+            make_pattern(use.recipe, shaping.seed.value_or(value), link.place));
+      };
+      std::ranges::for_each(shaping.patterns, place);
+      for (FlowRule& rule : shaping.flows) std::ranges::for_each(rule.patterns, place);
+    }
+  }
 }
 
 void check_ports_differ(const Topology& topology) {
@@ -70,47 +87,22 @@ void check_ports_differ(const Topology& topology) {
   }
 }
 
-std::vector<std::string> advice_on(const LinkDirection& direction) {
-  const Shaping& shaping = direction.shaping();
-  const std::string name = direction.name().text();
-  const std::uint64_t frame = shaping.mtu.value_or(default_mtu) + ethernet_header_size;
-  const QueueSize queue = direction.queue();
-  std::vector<std::string> advice;
-  if (!shaping.rate.limited()) {
-    if (shaping.burst != 0 || shaping.queue) {
-      advice.push_back(
-          fmt::format("{}: {} has no effect without a rate", name, shaping.queue ? "queue" : "burst"));
-    }
-  } else if (!shaping.queue && queue.amount * frame < direction.bdp() / 10) {
-    advice.push_back(
-        fmt::format("{}: the default queue of {} packets is under a tenth of the bandwidth-delay "
-                    "product (bdp) of {}, so TCP will not fill the link; set queue, for example to bdp",
-                    name, queue.amount, rounded_bytes(direction.bdp())));
-  } else if (shaping.queue && shaping.queue->amount != 0 && queue.unit == QueueSize::Unit::bytes &&
-             queue.amount < frame) {
-    advice.push_back(fmt::format("{}: the queue comes to {} bytes, so no full-size frame can wait in it",
-                                 name, queue.amount));
+std::vector<std::uint32_t> targets_of(const Action& action, const LinkDirection& source,
+                                      const Topology& topology) {
+  const std::string& name = action.link.empty() ? source.link().name : action.link;
+  const auto link = std::ranges::find(topology.links, name, &Link::name);
+  if (link == topology.links.end()) {
+    std::vector<std::string_view> names;
+    names.reserve(topology.links.size());
+    for (const Link& known : topology.links) names.emplace_back(known.name);
+    throw InputError(action.place, fmt::format("there is no link '{}'; the nearest is '{}'", name,
+                                               nearest_word(name, names)));
   }
-  if (const auto& port = direction.link().ports[direction.side()];
-      port && sits_on_interface(parse_port_name(port->value))) {
-    advice.push_back(
-        fmt::format("{} passes on what offloads leave unfinished, which breaks TCP from a veth; name the "
-                    "interface itself as the port, or turn the sender's tx offloads off",
-                    port->value));
-  }
-  if (shaping.jitter > shaping.delay) {
-    advice.push_back(name +
-                     ": the jitter is more than the delay; draws below 0 become 0, which raises the mean");
-  }
-  return advice;
-}
-
-std::vector<std::string> advice_on(const Topology& topology) {
-  std::vector<std::string> advice;
-  for (const LinkDirection& direction : topology.directions()) {
-    std::ranges::move(advice_on(direction), std::back_inserter(advice));
-  }
-  return advice;
+  const auto first = static_cast<std::uint32_t>(2 * (link - topology.links.begin()));
+  const Action::Sides sides = action.sides.value_or(
+      action.link.empty() ? static_cast<Action::Sides>(source.side()) : Action::Sides::both);
+  if (sides == Action::Sides::both) return {first, first + 1};
+  return {first + static_cast<std::uint32_t>(sides)};
 }
 
 }  // namespace linksmith

@@ -11,44 +11,12 @@
 #include "base/error.h"
 #include "base/input_file.h"
 #include "base/quantities.h"
-#include "packet/filter.h"
-#include "pattern/pattern_file.h"
+#include "shape/shaping.h"
 
 namespace linksmith {
 
 inline constexpr unsigned topology_format_version = 1;
 inline constexpr std::uint32_t default_mtu = 1500;
-
-struct QueueSize {
-  enum class Unit : std::uint8_t { packets, bytes, nanoseconds, thousandths_of_bdp };
-
-  Unit unit = Unit::packets;
-  std::uint64_t amount = 1000;
-
-  bool operator==(const QueueSize&) const = default;
-};
-
-// The link keys of one direction. docs/topology.md says what each does.
-struct Shaping {
-  BitRate rate;
-  std::uint64_t burst = 0;
-  std::int32_t overhead = 0;
-  std::optional<QueueSize> queue;
-  Duration delay{};
-  Duration jitter{};
-  bool jitter_reorders = false;
-  Probability loss;
-  std::vector<PatternFile> patterns;
-  std::optional<std::uint32_t> mtu;
-  Filter exempt;
-};
-
-// A value with the place where it was given, for errors that come to light only later.
-template <class Value>
-struct Placed {
-  Value value;
-  Place place;
-};
 
 // Index 0 is the first node, its port, and the forward direction, which leaves it.
 struct Link {
@@ -82,9 +50,11 @@ class LinkDirection {
   DirectionName name() const { return {link_->name, link_->nodes[side_], link_->nodes[1 - side_]}; }
 
   // The rate times the round trip, in bytes.
-  std::uint64_t bdp() const noexcept;
+  std::uint64_t bdp() const noexcept { return keys().bdp(shaping().nominal_rate()); }
   // In packets or in bytes.
-  QueueSize queue() const noexcept;
+  QueueSize queue() const noexcept { return keys().queue_at(shaping().nominal_rate()); }
+  // The direction's, with what they need to know of the other.
+  Conditions keys() const noexcept;
 
  private:
   const Link* link_;
@@ -106,17 +76,39 @@ struct Topology {
 
   // Each link's forward direction, then its reverse.
   std::vector<LinkDirection> directions() const;
+  // By an index into that list.
+  const Shaping& shaping_at(std::size_t index) const { return links[index / 2].directions[index % 2]; }
   // In order of first mention.
   std::vector<std::string> nodes() const;
-  // Its own file and the pattern files, each once.
+  // Its own file and those that it names, each once.
   std::vector<InputDigest> inputs() const;
+  // Sets the seed, and with it places the inline patterns that are drawn and have none of their own.
+  void use_seed(std::uint64_t value);
 };
 
 // Throws an InputError if two ends of links name the same port.
 void check_ports_differ(const Topology& topology);
 
-// Settings of this direction that are legal but probably not what was meant.
-std::vector<std::string> advice_on(const LinkDirection& direction);
-std::vector<std::string> advice_on(const Topology& topology);
+// Calls `visit` with the direction's keys, and with the values of each flow rule and trigger. `AnyShaping` is
+// Shaping, const or not.
+template <class AnyShaping, class Visit>
+void for_each_set_of_keys(AnyShaping& shaping, Visit visit) {
+  const auto visit_triggers = [&](auto& patterns) {
+    for (auto& use : patterns) {
+      for (auto& action : use.actions) visit(action.change.values);
+    }
+  };
+  visit(shaping);
+  visit_triggers(shaping.patterns);
+  for (auto& rule : shaping.flows) {
+    visit(rule.change.values);
+    visit_triggers(rule.patterns);
+  }
+}
+
+// The directions that a trigger of `source` changes, as indices into Topology::directions(). Throws an
+// InputError if there is no such link.
+std::vector<std::uint32_t> targets_of(const Action& action, const LinkDirection& source,
+                                      const Topology& topology);
 
 }  // namespace linksmith

@@ -7,31 +7,12 @@
 
 #include "base/units.h"
 #include "topology/keys.h"
+#include "topology/shaping_writer.h"
 
 namespace linksmith {
 namespace {
 
-template <class Keys, class Holder>
-void emit_keys(YAML::Emitter& out, const Keys& keys, const Holder& holder) {
-  for (const auto& key : keys) {
-    const std::string text = key.write(holder);
-    if (!text.empty()) out << YAML::Key << std::string(key.name) << YAML::Value << text;
-  }
-}
-
-void emit_shaping(YAML::Emitter& out, const Shaping& shaping) {
-  out << YAML::Flow << YAML::BeginMap;
-  emit_keys(out, link_keys(), shaping);
-  if (!shaping.patterns.empty()) {
-    out << YAML::Key << "patterns" << YAML::Value << YAML::BeginSeq;
-    for (const PatternFile& file : shaping.patterns)
-      out << std::filesystem::absolute(file.source.path).string();
-    out << YAML::EndSeq;
-  }
-  out << YAML::EndMap;
-}
-
-void emit_link(YAML::Emitter& out, const Link& link) {
+void emit_link(YAML::Emitter& out, const Link& link, const std::filesystem::path& home) {
   out << YAML::Key << link.name << YAML::Value << YAML::BeginMap;
   out << YAML::Key << "between" << YAML::Value << YAML::Flow
       << std::vector(link.nodes.begin(), link.nodes.end());
@@ -46,7 +27,7 @@ void emit_link(YAML::Emitter& out, const Link& link) {
   }
   for (std::size_t side = 0; side < 2; ++side) {
     out << YAML::Key << std::string(side_names[side]) << YAML::Value;
-    emit_shaping(out, link.directions[side]);
+    emit_shaping(out, link.directions[side], home);
   }
   out << YAML::EndMap;
 }
@@ -60,12 +41,24 @@ std::string dot_string(std::string text) {
 
 }  // namespace
 
-std::string topology_as_yaml(const Topology& topology) {
+std::string topology_as_yaml(const Topology& topology) { return topology_as_yaml_in(topology, {}); }
+
+std::string shaping_as_yaml(const Shaping& shaping) {
+  YAML::Emitter out;
+  out << YAML::Flow;
+  emit_shaping(out, shaping, {});
+  return out.c_str();
+}
+
+std::string topology_as_yaml_in(const Topology& topology, const std::filesystem::path& home) {
   YAML::Emitter out;
   out << YAML::BeginMap << YAML::Key << "version" << YAML::Value << topology_format_version;
-  emit_keys(out, run_keys(), topology);
+  for (const RunKey& key : run_keys()) {
+    if (const std::string text = key.write(topology); !text.empty())
+      out << YAML::Key << std::string(key.name) << YAML::Value << text;
+  }
   out << YAML::Key << "links" << YAML::Value << YAML::BeginMap;
-  for (const Link& link : topology.links) emit_link(out, link);
+  for (const Link& link : topology.links) emit_link(out, link, home);
   out << YAML::EndMap << YAML::EndMap;
   return std::string(out.c_str()) + '\n';
 }
@@ -76,9 +69,13 @@ std::string topology_as_ltmap(const Topology& topology) {
   for (const LinkDirection& direction : topology.directions()) {
     const DirectionName name = direction.name();
     const Shaping& shaping = direction.shaping();
-    text += fmt::format("l {} {} {} {:.4f} {:.6f} {} droptail\n", name.from, name.to,
-                        shaping.rate.bits_per_second, to_seconds(shaping.delay), shaping.loss.fraction,
-                        name.link);
+    const Aqm::Kind aqm = shaping.aqm.kind;
+    text += fmt::format("l {} {} {} {:.4f} {:.6f} {} {}\n", name.from, name.to,
+                        shaping.nominal_rate().bits_per_second, to_seconds(shaping.delay),
+                        shaping.loss.mean(), name.link,
+                        aqm == Aqm::Kind::red          ? "red"
+                        : aqm == Aqm::Kind::gentle_red ? "gred"
+                                                       : "droptail");
   }
   return text + "r none\n";
 }
@@ -89,7 +86,7 @@ std::string topology_as_dot(const Topology& topology) {
     const DirectionName name = direction.name();
     std::string label = name.link;
     for (const LinkKey& key : link_keys()) {
-      const std::string value = key.write(direction.shaping());
+      const std::string value = key.text_if_set(direction.shaping());
       if (!value.empty()) label += fmt::format("\n{} {}", key.name, value);
     }
     text += fmt::format("  {} -> {} [label={}];\n", dot_string(name.from), dot_string(name.to),

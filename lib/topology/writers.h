@@ -9,6 +9,10 @@ namespace linksmith {
 
 // Reads back as the same network, from any directory.
 std::string topology_as_yaml(const Topology& topology);
+// For a file in the directory `home`. The files that are there too go by their bare names.
+std::string topology_as_yaml_in(const Topology& topology, const std::filesystem::path& home);
+// All of a direction's keys, on one line.
+std::string shaping_as_yaml(const Shaping& shaping);
 
 // Emulab's link map.
 std::string topology_as_ltmap(const Topology& topology);

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <utility>
 
+#include "base/phrase.h"
 #include "base/reading.h"
 #include "base/spelling.h"
 
@@ -17,7 +18,10 @@ namespace {
 // Aliases can make merges circular, or exponentially many.
 constexpr int most_merges = 64;
 
-Place place_of(const std::string& file, int line) { return {fmt::format("{}:{}", file, line)}; }
+// A flag's name stands in for a file's, and it has no lines.
+Place place_of(const std::string& file, int line) {
+  return {file.starts_with("--") ? file : fmt::format("{}:{}", file, line)};
+}
 
 // For these, yaml-cpp's own complaint is far from the cause.
 void check_lines(const std::string& text, const std::string& file) {
@@ -101,8 +105,35 @@ YamlEntry YamlEntry::parse(const std::string& text, const std::filesystem::path&
 
 Place YamlEntry::place() const { return place_of(file_, line_); }
 
-void YamlEntry::refuse(std::string_view why) const {
-  throw InputError(place(), key_.empty() ? std::string(why) : fmt::format("{}: {}", key_, why));
+YamlEntry YamlEntry::of_flag(const std::string& flag, std::string key, const std::vector<std::string>& values,
+                             bool many) {
+  YAML::Node list(YAML::NodeType::Sequence);
+  for (const std::string& text : values)
+    list.push_back(text.starts_with('{') ? parse(text, flag).value_ : YAML::Node(text));
+  YamlEntry entry(flag, 0, std::move(key), many ? list : list[0]);
+  entry.is_flag_ = true;
+  return entry;
+}
+
+Place YamlEntry::value_place() const {
+  return key_.empty() || is_flag_ ? place() : Place{place().text + ": " + key_};
+}
+
+void YamlEntry::refuse(std::string_view why) const { throw InputError(value_place(), std::string(why)); }
+
+std::string YamlEntry::phrase() const {
+  if (!is_map()) return text();
+  std::vector<std::string> words;
+  for (const YamlEntry& entry : entries()) {
+    if (entry.key_ != "type" && entry.key_ != "model") words.push_back(entry.key_);
+    if (!entry.value_.IsNull()) words.push_back(entry.text());
+  }
+  return join_words(words);
+}
+
+const YamlEntry* find_entry(const std::vector<YamlEntry>& entries, std::string_view key) {
+  const auto found = std::ranges::find(entries, key, &YamlEntry::key);
+  return found == entries.end() ? nullptr : &*found;
 }
 
 std::string YamlEntry::text() const {
@@ -112,12 +143,14 @@ std::string YamlEntry::text() const {
 }
 
 std::vector<YamlEntry> YamlEntry::items() const {
-  if (value_.IsScalar()) return {*this};
+  if (value_.IsScalar() || is_map()) return {*this};
   if (!value_.IsSequence()) refuse("expected a list, such as [a, b]");
   std::vector<YamlEntry> items;
   // An empty item is marked where the next thing starts.
-  for (const auto& item : value_)
+  for (const auto& item : value_) {
     items.push_back({file_, item.IsNull() ? line_ : item.Mark().line + 1, key_, item});
+    items.back().is_flag_ = is_flag_;
+  }
   return items;
 }
 
@@ -167,10 +200,9 @@ std::vector<YamlEntry> YamlEntry::entries(std::span<const std::string_view> know
   for (const YamlEntry& entry : all) {
     if (std::ranges::find(known, entry.key_) != known.end()) continue;
     if (entry.value_.IsNull() && entry.key_.find_first_of("0123456789") == 0) {
-      throw InputError(
-          entry.place(),
-          fmt::format("a comma cuts '{}' off from its value; use a decimal point and no separators",
-                      entry.key_));
+      throw InputError(entry.place(), fmt::format("a comma cuts '{}' off from its value; use a decimal point "
+                                                  "and no separators, and put a list in [brackets]",
+                                                  entry.key_));
     }
     const std::size_t colon = entry.key_.find(':');
     throw InputError(entry.place(),

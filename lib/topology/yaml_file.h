@@ -19,13 +19,22 @@ class YamlEntry {
   // The file's only document.
   static YamlEntry parse(const std::string& text, const std::filesystem::path& path);
 
+  // The values of a flag, as if they stood under `key`: a list if `many`. One that opens with a brace is
+  // YAML.
+  static YamlEntry of_flag(const std::string& flag, std::string key, const std::vector<std::string>& values,
+                           bool many);
+
   const std::string& key() const noexcept { return key_; }
   Place place() const;
+  // The place with the key, to go before a complaint about the value.
+  Place value_place() const;
   bool is_list() const { return value_.IsSequence(); }
   bool is_map() const { return value_.IsMap(); }
 
   std::string text() const;
-  // A list's items; one plain value counts as a list of one.
+  // A map's entries as the words of a Phrase, or else the plain value.
+  std::string phrase() const;
+  // A list's items; a plain value or a map counts as a list of one.
   std::vector<YamlEntry> items() const;
   // A map's entries in the file's order, with those that `<<` merges in first. A repeated key is refused.
   std::vector<YamlEntry> entries() const;
@@ -44,6 +53,17 @@ class YamlEntry {
   int line_;
   std::string key_;
   YAML::Node value_;
+  bool is_flag_ = false;
 };
+
+// Null if there is none.
+const YamlEntry* find_entry(const std::vector<YamlEntry>& entries, std::string_view key);
+
+// The entry's text as `parser` reads it, with its place in front of any error.
+template <class Parser>
+auto read_entry(const YamlEntry& entry, Parser parser) {
+  const std::string text = entry.text();
+  return at_place(entry.value_place(), [&] { return parser(text); });
+}
 
 }  // namespace linksmith

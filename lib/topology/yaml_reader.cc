@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
-#include <map>
 
 #include "base/reading.h"
 #include "base/units.h"
 #include "topology/keys.h"
-#include "topology/yaml_file.h"
+#include "topology/shaping_reader.h"
 
 namespace linksmith {
 namespace {
@@ -17,19 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t largest_file = 16 * mebibyte;
-
-template <class Keys>
-std::vector<std::string_view> names_of(const Keys& keys, std::vector<std::string_view> others) {
-  for (const auto& key : keys) others.push_back(key.name);
-  return others;
-}
-
-const YamlEntry* find(const std::vector<YamlEntry>& entries, std::string_view key) {
-  const auto found = std::ranges::find(entries, key, &YamlEntry::key);
-  return found == entries.end() ? nullptr : &*found;
-}
-
-Place place_of_value(const YamlEntry& entry) { return {entry.place().text + ": " + entry.key()}; }
 
 // Names end up in columns, link maps and file names.
 std::string checked_name(const std::string& text, const Place& place) {
@@ -45,36 +31,50 @@ std::string checked_name(const std::string& text, const Place& place) {
   return name;
 }
 
+// What can be done only when every link has been read.
+void complete(Topology& topology) {
+  check_ports_differ(topology);
+  for (const LinkDirection& direction : topology.directions()) {
+    for (const PatternUse* const use : direction.shaping().all_patterns()) {
+      for (const Action& action : use->actions) targets_of(action, direction, topology);
+    }
+    if (!topology.seed) topology.seed = direction.shaping().seed;
+  }
+  if (topology.seed) topology.use_seed(*topology.seed);
+}
+
 class Reader {
  public:
-  explicit Reader(fs::path directory) : directory_(std::move(directory)) {}
+  explicit Reader(fs::path directory) : shaping_(std::move(directory)) {}
 
   Topology read(const YamlEntry& root) {
     // A newer file may have keys that this version does not know, so the version comes first.
-    if (const std::vector<YamlEntry> all = root.entries(); const YamlEntry* version = find(all, "version")) {
+    if (const std::vector<YamlEntry> all = root.entries();
+        const YamlEntry* version = find_entry(all, "version")) {
       check_version(*version);
     }
-    const std::vector<YamlEntry> entries = root.entries(names_of(run_keys(), {"links", "version"}));
+    std::vector<std::string_view> names{"links", "version"};
+    for (const RunKey& key : run_keys()) names.push_back(key.name);
+    const std::vector<YamlEntry> entries = root.entries(names);
     Topology topology;
     for (const RunKey& key : run_keys()) {
-      if (const YamlEntry* entry = find(entries, key.name)) {
+      if (const YamlEntry* entry = find_entry(entries, key.name)) {
         const std::string text =
             key.join != nullptr && entry->is_list() ? key.join(texts_in(*entry)) : entry->text();
-        at_place(place_of_value(*entry), [&] { key.read(topology, text, place_of_value(*entry)); });
+        at_place(entry->value_place(), [&] { key.read(topology, text, entry->value_place()); });
       }
     }
-    const YamlEntry* links = find(entries, "links");
+    const YamlEntry* links = find_entry(entries, "links");
     if (links == nullptr) root.refuse("there are no links; add 'links:' with at least one");
     for (const YamlEntry& entry : links->entries()) topology.links.push_back(read_link(entry));
     if (topology.links.empty()) links->refuse("there are none; add one such as 'wan: {between: [a, b]}'");
-    check_ports_differ(topology);
+    complete(topology);
     return topology;
   }
 
  private:
   static void check_version(const YamlEntry& entry) {
-    const std::string text = entry.text();
-    const std::uint64_t version = at_place(place_of_value(entry), [&] { return parse_count(text); });
+    const std::uint64_t version = read_entry(entry, parse_count);
     if (version == topology_format_version) return;
     entry.refuse(fmt::format("this linksmith reads version {}, not {}{}", topology_format_version, version,
                              version > topology_format_version ? "; the file needs a newer one" : ""));
@@ -89,16 +89,24 @@ class Reader {
   Link read_link(const YamlEntry& entry) {
     Link link{checked_name(entry.key(), entry.place()), entry.place(), {}, {}, {}};
     const std::vector<YamlEntry> entries = entry.entries(link_key_names_);
-    const YamlEntry* between = find(entries, "between");
+    const YamlEntry* between = find_entry(entries, "between");
     if (between == nullptr) entry.refuse("the link needs its two nodes, such as 'between: [client, server]'");
     link.nodes = read_nodes(*between);
-    if (const YamlEntry* ports = find(entries, "ports")) read_ports(*ports, link);
-    read_shaping(entries, link.directions[0]);
-    link.directions[1] = link.directions[0];
+    if (const YamlEntry* ports = find_entry(entries, "ports")) read_ports(*ports, link);
+    const Shaping shared = shaping_.read(entries, {});
     for (std::size_t side = 0; side < 2; ++side) {
-      if (const YamlEntry* own = find(entries, side_names[side])) {
-        read_shaping(own->entries(direction_key_names_), link.directions[side]);
+      const YamlEntry* const own = find_entry(entries, side_names[side]);
+      if (own == nullptr) {
+        link.directions[side] = shared;
+        continue;
       }
+      const std::vector<YamlEntry> own_entries = own->entries(direction_key_names_);
+      // One netem list replaces another as a whole.
+      std::vector<YamlEntry> kept;
+      std::ranges::copy_if(entries, std::back_inserter(kept),
+                           [](const YamlEntry& key) { return key.key() != "netem"; });
+      const bool replaces = find_entry(own_entries, "netem") != nullptr && kept.size() != entries.size();
+      link.directions[side] = shaping_.read(own_entries, replaces ? shaping_.read(kept, {}) : shared);
     }
     return link;
   }
@@ -130,33 +138,10 @@ class Reader {
     }
   }
 
-  void read_shaping(const std::vector<YamlEntry>& entries, Shaping& shaping) {
-    for (const LinkKey& key : link_keys()) {
-      if (const YamlEntry* entry = find(entries, key.name)) {
-        const std::string text = entry->text();
-        at_place(place_of_value(*entry), [&] { key.read(shaping, text); });
-      }
-    }
-    if (const YamlEntry* patterns = find(entries, "patterns")) {
-      shaping.patterns.clear();
-      for (const YamlEntry& item : patterns->items()) shaping.patterns.push_back(pattern_named(item));
-    }
-  }
-
-  const PatternFile& pattern_named(const YamlEntry& item) {
-    const fs::path path = directory_ / item.text();
-    auto found = patterns_.find(path);
-    if (found == patterns_.end()) {
-      found = patterns_.emplace(path, at_place(item.place(), [&] { return load_pattern(path); })).first;
-    }
-    return found->second;
-  }
-
-  fs::path directory_;
-  std::map<fs::path, PatternFile> patterns_;
-  std::vector<std::string_view> direction_key_names_ = names_of(link_keys(), {"patterns"});
+  ShapingReader shaping_;
+  std::vector<std::string_view> direction_key_names_ = key_names_with({"patterns", "flows", "seed"});
   std::vector<std::string_view> link_key_names_ =
-      names_of(link_keys(), {"between", "ports", "patterns", "forward", "reverse"});
+      key_names_with({"between", "ports", "patterns", "flows", "seed", "forward", "reverse"});
 };
 
 }  // namespace
@@ -165,6 +150,21 @@ Topology read_topology(const fs::path& path) {
   const std::string text = read_input(path, largest_file);
   Topology topology = Reader(path.parent_path()).read(YamlEntry::parse(text, path));
   topology.source = {path, sha256(text)};
+  return topology;
+}
+
+Topology topology_of_flags(const std::vector<LinkFlag>& flags, const std::vector<std::string>& ports) {
+  std::vector<YamlEntry> entries;
+  entries.reserve(flags.size());
+  for (const auto& [flag, key, values] : flags)
+    entries.push_back(YamlEntry::of_flag(flag, key, values, key == "patterns" || key == "flows"));
+  const Shaping shaping = ShapingReader({}).read(entries, {});
+  Topology topology;
+  Link& link =
+      topology.links.emplace_back(Link{"link", {"the command line"}, {"a", "b"}, {}, {shaping, shaping}});
+  for (std::size_t side = 0; side < std::min(ports.size(), link.ports.size()); ++side)
+    link.ports[side] = {ports[side], {"--port"}};
+  complete(topology);
   return topology;
 }
 

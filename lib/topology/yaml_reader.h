@@ -1,4 +1,4 @@
-// Reads a topology file.
+// Reads a topology from a file, or from the flags that stand for its keys.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +7,16 @@
 
 namespace linksmith {
 
-// Loads the patterns that it names, too. Throws an InputError that begins FILE:LINE.
+// Loads the files that it names, too. Throws an InputError that begins FILE:LINE.
 Topology read_topology(const std::filesystem::path& path);
+
+struct LinkFlag {
+  std::string flag;  // such as "--pattern"
+  std::string key;   // such as "patterns"
+  std::vector<std::string> values;
+};
+
+// One link, named "link" from "a" to "b" and alike in both directions. Errors begin with the flag.
+Topology topology_of_flags(const std::vector<LinkFlag>& flags, const std::vector<std::string>& ports);
 
 }  // namespace linksmith

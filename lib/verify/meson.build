@@ -1,6 +1,7 @@
 sources = files(
   'arrival_rate.cc',
   'bandwidth.cc',
+  'blind_spots.cc',
   'check.cc',
   'connectivity.cc',
   'latency.cc',

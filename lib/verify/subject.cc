@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "verify/blind_spots.h"
+
 namespace linksmith {
 namespace {
 
@@ -33,7 +35,9 @@ void Subject::rewind() {
   position_ = closing_probes_ = 0;
   hits_ = {};
   if (exempt_) return;
-  for (const PatternFile& file : shaping().patterns) hits_.add(*file.pattern);
+  for (const PatternUse& use : shaping().patterns) {
+    if (loses_known_probes(use)) hits_.add(*use.pattern, use.end);
+  }
 }
 
 double Subject::queue_frames(std::uint32_t length) const noexcept {
@@ -56,7 +60,7 @@ double Subject::safe_interval() const noexcept {
 Check Subject::check(Quantity quantity) const {
   Check check{quantity, direction_.name()};
   if (quantity == Quantity::latency) check.expected = to_seconds(shaping().delay);
-  if (quantity == Quantity::loss) check.expected = shaping().loss.fraction;
+  if (quantity == Quantity::loss) check.expected = shaping().loss.mean();
   if (quantity == Quantity::bandwidth && shaping().rate.limited()) {
     check.expected = static_cast<double>(shaping().rate.bits_per_second);
     check.tolerance = *check.expected * standards_.bandwidth_tolerance;
@@ -87,7 +91,9 @@ std::uint64_t Subject::probes_to_spare(double wanted, double most) const {
 
 std::uint64_t Subject::last_pattern_hit() const noexcept {
   std::uint64_t last = 0;
-  for (const PatternFile& file : shaping().patterns) last = std::max(last, file.pattern->last_hit());
+  for (const PatternUse& use : shaping().patterns) {
+    if (loses_known_probes(use)) last = std::max(last, use.pattern->last_hit());
+  }
   return last;
 }
 

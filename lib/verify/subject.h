@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "pattern/pattern.h"
+#include "pattern/cursor.h"
 #include "probe/stream.h"
 #include "topology/topology.h"
 #include "verify/check.h"
@@ -45,7 +45,7 @@ class Subject {
 
   // These are 0 if the link's `exempt` filter spares probes.
   bool exempt() const noexcept { return exempt_; }
-  double loss() const noexcept { return exempt_ ? 0 : shaping().loss.fraction; }
+  double loss() const noexcept { return exempt_ ? 0 : shaping().loss.mean(); }
   double jitter() const noexcept { return exempt_ ? 0 : to_seconds(shaping().jitter); }
 
   // The measured rate once there is one, so that a wrong rate is not blamed on latency or loss too.

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "verify/blind_spots.h"
 #include "verify/trial.h"
 
 namespace linksmith {
@@ -47,12 +48,14 @@ void schedule(std::span<StreamPlan> plans, double load) {
 
 struct Case {
   Subject subject;
+  BlindSpots blind_spots;
   std::vector<Check> checks{};
   std::unique_ptr<Trial> trial{};
 
-  // Why nothing more can be measured, if that is so.
-  std::optional<std::string> blocked() const {
+  // Why this cannot be measured, if that is so.
+  std::optional<std::string> blocked(Quantity quantity) const {
     if (checks.empty()) return std::nullopt;
+    if (std::optional<std::string> reason = blind_spots.reason(quantity)) return reason;
     if (checks.front().verdict != Verdict::pass) return "connectivity was not shown";
     if (checks.front().measured == 0) return "the link loses every packet, as described";
     return std::nullopt;
@@ -64,7 +67,7 @@ void run_phase(const Phase& phase, std::vector<Case>& cases, ProbeNetwork& netwo
   std::vector<Case*> open;
   for (Case& one : cases) {
     const Check blank = one.subject.check(phase.quantity);
-    if (const std::optional<std::string> reason = one.blocked()) {
+    if (const std::optional<std::string> reason = one.blocked(phase.quantity)) {
       one.checks.push_back(blank.with(Verdict::skipped, *reason));
       continue;
     }
@@ -81,7 +84,13 @@ void run_phase(const Phase& phase, std::vector<Case>& cases, ProbeNetwork& netwo
     // Later attempts run less at once, in case the machine could not carry the earlier ones.
     schedule(plans, network.reach() * phase.load / (attempt > 2 ? 2 : 1));
     const std::vector<StreamResult> results = network.measure(plans);
-    for (std::size_t i = 0; i < open.size(); ++i) open[i]->checks.back() = open[i]->trial->judge(results[i]);
+    for (std::size_t i = 0; i < open.size(); ++i) {
+      const Check check = open[i]->trial->judge(results[i]);
+      // Only connectivity is tried in spite of a blind spot, and then only an arrival proves something.
+      const std::optional<std::string> reason = open[i]->blind_spots.reason(phase.quantity);
+      const bool shown = check.verdict == Verdict::pass && check.measured == 1;
+      open[i]->checks.back() = reason && !shown ? check.with(Verdict::skipped, *reason) : check;
+    }
     std::erase_if(open, [](const Case* one) { return one->checks.back().verdict != Verdict::inconclusive; });
   }
 }
@@ -96,14 +105,16 @@ std::vector<Check> verify(const Topology& expected, ProbeNetwork& network, Stand
   standards.alpha /= 2 * static_cast<double>(directions.size());
   std::vector<Case> cases;
   cases.reserve(directions.size());
-  for (const LinkDirection& direction : directions) cases.push_back({Subject(direction, standards)});
+  const std::vector<BlindSpots> blind_spots = BlindSpots::of(expected);
+  for (std::size_t i = 0; i < directions.size(); ++i)
+    cases.push_back({Subject(directions[i], standards), blind_spots[i]});
   for (const Phase& phase : phases) run_phase(phase, cases, network, progress);
 
   std::vector<Check> checks;
   for (const Case& one : cases) {
     checks.insert(checks.end(), one.checks.begin(), one.checks.end());
     if (one.subject.shaping().patterns.empty()) continue;
-    const std::optional<std::string> reason = one.blocked();
+    const std::optional<std::string> reason = one.blocked(Quantity::pattern);
     checks.push_back(reason ? one.subject.check(Quantity::pattern).with(Verdict::skipped, *reason)
                             : pattern_check(one.subject));
   }

@@ -14,14 +14,16 @@ struct Replayed {
   std::vector<Stamped> frames;
 };
 
-Replayed replayed(const std::string& keys, const std::string& capture, std::size_t side = 0,
+Replayed replayed(const std::string& keys, const std::string& capture, std::uint32_t side = 0,
                   std::optional<std::uint64_t> memory = 64 * mebibyte) {
   const Scratch scratch;
-  const Topology topology = topology_of(one_link(keys));
+  Topology topology = topology_of(one_link(keys));
+  topology.use_seed(7);
+  if (memory) topology.dataplane.memory = {*memory, {}};
   CaptureReader in(scratch.write("in.pcap", capture));
   OutputFile file(scratch.path("out.pcap"), {});
   CaptureWriter out(file, in.snapshot_length());
-  const RunResult result = replay(LinkDirection(topology.links.at(0), side), 7, memory, in, out);
+  const RunResult result = replay(topology, side, {}, in, out);
   out.commit();
   return {result, frames_in(content_of(scratch.path("out.pcap")))};
 }
@@ -33,7 +35,7 @@ std::string numbered_capture(std::uint32_t count, std::int64_t spacing) {
   return capture_of(frames);
 }
 
-std::vector<std::uint32_t> lost_of_100(const std::string& keys, std::size_t side) {
+std::vector<std::uint32_t> lost_of_100(const std::string& keys, std::uint32_t side) {
   std::set<std::uint32_t> lost;
   for (std::uint32_t number = 1; number <= 100; ++number) lost.insert(number);
   for (const Stamped& frame : replayed(keys, numbered_capture(100, 1000), side).frames)
@@ -99,10 +101,11 @@ TEST(RunResult, OnlyTheEmulatorsOwnFaultsSpoilIt) {
     RunResult result;
     result.directions.push_back({{"wan", "a", "b"}, {}, lateness});
     if (reason) result.directions[0].accounts.dropped(*reason) = 1;
-    judge_run(result, 1ms);
+    judge_run(result, topology_of(one_link("")), 1ms);
     return result.valid;
   };
-  for (const Drop reason : {Drop::loss, Drop::pattern, Drop::queue, Drop::mtu})
+  for (const Drop reason :
+       {Drop::loss, Drop::pattern, Drop::queue, Drop::aqm, Drop::policer, Drop::down, Drop::mtu})
     EXPECT_TRUE(valid(reason, {}));
   for (const Drop reason : {Drop::memory, Drop::tx_full, Drop::rx_missed}) EXPECT_FALSE(valid(reason, {}));
   EXPECT_TRUE(valid({}, {1ms, 1ms, 50ms}));

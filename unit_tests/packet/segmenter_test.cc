@@ -5,45 +5,10 @@
 #include <random>
 
 #include "packet/checksum.h"
-#include "support/frames.h"
+#include "support/packets.h"
 
 namespace linksmith {
 namespace {
-
-constexpr std::uint8_t tcp = 6;
-constexpr std::uint8_t udp = 17;
-
-// RFC 1071, word by word.
-std::uint16_t plain_sum(const FrameBytes& bytes) {
-  std::uint32_t sum = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) sum += i % 2 == 0 ? bytes[i] * 256U : bytes[i];
-  while (sum > 0xffff) sum = sum % 0x10000 + sum / 0x10000;
-  return static_cast<std::uint16_t>(sum);
-}
-
-FrameBytes with_field(FrameBytes bytes, std::size_t at, std::uint32_t value) {
-  bytes[at] = static_cast<std::uint8_t>(value / 256);
-  bytes[at + 1] = static_cast<std::uint8_t>(value);
-  return bytes;
-}
-
-FrameBytes addresses(bool v6) { return FrameBytes(v6 ? 16 : 4, 10) + FrameBytes(v6 ? 16 : 4, 20); }
-
-std::uint16_t pseudo_sum(bool v6, std::uint8_t protocol, std::size_t length) {
-  return plain_sum(addresses(v6) + FrameBytes{0, protocol} + big_endian(length, 2));
-}
-
-// A whole and correct IP packet around a TCP or UDP segment.
-FrameBytes ip_packet(bool v6, std::uint32_t id, std::uint8_t protocol, FrameBytes segment) {
-  const std::uint16_t sum = plain_sum(big_endian(pseudo_sum(v6, protocol, segment.size()), 2) + segment);
-  segment = with_field(segment, protocol == tcp ? 16 : 6, 0xffffU - sum);
-  if (v6)
-    return FrameBytes{0x60, 0, 0, 0} + big_endian(segment.size(), 2) + FrameBytes{protocol, 64} +
-           addresses(v6) + segment;
-  const FrameBytes header = FrameBytes{0x45, 0} + big_endian(20 + segment.size(), 2) + big_endian(id, 2) +
-                            FrameBytes{0x40, 0, 64, protocol, 0, 0} + addresses(v6);
-  return with_field(header, 10, 0xffffU - plain_sum(header)) + segment;
-}
 
 FrameBytes payload(std::size_t from, std::size_t to) {
   FrameBytes bytes;

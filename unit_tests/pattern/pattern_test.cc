@@ -1,6 +1,7 @@
 #include <random>
 #include <set>
 
+#include "pattern/cursor.h"
 #include "pattern/generators.h"
 #include "pattern/pattern_file.h"
 #include "support/refusal.h"
@@ -70,8 +71,8 @@ TEST(Pattern, AUnionHitsEachPositionOnce) {
   const Pattern twos = pattern_every(of_length(2, PatternEnd::wrap), 2);
   const Pattern threes = pattern_every(of_length(6), 3);
   PatternUnion both;
-  both.add(twos);
-  both.add(threes);
+  both.add(twos, PatternEnd::wrap);
+  both.add(threes, PatternEnd::stop);
   EXPECT_EQ(walk(both, 10), (Positions{2, 3, 4, 6, 8, 10}));
 }
 

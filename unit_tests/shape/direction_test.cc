@@ -5,14 +5,11 @@ namespace linksmith {
 namespace {
 
 using namespace std::chrono_literals;
-using Times = std::vector<std::int64_t>;
-using Numbers = std::vector<std::uint32_t>;
 
-// A byte takes a microsecond.
-constexpr BitRate eight_megabits{8'000'000};
+// At 8Mbit, a byte takes a microsecond.
 
 TEST(Direction, WithNoSettingsPassesFramesAtOnce) {
-  Rig rig({});
+  Rig rig("");
   rig.arrive_sized(5, {64, 9000, 65535});
   EXPECT_EQ(rig.drain(),
             (std::vector<Stamped>{
@@ -20,7 +17,7 @@ TEST(Direction, WithNoSettingsPassesFramesAtOnce) {
 }
 
 TEST(Direction, DelayStartsWhenTheLastBitHasLeft) {
-  Rig rig({.rate = eight_megabits, .delay = 20ms});
+  Rig rig("rate: 8Mbit, delay: 20ms");
   rig.arrive_sized(0, {1000, 100});
   rig.arrive_sized(1'050'000, {500});  // waits for the second
   rig.arrive_sized(9'000'000, {64});   // finds the link idle
@@ -28,7 +25,7 @@ TEST(Direction, DelayStartsWhenTheLastBitHasLeft) {
 }
 
 TEST(Direction, NothingLeavesANanosecondEarly) {
-  Rig rig({.rate = eight_megabits, .delay = 1ms});
+  Rig rig("rate: 8Mbit, delay: 1ms");
   rig.arrive_sized(0, {100});
   EXPECT_EQ(rig.poll(at(1'099'999)), 0U);
   EXPECT_EQ(rig.poll(at(1'100'000)), 1U);
@@ -36,32 +33,32 @@ TEST(Direction, NothingLeavesANanosecondEarly) {
 
 TEST(Direction, FractionsOfANanosecondAreCarriedAndRoundedUp) {
   // 84 bytes at 400 Gbit/s take 1.68 ns.
-  Rig rig({.rate = {400'000'000'000}, .overhead = 24});
+  Rig rig("rate: 400Gbit, overhead: 24");
   rig.arrive_sized(0, {60, 60, 60, 60, 60});
   EXPECT_EQ(rig.departures(), (Times{2, 4, 6, 7, 9}));
 }
 
 TEST(Direction, TheSlowestRateAndTheLongestDelay) {
-  Rig rig({.rate = {1000}, .delay = 60s});
+  Rig rig("rate: 1kbit, delay: 60s");
   rig.arrive_sized(1'800'000'000'000'000'000, {1500, 1500});
   EXPECT_EQ(rig.departures(), (Times{1'800'000'072'000'000'000, 1'800'000'084'000'000'000}));
 }
 
 TEST(Direction, ABucketStartsFullAndFillsNoFurther) {
-  Rig rig({.rate = eight_megabits, .burst = 2500});
+  Rig rig("rate: 8Mbit, burst: 2500");
   rig.arrive_sized(0, {1000, 1000, 1000, 1000});
   rig.arrive_sized(100'000'000, {1000, 1000, 1000});
   EXPECT_EQ(rig.departures(), (Times{0, 0, 500'000, 1'500'000, 100'000'000, 100'000'000, 100'500'000}));
 }
 
 TEST(Direction, AFrameLargerThanTheBucketWaitsForAFullOneAndLeavesADebt) {
-  Rig rig({.rate = eight_megabits, .burst = 500});
+  Rig rig("rate: 8Mbit, burst: 500");
   rig.arrive_sized(0, {100, 1500, 100});
   EXPECT_EQ(rig.departures(), (Times{0, 100'000, 1'200'000}));
 }
 
 TEST(Direction, TheQueueDoesNotCountTheFrameBeingSent) {
-  Rig rig({.queue_frames = 2, .rate = eight_megabits});
+  Rig rig("queue: 2, rate: 8Mbit");
   rig.arrive_sized(0, {100, 100, 100, 100});
   rig.arrive_sized(99'999, {100});
   rig.arrive_sized(100'000, {100, 100});  // at equal times the departure comes first
@@ -70,30 +67,30 @@ TEST(Direction, TheQueueDoesNotCountTheFrameBeingSent) {
 }
 
 TEST(Direction, AQueueInBytesAdmitsWholeFramesWithTheirOverhead) {
-  Rig rig({.queue_bytes = 300, .rate = eight_megabits, .overhead = 24});
+  Rig rig("queue: 300B, rate: 8Mbit, overhead: 24");
   rig.arrive_sized(0, {1000, 176, 77, 76, 64});
   EXPECT_EQ(rig.survivors(), (Numbers{1, 2, 4}));
 }
 
 TEST(Direction, WithoutAQueueOnlyFramesThatNeedNotWaitPass) {
-  Rig serialiser({.queue_frames = 0, .rate = eight_megabits});
+  Rig serialiser("queue: 0, rate: 8Mbit");
   serialiser.arrive_sized(0, {100, 100});
   serialiser.arrive_sized(100'000, {100});
   EXPECT_EQ(serialiser.survivors(), (Numbers{1, 3}));
-  Rig bucket({.queue_frames = 0, .rate = eight_megabits, .burst = 270});
+  Rig bucket("queue: 0, rate: 8Mbit, burst: 270");
   bucket.arrive_sized(0, {100, 100, 100, 70});
   EXPECT_EQ(bucket.survivors(), (Numbers{1, 2, 4}));
 }
 
 TEST(Direction, TheDelayLineIsApartFromTheQueue) {
-  Rig rig({.queue_frames = 1, .rate = eight_megabits, .delay = 10s});
+  Rig rig("queue: 1, rate: 8Mbit, delay: 10s");
   for (std::int64_t i = 0; i < 5000; ++i) rig.arrive_sized(i * 100'000, {100});
   EXPECT_EQ(rig.accounts().in_flight, 5000U);
   EXPECT_EQ(rig.drain().size(), 5000U);
 }
 
 TEST(Direction, PositionsCountEveryFrameThatEntersButNotExemptOnes) {
-  Rig rig({.mtu = 1500, .patterns = {losing({{1, 1}}), losing({{4, 4}})}});
+  Rig rig("mtu: 1500, patterns: [{at: 1}, {at: 4}]");
   rig.arrive(0, {arp_frame()});
   rig.arrive_sized(0, {64, 64, 2000, 64, 64});
   EXPECT_EQ(rig.survivors(), (Numbers{0, 2, 5}));
@@ -102,16 +99,16 @@ TEST(Direction, PositionsCountEveryFrameThatEntersButNotExemptOnes) {
 }
 
 TEST(Direction, ExemptFramesWaitButDrawNothing) {
-  Rig rig({.loss = {1}, .rate = eight_megabits, .delay = 5ms, .jitter = 4ms});
+  Rig rig("loss: 100%, rate: 8Mbit, delay: 5ms, jitter: 4ms");
   rig.arrive(0, {numbered_frame(1, 64), arp_frame()});
   EXPECT_EQ(rig.drain(), (std::vector<Stamped>{{5'042'000, arp_frame()}}));
-  Rig strict({.exempt = Filter("none"), .loss = {1}});
+  Rig strict("exempt: none, loss: 100%");
   strict.arrive(0, {arp_frame()});
   EXPECT_EQ(strict.accounts().dropped(Drop::loss), 1U);
 }
 
 TEST(Direction, TheMtuLeavesRoomForTags) {
-  Rig rig({.mtu = 1500});
+  Rig rig("mtu: 1500");
   const FrameBytes tagged{0x81, 0, 0, 1, 8, 0};
   rig.arrive(
       0, {numbered_frame(1, 1514), numbered_frame(2, 1515), numbered_frame(3, 1518, tagged),
@@ -120,7 +117,7 @@ TEST(Direction, TheMtuLeavesRoomForTags) {
 }
 
 TEST(Direction, JitterIsUniformAndNeverNegative) {
-  Rig rig({.delay = 1ms, .jitter = 2ms, .jitter_reorders = true});
+  Rig rig("delay: 1ms, jitter: 2ms, jitter_reorders: true");
   rig.arrive_sized(0, std::vector<std::size_t>(40'000, 64));
   const Times times = rig.departures();
   EXPECT_EQ(times.front(), 0);
@@ -133,7 +130,7 @@ TEST(Direction, JitterIsUniformAndNeverNegative) {
 }
 
 TEST(Direction, AHeldSmallFrameTakes80Bytes) {
-  Rig rig({.delay = 60s}, mebibyte);
+  Rig rig(link_with("delay: 60s"), mebibyte);
   rig.arrive_sized(0, std::vector<std::size_t>(20'000, 64));
   const Accounts accounts = rig.accounts();
   EXPECT_EQ(accounts.in_flight, 64U * 204);  // 204 records of 80 bytes in each chunk of 16 KiB
@@ -144,21 +141,27 @@ TEST(Direction, AHeldSmallFrameTakes80Bytes) {
 }
 
 TEST(Direction, ThePlannedMemoryCarriesASaturatedLinkAtAnyLength) {
-  for (const bool reorders : {false, true}) {
-    const DirectionSettings settings{.queue_frames = 100,
-                                     .rate = {800'000'000},
-                                     .delay = 10ms,
-                                     .jitter = 5ms,
-                                     .jitter_reorders = reorders};
+  for (const char* const keys :
+       {"rate: 800Mbit, delay: 10ms, jitter: 5ms",
+        "rate: 800Mbit, delay: 10ms, jitter: 5ms, jitter_reorders: true",
+        "rate: 100Mbit, delay: 4ms, jitter: 2ms, distribution: pareto, duplicate: 5%, aqm: codel target 10us "
+        "interval 100us",
+        "rate: 1Mbit, patterns: [{effect: rate, driven: time, values: 3=200Mbit}, {effect: delay, values: "
+        "9=15ms}]",
+        "rate: 1Mbit, patterns: [{effect: trigger, at: 2, set: {rate: 200Mbit}}, {effect: trigger, at: 3, "
+        "set: {delay: 15ms}}]",
+        "rate: 200Mbit, reorder: 10% distance 30000, reorder_timeout: 10ms, slot: 1ms max 5ms"}) {
+    const DirectionSettings settings = link_with(std::string("queue: 100, ") + keys);
     for (const std::int64_t length : {42, 49, 64, 513, 1514, 8161, 9000}) {
       // No frame may stay in its buffer, which is the worst case.
-      Rig rig(settings, memory_need(settings, 9022).value_or(0), 0);
+      Rig rig(settings, Envelope(settings).memory_need(9022).value_or(0), 0);
       for (std::int64_t time = 0; time < 40'000'000; time += length * 7) {
         rig.drain(at(time));
         rig.arrive_sized(time, {static_cast<std::size_t>(length)});
       }
-      EXPECT_EQ(rig.accounts().dropped(Drop::memory), 0U) << length;
-      EXPECT_GT(rig.accounts().dropped(Drop::queue), 0U) << length;
+      EXPECT_EQ(rig.accounts().dropped(Drop::memory), 0U) << length << keys;
+      EXPECT_GT(rig.accounts().dropped(Drop::queue) + rig.accounts().dropped(Drop::aqm), 0U)
+          << length << keys;
     }
   }
 }

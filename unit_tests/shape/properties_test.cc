@@ -3,6 +3,7 @@
 #include <random>
 
 #include "shape/rig.h"
+#include "support/random_links.h"
 
 namespace linksmith {
 namespace {
@@ -18,11 +19,11 @@ Case random_case(std::uint64_t seed) {
   std::mt19937_64 random(seed);
   const auto maybe = [&](std::uint64_t bound) { return random() % 2 == 0 ? 0 : 1 + random() % bound; };
   Case made{{.draws = DrawStream(seed, {"case"})}, {}};
-  DirectionSettings& settings = made.settings;
-  settings.loss = {static_cast<double>(maybe(30)) / 100};
+  Shaping& settings = made.settings.shaping;
+  settings.loss.share = {static_cast<double>(maybe(30)) / 100};
   if (maybe(1) != 0) settings.patterns = {losing({{3, 3}, {50, 50 + maybe(200)}})};
-  (maybe(1) != 0 ? settings.queue_frames : settings.queue_bytes) =
-      maybe(1) != 0 ? random() % 40 : random() % 40'000;
+  settings.queue = {maybe(1) != 0 ? QueueSize::Unit::packets : QueueSize::Unit::bytes,
+                    maybe(1) != 0 ? random() % 40 : random() % 40'000};
   if (random() % 8 != 0)
     settings.rate = {1000 + random() % (maybe(1) != 0 ? 400'000'000'000 : 2'000'000'000)};
   settings.burst = maybe(6000);
@@ -38,6 +39,8 @@ Case random_case(std::uint64_t seed) {
   return made;
 }
 
+Case rich_case(std::uint64_t seed) { return {link_with(random_keys(seed), seed), random_traffic(seed)}; }
+
 // One frame at a time, polled exactly when due.
 std::vector<Stamped> run_tidily(const Case& made) {
   Rig rig(made.settings);
@@ -50,7 +53,7 @@ std::vector<Stamped> run_tidily(const Case& made) {
 
 // The rules for queue, rate and delay as the docs state them, in units of 1/rate ns, in which a byte costs
 // 8e9.
-std::vector<Stamped> by_the_rules(const DirectionSettings& settings, const std::vector<Stamped>& traffic) {
+std::vector<Stamped> by_the_rules(const Shaping& settings, const std::vector<Stamped>& traffic) {
   __extension__ using Exact = __int128;
   struct Admitted {
     Exact dequeued;
@@ -76,7 +79,9 @@ std::vector<Stamped> by_the_rules(const DirectionSettings& settings, const std::
       frames += earlier.dequeued > arrival ? 1 : 0;
       bytes += earlier.dequeued > arrival ? earlier.length : 0;
     }
-    if (dequeued > arrival && (frames > settings.queue_frames || bytes > settings.queue_bytes)) continue;
+    if (dequeued > arrival &&
+        (settings.queue->unit == QueueSize::Unit::packets ? frames : bytes) > settings.queue->amount)
+      continue;
     admitted.push_back({dequeued, length});
     left = bucket == 0 ? dequeued + cost : dequeued;
     tokens = bucket == 0 ? 0 : present + wait - cost;
@@ -89,18 +94,29 @@ std::vector<Stamped> by_the_rules(const DirectionSettings& settings, const std::
 TEST(Properties, DeparturesFollowTheRulesExactly) {
   for (std::uint64_t seed = 0; seed < cases; ++seed) {
     Case made = random_case(seed);
-    if (!made.settings.rate.limited()) continue;
-    made.settings.loss = {};
-    made.settings.patterns = {};
-    made.settings.jitter = {};
-    ASSERT_TRUE(run_tidily(made) == by_the_rules(made.settings, made.traffic)) << "seed " << seed;
+    if (!made.settings.shaping.rate.limited()) continue;
+    made.settings.shaping.loss = {};
+    made.settings.shaping.patterns = {};
+    made.settings.shaping.jitter = {};
+    ASSERT_TRUE(run_tidily(made) == by_the_rules(made.settings.shaping, made.traffic)) << "seed " << seed;
+  }
+}
+
+TEST(Properties, TheFullPathGivesWhatThePlainPathDoes) {
+  for (std::uint64_t seed = 0; seed < cases; ++seed) {
+    Case made = random_case(seed);
+    ASSERT_TRUE(made.settings.plain());
+    const std::vector<Stamped> plain = run_tidily(made);
+    made.settings.shaping.ecn = true;  // no frame here is ECN-capable
+    ASSERT_FALSE(made.settings.plain());
+    ASSERT_TRUE(run_tidily(made) == plain) << "seed " << seed;
   }
 }
 
 TEST(Properties, EveryPacketIsAccountedForAtEveryStep) {
   Accounts total;
-  for (std::uint64_t seed = 0; seed < cases; ++seed) {
-    const Case made = random_case(seed);
+  for (std::uint64_t seed = 0; seed < 2 * cases; ++seed) {
+    const Case made = seed < cases ? random_case(seed) : rich_case(seed);
     // Little memory, and no draining at the end: the rig checks that everything comes back.
     Rig rig(made.settings, 3 * Chunk::size, 20'000);
     std::uint64_t offered = 0;
@@ -110,12 +126,14 @@ TEST(Properties, EveryPacketIsAccountedForAtEveryStep) {
       const Accounts accounts = rig.accounts();
       ASSERT_EQ(accounts.received, ++offered) << "seed " << seed;
       ASSERT_EQ(accounts.sent, rig.out().size()) << "seed " << seed;
-      ASSERT_EQ(accounts.received, accounts.sent + accounts.dropped() + accounts.in_flight)
+      ASSERT_EQ(accounts.received + accounts.duplicated,
+                accounts.sent + accounts.dropped() + accounts.in_flight)
           << "seed " << seed;
     }
     for (std::size_t i = 0; i < drop_names.size(); ++i) total.drops[i] += rig.accounts().drops[i];
   }
-  for (const Drop reason : {Drop::loss, Drop::pattern, Drop::queue, Drop::memory})
+  for (const Drop reason :
+       {Drop::loss, Drop::pattern, Drop::queue, Drop::aqm, Drop::policer, Drop::down, Drop::memory})
     EXPECT_GT(total.dropped(reason), 0U);
 }
 
@@ -124,7 +142,8 @@ TEST(Properties, FramesAreWholeNeverEarlyAndInOrderUnlessAskedOtherwise) {
   for (std::uint64_t seed = 0; seed < cases; ++seed) {
     const Case made = random_case(seed);
     const std::vector<Stamped> out = run_tidily(made);
-    const Duration least = std::max(made.settings.delay - made.settings.jitter, Duration::zero());
+    const Duration least =
+        std::max(made.settings.shaping.delay - made.settings.shaping.jitter, Duration::zero());
     for (const Stamped& frame : out) {
       const Stamped& original = made.traffic.at(number_of(frame.bytes) - 1);
       ASSERT_EQ(frame.bytes, original.bytes) << "seed " << seed;
@@ -133,15 +152,15 @@ TEST(Properties, FramesAreWholeNeverEarlyAndInOrderUnlessAskedOtherwise) {
     ASSERT_TRUE(std::ranges::is_sorted(out, {}, &Stamped::nanoseconds)) << "seed " << seed;
     const bool in_order =
         std::ranges::is_sorted(out, {}, [](const Stamped& frame) { return number_of(frame.bytes); });
-    ASSERT_TRUE(in_order || made.settings.jitter_reorders) << "seed " << seed;
+    ASSERT_TRUE(in_order || made.settings.shaping.jitter_reorders) << "seed " << seed;
     reordered_cases += in_order ? 0 : 1;
   }
   EXPECT_GT(reordered_cases, 10);
 }
 
 TEST(Properties, BurstSizesAndLatePollsChangeNothing) {
-  for (std::uint64_t seed = 0; seed < cases; ++seed) {
-    const Case made = random_case(seed);
+  for (std::uint64_t seed = 0; seed < 2 * cases; ++seed) {
+    const Case made = seed < cases ? random_case(seed) : rich_case(seed);
     std::mt19937_64 random(seed);
     Rig rig(made.settings, 64 * mebibyte, random() % 100'000);
     for (auto next = made.traffic.begin(); next != made.traffic.end();) {
@@ -154,7 +173,7 @@ TEST(Properties, BurstSizesAndLatePollsChangeNothing) {
       const Duration behind(random() % 500'000);
       if (random() % 4 == 0) rig.poll(at(time) + behind, at(time));
     }
-    while (rig.poll(never) != 0) {
+    while (rig.poll(at(made.traffic.back().nanoseconds) + std::chrono::hours(3)) != 0) {
     }
     ASSERT_TRUE(rig.out() == run_tidily(made)) << "seed " << seed;
   }
@@ -163,11 +182,11 @@ TEST(Properties, BurstSizesAndLatePollsChangeNothing) {
 TEST(Properties, OneEffectDoesNotMoveAnothersDecisions) {
   for (std::uint64_t seed = 0; seed < cases; ++seed) {
     Case made = random_case(seed);
-    made.settings.rate = {};
-    made.settings.jitter_reorders = true;
+    made.settings.shaping.rate = {};
+    made.settings.shaping.jitter_reorders = true;
     const std::vector<Stamped> lossy = run_tidily(made);
-    made.settings.loss = {};
-    made.settings.patterns = {};
+    made.settings.shaping.loss = {};
+    made.settings.shaping.patterns = {};
     const std::vector<Stamped> lossless = run_tidily(made);
     auto found = lossless.begin();
     for (const Stamped& frame : lossy) {

@@ -6,16 +6,31 @@
 #include <vector>
 
 #include "fabric/heap_store.h"
+#include "fabric/wiring.h"
 #include "pattern/generators.h"
 #include "shape/direction.h"
 #include "support/frames.h"
+#include "support/topologies.h"
 
 namespace linksmith {
 
+using Times = std::vector<std::int64_t>;
+using Numbers = std::vector<std::uint32_t>;
+
+inline constexpr std::int64_t us = 1000;
+inline constexpr std::int64_t ms = 1000 * us;
+
 inline Time at(std::int64_t nanoseconds) { return Time(Duration(nanoseconds)); }
 
-inline std::shared_ptr<const Pattern> losing(std::vector<Range> ranges, std::uint64_t length = 1000) {
-  return std::make_shared<const Pattern>(pattern_at({.length = length}, std::move(ranges)));
+inline PatternUse losing(std::vector<Range> ranges, std::uint64_t length = 1000) {
+  return {std::make_shared<const Pattern>(pattern_at({.length = length}, std::move(ranges)))};
+}
+
+// The forward direction of a link with these keys in YAML's flow style.
+inline DirectionSettings link_with(const std::string& keys, std::uint64_t seed = 7) {
+  Topology topology = topology_of(one_link(keys));
+  topology.use_seed(seed);
+  return settings_for(topology).front();
 }
 
 class Rig : Pinned {
@@ -24,7 +39,8 @@ class Rig : Pinned {
                std::uint64_t hold_limit = gibibyte)
       : pool_(memory),
         store_(hold_limit),
-        direction_(std::make_unique<Direction<HeapStore>>(settings, store_, pool_)) {}
+        direction_(std::make_unique<Direction<HeapStore>>(settings, store_, pool_, conductor_)) {}
+  explicit Rig(const std::string& keys) : Rig(link_with(keys)) {}
 
   // Whatever the link still holds, every frame and every chunk must come back.
   ~Rig() {
@@ -48,6 +64,14 @@ class Rig : Pinned {
     arrive(time, frames);
   }
 
+  // `count` such frames, `interval` apart, with the link running meanwhile.
+  void stream(std::int64_t start, std::int64_t interval, std::int64_t count, std::size_t length = 64) {
+    for (std::int64_t time = start; count-- > 0; time += interval) {
+      drain(at(time));
+      arrive_sized(time, {length});
+    }
+  }
+
   // One call, as a worker would make it. Returns how many frames came out.
   std::size_t poll(Time now, Time received_until = never) {
     Departures<HeapFrame*> due{};
@@ -62,7 +86,7 @@ class Rig : Pinned {
 
   // Polls only at the times that the direction asks for, and expects nothing to be late then.
   const std::vector<Stamped>& drain(Time until = never - Duration(1)) {
-    for (Time now; (now = direction_->next_deadline()) <= until;) {
+    for (Time now; accounts().in_flight != 0 && (now = direction_->next_deadline()) <= until;) {
       if (poll(now) != 0) {
         EXPECT_EQ(at(out_.back().nanoseconds), now);
       }
@@ -82,13 +106,29 @@ class Rig : Pinned {
     return numbers;
   }
 
+  // Of the frames that arrive_sized() made.
+  Numbers lost() {
+    std::vector<bool> seen(numbered_ + 1);
+    for (const std::uint32_t number : survivors()) seen.at(number) = true;
+    Numbers numbers;
+    for (std::uint32_t number = 1; number <= numbered_; ++number) {
+      if (!seen[number]) numbers.push_back(number);
+    }
+    return numbers;
+  }
+
   const std::vector<Stamped>& out() const { return out_; }
   Accounts accounts() const { return direction_->accounts(); }
+  PatternResult pattern_result(std::size_t index, std::int64_t end = 0) const {
+    return direction_->pattern_results(at(end)).at(index);
+  }
+  Conductor& conductor() { return conductor_; }
   const ChunkPool& pool() const { return pool_; }
 
  private:
   ChunkPool pool_;
   HeapStore store_;
+  Conductor conductor_;
   std::unique_ptr<Direction<HeapStore>> direction_;
   std::uint32_t numbered_ = 0;
   std::vector<Stamped> out_;

@@ -119,6 +119,38 @@ TEST_F(Hosts, APatternCountsTheUsersPacketsNotArpOrDiscovery) {
   }
 }
 
+TEST_F(Hosts, EachRealConnectionLosesItsThirdDataSegmentAndSendsItAgain) {
+  const Scratch scratch;
+  const std::string net =
+      scratch.write("net.yaml",
+                    "links:\n  wan: {between: [c, s], ports: {c: left, s: right}, delay: 2ms, "
+                    "forward: {patterns: [{at: 3, per_flow: true, count: tcp-data}]}}\n");
+  for (const char* address : {"192.0.2.2", "2001:db8::2"}) {
+    Running run(linksmith({"run", net, "--packet-log", scratch.path("log"), "--json"}));
+    ASSERT_TRUE(run.ready());
+    Running listener(server().in({"iperf3", "--server", "--one-off", "--forceflush"}));
+    ASSERT_TRUE(listener.wait_for("listening"));
+    output_of(client().in({"iperf3", "--client", address, "--bytes", "400K", "--parallel", "3"}));
+    const Json forward = result_in(run.interrupt())["directions"][0];
+    // Three streams and the control connection.
+    EXPECT_EQ(forward["patterns"][0]["flows"], 4) << address;
+    EXPECT_EQ(forward["dropped"]["pattern"], 4) << address;
+    EXPECT_EQ(output_of({"jq", "-s", "map(.flow) | unique | length", scratch.path("log")}), "4\n");
+  }
+}
+
+TEST_F(Hosts, ACorruptedPayloadGetsPastTheKernelsChecksums) {
+  Running run(between_the_veths(
+      {"--flow", "{match: 'src host 192.0.2.1 or src host 2001:db8::1', corrupt: 100% payload}"}));
+  ASSERT_TRUE(run.ready());
+  for (const char* address : {"192.0.2.2", "2001:db8::2"}) {
+    const std::string text =
+        output_of(client().in({"ping", "-n", "-w", "100", "-c", "1", "-s", "8", address}));
+    EXPECT_TRUE(contains(text, "1 received"));
+  }
+  EXPECT_GE(result_in(run.interrupt())["directions"][0]["corrupted"], 2);
+}
+
 TEST_F(Hosts, TcpFillsTheLinkWithFramesOfTheMtu) {
   ASSERT_TRUE(contains(output_of(client().in({"ethtool", "-k", "eth0"})), "tcp-segmentation-offload: on"));
   Running run(between_the_veths({"--rate", "50Mbit", "--delay", "2ms", "--queue", "50ms"}));

@@ -1,8 +1,10 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "pattern/generators.h"
+#include "pattern/pattern_file.h"
 #include "support/refusal.h"
 #include "support/topologies.h"
+#include "topology/advice.h"
 #include "topology/port_name.h"
 #include "topology/writers.h"
 
@@ -65,7 +67,7 @@ void expect_example(const Topology& topology) {
   EXPECT_EQ(reverse.burst, 3000U);
   EXPECT_EQ(reverse.overhead, 24);
   EXPECT_EQ(reverse.delay, 20ms);
-  EXPECT_EQ(reverse.loss.fraction, 0.001);
+  EXPECT_EQ(reverse.loss.share.fraction, 0.001);
 }
 
 TEST(TopologyFile, EveryKeyIsRead) { expect_example(topology_of(example)); }

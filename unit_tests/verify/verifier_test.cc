@@ -1,6 +1,7 @@
 #include "verify/verifier.h"
 
 #include "pattern/generators.h"
+#include "pattern/pattern_file.h"
 #include "support/refusal.h"
 #include "support/topologies.h"
 #include "verify/virtual_network.h"
@@ -69,6 +70,24 @@ TEST_F(Verifier, PassesRightNetworksOfEveryKind) {
         "rate: 10Mbit, patterns: [outage.pat]"}) {
     EXPECT_EQ(findings(checks(keys, keys)), "") << keys;
   }
+}
+
+TEST_F(Verifier, SkipsWhatAnEffectCouldDisturbAndNeverFailsItsOwnLink) {
+  const auto forward = [&](const std::string& effect) {
+    const std::string keys = "rate: 10Mbit, delay: 5ms, forward: {" + effect + "}";
+    return findings(checks(keys, keys));
+  };
+  EXPECT_EQ(forward("ecn: true"), "");
+  EXPECT_EQ(forward("aqm: codel"), "skipped a->b bandwidth; ");
+  EXPECT_EQ(forward("loss: 1% burst 4"), "skipped a->b bandwidth; skipped a->b loss; ");
+  EXPECT_EQ(forward("patterns: [{at: 1, count: tcp-data}]"), "skipped a->b pattern; ");
+  const std::string three = "skipped a->b bandwidth; skipped a->b latency; skipped a->b loss; ";
+  for (const char* effect : {"duplicate: 5%", "corrupt: 5%", "reorder: 5%", "slot: 5ms", "cell: 48",
+                             "policer: 1Mbit", "flows: [{match: udp, delay: 1ms}]"})
+    EXPECT_EQ(forward(effect), three) << effect;
+  EXPECT_EQ(forward("state: down"), "skipped a->b connectivity; " + three);
+  EXPECT_EQ(forward("patterns: [{effect: trigger, at: 9, set: {delay: 1ms}}]"),
+            three + "skipped a->b pattern; ");
 }
 
 TEST_F(Verifier, OnTheSlowestLinksOnlyLossIsOutOfReach) {

@@ -16,15 +16,18 @@ class VirtualNetwork final : public ProbeNetwork {
  public:
   // For `stall` at the start of every 10 ms, nothing runs.
   VirtualNetwork(Topology topology, std::uint64_t seed, Duration stall = {})
-      : topology_(std::move(topology)), seed_(seed), stall_(stall) {
+      : topology_(std::move(topology)), stall_(stall) {
+    topology_.use_seed(seed);
     rewind();
   }
 
   void rewind() override {
     directions_.clear();
-    for (const LinkDirection& direction : topology_.directions()) {
-      directions_.try_emplace(direction.name(), settings_for(direction, seed_), store_, pool_);
-    }
+    conductor_.emplace();
+    for (const DirectionSettings& settings : settings_for(topology_))
+      directions_.try_emplace(topology_.directions()[settings.index].name(), settings, store_, pool_,
+                              *conductor_);
+    conductor_->begin(now_);
   }
 
   double reach() const override { return 2e6; }
@@ -72,12 +75,12 @@ class VirtualNetwork final : public ProbeNetwork {
   }
 
   Topology topology_;
-  std::uint64_t seed_;
   Duration stall_;
   ChunkPool pool_{gibibyte};
   HeapStore store_{gibibyte};
+  std::optional<Conductor> conductor_{std::in_place};
   std::map<DirectionName, Direction<HeapStore>> directions_;
-  Direction<HeapStore> dead_{{.exempt = Filter("none"), .loss = {1}}, store_, pool_};
+  Direction<HeapStore> dead_{{{{.exempt = Filter("none"), .loss = {{1}}}}}, store_, pool_, *conductor_};
   Time now_{};
   std::uint32_t id_ = 0;
 };

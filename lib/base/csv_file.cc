@@ -1,0 +1,33 @@
+#include "base/csv_file.h"
+
+#include <algorithm>
+#include <boost/tokenizer.hpp>
+
+#include "base/reading.h"
+
+namespace linksmith {
+
+std::optional<std::string> next_csv_row(TextFile& file) {
+  std::optional<std::string_view> line = file.next_line();
+  if (!line) return std::nullopt;
+  std::string row(*line);
+  if (row.starts_with('#') || std::ranges::count(row, '"') % 2 == 0) return row;
+  const Place start = file.place();
+  while ((line = file.next_line())) {
+    row.append(" ").append(*line);
+    if (std::ranges::count(*line, '"') % 2 != 0) return row;
+  }
+  throw InputError(start, "a quote that opens here is never closed");
+}
+
+std::vector<std::string> csv_cells(const std::string& row, char separator) {
+  using Separator = boost::escaped_list_separator<char>;
+  std::vector<std::string> cells;
+  for (const std::string& cell :
+       boost::tokenizer<Separator>(row, Separator("", std::string(1, separator), "\"")))
+    cells.push_back(trimmed(cell));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+}  // namespace linksmith

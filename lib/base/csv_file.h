@@ -1,0 +1,19 @@
+// The rows of a CSV file as spreadsheets save it: with commas, semicolons or tabs, and quotes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text_file.h"
+
+namespace linksmith {
+
+// The next row's text, with the line ends within its quotes made blanks. Nothing at the end of the file.
+std::optional<std::string> next_csv_row(TextFile& file);
+
+// Without quotes, outer blanks, or the empty cells at the end.
+std::vector<std::string> csv_cells(const std::string& row, char separator);
+
+}  // namespace linksmith

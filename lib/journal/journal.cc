@@ -1,0 +1,132 @@
+#include "journal/journal.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "base/machine.h"
+#include "journal/event_file.h"
+#include "journal/recording.h"
+#include "journal/relay.h"
+#include "packet/capture_file.h"
+
+namespace linksmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Enough to find a packet's connection.
+constexpr std::size_t header_bytes = 192;
+
+// Adds `path` to the files that are taken.
+void claim(const fs::path& path, std::vector<fs::path>& taken) {
+  if (path.empty()) throw InputError("an output file's name is empty");
+  std::error_code unknown;
+  const fs::path place = fs::weakly_canonical(fs::absolute(path), unknown);
+  for (const fs::path& other : taken) {
+    if (path != "/dev/null" &&
+        (path == other || fs::equivalent(path, other, unknown) ||
+         (!place.empty() && place == fs::weakly_canonical(fs::absolute(other), unknown)))) {
+      throw InputError(
+          {path.string()},
+          fmt::format("the command already uses this file, as {}; choose another name", other.string()));
+    }
+  }
+  taken.push_back(path);
+}
+
+}  // namespace
+
+struct Journal::Stream : Pinned {
+  Stream(std::string_view its_kind, std::unique_ptr<EventFile> opened)
+      : kind(its_kind), file(std::move(opened)) {}
+  ~Stream() { file->file().give_up_at({}); }
+
+  std::string_view kind;
+  std::unique_ptr<EventFile> file;
+  std::unique_ptr<Relay> relay;
+};
+
+struct Journal::Decisions {
+  explicit Decisions(const fs::path& folder) : recording(folder) {}
+
+  Recording recording;
+  Recorder recorder;
+  std::unique_ptr<Relay> relay;
+};
+
+Journal::Journal(const Topology& topology, const JournalOptions& options, std::vector<fs::path> others)
+    : topology_(topology) {
+  for (const InputDigest& input : topology.inputs()) others.push_back(input.path);
+  const bool live = !options.cpus.empty();
+  Taps all;
+  if (options.record) {
+    decisions_ = std::make_unique<Decisions>(*options.record);
+    claim(decisions_->recording.topology_path(), others);
+    all.decisions = &decisions_->recorder;
+    if (live) {
+      decisions_->relay = std::make_unique<Relay>(
+          decisions_->recorder, [] {}, RelayPlan{64 * mebibyte, 0, true, options.cpus});
+      all.decisions = decisions_->relay.get();
+    }
+  }
+  const auto open = [&](std::string_view kind, const std::optional<fs::path>& path,
+                        bool is_log) -> EventSink* {
+    if (!path) return nullptr;
+    claim(*path, others);
+    // A reader that goes away should end the file, not the run.
+    static_cast<void>(std::signal(SIGPIPE, [](int) {}));
+    Stream& stream = *streams_.emplace_back(std::make_unique<Stream>(
+        kind, is_log ? open_packet_log(*path, options.rotation, options.to_unix_time, topology)
+                     : open_capture(*path, options.rotation, options.to_unix_time)));
+    if (!live) return stream.file.get();
+    const RelayPlan plan{32 * mebibyte, is_log ? header_bytes : longest_captured_frame, false, options.cpus};
+    stream.relay = std::make_unique<Relay>(
+        *stream.file, [&stream] { stream.file->file().flush(); }, plan);
+    return stream.relay.get();
+  };
+  all.log = open("packet_log", options.packet_log, true);
+  all.sent = open("capture", options.capture_sent, false);
+  all.taken_in = open("capture_in", options.capture_taken_in, false);
+  for (const bool captured : options.captured) taps_.push_back(captured ? all : Taps{all.log, all.decisions});
+}
+
+Journal::~Journal() = default;
+
+void Journal::finish(RunResult& result) {
+  for (const auto& stream : streams_) {
+    if (stream->relay) stream->file->file().give_up_at(machine_time() + std::chrono::seconds(1));
+  }
+  for (const auto& stream : streams_) {
+    const std::uint64_t overflow = stream->relay ? stream->relay->finish() : 0;
+    RotatingFile& file = stream->file->file();
+    file.flush();
+    result.outputs.push_back({stream->kind, file.path(), file.written(), overflow + file.lost()});
+    if (overflow + file.lost() == 0 && file.failure().empty()) continue;
+    result.warnings.push_back(
+        fmt::format("{} lacks {} entries: {}", file.path().string(), overflow + file.lost(),
+                    file.failure().empty() ? "they came faster than they could be written"
+                                           : "it could not be written: " + file.failure()));
+  }
+  if (decisions_) finish_recording(result);
+}
+
+void Journal::finish_recording(RunResult& result) {
+  const std::uint64_t overflow = decisions_->relay ? decisions_->relay->finish() : 0;
+  Recorder& recorder = decisions_->recorder;
+  OutputResult& output = result.outputs.emplace_back(OutputResult{
+      "record", decisions_->recording.topology_path(), recorder.taken(), overflow + recorder.lost()});
+  try {
+    decisions_->recording.save(topology_, recorder, result);
+  } catch (const Error& error) {
+    output.lost += std::exchange(output.written, 0);
+    return result.spoil(fmt::format("the recording could not be saved: {}", error.what()));
+  }
+  if (output.lost == 0) return;
+  result.spoil(fmt::format(
+      "the recording repeats only the first {} of {} decisions, since the rest {}; record less traffic",
+      output.written, output.written + output.lost,
+      overflow != 0 ? "came faster than they could be kept" : "are over its limit"));
+}
+
+}  // namespace linksmith

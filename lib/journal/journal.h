@@ -1,0 +1,55 @@
+// All that a run writes besides its result: the packet log, captures and a recording.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fabric/run_result.h"
+#include "journal/rotating_file.h"
+#include "shape/events.h"
+#include "topology/topology.h"
+
+namespace linksmith {
+
+struct JournalOptions {
+  std::optional<std::filesystem::path> packet_log;
+  std::optional<std::filesystem::path> capture_sent;
+  std::optional<std::filesystem::path> capture_taken_in;
+  std::optional<std::filesystem::path> record;
+  Rotation rotation;
+  std::vector<bool> captured;  // for each direction
+  // A live run's events are written by threads of their own, on these CPUs. With none, they are written at
+  // once.
+  std::vector<unsigned> cpus;
+  Duration to_unix_time{};
+};
+
+class Journal : Pinned {
+ public:
+  // Throws an InputError for an output that cannot be written, or that is one of `others`, the command's
+  // other files.
+  Journal(const Topology& topology, const JournalOptions& options, std::vector<std::filesystem::path> others);
+  ~Journal();
+
+  // For each direction.
+  const std::vector<Taps>& taps() const noexcept { return taps_; }
+
+  // For when no direction runs any more. Completes the files, and adds to the result what they hold and lack.
+  void finish(RunResult& result);
+
+ private:
+  struct Stream;
+  struct Decisions;
+
+  void finish_recording(RunResult& result);
+
+  const Topology& topology_;
+  std::vector<std::unique_ptr<Stream>> streams_;
+  std::unique_ptr<Decisions> decisions_;
+  std::vector<Taps> taps_;
+};
+
+}  // namespace linksmith

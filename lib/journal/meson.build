@@ -1,0 +1,11 @@
+sources = files(
+  'capture.cc',
+  'journal.cc',
+  'packet_log.cc',
+  'recording.cc',
+  'relay.cc',
+  'rotating_file.cc',
+)
+uses = [report_lib, threads]
+built = static_library('journal', sources, dependencies: uses)
+journal_lib = declare_dependency(link_with: built, dependencies: uses)

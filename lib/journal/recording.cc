@@ -1,0 +1,170 @@
+#include "journal/recording.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <map>
+
+#include "base/output_file.h"
+#include "base/spelling.h"
+#include "pattern/pattern_file.h"
+#include "topology/writers.h"
+
+namespace linksmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+void remove_chance(Conditions& keys) {
+  keys.loss = {};
+  keys.duplicate = {};
+  keys.corrupt = {};
+  keys.reorder = {};
+  keys.jitter = {};
+  keys.jitter_correlation = {};
+  keys.distribution = nullptr;
+  if (keys.aqm.draws()) keys.aqm = {};
+  if (keys.slot.on())
+    keys.slot = {std::max(keys.slot.gap, Duration(1)), {}, nullptr, keys.slot.packets, keys.slot.bytes};
+}
+
+class Rewriter {
+ public:
+  Rewriter(Topology& topology, fs::path folder, const RunResult& result)
+      : topology_(topology), folder_(std::move(folder)) {
+    for (const InputDigest& input : topology.inputs()) inputs_.push_back(input.path);
+    for (const DirectionResult& direction : result.directions)
+      lengths_[direction.index] = direction.accounts.received + direction.accounts.duplicated;
+  }
+
+  void rewrite_direction(std::uint32_t index) {
+    Shaping& shaping = shaping_at(index);
+    rewrite_patterns(shaping.patterns, index);
+    for (FlowRule& rule : shaping.flows) rewrite_patterns(rule.patterns, index);
+    for_each_set_of_keys(shaping, [&](Conditions& keys) { copy_trace(keys); });
+    if (!lengths_.contains(index)) return;
+    remove_chance(shaping);
+    for (FlowRule& rule : shaping.flows) remove_chance(rule.change.values);
+  }
+
+  void add_track(const Track& track, PatternBuilder builder) {
+    const bool marks = track.effect == Effect::loss || track.effect == Effect::aqm;
+    const std::string name = fmt::format("{}{}.{}{}.pat", stem(track.direction),
+                                         track.rule == 0 ? "" : fmt::format(".rule-{}", track.rule),
+                                         name_of(track.effect, effect_names),
+                                         !track.variant ? ""
+                                         : marks        ? "-ecn"
+                                                        : "-payload");
+    const std::uint64_t length = std::max(builder.last_hit(), lengths_.at(track.direction));
+    PatternUse use{.pattern = std::make_shared<const Pattern>(std::move(builder).finish(length)),
+                   .name = name};
+    if (marks) use.ecn = track.variant;
+    use.payload = track.variant && !marks;
+    use.files = {write(name, encode_pattern(*use.pattern))};
+
+    Shaping& shaping = shaping_at(track.direction);
+    std::vector<FlowRule>& rules = shaping.flows;
+    if (track.rule != 0) return rules[track.rule - 1U].patterns.push_back(use);
+    if (rules.empty() || track.effect == Effect::slot) return shaping.patterns.push_back(use);
+    // The direction's own patterns would count the rules' packets too.
+    if (rules.back().match) rules.push_back({.name = "*"});
+    rules.back().patterns.push_back(use);
+  }
+
+  InputDigest write(const std::string& name, std::string_view content) const {
+    OutputFile file(folder_ / name, inputs_);
+    file.write(content);
+    file.commit();
+    return {folder_ / name, ""};
+  }
+
+ private:
+  Shaping& shaping_at(std::uint32_t index) { return topology_.links[index / 2].directions[index % 2]; }
+
+  std::string stem(std::uint32_t index) const {
+    constexpr std::size_t longest_name = 100;
+    const std::string& link = topology_.links[index / 2].name;
+    return fmt::format("{}.{}", link.size() <= longest_name ? link : fmt::format("link {}", index / 2 + 1),
+                       side_names[index % 2]);
+  }
+
+  void rewrite_patterns(std::vector<PatternUse>& patterns, std::uint32_t index) {
+    if (lengths_.contains(index))
+      std::erase_if(patterns, [](const PatternUse& use) { return use.effect() == Effect::loss_rate; });
+    for (PatternUse& use : patterns) {
+      if (is_drawn(use.recipe)) {
+        const std::uint64_t seed = shaping_at(index).seed.value_or(topology_.seed.value_or(0));
+        use.recipe.try_emplace("seed", Placed<std::string>{std::to_string(seed), {}});
+      }
+      if (!use.files.empty()) {
+        const auto [copy, is_new] = patterns_.try_emplace(use.pattern);
+        if (is_new)
+          copy->second = write(fmt::format("given-{}.pat", patterns_.size()), encode_pattern(*use.pattern));
+        use.files = {copy->second};
+      }
+      use.actions = actions_by_target(use.actions, index);
+    }
+  }
+
+  // A trigger may change both a direction that was recorded and one that was not.
+  std::vector<Action> actions_by_target(const std::vector<Action>& actions, std::uint32_t source) const {
+    std::vector<Action> split;
+    for (const Action& action : actions) {
+      for (const std::uint32_t target :
+           targets_of(action, LinkDirection(topology_.links[source / 2], source % 2), topology_)) {
+        Action& one = split.emplace_back(action);
+        one.sides = static_cast<Action::Sides>(target % 2);
+        if (lengths_.contains(target)) remove_chance(one.change.values);
+      }
+    }
+    return split;
+  }
+
+  void copy_trace(Conditions& keys) {
+    if (!keys.trace) return;
+    const auto [copy, is_new] = traces_.try_emplace(keys.trace);
+    if (is_new) {
+      Trace trace = *keys.trace;
+      trace.source = write(fmt::format("given-{}.trace", traces_.size()),
+                           fmt::format("{}\n", fmt::join(trace.chances, "\n")));
+      copy->second = std::make_shared<const Trace>(std::move(trace));
+    }
+    keys.trace = copy->second;
+  }
+
+  Topology& topology_;
+  fs::path folder_;
+  std::vector<fs::path> inputs_;
+  std::map<std::uint32_t, std::uint64_t> lengths_;  // of each recorded direction: no position is higher
+  std::map<std::shared_ptr<const Pattern>, InputDigest> patterns_;
+  std::map<std::shared_ptr<const Trace>, std::shared_ptr<const Trace>> traces_;
+};
+
+}  // namespace
+
+Recording::Recording(fs::path folder) : folder_(std::move(folder)) {
+  if (folder_.empty()) throw InputError("the recording's folder has no name");
+  folder_ = topology_path().parent_path();
+  std::error_code error;
+  made_ = fs::create_directories(folder_, error);
+  if (error || access(folder_.c_str(), W_OK | X_OK) != 0)
+    throw InputError({folder_.string()},
+                     "cannot record into it: " + (error ? error.message() : system_message(errno)));
+  if (fs::exists(topology_path(), error))
+    throw InputError({folder_.string()},
+                     "it already holds a topology.yaml; record into another folder, or remove that");
+}
+
+Recording::~Recording() {
+  if (made_) rmdir(folder_.c_str());
+}
+
+void Recording::save(Topology topology, Recorder& recorder, const RunResult& result) const {
+  Rewriter rewriter(topology, folder_, result);
+  for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index) rewriter.rewrite_direction(index);
+  for (auto& [track, builder] : recorder.tracks()) rewriter.add_track(track, std::move(builder));
+  rewriter.write(topology_path().filename(), topology_as_yaml_in(topology, folder_));
+}
+
+}  // namespace linksmith

@@ -1,0 +1,31 @@
+// A folder with a run's decisions as patterns, and a topology in which they take the place of chance. It
+// holds copies of the user's own patterns and traces too, so it can be moved.
+#pragma once
+
+#include <filesystem>
+
+#include "base/pinned.h"
+#include "fabric/run_result.h"
+#include "journal/recorder.h"
+#include "topology/topology.h"
+
+namespace linksmith {
+
+class Recording : Pinned {
+ public:
+  // Makes the folder. Throws an InputError if it cannot be written, or already holds a topology.
+  explicit Recording(std::filesystem::path folder);
+  // Removes the folder again if it made it and nothing was saved.
+  ~Recording();
+
+  std::filesystem::path topology_path() const { return folder_ / "topology.yaml"; }
+
+  // Only the directions in `result` were recorded; the others stay as they are.
+  void save(Topology topology, Recorder& recorder, const RunResult& result) const;
+
+ private:
+  std::filesystem::path folder_;
+  bool made_ = false;
+};
+
+}  // namespace linksmith

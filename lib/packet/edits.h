@@ -1,0 +1,21 @@
+// The changes that a link makes to a frame's bytes. Bit 0 is the top bit of the first byte.
+#pragma once
+
+#include <cstdint>
+
+#include "packet/datagram.h"
+#include "packet/headers.h"
+
+namespace linksmith {
+
+// Whether it is an IP packet whose ECN field is not 0 (RFC 3168).
+bool is_ecn_capable(Bytes frame) noexcept;
+// Sets "congestion experienced" in an ECN-capable packet, and mends an IPv4 header's checksum.
+void mark_congestion(MutableBytes frame) noexcept;
+
+// These do nothing to a bit that a capture has cut off.
+void flip_bit(MutableBytes frame, std::uint64_t bit) noexcept;
+// `bit` counts from the start of the payload, and lies within it. The transport checksum is mended.
+void flip_payload_bit(MutableBytes frame, const Datagram& datagram, std::uint64_t bit) noexcept;
+
+}  // namespace linksmith

@@ -1,0 +1,37 @@
+// The shape of jitter, as a table like netem's: equally likely values, in units of 1/8192 of the jitter.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/input_file.h"
+#include "base/quantities.h"
+
+namespace linksmith {
+
+struct Distribution {
+  static constexpr std::int64_t scale = 8192;
+
+  std::string name;                   // of one that is computed here
+  std::optional<InputDigest> source;  // of one that is not
+  std::vector<std::int16_t> table;
+
+  Duration offset(std::uint64_t draw, Duration jitter) const noexcept {
+    return jitter * table[static_cast<std::size_t>((Wide{draw} * table.size()) >> 64U)] / scale;
+  }
+  // The largest offset, or 0 if none is above that.
+  Duration reach(Duration jitter) const noexcept;
+};
+
+// normal, pareto or paretonormal; null for any other name.
+std::shared_ptr<const Distribution> computed_distribution(std::string_view name);
+
+// Reads a .dist file. Throws an InputError that begins with its place.
+std::shared_ptr<const Distribution> load_distribution(const std::filesystem::path& path);
+
+}  // namespace linksmith

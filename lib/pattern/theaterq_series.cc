@@ -1,0 +1,59 @@
+// Reads TheaterQ's rows: keep (us), latency (ns), rate (bit/s), loss (of 2^32) and limit (packets).
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/csv_file.h"
+#include "base/reading.h"
+#include "base/units.h"
+#include "pattern/series.h"
+
+namespace linksmith {
+namespace {
+
+void add_theaterq_row(const std::string& line, Series& series) {
+  std::vector<std::uint64_t> fields;
+  for (const std::string& cell : csv_cells(line, ',')) fields.push_back(parse_count(cell));
+  // The extended form has a jitter after the latency, and duplication and a route at the end.
+  if (fields.size() == 8 || fields.size() == 9) {
+    if (fields[2] != 0 || fields[6] != 0)
+      throw InputError(
+          "the row has jitter or duplicates, which cannot be imported; set them to 0, and use the link's "
+          "keys");
+    fields = {fields[0], fields[1], fields[3], fields[4], fields[5]};
+  }
+  if (fields.size() != 5) {
+    throw InputError(
+        fmt::format("the row has {} fields, but a TheaterQ row has 5: keep, latency, rate, loss and limit",
+                    fields.size()));
+  }
+  if (fields[0] == 0 || fields[0] > 1'000'000'000'000 || series.end > std::chrono::years(100))
+    throw InputError(fmt::format("a row cannot be kept for {} us", fields[0]));
+  constexpr double all = 0xffff'ffff;
+  if (static_cast<double>(fields[3]) > all + 1)
+    throw InputError(fmt::format("the loss {} is more than 2^32", fields[3]));
+  series.starts.push_back(series.end);
+  series.end += std::chrono::microseconds(fields[0]);
+  for (std::size_t i = 0; i < series.columns.size(); ++i) {
+    const Effect effect = series.columns[i].effect;
+    auto amount = static_cast<double>(fields[i + 1]);
+    if (effect == Effect::loss_rate) amount = std::min(amount / all, 1.0) * certain_loss;
+    series.columns[i].values.push_back(
+        effect == Effect::rate && amount == 0 ? unlimited_rate : nearest_value(effect, amount, series));
+  }
+}
+
+}  // namespace
+
+Series read_theaterq_series(const std::filesystem::path& path) {
+  Series series;
+  series.columns = {{Effect::delay}, {Effect::rate}, {Effect::loss_rate}, {Effect::queue}};
+  TextFile(path).for_each_entry([&](const std::string& line) {
+    if (line.find_first_of("0123456789") == (line.starts_with('"') ? 1 : 0)) add_theaterq_row(line, series);
+  });
+  if (series.starts.empty())
+    throw InputError({path.string()}, "no line starts with a digit, so the trace is empty");
+  return series;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,49 @@
+// The packets that one flow rule picks, or that none does, and what they get at the moment.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/pinned.h"
+#include "shape/pattern_run.h"
+#include "shape/random_effects.h"
+#include "shape/rate_stage.h"
+
+namespace linksmith {
+
+class Pipe;
+
+// A value that a pattern gives, with the pattern's number.
+struct Level {
+  std::uint64_t value = own_value;
+  std::uint16_t pattern = 0;
+};
+
+struct FlowClass : Pinned {
+  FlowClass(const FlowRule* its_rule, std::uint16_t its_number, DrawStream draws) noexcept
+      : rule(its_rule), number(its_number), random(draws) {}
+
+  const FlowRule* rule;  // null for the class of the packets that match none
+  std::uint16_t number;
+  Conditions conditions;
+  // All that count its packets, the direction's first. Unless the rule's own keys override them, they either
+  // rule on each packet or steer the link.
+  std::vector<PatternRun*> patterns;
+  std::vector<PatternRun*> ruling;
+  std::vector<PatternRun*> steering;
+  RandomEffects random;
+  std::uint64_t position = 0;
+  Duration recorded_jitter{};
+  Level timed_delay;
+
+  Pipe* pipe = nullptr;
+  // A class shares these with the direction, unless its rule says otherwise.
+  RateStage own_policer{{}, 0};
+  RateStage* policer = &own_policer;
+  Time own_latest_deadline{};
+  Time* latest_deadline = &own_latest_deadline;
+
+  bool bypasses() const noexcept { return rule != nullptr && rule->bypass; }
+};
+
+}  // namespace linksmith

@@ -1,0 +1,63 @@
+// What a pattern remembers of each connection, in a table of fixed size. A connection is forgotten when it
+// has been silent for the timeout, or when it has closed and its place is needed.
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <boost/intrusive/unordered_set.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "base/pinned.h"
+#include "shape/pattern_run.h"
+
+namespace linksmith {
+
+class FlowTable : Pinned {
+  using Loose = boost::intrusive::link_mode<boost::intrusive::normal_link>;
+
+ public:
+  struct Flow : boost::intrusive::list_base_hook<Loose>, boost::intrusive::unordered_set_base_hook<Loose> {
+    explicit Flow(const Standing& fresh) noexcept : standing(fresh) {}
+
+    FlowKey key;
+    Time last_seen{};
+    Standing standing;
+    bool closed = false;
+    std::optional<std::uint32_t> first_sequence;  // of its SYN
+    std::optional<std::uint32_t> data_end;        // the sequence number after the highest data so far
+  };
+
+  FlowTable(std::uint32_t size, Duration timeout, const Standing& fresh);
+
+  // The packet's connection, or null if that is new and there is no room. The packet is IP.
+  Flow* visit(Packet& packet) noexcept;
+  // Whether it is a TCP segment with data that its connection has not sent before.
+  static bool brings_new_data(Flow& flow, Packet& packet) noexcept;
+
+  std::uint64_t flows_seen() const noexcept { return flows_seen_; }
+
+ private:
+  struct KeyOf {
+    using type = FlowKey;  // NOLINT(readability-identifier-naming): Boost's name
+    const FlowKey& operator()(const Flow& flow) const noexcept { return flow.key; }
+  };
+  using Index = boost::intrusive::unordered_set<Flow, boost::intrusive::key_of_value<KeyOf>,
+                                                boost::intrusive::power_2_buckets<true>>;
+  using ByAge = boost::intrusive::list<Flow, boost::intrusive::constant_time_size<false>>;
+
+  ByAge& list_of(const Flow& flow) noexcept { return flow.closed ? closed_ : open_; }
+  Flow* make_room(Time now) noexcept;
+  void restart(Flow& flow) noexcept;
+
+  Duration timeout_;
+  Standing fresh_;
+  std::vector<Flow> flows_;
+  std::vector<Index::bucket_type> buckets_;
+  Index index_;
+  ByAge open_;
+  ByAge closed_;
+  std::size_t used_ = 0;
+  std::uint64_t flows_seen_ = 0;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,106 @@
+// The path of a direction that has any effect: it moves frames between their store and a Shaper's pipes.
+#pragma once
+
+#include <span>
+
+#include "shape/packing.h"
+#include "shape/shaper.h"
+
+namespace linksmith {
+
+// Direction states the contracts.
+template <FrameStore Store>
+class FullPath final : Keeper, Pinned {
+ public:
+  using Frame = typename Store::Frame;
+
+  FullPath(const DirectionSettings& settings, Store& store, ChunkPool& pool, Conductor& conductor)
+      : store_(store), shaper_(settings, pool, *this, conductor) {}
+  ~FullPath() { shaper_.clear(); }
+
+  [[gnu::noinline]] void receive(std::span<const Frame> frames, Time arrival) noexcept {
+    shaper_.advance(arrival);
+    accounts_.received += frames.size();
+    for (Frame frame : frames) admit(frame);
+  }
+
+  [[gnu::noinline]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
+    shaper_.advance(std::min({now, received_until, never - Duration(1)}));
+    out.count = 0;
+    for (Pipe* pipe = nullptr; out.count < burst_size && (pipe = shaper_.first_ready()) != nullptr;) {
+      Record& record = pipe->outlet().ready().front();
+      if (record.time > now) break;
+      pipe->outlet().ready().pop_front();
+      --accounts_.in_flight;
+      if (Frame frame = unpack<Ticket::records>(store_, record)) {
+        out.frames[out.count] = frame;
+        out.deadlines[out.count++] = record.time;
+        ++accounts_.sent;
+        accounts_.sent_bytes += record.length();
+      } else {
+        ++accounts_.dropped(Drop::memory);
+        shaper_.ledger().log({.time = record.time, .reason = Drop::memory}, record);
+      }
+      pipe->log().unpin(record);
+    }
+  }
+
+  void take_back(Frame frame, Time now) noexcept {
+    --accounts_.sent;
+    accounts_.sent_bytes -= Store::length(frame);
+    shaper_.ledger().drop(Drop::tx_full, Packet(Store::bytes(frame), Store::length(frame), now));
+    store_.discard(frame);
+  }
+
+  Time next_deadline() noexcept { return shaper_.next_deadline(); }
+  Accounts accounts() const noexcept { return accounts_; }
+  std::vector<PatternResult> pattern_results(Time end) const { return shaper_.pattern_results(end); }
+
+ private:
+  MutableBytes bytes_of(Record& record) noexcept override {
+    if (record.kind() == Record::Kind::packed) return {record.body(Ticket::records), record.length()};
+    return Store::bytes(held_frame<Ticket::records, Store>(record));
+  }
+
+  void give_up(Record& record) noexcept override { abandon<Ticket::records>(store_, record); }
+
+  void admit(Frame frame) noexcept {
+    Packet packet(Store::bytes(frame), Store::length(frame), shaper_.clock());
+    if (!shaper_.decide(packet)) return store_.discard(frame);
+    Frame copy = nullptr;
+    if (packet.duplicate) {
+      ++accounts_.duplicated;
+      copy = store_.clone(frame);
+      if (copy == nullptr) shaper_.ledger().drop(Drop::memory, packet);
+    }
+    if (packet.corrupt) shaper_.corrupt(packet);
+    enqueue(frame, packet);
+    if (copy == nullptr) return;
+    packet.bytes = Store::bytes(copy);
+    packet.ticket.copy = true;
+    packet.ticket.early = false;
+    packet.ticket.followers = 0;
+    enqueue(copy, packet);
+  }
+
+  void enqueue(Frame frame, Packet& packet) noexcept {
+    std::uint32_t charged = 0;
+    Pipe* const pipe = shaper_.offer(packet, charged);
+    Record* const record = pipe == nullptr
+                               ? nullptr
+                               : pack<Ticket::records>(store_, pipe->log(), frame, packet.arrival, charged);
+    if (record == nullptr) {
+      if (pipe != nullptr) shaper_.ledger().drop(Drop::memory, packet);
+      return store_.discard(frame);
+    }
+    new (record + 1) Ticket(packet.ticket);
+    ++accounts_.in_flight;
+    pipe->push(*record);
+  }
+
+  Store& store_;
+  Shaper shaper_;
+  Accounts& accounts_ = shaper_.ledger().accounts;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,124 @@
+#include "shape/outlet.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace linksmith {
+namespace {
+
+Time first_time(const RecordList& list) { return list.empty() ? never : list.front().time; }
+
+}  // namespace
+
+void Outlet::add(Record& record, Time start) noexcept {
+  const Ticket& ticket = Ticket::of(record);
+  FlowClass& flow = context_.class_of(ticket);
+  record.time = start;
+  if (!ticket.early) {
+    const Level level =
+        ticket.delay != own_value ? Level{ticket.delay, ticket.delay_pattern} : flow.timed_delay;
+    if (level.value != own_value)
+      context_.ledger.log(
+          {.time = start, .value = level.value, .pattern = level.pattern, .deed = Deed::delay}, record);
+    const Duration delay = level.value == own_value ? flow.conditions.delay : Duration(level.value);
+    record.time += std::max(delay + ticket.jitter, Duration::zero());
+    Time& latest = *flow.latest_deadline;
+    latest = std::max(latest, record.time);
+    if (!flow.conditions.jitter_reorders) record.time = latest;
+  }
+  next_step_ = std::min(next_step_, record.time);
+  if (line_.empty() || record.time >= line_.back().time) {
+    line_.push_back(record);
+  } else {
+    wheel_.insert(record);
+  }
+}
+
+// Of two with one deadline, that in the list came first: a record goes to the wheel only while the list ends
+// later.
+Record* Outlet::next_from_line(Time limit) noexcept {
+  const Time listed = first_time(line_);
+  if (!wheel_.empty()) {
+    if (Record* const sorted = wheel_.pop_due(std::min(limit, listed - Duration(1)))) return sorted;
+  }
+  if (listed > limit) return nullptr;
+  Record& record = line_.take_front();
+  // Later records mostly lie just beyond, and have long left the cache.
+  for (const int ahead : {64, 68}) __builtin_prefetch(&record + ahead);
+  return &record;
+}
+
+void Outlet::step_until(Time now) noexcept {
+  while (true) {
+    // At equal times, a timeout comes before a follower.
+    const Time timeout = first_time(held_);
+    if (Record* const record = next_from_line(std::min(now, timeout - Duration(1)))) {
+      if (Ticket::of(*record).followers != 0) {
+        hold(*record);
+      } else {
+        pass(*record, record->time);
+      }
+    } else if (!held_.empty() && timeout <= now) {
+      emit(held_.take_front(), timeout);
+    } else {
+      break;
+    }
+  }
+  while (!waiting_.empty() && waiting_.front().time <= now) {
+    Record& record = waiting_.take_front();
+    waiting_amount_.remove(record.length());
+    ready_.push_back(record);
+  }
+  next_step_ = std::min({first_time(line_), wheel_.next_deadline(), first_time(held_), first_time(waiting_)});
+}
+
+void Outlet::hold(Record& record) noexcept {
+  record.time += context_.class_of(Ticket::of(record)).conditions.reorder_timeout;
+  if (!held_.empty()) record.time = std::max(record.time, held_.back().time);
+  held_.push_back(record);
+}
+
+// Sends a record on, and then each held one for which it was the last follower. One of those is in turn a
+// follower of those that were held before it.
+void Outlet::pass(Record& record, Time time) noexcept {
+  emit(record, time);
+  if (held_.empty() || !Ticket::of(record).counts()) return;
+  RecordList freed;
+  for (Record* passer = &record; passer != nullptr; passer = freed.empty() ? nullptr : &freed.take_front()) {
+    if (passer != &record) emit(*passer, time);
+    for (RecordList before = std::exchange(held_, {}); !before.empty();) {
+      Record& held = before.take_front();
+      const bool earlier = passer == &record || Ticket::of(held).position < Ticket::of(*passer).position;
+      const bool done = earlier && overtakes(*passer, held) && --Ticket::of(held).followers == 0;
+      (done ? freed : held_).push_back(held);
+    }
+  }
+}
+
+// Followers are the packets that the held one's position was counted among.
+bool Outlet::overtakes(Record& passer, Record& held) noexcept {
+  const Ticket& ticket = Ticket::of(held);
+  const bool same_rule = Ticket::of(passer).rule == ticket.rule;
+  if (ticket.reorder_pattern == 0) return same_rule;
+  const PatternRun& pattern = context_.patterns[ticket.reorder_pattern - 1U];
+  const PatternUse& use = pattern.use();
+  if (pattern.rule() != 0 && !same_rule) return false;
+  if (!use.picks_packets()) return true;
+  const Bytes bytes = context_.ledger.keeper.bytes_of(passer);
+  if (use.match && !use.match->matches(bytes, passer.length())) return false;
+  if (!use.tracks_flows()) return true;
+  const std::optional<Datagram> theirs = dissect(bytes, passer.length());
+  const std::optional<Datagram> ours = dissect(context_.ledger.keeper.bytes_of(held), held.length());
+  if (!theirs || !ours || (use.per_flow && theirs->flow != ours->flow)) return false;
+  return use.count != Counting::tcp_data ||
+         (theirs->flow.protocol == ours->flow.protocol && theirs->payload_size != 0);
+}
+
+void Outlet::emit(Record& record, Time time) noexcept {
+  record.time = slots_.place(time, record.length());
+  if (record.time == time && waiting_.empty()) return ready_.push_back(record);
+  waiting_amount_.add(record.length());
+  waiting_.push_back(record);
+}
+
+}  // namespace linksmith

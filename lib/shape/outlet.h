@@ -1,0 +1,77 @@
+// On the full path, all that follows the rate: delay and jitter -> reorder -> slots. Its records are pinned,
+// and their times are deadlines.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+
+#include "shape/admission.h"
+#include "shape/ledger.h"
+#include "shape/slot_stage.h"
+#include "shape/timing_wheel.h"
+
+namespace linksmith {
+
+// What the stages of one direction share.
+struct PathContext {
+  Ledger& ledger;
+  std::deque<FlowClass> classes{};
+  std::vector<FlowClass*> by_rule{};
+  std::vector<PatternRun> patterns{};
+
+  FlowClass& class_of(const Ticket& ticket) noexcept { return *by_rule[ticket.rule]; }
+};
+
+class Outlet : Pinned {
+ public:
+  Outlet(PathContext& context, const FlowClass& owner, DrawStream draws)
+      : context_(context), slots_(owner, draws, context.ledger) {}
+
+  SlotStage& slots() noexcept { return slots_; }
+
+  // Takes a record that left the rate stage at `start`, which is not before any time that it has advanced to.
+  void add(Record& record, Time start) noexcept;
+  void advance(Time now) noexcept {
+    if (next_step_ <= now) step_until(now);
+  }
+  // No later than the next time at which advancing does something.
+  Time next_step() const noexcept { return next_step_; }
+
+  // Frames that are due but for their slots.
+  Amount waiting() const noexcept { return waiting_amount_; }
+  // Those whose deadlines it has advanced to, in order.
+  RecordList& ready() noexcept { return ready_; }
+  const RecordList& ready() const noexcept { return ready_; }
+
+  // Calls `give_up` with every record, and forgets them.
+  template <class GiveUp>
+  void clear(GiveUp give_up) noexcept {
+    while (Record* const record = wheel_.pop_due(never)) give_up(*record);
+    for (RecordList* const list : {&line_, &held_, &waiting_, &ready_}) {
+      while (!list->empty()) give_up(list->take_front());
+    }
+  }
+
+ private:
+  void step_until(Time now) noexcept;
+  Record* next_from_line(Time limit) noexcept;
+  void hold(Record& record) noexcept;
+  void pass(Record& record, Time time) noexcept;
+  bool overtakes(Record& passer, Record& held) noexcept;
+  void emit(Record& record, Time time) noexcept;
+
+  PathContext& context_;
+  // The delay line: records whose deadlines rise, and those that would break that order.
+  RecordList line_;
+  TimingWheel<RecordList> wheel_;
+  RecordList held_;  // for followers, until their times
+  SlotStage slots_;
+  RecordList waiting_;
+  Amount waiting_amount_;
+  RecordList ready_;
+  Time next_step_ = never;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,261 @@
+#include "shape/shaper.h"
+
+#include <algorithm>
+
+#include "packet/edits.h"
+#include "shape/decider.h"
+
+namespace linksmith {
+namespace {
+
+// Whether a rule's own keys stand in for a pattern of the direction.
+bool overrides(const FlowRule& rule, Effect effect) {
+  using enum Effect;
+  if (effect == rate || effect == queue) return rule.has_own_queue();
+  if (effect == delay || effect == jitter) return rule.change.sets(effect == delay ? "delay" : "jitter");
+  return effect == loss_rate && rule.change.sets("loss");
+}
+
+}  // namespace
+
+Shaper::Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor)
+    : settings_(settings),
+      conductor_(conductor),
+      ledger_(settings.index, settings.taps, keeper),
+      conditions_(settings.shaping) {
+  context_.patterns.reserve(settings.shaping.all_patterns().size());  // classes point into it
+  add_class(nullptr, pool);
+  for (const FlowRule& rule : settings.shaping.flows) add_class(&rule, pool);
+  for (const ClockStarter& starter : settings.starters) starters_.push_back(&starter);
+  follows_conductor_ = !settings.cues.empty() ||
+                       std::ranges::count(context_.patterns, Effect::trigger, &PatternRun::effect) != 0;
+  resolve_classes({});
+  steer({});
+  trace_waits_ = std::ranges::any_of(context_.classes,
+                                     [](const FlowClass& flow) { return flow.conditions.trace != nullptr; });
+  conductor.join(*this, settings, context_.patterns);
+}
+
+void Shaper::add_class(const FlowRule* rule, ChunkPool& pool) {
+  const auto number = static_cast<std::uint16_t>(context_.classes.size());
+  const DrawStream draws = settings_.draws.named(rule == nullptr ? "" : rule->name);
+  FlowClass& flow = context_.classes.emplace_back(rule, number, draws);
+  context_.by_rule.push_back(&flow);
+  FlowClass& link = context_.classes.front();
+  const bool own_queue = rule == nullptr || rule->has_own_queue();
+  flow.pipe =
+      own_queue ? pipes_.emplace_back(std::make_unique<Pipe>(context_, flow, draws, pool)).get() : link.pipe;
+  if (rule != nullptr && !rule->bypass) {
+    const Change& keys = rule->change;
+    if (!keys.sets("policer")) flow.policer = link.policer;
+    if (!own_queue && !keys.sets("delay") && !keys.sets("jitter") && !rule->has_pattern(Effect::delay))
+      flow.latest_deadline = link.latest_deadline;
+    flow.patterns = link.patterns;
+    std::ranges::copy_if(link.ruling, std::back_inserter(flow.ruling),
+                         [&](const PatternRun* run) { return !overrides(*rule, run->effect()); });
+    std::ranges::copy_if(link.steering, std::back_inserter(flow.steering),
+                         [&](const PatternRun* run) { return !overrides(*rule, run->effect()); });
+  }
+  for (const PatternUse& use : rule == nullptr ? settings_.shaping.patterns : rule->patterns) {
+    PatternRun& run =
+        context_.patterns.emplace_back(use, static_cast<std::uint16_t>(context_.patterns.size() + 1), number);
+    if (use.effect() == Effect::slot) {
+      flow.pipe->outlet().slots().add(run);
+      continue;
+    }
+    flow.patterns.push_back(&run);
+    if (use.effect() != Effect::trigger) (use.steers() ? flow.steering : flow.ruling).push_back(&run);
+  }
+}
+
+void Shaper::begin(Time now) noexcept {
+  if (settings_.shaping.trace_start == ClockStart::run) conductor_.start_clock({settings_.index, 0}, now);
+  for (const PatternRun& pattern : context_.patterns) {
+    if (pattern.use().start == ClockStart::run)
+      conductor_.start_clock({settings_.index, pattern.number()}, now);
+  }
+}
+
+void Shaper::start_clock(std::uint16_t number, Time now) noexcept {
+  Time& origin = number == 0 ? trace_origin_ : context_.patterns[number - 1U].shared().origin;
+  if (origin == never) origin = now;
+}
+
+void Shaper::post(const Change* change, Time time) noexcept {
+  if (inbox_.full()) settle(inbox_.front().time);
+  inbox_.push_back({change, std::max(time, inbox_.empty() ? clock_ : inbox_.back().time)});
+}
+
+void Shaper::resolve_classes(Time now) noexcept {
+  for (FlowClass& flow : context_.classes) {
+    flow.conditions = flow.bypasses() ? Conditions{} : conditions_;
+    if (flow.rule != nullptr) flow.rule->change.apply_to(flow.conditions);
+    flow.random.use(flow.conditions);
+    flow.own_policer.retune(now, flow.conditions.policer.rate, flow.conditions.policer.burst);
+  }
+}
+
+void Shaper::steer(Time now) noexcept {
+  next_steering_ = never;
+  for (FlowClass& flow : context_.classes) {
+    Level rate;
+    flow.timed_delay = {};
+    for (PatternRun* const pattern : flow.steering) {
+      Standing& standing = pattern->shared();
+      const std::uint64_t position = standing.position_at(now);
+      const Level level{position == 0 ? own_value : standing.cursor.level_at(position), pattern->number()};
+      if (level.value != own_value) (pattern->effect() == Effect::rate ? rate : flow.timed_delay) = level;
+      next_steering_ =
+          std::min(next_steering_, standing.time_of(position == 0 ? 1 : standing.cursor.next_step(position)));
+    }
+    if (&flow.pipe->owner() == &flow)
+      flow.pipe->tune(now, rate, trace_origin_ <= now ? trace_origin_ : never);
+  }
+}
+
+bool Shaper::rests(Time now) const noexcept {
+  return std::ranges::all_of(pipes_, [now](const auto& pipe) { return pipe->rests(now); });
+}
+
+void Shaper::settle(Time now) noexcept {
+  now = std::max(now, clock_);
+  while (true) {
+    const Time posted = inbox_.empty() ? never : inbox_.front().time;
+    const Time time = std::max(std::min(posted, next_steering_), clock_);
+    if (time > now) break;
+    for (const auto& pipe : pipes_) pipe->advance(time - Duration(1));
+    // While nothing is queued, only the last of the steps matters.
+    if (const Time skip_to = std::min(posted, now); skip_to > time && rests(time)) {
+      next_steering_ = skip_to;
+      continue;
+    }
+    clock_ = time;
+    if (posted <= time) {
+      for (; !inbox_.empty() && inbox_.front().time <= time; inbox_.pop_front()) {
+        if (inbox_.front().change != nullptr) inbox_.front().change->apply_to(conditions_);
+      }
+      resolve_classes(time);
+    }
+    steer(time);
+  }
+  for (const auto& pipe : pipes_) pipe->advance(now);
+  clock_ = now;
+}
+
+Time Shaper::next_deadline() const noexcept {
+  Time next = inbox_.empty() ? never : inbox_.front().time;
+  if (follows_conductor_) next = std::min(next, conductor_.next_firing());
+  if (next_steering_ < next && !rests(clock_)) next = next_steering_;
+  for (const auto& pipe : pipes_) {
+    const RecordList& ready = pipe->outlet().ready();
+    next = std::min(next, ready.empty() ? pipe->next_step() : ready.front().time);
+  }
+  return next;
+}
+
+FlowClass& Shaper::classify(const Packet& packet) noexcept {
+  for (FlowClass* const flow : std::span(context_.by_rule).subspan(1)) {
+    if (!flow->rule->match || flow->rule->match->matches(packet.bytes, packet.length)) return *flow;
+  }
+  return *context_.by_rule.front();
+}
+
+void Shaper::start_clocks(Packet& packet) noexcept {
+  if (std::exchange(trace_waits_, false)) conductor_.start_clock({settings_.index, 0}, packet.arrival);
+  std::erase_if(starters_, [&](const ClockStarter* starter) {
+    const auto matches = [&](const Filter& filter) { return filter.matches(packet.bytes, packet.length); };
+    const bool starts =
+        std::ranges::all_of(starter->filters, matches) && (!starter->needs_tcp_data || packet.has_tcp_data());
+    if (starts) conductor_.start_clock(starter->clock, packet.arrival);
+    return starts;
+  });
+}
+
+// Triggers fire and clocks start before the packet meets any effect.
+void Shaper::count(Packet& packet, FlowClass& flow) noexcept {
+  packet.ticket.position = ++position_;
+  packet.rule_position = ++flow.position;
+  if (trace_waits_ || !starters_.empty()) start_clocks(packet);
+  for (PatternRun* const pattern : flow.patterns) {
+    const PatternId id{settings_.index, pattern->number()};
+    if (pattern->count(packet)) conductor_.start_clock(id, packet.arrival);
+    Standing* const standing = pattern->current();
+    if (pattern->effect() != Effect::trigger || standing == nullptr ||
+        (pattern->use().timed() && !pattern->use().per_flow))
+      continue;
+    for (PatternCursor& cursor = standing->cursor; cursor.hit() <= standing->position; cursor.advance()) {
+      ledger_.log({.value = cursor.value(), .pattern = id.number, .deed = Deed::trigger}, packet);
+      conductor_.fire({packet.arrival, id, cursor.hit(), cursor.value()});
+    }
+  }
+  if (!inbox_.empty() || conductor_.next_firing() <= packet.arrival) advance(packet.arrival);
+}
+
+bool Shaper::decide(Packet& packet) noexcept {
+  FlowClass& flow = classify(packet);
+  packet.ticket.rule = flow.number;
+  const bool counted = !flow.bypasses() && !conditions_.exempt.matches(packet.bytes, packet.length);
+  if (counted) count(packet, flow);
+  std::optional<Drop> refusal;
+  if (over_mtu(packet.bytes, packet.length, conditions_.mtu.value_or(no_mtu))) refusal = Drop::mtu;
+  if (conditions_.down || flow.conditions.down) refusal = Drop::down;
+  if (counted) return linksmith::decide(packet, flow, refusal, ledger_);
+  if (refusal) ledger_.drop(*refusal, packet);
+  decide_exempt(packet, flow);
+  return !refusal;
+}
+
+void Shaper::corrupt(Packet& packet) noexcept {
+  linksmith::corrupt(packet, context_.class_of(packet.ticket), ledger_);
+}
+
+Pipe* Shaper::offer(Packet& packet, std::uint32_t& charged) noexcept {
+  Ticket& ticket = packet.ticket;
+  FlowClass& flow = context_.class_of(ticket);
+  Pipe& pipe = *flow.pipe;
+  const auto drop = [&](Drop reason, std::uint16_t pattern = 0) -> Pipe* {
+    ledger_.drop(reason, packet, pattern);
+    return nullptr;
+  };
+  charged = pipe.owner().conditions.charge(packet.length);
+  if (flow.conditions.policer.rate.limited()) {
+    if (!flow.policer->takes_at_once(packet.arrival, charged)) return drop(Drop::policer);
+    flow.policer->send(packet.arrival, charged);
+  }
+  ticket.may_mark = flow.conditions.ecn && is_ecn_capable(packet.bytes);
+  if (pipe.owner().conditions.aqm.draws() && ticket.counts()) {
+    Signal signal = pipe.judge(packet, charged, flow.random.aqm_draw(packet.rule_position));
+    if (signal == Signal::congestion && !ticket.may_mark) signal = Signal::drop;
+    if (signal != Signal::none)
+      ledger_.decided(Effect::aqm, flow.number, packet.rule_position, 0, signal == Signal::congestion);
+    if (signal > packet.signal)
+      std::tie(packet.signal, packet.signal_pattern) = std::pair(signal, std::uint16_t{0});
+  }
+  if (packet.signal == Signal::drop || (packet.signal == Signal::congestion && !is_ecn_capable(packet.bytes)))
+    return drop(Drop::aqm, packet.signal_pattern);
+  if (!pipe.has_room(packet, charged)) return drop(Drop::queue);
+  if (packet.signal == Signal::congestion) {
+    mark_congestion(packet.bytes);
+    ++ledger_.accounts.marked;
+    ledger_.log({.pattern = packet.signal_pattern, .deed = Deed::mark, .reason = Drop::aqm}, packet);
+  }
+  if (ticket.early || ticket.followers != 0) {
+    ++ledger_.accounts.reordered;
+    ledger_.log({.value = ticket.followers, .pattern = ticket.reorder_pattern, .deed = Deed::reorder},
+                packet);
+  }
+  return &pipe;
+}
+
+void Shaper::clear() noexcept {
+  for (const auto& pipe : pipes_) pipe->clear();
+}
+
+std::vector<PatternResult> Shaper::pattern_results(Time end) const {
+  std::vector<PatternResult> results;
+  results.reserve(context_.patterns.size());
+  for (const PatternRun& pattern : context_.patterns) results.push_back(pattern.result(end));
+  return results;
+}
+
+}  // namespace linksmith

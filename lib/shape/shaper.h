@@ -1,0 +1,87 @@
+// The full path of a direction, apart from moving frames in and out of their store. It sorts packets into
+// classes and pipes, and keeps the one logical clock that all its stages follow.
+#pragma once
+
+#include <boost/circular_buffer.hpp>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "shape/conductor.h"
+#include "shape/pipe.h"
+
+namespace linksmith {
+
+class Shaper : Pinned {
+ public:
+  // All four must outlive it.
+  Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor);
+
+  Ledger& ledger() noexcept { return ledger_; }
+  const Accounts& accounts() const noexcept { return ledger_.accounts; }
+  Time clock() const noexcept { return clock_; }
+
+  // Does all that is due by `now`: at equal times, changes first. The clock never goes back.
+  void advance(Time now) noexcept {
+    conductor_.run_until(now);
+    settle(now);
+  }
+  Time next_deadline() const noexcept;
+
+  // A packet that arrives at the clock's time goes through these in turn. False or null means that it was
+  // dropped.
+  bool decide(Packet& packet) noexcept;
+  void corrupt(Packet& packet) noexcept;
+  Pipe* offer(Packet& packet, std::uint32_t& charged) noexcept;
+
+  // The pipe that has the earliest frame that is due, or null.
+  Pipe* first_ready() noexcept {
+    Pipe* first = nullptr;
+    for (const auto& pipe : pipes_) {
+      const RecordList& ready = pipe->outlet().ready();
+      if (!ready.empty() && (first == nullptr || ready.front().time < first->outlet().ready().front().time))
+        first = pipe.get();
+    }
+    return first;
+  }
+
+  void clear() noexcept;
+  std::vector<PatternResult> pattern_results(Time end) const;
+
+  // For the conductor. A null change only has the patterns read again.
+  void begin(Time now) noexcept;
+  void start_clock(std::uint16_t number, Time now) noexcept;
+  void post(const Change* change, Time time) noexcept;
+
+ private:
+  struct Posted {
+    const Change* change;
+    Time time;
+  };
+
+  void add_class(const FlowRule* rule, ChunkPool& pool);
+  void settle(Time now) noexcept;
+  bool rests(Time now) const noexcept;
+  void resolve_classes(Time now) noexcept;
+  void steer(Time now) noexcept;
+  FlowClass& classify(const Packet& packet) noexcept;
+  void count(Packet& packet, FlowClass& flow) noexcept;
+  void start_clocks(Packet& packet) noexcept;
+
+  const DirectionSettings& settings_;
+  Conductor& conductor_;
+  Ledger ledger_;
+  PathContext context_{ledger_};
+  std::vector<std::unique_ptr<Pipe>> pipes_;
+  Conditions conditions_;
+  boost::circular_buffer<Posted> inbox_{64};
+  std::vector<const ClockStarter*> starters_;  // that have not yet matched
+  bool trace_waits_ = false;
+  bool follows_conductor_ = false;
+  Time trace_origin_ = never;
+  Time next_steering_ = never;
+  Time clock_{};
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,91 @@
+#include "topology/advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/units.h"
+#include "topology/port_name.h"
+
+namespace linksmith {
+namespace {
+
+// Whether a pattern, a flow rule or a trigger of the direction may give what its own key does not.
+bool may_get(const Shaping& shaping, Effect effect, bool (*has)(const Conditions&)) {
+  bool found = std::ranges::count(shaping.all_patterns(), effect, &PatternUse::effect) != 0;
+  for_each_set_of_keys(shaping, [&](const Conditions& keys) { found = found || has(keys); });
+  return found;
+}
+
+void advise_on_idle_keys(const Shaping& shaping, const std::string& name, std::vector<std::string>& advice) {
+  const auto idle = [&](bool is_set, std::string_view key, std::string_view needs) {
+    if (is_set) advice.push_back(fmt::format("{}: {} has no effect without {}", name, key, needs));
+  };
+  if (!may_get(shaping, Effect::rate, [](const Conditions& keys) { return keys.nominal_rate().limited(); })) {
+    const bool slots = may_get(shaping, Effect::slot, [](const Conditions& keys) { return keys.slot.on(); });
+    idle(shaping.queue && !slots, "queue", "a rate");
+    idle(shaping.burst != 0, "burst", "a rate");
+    idle(shaping.aqm.kind != Aqm::Kind::none, "aqm", "a rate");
+  }
+  bool has_slots = false;
+  for_each_set_of_keys(shaping, [&](const Conditions& keys) { has_slots = has_slots || keys.slot.on(); });
+  idle(!has_slots && std::ranges::count(shaping.all_patterns(), Effect::slot, &PatternUse::effect) != 0,
+       "a slot pattern", "the key 'slot'");
+  idle(shaping.trace && shaping.burst != 0, "burst", "a rate, and a trace has none");
+  if (!may_get(shaping, Effect::jitter,
+               [](const Conditions& keys) { return keys.jitter > Duration::zero(); })) {
+    idle(shaping.distribution != nullptr, "distribution", "jitter");
+    idle(shaping.jitter_correlation.fraction > 0, "jitter_correlation", "jitter");
+  }
+  if (!may_get(shaping, Effect::delay,
+               [](const Conditions& keys) { return keys.delay + keys.jitter > Duration::zero(); }))
+    idle(shaping.reorder.distance == skips_delay, "early reordering", "a delay");
+}
+
+}  // namespace
+
+std::vector<std::string> advice_on(const LinkDirection& direction) {
+  const Shaping& shaping = direction.shaping();
+  const std::string name = direction.name().text();
+  const std::uint64_t frame = shaping.mtu.value_or(default_mtu) + ethernet_header_size;
+  const QueueSize queue = direction.queue();
+  std::vector<std::string> advice = shaping.notes;
+  advise_on_idle_keys(shaping, name, advice);
+  if (!shaping.queue && queue.amount * frame < direction.bdp() / 10) {
+    advice.push_back(
+        fmt::format("{}: the default queue of {} packets is under a tenth of the bandwidth-delay "
+                    "product (bdp) of {}, so TCP will not fill the link; set queue, for example to bdp",
+                    name, queue.amount, rounded_bytes(direction.bdp())));
+  } else if (shaping.nominal_rate().limited() && shaping.queue && shaping.queue->amount != 0 &&
+             queue.unit == QueueSize::Unit::bytes && queue.amount < frame) {
+    advice.push_back(fmt::format("{}: the queue comes to {} bytes, so no full-size frame can wait in it",
+                                 name, queue.amount));
+  }
+  if (const auto& port = direction.link().ports[direction.side()];
+      port && sits_on_interface(parse_port_name(port->value))) {
+    advice.push_back(
+        fmt::format("{} passes on what offloads leave unfinished, which breaks TCP from a veth; name the "
+                    "interface itself as the port, or turn the sender's tx offloads off",
+                    port->value));
+  }
+  if (shaping.jitter > shaping.delay &&
+      std::ranges::count(shaping.patterns, Effect::delay, &PatternUse::effect) == 0) {
+    advice.push_back(name +
+                     ": the jitter is more than the delay; draws below 0 become 0, which raises the mean");
+  }
+  return advice;
+}
+
+std::vector<std::string> advice_on(const Topology& topology) {
+  std::vector<std::string> advice;
+  std::set<std::string> given;
+  for (const LinkDirection& direction : topology.directions()) {
+    for (std::string& line : advice_on(direction)) {
+      if (given.insert(line).second) advice.push_back(std::move(line));
+    }
+  }
+  return advice;
+}
+
+}  // namespace linksmith

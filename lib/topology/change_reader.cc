@@ -1,0 +1,74 @@
+#include "topology/change_reader.h"
+
+#include <fmt/core.h>
+
+#include "base/phrase.h"
+#include "base/spelling.h"
+#include "topology/keys.h"
+#include "topology/netem.h"
+
+namespace linksmith {
+namespace {
+
+NetemKeys read_netem(const YamlEntry& entry, KeyExtras& extras) {
+  std::string text;
+  for (const YamlEntry& item : entry.items()) text += item.text() + ' ';
+  NetemKeys netem = at_place(entry.value_place(), [&] { return translate_netem(text); });
+  if (netem.seed) extras.seed = netem.seed;
+  for (const std::string& note : netem.notes) extras.notes.push_back(entry.place().text + ": " + note);
+  return netem;
+}
+
+std::string text_of_trace(const YamlEntry& entry, KeyExtras& extras) {
+  if (!entry.is_map()) return entry.text();
+  const std::vector<YamlEntry> parts = entry.entries(std::to_array<std::string_view>({"file", "start"}));
+  if (const YamlEntry* const start = find_entry(parts, "start"))
+    extras.trace_start =
+        read_entry(*start, [](std::string_view text) { return choose<ClockStart>(text, clock_start_names); });
+  const YamlEntry* const file = find_entry(parts, "file");
+  if (file == nullptr) entry.refuse("the 'file' is missing");
+  return file->text();
+}
+
+bool has_parts(std::string_view key) {
+  constexpr auto keys = std::to_array<std::string_view>(
+      {"cell", "aqm", "policer", "slot", "loss", "duplicate", "corrupt", "reorder"});
+  return std::ranges::count(keys, key) != 0;
+}
+
+}  // namespace
+
+std::vector<std::string_view> key_names_with(std::vector<std::string_view> others) {
+  for (const LinkKey& key : link_keys()) others.push_back(key.name);
+  others.emplace_back("netem");
+  return others;
+}
+
+Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyExtras& extras) {
+  const YamlEntry* const netem_entry = find_entry(entries, "netem");
+  const NetemKeys netem = netem_entry == nullptr ? NetemKeys{} : read_netem(*netem_entry, extras);
+  Change change;
+  for (const LinkKey& key : link_keys()) {
+    const YamlEntry* const entry = find_entry(entries, key.name);
+    const auto translated = netem.keys.find(key.name);
+    if (entry == nullptr && translated == netem.keys.end()) continue;
+    if (entry == nullptr) {
+      at_place({fmt::format("{}: {}", netem_entry->value_place().text, key.name)},
+               [&] { key.read(change.values, translated->second, files); });
+    } else {
+      // netem only implies that its jitter reorders.
+      if (translated != netem.keys.end() && key.name != "jitter_reorders")
+        entry->refuse("the netem list sets this too; keep one");
+      const std::string text = key.name == "trace"   ? text_of_trace(*entry, extras)
+                               : has_parts(key.name) ? entry->phrase()
+                                                     : entry->text();
+      at_place(entry->value_place(), [&] { key.read(change.values, text, files); });
+      if (change.values.trace && change.values.rate.limited())
+        entry->refuse("a trace takes the place of the rate; keep one");
+    }
+    change.keys.push_back({key.name, key.copy});
+  }
+  return change;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,33 @@
+// The files that a topology's keys name. Each is read once, however many links use it.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "pattern/distribution.h"
+#include "pattern/pattern_file.h"
+#include "pattern/trace.h"
+
+namespace linksmith {
+
+// Every method throws an InputError for a file that cannot be used.
+class KeyFiles {
+ public:
+  // Names are relative to `directory`.
+  explicit KeyFiles(std::filesystem::path directory) : directory_(std::move(directory)) {}
+
+  const PatternFile& pattern(std::string_view name);
+  std::shared_ptr<const Trace> trace(std::string_view name);
+  // A computed one, a file, or one of the tables that iproute2 installs. Null for "uniform".
+  std::shared_ptr<const Distribution> distribution(std::string_view name);
+
+ private:
+  std::filesystem::path directory_;
+  std::map<std::filesystem::path, PatternFile> patterns_;
+  std::map<std::filesystem::path, std::shared_ptr<const Trace>> traces_;
+  std::map<std::filesystem::path, std::shared_ptr<const Distribution>> distributions_;
+};
+
+}  // namespace linksmith

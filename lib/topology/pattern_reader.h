@@ -1,0 +1,16 @@
+// Reads a `patterns` list: files, inline patterns, how each applies, and what its triggers do.
+#pragma once
+
+#include <vector>
+
+#include "shape/shaping.h"
+#include "topology/change_reader.h"
+
+namespace linksmith {
+
+inline constexpr auto sides_names = std::to_array<std::string_view>({"forward", "reverse", "both"});
+
+// Throws an InputError that begins with the place.
+std::vector<PatternUse> read_patterns(const YamlEntry& list, KeyFiles& files, KeyExtras& extras);
+
+}  // namespace linksmith

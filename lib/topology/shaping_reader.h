@@ -1,0 +1,26 @@
+// Reads all that a link, or one of its directions, says about shaping.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "shape/shaping.h"
+#include "topology/change_reader.h"
+
+namespace linksmith {
+
+class ShapingReader {
+ public:
+  // Files are relative to `directory`.
+  explicit ShapingReader(std::filesystem::path directory) : files_(std::move(directory)) {}
+
+  // Each key among the entries replaces that of `shaping`. Throws an InputError that begins with the place.
+  Shaping read(const std::vector<YamlEntry>& entries, Shaping shaping);
+
+ private:
+  FlowRule read_rule(const YamlEntry& item, KeyExtras& extras);
+
+  KeyFiles files_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,15 @@
+// Writes a direction's keys, patterns and flow rules as YAML that reads back as the same.
+#pragma once
+
+#include <yaml-cpp/emitter.h>
+
+#include <filesystem>
+
+#include "shape/shaping.h"
+
+namespace linksmith {
+
+// Files go by their absolute paths, or by their bare names if they are in the directory `home`.
+void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const std::filesystem::path& home);
+
+}  // namespace linksmith

@@ -35,7 +35,10 @@ class Ledger : Pinned {
     if (taps_.log != nullptr) send(event, Ticket::of(record), keeper.bytes_of(record), record.length());
   }
   void log(const Event& event) const noexcept {
-    if (taps_.log != nullptr) send(event, Ticket{.rule = event.rule}, {}, 0);
+    if (taps_.log == nullptr) return;
+    Ticket ticket;
+    ticket.rule = event.rule;
+    send(event, ticket, {}, 0);
   }
 
   void drop(Drop reason, const Packet& packet, std::uint16_t pattern = 0) noexcept {

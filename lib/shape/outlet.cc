@@ -67,7 +67,7 @@ void Outlet::step_until(Time now) noexcept {
   while (!waiting_.empty() && waiting_.front().time <= now) {
     Record& record = waiting_.take_front();
     waiting_amount_.remove(record.length());
-    ready_.push_back(record);
+    make_ready(record);
   }
   next_step_ = std::min({first_time(line_), wheel_.next_deadline(), first_time(held_), first_time(waiting_)});
 }
@@ -116,9 +116,14 @@ bool Outlet::overtakes(Record& passer, Record& held) noexcept {
 
 void Outlet::emit(Record& record, Time time) noexcept {
   record.time = slots_.place(time, record.length());
-  if (record.time == time && waiting_.empty()) return ready_.push_back(record);
+  if (record.time == time && waiting_.empty()) return make_ready(record);
   waiting_amount_.add(record.length());
   waiting_.push_back(record);
+}
+
+void Outlet::make_ready(Record& record) noexcept {
+  Ticket::of(record).turn = context_.arrivals;
+  ready_.push_back(record);
 }
 
 }  // namespace linksmith

@@ -20,6 +20,7 @@ struct PathContext {
   std::deque<FlowClass> classes{};
   std::vector<FlowClass*> by_rule{};
   std::vector<PatternRun> patterns{};
+  std::uint64_t arrivals = 0;
 
   FlowClass& class_of(const Ticket& ticket) noexcept { return *by_rule[ticket.rule]; }
 };
@@ -61,6 +62,7 @@ class Outlet : Pinned {
   void pass(Record& record, Time time) noexcept;
   bool overtakes(Record& passer, Record& held) noexcept;
   void emit(Record& record, Time time) noexcept;
+  void make_ready(Record& record) noexcept;
 
   PathContext& context_;
   // The delay line: records whose deadlines rise, and those that would break that order.

@@ -192,6 +192,7 @@ void Shaper::count(Packet& packet, FlowClass& flow) noexcept {
 }
 
 bool Shaper::decide(Packet& packet) noexcept {
+  ++context_.arrivals;
   FlowClass& flow = classify(packet);
   packet.ticket.rule = flow.number;
   const bool counted = !flow.bypasses() && !conditions_.exempt.matches(packet.bytes, packet.length);

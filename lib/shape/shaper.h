@@ -34,12 +34,16 @@ class Shaper : Pinned {
   void corrupt(Packet& packet) noexcept;
   Pipe* offer(Packet& packet, std::uint32_t& charged) noexcept;
 
-  // The pipe that has the earliest frame that is due, or null.
+  // The pipe that has the earliest frame that is due, or null. At equal times, it is the one that was ready
+  // first, so the order does not depend on how often this is asked.
   Pipe* first_ready() noexcept {
+    const auto rank = [](Pipe& pipe) {
+      Record& record = pipe.outlet().ready().front();
+      return std::pair(record.time, Ticket::of(record).turn);
+    };
     Pipe* first = nullptr;
     for (const auto& pipe : pipes_) {
-      const RecordList& ready = pipe->outlet().ready();
-      if (!ready.empty() && (first == nullptr || ready.front().time < first->outlet().ready().front().time))
+      if (!pipe->outlet().ready().empty() && (first == nullptr || rank(*pipe) < rank(*first)))
         first = pipe.get();
     }
     return first;

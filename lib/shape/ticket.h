@@ -20,7 +20,10 @@ struct alignas(sizeof(Record)) Ticket {
   std::uint64_t position = 0;  // in the direction; 0 for a frame that takes none
   std::uint64_t delay = own_value;
   std::uint64_t rate = own_value;
-  Duration jitter{};
+  union {
+    Duration jitter{};   // until it has its deadline
+    std::uint64_t turn;  // once it is ready: how many frames had come to the direction by then
+  };
   std::uint16_t rule = 0;
   std::uint16_t delay_pattern = 0;
   std::uint16_t rate_pattern = 0;

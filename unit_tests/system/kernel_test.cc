@@ -121,11 +121,13 @@ TEST_F(Hosts, APatternCountsTheUsersPacketsNotArpOrDiscovery) {
 
 TEST_F(Hosts, EachRealConnectionLosesItsThirdDataSegmentAndSendsItAgain) {
   const Scratch scratch;
-  const std::string net =
-      scratch.write("net.yaml",
-                    "links:\n  wan: {between: [c, s], ports: {c: left, s: right}, delay: 2ms, "
-                    "forward: {patterns: [{at: 3, per_flow: true, count: tcp-data}]}}\n");
-  for (const char* address : {"192.0.2.2", "2001:db8::2"}) {
+  for (const std::string address : {"192.0.2.2", "2001:db8::2"}) {
+    // The filter leaves out the last round's connections, which may still be closing.
+    const std::string net =
+        scratch.write("net.yaml",
+                      "links:\n  wan: {between: [c, s], ports: {c: left, s: right}, delay: 2ms, "
+                      "forward: {patterns: [{at: 3, per_flow: true, count: tcp-data, match: 'host " +
+                          address + "'}]}}\n");
     Running run(linksmith({"run", net, "--packet-log", scratch.path("log"), "--json"}));
     ASSERT_TRUE(run.ready());
     Running listener(server().in({"iperf3", "--server", "--one-off", "--forceflush"}));
@@ -141,14 +143,14 @@ TEST_F(Hosts, EachRealConnectionLosesItsThirdDataSegmentAndSendsItAgain) {
 
 TEST_F(Hosts, ACorruptedPayloadGetsPastTheKernelsChecksums) {
   Running run(between_the_veths(
-      {"--flow", "{match: 'src host 192.0.2.1 or src host 2001:db8::1', corrupt: 100% payload}"}));
+      {"--flow", "{match: 'icmp[0] = 8 or icmp6[0] = 128', corrupt: 100% payload}", "--seed", "1"}));
   ASSERT_TRUE(run.ready());
   for (const char* address : {"192.0.2.2", "2001:db8::2"}) {
+    // ping compares all but the first 16 bytes with what it sent.
     const std::string text =
-        output_of(client().in({"ping", "-n", "-w", "100", "-c", "1", "-s", "8", address}));
-    EXPECT_TRUE(contains(text, "1 received"));
+        output_of(client().in({"ping", "-n", "-w", "100", "-c", "1", "-s", "1000", address}));
+    EXPECT_TRUE(contains(text, "wrong data byte")) << text;
   }
-  EXPECT_GE(result_in(run.interrupt())["directions"][0]["corrupted"], 2);
 }
 
 TEST_F(Hosts, TcpFillsTheLinkWithFramesOfTheMtu) {

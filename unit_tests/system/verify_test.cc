@@ -15,12 +15,26 @@ Json verified(const Words& arguments, int status) {
   return result;
 }
 
-TEST(Verify, EveryExampleHolds) {
+TEST(Verify, TheDemoHolds) {
+  const Json result = verified({LINKSMITH_SOURCE "/configs/wan.yaml", "--in-process"}, 0);
+  EXPECT_EQ(result["mode"], "in-process");
+  for (const Json& check : result["checks"]) EXPECT_EQ(check["verdict"], "pass") << check;
+}
+
+TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator(LINKSMITH_SOURCE "/configs")) {
-    const Json result = verified({file.path(), "--in-process"}, 0);
-    EXPECT_EQ(result["mode"], "in-process");
-    for (const Json& check : result["checks"]) EXPECT_EQ(check["verdict"], "pass") << file << check;
+    const Outcome outcome = outcome_of(linksmith({"verify", "--json", "--seed", "1", file.path()}));
+    const Json result = Json::parse(outcome.output);
+    int passed = 0;
+    for (const Json& check : result["checks"]) {
+      passed += check["verdict"] == "pass" ? 1 : 0;
+      EXPECT_TRUE(check["verdict"] == "pass" ||
+                  (check["verdict"] == "skipped" && contains(check["reason"], "no expectation for")))
+          << file << check;
+    }
+    EXPECT_EQ(outcome.status, passed == 0 ? 3 : 0) << file;
+    EXPECT_EQ(result["warnings"], Json::array()) << file;
     ++examples;
   }
   EXPECT_GT(examples, 0);

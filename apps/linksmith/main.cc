@@ -11,7 +11,7 @@
 namespace linksmith {
 namespace {
 
-constexpr auto subcommands = std::to_array<Subcommand>({
+constexpr auto commands = std::to_array<Subcommand>({
     {"run", "Emulate links between ports", run_command},
     {"replay", "Shape a capture in virtual time", replay_command},
     {"verify", "Measure a network against its description", verify_command},
@@ -26,7 +26,7 @@ int run_program(Arguments arguments) {
   if (!arguments.empty() && arguments.front() == "--version") {
     fmt::print("linksmith {} ({})\n", LINKSMITH_VERSION, dpdk_version());
   } else {
-    status = dispatch("linksmith", subcommands, arguments);
+    status = dispatch("linksmith", commands, arguments);
   }
   checked(std::fflush(stdout), "write to standard output");
   return status;

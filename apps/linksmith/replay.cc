@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Usage usage{
+constexpr Usage replay_usage{
     "replay", "[TOPOLOGY] --in FILE --out FILE [OPTIONS]",
     "Send a capture through one direction of a link in virtual time, and stamp each frame with its\n"
     "exact departure. Without a topology file, the flags describe the link.",
@@ -44,7 +44,7 @@ const Link& chosen_link(const Topology& topology, const CommandLine& line) {
 }  // namespace
 
 int replay_command(Arguments arguments) {
-  CommandLine line(usage);
+  CommandLine line(replay_usage);
   line.option("in", "FILE", "a pcap or pcapng capture of Ethernet frames");
   line.option("out", "FILE", "the nanosecond pcap to write");
   line.option("link", "NAME", "which of the topology's links");

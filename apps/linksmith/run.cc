@@ -27,7 +27,7 @@ using namespace std::chrono_literals;
 constexpr int own_failure = 125;
 constexpr Duration tick = 20ms;
 
-constexpr Usage usage{
+constexpr Usage run_usage{
     "run", "[TOPOLOGY] [OPTIONS] [-- COMMAND...]",
     "Emulate links between ports until Ctrl-C, --duration, or the end of COMMAND. Without a topology\n"
     "file, the flags describe one link, alike in both directions.",
@@ -82,7 +82,7 @@ void watch(Emulator& emulator, const Topology& topology, Time end, UserCommand* 
 }
 
 int run(Arguments arguments, Arguments command_words) {
-  CommandLine line(usage);
+  CommandLine line(run_usage);
   line.add("port", CommandLine::Takes::many_values, "SPEC",
            "a PCI address, a kernel interface or a DPDK virtual device; give two");
   add_link_options(line);

@@ -12,16 +12,17 @@
 namespace linksmith {
 namespace {
 
-constexpr Usage usage{"topology show", "FILE [--format FORMAT]",
-                      "Check a topology file, and print the effective network, direction by direction.",
-                      "linksmith topology show configs/wan.yaml"};
+constexpr Usage topology_usage{
+    "topology show", "FILE [--format FORMAT]",
+    "Check a topology file, and print the effective network, direction by direction.",
+    "linksmith topology show configs/wan.yaml"};
 
 constexpr auto format_names = std::to_array<std::string_view>({"table", "json", "yaml", "ltmap", "dot"});
 constexpr std::array writers{topology_as_table, topology_as_json, topology_as_yaml, topology_as_ltmap,
                              topology_as_dot};
 
-int show(Arguments arguments) {
-  CommandLine line(usage);
+int show_topology(Arguments arguments) {
+  CommandLine line(topology_usage);
   line.option("format", "FORMAT", "table (the default), json, yaml, ltmap or dot");
   line.flag("json", "the same as --format json");
   if (!line.parse(arguments, 1)) return 0;
@@ -38,7 +39,8 @@ int show(Arguments arguments) {
 }  // namespace
 
 int topology_command(Arguments arguments) {
-  constexpr auto subcommands = std::to_array<Subcommand>({{"show", "Print the effective network", show}});
+  constexpr auto subcommands =
+      std::to_array<Subcommand>({{"show", "Print the effective network", show_topology}});
   return dispatch("linksmith topology", subcommands, arguments);
 }
 

@@ -19,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration grace = 2s;
-constexpr Duration tick = 10ms;
+constexpr Duration check_interval = 10ms;
 
 // Processes whose parents end come to linksmith, where children() finds them.
 std::vector<std::string> adopting_orphans(Arguments words) {
@@ -39,7 +39,7 @@ UserCommand::UserCommand(Arguments words, int output) : process_(adopting_orphan
 int UserCommand::finish() {
   // A terminal has sent its Ctrl-C to the command too, and a second one could cut its clean-up short.
   if (!stop_came_from_terminal()) process_.signal(stop_signal() != 0 ? stop_signal() : SIGTERM);
-  for (const Time end = machine_time() + grace; !ended(); std::this_thread::sleep_for(tick)) {
+  for (const Time end = machine_time() + grace; !ended(); std::this_thread::sleep_for(check_interval)) {
     if (machine_time() > end) process_.signal(SIGKILL);
   }
   std::set<pid_t> asked;
@@ -49,7 +49,7 @@ int UserCommand::finish() {
       if (machine_time() > end) kill(id, SIGKILL);
       if (asked.insert(id).second) kill(id, SIGTERM);
     }
-    std::this_thread::sleep_for(tick);
+    std::this_thread::sleep_for(check_interval);
     for (const pid_t id : left) waitpid(id, nullptr, WNOHANG);
   }
   return process_.status().value_or(0);

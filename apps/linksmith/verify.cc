@@ -18,7 +18,7 @@
 namespace linksmith {
 namespace {
 
-constexpr Usage usage{
+constexpr Usage verify_usage{
     "verify", "TOPOLOGY [OPTIONS]",
     "Build the topology, send probes across every direction, and compare connectivity, bandwidth,\n"
     "one-way latency and loss with what the file says.",
@@ -73,7 +73,7 @@ void measure(Verification& verification, const Standards& standards, bool verbos
 }  // namespace
 
 int verify_command(Arguments arguments) {
-  CommandLine line(usage);
+  CommandLine line(verify_usage);
   line.flag("in-process", "measure the network as linksmith builds it, on in-process ports");
   line.option("actual", "FILE", "build this topology instead, and still expect TOPOLOGY");
   line.option("budget", "TIME", "the longest that one check may send probes for (default: 10s)");

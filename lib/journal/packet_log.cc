@@ -57,6 +57,7 @@ class PacketLog final : public EventFile {
     for (const LinkDirection& direction : topology.directions()) labels_.push_back(labels_of(direction));
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): fmt checks the format as it is compiled
   void take(const Event& event, Bytes frame) noexcept override {
     constexpr std::int64_t second = 1'000'000'000;
     const std::int64_t time = (event.time.time_since_epoch() + to_unix_time_).count();

@@ -17,7 +17,7 @@ struct Track {
   Effect effect;
   bool variant;
 
-  auto operator<=>(const Track&) const = default;
+  auto operator<=>(const Track&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 class Recorder final : public EventSink {

@@ -11,7 +11,6 @@ namespace linksmith {
 namespace {
 
 constexpr std::size_t short_header_size = 8;  // of UDP, ICMP and an IPv6 fragment
-constexpr std::size_t tcp_header_size = 20;
 
 bool is_echo(std::uint8_t protocol, std::uint8_t type) {
   return protocol == IPPROTO_ICMP ? type == 0 || type == 8 : type == 128 || type == 129;

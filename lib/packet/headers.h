@@ -16,6 +16,7 @@ inline constexpr std::size_t ethernet_header_size = 14;
 inline constexpr std::size_t vlan_tag_size = 4;
 inline constexpr std::size_t ipv4_header_size = 20;
 inline constexpr std::size_t ipv6_header_size = 40;
+inline constexpr std::size_t tcp_header_size = 20;
 
 // The longest frame that an MTU allows: two VLAN tags ride free.
 constexpr std::size_t longest_frame(std::size_t mtu) noexcept {

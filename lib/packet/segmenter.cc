@@ -11,7 +11,6 @@
 namespace linksmith {
 namespace {
 
-constexpr std::size_t tcp_header_size = 20;
 constexpr std::size_t tcp_checksum_offset = 16;
 constexpr std::size_t udp_header_size = 8;
 constexpr std::size_t udp_checksum_offset = 6;

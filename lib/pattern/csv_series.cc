@@ -33,7 +33,8 @@ class CsvSeriesReader {
   Series read() && {
     std::optional<std::string> row;
     while (header_.empty()) {
-      if (!(row = next_csv_row(file_))) {
+      row = next_csv_row(file_);
+      if (!row) {
         throw InputError(
             whole_,
             "no header names a time column and one of rate, delay or loss, as in 'time (s),rate (Mbit/s),"

@@ -30,7 +30,7 @@ inline constexpr auto recipe_keys = std::to_array<RecipeKey>({
     {"every", "N", "hit every N-th position"},
     {"exact", "AMOUNT", "hit exactly this count or share, such as 2 or 0.2%, placed by the seed"},
     {"gilbert_elliott", "MODEL",
-     "hit in bursts drawn by the seed: \"mean 1% burst 4\", or \"p 1% r 25% bad 100% good 0\""},
+     R"(hit in bursts drawn by the seed: "mean 1% burst 4", or "p 1% r 25% bad 100% good 0")"},
     {"value", "VALUE", "the value of each hit, for an effect that has values"},
     {"values", "LIST", "a value for each position or range, such as 1=10ms,2001=50ms"},
     {"values_file", "FILE", "the same, from a text file"},

@@ -15,14 +15,14 @@
 namespace linksmith {
 namespace {
 
-constexpr std::size_t most_shown = 20;
+constexpr std::size_t most_listed = 20;
 
 std::string row(std::string_view label, const std::string& text) {
   return fmt::format("{:11}{}\n", label, text);
 }
 
 std::string listed(std::vector<std::string> shown, std::uint64_t count) {
-  if (count > most_shown) shown.emplace_back("... (--json lists all)");
+  if (count > most_listed) shown.emplace_back("... (--json lists all)");
   return count == 0 ? "none" : fmt::format("{}", fmt::join(shown, ","));
 }
 
@@ -34,7 +34,7 @@ std::string hit_rows(const Pattern& pattern) {
     Range burst{cursor.hit(), cursor.hit()};
     for (cursor.advance(); cursor.hit() == burst.last + 1; cursor.advance()) ++burst.last;
     longest = std::max(longest, burst.last - burst.first + 1);
-    if (++bursts > most_shown) continue;
+    if (++bursts > most_listed) continue;
     shown.push_back(burst.first == burst.last ? std::to_string(burst.first)
                                               : fmt::format("{}-{}", burst.first, burst.last));
   }
@@ -52,7 +52,7 @@ std::string value_rows(const Pattern& pattern) {
   std::vector<std::string> shown;
   Average average;
   for_each_stretch(pattern, [&](Range range, std::uint64_t value) {
-    if (shown.size() < most_shown)
+    if (shown.size() < most_listed)
       shown.push_back(fmt::format("{}={}", range.first, value_text(effect, value)));
     if (const std::optional<double> amount = amount_of(effect, value))
       average.add(*amount, range.last - range.first + 1);

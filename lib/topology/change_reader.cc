@@ -47,13 +47,14 @@ std::vector<std::string_view> key_names_with(std::vector<std::string_view> other
 Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyExtras& extras) {
   const YamlEntry* const netem_entry = find_entry(entries, "netem");
   const NetemKeys netem = netem_entry == nullptr ? NetemKeys{} : read_netem(*netem_entry, extras);
+  const Place netem_place = netem_entry == nullptr ? Place{} : netem_entry->value_place();
   Change change;
   for (const LinkKey& key : link_keys()) {
     const YamlEntry* const entry = find_entry(entries, key.name);
     const auto translated = netem.keys.find(key.name);
     if (entry == nullptr && translated == netem.keys.end()) continue;
     if (entry == nullptr) {
-      at_place({fmt::format("{}: {}", netem_entry->value_place().text, key.name)},
+      at_place({fmt::format("{}: {}", netem_place.text, key.name)},
                [&] { key.read(change.values, translated->second, files); });
     } else {
       // netem only implies that its jitter reorders.

@@ -103,7 +103,7 @@ constexpr auto link_key_table = std::to_array<LinkKey>({
      [](C& c, std::string_view text, KeyFiles& files) { c.slot = read_slots(text, files); },
      [](const C& c) { return to_text(c.slot); }, copy_member<&C::slot>},
     key<&C::loss, parse_loss_model>("loss", "MODEL",
-                                    "such as 0.1%, \"1% burst 4\", \"p 1% r 25%\" or \"p13 1% p31 25%\""),
+                                    R"(such as 0.1%, "1% burst 4", "p 1% r 25%" or "p13 1% p31 25%")"),
     key<&C::ecn, parse_switch, write_switch>("ecn", "", "mark ECN-capable packets instead of losing them"),
     key<&C::duplicate, read_odds>("duplicate", "SHARE", "send this share of packets twice"),
     key<&C::corrupt, read_corruption>("corrupt", "SHARE",

@@ -16,7 +16,7 @@ namespace {
 
 // What a link without a rate is shown to carry.
 constexpr double unlimited_aim = 1e9;
-constexpr double most_probes = 4e6;
+constexpr double most_rate_probes = 4e6;
 
 class BandwidthTrial final : public Trial {
  public:
@@ -49,12 +49,12 @@ class BandwidthTrial final : public Trial {
     at_reach_ = interval > wanted_interval;
     const double window = std::max({limited() || previous_ ? 40e-3 : 5e-3, jitter_window(), 4 * spacing});
     const double lead = (8 * static_cast<double>(subject_.shaping().burst) / bits_ + 2) / survival;
-    const double wanted = std::min(lead + window / interval, most_probes);
+    const double wanted = std::min(lead + window / interval, most_rate_probes);
     const double most = std::max(wanted, subject_.standards().budget / interval);
     StreamPlan plan =
         subject_.stream(length_, static_cast<double>(subject_.probes_to_spare(wanted, most)), interval);
     plan.saturates = plan.timed = true;
-    plan.lead = static_cast<std::uint32_t>(std::min(lead, most_probes));
+    plan.lead = static_cast<std::uint32_t>(std::min(lead, most_rate_probes));
     return plan;
   }
 

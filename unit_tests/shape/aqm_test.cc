@@ -85,9 +85,12 @@ TEST(Codel, DropsByTheControlLaw) {
   // The wait reaches the target at 5 ms. The n-th drop is then interval / sqrt(n - 1) after the one before,
   // at the first dequeue from then on. Each drop brings the later frames forward by one.
   Numbers expected;
-  for (double time = 105; time < 850; time += 100 / std::sqrt(static_cast<double>(expected.size())))
+  double time = 105;
+  while (time < 850) {
     expected.push_back(static_cast<std::uint32_t>(std::ceil(time)) + 1 +
                        static_cast<std::uint32_t>(expected.size()));
+    time += 100 / std::sqrt(static_cast<double>(expected.size()));
+  }
   Numbers lost = rig.lost();
   ASSERT_GE(lost.size(), 15U);
   lost.resize(expected.size());

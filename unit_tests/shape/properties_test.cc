@@ -8,7 +8,7 @@
 namespace linksmith {
 namespace {
 
-constexpr std::uint64_t cases = 150;
+constexpr std::uint64_t case_count = 150;
 
 struct Case {
   DirectionSettings settings;
@@ -92,7 +92,7 @@ std::vector<Stamped> by_the_rules(const Shaping& settings, const std::vector<Sta
 }
 
 TEST(Properties, DeparturesFollowTheRulesExactly) {
-  for (std::uint64_t seed = 0; seed < cases; ++seed) {
+  for (std::uint64_t seed = 0; seed < case_count; ++seed) {
     Case made = random_case(seed);
     if (!made.settings.shaping.rate.limited()) continue;
     made.settings.shaping.loss = {};
@@ -103,7 +103,7 @@ TEST(Properties, DeparturesFollowTheRulesExactly) {
 }
 
 TEST(Properties, TheFullPathGivesWhatThePlainPathDoes) {
-  for (std::uint64_t seed = 0; seed < cases; ++seed) {
+  for (std::uint64_t seed = 0; seed < case_count; ++seed) {
     Case made = random_case(seed);
     ASSERT_TRUE(made.settings.plain());
     const std::vector<Stamped> plain = run_tidily(made);
@@ -115,8 +115,8 @@ TEST(Properties, TheFullPathGivesWhatThePlainPathDoes) {
 
 TEST(Properties, EveryPacketIsAccountedForAtEveryStep) {
   Accounts total;
-  for (std::uint64_t seed = 0; seed < 2 * cases; ++seed) {
-    const Case made = seed < cases ? random_case(seed) : rich_case(seed);
+  for (std::uint64_t seed = 0; seed < 2 * case_count; ++seed) {
+    const Case made = seed < case_count ? random_case(seed) : rich_case(seed);
     // Little memory, and no draining at the end: the rig checks that everything comes back.
     Rig rig(made.settings, 3 * Chunk::size, 20'000);
     std::uint64_t offered = 0;
@@ -139,7 +139,7 @@ TEST(Properties, EveryPacketIsAccountedForAtEveryStep) {
 
 TEST(Properties, FramesAreWholeNeverEarlyAndInOrderUnlessAskedOtherwise) {
   int reordered_cases = 0;
-  for (std::uint64_t seed = 0; seed < cases; ++seed) {
+  for (std::uint64_t seed = 0; seed < case_count; ++seed) {
     const Case made = random_case(seed);
     const std::vector<Stamped> out = run_tidily(made);
     const Duration least =
@@ -159,8 +159,8 @@ TEST(Properties, FramesAreWholeNeverEarlyAndInOrderUnlessAskedOtherwise) {
 }
 
 TEST(Properties, BurstSizesAndLatePollsChangeNothing) {
-  for (std::uint64_t seed = 0; seed < 2 * cases; ++seed) {
-    const Case made = seed < cases ? random_case(seed) : rich_case(seed);
+  for (std::uint64_t seed = 0; seed < 2 * case_count; ++seed) {
+    const Case made = seed < case_count ? random_case(seed) : rich_case(seed);
     std::mt19937_64 random(seed);
     Rig rig(made.settings, 64 * mebibyte, random() % 100'000);
     for (auto next = made.traffic.begin(); next != made.traffic.end();) {
@@ -180,7 +180,7 @@ TEST(Properties, BurstSizesAndLatePollsChangeNothing) {
 }
 
 TEST(Properties, OneEffectDoesNotMoveAnothersDecisions) {
-  for (std::uint64_t seed = 0; seed < cases; ++seed) {
+  for (std::uint64_t seed = 0; seed < case_count; ++seed) {
     Case made = random_case(seed);
     made.settings.shaping.rate = {};
     made.settings.shaping.jitter_reorders = true;

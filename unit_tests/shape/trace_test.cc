@@ -25,7 +25,8 @@ Times chance_by_chance(const Times& chances, const std::vector<Stamped>& traffic
     for (std::int64_t room = 1504; room > 0 && !unsent.empty();) {
       const std::int64_t part = std::min(room, unsent.front());
       room -= part;
-      if ((unsent.front() -= part) != 0) continue;
+      unsent.front() -= part;
+      if (unsent.front() != 0) continue;
       unsent.pop_front();
       departures.push_back(time);
     }

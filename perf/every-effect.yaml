@@ -7,6 +7,7 @@ links:
     burst: 64KiB
     cell: 48 overhead 5
     policer: 40Gbit
+    queue: 100000
     aqm: pie
     ecn: true
     delay: 10ms

@@ -1,6 +1,7 @@
 #include "base/csv_file.h"
 
 #include <algorithm>
+#include <array>
 #include <boost/tokenizer.hpp>
 
 #include "base/reading.h"
@@ -28,6 +29,11 @@ std::vector<std::string> csv_cells(const std::string& row, char separator) {
     cells.push_back(trimmed(cell));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
+}
+
+bool is_csv_comment(std::string_view cell) {
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#ERROR!"};
+  return cell.starts_with('#') && std::ranges::count(errors, cell) == 0;
 }
 
 }  // namespace linksmith

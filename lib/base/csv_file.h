@@ -16,4 +16,7 @@ std::optional<std::string> next_csv_row(TextFile& file);
 // Without quotes, outer blanks, or the empty cells at the end.
 std::vector<std::string> csv_cells(const std::string& row, char separator);
 
+// Whether a row with this first cell is a comment: it starts with '#', but is not a spreadsheet's error.
+bool is_csv_comment(std::string_view cell);
+
 }  // namespace linksmith

@@ -80,7 +80,9 @@ double unit_size(Measure measure, const std::string& unit) {
   }
   if (unit.find_first_of("0123456789.") != std::string::npos ||
       (measure != Measure::rate && !is_time_unit(unit)))
-    throw InputError(fmt::format("'{}' is not a unit of {}", unit, name_of(measure, measure_names)));
+    throw InputError(fmt::format("'{}' is not a unit of {}; write one such as {}", unit,
+                                 name_of(measure, measure_names),
+                                 measure == Measure::rate ? "Mbit/s" : "s, ms or (in UTF-8) µs"));
   if (measure == Measure::rate) return static_cast<double>(parse_rate("1" + unit).bits_per_second);
   return static_cast<double>(parse_duration("1" + unit).count());
 }

@@ -44,7 +44,7 @@ class CsvSeriesReader {
     }
     while ((row = next_csv_row(file_))) {
       const std::vector<std::string> cells = csv_cells(*row, separator_);
-      if (!cells.empty() && !cells.front().starts_with('#') && cells != header_)
+      if (!cells.empty() && !is_csv_comment(cells.front()) && cells != header_)
         at_place(file_.place(), [&] { add_row(cells); });
     }
     finish();
@@ -128,12 +128,28 @@ class CsvSeriesReader {
     return std::stold(reading.number()) * size->second;
   }
 
+  // The units may have a row of their own, under the names.
+  bool take_units(const std::vector<std::string>& cells) {
+    const auto is_unit = [&](const CsvColumn& column) {
+      return column.heading.unit.empty() && column.index < cells.size() &&
+             cells[column.index].find_first_of("0123456789") == std::string::npos;
+    };
+    if (!std::ranges::all_of(columns_, is_unit)) return false;
+    for (CsvColumn& column : columns_) {
+      column.title += ' ' + cells[column.index];
+      column.heading = read_heading(column.title).value_or(column.heading);
+      at_place({column.title}, [&] { return unit_size(column.heading.measure, column.heading.unit); });
+    }
+    return true;
+  }
+
   void add_row(const std::vector<std::string>& cells) {
     if (cells.size() > header_.size()) {
       throw InputError(
           fmt::format("the row has {} cells, but the header has {}{}", cells.size(), header_.size(),
                       separator_ == ',' ? "; a decimal comma needs semicolons between the cells" : ""));
     }
+    if (series_.starts.empty() && take_units(cells)) return;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const CsvColumn& column = columns_[i];
       const std::string cell = column.index < cells.size() ? cells[column.index] : "";
@@ -178,6 +194,10 @@ class CsvSeriesReader {
           fmt::format("in '{}', the '{}' could mark decimals or thousands; save the numbers without "
                       "separators for thousands, or with another number of decimals",
                       cell.value, mark));
+    }
+    for (std::size_t i = 1; i < columns_.size(); ++i) {
+      if (series_.columns[i - 1].values.back() == own_value)
+        series_.notes.push_back(fmt::format("the column '{}' is empty", columns_[i].title));
     }
     if (first_time_ != Duration::zero())
       series_.notes.emplace_back("the times do not start at 0; the first row's is taken as 0");

@@ -11,9 +11,10 @@
 namespace linksmith {
 namespace {
 
-void add_theaterq_row(const std::string& line, Series& series) {
+void add_theaterq_row(const std::vector<std::string>& cells, Series& series) {
   std::vector<std::uint64_t> fields;
-  for (const std::string& cell : csv_cells(line, ',')) fields.push_back(parse_count(cell));
+  fields.reserve(cells.size());
+  for (const std::string& cell : cells) fields.push_back(parse_count(cell));
   // The extended form has a jitter after the latency, and duplication and a route at the end.
   if (fields.size() == 8 || fields.size() == 9) {
     if (fields[2] != 0 || fields[6] != 0)
@@ -48,9 +49,20 @@ void add_theaterq_row(const std::string& line, Series& series) {
 Series read_theaterq_series(const std::filesystem::path& path) {
   Series series;
   series.columns = {{Effect::delay}, {Effect::rate}, {Effect::loss_rate}, {Effect::queue}};
-  TextFile(path).for_each_entry([&](const std::string& line) {
-    if (line.find_first_of("0123456789") == (line.starts_with('"') ? 1 : 0)) add_theaterq_row(line, series);
-  });
+  const auto starts_with_digit = [](const std::string& cell) {
+    return cell.find_first_of("0123456789") == 0;
+  };
+  TextFile file(path);
+  while (const std::optional<std::string_view> text = file.next_line()) {
+    const std::string line = trimmed(*text);
+    const std::size_t separator = line.find_first_of(",;\t");
+    std::vector<std::string> cells = csv_cells(line, separator == std::string::npos ? ',' : line[separator]);
+    if (cells.empty() || is_csv_comment(cells.front())) continue;
+    cells.back() = trimmed(cells.back().substr(0, cells.back().find(" #")));
+    // TheaterQ would also skip a row that is only damaged in its first field.
+    if (starts_with_digit(cells.front()) || std::ranges::count_if(cells, starts_with_digit) >= 4)
+      at_place(file.place(), [&] { add_theaterq_row(cells, series); });
+  }
   if (series.starts.empty())
     throw InputError({path.string()}, "no line starts with a digit, so the trace is empty");
   return series;

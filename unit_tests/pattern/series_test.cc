@@ -34,6 +34,7 @@ TEST(CsvSeries, ReadsTheSameHoweverASpreadsheetSavedIt) {
         "ms\t1.50%\r1s\t1.25MB/s\t35.5ms\t0%\r",
         "# duration in s, rate_mbit_s, one-way delay / ms, packet loss %\n0.5, 10, 20, 0\n# slow\n0.5, 2.5, "
         "20, 1.5\n0.5, 10, 35.5, 0\n",
+        "time,rate,delay,loss\n[s],Mbit/s,(ms),%\n0,10,20,0\n0.5,2.5,20,1.5\n1,10,35.5,0\n",
         "timestamp (s),rate (bit/s),delay (s),loss "
         "(pct)\n1700000000.1,9999999.99999,0.02,0\n1700000000.6,2500000,0.02,1.5\n"
         "1700000001.1,10000000,0.0355,0\n"}) {
@@ -63,6 +64,8 @@ TEST(CsvSeries, WhatCouldBeReadInTwoWaysIsRefusedWithItsLine) {
       {"time (s),delay (ms)\n1,1\n0,1\n", "in.csv:3: time (s): the time is before"},
       {"time (s),delay (ms)\n0,-1\n", "is negative"},
       {"time (s),delay (ms)\n0,#N/A\n", "in.csv:2: delay (ms): '#N/A' is not a number"},
+      {"time (s),delay (ms)\n0,1\n#REF!,2\n", "in.csv:3: time (s): '#REF!' is not a number"},
+      {"time (s),delay (\xb5s)\n0,1\n", "UTF-8"},
       {"time (s),delay (s)\n0,61\n", "out of range"},
       {"time (s),loss (%)\n0,101\n", "more than 100%"},
       {"time (s),delay (ms)\n", "no rows"},
@@ -74,6 +77,7 @@ TEST(CsvSeries, WhatCouldBeReadInTwoWaysIsRefusedWithItsLine) {
 TEST(TheaterqSeries, GivesAPatternForEachField) {
   for (const char* text : {"keep,latency,rate,loss,limit\r\n1000000,20000000,5000000,0,100\r\n# "
                            "all\r\n500000,20000001,0,4294967295,7\r\n",
+                           "1000000;20000000;5000000;0;100 # a, b\n500000\t20000001\t0\t4294967295\t7",
                            "1000000,20000000,0,5000000,0,100,0,0\n500000,20000001,0,0,4294967295,7,0,0,1"}) {
     EXPECT_EQ(imported(text, read_theaterq_series),
               "delay 1500: 1=20ms 1001=20.000001ms; rate 1500: 1=5Mbit 1001=unlimited; "
@@ -83,6 +87,7 @@ TEST(TheaterqSeries, GivesAPatternForEachField) {
     return refusal([&] { imported(text, read_theaterq_series); });
   };
   EXPECT_TRUE(contains(told("x\n1,2,3\n"), "in.csv:2: the row has 3 fields"));
+  EXPECT_TRUE(contains(told("1,1,1000,0,1\n#N/A,1,1000,0,1\n"), "in.csv:2: '#N/A'"));
   EXPECT_TRUE(contains(told("0,1,1000,0,1\n"), "kept for 0 us"));
   EXPECT_TRUE(contains(told("1,1,9,1000,0,1,0,0\n"), "jitter or duplicates"));
 }

@@ -19,6 +19,7 @@ executable(
   'shape/aqm_test.cc',
   'shape/direction_test.cc',
   'shape/flows_test.cc',
+  'shape/frozen_draws_test.cc',
   'shape/models_test.cc',
   'shape/patterns_test.cc',
   'shape/properties_test.cc',

@@ -85,7 +85,8 @@ int import_series(Arguments arguments) {
       "format", "FORMAT",
       "csv (the default), with a header such as \"time (s),rate (Mbit/s),delay (ms),loss (%)\"; or theaterq");
   line.option("effect", "EFFECT", "import only this: rate, delay, loss or queue");
-  line.option("length", "N", "in milliseconds (default: the last row lasts as long as the one before)");
+  line.option("length", "N",
+              "a time, or milliseconds (default: the last row lasts as long as the one before)");
   line.option("end", "RULE", "after the last position: stop (the default), wrap or hold");
   line.option("output,o", "OUTPUT", "the file to write, the start of the files' names, or a folder");
   if (!line.parse(arguments, 1)) return 0;
@@ -95,7 +96,7 @@ int import_series(Arguments arguments) {
     return line.read(option, [&](std::string_view text) { return choose_word(text, names); }).value_or(0);
   };
   const auto length =
-      line.read("length", [](std::string_view text) { return checked_pattern_length(parse_count(text)); });
+      line.read("length", [](std::string_view text) { return parse_pattern_length(text, Driven::time); });
 
   Series series = chosen("format", format_names) == 0 ? read_csv_series(input) : read_theaterq_series(input);
   if (line.has("effect")) {

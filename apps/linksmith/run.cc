@@ -121,12 +121,13 @@ int run(Arguments arguments, Arguments command_words) {
   const int command_status = command ? command->finish() : 0;
 
   RunResult result = emulator.stop();
+  // The result and a recording state the mtu that the ports gave.
+  for (std::size_t i = 0; i < result.directions.size(); ++i)
+    topology.links[i / 2].directions[i % 2].mtu = emulator.mtu(i);
   journal.finish(result);
   warn(result.warnings);
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   if (line.has("json")) {
-    for (std::size_t i = 0; i < result.directions.size(); ++i)
-      topology.links[i / 2].directions[i % 2].mtu = emulator.mtu(i);
     fmt::print("{}", run_as_json(result, topology, default_mtu, topology.inputs()));
   } else {
     fmt::print(command || output_taken ? stderr : stdout, "{}", run_as_text(result, topology));

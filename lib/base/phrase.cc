@@ -67,7 +67,11 @@ Phrase::Phrase(std::string_view text, Names names, Names switches) {
     }
     if (!named) {
       name = unnamed_ = known.front();
-      if (starts_with_letter(word) || has(name)) {
+      if (!starts_with_letter(word) && has(name)) {
+        throw InputError(fmt::format("'{}' is not understood in '{}'; say what it is, with one of: {}", word,
+                                     trimmed(text), fmt::join(std::span(known).subspan(1), ", ")));
+      }
+      if (starts_with_letter(word)) {
         throw InputError(fmt::format("'{}' is not understood in '{}'; the nearest word is '{}' (of: {})",
                                      word, trimmed(text), nearest_word(word, known), fmt::join(known, ", ")));
       }

@@ -23,6 +23,8 @@ constexpr auto synonyms =
                                                                   {"plr", "loss"},
                                                                   {"limit", "queue"},
                                                                   {"buffer", "queue"},
+                                                                  {"filter", "match"},
+                                                                  {"dup", "duplicate"},
                                                                   {"nodes", "between"}});
 
 // Insertions, deletions, replacements and swaps of neighbours cost one each.

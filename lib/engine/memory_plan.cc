@@ -20,10 +20,20 @@ MemoryPlan split(std::uint64_t budget, std::uint64_t footprint) {
   return {budget - held * footprint, held, budget};
 }
 
+std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t room) {
+  std::uint64_t tables = 0;
+  for (const Route& route : routes) tables += Envelope(route.settings).tables();
+  if (tables <= room) return room - tables;
+  throw RunError(fmt::format(
+      "the patterns' tables of connections need {}, and this machine can give {}; lower max_flows",
+      rounded_bytes(tables), rounded_bytes(room)));
+}
+
 }  // namespace
 
 MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits) {
-  const std::uint64_t most = std::min(limits.available / 10 * 9, ChunkPool::largest);
+  const std::uint64_t most =
+      std::min(room_beside_tables(routes, limits.available / 10 * 9), ChunkPool::largest);
   if (limits.given) {
     if (limits.given->value <= most) return split(limits.given->value, limits.mbuf_footprint);
     throw Error(ExitStatus::could_not_run, limits.given->place,

@@ -25,6 +25,23 @@ std::set<std::uint32_t> sources_of_cues(const DirectionSettings& settings) {
   return sources;
 }
 
+void warn_of_silent_triggers(const Topology& topology, const DirectionSettings& settings,
+                             std::vector<std::string>& warnings) {
+  std::set<std::string> lines;
+  for (const Cue& cue : settings.cues) {
+    const auto [source, number] = cue.trigger;
+    const PatternUse& use = *topology.shaping_at(source).all_patterns().at(number - 1U);
+    if (source == settings.index || use.start == ClockStart::run ||
+        (use.start == ClockStart::link && source / 2 == settings.index / 2))
+      continue;
+    lines.insert(
+        fmt::format("{}: pattern {} never fires, since replay gives that direction no packets; a time-driven "
+                    "one can have 'start: run'",
+                    topology.directions()[source].name().text(), use.name));
+  }
+  warnings.insert(warnings.end(), lines.begin(), lines.end());
+}
+
 }  // namespace
 
 RunResult replay(const Topology& topology, std::uint32_t index, std::span<const Taps> taps, CaptureReader& in,
@@ -55,9 +72,11 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   std::optional<Time> first_arrival;
   Time now{};
   std::uint64_t steps_back = 0;
+  std::uint64_t cut = 0;
   while (const std::optional<CapturedFrame> captured = in.next()) {
     if (!first_arrival) conductor.begin(first_arrival.emplace(captured->time));
     if (captured->time < now) ++steps_back;
+    if (captured->bytes.size() < captured->length) ++cut;
     now = std::max(now, captured->time);
     for (Time next; (next = direction.next_deadline()) <= now;) send_at(next);
     HeapFrame* const frame = store.make(captured->bytes);
@@ -85,6 +104,13 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
                     "the file's order",
                     steps_back));
   }
+  if (cut != 0 && direction.accounts().corrupted != 0) {
+    result.warnings.push_back(
+        fmt::format("the capture cut {} frames short; a bit that was flipped in the missing part is counted, "
+                    "but does not show",
+                    cut));
+  }
+  warn_of_silent_triggers(topology, settings[index], result.warnings);
   judge_run(result, topology, default_max_lateness);
   return result;
 }

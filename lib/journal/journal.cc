@@ -107,6 +107,8 @@ void Journal::finish(RunResult& result) {
         fmt::format("{} lacks {} entries: {}", file.path().string(), overflow + file.lost(),
                     file.failure().empty() ? "they came faster than they could be written"
                                            : "it could not be written: " + file.failure()));
+    // Replay promises whole files.
+    if (!stream->relay) result.valid = false;
   }
   if (decisions_) finish_recording(result);
 }

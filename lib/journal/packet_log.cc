@@ -37,6 +37,8 @@ std::string value_of(const Event& event) {
   switch (event.deed) {
     case Deed::delay:
       return value_json(Effect::delay, event.value);
+    case Deed::jitter:
+      return value_json(Effect::jitter, event.value);
     case Deed::rate:
       return value_json(Effect::rate, event.value);
     case Deed::reorder:

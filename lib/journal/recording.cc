@@ -93,10 +93,8 @@ class Rewriter {
     if (lengths_.contains(index))
       std::erase_if(patterns, [](const PatternUse& use) { return use.effect() == Effect::loss_rate; });
     for (PatternUse& use : patterns) {
-      if (is_drawn(use.recipe)) {
-        const std::uint64_t seed = shaping_at(index).seed.value_or(topology_.seed.value_or(0));
-        use.recipe.try_emplace("seed", Placed<std::string>{std::to_string(seed), {}});
-      }
+      if (is_drawn(use.recipe))
+        use.recipe.try_emplace("seed", Placed<std::string>{std::to_string(use.drawn_with), {}});
       if (!use.files.empty()) {
         const auto [copy, is_new] = patterns_.try_emplace(use.pattern);
         if (is_new)

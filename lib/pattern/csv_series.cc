@@ -8,6 +8,7 @@
 #include "base/csv_file.h"
 #include "base/reading.h"
 #include "base/spelling.h"
+#include "pattern/clock_time.h"
 #include "pattern/csv_heading.h"
 #include "pattern/series.h"
 
@@ -154,7 +155,10 @@ class CsvSeriesReader {
       const CsvColumn& column = columns_[i];
       const std::string cell = column.index < cells.size() ? cells[column.index] : "";
       at_place({column.title}, [&] {
-        if (i == 0) return add_time(amount_in(cell, column));
+        if (i == 0) {
+          const std::optional<Duration> clock = read_clock_time(cell);
+          return add_time(clock ? static_cast<long double>(clock->count()) : amount_in(cell, column));
+        }
         auto& [effect, values] = series_.columns[i - 1];
         if (cell.empty()) return values.push_back(values.empty() ? own_value : values.back());
         const auto amount = static_cast<double>(amount_in(cell, column));
@@ -177,7 +181,9 @@ class CsvSeriesReader {
     }
     if (starts.empty()) first_time_ = time;
     if (!starts.empty() && time - first_time_ < starts.back())
-      throw InputError("the time is before that of the row above; sort the rows by time");
+      throw InputError(
+          "the time is before that of the row above; sort the rows by time, and past midnight give the "
+          "dates");
     // The last row lasts as long as the one before it.
     const Duration start = time - first_time_;
     if (!starts.empty() && start > starts.back()) series_.end = 2 * start - starts.back();

@@ -37,7 +37,20 @@ void PatternCursor::advance() noexcept {
   index_ = pattern_->hits();
   const bool repeats =
       end_ == PatternEnd::hold && pattern_->last_hit() == length && pattern_->form() != Form::levels;
-  hit_ = repeats ? hit_ + 1 : no_position;
+  if (!repeats) {
+    hit_ = no_position;
+  } else if (word_ == pattern_->words().data() + pattern_->words().size()) {
+    repeat_last_hit(hit_ + 1);
+  } else {
+    value_ = pattern_words::take_value(word_, Form::points);
+  }
+}
+
+void PatternCursor::repeat_last_hit(std::uint64_t position) noexcept {
+  hit_ = position;
+  if (pattern_->form() == Form::hits) return;
+  word_ = pattern_->last_values();
+  value_ = pattern_words::take_value(word_, Form::points);
 }
 
 void PatternCursor::catch_up(std::uint64_t position) noexcept {
@@ -56,7 +69,7 @@ void PatternCursor::catch_up(std::uint64_t position) noexcept {
     index_ = (before - 1) * Pattern::hits_per_landmark;
   }
   while (hit_ < position && index_ < pattern_->hits()) advance();
-  hit_ = std::max(hit_, position);  // a held last hit
+  if (hit_ < position) repeat_last_hit(position);
 }
 
 std::uint64_t PatternCursor::next_step(std::uint64_t position) const noexcept {

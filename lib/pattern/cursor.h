@@ -41,6 +41,7 @@ class PatternCursor {
  private:
   void start_lap(std::uint64_t lap_start) noexcept;
   void read_hit() noexcept;
+  void repeat_last_hit(std::uint64_t position) noexcept;
   void catch_up(std::uint64_t position) noexcept;
 
   const Pattern* pattern_;

@@ -1,4 +1,5 @@
 sources = files(
+  'clock_time.cc',
   'csv_heading.cc',
   'csv_series.cc',
   'cursor.cc',

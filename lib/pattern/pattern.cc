@@ -92,6 +92,7 @@ void Pattern::survey_values() {
     if ((*word & pw::flag) == 0) {
       last_hit_ = checked_run(word, last_hit_);
       if (word == end || (*word & pw::flag) == 0) refuse(start, "run", "is not followed by a value");
+      last_values_ = static_cast<std::size_t>(word - words_.data());
     } else if (hits_ == 0 || header_.effect != Effect::bit_error) {
       refuse(start, "value", "has no position of its own");
     }
@@ -100,7 +101,8 @@ void Pattern::survey_values() {
     last_value_ = pw::take_value(word, form());
     if (!is_valid_value(header_.effect, header_.driven, last_value_))
       refuse(start, "value", "is out of range");
-    if (last_value_ != own_value) largest_value_ = std::max(largest_value_, last_value_);
+    has_unlimited_ = has_unlimited_ || last_value_ == unlimited_rate;
+    if (last_value_ < unlimited_rate) largest_value_ = std::max(largest_value_, last_value_);
     least_value_ = std::min(least_value_, last_value_);
     has_gaps_ = has_gaps_ || last_value_ == own_value || (hits_ == 0 && last_hit_ != 1);
     if (hits_++ % hits_per_landmark == 0)

@@ -49,9 +49,12 @@ class Pattern {
   // These are 0 if there are no hits.
   std::uint64_t last_hit() const noexcept { return last_hit_; }
   std::uint64_t last_value() const noexcept { return last_value_; }
-  // Leaves out own_value.
+  // The first of the words with the last hit's values; only bit errors have several.
+  const std::uint16_t* last_values() const noexcept { return words_.data() + last_values_; }
+  // Leaves out own_value and unlimited_rate.
   std::uint64_t largest_value() const noexcept { return largest_value_; }
   std::uint64_t least_value() const noexcept { return least_value_; }
+  bool has_unlimited() const noexcept { return has_unlimited_; }
   // Whether levels leave some position within the length to the link's own value.
   bool has_gaps() const noexcept { return has_gaps_; }
 
@@ -69,6 +72,8 @@ class Pattern {
   std::uint64_t last_value_ = 0;
   std::uint64_t largest_value_ = 0;
   std::uint64_t least_value_ = own_value;
+  std::size_t last_values_ = 0;
+  bool has_unlimited_ = false;
   bool has_gaps_ = false;
 };
 

@@ -53,8 +53,8 @@ class RecipeReader {
     header_.effect = chosen<Effect>("effect", effect_names);
     header_.driven = chosen<Driven>("driven", driven_names);
     header_.end = chosen<PatternEnd>("end", pattern_end_names);
-    header_.length = read("length", [](const std::string& text) {
-                       return checked_pattern_length(parse_count(text));
+    header_.length = read("length", [this](const std::string& text) {
+                       return parse_pattern_length(text, header_.driven);
                      }).value_or(0);
   }
 
@@ -93,6 +93,15 @@ class RecipeReader {
     return read(key, [&](const std::string& text) { return choose<Choice>(text, names); }).value_or(Choice{});
   }
 
+  std::vector<Range> positions_in(const std::string& text) const {
+    if (header_.driven == Driven::time && text.find('s') != std::string::npos) {
+      throw InputError(fmt::format(
+          "'{}': positions take no unit; position n is the n-th millisecond, so from 2s to 5s is 2001-5000",
+          text));
+    }
+    return parse_ranges(text);
+  }
+
   // Calls `take` with the list, or with each line of the file that holds it. It gives the last position so
   // far.
   template <class Take>
@@ -115,7 +124,7 @@ class RecipeReader {
     std::vector<Range> ranges;
     if (way_.starts_with("at")) {
       read_list([&](const std::string& text) {
-        const std::vector<Range> more = parse_ranges(text);
+        const std::vector<Range> more = positions_in(text);
         ranges.insert(ranges.end(), more.begin(), more.end());
         return std::ranges::max(more, {}, &Range::last).last;
       });
@@ -123,7 +132,7 @@ class RecipeReader {
       header_.length = *read("every", parse_count);
       header_.end = PatternEnd::wrap;
     } else if (header_.length == 0) {
-      throw InputError(whole_, "the length is missing");
+      throw InputError(whole_, "the length is missing; say how many positions the pattern has");
     }
     const PatternHeader header{effect, header_.driven, header_.end, header_.length};
     return *read(way_, [&](const std::string& text) {
@@ -144,7 +153,7 @@ class RecipeReader {
       for (const std::string& item : value_items(text)) {
         const std::size_t sign = item.find('=');
         const std::vector<Range> where =
-            sign == std::string::npos ? std::vector<Range>{} : parse_ranges(item.substr(0, sign));
+            sign == std::string::npos ? std::vector<Range>{} : positions_in(item.substr(0, sign));
         if (where.size() != 1)
           throw InputError(fmt::format("'{}' is not POSITION=VALUE, such as 1=10ms or 5-8=2", item));
         values.push_back({where[0], parse_value(header_.effect, header_.driven, item.substr(sign + 1)),
@@ -173,6 +182,15 @@ class RecipeReader {
 };
 
 }  // namespace
+
+std::uint64_t parse_pattern_length(std::string_view text, Driven driven) {
+  const std::string unit = lowered(Reading(text, "1000").unit());
+  if (driven != Driven::time || !is_time_unit(unit)) return checked_pattern_length(parse_count(text));
+  const Duration time = parse_duration(text);
+  constexpr std::chrono::milliseconds step(1);
+  require_range(time % step == Duration::zero(), text, "a length is whole milliseconds");
+  return checked_pattern_length(static_cast<std::uint64_t>(time / step));
+}
 
 bool is_drawn(const Recipe& recipe) { return recipe.contains("exact") || recipe.contains("gilbert_elliott"); }
 

@@ -24,7 +24,8 @@ inline constexpr auto recipe_keys = std::to_array<RecipeKey>({
      "loss (the default), duplicate, delay, rate, bit-error, reorder, trigger, loss-rate, queue, jitter, "
      "slot or aqm"},
     {"driven", "BY", "data (the default): positions count packets; time: they count milliseconds"},
-    {"length", "N", "the number of positions (default: up to the last one listed)"},
+    {"length", "N",
+     "the number of positions, or with --driven time also a time (default: up to the last one listed)"},
     {"at", "LIST", "hit these positions, such as 3,7,20-25"},
     {"at_file", "FILE", "the same, from a text file"},
     {"every", "N", "hit every N-th position"},
@@ -40,6 +41,9 @@ inline constexpr auto recipe_keys = std::to_array<RecipeKey>({
 
 // The text under each key that was given.
 using Recipe = std::map<std::string, Placed<std::string>, std::less<>>;
+
+// A count of positions, or for a time-driven pattern also a time. Throws InputError.
+std::uint64_t parse_pattern_length(std::string_view text, Driven driven);
 
 // Whether its hits are placed at random.
 bool is_drawn(const Recipe& recipe);

@@ -50,6 +50,8 @@ std::vector<Pattern> patterns_of(Series& series, PatternEnd end, std::optional<s
         fmt::format("{} rows are left out, since they get no millisecond of their own within the length",
                     starts.size() - rows.size()));
   }
+  if (!length && series.end == Duration::zero() && end == PatternEnd::stop)
+    series.notes.emplace_back("a single row lasts only 1 ms; give --length, or --end hold");
   std::vector<Pattern> patterns;
   for (const Series::Column& column : series.columns) {
     PatternBuilder builder({column.effect, Driven::time, end, total});

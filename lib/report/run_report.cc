@@ -23,10 +23,12 @@ std::string drops_text(const Accounts& accounts) {
 std::string changes_text(const DirectionResult& direction) {
   const Accounts& accounts = direction.accounts;
   std::vector<std::string> parts;
-  for (const auto& [count, word] : {std::pair{accounts.duplicated, "duplicated"},
-                                    {accounts.marked, "marked"},
-                                    {accounts.corrupted, "corrupted"},
-                                    {accounts.reordered, "reordered"}}) {
+  for (const auto& [count, word] :
+       {std::pair{accounts.duplicated, "duplicated"},
+        {accounts.marked, "marked"},
+        {accounts.corrupted, "corrupted"},
+        {accounts.reordered, "reordered"},
+        {accounts.reorder_timeouts, "of them left at reorder_timeout without all their followers"}}) {
     if (count != 0) parts.push_back(fmt::format("{} {}", count, word));
   }
   return parts.empty() ? "" : fmt::format("{}: {}\n", direction.name.text(), fmt::join(parts, ", "));
@@ -113,6 +115,7 @@ Json json_of(const DirectionResult& direction, const Topology& topology) {
        {"marked", accounts.marked},
        {"corrupted", accounts.corrupted},
        {"reordered", accounts.reordered},
+       {"reorder_timeouts", accounts.reorder_timeouts},
        {"patterns", patterns},
        {"lateness_ns", {{"p50", late.p50.count()}, {"p99", late.p99.count()}, {"max", late.max.count()}}}});
   return json;

@@ -24,6 +24,7 @@ struct Accounts {
   std::uint64_t marked = 0;
   std::uint64_t corrupted = 0;
   std::uint64_t reordered = 0;
+  std::uint64_t reorder_timeouts = 0;  // of the reordered, those that gave up on their followers
 
   std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
   std::uint64_t dropped(Drop reason) const noexcept { return drops[static_cast<std::size_t>(reason)]; }

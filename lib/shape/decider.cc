@@ -10,8 +10,8 @@ struct Findings {
   std::uint16_t lost = 0;
   std::uint16_t marked = 0;
   std::uint16_t duplicated = 0;
-  std::uint64_t loss_rate = own_value;
-  std::uint64_t jitter = own_value;
+  Level loss_rate;
+  Level jitter;
 };
 
 void take_level(Effect effect, Level level, Packet& packet, Findings& found) {
@@ -21,9 +21,10 @@ void take_level(Effect effect, Level level, Packet& packet, Findings& found) {
     std::tie(ticket.delay, ticket.delay_pattern) = std::pair(level.value, level.pattern);
   if (effect == Effect::rate)
     std::tie(ticket.rate, ticket.rate_pattern) = std::pair(level.value, level.pattern);
-  if (effect == Effect::loss_rate) found.loss_rate = level.value;
-  if (effect == Effect::queue) packet.queue_frames = level.value;
-  if (effect == Effect::jitter) found.jitter = level.value;
+  if (effect == Effect::loss_rate) found.loss_rate = level;
+  if (effect == Effect::queue)
+    std::tie(packet.queue_frames, packet.queue_pattern) = std::pair(level.value, level.pattern);
+  if (effect == Effect::jitter) found.jitter = level;
 }
 
 void reorder(Ticket& ticket, std::uint64_t distance, std::uint16_t pattern) {
@@ -60,13 +61,14 @@ Findings consult_patterns(Packet& packet, FlowClass& flow) {
 // Returns whether the packet survives.
 bool apply_loss(Packet& packet, const FlowClass& flow, const Findings& found, bool drawn, Ledger& ledger) {
   if (found.lost != 0 || (drawn && !(flow.conditions.ecn && is_ecn_capable(packet.bytes)))) {
-    ledger.drop(found.lost != 0 ? Drop::pattern : Drop::loss, packet, found.lost);
+    ledger.drop(found.lost != 0 ? Drop::pattern : Drop::loss, packet,
+                found.lost != 0 ? found.lost : found.loss_rate.pattern);
     return false;
   }
   if (drawn || found.marked != 0) {
     mark_congestion(packet.bytes);
     ++ledger.accounts.marked;
-    ledger.log({.pattern = found.marked,
+    ledger.log({.pattern = found.marked != 0 ? found.marked : found.loss_rate.pattern,
                 .deed = Deed::mark,
                 .reason = found.marked != 0 ? Drop::pattern : Drop::loss},
                packet);
@@ -80,8 +82,9 @@ bool decide(Packet& packet, FlowClass& flow, std::optional<Drop> refusal, Ledger
   const std::uint64_t position = packet.rule_position;
   const RandomEffects::Draws draws = flow.random.at(position);
   const Findings found = consult_patterns(packet, flow);
-  const bool lost =
-      found.loss_rate == own_value ? draws.lost : flow.random.loses_at_rate(position, found.loss_rate);
+  const bool lost = found.loss_rate.value == own_value
+                        ? draws.lost
+                        : flow.random.loses_at_rate(position, found.loss_rate.value);
   if (lost) ledger.decided(Effect::loss, flow.number, position, 0, flow.conditions.ecn);
   if (refusal) {
     ledger.drop(*refusal, packet);
@@ -95,7 +98,11 @@ bool decide(Packet& packet, FlowClass& flow, std::optional<Drop> refusal, Ledger
   if (packet.duplicate) ledger.log({.pattern = found.duplicated, .deed = Deed::duplicate}, packet);
   packet.corrupt_at_random = draws.corrupted;
   packet.corrupt = packet.corrupt || draws.corrupted;
-  ticket.jitter = found.jitter == own_value ? draws.jitter : jitter_offset(found.jitter);
+  ticket.jitter = draws.jitter;
+  if (const auto [value, pattern] = found.jitter; value != own_value) {
+    ticket.jitter = jitter_offset(value);
+    ledger.log({.value = value, .pattern = pattern, .deed = Deed::jitter}, packet);
+  }
   if (std::exchange(flow.recorded_jitter, ticket.jitter) != ticket.jitter)
     ledger.decided(Effect::jitter, flow.number, position, jitter_value(ticket.jitter));
   if (draws.reordered && ticket.reorder_pattern == 0) {

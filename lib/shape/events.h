@@ -13,9 +13,9 @@
 
 namespace linksmith {
 
-enum class Deed : std::uint8_t { drop, mark, duplicate, corrupt, reorder, delay, rate, trigger };
+enum class Deed : std::uint8_t { drop, mark, duplicate, corrupt, reorder, delay, jitter, rate, trigger };
 inline constexpr auto deed_names = std::to_array<std::string_view>(
-    {"drop", "mark", "duplicate", "corrupt", "reorder", "delay", "rate", "trigger"});
+    {"drop", "mark", "duplicate", "corrupt", "reorder", "delay", "jitter", "rate", "trigger"});
 
 // Patterns and flow rules are numbered from 1, in the order of Shaping::all_patterns() and Shaping::flows; 0
 // is none.

@@ -37,6 +37,7 @@ struct FlowClass : Pinned {
   Level timed_delay;
 
   Pipe* pipe = nullptr;
+  Time trace_origin = never;  // if it owns the pipe
   // A class shares these with the direction, unless its rule says otherwise.
   RateStage own_policer{{}, 0};
   RateStage* policer = &own_policer;

@@ -2,6 +2,7 @@
 // has been silent for the timeout, or when it has closed and its place is needed.
 #pragma once
 
+#include <bit>
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/unordered_set.hpp>
 #include <cstdint>
@@ -28,6 +29,10 @@ class FlowTable : Pinned {
   };
 
   FlowTable(std::uint32_t size, Duration timeout, const Standing& fresh);
+
+  static std::uint64_t bytes_for(std::uint32_t size) noexcept {
+    return size * sizeof(Flow) + std::bit_ceil(size) * sizeof(Index::bucket_type);
+  }
 
   // The packet's connection, or null if that is new and there is no room. The packet is IP.
   Flow* visit(Packet& packet) noexcept;

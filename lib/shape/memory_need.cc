@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "shape/flow_table.h"
 #include "shape/packing.h"
 #include "shape/ticket.h"
 
@@ -78,8 +79,7 @@ void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue,
   // Cells only add to a frame's cost, unless their overhead is negative.
   const std::int32_t overhead = keys.overhead - (keys.trace ? std::int32_t{Trace::free_bytes} : 0);
   bounds.charges.emplace_back(overhead, keys.cell.overhead < 0 ? keys.cell : Cells{});
-  // What CoDel drops lies between the other records until they go, and slots have a second queue.
-  bounds.doubled = bounds.doubled || keys.aqm.kind == Aqm::Kind::codel || keys.slot.on();
+  bounds.has_slots = bounds.has_slots || keys.slot.on();
 }
 
 void Envelope::add_pattern(const PatternUse& use, Bounds& bounds) {
@@ -90,9 +90,11 @@ void Envelope::add_pattern(const PatternUse& use, Bounds& bounds) {
   if (effect == Effect::slot) raise_to(slot_, Duration(top));
   if (effect == Effect::reorder) holds_back_ = true;
   if (effect == Effect::queue) bounds.queues.push_back({QueueSize::Unit::packets, top});
-  if (effect == Effect::rate && top == unlimited_rate) bounds.unlimited = true;
-  if (effect == Effect::rate)
-    raise_to(bounds.widest.rate, BitRate{std::min(top, fastest_rate.bits_per_second)});
+  if (use.tracks_flows()) tables_ += FlowTable::bytes_for(use.max_flows);
+  if (effect != Effect::rate) return;
+  bounds.unlimited = bounds.unlimited || use.pattern->has_unlimited();
+  bounds.stalls = bounds.stalls || use.pattern->least_value() == 0;
+  raise_to(bounds.widest.rate, BitRate{top});
 }
 
 std::optional<std::uint64_t> Envelope::frames_held(std::uint32_t length) const {
@@ -101,7 +103,7 @@ std::optional<std::uint64_t> Envelope::frames_held(std::uint32_t length) const {
     if (bounds.unlimited && longest_stay_ > Duration::zero()) return std::nullopt;
     if (bounds.unlimited) frames += burst_size;
     Conditions keys = bounds.widest;
-    if (bounds.unlimited && !keys.rate.limited()) continue;
+    if (bounds.unlimited && !keys.rate.limited() && !bounds.stalls) continue;
     std::uint64_t charged = unbounded;
     for (const auto& [overhead, cell] : bounds.charges) {
       std::tie(keys.overhead, keys.cell) = std::pair(overhead, cell);
@@ -115,7 +117,8 @@ std::optional<std::uint64_t> Envelope::frames_held(std::uint32_t length) const {
                                 unbounded >> 24U));
     }
     const std::uint64_t delayed = (bytes_in(keys.rate, longest_stay_ + slack) + keys.burst) / charged + 1;
-    frames += (delayed + queued + 1) * (bounds.doubled ? 2 : 1);
+    // Slots have a second queue.
+    frames += (delayed + queued + 1) * (bounds.has_slots ? 2 : 1);
   }
   return frames;
 }
@@ -128,8 +131,8 @@ std::optional<std::uint64_t> Envelope::memory_need(std::uint32_t longest) const 
     if (!frames) return std::nullopt;
     chunks = std::max(chunks, *frames / (RecordLog::chunk_room / Record::size_with(length + ticket_size_)));
   }
-  // The first and the last chunk of a log are partly empty.
-  return (chunks + 3 * logs_) * Chunk::size;
+  // The first and the last chunk of a log are partly empty, and on the full path a queue has two logs.
+  return (chunks + 3 * logs_ * (ticket_size_ == 0 ? 1 : 2)) * Chunk::size;
 }
 
 }  // namespace linksmith

@@ -16,6 +16,10 @@ class Envelope {
 
   // From leaving the rate stage to leaving the link.
   Duration longest_stay() const noexcept { return longest_stay_; }
+  // Whether a packet can be made to wait for followers.
+  bool holds_back() const noexcept { return holds_back_; }
+  // What its patterns' tables of connections take, in bytes.
+  std::uint64_t tables() const noexcept { return tables_; }
 
   // The most frames of this length that it holds at once. Nothing where no rate bounds the delay line.
   std::optional<std::uint64_t> frames_held(std::uint32_t length) const;
@@ -29,7 +33,8 @@ class Envelope {
     Conditions widest{};
     std::vector<QueueSize> queues{};
     std::vector<std::pair<std::int32_t, Cells>> charges{};  // overheads and cells
-    bool doubled = false;
+    bool stalls = false;
+    bool has_slots = false;
   };
 
   void add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden);
@@ -38,6 +43,7 @@ class Envelope {
   std::vector<Bounds> pipes_;
   std::size_t logs_;
   std::size_t ticket_size_;
+  std::uint64_t tables_ = 0;
   // The parts of a stay, each at its longest.
   Duration delay_{};
   Duration jitter_{};

@@ -3,6 +3,7 @@ sources = files(
   'conductor.cc',
   'decider.cc',
   'flow_table.cc',
+  'hold_stage.cc',
   'memory_need.cc',
   'outlet.cc',
   'pattern_result.cc',

@@ -1,7 +1,6 @@
 #include "shape/outlet.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace linksmith {
 namespace {
@@ -51,15 +50,16 @@ Record* Outlet::next_from_line(Time limit) noexcept {
 void Outlet::step_until(Time now) noexcept {
   while (true) {
     // At equal times, a timeout comes before a follower.
-    const Time timeout = first_time(held_);
+    const Time timeout = next_timeout();
     if (Record* const record = next_from_line(std::min(now, timeout - Duration(1)))) {
       if (Ticket::of(*record).followers != 0) {
-        hold(*record);
+        holds_->hold(*record,
+                     record->time + context_.class_of(Ticket::of(*record)).conditions.reorder_timeout);
       } else {
         pass(*record, record->time);
       }
-    } else if (!held_.empty() && timeout <= now) {
-      emit(held_.take_front(), timeout);
+    } else if (holding() && timeout <= now) {
+      if (Record* const expired = holds_->take_expired(timeout)) emit(*expired, timeout);
     } else {
       break;
     }
@@ -69,49 +69,21 @@ void Outlet::step_until(Time now) noexcept {
     waiting_amount_.remove(record.length());
     make_ready(record);
   }
-  next_step_ = std::min({first_time(line_), wheel_.next_deadline(), first_time(held_), first_time(waiting_)});
-}
-
-void Outlet::hold(Record& record) noexcept {
-  record.time += context_.class_of(Ticket::of(record)).conditions.reorder_timeout;
-  if (!held_.empty()) record.time = std::max(record.time, held_.back().time);
-  held_.push_back(record);
+  next_step_ = std::min({first_time(line_), wheel_.next_deadline(), next_timeout(), first_time(waiting_)});
 }
 
 // Sends a record on, and then each held one for which it was the last follower. One of those is in turn a
 // follower of those that were held before it.
 void Outlet::pass(Record& record, Time time) noexcept {
   emit(record, time);
-  if (held_.empty() || !Ticket::of(record).counts()) return;
+  if (!holding() || !Ticket::of(record).counts()) return;
   RecordList freed;
-  for (Record* passer = &record; passer != nullptr; passer = freed.empty() ? nullptr : &freed.take_front()) {
-    if (passer != &record) emit(*passer, time);
-    for (RecordList before = std::exchange(held_, {}); !before.empty();) {
-      Record& held = before.take_front();
-      const bool earlier = passer == &record || Ticket::of(held).position < Ticket::of(*passer).position;
-      const bool done = earlier && overtakes(*passer, held) && --Ticket::of(held).followers == 0;
-      (done ? freed : held_).push_back(held);
-    }
+  holds_->pass(record, false, freed);
+  while (!freed.empty()) {
+    Record& next = freed.take_front();
+    emit(next, time);
+    holds_->pass(next, true, freed);
   }
-}
-
-// Followers are the packets that the held one's position was counted among.
-bool Outlet::overtakes(Record& passer, Record& held) noexcept {
-  const Ticket& ticket = Ticket::of(held);
-  const bool same_rule = Ticket::of(passer).rule == ticket.rule;
-  if (ticket.reorder_pattern == 0) return same_rule;
-  const PatternRun& pattern = context_.patterns[ticket.reorder_pattern - 1U];
-  const PatternUse& use = pattern.use();
-  if (pattern.rule() != 0 && !same_rule) return false;
-  if (!use.picks_packets()) return true;
-  const Bytes bytes = context_.ledger.keeper.bytes_of(passer);
-  if (use.match && !use.match->matches(bytes, passer.length())) return false;
-  if (!use.tracks_flows()) return true;
-  const std::optional<Datagram> theirs = dissect(bytes, passer.length());
-  const std::optional<Datagram> ours = dissect(context_.ledger.keeper.bytes_of(held), held.length());
-  if (!theirs || !ours || (use.per_flow && theirs->flow != ours->flow)) return false;
-  return use.count != Counting::tcp_data ||
-         (theirs->flow.protocol == ours->flow.protocol && theirs->payload_size != 0);
 }
 
 void Outlet::emit(Record& record, Time time) noexcept {

@@ -3,32 +3,22 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <span>
 
 #include "shape/admission.h"
-#include "shape/ledger.h"
+#include "shape/hold_stage.h"
 #include "shape/slot_stage.h"
 #include "shape/timing_wheel.h"
 
 namespace linksmith {
 
-// What the stages of one direction share.
-struct PathContext {
-  Ledger& ledger;
-  std::deque<FlowClass> classes{};
-  std::vector<FlowClass*> by_rule{};
-  std::vector<PatternRun> patterns{};
-  std::uint64_t arrivals = 0;
-
-  FlowClass& class_of(const Ticket& ticket) noexcept { return *by_rule[ticket.rule]; }
-};
-
 class Outlet : Pinned {
  public:
   Outlet(PathContext& context, const FlowClass& owner, DrawStream draws)
-      : context_(context), slots_(owner, draws, context.ledger) {}
+      : context_(context),
+        holds_(context.holds_back ? std::make_unique<HoldStage>(context) : nullptr),
+        slots_(owner, draws, context.ledger) {}
 
   SlotStage& slots() noexcept { return slots_; }
 
@@ -50,17 +40,18 @@ class Outlet : Pinned {
   template <class GiveUp>
   void clear(GiveUp give_up) noexcept {
     while (Record* const record = wheel_.pop_due(never)) give_up(*record);
-    for (RecordList* const list : {&line_, &held_, &waiting_, &ready_}) {
+    while (holding()) give_up(*holds_->take_expired(never));
+    for (RecordList* const list : {&line_, &waiting_, &ready_}) {
       while (!list->empty()) give_up(list->take_front());
     }
   }
 
  private:
+  bool holding() const noexcept { return holds_ && !holds_->empty(); }
+  Time next_timeout() const noexcept { return holds_ ? holds_->next_timeout() : never; }
   void step_until(Time now) noexcept;
   Record* next_from_line(Time limit) noexcept;
-  void hold(Record& record) noexcept;
   void pass(Record& record, Time time) noexcept;
-  bool overtakes(Record& passer, Record& held) noexcept;
   void emit(Record& record, Time time) noexcept;
   void make_ready(Record& record) noexcept;
 
@@ -68,7 +59,7 @@ class Outlet : Pinned {
   // The delay line: records whose deadlines rise, and those that would break that order.
   RecordList line_;
   TimingWheel<RecordList> wheel_;
-  RecordList held_;  // for followers, until their times
+  std::unique_ptr<HoldStage> holds_;  // only where it can be needed, since it is large
   SlotStage slots_;
   RecordList waiting_;
   Amount waiting_amount_;

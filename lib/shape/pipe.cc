@@ -1,6 +1,7 @@
 #include "shape/pipe.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/units.h"
@@ -13,8 +14,7 @@ void Pipe::tune(Time now, Level timed_rate, Time trace_origin) noexcept {
   if (!std::exchange(tuned_, true)) {
     for (const PatternRun* const pattern : owner_.patterns) {
       const std::uint64_t top = pattern->use().pattern->largest_value();
-      if (pattern->effect() == Effect::rate)
-        stalled_rate_ = std::max(stalled_rate_, {std::min(top, fastest_rate.bits_per_second)});
+      if (pattern->effect() == Effect::rate) stalled_rate_ = std::max(stalled_rate_, {top});
     }
   } else if (conditions.trace.get() != trace_) {
     trace_origin_ = now;
@@ -34,7 +34,8 @@ void Pipe::tune(Time now, Level timed_rate, Time trace_origin) noexcept {
 }
 
 std::uint64_t Pipe::wanted_pace() const noexcept {
-  if (head_ != nullptr && Ticket::of(*head_).rate != own_value) return Ticket::of(*head_).rate;
+  // Between frames, a bucket goes on filling at the rate of the last.
+  if (frame_rate_ != own_value && (head_ != nullptr || owner_.conditions.burst != 0)) return frame_rate_;
   if (timed_rate_.value != own_value) return timed_rate_.value;
   // Exempt frames start no clock, so until another frame has, they pass at once.
   if (trace_ != nullptr) return trace_origin_ == never ? unlimited_rate : traced;
@@ -51,8 +52,9 @@ void Pipe::set_pace(Time now) noexcept {
   const std::uint64_t pace = wanted_pace();
   const std::uint64_t burst = owner_.conditions.burst;
   if (pace == pace_ && burst == burst_ && (pace != traced || trace_stage_)) return;
-  // Into or out of a trace, a frame that is under way starts again.
-  if (pace == traced || pace_ == traced) taken_ = false;
+  // A frame whose last bit has just gone is not held up. Into or out of a trace, one under way starts again.
+  const bool sent = taken_ && due_ <= now && pace_ != traced;
+  if (!sent && (pace == traced || pace_ == traced)) taken_ = false;
   pace_ = pace;
   burst_ = burst;
   not_before_ = now;
@@ -60,7 +62,7 @@ void Pipe::set_pace(Time now) noexcept {
   if (pace == traced) trace_stage_.emplace(*trace_, trace_origin_, now);
   if (pace == 0) rate_.pause(now);
   const Time done = pace == 0 ? never : rate_.retune(now, {pace < unlimited_rate ? pace : 0}, burst);
-  if (head_ != nullptr) due_ = taken_ ? done : ready_time();
+  if (head_ != nullptr && !sent) due_ = taken_ ? done : ready_time();
 }
 
 Amount Pipe::queued() const noexcept {
@@ -100,6 +102,7 @@ void Pipe::push(Record& record) noexcept {
 
 void Pipe::line_up(Time now) noexcept {
   head_ = &log_.next_to_serve();
+  frame_rate_ = Ticket::of(*head_).rate;
   set_pace(now);
   due_ = ready_time();
 }
@@ -114,7 +117,7 @@ void Pipe::serve_until(Time now) noexcept {
   while (head_ != nullptr && due_ <= now) {
     const Time time = due_;
     if (taken_) {
-      outlet_.add(remove_head(), time);
+      outlet_.add(aqm_.kind == Aqm::Kind::codel ? moved_apart(remove_head()) : remove_head(), time);
     } else {
       take();
     }
@@ -167,6 +170,16 @@ Record& Pipe::remove_head() noexcept {
   taken_ = false;
   due_ = never;
   return log_.take_out(Ticket::records);
+}
+
+// CoDel can drop any number of frames between two that it sends, and a chunk is free only as a whole.
+Record& Pipe::moved_apart(Record& record) noexcept {
+  const auto size = static_cast<std::size_t>(record.following(Ticket::records) - &record) * sizeof(Record);
+  Record* const copy = survivors_.append(size - sizeof(Record));
+  if (copy == nullptr) return record;
+  std::memcpy(copy, &record, size);
+  log_.unpin(record);
+  return survivors_.take_out(Ticket::records);
 }
 
 void Pipe::clear() noexcept {

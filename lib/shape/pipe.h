@@ -18,7 +18,7 @@ class Pipe : Pinned {
  public:
   // `owner` is the class whose keys it follows. Every frame must be gone before the pipe is.
   Pipe(PathContext& context, const FlowClass& owner, DrawStream draws, ChunkPool& pool)
-      : context_(context), owner_(owner), log_(pool), outlet_(context, owner, draws) {}
+      : context_(context), owner_(owner), log_(pool), survivors_(pool), outlet_(context, owner, draws) {}
 
   const FlowClass& owner() const noexcept { return owner_; }
   RecordLog& log() noexcept { return log_; }
@@ -59,17 +59,20 @@ class Pipe : Pinned {
   Time ready_time() noexcept;
   void take() noexcept;
   Record& remove_head() noexcept;
+  Record& moved_apart(Record& record) noexcept;
 
   PathContext& context_;
   const FlowClass& owner_;
   RecordLog log_;
+  RecordLog survivors_;  // of CoDel
   Outlet outlet_;
 
   RateStage rate_{{}, 0};
   std::uint64_t pace_ = unlimited_rate;
   std::uint64_t burst_ = 0;
   Level timed_rate_;
-  BitRate stalled_rate_;  // what a queue in time is sized for, while nothing is sent
+  std::uint64_t frame_rate_ = own_value;  // what a pattern gave the head, or the last one
+  BitRate stalled_rate_;                  // what a queue in time is sized for, while nothing is sent
   const Trace* trace_ = nullptr;
   Time trace_origin_ = never;
   std::optional<TraceStage> trace_stage_;

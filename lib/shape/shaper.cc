@@ -4,6 +4,7 @@
 
 #include "packet/edits.h"
 #include "shape/decider.h"
+#include "shape/memory_need.h"
 
 namespace linksmith {
 namespace {
@@ -22,6 +23,7 @@ Shaper::Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keepe
     : settings_(settings),
       conductor_(conductor),
       ledger_(settings.index, settings.taps, keeper),
+      context_{ledger_, Envelope(settings).holds_back()},
       conditions_(settings.shaping) {
   context_.patterns.reserve(settings.shaping.all_patterns().size());  // classes point into it
   add_class(nullptr, pool);
@@ -31,8 +33,6 @@ Shaper::Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keepe
                        std::ranges::count(context_.patterns, Effect::trigger, &PatternRun::effect) != 0;
   resolve_classes({});
   steer({});
-  trace_waits_ = std::ranges::any_of(context_.classes,
-                                     [](const FlowClass& flow) { return flow.conditions.trace != nullptr; });
   conductor.join(*this, settings, context_.patterns);
 }
 
@@ -77,8 +77,9 @@ void Shaper::begin(Time now) noexcept {
 }
 
 void Shaper::start_clock(std::uint16_t number, Time now) noexcept {
-  Time& origin = number == 0 ? trace_origin_ : context_.patterns[number - 1U].shared().origin;
-  if (origin == never) origin = now;
+  const auto start = [now](Time& origin) { origin = origin == never ? now : origin; };
+  if (number != 0) return start(context_.patterns[number - 1U].shared().origin);
+  for (FlowClass& flow : context_.classes) start(flow.trace_origin);
 }
 
 void Shaper::post(const Change* change, Time time) noexcept {
@@ -109,7 +110,7 @@ void Shaper::steer(Time now) noexcept {
           std::min(next_steering_, standing.time_of(position == 0 ? 1 : standing.cursor.next_step(position)));
     }
     if (&flow.pipe->owner() == &flow)
-      flow.pipe->tune(now, rate, trace_origin_ <= now ? trace_origin_ : never);
+      flow.pipe->tune(now, rate, flow.trace_origin <= now ? flow.trace_origin : never);
   }
 }
 
@@ -160,8 +161,14 @@ FlowClass& Shaper::classify(const Packet& packet) noexcept {
   return *context_.by_rule.front();
 }
 
-void Shaper::start_clocks(Packet& packet) noexcept {
-  if (std::exchange(trace_waits_, false)) conductor_.start_clock({settings_.index, 0}, packet.arrival);
+void Shaper::start_trace(FlowClass& owner, Time now) noexcept {
+  if (settings_.shaping.trace_start != ClockStart::direction)
+    return conductor_.start_clock({settings_.index, 0}, now);
+  owner.trace_origin = now;
+  if (owner.conditions.trace) post(nullptr, now);
+}
+
+void Shaper::start_opposite_clocks(Packet& packet) noexcept {
   std::erase_if(starters_, [&](const ClockStarter* starter) {
     const auto matches = [&](const Filter& filter) { return filter.matches(packet.bytes, packet.length); };
     const bool starts =
@@ -175,7 +182,9 @@ void Shaper::start_clocks(Packet& packet) noexcept {
 void Shaper::count(Packet& packet, FlowClass& flow) noexcept {
   packet.ticket.position = ++position_;
   packet.rule_position = ++flow.position;
-  if (trace_waits_ || !starters_.empty()) start_clocks(packet);
+  if (FlowClass& owner = *context_.by_rule[flow.pipe->owner().number]; owner.trace_origin == never)
+    start_trace(owner, packet.arrival);
+  if (!starters_.empty()) start_opposite_clocks(packet);
   for (PatternRun* const pattern : flow.patterns) {
     const PatternId id{settings_.index, pattern->number()};
     if (pattern->count(packet)) conductor_.start_clock(id, packet.arrival);
@@ -234,7 +243,7 @@ Pipe* Shaper::offer(Packet& packet, std::uint32_t& charged) noexcept {
   }
   if (packet.signal == Signal::drop || (packet.signal == Signal::congestion && !is_ecn_capable(packet.bytes)))
     return drop(Drop::aqm, packet.signal_pattern);
-  if (!pipe.has_room(packet, charged)) return drop(Drop::queue);
+  if (!pipe.has_room(packet, charged)) return drop(Drop::queue, packet.queue_pattern);
   if (packet.signal == Signal::congestion) {
     mark_congestion(packet.bytes);
     ++ledger_.accounts.marked;

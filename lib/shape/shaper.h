@@ -70,19 +70,18 @@ class Shaper : Pinned {
   void steer(Time now) noexcept;
   FlowClass& classify(const Packet& packet) noexcept;
   void count(Packet& packet, FlowClass& flow) noexcept;
-  void start_clocks(Packet& packet) noexcept;
+  void start_trace(FlowClass& owner, Time now) noexcept;
+  void start_opposite_clocks(Packet& packet) noexcept;
 
   const DirectionSettings& settings_;
   Conductor& conductor_;
   Ledger ledger_;
-  PathContext context_{ledger_};
+  PathContext context_;
   std::vector<std::unique_ptr<Pipe>> pipes_;
   Conditions conditions_;
   boost::circular_buffer<Posted> inbox_{64};
   std::vector<const ClockStarter*> starters_;  // that have not yet matched
-  bool trace_waits_ = false;
   bool follows_conductor_ = false;
-  Time trace_origin_ = never;
   Time next_steering_ = never;
   Time clock_{};
   std::uint64_t position_ = 0;

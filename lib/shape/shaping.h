@@ -47,6 +47,7 @@ struct PatternUse {
   // It comes from files that run in sequence, or else from a recipe.
   std::vector<InputDigest> files{};
   Recipe recipe{};
+  std::uint64_t drawn_with = 0;  // the seed, if the recipe needs one and has none
 
   Effect effect() const noexcept { return pattern->header().effect; }
   bool timed() const noexcept { return pattern->header().driven == Driven::time; }

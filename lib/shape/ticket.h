@@ -3,6 +3,7 @@
 
 #include <netinet/in.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -37,8 +38,16 @@ struct alignas(sizeof(Record)) Ticket {
   bool counts() const noexcept { return position != 0 && !copy; }
 
   static Ticket& of(Record& record) noexcept { return *reinterpret_cast<Ticket*>(&record + 1); }
+
+  // From `delay` to `jitter`, a ticket is spare while its record is between the delay line and the slots.
+  static constexpr std::size_t spare_size = 24;
+  static void* spare_of(Record& record) noexcept { return &of(record).delay; }
+  static Record& record_around_spare(void* spare) noexcept {
+    return *(reinterpret_cast<Record*>(static_cast<std::byte*>(spare) - offsetof(Ticket, delay)) - 1);
+  }
 };
 static_assert(sizeof(Ticket) == Ticket::records * sizeof(Record));
+static_assert(offsetof(Ticket, rule) - offsetof(Ticket, delay) == Ticket::spare_size);
 
 // What an AQM wants done with a packet. Congestion is a mark where that is possible, and otherwise a drop.
 enum class Signal : std::uint8_t { none, congestion, drop };
@@ -65,6 +74,7 @@ class Packet {
 
   std::uint64_t rule_position = 0;
   std::uint64_t queue_frames = own_value;
+  std::uint16_t queue_pattern = 0;
   bool duplicate = false;
   bool corrupt = false;
   bool corrupt_at_random = false;

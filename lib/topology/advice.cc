@@ -43,6 +43,27 @@ void advise_on_idle_keys(const Shaping& shaping, const std::string& name, std::v
     idle(shaping.reorder.distance == skips_delay, "early reordering", "a delay");
 }
 
+// A pattern may pick its packets, but they stay in one line with the others.
+void advise_on_picking(const Shaping& shaping, const std::string& name, std::vector<std::string>& advice) {
+  for (const PatternUse* const use : shaping.all_patterns()) {
+    if (!use->picks_packets()) continue;
+    if ((use->effect() == Effect::delay || use->effect() == Effect::jitter) && !shaping.jitter_reorders &&
+        std::ranges::none_of(shaping.flows,
+                             [](const FlowRule& rule) { return rule.change.values.jitter_reorders; })) {
+      advice.push_back(
+          fmt::format("{}: order is kept, so other packets wait behind those that pattern {} delays; to let "
+                      "them pass, set jitter_reorders",
+                      name, use->name));
+    }
+    if (use->effect() == Effect::rate && shaping.burst != 0) {
+      advice.push_back(
+          fmt::format("{}: the packets of pattern {} share the bucket with others, and it fills at the rate "
+                      "of the latest; for a bucket of their own, pick them with a rule under 'flows'",
+                      name, use->name));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> advice_on(const LinkDirection& direction) {
@@ -62,6 +83,7 @@ std::vector<std::string> advice_on(const LinkDirection& direction) {
     advice.push_back(fmt::format("{}: the queue comes to {} bytes, so no full-size frame can wait in it",
                                  name, queue.amount));
   }
+  advise_on_picking(shaping, name, advice);
   if (const auto& port = direction.link().ports[direction.side()];
       port && sits_on_interface(parse_port_name(port->value))) {
     advice.push_back(

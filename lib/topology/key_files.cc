@@ -21,6 +21,11 @@ const typename Cache::mapped_type& loaded(Cache& cache, const fs::path& path, Lo
 
 }  // namespace
 
+bool KeyFiles::has(std::string_view name) const {
+  std::error_code absent;
+  return fs::exists(directory_ / name, absent);
+}
+
 const PatternFile& KeyFiles::pattern(std::string_view name) {
   return loaded(patterns_, directory_ / name, load_pattern);
 }
@@ -33,7 +38,7 @@ std::shared_ptr<const Distribution> KeyFiles::distribution(std::string_view name
   const std::string word = lowered(trimmed(name));
   if (word == "uniform") return nullptr;
   if (auto computed = computed_distribution(word)) return computed;
-  const std::string table = std::string(name) + ".dist";
+  const std::string table = std::string(name) + (name.ends_with(".dist") ? "" : ".dist");
   const char* const tc = std::getenv("TC_LIB_DIR");
   for (const fs::path& path :
        {directory_ / name, directory_ / table, fs::path(tc != nullptr ? tc : "/usr/lib/tc") / table,

@@ -18,6 +18,7 @@ class KeyFiles {
   // Names are relative to `directory`.
   explicit KeyFiles(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
+  bool has(std::string_view name) const;
   const PatternFile& pattern(std::string_view name);
   std::shared_ptr<const Trace> trace(std::string_view name);
   // A computed one, a file, or one of the tables that iproute2 installs. Null for "uniform".

@@ -107,6 +107,10 @@ Odds read_odds(std::string_view text) {
 Corruption read_corruption(std::string_view text) {
   if (is_none(text)) return {};
   const Phrase phrase(text, {"share", "correlation", "ber"}, {"payload"});
+  if (lowered(text).find("e-") != std::string::npos && !phrase.has("ber") &&
+      text.find('%') == std::string::npos)
+    throw InputError(
+        fmt::format("'{0}' could be of packets or of bits; write a share such as 0.1%, or 'ber {0}'", text));
   if (!phrase.has("ber")) return {odds_in(phrase), 0, phrase.has("payload")};
   phrase.allow_only({"ber", "payload"}, "a bit error rate");
   return {{}, *phrase.read("ber", read_bit_error_rate), phrase.has("payload")};

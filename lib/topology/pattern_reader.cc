@@ -42,6 +42,19 @@ std::string recipe_text(const YamlEntry& entry) {
   return fmt::format("{}", fmt::join(parts, ","));
 }
 
+// The recipe has them as one text, so a bad one would be blamed on the line of the key.
+void check_values_in_place(const Entries& entries) {
+  const YamlEntry* const values = find_entry(entries, "values");
+  const YamlEntry* const effect_entry = find_entry(entries, "effect");
+  if (values == nullptr || effect_entry == nullptr) return;
+  const auto effect =
+      read_entry(*effect_entry, [](std::string_view text) { return choose<Effect>(text, effect_names); });
+  for (const YamlEntry& item : values->items()) {
+    for (const YamlEntry& pair : item.is_map() && form_of(effect) != Form::hits ? item.entries() : Entries{})
+      read_entry(pair, [&](std::string_view text) { return parse_value(effect, Driven::time, text); });
+  }
+}
+
 PatternUse from_files(const Entries& names, KeyFiles& files, const YamlEntry& whole) {
   if (names.empty()) whole.refuse("the list is empty");
   std::vector<std::shared_ptr<const Pattern>> parts;
@@ -49,6 +62,9 @@ PatternUse from_files(const Entries& names, KeyFiles& files, const YamlEntry& wh
   std::string name;
   for (const YamlEntry& entry : names) {
     const std::string text = entry.text();
+    if (text.find(": ") != std::string::npos && !files.has(text))
+      entry.refuse(fmt::format(
+          "there is no file '{}'; an inline pattern is one map in braces, as in '{{at: 3}}'", text));
     const PatternFile& file = *at_place(entry.place(), [&] { return &files.pattern(text); });
     parts.push_back(file.pattern);
     sources.push_back(file.source);
@@ -79,6 +95,7 @@ PatternUse read_source(const YamlEntry& item, const Entries& entries, KeyFiles& 
   }
   if (recipe.empty())
     item.refuse("give a pattern's 'file', or describe one, as in {effect: loss, at: [3, 7]}");
+  check_values_in_place(entries);
   PatternUse use{.pattern = std::make_shared<const Pattern>(make_pattern(recipe, 0, item.value_place())),
                  .recipe = recipe};
   use.name = fmt::format("{} #{}", name_of(use.effect(), effect_names), number);
@@ -147,6 +164,11 @@ std::optional<Action> read_action(const YamlEntry& whole, const Entries& entries
   KeyExtras own;
   action.change = read_change(keys, files, own);
   if (action.change.keys.empty()) whole.refuse("say what the trigger does, with 'set' or 'state'");
+  if (const YamlEntry* const rate = find_entry(keys, "rate");
+      rate != nullptr && !action.change.values.rate.limited())
+    own.notes.push_back(
+        rate->place().text +
+        ": as a key, this rate means no limit; to stop the link, use 'state: down' or a rate pattern");
   if (own.seed || own.trace_start)
     whole.refuse("a trigger sets no seed, and a trace that it sets starts at once");
   extras.notes.insert(extras.notes.end(), own.notes.begin(), own.notes.end());

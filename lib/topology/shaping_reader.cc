@@ -69,7 +69,9 @@ Shaping ShapingReader::read(const std::vector<YamlEntry>& entries, Shaping shapi
       shaping.flows.push_back(read_rule(item, extras));
     }
   }
-  if (shaping.flows.size() > most_rules || shaping.all_patterns().size() > most_patterns) {
+  const auto rules =
+      std::ranges::count_if(shaping.flows, [](const FlowRule& rule) { return rule.match.has_value(); });
+  if (static_cast<std::size_t>(rules) > most_rules || shaping.all_patterns().size() > most_patterns) {
     throw InputError(
         entries.front().place(),
         fmt::format("a direction has at most {} flow rules and {} patterns", most_rules, most_patterns));

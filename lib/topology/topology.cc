@@ -6,10 +6,25 @@
 #include <map>
 #include <set>
 
+#include "base/draw.h"
 #include "base/spelling.h"
 #include "topology/port_name.h"
 
 namespace linksmith {
+namespace {
+
+// Each gets a seed of its own, or two alike would hit the same positions.
+void draw_patterns(std::vector<PatternUse>& patterns, DrawStream draws, const Place& place) {
+  std::map<Effect, std::uint64_t> drawn;
+  for (PatternUse& use : patterns) {
+    if (!is_drawn(use.recipe) || use.recipe.contains("seed")) continue;
+    use.drawn_with =
+        draws.named("pattern").named(name_of(use.effect(), effect_names)).at(++drawn[use.effect()]) >> 32U;
+    use.pattern = std::make_shared<const Pattern>(make_pattern(use.recipe, use.drawn_with, place));
+  }
+}
+
+}  // namespace
 
 Conditions LinkDirection::keys() const noexcept {
   Conditions keys = shaping();
@@ -60,14 +75,11 @@ std::vector<InputDigest> Topology::inputs() const {
 void Topology::use_seed(std::uint64_t value) {
   seed = value;
   for (Link& link : links) {
-    for (Shaping& shaping : link.directions) {
-      const auto place = [&](PatternUse& use) {
-        if (!is_drawn(use.recipe) || use.recipe.contains("seed")) return;
-        use.pattern = std::make_shared<const Pattern>(
-            make_pattern(use.recipe, shaping.seed.value_or(value), link.place));
-      };
-      std::ranges::for_each(shaping.patterns, place);
-      for (FlowRule& rule : shaping.flows) std::ranges::for_each(rule.patterns, place);
+    for (std::size_t side = 0; side < link.directions.size(); ++side) {
+      Shaping& shaping = link.directions[side];
+      const DrawStream draws(shaping.seed.value_or(value), {link.name, side_names[side]});
+      draw_patterns(shaping.patterns, draws.named(""), link.place);
+      for (FlowRule& rule : shaping.flows) draw_patterns(rule.patterns, draws.named(rule.name), link.place);
     }
   }
 }

@@ -147,6 +147,9 @@ class Reader {
 }  // namespace
 
 Topology read_topology(const fs::path& path) {
+  if (std::error_code absent; fs::exists(path / "topology.yaml", absent) && !path.empty())
+    throw InputError({path.string()},
+                     fmt::format("it is a folder; name {}", (path / "topology.yaml").string()));
   const std::string text = read_input(path, largest_file);
   Topology topology = Reader(path.parent_path()).read(YamlEntry::parse(text, path));
   topology.source = {path, sha256(text)};

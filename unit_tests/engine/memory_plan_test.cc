@@ -23,6 +23,12 @@ TEST(MemoryPlan, FollowsRateTimesDelay) {
   EXPECT_LT(plan_for(one_link("")).budget, 9 * mebibyte);
 }
 
+TEST(MemoryPlan, AnUnlimitedStepDoesNotSizeAQueueInTime) {
+  EXPECT_LT(
+      plan_for(one_link("queue: 200ms, patterns: [{effect: rate, values: '1=10Mbit,9=unlimited'}]")).budget,
+      16 * mebibyte);
+}
+
 TEST(MemoryPlan, IsAGibibyteWithoutARate) { EXPECT_EQ(plan_for(one_link("delay: 1ms")).budget, gibibyte); }
 
 TEST(MemoryPlan, AGivenBudgetIsTakenAsItIsAndAFrameCostsUnder128BytesOfIt) {
@@ -40,6 +46,9 @@ TEST(MemoryPlan, ManyLinksShareButOneThatCannotFitIsRefusedWithTheFigure) {
     return refusal([&] { plan_for(text); }, ExitStatus::could_not_run);
   };
   EXPECT_TRUE(contains(told(one_link("rate: 400Gbit, delay: 1s")), "the link 'wan' needs 152."));
+  std::string tables;
+  for (int i = 0; i < 8; ++i) tables += "{at: 1, per_flow: true, max_flows: 4000000}, ";
+  EXPECT_TRUE(contains(told(one_link("patterns: [" + tables + "]")), "tables of connections need 10."));
   EXPECT_TRUE(contains(told("memory: 16GiB\n" + one_link("")), "net.yaml:1: memory: 16 GiB is more than"));
 }
 

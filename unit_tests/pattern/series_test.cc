@@ -35,6 +35,10 @@ TEST(CsvSeries, ReadsTheSameHoweverASpreadsheetSavedIt) {
         "# duration in s, rate_mbit_s, one-way delay / ms, packet loss %\n0.5, 10, 20, 0\n# slow\n0.5, 2.5, "
         "20, 1.5\n0.5, 10, 35.5, 0\n",
         "time,rate,delay,loss\n[s],Mbit/s,(ms),%\n0,10,20,0\n0.5,2.5,20,1.5\n1,10,35.5,0\n",
+        "time;rate (Mbps);delay (ms);loss "
+        "(%)\n9:59:59,5;10;20;0\n10:00:00;2,5;20;1,5\n10:00:00,500;10;35,5;0\n",
+        "time,rate (Mbps),delay (ms),loss (%)\n2024-01-31 "
+        "23:59:59.5,10,20,0\n2024-02-01T01:00:00+01:00,2.5,20,1.5\n2024-02-01T00:00:00.5Z,10,35.5,0\n",
         "timestamp (s),rate (bit/s),delay (s),loss "
         "(pct)\n1700000000.1,9999999.99999,0.02,0\n1700000000.6,2500000,0.02,1.5\n"
         "1700000001.1,10000000,0.0355,0\n"}) {
@@ -66,6 +70,7 @@ TEST(CsvSeries, WhatCouldBeReadInTwoWaysIsRefusedWithItsLine) {
       {"time (s),delay (ms)\n0,#N/A\n", "in.csv:2: delay (ms): '#N/A' is not a number"},
       {"time (s),delay (ms)\n0,1\n#REF!,2\n", "in.csv:3: time (s): '#REF!' is not a number"},
       {"time (s),delay (\xb5s)\n0,1\n", "UTF-8"},
+      {"time,delay (ms)\n10:30,1\n", "in.csv:2: time: '10:30' is not a time such as"},
       {"time (s),delay (s)\n0,61\n", "out of range"},
       {"time (s),loss (%)\n0,101\n", "more than 100%"},
       {"time (s),delay (ms)\n", "no rows"},

@@ -150,6 +150,8 @@ TEST(Direction, ThePlannedMemoryCarriesASaturatedLinkAtAnyLength) {
         "9=15ms}]",
         "rate: 1Mbit, patterns: [{effect: trigger, at: 2, set: {rate: 200Mbit}}, {effect: trigger, at: 3, "
         "set: {delay: 15ms}}]",
+        "rate: 1Mbit, delay: 30ms, aqm: codel target 1us interval 1us",
+        "patterns: [{effect: rate, driven: time, values: 2-30=0}]",
         "rate: 200Mbit, reorder: 10% distance 30000, reorder_timeout: 10ms, slot: 1ms max 5ms"}) {
     const DirectionSettings settings = link_with(std::string("queue: 100, ") + keys);
     for (const std::int64_t length : {42, 49, 64, 513, 1514, 8161, 9000}) {

@@ -1,6 +1,7 @@
 // Patterns that pick their packets, and flow rules.
 #include "shape/rig.h"
 #include "support/packets.h"
+#include "support/scratch.h"
 
 namespace linksmith {
 namespace {
@@ -99,6 +100,36 @@ TEST(Flows, OnlyItsOwnConnectionOvertakesAHeldPacket) {
   Rig rig("patterns: [{effect: reorder, values: 1=1, per_flow: true}]");
   EXPECT_EQ(passed(rig, {{.port = 1}, {.port = 2}, {.port = 2}, {.port = 2}, {.port = 1}}),
             (Numbers{3, 2, 4, 5, 1}));
+}
+
+TEST(Flows, ManyConnectionsEachWaitForTheirOwnFollower) {
+  constexpr std::uint16_t connections = 20'000;
+  Rig rig("patterns: [{effect: reorder, values: 1=1, per_flow: true}]");
+  for (std::uint16_t port = 1; port <= connections; ++port)
+    rig.arrive(0, {ip_frame({.port = port, .number = 1})});
+  // Every other one gets its follower, and the rest time out in order.
+  std::vector<Stamped> expected;
+  for (std::uint16_t port = connections; port != 0; port -= 2) {
+    rig.arrive(ms, {ip_frame({.port = port, .number = 2})});
+    for (const std::uint32_t number : {2U, 1U})
+      expected.push_back({ms, ip_frame({.port = port, .number = number})});
+  }
+  for (std::uint16_t port = 1; port < connections; port += 2)
+    expected.push_back({100 * ms, ip_frame({.port = port, .number = 1})});
+  EXPECT_TRUE(rig.drain() == expected);
+}
+
+TEST(Flows, ARuleHasItsOwnReorderTimeout) {
+  Rig rig("reorder: 100%, flows: [{match: src port 2, reorder_timeout: 1ms}]");
+  EXPECT_EQ(passed(rig, {{.port = 1}, {.port = 2}}), (Numbers{2, 1}));
+  EXPECT_EQ(rig.departures(), (Times{2 * ms, 100 * ms}));
+}
+
+TEST(Flows, ARulesTraceStartsAtItsOwnFirstPacket) {
+  const Scratch scratch;
+  Rig rig("flows: [{match: src port 2, trace: " + scratch.write("trace", "10\n") + "}]");
+  passed(rig, {{.port = 1}, {.port = 2}});
+  EXPECT_EQ(rig.departures(), (Times{0, 11 * ms}));
 }
 
 TEST(Flows, TheFirstRuleWinsAndInheritsWhatItDoesNotSet) {

@@ -69,6 +69,12 @@ TEST(Patterns, TheRestOfAFrameGoesAtTheNewRate) {
   EXPECT_EQ(rig.departures(), (Times{5'266'667, 5'800'000, 9 * ms}));
 }
 
+TEST(Patterns, AFrameThatEndsAsAStandstillBeginsIsNotHeld) {
+  Rig rig("rate: 8Mbit, patterns: [{effect: rate, driven: time, values: 2-1001=0, length: 2s}]");
+  rig.arrive_sized(0, {1000, 1000});
+  EXPECT_EQ(rig.departures(), (Times{ms, 1002 * ms}));
+}
+
 TEST(Patterns, ABucketKeepsItsTokensThroughAChangeOfRate) {
   Rig rig("burst: 1500, patterns: [{effect: rate, driven: time, values: '1=8Mbit,2=0,11=800kbit'}]");
   rig.arrive_sized(0, {1500, 1400});
@@ -79,6 +85,14 @@ TEST(Patterns, ADataDrivenRateIsThatOfThePacketBeingSent) {
   Rig rig("rate: 8Mbit, patterns: [{effect: rate, length: 4, values: '2=800kbit,4=unlimited'}]");
   rig.arrive_sized(0, {100, 100, 100, 100, 100});
   EXPECT_EQ(rig.departures(), (Times{100 * us, 1100 * us, 2100 * us, 2100 * us, 2200 * us}));
+}
+
+TEST(Patterns, ABucketFillsAtTheRateOfTheLastPacket) {
+  for (const std::string own : {"", "rate: 1Gbit, "}) {
+    Rig rig(own + "burst: 2000, patterns: [{effect: rate, values: 1=8Mbit}]");
+    rig.stream(0, 100 * us, 4, 1000);
+    EXPECT_EQ(rig.departures(), (Times{0, 100 * us, ms, 2 * ms}));
+  }
 }
 
 TEST(Patterns, AQueueInTimeFollowsTheRate) {
@@ -112,6 +126,27 @@ TEST(Patterns, ABitErrorFlipsThatBitOfThatPacketAndSparesItsCopy) {
   EXPECT_EQ(rig.pattern_result(0).bits_missed, 1U);
 }
 
+TEST(Patterns, AHeldBitErrorRepeatsEveryBitOfItsLastPosition) {
+  Rig rig("patterns: [{effect: bit-error, values: '1=7,2=400,2=415', end: hold}, {at: [4, 5]}]");
+  rig.stream(0, us, 7);
+  for (const Stamped& frame : std::span(rig.drain()).subspan(1)) {
+    FrameBytes expected = numbered_frame(number_of(frame.bytes), 64);
+    expected[50] ^= 0x80U;
+    expected[51] ^= 1U;
+    EXPECT_EQ(frame.bytes, expected);
+  }
+  EXPECT_EQ(rig.out().size(), 5U);
+}
+
+TEST(Patterns, InlinePatternsAreDrawnApart) {
+  const std::string drawn = "exact: 10%, length: 1000";
+  Rig rig("patterns: [{" + drawn + "}, {" + drawn + "}, {effect: duplicate, " + drawn + "}]");
+  rig.stream(0, us, 1000);
+  // Ten of the losses should coincide, and 19 of the duplicates be lost.
+  EXPECT_NEAR(static_cast<double>(rig.accounts().dropped(Drop::pattern)), 190, 9);
+  EXPECT_NEAR(static_cast<double>(rig.accounts().duplicated), 81, 12);
+}
+
 TEST(Patterns, AReorderedPacketLeavesRightAfterItsFollowersThatSurvive) {
   Rig rig("delay: 1ms, patterns: [{effect: reorder, values: 2=2}, {at: 3}, {effect: duplicate, at: 4}]");
   rig.stream(0, us, 4);
@@ -132,6 +167,7 @@ TEST(Patterns, AHeldPacketGivesUpAndAnEarlyOneSkipsTheDelay) {
   rig.stream(0, ms, 4);
   EXPECT_EQ(rig.survivors(), (Numbers{2, 1, 4, 3}));
   EXPECT_EQ(rig.departures(), (Times{ms, 5 * ms, 8 * ms, 107 * ms}));
+  EXPECT_EQ(rig.accounts().reorder_timeouts, 1U);
 }
 
 TEST(Patterns, EcnMarksInPlaceOfALossWhereItCan) {

@@ -82,6 +82,21 @@ TEST(Effects, ALiveRunDecidesAsReplayDoesAndItsRecordingRepeatsIt) {
   EXPECT_TRUE(content_of(file("again")) == content_of(file("replayed")));
 }
 
+TEST(Effects, ALiveRecordingKeepsTheMtuOfItsPorts) {
+  const Scratch scratch;
+  const std::string in =
+      scratch.write("in.pcap", capture_of({{0, numbered_frame(1, 1515)}, {0, numbered_frame(2, 1514)}}));
+  Running run(
+      linksmith({"run", "--port", "net_pcap0,rx_pcap=" + in, "--port",
+                 "net_pcap1,tx_pcap=" + scratch.path("live"), "--record", scratch.path("recording")}));
+  ASSERT_TRUE(run.ready());
+  EXPECT_TRUE(eventually([&] { return std::filesystem::file_size(scratch.path("live")) > 1514; }));
+  EXPECT_EQ(run.interrupt().status, 0);
+  output_of(linksmith(
+      {"replay", scratch.path("recording/topology.yaml"), "--in", in, "--out", scratch.path("again")}));
+  EXPECT_EQ(contents_of(scratch.path("again")), std::multiset{numbered_frame(2, 1514)});
+}
+
 TEST(Effects, ALogThatNobodyReadsStallsNothingAndWhatItLacksIsCounted) {
   const Scratch scratch;
   ASSERT_EQ(mkfifo(scratch.path("pipe").c_str(), 0600), 0);
@@ -119,6 +134,19 @@ TEST(Effects, ATimeDrivenTriggerWakesAnotherLinkInALiveRun) {
       Json::parse(
           R"([{"link": "idle", "from": "a", "to": "b", "pattern": "trigger #1", "position": 301, "value": 7, "time_s": 0.3}])"));
   EXPECT_LE(result["directions"][2]["sent"], (result["duration_s"].get<double>() - 0.3) * 1000);
+}
+
+TEST(Effects, ReplaySaysWhatItCouldNotDo) {
+  const Scratch scratch;
+  const std::string net = scratch.write(
+      "net.yaml",
+      one_link("loss: 50%, reverse: {patterns: [{effect: trigger, at: 1, link: wan, state: down}]}"));
+  const Outcome outcome =
+      outcome_of(linksmith({"replay", net, "--in", scratch.write("in.pcap", connections(99, 1)), "--out",
+                            scratch.path("out"), "--packet-log", "/dev/full", "--strict"}));
+  EXPECT_TRUE(contains(outcome.errors, "b->a: pattern trigger #1 never fires"));
+  EXPECT_TRUE(contains(outcome.errors, "/dev/full lacks"));
+  EXPECT_EQ(outcome.status, 3);
 }
 
 TEST(Effects, ASeriesIsImportedShownAndReplayed) {

@@ -42,9 +42,11 @@ TEST(EffectKeys, AnInlinePatternIsPlacedByItsOwnSeedOrTheRuns) {
     return PatternCursor(*topology_of(text).shaping_at(0).patterns.at(0).pattern).hit();
   };
   // As `pattern create --seed 7` places it.
-  EXPECT_EQ(first_hit("seed: 7\n" + one_link("patterns: [{exact: 0.2%, length: 1000}]")), 5U);
   EXPECT_EQ(first_hit("seed: 8\n" + one_link("patterns: [{exact: 0.2%, length: 1000, seed: 7}]")), 5U);
-  EXPECT_NE(first_hit("seed: 8\n" + one_link("patterns: [{exact: 0.2%, length: 1000}]")), 5U);
+  const std::string unseeded = one_link("patterns: [{exact: 0.2%, length: 1000}]");
+  EXPECT_EQ(first_hit("seed: 7\n" + unseeded),
+            first_hit(one_link("patterns: [{exact: 0.2%, length: 1000, seed: 1019196048}]")));
+  EXPECT_NE(first_hit("seed: 7\n" + unseeded), first_hit("seed: 8\n" + unseeded));
 }
 
 TEST(EffectKeys, MistakesAreRefusedWithThePlaceAndTheCause) {
@@ -57,6 +59,11 @@ TEST(EffectKeys, MistakesAreRefusedWithThePlaceAndTheCause) {
       {"aqm: red min 9 max 9", "below its max"},
       {"aqm: red min 9 max 9kB", "both in packets"},
       {"loss: 1% 25%", "'25%' is not understood"},
+      {"corrupt: 1e-6", "'ber 1e-6'"},
+      {"patterns: [{at: 2ms-5ms, driven: time}]", "the n-th millisecond"},
+      {"patterns: [{at: 3, filter: tcp}]", "'match'"},
+      {"patterns: ['at: 3']", "in braces"},
+      {"patterns: [{effect: delay, values: {1: 2ms,\n    5: 20}}]", "net.yaml:3: 5: '20' has no unit"},
       {"loss: 1% p 2%", "'1%' does not go with"},
       {"loss: 1% burst 0.5", "at least 1"},
       {"duplicate: 1", "has no unit"},
@@ -102,6 +109,8 @@ TEST(EffectKeys, AKeyThatCanDoNothingIsPointedOut) {
   EXPECT_TRUE(contains(advice("distribution: normal"), "without jitter"));
   EXPECT_TRUE(contains(advice("patterns: [{effect: trigger, at: 1, actions: {2: {state: down}}}]"),
                        "has the value 2"));
+  EXPECT_TRUE(contains(advice("patterns: [{effect: delay, match: udp, values: 1=1ms}]"), "wait behind"));
+  EXPECT_TRUE(contains(advice("patterns: [{effect: trigger, at: 1, set: {rate: 0}}]"), "means no limit"));
   EXPECT_EQ(advice("aqm: pie, queue: 9ms, patterns: [{effect: rate, values: 1=1Mbit}]"), "");
 }
 

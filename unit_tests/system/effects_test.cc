@@ -136,6 +136,14 @@ TEST(Effects, ATimeDrivenTriggerWakesAnotherLinkInALiveRun) {
   EXPECT_LE(result["directions"][2]["sent"], (result["duration_s"].get<double>() - 0.3) * 1000);
 }
 
+TEST(Effects, ALogOnStandardOutputKeepsItsPlaceInASharedFile) {
+  const Scratch scratch;
+  output_of({"sh", "-c",
+             R"({ echo 1; "$0" replay --in "$1" --out /dev/null --loss 100% --packet-log -; echo 2; } >"$2")",
+             linksmith({}).front(), scratch.write("in.pcap", connections(1, 1)), scratch.path("all")});
+  EXPECT_EQ(output_of({"jq", "-cs", "map(.cause? // .)", scratch.path("all")}), "[1,\"loss\",2]\n");
+}
+
 TEST(Effects, ReplaySaysWhatItCouldNotDo) {
   const Scratch scratch;
   const std::string net = scratch.write(

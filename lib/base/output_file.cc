@@ -23,6 +23,8 @@ OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(
           place, fmt::format("the output would overwrite the input {}; choose another name", input.string()));
     }
   }
+  descriptor_ = shared_standard_output(path_);
+  if (descriptor_.get() >= 0) return;
   const fs::file_status old = fs::status(path_, absent);
   if (fs::exists(old) && !fs::is_regular_file(old)) {
     descriptor_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
@@ -66,6 +68,13 @@ bool is_standard_output(const fs::path& path) {
   struct stat output {};
   return path != "/dev/null" && stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
          named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+}
+
+Descriptor shared_standard_output(const fs::path& path) {
+  std::error_code absent;
+  if (!is_standard_output(path) || !(fs::is_regular_file(path, absent) || fs::is_socket(path, absent)))
+    return {};
+  return Descriptor(checked(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "write to standard output"));
 }
 
 }  // namespace linksmith

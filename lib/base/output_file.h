@@ -11,8 +11,8 @@
 
 namespace linksmith {
 
-// Writes go to a hidden file beside the target, which commit() renames. A device or a pipe is written
-// directly.
+// Writes go to a hidden file beside the target, which commit() renames. A device, a pipe or standard output
+// is written directly.
 class OutputFile : Pinned {
  public:
   OutputFile(std::filesystem::path path, std::span<const std::filesystem::path> inputs);
@@ -35,5 +35,8 @@ class OutputFile : Pinned {
 
 // Whether writing to `path` writes to the pipe, terminal or file behind standard output.
 bool is_standard_output(const std::filesystem::path& path);
+// Standard output itself, if `path` is that and is a file or a socket; otherwise none. Opened anew, a file
+// would lose the offset that the shell gave it.
+Descriptor shared_standard_output(const std::filesystem::path& path);
 
 }  // namespace linksmith

@@ -28,11 +28,8 @@ RotatingFile::RotatingFile(fs::path path, Rotation rotation, std::string header)
   regular_ = !fs::exists(old) || (fs::is_regular_file(old) && !is_standard_output(path_));
   if (rotation_.size && !regular_) throw InputError({path_.string()}, "only an ordinary file can be rotated");
   if (rotation_.size) refuse_old_parts();
-  // Opened anew, a file that the shell shares among commands would get an offset of its own.
-  if (is_standard_output(path_) && (fs::is_regular_file(old) || fs::is_socket(old))) {
-    descriptor_ = Descriptor(checked(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "write to standard output"));
-    return;
-  }
+  descriptor_ = shared_standard_output(path_);
+  if (descriptor_.get() >= 0) return;
   descriptor_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (descriptor_.get() < 0) throw InputError({path_.string()}, "cannot write it: " + system_message(errno));
   created_ = !fs::exists(old);

@@ -136,12 +136,16 @@ TEST(Effects, ATimeDrivenTriggerWakesAnotherLinkInALiveRun) {
   EXPECT_LE(result["directions"][2]["sent"], (result["duration_s"].get<double>() - 0.3) * 1000);
 }
 
-TEST(Effects, ALogOnStandardOutputKeepsItsPlaceInASharedFile) {
+TEST(Effects, StandardOutputKeepsItsPlaceInASharedFile) {
   const Scratch scratch;
   output_of({"sh", "-c",
              R"({ echo 1; "$0" replay --in "$1" --out /dev/null --loss 100% --packet-log -; echo 2; } >"$2")",
              linksmith({}).front(), scratch.write("in.pcap", connections(1, 1)), scratch.path("all")});
   EXPECT_EQ(output_of({"jq", "-cs", "map(.cause? // .)", scratch.path("all")}), "[1,\"loss\",2]\n");
+  const std::string before = content_of(scratch.path("all"));
+  output_of({"sh", "-c", R"("$0" replay --in "$1" --out - --loss 100% >>"$2")", linksmith({}).front(),
+             scratch.path("in.pcap"), scratch.path("all")});
+  EXPECT_EQ(content_of(scratch.path("all")).size(), before.size() + 24);  // a capture's header
 }
 
 TEST(Effects, ReplaySaysWhatItCouldNotDo) {

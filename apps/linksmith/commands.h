@@ -5,6 +5,12 @@
 
 namespace linksmith {
 
+// The status of `run -- COMMAND` and `exec` when they fail themselves: the usual ones could be the command's.
+inline constexpr int own_failure = 125;
+
+int exec_command(Arguments arguments);
+int ctl_command(Arguments arguments);
+int top_command(Arguments arguments);
 int run_command(Arguments arguments);
 int replay_command(Arguments arguments);
 int verify_command(Arguments arguments);

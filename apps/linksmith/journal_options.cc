@@ -21,7 +21,8 @@ std::vector<bool> captured_directions(const CommandLine& line, const Topology& t
   std::vector<std::string> names;
   for (const LinkDirection& direction : directions) {
     names.push_back(direction.link().name);
-    names.push_back(fmt::format("{}/{}", direction.link().name, side_names[direction.side()]));
+    names.push_back(direction.link().id());
+    names.push_back(fmt::format("{}/{}", direction.link().id(), side_names[direction.side()]));
   }
   for (const std::string& given : line.values("capture-link")) {
     if (std::ranges::count(names, given) == 0) {
@@ -29,7 +30,7 @@ std::vector<bool> captured_directions(const CommandLine& line, const Topology& t
       throw InputError({"--capture-link"}, fmt::format("there is no link '{}'; the nearest is '{}'", given,
                                                        nearest_word(given, known)));
     }
-    for (std::size_t i = 0; i < names.size(); ++i) captured[i / 2] = captured[i / 2] || names[i] == given;
+    for (std::size_t i = 0; i < names.size(); ++i) captured[i / 3] = captured[i / 3] || names[i] == given;
   }
   return captured;
 }

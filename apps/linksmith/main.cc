@@ -12,7 +12,10 @@ namespace linksmith {
 namespace {
 
 constexpr auto commands = std::to_array<Subcommand>({
-    {"run", "Emulate links between ports", run_command},
+    {"run", "Emulate a network, between ports and namespaces", run_command},
+    {"exec", "Run a command in a node of a running lab", exec_command},
+    {"ctl", "Change and ask a running network", ctl_command},
+    {"top", "Watch a running network", top_command},
     {"replay", "Shape a capture in virtual time", replay_command},
     {"verify", "Measure a network against its description", verify_command},
     {"pattern", "Make, import and inspect patterns", pattern_command},

@@ -6,11 +6,9 @@
 
 #include "base/draw.h"
 #include "topology/keys.h"
-#include "topology/yaml_reader.h"
+#include "topology/reader.h"
 
 namespace linksmith {
-namespace {
-
 using Takes = CommandLine::Takes;
 
 std::vector<LinkFlag> link_flags_in(const CommandLine& line) {
@@ -24,8 +22,6 @@ std::vector<LinkFlag> link_flags_in(const CommandLine& line) {
   add("flow", "flows");
   return flags;
 }
-
-}  // namespace
 
 void add_link_options(CommandLine& line) {
   for (const LinkKey& key : link_keys()) {
@@ -68,7 +64,7 @@ Topology topology_from(const CommandLine& line) {
   return read_topology(path);
 }
 
-void apply_run_options(const CommandLine& line, Topology& topology) {
+void apply_run_options(const CommandLine& line, Topology& topology, std::optional<std::uint64_t> seed) {
   for (const RunKey& key : run_keys()) {
     const Place place = CommandLine::place_of(key.name);
     if (line.has(key.name)) at_place(place, [&] { key.read(topology, line.required(key.name), place); });
@@ -76,7 +72,7 @@ void apply_run_options(const CommandLine& line, Topology& topology) {
   if (line.has("seed")) {
     for (Link& link : topology.links) link.directions[0].seed = link.directions[1].seed = std::nullopt;
   }
-  if (line.has("seed") || !topology.seed) topology.use_seed(topology.seed.value_or(fresh_seed()));
+  if (line.has("seed") || !topology.seed) topology.use_seed(topology.seed.value_or(seed.value_or(fresh_seed())));
 }
 
 ExitStatus status_of(const RunResult& result, const CommandLine& line) {

@@ -6,12 +6,14 @@
 
 #include "command_line.h"
 #include "fabric/run_result.h"
-#include "topology/topology.h"
+#include "topology/reader.h"
 
 namespace linksmith {
 
 // The link keys as flags, and --netem, --pattern and --flow.
 void add_link_options(CommandLine& line);
+// Those that were given.
+std::vector<LinkFlag> link_flags_in(const CommandLine& line);
 // Those of the whole topology's keys that are named.
 void add_run_options(CommandLine& line, std::initializer_list<std::string_view> names);
 // --json and --strict.
@@ -20,8 +22,8 @@ void add_result_options(CommandLine& line);
 // The topology file that is the operand; without one, a link named "link" from "a" to "b", from the flags.
 Topology topology_from(const CommandLine& line);
 
-// Lets the flags override the topology's own keys, and draws a seed if there still is none.
-void apply_run_options(const CommandLine& line, Topology& topology);
+// Lets the flags override the topology's own keys, and takes `seed`, or draws one, if there still is none.
+void apply_run_options(const CommandLine& line, Topology& topology, std::optional<std::uint64_t> seed = {});
 
 ExitStatus status_of(const RunResult& result, const CommandLine& line);
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "base/spelling.h"
 #include "base/stop_signal.h"
 #include "commands.h"
 #include "console.h"
@@ -13,6 +12,7 @@
 #include "network_options.h"
 #include "report/run_report.h"
 #include "topology/advice.h"
+#include "topology/targets.h"
 
 namespace linksmith {
 namespace {
@@ -25,20 +25,17 @@ constexpr Usage replay_usage{
     "exact departure. Without a topology file, the flags describe the link.",
     "linksmith replay --in a.pcap --out b.pcap --rate 10Mbit --delay 20ms --pattern third.pat"};
 
-const Link& chosen_link(const Topology& topology, const CommandLine& line) {
-  std::vector<std::string_view> names;
-  names.reserve(topology.links.size());
-  for (const Link& link : topology.links) names.emplace_back(link.name);
-  if (!line.has("link")) {
-    if (names.size() == 1) return topology.links.front();
-    line.refuse(
-        fmt::format("the topology has {} links; choose one, as in --link {}", names.size(), names.front()));
+// Its index in Topology::directions().
+std::uint32_t chosen_direction(const Topology& topology, const CommandLine& line) {
+  if (topology.links.empty()) line.refuse("the topology has no link");
+  if (!line.has("link") && topology.links.size() > 1) {
+    line.refuse(fmt::format("the topology has {} links; choose one, as in --link {}", topology.links.size(), topology.links.front().id()));
   }
-  const std::string& name = line.required("link");
-  const auto found = std::ranges::find(topology.links, name, &Link::name);
-  if (found != topology.links.end()) return *found;
-  throw InputError(
-      {"--link"}, fmt::format("there is no link '{}'; the nearest is '{}'", name, nearest_word(name, names)));
+  const std::string name = line.has("link") ? line.required("link") : topology.links.front().id();
+  const Action::Sides side = line.has("reverse") ? Action::Sides::reverse : Action::Sides::forward;
+  const Selection found = at_place({"--link"}, [&] { return select_directions(topology, name, side); });
+  if (found.directions.size() == 1) return found.directions.front();
+  throw InputError({"--link"}, fmt::format("'{}' is a LAN; choose one member's leg, as in --link {}", name, topology.links[found.directions[0] / 2].id()));
 }
 
 }  // namespace
@@ -47,7 +44,7 @@ int replay_command(Arguments arguments) {
   CommandLine line(replay_usage);
   line.option("in", "FILE", "a pcap or pcapng capture of Ethernet frames");
   line.option("out", "FILE", "the nanosecond pcap to write");
-  line.option("link", "NAME", "which of the topology's links");
+  line.option("link", "NAME", "which of the topology's links, or LAN/MEMBER for a member's up leg");
   line.flag("reverse", "use the link's reverse direction");
   add_link_options(line);
   add_run_options(line, {"seed", "memory"});
@@ -59,9 +56,8 @@ int replay_command(Arguments arguments) {
   const fs::path out = line.required("out") == "-" ? "/dev/stdout" : line.required("out");
   Topology topology = topology_from(line);
   apply_run_options(line, topology);
-  const LinkDirection direction(chosen_link(topology, line), line.has("reverse") ? 1 : 0);
-  const auto index = static_cast<std::uint32_t>(
-      2 * static_cast<std::size_t>(&direction.link() - topology.links.data()) + direction.side());
+  const std::uint32_t index = chosen_direction(topology, line);
+  const LinkDirection direction(topology.links[index / 2], index % 2);
   const JournalOptions journal_wishes = journal_options(line, topology);
 
   std::vector<InputDigest> inputs = topology.inputs();
@@ -81,7 +77,9 @@ int replay_command(Arguments arguments) {
   writer.commit();
   journal.finish(result);
 
-  const std::vector<std::string> advice = advice_on(direction);
+  std::vector<std::string> advice = advice_on(direction);
+  advice.insert(advice.begin(), topology.notes.begin(), topology.notes.end());
+  if (!topology.traffic.empty()) advice.emplace_back("the topology's traffic needs a lab, so replay sent only the capture");
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   warn(result.warnings);
   if (line.has("json")) {

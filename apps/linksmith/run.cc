@@ -1,4 +1,4 @@
-// linksmith run: emulates a topology between ports.
+// linksmith run: emulates a topology between ports and namespaces.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -11,7 +11,7 @@
 #include "base/units.h"
 #include "commands.h"
 #include "console.h"
-#include "engine/emulator.h"
+#include "engine/running_network.h"
 #include "journal_options.h"
 #include "network_options.h"
 #include "report/run_report.h"
@@ -24,14 +24,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int own_failure = 125;
 constexpr Duration tick = 20ms;
 
 constexpr Usage run_usage{
     "run", "[TOPOLOGY] [OPTIONS] [-- COMMAND...]",
-    "Emulate links between ports until Ctrl-C, --duration, or the end of COMMAND. Without a topology\n"
-    "file, the flags describe one link, alike in both directions.",
-    "linksmith run --port eth1 --port eth2 --rate 100Mbit --delay 20ms --loss 0.1%"};
+    "Emulate a network until Ctrl-C, --duration, or the end of COMMAND. Each node without a port becomes\n"
+    "a network namespace, in which 'linksmith exec' runs commands. Without a topology file, the flags\n"
+    "describe one link from a to b, alike in both directions.",
+    "linksmith run net.yaml -- linksmith exec client -- ping -c 3 server\n"
+    "  linksmith run --port eth1 --port eth2 --rate 100Mbit --delay 20ms --loss 0.1%"};
 
 Duration parse_positive_duration(std::string_view text) {
   const Duration duration = parse_duration(text);
@@ -61,21 +62,39 @@ JournalOptions live_journal_options(const CommandLine& line, const Topology& top
   return options;
 }
 
-// Returns at a stop signal, at `end`, or when the command has ended.
-void watch(Emulator& emulator, const Topology& topology, Time end, UserCommand* command) {
+NetworkOptions network_options(const CommandLine& line, const Topology& topology) {
+  NetworkOptions options;
+  options.emulator = options_of(line);
+  options.journal = live_journal_options(line, topology);
+  if (line.has("name")) options.name = line.required("name");
+  if (line.has("logs")) options.logs = line.required("logs");
+  if (line.has("metrics")) options.metrics = {line.required("metrics"), CommandLine::place_of("metrics")};
+  options.reread = [&line, seed = topology.seed] {
+    if (line.operands().empty()) throw InputError("the network was started from flags, so there is no file to reload");
+    // Waiting for a pipe would hold up every other client.
+    if (std::error_code absent; std::filesystem::is_other(line.operands().front(), absent))
+      throw InputError({line.operands().front()}, "it is not a file, so it cannot be read again");
+    Topology again = topology_from(line);
+    apply_run_options(line, again, seed);
+    return again;
+  };
+  return options;
+}
+
+// Returns at a stop signal, at `end`, or when the command or the network has ended.
+void watch(RunningNetwork& network, Time end, UserCommand* command) {
   // A command has the terminal to itself.
   std::optional<StatusLine> status;
   if (command == nullptr) status.emplace();
-  std::optional<Snapshot> before;
   Time next_status{};
   for (Time now = machine_time(); now < end && stop_signal() == 0; now = machine_time()) {
     if (command != nullptr && command->ended()) return;
+    if (!network.goes_on(now) && command == nullptr) return;
+    // It may be the command that asked, as the last thing that it does.
+    if (!network.goes_on(now)) end = std::min(end, now + 500ms);
     if (status && status->visible() && now >= next_status) {
-      next_status = now + 250ms;
-      if (std::optional<Snapshot> latest = emulator.snapshot()) {
-        status->show(run_status(topology, emulator.started(), before.value_or(*latest), *latest));
-        before = std::move(latest);
-      }
+      next_status = now + 500ms;
+      status->show(run_status(network.stats()));
     }
     std::this_thread::sleep_for(std::min(end - now, tick));
   }
@@ -88,43 +107,41 @@ int run(Arguments arguments, Arguments command_words) {
   add_link_options(line);
   line.option("duration", "TIME", "stop after this long");
   add_run_options(line, {"seed", "memory", "cores", "eal"});
-  line.option("poll", "MODE", "busy, sleep, or auto: sleep if all ports are kernel interfaces");
+  line.option("poll", "MODE", "busy, sleep, or auto: sleep unless a port is a DPDK device");
   line.option("max-lateness", "TIME", "the run is not valid if 1% of packets are later (default: 1ms)");
+  line.option("name", "NAME", "for exec, ctl and top (default: the file's, without its ending)");
+  line.option("logs", "DIR", "for the output of the nodes' start commands (default: beside the control socket)");
+  line.option("metrics", "[ADDRESS:]PORT", "serve figures to Prometheus, on loopback unless there is an address");
   add_journal_options(line);
   add_result_options(line);
   line.flag("verbose,v", "show DPDK's log");
   if (!line.parse(arguments, 1)) return 0;
-  if (line.operands().empty() && line.values("port").size() != 2)
-    line.refuse("give a topology file, or --port twice");
+  if (line.operands().empty() && (line.has("port") ? line.values("port").size() != 2 : link_flags_in(line).empty()))
+    line.refuse("give a topology file, --port twice, or the keys of a link between two namespaces");
 
   Topology topology = topology_from(line);
   apply_run_options(line, topology);
   const std::optional<Duration> duration = line.read("duration", parse_positive_duration);
-  const std::vector<std::string> advice = advice_on(topology);
-  EmulatorOptions options = options_of(line);
-  const JournalOptions journal_wishes = live_journal_options(line, topology);
-  const bool output_taken = journal_takes_standard_output(line, journal_wishes);
+  std::vector<std::string> advice = advice_on(topology);
+  const NetworkOptions options = network_options(line, topology);
+  const bool output_taken = journal_takes_standard_output(line, options.journal);
 
   catch_stop_signals();
-  Journal journal(topology, journal_wishes, {});
-  options.taps = journal.taps();
-  Emulator emulator(topology, options);
+  RunningNetwork network(std::move(topology), options);
+  advice.insert(advice.end(), network.warnings().begin(), network.warnings().end());
   warn(advice);
-  tell(fmt::format("running with seed {}{}", topology.seed.value_or(0),
+  std::ranges::for_each(network.whereabouts(), tell);
+  tell(fmt::format("running with seed {}, as '{}'{}", network.topology().seed.value_or(0), network.name(),
                    duration || !command_words.empty() ? "" : "; Ctrl-C stops it"));
   std::unique_ptr<UserCommand> command;
   if (!command_words.empty()) {
-    command = std::make_unique<UserCommand>(command_words,
-                                            line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO);
+    command = std::make_unique<UserCommand>(command_words, line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO, network.own_child());
   }
-  watch(emulator, topology, duration ? emulator.started() + *duration : never, command.get());
+  watch(network, duration ? network.began() + *duration : never, command.get());
   const int command_status = command ? command->finish() : 0;
+  RunResult result = network.stop();
+  topology = network.topology();
 
-  RunResult result = emulator.stop();
-  // The result and a recording state the mtu that the ports gave.
-  for (std::size_t i = 0; i < result.directions.size(); ++i)
-    topology.links[i / 2].directions[i % 2].mtu = emulator.mtu(i);
-  journal.finish(result);
   warn(result.warnings);
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   if (line.has("json")) {
@@ -146,7 +163,6 @@ int run_command(Arguments arguments) {
   try {
     return run({arguments.begin(), dashes}, {dashes + 1, arguments.end()});
   } catch (const std::exception& error) {
-    // The usual statuses could be mistaken for the command's.
     report_error(error);
     return own_failure;
   }

@@ -1,15 +1,13 @@
 // The text of a run's live status line.
 #pragma once
 
-#include <span>
 #include <string>
 
-#include "dataplane/worker.h"
-#include "topology/topology.h"
+#include "report/live_stats.h"
 
 namespace linksmith {
 
-// Rates are those between the two snapshots. One link shows each direction; more show their sum.
-std::string run_status(const Topology& topology, Time started, const Snapshot& before, const Snapshot& now);
+// One link shows each direction; more show their sum.
+std::string run_status(const LiveStats& stats);
 
 }  // namespace linksmith

@@ -7,7 +7,7 @@
 #include "report/topology_report.h"
 #include "topology/advice.h"
 #include "topology/writers.h"
-#include "topology/yaml_reader.h"
+#include "topology/reader.h"
 
 namespace linksmith {
 namespace {

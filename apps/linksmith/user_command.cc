@@ -27,14 +27,16 @@ std::vector<std::string> adopting_orphans(Arguments words) {
   return {words.begin(), words.end()};
 }
 
-std::vector<pid_t> children() {
+std::vector<pid_t> children(pid_t spared) {
   std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid()));
-  return {std::istream_iterator<pid_t>(list), {}};
+  std::vector<pid_t> all(std::istream_iterator<pid_t>(list), {});
+  std::erase(all, spared);
+  return all;
 }
 
 }  // namespace
 
-UserCommand::UserCommand(Arguments words, int output) : process_(adopting_orphans(words), output) {}
+UserCommand::UserCommand(Arguments words, int output, pid_t spared) : process_(adopting_orphans(words), output), spared_(spared) {}
 
 int UserCommand::finish() {
   // A terminal has sent its Ctrl-C to the command too, and a second one could cut its clean-up short.
@@ -44,7 +46,7 @@ int UserCommand::finish() {
   }
   std::set<pid_t> asked;
   const Time end = machine_time() + grace;
-  for (std::vector<pid_t> left; !(left = children()).empty() && machine_time() < end + grace;) {
+  for (std::vector<pid_t> left; !(left = children(spared_)).empty() && machine_time() < end + grace;) {
     for (const pid_t id : left) {
       if (machine_time() > end) kill(id, SIGKILL);
       if (asked.insert(id).second) kill(id, SIGTERM);

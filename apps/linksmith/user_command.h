@@ -8,7 +8,8 @@ namespace linksmith {
 
 class UserCommand {
  public:
-  UserCommand(Arguments words, int output);
+  // `spared` is a child of this process that is not the command's, or 0.
+  UserCommand(Arguments words, int output, pid_t spared);
 
   bool ended() { return process_.status().has_value(); }
 
@@ -17,6 +18,7 @@ class UserCommand {
 
  private:
   ChildProcess process_;
+  pid_t spared_;
 };
 
 }  // namespace linksmith

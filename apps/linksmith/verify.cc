@@ -11,7 +11,7 @@
 #include "engine/in_process_network.h"
 #include "network_options.h"
 #include "topology/advice.h"
-#include "topology/yaml_reader.h"
+#include "topology/reader.h"
 #include "verify/verifier.h"
 #include "verify/verify_report.h"
 
@@ -55,6 +55,15 @@ std::vector<std::string> unprobed_links(const Topology& expected, const Topology
   return warnings;
 }
 
+// The checks are of the network as it starts.
+Topology read_unscheduled(const std::string& path) {
+  Topology topology = read_topology(path);
+  if (topology.links.empty()) throw InputError({path}, "it has no link to verify");
+  if (!std::exchange(topology.events, {}).empty())
+    topology.notes.push_back(path + ": its events were left out, so the network was measured as it starts");
+  return topology;
+}
+
 void measure(Verification& verification, const Standards& standards, bool verbose) {
   const StatusLine status;
   status.show("starting");
@@ -82,10 +91,10 @@ int verify_command(Arguments arguments) {
   line.flag("verbose,v", "show DPDK's log");
   if (!line.parse(arguments, 1)) return 0;
 
-  Verification verification{read_topology(line.operand("topology file")), std::nullopt};
+  Verification verification{read_unscheduled(line.operand("topology file")), std::nullopt};
   if (!line.has("in-process")) require_mode(verification.expected);
   if (line.has("actual")) {
-    Topology& actual = verification.actual.emplace(read_topology(line.required("actual")));
+    Topology& actual = verification.actual.emplace(read_unscheduled(line.required("actual")));
     if (!actual.seed && verification.expected.seed) actual.use_seed(*verification.expected.seed);
   }
   apply_run_options(line, verification.actual ? *verification.actual : verification.expected);

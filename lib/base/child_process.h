@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,15 +16,27 @@ class ChildProcess : Pinned {
  public:
   // Looks for arguments[0] on PATH; no shell is involved. `output` and `errors` become its standard streams.
   explicit ChildProcess(std::vector<std::string> arguments, int output = 1, int errors = 2);
+  // A copy of this process that runs `work` and ends with its result, or when the calling thread does. Of the
+  // descriptors above the standard three, it keeps only those that are listed, if there is a list.
+  ChildProcess(const std::function<int()>& work, std::optional<std::vector<int>> kept);
   ~ChildProcess();
 
   // The status as a shell gives it (128 + the signal, if one ended it), or nothing while it runs.
   std::optional<int> status();
+  // Waits for it.
+  int final_status();
   void signal(int number) const;
+  pid_t id() const noexcept { return id_; }
 
  private:
   pid_t id_ = 0;
   std::optional<int> status_;
 };
+
+// From what waitpid() gives to what a shell does.
+int shell_status(int raw) noexcept;
+
+// Turns this process into the program that arguments[0] names. Returns only with errno set.
+void execute(std::vector<std::string> arguments);
 
 }  // namespace linksmith

@@ -27,6 +27,13 @@ class Error : public std::runtime_error {
   Error(ExitStatus status, const Place& place, const std::string& message)
       : std::runtime_error(place.text + ": " + message), status_(status), placed_(true) {}
 
+  // One that another process threw.
+  static Error relayed(ExitStatus status, const std::string& message, bool placed) {
+    Error error(status, message);
+    error.placed_ = placed;
+    return error;
+  }
+
   ExitStatus status() const noexcept { return status_; }
   bool placed() const noexcept { return placed_; }
 

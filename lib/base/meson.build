@@ -1,6 +1,7 @@
 sources = files(
   'child_process.cc',
   'csv_file.cc',
+  'descriptor_passing.cc',
   'draw.cc',
   'error.cc',
   'input_file.cc',

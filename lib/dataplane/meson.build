@@ -5,8 +5,11 @@ sources = files(
   'generator.cc',
   'interface.cc',
   'kernel_port.cc',
+  'lab_port.cc',
   'mbuf_pool.cc',
+  'packet_port.cc',
   'stats.cc',
+  'trunk_port.cc',
   'wire.cc',
   'worker.cc',
 )

@@ -25,14 +25,19 @@ class Port : Pinned {
 
   // Whether frames carry a Label. If not, they are on channel 0, and arrive when they are received.
   virtual bool labelled() const noexcept = 0;
+  // Whether a label's arrival is when the frame came, and not just when it was received.
+  virtual bool stamps() const noexcept { return labelled(); }
   // Frames that came but could not be received, so far. Safe from any one other thread.
   virtual std::uint64_t missed() noexcept = 0;
+  // Frames that belonged to none of its channels, so far. Safe from any thread.
+  virtual std::uint64_t strays() const noexcept { return 0; }
   // Whether it is known to have been down or gone at some time. For when no role runs.
   virtual bool went_down() const noexcept { return false; }
   // Readable when frames wait; nothing for a port that must be polled.
   virtual std::optional<int> wake_descriptor() const noexcept { return std::nullopt; }
 };
 
+// Without a port, it is a LAN's switch, and the channel is the LAN's number.
 struct Endpoint {
   Port* port = nullptr;
   std::uint32_t channel = 0;

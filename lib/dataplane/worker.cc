@@ -1,7 +1,6 @@
 #include "dataplane/worker.h"
 
 #include <algorithm>
-#include <atomic>
 #include <deque>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "dataplane/mbuf_store.h"
 #include "probe/histogram.h"
 #include "shape/direction.h"
+#include "fabric/learning_switch.h"
 
 namespace linksmith {
 namespace {
@@ -21,8 +21,10 @@ constexpr int bursts_per_turn = 4;
 struct Lane;
 
 struct Inlet {
-  Port* port;
-  bool labelled = port->labelled();
+  Port* port;  // null for the switches
+  bool labelled = port != nullptr && port->labelled();
+  bool stamps = port == nullptr || port->stamps();
+  bool feeds_lan = false;
   std::vector<Lane*> lanes{};  // by channel; null where there is none
   Time polled_at = never;
   Time received_until = never;  // a labelled port may still hold frames that arrived after this
@@ -32,63 +34,113 @@ struct Lane : Appointment {
   Lane(const Route& route, const Inlet& inlet, MbufStore& store, ChunkPool& chunks, Conductor& conductor)
       : in(inlet),
         out(route.out),
-        labels_out(out.port->labelled()),
+        labels_out(out.port != nullptr && out.port->labelled()),
+        index(route.settings.index),
         direction(route.settings, store, chunks, conductor),
         name(route.name) {}
+
+  // The time up to which it has seen every frame.
+  Time present(Time now) const noexcept { return std::min(now, in.received_until); }
 
   const Inlet& in;
   Endpoint out;
   bool labels_out;
+  std::uint32_t index;
   Direction<MbufStore> direction;
   Histogram lateness;
   DirectionName name;
+};
+
+struct Lan {
+  std::vector<std::uint32_t> down_legs;
+  LearningSwitch fabric{down_legs.size()};
+};
+
+struct Successors final : PreparedRevisions {
+  std::span<const Revision> revisions;
+  std::vector<Direction<MbufStore>::Successor> paths;
 };
 
 class PollingWorker final : public Worker {
  public:
   PollingWorker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                 std::uint32_t hold_limit)
-      : store_(mbufs, hold_limit), snapshot_{{}, std::vector<Accounts>(routes.size())} {
+      : store_(mbufs, hold_limit) {
     inlets_.reserve(routes.size());  // lanes point into it
+    std::vector<std::vector<std::uint32_t>> down_legs;
     for (const Route& route : routes) {
+      if (route.in.port == nullptr) {
+        if (down_legs.size() <= route.in.channel) down_legs.resize(route.in.channel + 1);
+        down_legs[route.in.channel].push_back(lanes_.emplace_back(route, switches_, store_, chunks, conductor_).index);
+        continue;
+      }
       auto inlet = std::ranges::find(inlets_, route.in.port, &Inlet::port);
       if (inlet == inlets_.end()) inlet = inlets_.insert(inlet, Inlet{route.in.port});
       if (inlet->lanes.size() <= route.in.channel) inlet->lanes.resize(route.in.channel + 1);
       inlet->lanes[route.in.channel] = &lanes_.emplace_back(route, *inlet, store_, chunks, conductor_);
+      inlet->feeds_lan = inlet->feeds_lan || route.out.port == nullptr;
     }
+    for (std::vector<std::uint32_t>& legs : down_legs) lans_.push_back({std::move(legs)});
   }
 
   Time poll(Time now) noexcept override {
-    bool received = false;
-    for (Inlet& inlet : inlets_) received = receive(inlet, now) || received;
+    bool active = false;
+    for (Inlet& inlet : inlets_) active = receive(inlet, now) || active;
+    if (!lans_.empty()) run_switches(now);
     while (Lane* const lane = agenda_.pop_due(now)) send(*lane, now);
-    wake_stirred(now);
+    active = errands_.serve(now) || active;
+    wake_stirred();
     latest_poll_ = now;
-    if (snapshot_wanted_.load(std::memory_order_acquire)) [[unlikely]] {
-      take_snapshot(now);
-    }
-    return received ? now : agenda_.next_deadline();
+    return active ? now : std::min(agenda_.next_deadline(), up_legs_.next_deadline());
   }
 
-  std::optional<Snapshot> exchange_snapshot() override {
-    if (snapshot_wanted_.load(std::memory_order_acquire)) return std::nullopt;
-    Snapshot copy = snapshot_;
-    snapshot_wanted_.store(true, std::memory_order_release);
-    return copy;
+  Errands& errands() noexcept override { return errands_; }
+
+  std::unique_ptr<PreparedRevisions> prepare(std::span<const Revision> revisions) const override {
+    auto prepared = std::make_unique<Successors>();
+    prepared->revisions = revisions;
+    for (const Revision& revision : revisions)
+      prepared->paths.push_back(lanes_[revision.settings.index].direction.prepare(revision));
+    return prepared;
   }
 
   void begin(Time now) noexcept override {
     conductor_.begin(now);
-    wake_stirred(now);
+    for (Lane& lane : lanes_) book(lane);
+  }
+
+  void revise(PreparedRevisions& prepared, Time now) override {
+    auto& successors = static_cast<Successors&>(prepared);
+    for (std::size_t i = 0; i < successors.paths.size(); ++i) {
+      Lane& lane = lanes_[successors.revisions[i].settings.index];
+      lane.direction.revise(successors.revisions[i], std::move(successors.paths[i]), lane.present(now));
+      book(lane);
+    }
+  }
+
+  void rewind(std::uint32_t direction, Time now) override {
+    lanes_[direction].direction.rewind(lanes_[direction].present(now));
+    book(lanes_[direction]);
+  }
+
+  void watch(std::uint32_t direction, const Taps& taps, bool on) override { lanes_[direction].direction.watch(taps, on); }
+
+  LaneState state(std::uint32_t direction) const noexcept override {
+    return {lanes_[direction].direction.accounts(), lanes_[direction].direction.queued()};
+  }
+
+  const Histogram& lateness(std::uint32_t direction) const noexcept override { return lanes_[direction].lateness; }
+
+  const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
+    return lanes_[direction].direction.conditions(lanes_[direction].present(now));
   }
 
   void report(RunResult& result) const override {
     for (const Lane& lane : lanes_) {
-      const Histogram& late = lane.lateness;
       result.directions.push_back({lane.name,
                                    lane.direction.accounts(),
-                                   {late.quantile(0.5), late.quantile(0.99), late.max()},
-                                   static_cast<std::uint32_t>(result.directions.size()),
+                                   lateness_in(lane.lateness),
+                                   lane.index,
                                    lane.direction.pattern_results(latest_poll_)});
     }
     result.note_firings(conductor_);
@@ -98,8 +150,12 @@ class PollingWorker final : public Worker {
   std::uint32_t peak_held_mbufs() const noexcept override { return store_.peak_held(); }
 
  private:
-  void wake_stirred(Time now) noexcept {
-    conductor_.for_each_stirred([&](std::uint32_t index) { agenda_.by(now, lanes_[index]); });
+  void book(Lane& lane) noexcept {
+    (lane.out.port == nullptr ? up_legs_ : agenda_).by(lane.direction.next_deadline(), lane);
+  }
+
+  void wake_stirred() noexcept {
+    conductor_.for_each_stirred([&](std::uint32_t index) { book(lanes_[index]); });
   }
 
   // Brings `now` up to date if there were frames.
@@ -111,8 +167,8 @@ class PollingWorker final : public Worker {
     if (frames.empty()) return false;
     // Read after receiving: an older reading could come before a frame's arrival, and let it leave early.
     now = machine_time();
+    if (!inlet.stamps) longest_pause_ = std::max(longest_pause_, now - polled_before);
     if (!inlet.labelled) {
-      longest_pause_ = std::max(longest_pause_, now - polled_before);
       admit(inlet, frames, {now, 0});
       return true;
     }
@@ -133,7 +189,36 @@ class PollingWorker final : public Worker {
       return;
     }
     lane->direction.receive(frames, label.arrival);
-    agenda_.by(lane->direction.next_deadline(), *lane);
+    book(*lane);
+  }
+
+  // Takes the up legs' frames in order of time, each to arrive at its own deadline. So lateness neither adds up
+  // across a switch, nor decides whose frames find room in a queue behind it.
+  void run_switches(Time now) noexcept {
+    for (const Inlet& inlet : inlets_) now = inlet.feeds_lan ? std::min(now, inlet.received_until) : now;
+    while (Lane* const lane = up_legs_.pop_due(now)) {
+      const Time until = std::min(now, std::max(lane->direction.next_deadline(), up_legs_.next_deadline()));
+      Departures<rte_mbuf*> due;
+      lane->direction.release(until, until, due);
+      for (std::size_t i = 0; i < due.count; ++i) switch_frame(*lane, due.frames[i], due.deadlines[i]);
+      book(*lane);
+    }
+    switches_.received_until = now;
+  }
+
+  void switch_frame(const Lane& up_leg, rte_mbuf* frame, Time arrival) noexcept {
+    Lan& lan = lans_[up_leg.out.channel];
+    const std::uint32_t sender = up_leg.index + 1;
+    const auto pass = [&](std::uint32_t leg, rte_mbuf* copy) {
+      copy == nullptr ? lanes_[leg].direction.miss() : lanes_[leg].direction.receive({&copy, 1}, arrival);
+      book(lanes_[leg]);
+    };
+    const std::optional<std::uint32_t> known = lan.fabric.forward(MbufStore::bytes(frame), sender, arrival);
+    if (known && *known != sender) return pass(*known, frame);
+    for (const std::uint32_t leg : known ? std::span<const std::uint32_t>() : lan.down_legs) {
+      if (leg != sender) pass(leg, store_.clone(frame));
+    }
+    store_.discard(frame);
   }
 
   void send(Lane& lane, Time now) noexcept {
@@ -160,24 +245,18 @@ class PollingWorker final : public Worker {
     for (const Time deadline : deadlines) lateness.add(now - deadline);
   }
 
-  void take_snapshot(Time now) noexcept {
-    snapshot_.time = now;
-    std::ranges::transform(lanes_, snapshot_.accounts.begin(),
-                           [](const Lane& lane) { return lane.direction.accounts(); });
-    snapshot_wanted_.store(false, std::memory_order_release);
-  }
-
   MbufStore store_;
   LabelField label_;
   Conductor conductor_;
+  Inlet switches_{nullptr};
   std::deque<Lane> lanes_;
   std::vector<Inlet> inlets_;
+  std::vector<Lan> lans_;
   Agenda<Lane> agenda_;
+  Agenda<Lane> up_legs_;
   Duration longest_pause_{};
   Time latest_poll_{};
-  // The worker owns the snapshot while one is wanted.
-  std::atomic<bool> snapshot_wanted_ = true;
-  Snapshot snapshot_;
+  Errands errands_;
 };
 
 }  // namespace

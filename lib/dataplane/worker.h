@@ -13,6 +13,10 @@
 #include "fabric/run_result.h"
 #include "shape/chunk_pool.h"
 #include "shape/settings.h"
+#include "dataplane/errands.h"
+#include "probe/histogram.h"
+#include "shape/admission.h"
+#include "shape/revision.h"
 
 namespace linksmith {
 
@@ -24,20 +28,39 @@ struct Route {
   Endpoint out;
 };
 
-struct Snapshot {
-  Time time;
-  std::vector<Accounts> accounts;  // in the order of the routes
+inline Lateness lateness_in(const Histogram& histogram) noexcept {
+  return {histogram.quantile(0.5), histogram.quantile(0.99), histogram.max()};
+}
+
+struct LaneState {
+  Accounts accounts;
+  Amount queued;
 };
 
+// Revisions with all that they need, ready to be applied.
+class PreparedRevisions : Pinned {
+ public:
+  virtual ~PreparedRevisions() = default;
+};
+
+// Directions go by their routes' indices.
 class Worker : public Role {
  public:
-  // For one other thread, while the worker runs: the snapshot that the previous call asked for, if it is
-  // ready.
-  virtual std::optional<Snapshot> exchange_snapshot() = 0;
+  // How another thread has the methods below called while the worker runs.
+  virtual Errands& errands() noexcept = 0;
+  // For that thread itself. `revisions` must outlive the result.
+  virtual std::unique_ptr<PreparedRevisions> prepare(std::span<const Revision> revisions) const = 0;
 
-  // The rest are for when it does not run.
-  // The network is ready. Call it once, before the first poll.
+  // The rest are for an errand, or for when it does not run.
+
+  // The network is ready: this is time 0 for the schedule. Call it once.
   virtual void begin(Time now) noexcept = 0;
+  virtual void revise(PreparedRevisions& prepared, Time now) = 0;
+  virtual void rewind(std::uint32_t direction, Time now) = 0;
+  virtual void watch(std::uint32_t direction, const Taps& taps, bool on) = 0;
+  virtual LaneState state(std::uint32_t direction) const noexcept = 0;
+  virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
+  virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
   // Fills in the directions and the triggers.
   virtual void report(RunResult& result) const = 0;
   // The longest that a frame may have waited unseen, in a port that does not say when frames arrive.
@@ -45,7 +68,7 @@ class Worker : public Role {
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;
 };
 
-// A route's index is that of its settings. The pools and the routes' ports must outlive the worker.
+// A route's index is that of its settings, and a LAN member's up leg comes just before its down leg. The pools and the routes' ports must outlive the worker.
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                                     std::uint32_t hold_limit);
 

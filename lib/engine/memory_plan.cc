@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::uint64_t budget_without_rate = gibibyte;
 constexpr std::uint64_t least_chunk_bytes = 8 * mebibyte;
-constexpr std::uint64_t most_held_bytes = 256 * mebibyte;
 
 // A quarter for mbufs leaves a packed 64-byte frame, at 80 bytes, costing 107 bytes of the budget.
 MemoryPlan split(std::uint64_t budget, std::uint64_t footprint) {
@@ -31,6 +30,13 @@ std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t ro
 
 }  // namespace
 
+std::uint64_t link_need(std::span<const Route> routes) {
+  std::uint64_t need = 0;
+  for (const Route& route : routes)
+    need += Envelope(route.settings).memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu()))).value_or(0);
+  return need;
+}
+
 MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits) {
   const std::uint64_t most =
       std::min(room_beside_tables(routes, limits.available / 10 * 9), ChunkPool::largest);
@@ -46,14 +52,12 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
   std::uint64_t held = 0;
   bool any_without_rate = false;
   for (std::size_t first = 0; first < routes.size(); first += 2) {
-    std::uint64_t link = 0;
+    const std::uint64_t link = link_need(routes.subspan(first, 2));
     for (const Route& route : routes.subspan(first, 2)) {
       const auto longest = static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu()));
-      const Envelope envelope(route.settings);
-      const std::optional<std::uint64_t> need = envelope.memory_need(longest);
-      any_without_rate = any_without_rate || !need;
-      link += need.value_or(0);
-      held += envelope.frames_held(longest).value_or(0);
+      const std::optional<std::uint64_t> frames = Envelope(route.settings).frames_held(longest);
+      any_without_rate = any_without_rate || !frames;
+      held += frames.value_or(0);
     }
     if (link > most) {
       throw RunError(
@@ -70,7 +74,7 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
   MemoryPlan plan;
   plan.chunk_bytes = std::clamp(total + extra.chunk_bytes, least_chunk_bytes,
                                 std::max({least_chunk_bytes, largest, std::min(limits.shared, most)}));
-  const std::uint64_t held_room = std::min(most_held_bytes, most - std::min(most, plan.chunk_bytes));
+  const std::uint64_t held_room = std::min(limits.most_held_bytes, most - std::min(most, plan.chunk_bytes));
   plan.held_mbufs =
       static_cast<std::uint32_t>(std::min(held + extra.held_mbufs, held_room / limits.mbuf_footprint));
   plan.budget = plan.chunk_bytes + plan.held_mbufs * limits.mbuf_footprint;

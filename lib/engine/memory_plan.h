@@ -21,7 +21,11 @@ struct MemoryLimits {
   std::uint64_t available = 0;                 // on the machine
   std::uint64_t shared = 0;                    // what many links get together, if they could use more
   std::uint64_t mbuf_footprint = 0;
+  std::uint64_t most_held_bytes = 256 * mebibyte;
 };
+
+// The chunk memory of a link with these two routes. A direction that no rate bounds adds nothing.
+std::uint64_t link_need(std::span<const Route> routes);
 
 // `routes` holds each link's two directions in turn. Throws a RunError with the figure if one link, or the
 // given budget, cannot fit.

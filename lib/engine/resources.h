@@ -14,7 +14,8 @@
 namespace linksmith {
 
 // A route for each direction, in order, with no endpoints yet. The topology must have its seed.
-std::vector<Route> routes_for(const Topology& topology, std::span<const Taps> taps = {});
+std::vector<Route> routes_for(const Topology& topology);
+std::vector<Route> routes_for(const Topology& topology, std::vector<DirectionSettings> settings);
 
 // The CPUs that a network may use; the worker's is the last. Throws an InputError for one that is not
 // available.
@@ -25,6 +26,8 @@ struct ResourceNeeds {
   std::uint64_t shared_memory = unbounded;
   std::vector<std::string> pci_devices{};
   bool verbose = false;
+  // If the ports cannot pass more than this, only the memory that it is likely to need is touched beforehand.
+  BitRate most_offered{};
 };
 
 class Resources {
@@ -39,18 +42,28 @@ class Resources {
   // The first call touches the memory, which takes a while.
   std::unique_ptr<Worker> make_worker(std::span<const Route> routes);
 
+  // For the thread that changes a running worker. Returns the chunk memory with which it can take the revisions,
+  // to give to grow_to() in the errand. Throws a RunError if there cannot be enough.
+  std::uint64_t make_room(const Topology& topology, const std::vector<DirectionSettings>& before, std::span<const Revision> revisions, Worker& worker);
+  void grow_to(std::uint64_t chunk_bytes) noexcept;
+  // For any thread.
+  std::uint64_t budget() const noexcept { return plan_.budget + grown_; }
+
   // Without the count of lost mbufs, which can be taken only when the worker and the ports are gone.
   MemoryUse memory_use(const Worker& worker) const noexcept;
 
  private:
   std::vector<unsigned> cpus_;
   std::size_t longest_frame_;
+  MemoryLimits limits_;
   MemoryPlan plan_;
+  std::atomic<std::uint64_t> grown_ = 0;  // beyond the plan
+  std::uint64_t to_touch_;
   std::uint32_t mbuf_count_;
   Eal eal_;
   MbufPool mbufs_;
   ChunkPool chunks_;
-  bool touched_ = false;
+  bool touches_all_;
 };
 
 }  // namespace linksmith

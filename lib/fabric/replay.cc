@@ -20,7 +20,9 @@ constexpr Duration longest_standstill = std::chrono::hours(24);
 // The other directions get no frames, but their time-driven triggers may change this one.
 std::set<std::uint32_t> sources_of_cues(const DirectionSettings& settings) {
   std::set<std::uint32_t> sources;
-  for (const Cue& cue : settings.cues) sources.insert(cue.trigger.direction);
+  for (const Cue& cue : settings.cues) {
+    if (!cue.at) sources.insert(cue.trigger.direction);
+  }
   sources.erase(settings.index);
   return sources;
 }
@@ -29,6 +31,7 @@ void warn_of_silent_triggers(const Topology& topology, const DirectionSettings& 
                              std::vector<std::string>& warnings) {
   std::set<std::string> lines;
   for (const Cue& cue : settings.cues) {
+    if (cue.at) continue;
     const auto [source, number] = cue.trigger;
     const PatternUse& use = *topology.shaping_at(source).all_patterns().at(number - 1U);
     if (source == settings.index || use.start == ClockStart::run ||

@@ -10,8 +10,8 @@ namespace {
 void judge_patterns(const DirectionResult& direction, const Topology& topology,
                     std::vector<std::string>& warnings) {
   const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
-  for (std::size_t i = 0; i < uses.size(); ++i) {
-    const PatternResult& pattern = direction.patterns.at(i);
+  for (std::size_t i = 0; i < direction.patterns.size(); ++i) {
+    const PatternResult& pattern = direction.patterns[i];
     const std::string name = fmt::format("{}: pattern {}", direction.name.text(), uses[i]->name);
     if (pattern.flow_overflow != 0) {
       warnings.push_back(
@@ -28,6 +28,14 @@ void judge_patterns(const DirectionResult& direction, const Topology& topology,
 }  // namespace
 
 void judge_run(RunResult& result, const Topology& topology, Duration max_lateness) {
+  for (const PortResult& port : result.ports) {
+    if (!port.shared || port.missed == 0) continue;
+    result.spoil(fmt::format("{}: {} packets were lost before the emulator could tell their links (rx_missed); offer less "
+                             "traffic, or give the worker an idle CPU with --cores", port.name, port.missed));
+  }
+  // One cause can spoil thousands of directions.
+  constexpr std::size_t most_warnings = 20;
+  const std::size_t earlier_warnings = result.warnings.size();
   for (const DirectionResult& direction : result.directions) {
     const std::string name = direction.name.text();
     judge_patterns(direction, topology, result.warnings);
@@ -58,6 +66,10 @@ void judge_run(RunResult& result, const Topology& topology, Duration max_latenes
           "{}: {} packets were dropped as longer than the link's mtu; raise mtu (--mtu) to let them through",
           name, count));
     }
+  }
+  if (const std::size_t count = result.warnings.size() - earlier_warnings; count > most_warnings) {
+    result.warnings.resize(earlier_warnings + most_warnings);
+    result.warnings.push_back(fmt::format("and {} more such warnings; the directions' figures show which", count - most_warnings));
   }
 }
 

@@ -37,6 +37,20 @@ struct OutputResult {
   std::uint64_t lost = 0;
 };
 
+struct PortResult {
+  std::string name;
+  std::uint64_t missed = 0;
+  std::uint64_t strays = 0;  // frames of a VLAN that no link has
+  bool shared = false;       // by several directions, whose accounts then lack what it missed
+};
+
+// One that a client made.
+struct LiveChange {
+  Time time;
+  std::uint32_t direction;
+  std::string what;  // "rewind", or all of the direction's keys from then on
+};
+
 struct MemoryUse {
   std::uint64_t budget = 0;
   std::uint64_t peak = 0;
@@ -50,6 +64,10 @@ struct RunResult {
   std::vector<DirectionResult> directions;
   std::vector<Firing> first_firings;
   std::uint64_t firing_count = 0;
+  std::vector<LiveChange> first_changes;
+  std::uint64_t change_count = 0;
+  std::optional<Topology> ended_as;  // if clients changed it; the patterns' results are then of its patterns
+  std::vector<PortResult> ports;
   std::vector<OutputResult> outputs;
   MemoryUse memory;
   bool valid = true;

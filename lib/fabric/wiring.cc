@@ -1,4 +1,5 @@
 #include "fabric/wiring.h"
+#include "topology/targets.h"
 
 namespace linksmith {
 namespace {
@@ -18,9 +19,10 @@ void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& s
   if (!has_queue_in_bdp(settings)) return;
   for (const Cue& cue : opposite.cues) {
     if (!cue.change.sets("delay")) continue;
-    const Change::Key key{"return_delay",
-                          [](Conditions& to, const Conditions& from) { to.return_delay = from.delay; }};
-    settings.cues.push_back({cue.trigger, cue.value, {cue.change.values, {key}}});
+    Cue& echo = settings.cues.emplace_back(cue);
+    echo.change.values.return_delay = cue.change.values.delay;
+    echo.change.keys = {return_delay_key};
+    echo.rewind = false;
   }
 }
 
@@ -33,8 +35,8 @@ void wire_patterns(const Topology& topology, const LinkDirection& direction, std
   const auto wire = [&](const PatternUse& use, const std::optional<Filter>& rule_match) {
     ++id.number;
     for (const Action& action : use.actions) {
-      for (const std::uint32_t target : targets_of(action, direction, topology))
-        all[target].cues.push_back({id, action.value, action.change});
+      for (const Target& target : targets_of(action, direction, topology))
+        all[target.direction].cues.push_back({id, action.value, target.change});
     }
     if (use.start != ClockStart::link) return;
     ClockStarter& starter = starters.emplace_back(ClockStarter{id, {}, use.count == Counting::tcp_data});
@@ -48,6 +50,15 @@ void wire_patterns(const Topology& topology, const LinkDirection& direction, std
   }
 }
 
+void wire_event(const Topology& topology, const ScheduledChange& event, std::vector<DirectionSettings>& all) {
+  if (event.action.link.empty()) {
+    for (DirectionSettings& settings : all) settings.cues.push_back({{}, {}, event.action.change, event.at, event.rewind});
+    return;
+  }
+  for (const Target& target : targets_of(event.action, topology))
+    all[target.direction].cues.push_back({{}, {}, target.change, event.at, event.rewind});
+}
+
 }  // namespace
 
 std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<const Taps> taps) {
@@ -57,13 +68,14 @@ std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<
     const LinkDirection& direction = directions[index];
     DirectionSettings& settings = all[index];
     settings.shaping = direction.shaping();
-    settings.shaping.return_delay = direction.keys().return_delay;
+    static_cast<Conditions&>(settings.shaping) = direction.keys();
     settings.draws = DrawStream(settings.shaping.seed.value_or(topology.seed.value_or(0)),
-                                {direction.link().name, side_names[direction.side()]});
+                                {direction.link().id(), side_names[direction.side()]});
     settings.index = index;
     if (!taps.empty()) settings.taps = taps[index];
     wire_patterns(topology, direction, index, all);
   }
+  for (const ScheduledChange& event : topology.events) wire_event(topology, event, all);
   for (std::uint32_t index = 0; index < all.size(); ++index) follow_return_delay(all[index ^ 1U], all[index]);
   return all;
 }

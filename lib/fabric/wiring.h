@@ -9,6 +9,10 @@
 
 namespace linksmith {
 
+// No key of the user's: it follows the delay of the opposite direction.
+inline constexpr Change::Key return_delay_key{
+    "return_delay", [](Conditions& to, const Conditions& from) { to.return_delay = from.return_delay; }};
+
 // In the order of Topology::directions(), as `taps` is unless it is empty. The topology must have its seed.
 std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<const Taps> taps = {});
 

@@ -10,6 +10,7 @@
 #include "base/spelling.h"
 #include "pattern/pattern_file.h"
 #include "topology/writers.h"
+#include "topology/targets.h"
 
 namespace linksmith {
 namespace {
@@ -39,13 +40,21 @@ class Rewriter {
   }
 
   void rewrite_direction(std::uint32_t index) {
-    Shaping& shaping = shaping_at(index);
+    Shaping& shaping = topology_.shaping_at(index);
     rewrite_patterns(shaping.patterns, index);
     for (FlowRule& rule : shaping.flows) rewrite_patterns(rule.patterns, index);
     for_each_set_of_keys(shaping, [&](Conditions& keys) { copy_trace(keys); });
     if (!lengths_.contains(index)) return;
     remove_chance(shaping);
     for (FlowRule& rule : shaping.flows) remove_chance(rule.change.values);
+  }
+
+  void rewrite_events() {
+    for (ScheduledChange& event : std::exchange(topology_.events, {})) {
+      copy_trace(event.action.change.values);
+      for (Target& target : targets_of(event.action, topology_))
+        topology_.events.push_back({event.at, for_one_direction(event.action, std::move(target))});
+    }
   }
 
   void add_track(const Track& track, PatternBuilder builder) {
@@ -63,7 +72,7 @@ class Rewriter {
     use.payload = track.variant && !marks;
     use.files = {write(name, encode_pattern(*use.pattern))};
 
-    Shaping& shaping = shaping_at(track.direction);
+    Shaping& shaping = topology_.shaping_at(track.direction);
     std::vector<FlowRule>& rules = shaping.flows;
     if (track.rule != 0) return rules[track.rule - 1U].patterns.push_back(use);
     if (rules.empty() || track.effect == Effect::slot) return shaping.patterns.push_back(use);
@@ -80,11 +89,10 @@ class Rewriter {
   }
 
  private:
-  Shaping& shaping_at(std::uint32_t index) { return topology_.links[index / 2].directions[index % 2]; }
-
   std::string stem(std::uint32_t index) const {
     constexpr std::size_t longest_name = 100;
-    const std::string& link = topology_.links[index / 2].name;
+    std::string link = topology_.links[index / 2].id();
+    std::ranges::replace(link, '/', ',');  // which no name has
     return fmt::format("{}.{}", link.size() <= longest_name ? link : fmt::format("link {}", index / 2 + 1),
                        side_names[index % 2]);
   }
@@ -101,22 +109,23 @@ class Rewriter {
           copy->second = write(fmt::format("given-{}.pat", patterns_.size()), encode_pattern(*use.pattern));
         use.files = {copy->second};
       }
-      use.actions = actions_by_target(use.actions, index);
+      std::vector<Action> actions;
+      for (const Action& action : use.actions) {
+        const LinkDirection source(topology_.links[index / 2], index % 2);
+        for (Target& target : targets_of(action, source, topology_))
+          actions.push_back(for_one_direction(action, std::move(target)));
+      }
+      use.actions = std::move(actions);
     }
   }
 
-  // A trigger may change both a direction that was recorded and one that was not.
-  std::vector<Action> actions_by_target(const std::vector<Action>& actions, std::uint32_t source) const {
-    std::vector<Action> split;
-    for (const Action& action : actions) {
-      for (const std::uint32_t target :
-           targets_of(action, LinkDirection(topology_.links[source / 2], source % 2), topology_)) {
-        Action& one = split.emplace_back(action);
-        one.sides = static_cast<Action::Sides>(target % 2);
-        if (lengths_.contains(target)) remove_chance(one.change.values);
-      }
-    }
-    return split;
+  // An action may change both a direction that was recorded and one that was not.
+  Action for_one_direction(Action action, Target target) const {
+    action.link = topology_.links[target.direction / 2].id();
+    action.sides = static_cast<Action::Sides>(target.direction % 2);
+    action.change = std::move(target.change);
+    if (lengths_.contains(target.direction)) remove_chance(action.change.values);
+    return action;
   }
 
   void copy_trace(Conditions& keys) {
@@ -161,6 +170,7 @@ Recording::~Recording() {
 void Recording::save(Topology topology, Recorder& recorder, const RunResult& result) const {
   Rewriter rewriter(topology, folder_, result);
   for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index) rewriter.rewrite_direction(index);
+  rewriter.rewrite_events();
   for (auto& [track, builder] : recorder.tracks()) rewriter.add_track(track, std::move(builder));
   rewriter.write(topology_path().filename(), topology_as_yaml_in(topology, folder_));
 }

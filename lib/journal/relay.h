@@ -26,6 +26,8 @@ class Relay final : public EventSink {
 
   void take(const Event& event, Bytes frame) noexcept override;
 
+  // So far. For the worker's thread.
+  std::uint64_t lost() const noexcept { return lost_; }
   // For when the worker has stopped. Passes on what is left, and returns how many events were lost.
   std::uint64_t finish();
 

@@ -1,10 +1,12 @@
 sources = files(
   'capture_file.cc',
   'checksum.cc',
+  'coalescer.cc',
   'datagram.cc',
   'edits.cc',
   'filter.cc',
   'headers.cc',
+  'ip_address.cc',
   'segmenter.cc',
 )
 uses = [base_lib, pcap]

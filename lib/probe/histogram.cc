@@ -16,4 +16,12 @@ Duration Histogram::quantile(double share) const noexcept {
   return max_;
 }
 
+Histogram Histogram::since(const Histogram& earlier) const noexcept {
+  Histogram rest = *this;
+  rest.count_ -= earlier.count_;
+  for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket) rest.buckets_[bucket] -= earlier.buckets_[bucket];
+  rest.max_ = rest.quantile(1);
+  return rest;
+}
+
 }  // namespace linksmith

@@ -28,6 +28,9 @@ class Histogram {
   // A bound that at least `share` of the values keep to: the top of their bucket, so it never flatters.
   Duration quantile(double share) const noexcept;
 
+  // Of the values that it has and `earlier` had not. Its maximum is a bound too.
+  Histogram since(const Histogram& earlier) const noexcept;
+
  private:
   static constexpr unsigned step_bits = 5;
   static constexpr std::uint64_t steps = 1U << step_bits;

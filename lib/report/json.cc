@@ -4,6 +4,8 @@
 #include "report/json_string.h"
 #include "topology/keys.h"
 #include "topology/writers.h"
+#include "topology/layout.h"
+#include "base/spelling.h"
 
 namespace linksmith {
 namespace {
@@ -22,6 +24,9 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
   Json json = json_of(direction.name());
   json.update({{"from_port", port(direction.side())},
                {"to_port", port(1 - direction.side())},
+               {"from_vlan", or_null(direction.link().vlans[direction.side()])},
+               {"to_vlan", or_null(direction.link().vlans[1 - direction.side()])},
+               {"leg", direction.link().in_lan ? Json(leg_names[direction.side()]) : Json()},
                {"rate_bps", shaping.rate.limited() ? Json(shaping.rate.bits_per_second) : Json()},
                {"burst_bytes", shaping.burst},
                {"overhead_bytes", shaping.overhead},
@@ -35,19 +40,71 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
                {"mtu", or_null(shaping.mtu ? shaping.mtu : unset_mtu)},
                {"exempt", shaping.exempt.text()},
                {"flows", flows},
-               {"keys", Json::object()},
+               {"keys", json_of_keys(shaping)},
                {"yaml", shaping_as_yaml(shaping)}});
-  for (const LinkKey& key : link_keys()) {
-    if (const std::string text = key.text_if_set(shaping); !text.empty())
-      json["keys"][std::string(key.name)] = text;
-  }
   return json;
+}
+
+Json json_of(const DirectionResult& direction) {
+  const Accounts& accounts = direction.accounts;
+  Json dropped;
+  for (std::size_t i = 0; i < drop_names.size(); ++i) dropped[std::string(drop_names[i])] = accounts.drops[i];
+  Json json = json_of(direction.name);
+  json.update({{"received", accounts.received},
+               {"duplicated", accounts.duplicated},
+               {"sent", accounts.sent},
+               {"sent_bytes", accounts.sent_bytes},
+               {"dropped", dropped},
+               {"in_flight", accounts.in_flight},
+               {"marked", accounts.marked},
+               {"corrupted", accounts.corrupted},
+               {"reordered", accounts.reordered},
+               {"reorder_timeouts", accounts.reorder_timeouts},
+               {"lateness_ns", json_of(direction.lateness)}});
+  return json;
+}
+
+Json json_of_interfaces(const Topology& topology) {
+  const Layout layout = lay_out(topology);
+  Json all = Json::array();
+  for (const Attachment& attachment : layout.attachments) {
+    all.push_back({{"node", layout.hosts[attachment.node].name}, {"link", layout.networks[attachment.network].name},
+                   {"name", attachment.name}, {"addresses", attachment.address_texts()}});
+  }
+  return all;
 }
 
 }  // namespace
 
 Json json_of(const DirectionName& name) {
   return {{"link", name.link}, {"from", name.from}, {"to", name.to}};
+}
+
+Json json_of(const Lateness& lateness) {
+  return {{"p50", lateness.p50.count()}, {"p99", lateness.p99.count()}, {"max", lateness.max.count()}};
+}
+
+Json json_of_keys(const Conditions& keys) {
+  Json json = Json::object();
+  for (const LinkKey& key : link_keys()) {
+    if (const std::string text = key.text_if_set(keys); !text.empty()) json[std::string(key.name)] = text;
+  }
+  return json;
+}
+
+Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) {
+  Json directions = Json::array();
+  for (const DirectionResult& direction : result.directions) directions.push_back(json_of(direction));
+  Json ports = Json::array();
+  for (const PortResult& port : result.ports)
+    ports.push_back({{"port", port.name}, {"rx_missed", port.missed}, {"unknown_vlan", port.strays}});
+  return {{"version", json_version},
+          {"seed", or_null(seed)},
+          {"valid", result.valid},
+          {"warnings", result.warnings},
+          {"duration_s", to_seconds(result.duration)},
+          {"directions", directions},
+          {"ports", ports}};
 }
 
 Json json_of(const Topology& topology, std::optional<std::uint32_t> unset_mtu) {
@@ -57,7 +114,10 @@ Json json_of(const Topology& topology, std::optional<std::uint32_t> unset_mtu) {
   return {{"version", json_version},
           {"seed", or_null(topology.seed)},
           {"nodes", topology.nodes()},
-          {"directions", directions}};
+          {"directions", directions},
+          {"interfaces", json_of_interfaces(topology)},
+          {"routing", name_of(topology.routing, routing_names)},
+          {"yaml", topology_as_yaml(topology)}};
 }
 
 Json provenance(const Topology& topology, std::optional<std::uint32_t> unset_mtu,

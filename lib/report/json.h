@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "topology/topology.h"
+#include "fabric/run_result.h"
 
 namespace linksmith {
 
@@ -21,6 +21,11 @@ Json or_null(const std::optional<Value>& value) {
 }
 
 Json json_of(const DirectionName& name);
+Json json_of(const Lateness& lateness);
+// Those that are not at their defaults, as text.
+Json json_of_keys(const Conditions& keys);
+// What a result and the figures of a running network have in common.
+Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed);
 // The effective network. `unset_mtu` stands in where a link has none.
 Json json_of(const Topology& topology, std::optional<std::uint32_t> unset_mtu);
 

@@ -1,5 +1,6 @@
 sources = files(
   'json.cc',
+  'live_stats.cc',
   'pattern_plot.cc',
   'pattern_report.cc',
   'run_report.cc',

@@ -95,30 +95,20 @@ Json json_of_firings(const RunResult& result, const Topology& topology) {
   return all;
 }
 
-Json json_of(const DirectionResult& direction, const Topology& topology) {
+Json json_of_patterns(const DirectionResult& direction, const Topology& topology) {
   const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
   Json patterns = Json::array();
   for (std::size_t i = 0; i < uses.size(); ++i)
     patterns.push_back(json_of(direction.patterns.at(i), *uses[i]));
-  const Accounts& accounts = direction.accounts;
-  Json dropped;
-  for (std::size_t i = 0; i < drop_names.size(); ++i) dropped[std::string(drop_names[i])] = accounts.drops[i];
-  const Lateness& late = direction.lateness;
-  Json json = json_of(direction.name);
-  json.update(
-      {{"received", accounts.received},
-       {"duplicated", accounts.duplicated},
-       {"sent", accounts.sent},
-       {"sent_bytes", accounts.sent_bytes},
-       {"dropped", dropped},
-       {"in_flight", accounts.in_flight},
-       {"marked", accounts.marked},
-       {"corrupted", accounts.corrupted},
-       {"reordered", accounts.reordered},
-       {"reorder_timeouts", accounts.reorder_timeouts},
-       {"patterns", patterns},
-       {"lateness_ns", {{"p50", late.p50.count()}, {"p99", late.p99.count()}, {"max", late.max.count()}}}});
-  return json;
+  return patterns;
+}
+
+Json json_of_changes(const RunResult& result, const Topology& topology) {
+  const std::vector<LinkDirection> directions = topology.directions();
+  Json all = Json::array();
+  for (const auto& [time, direction, what] : result.first_changes)
+    all.emplace_back(json_of(directions[direction].name())).update({{"time_s", to_seconds(time - result.started)}, {"change", what}});
+  return all;
 }
 
 }  // namespace
@@ -126,15 +116,28 @@ Json json_of(const DirectionResult& direction, const Topology& topology) {
 std::string run_as_text(const RunResult& result, const Topology& topology) {
   Table table({"link", "direction", "received", "sent", "dropped", "in flight", "late p50", "p99", "max"}, 2);
   const auto time = [](Duration duration) { return rounded_time(to_seconds(duration)); };
+  const Topology& latest = result.ended_as ? *result.ended_as : topology;
+  constexpr std::size_t most_rows_with_idle = 12;
+  std::size_t idle = 0;
   std::string details;
   for (const DirectionResult& direction : result.directions) {
     const auto& [name, accounts, late, index, patterns] = direction;
-    details += changes_text(direction) + unreached_text(direction, topology);
+    details += changes_text(direction) + unreached_text(direction, latest);
+    if (accounts.received == 0 && result.directions.size() > most_rows_with_idle) {
+      ++idle;
+      continue;
+    }
     table.add({name.link, name.from + "->" + name.to, std::to_string(accounts.received),
                std::to_string(accounts.sent), drops_text(accounts), std::to_string(accounts.in_flight),
                time(late.p50), time(late.p99), time(late.max)});
   }
-  details += firings_text(result, topology);
+  if (idle != 0) details += fmt::format("{} idle directions are not shown\n", idle);
+  details += firings_text(result, latest);
+  for (const PortResult& port : result.ports) {
+    if (port.strays != 0) details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.strays);
+  }
+  if (result.change_count != 0)
+    details += fmt::format("Directions were changed {} times while it ran\n", result.change_count);
   for (const OutputResult& output : result.outputs) {
     details += fmt::format("Wrote {} {} to {}{}\n", output.written,
                            output.kind == "record"       ? "decisions"
@@ -150,20 +153,18 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
 
 std::string run_as_json(const RunResult& result, const Topology& topology,
                         std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs) {
-  Json json = {{"version", json_version},
-               {"seed", or_null(topology.seed)},
-               {"valid", result.valid},
-               {"warnings", result.warnings},
-               {"duration_s", to_seconds(result.duration)},
-               {"directions", Json::array()},
-               {"memory",
+  const Topology& latest = result.ended_as ? *result.ended_as : topology;
+  Json json = json_of_totals(result, topology.seed);
+  for (std::size_t i = 0; i < result.directions.size(); ++i)
+    json["directions"][i]["patterns"] = json_of_patterns(result.directions[i], latest);
+  json.update({{"memory",
                 {{"budget_bytes", result.memory.budget},
                  {"peak_bytes", result.memory.peak},
-                 {"mbufs_lost", result.memory.mbufs_lost}}}};
-  for (const DirectionResult& direction : result.directions)
-    json["directions"].push_back(json_of(direction, topology));
-  json.update({{"trigger_count", result.firing_count},
-               {"triggers", json_of_firings(result, topology)},
+                 {"mbufs_lost", result.memory.mbufs_lost}}},
+               {"trigger_count", result.firing_count},
+               {"triggers", json_of_firings(result, latest)},
+               {"change_count", result.change_count},
+               {"changes", json_of_changes(result, topology)},
                {"outputs", Json::object()}});
   for (const OutputResult& output : result.outputs)
     json["outputs"][std::string(output.kind)] = {

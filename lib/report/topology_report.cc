@@ -8,6 +8,8 @@
 #include "report/json.h"
 #include "report/table.h"
 #include "topology/keys.h"
+#include "topology/layout.h"
+#include "base/spelling.h"
 
 namespace linksmith {
 namespace {
@@ -26,7 +28,45 @@ std::string other_keys(const LinkDirection& direction) {
   for (const FlowRule& rule : direction.shaping().flows)
     parts.push_back(fmt::format("{} '{}'", rule.bypass ? "bypass" : "flow", rule.name));
   if (const auto& port = direction.link().ports[direction.side()]) parts.push_back("in at " + port->value);
+  if (const auto& vlan = direction.link().vlans[direction.side()]) parts.push_back(fmt::format("VLAN {}", *vlan));
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// Empty where every node has ports and no address is given, so that addresses play no part.
+std::string interfaces_text(const Topology& topology) {
+  const Layout layout = lay_out(topology);
+  Table table({"node", "interface", "link", "addresses"}, 4);
+  bool matter = !topology.described.empty();
+  for (const Layout::Host& host : layout.hosts) {
+    if (host.attachments.empty()) table.add({host.name});
+    for (const std::uint32_t index : host.attachments) {
+      const Attachment& attachment = layout.attachments[index];
+      const auto& port = topology.links[attachment.direction / 2].ports[attachment.direction % 2];
+      matter = matter || !port;
+      table.add({host.name, port ? "(outside)" : attachment.name, layout.networks[attachment.network].name,
+                 fmt::format("{}", fmt::join(attachment.address_texts(), " "))});
+    }
+  }
+  return matter ? '\n' + table.text() : "";
+}
+
+std::string schedule_text(const Topology& topology) {
+  std::string text;
+  for (const ScheduledChange& event : topology.events) {
+    const Action& action = event.action;
+    std::vector<std::string> parts;
+    for (const Change::Key& key : action.change.keys)
+      parts.push_back(fmt::format("{} {}", key.name, link_key(key.name).write(action.change.values)));
+    if (event.rewind) parts.emplace_back("rewind");
+    const bool both = action.sides.value_or(Action::Sides::both) == Action::Sides::both;
+    text += fmt::format("at {}, {}{}: {}\n", to_text(event.at), action.link.empty() ? "all links" : action.link,
+                        both ? "" : fmt::format(" {}", name_of(*action.sides, side_names)), fmt::join(parts, ", "));
+  }
+  for (const TrafficSource& source : topology.traffic) {
+    text += fmt::format("traffic {}: {}->{}, {} bytes of {} every {}, {} at first, with {} events\n", source.name, source.from, source.to,
+                        source.size, source.tcp ? "TCP" : "UDP", to_text(source.interval), source.running ? "on" : "off", source.steps.size());
+  }
+  return text.empty() ? "" : '\n' + text;
 }
 
 }  // namespace
@@ -46,7 +86,7 @@ std::string topology_as_table(const Topology& topology) {
                to_text(shaping.delay), to_text(shaping.jitter), to_text(shaping.loss),
                queues ? to_text(direction.queue()) : "-", other_keys(direction)});
   }
-  return table.text();
+  return table.text() + interfaces_text(topology) + schedule_text(topology);
 }
 
 std::string topology_as_json(const Topology& topology) { return json_text(json_of(topology, default_mtu)); }

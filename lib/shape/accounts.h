@@ -32,6 +32,15 @@ struct Accounts {
     return std::accumulate(drops.begin(), drops.end(), std::uint64_t{0});
   }
 
+  Accounts& operator+=(const Accounts& other) noexcept {
+    for (const auto count : {&Accounts::received, &Accounts::duplicated, &Accounts::sent, &Accounts::sent_bytes,
+                             &Accounts::in_flight, &Accounts::marked, &Accounts::corrupted, &Accounts::reordered,
+                             &Accounts::reorder_timeouts})
+      this->*count += other.*count;
+    for (std::size_t i = 0; i < drops.size(); ++i) drops[i] += other.drops[i];
+    return *this;
+  }
+
   bool operator==(const Accounts&) const = default;
 };
 

@@ -18,9 +18,9 @@ constexpr std::size_t small_page = 4 * kibibyte;
 
 }  // namespace
 
-ChunkPool::ChunkPool(std::uint64_t bytes)
+ChunkPool::ChunkPool(std::uint64_t bytes, std::uint64_t most)
     : count_(std::min(bytes, largest) / Chunk::size),
-      mapped_size_(count_ * Chunk::size + huge_page),
+      mapped_size_(std::min(std::max(bytes, most), largest) + huge_page),
       mapping_(mmap(nullptr, mapped_size_, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
   if (mapping_ == MAP_FAILED) {
@@ -31,13 +31,15 @@ ChunkPool::ChunkPool(std::uint64_t bytes)
   std::size_t space = mapped_size_;
   start_ = static_cast<std::byte*>(std::align(huge_page, count_ * Chunk::size, aligned, space));
   // Only advice: without transparent huge pages the pool is slower, not wrong.
-  madvise(start_, count_ * Chunk::size, MADV_HUGEPAGE);
+  madvise(mapping_, mapped_size_, MADV_HUGEPAGE);
+  // After a fork, each page would be copied when it is next written.
+  madvise(mapping_, mapped_size_, MADV_DONTFORK);
 }
 
 ChunkPool::~ChunkPool() { munmap(mapping_, mapped_size_); }
 
-void ChunkPool::touch() {
-  for (std::size_t offset = fresh_ * Chunk::size; offset < count_ * Chunk::size; offset += small_page) {
+void ChunkPool::touch(std::uint64_t from, std::uint64_t to) {
+  for (std::size_t offset = from; offset < to; offset += small_page) {
     throw_if_stopped();
     start_[offset] = std::byte{0};
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -29,12 +30,16 @@ class ChunkPool : Pinned {
   // Records link to each other by 32-bit distances.
   static constexpr std::uint64_t largest = 32 * gibibyte;
 
-  // Reserves address space for the whole chunks in `bytes`. Pages are backed when first used.
-  explicit ChunkPool(std::uint64_t bytes);
+  // Offers the whole chunks in `bytes`, and reserves address space to grow to `most`. Pages are backed when first
+  // used.
+  explicit ChunkPool(std::uint64_t bytes, std::uint64_t most = 0);
   ~ChunkPool();
 
-  // Backs every page now, so that no packet waits for the kernel.
-  void touch();
+  // Backs the pages between two offsets now, so that no packet waits for the kernel. Any thread may do so for
+  // what the pool does not offer yet.
+  void touch(std::uint64_t from, std::uint64_t to);
+  // Within what was reserved.
+  void grow_to(std::uint64_t bytes) noexcept { count_ = std::max<std::size_t>(count_, bytes / Chunk::size); }
 
   // Null when all are in use. The chunk freed last comes first: it is still in the cache.
   Chunk* take() noexcept {

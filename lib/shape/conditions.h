@@ -120,7 +120,9 @@ struct Conditions {
   Duration reorder_timeout = std::chrono::milliseconds(100);
   Slots slot{};
 
-  Duration return_delay{};  // the other direction's delay, for a queue in bdp
+  // For a queue in bdp: the other direction's delay, and how many such legs lead from one node to the next.
+  Duration return_delay{};
+  std::uint8_t legs = 1;
 
   // What the rate and the queue charge for a frame.
   std::uint32_t charge(std::uint32_t length) const noexcept {
@@ -132,7 +134,7 @@ struct Conditions {
 
   // A trace's mean stands in for the rate.
   BitRate nominal_rate() const noexcept { return trace ? trace->mean_rate : rate; }
-  std::uint64_t bdp(BitRate at) const noexcept { return bytes_in(at, delay + return_delay); }
+  std::uint64_t bdp(BitRate at) const noexcept { return bytes_in(at, legs * (delay + return_delay)); }
 
   // In packets or in bytes, while the link sends at this rate.
   QueueSize queue_at(BitRate at) const noexcept {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <algorithm>
+
 #include "shape/shaper.h"
 
 namespace linksmith {
@@ -12,21 +14,44 @@ Conductor::Member& Conductor::member(std::uint32_t index) {
   return members_[index];
 }
 
-void Conductor::join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns) {
-  member(settings.index).shaper = &shaper;
-  for (const Cue& cue : settings.cues)
-    member(cue.trigger.direction).listeners.push_back({&cue, settings.index});
+void Conductor::leave(std::uint32_t index) {
+  const auto is_its = [index](const auto& entry) { return entry.direction == index; };
+  for (const Cue& cue : members_[index].cues) {
+    if (!cue.at) std::erase_if(members_[cue.trigger.direction].listeners, is_its);
+  }
+  std::erase_if(timers_, is_its);
+  std::erase_if(schedule_, is_its);
+}
+
+void Conductor::join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns, Time now) {
+  if (member(settings.index).shaper != nullptr) leave(settings.index);
+  members_[settings.index].shaper = &shaper;
+  members_[settings.index].cues = settings.cues;
+  const auto earlier_entries = std::ssize(schedule_);
+  for (const Cue& cue : settings.cues) {
+    if (!cue.at) member(cue.trigger.direction).listeners.push_back({&cue, settings.index});
+    if (cue.at && (!has_begun() || origin_ + *cue.at > now)) schedule_.push_back({&cue, settings.index});
+  }
+  // Cues of one time keep their order.
+  const auto later = [](const Listener& a, const Listener& b) {
+    return a.cue->at != b.cue->at ? a.cue->at > b.cue->at : std::pair(a.direction, a.cue) > std::pair(b.direction, b.cue);
+  };
+  std::sort(schedule_.begin() + earlier_entries, schedule_.end(), later);
+  std::inplace_merge(schedule_.begin(), schedule_.begin() + earlier_entries, schedule_.end(), later);
   for (PatternRun& pattern : patterns) {
     const PatternUse& use = pattern.use();
     if (use.effect() == Effect::trigger && use.timed() && !use.per_flow)
       timers_.push_back({&pattern, settings.index});
   }
+  if (has_begun()) find_next_firing();
 }
 
 void Conductor::begin(Time now) noexcept {
+  origin_ = now;
   for (const Member& each : members_) {
     if (each.shaper != nullptr) each.shaper->begin(now);
   }
+  find_next_firing();
 }
 
 void Conductor::start_clock(PatternId clock, Time now) noexcept {
@@ -36,9 +61,10 @@ void Conductor::start_clock(PatternId clock, Time now) noexcept {
   find_next_firing();
 }
 
+// Null if the schedule is next, or nothing.
 const Conductor::Timer* Conductor::find_next_firing() noexcept {
   const Timer* first = nullptr;
-  next_firing_ = never;
+  next_firing_ = schedule_.empty() || !has_begun() ? never : origin_ + *schedule_.back().cue->at;
   for (const Timer& timer : timers_) {
     const Standing& standing = timer.pattern->shared();
     if (const Time time = standing.time_of(standing.cursor.hit()); time < next_firing_) {
@@ -50,7 +76,15 @@ const Conductor::Timer* Conductor::find_next_firing() noexcept {
 }
 
 void Conductor::fire_until(Time now) noexcept {
-  for (const Timer* timer = nullptr; (timer = find_next_firing()) != nullptr && next_firing_ <= now;) {
+  for (const Timer* timer = find_next_firing(); next_firing_ <= now && next_firing_ != never; timer = find_next_firing()) {
+    if (timer == nullptr) {
+      const auto [cue, direction] = schedule_.back();
+      const Time time = next_firing_;
+      schedule_.pop_back();
+      post(direction, &cue->change, time);
+      if (cue->rewind) members_[direction].shaper->rewind(time);
+      continue;
+    }
     PatternRun& pattern = *timer->pattern;
     PatternCursor& cursor = pattern.shared().cursor;
     members_[timer->direction].shaper->ledger().log({.time = next_firing_,
@@ -72,6 +106,7 @@ void Conductor::fire(const Firing& firing) noexcept {
 }
 
 void Conductor::post(std::uint32_t direction, const Change* change, Time time) noexcept {
+  latest_post_ = std::max(latest_post_, time);
   members_[direction].shaper->post(change, time);
   if (!std::exchange(members_[direction].stirred, true)) stirred_.push_back(direction);
 }

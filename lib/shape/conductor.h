@@ -1,4 +1,4 @@
-// Ties together the directions that one thread runs: it fires time-driven triggers in order of time, carries
+// Ties together the directions that one thread runs: it fires time-driven triggers and the schedule in order of time, carries
 // a trigger's changes to their directions, and starts the clocks that directions share.
 #pragma once
 
@@ -21,7 +21,7 @@ struct Firing {
   std::uint64_t value;
 };
 
-// It must outlive its directions, which must all be there before any of them runs, and go together.
+// It must outlive its directions, which must all have joined before any of them runs, and go together.
 class Conductor : Pinned {
  public:
   static constexpr std::size_t most_firings_kept = 1000;
@@ -45,7 +45,12 @@ class Conductor : Pinned {
   std::uint64_t firing_count() const noexcept { return firing_count_; }
 
   // The rest is for the directions.
-  void join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns);
+  // A shaper may take the place of its direction's earlier one. What was scheduled up to `now` is then past.
+  void join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns, Time now);
+  bool has_begun() const noexcept { return origin_ != never; }
+  Time latest_post() const noexcept { return latest_post_; }
+  // After a direction's patterns were rewound.
+  void review() noexcept { find_next_firing(); }
   Time next_firing() const noexcept { return next_firing_; }
   void run_until(Time now) noexcept {
     if (next_firing_ <= now) fire_until(now);
@@ -60,6 +65,7 @@ class Conductor : Pinned {
   };
   struct Member {
     Shaper* shaper = nullptr;
+    std::span<const Cue> cues{};        // of the direction
     std::vector<Listener> listeners{};  // to its triggers
     bool stirred = false;
   };
@@ -69,12 +75,16 @@ class Conductor : Pinned {
   };
 
   Member& member(std::uint32_t index);
+  void leave(std::uint32_t index);
   void fire_until(Time now) noexcept;
   const Timer* find_next_firing() noexcept;
   void post(std::uint32_t direction, const Change* change, Time time) noexcept;
 
   std::vector<Member> members_;
   std::vector<Timer> timers_;
+  std::vector<Listener> schedule_;  // the next is last
+  Time origin_ = never;
+  Time latest_post_{};
   std::vector<std::uint32_t> stirred_;
   Time next_firing_ = never;
   std::vector<Firing> firings_;

@@ -20,11 +20,27 @@ class DelayLine {
 
   DelayLine(const DirectionSettings& settings, RecordLog& log)
       : log_(log),
-        shortest_(settings.shaping.delay - settings.shaping.jitter),
-        choices_(2 * static_cast<std::uint64_t>(settings.shaping.jitter.count()) + 1),
         draws_(settings.draws.named("").named("jitter")),
-        wheel_(settings.shaping.jitter_reorders && jitters() ? std::make_unique<TimingWheel<RecordList>>()
-                                                             : nullptr) {}
+        wheel_(reorders_with(settings.shaping) ? std::make_unique<TimingWheel<RecordList>>()
+                                                             : nullptr) {
+    tune(settings.shaping);
+  }
+
+  static bool reorders_with(const Conditions& keys) noexcept {
+    return keys.jitter_reorders && keys.jitter > Duration::zero();
+  }
+
+  // For the records that it takes from now on.
+  void tune(const Conditions& keys) noexcept {
+    shortest_ = keys.delay - keys.jitter;
+    choices_ = 2 * static_cast<std::uint64_t>(keys.jitter.count()) + 1;
+  }
+
+  // How much more than the least delay a draw gives.
+  Duration spread(std::uint32_t draw) const noexcept {
+    return Duration(static_cast<std::int64_t>((Wide{draw} * choices_) >> 32U));
+  }
+  Time latest_deadline() const noexcept { return latest_; }
 
   bool jitters() const noexcept { return choices_ > 1; }
   bool reorders() const noexcept { return wheel_ != nullptr; }
@@ -38,18 +54,16 @@ class DelayLine {
   // Takes the record that the log has just served, which left the rate stage at `start`.
   void add(Record& record, Time start) noexcept {
     Duration delay = shortest_;
-    if (jitters()) {
-      delay += Duration(static_cast<std::int64_t>((Wide{record.link} * choices_) >> 32U));
-      delay = std::max(delay, Duration::zero());
-    }
+    if (jitters()) delay = std::max(delay + spread(record.link), Duration::zero());
     ++size_;
+    latest_ = std::max(latest_, start + delay);
     if (wheel_) {
       record.time = start + delay;
       RecordLog::pin(log_.oldest());
       log_.remove_oldest();
       wheel_->insert(record);
     } else {
-      record.time = latest_ = std::max(latest_, start + delay);
+      record.time = latest_;
     }
   }
 
@@ -80,8 +94,8 @@ class DelayLine {
 
  private:
   RecordLog& log_;
-  Duration shortest_;      // delay - jitter, which may be negative
-  std::uint64_t choices_;  // of delay, a nanosecond apart
+  Duration shortest_{};      // delay - jitter, which may be negative
+  std::uint64_t choices_ = 1;  // of delay, a nanosecond apart
   DrawStream draws_;
   std::unique_ptr<TimingWheel<RecordList>> wheel_;
   Time latest_{};

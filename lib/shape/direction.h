@@ -2,72 +2,200 @@
 // all run this same code. Every stage works from a frame's own arrival and the previous departure, not from
 // "now": calling late delays frames but does not move later deadlines.
 //
-// It takes the plain path if that can carry its settings, so that effects which are off cost nothing.
+// It takes the plain path if that can carry its settings, so that effects which are off cost nothing. A change that
+// its path cannot follow brings a new full path, which takes over the queue while the old delay line drains.
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "shape/full_path.h"
 #include "shape/plain_path.h"
+#include "shape/revision.h"
 
 namespace linksmith {
 
 // Belongs to one thread. `store`, `pool` and `conductor` must outlive it.
 template <FrameStore Store>
 class Direction : Pinned {
+  struct Full {
+    Full(DirectionSettings given, Store& store, ChunkPool& pool, Conductor& conductor)
+        : settings(std::move(given)), path(settings, store, pool, conductor) {}
+
+    const DirectionSettings settings;
+    FullPath<Store> path;
+  };
+
  public:
   using Frame = typename Store::Frame;
+  using Successor = std::unique_ptr<Full>;
 
   Direction(const DirectionSettings& settings, Store& store, ChunkPool& pool, Conductor& conductor)
-      : settings_(std::make_unique<const DirectionSettings>(settings)), taps_(settings.taps) {
+      : store_(store), pool_(pool), conductor_(conductor), index_(settings.index) {
+    watch(settings.taps, true);
     if (settings.plain()) {
-      plain_.emplace(*settings_, store, pool);
+      plain_settings_ = std::make_unique<const DirectionSettings>(settings);
+      plain_.emplace(*plain_settings_, store, pool);
     } else {
-      full_ = std::make_unique<FullPath<Store>>(*settings_, store, pool, conductor);
+      full_ = std::make_unique<Full>(settings, store, pool, conductor);
+      full_->path.shaper().join({});
     }
   }
 
   // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
-    if (taps_.taken_in != nullptr) capture(*taps_.taken_in, frames, arrival);
-    full_ ? full_->receive(frames, arrival) : plain_->receive(frames, arrival);
+    if (!taken_in_.empty()) capture(taken_in_, frames, arrival);
+    full_ ? full_->path.receive(frames, arrival) : plain_->receive(frames, arrival);
+  }
+
+  // Counts a frame that came, but for which there was no buffer.
+  void miss() noexcept {
+    ++settled_.received;
+    ++settled_.dropped(Drop::memory);
   }
 
   // Hands over up to a burst of the frames whose deadlines are at or before `now`. Every frame that arrived
   // before `received_until` must have been given to receive(): the queue is not drained past that time, so
   // that a frame still in its port finds the queue as it was when it arrived.
   void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
-    full_ ? full_->release(now, received_until, out) : plain_->release(now, received_until, out);
-    if (taps_.sent != nullptr) capture(*taps_.sent, {out.frames.data(), out.count}, now);
+    if (!full_) {
+      plain_->release(now, received_until, out);
+    } else if (!drains() || !release_earlier(now, out)) {
+      full_->path.release(now, received_until, out);
+    }
+    if (!sent_.empty()) capture(sent_, {out.frames.data(), out.count}, now);
   }
 
   // Takes back released frames that the way out had no room for.
   void take_back(std::span<const Frame> frames, Time now) noexcept {
-    for (Frame frame : frames) full_ ? full_->take_back(frame, now) : plain_->take_back(frame);
+    for (Frame frame : frames) full_ ? full_->path.take_back(frame, now) : plain_->take_back(frame);
   }
 
   // Nothing is due before this. Calling release() then makes progress, though it may give no frame yet.
-  Time next_deadline() noexcept { return full_ ? full_->next_deadline() : plain_->next_deadline(); }
+  Time next_deadline() noexcept {
+    Time next = plain_ ? plain_->next_deadline() : never;
+    if (!full_) return next;
+    for (const Successor& earlier : retired_) next = std::min(next, earlier->path.next_deadline());
+    return std::min(next, full_->path.next_deadline());
+  }
 
-  Accounts accounts() const noexcept { return full_ ? full_->accounts() : plain_->accounts(); }
+  Accounts accounts() const noexcept {
+    Accounts all = settled_;
+    if (plain_) all += plain_->accounts();
+    for (const Successor& earlier : retired_) all += earlier->path.accounts();
+    if (full_) all += full_->path.accounts();
+    return all;
+  }
+
+  // What waits for the rate.
+  Amount queued() const noexcept { return full_ ? full_->path.shaper().queued() : plain_->queued(); }
+
   // For a run that ends at `end`, in the order of Shaping::all_patterns().
   std::vector<PatternResult> pattern_results(Time end) const {
-    return full_ ? full_->pattern_results(end) : plain_->pattern_results();
+    return full_ ? full_->path.pattern_results(end) : plain_->pattern_results();
+  }
+
+  // The rest change it between two packets, and may allocate. Their times are as `received_until` is.
+
+  // The keys, with what triggers and the schedule have done by then.
+  const Conditions& conditions(Time now) noexcept {
+    if (!full_) return plain_->conditions();
+    full_->path.shaper().advance(now);
+    return full_->path.shaper().conditions();
+  }
+
+  // Builds what a revision needs; null if that is nothing. For any thread, while no revision is applied.
+  Successor prepare(const Revision& revision) const {
+    const DirectionSettings& settings = revision.settings;
+    const bool in_place = revision.depth == Revision::Depth::keys && (full_ || (settings.plain() && plain_->can_follow(settings.shaping)));
+    return in_place ? nullptr : std::make_unique<Full>(settings, store_, pool_, conductor_);
+  }
+
+  void revise(const Revision& revision, Successor successor, Time now) {
+    if (successor) {
+      succeed(revision, std::move(successor), now);
+    } else if (full_) {
+      full_->path.shaper().change(revision.change, now);
+    } else {
+      plain_->change(revision.change, now);
+    }
+  }
+
+  // Patterns and random streams start again.
+  void rewind(Time now) {
+    if (!full_) return plain_->rewind();
+    conductor_.run_until(now);
+    full_->path.shaper().rewind(now);
+  }
+
+  // Starts or stops giving frames to the taps for those taken in and sent.
+  void watch(const Taps& taps, bool on) {
+    for (const auto& [sink, sinks] : {std::pair{taps.taken_in, &taken_in_}, {taps.sent, &sent_}}) {
+      std::erase(*sinks, sink);
+      if (on && sink != nullptr) sinks->push_back(sink);
+    }
   }
 
  private:
-  [[gnu::noinline]] void capture(EventSink& sink, std::span<const Frame> frames, Time time) const noexcept {
-    for (Frame frame : frames)
-      sink.take({.time = time, .direction = settings_->index, .length = Store::length(frame)},
-                Store::bytes(frame));
+  bool drains() const noexcept { return plain_ || !retired_.empty(); }
+
+  void succeed(const Revision& revision, Successor successor, Time now) {
+    // The old path may have been given changes for times up to the conductor's.
+    now = std::max(now, conductor_.latest_post());
+    Shaper& shaper = successor->path.shaper();
+    const Handover handover = full_ ? full_->path.hand_over(now) : plain_->hand_over(now);
+    shaper.inherit(handover, revision.change, now);
+    if (revision.depth != Revision::Depth::patterns)
+      full_ ? shaper.inherit_progress(full_->path.shaper()) : shaper.inherit_progress(handover.position);
+    shaper.join(now);
+    full_ ? successor->path.succeed(full_->path, handover) : successor->path.succeed(*plain_, handover);
+    if (full_) retired_.push_back(std::move(full_));
+    full_ = std::move(successor);
+    forget_drained();
   }
 
-  std::unique_ptr<const DirectionSettings> settings_;
-  Taps taps_;
-  std::unique_ptr<FullPath<Store>> full_;
+  // False if the paths that went before have nothing due.
+  [[gnu::noinline]] bool release_earlier(Time now, Departures<Frame>& out) noexcept {
+    out.count = 0;
+    if (plain_) plain_->release(now, never, out);
+    for (const Successor& earlier : retired_) {
+      if (out.count == 0) earlier->path.release(now, never, out);
+    }
+    forget_drained();
+    return out.count != 0;
+  }
+
+  void forget_drained() noexcept {
+    const auto settle = [this](const Accounts& accounts) {
+      if (accounts.in_flight == 0) settled_ += accounts;
+      return accounts.in_flight == 0;
+    };
+    if (plain_ && settle(plain_->accounts())) plain_.reset();
+    retired_.remove_if([&](const Successor& earlier) { return settle(earlier->path.accounts()); });
+  }
+
+  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, std::span<const Frame> frames, Time time) const noexcept {
+    for (EventSink* const sink : sinks) {
+      for (Frame frame : frames)
+        sink->take({.time = time, .direction = index_, .length = Store::length(frame)}, Store::bytes(frame));
+    }
+  }
+
+  Store& store_;
+  ChunkPool& pool_;
+  Conductor& conductor_;
+  std::uint32_t index_;
+  std::vector<EventSink*> taken_in_;
+  std::vector<EventSink*> sent_;
+  std::unique_ptr<const DirectionSettings> plain_settings_;
+  // New frames go to the full path if there is one. The others then only drain, oldest first.
+  Successor full_;
   std::optional<PlainPath<Store>> plain_;
+  std::list<Successor> retired_;
+  Accounts settled_;  // of paths that are gone
 };
 
 }  // namespace linksmith

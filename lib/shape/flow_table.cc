@@ -42,6 +42,13 @@ FlowTable::Flow* FlowTable::make_room(Time now) noexcept {
   return &flow;
 }
 
+void FlowTable::clear() noexcept {
+  index_.clear();
+  open_.clear();
+  closed_.clear();
+  used_ = flows_seen_ = 0;
+}
+
 void FlowTable::restart(Flow& flow) noexcept {
   ++flows_seen_;
   flow.standing = fresh_;

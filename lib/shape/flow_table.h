@@ -39,6 +39,7 @@ class FlowTable : Pinned {
   // Whether it is a TCP segment with data that its connection has not sent before.
   static bool brings_new_data(Flow& flow, Packet& packet) noexcept;
 
+  void clear() noexcept;
   std::uint64_t flows_seen() const noexcept { return flows_seen_; }
 
  private:

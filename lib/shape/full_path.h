@@ -52,6 +52,37 @@ class FullPath final : Keeper, Pinned {
     store_.discard(frame);
   }
 
+  Shaper& shaper() noexcept { return shaper_; }
+
+  Handover hand_over(Time now) noexcept {
+    shaper_.advance(now);
+    return shaper_.hand_over();
+  }
+
+  // Calls `take(frame, arrival, ticket)` with each frame that has not left the rate stage, which is then no longer
+  // this path's. A frame is null if the store had no buffer for it.
+  template <class Take>
+  void give_queue(Take take) noexcept {
+    for (const auto& pipe : shaper_.pipes()) {
+      while (Record* const record = pipe->take_waiting()) {
+        --accounts_.in_flight;
+        take(unpack<Ticket::records>(store_, *record), record->time, Ticket::of(*record));
+        pipe->log().unpin(*record);
+      }
+    }
+  }
+
+  // Takes over the queue of `earlier`, whose delay line keeps what it has. The shaper has inherited from it.
+  template <class Path>
+  void succeed(Path& earlier, const Handover& handover) {
+    bool being_sent = handover.sending;
+    earlier.give_queue([&](Frame frame, Time arrival, const Ticket& ticket) {
+      if (frame == nullptr || !adopt(frame, arrival, ticket, std::exchange(being_sent, false)))
+        ++accounts_.dropped(Drop::memory);
+    });
+    shaper_.resume(handover);
+  }
+
   Time next_deadline() noexcept { return shaper_.next_deadline(); }
   Accounts accounts() const noexcept { return accounts_; }
   std::vector<PatternResult> pattern_results(Time end) const { return shaper_.pattern_results(end); }
@@ -63,6 +94,21 @@ class FullPath final : Keeper, Pinned {
   }
 
   void give_up(Record& record) noexcept override { abandon<Ticket::records>(store_, record); }
+
+  bool adopt(Frame frame, Time arrival, const Ticket& ticket, bool being_sent) {
+    Packet packet(Store::bytes(frame), Store::length(frame), arrival);
+    packet.ticket = ticket;
+    Pipe& pipe = shaper_.pipe_for(packet, being_sent);
+    Record* const record = pack<Ticket::records>(store_, pipe.log(), frame, arrival, pipe.owner().conditions.charge(packet.length));
+    if (record == nullptr) {
+      store_.discard(frame);
+      return false;
+    }
+    new (record + 1) Ticket(packet.ticket);
+    ++accounts_.in_flight;
+    pipe.adopt(*record);
+    return true;
+  }
 
   void admit(Frame frame) noexcept {
     Packet packet(Store::bytes(frame), Store::length(frame), shaper_.clock());

@@ -18,6 +18,13 @@ class LossStage {
       : chance_(settings.shaping.loss.share),
         draws_(settings.draws.named("").named("loss")),
         patterns_(settings.shaping.patterns) {
+    rewind();
+  }
+
+  void set_chance(Probability share) noexcept { chance_ = Chance(share); }
+
+  void rewind() {
+    hits_ = {};
     for (const PatternUse& use : patterns_) hits_.add(*use.pattern, use.end);
   }
 

@@ -75,6 +75,7 @@ void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue,
   raise_to(bounds.widest.burst, keys.burst);
   raise_to(bounds.widest.delay, keys.delay);
   raise_to(bounds.widest.return_delay, keys.return_delay);
+  bounds.widest.legs = keys.legs;
   bounds.queues.push_back(keys.queue.value_or(QueueSize{}));
   // Cells only add to a frame's cost, unless their overhead is negative.
   const std::int32_t overhead = keys.overhead - (keys.trace ? std::int32_t{Trace::free_bytes} : 0);

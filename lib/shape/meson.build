@@ -11,6 +11,7 @@ sources = files(
   'pipe.cc',
   'random_effects.cc',
   'shaper.cc',
+  'shaper_changes.cc',
 )
 uses = [packet_lib, pattern_lib]
 built = static_library('shape', sources, dependencies: uses)

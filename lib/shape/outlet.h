@@ -16,9 +16,14 @@ namespace linksmith {
 class Outlet : Pinned {
  public:
   Outlet(PathContext& context, const FlowClass& owner, DrawStream draws)
-      : context_(context),
-        holds_(context.holds_back ? std::make_unique<HoldStage>(context) : nullptr),
-        slots_(owner, draws, context.ledger) {}
+      : context_(context), slots_(owner, draws, context.ledger) {
+    if (context.holds_back) allow_holds();
+  }
+
+  // Lets packets wait for followers. The first call allocates.
+  void allow_holds() {
+    if (!holds_) holds_ = std::make_unique<HoldStage>(context_);
+  }
 
   SlotStage& slots() noexcept { return slots_; }
 

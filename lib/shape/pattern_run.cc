@@ -40,6 +40,22 @@ bool PatternRun::count_selectively(Packet& packet) noexcept {
   return starts && !use_->per_flow;
 }
 
+void PatternRun::rewind() noexcept {
+  shared_ = {PatternCursor(*use_->pattern, use_->end)};
+  current_ = nullptr;
+  furthest_ = 0;
+  if (table_) table_->clear();
+}
+
+void PatternRun::swap_progress(PatternRun& other) noexcept {
+  std::swap(shared_, other.shared_);
+  std::swap(table_, other.table_);
+  std::swap(furthest_, other.furthest_);
+  std::swap(overflow_, other.overflow_);
+  std::swap(bits_missed_, other.bits_missed_);
+  current_ = other.current_ = nullptr;
+}
+
 PatternResult PatternRun::result(Time end) const {
   PatternResult result = result_of(*use_, std::max({furthest_, shared_.position, shared_.position_at(end)}));
   result.flows = table_ ? table_->flows_seen() : 0;

@@ -62,6 +62,10 @@ class PatternRun {
   Standing& shared() noexcept { return shared_; }
   const Standing& shared() const noexcept { return shared_; }
 
+  void rewind() noexcept;
+  // `other` runs the same Pattern in the same way.
+  void swap_progress(PatternRun& other) noexcept;
+
   void miss_bit() noexcept { ++bits_missed_; }
   PatternResult result(Time end) const;
 

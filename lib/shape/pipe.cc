@@ -182,15 +182,35 @@ Record& Pipe::moved_apart(Record& record) noexcept {
   return survivors_.take_out(Ticket::records);
 }
 
+void Pipe::rewind() noexcept {
+  trace_origin_ = never;
+  trace_stage_.reset();
+  outlet_.slots().rewind();
+}
+
+void Pipe::resume(Time now, const RateStage& rate, bool sending) noexcept {
+  not_before_ = idle_since_ = now;
+  rate_ = rate;
+  if (pace_ == 0) rate_.pause(now);
+  const Time done = pace_ == 0 ? never : rate_.retune(now, {pace_ < unlimited_rate ? pace_ : 0}, burst_);
+  if (backlog_.frames == 0) return;
+  head_ = &log_.next_to_serve();
+  taken_ = sending && pace_ != traced;
+  due_ = taken_ ? done : ready_time();
+}
+
+Record* Pipe::take_waiting() noexcept {
+  if (backlog_.frames == 0) return nullptr;
+  head_ = &log_.next_to_serve();
+  return &remove_head();
+}
+
 void Pipe::clear() noexcept {
   const auto give_up = [this](Record& record) {
     context_.ledger.keeper.give_up(record);
     log_.unpin(record);
   };
-  while (backlog_.frames != 0) {
-    head_ = &log_.next_to_serve();
-    give_up(remove_head());
-  }
+  while (Record* const record = take_waiting()) give_up(*record);
   outlet_.clear(give_up);
 }
 

@@ -43,6 +43,19 @@ class Pipe : Pinned {
   // Whether a change of rate or delay makes no difference until the next frame.
   bool rests(Time now) const noexcept { return backlog_.frames == 0 && rate_.rests(now); }
 
+  bool has_backlog() const noexcept { return backlog_.frames != 0; }
+  Amount queued() const noexcept;
+  // The trace waits for its clock again, and the slots start again.
+  void rewind() noexcept;
+
+  // For a pipe that takes another's place: adopt() what was appended to the log, and then resume().
+  const RateStage& rate() const noexcept { return rate_; }
+  bool sending() const noexcept { return taken_ && pace_ != traced; }
+  void adopt(Record& record) noexcept { backlog_.add(record.link); }
+  void resume(Time now, const RateStage& rate, bool sending) noexcept;
+  // Takes the next record off the backlog, and pins it. Null if there is none.
+  Record* take_waiting() noexcept;
+
   // Gives up every frame.
   void clear() noexcept;
 
@@ -50,7 +63,6 @@ class Pipe : Pinned {
   // As a rate: the trace is followed.
   static constexpr std::uint64_t traced = own_value;
 
-  Amount queued() const noexcept;
   std::uint64_t wanted_pace() const noexcept;
   BitRate nominal_rate() const noexcept;
   void set_pace(Time now) noexcept;

@@ -16,6 +16,8 @@
 #include "shape/pattern_result.h"
 #include "shape/rate_stage.h"
 #include "shape/settings.h"
+#include "shape/handover.h"
+#include "shape/ticket.h"
 
 namespace linksmith {
 
@@ -35,11 +37,16 @@ class PlainPath : Pinned {
         uses_positions_(loss_.active() || line_.jitters()),
         overhead_(settings.shaping.overhead),
         mtu_(settings.shaping.mtu.value_or(no_mtu)),
-        queue_(settings.shaping.queue_at(settings.shaping.rate)) {}
+        queue_(settings.shaping.queue_at(settings.shaping.rate)),
+        keys_(settings.shaping) {}
 
   ~PlainPath() {
     advance(never);
     line_.release(never, unbounded, [this](Record& record) { abandon<0>(store_, record); });
+    for (; given_away_ != 0; --given_away_) {
+      log_.oldest();
+      log_.remove_oldest();
+    }
   }
 
   [[gnu::flatten]] void receive(std::span<const Frame> frames, Time arrival) noexcept {
@@ -90,6 +97,60 @@ class PlainPath : Pinned {
 
   std::vector<PatternResult> pattern_results() const { return loss_.results(position_); }
 
+  const Conditions& conditions() const noexcept { return keys_; }
+
+  Amount queued() const noexcept {
+    Amount amount = backlog_;
+    if (backlog_.frames != 0 && rate_.serialises()) amount.remove(first_charged_);
+    return amount;
+  }
+
+  // Whether change() can take it to these plain settings. For any thread.
+  bool can_follow(const Conditions& keys) const noexcept {
+    return keys.overhead == overhead_ && DelayLine::reorders_with(keys) == line_.reorders();
+  }
+
+  void change(const Change& change, Time now) noexcept {
+    now = latest_arrival_ = std::max(now, latest_arrival_);
+    const Handover before = hand_over(now);
+    change.apply_to(keys_);
+    line_.tune(keys_);
+    loss_.set_chance(keys_.loss.share);
+    exempt_ = keys_.exempt;
+    uses_positions_ = loss_.active() || line_.jitters();
+    mtu_ = keys_.mtu.value_or(no_mtu);
+    queue_ = QueueLimit(keys_.queue_at(keys_.rate));
+    changed_at_ = now;
+    rate_ = before.rate;
+    first_leaves_ = rate_.retune(now, keys_.rate, keys_.burst);
+    if (backlog_.frames != 0 && !before.sending) serve_next();
+  }
+
+  void rewind() {
+    position_ = 0;
+    loss_.rewind();
+  }
+
+  Handover hand_over(Time now) noexcept {
+    advance(now);
+    Handover state{keys_, rate_, backlog_.frames != 0 && rate_.serialises(), line_.latest_deadline(), position_};
+    if (backlog_.frames != 0 && !state.sending) state.rate.give_back();
+    return state;
+  }
+
+  // As FullPath's. No frame may be received afterwards.
+  template <class Take>
+  void give_queue(Take take) noexcept {
+    for (; backlog_.frames != 0; --backlog_.frames, ++given_away_) {
+      log_.next_to_serve();
+      Record& record = log_.serve();
+      Ticket ticket;
+      ticket.position = position_ + 1;
+      ticket.jitter = line_.spread(record.link) - keys_.jitter;
+      take(unpack<0>(store_, record), record.time, ticket);
+    }
+  }
+
  private:
   void admit(Frame frame, Time arrival) noexcept {
     const std::uint32_t length = Store::length(frame);
@@ -124,15 +185,13 @@ class PlainPath : Pinned {
 
   bool has_room(Time arrival, std::uint32_t charged) const noexcept {
     if (backlog_.frames == 0) return queue_.admits({}, charged) || rate_.takes_at_once(arrival, charged);
-    Amount queued = backlog_;
-    if (rate_.serialises()) queued.remove(first_charged_);
-    return queue_.admits(queued, charged);
+    return queue_.admits(queued(), charged);
   }
 
   void serve_next() noexcept {
     const Record& record = log_.next_to_serve();
     first_charged_ = with_overhead(record.length());
-    first_leaves_ = rate_.send(record.time, first_charged_);
+    first_leaves_ = rate_.send(std::max(record.time, changed_at_), first_charged_);
   }
 
   // Moves what has left the rate stage by `now` into the delay line. Only there does a frame get its
@@ -162,7 +221,10 @@ class PlainPath : Pinned {
   Amount backlog_;
   std::uint32_t first_charged_ = 0;
   Time first_leaves_{};
+  Time changed_at_{};
   Accounts accounts_;
+  Conditions keys_;
+  std::uint64_t given_away_ = 0;  // records that lie in the log behind the delay line
 };
 
 }  // namespace linksmith

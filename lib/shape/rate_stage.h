@@ -58,6 +58,11 @@ class RateStage {
     return serialises() ? rounded_up(rested_) : now;
   }
 
+  // Undoes send() for a frame that still waits for a bucket's tokens.
+  void give_back() noexcept {
+    if (rate_ != 0) rested_ = sum(rested_, {-last_cost_.nanoseconds - 1, rate_ - last_cost_.part});
+  }
+
   // Takes on the next frame, and returns when it leaves.
   Time send(Time arrival, std::uint32_t length) noexcept {
     if (rate_ == 0) return arrival;

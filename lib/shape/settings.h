@@ -17,11 +17,13 @@ struct PatternId {
   std::uint16_t number = 0;
 };
 
-// A change that a trigger makes to a direction.
+// A change that a trigger or the schedule makes to a direction.
 struct Cue {
   PatternId trigger;
   std::optional<std::uint64_t> value;
   Change change;
+  std::optional<Duration> at{};  // after the network is ready, in place of a trigger
+  bool rewind = false;
 };
 
 // A clock of the opposite direction, which the first frame here that matches all the filters starts.
@@ -39,11 +41,19 @@ struct DirectionSettings {
   std::vector<ClockStarter> starters{};
   Taps taps{};
 
-  // Now or after a trigger; 0 if none is set.
+  // Now or after a cue; 0 if none is set.
   std::uint32_t largest_mtu() const noexcept {
     std::uint32_t mtu = shaping.mtu.value_or(0);
     for (const Cue& cue : cues) mtu = std::max(mtu, cue.change.values.mtu.value_or(0));
     return mtu;
+  }
+
+  // For wherever no mtu is set.
+  void use_usual_mtu(std::uint32_t mtu) noexcept {
+    shaping.mtu = shaping.mtu.value_or(mtu);
+    for (Cue& cue : cues) {
+      if (cue.change.sets("mtu")) cue.change.values.mtu = cue.change.values.mtu.value_or(mtu);
+    }
   }
 
   // Whether the plain path can carry it.

@@ -33,12 +33,15 @@ Shaper::Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keepe
                        std::ranges::count(context_.patterns, Effect::trigger, &PatternRun::effect) != 0;
   resolve_classes({});
   steer({});
-  conductor.join(*this, settings, context_.patterns);
+}
+
+DrawStream Shaper::draws_of(const FlowRule* rule) const noexcept {
+  return settings_.draws.named(rule == nullptr ? std::string_view() : rule->name);
 }
 
 void Shaper::add_class(const FlowRule* rule, ChunkPool& pool) {
   const auto number = static_cast<std::uint16_t>(context_.classes.size());
-  const DrawStream draws = settings_.draws.named(rule == nullptr ? "" : rule->name);
+  const DrawStream draws = draws_of(rule);
   FlowClass& flow = context_.classes.emplace_back(rule, number, draws);
   context_.by_rule.push_back(&flow);
   FlowClass& link = context_.classes.front();

@@ -9,13 +9,16 @@
 
 #include "shape/conductor.h"
 #include "shape/pipe.h"
+#include "shape/handover.h"
 
 namespace linksmith {
 
 class Shaper : Pinned {
  public:
-  // All four must outlive it.
+  // All four must outlive it. Until join(), it uses neither the pool nor the conductor.
   Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor);
+
+  void join(Time now) { conductor_.join(*this, settings_, context_.patterns, now); }
 
   Ledger& ledger() noexcept { return ledger_; }
   const Accounts& accounts() const noexcept { return ledger_.accounts; }
@@ -49,6 +52,25 @@ class Shaper : Pinned {
     return first;
   }
 
+  const Conditions& conditions() const noexcept { return conditions_; }
+  Amount queued() const noexcept;
+  // Turning reordering on allocates, once.
+  void change(const Change& change, Time now);
+  // Patterns and random streams start again.
+  void rewind(Time now) noexcept;
+
+  // To take another path's place: inherit(), then maybe inherit_progress(), then pipe_for() with each frame of
+  // its queue, and resume().
+  Handover hand_over() const noexcept;
+  std::span<const std::unique_ptr<Pipe>> pipes() const noexcept { return pipes_; }
+  void inherit(const Handover& handover, const Change& change, Time now) noexcept;
+  // From a shaper with the same patterns and rules; or from the plain path, which has only its position.
+  void inherit_progress(Shaper& earlier) noexcept;
+  void inherit_progress(std::uint64_t position) noexcept;
+  // Fits the packet's ticket to this shaper.
+  Pipe& pipe_for(Packet& packet, bool being_sent);
+  void resume(const Handover& handover) noexcept;
+
   void clear() noexcept;
   std::vector<PatternResult> pattern_results(Time end) const;
 
@@ -64,6 +86,8 @@ class Shaper : Pinned {
   };
 
   void add_class(const FlowRule* rule, ChunkPool& pool);
+  DrawStream draws_of(const FlowRule* rule) const noexcept;
+  void start_clocks_again() noexcept;
   void settle(Time now) noexcept;
   bool rests(Time now) const noexcept;
   void resolve_classes(Time now) noexcept;

@@ -18,6 +18,9 @@ class SlotStage {
 
   void add(PatternRun& pattern) { patterns_.push_back(&pattern); }
 
+  // The next gap is the first again.
+  void rewind() noexcept { number_ = 0; }
+
   // When a frame leaves that is due at `due`, which never falls. A slot comes one gap after the last; if
   // nothing is due by then, the gap counts from when something is. The frame that spends a budget still goes.
   Time place(Time due, std::uint32_t length) noexcept {

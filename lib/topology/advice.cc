@@ -100,7 +100,7 @@ std::vector<std::string> advice_on(const LinkDirection& direction) {
 }
 
 std::vector<std::string> advice_on(const Topology& topology) {
-  std::vector<std::string> advice;
+  std::vector<std::string> advice = topology.notes;
   std::set<std::string> given;
   for (const LinkDirection& direction : topology.directions()) {
     for (std::string& line : advice_on(direction)) {

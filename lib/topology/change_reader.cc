@@ -6,6 +6,8 @@
 #include "base/spelling.h"
 #include "topology/keys.h"
 #include "topology/netem.h"
+#include "base/reading.h"
+#include "base/units.h"
 
 namespace linksmith {
 namespace {
@@ -28,6 +30,14 @@ std::string text_of_trace(const YamlEntry& entry, KeyExtras& extras) {
   const YamlEntry* const file = find_entry(parts, "file");
   if (file == nullptr) entry.refuse("the 'file' is missing");
   return file->text();
+}
+
+// Whether the text takes a key back to its default. Some keys read these words themselves, or mean more by them.
+bool asks_for_default(std::string_view key, std::string_view text) {
+  const std::string word = lowered(trimmed(text));
+  if (key == "state") return false;
+  if (word == "default") return true;
+  return key != "exempt" && is_none(word) && (word != "0" || (key != "queue" && key != "reorder_timeout"));
 }
 
 bool has_parts(std::string_view key) {
@@ -63,7 +73,8 @@ Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyEx
       const std::string text = key.name == "trace"   ? text_of_trace(*entry, extras)
                                : has_parts(key.name) ? entry->phrase()
                                                      : entry->text();
-      at_place(entry->value_place(), [&] { key.read(change.values, text, files); });
+      if (!asks_for_default(key.name, text))
+        at_place(entry->value_place(), [&] { key.read(change.values, text, files); });
       if (change.values.trace && change.values.rate.limited())
         entry->refuse("a trace takes the place of the rate; keep one");
     }

@@ -58,12 +58,12 @@ std::uint64_t read_burst(std::string_view text) {
 }
 std::string write_burst(std::uint64_t burst) { return fmt::format("{}B", burst); }
 std::string write_overhead(std::int32_t overhead) { return std::to_string(overhead); }
-std::string write_queue(std::optional<QueueSize> size) { return size ? to_text(*size) : ""; }
+std::string write_queue(std::optional<QueueSize> size) { return size ? to_text(*size) : "default"; }
 std::uint32_t read_mtu(std::string_view text) {
   return static_cast<std::uint32_t>(read_size(text, 68, 16000, "it runs from 68 to 16000"));
 }
-std::string write_mtu(std::optional<std::uint32_t> mtu) { return mtu ? std::to_string(*mtu) : ""; }
-Filter read_filter(std::string_view text) { return Filter(text); }
+std::string write_mtu(std::optional<std::uint32_t> mtu) { return mtu ? std::to_string(*mtu) : "default"; }
+Filter read_filter(std::string_view text) { return Filter(is_none(text) ? "none" : text); }
 std::string write_filter(const Filter& filter) { return filter.text(); }
 bool read_state(std::string_view text) { return choose_word(text, state_names) != 0; }
 std::string write_state(bool down) { return std::string(name_of(down, state_names)); }
@@ -117,7 +117,7 @@ constexpr auto link_key_table = std::to_array<LinkKey>({
                                                "frames spared from patterns and chance: a libpcap filter, or "
                                                "none (default: ARP and IPv6 discovery)"),
     key<&C::down, read_state, write_state>("state", "STATE",
-                                           "up (the default), or down until a trigger says otherwise"),
+                                           "up (the default) or down"),
 });
 
 constexpr auto run_key_table = std::to_array<RunKey>({
@@ -155,6 +155,12 @@ std::string LinkKey::text_if_set(const Conditions& conditions) const {
 }
 
 std::span<const LinkKey> link_keys() { return link_key_table; }
+Change change_to(const Conditions& values) {
+  Change change{values};
+  for (const LinkKey& key : link_key_table) change.keys.push_back({key.name, key.copy});
+  return change;
+}
+
 const LinkKey& link_key(std::string_view name) {
   return *std::ranges::find(link_key_table, name, &LinkKey::name);
 }

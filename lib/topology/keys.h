@@ -25,6 +25,8 @@ struct LinkKey {
 };
 
 std::span<const LinkKey> link_keys();
+// One that sets every key.
+Change change_to(const Conditions& values);
 // There must be one of that name.
 const LinkKey& link_key(std::string_view name);
 

@@ -1,20 +1,44 @@
 sources = files(
+  'action_reader.cc',
+  'addressing.cc',
   'advice.cc',
   'change_reader.cc',
+  'completion.cc',
   'key_files.cc',
   'key_values.cc',
   'keys.cc',
+  'layout.cc',
+  'legs.cc',
+  'link_reader.cc',
+  'map_writers.cc',
+  'names.cc',
   'netem.cc',
+  'node_reader.cc',
+  'ns_events.cc',
+  'ns_model.cc',
+  'ns_reader.cc',
+  'ns_sandbox.cc',
+  'ns_testbed.cc',
+  'ns_units.cc',
   'pattern_reader.cc',
   'port_name.cc',
+  'reader.cc',
+  'revising.cc',
+  'schedule_reader.cc',
   'shaping_reader.cc',
   'shaping_writer.cc',
+  'targets.cc',
   'tc_units.cc',
   'topology.cc',
-  'writers.cc',
   'yaml_file.cc',
   'yaml_reader.cc',
+  'yaml_writer.cc',
+)
+sources += configure_file(
+  input: 'ns_language.h.in',
+  output: 'ns_language.h',
+  configuration: {'TEXT': import('fs').read('ns_language.tcl')},
 )
 uses = [shape_lib, yaml]
-built = static_library('topology', sources, dependencies: uses)
+built = static_library('topology', sources, dependencies: uses + [tcl])
 topology_lib = declare_dependency(link_with: built, dependencies: uses)

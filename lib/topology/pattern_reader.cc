@@ -7,13 +7,12 @@
 #include "base/units.h"
 #include "pattern/cursor.h"
 #include "pattern/generators.h"
+#include "topology/action_reader.h"
 
 namespace linksmith {
 namespace {
 
 using Entries = std::vector<YamlEntry>;
-
-constexpr auto action_keys = std::to_array<std::string_view>({"set", "state", "link", "direction"});
 
 std::vector<std::string_view> pattern_key_names() {
   std::vector<std::string_view> names{"file",      "name",         "start", "match",   "per_flow", "count",
@@ -149,36 +148,6 @@ void read_options(const YamlEntry& item, const Entries& entries, PatternUse& use
   }
 }
 
-std::optional<Action> read_action(const YamlEntry& whole, const Entries& entries, KeyFiles& files,
-                                  KeyExtras& extras) {
-  Action action{.place = whole.place()};
-  Entries keys;
-  if (const YamlEntry* const set = find_entry(entries, "set")) keys = set->entries(key_names_with({}));
-  if (const YamlEntry* const state = find_entry(entries, "state")) {
-    if (find_entry(keys, "state") != nullptr) state->refuse("this is also under 'set'");
-    keys.push_back(*state);
-  }
-  const YamlEntry* const link = find_entry(entries, "link");
-  const YamlEntry* const sides = find_entry(entries, "direction");
-  if (keys.empty() && link == nullptr && sides == nullptr) return std::nullopt;
-  KeyExtras own;
-  action.change = read_change(keys, files, own);
-  if (action.change.keys.empty()) whole.refuse("say what the trigger does, with 'set' or 'state'");
-  if (const YamlEntry* const rate = find_entry(keys, "rate");
-      rate != nullptr && !action.change.values.rate.limited())
-    own.notes.push_back(
-        rate->place().text +
-        ": as a key, this rate means no limit; to stop the link, use 'state: down' or a rate pattern");
-  if (own.seed || own.trace_start)
-    whole.refuse("a trigger sets no seed, and a trace that it sets starts at once");
-  extras.notes.insert(extras.notes.end(), own.notes.begin(), own.notes.end());
-  if (link != nullptr) std::tie(action.link, action.place) = std::pair(trimmed(link->text()), link->place());
-  if (sides != nullptr)
-    action.sides =
-        read_entry(*sides, [](std::string_view text) { return choose<Action::Sides>(text, sides_names); });
-  return action;
-}
-
 bool has_value(const Pattern& pattern, std::uint64_t value) {
   PatternCursor cursor(pattern, PatternEnd::stop);
   while (cursor.hit() != no_position && cursor.value() != value) cursor.advance();
@@ -198,7 +167,7 @@ void read_actions(const YamlEntry& item, const Entries& entries, PatternUse& use
           fmt::format("{}: no trigger of the pattern has the value {}", entry.place().text, *value));
     for (const YamlEntry& step : entry.items()) {
       std::optional<Action> action = read_action(step, step.entries(action_keys), files, extras);
-      if (!action) step.refuse("say what the trigger does, with 'set' or 'state'");
+      if (!action) step.refuse("say what it does, with 'set' or 'state'");
       use.actions.emplace_back(std::move(*action)).value = value;
     }
   }

@@ -8,8 +8,6 @@
 
 namespace linksmith {
 
-inline constexpr auto sides_names = std::to_array<std::string_view>({"forward", "reverse", "both"});
-
 // Throws an InputError that begins with the place.
 std::vector<PatternUse> read_patterns(const YamlEntry& list, KeyFiles& files, KeyExtras& extras);
 

@@ -13,6 +13,11 @@ namespace {
 constexpr std::size_t most_rules = 2000;
 constexpr std::size_t most_patterns = 30000;
 
+bool is_off(const YamlEntry& list) {
+  const std::vector<YamlEntry> items = list.items();
+  return items.size() == 1 && !items[0].is_map() && !items[0].is_list() && is_none(items[0].text());
+}
+
 void check_rule(const FlowRule& rule, const YamlEntry& item) {
   if (rule.bypass && !(rule.change.keys.empty() && rule.patterns.empty()))
     item.refuse("a bypass has no effects, so it takes no other keys");
@@ -60,10 +65,10 @@ Shaping ShapingReader::read(const std::vector<YamlEntry>& entries, Shaping shapi
     extras.seed = read_entry(*seed, parse_count);
   }
   if (const YamlEntry* const patterns = find_entry(entries, "patterns"))
-    shaping.patterns = read_patterns(*patterns, files_, extras);
+    shaping.patterns = is_off(*patterns) ? std::vector<PatternUse>{} : read_patterns(*patterns, files_, extras);
   if (const YamlEntry* const flows = find_entry(entries, "flows")) {
     shaping.flows.clear();
-    for (const YamlEntry& item : flows->items()) {
+    for (const YamlEntry& item : is_off(*flows) ? std::vector<YamlEntry>{} : flows->items()) {
       if (!shaping.flows.empty() && !shaping.flows.back().match)
         item.refuse("the rule before this one has no 'match', so it takes every packet");
       shaping.flows.push_back(read_rule(item, extras));

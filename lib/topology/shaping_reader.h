@@ -17,6 +17,8 @@ class ShapingReader {
   // Each key among the entries replaces that of `shaping`. Throws an InputError that begins with the place.
   Shaping read(const std::vector<YamlEntry>& entries, Shaping shaping);
 
+  KeyFiles& files() noexcept { return files_; }
+
  private:
   FlowRule read_rule(const YamlEntry& item, KeyExtras& extras);
 

@@ -3,7 +3,7 @@
 #include "base/spelling.h"
 #include "base/units.h"
 #include "topology/keys.h"
-#include "topology/pattern_reader.h"
+#include "topology/action_reader.h"
 
 namespace linksmith {
 namespace {
@@ -33,6 +33,15 @@ class ShapingWriter {
       for (const FlowRule& rule : shaping.flows) write_rule(rule);
       out_ << YAML::EndSeq;
     }
+    out_ << YAML::EndMap;
+  }
+
+  void write_action(const Action& action) {
+    if (!action.link.empty()) key("link") << action.link;
+    if (action.sides) key("direction") << std::string(name_of(*action.sides, sides_names));
+    if (action.change.keys.empty()) return;
+    key("set") << YAML::BeginMap;
+    write_change(action.change);
     out_ << YAML::EndMap;
   }
 
@@ -115,11 +124,8 @@ class ShapingWriter {
       key(value ? std::to_string(*value) : "any") << YAML::BeginSeq;
       for (; action != actions.end() && action->value == value; ++action) {
         out_ << YAML::BeginMap;
-        if (!action->link.empty()) key("link") << action->link;
-        if (action->sides) key("direction") << std::string(name_of(*action->sides, sides_names));
-        key("set") << YAML::BeginMap;
-        write_change(action->change);
-        out_ << YAML::EndMap << YAML::EndMap;
+        write_action(*action);
+        out_ << YAML::EndMap;
       }
       out_ << YAML::EndSeq;
     }
@@ -134,6 +140,10 @@ class ShapingWriter {
 
 void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const fs::path& home) {
   ShapingWriter(out, home).write(shaping);
+}
+
+void emit_action(YAML::Emitter& out, const Action& action, const fs::path& home) {
+  ShapingWriter(out, home).write_action(action);
 }
 
 }  // namespace linksmith

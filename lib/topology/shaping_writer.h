@@ -11,5 +11,7 @@ namespace linksmith {
 
 // Files go by their absolute paths, or by their bare names if they are in the directory `home`.
 void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const std::filesystem::path& home);
+// As entries of a map that is open.
+void emit_action(YAML::Emitter& out, const Action& action, const std::filesystem::path& home);
 
 }  // namespace linksmith

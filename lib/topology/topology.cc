@@ -8,7 +8,6 @@
 
 #include "base/draw.h"
 #include "base/spelling.h"
-#include "topology/port_name.h"
 
 namespace linksmith {
 namespace {
@@ -29,6 +28,7 @@ void draw_patterns(std::vector<PatternUse>& patterns, DrawStream draws, const Pl
 Conditions LinkDirection::keys() const noexcept {
   Conditions keys = shaping();
   keys.return_delay = link_->directions[1 - side_].delay;
+  keys.legs = link_->in_lan ? 2 : 1;
   return keys;
 }
 
@@ -45,9 +45,12 @@ std::vector<std::string> Topology::nodes() const {
   std::vector<std::string> names;
   std::set<std::string_view> seen;
   for (const Link& link : links) {
-    for (const std::string& node : link.nodes) {
+    for (const std::string& node : std::span(link.nodes).first(link.node_count())) {
       if (seen.insert(node).second) names.push_back(node);
     }
+  }
+  for (const Node& node : described) {
+    if (node.alone && seen.insert(node.name).second) names.push_back(node.name);
   }
   return names;
 }
@@ -59,16 +62,18 @@ std::vector<InputDigest> Topology::inputs() const {
   const auto add = [&](const InputDigest& file) {
     if (seen.insert(file.path).second) files.push_back(file);
   };
+  const auto add_files_of = [&](const Conditions& keys) {
+    if (keys.trace) add(keys.trace->source);
+    for (const auto& distribution : {keys.distribution, keys.slot.distribution}) {
+      if (distribution && distribution->source) add(*distribution->source);
+    }
+  };
   for (const LinkDirection& direction : directions()) {
     for (const PatternUse* const use : direction.shaping().all_patterns())
       std::ranges::for_each(use->files, add);
-    for_each_set_of_keys(direction.shaping(), [&](const Conditions& keys) {
-      if (keys.trace) add(keys.trace->source);
-      for (const auto& distribution : {keys.distribution, keys.slot.distribution}) {
-        if (distribution && distribution->source) add(*distribution->source);
-      }
-    });
+    for_each_set_of_keys(direction.shaping(), add_files_of);
   }
+  for (const ScheduledChange& event : events) add_files_of(event.action.change.values);
   return files;
 }
 
@@ -77,44 +82,11 @@ void Topology::use_seed(std::uint64_t value) {
   for (Link& link : links) {
     for (std::size_t side = 0; side < link.directions.size(); ++side) {
       Shaping& shaping = link.directions[side];
-      const DrawStream draws(shaping.seed.value_or(value), {link.name, side_names[side]});
+      const DrawStream draws(shaping.seed.value_or(value), {link.id(), side_names[side]});
       draw_patterns(shaping.patterns, draws.named(""), link.place);
       for (FlowRule& rule : shaping.flows) draw_patterns(rule.patterns, draws.named(rule.name), link.place);
     }
   }
-}
-
-void check_ports_differ(const Topology& topology) {
-  std::map<std::string, DirectionName> users;
-  for (const LinkDirection& direction : topology.directions()) {
-    const auto& port = direction.link().ports[direction.side()];
-    if (!port) continue;
-    const PortName name = at_place(port->place, [&] { return parse_port_name(port->value); });
-    const auto [first, is_new] = users.emplace(name.device, direction.name());
-    if (!is_new) {
-      throw InputError(port->place,
-                       fmt::format("the port '{}' is used twice: it already joins {} to the link '{}'",
-                                   name.device, first->second.from, first->second.link));
-    }
-  }
-}
-
-std::vector<std::uint32_t> targets_of(const Action& action, const LinkDirection& source,
-                                      const Topology& topology) {
-  const std::string& name = action.link.empty() ? source.link().name : action.link;
-  const auto link = std::ranges::find(topology.links, name, &Link::name);
-  if (link == topology.links.end()) {
-    std::vector<std::string_view> names;
-    names.reserve(topology.links.size());
-    for (const Link& known : topology.links) names.emplace_back(known.name);
-    throw InputError(action.place, fmt::format("there is no link '{}'; the nearest is '{}'", name,
-                                               nearest_word(name, names)));
-  }
-  const auto first = static_cast<std::uint32_t>(2 * (link - topology.links.begin()));
-  const Action::Sides sides = action.sides.value_or(
-      action.link.empty() ? static_cast<Action::Sides>(source.side()) : Action::Sides::both);
-  if (sides == Action::Sides::both) return {first, first + 1};
-  return {first + static_cast<std::uint32_t>(sides)};
 }
 
 }  // namespace linksmith

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,21 +13,32 @@
 #include "base/input_file.h"
 #include "base/quantities.h"
 #include "shape/shaping.h"
+#include "topology/node.h"
 
 namespace linksmith {
 
 inline constexpr unsigned topology_format_version = 1;
 inline constexpr std::uint32_t default_mtu = 1500;
 
-// Index 0 is the first node, its port, and the forward direction, which leaves it.
+// Index 0 is the first node, its port, and the forward direction, which leaves it. Each member of a LAN has a
+// link too, to the LAN's switch: the name and the second node are the LAN's, and forward is the up leg.
 struct Link {
   std::string name;
   Place place;
   std::array<std::string, 2> nodes;
   std::array<std::optional<Placed<std::string>>, 2> ports;
   std::array<Shaping, 2> directions;
+  bool in_lan = false;
+  std::array<std::optional<std::uint16_t>, 2> vlans{};  // at the ports
+  std::array<std::uint32_t, 2> costs{1, 1};  // to a route, of leaving each node by it
+
+  // No other has the same: "wan", or "office/a" for a member's.
+  std::string id() const { return in_lan ? name + '/' + nodes[0] : name; }
+  // How many of its ends are nodes.
+  std::size_t node_count() const noexcept { return in_lan ? 1 : 2; }
 };
 
+inline constexpr auto leg_names = std::to_array<std::string_view>({"up", "down"});
 inline constexpr auto side_names = std::to_array<std::string_view>({"forward", "reverse"});
 
 struct DirectionName {
@@ -68,16 +80,36 @@ struct DataplaneOptions {
   std::optional<Placed<std::vector<std::string>>> eal;
 };
 
+// Changes links at a time after the network is ready.
+struct ScheduledChange {
+  Duration at;
+  Action action;        // names its link, unless it rewinds them all
+  bool rewind = false;  // patterns and random streams start again
+};
+
+// `session` is Emulab's dynamic routing, for which the same routes as for `computed` stand in.
+enum class Routing : std::uint8_t { computed, manual, none, session };
+inline constexpr auto routing_names = std::to_array<std::string_view>({"static", "manual", "none", "session"});
+
 struct Topology {
   std::optional<std::uint64_t> seed;
   DataplaneOptions dataplane;
   std::vector<Link> links;
   std::optional<InputDigest> source;  // nothing if it came from flags
+  std::vector<Node> described;        // the nodes of which more is said than their names
+  // By the name of a link or a LAN. The address 0 leaves the choice open, and gives only the length.
+  std::multimap<std::string, Placed<Prefix>> subnets;
+  bool ipv6 = false;
+  Routing routing = Routing::computed;
+  std::vector<ScheduledChange> events;  // in order of time
+  std::vector<TrafficSource> traffic;
+  std::vector<std::string> notes;  // on how the file was read
 
   // Each link's forward direction, then its reverse.
   std::vector<LinkDirection> directions() const;
   // By an index into that list.
   const Shaping& shaping_at(std::size_t index) const { return links[index / 2].directions[index % 2]; }
+  Shaping& shaping_at(std::size_t index) { return links[index / 2].directions[index % 2]; }
   // In order of first mention.
   std::vector<std::string> nodes() const;
   // Its own file and those that it names, each once.
@@ -85,9 +117,6 @@ struct Topology {
   // Sets the seed, and with it places the inline patterns that are drawn and have none of their own.
   void use_seed(std::uint64_t value);
 };
-
-// Throws an InputError if two ends of links name the same port.
-void check_ports_differ(const Topology& topology);
 
 // Calls `visit` with the direction's keys, and with the values of each flow rule and trigger. `AnyShaping` is
 // Shaping, const or not.
@@ -105,10 +134,5 @@ void for_each_set_of_keys(AnyShaping& shaping, Visit visit) {
     visit_triggers(rule.patterns);
   }
 }
-
-// The directions that a trigger of `source` changes, as indices into Topology::directions(). Throws an
-// InputError if there is no such link.
-std::vector<std::uint32_t> targets_of(const Action& action, const LinkDirection& source,
-                                      const Topology& topology);
 
 }  // namespace linksmith

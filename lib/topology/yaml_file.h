@@ -29,6 +29,7 @@ class YamlEntry {
   // The place with the key, to go before a complaint about the value.
   Place value_place() const;
   bool is_list() const { return value_.IsSequence(); }
+  bool is_empty() const { return value_.IsNull(); }
   bool is_map() const { return value_.IsMap(); }
 
   std::string text() const;

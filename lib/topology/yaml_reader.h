@@ -1,22 +1,14 @@
-// Reads a topology from a file, or from the flags that stand for its keys.
+// Reads a topology from YAML.
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "topology/topology.h"
 
 namespace linksmith {
 
-// Loads the files that it names, too. Throws an InputError that begins FILE:LINE.
-Topology read_topology(const std::filesystem::path& path);
-
-struct LinkFlag {
-  std::string flag;  // such as "--pattern"
-  std::string key;   // such as "patterns"
-  std::vector<std::string> values;
-};
-
-// One link, named "link" from "a" to "b" and alike in both directions. Errors begin with the flag.
-Topology topology_of_flags(const std::vector<LinkFlag>& flags, const std::vector<std::string>& ports);
+// `text` is that of the file at `path`. The result has yet to be completed.
+Topology read_yaml_topology(const std::string& text, const std::filesystem::path& path);
 
 }  // namespace linksmith

@@ -1,6 +1,7 @@
 #include "verify/blind_spots.h"
 
 #include <algorithm>
+#include "topology/targets.h"
 
 namespace linksmith {
 namespace {
@@ -44,8 +45,8 @@ std::vector<BlindSpots> BlindSpots::of(const Topology& topology) {
       add(!loses_known_probes(*use) && use->effect() != Effect::trigger,
           "patterns other than of loss by position", all);
       for (const Action& action : use->actions) {
-        for (const std::uint32_t target : targets_of(action, directions[i], topology))
-          found[target].spots_.push_back({"a trigger's changes", all});
+        for (const Target& target : targets_of(action, directions[i], topology))
+          found[target.direction].spots_.push_back({"a trigger's changes", all});
       }
     }
     add(std::ranges::none_of(s.patterns, loses_known_probes), "patterns that do not lose probes", {pattern});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support/scratch.h"
-#include "topology/yaml_reader.h"
+#include "topology/reader.h"
 
 namespace linksmith {
 

@@ -1,0 +1,193 @@
+// linksmith ctl: changes and asks a running network.
+#include "ctl.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/syscall.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/output_file.h"
+#include "commands.h"
+#include "console.h"
+#include "network_client.h"
+#include "network_options.h"
+#include "report/json.h"
+#include "report/table.h"
+#include "rpc/registry.h"
+
+namespace linksmith {
+namespace {
+
+// With the options that all have.
+CommandLine ctl_line(Usage usage) {
+  CommandLine line(usage);
+  add_network_option(line);
+  line.flag("json", "print the answer as JSON");
+  return line;
+}
+
+// Calls a method that changes directions, and prints them as they are now.
+int change(const CommandLine& line, std::string_view method, const Json& params) {
+  const Json result = connect_network(line).call(method, params);
+  warn(result.at("warnings").get<std::vector<std::string>>());
+  if (line.has("json")) return fmt::print("{}", json_text(result)), 0;
+  constexpr std::size_t most_listed = 20;
+  const Json& directions = result.at("directions");
+  if (directions.empty() || directions.size() > most_listed || method == "rewind")
+    return fmt::print("{} {} directions\n", method == "rewind" ? "Rewound" : "Changed", directions.size()), 0;
+  for (const Json& direction : directions) {
+    const DirectionName name{direction.at("link"), direction.at("from"), direction.at("to")};
+    fmt::print("{}: {}\n", name.text(), direction.at("yaml").get<std::string>());
+  }
+  return 0;
+}
+
+int ctl_set(Arguments arguments) {
+  CommandLine line = ctl_line({"ctl set", "LINK --KEY VALUE... [OPTIONS]",
+                               "Change keys of a link, all at once; the others stay. 'off' takes a key back to its default. LINK may\n"
+                               "be a LAN, or LAN/MEMBER for one member's legs.",
+                               "linksmith ctl set wan --delay 80ms --loss off --forward"});
+  add_direction_options(line);
+  add_link_options(line);
+  if (!line.parse(arguments, 1)) return 0;
+  line.operand("link");
+  Json params = link_params(line);
+  for (const auto& [flag, key, values] : link_flags_in(line))
+    params["set"][key] = key == "patterns" || key == "flows" ? Json(values) : Json(values.front());
+  if (!params.contains("set")) line.refuse("say what to change, as in --delay 80ms");
+  params["directory"] = std::filesystem::current_path().string();
+  return change(line, "set", params);
+}
+
+int change_link(Arguments arguments, Usage usage, std::string_view method) {
+  CommandLine line = ctl_line(usage);
+  add_direction_options(line);
+  if (!line.parse(arguments, 1)) return 0;
+  if (method != "rewind") line.operand("link");
+  return change(line, method, link_params(line));
+}
+
+int ctl_down(Arguments arguments) {
+  return change_link(arguments, {"ctl down", "LINK [OPTIONS]", "Drop what comes to a link. What it holds still leaves.", "linksmith ctl down wan"}, "down");
+}
+
+int ctl_up(Arguments arguments) {
+  return change_link(arguments, {"ctl up", "LINK [OPTIONS]", "Let a link that is down carry packets again.", "linksmith ctl up wan"}, "up");
+}
+
+int ctl_rewind(Arguments arguments) {
+  return change_link(arguments, {"ctl rewind", "[LINK] [OPTIONS]", "Start the patterns, traces and random streams of a link, or of all, again.", "linksmith ctl rewind"}, "rewind");
+}
+
+int ctl_reload(Arguments arguments) {
+  CommandLine line = ctl_line({"ctl reload", "[OPTIONS]", "Read the topology file again, and make the links as it says.", "linksmith ctl reload"});
+  return line.parse(arguments, 0) ? change(line, "reload", Json::object()) : 0;
+}
+
+int ctl_stats(Arguments arguments) {
+  CommandLine line = ctl_line({"ctl stats", "[OPTIONS]", "Print each direction's counts so far, its queue, and its recent rate and lateness.", "linksmith ctl stats --json"});
+  if (!line.parse(arguments, 0)) return 0;
+  const Json stats = connect_network(line).call("stats", Json::object());
+  warn(stats.at("warnings").get<std::vector<std::string>>());
+  fmt::print("{}", line.has("json") ? json_text(stats) : stats_as_text(stats, SIZE_MAX));
+  return 0;
+}
+
+int ctl_save(Arguments arguments) {
+  CommandLine line({"ctl save", "[FILE] [OPTIONS]", "Print the network as it is now, as a topology; or write that to FILE.", "linksmith ctl save now.yaml"});
+  add_network_option(line);
+  if (!line.parse(arguments, 1)) return 0;
+  const Json result = connect_network(line).call("save", Json::object());
+  const bool to_file = !line.operands().empty() && line.operands().front() != "-";
+  const auto inputs = result.at("inputs").get<std::vector<std::string>>();
+  OutputFile file(to_file ? line.operands().front() : "/dev/stdout", std::vector<std::filesystem::path>(inputs.begin(), inputs.end()));
+  file.write(result.at("topology").get<std::string>());
+  file.commit();
+  return 0;
+}
+
+// A network that is starting or suspended has only its name.
+Json status_at(const std::filesystem::path& socket) {
+  Json status = {{"name", socket.stem().string()}, {"socket", socket.string()}, {"process", nullptr}};
+  try {
+    RpcClient network(socket, std::chrono::seconds(2));
+    status["process"] = network.process();
+    status.update(network.call("status", Json::object()));
+  } catch (const RunError& error) {
+    tell(fmt::format("warning: {}", error.what()));
+  }
+  return status;
+}
+
+int ctl_list(Arguments arguments) {
+  CommandLine line = ctl_line({"ctl list", "[OPTIONS]", "List your running networks, with their links.", "linksmith ctl list"});
+  if (!line.parse(arguments, 0)) return 0;
+  Json networks = Json::array();
+  Table table({"name", "process", "running for", "nodes", "links", "file"}, 6);
+  for (const auto& socket : line.has("name") ? std::vector{find_network(line.required("name"))} : running_networks()) {
+    const Json& status = networks.emplace_back(status_at(socket));
+    constexpr std::size_t most_named = 6;
+    const auto names = [&](const char* key) {
+      const auto all = status.value(key, std::vector<std::string>{});
+      return all.size() > most_named ? fmt::format("{} in all", all.size()) : fmt::format("{}", fmt::join(all, ", "));
+    };
+    const Json file = status.value("file", Json());
+    table.add({status.at("name"), status.at("process").dump(), fmt::format("{:.0f} s", status.value("duration_s", 0.0)), names("nodes"), names("links"),
+               file.is_null() ? "-" : file.get<std::string>()});
+  }
+  if (line.has("json")) return fmt::print("{}", json_text({{"version", json_version}, {"networks", networks}})), 0;
+  networks.empty() ? tell("no network is running") : fmt::print("{}", table.text());
+  return 0;
+}
+
+int ctl_stop(Arguments arguments) {
+  CommandLine line({"ctl stop", "[OPTIONS]", "Stop a network as Ctrl-C would, and wait until it is gone.", "linksmith ctl stop --name dumbbell"});
+  add_network_option(line);
+  if (!line.parse(arguments, 0)) return 0;
+  RpcClient network = connect_network(line);
+  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, network.process(), 0)));
+  network.call("stop", Json::object());
+  // A network waits for the commands that run under it.
+  const char* const own = std::getenv(socket_variable);
+  pollfd end{process.get(), POLLIN, 0};
+  if ((own == nullptr || network.path() != own) && process.get() >= 0 && poll(&end, 1, 60'000) == 0)
+    throw RunError("the network was asked to stop, but is still there after a minute");
+  return 0;
+}
+
+}  // namespace
+
+void add_direction_options(CommandLine& line) {
+  line.flag("forward", "only from the link's first node to its second; on a LAN, the up legs");
+  line.flag("reverse", "only the other way; on a LAN, the down legs");
+}
+
+Json link_params(const CommandLine& line) {
+  Json params = Json::object();
+  if (!line.operands().empty()) params["link"] = line.operands().front();
+  if (line.has("forward") != line.has("reverse")) params["direction"] = line.has("forward") ? "forward" : "reverse";
+  return params;
+}
+
+int ctl_command(Arguments arguments) {
+  constexpr auto subcommands = std::to_array<Subcommand>({
+      {"set", "Change a link's keys", ctl_set},
+      {"down", "Take a link down", ctl_down},
+      {"up", "Bring a link up", ctl_up},
+      {"rewind", "Start patterns and random streams again", ctl_rewind},
+      {"reload", "Apply the changes in the topology file", ctl_reload},
+      {"stats", "Print the counts so far", ctl_stats},
+      {"capture", "Write a link's frames as pcap", ctl_capture},
+      {"save", "Print the current state as a topology", ctl_save},
+      {"list", "List the running networks", ctl_list},
+      {"stop", "Stop a network", ctl_stop},
+  });
+  // The name may come before the subcommand.
+  std::vector<std::string> words(arguments.begin(), arguments.end());
+  const std::ptrdiff_t leading = words.empty() ? 0 : words[0] == "--name" ? 2 : words[0].starts_with("--name=") ? 1 : 0;
+  if (leading < std::ssize(words)) std::rotate(words.begin(), words.begin() + leading, words.end());
+  return dispatch("linksmith ctl", subcommands, words);
+}
+
+}  // namespace linksmith

@@ -1,0 +1,64 @@
+#include "network_client.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/units.h"
+#include "report/table.h"
+#include "rpc/registry.h"
+
+namespace linksmith {
+namespace {
+
+std::string drops_by_reason(const Json& dropped) {
+  std::vector<std::string> parts;
+  for (const auto& [reason, count] : dropped.items()) {
+    if (count != 0) parts.push_back(fmt::format("{} {}", reason, count.dump()));
+  }
+  return parts.empty() ? "0" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<std::string> stats_row(const Json& direction) {
+  const Json& recent = direction.at("recent");
+  const auto late = [&](const char* key) { return rounded_time(recent.at("lateness_ns").at(key).get<double>() / 1e9); };
+  return {direction.at("link"),
+          fmt::format("{}->{}{}", direction.at("from").get<std::string>(), direction.at("to").get<std::string>(), direction.at("state") == "down" ? " (down)" : ""),
+          rounded_rate(recent.at("rate_bps")),
+          fmt::format("{:.0f}", recent.at("packets_per_s").get<double>()),
+          direction.at("queue").at("packets").dump(),
+          direction.at("sent").dump(),
+          late("p99"),
+          late("max"),
+          drops_by_reason(direction.at("dropped"))};
+}
+
+}  // namespace
+
+void add_network_option(CommandLine& line) {
+  line.option("name", "NAME", "which running network (default: the one that this runs under, or the only one)");
+}
+
+RpcClient connect_network(const CommandLine& line) {
+  return RpcClient(find_network(line.has("name") ? std::optional(line.required("name")) : std::nullopt));
+}
+
+std::string stats_as_text(const Json& stats, std::size_t most_rows) {
+  std::vector<const Json*> directions;
+  for (const Json& direction : stats.at("directions")) directions.push_back(&direction);
+  const std::size_t hidden = directions.size() - std::min(directions.size(), most_rows);
+  if (hidden != 0) {
+    std::ranges::stable_sort(directions, std::greater(), [](const Json* direction) {
+      return std::pair<double, std::uint64_t>(direction->at("recent").at("rate_bps"), direction->at("received"));
+    });
+    directions.resize(most_rows);
+  }
+  Table table({"link", "direction", "rate", "packets/s", "queue", "sent", "late p99", "max", "dropped"}, 2);
+  for (const Json* const direction : directions) table.add(stats_row(*direction));
+  return fmt::format("{}, after {:.0f} s: {}\n{}{}", stats.at("name").get<std::string>(), stats.at("duration_s").get<double>(),
+                     stats.at("valid") == true ? "valid so far" : "NOT valid; 'linksmith ctl stats' says why", table.text(),
+                     hidden == 0 ? "" : fmt::format("and {} quieter directions\n", hidden));
+}
+
+}  // namespace linksmith

@@ -1,0 +1,14 @@
+// All the interfaces of a lab's nodes as one port, with a channel for each.
+#pragma once
+
+#include <memory>
+
+#include "dataplane/mbuf_pool.h"
+#include "dataplane/port.h"
+#include "lab/hub.h"
+
+namespace linksmith {
+
+std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool);
+
+}  // namespace linksmith

@@ -1,0 +1,96 @@
+#include "dataplane/packet_port.h"
+
+#include <linux/if_ether.h>
+#include <linux/if_packet.h>
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/machine.h"
+
+namespace linksmith {
+
+PacketPort::PacketPort(Descriptor socket, std::string name, const MbufPool& pool)
+    : socket_(std::move(socket)), name_(std::move(name)), pool_(pool.get()) {
+  for (const int option : {PACKET_VNET_HDR, PACKET_IGNORE_OUTGOING}) set(SOL_PACKET, option, 1);
+  enlarge(SO_SNDBUFFORCE, SO_SNDBUF);
+}
+
+void PacketPort::enlarge(int forced_option, int option) {
+  constexpr int bytes = 32 * mebibyte;
+  if (setsockopt(socket(), SOL_SOCKET, forced_option, &bytes, sizeof bytes) != 0) set(SOL_SOCKET, option, bytes);
+}
+
+void PacketPort::attach(int interface) {
+  drained_at_ = machine_time();
+  const sockaddr_ll address{AF_PACKET, htons(ETH_P_ALL), interface, 0, 0, 0, {}};
+  checked(bind(socket(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "attach to " + name_);
+}
+
+std::size_t PacketPort::receive(std::span<rte_mbuf*> frames) noexcept {
+  if (segmenter_.done() && next_ == count_) refill();
+  std::size_t count = 0;
+  while (count < frames.size() && (!segmenter_.done() || open_next())) {
+    rte_mbuf* const frame = rte_pktmbuf_alloc(pool_);
+    if (frame == nullptr) break;
+    const MutableBytes room{rte_pktmbuf_mtod(frame, std::uint8_t*), rte_pktmbuf_tailroom(frame)};
+    // A frame that does not fit keeps its length, so that the link drops it for its MTU.
+    frame->pkt_len = static_cast<std::uint32_t>(segmenter_.next(room));
+    frame->data_len = static_cast<std::uint16_t>(std::min<std::size_t>(frame->pkt_len, room.size()));
+    label_.of(frame) = arrival_;
+    frames[count++] = frame;
+  }
+  return count;
+}
+
+std::uint64_t PacketPort::missed() noexcept {
+  tpacket_stats since_last_call{};
+  socklen_t size = sizeof since_last_call;
+  getsockopt(socket(), SOL_PACKET, PACKET_STATISTICS, &since_last_call, &size);
+  return missed_ += since_last_call.tp_drops;
+}
+
+void PacketPort::refill() noexcept {
+  // More than NTP can slew the wall clock by between two polls.
+  constexpr Duration clock_step = std::chrono::microseconds(100);
+  earliest_arrival_ = drained_at_;
+  const Time before = machine_time();
+  next_ = 0;
+  count_ = fetch();
+  if (count_ < batch) drained_at_ = before;
+  // The kernel stamps packets by the wall clock. Reading that first can only make an arrival later.
+  const Duration wall_clock = std::chrono::system_clock::now().time_since_epoch();
+  fetched_at_ = machine_time();
+  const Time epoch_before = std::exchange(wall_clock_epoch_, fetched_at_ - wall_clock);
+  // If the wall clock was stepped forward, the stamps would let frames leave early.
+  if (wall_clock_epoch_ + clock_step < epoch_before) earliest_arrival_ = drained_at_ = fetched_at_;
+}
+
+bool PacketPort::open_next() noexcept {
+  for (; next_ < count_; miss()) {
+    const std::optional<Fetched> packet = fetched(next_++);
+    if (!packet) continue;
+    const OffloadHeader& header = packet->offloads;
+    Offloads offloads{(header.flags & OffloadHeader::needs_checksum) != 0, header.checksum_start,
+                      header.checksum_offset, header.segment_size,
+                      header.segment_type == OffloadHeader::udp_segments};
+    const MutableBytes room = packet->room;
+    if (packet->vlan_type != 0) {
+      std::memmove(room.data(), room.data() + vlan_tag_size, ether_type_offset);
+      store16(room, ether_type_offset, packet->vlan_type);
+      store16(room, ether_type_offset + 2, packet->vlan_control);
+      offloads.checksum_start += vlan_tag_size;
+    }
+    if (const std::optional<Segmenter> segmenter =
+            Segmenter::open(room.subspan(packet->vlan_type != 0 ? 0 : vlan_tag_size), offloads)) {
+      segmenter_ = *segmenter;
+      arrival_ = {std::clamp(wall_clock_epoch_ + packet->stamp, earliest_arrival_, fetched_at_), packet->channel};
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace linksmith

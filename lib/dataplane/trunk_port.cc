@@ -1,0 +1,91 @@
+#include "dataplane/trunk_port.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "base/machine.h"
+#include "dataplane/label.h"
+#include "dataplane/mbuf_store.h"
+
+namespace linksmith {
+namespace {
+
+class TrunkPort final : public Port {
+ public:
+  TrunkPort(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans)
+      : port_(std::move(port)), vlans_(std::move(vlans)), stamps_(port_->stamps()) {
+    channels_.fill(static_cast<std::uint16_t>(std::ranges::find(vlans_, 0) - vlans_.begin()));
+    for (std::size_t channel = 0; channel < vlans_.size(); ++channel)
+      channels_[vlans_[channel]] = static_cast<std::uint16_t>(channel);
+  }
+
+  void start() override { port_->start(); }
+
+  // A frame of no channel is left to the worker, which frees it.
+  std::size_t receive(std::span<rte_mbuf*> frames) noexcept override {
+    frames = frames.first(port_->receive(frames));
+    const Time now = stamps_ || frames.empty() ? Time{} : machine_time();
+    for (rte_mbuf* const frame : frames) {
+      const Bytes bytes = MbufStore::bytes(frame);
+      const bool tagged = bytes.size() >= ethernet_header_size + vlan_tag_size && load16(bytes, ether_type_offset) == ether_type::vlan;
+      const std::uint16_t channel = channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0];
+      if (channel == vlans_.size()) {
+        strays_.store(strays() + 1, std::memory_order_relaxed);
+      } else if (vlans_[channel] != 0) {
+        remove_tag(frame);
+      }
+      label_.of(frame) = {stamps_ ? label_.of(frame).arrival : now, channel};
+    }
+    return frames.size();
+  }
+
+  // The frames are all of one channel.
+  std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
+    const std::uint16_t vlan = vlans_[label_.of(frames.front()).channel];
+    if (vlan == 0) return port_->send(frames);
+    const auto has_room = [](rte_mbuf* frame) {
+      return rte_pktmbuf_headroom(frame) >= vlan_tag_size && frame->data_len >= ethernet_header_size;
+    };
+    frames = frames.first(static_cast<std::size_t>(std::ranges::find_if_not(frames, has_room) - frames.begin()));
+    for (rte_mbuf* const frame : frames) add_tag(frame, vlan);
+    const std::size_t taken = port_->send(frames);
+    std::ranges::for_each(frames.subspan(taken), remove_tag);
+    return taken;
+  }
+
+  bool labelled() const noexcept override { return true; }
+  bool stamps() const noexcept override { return stamps_; }
+  std::uint64_t missed() noexcept override { return port_->missed(); }
+  std::uint64_t strays() const noexcept override { return strays_.load(std::memory_order_relaxed); }
+  bool went_down() const noexcept override { return port_->went_down(); }
+  std::optional<int> wake_descriptor() const noexcept override { return port_->wake_descriptor(); }
+
+ private:
+  static void remove_tag(rte_mbuf* frame) noexcept {
+    const char* const before = rte_pktmbuf_mtod(frame, char*);
+    std::memmove(rte_pktmbuf_adj(frame, vlan_tag_size), before, ether_type_offset);
+  }
+
+  static void add_tag(rte_mbuf* frame, std::uint16_t vlan) noexcept {
+    char* const start = rte_pktmbuf_prepend(frame, vlan_tag_size);
+    std::memmove(start, start + vlan_tag_size, ether_type_offset);
+    store32(MbufStore::bytes(frame), ether_type_offset, std::uint32_t{ether_type::vlan} << 16U | vlan);
+  }
+
+  std::unique_ptr<Port> port_;
+  std::vector<std::uint16_t> vlans_;
+  bool stamps_;
+  std::array<std::uint16_t, 4096> channels_{};  // by VLAN; one past the last for none
+  LabelField label_;
+  std::atomic<std::uint64_t> strays_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans) {
+  return std::make_unique<TrunkPort>(std::move(port), std::move(vlans));
+}
+
+}  // namespace linksmith

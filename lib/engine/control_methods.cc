@@ -1,0 +1,139 @@
+#include "engine/control_methods.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/machine.h"
+#include "base/spelling.h"
+#include "report/json.h"
+#include "topology/action_reader.h"
+#include "topology/targets.h"
+#include "topology/writers.h"
+
+namespace linksmith {
+namespace {
+
+std::optional<std::string> text_param(const Json& params, const char* name) {
+  if (!params.contains(name)) return std::nullopt;
+  if (!params[name].is_string()) throw InputError(fmt::format("'{}' must be a string", name));
+  return params[name];
+}
+
+std::string required_param(const Json& params, const char* name) {
+  if (std::optional<std::string> text = text_param(params, name)) return *text;
+  throw InputError(fmt::format("the parameter '{}' is missing", name));
+}
+
+bool switch_param(const Json& params, const char* name) {
+  if (params.contains(name) && !params[name].is_boolean()) throw InputError(fmt::format("'{}' must be true or false", name));
+  return params.value(name, false);
+}
+
+Action::Sides sides_param(const Json& params) { return parse_sides(text_param(params, "direction").value_or("both")); }
+
+// JSON is YAML, so a value that is not a string goes as its text.
+std::vector<LinkFlag> keys_param(const Json& params) {
+  if (!params.contains("set") || !params["set"].is_object() || params["set"].empty())
+    throw InputError(R"(say what to change, as in "set": {"delay": "80ms"})");
+  const std::vector<std::string_view> known = key_names_with({"patterns", "flows"});
+  std::vector<LinkFlag> flags;
+  for (const auto& [key, value] : params["set"].items()) {
+    if (std::ranges::count(known, key) == 0)
+      throw InputError(fmt::format("unknown key '{}'; the nearest valid key is '{}'", key, nearest_word(key.substr(0, 100), known)));
+    const bool many = key == "patterns" || key == "flows";
+    LinkFlag& flag = flags.emplace_back(LinkFlag{"--" + key.substr(0, key.size() - (many ? 1 : 0)), key, {}});
+    std::ranges::replace(flag.flag, '_', '-');
+    for (const Json& item : many && value.is_array() ? value : Json::array({value}))
+      flag.values.push_back(item.is_string() ? item.get<std::string>() : item.is_null() ? "none" : item.dump());
+  }
+  return flags;
+}
+
+Json json_of(const LiveLinks::Outcome& outcome) {
+  Json directions = Json::array();
+  for (const std::uint32_t index : outcome.directions) {
+    const LinkDirection direction(outcome.topology.links[index / 2], index % 2);
+    directions.emplace_back(json_of(direction.name())).update({{"keys", json_of_keys(direction.shaping())}, {"yaml", shaping_as_yaml(direction.shaping())}});
+  }
+  return {{"version", json_version}, {"directions", directions}, {"warnings", outcome.warnings}};
+}
+
+Json status_of(const Controls& c) {
+  std::vector<std::string> links;
+  for (const Link& link : c.topology.links) {
+    if (links.empty() || links.back() != link.name) links.push_back(link.name);
+  }
+  return {{"version", json_version},
+          {"name", c.name},
+          {"file", c.topology.source ? Json(std::filesystem::absolute(c.topology.source->path).string()) : Json()},
+          {"seed", or_null(c.topology.seed)},
+          {"duration_s", to_seconds(machine_time() - c.links.began())},
+          {"links", links},
+          {"nodes", c.topology.nodes()}};
+}
+
+Json start_capture(const Controls& c, const Json& params, Caller& caller) {
+  const std::string link = required_param(params, "link");
+  // Every frame on a LAN crosses one up leg.
+  Selection selection = select_directions(c.topology, link, sides_param(params));
+  if (selection.whole_lan) selection = select_directions(c.topology, link, Action::Sides::forward);
+  Descriptor pipe;
+  caller.held = c.captures.start(selection.directions, switch_param(params, "taken_in"), pipe);
+  caller.descriptors.push_back(std::move(pipe));
+  return {{"version", json_version}};
+}
+
+Json check_capture(const Controls& c, const Json& params, Caller& caller) {
+  if (!caller.held) throw InputError("this connection has no capture");
+  const std::uint64_t lost = c.captures.frames_lost(*static_cast<LiveCaptures::Capture*>(caller.held.get()));
+  if (switch_param(params, "end")) caller.held = nullptr;
+  return {{"version", json_version}, {"lost", lost}};
+}
+
+Json let_enter(const Controls& c, const Json& params, Caller& caller) {
+  if (c.lab == nullptr) throw InputError(fmt::format("every node of '{}' has a port, so it has no namespaces", c.name));
+  Lab::Entrance entrance = c.lab->entrance_to(required_param(params, "node"));
+  caller.descriptors = std::move(entrance.namespaces);
+  return {{"version", json_version}, {"hosts", entrance.hosts}};
+}
+
+}  // namespace
+
+RpcMethods control_methods(const Controls& controls) {
+  RpcMethods methods;
+  const auto add = [&](const char* name, std::vector<std::string_view> parameters, auto run) {
+    methods[name] = {std::move(parameters), [controls, run](const Json& params, Caller& caller) -> Json { return run(controls, params, caller); }};
+  };
+  add("status", {}, [](const Controls& c, const Json&, Caller&) { return status_of(c); });
+  add("stats", {}, [](const Controls& c, const Json&, Caller&) { return json_of(c.monitor.stats(), c.name, c.topology.seed); });
+  add("set", {"link", "direction", "set", "directory"}, [](const Controls& c, const Json& params, Caller&) {
+    const std::filesystem::path home = c.topology.source ? c.topology.source->path.parent_path() : "";
+    return json_of(c.links.set(required_param(params, "link"), sides_param(params), keys_param(params), text_param(params, "directory").value_or(home)));
+  });
+  for (const char* const state : {"up", "down"}) {
+    add(state, {"link", "direction"}, [state](const Controls& c, const Json& params, Caller&) {
+      return json_of(c.links.set(required_param(params, "link"), sides_param(params), {{"--state", "state", {state}}}, {}));
+    });
+  }
+  add("rewind", {"link", "direction"}, [](const Controls& c, const Json& params, Caller&) {
+    return json_of(c.links.rewind(text_param(params, "link"), sides_param(params)));
+  });
+  add("reload", {}, [](const Controls& c, const Json&, Caller&) { return json_of(c.links.reload(c.reread())); });
+  add("save", {}, [](const Controls& c, const Json&, Caller&) {
+    const Topology topology = c.links.saved();
+    std::vector<std::string> inputs;
+    for (const InputDigest& input : topology.inputs()) inputs.push_back(std::filesystem::absolute(input.path));
+    return Json{{"version", json_version}, {"topology", topology_as_yaml(topology)}, {"inputs", inputs}};
+  });
+  add("stop", {}, [](const Controls& c, const Json&, Caller&) {
+    c.stop_asked = true;
+    return Json{{"version", json_version}};
+  });
+  add("capture", {"link", "direction", "taken_in"}, start_capture);
+  add("captured", {"end"}, check_capture);
+  add("enter", {"node"}, let_enter);
+  return methods;
+}
+
+}  // namespace linksmith

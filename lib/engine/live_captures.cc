@@ -1,0 +1,61 @@
+#include "engine/live_captures.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "base/machine.h"
+#include "journal/event_file.h"
+#include "journal/relay.h"
+#include "packet/capture_file.h"
+
+namespace linksmith {
+
+class LiveCaptures::Capture {
+ public:
+  std::vector<std::uint32_t> directions;
+  std::unique_ptr<EventFile> file;
+  std::unique_ptr<Relay> relay;
+  Taps taps;
+};
+
+std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint32_t> directions, bool taken_in, Descriptor& reading_end) {
+  constexpr std::size_t most_captures = 16;
+  ending_.remove_if([](const auto& each) { return each.wait_for(Duration::zero()) == std::future_status::ready; });
+  if (running_ + ending_.size() >= most_captures)
+    throw RunError(fmt::format("{} captures are running, which is the limit; end one first", most_captures));
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe for the capture");
+  reading_end = Descriptor(ends[0]);
+  const Descriptor writing_end(ends[1]);
+  auto capture = std::make_unique<Capture>();
+  capture->directions = std::move(directions);
+  capture->file = open_capture(fmt::format("/proc/self/fd/{}", writing_end.get()), {}, to_unix_time_);
+  RotatingFile& file = capture->file->file();
+  // A reader wants the header before the first frame comes.
+  file.flush();
+  capture->relay = std::make_unique<Relay>(*capture->file, [&file] { file.flush(); }, RelayPlan{32 * mebibyte, longest_captured_frame, false, cpus_});
+  (taken_in ? capture->taps.taken_in : capture->taps.sent) = capture->relay.get();
+  worker_.errands().run([&](Time) {
+    for (const std::uint32_t direction : capture->directions) worker_.watch(direction, capture->taps, true);
+  });
+  ++running_;
+  return {capture.release(), [this](Capture* ended) { end(ended); }};
+}
+
+std::uint64_t LiveCaptures::frames_lost(const Capture& capture) {
+  std::uint64_t lost = 0;
+  worker_.errands().run([&](Time) { lost = capture.relay->lost(); });
+  return lost;
+}
+
+void LiveCaptures::end(Capture* capture) {
+  std::unique_ptr<Capture> owned(capture);
+  worker_.errands().run([&](Time) {
+    for (const std::uint32_t direction : capture->directions) worker_.watch(direction, capture->taps, false);
+  });
+  --running_;
+  capture->file->file().give_up_at(machine_time() + std::chrono::seconds(1));
+  ending_.push_back(std::async(std::launch::async, [owned = std::move(owned)]() mutable { owned.reset(); }));
+}
+
+}  // namespace linksmith

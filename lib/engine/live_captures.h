@@ -1,0 +1,38 @@
+// Captures that clients start on a running network. Each goes down a pipe as pcap, and what the client is too slow
+// for is counted and left out.
+#pragma once
+
+#include <future>
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "dataplane/worker.h"
+#include "journal/journal.h"
+
+namespace linksmith {
+
+// For one thread. The worker must run for as long as there is a capture.
+class LiveCaptures : Pinned {
+ public:
+  class Capture;
+
+  LiveCaptures(Worker& worker, const JournalOptions& options)
+      : worker_(worker), cpus_(options.cpus), to_unix_time_(options.to_unix_time) {}
+
+  // Of the frames that the directions send, or take in. It ends with its last owner. `reading_end` is set.
+  std::shared_ptr<Capture> start(std::vector<std::uint32_t> directions, bool taken_in, Descriptor& reading_end);
+  // So far.
+  std::uint64_t frames_lost(const Capture& capture);
+
+ private:
+  void end(Capture* capture);
+
+  Worker& worker_;
+  std::vector<unsigned> cpus_;
+  Duration to_unix_time_;
+  std::size_t running_ = 0;
+  std::list<std::future<void>> ending_;  // they write what is left, without holding up the thread
+};
+
+}  // namespace linksmith

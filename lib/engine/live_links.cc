@@ -1,0 +1,203 @@
+#include "engine/live_links.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "base/machine.h"
+#include "fabric/wiring.h"
+#include "lab/paths.h"
+#include "topology/advice.h"
+#include "topology/targets.h"
+#include "topology/writers.h"
+
+namespace linksmith {
+namespace {
+
+// What a direction does besides its keys and patterns, as text to compare.
+std::string wiring_of(const DirectionSettings& settings) {
+  std::string text;
+  for (const Cue& cue : settings.cues) {
+    for (const std::uint64_t number : {std::uint64_t{cue.trigger.direction}, std::uint64_t{cue.trigger.number}, cue.value.value_or(unbounded),
+                                       static_cast<std::uint64_t>(cue.at.value_or(Duration(-1)).count()), std::uint64_t{cue.rewind},
+                                       static_cast<std::uint64_t>(cue.change.values.return_delay.count())})
+      text += std::to_string(number) + ' ';
+    text += fingerprint_of(cue.change);
+  }
+  return text;
+}
+
+bool may_hold_more(const DirectionSettings& before, const DirectionSettings& after) {
+  const Capacity was(before);
+  const Capacity is(after);
+  return is.rate > was.rate || is.delay > was.delay || is.queue_bytes > was.queue_bytes;
+}
+
+std::vector<std::string> new_advice(const LinkDirection& before, const LinkDirection& after) {
+  std::vector<std::string> advice = advice_on(after);
+  const std::vector<std::string> known = advice_on(before);
+  std::erase_if(advice, [&](const std::string& line) { return std::ranges::count(known, line) != 0; });
+  return advice;
+}
+
+}  // namespace
+
+LiveLinks::LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator, Lab* lab)
+    : topology_(std::move(topology)),
+      ports_(ports),
+      taps_(std::move(taps)),
+      settings_(ports.settings(topology_, taps_)),
+      emulator_(emulator),
+      lab_(lab),
+      began_(machine_time()) {}
+
+void LiveLinks::begin(bool running) {
+  const std::scoped_lock lock(mutex_);
+  const auto begin = [this](Time now) {
+    emulator_.worker().begin(now);
+    began_ = now;
+  };
+  running ? emulator_.worker().errands().run(begin) : begin(machine_time());
+  begun_ = true;
+}
+
+Duration LiveLinks::elapsed() const noexcept { return begun_ ? machine_time() - began() : Duration(-1); }
+
+// Triggers and events change keys on the worker.
+void LiveLinks::catch_up() {
+  std::vector<std::pair<std::uint32_t, Conditions>> changing;
+  for (const DirectionSettings& settings : settings_) {
+    if (!settings.cues.empty()) changing.emplace_back(settings.index, Conditions{});
+  }
+  if (changing.empty()) return;
+  emulator_.worker().errands().run([&](Time now) {
+    for (auto& [index, keys] : changing) keys = emulator_.worker().conditions(index, now);
+  });
+  for (auto& [index, keys] : changing) {
+    static_cast<Conditions&>(settings_[index].shaping) = keys;
+    if (!topology_.shaping_at(index).mtu && keys.mtu == ports_.usual_mtu(index)) keys.mtu = std::nullopt;
+    static_cast<Conditions&>(topology_.shaping_at(index)) = keys;
+  }
+}
+
+std::vector<Conditions> LiveLinks::keys() {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  std::vector<Conditions> all;
+  all.reserve(settings_.size());
+  for (const LinkDirection& direction : topology_.directions()) all.push_back(direction.keys());
+  return all;
+}
+
+Topology LiveLinks::saved() {
+  const std::scoped_lock lock(mutex_);
+  const Duration now = elapsed();
+  catch_up();
+  return from_then_on(topology_, now);
+}
+
+void LiveLinks::refuse_if_journalled(bool replaces_patterns) const {
+  if (taps_.empty()) return;
+  if (taps_[0].decisions != nullptr)
+    throw RunError("the run is being recorded, and a recording could not repeat this change; schedule it under 'events'");
+  if (taps_[0].log != nullptr && replaces_patterns)
+    throw RunError("patterns and flow rules cannot be replaced while --packet-log names them");
+}
+
+LiveLinks::Outcome LiveLinks::set(const std::string& link, Action::Sides sides, const std::vector<LinkFlag>& keys, const std::filesystem::path& directory) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return commit(revise_by_flags(topology_, link, sides, keys, directory));
+}
+
+LiveLinks::Outcome LiveLinks::reload(Topology file) {
+  const std::scoped_lock lock(mutex_);
+  const Duration now = elapsed();
+  catch_up();
+  return commit(revise_by_file(topology_, std::move(file), now));
+}
+
+LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Action::Sides sides) {
+  const std::scoped_lock lock(mutex_);
+  refuse_if_journalled(false);
+  std::vector<std::uint32_t> directions(settings_.size());
+  std::iota(directions.begin(), directions.end(), 0U);
+  if (link) directions = select_directions(topology_, *link, sides).directions;
+  if (sides != Action::Sides::both)
+    std::erase_if(directions, [&](std::uint32_t index) { return static_cast<Action::Sides>(index % 2) != sides; });
+  Time time{};
+  emulator_.worker().errands().run([&](Time now) {
+    for (const std::uint32_t index : directions) emulator_.worker().rewind(index, time = now);
+  });
+  for (const std::uint32_t index : directions) note(index, "rewind", time);
+  catch_up();
+  return {topology_, directions, {}};
+}
+
+LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision) {
+  std::vector<DirectionSettings> settings = ports_.settings(revision.topology, taps_);
+  Outcome outcome{{}, {}, std::move(revision.notes)};
+  std::vector<Revision> revisions;
+  bool holds_more = false;
+  for (const DirectionSettings& next : settings) {
+    const std::uint32_t index = next.index;
+    const DirectionSettings& before = settings_[index];
+    const bool follows_opposite = revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
+    Revision own{{}, revision.changes[index],
+                 revision.new_patterns.contains(index)                                      ? Revision::Depth::patterns
+                 : follows_opposite || (revision.rewires && wiring_of(before) != wiring_of(next)) ? Revision::Depth::wiring
+                                                                                            : Revision::Depth::keys};
+    if (!own.change.keys.empty() || own.depth != Revision::Depth::keys) {
+      outcome.directions.push_back(index);
+    } else if (before.shaping.return_delay == next.shaping.return_delay) {
+      continue;
+    }
+    own.settings = next;
+    own.change.values = next.shaping;
+    own.change.keys.push_back(return_delay_key);
+    holds_more = holds_more || may_hold_more(before, next);
+    revisions.push_back(std::move(own));
+  }
+  if (!revisions.empty()) refuse_if_journalled(!revision.new_patterns.empty());
+
+  Worker& worker = emulator_.worker();
+  const std::uint64_t memory = emulator_.resources().make_room(topology_, settings_, revisions, worker);
+  const std::unique_ptr<PreparedRevisions> prepared = worker.prepare(revisions);
+  if (lab_ != nullptr && holds_more) lab_->suit_buffers(revision.topology, settings);
+  Time time{};
+  worker.errands().run([&](Time now) {
+    emulator_.resources().grow_to(memory);
+    worker.revise(*prepared, time = now);
+  });
+
+  std::set<std::string> said;
+  for (const std::uint32_t index : outcome.directions) {
+    const LinkDirection after(revision.topology.links[index / 2], index % 2);
+    for (std::string& line : new_advice({topology_.links[index / 2], index % 2}, after)) {
+      if (said.insert(line).second) outcome.warnings.push_back(std::move(line));
+    }
+    note(index, shaping_as_yaml(after.shaping()), time);
+  }
+  for (const std::uint32_t index : revision.new_patterns) patterns_replaced_[index] = time;
+  settings_ = std::move(settings);
+  outcome.topology = topology_ = std::move(revision.topology);
+  return outcome;
+}
+
+void LiveLinks::note(std::uint32_t direction, std::string what, Time time) {
+  constexpr std::size_t most_kept = 1000;
+  if (change_count_++ < most_kept) history_.push_back({time, direction, std::move(what)});
+}
+
+void LiveLinks::add_history(RunResult& result) const {
+  result.first_changes = history_;
+  result.change_count = change_count_;
+  // Their patterns, and so their names, are gone.
+  std::erase_if(result.first_firings, [&](const Firing& firing) {
+    const auto replaced = patterns_replaced_.find(firing.trigger.direction);
+    return replaced != patterns_replaced_.end() &&
+           (firing.time < replaced->second || firing.trigger.number > topology_.shaping_at(replaced->first).all_patterns().size());
+  });
+}
+
+}  // namespace linksmith

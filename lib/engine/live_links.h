@@ -1,0 +1,68 @@
+// The links of a running network as they are now, and changes to them. A change is whole or not at all.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "engine/emulator.h"
+#include "topology/revising.h"
+
+namespace linksmith {
+
+// Its methods are for any thread. A change that cannot be made throws an Error, and leaves all as it was.
+class LiveLinks {
+ public:
+  struct Outcome {
+    Topology topology;                      // as it is now
+    std::vector<std::uint32_t> directions;  // that changed
+    std::vector<std::string> warnings;
+  };
+
+  // All that it is given but `topology` must outlive it. `lab` is null if there is none.
+  LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator, Lab* lab);
+
+  // Time 0. Call it once, after the emulator has started, or with `running` false before.
+  void begin(bool running);
+  // Until begin(), when it was made.
+  Time began() const noexcept { return began_; }
+
+  // Files are relative to `directory`.
+  Outcome set(const std::string& link, Action::Sides sides, const std::vector<LinkFlag>& keys, const std::filesystem::path& directory);
+  // With no link, all.
+  Outcome rewind(const std::optional<std::string>& link, Action::Sides sides);
+  // To what the file says, with the events that are past.
+  Outcome reload(Topology file);
+
+  // By direction.
+  std::vector<Conditions> keys();
+  // One that starts as this network is now.
+  Topology saved();
+
+  // These two are for when nothing changes it any more.
+  const Topology& latest() const noexcept { return topology_; }
+  void add_history(RunResult& result) const;
+
+ private:
+  void catch_up();
+  Duration elapsed() const noexcept;
+  void refuse_if_journalled(bool replaces_patterns) const;
+  Outcome commit(TopologyRevision revision);
+  void note(std::uint32_t direction, std::string what, Time time);
+
+  std::mutex mutex_;
+  Topology topology_;
+  const PortPlan& ports_;
+  std::vector<Taps> taps_;
+  std::vector<DirectionSettings> settings_;
+  Emulator& emulator_;
+  Lab* lab_;
+  std::atomic<Time> began_;
+  bool begun_ = false;
+  std::vector<LiveChange> history_;
+  std::uint64_t change_count_ = 0;
+  std::map<std::uint32_t, Time> patterns_replaced_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,77 @@
+#include "engine/port_plan.h"
+
+#include <fmt/core.h>
+#include <net/if.h>
+
+#include <algorithm>
+
+#include "dataplane/device_port.h"
+#include "fabric/wiring.h"
+
+namespace linksmith {
+namespace {
+
+Interface usable_interface(const std::string& name) {
+  Interface interface = find_interface(name);
+  if (!interface.ethernet) throw InputError(fmt::format("'{}' is not an Ethernet interface", name));
+  if (!interface.up) throw RunError(fmt::format("the interface {0} is down; run 'ip link set {0} up'", name));
+  return interface;
+}
+
+PortPlan::NamedPort find_port(const Placed<std::string>& given, Polling polling) {
+  PortPlan::NamedPort port{parse_port_name(given.value), given.place, std::nullopt};
+  // An interface may have a name like a virtual device's.
+  if (if_nametoindex(given.value.c_str()) != 0) port.name.kind = PortName::Kind::kernel_interface;
+  if (port.name.kind == PortName::Kind::pci) check_pci_device(port.name.device);
+  if (port.name.kind == PortName::Kind::kernel_interface) port.interface = usable_interface(port.name.device);
+  if (polling == Polling::sleep && !port.interface)
+    throw InputError(fmt::format("{} cannot wake a sleeping worker; use --poll busy", port.name.device));
+  return port;
+}
+
+}  // namespace
+
+PortPlan::PortPlan(const Topology& topology, Polling polling) : usual_mtus_(2 * topology.links.size(), default_mtu) {
+  for (std::uint32_t index = 0; index < usual_mtus_.size(); ++index) {
+    const Link& link = topology.links[index / 2];
+    const auto& given = link.ports[index % 2];
+    if (!given) continue;
+    auto port = std::ranges::find(ports_, parse_port_name(given->value).device, [](const NamedPort& each) { return each.name.device; });
+    if (port == ports_.end()) port = ports_.insert(port, at_place(given->place, [&] { return find_port(*given, polling); }));
+    port->directions.push_back(index);
+    port->vlans.push_back(link.vlans[index % 2].value_or(0));
+    if (port->interface) usual_mtus_[index ^ 1U] = std::min(default_mtu, port->interface->mtu);
+  }
+  const std::vector<DirectionSettings> all = settings(topology);
+  std::uint32_t buffers_allow = default_mtu;
+  for (const DirectionSettings& own : all) {
+    const std::uint32_t opposite = all[own.index ^ 1U].largest_mtu();
+    // A node need not send more than fits just because the way back has the default.
+    const bool stated = topology.shaping_at(own.index ^ 1U).mtu || opposite > default_mtu;
+    interface_mtus_.push_back(std::max(own.largest_mtu(), stated || own.largest_mtu() != usual_mtus_[own.index] ? opposite : 0));
+    largest_mtus_.push_back(std::max({default_mtu, own.largest_mtu(), opposite}));
+    buffers_allow = std::max(buffers_allow, own.largest_mtu());
+  }
+  for (const NamedPort& port : ports_) {
+    for (const std::uint32_t index : port.interface ? port.directions : std::vector<std::uint32_t>{}) {
+      largest_mtus_[index ^ 1U] = std::min(buffers_allow, port.interface->mtu);
+      if (const std::uint32_t mtu = all[index ^ 1U].largest_mtu(); mtu > port.interface->mtu) {
+        throw InputError(port.place, fmt::format("the link's mtu is {0}, but that of {1} is only {2}; run 'ip link set {1} mtu {0}'",
+                                                 mtu, port.interface->name, port.interface->mtu));
+      }
+    }
+  }
+}
+
+std::vector<DirectionSettings> PortPlan::settings(const Topology& topology, std::span<const Taps> taps) const {
+  std::vector<DirectionSettings> all = settings_for(topology, taps);
+  for (DirectionSettings& own : all) {
+    own.use_usual_mtu(usual_mtus_[own.index]);
+    if (largest_mtus_.empty() || own.largest_mtu() <= largest_mtus_[own.index]) continue;
+    throw InputError(fmt::format("'{}' was set up for an mtu of at most {}; for {}, put that in the topology and start it again",
+                                 topology.links[own.index / 2].id(), largest_mtus_[own.index], own.largest_mtu()));
+  }
+  return all;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,48 @@
+// Which ports a topology uses, what each carries, and what their MTUs allow. Nothing is opened yet.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "dataplane/interface.h"
+#include "dataplane/worker.h"
+#include "topology/port_name.h"
+
+namespace linksmith {
+
+enum class Polling : std::uint8_t { automatic, busy, sleep };
+inline constexpr auto polling_names = std::to_array<std::string_view>({"auto", "busy", "sleep"});
+
+class PortPlan {
+ public:
+  struct NamedPort {
+    PortName name;
+    Place place;
+    std::optional<Interface> interface;
+    // By channel: the direction that comes in at it, and its VLAN or 0.
+    std::vector<std::uint32_t> directions{};
+    std::vector<std::uint16_t> vlans{};
+  };
+
+  // Throws an Error, with the place, for a port that is not there or does not suit. The topology has its seed.
+  PortPlan(const Topology& topology, Polling polling);
+
+  const std::vector<NamedPort>& ports() const noexcept { return ports_; }
+  // A direction's, where it has none. An interface can lower it.
+  std::uint32_t usual_mtu(std::size_t direction) const { return usual_mtus_[direction]; }
+  // By direction: that of the interface or device at which it comes in.
+  const std::vector<std::uint32_t>& interface_mtus() const noexcept { return interface_mtus_; }
+
+  // For this topology or a changed one, by direction. Throws an InputError for an mtu that a port cannot carry.
+  std::vector<DirectionSettings> settings(const Topology& topology, std::span<const Taps> taps = {}) const;
+
+ private:
+  std::vector<NamedPort> ports_;
+  std::vector<std::uint32_t> usual_mtus_;
+  std::vector<std::uint32_t> interface_mtus_;
+  std::vector<std::uint32_t> largest_mtus_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,100 @@
+#include "engine/running_network.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "engine/control_methods.h"
+
+namespace linksmith {
+namespace {
+
+std::unique_ptr<MetricsServer> take_metrics_port(const std::optional<Placed<std::string>>& where) {
+  auto server = where ? at_place(where->place, [&] { return std::make_unique<MetricsServer>(where->value); }) : nullptr;
+  // A client that goes away must not end the run. Unlike ignoring the signal, commands do not inherit this.
+  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
+  return server;
+}
+
+// Commands that run under the network find it, and this program.
+void introduce(const Registration& registration) {
+  setenv(socket_variable, registration.socket().c_str(), 1);
+  std::error_code unknown;
+  const std::string folder = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
+  if (const char* const path = std::getenv("PATH"); path != nullptr && !unknown && folder.find(':') == std::string::npos)
+    setenv("PATH", fmt::format("{}:{}", path, folder).c_str(), 1);
+}
+
+std::unique_ptr<Lab> start_lab(const LabPlan& plan, const PortPlan& ports, const Registration& registration) {
+  introduce(registration);
+  return needs_lab(plan.topology) ? std::make_unique<Lab>(plan, ports.settings(plan.topology)) : nullptr;
+}
+
+}  // namespace
+
+RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
+    : topology_(std::move(topology)),
+      ports_(topology_, options.emulator.polling),
+      registration_(options.name, topology_.source ? topology_.source->path.stem() : "link"),
+      lab_plan_(topology_, ports_.interface_mtus(),
+                std::filesystem::absolute(options.logs.value_or(std::filesystem::path(registration_.socket()).replace_extension("logs")))),
+      idle_metrics_(take_metrics_port(options.metrics)),
+      lab_(start_lab(lab_plan_, ports_, registration_)),
+      journal_(topology_, options.journal, {}),
+      emulator_(topology_, ports_.settings(topology_, journal_.taps()), ports_, lab_.get(), options.emulator),
+      links_(topology_, ports_, journal_.taps(), emulator_, lab_.get()),
+      monitor_(topology_, emulator_, links_) {
+  // The result and a recording state the mtu that the ports gave.
+  for (std::size_t index = 0; index < 2 * topology_.links.size(); ++index) {
+    std::optional<std::uint32_t>& mtu = topology_.shaping_at(index).mtu;
+    mtu = mtu.value_or(ports_.usual_mtu(index));
+  }
+  // Start commands may need the network before it is ready.
+  const bool has_services = std::ranges::any_of(topology_.described, [](const Node& node) { return !node.start.empty() || node.ready; });
+  if (!has_services) links_.begin(false);
+  emulator_.start();
+  captures_.emplace(emulator_.worker(), options.journal);
+  server_.emplace(registration_.listener(), control_methods({registration_.name(), topology_, options.reread, links_, monitor_, *captures_, lab_.get(), stop_asked_}));
+  metrics_ = std::move(idle_metrics_);
+  if (metrics_) metrics_->start([this] { return as_prometheus(monitor_.stats()); });
+  if (has_services) {
+    lab_->start_services();
+    links_.begin(true);
+  }
+  if (lab_) lab_->begin(began());
+}
+
+std::vector<std::string> RunningNetwork::whereabouts() const {
+  std::vector<std::string> lines;
+  if (std::ranges::any_of(topology_.described, [](const Node& node) { return !node.start.empty(); }))
+    lines.push_back("the output of the nodes' start commands is in " + lab_plan_.logs.string());
+  if (metrics_) lines.push_back("metrics are at " + metrics_->url());
+  return lines;
+}
+
+bool RunningNetwork::goes_on(Time now) {
+  monitor_.tick(now);
+  return !stop_asked_ && !(lab_ && lab_->is_gone());
+}
+
+RunResult RunningNetwork::stop() {
+  metrics_.reset();
+  server_.reset();
+  RunResult result = emulator_.stop(links_.latest(), began());
+  captures_.reset();
+  links_.add_history(result);
+  if (result.change_count != 0) result.ended_as = links_.latest();
+  if (lab_) {
+    try {
+      for (std::string& warning : lab_->warnings()) result.warnings.push_back(std::move(warning));
+    } catch (const Error& error) {
+      result.spoil(error.what());
+    }
+  }
+  lab_.reset();
+  journal_.finish(result);
+  return result;
+}
+
+}  // namespace linksmith

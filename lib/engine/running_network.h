@@ -1,0 +1,66 @@
+// All that `run` has going: a topology's lab, its emulator, its journal, and the ways to watch and change it.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "engine/live_captures.h"
+#include "engine/metrics_server.h"
+#include "engine/monitor.h"
+#include "rpc/registry.h"
+#include "rpc/server.h"
+
+namespace linksmith {
+
+struct NetworkOptions {
+  EmulatorOptions emulator;
+  JournalOptions journal;
+  std::optional<std::string> name;
+  std::optional<std::filesystem::path> logs;  // of the nodes' start commands
+  std::optional<Placed<std::string>> metrics;
+  std::function<Topology()> reread;
+};
+
+class RunningNetwork : Pinned {
+ public:
+  // Returns when the network is ready. The process must have no other thread. Whatever it throws, nothing is left.
+  RunningNetwork(Topology topology, const NetworkOptions& options);
+
+  std::string name() const { return registration_.name(); }
+  Time began() const noexcept { return links_.began(); }
+  // What the user should know of it: warnings, and where things are.
+  const std::vector<std::string>& warnings() const noexcept { return lab_plan_.warnings; }
+  std::vector<std::string> whereabouts() const;
+  // A child of this process that is not the user's; 0 if there is none.
+  pid_t own_child() const noexcept { return lab_ ? lab_->process() : 0; }
+
+  // Call it often. False once a client has asked it to stop, or its lab is gone.
+  bool goes_on(Time now);
+  LiveStats stats() { return monitor_.stats(); }
+
+  // Call it once.
+  RunResult stop();
+  // As it started, with the mtus that the ports gave.
+  const Topology& topology() const noexcept { return topology_; }
+
+ private:
+  Topology topology_;
+  PortPlan ports_;
+  Registration registration_;
+  LabPlan lab_plan_;
+  std::unique_ptr<MetricsServer> idle_metrics_;  // takes its port before anything is made
+  std::unique_ptr<Lab> lab_;
+  Journal journal_;
+  Emulator emulator_;
+  LiveLinks links_;
+  Monitor monitor_;
+  std::atomic<bool> stop_asked_ = false;
+  // These need the worker, and so go before it.
+  std::optional<LiveCaptures> captures_;
+  std::optional<RpcServer> server_;
+  std::unique_ptr<MetricsServer> metrics_;
+};
+
+}  // namespace linksmith

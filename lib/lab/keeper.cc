@@ -1,0 +1,177 @@
+#include "lab/keeper.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "base/child_process.h"
+#include "base/descriptor_passing.h"
+#include "base/machine.h"
+#include "lab/node_entry.h"
+#include "lab/node_settings.h"
+#include "lab/services.h"
+#include "lab/traffic.h"
+
+namespace linksmith {
+namespace {
+
+struct Answer {
+  std::string text{};
+  std::vector<Descriptor> descriptors{};
+};
+
+// Sends what `work` gives or throws. Returns whether it gave.
+template <class Work>
+bool answer_with(int channel, Work work) {
+  KeeperStatus head{};
+  Answer answer;
+  try {
+    answer = work();
+  } catch (const Error& error) {
+    head = {static_cast<std::uint8_t>(error.status()), error.placed()};
+    answer.text = error.what();
+  } catch (const std::exception& error) {
+    head = {static_cast<std::uint8_t>(ExitStatus::could_not_run), false};
+    answer.text = error.what();
+  }
+  send_with_descriptors(channel, std::string(reinterpret_cast<const char*>(&head), sizeof head) + answer.text, answer.descriptors);
+  return head.status == 0;
+}
+
+// Root needs no user namespace. Anyone else becomes root of a new one.
+void leave_the_host() {
+  constexpr int kinds = CLONE_NEWNET | CLONE_NEWPID;
+  if (unshare(kinds) == 0) return;
+  const std::string user = fmt::format("0 {} 1", geteuid());
+  const std::string group = fmt::format("0 {} 1", getegid());
+  const auto put = [](const std::string& file, const std::string& text) { return (std::ofstream("/proc/self/" + file) << text << std::flush).good(); };
+  if (unshare(CLONE_NEWUSER) == 0 && put("setgroups", "deny") && put("uid_map", user) && put("gid_map", group) && unshare(kinds) == 0) return;
+  throw RunError(fmt::format(
+      "a lab needs root, or the right to make user namespaces, which this user lacks ({}). Run it with sudo; or have root set "
+      "the sysctls user.max_user_namespaces and user.max_net_namespaces above 0, and where they exist "
+      "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0. A container needs --privileged",
+      system_message(errno)));
+}
+
+// Returns the limit as it was.
+rlimit allow_descriptors(std::size_t wanted) {
+  rlimit before{};
+  getrlimit(RLIMIT_NOFILE, &before);
+  if (before.rlim_max < wanted)
+    throw RunError(fmt::format("the lab needs {} open files, and the limit is {}; raise it, as with 'ulimit -Hn'", wanted, before.rlim_max));
+  const rlimit most{before.rlim_max, before.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+  return before;
+}
+
+class LabKeeper {
+ public:
+  LabKeeper(const LabPlan& plan, std::span<const std::uint64_t> buffers)
+      : plan_(plan),
+        file_limit_(allow_descriptors(plan.layout.hosts.size() + 3 * plan.topology.traffic.size() + 32)),
+        namespaces_(build_lab(plan, buffers)),
+        traffic_(plan, namespaces_) {}
+
+  void serve(int channel) {
+    sigset_t ends;
+    sigemptyset(&ends);
+    sigaddset(&ends, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &ends, nullptr);
+    const Descriptor signals(signalfd(-1, &ends, SFD_NONBLOCK | SFD_CLOEXEC));
+    while (true) {
+      std::array<pollfd, 2> sources{{{channel, POLLIN, 0}, {signals.get(), POLLIN, 0}}};
+      poll(sources.data(), sources.size(), -1);
+      for (signalfd_siginfo signal{}; read(signals.get(), &signal, sizeof signal) > 0;) {
+      }
+      reap();
+      if (sources[0].revents == 0) continue;
+      KeeperRequest request{};
+      if (recv(channel, &request, sizeof request, 0) != sizeof request) return end_processes();
+      answer_with(channel, [&] { return carry_out(request); });
+    }
+  }
+
+ private:
+  void reap() {
+    int raw = 0;
+    for (pid_t process = 0; (process = waitpid(-1, &raw, WNOHANG)) > 0;) services_.note_end(process, shell_status(raw));
+  }
+
+  // Asks them. Those that are left after the grace are killed when the keeper ends.
+  void end_processes() {
+    constexpr pid_t all_of_the_lab = -1;  // for the first process of a PID namespace, and only for that
+    if (getpid() != 1) return;
+    kill(all_of_the_lab, SIGTERM);
+    for (const Time end = machine_time() + std::chrono::seconds(2); kill(all_of_the_lab, 0) == 0 && machine_time() < end; reap())
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+
+  Answer carry_out(const KeeperRequest& request) {
+    using enum KeeperRequest::Kind;
+    Answer answer;
+    if (request.kind == namespaces) {
+      const Visit visit(namespaces_, request.host);
+      for (const char* const kind : {"user", "pid", "net"}) answer.descriptors.push_back(open_namespace(kind));
+    } else if (request.kind == services) {
+      answer.text = services_.advance(machine_time()) ? "ready" : "";
+    } else if (request.kind == begin) {
+      if (!traffic_.empty() && checked(fork(), "start the traffic") == 0) {
+        static_cast<void>(std::signal(SIGTERM, SIG_DFL));
+        traffic_.run(Time(Duration(request.value)));
+      }
+    } else if (request.kind == buffers) {
+      const Visit visit(namespaces_, request.host);
+      allow_tcp_buffers(request.value, plan_.layout.hosts[request.host].described);
+    } else {
+      for (const std::string& warning : services_.warnings()) answer.text += warning + '\n';
+    }
+    return answer;
+  }
+
+  const LabPlan& plan_;
+  rlimit file_limit_;
+  LabNamespaces namespaces_;
+  Traffic traffic_;
+  Services services_{plan_, namespaces_, file_limit_};
+};
+
+}  // namespace
+
+int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel) {
+  // The terminal's signals are for the parent, and whoever reads its output should not wait for the lab.
+  setsid();
+  {
+    const Descriptor nothing(open("/dev/null", O_RDWR));
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing.get(), stream);
+  }
+  try {
+    leave_the_host();
+  } catch (const Error&) {
+    answer_with(channel, []() -> Answer { throw; });
+    return 1;
+  }
+  const auto keep = [&] {
+    std::optional<LabKeeper> keeper;
+    const bool built = answer_with(channel, [&] {
+      keeper.emplace(plan, buffers);
+      Answer answer;
+      answer.descriptors.emplace_back(checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "open a packet socket"));
+      return answer;
+    });
+    if (built) keeper->serve(channel);
+    return 0;
+  };
+  // Only a child is in the new PID namespace.
+  ChildProcess keeper(keep, std::vector{channel});
+  close(channel);
+  return keeper.final_status();
+}
+
+}  // namespace linksmith

@@ -1,0 +1,36 @@
+// The process that owns a lab's namespaces. It is the first in a PID namespace of its own, so whenever it ends, the
+// kernel ends every process of the lab, and the namespaces go with them. It ends when its parent does.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "lab/lab_plan.h"
+
+namespace linksmith {
+
+// One packet on the channel. Each gets one answer, and so does the start: with the hub's socket.
+struct KeeperRequest {
+  enum class Kind : std::uint64_t {
+    namespaces,  // of host `host`: answered with the user, PID and network namespaces
+    services,    // answered with "ready" once they are
+    begin,       // at `value` on the machine's clock
+    buffers,     // of `value` bytes for host `host`
+    warnings,    // answered with a line for each
+  };
+
+  Kind kind;
+  std::uint64_t host = 0;
+  std::uint64_t value = 0;
+};
+
+// An answer is this, and then its text or the error's message.
+struct KeeperStatus {
+  std::uint8_t status;  // an ExitStatus
+  bool placed;
+};
+
+// For a new child process. Returns its exit status when `channel` is closed.
+int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel);
+
+}  // namespace linksmith

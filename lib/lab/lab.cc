@@ -1,0 +1,104 @@
+#include "lab/lab.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+#include <thread>
+
+#include "base/descriptor_passing.h"
+#include "base/machine.h"
+#include "base/stop_signal.h"
+#include "lab/paths.h"
+#include "topology/names.h"
+
+namespace linksmith {
+namespace {
+
+std::vector<std::uint64_t> buffers_for(const Topology& topology, const Layout& layout, std::span<const DirectionSettings> settings) {
+  return tcp_buffer_sizes(topology, layout, std::vector<Capacity>(settings.begin(), settings.end()));
+}
+
+}  // namespace
+
+Lab::Lab(const LabPlan& plan, std::span<const DirectionSettings> settings)
+    : plan_(plan), buffers_(buffers_for(plan.topology, plan.layout, settings)) {
+  if (std::ranges::any_of(plan.topology.described, [](const Node& node) { return !node.start.empty(); })) {
+    std::error_code error;
+    std::filesystem::create_directories(plan.logs, error);
+    if (error) throw InputError({plan.logs.string()}, "cannot keep the nodes' logs there: " + error.message());
+  }
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "start the lab");
+  channel_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  keeper_ = std::make_unique<ChildProcess>([&] { return keep_lab(plan, buffers_, far_end.get()); }, std::vector{far_end.get()});
+}
+
+Lab::~Lab() {
+  channel_ = {};
+  // The keeper gives the lab's processes 2 s.
+  for (const Time end = machine_time() + std::chrono::seconds(4); !is_gone() && machine_time() < end;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+bool Lab::is_gone() { return keeper_->status().has_value(); }
+
+std::string Lab::hear(std::vector<Descriptor>& descriptors) {
+  std::string packet(64 * kibibyte, '\0');
+  const ssize_t size = receive_with_descriptors(channel_.get(), packet, descriptors);
+  KeeperStatus head{};
+  if (size < static_cast<ssize_t>(sizeof head)) throw RunError("the process that keeps the lab's nodes has ended");
+  std::memcpy(&head, packet.data(), sizeof head);
+  std::string text = packet.substr(sizeof head, static_cast<std::size_t>(size) - sizeof head);
+  if (head.status != 0) throw Error::relayed(static_cast<ExitStatus>(head.status), text, head.placed);
+  return text;
+}
+
+std::string Lab::ask(const KeeperRequest& request, std::vector<Descriptor>* descriptors) {
+  const std::scoped_lock lock(channel_use_);
+  send_with_descriptors(channel_.get(), {reinterpret_cast<const char*>(&request), sizeof request}, {});
+  std::vector<Descriptor> none;
+  return hear(descriptors != nullptr ? *descriptors : none);
+}
+
+Hub Lab::open_hub() {
+  for (pollfd answer{channel_.get(), POLLIN, 0}; poll(&answer, 1, 50) <= 0;) throw_if_stopped();
+  std::vector<Descriptor> socket;
+  hear(socket);
+  return {std::move(socket.at(0)), plan_.most_merged()};
+}
+
+void Lab::start_services() {
+  for (; ask({KeeperRequest::Kind::services}).empty(); throw_if_stopped()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+}
+
+void Lab::begin(Time now) { ask({KeeperRequest::Kind::begin, 0, static_cast<std::uint64_t>(now.time_since_epoch().count())}); }
+
+void Lab::suit_buffers(const Topology& topology, std::span<const DirectionSettings> settings) {
+  const std::vector<std::uint64_t> wanted = buffers_for(topology, plan_.layout, settings);
+  for (std::size_t host = 0; host < wanted.size(); ++host) {
+    if (plan_.is_inside[host] && wanted[host] > buffers_[host]) ask({KeeperRequest::Kind::buffers, host, buffers_[host] = wanted[host]});
+  }
+}
+
+Lab::Entrance Lab::entrance_to(const std::string& node) {
+  const auto host = plan_.layout.host_by_name.find(node);
+  if (host == plan_.layout.host_by_name.end()) throw InputError(no_such("node", node, plan_.topology.nodes()));
+  if (!plan_.is_inside[host->second]) throw InputError(fmt::format("'{}' has a port, so it is not a namespace of the lab", node));
+  Entrance entrance{{}, hosts_file(plan_.topology, plan_.layout, host->second)};
+  ask({KeeperRequest::Kind::namespaces, host->second}, &entrance.namespaces);
+  return entrance;
+}
+
+std::vector<std::string> Lab::warnings() {
+  std::vector<std::string> lines;
+  std::istringstream text(ask({KeeperRequest::Kind::warnings}));
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
+}
+
+}  // namespace linksmith

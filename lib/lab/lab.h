@@ -1,0 +1,58 @@
+// The nodes of a topology that have no ports, as network namespaces. Nothing of a lab outlives this, or its
+// process, however that ends; and the host's own network is never touched.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/child_process.h"
+#include "lab/hub.h"
+#include "lab/keeper.h"
+#include "shape/settings.h"
+
+namespace linksmith {
+
+// Its methods are for any thread, and throw an Error if the lab cannot do it.
+class Lab : Pinned {
+ public:
+  // Starts to build it, and returns at once. The process should have no other thread yet, and `plan` must outlive
+  // the lab. `settings` is by direction.
+  Lab(const LabPlan& plan, std::span<const DirectionSettings> settings);
+  ~Lab();
+
+  // Waits until it is built. Call it first, and once.
+  Hub open_hub();
+  // Runs the nodes' start commands, and waits until they are ready.
+  void start_services();
+  // Starts the traffic.
+  void begin(Time now);
+  // After links have changed, so that TCP can still fill them.
+  void suit_buffers(const Topology& topology, std::span<const DirectionSettings> settings);
+
+  struct Entrance {
+    std::vector<Descriptor> namespaces;  // user, PID and network
+    std::string hosts;
+  };
+  Entrance entrance_to(const std::string& node);
+
+  // Of start commands that have failed.
+  std::vector<std::string> warnings();
+  // Whether it has ended, and the lab with it.
+  bool is_gone();
+  pid_t process() const noexcept { return keeper_->id(); }
+
+ private:
+  std::string hear(std::vector<Descriptor>& descriptors);
+  std::string ask(const KeeperRequest& request, std::vector<Descriptor>* descriptors = nullptr);
+
+  const LabPlan& plan_;
+  std::vector<std::uint64_t> buffers_;  // by host
+  std::mutex channel_use_;
+  Descriptor channel_;
+  std::unique_ptr<ChildProcess> keeper_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,15 @@
+sources = files(
+  'builder.cc',
+  'keeper.cc',
+  'lab.cc',
+  'lab_plan.cc',
+  'netlink.cc',
+  'node_entry.cc',
+  'node_settings.cc',
+  'paths.cc',
+  'services.cc',
+  'traffic.cc',
+)
+uses = [fabric_lib]
+built = static_library('lab', sources, dependencies: uses + [mnl, nftables])
+lab_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -1,0 +1,54 @@
+// Runs the nodes' start commands in the file's order. A node that has a readiness check holds back those after it.
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lab/builder.h"
+
+namespace linksmith {
+
+// For the lab's first process, which reaps all the others.
+class Services {
+ public:
+  // Commands get `file_limit` as their limit on open files.
+  Services(const LabPlan& plan, const LabNamespaces& namespaces, rlimit file_limit)
+      : plan_(plan), namespaces_(namespaces), file_limit_(file_limit) {}
+
+  // Goes as far as it can without waiting. True once all are ready. Throws an Error for one that will not be.
+  bool advance(Time now);
+  void note_end(pid_t process, int status);
+  // Of the start commands that failed.
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct Started {
+    const Node* node;
+    std::optional<int> status{};
+  };
+
+  pid_t spawn(const Node& node, const std::vector<std::string>& command, const std::filesystem::path& output) const;
+  // What it is still waiting for; empty if nothing.
+  std::string lacks(const Node& node, Time now);
+  bool listens(const Node& node, std::uint16_t port) const;
+  std::string last_words(const Node& node) const;
+
+  const LabPlan& plan_;
+  const LabNamespaces& namespaces_;
+  rlimit file_limit_;
+  std::map<pid_t, Started> started_;
+  // Of the node whose turn it is.
+  std::size_t turn_ = 0;
+  std::optional<Time> deadline_;
+  pid_t process_ = 0;
+  pid_t check_ = 0;
+  std::optional<int> check_status_;
+  Time next_check_{};
+};
+
+}  // namespace linksmith

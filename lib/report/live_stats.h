@@ -1,0 +1,36 @@
+// The figures of a network that is running, for scripts and for Prometheus.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fabric/run_result.h"
+#include "shape/admission.h"
+
+namespace linksmith {
+
+struct LiveStats {
+  struct Direction {
+    Conditions keys;
+    Amount queued;
+    // Within the window.
+    Amount sent;
+    Lateness lateness;
+  };
+
+  double recent_rate(const Direction& direction) const noexcept {
+    return 8 * static_cast<double>(direction.sent.bytes) / to_seconds(window);
+  }
+
+  RunResult totals{};  // so far, without patterns and triggers
+  Duration window;     // the last second or two
+  std::vector<Direction> directions{};
+};
+
+nlohmann::ordered_json json_of(const LiveStats& stats, const std::string& name, std::optional<std::uint64_t> seed);
+// In its text format.
+std::string as_prometheus(const LiveStats& stats);
+
+}  // namespace linksmith

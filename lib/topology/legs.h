@@ -1,0 +1,15 @@
+// Shares out what is said of a LAN, from member to member, between a member's up and down legs.
+#pragma once
+
+#include <array>
+
+#include "shape/shaping.h"
+
+namespace linksmith {
+
+// Each leg gets half of the delay and its part of a random loss. What should happen to a packet once, such as
+// jitter, loss in bursts or a pattern, happens on the up leg. All else is the same on both.
+std::array<Change, 2> split_over_legs(const Change& change);
+std::array<Shaping, 2> split_over_legs(const Shaping& shaping);
+
+}  // namespace linksmith

@@ -1,0 +1,34 @@
+#include "topology/names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
+#include <vector>
+
+#include "base/reading.h"
+#include "base/spelling.h"
+
+namespace linksmith {
+
+// Names end up in columns, link maps and file names.
+std::string checked_name(std::string_view text, const Place& place) {
+  std::string name = trimmed(text);
+  if (boost::locale::conv::utf_to_utf<char>(name) != name) {
+    throw InputError(place, "a name here is not UTF-8; save the file as UTF-8");
+  }
+  const auto is_awkward = [](unsigned char c) { return c <= ' ' || c == 0x7f || c == '/' || c == ','; };
+  if (name.empty() || std::ranges::any_of(name, is_awkward)) {
+    throw InputError(place,
+                     fmt::format("'{}' cannot be a name: a name is one word, without '/' or ','", name));
+  }
+  return name;
+}
+
+std::string no_such(std::string_view what, std::string_view name, std::span<const std::string> known) {
+  const std::vector<std::string_view> words(known.begin(), known.end());
+  return fmt::format("there is no {} '{}'{}", what, name,
+                     words.empty() ? "" : fmt::format("; the nearest is '{}'", nearest_word(name, words)));
+}
+
+}  // namespace linksmith

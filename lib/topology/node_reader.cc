@@ -1,0 +1,110 @@
+#include "topology/node_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/phrase.h"
+#include "base/reading.h"
+#include "base/units.h"
+#include "topology/names.h"
+
+namespace linksmith {
+namespace {
+
+constexpr auto node_keys = std::to_array<std::string_view>(
+    {"address", "addresses", "routes", "nat", "sysctls", "gro", "start", "ready", "directory", "alone"});
+
+// A list of arguments, or words as a shell would part them.
+std::vector<std::string> read_command(const YamlEntry& entry) {
+  std::vector<std::string> words;
+  if (entry.is_list()) {
+    for (const YamlEntry& item : entry.items()) words.push_back(item.text());
+  } else {
+    words = read_entry(entry, split_words);
+    const std::string text = entry.text();
+    const std::string bare = text.substr(0, text.find_first_of("\"'")) +
+                             text.substr(std::min(text.find_last_of("\"'"), text.size()));
+    if (const std::size_t at = trimmed(bare).find_first_of("|&;<>$`\n"); at != std::string::npos)
+      entry.refuse(fmt::format("no shell reads this, so '{}' would be plain text; write [sh, -c, \"...\"], or "
+                               "list the arguments in brackets",
+                               trimmed(bare)[at]));
+  }
+  if (words.empty() || words[0].empty()) entry.refuse("the command is empty");
+  return words;
+}
+
+void read_addresses(const YamlEntry& entry, const std::string& link, Node& node) {
+  for (const YamlEntry& item : entry.items())
+    node.addresses.push_back({link, item.text() == "auto" ? Prefix{} : read_entry(item, parse_prefix), item.place()});
+}
+
+GivenRoute read_route(const YamlEntry& item) {
+  const std::vector<YamlEntry> keys = item.entries(std::to_array<std::string_view>({"to", "via"}));
+  if (keys.size() != 2) item.refuse("a route has 'to' and 'via', as in {to: server, via: router}");
+  return {trimmed(find_entry(keys, "to")->text()), trimmed(find_entry(keys, "via")->text()), item.place()};
+}
+
+// The name becomes a path below /proc/sys/net, which is all that a network namespace has of its own.
+Sysctl read_sysctl(const YamlEntry& entry) {
+  std::string name = entry.key();
+  std::ranges::replace(name, '/', '.');
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-'; };
+  if (!std::ranges::all_of(name, is_plain) || name.find("..") != std::string::npos || name.ends_with('.'))
+    entry.refuse("this is not a sysctl's name; write one such as net.ipv4.tcp_ecn");
+  if (!name.starts_with("net."))
+    entry.refuse("a node has only the sysctls under 'net.' to itself; this one would change the whole machine");
+  std::vector<std::string> values;
+  for (const YamlEntry& item : entry.items()) values.push_back(item.text());
+  return {name, fmt::format("{}", fmt::join(values, " ")), entry.value_place()};
+}
+
+std::uint16_t parse_port_number(std::string_view text) {
+  const std::uint64_t number = parse_count(text);
+  require_range(number >= 1 && number <= 65535, text, "a port runs from 1 to 65535");
+  return static_cast<std::uint16_t>(number);
+}
+
+Readiness read_readiness(const YamlEntry& entry, const Node& node) {
+  if (!entry.is_map()) return {.command = read_command(entry)};
+  Readiness ready;
+  for (const YamlEntry& key :
+       entry.entries(std::to_array<std::string_view>({"port", "output", "command", "timeout"}))) {
+    if (key.key() == "port") ready.port = read_entry(key, parse_port_number);
+    if (key.key() == "output") ready.output = key.text();
+    if (key.key() == "command") ready.command = read_command(key);
+    if (key.key() == "timeout") ready.timeout = std::min<Duration>(read_entry(key, parse_duration), std::chrono::hours(24));
+  }
+  if (!ready.port && ready.output.empty() && ready.command.empty())
+    entry.refuse("say what to wait for: a 'port', some 'output' or a 'command'");
+  if (!ready.output.empty() && node.start.empty()) entry.refuse("there is no 'start' command to give output");
+  return ready;
+}
+
+}  // namespace
+
+Node read_node(const YamlEntry& entry, const std::filesystem::path& directory) {
+  Node node{checked_name(entry.key(), entry.place()), entry.place()};
+  node.directory = std::filesystem::absolute(directory / ".").lexically_normal();
+  const std::vector<YamlEntry> keys = entry.entries(node_keys);
+  for (const YamlEntry& key : keys) {
+    const std::string& name = key.key();
+    if (name == "address" || name == "addresses") {
+      if (!key.is_map()) read_addresses(key, "", node);
+      for (const YamlEntry& on_link : key.is_map() ? key.entries() : std::vector<YamlEntry>{})
+        read_addresses(on_link, on_link.key(), node);
+    }
+    if (name == "routes") std::ranges::transform(key.items(), std::back_inserter(node.routes), read_route);
+    if (name == "sysctls") std::ranges::transform(key.entries(), std::back_inserter(node.sysctls), read_sysctl);
+    if (name == "nat") node.nat = {trimmed(key.text()), key.value_place()};
+    if (name == "gro") node.gro = read_entry(key, parse_switch);
+    if (name == "alone") node.alone = read_entry(key, parse_switch);
+    if (name == "start") node.start = read_command(key);
+    if (name == "directory") node.directory /= key.text();
+  }
+  if (const YamlEntry* const ready = find_entry(keys, "ready")) node.ready = read_readiness(*ready, node);
+  return node;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,26 @@
+// Reads a topology from a file, or from the flags that stand for its keys.
+#pragma once
+
+#include <filesystem>
+
+#include "topology/topology.h"
+
+namespace linksmith {
+
+// YAML, or an Emulab NS script if it ends in .ns or .tcl. Loads the files that it names, too. Throws an InputError that begins FILE:LINE.
+Topology read_topology(const std::filesystem::path& path);
+
+class YamlEntry;
+
+struct LinkFlag {
+  std::string flag;  // such as "--pattern"
+  std::string key;   // such as "patterns"
+  std::vector<std::string> values;
+};
+
+std::vector<YamlEntry> entries_of(const std::vector<LinkFlag>& flags);
+
+// One link, named "link" from "a" to "b" and alike in both directions. Errors begin with the flag.
+Topology topology_of_flags(const std::vector<LinkFlag>& flags, const std::vector<std::string>& ports);
+
+}  // namespace linksmith

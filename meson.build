@@ -3,7 +3,17 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'b_staticpic=false', 'warning_level=3', 'werror=true'],
+  default_options: [
+    'cpp_std=c++20',
+    'optimization=2',
+    'debug=false',
+    'b_staticpic=false',
+    'warning_level=3',
+    'werror=true',
+    # Most of a file's time goes to its headers.
+    'unity=on',
+    'unity_size=6',
+  ],
 )
 
 add_project_arguments(

@@ -45,7 +45,8 @@ int change(const CommandLine& line, std::string_view method, const Json& params)
 
 int ctl_set(Arguments arguments) {
   CommandLine line = ctl_line({"ctl set", "LINK --KEY VALUE... [OPTIONS]",
-                               "Change keys of a link, all at once; the others stay. 'off' takes a key back to its default. LINK may\n"
+                               "Change keys of a link, all at once; the others stay. 'off' takes a key back "
+                               "to its default. LINK may\n"
                                "be a LAN, or LAN/MEMBER for one member's legs.",
                                "linksmith ctl set wan --delay 80ms --loss off --forward"});
   add_direction_options(line);
@@ -69,24 +70,39 @@ int change_link(Arguments arguments, Usage usage, std::string_view method) {
 }
 
 int ctl_down(Arguments arguments) {
-  return change_link(arguments, {"ctl down", "LINK [OPTIONS]", "Drop what comes to a link. What it holds still leaves.", "linksmith ctl down wan"}, "down");
+  return change_link(arguments,
+                     {"ctl down", "LINK [OPTIONS]", "Drop what comes to a link. What it holds still leaves.",
+                      "linksmith ctl down wan"},
+                     "down");
 }
 
 int ctl_up(Arguments arguments) {
-  return change_link(arguments, {"ctl up", "LINK [OPTIONS]", "Let a link that is down carry packets again.", "linksmith ctl up wan"}, "up");
+  return change_link(
+      arguments,
+      {"ctl up", "LINK [OPTIONS]", "Let a link that is down carry packets again.", "linksmith ctl up wan"},
+      "up");
 }
 
 int ctl_rewind(Arguments arguments) {
-  return change_link(arguments, {"ctl rewind", "[LINK] [OPTIONS]", "Start the patterns, traces and random streams of a link, or of all, again.", "linksmith ctl rewind"}, "rewind");
+  return change_link(
+      arguments,
+      {"ctl rewind", "[LINK] [OPTIONS]",
+       "Start the patterns, traces and random streams of a link, or of all, again.", "linksmith ctl rewind"},
+      "rewind");
 }
 
 int ctl_reload(Arguments arguments) {
-  CommandLine line = ctl_line({"ctl reload", "[OPTIONS]", "Read the topology file again, and make the links as it says.", "linksmith ctl reload"});
+  CommandLine line =
+      ctl_line({"ctl reload", "[OPTIONS]", "Read the topology file again, and make the links as it says.",
+                "linksmith ctl reload"});
   return line.parse(arguments, 0) ? change(line, "reload", Json::object()) : 0;
 }
 
 int ctl_stats(Arguments arguments) {
-  CommandLine line = ctl_line({"ctl stats", "[OPTIONS]", "Print each direction's counts so far, its queue, and its recent rate and lateness.", "linksmith ctl stats --json"});
+  CommandLine line =
+      ctl_line({"ctl stats", "[OPTIONS]",
+                "Print each direction's counts so far, its queue, and its recent rate and lateness.",
+                "linksmith ctl stats --json"});
   if (!line.parse(arguments, 0)) return 0;
   const Json stats = connect_network(line).call("stats", Json::object());
   warn(stats.at("warnings").get<std::vector<std::string>>());
@@ -95,13 +111,16 @@ int ctl_stats(Arguments arguments) {
 }
 
 int ctl_save(Arguments arguments) {
-  CommandLine line({"ctl save", "[FILE] [OPTIONS]", "Print the network as it is now, as a topology; or write that to FILE.", "linksmith ctl save now.yaml"});
+  CommandLine line({"ctl save", "[FILE] [OPTIONS]",
+                    "Print the network as it is now, as a topology; or write that to FILE.",
+                    "linksmith ctl save now.yaml"});
   add_network_option(line);
   if (!line.parse(arguments, 1)) return 0;
   const Json result = connect_network(line).call("save", Json::object());
   const bool to_file = !line.operands().empty() && line.operands().front() != "-";
   const auto inputs = result.at("inputs").get<std::vector<std::string>>();
-  OutputFile file(to_file ? line.operands().front() : "/dev/stdout", std::vector<std::filesystem::path>(inputs.begin(), inputs.end()));
+  OutputFile file(to_file ? line.operands().front() : "/dev/stdout",
+                  std::vector<std::filesystem::path>(inputs.begin(), inputs.end()));
   file.write(result.at("topology").get<std::string>());
   file.commit();
   return 0;
@@ -121,28 +140,34 @@ Json status_at(const std::filesystem::path& socket) {
 }
 
 int ctl_list(Arguments arguments) {
-  CommandLine line = ctl_line({"ctl list", "[OPTIONS]", "List your running networks, with their links.", "linksmith ctl list"});
+  CommandLine line = ctl_line(
+      {"ctl list", "[OPTIONS]", "List your running networks, with their links.", "linksmith ctl list"});
   if (!line.parse(arguments, 0)) return 0;
   Json networks = Json::array();
   Table table({"name", "process", "running for", "nodes", "links", "file"}, 6);
-  for (const auto& socket : line.has("name") ? std::vector{find_network(line.required("name"))} : running_networks()) {
+  for (const auto& socket :
+       line.has("name") ? std::vector{find_network(line.required("name"))} : running_networks()) {
     const Json& status = networks.emplace_back(status_at(socket));
     constexpr std::size_t most_named = 6;
     const auto names = [&](const char* key) {
       const auto all = status.value(key, std::vector<std::string>{});
-      return all.size() > most_named ? fmt::format("{} in all", all.size()) : fmt::format("{}", fmt::join(all, ", "));
+      return all.size() > most_named ? fmt::format("{} in all", all.size())
+                                     : fmt::format("{}", fmt::join(all, ", "));
     };
     const Json file = status.value("file", Json());
-    table.add({status.at("name"), status.at("process").dump(), fmt::format("{:.0f} s", status.value("duration_s", 0.0)), names("nodes"), names("links"),
+    table.add({status.at("name"), status.at("process").dump(),
+               fmt::format("{:.0f} s", status.value("duration_s", 0.0)), names("nodes"), names("links"),
                file.is_null() ? "-" : file.get<std::string>()});
   }
-  if (line.has("json")) return fmt::print("{}", json_text({{"version", json_version}, {"networks", networks}})), 0;
+  if (line.has("json"))
+    return fmt::print("{}", json_text({{"version", json_version}, {"networks", networks}})), 0;
   networks.empty() ? tell("no network is running") : fmt::print("{}", table.text());
   return 0;
 }
 
 int ctl_stop(Arguments arguments) {
-  CommandLine line({"ctl stop", "[OPTIONS]", "Stop a network as Ctrl-C would, and wait until it is gone.", "linksmith ctl stop --name dumbbell"});
+  CommandLine line({"ctl stop", "[OPTIONS]", "Stop a network as Ctrl-C would, and wait until it is gone.",
+                    "linksmith ctl stop --name dumbbell"});
   add_network_option(line);
   if (!line.parse(arguments, 0)) return 0;
   RpcClient network = connect_network(line);
@@ -166,7 +191,8 @@ void add_direction_options(CommandLine& line) {
 Json link_params(const CommandLine& line) {
   Json params = Json::object();
   if (!line.operands().empty()) params["link"] = line.operands().front();
-  if (line.has("forward") != line.has("reverse")) params["direction"] = line.has("forward") ? "forward" : "reverse";
+  if (line.has("forward") != line.has("reverse"))
+    params["direction"] = line.has("forward") ? "forward" : "reverse";
   return params;
 }
 
@@ -185,7 +211,10 @@ int ctl_command(Arguments arguments) {
   });
   // The name may come before the subcommand.
   std::vector<std::string> words(arguments.begin(), arguments.end());
-  const std::ptrdiff_t leading = words.empty() ? 0 : words[0] == "--name" ? 2 : words[0].starts_with("--name=") ? 1 : 0;
+  const std::ptrdiff_t leading = words.empty()                     ? 0
+                                 : words[0] == "--name"            ? 2
+                                 : words[0].starts_with("--name=") ? 1
+                                                                   : 0;
   if (leading < std::ssize(words)) std::rotate(words.begin(), words.begin() + leading, words.end());
   return dispatch("linksmith ctl", subcommands, words);
 }

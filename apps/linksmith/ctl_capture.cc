@@ -45,7 +45,8 @@ int ctl_capture(Arguments arguments) {
   if (!line.parse(arguments, 2)) return 0;
   if (line.operands().size() != 2) line.refuse("give a link and a file, or '-' for standard output");
   const std::string& path = line.operands()[1];
-  if (path == "-" && isatty(STDOUT_FILENO) != 0) line.refuse("a capture is not text; pipe it into a program, or name a file");
+  if (path == "-" && isatty(STDOUT_FILENO) != 0)
+    line.refuse("a capture is not text; pipe it into a program, or name a file");
   const std::optional<Duration> duration = line.read("duration", parse_duration);
 
   RpcClient network = connect_network(line);
@@ -53,7 +54,8 @@ int ctl_capture(Arguments arguments) {
   params["taken_in"] = line.has("in");
   network.call("capture", params);
   const Descriptor frames = std::move(network.descriptors().at(0));
-  const Descriptor output(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666));
+  const Descriptor output(path == "-" ? dup(STDOUT_FILENO)
+                                      : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666));
   if (output.get() < 0) throw InputError({path}, "cannot write it: " + system_message(errno));
   catch_stop_signals();
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
@@ -77,9 +79,11 @@ int ctl_capture(Arguments arguments) {
     std::array<pollfd, 2> ends{{{frames.get(), POLLIN, 0}, {output.get(), 0, 0}}};
     if (poll(ends.data(), ends.size(), 50) <= 0) continue;
     const ssize_t size = ends[1].revents != 0 ? 0 : read(frames.get(), block.data(), block.size());
-    if (size <= 0 || !write_all(output.get(), std::span(block).first(static_cast<std::size_t>(size)), path)) break;
+    if (size <= 0 || !write_all(output.get(), std::span(block).first(static_cast<std::size_t>(size)), path))
+      break;
   }
-  if (lost != 0) tell(fmt::format("warning: the capture lacks {} frames, which came faster than they were read", lost));
+  if (lost != 0)
+    tell(fmt::format("warning: the capture lacks {} frames, which came faster than they were read", lost));
   return 0;
 }
 

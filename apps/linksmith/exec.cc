@@ -25,18 +25,23 @@ constexpr Usage exec_usage{
 sigset_t passed_on_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) sigaddset(&signals, number);
+  for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2})
+    sigaddset(&signals, number);
   return signals;
 }
 
 int exec(Arguments arguments, std::vector<std::string> command) {
   CommandLine line(exec_usage);
   add_network_option(line);
-  const bool lacks_dashes = command.empty() && arguments.size() > 1 && !arguments[0].starts_with('-') && !arguments[1].starts_with('-');
-  if (lacks_dashes) line.refuse(fmt::format("put '--' before the command, as in 'linksmith exec {} -- {}'", arguments[0], arguments[1]));
+  const bool lacks_dashes = command.empty() && arguments.size() > 1 && !arguments[0].starts_with('-') &&
+                            !arguments[1].starts_with('-');
+  if (lacks_dashes)
+    line.refuse(fmt::format("put '--' before the command, as in 'linksmith exec {} -- {}'", arguments[0],
+                            arguments[1]));
   if (!line.parse(arguments, 1)) return 0;
   const std::string& node = line.operand("node");
-  if (const char* const shell = std::getenv("SHELL"); command.empty()) command = {shell != nullptr ? shell : "sh"};
+  if (const char* const shell = std::getenv("SHELL"); command.empty())
+    command = {shell != nullptr ? shell : "sh"};
 
   std::vector<Descriptor> namespaces;
   std::string hosts;

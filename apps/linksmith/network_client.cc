@@ -22,22 +22,27 @@ std::string drops_by_reason(const Json& dropped) {
 
 std::vector<std::string> stats_row(const Json& direction) {
   const Json& recent = direction.at("recent");
-  const auto late = [&](const char* key) { return rounded_time(recent.at("lateness_ns").at(key).get<double>() / 1e9); };
-  return {direction.at("link"),
-          fmt::format("{}->{}{}", direction.at("from").get<std::string>(), direction.at("to").get<std::string>(), direction.at("state") == "down" ? " (down)" : ""),
-          rounded_rate(recent.at("rate_bps")),
-          fmt::format("{:.0f}", recent.at("packets_per_s").get<double>()),
-          direction.at("queue").at("packets").dump(),
-          direction.at("sent").dump(),
-          late("p99"),
-          late("max"),
-          drops_by_reason(direction.at("dropped"))};
+  const auto late = [&](const char* key) {
+    return rounded_time(recent.at("lateness_ns").at(key).get<double>() / 1e9);
+  };
+  return {
+      direction.at("link"),
+      fmt::format("{}->{}{}", direction.at("from").get<std::string>(), direction.at("to").get<std::string>(),
+                  direction.at("state") == "down" ? " (down)" : ""),
+      rounded_rate(recent.at("rate_bps")),
+      fmt::format("{:.0f}", recent.at("packets_per_s").get<double>()),
+      direction.at("queue").at("packets").dump(),
+      direction.at("sent").dump(),
+      late("p99"),
+      late("max"),
+      drops_by_reason(direction.at("dropped"))};
 }
 
 }  // namespace
 
 void add_network_option(CommandLine& line) {
-  line.option("name", "NAME", "which running network (default: the one that this runs under, or the only one)");
+  line.option("name", "NAME",
+              "which running network (default: the one that this runs under, or the only one)");
 }
 
 RpcClient connect_network(const CommandLine& line) {
@@ -50,15 +55,17 @@ std::string stats_as_text(const Json& stats, std::size_t most_rows) {
   const std::size_t hidden = directions.size() - std::min(directions.size(), most_rows);
   if (hidden != 0) {
     std::ranges::stable_sort(directions, std::greater(), [](const Json* direction) {
-      return std::pair<double, std::uint64_t>(direction->at("recent").at("rate_bps"), direction->at("received"));
+      return std::pair<double, std::uint64_t>(direction->at("recent").at("rate_bps"),
+                                              direction->at("received"));
     });
     directions.resize(most_rows);
   }
   Table table({"link", "direction", "rate", "packets/s", "queue", "sent", "late p99", "max", "dropped"}, 2);
   for (const Json* const direction : directions) table.add(stats_row(*direction));
-  return fmt::format("{}, after {:.0f} s: {}\n{}{}", stats.at("name").get<std::string>(), stats.at("duration_s").get<double>(),
-                     stats.at("valid") == true ? "valid so far" : "NOT valid; 'linksmith ctl stats' says why", table.text(),
-                     hidden == 0 ? "" : fmt::format("and {} quieter directions\n", hidden));
+  return fmt::format("{}, after {:.0f} s: {}\n{}{}", stats.at("name").get<std::string>(),
+                     stats.at("duration_s").get<double>(),
+                     stats.at("valid") == true ? "valid so far" : "NOT valid; 'linksmith ctl stats' says why",
+                     table.text(), hidden == 0 ? "" : fmt::format("and {} quieter directions\n", hidden));
 }
 
 }  // namespace linksmith

@@ -72,7 +72,8 @@ void apply_run_options(const CommandLine& line, Topology& topology, std::optiona
   if (line.has("seed")) {
     for (Link& link : topology.links) link.directions[0].seed = link.directions[1].seed = std::nullopt;
   }
-  if (line.has("seed") || !topology.seed) topology.use_seed(topology.seed.value_or(seed.value_or(fresh_seed())));
+  if (line.has("seed") || !topology.seed)
+    topology.use_seed(topology.seed.value_or(seed.value_or(fresh_seed())));
 }
 
 ExitStatus status_of(const RunResult& result, const CommandLine& line) {

@@ -29,13 +29,15 @@ constexpr Usage replay_usage{
 std::uint32_t chosen_direction(const Topology& topology, const CommandLine& line) {
   if (topology.links.empty()) line.refuse("the topology has no link");
   if (!line.has("link") && topology.links.size() > 1) {
-    line.refuse(fmt::format("the topology has {} links; choose one, as in --link {}", topology.links.size(), topology.links.front().id()));
+    line.refuse(fmt::format("the topology has {} links; choose one, as in --link {}", topology.links.size(),
+                            topology.links.front().id()));
   }
   const std::string name = line.has("link") ? line.required("link") : topology.links.front().id();
   const Action::Sides side = line.has("reverse") ? Action::Sides::reverse : Action::Sides::forward;
   const Selection found = at_place({"--link"}, [&] { return select_directions(topology, name, side); });
   if (found.directions.size() == 1) return found.directions.front();
-  throw InputError({"--link"}, fmt::format("'{}' is a LAN; choose one member's leg, as in --link {}", name, topology.links[found.directions[0] / 2].id()));
+  throw InputError({"--link"}, fmt::format("'{}' is a LAN; choose one member's leg, as in --link {}", name,
+                                           topology.links[found.directions[0] / 2].id()));
 }
 
 }  // namespace
@@ -79,7 +81,8 @@ int replay_command(Arguments arguments) {
 
   std::vector<std::string> advice = advice_on(direction);
   advice.insert(advice.begin(), topology.notes.begin(), topology.notes.end());
-  if (!topology.traffic.empty()) advice.emplace_back("the topology's traffic needs a lab, so replay sent only the capture");
+  if (!topology.traffic.empty())
+    advice.emplace_back("the topology's traffic needs a lab, so replay sent only the capture");
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   warn(result.warnings);
   if (line.has("json")) {

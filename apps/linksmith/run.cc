@@ -70,7 +70,8 @@ NetworkOptions network_options(const CommandLine& line, const Topology& topology
   if (line.has("logs")) options.logs = line.required("logs");
   if (line.has("metrics")) options.metrics = {line.required("metrics"), CommandLine::place_of("metrics")};
   options.reread = [&line, seed = topology.seed] {
-    if (line.operands().empty()) throw InputError("the network was started from flags, so there is no file to reload");
+    if (line.operands().empty())
+      throw InputError("the network was started from flags, so there is no file to reload");
     // Waiting for a pipe would hold up every other client.
     if (std::error_code absent; std::filesystem::is_other(line.operands().front(), absent))
       throw InputError({line.operands().front()}, "it is not a file, so it cannot be read again");
@@ -110,13 +111,16 @@ int run(Arguments arguments, Arguments command_words) {
   line.option("poll", "MODE", "busy, sleep, or auto: sleep unless a port is a DPDK device");
   line.option("max-lateness", "TIME", "the run is not valid if 1% of packets are later (default: 1ms)");
   line.option("name", "NAME", "for exec, ctl and top (default: the file's, without its ending)");
-  line.option("logs", "DIR", "for the output of the nodes' start commands (default: beside the control socket)");
-  line.option("metrics", "[ADDRESS:]PORT", "serve figures to Prometheus, on loopback unless there is an address");
+  line.option("logs", "DIR",
+              "for the output of the nodes' start commands (default: beside the control socket)");
+  line.option("metrics", "[ADDRESS:]PORT",
+              "serve figures to Prometheus, on loopback unless there is an address");
   add_journal_options(line);
   add_result_options(line);
   line.flag("verbose,v", "show DPDK's log");
   if (!line.parse(arguments, 1)) return 0;
-  if (line.operands().empty() && (line.has("port") ? line.values("port").size() != 2 : link_flags_in(line).empty()))
+  if (line.operands().empty() &&
+      (line.has("port") ? line.values("port").size() != 2 : link_flags_in(line).empty()))
     line.refuse("give a topology file, --port twice, or the keys of a link between two namespaces");
 
   Topology topology = topology_from(line);
@@ -135,7 +139,8 @@ int run(Arguments arguments, Arguments command_words) {
                    duration || !command_words.empty() ? "" : "; Ctrl-C stops it"));
   std::unique_ptr<UserCommand> command;
   if (!command_words.empty()) {
-    command = std::make_unique<UserCommand>(command_words, line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO, network.own_child());
+    command = std::make_unique<UserCommand>(
+        command_words, line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO, network.own_child());
   }
   watch(network, duration ? network.began() + *duration : never, command.get());
   const int command_status = command ? command->finish() : 0;

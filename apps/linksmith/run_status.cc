@@ -24,7 +24,8 @@ std::string run_status(const LiveStats& stats) {
   const std::size_t count = stats.directions.size();
   if (count != 2) return fmt::format("{} | {} directions: {}", text, count, traffic(stats, 0, count));
   for (const DirectionResult& direction : stats.totals.directions)
-    text += fmt::format(" | {}->{} {}", direction.name.from, direction.name.to, traffic(stats, direction.index, direction.index + 1));
+    text += fmt::format(" | {}->{} {}", direction.name.from, direction.name.to,
+                        traffic(stats, direction.index, direction.index + 1));
   return text;
 }
 

@@ -74,14 +74,17 @@ int top_command(Arguments arguments) {
   line.option("interval", "TIME", "between updates (default: 1s)");
   line.option("count", "N", "print this many tables, one after the other, and end");
   if (!line.parse(arguments, 0)) return 0;
-  const Duration interval = std::min<Duration>(line.read("interval", parse_duration).value_or(std::chrono::seconds(1)), std::chrono::hours(24));
+  const Duration interval = std::min<Duration>(
+      line.read("interval", parse_duration).value_or(std::chrono::seconds(1)), std::chrono::hours(24));
   if (interval < std::chrono::milliseconds(50)) line.refuse("--interval is at least 50ms");
   const std::optional<std::uint64_t> count = line.read("count", parse_count);
   RpcClient network = connect_network(line);
   catch_stop_signals();
   if (count || isatty(STDOUT_FILENO) == 0) {
-    for (std::uint64_t shown = 0; shown < count.value_or(1) && (shown == 0 || pause_for(interval, -1)); ++shown) {
-      fmt::print("{}{}", shown == 0 ? "" : "\n", stats_as_text(network.call("stats", Json::object()), SIZE_MAX));
+    for (std::uint64_t shown = 0; shown < count.value_or(1) && (shown == 0 || pause_for(interval, -1));
+         ++shown) {
+      fmt::print("{}{}", shown == 0 ? "" : "\n",
+                 stats_as_text(network.call("stats", Json::object()), SIZE_MAX));
       checked(std::fflush(stdout), "write to standard output");
     }
     return 0;
@@ -89,7 +92,8 @@ int top_command(Arguments arguments) {
   constexpr std::size_t other_lines = 4;
   const Screen screen;
   do {
-    Screen::show(stats_as_text(network.call("stats", Json::object()), std::max(Screen::lines(), other_lines + 1) - other_lines));
+    Screen::show(stats_as_text(network.call("stats", Json::object()),
+                               std::max(Screen::lines(), other_lines + 1) - other_lines));
   } while (pause_for(interval, screen.keys()));
   return 0;
 }

@@ -6,8 +6,8 @@
 #include "console.h"
 #include "report/topology_report.h"
 #include "topology/advice.h"
-#include "topology/writers.h"
 #include "topology/reader.h"
+#include "topology/writers.h"
 
 namespace linksmith {
 namespace {

@@ -36,7 +36,8 @@ std::vector<pid_t> children(pid_t spared) {
 
 }  // namespace
 
-UserCommand::UserCommand(Arguments words, int output, pid_t spared) : process_(adopting_orphans(words), output), spared_(spared) {}
+UserCommand::UserCommand(Arguments words, int output, pid_t spared)
+    : process_(adopting_orphans(words), output), spared_(spared) {}
 
 int UserCommand::finish() {
   // A terminal has sent its Ctrl-C to the command too, and a second one could cut its clean-up short.

@@ -28,7 +28,8 @@ void close_all_but(std::vector<int> kept) {
   std::ranges::sort(kept);
   int first = STDERR_FILENO + 1;
   for (const int descriptor : kept) {
-    if (descriptor > first) close_range(static_cast<unsigned>(first), static_cast<unsigned>(descriptor - 1), 0);
+    if (descriptor > first)
+      close_range(static_cast<unsigned>(first), static_cast<unsigned>(descriptor - 1), 0);
     first = std::max(first, descriptor + 1);
   }
   closefrom(first);

@@ -1,5 +1,5 @@
-// Lets other threads have work done on a role's thread, between two of its turns. The role pays one load a turn,
-// and never waits.
+// Lets other threads have work done on a role's thread, between two of its turns. The role pays one load a
+// turn, and never waits.
 #pragma once
 
 #include <sys/eventfd.h>

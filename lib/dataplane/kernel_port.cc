@@ -42,7 +42,8 @@ Note note_in(msghdr& message, int level, int type) noexcept {
 Descriptor packet_socket_for(const std::string& interface) {
   Descriptor made(::socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));
   if (made.get() < 0 && errno == EPERM) {
-    throw RunError(fmt::format("using the interface {} needs the capability CAP_NET_RAW; run as root", interface));
+    throw RunError(
+        fmt::format("using the interface {} needs the capability CAP_NET_RAW; run as root", interface));
   }
   checked(made.get(), "open a packet socket");
   return made;
@@ -124,8 +125,7 @@ class KernelPort final : public PacketPort {
       ++count;
     }
     if (count == 0) return 0;
-    return static_cast<std::size_t>(
-        std::max(sendmmsg(socket(), messages.data(), count, MSG_DONTWAIT), 0));
+    return static_cast<std::size_t>(std::max(sendmmsg(socket(), messages.data(), count, MSG_DONTWAIT), 0));
   }
 
   int index_;

@@ -20,8 +20,8 @@ namespace {
 constexpr unsigned ring_slots = 4096;
 constexpr std::size_t ring_bytes = std::size_t{ring_slots} * Hub::slot_size;
 
-// A NIC merges frames only under load. So does this, and lighter traffic is taken in frame by frame, whatever the
-// timing: merging changes how many acknowledgements a host sends.
+// A NIC merges frames only under load. So does this, and lighter traffic is taken in frame by frame, whatever
+// the timing: merging changes how many acknowledgements a host sends.
 class LoadGauge {
  public:
   bool is_heavy(std::size_t frames, Time now) noexcept {
@@ -46,7 +46,8 @@ class LoadGauge {
 class LabPort final : public PacketPort {
  public:
   LabPort(Hub hub, const MbufPool& pool)
-      : PacketPort(std::move(hub.socket), "the lab's interfaces", pool), most_merged_(std::move(hub.most_merged)) {
+      : PacketPort(std::move(hub.socket), "the lab's interfaces", pool),
+        most_merged_(std::move(hub.most_merged)) {
     set(SOL_PACKET, PACKET_VERSION, static_cast<int>(TPACKET_V2));
     // A new veth's queue is switched on only some time after its carrier.
     set(SOL_PACKET, PACKET_QDISC_BYPASS, 1);
@@ -65,7 +66,8 @@ class LabPort final : public PacketPort {
   // The frames are at most a burst, and all of one channel.
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
     const Label label = label_of(frames.front());
-    const std::size_t most_merged = load_.is_heavy(frames.size(), label.arrival) ? most_merged_[label.channel] : 1;
+    const std::size_t most_merged =
+        load_.is_heavy(frames.size(), label.arrival) ? most_merged_[label.channel] : 1;
     address_.sll_ifindex = Hub::first_interface + static_cast<int>(label.channel);
     for (std::size_t i = 0; i < frames.size(); ++i) {
       rte_pktmbuf_linearize(frames[i]);
@@ -78,7 +80,8 @@ class LabPort final : public PacketPort {
 
     std::size_t taken = 0;
     for (std::size_t packet = 0, frame = 0; packet < count;) {
-      const int result = sendmmsg(socket(), &messages_[packet], static_cast<unsigned>(count - packet), MSG_DONTWAIT);
+      const int result =
+          sendmmsg(socket(), &messages_[packet], static_cast<unsigned>(count - packet), MSG_DONTWAIT);
       if (result <= 0) frame += packets_[packet++].frames;  // one that is refused does not hold up the others
       for (int sent = 0; sent < result; ++sent, ++packet) {
         for (std::size_t i = 0; i < packets_[packet].frames; ++i) std::swap(frames[taken++], frames[frame++]);
@@ -106,19 +109,25 @@ class LabPort final : public PacketPort {
     if (const std::optional<Coalesced> run = coalesce(frames)) {
       constexpr std::uint16_t tcp_checksum_offset = 16;
       header_size = run->header_size;
-      packet = {{OffloadHeader::needs_checksum,
-                 static_cast<std::uint8_t>(run->ipv6 ? OffloadHeader::tcp6_segments : OffloadHeader::tcp4_segments),
-                 static_cast<std::uint16_t>(header_size), static_cast<std::uint16_t>(run->segment_size),
-                 static_cast<std::uint16_t>(run->transport), tcp_checksum_offset},
-                run->frames, *run};
+      packet = {
+          {OffloadHeader::needs_checksum,
+           static_cast<std::uint8_t>(run->ipv6 ? OffloadHeader::tcp6_segments : OffloadHeader::tcp4_segments),
+           static_cast<std::uint16_t>(header_size), static_cast<std::uint16_t>(run->segment_size),
+           static_cast<std::uint16_t>(run->transport), tcp_checksum_offset},
+          run->frames,
+          *run};
       *part++ = {packet.run.header.data(), header_size};
     }
     for (const Bytes frame : frames.first(packet.frames))
       *part++ = {const_cast<std::uint8_t*>(frame.data()) + header_size, frame.size() - header_size};
-    messages_[number] = {{&address_, sizeof address_, first_part, static_cast<std::size_t>(part - first_part), nullptr, 0, 0}, 0};
+    messages_[number] = {
+        {&address_, sizeof address_, first_part, static_cast<std::size_t>(part - first_part), nullptr, 0, 0},
+        0};
   }
 
-  std::uint8_t* slot(std::size_t index) const noexcept { return ring_ + (oldest_ + index) % ring_slots * Hub::slot_size; }
+  std::uint8_t* slot(std::size_t index) const noexcept {
+    return ring_ + (oldest_ + index) % ring_slots * Hub::slot_size;
+  }
 
   std::atomic_ref<std::uint32_t> status(std::size_t index) const noexcept {
     return std::atomic_ref(reinterpret_cast<tpacket2_hdr*>(slot(index))->tp_status);
@@ -127,7 +136,8 @@ class LabPort final : public PacketPort {
   std::size_t fetch() noexcept override {
     for (std::size_t i = 0; i < in_hand_; ++i) status(i).store(TP_STATUS_KERNEL, std::memory_order_release);
     oldest_ += std::exchange(in_hand_, 0);
-    while (in_hand_ < batch && (status(in_hand_).load(std::memory_order_acquire) & TP_STATUS_USER) != 0) ++in_hand_;
+    while (in_hand_ < batch && (status(in_hand_).load(std::memory_order_acquire) & TP_STATUS_USER) != 0)
+      ++in_hand_;
     return in_hand_;
   }
 

@@ -21,5 +21,12 @@ packet_path_args = meson.get_compiler('cpp').get_supported_arguments(
   '-Wa,-mbranches-within-32B-boundaries',
 )
 # Only this folder is compiled against DPDK.
-built = static_library('dataplane', sources, dependencies: uses + dpdk, cpp_args: packet_path_args)
+# File by file, what is inlined on the packet path does not depend on a file's neighbours.
+built = static_library(
+  'dataplane',
+  sources,
+  dependencies: uses + dpdk,
+  cpp_args: packet_path_args,
+  override_options: ['unity=off'],
+)
 dataplane_lib = declare_dependency(link_with: built, dependencies: uses)

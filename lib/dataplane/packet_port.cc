@@ -20,7 +20,8 @@ PacketPort::PacketPort(Descriptor socket, std::string name, const MbufPool& pool
 
 void PacketPort::enlarge(int forced_option, int option) {
   constexpr int bytes = 32 * mebibyte;
-  if (setsockopt(socket(), SOL_SOCKET, forced_option, &bytes, sizeof bytes) != 0) set(SOL_SOCKET, option, bytes);
+  if (setsockopt(socket(), SOL_SOCKET, forced_option, &bytes, sizeof bytes) != 0)
+    set(SOL_SOCKET, option, bytes);
 }
 
 void PacketPort::attach(int interface) {
@@ -86,7 +87,8 @@ bool PacketPort::open_next() noexcept {
     if (const std::optional<Segmenter> segmenter =
             Segmenter::open(room.subspan(packet->vlan_type != 0 ? 0 : vlan_tag_size), offloads)) {
       segmenter_ = *segmenter;
-      arrival_ = {std::clamp(wall_clock_epoch_ + packet->stamp, earliest_arrival_, fetched_at_), packet->channel};
+      arrival_ = {std::clamp(wall_clock_epoch_ + packet->stamp, earliest_arrival_, fetched_at_),
+                  packet->channel};
       return true;
     }
   }

@@ -1,5 +1,5 @@
-// What the ports on packet sockets share: they turn the kernel's packets into the frames that a wire would carry,
-// each with the time of its arrival.
+// What the ports on packet sockets share: they turn the kernel's packets into the frames that a wire would
+// carry, each with the time of its arrival.
 #pragma once
 
 #include <sys/socket.h>

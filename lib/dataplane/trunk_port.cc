@@ -29,8 +29,10 @@ class TrunkPort final : public Port {
     const Time now = stamps_ || frames.empty() ? Time{} : machine_time();
     for (rte_mbuf* const frame : frames) {
       const Bytes bytes = MbufStore::bytes(frame);
-      const bool tagged = bytes.size() >= ethernet_header_size + vlan_tag_size && load16(bytes, ether_type_offset) == ether_type::vlan;
-      const std::uint16_t channel = channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0];
+      const bool tagged = bytes.size() >= ethernet_header_size + vlan_tag_size &&
+                          load16(bytes, ether_type_offset) == ether_type::vlan;
+      const std::uint16_t channel =
+          channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0];
       if (channel == vlans_.size()) {
         strays_.store(strays() + 1, std::memory_order_relaxed);
       } else if (vlans_[channel] != 0) {
@@ -48,7 +50,8 @@ class TrunkPort final : public Port {
     const auto has_room = [](rte_mbuf* frame) {
       return rte_pktmbuf_headroom(frame) >= vlan_tag_size && frame->data_len >= ethernet_header_size;
     };
-    frames = frames.first(static_cast<std::size_t>(std::ranges::find_if_not(frames, has_room) - frames.begin()));
+    frames =
+        frames.first(static_cast<std::size_t>(std::ranges::find_if_not(frames, has_room) - frames.begin()));
     for (rte_mbuf* const frame : frames) add_tag(frame, vlan);
     const std::size_t taken = port_->send(frames);
     std::ranges::for_each(frames.subspan(taken), remove_tag);

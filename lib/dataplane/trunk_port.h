@@ -1,5 +1,5 @@
-// A port that carries many links, told apart by their 802.1Q tags. A frame loses its tag on the way in, and gets
-// it on the way out.
+// A port that carries many links, told apart by their 802.1Q tags. A frame loses its tag on the way in, and
+// gets it on the way out.
 #pragma once
 
 #include <memory>

@@ -8,9 +8,9 @@
 #include "dataplane/agenda.h"
 #include "dataplane/label.h"
 #include "dataplane/mbuf_store.h"
+#include "fabric/learning_switch.h"
 #include "probe/histogram.h"
 #include "shape/direction.h"
-#include "fabric/learning_switch.h"
 
 namespace linksmith {
 namespace {
@@ -71,7 +71,8 @@ class PollingWorker final : public Worker {
     for (const Route& route : routes) {
       if (route.in.port == nullptr) {
         if (down_legs.size() <= route.in.channel) down_legs.resize(route.in.channel + 1);
-        down_legs[route.in.channel].push_back(lanes_.emplace_back(route, switches_, store_, chunks, conductor_).index);
+        down_legs[route.in.channel].push_back(
+            lanes_.emplace_back(route, switches_, store_, chunks, conductor_).index);
         continue;
       }
       auto inlet = std::ranges::find(inlets_, route.in.port, &Inlet::port);
@@ -123,13 +124,17 @@ class PollingWorker final : public Worker {
     book(lanes_[direction]);
   }
 
-  void watch(std::uint32_t direction, const Taps& taps, bool on) override { lanes_[direction].direction.watch(taps, on); }
+  void watch(std::uint32_t direction, const Taps& taps, bool on) override {
+    lanes_[direction].direction.watch(taps, on);
+  }
 
   LaneState state(std::uint32_t direction) const noexcept override {
     return {lanes_[direction].direction.accounts(), lanes_[direction].direction.queued()};
   }
 
-  const Histogram& lateness(std::uint32_t direction) const noexcept override { return lanes_[direction].lateness; }
+  const Histogram& lateness(std::uint32_t direction) const noexcept override {
+    return lanes_[direction].lateness;
+  }
 
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
     return lanes_[direction].direction.conditions(lanes_[direction].present(now));
@@ -137,11 +142,8 @@ class PollingWorker final : public Worker {
 
   void report(RunResult& result) const override {
     for (const Lane& lane : lanes_) {
-      result.directions.push_back({lane.name,
-                                   lane.direction.accounts(),
-                                   lateness_in(lane.lateness),
-                                   lane.index,
-                                   lane.direction.pattern_results(latest_poll_)});
+      result.directions.push_back({lane.name, lane.direction.accounts(), lateness_in(lane.lateness),
+                                   lane.index, lane.direction.pattern_results(latest_poll_)});
     }
     result.note_firings(conductor_);
   }
@@ -192,8 +194,8 @@ class PollingWorker final : public Worker {
     book(*lane);
   }
 
-  // Takes the up legs' frames in order of time, each to arrive at its own deadline. So lateness neither adds up
-  // across a switch, nor decides whose frames find room in a queue behind it.
+  // Takes the up legs' frames in order of time, each to arrive at its own deadline. So lateness neither adds
+  // up across a switch, nor decides whose frames find room in a queue behind it.
   void run_switches(Time now) noexcept {
     for (const Inlet& inlet : inlets_) now = inlet.feeds_lan ? std::min(now, inlet.received_until) : now;
     while (Lane* const lane = up_legs_.pop_due(now)) {

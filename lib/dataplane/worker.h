@@ -8,15 +8,15 @@
 #include <vector>
 
 #include "dataplane/crew.h"
+#include "dataplane/errands.h"
 #include "dataplane/mbuf_pool.h"
 #include "dataplane/port.h"
 #include "fabric/run_result.h"
-#include "shape/chunk_pool.h"
-#include "shape/settings.h"
-#include "dataplane/errands.h"
 #include "probe/histogram.h"
 #include "shape/admission.h"
+#include "shape/chunk_pool.h"
 #include "shape/revision.h"
+#include "shape/settings.h"
 
 namespace linksmith {
 
@@ -68,7 +68,8 @@ class Worker : public Role {
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;
 };
 
-// A route's index is that of its settings, and a LAN member's up leg comes just before its down leg. The pools and the routes' ports must outlive the worker.
+// A route's index is that of its settings, and a LAN member's up leg comes just before its down leg. The
+// pools and the routes' ports must outlive the worker.
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                                     std::uint32_t hold_limit);
 

@@ -26,11 +26,14 @@ std::string required_param(const Json& params, const char* name) {
 }
 
 bool switch_param(const Json& params, const char* name) {
-  if (params.contains(name) && !params[name].is_boolean()) throw InputError(fmt::format("'{}' must be true or false", name));
+  if (params.contains(name) && !params[name].is_boolean())
+    throw InputError(fmt::format("'{}' must be true or false", name));
   return params.value(name, false);
 }
 
-Action::Sides sides_param(const Json& params) { return parse_sides(text_param(params, "direction").value_or("both")); }
+Action::Sides sides_param(const Json& params) {
+  return parse_sides(text_param(params, "direction").value_or("both"));
+}
 
 // JSON is YAML, so a value that is not a string goes as its text.
 std::vector<LinkFlag> keys_param(const Json& params) {
@@ -40,12 +43,15 @@ std::vector<LinkFlag> keys_param(const Json& params) {
   std::vector<LinkFlag> flags;
   for (const auto& [key, value] : params["set"].items()) {
     if (std::ranges::count(known, key) == 0)
-      throw InputError(fmt::format("unknown key '{}'; the nearest valid key is '{}'", key, nearest_word(key.substr(0, 100), known)));
+      throw InputError(fmt::format("unknown key '{}'; the nearest valid key is '{}'", key,
+                                   nearest_word(key.substr(0, 100), known)));
     const bool many = key == "patterns" || key == "flows";
     LinkFlag& flag = flags.emplace_back(LinkFlag{"--" + key.substr(0, key.size() - (many ? 1 : 0)), key, {}});
     std::ranges::replace(flag.flag, '_', '-');
-    for (const Json& item : many && value.is_array() ? value : Json::array({value}))
-      flag.values.push_back(item.is_string() ? item.get<std::string>() : item.is_null() ? "none" : item.dump());
+    for (const Json& item : many&& value.is_array() ? value : Json::array({value}))
+      flag.values.push_back(item.is_string() ? item.get<std::string>()
+                            : item.is_null() ? "none"
+                                             : item.dump());
   }
   return flags;
 }
@@ -54,7 +60,9 @@ Json json_of(const LiveLinks::Outcome& outcome) {
   Json directions = Json::array();
   for (const std::uint32_t index : outcome.directions) {
     const LinkDirection direction(outcome.topology.links[index / 2], index % 2);
-    directions.emplace_back(json_of(direction.name())).update({{"keys", json_of_keys(direction.shaping())}, {"yaml", shaping_as_yaml(direction.shaping())}});
+    directions.emplace_back(json_of(direction.name()))
+        .update(
+            {{"keys", json_of_keys(direction.shaping())}, {"yaml", shaping_as_yaml(direction.shaping())}});
   }
   return {{"version", json_version}, {"directions", directions}, {"warnings", outcome.warnings}};
 }
@@ -66,7 +74,8 @@ Json status_of(const Controls& c) {
   }
   return {{"version", json_version},
           {"name", c.name},
-          {"file", c.topology.source ? Json(std::filesystem::absolute(c.topology.source->path).string()) : Json()},
+          {"file",
+           c.topology.source ? Json(std::filesystem::absolute(c.topology.source->path).string()) : Json()},
           {"seed", or_null(c.topology.seed)},
           {"duration_s", to_seconds(machine_time() - c.links.began())},
           {"links", links},
@@ -92,7 +101,8 @@ Json check_capture(const Controls& c, const Json& params, Caller& caller) {
 }
 
 Json let_enter(const Controls& c, const Json& params, Caller& caller) {
-  if (c.lab == nullptr) throw InputError(fmt::format("every node of '{}' has a port, so it has no namespaces", c.name));
+  if (c.lab == nullptr)
+    throw InputError(fmt::format("every node of '{}' has a port, so it has no namespaces", c.name));
   Lab::Entrance entrance = c.lab->entrance_to(required_param(params, "node"));
   caller.descriptors = std::move(entrance.namespaces);
   return {{"version", json_version}, {"hosts", entrance.hosts}};
@@ -103,27 +113,35 @@ Json let_enter(const Controls& c, const Json& params, Caller& caller) {
 RpcMethods control_methods(const Controls& controls) {
   RpcMethods methods;
   const auto add = [&](const char* name, std::vector<std::string_view> parameters, auto run) {
-    methods[name] = {std::move(parameters), [controls, run](const Json& params, Caller& caller) -> Json { return run(controls, params, caller); }};
+    methods[name] = {std::move(parameters), [controls, run](const Json& params, Caller& caller) -> Json {
+                       return run(controls, params, caller);
+                     }};
   };
   add("status", {}, [](const Controls& c, const Json&, Caller&) { return status_of(c); });
-  add("stats", {}, [](const Controls& c, const Json&, Caller&) { return json_of(c.monitor.stats(), c.name, c.topology.seed); });
+  add("stats", {}, [](const Controls& c, const Json&, Caller&) {
+    return json_of(c.monitor.stats(), c.name, c.topology.seed);
+  });
   add("set", {"link", "direction", "set", "directory"}, [](const Controls& c, const Json& params, Caller&) {
     const std::filesystem::path home = c.topology.source ? c.topology.source->path.parent_path() : "";
-    return json_of(c.links.set(required_param(params, "link"), sides_param(params), keys_param(params), text_param(params, "directory").value_or(home)));
+    return json_of(c.links.set(required_param(params, "link"), sides_param(params), keys_param(params),
+                               text_param(params, "directory").value_or(home)));
   });
   for (const char* const state : {"up", "down"}) {
     add(state, {"link", "direction"}, [state](const Controls& c, const Json& params, Caller&) {
-      return json_of(c.links.set(required_param(params, "link"), sides_param(params), {{"--state", "state", {state}}}, {}));
+      return json_of(c.links.set(required_param(params, "link"), sides_param(params),
+                                 {{"--state", "state", {state}}}, {}));
     });
   }
   add("rewind", {"link", "direction"}, [](const Controls& c, const Json& params, Caller&) {
     return json_of(c.links.rewind(text_param(params, "link"), sides_param(params)));
   });
-  add("reload", {}, [](const Controls& c, const Json&, Caller&) { return json_of(c.links.reload(c.reread())); });
+  add("reload", {},
+      [](const Controls& c, const Json&, Caller&) { return json_of(c.links.reload(c.reread())); });
   add("save", {}, [](const Controls& c, const Json&, Caller&) {
     const Topology topology = c.links.saved();
     std::vector<std::string> inputs;
-    for (const InputDigest& input : topology.inputs()) inputs.push_back(std::filesystem::absolute(input.path));
+    for (const InputDigest& input : topology.inputs())
+      inputs.push_back(std::filesystem::absolute(input.path));
     return Json{{"version", json_version}, {"topology", topology_as_yaml(topology)}, {"inputs", inputs}};
   });
   add("stop", {}, [](const Controls& c, const Json&, Caller&) {

@@ -27,8 +27,8 @@ ResourceNeeds needs_of(const PortPlan& plan, bool has_lab, bool verbose) {
 
 }  // namespace
 
-Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> settings, const PortPlan& plan, Lab* lab,
-                   const EmulatorOptions& options)
+Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> settings, const PortPlan& plan,
+                   Lab* lab, const EmulatorOptions& options)
     : plan_(plan),
       options_(options),
       routes_(routes_for(topology, std::move(settings))),
@@ -36,7 +36,8 @@ Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> sett
   open_ports(routes_, lab, topology);
   worker_ = resources_.make_worker(routes_);
   routes_ = {};
-  for (std::size_t i = 0; i < plan.ports().size(); ++i) at_place(plan.ports()[i].place, [&] { ports_[i]->start(); });
+  for (std::size_t i = 0; i < plan.ports().size(); ++i)
+    at_place(plan.ports()[i].place, [&] { ports_[i]->start(); });
   if (lab != nullptr) ports_.back()->start();
 }
 
@@ -62,9 +63,11 @@ void Emulator::open_ports(std::vector<Route>& routes, Lab* lab, const Topology& 
 
 std::unique_ptr<Port> Emulator::open_port(const PortPlan::NamedPort& named) {
   std::uint32_t mtu = 0;
-  for (const std::uint32_t direction : named.directions) mtu = std::max(mtu, plan_.interface_mtus()[direction]);
-  std::unique_ptr<Port> port = named.interface ? open_kernel_port(*named.interface, resources_.mbufs())
-                                               : std::make_unique<DevicePort>(resources_.eal(), named.name, mtu, resources_.mbufs());
+  for (const std::uint32_t direction : named.directions)
+    mtu = std::max(mtu, plan_.interface_mtus()[direction]);
+  std::unique_ptr<Port> port =
+      named.interface ? open_kernel_port(*named.interface, resources_.mbufs())
+                      : std::make_unique<DevicePort>(resources_.eal(), named.name, mtu, resources_.mbufs());
   return std::ranges::max(named.vlans) == 0 ? std::move(port) : make_trunk(std::move(port), named.vlans);
 }
 
@@ -85,7 +88,8 @@ void Emulator::judge(RunResult& result, const Topology& topology) {
     const PortPlan::NamedPort* const named = i < plan_.ports().size() ? &plan_.ports()[i] : nullptr;
     const std::uint64_t missed = ports_[i]->missed();
     const bool shared = named == nullptr || named->directions.size() > 1;
-    result.ports.push_back({named != nullptr ? named->name.device : "lab", missed, ports_[i]->strays(), shared});
+    result.ports.push_back(
+        {named != nullptr ? named->name.device : "lab", missed, ports_[i]->strays(), shared});
     if (shared) continue;
     Accounts& accounts = result.directions[named->directions[0]].accounts;
     accounts.dropped(Drop::rx_missed) = missed;

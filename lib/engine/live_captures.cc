@@ -18,9 +18,11 @@ class LiveCaptures::Capture {
   Taps taps;
 };
 
-std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint32_t> directions, bool taken_in, Descriptor& reading_end) {
+std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint32_t> directions,
+                                                           bool taken_in, Descriptor& reading_end) {
   constexpr std::size_t most_captures = 16;
-  ending_.remove_if([](const auto& each) { return each.wait_for(Duration::zero()) == std::future_status::ready; });
+  ending_.remove_if(
+      [](const auto& each) { return each.wait_for(Duration::zero()) == std::future_status::ready; });
   if (running_ + ending_.size() >= most_captures)
     throw RunError(fmt::format("{} captures are running, which is the limit; end one first", most_captures));
   std::array<int, 2> ends{};
@@ -33,7 +35,9 @@ std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint
   RotatingFile& file = capture->file->file();
   // A reader wants the header before the first frame comes.
   file.flush();
-  capture->relay = std::make_unique<Relay>(*capture->file, [&file] { file.flush(); }, RelayPlan{32 * mebibyte, longest_captured_frame, false, cpus_});
+  capture->relay = std::make_unique<Relay>(
+      *capture->file, [&file] { file.flush(); },
+      RelayPlan{32 * mebibyte, longest_captured_frame, false, cpus_});
   (taken_in ? capture->taps.taken_in : capture->taps.sent) = capture->relay.get();
   worker_.errands().run([&](Time) {
     for (const std::uint32_t direction : capture->directions) worker_.watch(direction, capture->taps, true);

@@ -1,5 +1,5 @@
-// Captures that clients start on a running network. Each goes down a pipe as pcap, and what the client is too slow
-// for is counted and left out.
+// Captures that clients start on a running network. Each goes down a pipe as pcap, and what the client is too
+// slow for is counted and left out.
 #pragma once
 
 #include <future>
@@ -21,7 +21,8 @@ class LiveCaptures : Pinned {
       : worker_(worker), cpus_(options.cpus), to_unix_time_(options.to_unix_time) {}
 
   // Of the frames that the directions send, or take in. It ends with its last owner. `reading_end` is set.
-  std::shared_ptr<Capture> start(std::vector<std::uint32_t> directions, bool taken_in, Descriptor& reading_end);
+  std::shared_ptr<Capture> start(std::vector<std::uint32_t> directions, bool taken_in,
+                                 Descriptor& reading_end);
   // So far.
   std::uint64_t frames_lost(const Capture& capture);
 

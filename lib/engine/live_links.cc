@@ -18,9 +18,10 @@ namespace {
 std::string wiring_of(const DirectionSettings& settings) {
   std::string text;
   for (const Cue& cue : settings.cues) {
-    for (const std::uint64_t number : {std::uint64_t{cue.trigger.direction}, std::uint64_t{cue.trigger.number}, cue.value.value_or(unbounded),
-                                       static_cast<std::uint64_t>(cue.at.value_or(Duration(-1)).count()), std::uint64_t{cue.rewind},
-                                       static_cast<std::uint64_t>(cue.change.values.return_delay.count())})
+    for (const std::uint64_t number :
+         {std::uint64_t{cue.trigger.direction}, std::uint64_t{cue.trigger.number},
+          cue.value.value_or(unbounded), static_cast<std::uint64_t>(cue.at.value_or(Duration(-1)).count()),
+          std::uint64_t{cue.rewind}, static_cast<std::uint64_t>(cue.change.values.return_delay.count())})
       text += std::to_string(number) + ' ';
     text += fingerprint_of(cue.change);
   }
@@ -42,7 +43,8 @@ std::vector<std::string> new_advice(const LinkDirection& before, const LinkDirec
 
 }  // namespace
 
-LiveLinks::LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator, Lab* lab)
+LiveLinks::LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator,
+                     Lab* lab)
     : topology_(std::move(topology)),
       ports_(ports),
       taps_(std::move(taps)),
@@ -99,12 +101,15 @@ Topology LiveLinks::saved() {
 void LiveLinks::refuse_if_journalled(bool replaces_patterns) const {
   if (taps_.empty()) return;
   if (taps_[0].decisions != nullptr)
-    throw RunError("the run is being recorded, and a recording could not repeat this change; schedule it under 'events'");
+    throw RunError(
+        "the run is being recorded, and a recording could not repeat this change; schedule it under "
+        "'events'");
   if (taps_[0].log != nullptr && replaces_patterns)
     throw RunError("patterns and flow rules cannot be replaced while --packet-log names them");
 }
 
-LiveLinks::Outcome LiveLinks::set(const std::string& link, Action::Sides sides, const std::vector<LinkFlag>& keys, const std::filesystem::path& directory) {
+LiveLinks::Outcome LiveLinks::set(const std::string& link, Action::Sides sides,
+                                  const std::vector<LinkFlag>& keys, const std::filesystem::path& directory) {
   const std::scoped_lock lock(mutex_);
   catch_up();
   return commit(revise_by_flags(topology_, link, sides, keys, directory));
@@ -124,7 +129,8 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
   std::iota(directions.begin(), directions.end(), 0U);
   if (link) directions = select_directions(topology_, *link, sides).directions;
   if (sides != Action::Sides::both)
-    std::erase_if(directions, [&](std::uint32_t index) { return static_cast<Action::Sides>(index % 2) != sides; });
+    std::erase_if(directions,
+                  [&](std::uint32_t index) { return static_cast<Action::Sides>(index % 2) != sides; });
   Time time{};
   emulator_.worker().errands().run([&](Time now) {
     for (const std::uint32_t index : directions) emulator_.worker().rewind(index, time = now);
@@ -142,11 +148,14 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision) {
   for (const DirectionSettings& next : settings) {
     const std::uint32_t index = next.index;
     const DirectionSettings& before = settings_[index];
-    const bool follows_opposite = revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
-    Revision own{{}, revision.changes[index],
-                 revision.new_patterns.contains(index)                                      ? Revision::Depth::patterns
-                 : follows_opposite || (revision.rewires && wiring_of(before) != wiring_of(next)) ? Revision::Depth::wiring
-                                                                                            : Revision::Depth::keys};
+    const bool follows_opposite =
+        revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
+    Revision own{{},
+                 revision.changes[index],
+                 revision.new_patterns.contains(index) ? Revision::Depth::patterns
+                 : follows_opposite || (revision.rewires && wiring_of(before) != wiring_of(next))
+                     ? Revision::Depth::wiring
+                     : Revision::Depth::keys};
     if (!own.change.keys.empty() || own.depth != Revision::Depth::keys) {
       outcome.directions.push_back(index);
     } else if (before.shaping.return_delay == next.shaping.return_delay) {
@@ -196,7 +205,8 @@ void LiveLinks::add_history(RunResult& result) const {
   std::erase_if(result.first_firings, [&](const Firing& firing) {
     const auto replaced = patterns_replaced_.find(firing.trigger.direction);
     return replaced != patterns_replaced_.end() &&
-           (firing.time < replaced->second || firing.trigger.number > topology_.shaping_at(replaced->first).all_patterns().size());
+           (firing.time < replaced->second ||
+            firing.trigger.number > topology_.shaping_at(replaced->first).all_patterns().size());
   });
 }
 

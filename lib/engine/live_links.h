@@ -29,7 +29,8 @@ class LiveLinks {
   Time began() const noexcept { return began_; }
 
   // Files are relative to `directory`.
-  Outcome set(const std::string& link, Action::Sides sides, const std::vector<LinkFlag>& keys, const std::filesystem::path& directory);
+  Outcome set(const std::string& link, Action::Sides sides, const std::vector<LinkFlag>& keys,
+              const std::filesystem::path& directory);
   // With no link, all.
   Outcome rewind(const std::optional<std::string>& link, Action::Sides sides);
   // To what the file says, with the events that are past.

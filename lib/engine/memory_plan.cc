@@ -33,7 +33,9 @@ std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t ro
 std::uint64_t link_need(std::span<const Route> routes) {
   std::uint64_t need = 0;
   for (const Route& route : routes)
-    need += Envelope(route.settings).memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu()))).value_or(0);
+    need += Envelope(route.settings)
+                .memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu())))
+                .value_or(0);
   return need;
 }
 

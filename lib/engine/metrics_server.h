@@ -17,8 +17,8 @@ namespace linksmith {
 
 class MetricsServer : Pinned {
  public:
-  // Takes the port of "[ADDRESS:]PORT", which is on loopback without an address; port 0 is any free one. Throws an
-  // Error without a place.
+  // Takes the port of "[ADDRESS:]PORT", which is on loopback without an address; port 0 is any free one.
+  // Throws an Error without a place.
   explicit MetricsServer(std::string_view where);
   ~MetricsServer();
 

@@ -31,13 +31,16 @@ PortPlan::NamedPort find_port(const Placed<std::string>& given, Polling polling)
 
 }  // namespace
 
-PortPlan::PortPlan(const Topology& topology, Polling polling) : usual_mtus_(2 * topology.links.size(), default_mtu) {
+PortPlan::PortPlan(const Topology& topology, Polling polling)
+    : usual_mtus_(2 * topology.links.size(), default_mtu) {
   for (std::uint32_t index = 0; index < usual_mtus_.size(); ++index) {
     const Link& link = topology.links[index / 2];
     const auto& given = link.ports[index % 2];
     if (!given) continue;
-    auto port = std::ranges::find(ports_, parse_port_name(given->value).device, [](const NamedPort& each) { return each.name.device; });
-    if (port == ports_.end()) port = ports_.insert(port, at_place(given->place, [&] { return find_port(*given, polling); }));
+    auto port = std::ranges::find(ports_, parse_port_name(given->value).device,
+                                  [](const NamedPort& each) { return each.name.device; });
+    if (port == ports_.end())
+      port = ports_.insert(port, at_place(given->place, [&] { return find_port(*given, polling); }));
     port->directions.push_back(index);
     port->vlans.push_back(link.vlans[index % 2].value_or(0));
     if (port->interface) usual_mtus_[index ^ 1U] = std::min(default_mtu, port->interface->mtu);
@@ -48,7 +51,8 @@ PortPlan::PortPlan(const Topology& topology, Polling polling) : usual_mtus_(2 * 
     const std::uint32_t opposite = all[own.index ^ 1U].largest_mtu();
     // A node need not send more than fits just because the way back has the default.
     const bool stated = topology.shaping_at(own.index ^ 1U).mtu || opposite > default_mtu;
-    interface_mtus_.push_back(std::max(own.largest_mtu(), stated || own.largest_mtu() != usual_mtus_[own.index] ? opposite : 0));
+    interface_mtus_.push_back(
+        std::max(own.largest_mtu(), stated || own.largest_mtu() != usual_mtus_[own.index] ? opposite : 0));
     largest_mtus_.push_back(std::max({default_mtu, own.largest_mtu(), opposite}));
     buffers_allow = std::max(buffers_allow, own.largest_mtu());
   }
@@ -56,20 +60,24 @@ PortPlan::PortPlan(const Topology& topology, Polling polling) : usual_mtus_(2 * 
     for (const std::uint32_t index : port.interface ? port.directions : std::vector<std::uint32_t>{}) {
       largest_mtus_[index ^ 1U] = std::min(buffers_allow, port.interface->mtu);
       if (const std::uint32_t mtu = all[index ^ 1U].largest_mtu(); mtu > port.interface->mtu) {
-        throw InputError(port.place, fmt::format("the link's mtu is {0}, but that of {1} is only {2}; run 'ip link set {1} mtu {0}'",
-                                                 mtu, port.interface->name, port.interface->mtu));
+        throw InputError(
+            port.place,
+            fmt::format("the link's mtu is {0}, but that of {1} is only {2}; run 'ip link set {1} mtu {0}'",
+                        mtu, port.interface->name, port.interface->mtu));
       }
     }
   }
 }
 
-std::vector<DirectionSettings> PortPlan::settings(const Topology& topology, std::span<const Taps> taps) const {
+std::vector<DirectionSettings> PortPlan::settings(const Topology& topology,
+                                                  std::span<const Taps> taps) const {
   std::vector<DirectionSettings> all = settings_for(topology, taps);
   for (DirectionSettings& own : all) {
     own.use_usual_mtu(usual_mtus_[own.index]);
     if (largest_mtus_.empty() || own.largest_mtu() <= largest_mtus_[own.index]) continue;
-    throw InputError(fmt::format("'{}' was set up for an mtu of at most {}; for {}, put that in the topology and start it again",
-                                 topology.links[own.index / 2].id(), largest_mtus_[own.index], own.largest_mtu()));
+    throw InputError(fmt::format(
+        "'{}' was set up for an mtu of at most {}; for {}, put that in the topology and start it again",
+        topology.links[own.index / 2].id(), largest_mtus_[own.index], own.largest_mtu()));
   }
   return all;
 }

@@ -26,7 +26,8 @@ class PortPlan {
     std::vector<std::uint16_t> vlans{};
   };
 
-  // Throws an Error, with the place, for a port that is not there or does not suit. The topology has its seed.
+  // Throws an Error, with the place, for a port that is not there or does not suit. The topology has its
+  // seed.
   PortPlan(const Topology& topology, Polling polling);
 
   const std::vector<NamedPort>& ports() const noexcept { return ports_; }
@@ -35,7 +36,8 @@ class PortPlan {
   // By direction: that of the interface or device at which it comes in.
   const std::vector<std::uint32_t>& interface_mtus() const noexcept { return interface_mtus_; }
 
-  // For this topology or a changed one, by direction. Throws an InputError for an mtu that a port cannot carry.
+  // For this topology or a changed one, by direction. Throws an InputError for an mtu that a port cannot
+  // carry.
   std::vector<DirectionSettings> settings(const Topology& topology, std::span<const Taps> taps = {}) const;
 
  private:

@@ -42,9 +42,10 @@ class Resources {
   // The first call touches the memory, which takes a while.
   std::unique_ptr<Worker> make_worker(std::span<const Route> routes);
 
-  // For the thread that changes a running worker. Returns the chunk memory with which it can take the revisions,
-  // to give to grow_to() in the errand. Throws a RunError if there cannot be enough.
-  std::uint64_t make_room(const Topology& topology, const std::vector<DirectionSettings>& before, std::span<const Revision> revisions, Worker& worker);
+  // For the thread that changes a running worker. Returns the chunk memory with which it can take the
+  // revisions, to give to grow_to() in the errand. Throws a RunError if there cannot be enough.
+  std::uint64_t make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
+                          std::span<const Revision> revisions, Worker& worker);
   void grow_to(std::uint64_t chunk_bytes) noexcept;
   // For any thread.
   std::uint64_t budget() const noexcept { return plan_.budget + grown_; }

@@ -11,7 +11,8 @@ namespace linksmith {
 namespace {
 
 std::unique_ptr<MetricsServer> take_metrics_port(const std::optional<Placed<std::string>>& where) {
-  auto server = where ? at_place(where->place, [&] { return std::make_unique<MetricsServer>(where->value); }) : nullptr;
+  auto server =
+      where ? at_place(where->place, [&] { return std::make_unique<MetricsServer>(where->value); }) : nullptr;
   // A client that goes away must not end the run. Unlike ignoring the signal, commands do not inherit this.
   static_cast<void>(std::signal(SIGPIPE, [](int) {}));
   return server;
@@ -22,7 +23,8 @@ void introduce(const Registration& registration) {
   setenv(socket_variable, registration.socket().c_str(), 1);
   std::error_code unknown;
   const std::string folder = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
-  if (const char* const path = std::getenv("PATH"); path != nullptr && !unknown && folder.find(':') == std::string::npos)
+  if (const char* const path = std::getenv("PATH");
+      path != nullptr && !unknown && folder.find(':') == std::string::npos)
     setenv("PATH", fmt::format("{}:{}", path, folder).c_str(), 1);
 }
 
@@ -38,7 +40,8 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
       ports_(topology_, options.emulator.polling),
       registration_(options.name, topology_.source ? topology_.source->path.stem() : "link"),
       lab_plan_(topology_, ports_.interface_mtus(),
-                std::filesystem::absolute(options.logs.value_or(std::filesystem::path(registration_.socket()).replace_extension("logs")))),
+                std::filesystem::absolute(options.logs.value_or(
+                    std::filesystem::path(registration_.socket()).replace_extension("logs")))),
       idle_metrics_(take_metrics_port(options.metrics)),
       lab_(start_lab(lab_plan_, ports_, registration_)),
       journal_(topology_, options.journal, {}),
@@ -51,11 +54,14 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
     mtu = mtu.value_or(ports_.usual_mtu(index));
   }
   // Start commands may need the network before it is ready.
-  const bool has_services = std::ranges::any_of(topology_.described, [](const Node& node) { return !node.start.empty() || node.ready; });
+  const bool has_services = std::ranges::any_of(
+      topology_.described, [](const Node& node) { return !node.start.empty() || node.ready; });
   if (!has_services) links_.begin(false);
   emulator_.start();
   captures_.emplace(emulator_.worker(), options.journal);
-  server_.emplace(registration_.listener(), control_methods({registration_.name(), topology_, options.reread, links_, monitor_, *captures_, lab_.get(), stop_asked_}));
+  server_.emplace(registration_.listener(),
+                  control_methods({registration_.name(), topology_, options.reread, links_, monitor_,
+                                   *captures_, lab_.get(), stop_asked_}));
   metrics_ = std::move(idle_metrics_);
   if (metrics_) metrics_->start([this] { return as_prometheus(monitor_.stats()); });
   if (has_services) {

@@ -25,7 +25,8 @@ struct NetworkOptions {
 
 class RunningNetwork : Pinned {
  public:
-  // Returns when the network is ready. The process must have no other thread. Whatever it throws, nothing is left.
+  // Returns when the network is ready. The process must have no other thread. Whatever it throws, nothing is
+  // left.
   RunningNetwork(Topology topology, const NetworkOptions& options);
 
   std::string name() const { return registration_.name(); }

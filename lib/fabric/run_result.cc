@@ -30,8 +30,10 @@ void judge_patterns(const DirectionResult& direction, const Topology& topology,
 void judge_run(RunResult& result, const Topology& topology, Duration max_lateness) {
   for (const PortResult& port : result.ports) {
     if (!port.shared || port.missed == 0) continue;
-    result.spoil(fmt::format("{}: {} packets were lost before the emulator could tell their links (rx_missed); offer less "
-                             "traffic, or give the worker an idle CPU with --cores", port.name, port.missed));
+    result.spoil(fmt::format(
+        "{}: {} packets were lost before the emulator could tell their links (rx_missed); offer less "
+        "traffic, or give the worker an idle CPU with --cores",
+        port.name, port.missed));
   }
   // One cause can spoil thousands of directions.
   constexpr std::size_t most_warnings = 20;
@@ -58,7 +60,8 @@ void judge_run(RunResult& result, const Topology& topology, Duration max_latenes
     if (late.p99 > max_lateness || late.max > max_lateness * lateness_peak_factor) {
       result.spoil(
           fmt::format("{}: the emulator ran late (99% of packets by up to {}, one by {}); offer less "
-                      "traffic, give the worker an idle CPU with --cores, or accept it with --max-lateness",
+                      "traffic or set a lower rate, give the worker an idle CPU with --cores, or accept it "
+                      "with --max-lateness",
                       name, rounded_time(to_seconds(late.p99)), rounded_time(to_seconds(late.max))));
     }
     if (const std::uint64_t count = direction.accounts.dropped(Drop::mtu); count != 0) {
@@ -69,7 +72,8 @@ void judge_run(RunResult& result, const Topology& topology, Duration max_latenes
   }
   if (const std::size_t count = result.warnings.size() - earlier_warnings; count > most_warnings) {
     result.warnings.resize(earlier_warnings + most_warnings);
-    result.warnings.push_back(fmt::format("and {} more such warnings; the directions' figures show which", count - most_warnings));
+    result.warnings.push_back(
+        fmt::format("and {} more such warnings; the directions' figures show which", count - most_warnings));
   }
 }
 

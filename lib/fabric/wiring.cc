@@ -52,7 +52,8 @@ void wire_patterns(const Topology& topology, const LinkDirection& direction, std
 
 void wire_event(const Topology& topology, const ScheduledChange& event, std::vector<DirectionSettings>& all) {
   if (event.action.link.empty()) {
-    for (DirectionSettings& settings : all) settings.cues.push_back({{}, {}, event.action.change, event.at, event.rewind});
+    for (DirectionSettings& settings : all)
+      settings.cues.push_back({{}, {}, event.action.change, event.at, event.rewind});
     return;
   }
   for (const Target& target : targets_of(event.action, topology))

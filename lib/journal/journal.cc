@@ -63,7 +63,8 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
   if (options.record) {
     for (const ScheduledChange& event : topology.events) {
       if (event.rewind)
-        throw InputError(event.action.place, "a recording cannot repeat a rewind; leave out one or the other");
+        throw InputError(event.action.place,
+                         "a recording cannot repeat a rewind; leave out one or the other");
     }
     decisions_ = std::make_unique<Decisions>(*options.record);
     claim(decisions_->recording.topology_path(), others);

@@ -9,8 +9,8 @@
 #include "base/output_file.h"
 #include "base/spelling.h"
 #include "pattern/pattern_file.h"
-#include "topology/writers.h"
 #include "topology/targets.h"
+#include "topology/writers.h"
 
 namespace linksmith {
 namespace {

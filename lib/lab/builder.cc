@@ -15,12 +15,16 @@ namespace {
 constexpr int loopback_index = 1;
 
 // Not that of its peer: the kernel is slow to notice the carrier of an interface that seems to be its own.
-int node_interface(const Attachment& attachment) { return Hub::first_interface + static_cast<int>(attachment.direction) + 1; }
+int node_interface(const Attachment& attachment) {
+  return Hub::first_interface + static_cast<int>(attachment.direction) + 1;
+}
 
 Descriptor make_namespace() {
   if (unshare(CLONE_NEWNET) == 0) return open_namespace("net");
-  throw RunError(errno == ENOSPC ? "this user may have no more network namespaces; raise the sysctl user.max_net_namespaces"
-                                 : "cannot make a network namespace: " + system_message(errno));
+  throw RunError(
+      errno == ENOSPC
+          ? "this user may have no more network namespaces; raise the sysctl user.max_net_namespaces"
+          : "cannot make a network namespace: " + system_message(errno));
 }
 
 void add_interface(const LabPlan& plan, const Attachment& attachment, int node, Netlink& hub, Netlink& own) {
@@ -28,8 +32,10 @@ void add_interface(const LabPlan& plan, const Attachment& attachment, int node, 
   constexpr std::uint32_t hub_mtu = 0xffff;
   const std::uint32_t mtu = plan.mtus[attachment.direction];
   const int index = node_interface(attachment);
-  hub.add_veth({fmt::format("hub{}", attachment.direction), Hub::first_interface + static_cast<int>(attachment.direction), hub_mtu},
-               {attachment.name, index, mtu}, node, plan.hardware_address(attachment), Hub::most_segments(mtu));
+  hub.add_veth({fmt::format("hub{}", attachment.direction),
+                Hub::first_interface + static_cast<int>(attachment.direction), hub_mtu},
+               {attachment.name, index, mtu}, node, plan.hardware_address(attachment),
+               Hub::most_segments(mtu));
   own.bring_up(index);
   for (const std::vector<Prefix>& family : attachment.addresses) {
     for (const Prefix& address : family) own.add_address(index, address);
@@ -39,13 +45,15 @@ void add_interface(const LabPlan& plan, const Attachment& attachment, int node, 
     const Attachment& peer = plan.layout.attachments[other];
     if (&peer == &attachment || !plan.is_inside[peer.node]) continue;
     for (const std::vector<Prefix>& family : peer.addresses) {
-      for (const Prefix& address : family) own.add_neighbour(index, address.address, plan.hardware_address(peer));
+      for (const Prefix& address : family)
+        own.add_neighbour(index, address.address, plan.hardware_address(peer));
     }
   }
 }
 
 // Leaves the thread in the new namespace.
-Descriptor build_node(const LabPlan& plan, const Layout::Host& host, std::span<const IpRoute> routes, std::uint64_t buffers, Netlink& hub) {
+Descriptor build_node(const LabPlan& plan, const Layout::Host& host, std::span<const IpRoute> routes,
+                      std::uint64_t buffers, Netlink& hub) {
   Descriptor node = make_namespace();
   set_up_protocols(host.attachments.size() > 1, plan.layout.families > 1);
   allow_tcp_buffers(buffers, host.described);
@@ -56,7 +64,8 @@ Descriptor build_node(const LabPlan& plan, const Layout::Host& host, std::span<c
     add_interface(plan, attachment, node.get(), hub, own);
     if (attachment.outside) masquerade(attachment.name);
   }
-  for (const IpRoute& route : routes) own.add_route(node_interface(plan.layout.attachments[route.out]), route.to, route.via);
+  for (const IpRoute& route : routes)
+    own.add_route(node_interface(plan.layout.attachments[route.out]), route.to, route.via);
   return node;
 }
 

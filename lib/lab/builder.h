@@ -16,8 +16,8 @@ struct LabNamespaces {
   std::vector<Descriptor> nodes;  // by host; none for one that has ports
 };
 
-// The calling thread's network namespace must be a new one, which becomes the hub. `buffers` is by host. Throws
-// an Error.
+// The calling thread's network namespace must be a new one, which becomes the hub. `buffers` is by host.
+// Throws an Error.
 LabNamespaces build_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers);
 
 // While it lives, the calling thread is in a node's network namespace.

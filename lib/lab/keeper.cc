@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -41,7 +42,8 @@ bool answer_with(int channel, Work work) {
     head = {static_cast<std::uint8_t>(ExitStatus::could_not_run), false};
     answer.text = error.what();
   }
-  send_with_descriptors(channel, std::string(reinterpret_cast<const char*>(&head), sizeof head) + answer.text, answer.descriptors);
+  send_with_descriptors(channel, std::string(reinterpret_cast<const char*>(&head), sizeof head) + answer.text,
+                        answer.descriptors);
   return head.status == 0;
 }
 
@@ -51,12 +53,18 @@ void leave_the_host() {
   if (unshare(kinds) == 0) return;
   const std::string user = fmt::format("0 {} 1", geteuid());
   const std::string group = fmt::format("0 {} 1", getegid());
-  const auto put = [](const std::string& file, const std::string& text) { return (std::ofstream("/proc/self/" + file) << text << std::flush).good(); };
-  if (unshare(CLONE_NEWUSER) == 0 && put("setgroups", "deny") && put("uid_map", user) && put("gid_map", group) && unshare(kinds) == 0) return;
+  const auto put = [](const std::string& file, const std::string& text) {
+    return (std::ofstream("/proc/self/" + file) << text << std::flush).good();
+  };
+  if (unshare(CLONE_NEWUSER) == 0 && put("setgroups", "deny") && put("uid_map", user) &&
+      put("gid_map", group) && unshare(kinds) == 0)
+    return;
   throw RunError(fmt::format(
-      "a lab needs root, or the right to make user namespaces, which this user lacks ({}). Run it with sudo; or have root set "
+      "a lab needs root, or the right to make user namespaces, which this user lacks ({}). Run it with sudo; "
+      "or have root set "
       "the sysctls user.max_user_namespaces and user.max_net_namespaces above 0, and where they exist "
-      "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0. A container needs --privileged",
+      "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0. A container "
+      "needs --privileged",
       system_message(errno)));
 }
 
@@ -65,7 +73,9 @@ rlimit allow_descriptors(std::size_t wanted) {
   rlimit before{};
   getrlimit(RLIMIT_NOFILE, &before);
   if (before.rlim_max < wanted)
-    throw RunError(fmt::format("the lab needs {} open files, and the limit is {}; raise it, as with 'ulimit -Hn'", wanted, before.rlim_max));
+    throw RunError(
+        fmt::format("the lab needs {} open files, and the limit is {}; raise it, as with 'ulimit -Hn'",
+                    wanted, before.rlim_max));
   const rlimit most{before.rlim_max, before.rlim_max};
   setrlimit(RLIMIT_NOFILE, &most);
   return before;
@@ -101,7 +111,8 @@ class LabKeeper {
  private:
   void reap() {
     int raw = 0;
-    for (pid_t process = 0; (process = waitpid(-1, &raw, WNOHANG)) > 0;) services_.note_end(process, shell_status(raw));
+    for (pid_t process = 0; (process = waitpid(-1, &raw, WNOHANG)) > 0;)
+      services_.note_end(process, shell_status(raw));
   }
 
   // Asks them. Those that are left after the grace are killed when the keeper ends.
@@ -109,7 +120,8 @@ class LabKeeper {
     constexpr pid_t all_of_the_lab = -1;  // for the first process of a PID namespace, and only for that
     if (getpid() != 1) return;
     kill(all_of_the_lab, SIGTERM);
-    for (const Time end = machine_time() + std::chrono::seconds(2); kill(all_of_the_lab, 0) == 0 && machine_time() < end; reap())
+    for (const Time end = machine_time() + std::chrono::seconds(2);
+         kill(all_of_the_lab, 0) == 0 && machine_time() < end; reap())
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
 
@@ -118,7 +130,8 @@ class LabKeeper {
     Answer answer;
     if (request.kind == namespaces) {
       const Visit visit(namespaces_, request.host);
-      for (const char* const kind : {"user", "pid", "net"}) answer.descriptors.push_back(open_namespace(kind));
+      for (const char* const kind : {"user", "pid", "net"})
+        answer.descriptors.push_back(open_namespace(kind));
     } else if (request.kind == services) {
       answer.text = services_.advance(machine_time()) ? "ready" : "";
     } else if (request.kind == begin) {
@@ -147,6 +160,7 @@ class LabKeeper {
 int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel) {
   // The terminal's signals are for the parent, and whoever reads its output should not wait for the lab.
   setsid();
+  prctl(PR_SET_NAME, "linksmith-lab");
   {
     const Descriptor nothing(open("/dev/null", O_RDWR));
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing.get(), stream);
@@ -162,7 +176,8 @@ int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int ch
     const bool built = answer_with(channel, [&] {
       keeper.emplace(plan, buffers);
       Answer answer;
-      answer.descriptors.emplace_back(checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "open a packet socket"));
+      answer.descriptors.emplace_back(
+          checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "open a packet socket"));
       return answer;
     });
     if (built) keeper->serve(channel);

@@ -1,5 +1,6 @@
-// The process that owns a lab's namespaces. It is the first in a PID namespace of its own, so whenever it ends, the
-// kernel ends every process of the lab, and the namespaces go with them. It ends when its parent does.
+// The process that owns a lab's namespaces. It is the first in a PID namespace of its own, so whenever it
+// ends, the kernel ends every process of the lab, and the namespaces go with them. It ends when its parent
+// does.
 #pragma once
 
 #include <cstdint>

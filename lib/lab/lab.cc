@@ -18,7 +18,8 @@
 namespace linksmith {
 namespace {
 
-std::vector<std::uint64_t> buffers_for(const Topology& topology, const Layout& layout, std::span<const DirectionSettings> settings) {
+std::vector<std::uint64_t> buffers_for(const Topology& topology, const Layout& layout,
+                                       std::span<const DirectionSettings> settings) {
   return tcp_buffer_sizes(topology, layout, std::vector<Capacity>(settings.begin(), settings.end()));
 }
 
@@ -29,13 +30,15 @@ Lab::Lab(const LabPlan& plan, std::span<const DirectionSettings> settings)
   if (std::ranges::any_of(plan.topology.described, [](const Node& node) { return !node.start.empty(); })) {
     std::error_code error;
     std::filesystem::create_directories(plan.logs, error);
-    if (error) throw InputError({plan.logs.string()}, "cannot keep the nodes' logs there: " + error.message());
+    if (error)
+      throw InputError({plan.logs.string()}, "cannot keep the nodes' logs there: " + error.message());
   }
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "start the lab");
   channel_ = Descriptor(ends[0]);
   const Descriptor far_end(ends[1]);
-  keeper_ = std::make_unique<ChildProcess>([&] { return keep_lab(plan, buffers_, far_end.get()); }, std::vector{far_end.get()});
+  keeper_ = std::make_unique<ChildProcess>([&] { return keep_lab(plan, buffers_, far_end.get()); },
+                                           std::vector{far_end.get()});
 }
 
 Lab::~Lab() {
@@ -51,7 +54,8 @@ std::string Lab::hear(std::vector<Descriptor>& descriptors) {
   std::string packet(64 * kibibyte, '\0');
   const ssize_t size = receive_with_descriptors(channel_.get(), packet, descriptors);
   KeeperStatus head{};
-  if (size < static_cast<ssize_t>(sizeof head)) throw RunError("the process that keeps the lab's nodes has ended");
+  if (size < static_cast<ssize_t>(sizeof head))
+    throw RunError("the process that keeps the lab's nodes has ended");
   std::memcpy(&head, packet.data(), sizeof head);
   std::string text = packet.substr(sizeof head, static_cast<std::size_t>(size) - sizeof head);
   if (head.status != 0) throw Error::relayed(static_cast<ExitStatus>(head.status), text, head.placed);
@@ -73,22 +77,28 @@ Hub Lab::open_hub() {
 }
 
 void Lab::start_services() {
-  for (; ask({KeeperRequest::Kind::services}).empty(); throw_if_stopped()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  for (; ask({KeeperRequest::Kind::services}).empty(); throw_if_stopped())
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }
 
-void Lab::begin(Time now) { ask({KeeperRequest::Kind::begin, 0, static_cast<std::uint64_t>(now.time_since_epoch().count())}); }
+void Lab::begin(Time now) {
+  ask({KeeperRequest::Kind::begin, 0, static_cast<std::uint64_t>(now.time_since_epoch().count())});
+}
 
 void Lab::suit_buffers(const Topology& topology, std::span<const DirectionSettings> settings) {
   const std::vector<std::uint64_t> wanted = buffers_for(topology, plan_.layout, settings);
   for (std::size_t host = 0; host < wanted.size(); ++host) {
-    if (plan_.is_inside[host] && wanted[host] > buffers_[host]) ask({KeeperRequest::Kind::buffers, host, buffers_[host] = wanted[host]});
+    if (plan_.is_inside[host] && wanted[host] > buffers_[host])
+      ask({KeeperRequest::Kind::buffers, host, buffers_[host] = wanted[host]});
   }
 }
 
 Lab::Entrance Lab::entrance_to(const std::string& node) {
   const auto host = plan_.layout.host_by_name.find(node);
-  if (host == plan_.layout.host_by_name.end()) throw InputError(no_such("node", node, plan_.topology.nodes()));
-  if (!plan_.is_inside[host->second]) throw InputError(fmt::format("'{}' has a port, so it is not a namespace of the lab", node));
+  if (host == plan_.layout.host_by_name.end())
+    throw InputError(no_such("node", node, plan_.topology.nodes()));
+  if (!plan_.is_inside[host->second])
+    throw InputError(fmt::format("'{}' has a port, so it is not a namespace of the lab", node));
   Entrance entrance{{}, hosts_file(plan_.topology, plan_.layout, host->second)};
   ask({KeeperRequest::Kind::namespaces, host->second}, &entrance.namespaces);
   return entrance;

@@ -18,8 +18,8 @@ namespace linksmith {
 // Its methods are for any thread, and throw an Error if the lab cannot do it.
 class Lab : Pinned {
  public:
-  // Starts to build it, and returns at once. The process should have no other thread yet, and `plan` must outlive
-  // the lab. `settings` is by direction.
+  // Starts to build it, and returns at once. The process should have no other thread yet, and `plan` must
+  // outlive the lab. `settings` is by direction.
   Lab(const LabPlan& plan, std::span<const DirectionSettings> settings);
   ~Lab();
 

@@ -20,21 +20,29 @@ bool is_namespace(const Topology& topology, const Layout& layout, const Layout::
   const auto is_ported = [&](std::uint32_t index) { return has_port(topology, layout.attachments[index]); };
   const auto with = std::ranges::find_if(host.attachments, is_ported);
   if (with == host.attachments.end()) return true;
-  if (const auto without = std::ranges::find_if_not(host.attachments, is_ported); without != host.attachments.end()) {
+  if (const auto without = std::ranges::find_if_not(host.attachments, is_ported);
+      without != host.attachments.end()) {
     const Link& link = topology.links[layout.attachments[*without].direction / 2];
-    throw InputError(link.place, fmt::format("'{}' has no port on '{}', but has one on '{}'; a node is outside, with a port for "
-                                             "each link, or is a namespace, with none",
-                                             host.name, link.name, layout.networks[layout.attachments[*with].network].name));
+    throw InputError(
+        link.place,
+        fmt::format("'{}' has no port on '{}', but has one on '{}'; a node is outside, with a port for "
+                    "each link, or is a namespace, with none",
+                    host.name, link.name, layout.networks[layout.attachments[*with].network].name));
   }
   if (const Node* const node = host.described;
-      node != nullptr && (node->nat || !node->sysctls.empty() || !node->start.empty() || node->ready || !node->routes.empty())) {
-    throw InputError(node->place, fmt::format("'{}' has a port, so linksmith does not make it, and cannot give it commands, "
-                                              "sysctls, routes or a NAT", host.name));
+      node != nullptr &&
+      (node->nat || !node->sysctls.empty() || !node->start.empty() || node->ready || !node->routes.empty())) {
+    throw InputError(
+        node->place,
+        fmt::format("'{}' has a port, so linksmith does not make it, and cannot give it commands, "
+                    "sysctls, routes or a NAT",
+                    host.name));
   }
   return false;
 }
 
-// The kernel's table of neighbours has one limit for all namespaces together, which permanent entries are spared.
+// The kernel's table of neighbours has one limit for all namespaces together, which permanent entries are
+// spared.
 void plan_neighbours(LabPlan& plan) {
   constexpr std::size_t largest_told_lan = 256;
   std::uint64_t limit = 1024;
@@ -50,7 +58,8 @@ void plan_neighbours(LabPlan& plan) {
     learnt += pairs;
     if (!crowded) continue;
     plan.warnings.push_back(fmt::format(
-        "{}: this machine keeps {} neighbours in all, and the members of '{}' need {} to all reach each other; if "
+        "{}: this machine keeps {} neighbours in all, and the members of '{}' need {} to all reach each "
+        "other; if "
         "they must, run 'sudo sysctl net.ipv4.neigh.default.gc_thresh3={}', and the same for ipv6",
         link.place.text, limit, link.name, pairs, 2 * learnt));
   }
@@ -60,9 +69,13 @@ void check_host_names(LabPlan& plan) {
   std::map<std::string, std::string> names{{"localhost", "the loopback address"}};
   for (const Layout::Host& host : plan.layout.hosts) {
     const auto [other, is_new] = names.emplace(lowered(host.name), fmt::format("'{}'", host.name));
-    if (!is_new) plan.warnings.push_back(fmt::format("as a host name, '{}' cannot be told from {}", host.name, other->second));
-    if (host.name.find('#') != std::string::npos || host.name.find_first_not_of("0123456789.") == std::string::npos)
-      plan.warnings.push_back(fmt::format("'{}' cannot be looked up as a host name; use its address", host.name));
+    if (!is_new)
+      plan.warnings.push_back(
+          fmt::format("as a host name, '{}' cannot be told from {}", host.name, other->second));
+    if (host.name.find('#') != std::string::npos ||
+        host.name.find_first_not_of("0123456789.") == std::string::npos)
+      plan.warnings.push_back(
+          fmt::format("'{}' cannot be looked up as a host name; use its address", host.name));
   }
 }
 
@@ -70,7 +83,9 @@ void check_host_names(LabPlan& plan) {
 
 bool needs_lab(const Topology& topology) {
   return std::ranges::count(topology.described, true, &Node::alone) != 0 ||
-         std::ranges::any_of(topology.links, [](const Link& link) { return !link.ports[0] || (!link.in_lan && !link.ports[1]); });
+         std::ranges::any_of(topology.links, [](const Link& link) {
+           return !link.ports[0] || (!link.in_lan && !link.ports[1]);
+         });
 }
 
 LabPlan::LabPlan(Topology its_topology, std::vector<std::uint32_t> its_mtus, std::filesystem::path its_logs)
@@ -79,13 +94,17 @@ LabPlan::LabPlan(Topology its_topology, std::vector<std::uint32_t> its_mtus, std
   for (const TrafficSource& source : topology.traffic) {
     for (const std::string& end : {source.from, source.to}) {
       if (!is_inside[layout.host_by_name.at(end)])
-        throw InputError(source.place, fmt::format("'{}' has a port, so linksmith cannot send or take in traffic there", end));
+        throw InputError(
+            source.place,
+            fmt::format("'{}' has a port, so linksmith cannot send or take in traffic there", end));
     }
   }
   constexpr std::uint32_t least_ipv6_mtu = 1280;
   for (const Attachment& attachment : layout.attachments) {
-    if (layout.families == 1 || !is_inside[attachment.node] || mtus[attachment.direction] >= least_ipv6_mtu) continue;
-    throw InputError(topology.links[attachment.direction / 2].place, fmt::format("IPv6 needs an mtu of at least {}", least_ipv6_mtu));
+    if (layout.families == 1 || !is_inside[attachment.node] || mtus[attachment.direction] >= least_ipv6_mtu)
+      continue;
+    throw InputError(topology.links[attachment.direction / 2].place,
+                     fmt::format("IPv6 needs an mtu of at least {}", least_ipv6_mtu));
   }
   if (!needs_lab(topology)) return;
   plan_neighbours(*this);
@@ -94,7 +113,8 @@ LabPlan::LabPlan(Topology its_topology, std::vector<std::uint32_t> its_mtus, std
 
 // From the names, so that it repeats, and differs from those of another lab that a port leads to.
 std::array<std::uint8_t, 6> LabPlan::hardware_address(const Attachment& attachment) const {
-  const std::uint64_t bits = DrawStream(0, {layout.hosts[attachment.node].name, layout.networks[attachment.network].name}).at(1);
+  const std::uint64_t bits =
+      DrawStream(0, {layout.hosts[attachment.node].name, layout.networks[attachment.network].name}).at(1);
   std::array<std::uint8_t, 6> address{0x02};
   for (std::size_t i = 1; i < address.size(); ++i) address[i] = static_cast<std::uint8_t>(bits >> (8 * i));
   return address;

@@ -28,8 +28,8 @@ struct LabPlan : Pinned {
   const Layout layout = lay_out(topology);
   const std::vector<std::uint32_t> mtus;
   const std::filesystem::path logs;
-  std::vector<bool> is_inside;           // by host: whether it is a namespace
-  std::vector<bool> knows_neighbours;    // by network: whether its namespaces are told each other's addresses
+  std::vector<bool> is_inside;         // by host: whether it is a namespace
+  std::vector<bool> knows_neighbours;  // by network: whether its namespaces are told each other's addresses
   std::vector<std::string> warnings;
 };
 

@@ -51,10 +51,14 @@ void Netlink::put(const VethEnd& end) {
 int Netlink::send() {
   if (mnl_socket_sendto(socket_.get(), message_, message_->nlmsg_len) < 0) return -1;
   const ssize_t size = mnl_socket_recvfrom(socket_.get(), buffer_.data(), buffer_.size());
-  return size < 0 ? -1 : std::min(mnl_cb_run(buffer_.data(), static_cast<std::size_t>(size), 0, 0, nullptr, nullptr), 0);
+  return size < 0
+             ? -1
+             : std::min(mnl_cb_run(buffer_.data(), static_cast<std::size_t>(size), 0, 0, nullptr, nullptr),
+                        0);
 }
 
-void Netlink::add_veth(const VethEnd& near, const VethEnd& far, int far_namespace, const HardwareAddress& far_address, std::uint32_t segments) {
+void Netlink::add_veth(const VethEnd& near, const VethEnd& far, int far_namespace,
+                       const HardwareAddress& far_address, std::uint32_t segments) {
   begin(RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, ifinfomsg{AF_UNSPEC, 0, 0, near.index, IFF_UP, IFF_UP});
   put(near);
   nlattr* const kind = mnl_attr_nest_start(message_, IFLA_LINKINFO);
@@ -79,11 +83,12 @@ void Netlink::bring_up(int interface) {
 
 void Netlink::add_address(int interface, const Prefix& address) {
   begin(RTM_NEWADDR, NLM_F_CREATE | NLM_F_EXCL,
-        ifaddrmsg{family_of(address.address), static_cast<std::uint8_t>(address.length), IFA_F_NODAD, RT_SCOPE_UNIVERSE,
-                  static_cast<std::uint32_t>(interface)});
+        ifaddrmsg{family_of(address.address), static_cast<std::uint8_t>(address.length), IFA_F_NODAD,
+                  RT_SCOPE_UNIVERSE, static_cast<std::uint32_t>(interface)});
   put(IFA_LOCAL, address.address);
   put(IFA_ADDRESS, address.address);
-  if (!address.address.v6 && address.host_mask() > 1) put(IFA_BROADCAST, {false, address.address.number | address.host_mask()});
+  if (!address.address.v6 && address.host_mask() > 1)
+    put(IFA_BROADCAST, {false, address.address.number | address.host_mask()});
   if (send() != 0) checked(-1, "add the address " + to_text(address));
 }
 
@@ -98,7 +103,8 @@ void Netlink::add_route(int interface, const Prefix& to, const std::optional<IpA
 }
 
 void Netlink::add_neighbour(int interface, IpAddress address, const HardwareAddress& hardware) {
-  begin(RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE, ndmsg{family_of(address), 0, 0, interface, NUD_PERMANENT, 0, 0});
+  begin(RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE,
+        ndmsg{family_of(address), 0, 0, interface, NUD_PERMANENT, 0, 0});
   put(NDA_DST, address);
   mnl_attr_put(message_, NDA_LLADDR, hardware.size(), hardware.data());
   if (send() != 0) checked(-1, "add the neighbour " + to_text(address));

@@ -30,7 +30,8 @@ class Netlink {
 
   // `near` is here, and up. `far` is in the namespace of that descriptor, and hands over at most `segments`
   // frames as one packet.
-  void add_veth(const VethEnd& near, const VethEnd& far, int far_namespace, const HardwareAddress& far_address, std::uint32_t segments);
+  void add_veth(const VethEnd& near, const VethEnd& far, int far_namespace,
+                const HardwareAddress& far_address, std::uint32_t segments);
   void bring_up(int interface);
   void add_address(int interface, const Prefix& address);
   // It replaces one to the same prefix.

@@ -51,7 +51,8 @@ Descriptor open_namespace(const std::string& kind) {
 }
 
 void join_lab(const std::vector<Descriptor>& namespaces) {
-  if ((is_same_file(namespaces.at(0), open_namespace("user")) || setns(namespaces[0].get(), CLONE_NEWUSER) == 0) &&
+  if ((is_same_file(namespaces.at(0), open_namespace("user")) ||
+       setns(namespaces[0].get(), CLONE_NEWUSER) == 0) &&
       setns(namespaces.at(1).get(), CLONE_NEWPID) == 0)
     return;
   throw RunError("cannot enter the lab: " + system_message(errno) +

@@ -53,13 +53,17 @@ void apply_sysctl(const Sysctl& sysctl) {
   const int error = write_sysctl(sysctl.name, sysctl.value);
   if (error == 0) return;
   if (sysctl.name == "net.ipv4.tcp_congestion_control") {
-    throw Error(ExitStatus::could_not_run, sysctl.place,
-                fmt::format("this machine does not let namespaces default to '{}'; as root, load its module and add it to "
-                            "net.ipv4.tcp_allowed_congestion_control, or have the program ask for it", sysctl.value));
+    throw Error(
+        ExitStatus::could_not_run, sysctl.place,
+        fmt::format(
+            "this machine does not let namespaces default to '{}'; as root, load its module and add it to "
+            "net.ipv4.tcp_allowed_congestion_control, or have the program ask for it",
+            sysctl.value));
   }
-  throw InputError(sysctl.place, error == EACCES || error == EPERM
-                                     ? "a node cannot set this; it belongs to the whole machine"
-                                     : fmt::format("the kernel refuses '{}': {}", sysctl.value, system_message(error)));
+  throw InputError(sysctl.place,
+                   error == EACCES || error == EPERM
+                       ? "a node cannot set this; it belongs to the whole machine"
+                       : fmt::format("the kernel refuses '{}': {}", sysctl.value, system_message(error)));
 }
 
 void allow_tcp_buffers(std::uint64_t bytes, const Node* node) {
@@ -85,8 +89,9 @@ void masquerade(const std::string& outside) {
       outside);
   if (nft_run_cmd_from_buffer(context.get(), rules.c_str()) == 0) return;
   const std::string_view cause = nft_ctx_get_error_buffer(context.get());
-  throw RunError(fmt::format("cannot make a NAT ({}); the kernel needs 'sudo modprobe -a nft_masq nft_chain_nat nft_ct'",
-                             cause.substr(0, cause.find('\n'))));
+  throw RunError(
+      fmt::format("cannot make a NAT ({}); the kernel needs 'sudo modprobe -a nft_masq nft_chain_nat nft_ct'",
+                  cause.substr(0, cause.find('\n'))));
 }
 
 }  // namespace linksmith

@@ -11,7 +11,8 @@ namespace linksmith {
 // For before it has interfaces. A new namespace inherits some of these from the host.
 void set_up_protocols(bool forwards, bool ipv6);
 void apply_sysctl(const Sysctl& sysctl);
-// Raises the limits up to which TCP grows its buffers, but for those that `node`, if there is one, sets itself.
+// Raises the limits up to which TCP grows its buffers, but for those that `node`, if there is one, sets
+// itself.
 void allow_tcp_buffers(std::uint64_t bytes, const Node* node);
 // What leaves by `outside` gets its address, and only answers come in.
 void masquerade(const std::string& outside);

@@ -18,8 +18,8 @@ struct Tree {
   std::vector<std::uint32_t> order;  // the vertices that were reached, nearest first
 };
 
-// Dijkstra's. Packets go from the root if that is a host, and to it if it is a network. They do not pass a NAT
-// from its outside.
+// Dijkstra's. Packets go from the root if that is a host, and to it if it is a network. They do not pass a
+// NAT from its outside.
 Tree search(const Topology& topology, const Layout& layout, std::uint32_t root) {
   const auto hosts = static_cast<std::uint32_t>(layout.hosts.size());
   const bool outward = root < hosts;
@@ -34,12 +34,14 @@ Tree search(const Topology& topology, const Layout& layout, std::uint32_t root) 
     tree.order.push_back(vertex);
     const bool at_host = vertex < hosts;
     if (outward && at_host && vertex != root && layout.attachments[tree.edges[vertex]].outside) continue;
-    for (const std::uint32_t edge : at_host ? layout.hosts[vertex].attachments : layout.networks[vertex - hosts].attachments) {
+    for (const std::uint32_t edge :
+         at_host ? layout.hosts[vertex].attachments : layout.networks[vertex - hosts].attachments) {
       const Attachment& attachment = layout.attachments[edge];
       if (!outward && at_host && attachment.outside) continue;
       const std::uint32_t next = at_host ? hosts + attachment.network : attachment.node;
       const std::uint64_t further =
-          cost + (at_host == outward ? topology.links[attachment.direction / 2].costs[attachment.direction % 2] : 0);
+          cost +
+          (at_host == outward ? topology.links[attachment.direction / 2].costs[attachment.direction % 2] : 0);
       if (further >= costs[next]) continue;
       tree.edges[next] = edge;
       open.emplace(costs[next] = further, next);
@@ -49,17 +51,20 @@ Tree search(const Topology& topology, const Layout& layout, std::uint32_t root) 
 }
 
 // Adds each host's route to one network, unless it is on it.
-void route_to(const Topology& topology, const Layout& layout, std::uint32_t network, std::vector<std::vector<IpRoute>>& routes) {
+void route_to(const Topology& topology, const Layout& layout, std::uint32_t network,
+              std::vector<std::vector<IpRoute>>& routes) {
   const auto hosts = static_cast<std::uint32_t>(layout.hosts.size());
   const Tree tree = search(topology, layout, hosts + network);
   std::vector<bool> is_member(hosts);
-  for (const std::uint32_t index : layout.networks[network].attachments) is_member[layout.attachments[index].node] = true;
+  for (const std::uint32_t index : layout.networks[network].attachments)
+    is_member[layout.attachments[index].node] = true;
   for (std::size_t family = 0; family < layout.families; ++family) {
     const std::vector<Prefix> destinations = layout.destinations(layout.networks[network], family);
     for (const std::uint32_t host : tree.order) {
       if (host >= hosts || is_member[host]) continue;
       const std::uint32_t out = tree.edges[host];
-      const IpAddress via = layout.attachments[tree.edges[hosts + layout.attachments[out].network]].address(family);
+      const IpAddress via =
+          layout.attachments[tree.edges[hosts + layout.attachments[out].network]].address(family);
       for (const Prefix& to : destinations) routes[host].push_back({to, out, via});
     }
   }
@@ -70,7 +75,9 @@ void use_default_routes(std::vector<IpRoute>& routes) {
   for (const bool v6 : {false, true}) {
     const auto is_remote = [v6](const IpRoute& route) { return route.via && route.via->v6 == v6; };
     const auto first = std::ranges::find_if(routes, is_remote);
-    if (first == routes.end() || std::ranges::any_of(routes, [&](const IpRoute& route) { return is_remote(route) && route.via != first->via; }))
+    if (first == routes.end() || std::ranges::any_of(routes, [&](const IpRoute& route) {
+          return is_remote(route) && route.via != first->via;
+        }))
       continue;
     const IpRoute all{{{v6}}, first->out, first->via};
     std::erase_if(routes, is_remote);
@@ -102,13 +109,16 @@ std::vector<std::vector<IpRoute>> routes_of(const Topology& topology, const Layo
     const Attachment& attachment = layout.attachments[out];
     const Network& network = layout.networks[attachment.network];
     for (std::size_t family = 0; family < layout.families; ++family) {
-      for (const Prefix& to : network.subnets[family] ? std::vector<Prefix>{} : layout.destinations(network, family)) {
-        if (std::ranges::count(attachment.addresses[family], to) == 0) routes[attachment.node].push_back({to, out, std::nullopt});
+      for (const Prefix& to :
+           network.subnets[family] ? std::vector<Prefix>{} : layout.destinations(network, family)) {
+        if (std::ranges::count(attachment.addresses[family], to) == 0)
+          routes[attachment.node].push_back({to, out, std::nullopt});
       }
     }
   }
   const bool computed = topology.routing == Routing::computed || topology.routing == Routing::session;
-  for (std::uint32_t network = 0; computed && network < layout.networks.size(); ++network) route_to(topology, layout, network, routes);
+  for (std::uint32_t network = 0; computed && network < layout.networks.size(); ++network)
+    route_to(topology, layout, network, routes);
   for (std::size_t host = 0; host < routes.size(); ++host) {
     if (layout.hosts[host].attachments.size() == 1) use_default_routes(routes[host]);
     std::ranges::copy(layout.hosts[host].given_routes, std::back_inserter(routes[host]));
@@ -116,12 +126,14 @@ std::vector<std::vector<IpRoute>> routes_of(const Topology& topology, const Layo
   return routes;
 }
 
-std::vector<const Attachment*> nearest_attachments(const Topology& topology, const Layout& layout, std::uint32_t from) {
+std::vector<const Attachment*> nearest_attachments(const Topology& topology, const Layout& layout,
+                                                   std::uint32_t from) {
   const Tree tree = search(topology, layout, from);
   std::vector<const Attachment*> nearest(layout.hosts.size());
   for (std::size_t host = 0; host < nearest.size(); ++host) {
     const std::vector<std::uint32_t>& own = layout.hosts[host].attachments;
-    if (!own.empty()) nearest[host] = &layout.attachments[tree.edges[host] == no_attachment ? own.front() : tree.edges[host]];
+    if (!own.empty())
+      nearest[host] = &layout.attachments[tree.edges[host] == no_attachment ? own.front() : tree.edges[host]];
   }
   return nearest;
 }
@@ -139,7 +151,8 @@ std::string hosts_file(const Topology& topology, const Layout& layout, std::uint
       if (attachment != nullptr) add(attachment->address(family), layout.hosts[attachment->node].name);
     }
     for (const Attachment& attachment : layout.attachments) {
-      const std::string name = layout.hosts[attachment.node].name + '-' + layout.networks[attachment.network].name;
+      const std::string name =
+          layout.hosts[attachment.node].name + '-' + layout.networks[attachment.network].name;
       if (!layout.host_by_name.contains(name)) add(attachment.address(family), name);
     }
   }
@@ -154,7 +167,8 @@ Capacity::Capacity(const DirectionSettings& settings) {
   queue_bytes = queue.amount * (queue.unit == QueueSize::Unit::packets ? settings.largest_mtu() : 1);
 }
 
-std::vector<std::uint64_t> tcp_buffer_sizes(const Topology& topology, const Layout& layout, std::span<const Capacity> capacities) {
+std::vector<std::uint64_t> tcp_buffer_sizes(const Topology& topology, const Layout& layout,
+                                            std::span<const Capacity> capacities) {
   const auto hosts = static_cast<std::uint32_t>(layout.hosts.size());
   std::vector<std::uint64_t> sizes(hosts);
   for (std::uint32_t from = 0; from < hosts; ++from) {
@@ -168,9 +182,12 @@ std::vector<std::uint64_t> tcp_buffer_sizes(const Topology& topology, const Layo
         continue;
       }
       if (topology.links[edge.direction / 2].in_lan) span.add(capacities, edge.direction + 1);
-      // The kernel counts about two bytes for each of data, and a window must stay open while a loss is repaired.
-      const std::uint64_t size = 4 * (bytes_in({std::ranges::max(span.rates)}, span.round_trip) + span.queue_bytes);
-      for (const std::uint32_t end : {from, vertex}) sizes[end] = std::max(sizes[end], std::min(size, gibibyte));
+      // The kernel counts about two bytes for each of data, and a window must stay open while a loss is
+      // repaired.
+      const std::uint64_t size =
+          4 * (bytes_in({std::ranges::max(span.rates)}, span.round_trip) + span.queue_bytes);
+      for (const std::uint32_t end : {from, vertex})
+        sizes[end] = std::max(sizes[end], std::min(size, gibibyte));
     }
   }
   return sizes;

@@ -26,13 +26,15 @@ std::string log_text(const std::filesystem::path& path, std::streamoff most) {
 }
 
 void redirect(int stream, const std::filesystem::path& path, int flags) {
-  const Descriptor file(checked(open(path.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, 0666), "open " + path.string()));
+  const Descriptor file(
+      checked(open(path.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, 0666), "open " + path.string()));
   checked(dup2(file.get(), stream), "open " + path.string());
 }
 
 }  // namespace
 
-pid_t Services::spawn(const Node& node, const std::vector<std::string>& command, const std::filesystem::path& output) const {
+pid_t Services::spawn(const Node& node, const std::vector<std::string>& command,
+                      const std::filesystem::path& output) const {
   const std::uint32_t host = plan_.layout.host_by_name.at(node.name);
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC), "start a command");
@@ -62,7 +64,8 @@ pid_t Services::spawn(const Node& node, const std::vector<std::string>& command,
   std::string cause(1024, '\0');
   const ssize_t size = read(complaints.get(), cause.data(), cause.size());
   if (size <= 0) return process;
-  throw Error(ExitStatus::could_not_run, node.place, fmt::format("{}: {}", node.name, cause.substr(0, static_cast<std::size_t>(size))));
+  throw Error(ExitStatus::could_not_run, node.place,
+              fmt::format("{}: {}", node.name, cause.substr(0, static_cast<std::size_t>(size))));
 }
 
 // From the kernel's tables, since a server may answer only one connection.
@@ -83,7 +86,8 @@ bool Services::listens(const Node& node, std::uint16_t port) const {
 std::string Services::lacks(const Node& node, Time now) {
   if (!node.ready) return "";
   const Readiness& ready = *node.ready;
-  if (ready.port && !listens(node, *ready.port)) return fmt::format("nothing listens on port {}", *ready.port);
+  if (ready.port && !listens(node, *ready.port))
+    return fmt::format("nothing listens on port {}", *ready.port);
   if (!ready.output.empty() && log_text(plan_.log_of(node), mebibyte).find(ready.output) == std::string::npos)
     return fmt::format("it has not printed '{}'", ready.output);
   if (ready.command.empty() || check_status_ == 0) return "";
@@ -91,7 +95,8 @@ std::string Services::lacks(const Node& node, Time now) {
     check_ = spawn(node, ready.command, "/dev/null");
     next_check_ = now + std::chrono::milliseconds(50);
   }
-  return fmt::format("'{}' {}", ready.command[0], check_status_ ? fmt::format("ends with status {}", *check_status_) : "has not ended");
+  return fmt::format("'{}' {}", ready.command[0],
+                     check_status_ ? fmt::format("ends with status {}", *check_status_) : "has not ended");
 }
 
 std::string Services::last_words(const Node& node) const {
@@ -116,15 +121,18 @@ bool Services::advance(Time now) {
     const int status = started_.at(process_).status.value_or(0);
     if (status == 0 && now < *deadline_) return false;
     throw Error(ExitStatus::could_not_run, node.place,
-                status != 0 ? fmt::format("{}: '{}' ended with status {} before it was ready{}", node.name, node.start[0], status, last_words(node))
-                            : fmt::format("{} is not ready after {}: {}{}", node.name, to_text(node.ready->timeout), lack, last_words(node)));
+                status != 0 ? fmt::format("{}: '{}' ended with status {} before it was ready{}", node.name,
+                                          node.start[0], status, last_words(node))
+                            : fmt::format("{} is not ready after {}: {}{}", node.name,
+                                          to_text(node.ready->timeout), lack, last_words(node)));
   }
   return true;
 }
 
 void Services::note_end(pid_t process, int status) {
   if (process == check_) std::tie(check_, check_status_) = std::pair(0, status);
-  if (const auto found = started_.find(process); found != started_.end() && !found->second.status) found->second.status = status;
+  if (const auto found = started_.find(process); found != started_.end() && !found->second.status)
+    found->second.status = status;
 }
 
 std::vector<std::string> Services::warnings() const {
@@ -132,7 +140,8 @@ std::vector<std::string> Services::warnings() const {
   std::vector<std::string> lines;
   for (const auto& [process, started] : started_) {
     if (started.status.value_or(0) == 0 || lines.size() == most_listed) continue;
-    lines.push_back(fmt::format("{}: '{}' ended with status {}{}", started.node->name, started.node->start[0], *started.status, last_words(*started.node)));
+    lines.push_back(fmt::format("{}: '{}' ended with status {}{}", started.node->name, started.node->start[0],
+                                *started.status, last_words(*started.node)));
   }
   return lines;
 }

@@ -1,4 +1,5 @@
-// Runs the nodes' start commands in the file's order. A node that has a readiness check holds back those after it.
+// Runs the nodes' start commands in the file's order. A node that has a readiness check holds back those
+// after it.
 #pragma once
 
 #include <sys/resource.h>
@@ -32,7 +33,8 @@ class Services {
     std::optional<int> status{};
   };
 
-  pid_t spawn(const Node& node, const std::vector<std::string>& command, const std::filesystem::path& output) const;
+  pid_t spawn(const Node& node, const std::vector<std::string>& command,
+              const std::filesystem::path& output) const;
   // What it is still waiting for; empty if nothing.
   std::string lacks(const Node& node, Time now);
   bool listens(const Node& node, std::uint16_t port) const;

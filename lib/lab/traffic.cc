@@ -15,7 +15,9 @@ namespace linksmith {
 namespace {
 
 Descriptor inet_socket(bool tcp) {
-  return Descriptor(checked(socket(AF_INET, (tcp ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "open a socket for traffic"));
+  return Descriptor(
+      checked(socket(AF_INET, (tcp ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+              "open a socket for traffic"));
 }
 
 }  // namespace
@@ -27,7 +29,11 @@ Traffic::Traffic(const LabPlan& plan, const LabNamespaces& namespaces) {
     const std::uint32_t to = plan.layout.host_by_name.at(source.to);
     const Attachment* const target = nearest_attachments(plan.topology, plan.layout, from)[to];
     auto* const address = reinterpret_cast<sockaddr*>(&flow.sink_address);
-    *reinterpret_cast<sockaddr_in*>(address) = {AF_INET, 0, {htonl(static_cast<std::uint32_t>(target == nullptr ? 0 : target->address(0).number))}, {}};
+    *reinterpret_cast<sockaddr_in*>(address) = {
+        AF_INET,
+        0,
+        {htonl(static_cast<std::uint32_t>(target == nullptr ? 0 : target->address(0).number))},
+        {}};
     socklen_t size = sizeof(sockaddr_in);
     {
       const Visit visit(namespaces, to);
@@ -38,7 +44,9 @@ Traffic::Traffic(const LabPlan& plan, const LabNamespaces& namespaces) {
     }
     const Visit visit(namespaces, from);
     if (target == nullptr || connect(inet_socket(false).get(), address, size) != 0) {
-      throw InputError(source.place, fmt::format("'{}' has no route to '{}'; give it one, or ask for static routing", source.from, source.to));
+      throw InputError(source.place,
+                       fmt::format("'{}' has no route to '{}'; give it one, or ask for static routing",
+                                   source.from, source.to));
     }
     flow.sender = inet_socket(source.tcp);
     const int on = 1;
@@ -50,17 +58,22 @@ Traffic::Traffic(const LabPlan& plan, const LabNamespaces& namespaces) {
 Time Traffic::serve(Flow& flow, Time origin, Time now) {
   TrafficSource& source = flow.source;
   while (true) {
-    const Time step_time = flow.steps_taken < source.steps.size() ? origin + source.steps[flow.steps_taken].at : never;
+    const Time step_time =
+        flow.steps_taken < source.steps.size() ? origin + source.steps[flow.steps_taken].at : never;
     const Time next = std::min(step_time, flow.next_send);
     if (next > now) return next;
     if (step_time == next) {
       source.take(source.steps[flow.steps_taken++]);
-      flow.next_send = !source.running ? never : flow.next_send == never ? next : std::min(flow.next_send, next + source.interval);
+      flow.next_send = !source.running           ? never
+                       : flow.next_send == never ? next
+                                                 : std::min(flow.next_send, next + source.interval);
       continue;
     }
     // A connection that is still being made takes no data, and one that has failed is tried again.
     if (!flow.connected) {
-      flow.connected = connect(flow.sender.get(), reinterpret_cast<sockaddr*>(&flow.sink_address), sizeof(sockaddr_in)) == 0 || errno == EISCONN;
+      flow.connected = connect(flow.sender.get(), reinterpret_cast<sockaddr*>(&flow.sink_address),
+                               sizeof(sockaddr_in)) == 0 ||
+                       errno == EISCONN;
     }
     send(flow.sender.get(), payload_.data(), source.size, MSG_NOSIGNAL);
     // It catches up with a short pause, but does not make a flood of a long one.

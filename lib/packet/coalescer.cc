@@ -18,8 +18,8 @@ std::optional<Coalesced> layout_of(Bytes frame) noexcept {
   if (frame.size() <= ip_start + ipv6_header_size + tcp_header_size) return std::nullopt;
   const std::uint16_t type = load16(frame, ether_type_offset);
   const bool ipv6 = type == ether_type::ipv6 && frame[ip_start + 6] == IPPROTO_TCP;
-  const bool ipv4 = type == ether_type::ipv4 && frame[ip_start] == 0x45 && frame[ip_start + 9] == IPPROTO_TCP &&
-                    (load16(frame, ip_start + 6) & 0x3fffU) == 0;
+  const bool ipv4 = type == ether_type::ipv4 && frame[ip_start] == 0x45 &&
+                    frame[ip_start + 9] == IPPROTO_TCP && (load16(frame, ip_start + 6) & 0x3fffU) == 0;
   if (!ipv4 && !ipv6) return std::nullopt;
   const std::size_t transport = ip_start + (ipv6 ? ipv6_header_size : ipv4_header_size);
   const std::size_t size = transport + std::size_t{frame[transport + 12]} / 16 * 4;
@@ -35,9 +35,10 @@ std::uint16_t pseudo_header_sum(Bytes frame, const Coalesced& run, std::size_t t
 
 bool is_intact(Bytes frame, const Coalesced& run) noexcept {
   const Bytes segment = frame.subspan(run.transport);
-  const bool ip_intact = run.ipv6 ? load16(frame, ip_start + 4) == segment.size()
-                                  : load16(frame, ip_start + 2) == frame.size() - ip_start &&
-                                        ones_complement_sum(frame.subspan(ip_start, ipv4_header_size)) == 0xffff;
+  const bool ip_intact = run.ipv6
+                             ? load16(frame, ip_start + 4) == segment.size()
+                             : load16(frame, ip_start + 2) == frame.size() - ip_start &&
+                                   ones_complement_sum(frame.subspan(ip_start, ipv4_header_size)) == 0xffff;
   return ip_intact && ones_complement_sum(segment, pseudo_header_sum(frame, run, segment.size())) == 0xffff;
 }
 
@@ -48,13 +49,16 @@ bool continues(Bytes first, Bytes frame, const Coalesced& run) noexcept {
     return std::ranges::equal(first.subspan(from, to - from), frame.subspan(from, to - from));
   };
   const std::size_t tcp = run.transport;
-  const bool same_ip = run.ipv6 ? same(0, ip_start + 4) && same(ip_start + 6, tcp + 4)
-                                : same(0, ip_start + 2) && same(ip_start + 6, ip_start + 10) && same(ip_start + 12, tcp + 4) &&
-                                      load16(frame, ip_start + 4) == static_cast<std::uint16_t>(load16(first, ip_start + 4) + run.frames);
+  const bool same_ip =
+      run.ipv6 ? same(0, ip_start + 4) && same(ip_start + 6, tcp + 4)
+               : same(0, ip_start + 2) && same(ip_start + 6, ip_start + 10) && same(ip_start + 12, tcp + 4) &&
+                     load16(frame, ip_start + 4) ==
+                         static_cast<std::uint16_t>(load16(first, ip_start + 4) + run.frames);
   return same_ip &&
-         load32(frame, tcp + 4) == static_cast<std::uint32_t>(load32(first, tcp + 4) + run.frames * run.segment_size) &&
-         same(tcp + 8, tcp + 13) && (frame[tcp + 13] | push_flag) == (ack_flag | push_flag) && same(tcp + 14, tcp + 16) &&
-         same(tcp + 18, run.header_size);
+         load32(frame, tcp + 4) ==
+             static_cast<std::uint32_t>(load32(first, tcp + 4) + run.frames * run.segment_size) &&
+         same(tcp + 8, tcp + 13) && (frame[tcp + 13] | push_flag) == (ack_flag | push_flag) &&
+         same(tcp + 14, tcp + 16) && same(tcp + 18, run.header_size);
 }
 
 }  // namespace
@@ -65,7 +69,8 @@ std::optional<Coalesced> coalesce(std::span<const Bytes> frames) noexcept {
   std::size_t length = frames[0].size();
   std::uint8_t flags = ack_flag;
   for (const Bytes frame : frames.subspan(1)) {
-    if (length + frame.size() > 0xffff || !continues(frames[0], frame, *run) || !is_intact(frame, *run)) break;
+    if (length + frame.size() > 0xffff || !continues(frames[0], frame, *run) || !is_intact(frame, *run))
+      break;
     ++run->frames;
     length += frame.size() - run->header_size;
     flags = frame[run->transport + 13];

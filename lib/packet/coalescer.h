@@ -1,5 +1,5 @@
-// Does what a NIC's receive offload does: finds TCP segments that a host can take in as one. It is the inverse of a
-// Segmenter, and takes only what cutting again would give back byte for byte.
+// Does what a NIC's receive offload does: finds TCP segments that a host can take in as one. It is the
+// inverse of a Segmenter, and takes only what cutting again would give back byte for byte.
 #pragma once
 
 #include <array>
@@ -23,8 +23,8 @@ struct Coalesced {
   std::array<std::uint8_t, longest_header> header;
 };
 
-// From the front of `frames`; nothing unless it is two or more. A frame with a wrong checksum is never among them,
-// so the host still finds it out.
+// From the front of `frames`; nothing unless it is two or more. A frame with a wrong checksum is never among
+// them, so the host still finds it out.
 std::optional<Coalesced> coalesce(std::span<const Bytes> frames) noexcept;
 
 }  // namespace linksmith

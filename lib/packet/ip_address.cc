@@ -38,8 +38,8 @@ Prefix parse_prefix(std::string_view text) {
   const std::string length = trimmed(text.substr(slash + 1));
   const auto [end, error] = std::from_chars(length.data(), length.data() + length.size(), prefix.length);
   if (error != std::errc{} || end != length.data() + length.size() || prefix.length > address->bits()) {
-    throw InputError(
-        fmt::format("in '{}', the prefix length after the '/' must be a number up to {}", text, address->bits()));
+    throw InputError(fmt::format("in '{}', the prefix length after the '/' must be a number up to {}", text,
+                                 address->bits()));
   }
   return prefix;
 }

@@ -19,7 +19,8 @@ Duration Histogram::quantile(double share) const noexcept {
 Histogram Histogram::since(const Histogram& earlier) const noexcept {
   Histogram rest = *this;
   rest.count_ -= earlier.count_;
-  for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket) rest.buckets_[bucket] -= earlier.buckets_[bucket];
+  for (std::size_t bucket = 0; bucket < buckets_.size(); ++bucket)
+    rest.buckets_[bucket] -= earlier.buckets_[bucket];
   rest.max_ = rest.quantile(1);
   return rest;
 }

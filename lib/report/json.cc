@@ -1,11 +1,11 @@
 #include "report/json.h"
 
 #include "base/machine.h"
+#include "base/spelling.h"
 #include "report/json_string.h"
 #include "topology/keys.h"
-#include "topology/writers.h"
 #include "topology/layout.h"
-#include "base/spelling.h"
+#include "topology/writers.h"
 
 namespace linksmith {
 namespace {
@@ -68,8 +68,10 @@ Json json_of_interfaces(const Topology& topology) {
   const Layout layout = lay_out(topology);
   Json all = Json::array();
   for (const Attachment& attachment : layout.attachments) {
-    all.push_back({{"node", layout.hosts[attachment.node].name}, {"link", layout.networks[attachment.network].name},
-                   {"name", attachment.name}, {"addresses", attachment.address_texts()}});
+    all.push_back({{"node", layout.hosts[attachment.node].name},
+                   {"link", layout.networks[attachment.network].name},
+                   {"name", attachment.name},
+                   {"addresses", attachment.address_texts()}});
   }
   return all;
 }

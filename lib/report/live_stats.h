@@ -29,7 +29,8 @@ struct LiveStats {
   std::vector<Direction> directions{};
 };
 
-nlohmann::ordered_json json_of(const LiveStats& stats, const std::string& name, std::optional<std::uint64_t> seed);
+nlohmann::ordered_json json_of(const LiveStats& stats, const std::string& name,
+                               std::optional<std::uint64_t> seed);
 // In its text format.
 std::string as_prometheus(const LiveStats& stats);
 

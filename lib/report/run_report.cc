@@ -107,7 +107,8 @@ Json json_of_changes(const RunResult& result, const Topology& topology) {
   const std::vector<LinkDirection> directions = topology.directions();
   Json all = Json::array();
   for (const auto& [time, direction, what] : result.first_changes)
-    all.emplace_back(json_of(directions[direction].name())).update({{"time_s", to_seconds(time - result.started)}, {"change", what}});
+    all.emplace_back(json_of(directions[direction].name()))
+        .update({{"time_s", to_seconds(time - result.started)}, {"change", what}});
   return all;
 }
 
@@ -134,7 +135,8 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
   if (idle != 0) details += fmt::format("{} idle directions are not shown\n", idle);
   details += firings_text(result, latest);
   for (const PortResult& port : result.ports) {
-    if (port.strays != 0) details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.strays);
+    if (port.strays != 0)
+      details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.strays);
   }
   if (result.change_count != 0)
     details += fmt::format("Directions were changed {} times while it ran\n", result.change_count);

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/spelling.h"
 #include "base/units.h"
 #include "report/json.h"
 #include "report/table.h"
 #include "topology/keys.h"
 #include "topology/layout.h"
-#include "base/spelling.h"
 
 namespace linksmith {
 namespace {
@@ -28,7 +28,8 @@ std::string other_keys(const LinkDirection& direction) {
   for (const FlowRule& rule : direction.shaping().flows)
     parts.push_back(fmt::format("{} '{}'", rule.bypass ? "bypass" : "flow", rule.name));
   if (const auto& port = direction.link().ports[direction.side()]) parts.push_back("in at " + port->value);
-  if (const auto& vlan = direction.link().vlans[direction.side()]) parts.push_back(fmt::format("VLAN {}", *vlan));
+  if (const auto& vlan = direction.link().vlans[direction.side()])
+    parts.push_back(fmt::format("VLAN {}", *vlan));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -59,12 +60,14 @@ std::string schedule_text(const Topology& topology) {
       parts.push_back(fmt::format("{} {}", key.name, link_key(key.name).write(action.change.values)));
     if (event.rewind) parts.emplace_back("rewind");
     const bool both = action.sides.value_or(Action::Sides::both) == Action::Sides::both;
-    text += fmt::format("at {}, {}{}: {}\n", to_text(event.at), action.link.empty() ? "all links" : action.link,
-                        both ? "" : fmt::format(" {}", name_of(*action.sides, side_names)), fmt::join(parts, ", "));
+    text += fmt::format(
+        "at {}, {}{}: {}\n", to_text(event.at), action.link.empty() ? "all links" : action.link,
+        both ? "" : fmt::format(" {}", name_of(*action.sides, side_names)), fmt::join(parts, ", "));
   }
   for (const TrafficSource& source : topology.traffic) {
-    text += fmt::format("traffic {}: {}->{}, {} bytes of {} every {}, {} at first, with {} events\n", source.name, source.from, source.to,
-                        source.size, source.tcp ? "TCP" : "UDP", to_text(source.interval), source.running ? "on" : "off", source.steps.size());
+    text += fmt::format("traffic {}: {}->{}, {} bytes of {} every {}, {} at first, with {} events\n",
+                        source.name, source.from, source.to, source.size, source.tcp ? "TCP" : "UDP",
+                        to_text(source.interval), source.running ? "on" : "off", source.steps.size());
   }
   return text.empty() ? "" : '\n' + text;
 }

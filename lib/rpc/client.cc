@@ -15,18 +15,22 @@ namespace linksmith {
 RpcClient::RpcClient(std::filesystem::path socket, std::chrono::seconds patience)
     : path_(std::move(socket)), socket_(connect_to(path_, patience)) {
   if (socket_.get() < 0)
-    throw RunError(fmt::format("cannot reach the network '{}' at {}: {}", path_.stem().string(), path_.string(), system_message(errno)));
+    throw RunError(fmt::format("cannot reach the network '{}' at {}: {}", path_.stem().string(),
+                               path_.string(), system_message(errno)));
 }
 
 Json RpcClient::call(std::string_view method, const Json& params) {
   const auto require = [&](ssize_t size) {
     if (size > 0) return static_cast<std::size_t>(size);
-    throw RunError(fmt::format("the network '{}' {}", path_.stem().string(),
-                               size < 0 && errno == EAGAIN ? "does not answer; is its process suspended?" : "has stopped"));
+    throw RunError(fmt::format(
+        "the network '{}' {}", path_.stem().string(),
+        size < 0 && errno == EAGAIN ? "does not answer; is its process suspended?" : "has stopped"));
   };
-  const std::string request = rpc_line({{"jsonrpc", "2.0"}, {"id", 1}, {"method", method}, {"params", params}});
+  const std::string request =
+      rpc_line({{"jsonrpc", "2.0"}, {"id", 1}, {"method", method}, {"params", params}});
   if (request.size() > mebibyte) throw InputError("the command is over 1 MiB; put a long pattern in a file");
-  for (std::string_view rest = request; !rest.empty();) rest.remove_prefix(require(send_with_descriptors(socket_.get(), rest, {})));
+  for (std::string_view rest = request; !rest.empty();)
+    rest.remove_prefix(require(send_with_descriptors(socket_.get(), rest, {})));
   descriptors_.clear();
   std::string line;
   for (std::vector<char> block(64 * kibibyte); !line.ends_with('\n');)
@@ -34,7 +38,8 @@ Json RpcClient::call(std::string_view method, const Json& params) {
   Json response = Json::parse(line);
   if (!response.contains("error")) return std::move(response.at("result"));
   const Json& error = response["error"];
-  const ExitStatus status = error.at("code") == rpc_invalid_params ? ExitStatus::bad_input : ExitStatus::could_not_run;
+  const ExitStatus status =
+      error.at("code") == rpc_invalid_params ? ExitStatus::bad_input : ExitStatus::could_not_run;
   throw Error::relayed(status, error.at("message"), error.at("data").at("placed"));
 }
 

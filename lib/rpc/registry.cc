@@ -24,10 +24,13 @@ constexpr const char* folder_variable = "LINKSMITH_RUNTIME_DIR";
 bool fits_name(unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; }
 
 std::string checked_network_name(const std::string& name) {
-  if (!name.empty() && name.size() <= longest_network_name && std::ranges::all_of(name, fits_name) && name[0] != '.')
+  if (!name.empty() && name.size() <= longest_network_name && std::ranges::all_of(name, fits_name) &&
+      name[0] != '.')
     return name;
-  throw InputError({"--name"}, fmt::format("'{}' cannot be a network's name: use up to {} letters, digits, '-', '_' "
-                                           "and '.', and no '.' first", name, longest_network_name));
+  throw InputError({"--name"},
+                   fmt::format("'{}' cannot be a network's name: use up to {} letters, digits, '-', '_' "
+                               "and '.', and no '.' first",
+                               name, longest_network_name));
 }
 
 std::string variable(const char* name) {
@@ -48,25 +51,30 @@ Descriptor open_private(const fs::path& folder) {
   struct stat status {};
   const bool found = fstat(opened.get(), &status) == 0;
   if (found && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0) return opened;
-  throw RunError(fmt::format("{} must be a folder of yours that nobody else can write to; make it so, or name another in {}",
-                             folder.string(), folder_variable));
+  throw RunError(fmt::format(
+      "{} must be a folder of yours that nobody else can write to; make it so, or name another in {}",
+      folder.string(), folder_variable));
 }
 
 sockaddr_un address_of(const fs::path& socket) {
   sockaddr_un address{AF_UNIX, {}};
   if (socket.native().size() >= sizeof address.sun_path)
-    throw RunError(fmt::format("{} is too long for a socket; name a shorter folder in {}", socket.string(), folder_variable));
+    throw RunError(fmt::format("{} is too long for a socket; name a shorter folder in {}", socket.string(),
+                               folder_variable));
   socket.native().copy(address.sun_path, sizeof address.sun_path);
   return address;
 }
 
 // What a killed network leaves behind refuses connections.
-bool is_running(const fs::path& socket) { return connect_to(socket, std::chrono::seconds(1)).get() >= 0 || errno == EAGAIN; }
+bool is_running(const fs::path& socket) {
+  return connect_to(socket, std::chrono::seconds(1)).get() >= 0 || errno == EAGAIN;
+}
 
 std::vector<fs::path> sockets_in(const fs::path& folder) {
   std::vector<fs::path> sockets;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (std::error_code gone; entry.path().extension() == ".sock" && entry.is_socket(gone)) sockets.push_back(entry.path());
+    if (std::error_code gone; entry.path().extension() == ".sock" && entry.is_socket(gone))
+      sockets.push_back(entry.path());
   }
   std::ranges::sort(sockets);
   return sockets;
@@ -78,8 +86,11 @@ Descriptor connect_to(const fs::path& socket, std::chrono::seconds patience) {
   const sockaddr_un address = address_of(socket);
   Descriptor made(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket"));
   const timeval limit{patience.count(), 0};
-  for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) setsockopt(made.get(), SOL_SOCKET, option, &limit, sizeof limit);
-  return connect(made.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(made) : Descriptor();
+  for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
+    setsockopt(made.get(), SOL_SOCKET, option, &limit, sizeof limit);
+  return connect(made.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0
+             ? std::move(made)
+             : Descriptor();
 }
 
 Registration::Registration(const std::optional<std::string>& name, const std::string& stem) {
@@ -92,7 +103,10 @@ Registration::Registration(const std::optional<std::string>& name, const std::st
   checked(flock(lock.get(), LOCK_EX), "lock " + folder.string());
   socket_ = folder / (base + ".sock");
   for (int number = 2; is_running(socket_); ++number) {
-    if (name) throw InputError({"--name"}, fmt::format("a network named '{0}' is running; choose another name, or stop it with 'linksmith ctl stop --name {0}'", base));
+    if (name)
+      throw InputError({"--name"}, fmt::format("a network named '{0}' is running; choose another name, or "
+                                               "stop it with 'linksmith ctl stop --name {0}'",
+                                               base));
     socket_ = folder / fmt::format("{}-{}.sock", base, number);
   }
   unlink(socket_.c_str());
@@ -125,9 +139,13 @@ fs::path find_network(const std::optional<std::string>& name) {
     names.push_back(socket.stem());
   }
   if (names.empty())
-    throw RunError(fmt::format("no network{} is running for this user; start one with 'linksmith run'", name ? fmt::format(" named '{}'", *name) : ""));
-  if (name) throw RunError(fmt::format("no network named '{}' is running; these are: {}", *name, fmt::join(names, ", ")));
-  throw InputError(fmt::format("{} networks are running; choose one with --name: {}", names.size(), fmt::join(names, ", ")));
+    throw RunError(fmt::format("no network{} is running for this user; start one with 'linksmith run'",
+                               name ? fmt::format(" named '{}'", *name) : ""));
+  if (name)
+    throw RunError(
+        fmt::format("no network named '{}' is running; these are: {}", *name, fmt::join(names, ", ")));
+  throw InputError(fmt::format("{} networks are running; choose one with --name: {}", names.size(),
+                               fmt::join(names, ", ")));
 }
 
 }  // namespace linksmith

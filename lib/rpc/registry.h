@@ -33,7 +33,8 @@ class Registration : Pinned {
 
 // By name.
 std::vector<std::filesystem::path> running_networks();
-// The one of that name, the one that this process runs under, or the only one. Throws an Error that lists them.
+// The one of that name, the one that this process runs under, or the only one. Throws an Error that lists
+// them.
 std::filesystem::path find_network(const std::optional<std::string>& name);
 
 // None, with errno set, if nothing listens there.

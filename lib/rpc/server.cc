@@ -16,25 +16,27 @@
 #include "base/quantities.h"
 
 namespace linksmith {
-namespace {
 
 namespace asio = boost::asio;
 using Local = asio::local::stream_protocol;
 using Failure = boost::system::error_code;
 
-// It reads the next request only when the last answer has gone, so a client that does not read stalls only itself.
-class Connection : public std::enable_shared_from_this<Connection> {
+// It reads the next request only when the last answer has gone, so a client that does not read stalls only
+// itself.
+class RpcConnection : public std::enable_shared_from_this<RpcConnection> {
  public:
-  Connection(Local::socket socket, const RpcMethods& methods) : socket_(std::move(socket)), methods_(methods) {
+  RpcConnection(Local::socket socket, const RpcMethods& methods)
+      : socket_(std::move(socket)), methods_(methods) {
     fcntl(socket_.native_handle(), F_SETFD, FD_CLOEXEC);
     fcntl(socket_.native_handle(), F_SETFL, O_NONBLOCK);
   }
 
   // NOLINTNEXTLINE(misc-no-recursion): each call returns before the next is made
   void read() {
-    asio::async_read_until(socket_, asio::dynamic_buffer(input_, mebibyte), '\n',
-                           // NOLINTNEXTLINE(misc-no-recursion)
-                           [self = shared_from_this()](Failure failure, std::size_t size) { self->answer(failure, size); });
+    asio::async_read_until(
+        socket_, asio::dynamic_buffer(input_, mebibyte), '\n',
+        // NOLINTNEXTLINE(misc-no-recursion)
+        [self = shared_from_this()](Failure failure, std::size_t size) { self->answer(failure, size); });
   }
 
   void close() {
@@ -53,7 +55,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (failure == asio::error::not_found) {
       output_ = refuse_rpc("a message is one line of at most 1 MiB");
     } else if (!failure || failure == asio::error::eof) {
-      output_ = answer_rpc(std::string_view(input_).substr(0, failure ? input_.size() : size), methods_, caller_);
+      output_ =
+          answer_rpc(std::string_view(input_).substr(0, failure ? input_.size() : size), methods_, caller_);
     }
     input_.erase(0, size);
     written_ = 0;
@@ -63,7 +66,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // NOLINTNEXTLINE(misc-no-recursion)
   void write() {
     while (written_ < output_.size()) {
-      const ssize_t size = send_with_descriptors(socket_.native_handle(), std::string_view(output_).substr(written_), caller_.descriptors);
+      const ssize_t size = send_with_descriptors(
+          socket_.native_handle(), std::string_view(output_).substr(written_), caller_.descriptors);
       if (size < 0 && errno != EAGAIN) return;
       if (size < 0) {
         // NOLINTNEXTLINE(misc-no-recursion)
@@ -89,8 +93,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::chrono::steady_clock::time_point last_heard_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace
-
 class RpcServer::Loop {
  public:
   Loop(int listener, RpcMethods methods)
@@ -111,7 +113,8 @@ class RpcServer::Loop {
     acceptor_.async_accept([this](Failure failure, Local::socket socket) {
       connections_.remove_if([](const auto& connection) { return connection.expired(); });
       if ((failure || connections_.size() >= most_connections) && !connections_.empty()) {
-        const auto idlest = std::ranges::min_element(connections_, {}, [](const auto& each) { return each.lock()->rank(); });
+        const auto idlest =
+            std::ranges::min_element(connections_, {}, [](const auto& each) { return each.lock()->rank(); });
         idlest->lock()->close();
         connections_.erase(idlest);
       }
@@ -120,7 +123,7 @@ class RpcServer::Loop {
         pause_.expires_after(std::chrono::milliseconds(50));
         return pause_.async_wait([this](Failure) { accept(); });  // NOLINT(misc-no-recursion)
       }
-      const auto connection = std::make_shared<Connection>(std::move(socket), methods_);
+      const auto connection = std::make_shared<RpcConnection>(std::move(socket), methods_);
       connections_.push_back(connection);
       connection->read();
       accept();
@@ -131,11 +134,12 @@ class RpcServer::Loop {
   asio::io_context context_{1};
   Local::acceptor acceptor_;
   asio::steady_timer pause_{context_};
-  std::list<std::weak_ptr<Connection>> connections_;
+  std::list<std::weak_ptr<RpcConnection>> connections_;
   std::jthread thread_;
 };
 
-RpcServer::RpcServer(int listener, RpcMethods methods) : loop_(std::make_unique<Loop>(listener, std::move(methods))) {}
+RpcServer::RpcServer(int listener, RpcMethods methods)
+    : loop_(std::make_unique<Loop>(listener, std::move(methods))) {}
 
 RpcServer::~RpcServer() = default;
 

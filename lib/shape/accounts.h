@@ -33,9 +33,9 @@ struct Accounts {
   }
 
   Accounts& operator+=(const Accounts& other) noexcept {
-    for (const auto count : {&Accounts::received, &Accounts::duplicated, &Accounts::sent, &Accounts::sent_bytes,
-                             &Accounts::in_flight, &Accounts::marked, &Accounts::corrupted, &Accounts::reordered,
-                             &Accounts::reorder_timeouts})
+    for (const auto count : {&Accounts::received, &Accounts::duplicated, &Accounts::sent,
+                             &Accounts::sent_bytes, &Accounts::in_flight, &Accounts::marked,
+                             &Accounts::corrupted, &Accounts::reordered, &Accounts::reorder_timeouts})
       this->*count += other.*count;
     for (std::size_t i = 0; i < drops.size(); ++i) drops[i] += other.drops[i];
     return *this;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -30,8 +29,8 @@ class ChunkPool : Pinned {
   // Records link to each other by 32-bit distances.
   static constexpr std::uint64_t largest = 32 * gibibyte;
 
-  // Offers the whole chunks in `bytes`, and reserves address space to grow to `most`. Pages are backed when first
-  // used.
+  // Offers the whole chunks in `bytes`, and reserves address space to grow to `most`. Pages are backed when
+  // first used.
   explicit ChunkPool(std::uint64_t bytes, std::uint64_t most = 0);
   ~ChunkPool();
 

@@ -23,7 +23,8 @@ void Conductor::leave(std::uint32_t index) {
   std::erase_if(schedule_, is_its);
 }
 
-void Conductor::join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns, Time now) {
+void Conductor::join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns,
+                     Time now) {
   if (member(settings.index).shaper != nullptr) leave(settings.index);
   members_[settings.index].shaper = &shaper;
   members_[settings.index].cues = settings.cues;
@@ -34,7 +35,8 @@ void Conductor::join(Shaper& shaper, const DirectionSettings& settings, std::spa
   }
   // Cues of one time keep their order.
   const auto later = [](const Listener& a, const Listener& b) {
-    return a.cue->at != b.cue->at ? a.cue->at > b.cue->at : std::pair(a.direction, a.cue) > std::pair(b.direction, b.cue);
+    return a.cue->at != b.cue->at ? a.cue->at > b.cue->at
+                                  : std::pair(a.direction, a.cue) > std::pair(b.direction, b.cue);
   };
   std::sort(schedule_.begin() + earlier_entries, schedule_.end(), later);
   std::inplace_merge(schedule_.begin(), schedule_.begin() + earlier_entries, schedule_.end(), later);
@@ -76,7 +78,8 @@ const Conductor::Timer* Conductor::find_next_firing() noexcept {
 }
 
 void Conductor::fire_until(Time now) noexcept {
-  for (const Timer* timer = find_next_firing(); next_firing_ <= now && next_firing_ != never; timer = find_next_firing()) {
+  for (const Timer* timer = find_next_firing(); next_firing_ <= now && next_firing_ != never;
+       timer = find_next_firing()) {
     if (timer == nullptr) {
       const auto [cue, direction] = schedule_.back();
       const Time time = next_firing_;

@@ -1,5 +1,5 @@
-// Ties together the directions that one thread runs: it fires time-driven triggers and the schedule in order of time, carries
-// a trigger's changes to their directions, and starts the clocks that directions share.
+// Ties together the directions that one thread runs: it fires time-driven triggers and the schedule in order
+// of time, carries a trigger's changes to their directions, and starts the clocks that directions share.
 #pragma once
 
 #include <cstdint>

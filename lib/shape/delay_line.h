@@ -21,8 +21,7 @@ class DelayLine {
   DelayLine(const DirectionSettings& settings, RecordLog& log)
       : log_(log),
         draws_(settings.draws.named("").named("jitter")),
-        wheel_(reorders_with(settings.shaping) ? std::make_unique<TimingWheel<RecordList>>()
-                                                             : nullptr) {
+        wheel_(reorders_with(settings.shaping) ? std::make_unique<TimingWheel<RecordList>>() : nullptr) {
     tune(settings.shaping);
   }
 
@@ -94,7 +93,7 @@ class DelayLine {
 
  private:
   RecordLog& log_;
-  Duration shortest_{};      // delay - jitter, which may be negative
+  Duration shortest_{};        // delay - jitter, which may be negative
   std::uint64_t choices_ = 1;  // of delay, a nanosecond apart
   DrawStream draws_;
   std::unique_ptr<TimingWheel<RecordList>> wheel_;

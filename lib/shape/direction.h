@@ -2,8 +2,9 @@
 // all run this same code. Every stage works from a frame's own arrival and the previous departure, not from
 // "now": calling late delays frames but does not move later deadlines.
 //
-// It takes the plain path if that can carry its settings, so that effects which are off cost nothing. A change that
-// its path cannot follow brings a new full path, which takes over the queue while the old delay line drains.
+// It takes the plain path if that can carry its settings, so that effects which are off cost nothing. A
+// change that its path cannot follow brings a new full path, which takes over the queue while the old delay
+// line drains.
 #pragma once
 
 #include <list>
@@ -110,7 +111,8 @@ class Direction : Pinned {
   // Builds what a revision needs; null if that is nothing. For any thread, while no revision is applied.
   Successor prepare(const Revision& revision) const {
     const DirectionSettings& settings = revision.settings;
-    const bool in_place = revision.depth == Revision::Depth::keys && (full_ || (settings.plain() && plain_->can_follow(settings.shaping)));
+    const bool in_place = revision.depth == Revision::Depth::keys &&
+                          (full_ || (settings.plain() && plain_->can_follow(settings.shaping)));
     return in_place ? nullptr : std::make_unique<Full>(settings, store_, pool_, conductor_);
   }
 
@@ -177,7 +179,8 @@ class Direction : Pinned {
     retired_.remove_if([&](const Successor& earlier) { return settle(earlier->path.accounts()); });
   }
 
-  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, std::span<const Frame> frames, Time time) const noexcept {
+  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, std::span<const Frame> frames,
+                                 Time time) const noexcept {
     for (EventSink* const sink : sinks) {
       for (Frame frame : frames)
         sink->take({.time = time, .direction = index_, .length = Store::length(frame)}, Store::bytes(frame));

@@ -59,8 +59,8 @@ class FullPath final : Keeper, Pinned {
     return shaper_.hand_over();
   }
 
-  // Calls `take(frame, arrival, ticket)` with each frame that has not left the rate stage, which is then no longer
-  // this path's. A frame is null if the store had no buffer for it.
+  // Calls `take(frame, arrival, ticket)` with each frame that has not left the rate stage, which is then no
+  // longer this path's. A frame is null if the store had no buffer for it.
   template <class Take>
   void give_queue(Take take) noexcept {
     for (const auto& pipe : shaper_.pipes()) {
@@ -99,7 +99,8 @@ class FullPath final : Keeper, Pinned {
     Packet packet(Store::bytes(frame), Store::length(frame), arrival);
     packet.ticket = ticket;
     Pipe& pipe = shaper_.pipe_for(packet, being_sent);
-    Record* const record = pack<Ticket::records>(store_, pipe.log(), frame, arrival, pipe.owner().conditions.charge(packet.length));
+    Record* const record = pack<Ticket::records>(store_, pipe.log(), frame, arrival,
+                                                 pipe.owner().conditions.charge(packet.length));
     if (record == nullptr) {
       store_.discard(frame);
       return false;

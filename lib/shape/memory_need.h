@@ -17,7 +17,9 @@ class Envelope {
   // From leaving the rate stage to leaving the link.
   Duration longest_stay() const noexcept { return longest_stay_; }
   // Of the direction's own queue; no limit if it can come to have none.
-  BitRate top_rate() const noexcept { return pipes_.front().unlimited ? BitRate{} : pipes_.front().widest.rate; }
+  BitRate top_rate() const noexcept {
+    return pipes_.front().unlimited ? BitRate{} : pipes_.front().widest.rate;
+  }
   // Whether a packet can be made to wait for followers.
   bool holds_back() const noexcept { return holds_back_; }
   // What its patterns' tables of connections take, in bytes.

@@ -11,12 +11,12 @@
 #include "shape/accounts.h"
 #include "shape/admission.h"
 #include "shape/delay_line.h"
+#include "shape/handover.h"
 #include "shape/loss_stage.h"
 #include "shape/packing.h"
 #include "shape/pattern_result.h"
 #include "shape/rate_stage.h"
 #include "shape/settings.h"
-#include "shape/handover.h"
 #include "shape/ticket.h"
 
 namespace linksmith {
@@ -133,7 +133,8 @@ class PlainPath : Pinned {
 
   Handover hand_over(Time now) noexcept {
     advance(now);
-    Handover state{keys_, rate_, backlog_.frames != 0 && rate_.serialises(), line_.latest_deadline(), position_};
+    Handover state{keys_, rate_, backlog_.frames != 0 && rate_.serialises(), line_.latest_deadline(),
+                   position_};
     if (backlog_.frames != 0 && !state.sending) state.rate.give_back();
     return state;
   }

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "shape/conductor.h"
-#include "shape/pipe.h"
 #include "shape/handover.h"
+#include "shape/pipe.h"
 
 namespace linksmith {
 
@@ -59,8 +59,8 @@ class Shaper : Pinned {
   // Patterns and random streams start again.
   void rewind(Time now) noexcept;
 
-  // To take another path's place: inherit(), then maybe inherit_progress(), then pipe_for() with each frame of
-  // its queue, and resume().
+  // To take another path's place: inherit(), then maybe inherit_progress(), then pipe_for() with each frame
+  // of its queue, and resume().
   Handover hand_over() const noexcept;
   std::span<const std::unique_ptr<Pipe>> pipes() const noexcept { return pipes_; }
   void inherit(const Handover& handover, const Change& change, Time now) noexcept;

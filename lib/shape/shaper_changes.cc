@@ -52,8 +52,9 @@ void Shaper::rewind(Time now) noexcept {
 }
 
 Handover Shaper::hand_over() const noexcept {
-  const Pipe& pipe = *pipes_.front();
-  return {conditions_, pipe.rate(), pipe.sending(), *context_.classes.front().latest_deadline, position_};
+  Pipe& pipe = *pipes_.front();
+  const Time latest = std::max(*context_.classes.front().latest_deadline, pipe.outlet().slots().latest());
+  return {conditions_, pipe.rate(), pipe.sending(), latest, position_};
 }
 
 void Shaper::inherit(const Handover& handover, const Change& change, Time now) noexcept {
@@ -74,7 +75,7 @@ void Shaper::inherit_progress(Shaper& earlier) noexcept {
     flow.position = before.position;
     flow.trace_origin = before.trace_origin;
     flow.own_policer = before.own_policer;
-    *flow.latest_deadline = *before.latest_deadline;
+    *flow.latest_deadline = std::max(*before.latest_deadline, before.pipe->outlet().slots().latest());
   }
   resolve_classes(clock_);
 }

@@ -18,6 +18,7 @@ class SlotStage {
 
   void add(PatternRun& pattern) { patterns_.push_back(&pattern); }
 
+  Time latest() const noexcept { return time_; }
   // The next gap is the first again.
   void rewind() noexcept { number_ = 0; }
 
@@ -28,7 +29,7 @@ class SlotStage {
     if (!slots.on()) return std::max(due, time_);
     if (number_ == 0 || due > time_ || frames_ >= slots.packets || bytes_ >= slots.bytes) {
       const Duration gap = next_gap(slots);
-      time_ = number_ > 1 && time_ + gap >= due ? time_ + gap : due + gap;
+      time_ = number_ > 1 && time_ + gap >= due ? time_ + gap : std::max(due + gap, time_);
       frames_ = bytes_ = 0;
     }
     ++frames_;

@@ -27,11 +27,13 @@ std::optional<Action> read_action(const YamlEntry& whole, const std::vector<Yaml
   KeyExtras own;
   action.change = read_change(keys, files, own);
   if (action.change.keys.empty() && !may_be_idle) whole.refuse("say what it does, with 'set' or 'state'");
-  if (const YamlEntry* const rate = find_entry(keys, "rate"); rate != nullptr && !action.change.values.rate.limited() && trimmed(rate->text()).starts_with('0'))
+  if (const YamlEntry* const rate = find_entry(keys, "rate");
+      rate != nullptr && !action.change.values.rate.limited() && trimmed(rate->text()).starts_with('0'))
     own.notes.push_back(
         rate->place().text +
         ": as a key, this rate means no limit; to stop the link, use 'state: down' or a rate pattern");
-  if (own.seed || own.trace_start) whole.refuse("a change sets no seed, and a trace that it sets starts at once");
+  if (own.seed || own.trace_start)
+    whole.refuse("a change sets no seed, and a trace that it sets starts at once");
   extras.notes.insert(extras.notes.end(), own.notes.begin(), own.notes.end());
   if (link != nullptr) std::tie(action.link, action.place) = std::pair(trimmed(link->text()), link->place());
   if (sides != nullptr) action.sides = read_entry(*sides, parse_sides);

@@ -15,8 +15,8 @@ inline constexpr auto sides_names = std::to_array<std::string_view>({"forward", 
 // Also "up" and "down", for a LAN's legs. Throws an InputError without a place.
 Action::Sides parse_sides(std::string_view text);
 
-// Nothing if `entries`, which are those of `whole`, have none of the keys. With `may_be_idle`, the action may name
-// a link and set nothing. Throws an InputError that begins with the place.
+// Nothing if `entries`, which are those of `whole`, have none of the keys. With `may_be_idle`, the action may
+// name a link and set nothing. Throws an InputError that begins with the place.
 std::optional<Action> read_action(const YamlEntry& whole, const std::vector<YamlEntry>& entries,
                                   KeyFiles& files, KeyExtras& extras, bool may_be_idle = false);
 

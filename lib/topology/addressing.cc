@@ -68,34 +68,40 @@ class Assigner {
   void take_address(Attachment& attachment, const GivenAddress& given) {
     Wish& wish = wishes_[attachment.network];
     const IpAddress address = given.prefix.address;
-    const Prefix prefix{address, given.prefix.length != 0 ? given.prefix.length : wish.length.value_or(usual_length_)};
+    const Prefix prefix{address,
+                        given.prefix.length != 0 ? given.prefix.length : wish.length.value_or(usual_length_)};
     const auto refuse = [&](const std::string& why) {
       throw InputError(given.place, fmt::format("the address {} {}", to_text(address), why));
     };
     attachment.addresses[family_].push_back(prefix);
     if (given.prefix == Prefix{}) return;
     if (!is_unicast(address)) refuse("is not one that a host can have");
-    if (!is_for_hosts(prefix)) refuse(fmt::format("stands for all of {}, so a host cannot have it", to_text(prefix.subnet())));
+    if (!is_for_hosts(prefix))
+      refuse(fmt::format("stands for all of {}, so a host cannot have it", to_text(prefix.subnet())));
     if (wish.stated && prefix.subnet() != *wish.subnet)
-      refuse(fmt::format("does not fit {}, the subnet of '{}'", to_text(*wish.subnet), layout_.networks[attachment.network].name));
+      refuse(fmt::format("does not fit {}, the subnet of '{}'", to_text(*wish.subnet),
+                         layout_.networks[attachment.network].name));
     if (const auto [first, is_new] = taken_.emplace(address, &given); !is_new)
       refuse(fmt::format("is given twice; it is also at {}", first->second->place.text));
     if (prefix.subnet() != wish.subnet) reserved_.emplace_back(prefix.subnet(), &wish);
     if (!wish.subnet) std::tie(wish.subnet, wish.place) = std::pair(prefix.subnet(), given.place);
-    if (prefix.subnet() != *wish.subnet || prefix.host_mask() == 0) make_irregular(wish, "are not in one subnet");
+    if (prefix.subnet() != *wish.subnet || prefix.host_mask() == 0)
+      make_irregular(wish, "are not in one subnet");
     if (!wish.length) wish.length = prefix.length;
   }
 
   void make_irregular(Wish& wish, std::string_view why) {
     if (std::exchange(wish.irregular, true)) return;
-    layout_.notes.push_back(fmt::format("{}: the addresses on '{}' {}, so each is routed by itself", wish.place.text,
-                                        layout_.networks[static_cast<std::size_t>(&wish - wishes_.data())].name, why));
+    layout_.notes.push_back(
+        fmt::format("{}: the addresses on '{}' {}, so each is routed by itself", wish.place.text,
+                    layout_.networks[static_cast<std::size_t>(&wish - wishes_.data())].name, why));
   }
 
   void note_overlaps() {
     for (const auto& [prefix, wish] : reserved_) {
       for (const auto& [other_prefix, other] : reserved_) {
-        if (other != wish && prefix.overlaps(other_prefix)) make_irregular(*wish, "share a subnet with another link's");
+        if (other != wish && prefix.overlaps(other_prefix))
+          make_irregular(*wish, "share a subnet with another link's");
       }
     }
   }
@@ -125,8 +131,11 @@ class Assigner {
       for (Prefix& address : addresses) {
         while (address.address.number == 0) {
           if (tried > subnet.host_mask())
-            throw InputError(wish.place, fmt::format("{} is too small for the {} nodes on '{}'", to_text(subnet), network.attachments.size(), network.name));
-          const Prefix next{{subnet.address.v6, subnet.address.number | ((tried++ + 2) & subnet.host_mask())}, subnet.length};
+            throw InputError(wish.place,
+                             fmt::format("{} is too small for the {} nodes on '{}'", to_text(subnet),
+                                         network.attachments.size(), network.name));
+          const Prefix next{{subnet.address.v6, subnet.address.number | ((tried++ + 2) & subnet.host_mask())},
+                            subnet.length};
           if (is_for_hosts(next) && taken_.emplace(next.address, nullptr).second) address = next;
         }
         if (wish.irregular) address = Prefix::host(address.address);
@@ -147,13 +156,15 @@ class Assigner {
 
 }  // namespace
 
-void assign_addresses(const Topology& topology, const std::multimap<std::uint32_t, const GivenAddress*>& given,
-                      Layout& layout) {
-  const bool ipv6 = topology.ipv6 ||
-                    std::ranges::any_of(given, [](const auto& each) { return each.second->prefix.address.v6; }) ||
-                    std::ranges::any_of(topology.subnets, [](const auto& each) { return each.second.value.address.v6; });
+void assign_addresses(const Topology& topology,
+                      const std::multimap<std::uint32_t, const GivenAddress*>& given, Layout& layout) {
+  const bool ipv6 =
+      topology.ipv6 ||
+      std::ranges::any_of(given, [](const auto& each) { return each.second->prefix.address.v6; }) ||
+      std::ranges::any_of(topology.subnets, [](const auto& each) { return each.second.value.address.v6; });
   layout.families = ipv6 ? 2 : 1;
-  for (std::size_t family = 0; family < layout.families; ++family) Assigner(topology, layout, family == 1).run(given);
+  for (std::size_t family = 0; family < layout.families; ++family)
+    Assigner(topology, layout, family == 1).run(given);
 }
 
 }  // namespace linksmith

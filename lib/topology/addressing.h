@@ -10,7 +10,7 @@ namespace linksmith {
 
 // `given` is by attachment. Subnets are taken from 10.1.1.0/24 and fd00:1:1::/64 on, and hosts from .2, as
 // Emulab does. Throws an InputError with the place.
-void assign_addresses(const Topology& topology, const std::multimap<std::uint32_t, const GivenAddress*>& given,
-                      Layout& layout);
+void assign_addresses(const Topology& topology,
+                      const std::multimap<std::uint32_t, const GivenAddress*>& given, Layout& layout);
 
 }  // namespace linksmith

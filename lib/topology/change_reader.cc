@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/phrase.h"
+#include "base/reading.h"
 #include "base/spelling.h"
+#include "base/units.h"
 #include "topology/keys.h"
 #include "topology/netem.h"
-#include "base/reading.h"
-#include "base/units.h"
 
 namespace linksmith {
 namespace {
@@ -32,7 +32,8 @@ std::string text_of_trace(const YamlEntry& entry, KeyExtras& extras) {
   return file->text();
 }
 
-// Whether the text takes a key back to its default. Some keys read these words themselves, or mean more by them.
+// Whether the text takes a key back to its default. Some keys read these words themselves, or mean more by
+// them.
 bool asks_for_default(std::string_view key, std::string_view text) {
   const std::string word = lowered(trimmed(text));
   if (key == "state") return false;

@@ -28,9 +28,10 @@ void check_names(const Topology& topology) {
   for (const Link& link : topology.links) {
     for (const std::string& node : std::span(link.nodes).first(link.node_count())) {
       if (!lans.contains(node)) continue;
-      throw InputError(link.place, fmt::format("'{}' is the name of a LAN, so a node cannot have it; to put a "
-                                               "node on that LAN, add it to the members",
-                                               node));
+      throw InputError(link.place,
+                       fmt::format("'{}' is the name of a LAN, so a node cannot have it; to put a "
+                                   "node on that LAN, add it to the members",
+                                   node));
     }
   }
   const std::vector<std::string> nodes = topology.nodes();
@@ -59,13 +60,16 @@ void check_ports_differ(const Topology& topology) {
     if (!is_new) {
       throw InputError(
           port->place,
-          fmt::format("the port '{}' is used twice{}: it already joins {} to the link '{}'; links that share a "
-                      "port need a 'vlan' each",
-                      name.device, vlan == 0 ? "" : fmt::format(" with VLAN {}", vlan), first->second.from,
-                      first->second.link));
+          fmt::format(
+              "the port '{}' is used twice{}: it already joins {} to the link '{}'; links that share a "
+              "port need a 'vlan' each",
+              name.device, vlan == 0 ? "" : fmt::format(" with VLAN {}", vlan), first->second.from,
+              first->second.link));
     }
-    if (const PortName& before = devices.emplace(name.device, name).first->second; before.text() != name.text())
-      throw InputError(port->place, fmt::format("write this port the same each time; before, it is '{}'", before.text()));
+    if (const PortName& before = devices.emplace(name.device, name).first->second;
+        before.text() != name.text())
+      throw InputError(port->place,
+                       fmt::format("write this port the same each time; before, it is '{}'", before.text()));
   }
 }
 

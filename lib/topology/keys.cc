@@ -116,8 +116,7 @@ constexpr auto link_key_table = std::to_array<LinkKey>({
     key<&C::exempt, read_filter, write_filter>("exempt", "FILTER",
                                                "frames spared from patterns and chance: a libpcap filter, or "
                                                "none (default: ARP and IPv6 discovery)"),
-    key<&C::down, read_state, write_state>("state", "STATE",
-                                           "up (the default) or down"),
+    key<&C::down, read_state, write_state>("state", "STATE", "up (the default) or down"),
 });
 
 constexpr auto run_key_table = std::to_array<RunKey>({

@@ -16,16 +16,18 @@ void attach_nodes(const Topology& topology, Layout& layout) {
     layout.host_by_name.emplace(name, layout.hosts.size());
     layout.hosts.push_back({name});
   }
-  for (const Node& node : topology.described) layout.hosts[layout.host_by_name.at(node.name)].described = &node;
+  for (const Node& node : topology.described)
+    layout.hosts[layout.host_by_name.at(node.name)].described = &node;
   for (std::uint32_t i = 0; i < topology.links.size(); ++i) {
     const Link& link = topology.links[i];
-    if (layout.networks.empty() || layout.networks.back().name != link.name) layout.networks.push_back({link.name});
+    if (layout.networks.empty() || layout.networks.back().name != link.name)
+      layout.networks.push_back({link.name});
     for (std::uint32_t side = 0; side < link.node_count(); ++side) {
       const std::uint32_t node = layout.host_by_name.at(link.nodes[side]);
       const auto index = static_cast<std::uint32_t>(layout.attachments.size());
       std::vector<std::uint32_t>& own = layout.hosts[node].attachments;
-      layout.attachments.push_back({node, static_cast<std::uint32_t>(layout.networks.size() - 1), 2 * i + side,
-                                    fmt::format("eth{}", own.size())});
+      layout.attachments.push_back({node, static_cast<std::uint32_t>(layout.networks.size() - 1),
+                                    2 * i + side, fmt::format("eth{}", own.size())});
       own.push_back(index);
       layout.networks.back().attachments.push_back(index);
     }
@@ -41,9 +43,11 @@ std::uint32_t attachment_on(const Layout& layout, const Layout::Host& host, cons
     if (names.back() == network || (network.empty() && host.attachments.size() == 1)) return index;
   }
   if (names.empty()) throw InputError(place, fmt::format("'{}' is on no link or LAN", host.name));
-  throw InputError(place, fmt::format("{}'{}' is on {}; name one of these, as in '{}'",
-                                      network.empty() ? "" : fmt::format("'{}' is not a link or LAN of the node: ", network),
-                                      host.name, fmt::join(names, ", "), fmt::format(fmt::runtime(example), names.back())));
+  throw InputError(
+      place,
+      fmt::format("{}'{}' is on {}; name one of these, as in '{}'",
+                  network.empty() ? "" : fmt::format("'{}' is not a link or LAN of the node: ", network),
+                  host.name, fmt::join(names, ", "), fmt::format(fmt::runtime(example), names.back())));
 }
 
 std::vector<Prefix> route_destinations(const Layout& layout, const GivenRoute& route, std::size_t family) {
@@ -53,7 +57,8 @@ std::vector<Prefix> route_destinations(const Layout& layout, const GivenRoute& r
       prefixes.push_back(Prefix::host(layout.attachments[index].address(family)));
     return prefixes;
   }
-  if (const auto network = std::ranges::find(layout.networks, route.to, &Network::name); network != layout.networks.end())
+  if (const auto network = std::ranges::find(layout.networks, route.to, &Network::name);
+      network != layout.networks.end())
     return layout.destinations(*network, family);
   if (route.to == "default") return {{{family == 1}}};
   if (!ip_address_in(route.to.substr(0, route.to.find('/')))) {
@@ -64,7 +69,8 @@ std::vector<Prefix> route_destinations(const Layout& layout, const GivenRoute& r
   }
   const Prefix given = parse_prefix(route.to);
   if (given.address.family() == family)
-    prefixes.push_back(route.to.find('/') == std::string::npos ? Prefix::host(given.address) : given.subnet());
+    prefixes.push_back(route.to.find('/') == std::string::npos ? Prefix::host(given.address)
+                                                               : given.subnet());
   return prefixes;
 }
 
@@ -83,7 +89,8 @@ std::optional<IpRoute> next_hop(const Layout& layout, const Layout::Host& host, 
         return IpRoute{{}, out, peer.address(family)};
     }
   }
-  throw InputError(fmt::format("'{}' cannot be a next hop of '{}': they share no link or LAN", route.via, host.name));
+  throw InputError(
+      fmt::format("'{}' cannot be a next hop of '{}': they share no link or LAN", route.via, host.name));
 }
 
 void resolve_route(const Layout& layout, Layout::Host& host, const GivenRoute& route) {
@@ -95,7 +102,8 @@ void resolve_route(const Layout& layout, Layout::Host& host, const GivenRoute& r
     }
   }
   if (host.given_routes.size() == before)
-    throw InputError(fmt::format("no address of '{}' can be reached via '{}'; IPv6 needs 'ipv6: true'", route.to, route.via));
+    throw InputError(fmt::format("no address of '{}' can be reached via '{}'; IPv6 needs 'ipv6: true'",
+                                 route.to, route.via));
 }
 
 }  // namespace
@@ -123,15 +131,19 @@ Layout lay_out(const Topology& topology) {
   for (const Node& node : topology.described) {
     const Layout::Host& host = layout.hosts[layout.host_by_name.at(node.name)];
     for (const GivenAddress& address : node.addresses)
-      given.emplace(attachment_on(layout, host, address.link, address.place, "addresses: {{{}: ...}}"), &address);
+      given.emplace(attachment_on(layout, host, address.link, address.place, "addresses: {{{}: ...}}"),
+                    &address);
     if (!node.nat) continue;
-    layout.attachments[attachment_on(layout, host, node.nat->value, node.nat->place, "nat: {}")].outside = true;
-    if (host.attachments.size() < 2) throw InputError(node.nat->place, "a NAT needs a link on its inside too");
+    layout.attachments[attachment_on(layout, host, node.nat->value, node.nat->place, "nat: {}")].outside =
+        true;
+    if (host.attachments.size() < 2)
+      throw InputError(node.nat->place, "a NAT needs a link on its inside too");
   }
   assign_addresses(topology, given, layout);
   for (const Node& node : topology.described) {
     for (const GivenRoute& route : node.routes)
-      at_place(route.place, [&] { resolve_route(layout, layout.hosts[layout.host_by_name.at(node.name)], route); });
+      at_place(route.place,
+               [&] { resolve_route(layout, layout.hosts[layout.host_by_name.at(node.name)], route); });
   }
   return layout;
 }

@@ -1,4 +1,5 @@
-// A topology as its hosts see it: each node's interfaces with their addresses, and the routes that were given.
+// A topology as its hosts see it: each node's interfaces with their addresses, and the routes that were
+// given.
 #pragma once
 
 #include <array>
@@ -60,8 +61,8 @@ struct Layout {
   std::vector<std::string> notes;
 };
 
-// It points into `topology`. Throws an InputError, with the place, for an address, a route or a NAT that cannot
-// be.
+// It points into `topology`. Throws an InputError, with the place, for an address, a route or a NAT that
+// cannot be.
 Layout lay_out(const Topology& topology);
 
 }  // namespace linksmith

@@ -85,9 +85,10 @@ void for_each_by_node(const YamlEntry& map, std::span<Link> links,
     throw InputError(
         entry.place(),
         fmt::format("{}: {}{}", map.key(),
-                    links[0].in_lan ? no_such("member", entry.key(), names)
-                                    : fmt::format("'{}' is not a node of this link, which joins '{}' and '{}'",
-                                                  entry.key(), names[0], names[1]),
+                    links[0].in_lan
+                        ? no_such("member", entry.key(), names)
+                        : fmt::format("'{}' is not a node of this link, which joins '{}' and '{}'",
+                                      entry.key(), names[0], names[1]),
                     split ? "; put quotes around a port with commas" : ""));
   }
 }
@@ -199,7 +200,8 @@ void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topolog
 
 void read_lan(const YamlEntry& entry, ShapingReader& shaping, Topology& topology) {
   const std::string name = checked_name(entry.key(), entry.place());
-  const Keys keys = entry.entries(shaping_keys_with({"members", "ports", "vlan", "subnet", "cost", "up", "down"}));
+  const Keys keys =
+      entry.entries(shaping_keys_with({"members", "ports", "vlan", "subnet", "cost", "up", "down"}));
   const YamlEntry* const members = find_entry(keys, "members");
   if (members == nullptr) entry.refuse("the LAN needs its members, such as 'members: [a, b, c]'");
   const auto leg = [&](std::size_t side) {

@@ -27,7 +27,8 @@ std::string ltmap_line(const std::string& from, const std::string& to, const std
     if (leg->aqm.kind == Aqm::Kind::red) queue = "red";
     if (leg->aqm.kind == Aqm::Kind::gentle_red) queue = "gred";
   }
-  return fmt::format("l {} {} {} {:.4f} {:.6f} {} {}\n", from, to, rate, to_seconds(delay), loss, name, queue);
+  return fmt::format("l {} {} {} {:.4f} {:.6f} {} {}\n", from, to, rate, to_seconds(delay), loss, name,
+                     queue);
 }
 
 std::string dot_string(std::string text) {
@@ -51,12 +52,15 @@ std::string topology_as_ltmap(const Topology& topology) {
         const Attachment& to = layout.attachments[second];
         const Shaping unshaped;
         const bool lan = topology.links[from.direction / 2].in_lan;
-        text += ltmap_line(layout.hosts[from.node].name, layout.hosts[to.node].name, network.name,
-                           {&topology.shaping_at(from.direction), lan ? &topology.shaping_at(to.direction + 1) : &unshaped});
+        text += ltmap_line(
+            layout.hosts[from.node].name, layout.hosts[to.node].name, network.name,
+            {&topology.shaping_at(from.direction), lan ? &topology.shaping_at(to.direction + 1) : &unshaped});
       }
     }
   }
-  return text + fmt::format("r {}\n", topology.routing == Routing::session ? "ospf" : name_of(topology.routing, routing_names));
+  return text + fmt::format("r {}\n", topology.routing == Routing::session
+                                          ? "ospf"
+                                          : name_of(topology.routing, routing_names));
 }
 
 std::string topology_as_dot(const Topology& topology) {

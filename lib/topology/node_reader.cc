@@ -27,9 +27,10 @@ std::vector<std::string> read_command(const YamlEntry& entry) {
     const std::string bare = text.substr(0, text.find_first_of("\"'")) +
                              text.substr(std::min(text.find_last_of("\"'"), text.size()));
     if (const std::size_t at = trimmed(bare).find_first_of("|&;<>$`\n"); at != std::string::npos)
-      entry.refuse(fmt::format("no shell reads this, so '{}' would be plain text; write [sh, -c, \"...\"], or "
-                               "list the arguments in brackets",
-                               trimmed(bare)[at]));
+      entry.refuse(
+          fmt::format("no shell reads this, so '{}' would be plain text; write [sh, -c, \"...\"], or "
+                      "list the arguments in brackets",
+                      trimmed(bare)[at]));
   }
   if (words.empty() || words[0].empty()) entry.refuse("the command is empty");
   return words;
@@ -37,7 +38,8 @@ std::vector<std::string> read_command(const YamlEntry& entry) {
 
 void read_addresses(const YamlEntry& entry, const std::string& link, Node& node) {
   for (const YamlEntry& item : entry.items())
-    node.addresses.push_back({link, item.text() == "auto" ? Prefix{} : read_entry(item, parse_prefix), item.place()});
+    node.addresses.push_back(
+        {link, item.text() == "auto" ? Prefix{} : read_entry(item, parse_prefix), item.place()});
 }
 
 GivenRoute read_route(const YamlEntry& item) {
@@ -50,11 +52,14 @@ GivenRoute read_route(const YamlEntry& item) {
 Sysctl read_sysctl(const YamlEntry& entry) {
   std::string name = entry.key();
   std::ranges::replace(name, '/', '.');
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-'; };
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-';
+  };
   if (!std::ranges::all_of(name, is_plain) || name.find("..") != std::string::npos || name.ends_with('.'))
     entry.refuse("this is not a sysctl's name; write one such as net.ipv4.tcp_ecn");
   if (!name.starts_with("net."))
-    entry.refuse("a node has only the sysctls under 'net.' to itself; this one would change the whole machine");
+    entry.refuse(
+        "a node has only the sysctls under 'net.' to itself; this one would change the whole machine");
   std::vector<std::string> values;
   for (const YamlEntry& item : entry.items()) values.push_back(item.text());
   return {name, fmt::format("{}", fmt::join(values, " ")), entry.value_place()};
@@ -74,7 +79,8 @@ Readiness read_readiness(const YamlEntry& entry, const Node& node) {
     if (key.key() == "port") ready.port = read_entry(key, parse_port_number);
     if (key.key() == "output") ready.output = key.text();
     if (key.key() == "command") ready.command = read_command(key);
-    if (key.key() == "timeout") ready.timeout = std::min<Duration>(read_entry(key, parse_duration), std::chrono::hours(24));
+    if (key.key() == "timeout")
+      ready.timeout = std::min<Duration>(read_entry(key, parse_duration), std::chrono::hours(24));
   }
   if (!ready.port && ready.output.empty() && ready.command.empty())
     entry.refuse("say what to wait for: a 'port', some 'output' or a 'command'");
@@ -96,7 +102,8 @@ Node read_node(const YamlEntry& entry, const std::filesystem::path& directory) {
         read_addresses(on_link, on_link.key(), node);
     }
     if (name == "routes") std::ranges::transform(key.items(), std::back_inserter(node.routes), read_route);
-    if (name == "sysctls") std::ranges::transform(key.entries(), std::back_inserter(node.sysctls), read_sysctl);
+    if (name == "sysctls")
+      std::ranges::transform(key.entries(), std::back_inserter(node.sysctls), read_sysctl);
     if (name == "nat") node.nat = {trimmed(key.text()), key.value_place()};
     if (name == "gro") node.gro = read_entry(key, parse_switch);
     if (name == "alone") node.alone = read_entry(key, parse_switch);

@@ -36,14 +36,17 @@ class NsSchedule {
 
   void add_source(const NsObject& object) {
     const NsObject* const agent = object.attached_to;
-    if (agent == nullptr || agent->attached_to == nullptr || agent->peer == nullptr || agent->peer->attached_to == nullptr) {
-      throw InputError(object.place, fmt::format("'{}' sends nowhere: attach it to an agent, attach that and a sink to "
-                                                 "nodes, and connect the two", object.name));
+    if (agent == nullptr || agent->attached_to == nullptr || agent->peer == nullptr ||
+        agent->peer->attached_to == nullptr) {
+      throw InputError(object.place,
+                       fmt::format("'{}' sends nowhere: attach it to an agent, attach that and a sink to "
+                                   "nodes, and connect the two",
+                                   object.name));
     }
     sources_.emplace(&object, model_.topology.traffic.size());
-    model_.topology.traffic.push_back({object.name, object.place, agent->attached_to->name, agent->peer->attached_to->name,
-                                       agent->tcp, object.pace.size,
-                                       at_place(object.place, [&] { return object.pace.interval(); }), false});
+    model_.topology.traffic.push_back(
+        {object.name, object.place, agent->attached_to->name, agent->peer->attached_to->name, agent->tcp,
+         object.pace.size, at_place(object.place, [&] { return object.pace.interval(); }), false});
   }
 
   // Returns when its last event is. A sequence waits for each step that it runs.
@@ -62,10 +65,12 @@ class NsSchedule {
     constexpr int deepest = 16;
     constexpr std::size_t most_steps = 200'000;
     if (depth > deepest || ++steps_ > most_steps)
-      throw InputError(event.place, "timelines, sequences or groups start each other in a circle, or too often");
+      throw InputError(event.place,
+                       "timelines, sequences or groups start each other in a circle, or too often");
     const NsObject& target = *event.target;
     const std::string& method = event.words[0];
-    if ((target.kind == Kind::timeline || target.kind == Kind::sequence) && (method == "start" || method == "run")) {
+    if ((target.kind == Kind::timeline || target.kind == Kind::sequence) &&
+        (method == "start" || method == "run")) {
       const Duration end = run(target, event.at, depth + 1);
       return method == "run" ? end : event.at;
     }
@@ -83,7 +88,8 @@ class NsSchedule {
     if (target.kind == Kind::link || target.kind == Kind::lan) return change_network(event);
     if (target.kind == Kind::source) return change_source(event);
     if (target.kind == Kind::simulator && event.words[0] == "reset-lans") {
-      for (std::uint32_t direction = 0; direction < model_.queues.size(); ++direction) reset(event, direction);
+      for (std::uint32_t direction = 0; direction < model_.queues.size(); ++direction)
+        reset(event, direction);
       return true;
     }
     if (target.kind != Kind::queue || event.words[0] != "set") return false;
@@ -96,13 +102,16 @@ class NsSchedule {
   }
 
   void change_direction(const NsObject::Event& event, std::uint32_t direction, Change change) {
-    model_.topology.events.push_back({event.at, {std::nullopt, model_.topology.links[direction / 2].id(),
-                                                 static_cast<Action::Sides>(direction % 2), std::move(change), event.place}});
+    model_.topology.events.push_back(
+        {event.at,
+         {std::nullopt, model_.topology.links[direction / 2].id(), static_cast<Action::Sides>(direction % 2),
+          std::move(change), event.place}});
   }
 
   void reset(const NsObject::Event& event, std::uint32_t direction) {
     Change change{model_.topology.shaping_at(direction)};
-    for (const std::string_view name : {"rate", "delay", "loss", "state"}) change.keys.push_back({name, link_key(name).copy});
+    for (const std::string_view name : {"rate", "delay", "loss", "state"})
+      change.keys.push_back({name, link_key(name).copy});
     change_direction(event, direction, std::move(change));
   }
 
@@ -134,9 +143,11 @@ class NsSchedule {
     } else if (method == "trace" || method == "create" || method == "clear") {
       return false;
     } else {
-      throw InputError(fmt::format("a link has no event '{}'; it has up, down, bandwidth, delay, plr and reset", method));
+      throw InputError(
+          fmt::format("a link has no event '{}'; it has up, down, bandwidth, delay, plr and reset", method));
     }
-    model_.topology.events.push_back({event.at, {std::nullopt, network.name, std::nullopt, change, event.place}});
+    model_.topology.events.push_back(
+        {event.at, {std::nullopt, network.name, std::nullopt, change, event.place}});
     return true;
   }
 

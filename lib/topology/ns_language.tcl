@@ -25,7 +25,7 @@ namespace eval ::linksmith {
     proc line {} {
         for {set level [info frame]} {$level > 0} {incr level -1} {
             set frame [info frame $level]
-            if {[dict exists $frame file]} { return [dict get $frame line] }
+            if {[dict exists $frame file] && [dict get $frame line] > 0} { return [dict get $frame line] }
         }
         return 1
     }

@@ -17,7 +17,8 @@ namespace {
 
 Node described_node(const NsObject& object) {
   Node node{object.name, object.place, object.members.empty()};
-  for (const auto& [network, prefix, place] : object.addresses) node.addresses.push_back({network->name, prefix, place});
+  for (const auto& [network, prefix, place] : object.addresses)
+    node.addresses.push_back({network->name, prefix, place});
   for (const auto& [to, via, place] : object.routes) node.routes.push_back({to->name, via->name, place});
   return node;
 }
@@ -39,7 +40,8 @@ void require_form(std::string_view command, NsWords words, std::string_view form
   const std::size_t most = split_words(form).size();
   const auto optional = static_cast<std::size_t>(std::ranges::count(form, '['));
   if (words.size() + optional >= most && (words.size() <= most || form.ends_with("...]"))) return;
-  throw InputError(fmt::format("'{}' takes {}, and has {} arguments here", command, form.empty() ? "nothing" : form, words.size()));
+  throw InputError(fmt::format("'{}' takes {}, and has {} arguments here", command,
+                               form.empty() ? "nothing" : form, words.size()));
 }
 
 bool NsQueue::set(const std::string& variable, const std::string& value) {
@@ -60,11 +62,12 @@ Change NsQueue::change() const {
     keys.values.queue = read_queue(amount("limit_"));
     if (!on("red_")) return;
     keys.values.ecn = on("setbit_");
-    keys.values.aqm = read_aqm(fmt::format("{} min {} max {} probability {} weight {}", on("gentle_") ? "gentle-red" : "red",
-                                           amount("thresh_"), amount("maxthresh_"),
-                                           to_text(Probability{1 / variables.at("linterm_")}), variables.at("q_weight_")));
+    keys.values.aqm = read_aqm(fmt::format(
+        "{} min {} max {} probability {} weight {}", on("gentle_") ? "gentle-red" : "red", amount("thresh_"),
+        amount("maxthresh_"), to_text(Probability{1 / variables.at("linterm_")}), variables.at("q_weight_")));
   });
-  for (const std::string_view name : {"queue", "aqm", "ecn"}) keys.keys.push_back({name, link_key(name).copy});
+  for (const std::string_view name : {"queue", "aqm", "ecn"})
+    keys.keys.push_back({name, link_key(name).copy});
   return keys;
 }
 
@@ -90,8 +93,11 @@ NsObject& NsModel::add(NsObject::Kind kind, std::string name, const Place& place
   return objects.emplace_back(NsObject{kind, std::move(name), place});
 }
 
-NsObject& NsModel::find(const std::string& word, std::initializer_list<NsObject::Kind> kinds, std::string_view what) {
-  const auto fits = [&](const NsObject& object) { return kinds.size() == 0 || std::ranges::count(kinds, object.kind) != 0; };
+NsObject& NsModel::find(const std::string& word, std::initializer_list<NsObject::Kind> kinds,
+                        std::string_view what) {
+  const auto fits = [&](const NsObject& object) {
+    return kinds.size() == 0 || std::ranges::count(kinds, object.kind) != 0;
+  };
   if (const auto found = by_word.find(word); found != by_word.end()) {
     if (fits(*found->second)) return *found->second;
     throw InputError(fmt::format("'{}' is not a {}", found->second->name, what));
@@ -120,10 +126,12 @@ Topology NsModel::finish() {
   for (const NsObject& object : objects) {
     if (object.kind == link || object.kind == lan) name_links(object, topology);
     if (object.kind != node) continue;
-    if (Node described = described_node(object); described.alone || !described.addresses.empty() || !described.routes.empty())
+    if (Node described = described_node(object);
+        described.alone || !described.addresses.empty() || !described.routes.empty())
       topology.described.push_back(std::move(described));
   }
-  for (std::uint32_t index = 0; index < queues.size(); ++index) queues[index].change().apply_to(topology.shaping_at(index));
+  for (std::uint32_t index = 0; index < queues.size(); ++index)
+    queues[index].change().apply_to(topology.shaping_at(index));
   schedule_ns_events(*this);
   return std::move(topology);
 }

@@ -25,7 +25,7 @@ struct NsQueue {
   Change change() const;
 
   std::map<std::string, double, std::less<>> variables{
-      {"limit_", 50},   {"thresh_", 5},         {"maxthresh_", 15}, {"q_weight_", 0.002}, {"linterm_", 10},
+      {"limit_", 50}, {"thresh_", 5},         {"maxthresh_", 15}, {"q_weight_", 0.002}, {"linterm_", 10},
       {"gentle_", 0}, {"queue-in-bytes_", 0}, {"red_", 0},        {"setbit_", 0}};
   Place place;  // of the latest change
 };
@@ -42,7 +42,18 @@ struct NsPace {
 
 struct NsObject {
   enum class Kind : std::uint8_t {
-    simulator, node, link, lan, direction, queue, agent, source, group, timeline, sequence, ignored
+    simulator,
+    node,
+    link,
+    lan,
+    direction,
+    queue,
+    agent,
+    source,
+    group,
+    timeline,
+    sequence,
+    ignored
   };
 
   struct Event {

@@ -37,9 +37,11 @@ class NsInterpreter {
       NsObject* const result = call(object(words[1]), words[2], words.subspan(3));
       model_.by_word[words[0]] = result != nullptr ? result : &nothing_;
     } else if (kind == "event" && words.size() >= 3) {
-      if (words.size() == 3) throw InputError(fmt::format("the event does not say what '{}' is to do", words[2]));
+      if (words.size() == 3)
+        throw InputError(fmt::format("the event does not say what '{}' is to do", words[2]));
       if (words[1] != "swapout")
-        object(words[0]).events.push_back({ns_time(words[1]), &object(words[2]), {words.begin() + 3, words.end()}, place_});
+        object(words[0]).events.push_back(
+            {ns_time(words[1]), &object(words[2]), {words.begin() + 3, words.end()}, place_});
     } else {
       model_.ignored.insert(words[0]);
     }
@@ -50,7 +52,8 @@ class NsInterpreter {
     if (topology.nodes().empty()) throw InputError({file + ":1"}, "the script makes no node");
     std::vector<std::string> parts;
     if (!model_.ignored.empty())
-      parts.push_back(fmt::format("ignored, since they do not shape the network: {}", fmt::join(model_.ignored, ", ")));
+      parts.push_back(
+          fmt::format("ignored, since they do not shape the network: {}", fmt::join(model_.ignored, ", ")));
     if (!model_.unknown.empty())
       parts.push_back(fmt::format("ignored, since they are not known: {}", fmt::join(model_.unknown, ", ")));
     if (!parts.empty()) topology.notes.push_back(fmt::format("{}: {}", file, fmt::join(parts, "; ")));
@@ -66,7 +69,9 @@ class NsInterpreter {
 
   NsObject& object(const std::string& word) { return model_.find(word, {}, "object"); }
   NsObject& node(const std::string& word) { return model_.find(word, {Kind::node}, "node"); }
-  NsObject& agent(const std::string& word) { return model_.find(word, {Kind::agent, Kind::ignored}, "agent"); }
+  NsObject& agent(const std::string& word) {
+    return model_.find(word, {Kind::agent, Kind::ignored}, "agent");
+  }
 
   // Until the script names it, it has the name that Emulab would give it.
   NsObject& add(Kind kind, std::string_view stem) {
@@ -92,19 +97,24 @@ class NsInterpreter {
   void christen(NsObject& named, const std::string& name) {
     if (&named == &nothing_) return;
     const auto [entry, is_new] = model_.by_word.emplace(name, &named);
-    const auto in_map = [](const NsObject& each) { return each.kind == Kind::node || each.kind == Kind::link || each.kind == Kind::lan; };
+    const auto in_map = [](const NsObject& each) {
+      return each.kind == Kind::node || each.kind == Kind::link || each.kind == Kind::lan;
+    };
     if (is_new) named.name = name;
     if (is_new || !in_map(named)) return;
-    throw InputError(fmt::format("the name '{0}' is already that of the object made at {1}; in a loop, use an array, as in {0}($i)",
-                                 name, entry->second->place.text));
+    throw InputError(fmt::format(
+        "the name '{0}' is already that of the object made at {1}; in a loop, use an array, as in {0}($i)",
+        name, entry->second->place.text));
   }
 
   NsObject* call(NsObject& target, const std::string& method, NsWords arguments) {
     if (target.kind == Kind::simulator) return call_simulator(method, arguments);
-    if (target.kind == Kind::direction && method == "queue") return &at_direction(Kind::queue, target.direction);
+    if (target.kind == Kind::direction && method == "queue")
+      return &at_direction(Kind::queue, target.direction);
     if (target.kind == Kind::queue && method == "set" && arguments.size() == 2) {
       model_.queues[target.direction].place = place_;
-      if (!model_.queues[target.direction].set(arguments[0], arguments[1])) model_.unknown.insert(arguments[0]);
+      if (!model_.queues[target.direction].set(arguments[0], arguments[1]))
+        model_.unknown.insert(arguments[0]);
     } else if (target.kind == Kind::source && method == "set" && arguments.size() == 2) {
       if (!target.pace.set(arguments[0], arguments[1])) model_.unknown.insert(arguments[0]);
     } else if (target.kind == Kind::source && method == "attach-agent") {
@@ -112,13 +122,17 @@ class NsInterpreter {
       target.attached_to = &agent(arguments[0]);
     } else if (target.kind == Kind::node && method == "add-route") {
       require_form(method, arguments, "DESTINATION NEXT_HOP");
-      target.routes.push_back({&model_.find(arguments[0], {Kind::node, Kind::link, Kind::lan, Kind::direction}, "node, link or LAN"),
-                               &node(arguments[1]), place_});
+      target.routes.push_back(
+          {&model_.find(arguments[0], {Kind::node, Kind::link, Kind::lan, Kind::direction},
+                        "node, link or LAN"),
+           &node(arguments[1]), place_});
       if (NsObject*& to = target.routes.back().to; to->kind == Kind::direction) to = to->attached_to;
     } else if (target.kind == Kind::group && method == "add") {
       for (const std::string& word : arguments) target.members.push_back(&object(word));
-    } else if ((target.kind == Kind::link || target.kind == Kind::lan) && is_among(method, {"up", "down", "bandwidth", "delay", "plr"})) {
-      throw InputError(fmt::format("'{0}' is an event; schedule it, as in: $ns at 0 \"${1} {0} ...\"", method, target.name));
+    } else if ((target.kind == Kind::link || target.kind == Kind::lan) &&
+               is_among(method, {"up", "down", "bandwidth", "delay", "plr"})) {
+      throw InputError(fmt::format("'{0}' is an event; schedule it, as in: $ns at 0 \"${1} {0} ...\"", method,
+                                   target.name));
     } else if (target.kind != Kind::ignored) {
       return leave(model_.ignored, method == "set" && !arguments.empty() ? arguments[0] : method);
     } else {
@@ -131,9 +145,13 @@ class NsInterpreter {
     const auto form = [&](std::string_view words) { require_form(method, arguments, words); };
     if (method == "node" || method == "nsenode") return &add(Kind::node, "tbnode-n");
     if (method == "duplex-link") return form("NODE NODE BANDWIDTH DELAY QUEUE [...]"), make_link(arguments);
-    if (method == "make-lan" || method == "make-cloud") return form("NODES BANDWIDTH DELAY [...]"), make_lan(arguments);
-    if (method == "link") return form("NODE NODE"), &direction_of(arguments[0], ns_link_between(model_, arguments[0], arguments[1]));
-    if (method == "lanlink") return form("LAN NODE"), &direction_of(arguments[1], model_.find(arguments[0], {Kind::lan}, "LAN"));
+    if (method == "make-lan" || method == "make-cloud")
+      return form("NODES BANDWIDTH DELAY [...]"), make_lan(arguments);
+    if (method == "link")
+      return form("NODE NODE"),
+             &direction_of(arguments[0], ns_link_between(model_, arguments[0], arguments[1]));
+    if (method == "lanlink")
+      return form("LAN NODE"), &direction_of(arguments[1], model_.find(arguments[0], {Kind::lan}, "LAN"));
     if (method == "event-timeline") return &add(Kind::timeline, "timeline");
     if (method == "event-sequence") return &add(Kind::sequence, "sequence");
     if (method == "event-group") return make_group(arguments);
@@ -158,8 +176,10 @@ class NsInterpreter {
     } else if (method == "run") {
       ran_ = true;
     } else {
-      const bool known = is_among(method, {"blockstore", "make-san", "make-path", "make-portinvlan", "node-config", "color", "duplex-link-op", "set"});
-      return leave(known ? model_.ignored : model_.unknown, known ? method : fmt::format("{} at {}", method, place_.text));
+      const bool known = is_among(method, {"blockstore", "make-san", "make-path", "make-portinvlan",
+                                           "node-config", "color", "duplex-link-op", "set"});
+      return leave(known ? model_.ignored : model_.unknown,
+                   known ? method : fmt::format("{} at {}", method, place_.text));
     }
     return nullptr;
   }
@@ -182,7 +202,8 @@ class NsInterpreter {
 
   void set_cost(std::uint32_t direction, const std::string& text) {
     const double cost = parse_number(text);
-    require_range(cost >= 1 && cost <= 65535 && cost == std::floor(cost), text, "a cost is a whole number from 1 to 65535");
+    require_range(cost >= 1 && cost <= 65535 && cost == std::floor(cost), text,
+                  "a cost is a whole number from 1 to 65535");
     model_.topology.links[direction / 2].costs[direction % 2] = static_cast<std::uint32_t>(cost);
   }
 
@@ -199,7 +220,8 @@ class NsInterpreter {
 
   // A Tcl list, whose items may be lists.
   static std::vector<std::string> items_of(std::string list) {
-    std::ranges::replace_if(list, [](char c) { return c == '{' || c == '}'; }, ' ');
+    std::ranges::replace_if(
+        list, [](char c) { return c == '{' || c == '}'; }, ' ');
     return split_words(list);
   }
 
@@ -209,7 +231,9 @@ class NsInterpreter {
     for (const std::string& word : members) {
       NsObject& member = node(word);
       if (!member.members.empty() && member.members.back() == &network) {
-        throw InputError(fmt::format(fmt::runtime(kind == Kind::link ? "a link cannot join '{}' to itself" : "'{}' is a member of the LAN twice"), member.name));
+        throw InputError(fmt::format(fmt::runtime(kind == Kind::link ? "a link cannot join '{}' to itself"
+                                                                     : "'{}' is a member of the LAN twice"),
+                                     member.name));
       }
       network.members.push_back(&member);
       member.members.push_back(&network);
@@ -240,7 +264,8 @@ class NsInterpreter {
     NsQueue queue;
     queue.variables["red_"] = type == "RED" || type == "GRED" ? 1 : 0;
     queue.variables["gentle_"] = type == "GRED" ? 1 : 0;
-    if (!is_among(type, {"RED", "GRED", "DropTail"})) model_.unknown.insert(fmt::format("the queue {} (DropTail stands in)", type));
+    if (!is_among(type, {"RED", "GRED", "DropTail"}))
+      model_.unknown.insert(fmt::format("the queue {} (DropTail stands in)", type));
     add_link(false, ns_rate(arguments[2]), {ns_delay(arguments[3]), ns_delay(arguments[3])}, queue);
     return &link;
   }
@@ -249,13 +274,15 @@ class NsInterpreter {
     NsObject& lan = add_network(Kind::lan, "tblan-lan", items_of(arguments[0]));
     if (lan.members.empty()) throw InputError("the LAN has no members");
     const Duration delay = ns_delay(arguments[2]);
-    for (std::size_t i = 0; i < lan.members.size(); ++i) add_link(true, ns_rate(arguments[1]), {delay - delay / 2, delay / 2}, {});
+    for (std::size_t i = 0; i < lan.members.size(); ++i)
+      add_link(true, ns_rate(arguments[1]), {delay - delay / 2, delay / 2}, {});
     return &lan;
   }
 
   NsObject* make_group(NsWords arguments) {
     NsObject& group = add(Kind::group, "group");
-    for (const std::string& word : items_of(arguments.empty() ? "" : arguments[0])) group.members.push_back(&object(word));
+    for (const std::string& word : items_of(arguments.empty() ? "" : arguments[0]))
+      group.members.push_back(&object(word));
     return &group;
   }
 

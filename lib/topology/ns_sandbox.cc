@@ -25,6 +25,14 @@ constexpr unsigned most_script_seconds = 5;
 constexpr std::uint64_t most_script_memory = 256 * mebibyte;
 constexpr std::uint64_t most_record_bytes = 32 * mebibyte;
 
+std::string limit_message(std::string_view limit) {
+  if (limit == "time")
+    return fmt::format("the script ran for over {} s; is there a loop without end?", most_script_seconds);
+  if (limit == "size")
+    return fmt::format("the script's commands come to over {}", rounded_bytes(most_record_bytes));
+  return fmt::format("the script needs over {} of memory", rounded_bytes(most_script_memory));
+}
+
 // The child's side. Tcl's handler for a lack of memory takes no argument, and a signal's neither.
 class Sandbox {
  public:
@@ -35,21 +43,28 @@ class Sandbox {
     if (write(copy, text.data(), text.size()) != std::ssize(text)) fail(1, "the script cannot be copied");
     Tcl_FindExecutable(nullptr);
     Tcl_Interp* const tcl = Tcl_CreateInterp();
+    // Only through this command does Tcl keep track of every line.
+    Tcl_CmdInfo source{};
+    Tcl_GetCommandInfo(tcl, "source", &source);
     Tcl_MakeSafe(tcl);
     Tcl_CreateObjCommand(tcl, "::linksmith::emit", emit_command, nullptr, nullptr);
-    Tcl_CreateObjCommand(tcl, "::exit", [](void*, Tcl_Interp*, int, Tcl_Obj* const*) -> int { _exit(0); }, nullptr, nullptr);
+    Tcl_CreateObjCommand(
+        tcl, "::exit", [](void*, Tcl_Interp*, int, Tcl_Obj* const*) -> int { _exit(0); }, nullptr, nullptr);
     if (Tcl_EvalEx(tcl, ns_language, -1, TCL_EVAL_GLOBAL) != TCL_OK) fail(1, Tcl_GetStringResult(tcl));
-    Tcl_CreateObjTrace(tcl, 1, TCL_ALLOW_INLINE_COMPILATION, note_progress, nullptr, nullptr);
-    set_limits();
-    // Only for a file does Tcl keep track of lines within loops and procedures.
-    if (Tcl_FSEvalFileEx(tcl, Tcl_NewStringObj(fmt::format("/proc/self/fd/{}", copy).c_str(), -1), "utf-8") == TCL_OK)
+    set_limits(tcl);
+    std::vector<Tcl_Obj*> words;
+    for (const std::string& word :
+         std::vector<std::string>{"source", "-encoding", "utf-8", fmt::format("/proc/self/fd/{}", copy)})
+      words.push_back(Tcl_NewStringObj(word.c_str(), -1));
+    for (Tcl_Obj* const word : words) Tcl_IncrRefCount(word);
+    if (source.objProc(source.objClientData, tcl, static_cast<int>(words.size()), words.data()) == TCL_OK)
       _exit(0);
-    const std::size_t line = line_of_error(tcl);
-    fail(line, Tcl_GetStringResult(tcl));
+    const std::string cause = Tcl_GetStringResult(tcl);
+    fail(line_of_error(tcl), Tcl_LimitExceeded(tcl) != 0 ? limit_message("time") : cause);
   }
 
  private:
-  static void set_limits() {
+  static void set_limits(Tcl_Interp* tcl) {
     std::uint64_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
     const rlim_t bytes = pages * static_cast<std::uint64_t>(getpagesize()) + most_script_memory;
@@ -63,7 +78,13 @@ class Sandbox {
     sigset_t none;
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
-    alarm(most_script_seconds);
+    Tcl_Time end{};
+    Tcl_GetTime(&end);
+    end.sec += most_script_seconds;
+    Tcl_LimitSetTime(tcl, &end);
+    Tcl_LimitTypeSet(tcl, TCL_LIMIT_TIME);
+    // Tcl's own limit gives the line, but does not stop a single long command.
+    alarm(most_script_seconds + 1);
   }
 
   // A record is its words, each ended by a zero byte, and then a byte that UTF-8 never has.
@@ -73,7 +94,7 @@ class Sandbox {
 
   [[noreturn]] static void stop(std::string_view limit) {
     std::array<char, 64> record{};
-    put({record.data(), fmt::format_to(record.data(), "{1}{0}limit{0}{2}{0}\xff", '\0', line_at(progress), limit)});
+    put({record.data(), fmt::format_to(record.data(), "1{0}limit{0}{1}{0}\xff", '\0', limit)});
     _exit(0);
   }
 
@@ -95,20 +116,16 @@ class Sandbox {
   }
 
   static std::size_t line_at(std::size_t offset) {
-    return 1 + static_cast<std::size_t>(std::ranges::count(std::string_view(*script).substr(0, offset), '\n'));
+    return 1 +
+           static_cast<std::size_t>(std::ranges::count(std::string_view(*script).substr(0, offset), '\n'));
   }
 
-  static std::string_view first_line(std::string_view text) { return text.substr(0, text.find_first_of("\n\\")).substr(0, 100); }
-
-  // Called with each of the script's outermost commands.
-  static int note_progress(void* /*data*/, Tcl_Interp* /*tcl*/, int /*level*/, const char* command,
-                           Tcl_Command /*token*/, int /*count*/, Tcl_Obj* const* /*words*/) {
-    const std::size_t found = std::string_view(*script).substr(0, progress + 64 * kibibyte).find(first_line(command), progress);
-    if (found != std::string::npos) progress = found;
-    return TCL_OK;
+  static std::string_view first_line(std::string_view text) {
+    return text.substr(0, text.find_first_of("\n\\")).substr(0, 100);
   }
 
-  // Tcl gives the line of the outermost command, and quotes the inner ones, innermost first.
+  // Tcl gives the line of the outermost command, or of one in its body, and quotes the inner ones, innermost
+  // first.
   static std::size_t line_of_error(Tcl_Interp* tcl) {
     const auto outermost = static_cast<std::size_t>(Tcl_GetErrorLine(tcl));
     const auto variable = [&](const char* name) {
@@ -130,41 +147,41 @@ class Sandbox {
       } else {
         for (std::size_t line = 1; line < outermost; ++line) from = script->find('\n', from) + 1;
       }
-      if (const std::size_t found = script->find(command, from); found != std::string::npos) return line_at(found);
+      if (const std::size_t found = script->find(command, from); found != std::string::npos)
+        return line_at(found);
     }
     return outermost;
   }
 
   static inline const std::string* script = nullptr;
   static inline int output = -1;
-  static inline std::size_t progress = 0;  // the offset of the outermost command that runs
   static inline std::uint64_t emitted = 0;
 };
-
-std::string limit_message(std::string_view limit) {
-  if (limit == "time") return fmt::format("the script ran for over {} s; is there a loop without end?", most_script_seconds);
-  if (limit == "size") return fmt::format("the script's commands come to over {}", rounded_bytes(most_record_bytes));
-  return fmt::format("the script needs over {} of memory", rounded_bytes(most_script_memory));
-}
 
 }  // namespace
 
 std::vector<NsRecord> run_ns_script(const std::string& text) {
   const Descriptor output(checked(memfd_create("ns-records", MFD_CLOEXEC), "run the script"));
-  const int status = ChildProcess([&]() -> int { Sandbox::run(text, output.get()); }, std::vector{output.get()}).final_status();
+  const int status =
+      ChildProcess([&]() -> int { Sandbox::run(text, output.get()); }, std::vector{output.get()})
+          .final_status();
   const std::string bytes = read_input(fmt::format("/proc/self/fd/{}", output.get()), gibibyte);
   std::vector<NsRecord> records;
-  for (std::size_t start = 0, end = 0; (end = bytes.find('\xff', start)) != std::string::npos; start = end + 1) {
+  const auto add_failure = [&](const std::string& cause) {
+    records.push_back({records.empty() ? 1 : records.back().line, {"error", "here or further on, " + cause}});
+  };
+  for (std::size_t start = 0, end = 0; (end = bytes.find('\xff', start)) != std::string::npos;
+       start = end + 1) {
     std::vector<std::string> words;
     for (; start < end; start += words.back().size() + 1) words.emplace_back(&bytes[start]);
     if (words.size() < 2) continue;
-    if (words[1] == "limit") words = {words[0], "error", limit_message(words.back())};
-    records.push_back({std::strtoul(words[0].c_str(), nullptr, 10), {words.begin() + 1, words.end()}});
+    if (words[1] == "limit") {
+      add_failure(limit_message(words.back()));
+    } else {
+      records.push_back({std::strtoul(words[0].c_str(), nullptr, 10), {words.begin() + 1, words.end()}});
+    }
   }
-  if (status != 0) {
-    records.push_back({records.empty() ? 1 : records.back().line,
-                       {"error", fmt::format("Tcl ended with status {}, here or later in the script", status)}});
-  }
+  if (status != 0) add_failure(fmt::format("Tcl ended with status {}", status));
   return records;
 }
 

@@ -17,12 +17,17 @@ namespace {
 // These choose hardware, software or placement. A command that is on neither list may be a mistyped one that
 // shapes, so it is refused.
 constexpr auto ignored_testbed_commands = std::to_array<const char*>({
-    "tb-set-node-!(lan-*)", "tb-set-node-lan-setting", "tb-set-*@(est-bandwidth|backfill)",
+    "tb-set-node-!(lan-*)",
+    "tb-set-node-lan-setting",
+    "tb-set-*@(est-bandwidth|backfill)",
     "tb-set-@(lan|link)-@(protocol|setting|accesspoint|layer|encap|failure-action)",
-    "tb-@(fix|make|use|force|bind|feedback|elab|elabinelab|unset|add-node|add-address|allow|request-address)-*",
+    "tb-@(fix|make|use|force|bind|feedback|elab|elabinelab|unset|add-node|add-address|allow|request-address)-"
+    "*",
     "tb-set-*@(elab|oml|wadata|watunnels|wasolver|colocate|usage|-os)*",
-    "tb-set-@(hardware|tarfiles|multiplexed|endnodeshaping|noshaping|useveth|sync-server|encapsulate|dpdb|nonfs)",
-    "tb-set-@(vlink-emulation|delay-capacity|ipassign-args|security-level|packing-strategy|default-*|forcelinkdelays)",
+    "tb-set-@(hardware|tarfiles|multiplexed|endnodeshaping|noshaping|useveth|sync-server|encapsulate|dpdb|"
+    "nonfs)",
+    "tb-set-@(vlink-emulation|delay-capacity|ipassign-args|security-level|packing-strategy|default-*|"
+    "forcelinkdelays)",
 });
 
 struct Call {
@@ -72,18 +77,21 @@ struct Call {
 };
 
 void set_network_loss(const Call& call) {
-  const NsObject& network = call.words.size() == 3 ? ns_link_between(call.model, call.words[0], call.words[1]) : call.network(0);
+  const NsObject& network =
+      call.words.size() == 3 ? ns_link_between(call.model, call.words[0], call.words[1]) : call.network(0);
   const bool lan = network.kind == NsObject::Kind::lan;
   const Probability whole = ns_loss(call.words.back());
   for (std::uint32_t i = 0; i < (lan ? 2 * network.members.size() : 2); ++i)
-    call.model.topology.shaping_at(network.direction + i).loss.share = lan ? Probability{1 - std::sqrt(1 - whole.fraction)} : whole;
+    call.model.topology.shaping_at(network.direction + i).loss.share =
+        lan ? Probability{1 - std::sqrt(1 - whole.fraction)} : whole;
 }
 
 void set_only_address(const Call& call) {
   const NsObject& node = call.node(0);
   if (node.members.size() != 1) {
-    throw InputError(fmt::format("'{}' is on {} links and LANs, so say which, with tb-set-ip-link or tb-set-ip-lan",
-                                 node.name, node.members.size()));
+    throw InputError(
+        fmt::format("'{}' is on {} links and LANs, so say which, with tb-set-ip-link or tb-set-ip-lan",
+                    node.name, node.members.size()));
   }
   call.set_address(*node.members[0]);
 }
@@ -111,24 +119,38 @@ constexpr auto testbed_commands = std::to_array<TestbedCommand>({
      }},
     {"tb-set-node-lan-params", "NODE LAN DELAY BANDWIDTH LOSS",
      [](const Call& c) {
-       for (const std::uint32_t leg : {0U, 1U}) c.set_leg(NsModel::direction_from(c.node(0), c.lan(1)) + leg, 2);
+       for (const std::uint32_t leg : {0U, 1U})
+         c.set_leg(NsModel::direction_from(c.node(0), c.lan(1)) + leg, 2);
      }},
     {"tb-set-node-lan-delay", "NODE LAN DELAY",
-     [](const Call& c) { c.set_both_legs([](Shaping& leg, const std::string& text) { leg.delay = ns_delay(text); }); }},
+     [](const Call& c) {
+       c.set_both_legs([](Shaping& leg, const std::string& text) { leg.delay = ns_delay(text); });
+     }},
     {"tb-set-node-lan-bandwidth", "NODE LAN BANDWIDTH",
-     [](const Call& c) { c.set_both_legs([](Shaping& leg, const std::string& text) { leg.rate = ns_rate(text); }); }},
+     [](const Call& c) {
+       c.set_both_legs([](Shaping& leg, const std::string& text) { leg.rate = ns_rate(text); });
+     }},
     {"tb-set-node-lan-loss", "NODE LAN LOSS",
-     [](const Call& c) { c.set_both_legs([](Shaping& leg, const std::string& text) { leg.loss.share = ns_loss(text); }); }},
+     [](const Call& c) {
+       c.set_both_legs([](Shaping& leg, const std::string& text) { leg.loss.share = ns_loss(text); });
+     }},
     {"tb-set-ip", "NODE ADDRESS", set_only_address},
     {"tb-set-ip-link", "NODE LINK ADDRESS", [](const Call& c) { c.set_address(c.network(1)); }},
     {"tb-set-ip-lan", "NODE LAN ADDRESS", [](const Call& c) { c.set_address(c.network(1)); }},
     {"tb-set-ip-interface", "NODE PEER ADDRESS",
      [](const Call& c) { c.set_address(ns_link_between(c.model, c.words[0], c.words[1])); }},
-    {"tb-add-ip-alias-link", "NODE LINK ADDRESS", [](const Call& c) { c.add_aliases(c.link(1), 1, parse_prefix(c.words[2])); }},
-    {"tb-add-ip-alias-lan", "NODE LAN ADDRESS", [](const Call& c) { c.add_aliases(c.lan(1), 1, parse_prefix(c.words[2])); }},
-    {"tb-request-ip-alias-link", "NODE LINK COUNT", [](const Call& c) { c.add_aliases(c.link(1), parse_count(c.words[2]), {}); }},
-    {"tb-request-ip-alias-lan", "NODE LAN COUNT", [](const Call& c) { c.add_aliases(c.lan(1), parse_count(c.words[2]), {}); }},
-    {"tb-set-netmask", "LINK_OR_LAN NETMASK", [](const Call& c) { c.network(0).prefix_length = {ns_netmask(c.words[1]), c.place}; }},
+    {"tb-add-ip-alias-link", "NODE LINK ADDRESS",
+     [](const Call& c) { c.add_aliases(c.link(1), 1, parse_prefix(c.words[2])); }},
+    {"tb-add-ip-alias-lan", "NODE LAN ADDRESS",
+     [](const Call& c) { c.add_aliases(c.lan(1), 1, parse_prefix(c.words[2])); }},
+    {"tb-request-ip-alias-link", "NODE LINK COUNT",
+     [](const Call& c) { c.add_aliases(c.link(1), parse_count(c.words[2]), {}); }},
+    {"tb-request-ip-alias-lan", "NODE LAN COUNT",
+     [](const Call& c) { c.add_aliases(c.lan(1), parse_count(c.words[2]), {}); }},
+    {"tb-set-netmask", "LINK_OR_LAN NETMASK",
+     [](const Call& c) {
+       c.network(0).prefix_length = {ns_netmask(c.words[1]), c.place};
+     }},
     {"tb-set-ip-routing", "TYPE", set_routing},
 });
 
@@ -138,7 +160,8 @@ NsObject& ns_link_between(NsModel& model, const std::string& from, const std::st
   const NsObject& first = model.find(from, {NsObject::Kind::node}, "node");
   const NsObject& second = model.find(to, {NsObject::Kind::node}, "node");
   const auto link = std::find_if(first.members.rbegin(), first.members.rend(), [&](const NsObject* network) {
-    return network->kind == NsObject::Kind::link && &first != &second && std::ranges::count(network->members, &second) != 0;
+    return network->kind == NsObject::Kind::link && &first != &second &&
+           std::ranges::count(network->members, &second) != 0;
   });
   if (link == first.members.rend())
     throw InputError(fmt::format("there is no link between '{}' and '{}'", first.name, second.name));
@@ -146,11 +169,14 @@ NsObject& ns_link_between(NsModel& model, const std::string& from, const std::st
 }
 
 void run_testbed_command(NsModel& model, const std::string& command, NsWords arguments, const Place& place) {
-  if (const auto known = std::ranges::find(testbed_commands, command, &TestbedCommand::name); known != testbed_commands.end()) {
+  if (const auto known = std::ranges::find(testbed_commands, command, &TestbedCommand::name);
+      known != testbed_commands.end()) {
     require_form(command, arguments, known->form);
     return known->run({model, arguments, place});
   }
-  const auto matches = [&](const char* pattern) { return fnmatch(pattern, command.substr(0, 100).c_str(), FNM_EXTMATCH) == 0; };
+  const auto matches = [&](const char* pattern) {
+    return fnmatch(pattern, command.substr(0, 100).c_str(), FNM_EXTMATCH) == 0;
+  };
   if (std::ranges::any_of(ignored_testbed_commands, matches)) {
     model.ignored.insert(command);
     return;

@@ -57,8 +57,10 @@ Duration ns_delay(std::string_view text) {
   constexpr std::string_view example = "a delay such as 20ms, or 0.02 for seconds";
   const auto [number, unit] = figure_in(text, example);
   if (!unit.empty() && !is_time_unit(unit)) throw InputError(fmt::format("'{}' is not {}", text, example));
-  const double nanoseconds = number * static_cast<double>(parse_duration("1" + (unit.empty() ? "s" : unit)).count());
-  require_range(nanoseconds <= static_cast<double>(longest_delay.count()), text, "a delay is at most 60s, and a bare number is seconds");
+  const double nanoseconds =
+      number * static_cast<double>(parse_duration("1" + (unit.empty() ? "s" : unit)).count());
+  require_range(nanoseconds <= static_cast<double>(longest_delay.count()), text,
+                "a delay is at most 60s, and a bare number is seconds");
   return Duration(std::llround(nanoseconds));
 }
 

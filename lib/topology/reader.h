@@ -7,7 +7,8 @@
 
 namespace linksmith {
 
-// YAML, or an Emulab NS script if it ends in .ns or .tcl. Loads the files that it names, too. Throws an InputError that begins FILE:LINE.
+// YAML, or an Emulab NS script if it ends in .ns or .tcl. Loads the files that it names, too. Throws an
+// InputError that begins FILE:LINE.
 Topology read_topology(const std::filesystem::path& path);
 
 class YamlEntry;

@@ -44,14 +44,19 @@ void settle_patterns(TopologyRevision& revision, const Topology& current) {
       shaping.flows = current.shaping_at(index).flows;
     }
     for (const PatternUse* const use : shaping.all_patterns()) {
-      for (const Action& action : use->actions) targets_of(action, {topology.links[index / 2], index % 2}, topology);
+      for (const Action& action : use->actions)
+        targets_of(action, {topology.links[index / 2], index % 2}, topology);
     }
   }
 }
 
 [[noreturn]] void refuse_reload(const Place& place, std::string_view what) {
-  throw InputError(place, fmt::format("{}; a running network takes changes to its links' keys, its events and its seed, and must be "
-                                      "started again for others. Nothing was changed", what));
+  throw InputError(
+      place,
+      fmt::format(
+          "{}; a running network takes changes to its links' keys, its events and its seed, and must be "
+          "started again for others. Nothing was changed",
+          what));
 }
 
 // As text, without shaping.
@@ -69,7 +74,8 @@ void match_links(const Topology& current, Topology& file) {
   for (Link& link : std::exchange(file.links, {})) by_id.emplace(link.id(), std::move(link));
   for (const Link& link : current.links) {
     auto found = by_id.extract(link.id());
-    if (!found) refuse_reload({file.source->path.string()}, fmt::format("'{}' is gone from the file", link.id()));
+    if (!found)
+      refuse_reload({file.source->path.string()}, fmt::format("'{}' is gone from the file", link.id()));
     const Link& next = file.links.emplace_back(std::move(found.mapped()));
     const auto wiring = [](const Topology& topology, const Link& one) {
       return skeleton_of([&](Topology& part) {
@@ -79,20 +85,27 @@ void match_links(const Topology& current, Topology& file) {
       });
     };
     if (wiring(current, link) != wiring(file, next))
-      refuse_reload(next.place, fmt::format("'{}' has other nodes, ports, VLANs, costs or subnets", link.id()));
+      refuse_reload(next.place,
+                    fmt::format("'{}' has other nodes, ports, VLANs, costs or subnets", link.id()));
   }
-  if (!by_id.empty()) refuse_reload(by_id.begin()->second.place, fmt::format("'{}' is new", by_id.begin()->first));
+  if (!by_id.empty())
+    refuse_reload(by_id.begin()->second.place, fmt::format("'{}' is new", by_id.begin()->first));
 }
 
 void match_the_rest(const Topology& current, const Topology& file) {
   const auto require_same = [&](std::string_view what, auto copy) {
-    if (skeleton_of([&](Topology& part) { copy(part, current); }) != skeleton_of([&](Topology& part) { copy(part, file); }))
+    if (skeleton_of([&](Topology& part) { copy(part, current); }) !=
+        skeleton_of([&](Topology& part) { copy(part, file); }))
       refuse_reload({file.source->path.string()}, fmt::format("it differs in {}", what));
   };
   require_same("'nodes'", [](Topology& to, const Topology& from) { to.described = from.described; });
-  require_same("'traffic' or its events", [](Topology& to, const Topology& from) { to.traffic = from.traffic; });
-  require_same("'memory', 'cores' or 'eal'", [](Topology& to, const Topology& from) { to.dataplane = from.dataplane; });
-  require_same("'routing' or 'ipv6'", [](Topology& to, const Topology& from) { std::tie(to.routing, to.ipv6) = std::pair(from.routing, from.ipv6); });
+  require_same("'traffic' or its events",
+               [](Topology& to, const Topology& from) { to.traffic = from.traffic; });
+  require_same("'memory', 'cores' or 'eal'",
+               [](Topology& to, const Topology& from) { to.dataplane = from.dataplane; });
+  require_same("'routing' or 'ipv6'", [](Topology& to, const Topology& from) {
+    std::tie(to.routing, to.ipv6) = std::pair(from.routing, from.ipv6);
+  });
 }
 
 }  // namespace
@@ -114,7 +127,8 @@ TopologyRevision revise_by_flags(const Topology& current, const std::string& lin
   if (given.seed) throw InputError("a change sets no seed; put it in the file, and reload that");
   KeyExtras extras;
   const Action action{{}, link, sides, read_change(entries, reader.files(), extras)};
-  const std::array<Shaping, 2> by_side = selection.whole_lan ? split_over_legs(given) : std::array{given, given};
+  const std::array<Shaping, 2> by_side =
+      selection.whole_lan ? split_over_legs(given) : std::array{given, given};
 
   TopologyRevision revision{current};
   revision.notes = given.notes;
@@ -138,7 +152,8 @@ TopologyRevision revise_by_file(const Topology& current, Topology file, Duration
   match_the_rest(current, file);
   for (const ScheduledChange& event : file.events) {
     if (event.at > elapsed || event.action.link.empty()) continue;
-    for (const Target& target : targets_of(event.action, file)) target.change.apply_to(file.shaping_at(target.direction));
+    for (const Target& target : targets_of(event.action, file))
+      target.change.apply_to(file.shaping_at(target.direction));
   }
   TopologyRevision revision{std::move(file)};
   revision.rewires = true;
@@ -148,12 +163,14 @@ TopologyRevision revise_by_file(const Topology& current, Topology file, Duration
     Change& change = revision.changes[index];
     change.values = after;
     for (const LinkKey& key : link_keys()) {
-      if (fingerprint_of(key, before) != fingerprint_of(key, after)) change.keys.push_back({key.name, key.copy});
+      if (fingerprint_of(key, before) != fingerprint_of(key, after))
+        change.keys.push_back({key.name, key.copy});
     }
     // A trace that stays must be the same object, or it would start again.
     static_cast<Conditions&>(after) = before;
     change.apply_to(after);
-    if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed)) revision.new_patterns.insert(index);
+    if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed))
+      revision.new_patterns.insert(index);
   }
   settle_patterns(revision, current);
   return revision;

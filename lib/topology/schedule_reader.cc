@@ -21,9 +21,11 @@ bool parse_running(std::string_view text) {
 // A rate is of the payload, and becomes an interval at the size that holds then.
 void read_pace(const std::vector<YamlEntry>& keys, std::uint32_t size, TrafficSource::Step& step) {
   if (const YamlEntry* const given = find_entry(keys, "size"))
-    step.size = read_entry(*given, [](std::string_view text) { return checked_traffic_size(parse_bytes(text)); });
+    step.size =
+        read_entry(*given, [](std::string_view text) { return checked_traffic_size(parse_bytes(text)); });
   if (const YamlEntry* const interval = find_entry(keys, "interval"))
-    step.interval = read_entry(*interval, [](std::string_view text) { return checked_traffic_interval(parse_duration(text)); });
+    step.interval = read_entry(
+        *interval, [](std::string_view text) { return checked_traffic_interval(parse_duration(text)); });
   const YamlEntry* const rate = find_entry(keys, "rate");
   if (rate == nullptr) return;
   if (step.interval) rate->refuse("give a rate or an interval, not both");
@@ -46,9 +48,11 @@ void read_traffic_event(const YamlEntry& item, Duration at, Topology& topology) 
   }
   if (keys.size() == 2) item.refuse("say what it does, with 'set' or 'state'");
   TrafficSource::Step step{at};
-  if (const YamlEntry* const state = find_entry(keys, "state")) step.running = read_entry(*state, parse_running);
+  if (const YamlEntry* const state = find_entry(keys, "state"))
+    step.running = read_entry(*state, parse_running);
   std::uint32_t size = source->size;
-  for (const TrafficSource::Step& earlier : source->steps) size = earlier.at <= at ? earlier.size.value_or(size) : size;
+  for (const TrafficSource::Step& earlier : source->steps)
+    size = earlier.at <= at ? earlier.size.value_or(size) : size;
   if (const YamlEntry* const set = find_entry(keys, "set"))
     read_pace(set->entries(std::to_array<std::string_view>({"size", "interval", "rate"})), size, step);
   source->steps.insert(std::ranges::upper_bound(source->steps, at, {}, &TrafficSource::Step::at), step);
@@ -64,7 +68,8 @@ Duration parse_event_time(std::string_view text) {
 
 std::uint32_t checked_traffic_size(std::uint64_t bytes) {
   if (bytes >= 1 && bytes <= TrafficSource::largest_size) return static_cast<std::uint32_t>(bytes);
-  throw InputError(fmt::format("a packet's size runs from 1 to {} bytes, not {}", TrafficSource::largest_size, bytes));
+  throw InputError(
+      fmt::format("a packet's size runs from 1 to {} bytes, not {}", TrafficSource::largest_size, bytes));
 }
 
 Duration checked_traffic_interval(Duration interval) {
@@ -107,7 +112,8 @@ void read_event(const YamlEntry& item, KeyFiles& files, Topology& topology) {
   if (at == nullptr) item.refuse("an event needs its time, such as 'at: 10s'");
   ScheduledChange event{read_entry(*at, parse_event_time), {.place = item.place()}};
   if (find_entry(keys, "traffic") != nullptr) return read_traffic_event(item, event.at, topology);
-  if (const YamlEntry* const rewind = find_entry(keys, "rewind")) event.rewind = read_entry(*rewind, parse_switch);
+  if (const YamlEntry* const rewind = find_entry(keys, "rewind"))
+    event.rewind = read_entry(*rewind, parse_switch);
   KeyExtras extras;
   const std::optional<Action> action = read_action(item, keys, files, extras, event.rewind);
   if (action) event.action = *action;

@@ -65,7 +65,8 @@ Shaping ShapingReader::read(const std::vector<YamlEntry>& entries, Shaping shapi
     extras.seed = read_entry(*seed, parse_count);
   }
   if (const YamlEntry* const patterns = find_entry(entries, "patterns"))
-    shaping.patterns = is_off(*patterns) ? std::vector<PatternUse>{} : read_patterns(*patterns, files_, extras);
+    shaping.patterns =
+        is_off(*patterns) ? std::vector<PatternUse>{} : read_patterns(*patterns, files_, extras);
   if (const YamlEntry* const flows = find_entry(entries, "flows")) {
     shaping.flows.clear();
     for (const YamlEntry& item : is_off(*flows) ? std::vector<YamlEntry>{} : flows->items()) {

@@ -2,8 +2,8 @@
 
 #include "base/spelling.h"
 #include "base/units.h"
-#include "topology/keys.h"
 #include "topology/action_reader.h"
+#include "topology/keys.h"
 
 namespace linksmith {
 namespace {

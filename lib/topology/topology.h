@@ -30,7 +30,7 @@ struct Link {
   std::array<Shaping, 2> directions;
   bool in_lan = false;
   std::array<std::optional<std::uint16_t>, 2> vlans{};  // at the ports
-  std::array<std::uint32_t, 2> costs{1, 1};  // to a route, of leaving each node by it
+  std::array<std::uint32_t, 2> costs{1, 1};             // to a route, of leaving each node by it
 
   // No other has the same: "wan", or "office/a" for a member's.
   std::string id() const { return in_lan ? name + '/' + nodes[0] : name; }
@@ -89,7 +89,8 @@ struct ScheduledChange {
 
 // `session` is Emulab's dynamic routing, for which the same routes as for `computed` stand in.
 enum class Routing : std::uint8_t { computed, manual, none, session };
-inline constexpr auto routing_names = std::to_array<std::string_view>({"static", "manual", "none", "session"});
+inline constexpr auto routing_names =
+    std::to_array<std::string_view>({"static", "manual", "none", "session"});
 
 struct Topology {
   std::optional<std::uint64_t> seed;

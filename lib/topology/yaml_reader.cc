@@ -32,9 +32,11 @@ void read_run_key(const RunKey& key, const YamlEntry& entry, Topology& topology)
 Topology read_yaml_topology(const std::string& text, const std::filesystem::path& path) {
   const YamlEntry root = YamlEntry::parse(text, path);
   // A newer file may have keys that this version does not know, so the version comes first.
-  if (const std::vector<YamlEntry> all = root.entries(); const YamlEntry* version = find_entry(all, "version"))
+  if (const std::vector<YamlEntry> all = root.entries();
+      const YamlEntry* version = find_entry(all, "version"))
     check_version(*version);
-  std::vector<std::string_view> names{"links", "lans", "nodes", "events", "traffic", "routing", "ipv6", "version"};
+  std::vector<std::string_view> names{"links",   "lans",    "nodes", "events",
+                                      "traffic", "routing", "ipv6",  "version"};
   for (const RunKey& key : run_keys()) names.push_back(key.name);
   const std::vector<YamlEntry> entries = root.entries(names);
   const auto under = [&](std::string_view key) {
@@ -46,15 +48,19 @@ Topology read_yaml_topology(const std::string& text, const std::filesystem::path
   for (const RunKey& key : run_keys()) {
     if (const YamlEntry* const entry = find_entry(entries, key.name)) read_run_key(key, *entry, topology);
   }
-  if (const YamlEntry* const ipv6 = find_entry(entries, "ipv6")) topology.ipv6 = read_entry(*ipv6, parse_switch);
+  if (const YamlEntry* const ipv6 = find_entry(entries, "ipv6"))
+    topology.ipv6 = read_entry(*ipv6, parse_switch);
   if (const YamlEntry* const routing = find_entry(entries, "routing"))
-    topology.routing = read_entry(*routing, [](std::string_view word) { return choose<Routing>(word, routing_names); });
+    topology.routing =
+        read_entry(*routing, [](std::string_view word) { return choose<Routing>(word, routing_names); });
   ShapingReader shaping(path.parent_path());
   for (const YamlEntry& entry : under("links")) read_link(entry, shaping, topology);
   for (const YamlEntry& entry : under("lans")) read_lan(entry, shaping, topology);
-  for (const YamlEntry& entry : under("nodes")) topology.described.push_back(read_node(entry, path.parent_path()));
+  for (const YamlEntry& entry : under("nodes"))
+    topology.described.push_back(read_node(entry, path.parent_path()));
   for (const YamlEntry& entry : under("traffic")) topology.traffic.push_back(read_traffic_source(entry));
-  if (const YamlEntry* const events = find_entry(entries, "events"); events != nullptr && !events->is_empty()) {
+  if (const YamlEntry* const events = find_entry(entries, "events");
+      events != nullptr && !events->is_empty()) {
     for (const YamlEntry& item : events->items()) read_event(item, shaping.files(), topology);
   }
   if (!topology.nodes().empty()) return topology;

@@ -15,7 +15,8 @@ namespace {
 
 class YamlWriter {
  public:
-  YamlWriter(const Topology& topology, const std::filesystem::path& home) : topology_(topology), home_(home) {}
+  YamlWriter(const Topology& topology, const std::filesystem::path& home)
+      : topology_(topology), home_(home) {}
 
   std::string text() {
     out_ << YAML::BeginMap;
@@ -24,12 +25,14 @@ class YamlWriter {
       if (const std::string value = run_key.write(topology_); !value.empty()) key(run_key.name) << value;
     }
     if (topology_.ipv6) key("ipv6") << true;
-    if (topology_.routing != Routing::computed) key("routing") << std::string(name_of(topology_.routing, routing_names));
+    if (topology_.routing != Routing::computed)
+      key("routing") << std::string(name_of(topology_.routing, routing_names));
     const std::span links(topology_.links);
     const auto legs = std::ranges::find(links, true, &Link::in_lan);
     std::vector<std::span<const Link>> lans;
     for (auto first = legs; first != links.end(); first += std::ssize(lans.back()))
-      lans.emplace_back(first, std::find_if(first, links.end(), [&](const Link& leg) { return leg.name != first->name; }));
+      lans.emplace_back(
+          first, std::find_if(first, links.end(), [&](const Link& leg) { return leg.name != first->name; }));
     section("links", std::span(links.begin(), legs), &YamlWriter::write_link);
     section("lans", lans, &YamlWriter::write_lan);
     section("nodes", topology_.described, &YamlWriter::write_node);
@@ -116,7 +119,9 @@ class YamlWriter {
   void write_addresses(const Node& node) {
     std::map<std::string, std::vector<std::string>> by_link;
     for (const auto& [link, prefix, place] : node.addresses)
-      by_link[link].push_back(prefix == Prefix{} ? "auto" : prefix.length == 0 ? to_text(prefix.address) : to_text(prefix));
+      by_link[link].push_back(prefix == Prefix{}   ? "auto"
+                              : prefix.length == 0 ? to_text(prefix.address)
+                                                   : to_text(prefix));
     if (auto only = by_link.extract("")) key("address") << YAML::Flow << only.mapped();
     if (!by_link.empty()) key("addresses") << YAML::Flow << by_link;
   }
@@ -177,7 +182,8 @@ class YamlWriter {
       });
     }
     for (const TrafficSource& source : topology_.traffic) {
-      for (const TrafficSource::Step& step : source.steps) events.emplace(step.at, [&] { write_step(source, step); });
+      for (const TrafficSource::Step& step : source.steps)
+        events.emplace(step.at, [&] { write_step(source, step); });
     }
     if (events.empty()) return;
     key("events") << YAML::BeginSeq;

@@ -26,11 +26,15 @@ inline PatternUse losing(std::vector<Range> ranges, std::uint64_t length = 1000)
   return {std::make_shared<const Pattern>(pattern_at({.length = length}, std::move(ranges)))};
 }
 
+inline Topology seeded(const std::string& text, std::uint64_t seed = 7) {
+  Topology topology = topology_of(text);
+  topology.use_seed(seed);
+  return topology;
+}
+
 // The forward direction of a link with these keys in YAML's flow style.
 inline DirectionSettings link_with(const std::string& keys, std::uint64_t seed = 7) {
-  Topology topology = topology_of(one_link(keys));
-  topology.use_seed(seed);
-  return settings_for(topology).front();
+  return settings_for(seeded(one_link(keys), seed)).front();
 }
 
 class Rig : Pinned {
@@ -122,6 +126,7 @@ class Rig : Pinned {
   PatternResult pattern_result(std::size_t index, std::int64_t end = 0) const {
     return direction_->pattern_results(at(end)).at(index);
   }
+  Direction<HeapStore>& direction() { return *direction_; }
   Conductor& conductor() { return conductor_; }
   const ChunkPool& pool() const { return pool_; }
 

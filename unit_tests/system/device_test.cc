@@ -137,7 +137,7 @@ TEST(Devices, ATerminalGetsAStatusLineAndCtrlCASummary) {
 
 TEST(Devices, DpdkIsHeardOnlyWithVerboseAndAPipeGetsNoStatusLine) {
   const Words run = on_null_ports({"--duration", "600ms", "--seed", "5", "--max-lateness", "1h", "--json"});
-  EXPECT_EQ(outcome_of(run).errors, "linksmith: running with seed 5\n");
+  EXPECT_EQ(outcome_of(run).errors, "linksmith: running with seed 5, as 'link'\n");
   const Outcome verbose = outcome_of(run + Words{"-v"});
   EXPECT_TRUE(contains(verbose.errors, "EAL: "));
   EXPECT_EQ(result_in(verbose)["valid"], true);

@@ -8,57 +8,14 @@
 #include "packet/capture_file.h"
 #include "probe/statistics.h"
 #include "support/frames.h"
-#include "system/isolation.h"
-#include "system/program.h"
+#include "system/hosts.h"
 
 namespace linksmith {
 namespace {
 
-// A network namespace whose eth0 is the far end of the veth `port`.
-class Host {
- public:
-  Host(const std::string& port, int number) : port_(port) {
-    EXPECT_TRUE(keeper_.wait_for("made"));
-    output_of({"ip", "link", "add", port, "up", "type", "veth", "peer", "name", "eth0", "netns",
-               std::to_string(keeper_.id())});
-    output_of(in({"ip", "address", "add", "192.0.2." + std::to_string(number) + "/24", "dev", "eth0"}));
-    output_of(
-        in({"ip", "address", "add", "2001:db8::" + std::to_string(number) + "/64", "dev", "eth0", "nodad"}));
-    output_of(in({"ip", "link", "set", "eth0", "up"}));
-  }
-  ~Host() { outcome_of({"ip", "link", "delete", port_}); }
-  Host(const Host&) = delete;
-  Host& operator=(const Host&) = delete;
-
-  Words in(const Words& command) const {
-    return Words{"nsenter", "--net", "--target", std::to_string(keeper_.id())} + command;
-  }
-
- private:
-  std::string port_;
-  Running keeper_{{"unshare", "--net", "sh", "-c", "echo made; exec sleep 240"}};
-};
-
-// The numbers that follow `label` in `text`.
-std::vector<double> figures_after(const std::string& label, const std::string& text) {
-  std::vector<double> figures;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
-    if (word.starts_with(label)) figures.push_back(std::stod(word.substr(label.size())));
-  }
-  return figures;
-}
-
 Words between_the_veths(const Words& arguments) {
   return linksmith(Words{"run", "--port", "left", "--port", "right", "--json"} + arguments);
 }
-
-class Isolated : public testing::Test {
- protected:
-  void SetUp() override {
-    if (!isolation_failure().empty()) GTEST_SKIP() << isolation_failure();
-  }
-};
 
 class Hosts : public Isolated {
  protected:
@@ -200,7 +157,7 @@ TEST_F(Hosts, UnusableInterfacesAreNamedWithTheRemedy) {
       contains(told(linksmith({"run", "--port", "left", "--port", "rihgt"}), 2), "the nearest is 'right'"));
   EXPECT_TRUE(
       contains(told(linksmith({"run", "--port", "left", "--port", "lo"}), 2), "not an Ethernet interface"));
-  EXPECT_TRUE(contains(told(between_the_veths({"--mtu", "9000"}), 2), "ip link set right mtu 9000"));
+  EXPECT_TRUE(contains(told(between_the_veths({"--mtu", "9000"}), 2), "ip link set left mtu 9000"));
   EXPECT_TRUE(
       contains(told(Words{"setpriv", "--bounding-set=-net_raw"} + between_the_veths({}), 3), "CAP_NET_RAW"));
   output_of({"ip", "link", "set", "left", "down"});

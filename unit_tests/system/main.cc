@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "support/scratch.h"
 #include "system/isolation.h"
 
 namespace linksmith {
@@ -38,6 +39,10 @@ int main(int argc, char** argv) {
   // ethtool is there, and an ordinary user's PATH lacks it.
   const char* const path = std::getenv("PATH");
   setenv("PATH", (std::string(path == nullptr ? "/usr/bin" : path) + ":/usr/sbin").c_str(), 1);
+  // The user's own networks are none of the tests' business.
+  const linksmith::Scratch runtime;
+  setenv("LINKSMITH_RUNTIME_DIR", runtime.path("run").c_str(), 1);
+  unsetenv("LINKSMITH_SOCKET");
   testing::InitGoogleTest(&argc, argv);
   return RUN_ALL_TESTS();
 }

@@ -113,7 +113,9 @@ TEST(Program, TopologyShowGivesTheEffectiveNetwork) {
   EXPECT_EQ(output_of(show),
             "link  direction  rate   delay  jitter  loss  queue         more\n"
             "wan   a->b       8Mbit  5ms    0       0%    1000 packets\n"
-            "wan   b->a       8Mbit  5ms    0       1%    10000B\n");
+            "wan   b->a       8Mbit  5ms    0       1%    10000B\n\n"
+            "node  interface  link  addresses\na     eth0       wan   10.1.1.2/24\nb     eth0       wan   "
+            "10.1.1.3/24\n");
   const Json reverse = Json::parse(output_of(show + Words{"--format", "json"}))["directions"][1];
   EXPECT_EQ(reverse["from"], "b");
   EXPECT_EQ(reverse["delay_s"], 0.005);
@@ -123,6 +125,18 @@ TEST(Program, TopologyShowGivesTheEffectiveNetwork) {
 
 TEST(Program, EveryCommandHasHelpWithAnExample) {
   for (const Words& command : std::vector<Words>{{"run"},
+                                                 {"exec"},
+                                                 {"top"},
+                                                 {"ctl", "set"},
+                                                 {"ctl", "down"},
+                                                 {"ctl", "up"},
+                                                 {"ctl", "rewind"},
+                                                 {"ctl", "reload"},
+                                                 {"ctl", "stats"},
+                                                 {"ctl", "capture"},
+                                                 {"ctl", "save"},
+                                                 {"ctl", "list"},
+                                                 {"ctl", "stop"},
                                                  {"replay"},
                                                  {"verify"},
                                                  {"pattern", "create"},
@@ -149,9 +163,11 @@ TEST(Program, BadInputGetsOneLineAndTheRightStatus) {
       {{}, 2, "linksmith: give a command"},
       {{"verfy"}, 2, "linksmith: unknown command 'verfy'; the nearest is 'verify'"},
       {{"run", "--dealy", "1ms"}, 2, "linksmith: unknown option '--dealy'; the nearest is '--delay'"},
-      {{"run", "--port", "net_null0"}, 2, "linksmith: give a topology file, or --port twice"},
+      {{"run", "--port", "net_null0"}, 2, "linksmith: give a topology file, --port twice, or the keys"},
       {{"run", typo}, 2, typo + ":2: unknown key 'dealy'"},
-      {{"run", plain}, 2, plain + ":2: wan: 'a' has no port"},
+      {{"run", plain, "--metrics", "http"}, 2, "--metrics: 'http' is not a port"},
+      {{"ctl", "stats"}, 3, "linksmith: no network is running"},
+      {{"exec", "a", "ping"}, 125, "linksmith: put '--' before the command"},
       {{"run", plain, "--rate", "1Mbit"}, 2, "linksmith: --rate describes a link of its own"},
       {{"run", ported}, 2, ported + ":2: there is no network interface 'absent0'"},
       {{"run", ported, "--", "true"}, 125, ported + ":2: "},

@@ -11,7 +11,9 @@ Json verified(const Words& arguments, int status) {
   const Outcome outcome = outcome_of(linksmith(Words{"verify", "--json", "--seed", "1"} + arguments));
   EXPECT_EQ(outcome.status, status) << outcome.output.substr(0, 5000) << outcome.errors;
   Json result = Json::parse(outcome.output);
-  EXPECT_EQ(result["warnings"], Json::array());
+  const Json left_out{file.path().string() +
+                      ": its events were left out, so the network was measured as it starts"};
+  EXPECT_EQ(result["warnings"], file.path().stem() == "routed" ? Json::array({left_out[0]}) : Json::array());
   return result;
 }
 

@@ -82,7 +82,7 @@ TEST(EffectKeys, MistakesAreRefusedWithThePlaceAndTheCause) {
       {"patterns: [{effect: trigger, at: 3, link: wam, state: down}]",
        "net.yaml:2: there is no link 'wam'; the nearest is 'wan'"},
       {"patterns: [{effect: trigger, at: 3, set: {dealy: 1ms}}]", "'delay'"},
-      {"patterns: [{effect: trigger, at: 3, link: wan}]", "say what the trigger does"},
+      {"patterns: [{effect: trigger, at: 3, link: wan}]", "say what it does"},
       {"flows: [{match: '', loss: 1%}]", "the filter is empty"},
       {"flows: [{match: udp, aqm: codel}]", "give it a rate of its own"},
       {"flows: [{match: udp, bypass: true, loss: 1%}]", "takes no other keys"},

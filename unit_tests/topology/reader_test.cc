@@ -104,7 +104,7 @@ TEST(TopologyFile, AnchorsAndMergesWork) {
             "h a\nh b\nh c\n"
             "l a b 1000000 0.0050 0.000000 one droptail\nl b a 1000000 0.0050 0.000000 one droptail\n"
             "l b c 1000000 0.0090 0.000000 two droptail\nl c b 1000000 0.0090 0.000000 two droptail\n"
-            "r none\n");
+            "r static\n");
   EXPECT_TRUE(contains(told("links:\n  one: &loop {between: [a, b], <<: *loop}\n"), "circular"));
 }
 

@@ -1,0 +1,200 @@
+// Events, and changes to a direction that is running.
+#include <numeric>
+#include <random>
+
+#include "shape/rig.h"
+#include "support/random_links.h"
+#include "topology/revising.h"
+
+namespace linksmith {
+namespace {
+
+using Flags = std::vector<std::pair<std::string, std::string>>;
+
+// A link that is changed as `ctl set` would.
+class ChangingLink : public Rig {
+ public:
+  explicit ChangingLink(const std::string& keys, const std::string& rest = "")
+      : ChangingLink(seeded(one_link(keys) + rest)) {}
+
+  void set(std::int64_t time, const Flags& keys, bool anew = false) {
+    drain(at(time - 1));
+    std::vector<LinkFlag> flags;
+    for (const auto& [key, value] : keys) flags.push_back({"--" + key, key, {value}});
+    TopologyRevision next = revise_by_flags(topology_, "wan", Action::Sides::forward, flags, {});
+    topology_ = std::move(next.topology);
+    using enum Revision::Depth;
+    const Revision revision{settings_for(topology_).front(), next.changes[0],
+                            !next.new_patterns.empty() ? patterns
+                            : anew                     ? wiring
+                                                       : Revision::Depth::keys};
+    direction().revise(revision, direction().prepare(revision), at(time));
+  }
+
+ private:
+  explicit ChangingLink(Topology topology)
+      : Rig(settings_for(topology).front()), topology_(std::move(topology)) {
+    conductor().begin(at(0));
+  }
+
+  Topology topology_;
+};
+
+// With 8 Mbit/s, a byte takes a microsecond.
+class EachPath : public testing::TestWithParam<std::pair<const char*, bool>> {
+ protected:
+  static std::string with(const std::string& keys) { return keys + GetParam().first; }
+  static bool anew() { return GetParam().second; }
+};
+
+INSTANTIATE_TEST_SUITE_P(Changes, EachPath,
+                         testing::Values(std::pair{"", false}, std::pair{"", true},
+                                         std::pair{", ecn: true", false}, std::pair{", ecn: true", true}));
+
+TEST_P(EachPath, TheRestOfAFrameGoesAtTheNewRateAndTheQueueGetsTheNewDelay) {
+  ChangingLink link(with("rate: 8Mbit, delay: 10ms"));
+  link.arrive_sized(0, {1000, 1000, 1000});
+  link.set(1500 * us, {{"rate", "4Mbit"}, {"delay", "20ms"}, {"queue", "0"}}, anew());
+  EXPECT_EQ(link.departures(), (Times{11 * ms, 22500 * us, 24500 * us}));
+}
+
+TEST_P(EachPath, NothingOvertakesOrLeavesEarlyWhenKeysAreTurnedOff) {
+  ChangingLink link(with("rate: 8Mbit, delay: 10ms"));
+  link.arrive_sized(0, {1000, 1000, 1000});
+  link.set(1500 * us, {{"rate", "off"}, {"delay", "0"}}, anew());
+  link.arrive_sized(2 * ms, {64});
+  link.stream(12 * ms, 1, 1);
+  EXPECT_EQ(link.departures(), (Times{11 * ms, 11 * ms, 11 * ms, 11 * ms, 12 * ms}));
+  EXPECT_EQ(link.survivors(), (Numbers{1, 2, 3, 4, 5}));
+
+  ChangingLink backlog(with("rate: 8Mbit"));
+  backlog.arrive_sized(0, {1000, 1000});
+  backlog.set(500 * us, {{"rate", "none"}}, anew());
+  EXPECT_EQ(backlog.departures(), (Times{500 * us, 500 * us}));
+}
+
+TEST_P(EachPath, ABucketKeepsItsTokens) {
+  ChangingLink link(with("rate: 8Mbit, burst: 1500B"));
+  link.arrive_sized(0, {1000, 1000, 1000});
+  link.set(100 * us, {{"rate", "4Mbit"}}, anew());
+  EXPECT_EQ(link.departures(), (Times{0, 900 * us, 2900 * us}));
+}
+
+TEST_P(EachPath, PatternsAndDrawsKeepTheirPlaces) {
+  const std::string keys = with("loss: 20%, patterns: [{at: [3, 40, 70]}]");
+  Rig unchanged(keys);
+  unchanged.stream(0, ms, 100);
+  ChangingLink link(keys);
+  link.stream(0, ms, 50);
+  link.set(50 * ms, {{"delay", "5ms"}}, anew());
+  link.stream(50 * ms, ms, 50);
+  EXPECT_EQ(link.lost(), unchanged.lost());
+  EXPECT_EQ(link.accounts().dropped(Drop::pattern), 3U);
+}
+
+TEST_P(EachPath, RewindRepeatsTheLosses) {
+  ChangingLink link(with("loss: 20%, patterns: [{at: [3, 40]}]"));
+  link.stream(0, ms, 50);
+  Numbers expected = link.lost();
+  for (const std::uint32_t number : Numbers(expected)) expected.push_back(number + 50);
+  link.direction().rewind(at(50 * ms));
+  link.stream(50 * ms, ms, 50);
+  EXPECT_EQ(link.lost(), expected);
+}
+
+TEST(Changes, NewPatternsStartAtTheNextPacketAndCanBeTakenAway) {
+  ChangingLink link("rate: 8Mbit, delay: 3ms");
+  link.arrive_sized(0, {1000, 1000, 1000});
+  link.set(500 * us, {{"patterns", "{at: [2, 4]}"}, {"flows", "{match: arp, rate: 1Mbit}"}});
+  link.arrive_sized(ms, {1000, 1000, 1000});
+  link.set(1500 * us, {{"patterns", "off"}, {"flows", "none"}});
+  link.arrive_sized(2 * ms, {1000});
+  EXPECT_EQ(link.survivors(), (Numbers{1, 2, 3, 4, 6, 7}));
+  EXPECT_EQ(link.departures(), (Times{4 * ms, 5 * ms, 6 * ms, 7 * ms, 8 * ms, 9 * ms}));
+}
+
+TEST(Changes, ReorderingCanBeTurnedOnLater) {
+  ChangingLink link("ecn: true");
+  link.set(0, {{"reorder", "100% gap 2"}});
+  link.stream(0, ms, 3);
+  EXPECT_EQ(link.survivors(), (Numbers{1, 3, 2}));
+}
+
+TEST(Changes, AThousandUnderLoadLoseDuplicateAndReorderNothing) {
+  const std::vector<Flags> choices{{{"delay", "7ms"}},
+                                   {{"delay", "0"}},
+                                   {{"rate", "30Mbit"}},
+                                   {{"rate", "off"}},
+                                   {{"rate", "77Mbit"}, {"burst", "4kB"}},
+                                   {{"burst", "0"}},
+                                   {{"jitter", "1ms"}},
+                                   {{"jitter", "off"}},
+                                   {{"overhead", "ethernet"}},
+                                   {{"cell", "48 overhead 5"}},
+                                   {{"cell", "off"}},
+                                   {{"patterns", "none"}},
+                                   {{"patterns", "{effect: delay, values: 1-9=3ms}"}}};
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    std::mt19937_64 random(seed);
+    ChangingLink link("rate: 50Mbit, delay: 5ms, queue: 100000");
+    for (std::int64_t step = 0; step < 1000; ++step) {
+      link.stream(step * ms, 100 * us, 10, 100 + random() % 1000);
+      // The first few keep to the plain path.
+      link.set(step * ms + 950 * us, choices[random() % (step < 500 ? 8 : choices.size())],
+               step > 600 && random() % 4 == 0);
+    }
+    Numbers all(10'000);
+    std::iota(all.begin(), all.end(), 1U);
+    ASSERT_EQ(link.survivors(), all) << seed;
+    EXPECT_EQ(link.accounts().sent, 10'000U);
+  }
+}
+
+TEST(Changes, AnyLinkKeepsItsAccountsAndItsMemory) {
+  for (std::uint64_t seed = 1; seed <= 60; ++seed) {
+    ChangingLink link(random_keys(seed));
+    std::uint64_t count = 0;
+    for (const Stamped& frame : random_traffic(seed)) {
+      if (++count % 150 == 0) link.set(frame.nanoseconds, {{count == 300 ? "flows" : "loss", "off"}}, true);
+      if (count % 170 == 0) link.direction().rewind(at(frame.nanoseconds));
+      link.drain(at(frame.nanoseconds));
+      link.arrive(frame.nanoseconds, {frame.bytes});
+    }
+    const Accounts accounts = link.accounts();
+    EXPECT_EQ(accounts.received, 600U) << seed;
+    EXPECT_EQ(accounts.received + accounts.duplicated,
+              accounts.sent + accounts.dropped() + accounts.in_flight)
+        << seed;
+    EXPECT_EQ(accounts.sent, link.out().size()) << seed;
+  }
+}
+
+TEST(Events, ComeFirstAtTheirTimesAndInTheFilesOrder) {
+  ChangingLink link("delay: 1ms", R"(events:
+  - {at: 4ms, link: wan, state: up}
+  - {at: 2ms, link: wan, state: down}
+  - {at: 4ms, link: wan, set: {delay: 9ms}}
+  - {at: 4ms, link: wan, set: {delay: 3ms}}
+  - {at: 5ms, link: wan, direction: reverse, state: down})");
+  link.stream(0, ms, 6);
+  EXPECT_EQ(link.departures(), (Times{1 * ms, 2 * ms, 7 * ms, 8 * ms}));
+  EXPECT_EQ(link.accounts().dropped(Drop::down), 2U);
+}
+
+TEST(Events, RewindPatternsAndTheirClocks) {
+  ChangingLink link("patterns: [{at: 2}, {driven: time, at: 4, start: run}]",
+                    "events: [{at: 10ms, rewind: true}]");
+  link.stream(0, ms, 20);
+  EXPECT_EQ(link.lost(), (Numbers{2, 4, 12, 14}));
+}
+
+TEST(Events, OutliveANewPathAndDoNotHappenTwice) {
+  ChangingLink link(
+      "", "events: [{at: 1ms, link: wan, set: {delay: 5ms}}, {at: 30ms, link: wan, set: {delay: 7ms}}]");
+  link.set(2 * ms, {{"delay", "1ms"}, {"patterns", "none"}});
+  link.stream(10 * ms, 20 * ms, 2);
+  EXPECT_EQ(link.departures(), (Times{11 * ms, 37 * ms}));
+}
+
+}  // namespace
+}  // namespace linksmith

@@ -11,9 +11,7 @@ Json verified(const Words& arguments, int status) {
   const Outcome outcome = outcome_of(linksmith(Words{"verify", "--json", "--seed", "1"} + arguments));
   EXPECT_EQ(outcome.status, status) << outcome.output.substr(0, 5000) << outcome.errors;
   Json result = Json::parse(outcome.output);
-  const Json left_out{file.path().string() +
-                      ": its events were left out, so the network was measured as it starts"};
-  EXPECT_EQ(result["warnings"], file.path().stem() == "routed" ? Json::array({left_out[0]}) : Json::array());
+  EXPECT_EQ(result["warnings"], Json::array());
   return result;
 }
 
@@ -36,7 +34,11 @@ TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
           << file << check;
     }
     EXPECT_EQ(outcome.status, passed == 0 ? 3 : 0) << file;
-    EXPECT_EQ(result["warnings"], Json::array()) << file;
+    Words expected;
+    if (file.path().stem() == "routed")
+      expected = {file.path().string() +
+                  ": its events were left out, so the network was measured as it starts"};
+    EXPECT_EQ(result["warnings"].get<Words>(), expected) << file;
     ++examples;
   }
   EXPECT_GT(examples, 0);

@@ -26,7 +26,6 @@ add_project_arguments(
 boost = dependency('boost', include_type: 'system')
 crypto = dependency('libcrypto')
 fmt = dependency('fmt')
-httplib = dependency('cpp-httplib', include_type: 'system')
 json = dependency('nlohmann_json')
 mnl = dependency('libmnl')
 nftables = dependency('libnftables')

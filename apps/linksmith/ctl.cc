@@ -106,7 +106,7 @@ int ctl_stats(Arguments arguments) {
   if (!line.parse(arguments, 0)) return 0;
   const Json stats = connect_network(line).call("stats", Json::object());
   warn(stats.at("warnings").get<std::vector<std::string>>());
-  fmt::print("{}", line.has("json") ? json_text(stats) : stats_as_text(stats, SIZE_MAX));
+  fmt::print("{}", line.has("json") ? json_text(stats) : stats_as_text(stats));
   return 0;
 }
 
@@ -116,11 +116,10 @@ int ctl_save(Arguments arguments) {
                     "linksmith ctl save now.yaml"});
   add_network_option(line);
   if (!line.parse(arguments, 1)) return 0;
-  const Json result = connect_network(line).call("save", Json::object());
+  RpcClient network = connect_network(line);
+  const Json result = network.call("save", Json::object());
   const bool to_file = !line.operands().empty() && line.operands().front() != "-";
-  const auto inputs = result.at("inputs").get<std::vector<std::string>>();
-  OutputFile file(to_file ? line.operands().front() : "/dev/stdout",
-                  std::vector<std::filesystem::path>(inputs.begin(), inputs.end()));
+  OutputFile file(to_file ? line.operands().front() : "/dev/stdout", inputs_of(network));
   file.write(result.at("topology").get<std::string>());
   file.commit();
   return 0;
@@ -156,8 +155,9 @@ int ctl_list(Arguments arguments) {
     };
     const Json file = status.value("file", Json());
     table.add({status.at("name"), status.at("process").dump(),
-               fmt::format("{:.0f} s", status.value("duration_s", 0.0)), names("nodes"), names("links"),
-               file.is_null() ? "-" : file.get<std::string>()});
+               status.contains("duration_s") ? fmt::format("{:.0f} s", status.value("duration_s", 0.0))
+                                             : "no answer",
+               names("nodes"), names("links"), file.is_null() ? "-" : file.get<std::string>()});
   }
   if (line.has("json"))
     return fmt::print("{}", json_text({{"version", json_version}, {"networks", networks}})), 0;
@@ -186,6 +186,11 @@ int ctl_stop(Arguments arguments) {
 void add_direction_options(CommandLine& line) {
   line.flag("forward", "only from the link's first node to its second; on a LAN, the up legs");
   line.flag("reverse", "only the other way; on a LAN, the down legs");
+}
+
+std::vector<std::filesystem::path> inputs_of(RpcClient& network) {
+  const auto paths = network.call("status", Json::object()).at("inputs").get<std::vector<std::string>>();
+  return {paths.begin(), paths.end()};
 }
 
 Json link_params(const CommandLine& line) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command_line.h"
-#include "rpc/protocol.h"
+#include "rpc/client.h"
 
 namespace linksmith {
 
@@ -10,6 +10,9 @@ namespace linksmith {
 void add_direction_options(CommandLine& line);
 // The `link` and `direction` of a method, from the first operand if there is one and those options.
 Json link_params(const CommandLine& line);
+
+// The files that its topology came from.
+std::vector<std::filesystem::path> inputs_of(RpcClient& network);
 
 int ctl_capture(Arguments arguments);
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/machine.h"
+#include "base/output_file.h"
 #include "base/stop_signal.h"
 #include "base/units.h"
 #include "console.h"
@@ -50,6 +51,7 @@ int ctl_capture(Arguments arguments) {
   const std::optional<Duration> duration = line.read("duration", parse_duration);
 
   RpcClient network = connect_network(line);
+  if (path != "-") refuse_to_overwrite(path, inputs_of(network));
   Json params = link_params(line);
   params["taken_in"] = line.has("in");
   network.call("capture", params);

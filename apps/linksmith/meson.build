@@ -16,4 +16,5 @@ app_sources = files(
   'topology.cc',
   'user_command.cc',
   'verify.cc',
+  'warden.cc',
 )

@@ -38,6 +38,16 @@ std::vector<std::string> stats_row(const Json& direction) {
       drops_by_reason(direction.at("dropped"))};
 }
 
+Table stats_table(const std::vector<const Json*>& directions, std::size_t columns) {
+  Table table({"link", "direction", "rate", "packets/s", "queue", "sent", "late p99", "late max", "dropped"},
+              2);
+  for (const Json* const direction : directions) table.add(stats_row(*direction));
+  for (const std::string_view spare : {"packets/s", "sent", "late max"}) {
+    if (table.width() > columns) table.remove_column(spare);
+  }
+  return table;
+}
+
 }  // namespace
 
 void add_network_option(CommandLine& line) {
@@ -49,23 +59,27 @@ RpcClient connect_network(const CommandLine& line) {
   return RpcClient(find_network(line.has("name") ? std::optional(line.required("name")) : std::nullopt));
 }
 
-std::string stats_as_text(const Json& stats, std::size_t most_rows) {
+std::string stats_as_text(const Json& stats, std::size_t lines, std::size_t columns) {
   std::vector<const Json*> directions;
   for (const Json& direction : stats.at("directions")) directions.push_back(&direction);
-  const std::size_t hidden = directions.size() - std::min(directions.size(), most_rows);
+  const Table all = stats_table(directions, columns);
+  // A title, the headings, a last line, and the cursor's.
+  constexpr std::size_t other_rows = 4;
+  const std::size_t rows = std::max(lines / (1 + (all.width() - 1) / columns), other_rows + 1) - other_rows;
+  const std::size_t hidden = directions.size() - std::min(directions.size(), rows);
   if (hidden != 0) {
     std::ranges::stable_sort(directions, std::greater(), [](const Json* direction) {
       return std::pair<double, std::uint64_t>(direction->at("recent").at("rate_bps"),
                                               direction->at("received"));
     });
-    directions.resize(most_rows);
+    directions.resize(rows);
   }
-  Table table({"link", "direction", "rate", "packets/s", "queue", "sent", "late p99", "max", "dropped"}, 2);
-  for (const Json* const direction : directions) table.add(stats_row(*direction));
-  return fmt::format("{}, after {:.0f} s: {}\n{}{}", stats.at("name").get<std::string>(),
-                     stats.at("duration_s").get<double>(),
-                     stats.at("valid") == true ? "valid so far" : "NOT valid; 'linksmith ctl stats' says why",
-                     table.text(), hidden == 0 ? "" : fmt::format("and {} quieter directions\n", hidden));
+  return fmt::format(
+      "{}, after {:.0f} s: {}\n{}{}", stats.at("name").get<std::string>(),
+      stats.at("duration_s").get<double>(),
+      stats.at("valid") == true ? "valid so far" : "NOT valid, as the warnings of 'linksmith ctl stats' say",
+      (hidden == 0 ? all : stats_table(directions, columns)).text(),
+      hidden == 0 ? "" : fmt::format("and {} quieter directions\n", hidden));
 }
 
 }  // namespace linksmith

@@ -18,6 +18,7 @@
 #include "run_status.h"
 #include "topology/advice.h"
 #include "user_command.h"
+#include "warden.h"
 
 namespace linksmith {
 namespace {
@@ -72,9 +73,6 @@ NetworkOptions network_options(const CommandLine& line, const Topology& topology
   options.reread = [&line, seed = topology.seed] {
     if (line.operands().empty())
       throw InputError("the network was started from flags, so there is no file to reload");
-    // Waiting for a pipe would hold up every other client.
-    if (std::error_code absent; std::filesystem::is_other(line.operands().front(), absent))
-      throw InputError({line.operands().front()}, "it is not a file, so it cannot be read again");
     Topology again = topology_from(line);
     apply_run_options(line, again, seed);
     return again;
@@ -90,9 +88,8 @@ void watch(RunningNetwork& network, Time end, UserCommand* command) {
   Time next_status{};
   for (Time now = machine_time(); now < end && stop_signal() == 0; now = machine_time()) {
     if (command != nullptr && command->ended()) return;
-    if (!network.goes_on(now) && command == nullptr) return;
     // It may be the command that asked, as the last thing that it does.
-    if (!network.goes_on(now)) end = std::min(end, now + 500ms);
+    if (!network.goes_on(now)) end = std::min(end, now + (command == nullptr ? 0ms : 500ms));
     if (status && status->visible() && now >= next_status) {
       next_status = now + 500ms;
       status->show(run_status(network.stats()));
@@ -131,6 +128,8 @@ int run(Arguments arguments, Arguments command_words) {
   const bool output_taken = journal_takes_standard_output(line, options.journal);
 
   catch_stop_signals();
+  std::optional<Warden> warden;
+  if (!command_words.empty()) warden.emplace();
   RunningNetwork network(std::move(topology), options);
   advice.insert(advice.end(), network.warnings().begin(), network.warnings().end());
   warn(advice);
@@ -139,8 +138,9 @@ int run(Arguments arguments, Arguments command_words) {
                    duration || !command_words.empty() ? "" : "; Ctrl-C stops it"));
   std::unique_ptr<UserCommand> command;
   if (!command_words.empty()) {
-    command = std::make_unique<UserCommand>(
-        command_words, line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO, network.own_child());
+    command = std::make_unique<UserCommand>(command_words,
+                                            line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO,
+                                            std::vector{network.own_child(), warden->process()});
   }
   watch(network, duration ? network.began() + *duration : never, command.get());
   const int command_status = command ? command->finish() : 0;

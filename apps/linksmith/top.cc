@@ -23,24 +23,26 @@ constexpr Usage top_usage{
     "lateness are those of the last second or two. Where the output is not a terminal, it is shown once.",
     "linksmith top --interval 500ms"};
 
-// The terminal's other screen, on which long lines are cut, with keys read as they are pressed.
+// The terminal's other screen, with keys read as they are pressed.
 class Screen : Pinned {
  public:
   Screen() : has_keys_(tcgetattr(STDIN_FILENO, &modes_) == 0) {
     termios raw = modes_;
     raw.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
     if (has_keys_) tcsetattr(STDIN_FILENO, TCSANOW, &raw);
-    put("\x1b[?1049h\x1b[?7l");
+    put("\x1b[?1049h");
   }
 
   ~Screen() {
-    put("\x1b[?7h\x1b[?1049l");
+    put("\x1b[?1049l");
     if (has_keys_) tcsetattr(STDIN_FILENO, TCSANOW, &modes_);
   }
 
-  static std::size_t lines() {
-    winsize size{};
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row != 0 ? size.ws_row : 24;
+  static winsize size() {
+    winsize found{};
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &found) == 0 && found.ws_row != 0 && found.ws_col != 0
+               ? found
+               : winsize{24, 80, 0, 0};
   }
 
   static void show(const std::string& text) { put("\x1b[H\x1b[J" + text); }
@@ -83,17 +85,15 @@ int top_command(Arguments arguments) {
   if (count || isatty(STDOUT_FILENO) == 0) {
     for (std::uint64_t shown = 0; shown < count.value_or(1) && (shown == 0 || pause_for(interval, -1));
          ++shown) {
-      fmt::print("{}{}", shown == 0 ? "" : "\n",
-                 stats_as_text(network.call("stats", Json::object()), SIZE_MAX));
+      fmt::print("{}{}", shown == 0 ? "" : "\n", stats_as_text(network.call("stats", Json::object())));
       checked(std::fflush(stdout), "write to standard output");
     }
     return 0;
   }
-  constexpr std::size_t other_lines = 4;
   const Screen screen;
   do {
-    Screen::show(stats_as_text(network.call("stats", Json::object()),
-                               std::max(Screen::lines(), other_lines + 1) - other_lines));
+    Screen::show(
+        stats_as_text(network.call("stats", Json::object()), Screen::size().ws_row, Screen::size().ws_col));
   } while (pause_for(interval, screen.keys()));
   return 0;
 }

@@ -27,17 +27,17 @@ std::vector<std::string> adopting_orphans(Arguments words) {
   return {words.begin(), words.end()};
 }
 
-std::vector<pid_t> children(pid_t spared) {
+std::vector<pid_t> children(const std::vector<pid_t>& spared) {
   std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid()));
   std::vector<pid_t> all(std::istream_iterator<pid_t>(list), {});
-  std::erase(all, spared);
+  for (const pid_t id : spared) std::erase(all, id);
   return all;
 }
 
 }  // namespace
 
-UserCommand::UserCommand(Arguments words, int output, pid_t spared)
-    : process_(adopting_orphans(words), output), spared_(spared) {}
+UserCommand::UserCommand(Arguments words, int output, std::vector<pid_t> spared)
+    : process_(adopting_orphans(words), output), spared_(std::move(spared)) {}
 
 int UserCommand::finish() {
   // A terminal has sent its Ctrl-C to the command too, and a second one could cut its clean-up short.

@@ -8,8 +8,8 @@ namespace linksmith {
 
 class UserCommand {
  public:
-  // `spared` is a child of this process that is not the command's, or 0.
-  UserCommand(Arguments words, int output, pid_t spared);
+  // `spared` are children of this process that are not the command's.
+  UserCommand(Arguments words, int output, std::vector<pid_t> spared);
 
   bool ended() { return process_.status().has_value(); }
 
@@ -18,7 +18,7 @@ class UserCommand {
 
  private:
   ChildProcess process_;
-  pid_t spared_;
+  std::vector<pid_t> spared_;
 };
 
 }  // namespace linksmith

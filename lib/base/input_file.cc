@@ -13,6 +13,8 @@
 namespace linksmith {
 namespace {
 
+thread_local bool only_plain_files = false;
+
 class Sha256 {
  public:
   Sha256() {
@@ -49,7 +51,11 @@ void read_blocks(const std::filesystem::path& path, Take take) {
 
 }  // namespace
 
+void read_only_plain_files() noexcept { only_plain_files = true; }
+
 File open_input(const std::filesystem::path& path) {
+  if (std::error_code absent; only_plain_files && std::filesystem::is_other(path, absent))
+    throw InputError({path.string()}, "a running network reads only plain files, not pipes or devices");
   File file(std::fopen(path.c_str(), "rbe"));
   if (!file) refuse(path, errno);
   if (std::filesystem::is_directory(path)) refuse(path, EISDIR);

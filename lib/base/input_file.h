@@ -20,6 +20,9 @@ struct InputDigest {
   std::string sha256;
 };
 
+// From now on, this thread is refused pipes and devices, for which it could wait without end.
+void read_only_plain_files() noexcept;
+
 // These throw an InputError that begins with the path.
 File open_input(const std::filesystem::path& path);
 std::string read_input(const std::filesystem::path& path, std::size_t size_limit);

@@ -13,16 +13,21 @@ namespace linksmith {
 
 namespace fs = std::filesystem;
 
-OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(std::move(path)) {
-  if (path_.empty()) throw InputError("the output file's name is empty");
-  const Place place{path_.string()};
-  std::error_code absent;
+void refuse_to_overwrite(const fs::path& path, std::span<const fs::path> inputs) {
   for (const fs::path& input : inputs) {
-    if (fs::equivalent(path_, input, absent)) {
+    if (std::error_code absent; fs::equivalent(path, input, absent)) {
       throw InputError(
-          place, fmt::format("the output would overwrite the input {}; choose another name", input.string()));
+          {path.string()},
+          fmt::format("the output would overwrite the input {}; choose another name", input.string()));
     }
   }
+}
+
+OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(std::move(path)) {
+  if (path_.empty()) throw InputError("the output file's name is empty");
+  refuse_to_overwrite(path_, inputs);
+  const Place place{path_.string()};
+  std::error_code absent;
   descriptor_ = shared_standard_output(path_);
   if (descriptor_.get() >= 0) return;
   const fs::file_status old = fs::status(path_, absent);

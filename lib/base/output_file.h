@@ -33,6 +33,9 @@ class OutputFile : Pinned {
   Descriptor descriptor_;
 };
 
+// Throws an InputError if `path` is one of `inputs`.
+void refuse_to_overwrite(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs);
+
 // Whether writing to `path` writes to the pipe, terminal or file behind standard output.
 bool is_standard_output(const std::filesystem::path& path);
 // Standard output itself, if `path` is that and is a file or a socket; otherwise none. Opened anew, a file

@@ -72,8 +72,12 @@ Json status_of(const Controls& c) {
   for (const Link& link : c.topology.links) {
     if (links.empty() || links.back() != link.name) links.push_back(link.name);
   }
+  std::vector<std::string> inputs;
+  for (const InputDigest& input : c.links.saved().inputs())
+    inputs.push_back(std::filesystem::absolute(input.path));
   return {{"version", json_version},
           {"name", c.name},
+          {"inputs", inputs},
           {"file",
            c.topology.source ? Json(std::filesystem::absolute(c.topology.source->path).string()) : Json()},
           {"seed", or_null(c.topology.seed)},
@@ -138,11 +142,7 @@ RpcMethods control_methods(const Controls& controls) {
   add("reload", {},
       [](const Controls& c, const Json&, Caller&) { return json_of(c.links.reload(c.reread())); });
   add("save", {}, [](const Controls& c, const Json&, Caller&) {
-    const Topology topology = c.links.saved();
-    std::vector<std::string> inputs;
-    for (const InputDigest& input : topology.inputs())
-      inputs.push_back(std::filesystem::absolute(input.path));
-    return Json{{"version", json_version}, {"topology", topology_as_yaml(topology)}, {"inputs", inputs}};
+    return Json{{"version", json_version}, {"topology", topology_as_yaml(c.links.saved())}};
   });
   add("stop", {}, [](const Controls& c, const Json&, Caller&) {
     c.stop_asked = true;

@@ -64,7 +64,7 @@ void Emulator::open_ports(std::vector<Route>& routes, Lab* lab, const Topology& 
 std::unique_ptr<Port> Emulator::open_port(const PortPlan::NamedPort& named) {
   std::uint32_t mtu = 0;
   for (const std::uint32_t direction : named.directions)
-    mtu = std::max(mtu, plan_.interface_mtus()[direction]);
+    mtu = std::max(mtu, plan_.interface_mtus()[direction].most);
   std::unique_ptr<Port> port =
       named.interface ? open_kernel_port(*named.interface, resources_.mbufs())
                       : std::make_unique<DevicePort>(resources_.eal(), named.name, mtu, resources_.mbufs());

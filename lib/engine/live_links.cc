@@ -21,7 +21,8 @@ std::string wiring_of(const DirectionSettings& settings) {
     for (const std::uint64_t number :
          {std::uint64_t{cue.trigger.direction}, std::uint64_t{cue.trigger.number},
           cue.value.value_or(unbounded), static_cast<std::uint64_t>(cue.at.value_or(Duration(-1)).count()),
-          std::uint64_t{cue.rewind}, static_cast<std::uint64_t>(cue.change.values.return_delay.count())})
+          static_cast<std::uint64_t>(cue.rewind),
+          static_cast<std::uint64_t>(cue.change.values.return_delay.count())})
       text += std::to_string(number) + ' ';
     text += fingerprint_of(cue.change);
   }
@@ -63,16 +64,15 @@ void LiveLinks::begin(bool running) {
   begun_ = true;
 }
 
-Duration LiveLinks::elapsed() const noexcept { return begun_ ? machine_time() - began() : Duration(-1); }
-
 // Triggers and events change keys on the worker.
-void LiveLinks::catch_up() {
+Duration LiveLinks::catch_up() {
   std::vector<std::pair<std::uint32_t, Conditions>> changing;
   for (const DirectionSettings& settings : settings_) {
     if (!settings.cues.empty()) changing.emplace_back(settings.index, Conditions{});
   }
-  if (changing.empty()) return;
+  Duration elapsed(-1);
   emulator_.worker().errands().run([&](Time now) {
+    if (begun_) elapsed = now - began();
     for (auto& [index, keys] : changing) keys = emulator_.worker().conditions(index, now);
   });
   for (auto& [index, keys] : changing) {
@@ -80,6 +80,7 @@ void LiveLinks::catch_up() {
     if (!topology_.shaping_at(index).mtu && keys.mtu == ports_.usual_mtu(index)) keys.mtu = std::nullopt;
     static_cast<Conditions&>(topology_.shaping_at(index)) = keys;
   }
+  return elapsed;
 }
 
 std::vector<Conditions> LiveLinks::keys() {
@@ -93,8 +94,7 @@ std::vector<Conditions> LiveLinks::keys() {
 
 Topology LiveLinks::saved() {
   const std::scoped_lock lock(mutex_);
-  const Duration now = elapsed();
-  catch_up();
+  const Duration now = catch_up();
   return from_then_on(topology_, now);
 }
 
@@ -117,9 +117,8 @@ LiveLinks::Outcome LiveLinks::set(const std::string& link, Action::Sides sides,
 
 LiveLinks::Outcome LiveLinks::reload(Topology file) {
   const std::scoped_lock lock(mutex_);
-  const Duration now = elapsed();
-  catch_up();
-  return commit(revise_by_file(topology_, std::move(file), now));
+  const Duration now = catch_up();
+  return commit(revise_by_file(topology_, std::move(file), now), began() + now);
 }
 
 LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Action::Sides sides) {
@@ -140,7 +139,7 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
   return {topology_, directions, {}};
 }
 
-LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision) {
+LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_until) {
   std::vector<DirectionSettings> settings = ports_.settings(revision.topology, taps_);
   Outcome outcome{{}, {}, std::move(revision.notes)};
   std::vector<Revision> revisions;
@@ -152,11 +151,11 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision) {
         revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
     Revision own{{},
                  revision.changes[index],
-                 revision.new_patterns.contains(index) ? Revision::Depth::patterns
-                 : follows_opposite || (revision.rewires && wiring_of(before) != wiring_of(next))
-                     ? Revision::Depth::wiring
-                     : Revision::Depth::keys};
-    if (!own.change.keys.empty() || own.depth != Revision::Depth::keys) {
+                 revision.new_patterns.contains(index) || follows_opposite,
+                 scheduled_until};
+    if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
+      own.rewires = wiring_of(before) != wiring_of(next);
+    if (!own.change.keys.empty() || own.rewires) {
       outcome.directions.push_back(index);
     } else if (before.shaping.return_delay == next.shaping.return_delay) {
       continue;

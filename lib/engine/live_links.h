@@ -46,10 +46,10 @@ class LiveLinks {
   void add_history(RunResult& result) const;
 
  private:
-  void catch_up();
-  Duration elapsed() const noexcept;
+  // Returns the time of the schedule that it has come to; negative before time 0.
+  Duration catch_up();
   void refuse_if_journalled(bool replaces_patterns) const;
-  Outcome commit(TopologyRevision revision);
+  Outcome commit(TopologyRevision revision, Time scheduled_until = never);
   void note(std::uint32_t direction, std::string what, Time time);
 
   std::mutex mutex_;

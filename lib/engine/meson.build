@@ -12,5 +12,5 @@ sources = files(
   'running_network.cc',
 )
 uses = [dataplane_lib, journal_lib, lab_lib, rpc_lib]
-built = static_library('engine', sources, dependencies: uses + [httplib])
+built = static_library('engine', sources, dependencies: uses)
 engine_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -1,79 +1,117 @@
 #include "engine/metrics_server.h"
 
 #include <fmt/core.h>
-#include <httplib.h>
 
-#include <future>
-#include <list>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <deque>
+#include <thread>
 
 #include "base/error.h"
 #include "base/units.h"
-#include "packet/ip_address.h"
 
 namespace linksmith {
-namespace {
 
-// A thread for each connection, so that one that stalls keeps no other waiting.
-class ThreadEach final : public httplib::TaskQueue {
+namespace http = boost::beast::http;
+using Tcp = boost::asio::ip::tcp;
+
+class MetricsServer::Loop {
  public:
-  void enqueue(std::function<void()> task) override {
-    constexpr std::size_t most_threads = 256;
-    tasks_.remove_if(
-        [](const auto& each) { return each.wait_for(Duration::zero()) == std::future_status::ready; });
-    if (tasks_.size() == most_threads) tasks_.pop_front();
-    tasks_.push_back(std::async(std::launch::async, std::move(task)));
+  explicit Loop(const Tcp::endpoint& address) : acceptor_(context_, address) {}
+  ~Loop() { context_.stop(); }
+
+  unsigned port() const { return acceptor_.local_endpoint().port(); }
+
+  void start(std::function<std::string()> page) {
+    page_ = std::move(page);
+    accept();
+    thread_ = std::jthread([this] { context_.run(); });
   }
 
-  void shutdown() override { tasks_.clear(); }
-
  private:
-  std::list<std::future<void>> tasks_;
+  using Failure = boost::system::error_code;
+
+  // One request and its answer.
+  struct Exchange {
+    Tcp::socket socket;
+    boost::beast::flat_buffer buffer{};
+    http::request<http::empty_body> request{};
+    http::response<http::string_body> response{};
+  };
+
+  // NOLINTBEGIN(misc-no-recursion): each call returns before the next is made
+  void accept() {
+    acceptor_.async_accept([this](Failure failure, Tcp::socket socket) {
+      // A client that stalls keeps its place until this many others have come.
+      constexpr std::size_t most_exchanges = 64;
+      if (exchanges_.size() == most_exchanges || (failure && !exchanges_.empty())) {
+        if (Failure ignored; const auto oldest = exchanges_.front().lock()) oldest->socket.close(ignored);
+        exchanges_.pop_front();
+      }
+      if (failure) {
+        pause_.expires_after(std::chrono::milliseconds(50));
+        return pause_.async_wait([this](Failure) { accept(); });
+      }
+      const auto exchange = std::make_shared<Exchange>(Exchange{std::move(socket)});
+      exchanges_.push_back(exchange);
+      http::async_read(exchange->socket, exchange->buffer, exchange->request,
+                       [this, exchange](Failure unread, std::size_t) {
+                         if (!unread) answer(exchange);
+                       });
+      accept();
+    });
+  }
+  // NOLINTEND(misc-no-recursion)
+
+  void answer(const std::shared_ptr<Exchange>& exchange) {
+    auto& [socket, buffer, request, response] = *exchange;
+    const auto path = request.target().substr(0, request.target().find('?'));
+    const bool found = request.method() == http::verb::get && (path == "/metrics" || path == "/");
+    response = {found ? http::status::ok : http::status::not_found, request.version(),
+                found ? page_() : "GET /metrics\n"};
+    response.set(http::field::content_type, "text/plain; version=0.0.4; charset=utf-8");
+    response.keep_alive(false);
+    response.prepare_payload();
+    http::async_write(socket, response, [exchange](Failure, std::size_t) {});
+  }
+
+  std::function<std::string()> page_;
+  boost::asio::io_context context_{1};
+  Tcp::acceptor acceptor_;
+  boost::asio::steady_timer pause_{context_};
+  std::deque<std::weak_ptr<Exchange>> exchanges_;
+  std::jthread thread_;
 };
 
-}  // namespace
-
-MetricsServer::MetricsServer(std::string_view where) : server_(std::make_unique<httplib::Server>()) {
+MetricsServer::MetricsServer(std::string_view where) {
   const std::size_t colon = where.rfind(':');
   std::string host(colon == std::string_view::npos ? "" : where.substr(0, colon));
   std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
   if (host.empty() || host == "localhost") host = "127.0.0.1";
   const std::string_view number = where.substr(colon + 1);
-  if (!ip_address_in(host) || number.empty() ||
-      number.find_first_not_of("0123456789") != std::string_view::npos)
+  boost::system::error_code unreadable;
+  const auto address = boost::asio::ip::make_address(host, unreadable);
+  if (unreadable || number.empty() || number.find_first_not_of("0123456789") != std::string_view::npos)
     throw InputError(
         fmt::format("'{}' is not a port, or an IP address and a port, such as 9100 or 0.0.0.0:9100", where));
   require_range(parse_count(number) <= 65535, number, "a port is at most 65535");
-
-  // The library's own options would let two networks share a port.
-  server_->set_socket_options([](int socket) {
-    const int on = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  });
-  server_->new_task_queue = [] { return new ThreadEach; };
-  server_->set_keep_alive_max_count(1)
-      .set_keep_alive_timeout(1)
-      .set_read_timeout(1)
-      .set_write_timeout(1)
-      .set_payload_max_length(0);
-  int port = static_cast<int>(parse_count(number));
-  if (port == 0 ? (port = server_->bind_to_any_port(host)) < 0 : !server_->bind_to_port(host, port)) {
-    throw RunError(fmt::format("cannot listen on port {} of {}: {}{}", number, host, system_message(errno),
-                               errno == EACCES ? "; a port under 1024 needs root" : ""));
+  try {
+    loop_ = std::make_unique<Loop>(Tcp::endpoint(address, static_cast<std::uint16_t>(parse_count(number))));
+  } catch (const boost::system::system_error& error) {
+    throw RunError(fmt::format("cannot listen on port {} of {}: {}{}", number, host, error.code().message(),
+                               error.code().value() == EACCES ? "; a port under 1024 needs root" : ""));
   }
-  url_ = fmt::format(
-      fmt::runtime(host.find(':') == std::string::npos ? "http://{}:{}/metrics" : "http://[{}]:{}/metrics"),
-      host, port);
+  url_ = fmt::format("http://{}:{}/metrics", address.is_v6() ? '[' + host + ']' : host, loop_->port());
 }
 
-void MetricsServer::start(std::function<std::string()> page) {
-  server_->Get("/(metrics)?", [page = std::move(page)](const httplib::Request&, httplib::Response& response) {
-    response.set_content(page(), "text/plain; version=0.0.4; charset=utf-8");
-  });
-  thread_ = std::jthread([this] { server_->listen_after_bind(); });
-  // Until then, stop() would do nothing.
-  while (!server_->is_running()) std::this_thread::yield();
-}
+void MetricsServer::start(std::function<std::string()> page) { loop_->start(std::move(page)); }
 
-MetricsServer::~MetricsServer() { server_->stop(); }
+MetricsServer::~MetricsServer() = default;
 
 }  // namespace linksmith

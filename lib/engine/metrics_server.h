@@ -5,13 +5,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include "base/pinned.h"
-
-namespace httplib {
-class Server;
-}
 
 namespace linksmith {
 
@@ -23,13 +18,13 @@ class MetricsServer : Pinned {
   ~MetricsServer();
 
   const std::string& url() const noexcept { return url_; }
-  // `page` is called on other threads.
+  // `page` is called on a thread of its own, which never waits for a client.
   void start(std::function<std::string()> page);
 
  private:
-  std::unique_ptr<httplib::Server> server_;
+  class Loop;
+  std::unique_ptr<Loop> loop_;
   std::string url_;
-  std::jthread thread_;
 };
 
 }  // namespace linksmith

@@ -49,10 +49,10 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
   std::uint32_t buffers_allow = default_mtu;
   for (const DirectionSettings& own : all) {
     const std::uint32_t opposite = all[own.index ^ 1U].largest_mtu();
-    // A node need not send more than fits just because the way back has the default.
-    const bool stated = topology.shaping_at(own.index ^ 1U).mtu || opposite > default_mtu;
-    interface_mtus_.push_back(
-        std::max(own.largest_mtu(), stated || own.largest_mtu() != usual_mtus_[own.index] ? opposite : 0));
+    // A port can lower the way out alone, and a node should not send more than fits that.
+    const bool stated = topology.shaping_at(own.index ^ 1U).mtu || topology.shaping_at(own.index).mtu;
+    interface_mtus_.push_back({std::max(*own.shaping.mtu, stated ? *all[own.index ^ 1U].shaping.mtu : 0),
+                               std::max(own.largest_mtu(), opposite)});
     largest_mtus_.push_back(std::max({default_mtu, own.largest_mtu(), opposite}));
     buffers_allow = std::max(buffers_allow, own.largest_mtu());
   }

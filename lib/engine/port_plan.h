@@ -8,6 +8,7 @@
 
 #include "dataplane/interface.h"
 #include "dataplane/worker.h"
+#include "lab/hub.h"
 #include "topology/port_name.h"
 
 namespace linksmith {
@@ -34,7 +35,7 @@ class PortPlan {
   // A direction's, where it has none. An interface can lower it.
   std::uint32_t usual_mtu(std::size_t direction) const { return usual_mtus_[direction]; }
   // By direction: that of the interface or device at which it comes in.
-  const std::vector<std::uint32_t>& interface_mtus() const noexcept { return interface_mtus_; }
+  const std::vector<InterfaceMtu>& interface_mtus() const noexcept { return interface_mtus_; }
 
   // For this topology or a changed one, by direction. Throws an InputError for an mtu that a port cannot
   // carry.
@@ -43,7 +44,7 @@ class PortPlan {
  private:
   std::vector<NamedPort> ports_;
   std::vector<std::uint32_t> usual_mtus_;
-  std::vector<std::uint32_t> interface_mtus_;
+  std::vector<InterfaceMtu> interface_mtus_;
   std::vector<std::uint32_t> largest_mtus_;
 };
 

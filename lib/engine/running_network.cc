@@ -11,11 +11,8 @@ namespace linksmith {
 namespace {
 
 std::unique_ptr<MetricsServer> take_metrics_port(const std::optional<Placed<std::string>>& where) {
-  auto server =
-      where ? at_place(where->place, [&] { return std::make_unique<MetricsServer>(where->value); }) : nullptr;
-  // A client that goes away must not end the run. Unlike ignoring the signal, commands do not inherit this.
-  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
-  return server;
+  return where ? at_place(where->place, [&] { return std::make_unique<MetricsServer>(where->value); })
+               : nullptr;
 }
 
 // Commands that run under the network find it, and this program.
@@ -48,6 +45,8 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
       emulator_(topology_, ports_.settings(topology_, journal_.taps()), ports_, lab_.get(), options.emulator),
       links_(topology_, ports_, journal_.taps(), emulator_, lab_.get()),
       monitor_(topology_, emulator_, links_) {
+  // A client that goes away must not end the run. Unlike ignoring the signal, commands do not inherit this.
+  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
   // The result and a recording state the mtu that the ports gave.
   for (std::size_t index = 0; index < 2 * topology_.links.size(); ++index) {
     std::optional<std::uint32_t>& mtu = topology_.shaping_at(index).mtu;

@@ -30,12 +30,12 @@ Descriptor make_namespace() {
 void add_interface(const LabPlan& plan, const Attachment& attachment, int node, Netlink& hub, Netlink& own) {
   // The link decides what is too long.
   constexpr std::uint32_t hub_mtu = 0xffff;
-  const std::uint32_t mtu = plan.mtus[attachment.direction];
+  const InterfaceMtu mtu = plan.mtus[attachment.direction];
   const int index = node_interface(attachment);
   hub.add_veth({fmt::format("hub{}", attachment.direction),
                 Hub::first_interface + static_cast<int>(attachment.direction), hub_mtu},
-               {attachment.name, index, mtu}, node, plan.hardware_address(attachment),
-               Hub::most_segments(mtu));
+               {attachment.name, index, mtu.first}, node, plan.hardware_address(attachment),
+               Hub::most_segments(mtu.most));
   own.bring_up(index);
   for (const std::vector<Prefix>& family : attachment.addresses) {
     for (const Prefix& address : family) own.add_address(index, address);

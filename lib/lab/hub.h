@@ -9,6 +9,11 @@
 
 namespace linksmith {
 
+struct InterfaceMtu {
+  std::uint32_t first = 0;
+  std::uint32_t most = 0;  // that events or triggers give its link
+};
+
 struct Hub {
   // Channel 0's index. Those below may belong to the tunnel devices that a kernel gives every namespace.
   static constexpr int first_interface = 100;

@@ -88,7 +88,7 @@ bool needs_lab(const Topology& topology) {
          });
 }
 
-LabPlan::LabPlan(Topology its_topology, std::vector<std::uint32_t> its_mtus, std::filesystem::path its_logs)
+LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs)
     : topology(std::move(its_topology)), mtus(std::move(its_mtus)), logs(std::move(its_logs)) {
   for (const Layout::Host& host : layout.hosts) is_inside.push_back(is_namespace(topology, layout, host));
   for (const TrafficSource& source : topology.traffic) {
@@ -101,7 +101,8 @@ LabPlan::LabPlan(Topology its_topology, std::vector<std::uint32_t> its_mtus, std
   }
   constexpr std::uint32_t least_ipv6_mtu = 1280;
   for (const Attachment& attachment : layout.attachments) {
-    if (layout.families == 1 || !is_inside[attachment.node] || mtus[attachment.direction] >= least_ipv6_mtu)
+    if (layout.families == 1 || !is_inside[attachment.node] ||
+        mtus[attachment.direction].first >= least_ipv6_mtu)
       continue;
     throw InputError(topology.links[attachment.direction / 2].place,
                      fmt::format("IPv6 needs an mtu of at least {}", least_ipv6_mtu));
@@ -109,6 +110,13 @@ LabPlan::LabPlan(Topology its_topology, std::vector<std::uint32_t> its_mtus, std
   if (!needs_lab(topology)) return;
   plan_neighbours(*this);
   check_host_names(*this);
+  const auto is_router = [](const Layout::Host& host) { return host.attachments.size() > 1; };
+  const auto may_route = [](const Node& node) { return !node.routes.empty() || !node.start.empty(); };
+  if (topology.routing == Routing::none && std::ranges::any_of(layout.hosts, is_router) &&
+      std::ranges::none_of(topology.described, may_route))
+    warnings.emplace_back(
+        "there are no routes, so nodes reach only their neighbours; for routes, add '$ns rtproto Static' to "
+        "a script, or 'routing: static' to YAML");
 }
 
 // From the names, so that it repeats, and differs from those of another lab that a port leads to.
@@ -126,7 +134,7 @@ std::vector<std::uint32_t> LabPlan::most_merged() const {
     const Layout::Host& host = layout.hosts[attachment.node];
     if (host.described != nullptr && !host.described->gro) continue;
     // A router would have to cut up what it cannot hand back as one.
-    const std::uint32_t mtu = mtus[attachment.direction];
+    const std::uint32_t mtu = mtus[attachment.direction].most;
     most[attachment.direction] = host.attachments.size() > 1 ? Hub::most_segments(mtu) : 0xffff / mtu;
   }
   return most;

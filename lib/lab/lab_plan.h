@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/pinned.h"
+#include "lab/hub.h"
 #include "topology/layout.h"
 
 namespace linksmith {
@@ -17,7 +18,7 @@ bool needs_lab(const Topology& topology);
 struct LabPlan : Pinned {
   // `its_mtus` is by the direction that leaves an interface. Throws an InputError, with the place, for what a
   // namespace or a node with a port cannot do.
-  LabPlan(Topology its_topology, std::vector<std::uint32_t> its_mtus, std::filesystem::path its_logs);
+  LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs);
 
   std::array<std::uint8_t, 6> hardware_address(const Attachment& attachment) const;
   // By channel, which is the direction that leaves the node.
@@ -26,7 +27,7 @@ struct LabPlan : Pinned {
 
   const Topology topology;
   const Layout layout = lay_out(topology);
-  const std::vector<std::uint32_t> mtus;
+  const std::vector<InterfaceMtu> mtus;
   const std::filesystem::path logs;
   std::vector<bool> is_inside;         // by host: whether it is a namespace
   std::vector<bool> knows_neighbours;  // by network: whether its namespaces are told each other's addresses

@@ -95,7 +95,7 @@ void Netlink::add_address(int interface, const Prefix& address) {
 void Netlink::add_route(int interface, const Prefix& to, const std::optional<IpAddress>& via) {
   begin(RTM_NEWROUTE, NLM_F_CREATE | NLM_F_REPLACE,
         rtmsg{family_of(to.address), static_cast<std::uint8_t>(to.length), 0, 0, RT_TABLE_MAIN, RTPROT_STATIC,
-              via ? RT_SCOPE_UNIVERSE : RT_SCOPE_LINK, RTN_UNICAST, 0});
+              static_cast<std::uint8_t>(via ? RT_SCOPE_UNIVERSE : RT_SCOPE_LINK), RTN_UNICAST, 0});
   put(RTA_DST, to.address);
   if (via) put(RTA_GATEWAY, *via);
   mnl_attr_put_u32(message_, RTA_OIF, static_cast<std::uint32_t>(interface));

@@ -34,8 +34,8 @@ std::string name_services() {
 void replace_name_files(const std::string& hosts) {
   const std::string services = name_services();
   checked(mount("linksmith", "/sys", "tmpfs", 0, nullptr), "make the node's /etc/hosts");
-  std::ofstream("/sys/hosts") << hosts;
-  std::ofstream("/sys/services") << services;
+  for (const auto& [path, text] : {std::pair{"/sys/hosts", hosts}, {"/sys/services", services}})
+    checked(std::ofstream(path) << text << std::flush ? 0 : -1, "make the node's /etc/hosts");
   checked(mount("/sys/hosts", "/etc/hosts", nullptr, MS_BIND, nullptr), "give the node its own /etc/hosts");
   // A machine need not have these two.
   mount("/sys/services", "/etc/nsswitch.conf", nullptr, MS_BIND, nullptr);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace linksmith {
 namespace {
@@ -24,6 +25,16 @@ void Table::add(std::vector<std::string> row) {
   row.resize(widths_.size());
   for (std::size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], columns_of(row[i]));
   rows_.push_back(std::move(row));
+}
+
+void Table::remove_column(std::string_view heading) {
+  const auto column = std::ranges::find(rows_.front(), heading) - rows_.front().begin();
+  for (std::vector<std::string>& row : rows_) row.erase(row.begin() + column);
+  widths_.erase(widths_.begin() + column);
+}
+
+std::size_t Table::width() const {
+  return std::accumulate(widths_.begin(), widths_.end(), 2 * (widths_.size() - 1));
 }
 
 std::string Table::text() const {

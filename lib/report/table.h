@@ -13,6 +13,10 @@ class Table {
   Table(std::vector<std::string> headings, std::size_t left_aligned);
 
   void add(std::vector<std::string> row);
+  // By its heading, which is among the figures'.
+  void remove_column(std::string_view heading);
+  // On a terminal.
+  std::size_t width() const;
   std::string text() const;
 
  private:

@@ -33,6 +33,13 @@ std::string other_keys(const LinkDirection& direction) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+// A leg's share of a LAN's loss has many digits.
+std::string loss_text(const LossModel& loss) {
+  constexpr std::size_t longest_share = 10;
+  const std::string exact = to_text(loss);
+  return loss.independent() && exact.size() > longest_share ? rounded_share(loss.mean()) : exact;
+}
+
 // Empty where every node has ports and no address is given, so that addresses play no part.
 std::string interfaces_text(const Topology& topology) {
   const Layout layout = lay_out(topology);
@@ -56,6 +63,7 @@ std::string schedule_text(const Topology& topology) {
   for (const ScheduledChange& event : topology.events) {
     const Action& action = event.action;
     std::vector<std::string> parts;
+    parts.reserve(action.change.keys.size() + 1);
     for (const Change::Key& key : action.change.keys)
       parts.push_back(fmt::format("{} {}", key.name, link_key(key.name).write(action.change.values)));
     if (event.rewind) parts.emplace_back("rewind");
@@ -86,7 +94,7 @@ std::string topology_as_table(const Topology& topology) {
                : shaping.trace
                    ? "mean " + rounded_rate(static_cast<double>(shaping.nominal_rate().bits_per_second))
                    : "unlimited",
-               to_text(shaping.delay), to_text(shaping.jitter), to_text(shaping.loss),
+               to_text(shaping.delay), to_text(shaping.jitter), loss_text(shaping.loss),
                queues ? to_text(direction.queue()) : "-", other_keys(direction)});
   }
   return table.text() + interfaces_text(topology) + schedule_text(topology);

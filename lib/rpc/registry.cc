@@ -101,6 +101,9 @@ Registration::Registration(const std::optional<std::string>& name, const std::st
   mkdir(folder.c_str(), S_IRWXU);
   const Descriptor lock = open_private(folder);
   checked(flock(lock.get(), LOCK_EX), "lock " + folder.string());
+  for (const fs::path& other : sockets_in(folder)) {
+    if (!is_running(other)) unlink(other.c_str());
+  }
   socket_ = folder / (base + ".sock");
   for (int number = 2; is_running(socket_); ++number) {
     if (name)
@@ -109,7 +112,6 @@ Registration::Registration(const std::optional<std::string>& name, const std::st
                                                base));
     socket_ = folder / fmt::format("{}-{}.sock", base, number);
   }
-  unlink(socket_.c_str());
   const sockaddr_un address = address_of(socket_);
   const std::string attempt = "make the control socket " + socket_.string();
   listener_ = Descriptor(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), attempt));

@@ -13,6 +13,7 @@
 
 #include "base/descriptor_passing.h"
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/quantities.h"
 
 namespace linksmith {
@@ -99,7 +100,10 @@ class RpcServer::Loop {
       : methods_(std::move(methods)),
         acceptor_(context_, Local(), checked(fcntl(listener, F_DUPFD_CLOEXEC, 0), "listen for commands")) {
     accept();
-    thread_ = std::jthread([this] { context_.run(); });
+    thread_ = std::jthread([this] {
+      read_only_plain_files();
+      context_.run();
+    });
   }
 
   ~Loop() { context_.stop(); }

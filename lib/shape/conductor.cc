@@ -24,14 +24,14 @@ void Conductor::leave(std::uint32_t index) {
 }
 
 void Conductor::join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns,
-                     Time now) {
+                     Time past) {
   if (member(settings.index).shaper != nullptr) leave(settings.index);
   members_[settings.index].shaper = &shaper;
   members_[settings.index].cues = settings.cues;
   const auto earlier_entries = std::ssize(schedule_);
   for (const Cue& cue : settings.cues) {
     if (!cue.at) member(cue.trigger.direction).listeners.push_back({&cue, settings.index});
-    if (cue.at && (!has_begun() || origin_ + *cue.at > now)) schedule_.push_back({&cue, settings.index});
+    if (cue.at && (!has_begun() || origin_ + *cue.at > past)) schedule_.push_back({&cue, settings.index});
   }
   // Cues of one time keep their order.
   const auto later = [](const Listener& a, const Listener& b) {

@@ -45,8 +45,9 @@ class Conductor : Pinned {
   std::uint64_t firing_count() const noexcept { return firing_count_; }
 
   // The rest is for the directions.
-  // A shaper may take the place of its direction's earlier one. What was scheduled up to `now` is then past.
-  void join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns, Time now);
+  // A shaper may take the place of its direction's earlier one. What was scheduled up to `past` is then left
+  // out.
+  void join(Shaper& shaper, const DirectionSettings& settings, std::span<PatternRun> patterns, Time past);
   bool has_begun() const noexcept { return origin_ != never; }
   Time latest_post() const noexcept { return latest_post_; }
   // After a direction's patterns were rewound.

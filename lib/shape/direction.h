@@ -111,8 +111,8 @@ class Direction : Pinned {
   // Builds what a revision needs; null if that is nothing. For any thread, while no revision is applied.
   Successor prepare(const Revision& revision) const {
     const DirectionSettings& settings = revision.settings;
-    const bool in_place = revision.depth == Revision::Depth::keys &&
-                          (full_ || (settings.plain() && plain_->can_follow(settings.shaping)));
+    const bool in_place =
+        !revision.rewires && (full_ || (settings.plain() && plain_->can_follow(settings.shaping)));
     return in_place ? nullptr : std::make_unique<Full>(settings, store_, pool_, conductor_);
   }
 
@@ -149,10 +149,8 @@ class Direction : Pinned {
     now = std::max(now, conductor_.latest_post());
     Shaper& shaper = successor->path.shaper();
     const Handover handover = full_ ? full_->path.hand_over(now) : plain_->hand_over(now);
-    shaper.inherit(handover, revision.change, now);
-    if (revision.depth != Revision::Depth::patterns)
-      full_ ? shaper.inherit_progress(full_->path.shaper()) : shaper.inherit_progress(handover.position);
-    shaper.join(now);
+    shaper.inherit(handover, full_ ? &full_->path.shaper() : nullptr, revision.change, now);
+    shaper.join(std::min(now, revision.scheduled_until));
     full_ ? successor->path.succeed(full_->path, handover) : successor->path.succeed(*plain_, handover);
     if (full_) retired_.push_back(std::move(full_));
     full_ = std::move(successor);

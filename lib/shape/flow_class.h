@@ -44,6 +44,7 @@ struct FlowClass : Pinned {
   Time own_latest_deadline{};
   Time* latest_deadline = &own_latest_deadline;
 
+  std::string_view name() const noexcept { return rule == nullptr ? std::string_view() : rule->name; }
   bool bypasses() const noexcept { return rule != nullptr && rule->bypass; }
 };
 

@@ -54,32 +54,35 @@ class FullPath final : Keeper, Pinned {
 
   Shaper& shaper() noexcept { return shaper_; }
 
-  Handover hand_over(Time now) noexcept {
+  Handover hand_over(Time now) {
     shaper_.advance(now);
     return shaper_.hand_over();
   }
 
-  // Calls `take(frame, arrival, ticket)` with each frame that has not left the rate stage, which is then no
-  // longer this path's. A frame is null if the store had no buffer for it.
+  // Calls `take(frame, arrival, ticket, sender)` with each frame that has not left the rate stage, which is
+  // then no longer this path's. A frame is null if the store had no buffer for it. `sender` is as
+  // Shaper::pipe_for() takes it.
   template <class Take>
-  void give_queue(Take take) noexcept {
+  void give_queue(Take take) {
     for (const auto& pipe : shaper_.pipes()) {
+      std::optional<std::string_view> sender =
+          pipe->sending() ? std::optional(pipe->owner().name()) : std::nullopt;
       while (Record* const record = pipe->take_waiting()) {
         --accounts_.in_flight;
-        take(unpack<Ticket::records>(store_, *record), record->time, Ticket::of(*record));
+        take(unpack<Ticket::records>(store_, *record), record->time, Ticket::of(*record),
+             std::exchange(sender, std::nullopt));
         pipe->log().unpin(*record);
       }
     }
   }
 
-  // Takes over the queue of `earlier`, whose delay line keeps what it has. The shaper has inherited from it.
+  // Takes over the queues of `earlier`, whose delay line keeps what it has. The shaper has inherited from it.
   template <class Path>
   void succeed(Path& earlier, const Handover& handover) {
-    bool being_sent = handover.sending;
-    earlier.give_queue([&](Frame frame, Time arrival, const Ticket& ticket) {
-      if (frame == nullptr || !adopt(frame, arrival, ticket, std::exchange(being_sent, false)))
-        ++accounts_.dropped(Drop::memory);
-    });
+    earlier.give_queue(
+        [&](Frame frame, Time arrival, const Ticket& ticket, std::optional<std::string_view> sender) {
+          if (frame == nullptr || !adopt(frame, arrival, ticket, sender)) ++accounts_.dropped(Drop::memory);
+        });
     shaper_.resume(handover);
   }
 
@@ -95,10 +98,10 @@ class FullPath final : Keeper, Pinned {
 
   void give_up(Record& record) noexcept override { abandon<Ticket::records>(store_, record); }
 
-  bool adopt(Frame frame, Time arrival, const Ticket& ticket, bool being_sent) {
+  bool adopt(Frame frame, Time arrival, const Ticket& ticket, std::optional<std::string_view> sender) {
     Packet packet(Store::bytes(frame), Store::length(frame), arrival);
     packet.ticket = ticket;
-    Pipe& pipe = shaper_.pipe_for(packet, being_sent);
+    Pipe& pipe = shaper_.pipe_for(packet, sender);
     Record* const record = pack<Ticket::records>(store_, pipe.log(), frame, arrival,
                                                  pipe.owner().conditions.charge(packet.length));
     if (record == nullptr) {
@@ -107,7 +110,7 @@ class FullPath final : Keeper, Pinned {
     }
     new (record + 1) Ticket(packet.ticket);
     ++accounts_.in_flight;
-    pipe.adopt(*record);
+    pipe.adopt(*record, sender.has_value());
     return true;
   }
 

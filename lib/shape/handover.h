@@ -1,19 +1,27 @@
-// What a direction's path leaves to the one that takes its place, besides the frames in its queue.
+// What a direction's path leaves to the one that takes its place, besides the frames in its queues.
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+#include <vector>
 
-#include "shape/conditions.h"
 #include "shape/rate_stage.h"
+#include "shape/settings.h"
 
 namespace linksmith {
 
 struct Handover {
+  // The packets of one flow rule, or those of none.
+  struct Class {
+    std::string_view rule;  // empty for none
+    RateStage rate;         // of the queue that they use
+    Time latest_deadline;
+  };
+
+  const DirectionSettings& settings;
   Conditions conditions;
-  RateStage rate;
-  bool sending;  // whether the rate stage is part of the way through the first frame
-  Time latest_deadline;
   std::uint64_t position;
+  std::vector<Class> classes;
 };
 
 }  // namespace linksmith

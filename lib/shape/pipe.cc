@@ -188,14 +188,14 @@ void Pipe::rewind() noexcept {
   outlet_.slots().rewind();
 }
 
-void Pipe::resume(Time now, const RateStage& rate, bool sending) noexcept {
+void Pipe::resume(Time now, const RateStage& rate) noexcept {
   not_before_ = idle_since_ = now;
   rate_ = rate;
   if (pace_ == 0) rate_.pause(now);
   const Time done = pace_ == 0 ? never : rate_.retune(now, {pace_ < unlimited_rate ? pace_ : 0}, burst_);
   if (backlog_.frames == 0) return;
   head_ = &log_.next_to_serve();
-  taken_ = sending && pace_ != traced;
+  taken_ = resumes_sending_ && pace_ != traced;
   due_ = taken_ ? done : ready_time();
 }
 

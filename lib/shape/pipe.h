@@ -51,8 +51,11 @@ class Pipe : Pinned {
   // For a pipe that takes another's place: adopt() what was appended to the log, and then resume().
   const RateStage& rate() const noexcept { return rate_; }
   bool sending() const noexcept { return taken_ && pace_ != traced; }
-  void adopt(Record& record) noexcept { backlog_.add(record.link); }
-  void resume(Time now, const RateStage& rate, bool sending) noexcept;
+  void adopt(Record& record, bool being_sent) noexcept {
+    if (backlog_.frames == 0) resumes_sending_ = being_sent;
+    backlog_.add(record.link);
+  }
+  void resume(Time now, const RateStage& rate) noexcept;
   // Takes the next record off the backlog, and pins it. Null if there is none.
   Record* take_waiting() noexcept;
 
@@ -101,6 +104,7 @@ class Pipe : Pinned {
   Amount backlog_;
   Record* head_ = nullptr;
   bool taken_ = false;
+  bool resumes_sending_ = false;
   Time due_ = never;
   Time not_before_{};
   Time idle_since_{};

@@ -38,6 +38,7 @@ class PlainPath : Pinned {
         overhead_(settings.shaping.overhead),
         mtu_(settings.shaping.mtu.value_or(no_mtu)),
         queue_(settings.shaping.queue_at(settings.shaping.rate)),
+        settings_(settings),
         keys_(settings.shaping) {}
 
   ~PlainPath() {
@@ -101,7 +102,7 @@ class PlainPath : Pinned {
 
   Amount queued() const noexcept {
     Amount amount = backlog_;
-    if (backlog_.frames != 0 && rate_.serialises()) amount.remove(first_charged_);
+    if (sends()) amount.remove(first_charged_);
     return amount;
   }
 
@@ -112,7 +113,9 @@ class PlainPath : Pinned {
 
   void change(const Change& change, Time now) noexcept {
     now = latest_arrival_ = std::max(now, latest_arrival_);
-    const Handover before = hand_over(now);
+    advance(now);
+    const bool sending = sends();
+    rate_ = rate_before_waiting();
     change.apply_to(keys_);
     line_.tune(keys_);
     loss_.set_chance(keys_.loss.share);
@@ -121,9 +124,8 @@ class PlainPath : Pinned {
     mtu_ = keys_.mtu.value_or(no_mtu);
     queue_ = QueueLimit(keys_.queue_at(keys_.rate));
     changed_at_ = now;
-    rate_ = before.rate;
     first_leaves_ = rate_.retune(now, keys_.rate, keys_.burst);
-    if (backlog_.frames != 0 && !before.sending) serve_next();
+    if (backlog_.frames != 0 && !sending) serve_next();
   }
 
   void rewind() {
@@ -131,28 +133,35 @@ class PlainPath : Pinned {
     loss_.rewind();
   }
 
-  Handover hand_over(Time now) noexcept {
+  Handover hand_over(Time now) {
     advance(now);
-    Handover state{keys_, rate_, backlog_.frames != 0 && rate_.serialises(), line_.latest_deadline(),
-                   position_};
-    if (backlog_.frames != 0 && !state.sending) state.rate.give_back();
-    return state;
+    return {settings_, keys_, position_, {{"", rate_before_waiting(), line_.latest_deadline()}}};
   }
 
   // As FullPath's. No frame may be received afterwards.
   template <class Take>
-  void give_queue(Take take) noexcept {
+  void give_queue(Take take) {
+    std::optional<std::string_view> sender = sends() ? std::optional(std::string_view()) : std::nullopt;
     for (; backlog_.frames != 0; --backlog_.frames, ++given_away_) {
       log_.next_to_serve();
       Record& record = log_.serve();
       Ticket ticket;
       ticket.position = position_ + 1;
       ticket.jitter = line_.spread(record.link) - keys_.jitter;
-      take(unpack<0>(store_, record), record.time, ticket);
+      take(unpack<0>(store_, record), record.time, ticket, std::exchange(sender, std::nullopt));
     }
   }
 
  private:
+  bool sends() const noexcept { return backlog_.frames != 0 && rate_.serialises(); }
+
+  // A bucket is charged for the first frame while that still waits for its tokens.
+  RateStage rate_before_waiting() const noexcept {
+    RateStage rate = rate_;
+    if (backlog_.frames != 0 && !sends()) rate.give_back();
+    return rate;
+  }
+
   void admit(Frame frame, Time arrival) noexcept {
     const std::uint32_t length = Store::length(frame);
     const Bytes bytes = Store::bytes(frame);
@@ -224,6 +233,7 @@ class PlainPath : Pinned {
   Time first_leaves_{};
   Time changed_at_{};
   Accounts accounts_;
+  const DirectionSettings& settings_;
   Conditions keys_;
   std::uint64_t given_away_ = 0;  // records that lie in the log behind the delay line
 };

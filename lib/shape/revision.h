@@ -1,20 +1,17 @@
 // A change to a direction that is running.
 #pragma once
 
-#include <cstdint>
-
 #include "shape/settings.h"
 
 namespace linksmith {
 
 struct Revision {
-  // What differs. With `wiring`, its cues or starters do too. With `patterns`, its patterns, rules or draws
-  // may be others, and they start from the beginning; otherwise they are the very same objects.
-  enum class Depth : std::uint8_t { keys, wiring, patterns };
-
-  DirectionSettings settings;  // as it will be
-  Change change;               // from the keys that it has at that moment
-  Depth depth = Depth::keys;
+  // As it will be. A pattern goes on if it is the very same object, used in the same way.
+  DirectionSettings settings;
+  Change change;         // from the keys that it has at that moment
+  bool rewires = false;  // whether more than its keys may differ
+  // The schedule is past up to this time, or else up to the moment of the change.
+  Time scheduled_until = never;
 };
 
 }  // namespace linksmith

@@ -18,7 +18,7 @@ class Shaper : Pinned {
   // All four must outlive it. Until join(), it uses neither the pool nor the conductor.
   Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor);
 
-  void join(Time now) { conductor_.join(*this, settings_, context_.patterns, now); }
+  void join(Time past) { conductor_.join(*this, settings_, context_.patterns, past); }
 
   Ledger& ledger() noexcept { return ledger_; }
   const Accounts& accounts() const noexcept { return ledger_.accounts; }
@@ -59,16 +59,14 @@ class Shaper : Pinned {
   // Patterns and random streams start again.
   void rewind(Time now) noexcept;
 
-  // To take another path's place: inherit(), then maybe inherit_progress(), then pipe_for() with each frame
-  // of its queue, and resume().
-  Handover hand_over() const noexcept;
+  // To take another path's place: inherit(), then pipe_for() with each frame of its queues, and resume().
+  Handover hand_over();
   std::span<const std::unique_ptr<Pipe>> pipes() const noexcept { return pipes_; }
-  void inherit(const Handover& handover, const Change& change, Time now) noexcept;
-  // From a shaper with the same patterns and rules; or from the plain path, which has only its position.
-  void inherit_progress(Shaper& earlier) noexcept;
-  void inherit_progress(std::uint64_t position) noexcept;
-  // Fits the packet's ticket to this shaper.
-  Pipe& pipe_for(Packet& packet, bool being_sent);
+  // `earlier` is null for the plain path.
+  void inherit(const Handover& handover, Shaper* earlier, const Change& change, Time now);
+  // Fits the packet's ticket to this shaper. `sender` is the rule whose queue was sending it, if one was; it
+  // is reset unless the packet stays in that queue.
+  Pipe& pipe_for(Packet& packet, std::optional<std::string_view>& sender);
   void resume(const Handover& handover) noexcept;
 
   void clear() noexcept;
@@ -87,6 +85,8 @@ class Shaper : Pinned {
 
   void add_class(const FlowRule* rule, ChunkPool& pool);
   DrawStream draws_of(const FlowRule* rule) const noexcept;
+  FlowClass* class_named(std::string_view rule) noexcept;
+  void inherit_patterns(const Handover& handover, Shaper* earlier);
   void start_clocks_again() noexcept;
   void settle(Time now) noexcept;
   bool rests(Time now) const noexcept;

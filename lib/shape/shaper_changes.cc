@@ -1,9 +1,22 @@
 // The part of a Shaper that changes it while it runs.
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "shape/shaper.h"
 
 namespace linksmith {
+namespace {
+
+bool counts_alike(const PatternUse& a, const PatternUse& b) {
+  const auto way = [](const PatternUse& use) {
+    return std::tuple(use.pattern, use.end, use.start, use.match ? use.match->text() : "", use.per_flow,
+                      use.count, use.max_flows, use.flow_timeout);
+  };
+  return way(a) == way(b);
+}
+
+}  // namespace
 
 Amount Shaper::queued() const noexcept {
   Amount all;
@@ -51,43 +64,71 @@ void Shaper::rewind(Time now) noexcept {
   start_clocks_again();
 }
 
-Handover Shaper::hand_over() const noexcept {
-  Pipe& pipe = *pipes_.front();
-  const Time latest = std::max(*context_.classes.front().latest_deadline, pipe.outlet().slots().latest());
-  return {conditions_, pipe.rate(), pipe.sending(), latest, position_};
+Handover Shaper::hand_over() {
+  Handover handover{settings_, conditions_, position_, {}};
+  for (FlowClass& flow : context_.classes) {
+    Outlet& outlet = flow.pipe->outlet();
+    // With slots, a frame's time is known only once it has been through them. Nothing will come before it
+    // now.
+    if (flow.pipe->owner().conditions.slot.on()) outlet.advance(never - Duration(1));
+    handover.classes.push_back(
+        {flow.name(), flow.pipe->rate(), std::max(*flow.latest_deadline, outlet.slots().latest())});
+  }
+  return handover;
 }
 
-void Shaper::inherit(const Handover& handover, const Change& change, Time now) noexcept {
+FlowClass* Shaper::class_named(std::string_view rule) noexcept {
+  const auto found = std::ranges::find(context_.classes, rule, &FlowClass::name);
+  return found == context_.classes.end() ? nullptr : &*found;
+}
+
+void Shaper::inherit(const Handover& handover, Shaper* earlier, const Change& change, Time now) {
   clock_ = now;
+  position_ = handover.position;
   conditions_ = handover.conditions;
   change.apply_to(conditions_);
-  for (FlowClass& flow : context_.classes) *flow.latest_deadline = handover.latest_deadline;
+  // Under other rules, any packet may be of a connection that has others in flight.
+  const auto match_of = [](const FlowRule& rule) { return rule.match ? rule.match->text() : ""; };
+  const bool same_rules =
+      std::ranges::equal(settings_.shaping.flows, handover.settings.shaping.flows, {}, match_of, match_of);
+  const Time latest =
+      std::ranges::max(handover.classes, {}, &Handover::Class::latest_deadline).latest_deadline;
+  const bool same_seed = settings_.draws.at(1) == handover.settings.draws.at(1);
+  if (earlier == nullptr && same_seed) context_.classes.front().position = position_;
+  for (FlowClass& flow : context_.classes) {
+    *flow.latest_deadline =
+        std::max(*flow.latest_deadline, same_rules ? handover.classes[flow.number].latest_deadline : latest);
+    const FlowClass* const before = earlier == nullptr ? nullptr : earlier->class_named(flow.name());
+    if (before == nullptr) continue;
+    flow.own_policer = before->own_policer;
+    flow.trace_origin = before->trace_origin;
+    if (same_seed) std::tie(flow.random, flow.position) = std::pair(before->random, before->position);
+  }
+  inherit_patterns(handover, earlier);
   resolve_classes(now);
 }
 
-void Shaper::inherit_progress(Shaper& earlier) noexcept {
-  position_ = earlier.position_;
-  for (std::size_t i = 0; i < context_.patterns.size(); ++i)
-    context_.patterns[i].swap_progress(earlier.context_.patterns[i]);
-  for (FlowClass& flow : context_.classes) {
-    const FlowClass& before = earlier.context_.classes[flow.number];
-    flow.random = before.random;
-    flow.position = before.position;
-    flow.trace_origin = before.trace_origin;
-    flow.own_policer = before.own_policer;
-    *flow.latest_deadline = std::max(*before.latest_deadline, before.pipe->outlet().slots().latest());
+void Shaper::inherit_patterns(const Handover& handover, Shaper* earlier) {
+  std::multimap<const Pattern*, std::pair<const PatternUse*, std::size_t>> unclaimed;
+  for (const PatternUse* const use : handover.settings.shaping.all_patterns())
+    unclaimed.emplace(use->pattern.get(), std::pair(use, unclaimed.size()));
+  for (PatternRun& pattern : context_.patterns) {
+    for (auto [entry, end] = unclaimed.equal_range(pattern.use().pattern.get()); entry != end; ++entry) {
+      const auto [use, index] = entry->second;
+      PatternRun* const before = earlier == nullptr ? nullptr : &earlier->context_.patterns[index];
+      const std::string_view rule = before == nullptr ? "" : earlier->context_.classes[before->rule()].name();
+      if (rule != context_.classes[pattern.rule()].name() || !counts_alike(*use, pattern.use())) continue;
+      if (before == nullptr) pattern.shared().position = handover.position;
+      if (before != nullptr) pattern.swap_progress(*before);
+      unclaimed.erase(entry);
+      break;
+    }
   }
-  resolve_classes(clock_);
 }
 
-void Shaper::inherit_progress(std::uint64_t position) noexcept {
-  position_ = context_.classes.front().position = position;
-  for (PatternRun& pattern : context_.patterns) pattern.shared().position = position;
-}
-
-Pipe& Shaper::pipe_for(Packet& packet, bool being_sent) {
-  FlowClass* flow = &classify(packet);
-  if (being_sent && flow->pipe != pipes_.front().get()) flow = &context_.classes.front();
+Pipe& Shaper::pipe_for(Packet& packet, std::optional<std::string_view>& sender) {
+  const FlowClass* const flow = &classify(packet);
+  if (sender != flow->pipe->owner().name()) sender.reset();
   Ticket& ticket = packet.ticket;
   ticket.rule = flow->number;
   ticket.delay_pattern = ticket.rate_pattern = ticket.reorder_pattern = 0;
@@ -97,8 +138,10 @@ Pipe& Shaper::pipe_for(Packet& packet, bool being_sent) {
 
 void Shaper::resume(const Handover& handover) noexcept {
   start_clocks_again();
-  pipes_.front()->resume(clock_, handover.rate, handover.sending);
-  for (const auto& pipe : pipes().subspan(1)) pipe->resume(clock_, pipe->rate(), false);
+  for (const auto& pipe : pipes_) {
+    const auto before = std::ranges::find(handover.classes, pipe->owner().name(), &Handover::Class::rule);
+    pipe->resume(clock_, before == handover.classes.end() ? pipe->rate() : before->rate);
+  }
 }
 
 }  // namespace linksmith

@@ -86,8 +86,15 @@ void complete(Topology& topology) {
     }
     if (!topology.seed) topology.seed = direction.shaping().seed;
   }
+  std::size_t changes = 0;
   for (const ScheduledChange& event : topology.events) {
-    if (!event.action.link.empty()) targets_of(event.action, topology);
+    changes +=
+        event.action.link.empty() ? 2 * topology.links.size() : targets_of(event.action, topology).size();
+    if (changes > most_scheduled_changes)
+      throw InputError(
+          event.action.place,
+          fmt::format("with this one, the events change directions over {} times, which is the limit",
+                      most_scheduled_changes));
   }
   const Layout layout = lay_out(topology);
   topology.notes.insert(topology.notes.end(), layout.notes.begin(), layout.notes.end());

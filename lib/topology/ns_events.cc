@@ -23,7 +23,14 @@ class NsSchedule {
     std::ranges::stable_sort(events_, {}, &NsObject::Event::at);
     for (const NsObject::Event& event : events_) {
       try {
-        if (!take(event)) model_.ignored.insert(fmt::format("the event '{}'", event.words[0]));
+        if (model_.topology.events.size() > most_scheduled_changes) break;  // which complete() refuses
+        if (take(event)) continue;
+        const std::string what = fmt::format("the event '{}'", event.words[0]);
+        if (event.target->kind == Kind::ignored || event.words[0] == "trace") {
+          model_.ignored.insert(what);
+        } else {
+          model_.unsupported.emplace(what, event.place);
+        }
       } catch (const Error& error) {
         if (error.placed()) throw;
         throw InputError(event.place, error.what());
@@ -109,8 +116,9 @@ class NsSchedule {
   }
 
   void reset(const NsObject::Event& event, std::uint32_t direction) {
+    model_.queues[direction] = first_queues_[direction];
     Change change{model_.topology.shaping_at(direction)};
-    for (const std::string_view name : {"rate", "delay", "loss", "state"})
+    for (const std::string_view name : {"rate", "delay", "loss", "state", "queue", "aqm", "ecn"})
       change.keys.push_back({name, link_key(name).copy});
     change_direction(event, direction, std::move(change));
   }
@@ -122,6 +130,8 @@ class NsSchedule {
     Change change;
     const auto set = [&](std::string_view key, std::string_view form) -> Conditions& {
       require_form(method, arguments, form);
+      if (arguments.size() == 2 && arguments[1] != "duplex")
+        throw InputError(fmt::format("an event changes both directions, so it cannot be '{}'", arguments[1]));
       change.keys.push_back({key, link_key(key).copy});
       return change.values;
     };
@@ -171,6 +181,7 @@ class NsSchedule {
   }
 
   NsModel& model_;
+  const std::vector<NsQueue> first_queues_ = model_.queues;
   std::map<const NsObject*, std::size_t> sources_;
   std::vector<NsObject::Event> events_;
   std::size_t steps_ = 0;

@@ -12,6 +12,9 @@ foreach {name comparison} {min < max >} {
 }
 unset name comparison
 
+# A script gives the same network each time, unless it chooses a seed of its own.
+expr {srand(1)}
+
 namespace eval ::linksmith {
     variable count 0
     variable objects
@@ -71,7 +74,7 @@ namespace eval ::linksmith {
             if {[is_object [lindex $words 0]]} {
                 note event $owner $time {*}$words
             } elseif {[namespace which -command ::[lindex $words 0]] ne "" || [lindex $words 0] eq "exec"} {
-                note ignored "events that run Tcl"
+                note unsupported "the event '[lindex $words 0]', which runs Tcl"
             } else {
                 refuse "the event '$command' does not begin with a link, a LAN, a queue or a source"
             }
@@ -137,7 +140,7 @@ namespace eval ::linksmith {
             return [call [expr {[info level] - 1}] $command {*}$args]
         }
         if {[string match tb-* $command]} { return [note testbed $command {*}$args] }
-        if {[regexp {^(Agent|Application|Queue|Node|Simulator)(/|$)} $command]} { return [note ignored $command] }
+        if {[regexp {^(Agent|Application|Queue|Node|Simulator)(/|$)} $command]} { return [note unsupported "$command [lindex $args 0]"] }
         if {$command in {cd exec file glob load open pwd socket}} {
             refuse "'$command' is not allowed: a script cannot run a program, touch a file or open a socket"
         }
@@ -151,3 +154,8 @@ namespace eval ::linksmith {
     interp alias {} ::unknown {} ::linksmith::unknown_command
     interp alias {} ::puts {} ::linksmith::print
 }
+
+# A safe interpreter has these, but no script needs them.
+namespace delete ::tcl::unsupported
+rename ::tcl::chan::pipe {}
+rename ::interp {}

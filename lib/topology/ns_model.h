@@ -104,8 +104,9 @@ struct NsModel {
   std::deque<NsObject> objects;
   std::map<std::string, NsObject*> by_word;
   std::vector<NsQueue> queues;  // by direction
-  std::set<std::string> ignored;
-  std::set<std::string> unknown;
+  std::uint64_t aliases = 0;
+  std::set<std::string> ignored;             // what has nothing to do with the network
+  std::map<std::string, Place> unsupported;  // what may have, with its first place
 };
 
 // Adds the simulator's events, and the sources that they start.

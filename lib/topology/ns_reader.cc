@@ -26,7 +26,7 @@ class NsInterpreter {
     const NsWords words = NsWords(record.words).subspan(1);
     if (kind == "error" || words.empty()) throw InputError(fmt::format("{}", fmt::join(words, " ")));
     if (ran_) {
-      model_.ignored.insert("all after '$ns run'");
+      if (kind != "ignored") unsupported("all after '$ns run'");
     } else if (kind == "testbed") {
       run_testbed_command(model_, words[0], words.subspan(1), place_);
     } else if (kind == "new" && words.size() == 2) {
@@ -42,6 +42,8 @@ class NsInterpreter {
       if (words[1] != "swapout")
         object(words[0]).events.push_back(
             {ns_time(words[1]), &object(words[2]), {words.begin() + 3, words.end()}, place_});
+    } else if (kind == "unsupported") {
+      unsupported(words[0]);
     } else {
       model_.ignored.insert(words[0]);
     }
@@ -54,8 +56,13 @@ class NsInterpreter {
     if (!model_.ignored.empty())
       parts.push_back(
           fmt::format("ignored, since they do not shape the network: {}", fmt::join(model_.ignored, ", ")));
-    if (!model_.unknown.empty())
-      parts.push_back(fmt::format("ignored, since they are not known: {}", fmt::join(model_.unknown, ", ")));
+    std::vector<std::string> left_out;
+    left_out.reserve(model_.unsupported.size());
+    for (const auto& [what, place] : model_.unsupported)
+      left_out.push_back(fmt::format("{} (line {})", what, place.text.substr(file.size() + 1)));
+    if (!left_out.empty())
+      parts.push_back(fmt::format("NOT supported, so the network lacks what they would do: {}",
+                                  fmt::join(left_out, ", ")));
     if (!parts.empty()) topology.notes.push_back(fmt::format("{}: {}", file, fmt::join(parts, "; ")));
     return topology;
   }
@@ -79,8 +86,14 @@ class NsInterpreter {
     return model_.add(kind, fmt::format("{}{}", stem, counts ? ++count_ : model_.objects.size()), place_);
   }
 
-  NsObject* leave(std::set<std::string>& list, std::string what) {
-    list.insert(std::move(what));
+  // Both give an object that takes any method.
+  NsObject* ignore(const std::string& what) {
+    model_.ignored.insert(what);
+    return &add(Kind::ignored, "object");
+  }
+
+  NsObject* unsupported(const std::string& what) {
+    model_.unsupported.emplace(what, place_);
     return &add(Kind::ignored, "object");
   }
 
@@ -88,7 +101,8 @@ class NsInterpreter {
     if (type == "Simulator") return add(Kind::simulator, "simulator");
     if (type == "EventGroup") return add(Kind::group, "group");
     if (type == "Application/Traffic/CBR") return add(Kind::source, "cbr");
-    if (!type.starts_with("Agent/")) return *leave(model_.ignored, type);
+    if (is_among(type, {"Program", "Disk", "Console", "Custom", "Topography"})) return *ignore(type);
+    if (!type.starts_with("Agent/")) return *unsupported(type);
     NsObject& made = add(Kind::agent, "agent");
     made.tcp = type.starts_with("Agent/TCP");
     return made;
@@ -113,10 +127,9 @@ class NsInterpreter {
       return &at_direction(Kind::queue, target.direction);
     if (target.kind == Kind::queue && method == "set" && arguments.size() == 2) {
       model_.queues[target.direction].place = place_;
-      if (!model_.queues[target.direction].set(arguments[0], arguments[1]))
-        model_.unknown.insert(arguments[0]);
+      if (!model_.queues[target.direction].set(arguments[0], arguments[1])) unsupported(arguments[0]);
     } else if (target.kind == Kind::source && method == "set" && arguments.size() == 2) {
-      if (!target.pace.set(arguments[0], arguments[1])) model_.unknown.insert(arguments[0]);
+      if (!target.pace.set(arguments[0], arguments[1])) unsupported(arguments[0]);
     } else if (target.kind == Kind::source && method == "attach-agent") {
       require_form(method, arguments, "AGENT");
       target.attached_to = &agent(arguments[0]);
@@ -134,7 +147,12 @@ class NsInterpreter {
       throw InputError(fmt::format("'{0}' is an event; schedule it, as in: $ns at 0 \"${1} {0} ...\"", method,
                                    target.name));
     } else if (target.kind != Kind::ignored) {
-      return leave(model_.ignored, method == "set" && !arguments.empty() ? arguments[0] : method);
+      const std::string& what = method == "set" && !arguments.empty() ? arguments[0] : method;
+      // A node's own methods choose its hardware and software.
+      return target.kind == Kind::node || what.starts_with("trace") ||
+                     is_among(what, {"implemented_by", "mustdelay", "SetTraceParams"})
+                 ? ignore(what)
+                 : unsupported(what);
     } else {
       return &add(Kind::ignored, "object");
     }
@@ -178,8 +196,7 @@ class NsInterpreter {
     } else {
       const bool known = is_among(method, {"blockstore", "make-san", "make-path", "make-portinvlan",
                                            "node-config", "color", "duplex-link-op", "set"});
-      return leave(known ? model_.ignored : model_.unknown,
-                   known ? method : fmt::format("{} at {}", method, place_.text));
+      return known ? ignore(method) : unsupported(method);
     }
     return nullptr;
   }
@@ -214,7 +231,7 @@ class NsInterpreter {
     } else if (is_among(name, {"session", "ospf", "manual"})) {
       model_.topology.routing = name == "manual" ? Routing::manual : Routing::session;
     } else {
-      model_.unknown.insert(fmt::format("rtproto {} at {}", protocol, place_.text));
+      unsupported("rtproto " + protocol);
     }
   }
 
@@ -257,15 +274,15 @@ class NsInterpreter {
     // Such as a link to a block store.
     for (const std::string& end : arguments.first(2)) {
       if (model_.find(end, {Kind::node, Kind::ignored}, "node").kind == Kind::ignored)
-        return leave(model_.ignored, fmt::format("the link to '{}'", object(end).name));
+        return ignore(fmt::format("the link to '{}'", object(end).name));
     }
     NsObject& link = add_network(Kind::link, "tblink-l", arguments.first(2));
     const std::string& type = arguments[4];
     NsQueue queue;
     queue.variables["red_"] = type == "RED" || type == "GRED" ? 1 : 0;
     queue.variables["gentle_"] = type == "GRED" ? 1 : 0;
-    if (!is_among(type, {"RED", "GRED", "DropTail"}))
-      model_.unknown.insert(fmt::format("the queue {} (DropTail stands in)", type));
+    if (!is_among(type, {"RED", "GRED", "DropTail"})) unsupported("the queue " + type);
+    if (arguments.size() > 5) unsupported("duplex-link ... " + arguments[5]);
     add_link(false, ns_rate(arguments[2]), {ns_delay(arguments[3]), ns_delay(arguments[3])}, queue);
     return &link;
   }
@@ -273,6 +290,7 @@ class NsInterpreter {
   NsObject* make_lan(NsWords arguments) {
     NsObject& lan = add_network(Kind::lan, "tblan-lan", items_of(arguments[0]));
     if (lan.members.empty()) throw InputError("the LAN has no members");
+    if (arguments.size() > 3 && arguments[3] != "DropTail") unsupported("make-lan ... " + arguments[3]);
     const Duration delay = ns_delay(arguments[2]);
     for (std::size_t i = 0; i < lan.members.size(); ++i)
       add_link(true, ns_rate(arguments[1]), {delay - delay / 2, delay / 2}, {});

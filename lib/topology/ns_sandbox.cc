@@ -7,6 +7,8 @@
 #include <tcl.h>
 
 #include <algorithm>
+#include <array>
+#include <boost/algorithm/string/erase.hpp>
 #include <csignal>
 #include <fstream>
 #include <span>
@@ -41,6 +43,8 @@ class Sandbox {
     output = records;
     const int copy = memfd_create("script", 0);
     if (write(copy, text.data(), text.size()) != std::ssize(text)) fail(1, "the script cannot be copied");
+    std::array<char*, 1> no_variables{};
+    environ = no_variables.data();
     Tcl_FindExecutable(nullptr);
     Tcl_Interp* const tcl = Tcl_CreateInterp();
     // Only through this command does Tcl keep track of every line.
@@ -59,7 +63,7 @@ class Sandbox {
     for (Tcl_Obj* const word : words) Tcl_IncrRefCount(word);
     if (source.objProc(source.objClientData, tcl, static_cast<int>(words.size()), words.data()) == TCL_OK)
       _exit(0);
-    const std::string cause = Tcl_GetStringResult(tcl);
+    const std::string cause = boost::erase_all_copy(std::string(Tcl_GetStringResult(tcl)), "::linksmith::");
     fail(line_of_error(tcl), Tcl_LimitExceeded(tcl) != 0 ? limit_message("time") : cause);
   }
 
@@ -110,7 +114,8 @@ class Sandbox {
     std::string record;
     for (Tcl_Obj* const word : std::span(words, static_cast<std::size_t>(count)).subspan(1))
       record.append(Tcl_GetString(word)).push_back('\0');
-    if ((emitted += record.size()) > most_record_bytes) stop("size");
+    emitted += record.size();
+    if (emitted > most_record_bytes) stop("size");
     put(record + '\xff');
     return TCL_OK;
   }

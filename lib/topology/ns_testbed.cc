@@ -19,12 +19,12 @@ namespace {
 constexpr auto ignored_testbed_commands = std::to_array<const char*>({
     "tb-set-node-!(lan-*)",
     "tb-set-node-lan-setting",
-    "tb-set-*@(est-bandwidth|backfill)",
+    "tb-set-*est-bandwidth",
     "tb-set-@(lan|link)-@(protocol|setting|accesspoint|layer|encap|failure-action)",
     "tb-@(fix|make|use|force|bind|feedback|elab|elabinelab|unset|add-node|add-address|allow|request-address)-"
     "*",
     "tb-set-*@(elab|oml|wadata|watunnels|wasolver|colocate|usage|-os)*",
-    "tb-set-@(hardware|tarfiles|multiplexed|endnodeshaping|noshaping|useveth|sync-server|encapsulate|dpdb|"
+    "tb-set-@(hardware|tarfiles|multiplexed|endnodeshaping|useveth|sync-server|encapsulate|dpdb|"
     "nonfs)",
     "tb-set-@(vlink-emulation|delay-capacity|ipassign-args|security-level|packing-strategy|default-*|"
     "forcelinkdelays)",
@@ -70,7 +70,10 @@ struct Call {
   void set_address(NsObject& on) const { own_address(on) = parse_prefix(words.back()); }
 
   void add_aliases(NsObject& on, std::uint64_t count, Prefix alias) const {
-    require_range(count <= 250, words.back(), "an interface has at most 250 aliases");
+    constexpr std::uint64_t most_aliases = 10'000;
+    model.aliases += std::min(count, most_aliases + 1);
+    if (model.aliases > most_aliases)
+      throw InputError(fmt::format("a script may make {} aliases at most", most_aliases));
     own_address(on);
     node(0).addresses.insert(node(0).addresses.end(), count, {&on, alias, place});
   }
@@ -179,6 +182,10 @@ void run_testbed_command(NsModel& model, const std::string& command, NsWords arg
   };
   if (std::ranges::any_of(ignored_testbed_commands, matches)) {
     model.ignored.insert(command);
+    return;
+  }
+  if (matches("tb-set-@(*backfill|noshaping)")) {
+    model.unsupported.emplace(command, place);
     return;
   }
   std::vector<std::string> names{"tb-set-hardware", "tb-set-node-os"};

@@ -33,15 +33,41 @@ std::string fingerprint_of(Shaping shaping, std::uint64_t seed) {
   return text;
 }
 
-// Draws the new patterns and checks their triggers, and keeps the others.
-void settle_patterns(TopologyRevision& revision, const Topology& current) {
+std::string fingerprint_of(const PatternUse& use) {
+  Shaping only;
+  only.patterns = {use};
+  // An inline pattern's name has its number in the list.
+  only.patterns[0].name.clear();
+  only.patterns[0].actions.clear();
+  return fingerprint_of(only, use.drawn_with);
+}
+
+// Makes each of `patterns` that is like one of `before` the very same object.
+void keep_alike(std::vector<PatternUse>& patterns, const std::vector<PatternUse>& before) {
+  std::multimap<std::string, const PatternUse*> known;
+  for (const PatternUse& use : before) known.emplace(fingerprint_of(use), &use);
+  for (PatternUse& use : patterns) {
+    if (const auto alike = known.extract(fingerprint_of(use))) use.pattern = alike.mapped()->pattern;
+  }
+}
+
+// Draws the new patterns and checks their triggers, and keeps the others. Lists that were given anew start
+// again.
+void settle_patterns(TopologyRevision& revision, const Topology& current, bool new_patterns, bool new_flows) {
   Topology& topology = revision.topology;
   if (!revision.new_patterns.empty()) topology.use_seed(*topology.seed);
   for (std::uint32_t index = 0; index < revision.changes.size(); ++index) {
     Shaping& shaping = topology.shaping_at(index);
+    const Shaping& before = current.shaping_at(index);
     if (!revision.new_patterns.contains(index)) {
-      shaping.patterns = current.shaping_at(index).patterns;
-      shaping.flows = current.shaping_at(index).flows;
+      shaping.patterns = before.patterns;
+      shaping.flows = before.flows;
+      continue;
+    }
+    if (!new_patterns) keep_alike(shaping.patterns, before.patterns);
+    for (FlowRule& rule : shaping.flows) {
+      const auto same = std::ranges::find(before.flows, rule.name, &FlowRule::name);
+      if (!new_flows && same != before.flows.end()) keep_alike(rule.patterns, same->patterns);
     }
     for (const PatternUse* const use : shaping.all_patterns()) {
       for (const Action& action : use->actions)
@@ -132,18 +158,18 @@ TopologyRevision revise_by_flags(const Topology& current, const std::string& lin
 
   TopologyRevision revision{current};
   revision.notes = given.notes;
+  const bool patterns = find_entry(entries, "patterns") != nullptr;
+  const bool flows = find_entry(entries, "flows") != nullptr;
   for (Target& target : targets_of(action, current)) {
     Shaping& shaping = revision.topology.shaping_at(target.direction);
     target.change.apply_to(shaping);
     revision.changes[target.direction] = std::move(target.change);
-    const bool patterns = find_entry(entries, "patterns") != nullptr;
-    const bool flows = find_entry(entries, "flows") != nullptr;
     if (patterns) shaping.patterns = by_side[target.direction % 2].patterns;
     if (flows) shaping.flows = by_side[target.direction % 2].flows;
     if (patterns || flows) revision.new_patterns.insert(target.direction);
   }
   revision.rewires = !revision.new_patterns.empty();
-  if (revision.rewires) settle_patterns(revision, current);
+  if (revision.rewires) settle_patterns(revision, current, patterns, flows);
   return revision;
 }
 
@@ -172,7 +198,8 @@ TopologyRevision revise_by_file(const Topology& current, Topology file, Duration
     if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed))
       revision.new_patterns.insert(index);
   }
-  settle_patterns(revision, current);
+  const bool new_seed = current.seed != revision.topology.seed;
+  settle_patterns(revision, current, new_seed, new_seed);
   return revision;
 }
 

@@ -11,11 +11,11 @@
 namespace linksmith {
 
 struct TopologyRevision {
-  // Where a direction's patterns and flow rules stay, they are the very same objects.
+  // A pattern that is to go on is the very same object.
   Topology topology;
   std::vector<Change> changes{2 * topology.links.size()};  // by direction
-  std::set<std::uint32_t> new_patterns{};
-  bool rewires = false;  // whether triggers or events may differ
+  std::set<std::uint32_t> new_patterns{};  // the directions whose patterns, rules or draws may be others
+  bool rewires = false;                    // whether triggers or events may differ
   std::vector<std::string> notes{};
 };
 

@@ -31,7 +31,7 @@ void read_pace(const std::vector<YamlEntry>& keys, std::uint32_t size, TrafficSo
   if (step.interval) rate->refuse("give a rate or an interval, not both");
   step.interval = read_entry(*rate, [&](std::string_view text) {
     const std::uint64_t bits = parse_rate(text).bits_per_second;
-    require_range(bits != 0, text, "it must be more than 0");
+    if (bits == 0) throw InputError("it must be more than 0; to stop the source, use 'state: off'");
     return checked_traffic_interval(Duration(step.size.value_or(size) * std::uint64_t{8'000'000'000} / bits));
   });
 }

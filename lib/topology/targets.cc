@@ -10,7 +10,7 @@ Selection select_directions(const Topology& topology, const std::string& name, A
   const bool names_member = name.find('/') != std::string::npos;
   for (std::uint32_t i = 0; i < topology.links.size(); ++i) {
     const Link& link = topology.links[i];
-    if (names_member ? link.id() != name : link.name != name) continue;
+    if (names_member ? !name.ends_with(link.nodes[0]) || link.id() != name : link.name != name) continue;
     if (sides != Action::Sides::reverse) selection.directions.push_back(2 * i);
     if (sides != Action::Sides::forward) selection.directions.push_back(2 * i + 1);
     selection.whole_lan = link.in_lan && !names_member && sides == Action::Sides::both;

@@ -23,7 +23,7 @@ void read_run_key(const RunKey& key, const YamlEntry& entry, Topology& topology)
   std::vector<std::string> texts;
   for (const YamlEntry& item : key.join != nullptr && entry.is_list() ? entry.items() : std::vector{entry})
     texts.push_back(item.text());
-  const std::string text = entry.is_list() ? key.join(texts) : texts.front();
+  const std::string text = key.join != nullptr && entry.is_list() ? key.join(texts) : texts.front();
   at_place(entry.value_place(), [&] { key.read(topology, text, entry.value_place()); });
 }
 

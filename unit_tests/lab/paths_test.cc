@@ -75,15 +75,15 @@ TEST(TcpBuffers, HoldFourTimesThePathsProductAndQueue) {
       "rate: 800Mbit, delay: 9ms, queue: 2MB}\n"
       "events: [{at: 1s, link: far, set: {delay: 49ms}}]");
   const std::vector<DirectionSettings> settings = settings_for(topology);
-  const std::uint64_t whole_way = 4 * (10'000'000 + 2'000'000);
+  const std::uint64_t whole_way = 4 * (10'000'000UL + 2'000'000);
   EXPECT_EQ(
       tcp_buffer_sizes(topology, lay_out(topology), std::vector<Capacity>(settings.begin(), settings.end())),
-      (std::vector<std::uint64_t>{whole_way, 4 * (9'800'000 + 2'000'000), whole_way}));
+      (std::vector<std::uint64_t>{whole_way, 4 * (9'800'000UL + 2'000'000), whole_way}));
 }
 
 TEST(LabPlan, RefusesWhatANodeWithAPortCannotBe) {
   const auto refused = [](const std::string& text) {
-    return refusal([&] { LabPlan(topology_of(text), std::vector<std::uint32_t>(4, 1500), {}); });
+    return refusal([&] { LabPlan(topology_of(text), std::vector<InterfaceMtu>(4, {1500, 1500}), {}); });
   };
   const std::string ported = one_link("ports: {a: eth1}");
   EXPECT_TRUE(contains(refused(ported + "  more: {between: [a, c]}"),

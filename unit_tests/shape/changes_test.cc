@@ -23,11 +23,7 @@ class ChangingLink : public Rig {
     for (const auto& [key, value] : keys) flags.push_back({"--" + key, key, {value}});
     TopologyRevision next = revise_by_flags(topology_, "wan", Action::Sides::forward, flags, {});
     topology_ = std::move(next.topology);
-    using enum Revision::Depth;
-    const Revision revision{settings_for(topology_).front(), next.changes[0],
-                            !next.new_patterns.empty() ? patterns
-                            : anew                     ? wiring
-                                                       : Revision::Depth::keys};
+    const Revision revision{settings_for(topology_).front(), next.changes[0], anew || next.rewires};
     direction().revise(revision, direction().prepare(revision), at(time));
   }
 
@@ -113,6 +109,35 @@ TEST(Changes, NewPatternsStartAtTheNextPacketAndCanBeTakenAway) {
   EXPECT_EQ(link.departures(), (Times{4 * ms, 5 * ms, 6 * ms, 7 * ms, 8 * ms, 9 * ms}));
 }
 
+TEST(Changes, ARulesFramesKeepTheirOrderAndItsQueueItsState) {
+  ChangingLink delayed("flows: [{delay: 30ms}]");
+  delayed.stream(0, ms, 1);
+  delayed.set(ms, {{"flows", "{match: not arp, delay: 1ms}"}});
+  delayed.stream(2 * ms, ms, 1);
+  EXPECT_EQ(delayed.departures(), (Times{30 * ms, 30 * ms}));
+
+  for (const auto& [keys, expected] :
+       {std::pair{"", Times{ms, 2 * ms, 3 * ms}}, {", burst: 1000B", {0, ms, 2 * ms}}}) {
+    ChangingLink own(std::string("flows: [{rate: 8Mbit") + keys + "}]");
+    own.arrive_sized(0, {1000, 1000, 1000});
+    for (std::int64_t time = 300 * us; time < 3 * ms; time += 300 * us) own.set(time, {{"patterns", "none"}});
+    EXPECT_EQ(own.departures(), expected);
+  }
+}
+
+TEST(Changes, NewRulesLeaveThePatternsAndDrawsWhereTheyAre) {
+  for (const std::string more : {"", ", ecn: true"}) {
+    const std::string keys = "loss: 20%, patterns: [{at: [2, 60]}, {exact: 5%, length: 100}]" + more;
+    Rig unchanged(keys);
+    unchanged.stream(0, ms, 100);
+    ChangingLink link(keys);
+    link.stream(0, ms, 50);
+    link.set(50 * ms, {{"flows", "{match: tcp, loss: 1%}"}});
+    link.stream(50 * ms, ms, 50);
+    EXPECT_EQ(link.lost(), unchanged.lost());
+  }
+}
+
 TEST(Changes, ReorderingCanBeTurnedOnLater) {
   ChangingLink link("ecn: true");
   link.set(0, {{"reorder", "100% gap 2"}});
@@ -133,7 +158,12 @@ TEST(Changes, AThousandUnderLoadLoseDuplicateAndReorderNothing) {
                                    {{"cell", "48 overhead 5"}},
                                    {{"cell", "off"}},
                                    {{"patterns", "none"}},
-                                   {{"patterns", "{effect: delay, values: 1-9=3ms}"}}};
+                                   {{"patterns", "{effect: delay, values: 1-9=3ms}"}},
+                                   {{"slot", "200us max 2ms packets 30"}},
+                                   {{"slot", "off"}},
+                                   {{"flows", "{rate: 60Mbit, delay: 4ms}"}},
+                                   {{"flows", "{delay: 9ms}"}},
+                                   {{"flows", "off"}}};
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
     std::mt19937_64 random(seed);
     ChangingLink link("rate: 50Mbit, delay: 5ms, queue: 100000");

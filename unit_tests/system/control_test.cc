@@ -60,7 +60,9 @@ TEST_F(Control, SetChangesKeysAndARefusalChangesNone) {
   TestLab lab(one_link("rate: 10Mbit, delay: 1ms"));
   output_of(lab.ctl({"set", "wan", "--delay", "80ms", "--forward"}));
   EXPECT_GE(std::ranges::min(lab.ping("a", {"b"})), 81);
+  ASSERT_EQ(mkfifo(lab.files.path("pipe").c_str(), 0600), 0);
   const std::vector<std::tuple<Words, int, std::string>> refusals{
+      {{"wan", "--trace", lab.files.path("pipe")}, 2, "a running network reads only plain files"},
       {{"wan", "--delay", "5ms", "--loss", "5"}, 2, "--loss: '5'"},
       {{"wna", "--delay", "5ms"}, 2, "there is no link 'wna'; the nearest is 'wan'"},
       {{"wan", "--delay", "60s", "--rate", "400Gbit"}, 3, "the link 'wan' needs"},
@@ -119,6 +121,9 @@ TEST_F(Control, SaveAndReload) {
   EXPECT_TRUE(contains(outcome_of(lab.ctl({"save", lab.files.path("net.yaml")})).errors,
                        "would overwrite the input"));
 
+  EXPECT_TRUE(contains(outcome_of(lab.ctl({"capture", "wan", lab.files.path("net.yaml")})).errors,
+                       "would overwrite the input"));
+
   for (const std::string& bad : {one_link("delay: 3"), one_link("delay: 3ms") + "  new: {between: [a, c]}"}) {
     lab.files.write("net.yaml", bad);
     const Outcome outcome = outcome_of(lab.ctl({"reload"}));
@@ -133,6 +138,24 @@ TEST_F(Control, SaveAndReload) {
   output_of(lab.ctl({"reload"}));
   EXPECT_GE(std::ranges::min(lab.ping("a", {"b"})), 60);
   EXPECT_TRUE(eventually([&] { return keys_of(lab, 1) == Json{{"rate", "2Mbit"}, {"delay", "30ms"}}; }));
+}
+
+TEST_F(Control, AReloadMissesNoEventThatFallsDueWhileItWorks) {
+  constexpr int count = 150;
+  std::string links = "links:\n";
+  for (int i = 0; i < count; ++i) links += fmt::format("  l{0}: {{between: [hub, n{0}]}}\n", i);
+  TestLab lab(links);
+  const RawClient client;
+  const double now = client.call("status", Json::object()).at("result").at("duration_s");
+  std::string events = "events:\n";
+  for (int i = 0; i < count; ++i)
+    events += fmt::format("  - {{at: {:.3f}s, link: l{}, state: down}}\n", now + 0.004 * i, i);
+  lab.files.write("net.yaml", links + events);
+  ASSERT_TRUE(client.call("reload", Json::object()).contains("result"));
+  ASSERT_TRUE(eventually([&] { return keys_of(lab, 2 * count - 1).contains("state"); }));
+  const Json stats = lab.stats();
+  for (const Json& direction : stats.at("directions"))
+    EXPECT_EQ(direction.at("state"), "down") << direction.at("link");
 }
 
 TEST_F(Control, AThousandChangesUnderLoadLoseDuplicateAndReorderNothing) {
@@ -223,6 +246,9 @@ TEST_F(Control, TopAndTheMetricsShowTheSame) {
     return near_the_rate(forward.at("recent").at("rate_bps")) &&
            forward.at("queue") == Json{{"packets", 7}, {"bytes", 7 * 1042}};
   }));
+  Running slow(
+      {"bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/9477; echo open; while printf G >&3; do sleep 0.2; done"});
+  ASSERT_TRUE(slow.wait_for("open"));
   const std::string labels = R"({link="w\"an",from="a",to="b")";
   EXPECT_TRUE(eventually([&] {
     const std::string page = output_of({"curl", "-sf", "--noproxy", "*", "http://127.0.0.1:9477/metrics"});
@@ -239,6 +265,7 @@ TEST_F(Control, TopAndTheMetricsShowTheSame) {
   const Outcome taken = outcome_of(linksmith({"run", "--delay", "1ms", "--metrics", "9477"}));
   EXPECT_EQ(taken.status, 3);
   EXPECT_TRUE(contains(taken.errors, "--metrics: cannot listen on port 9477 of 127.0.0.1"));
+  lab.stop();
 }
 
 TEST(Events, HappenInReplayAndItsRecording) {

@@ -54,6 +54,16 @@ TEST_F(LabLife, HoweverItEndsNothingIsLeftAndTheNextStarts) {
   EXPECT_EQ(host_state(), before);
 }
 
+TEST_F(LabLife, WhatTheCommandStartedEndsWithARunThatIsKilled) {
+  const Scratch marker;
+  Running run(
+      linksmith({"run", "--delay", "1ms", "--", "sh", "-c",
+                 R"(setsid -f sh -c 'sleep 200; :' "$0"; echo begun; sleep 200; :)", marker.path("mark")}));
+  ASSERT_TRUE(run.wait_for("begun"));
+  kill(run.id(), SIGKILL);
+  EXPECT_TRUE(eventually([&] { return processes_with(marker.path("mark")) == 0; }));
+}
+
 TEST_F(LabLife, AFailureHalfWayNamesItsCauseAndLeavesNothing) {
   const std::vector<std::tuple<std::string, int, std::string>> cases{
       {"{sysctls: {net.ipv4.no_such: 1}}", 2, ":5: net.ipv4.no_such: a node has no such sysctl"},
@@ -144,18 +154,25 @@ TEST_F(LabLife, NeedsNoRootAndNamesWhatItLacks) {
 }
 
 TEST_F(LabLife, AnIdleLabSleepsUnlessItIsToldToSpin) {
-  const auto worker_sleeps = [](const Words& options) {
+  const auto busy_share = [](const Words& options) {
     TestLab lab(one_link("rate: 1Mbit, delay: 1ms"), options);
-    int running = 0;
-    for (int look = 0; look < 21; ++look, std::this_thread::sleep_for(std::chrono::milliseconds(7))) {
+    // The time for which its threads have run. One that spins may also have had to wait for a CPU.
+    const auto wanted = [&] {
+      double sum = 0;
       for (const auto& thread :
-           std::filesystem::directory_iterator(fmt::format("/proc/{}/task", lab.process().id())))
-        running += contains(content_of(thread.path() / "stat"), ") R ") ? 1 : 0;
-    }
-    return running < 21;
+           std::filesystem::directory_iterator(fmt::format("/proc/{}/task", lab.process().id()))) {
+        std::array<double, 2> nanoseconds{};
+        std::ifstream(thread.path() / "schedstat") >> nanoseconds[0] >> nanoseconds[1];
+        sum += nanoseconds[0] + (options.empty() ? 0 : nanoseconds[1]);
+      }
+      return sum / 1e9;
+    };
+    const double before = wanted();
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    return wanted() - before;
   };
-  EXPECT_TRUE(worker_sleeps({}));
-  EXPECT_FALSE(worker_sleeps({"--poll", "busy"}));
+  EXPECT_LT(busy_share({}), 0.15);
+  EXPECT_GT(busy_share({"--poll", "busy"}), 0.5);
 }
 
 }  // namespace

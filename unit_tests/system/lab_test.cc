@@ -100,6 +100,11 @@ TEST_F(Labs, NodesGetTheirSysctlsMtusAndBuffers) {
   EXPECT_EQ(lab.shell("b", limit), "65536\n");
 }
 
+TEST_F(Labs, AnInterfaceHasTheMtuThatItsLinkStartsWith) {
+  TestLab lab(one_link("") + "events: [{at: 1000s, link: wan, set: {mtu: 9000}}]");
+  EXPECT_EQ(lab.shell("a", "cat /sys/class/net/eth0/mtu"), "1500\n");
+}
+
 TEST_F(Labs, SourcesSendOnTheirSchedule) {
   TestLab lab(one_link("") + R"(traffic:
   udp: {from: a, to: b, size: 100, interval: 10ms, state: off}

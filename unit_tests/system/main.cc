@@ -34,6 +34,7 @@ const std::string& isolation_failure() {
 
 }  // namespace linksmith
 
+// NOLINTNEXTLINE(bugprone-exception-escape): without a scratch folder, no test can run
 int main(int argc, char** argv) {
   linksmith::isolation_failure();
   // ethtool is there, and an ordinary user's PATH lacks it.

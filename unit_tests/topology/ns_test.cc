@@ -116,13 +116,23 @@ $ns at 1 "$p start"
 $l trace
 $ns frobnicate
 puts hello
+$l set bandwidth_ 1Mb
+Queue set limit_ 7
 $ns run)");
   ASSERT_EQ(topology.notes.size(), 1U);
   EXPECT_TRUE(contains(topology.notes[0],
                        "program-agent, puts, tb-set-hardware, tb-set-node-os, tb-set-node-startcmd, the "
                        "event 'start', trace; "));
-  EXPECT_TRUE(contains(topology.notes[0], "not known: frobnicate at "));
+  EXPECT_TRUE(
+      contains(topology.notes[0],
+               "what they would do: Queue set (line 14), bandwidth_ (line 13), frobnicate (line 11)"));
   EXPECT_TRUE(topology.described.empty());
+}
+
+TEST(NsScripts, DrawTheSameEachTime) {
+  // Park and Miller's generator, from 1, gives 16807 and then 282475249 of 2147483647.
+  EXPECT_TRUE(contains(yaml_of_script("$ns duplex-link $a $b 1Mb [expr {int(1000 * rand())}]ms DropTail"),
+                       "delay: 131ms"));
 }
 
 TEST(NsScripts, ReadTheSameAsWindowsSavesThem) {
@@ -173,12 +183,16 @@ TEST(NsScripts, CannotReachOutside) {
         "::tcl::file::mkdir " + path})
     EXPECT_TRUE(contains(script_refusal(body), "x.ns:5: "));
   EXPECT_TRUE(scratch.names().empty());
+  EXPECT_TRUE(contains(script_refusal("error <[::tcl::clock::getenv PATH]>"), ":5: <>"));
 }
 
 TEST(NsScripts, HaveLimits) {
   EXPECT_TRUE(
       contains(script_refusal("\nwhile 1 { catch { while 1 {} } }"), ":6: the script ran for over 5 s"));
   EXPECT_TRUE(contains(script_refusal("proc f {} { f }\nf"), "too many nested evaluations"));
+  EXPECT_TRUE(contains(script_refusal("set lan [$ns make-lan [lmap i [lrepeat 100 x] {$ns node}] 1Mb 0]\n"
+                                      "foreach i [lrepeat 1001 x] { $ns at 1 \"$lan down\" }"),
+                       ":6: with this one, the events change directions over 200000 times"));
 #ifndef __SANITIZE_ADDRESS__  // its allocator ends the process itself
   EXPECT_TRUE(contains(script_refusal("set s x\nwhile 1 { append s $s }"),
                        ":4: here or further on, the script needs over 256"));

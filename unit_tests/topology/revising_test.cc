@@ -50,6 +50,17 @@ TEST(Revising, AFileChangesOnlyWhatDiffers) {
                        "events:\n  - {at: 1s, link: other, set: {state: down}}\n"));
 }
 
+TEST(Revising, AFileKeepsThePatternsThatItDoesNotChange) {
+  const Topology before = topology_of("seed: 1\n" + one_link("patterns: [{at: 1}, {at: 2}]"));
+  const auto patterns_after = [&](const std::string& seed) {
+    return revise_by_file(before, topology_of(seed + one_link("patterns: [{at: 2}, {at: 3}]")), 0s)
+        .topology.shaping_at(0)
+        .patterns;
+  };
+  EXPECT_EQ(patterns_after("seed: 1\n")[0].pattern, before.shaping_at(0).patterns[1].pattern);
+  EXPECT_NE(patterns_after("seed: 2\n")[0].pattern, before.shaping_at(0).patterns[1].pattern);
+}
+
 TEST(Revising, AFileMayNotChangeTheNetworksShape) {
   const Topology before = topology_of("seed: 1\n" + one_link(""));
   const auto refused = [&](const std::string& text) {

@@ -118,7 +118,10 @@ std::string exact_text(std::uint64_t value, std::span<const Unit> units) {
 std::string rounded_text(double value, std::span<const Unit> units, int digits) {
   // Rounding may carry into the next unit.
   const Unit& unit = unit_for(value * (1 + 0.5 * std::pow(10, -digits)), units);
-  return fmt::format("{:.{}g} {}", value / static_cast<double>(unit.factor), digits, unit.name);
+  const double number = value / static_cast<double>(unit.factor);
+  // A number beyond the largest unit gets more digits, not an exponent.
+  const int whole_digits = static_cast<int>(fmt::formatted_size("{:.0f}", std::abs(number)));
+  return fmt::format("{:.{}g} {}", number, std::max(digits, whole_digits), unit.name);
 }
 
 }  // namespace

@@ -80,6 +80,7 @@ TEST(Units, RoundingCarriesIntoTheNextUnit) {
   EXPECT_EQ(rounded_rate(999'999'990), "1 Gbit/s");
   EXPECT_EQ(rounded_rate(999'940'000), "999.94 Mbit/s");
   EXPECT_EQ(rounded_time(0.0200031), "20.003 ms");
+  EXPECT_EQ(rounded_bytes(std::uint64_t{14'930} << 30), "14930 GiB");
 }
 
 TEST(Ranges, ListsAndRanges) {

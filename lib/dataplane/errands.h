@@ -26,8 +26,7 @@ class Errands : Pinned {
     pending_.store(&errand, std::memory_order_release);
     eventfd_write(bell_.get(), 1);
     pending_.wait(&errand, std::memory_order_acquire);
-    eventfd_t rung = 0;
-    eventfd_read(bell_.get(), &rung);
+    silence();  // the role may have served it before it rang
   }
 
   // For the role. Returns whether there was one.
@@ -37,6 +36,7 @@ class Errands : Pinned {
       return false;
     }
     (*errand)(now);
+    silence();  // or the role would spin until the sender has woken
     pending_.store(nullptr, std::memory_order_release);
     pending_.notify_one();
     return true;
@@ -46,6 +46,11 @@ class Errands : Pinned {
   int wake_descriptor() const noexcept { return bell_.get(); }
 
  private:
+  void silence() noexcept {
+    eventfd_t rung = 0;
+    eventfd_read(bell_.get(), &rung);
+  }
+
   std::atomic<const Errand*> pending_ = nullptr;
   std::mutex senders_;
   Descriptor bell_{checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make a descriptor to wake the worker")};

@@ -81,6 +81,12 @@ class TestLab {
     return figures;
   }
 
+  // In milliseconds, once the neighbours are known: until then, requests wait for ARP too.
+  std::vector<double> round_trips(const std::string& node, const Words& arguments) const {
+    ping(node, arguments, "time=", 1);
+    return ping(node, arguments);
+  }
+
   Running& process() { return run_; }
   Json stop() { return result_in(run_.interrupt()); }
 

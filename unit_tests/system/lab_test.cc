@@ -40,7 +40,7 @@ TEST_F(Labs, EveryExampleRunsAndRoutes) {
     std::string text = content_of(LINKSMITH_SOURCE "/configs/" + name + ".yaml");
     TestLab lab(text.substr(0, text.find("events:")));
     for (const char* const family : name == "routed" ? std::vector{"-4", "-6"} : std::vector{"-4"}) {
-      expect_round_trip(lab.ping(from, {family, to}), round_trip);
+      expect_round_trip(lab.round_trips(from, {family, to}), round_trip);
       EXPECT_EQ(lab.ping(from, {family, to}, "ttl=", 1)[0], ttl);
     }
     lab.stop();
@@ -51,7 +51,7 @@ TEST_F(Labs, ALanLearnsAndFloods) {
   TestLab lab(
       "lans: {l: {members: {a: , b: {up: {delay: 25ms}}, c: }, delay: 10ms}}\n"
       "nodes: {b: &echo {sysctls: {net.ipv4.icmp_echo_ignore_broadcasts: 0}}, c: *echo}");
-  expect_round_trip(lab.ping("a", {"b"}), 40);
+  expect_round_trip(lab.round_trips("a", {"b"}), 40);
   // Only the question for b's address reached c.
   const Json learnt = lab.stats();
   EXPECT_GE(direction_in(learnt, "l", "b").at("received"), 6);
@@ -127,7 +127,7 @@ TEST_F(Labs, NamespacesAndPortsMix) {
   TestLab lab(
       "lans: {l: {members: [box, inner], ports: {box: left}, delay: 10ms}}\nnodes: {box: {address: "
       "192.0.2.1}}");
-  expect_round_trip(lab.ping("inner", {"box"}), 20);
+  expect_round_trip(lab.round_trips("inner", {"box"}), 20);
   EXPECT_TRUE(contains(outcome_of(lab.in("box", {"true"})).errors, "'box' has a port"));
   lab.stop();
 }
@@ -148,8 +148,8 @@ TEST_F(Labs, OnePortCarriesManyLinksByTheirTags) {
   x: {between: [a, p], ports: {a: trunk2}, vlan: 10}
   y: {between: [b, q], ports: {b: trunk2}, vlan: 20})",
               {}, "far");
-  expect_round_trip(near.ping("a", {"-s", "1472", "p"}), 20);
-  expect_round_trip(near.ping("b", {"q"}), 60);
+  expect_round_trip(near.round_trips("a", {"-s", "1472", "p"}), 20);
+  expect_round_trip(near.round_trips("b", {"q"}), 60);
   EXPECT_TRUE(tap.wait_for("length 1518: vlan 10") && tap.wait_for("vlan 20"));
   const int strays = far.stats().at("ports").at(0).at("unknown_vlan");
   EXPECT_EQ(outcome_of(near.in("c", {"ping", "-c", "1", "-W", "0.2", "r"})).status, 1);

@@ -97,7 +97,7 @@ $ns cost $a $b 5
 $ns rtproto Manual)");
   const Layout layout = lay_out(topology);
   std::vector<std::vector<std::string>> found;
-  for (const Attachment& each : layout.attachments) found.push_back(each.address_texts());
+  std::ranges::transform(layout.attachments, std::back_inserter(found), &Attachment::address_texts);
   EXPECT_EQ(found, (decltype(found){{"172.16.0.2/24", "172.16.0.3/24"},
                                     {"172.16.0.9/24"},
                                     {"192.168.1.2/29"},

@@ -70,6 +70,15 @@ bool is_running(const fs::path& socket) {
   return connect_to(socket, std::chrono::seconds(1)).get() >= 0 || errno == EAGAIN;
 }
 
+// A killed network still listens until the kernel has taken it apart. A living one hangs up on a client that
+// has nothing to say, and goes on listening.
+bool stays_running(const fs::path& socket) {
+  const Descriptor connection = connect_to(socket, std::chrono::seconds(3));
+  char unread = 0;
+  if (shutdown(connection.get(), SHUT_WR) == 0) recv(connection.get(), &unread, 1, 0);
+  return is_running(socket);
+}
+
 std::vector<fs::path> sockets_in(const fs::path& folder) {
   std::vector<fs::path> sockets;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -105,13 +114,14 @@ Registration::Registration(const std::optional<std::string>& name, const std::st
     if (!is_running(other)) unlink(other.c_str());
   }
   socket_ = folder / (base + ".sock");
-  for (int number = 2; is_running(socket_); ++number) {
+  for (int number = 2; stays_running(socket_); ++number) {
     if (name)
       throw InputError({"--name"}, fmt::format("a network named '{0}' is running; choose another name, or "
                                                "stop it with 'linksmith ctl stop --name {0}'",
                                                base));
     socket_ = folder / fmt::format("{}-{}.sock", base, number);
   }
+  unlink(socket_.c_str());
   const sockaddr_un address = address_of(socket_);
   const std::string attempt = "make the control socket " + socket_.string();
   listener_ = Descriptor(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), attempt));

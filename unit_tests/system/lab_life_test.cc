@@ -99,6 +99,17 @@ TEST_F(LabLife, StartCommandsRunInOrderAndAreLogged) {
   EXPECT_EQ(content_of(logs.path("kept/b.log")), "done\n");
 }
 
+// A stopped run stands in for one that the kernel is still taking apart: both listen, and do not answer.
+TEST_F(LabLife, ARunThatIsDyingGivesUpItsName) {
+  TestLab first(one_link(""));
+  kill(first.process().id(), SIGSTOP);
+  Running second(linksmith({"run", first.files.path("net.yaml"), "--name", "lab"}));
+  second.id();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  kill(first.process().id(), SIGKILL);
+  EXPECT_TRUE(second.ready());
+}
+
 TEST_F(LabLife, TwoRunSideBySide) {
   const Scratch scratch;
   const std::string file = scratch.write("twin.yaml", one_link(""));

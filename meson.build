@@ -43,12 +43,23 @@ dpdk = [
 
 subdir('lib')
 subdir('apps/linksmith')
+subdir('apps/linksmith-agent')
 
-# Declared here, so that it is built as build/linksmith.
+# Declared here, so that they are built as build/linksmith and build/linksmith-agent.
 linksmith = executable(
   'linksmith',
   app_sources,
   dependencies: [engine_lib, journal_lib, verify_lib, program_options],
+  install: true,
+)
+
+executable(
+  'linksmith-agent',
+  agent_sources,
+  cpp_args: '-DFMT_HEADER_ONLY',
+  link_args: ['-static', '-s'],
+  dependencies: [lib_headers, fmt.partial_dependency(compile_args: true), json],
+  override_options: ['unity_size=20', 'optimization=1'],
   install: true,
 )
 

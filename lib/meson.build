@@ -1,4 +1,6 @@
 lib_headers = declare_dependency(include_directories: '.')
+fs = import('fs')
+embedded_text = files('embedded_text.h.in')
 
 # A library uses only those above it.
 subdir('base')
@@ -12,6 +14,8 @@ subdir('rpc')
 subdir('report')
 subdir('journal')
 subdir('lab')
+subdir('agent')
 subdir('dataplane')
 subdir('engine')
+subdir('linkmap')
 subdir('verify')

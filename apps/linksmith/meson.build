@@ -16,5 +16,6 @@ app_sources = files(
   'topology.cc',
   'user_command.cc',
   'verify.cc',
+  'verify_options.cc',
   'warden.cc',
 )

@@ -25,7 +25,7 @@ std::vector<std::string> stats_row(const Json& direction) {
   const auto late = [&](const char* key) {
     return rounded_time(recent.at("lateness_ns").at(key).get<double>() / 1e9);
   };
-  return {
+  std::vector<std::string> row{
       direction.at("link"),
       fmt::format("{}->{}{}", direction.at("from").get<std::string>(), direction.at("to").get<std::string>(),
                   direction.at("state") == "down" ? " (down)" : ""),
@@ -36,11 +36,26 @@ std::vector<std::string> stats_row(const Json& direction) {
       late("p99"),
       late("max"),
       drops_by_reason(direction.at("dropped"))};
+  if (!direction.contains("probes")) return row;
+  const Json& probes = direction["probes"];
+  // One that is at odds with the topology has what was expected beside it.
+  const auto figure = [&](const std::string& key, const char* verdict,
+                          std::string (*text)(double)) -> std::string {
+    if (probes.at(key).is_null()) return "-";
+    return text(probes[key]) +
+           (probes.at(verdict) == true ? "" : " NOT " + text(probes.at("expected_" + key)));
+  };
+  row.insert(row.end() - 1,
+             {figure("latency_s", "latency_ok", rounded_time), figure("loss", "loss_ok", rounded_share)});
+  return row;
 }
 
 Table stats_table(const std::vector<const Json*>& directions, std::size_t columns) {
-  Table table({"link", "direction", "rate", "packets/s", "queue", "sent", "late p99", "late max", "dropped"},
-              2);
+  std::vector<std::string> headings{"link", "direction", "rate",     "packets/s", "queue",
+                                    "sent", "late p99",  "late max", "dropped"};
+  if (!directions.empty() && directions[0]->contains("probes"))
+    headings.insert(headings.end() - 1, {"probe delay", "probe loss"});
+  Table table(headings, 2);
   for (const Json* const direction : directions) table.add(stats_row(*direction));
   for (const std::string_view spare : {"packets/s", "sent", "late max"}) {
     if (table.width() > columns) table.remove_column(spare);

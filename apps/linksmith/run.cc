@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "base/machine.h"
@@ -18,6 +19,7 @@
 #include "run_status.h"
 #include "topology/advice.h"
 #include "user_command.h"
+#include "verify_options.h"
 #include "warden.h"
 
 namespace linksmith {
@@ -41,6 +43,16 @@ Duration parse_positive_duration(std::string_view text) {
   return duration;
 }
 
+std::optional<Duration> probe_interval_of(const CommandLine& line) {
+  const auto parse = [](std::string_view text) {
+    const Duration interval = parse_duration(text);
+    require_range(interval >= 1ms && interval <= 1h, text, "it runs from 1ms to 1h");
+    return interval;
+  };
+  const std::optional<Duration> given = line.read("probe-interval", parse);
+  return given || !line.has("probe") ? given : 100ms;
+}
+
 EmulatorOptions options_of(const CommandLine& line) {
   const auto polling = [](std::string_view text) {
     return static_cast<Polling>(choose_word(text, polling_names));
@@ -48,7 +60,7 @@ EmulatorOptions options_of(const CommandLine& line) {
   return {line.read("poll", polling).value_or(Polling::automatic),
           std::min<Duration>(
               line.read("max-lateness", parse_positive_duration).value_or(default_max_lateness), 24h),
-          line.has("verbose")};
+          line.has("verbose"), probe_interval_of(line)};
 }
 
 // The files are written from the CPUs that the worker leaves free, if there are any.
@@ -78,6 +90,41 @@ NetworkOptions network_options(const CommandLine& line, const Topology& topology
     return again;
   };
   return options;
+}
+
+// Throws unless the network may be handed over.
+void conclude(Inspection& inspection, const CommandLine& line) {
+  const Verification& verification = inspection.result();
+  const Verdict verdict = verification.verdict();
+  const bool refused = verdict == Verdict::fail || (verdict != Verdict::pass && line.has("strict"));
+  warn(verification.warnings);
+  fmt::print(stderr, "{}", verification_as_text(verification));
+  if (refused && line.has("json")) fmt::print("{}", verification_as_json(verification));
+  inspection.write_reports();
+  if (!refused) return;
+  throw Error(verdict == Verdict::fail ? ExitStatus::check_failed : ExitStatus::could_not_run,
+              verdict == Verdict::fail
+                  ? "the network is not the one described, so it was not handed over"
+                  : "the network could not be shown to be the one described, and --strict forbids going on");
+}
+
+void prepare_inspection(const CommandLine& line, const Topology& topology,
+                        std::optional<Inspection>& inspection, NetworkOptions& options) {
+  if (!line.has("verify")) {
+    if (const std::optional<std::string_view> name = given_check_option(line))
+      line.refuse(fmt::format("--{} is for --verify", *name));
+    return;
+  }
+  if (!needs_lab(topology)) {
+    line.refuse(
+        "--verify probes from inside a lab's nodes, and every node here has a port; check the links with "
+        "'linksmith verify --in-process', or watch them with --probe");
+  }
+  if (!inspection.emplace(line, Mode::lab, topology, std::nullopt).stands()) conclude(*inspection, line);
+  options.examine = [&](ProbeNetwork& network) {
+    inspection->measure(network);
+    conclude(*inspection, line);
+  };
 }
 
 // Returns at a stop signal, at `end`, or when the command or the network has ended.
@@ -112,6 +159,10 @@ int run(Arguments arguments, Arguments command_words) {
               "for the output of the nodes' start commands (default: beside the control socket)");
   line.option("metrics", "[ADDRESS:]PORT",
               "serve figures to Prometheus, on loopback unless there is an address");
+  line.flag("probe", "keep a trickle of probes crossing each direction, for top and the metrics");
+  line.option("probe-interval", "TIME", "from probe to probe in one direction (default: 100ms)");
+  line.flag("verify", "check the lab first, and go on only if nothing fails; the next options are for this");
+  add_check_options(line);
   add_journal_options(line);
   add_result_options(line);
   line.flag("verbose,v", "show DPDK's log");
@@ -124,10 +175,12 @@ int run(Arguments arguments, Arguments command_words) {
   apply_run_options(line, topology);
   const std::optional<Duration> duration = line.read("duration", parse_positive_duration);
   std::vector<std::string> advice = advice_on(topology);
-  const NetworkOptions options = network_options(line, topology);
+  NetworkOptions options = network_options(line, topology);
   const bool output_taken = journal_takes_standard_output(line, options.journal);
 
   catch_stop_signals();
+  std::optional<Inspection> inspection;
+  prepare_inspection(line, topology, inspection, options);
   std::optional<Warden> warden;
   if (!command_words.empty()) warden.emplace();
   RunningNetwork network(std::move(topology), options);
@@ -150,7 +203,10 @@ int run(Arguments arguments, Arguments command_words) {
   warn(result.warnings);
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   if (line.has("json")) {
-    fmt::print("{}", run_as_json(result, topology, default_mtu, topology.inputs()));
+    const nlohmann::ordered_json verification =
+        inspection ? json_of(inspection->result()) : nlohmann::ordered_json();
+    fmt::print("{}", run_as_json(result, topology, default_mtu, topology.inputs(),
+                                 inspection ? &verification : nullptr));
   } else {
     fmt::print(command || output_taken ? stderr : stdout, "{}", run_as_text(result, topology));
   }

@@ -1,119 +1,199 @@
 // linksmith verify: measures a network against its description.
 #include <fmt/core.h>
 
-#include <set>
+#include <algorithm>
 
-#include "base/machine.h"
+#include "agent/agent_network.h"
+#include "base/phrase.h"
 #include "base/stop_signal.h"
 #include "base/units.h"
 #include "commands.h"
 #include "console.h"
 #include "engine/in_process_network.h"
+#include "engine/port_network.h"
+#include "engine/running_network.h"
 #include "network_options.h"
 #include "topology/advice.h"
 #include "topology/reader.h"
-#include "verify/verifier.h"
-#include "verify/verify_report.h"
+#include "verify_options.h"
 
 namespace linksmith {
 namespace {
 
 constexpr Usage verify_usage{
     "verify", "TOPOLOGY [OPTIONS]",
-    "Build the topology, send probes across every direction, and compare connectivity, bandwidth,\n"
-    "one-way latency and loss with what the file says.",
-    "linksmith verify configs/wan.yaml"};
+    "Send probes across every direction of a network, and compare connectivity, bandwidth, one-way\n"
+    "latency, jitter, loss, queues, patterns, routes and isolation with what the file says. TOPOLOGY is\n"
+    "YAML, an Emulab NS script or an Emulab link map.",
+    "linksmith verify configs/wan.yaml\n"
+    "  linksmith verify net.yaml --lab --html report.html\n"
+    "  linksmith verify experiment.ns --external --via 'ssh {node}'"};
 
-Duration parse_budget(std::string_view text) {
-  const Duration budget = parse_duration(text);
-  if (budget < std::chrono::milliseconds(100)) throw InputError("it must be at least 100ms");
-  return budget;
+constexpr auto agent_options =
+    std::to_array<std::string_view>({"via", "agent", "agent-timeout", "probe-port", "ignore-interface"});
+
+std::optional<Place> first_port(const Topology& topology) {
+  for (const LinkDirection& direction : topology.directions()) {
+    if (const auto& port = direction.link().ports[direction.side()]) return port->place;
+  }
+  return std::nullopt;
 }
 
-// With real ports in the file, a pass in-process could be taken for a pass of the real network.
-void require_mode(const Topology& topology) {
-  for (const Link& link : topology.links) {
-    for (const auto& port : link.ports) {
-      if (!port) continue;
-      throw InputError(port->place,
-                       "the file names ports, so say what to measure: --in-process checks the network "
-                       "as linksmith builds it, and leaves the ports alone");
-    }
+std::optional<Place> first_via(const Topology& topology) {
+  const auto node =
+      std::ranges::find_if(topology.described, [](const Node& each) { return !each.via.empty(); });
+  return node == topology.described.end() ? std::nullopt : std::optional(node->place);
+}
+
+// With real ports or hosts in the file, a pass in-process could be taken for a pass of the real network.
+Mode mode_of(const CommandLine& line, const Topology& topology) {
+  const auto is_given = [&](std::string_view name) { return line.has(name); };
+  if (std::ranges::count_if(mode_names, is_given) > 1)
+    line.refuse("give only one of --in-process, --lab and --external");
+  if (const auto given = std::ranges::find_if(mode_names, is_given); given != mode_names.end())
+    return static_cast<Mode>(given - mode_names.begin());
+  if (line.has("via")) return Mode::external;
+  const std::optional<Place> port = first_port(topology);
+  if (!port && !first_via(topology)) return Mode::in_process;
+  throw InputError(
+      port ? *port : *first_via(topology),
+      fmt::format(
+          "the file names {0}, so say what to measure: --external probes the network that exists, and "
+          "--in-process or --lab checks it as linksmith builds it, and leaves the {0} alone",
+          port ? "ports" : "real hosts"));
+}
+
+void refuse_options_of_other_modes(const CommandLine& line, Mode mode) {
+  for (const std::string_view name : agent_options) {
+    if (mode != Mode::external && line.has(name)) line.refuse(fmt::format("--{} is for --external", name));
+  }
+  for (const std::string_view name : {"actual", "check-schedule", "memory"}) {
+    if (mode == Mode::external && line.has(name))
+      line.refuse(fmt::format(
+          "--{} is for a network that linksmith builds, and with --external it builds none", name));
   }
 }
 
-std::vector<std::string> unprobed_links(const Topology& expected, const Topology& built) {
-  std::set<DirectionName> probed;
-  for (const LinkDirection& direction : expected.directions()) probed.insert(direction.name());
-  std::vector<std::string> warnings;
-  for (const Link& link : built.links) {
-    if (probed.contains(LinkDirection(link, 0).name())) continue;
-    warnings.push_back(
-        fmt::format("{}: the expected topology has no link '{}' between {} and {}, so no probe crossed it",
-                    link.place.text, link.name, link.nodes[0], link.nodes[1]));
-  }
-  return warnings;
+AgentOptions agent_options_of(const CommandLine& line) {
+  AgentOptions options;
+  const auto parse_via = [](std::string_view text) {
+    const std::vector<std::string> words = split_words(text);
+    if (words.empty() || text.find("{node}") == std::string_view::npos)
+      throw InputError("it needs {node} where the node's name goes, as in 'ssh {node}'");
+    return Placed<CommandWords>{words, CommandLine::place_of("via")};
+  };
+  const auto parse_timeout = [](std::string_view text) {
+    const Duration time = parse_duration(text);
+    require_range(time >= std::chrono::seconds(1) && time <= std::chrono::hours(24), text,
+                  "it runs from 1s to 24h");
+    return time;
+  };
+  const auto parse_port = [](std::string_view text) {
+    const std::uint64_t port = parse_count(text);
+    require_range(port >= 1 && port <= 65535, text, "a port runs from 1 to 65535");
+    return static_cast<std::uint16_t>(port);
+  };
+  options.via = line.read("via", parse_via);
+  if (line.has("agent")) options.agent = line.required("agent");
+  options.timeout = line.read("agent-timeout", parse_timeout).value_or(options.timeout);
+  options.port = line.read("probe-port", parse_port);
+  options.ignored = line.values("ignore-interface");
+  return options;
 }
 
-// The checks are of the network as it starts.
-Topology read_unscheduled(const std::string& path) {
+void add_warnings(Verification& verification, const std::vector<std::string>& warnings) {
+  verification.warnings.insert(verification.warnings.end(), warnings.begin(), warnings.end());
+}
+
+void measure_in_process(Inspection& inspection, bool verbose) {
+  InProcessNetwork network(inspection.result().built(), verbose);
+  inspection.measure(network);
+  add_warnings(inspection.result(), network.close());
+}
+
+// Every node is a namespace, and the file's own traffic stays off.
+void measure_in_lab(Inspection& inspection, bool verbose) {
+  Topology topology = inspection.result().built();
+  for (Link& link : topology.links) link.ports = {}, link.vlans = {};
+  topology.traffic.clear();
+  NetworkOptions options;
+  options.emulator.verbose = verbose;
+  options.examine = [&](ProbeNetwork& network) { inspection.measure(network); };
+  RunningNetwork lab(std::move(topology), options);
+  add_warnings(inspection.result(), lab.warnings());
+  add_warnings(inspection.result(), lab.service_warnings());
+}
+
+void measure_external(Inspection& inspection, const CommandLine& line) {
+  Verification& verification = inspection.result();
+  const AgentOptions options = agent_options_of(line);
+  if (options.via || first_via(verification.expected)) {
+    AgentNetwork network(verification.expected, options);
+    inspection.measure(network);
+    verification.agents = network.agents();
+    verification.lost_agents = network.losses();
+    add_warnings(verification, network.notes());
+    for (const auto& [node, loss] : verification.lost_agents) verification.warnings.push_back(loss);
+    return;
+  }
+  if (!first_port(verification.expected))
+    line.refuse(
+        "--external needs a way into the network: 'ports' in the file, a 'via' for its nodes, or --via 'ssh "
+        "{node}'");
+  PortNetwork network(verification.expected, line.has("verbose"));
+  inspection.measure(network);
+}
+
+Topology read_network(const std::string& path) {
   Topology topology = read_topology(path);
   if (topology.links.empty()) throw InputError({path}, "it has no link to verify");
-  if (!std::exchange(topology.events, {}).empty())
-    topology.notes.push_back(path + ": its events were left out, so the network was measured as it starts");
   return topology;
-}
-
-void measure(Verification& verification, const Standards& standards, bool verbose) {
-  const StatusLine status;
-  status.show("starting");
-  InProcessNetwork network(verification.built(), verbose);
-  const Time started = machine_time();
-  verification.checks = verify(
-      verification.expected, network, standards, [&](Quantity quantity, std::size_t count, int attempt) {
-        status.show(fmt::format(
-            "measuring {} in {} direction{}{}", quantity_names[static_cast<std::size_t>(quantity)], count,
-            count == 1 ? "" : "s", attempt == 1 ? "" : fmt::format(", attempt {}", attempt)));
-      });
-  verification.duration = machine_time() - started;
-  for (std::string& warning : network.close()) verification.warnings.push_back(std::move(warning));
 }
 
 }  // namespace
 
 int verify_command(Arguments arguments) {
   CommandLine line(verify_usage);
-  line.flag("in-process", "measure the network as linksmith builds it, on in-process ports");
+  line.flag("in-process", "measure the network as linksmith builds it, on in-process ports (the default)");
+  line.flag("lab", "measure it as linksmith builds it, from inside namespaces");
+  line.flag("external", "measure a network that exists, through the file's ports or through agents");
   line.option("actual", "FILE", "build this topology instead, and still expect TOPOLOGY");
-  line.option("budget", "TIME", "the longest that one check may send probes for (default: 10s)");
+  add_check_options(line);
+  line.option("via", "COMMAND", "starts linksmith-agent on each node that has no 'via', as in 'ssh {node}'");
+  line.option("agent", "PATH", "of linksmith-agent on the nodes (default: as here, or else on their PATH)");
+  line.option("agent-timeout", "TIME", "give up on an agent that is silent for this long (default: 15s)");
+  line.option("probe-port", "PORT", "the UDP port at which agents take probes (default: a free one)");
+  line.add("ignore-interface", CommandLine::Takes::many_values, "NAME",
+           "an interface of a control network, never to be probed; may be repeated");
   add_run_options(line, {"seed", "memory", "cores", "eal"});
   line.flag("json", "print the result as JSON");
   line.flag("verbose,v", "show DPDK's log");
   if (!line.parse(arguments, 1)) return 0;
 
-  Verification verification{read_unscheduled(line.operand("topology file")), std::nullopt};
-  if (!line.has("in-process")) require_mode(verification.expected);
-  if (line.has("actual")) {
-    Topology& actual = verification.actual.emplace(read_unscheduled(line.required("actual")));
-    if (!actual.seed && verification.expected.seed) actual.use_seed(*verification.expected.seed);
-  }
-  apply_run_options(line, verification.actual ? *verification.actual : verification.expected);
-  if (verification.actual && (line.has("seed") || !verification.expected.seed))
-    verification.expected.use_seed(*verification.actual->seed);
-  verification.warnings = advice_on(verification.expected);
-  for (std::string& warning : unprobed_links(verification.expected, verification.built())) {
-    verification.warnings.push_back(std::move(warning));
-  }
-  const Standards standards{.budget = to_seconds(line.read("budget", parse_budget).value_or(default_budget))};
+  Topology expected = read_network(line.operand("topology file"));
+  const Mode mode = mode_of(line, expected);
+  refuse_options_of_other_modes(line, mode);
+  std::optional<Topology> actual;
+  if (line.has("actual")) actual = read_network(line.required("actual"));
+  if (actual && !actual->seed && expected.seed) actual->use_seed(*expected.seed);
+  apply_run_options(line, actual ? *actual : expected);
+  if (actual && (line.has("seed") || !expected.seed)) expected.use_seed(*actual->seed);
 
   catch_stop_signals();
-  measure(verification, standards, line.has("verbose"));
+  Inspection inspection(line, mode, expected, std::move(actual));
+  Verification& verification = inspection.result();
+  const std::vector<std::string> advice = mode == Mode::external ? expected.notes : advice_on(expected);
+  verification.warnings.insert(verification.warnings.begin(), advice.begin(), advice.end());
+  if (inspection.stands() && mode == Mode::in_process) measure_in_process(inspection, line.has("verbose"));
+  if (inspection.stands() && mode == Mode::lab) measure_in_lab(inspection, line.has("verbose"));
+  if (inspection.stands() && mode == Mode::external) measure_external(inspection, line);
   warn(verification.warnings);
   fmt::print("{}",
              line.has("json") ? verification_as_json(verification) : verification_as_text(verification));
-  const Verdict verdict = overall_verdict(verification.checks);
-  if (verdict == Verdict::pass) return 0;
-  return static_cast<int>(verdict == Verdict::fail ? ExitStatus::check_failed : ExitStatus::could_not_run);
+  inspection.write_reports();
+  if (verification.verdict() == Verdict::pass) return 0;
+  return static_cast<int>(verification.verdict() == Verdict::fail ? ExitStatus::check_failed
+                                                                  : ExitStatus::could_not_run);
 }
 
 }  // namespace linksmith

@@ -60,10 +60,11 @@ ChildProcess::ChildProcess(const std::function<int()>& work, std::optional<std::
   }
 }
 
-ChildProcess::ChildProcess(std::vector<std::string> arguments, int output, int errors) {
+ChildProcess::ChildProcess(std::vector<std::string> arguments, int output, int errors, int input) {
   const std::vector<char*> pointers = pointers_to(arguments);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  if (input != STDIN_FILENO) posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
   // DPDK's drivers open descriptors without close-on-exec.

@@ -14,8 +14,8 @@ namespace linksmith {
 
 class ChildProcess : Pinned {
  public:
-  // Looks for arguments[0] on PATH; no shell is involved. `output` and `errors` become its standard streams.
-  explicit ChildProcess(std::vector<std::string> arguments, int output = 1, int errors = 2);
+  // Looks for arguments[0] on PATH; no shell is involved. The descriptors become its standard streams.
+  explicit ChildProcess(std::vector<std::string> arguments, int output = 1, int errors = 2, int input = 0);
   // A copy of this process that runs `work` and ends with its result, or when the calling thread does. Of the
   // descriptors above the standard three, it keeps only those that are listed, if there is a list.
   ChildProcess(const std::function<int()>& work, std::optional<std::vector<int>> kept);

@@ -60,6 +60,14 @@ void confine_thread(std::span<const unsigned> cpus) {
 
 std::uint64_t available_memory() { return std::min(host_memory(), control_group_limit()); }
 
+ManyDescriptors::ManyDescriptors() noexcept {
+  getrlimit(RLIMIT_NOFILE, &before_);
+  const rlimit most{before_.rlim_max, before_.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+}
+
+ManyDescriptors::~ManyDescriptors() { setrlimit(RLIMIT_NOFILE, &before_); }
+
 std::string kernel_name() {
   utsname names{};
   checked(uname(&names), "read the kernel's version");

@@ -1,12 +1,15 @@
 // What this machine offers the process: its clock, CPUs and memory.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <cstdint>
 #include <ctime>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/pinned.h"
 #include "base/quantities.h"
 
 namespace linksmith {
@@ -29,6 +32,16 @@ void confine_thread(std::span<const unsigned> cpus);
 
 // Bytes that can be touched without swapping or passing the control group's limit.
 std::uint64_t available_memory();
+
+// While it lives, the process may have as many open files as its hard limit allows.
+class ManyDescriptors : Pinned {
+ public:
+  ManyDescriptors() noexcept;
+  ~ManyDescriptors();
+
+ private:
+  rlimit before_{};
+};
 
 // Such as "Linux 6.1.0-28-amd64 x86_64".
 std::string kernel_name();

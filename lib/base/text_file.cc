@@ -9,8 +9,10 @@
 
 namespace linksmith {
 
-TextFile::TextFile(std::filesystem::path path)
-    : path_(std::move(path)), content_(read_input(path_, gibibyte)) {
+TextFile::TextFile(const std::filesystem::path& path) : TextFile(path, read_input(path, gibibyte)) {}
+
+TextFile::TextFile(std::filesystem::path path, std::string content)
+    : path_(std::move(path)), content_(std::move(content)) {
   if (content_.find('\0') != std::string::npos) {
     throw InputError({path_.string()}, "it is binary or UTF-16, not plain text; save it as UTF-8 text");
   }

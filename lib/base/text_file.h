@@ -15,13 +15,17 @@ namespace linksmith {
 class TextFile {
  public:
   // Throws an InputError for a file that cannot be read, or is not plain text.
-  explicit TextFile(std::filesystem::path path);
+  explicit TextFile(const std::filesystem::path& path);
+  // For one that has been read already.
+  TextFile(std::filesystem::path path, std::string content);
 
   // Without its line end, or a byte-order mark. Nothing at the end of the file.
   std::optional<std::string_view> next_line();
 
-  // Calls `take` with each line that has more than blanks and a `#` comment, and without those. An error that
-  // it throws gets the line's place.
+  // The next that has more than blanks and a `#` comment, and without those.
+  std::optional<std::string> next_entry();
+
+  // Calls `take` with each such entry. An error that it throws gets the line's place.
   template <class Take>
   void for_each_entry(Take take) {
     while (const std::optional<std::string> entry = next_entry()) {
@@ -38,8 +42,6 @@ class TextFile {
   InputDigest digest() const { return {path_, sha256(content_)}; }
 
  private:
-  std::optional<std::string> next_entry();
-
   std::filesystem::path path_;
   std::string content_;
   std::size_t offset_ = 0;

@@ -44,6 +44,7 @@ void work(const std::stop_token& stop, const Shift& shift, std::span<pollfd> wak
     if (rest <= Duration::zero()) continue;
     const timespec timeout{0, rest.count()};
     ppoll(wakers.data(), wakers.size(), &timeout, nullptr);
+    if (shift.pauses != nullptr) shift.pauses->rested_until(std::min(next, machine_time()));
   }
 }
 

@@ -62,8 +62,8 @@ DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const 
   set_up(mtu, pool);
 }
 
-DevicePort::DevicePort(Eal& eal, std::uint16_t id, const MbufPool& pool)
-    : eal_(eal), name_("the in-process port"), id_(id), labelled_(true) {
+DevicePort::DevicePort(Eal& eal, std::uint16_t id, const rte_ring* outgoing, const MbufPool& pool)
+    : eal_(eal), name_("the in-process port"), id_(id), outgoing_(outgoing) {
   set_up(RTE_ETHER_MTU, pool);
 }
 
@@ -119,6 +119,15 @@ std::size_t DevicePort::send(std::span<rte_mbuf*> frames) noexcept {
   }
   refused_ += frames.size() - taken;
   return taken;
+}
+
+std::optional<std::size_t> DevicePort::room() const noexcept {
+  return outgoing_ != nullptr ? rte_ring_free_count(outgoing_) : Port::room();
+}
+
+bool DevicePort::connected() noexcept {
+  rte_eth_link link{};
+  return rte_eth_link_get_nowait(id_, &link) != 0 || link.link_status == RTE_ETH_LINK_UP;
 }
 
 std::uint64_t DevicePort::missed() noexcept {

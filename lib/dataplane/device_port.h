@@ -11,6 +11,8 @@
 #include "dataplane/port.h"
 #include "topology/port_name.h"
 
+struct rte_ring;
+
 namespace linksmith {
 
 class DevicePort final : public Port {
@@ -20,14 +22,16 @@ class DevicePort final : public Port {
 
   // Throws an error with DPDK's own complaint in it if the device cannot be found or set up.
   DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool);
-  // An in-process device, across which mbufs keep their labels.
-  DevicePort(Eal& eal, std::uint16_t id, const MbufPool& pool);
+  // An in-process device that sends into a ring, across which mbufs keep their labels.
+  DevicePort(Eal& eal, std::uint16_t id, const rte_ring* outgoing, const MbufPool& pool);
   ~DevicePort() override;
 
   void start() override;
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept override;
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override;
-  bool labelled() const noexcept override { return labelled_; }
+  std::optional<std::size_t> room() const noexcept override;
+  bool connected() noexcept override;
+  bool labelled() const noexcept override { return outgoing_ != nullptr; }
   std::uint64_t missed() noexcept override;
   // The frames that send() did not take, so far.
   std::uint64_t refused() const noexcept { return refused_; }
@@ -40,7 +44,7 @@ class DevicePort final : public Port {
   std::string name_;
   std::optional<InterfaceKeeper> interface_;
   std::uint16_t id_;
-  bool labelled_ = false;
+  const rte_ring* outgoing_ = nullptr;
   std::uint64_t refused_ = 0;
 };
 

@@ -23,6 +23,14 @@ class Port : Pinned {
   // Returns how many it took. The rest stay the caller's, at the end of `frames`.
   virtual std::size_t send(std::span<rte_mbuf*> frames) noexcept = 0;
 
+  // Frees the frames that wait in it, unless they keep coming.
+  void discard_waiting() noexcept;
+
+  // How many frames send() would take now. Only the in-process wire knows.
+  virtual std::optional<std::size_t> room() const noexcept { return std::nullopt; }
+  // Whether its link has come up.
+  virtual bool connected() noexcept { return true; }
+
   // Whether frames carry a Label. If not, they are on channel 0, and arrive when they are received.
   virtual bool labelled() const noexcept = 0;
   // Whether a label's arrival is when the frame came, and not just when it was received.

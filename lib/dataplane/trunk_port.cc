@@ -58,6 +58,7 @@ class TrunkPort final : public Port {
     return taken;
   }
 
+  bool connected() noexcept override { return port_->connected(); }
   bool labelled() const noexcept override { return true; }
   bool stamps() const noexcept override { return stamps_; }
   std::uint64_t missed() noexcept override { return port_->missed(); }

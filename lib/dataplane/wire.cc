@@ -38,8 +38,8 @@ void Wire::FreeRing::operator()(rte_ring* ring) const noexcept {
 Wire::Wire(Eal& eal, const MbufPool& pool)
     : inward_(make_ring("inward", inward_slots)),
       outward_(make_ring("outward", outward_slots)),
-      tester_end_(eal, make_device("tester", outward_.get(), inward_.get()), pool),
-      emulator_end_(eal, make_device("emulator", inward_.get(), outward_.get()), pool) {
+      tester_end_(eal, make_device("tester", outward_.get(), inward_.get()), inward_.get(), pool),
+      emulator_end_(eal, make_device("emulator", inward_.get(), outward_.get()), outward_.get(), pool) {
   tester_end_.start();
   emulator_end_.start();
 }
@@ -48,7 +48,5 @@ void Wire::empty() noexcept {
   empty_ring(inward_.get());
   empty_ring(outward_.get());
 }
-
-std::size_t Wire::tester_room() const noexcept { return rte_ring_free_count(inward_.get()); }
 
 }  // namespace linksmith

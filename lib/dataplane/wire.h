@@ -7,8 +7,6 @@
 
 #include "dataplane/device_port.h"
 
-struct rte_ring;
-
 namespace linksmith {
 
 class Wire {
@@ -21,9 +19,6 @@ class Wire {
 
   Port& tester_end() noexcept { return tester_end_; }
   Port& emulator_end() noexcept { return emulator_end_; }
-
-  // The frames that the tester's end has room to send.
-  std::size_t tester_room() const noexcept;
 
   // These are for when no role runs.
   // The frames that did not fit into the tester's ring: what a tester's NIC would count as missed.

@@ -128,6 +128,16 @@ class PollingWorker final : public Worker {
     lanes_[direction].direction.watch(taps, on);
   }
 
+  std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw, ProbeTaker& taker,
+                             Time now) noexcept override {
+    Lane& lane = lanes_[direction];
+    rte_mbuf* const frame = store_.make(probe);
+    if (frame == nullptr || !lane.direction.inject(frame, lane.present(now), draw, taker))
+      return std::nullopt;
+    book(lane);
+    return lane.present(now);
+  }
+
   LaneState state(std::uint32_t direction) const noexcept override {
     return {lanes_[direction].direction.accounts(), lanes_[direction].direction.queued()};
   }

@@ -15,6 +15,7 @@
 #include "probe/histogram.h"
 #include "shape/admission.h"
 #include "shape/chunk_pool.h"
+#include "shape/own_probe.h"
 #include "shape/revision.h"
 #include "shape/settings.h"
 
@@ -58,6 +59,10 @@ class Worker : public Role {
   virtual void revise(PreparedRevisions& prepared, Time now) = 0;
   virtual void rewind(std::uint32_t direction, Time now) = 0;
   virtual void watch(std::uint32_t direction, const Taps& taps, bool on) = 0;
+  // Sends a probe of the emulator's own, which `taker` gets back. Returns when it came to the direction, or
+  // nothing if there was no room.
+  virtual std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw,
+                                     ProbeTaker& taker, Time now) noexcept = 0;
   virtual LaneState state(std::uint32_t direction) const noexcept = 0;
   virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;

@@ -6,21 +6,15 @@
 
 #include "base/machine.h"
 #include "base/units.h"
-#include "dataplane/device_port.h"
-#include "dataplane/kernel_port.h"
 #include "dataplane/lab_port.h"
-#include "dataplane/trunk_port.h"
 #include "lab/paths.h"
 
 namespace linksmith {
 namespace {
 
 ResourceNeeds needs_of(const PortPlan& plan, bool has_lab, bool verbose) {
-  ResourceNeeds needs{.verbose = verbose};
-  for (const PortPlan::NamedPort& port : plan.ports()) {
-    if (!port.interface) needs.port_mbufs += DevicePort::mbufs_kept;
-    if (port.name.kind == PortName::Kind::pci) needs.pci_devices.push_back(port.name.text());
-  }
+  ResourceNeeds needs = plan.needs();
+  needs.verbose = verbose;
   if (has_lab && needs.port_mbufs == 0) needs.most_offered = fastest_lab_rate;
   return needs;
 }
@@ -33,48 +27,75 @@ Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> sett
       options_(options),
       routes_(routes_for(topology, std::move(settings))),
       resources_(topology.dataplane, routes_, needs_of(plan, lab != nullptr, options.verbose)) {
-  open_ports(routes_, lab, topology);
+  open_ports(lab, topology);
+  join_routes(topology, inlets_, routes_);
   worker_ = resources_.make_worker(routes_);
+  if (options.probe_interval)
+    trickle_ = std::make_unique<Trickle>(*worker_, routes_, *options.probe_interval);
   routes_ = {};
   for (std::size_t i = 0; i < plan.ports().size(); ++i)
     at_place(plan.ports()[i].place, [&] { ports_[i]->start(); });
   if (lab != nullptr) ports_.back()->start();
 }
 
-void Emulator::open_ports(std::vector<Route>& routes, Lab* lab, const Topology& topology) {
-  for (const PortPlan::NamedPort& named : plan_.ports()) {
-    ports_.push_back(at_place(named.place, [&] { return open_port(named); }));
-    for (std::uint32_t channel = 0; channel < named.directions.size(); ++channel)
-      routes[named.directions[channel]].in = {ports_.back().get(), channel};
-  }
+void Emulator::open_ports(Lab* lab, const Topology& topology) {
+  inlets_.resize(2 * topology.links.size());
+  ports_ = plan_.open(resources_.eal(), resources_.mbufs(), inlets_);
   if (lab != nullptr) ports_.push_back(open_lab_port(lab->open_hub(), resources_.mbufs()));
-  std::map<std::string, std::uint32_t> lans;
-  for (std::uint32_t index = 0; index < routes.size(); ++index) {
-    const Link& link = topology.links[index / 2];
-    Endpoint& in = routes[index].in;
-    if (index % 2 == link.node_count()) {
-      in.channel = lans.emplace(link.name, lans.size()).first->second;
-    } else if (in.port == nullptr) {
-      in = {ports_.back().get(), index};
-    }
-    routes[index ^ 1U].out = in;
+  missed_before_.resize(ports_.size());
+  for (std::uint32_t index = 0; index < inlets_.size(); ++index) {
+    if (inlets_[index].port == nullptr) inlets_[index] = {ports_.back().get(), index};
   }
 }
 
-std::unique_ptr<Port> Emulator::open_port(const PortPlan::NamedPort& named) {
-  std::uint32_t mtu = 0;
-  for (const std::uint32_t direction : named.directions)
-    mtu = std::max(mtu, plan_.interface_mtus()[direction].most);
-  std::unique_ptr<Port> port =
-      named.interface ? open_kernel_port(*named.interface, resources_.mbufs())
-                      : std::make_unique<DevicePort>(resources_.eal(), named.name, mtu, resources_.mbufs());
-  return std::ranges::max(named.vlans) == 0 ? std::move(port) : make_trunk(std::move(port), named.vlans);
+std::unique_ptr<Worker> Emulator::make_understudy(const Topology& topology) {
+  std::vector<Route> routes = routes_for(topology, plan_.settings(topology));
+  join_routes(topology, inlets_, routes);
+  return resources_.make_worker(routes);
 }
 
-void Emulator::start() { crew_.emplace(std::vector{shift()}); }
+std::uint64_t Emulator::missed() {
+  std::uint64_t all = 0;
+  for (const auto& port : ports_) all += port->missed();
+  return all;
+}
 
-Shift Emulator::shift() const {
-  Shift sleeping{{worker_.get()}, resources_.cpus(), {worker_->errands().wake_descriptor()}};
+void Emulator::discard_waiting() noexcept {
+  for (std::size_t i = 0; i < ports_.size(); ++i) {
+    ports_[i]->discard_waiting();
+    missed_before_[i] = ports_[i]->missed();
+  }
+}
+
+void Emulator::start() {
+  Shift shift = shift_for(*worker_);
+  if (trickle_) shift.roles.push_back(trickle_.get());
+  crew_.emplace(std::vector{shift});
+}
+
+void Emulator::add_probe_figures(RunResult& result) {
+  // Of a run in which any direction's loss is wrongly called off.
+  const double alpha = 0.001 / static_cast<double>(result.directions.size());
+  ProbeWatch watch;
+  for (DirectionResult& direction : result.directions) {
+    const Errands::Errand copy = [&](Time) { watch = trickle_->watch(direction.index); };
+    crew_ ? worker_->errands().run(copy) : copy({});
+    const ProbeFigures& probes = direction.probes.emplace(watch.figures(alpha));
+    if (probes.loss_is_off) {
+      result.warnings.push_back(fmt::format("{}: probes show a loss of {}, and the topology says {}",
+                                            direction.name.text(), rounded_share(*probes.loss),
+                                            rounded_share(probes.expected_loss)));
+    }
+    if (probes.latency_is_off && probes.latency) {
+      result.warnings.push_back(fmt::format("{}: probes show a latency of {}, and the topology says {}",
+                                            direction.name.text(), rounded_time(*probes.latency),
+                                            rounded_time(*probes.expected_latency)));
+    }
+  }
+}
+
+Shift Emulator::shift_for(Worker& worker) const {
+  Shift sleeping{{&worker}, resources_.cpus(), {worker.errands().wake_descriptor()}};
   bool can_sleep = options_.polling != Polling::busy;
   for (const auto& port : ports_) {
     can_sleep = can_sleep && port->wake_descriptor();
@@ -86,7 +107,7 @@ Shift Emulator::shift() const {
 void Emulator::judge(RunResult& result, const Topology& topology) {
   for (std::size_t i = 0; i < ports_.size(); ++i) {
     const PortPlan::NamedPort* const named = i < plan_.ports().size() ? &plan_.ports()[i] : nullptr;
-    const std::uint64_t missed = ports_[i]->missed();
+    const std::uint64_t missed = ports_[i]->missed() - missed_before_[i];
     const bool shared = named == nullptr || named->directions.size() > 1;
     result.ports.push_back(
         {named != nullptr ? named->name.device : "lab", missed, ports_[i]->strays(), shared});
@@ -96,6 +117,7 @@ void Emulator::judge(RunResult& result, const Topology& topology) {
     accounts.received += missed;
   }
   judge_run(result, topology, options_.max_lateness);
+  if (trickle_) add_probe_figures(result);
 }
 
 RunResult Emulator::stop(const Topology& topology, Time began) {

@@ -9,6 +9,7 @@
 #include "base/stop_signal.h"
 #include "base/units.h"
 #include "shape/memory_need.h"
+#include "topology/schedule.h"
 
 namespace linksmith {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 constexpr double probes_a_second = 2e6;
 
 // However fast the links are, they hold no more than the tester can send.
-ResourceNeeds needs_of(std::span<const Route> routes, bool verbose) {
+ResourceNeeds wire_needs(std::span<const Route> routes, bool verbose) {
   Duration longest{};
   for (const Route& route : routes) longest = std::max(longest, Envelope(route.settings).longest_stay());
   const auto offered = static_cast<std::uint64_t>(probes_a_second * to_seconds(longest) * 2 * kibibyte);
@@ -25,55 +26,74 @@ ResourceNeeds needs_of(std::span<const Route> routes, bool verbose) {
           .verbose = verbose};
 }
 
+std::vector<Endpoint> channels_of(Port& port, std::span<const std::uint32_t> directions) {
+  std::vector<Endpoint> endpoints;
+  for (const std::uint32_t direction : directions) endpoints.push_back({&port, direction});
+  return endpoints;
+}
+
 }  // namespace
 
 InProcessNetwork::InProcessNetwork(const Topology& topology, bool verbose)
-    : routes_(routes_for(topology)),
-      resources_(topology.dataplane, routes_, needs_of(routes_, verbose)),
-      wire_(std::make_unique<Wire>(resources_.eal(), resources_.mbufs())) {
-  for (std::uint32_t channel = 0; channel < routes_.size(); ++channel) {
-    routes_[channel].in = routes_[channel].out = {&wire_->emulator_end(), channel};
-    channels_.emplace(routes_[channel].name, channel);
-  }
-  worker_ = resources_.make_worker(routes_);
-  worker_->begin(machine_time());
+    : InProcessNetwork(topology, routes_for(topology), verbose) {}
+
+InProcessNetwork::InProcessNetwork(const Topology& topology, const std::vector<Route>& routes, bool verbose)
+    : topology_(topology),
+      resources_(topology.dataplane, routes, wire_needs(routes, verbose)),
+      wire_(std::make_unique<Wire>(resources_.eal(), resources_.mbufs())),
+      tester_(channels_of(wire_->tester_end(), ends_.directions), resources_.mbufs()) {
+  go_to({});
 }
 
-double InProcessNetwork::reach() const { return probes_a_second; }
+Abilities InProcessNetwork::abilities() const {
+  return {probes_a_second, probes_a_second, probes_a_second / 8, 10e9, false, false, true};
+}
 
 std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> plans) {
-  if (plans.empty()) return {};
-  StreamSet set;
-  for (const StreamPlan& plan : plans) {
-    const auto channel = channels_.find(plan.path);
-    set.streams.emplace_back(plan, next_stream_++);
-    set.channels.push_back(channel == channels_.end() ? static_cast<std::uint32_t>(routes_.size())
-                                                      : channel->second);
-  }
   const std::uint64_t overruns = wire_->tester_overruns();
-  std::vector<Pause> pauses = run_roles(set);
-  const bool overrun = wire_->tester_overruns() != overruns;
-  std::vector<StreamResult> results;
-  for (const StreamRun& stream : set.streams) results.emplace_back(stream.result()).overrun = overrun;
-  mark_pauses(std::move(pauses), results);
+  std::vector<StreamResult> results = tester_.measure(plans, resources_.cpus(), worker_.get());
+  for (StreamResult& result : results)
+    result.overrun = result.overrun || wire_->tester_overruns() != overruns;
   return results;
 }
 
-std::vector<Pause> InProcessNetwork::run_roles(StreamSet& set) {
-  const std::unique_ptr<Role> stats = make_stats(set, wire_->tester_end());
-  const std::unique_ptr<Role> generator = make_generator(set, *wire_, resources_.mbufs());
-  std::vector<Shift> shifts =
-      busy_shifts(std::array<Role*, 3>{worker_.get(), stats.get(), generator.get()}, resources_.cpus());
-  std::deque<PauseLog> logs;
-  for (Shift& shift : shifts) shift.pauses = &logs.emplace_back();
-  for (const Crew crew(shifts); !std::ranges::all_of(set.streams, &StreamRun::finished);) {
+// And for as long as it takes to empty its port.
+void InProcessNetwork::run_worker(Duration time) {
+  const Crew crew(busy_shifts(std::array<Role*, 1>{worker_.get()}, resources_.cpus()));
+  for (const Time end = machine_time() + time;
+       machine_time() < end || *wire_->tester_end().room() + 1 < Wire::inward_slots;) {
     throw_if_stopped();
-    // Seldom, because this thread may have to take a CPU from a role.
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  std::vector<Pause> pauses;
-  for (const PauseLog& log : logs) pauses.insert(pauses.end(), log.pauses().begin(), log.pauses().end());
-  return pauses;
+}
+
+void InProcessNetwork::rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) {
+  run_worker(rest);
+  for (const EndId end : out_of) worker_->rewind(ends_.directions[end], machine_time());
+  for (const EndId end : into) worker_->rewind(ends_.directions[end] ^ 1U, machine_time());
+}
+
+void InProcessNetwork::go_to(Duration time) {
+  if (worker_) retire_worker();
+  wire_->empty();
+  const Topology halted = halted_at(topology_, time);
+  std::vector<Route> routes = routes_for(halted);
+  std::vector<Endpoint> inlets(routes.size());
+  for (const std::uint32_t direction : ends_.directions)
+    inlets[direction] = {&wire_->emulator_end(), direction};
+  join_routes(halted, inlets, routes);
+  worker_ = resources_.make_worker(routes);
+  worker_->begin(machine_time());
+  Duration slowest{};
+  for (std::size_t first = 0; first < ends_.on_lans.size(); first += Wire::inward_slots / 2) {
+    tester_.announce(
+        std::span(ends_.on_lans)
+            .subspan(first, std::min<std::size_t>(Wire::inward_slots / 2, ends_.on_lans.size() - first)));
+    run_worker({});
+  }
+  for (const EndId end : ends_.on_lans)
+    slowest = std::max(slowest, topology_.shaping_at(ends_.directions[end]).delay);
+  if (!ends_.on_lans.empty()) run_worker(slowest);
 }
 
 void InProcessNetwork::retire_worker() {
@@ -82,13 +102,6 @@ void InProcessNetwork::retire_worker() {
   for (const DirectionResult& direction : result.directions)
     memory_drops_ += direction.accounts.dropped(Drop::memory);
   worker_.reset();
-}
-
-void InProcessNetwork::rewind() {
-  retire_worker();
-  wire_->empty();
-  worker_ = resources_.make_worker(routes_);
-  worker_->begin(machine_time());
 }
 
 std::vector<std::string> InProcessNetwork::close() {

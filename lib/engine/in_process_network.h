@@ -2,40 +2,42 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <vector>
 
-#include "dataplane/tester.h"
 #include "dataplane/wire.h"
+#include "engine/frame_tester.h"
 #include "engine/resources.h"
-#include "probe/stream.h"
 
 namespace linksmith {
 
-// The roles run only during measure(). A path that the topology lacks leads nowhere.
+// The roles run only within its methods.
 class InProcessNetwork final : public ProbeNetwork {
  public:
+  // `topology` must outlive it.
   InProcessNetwork(const Topology& topology, bool verbose);
 
-  double reach() const override;
-  void rewind() override;
+  Abilities abilities() const override;
+  const std::vector<End>& ends() const override { return ends_.ends; }
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
+  void rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) override;
+  void go_to(Duration time) override;
 
   // Takes the network down, and returns warnings about the emulator itself. They play no part in a verdict.
   std::vector<std::string> close();
 
  private:
-  // Until every stream has finished.
-  std::vector<Pause> run_roles(StreamSet& set);
+  InProcessNetwork(const Topology& topology, const std::vector<Route>& routes, bool verbose);
+
+  void run_worker(Duration time);
   void retire_worker();
 
-  std::vector<Route> routes_;
+  const Topology& topology_;
+  TopologyEnds ends_{topology_};
   Resources resources_;
   std::unique_ptr<Wire> wire_;
+  FrameTester tester_;
   std::unique_ptr<Worker> worker_;
-  std::map<DirectionName, std::uint32_t> channels_;
-  std::uint32_t next_stream_ = 0;
   std::uint64_t memory_drops_ = 0;
 };
 

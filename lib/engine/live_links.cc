@@ -172,9 +172,14 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
   const std::uint64_t memory = emulator_.resources().make_room(topology_, settings_, revisions, worker);
   const std::unique_ptr<PreparedRevisions> prepared = worker.prepare(revisions);
   if (lab_ != nullptr && holds_more) lab_->suit_buffers(revision.topology, settings);
+  std::map<std::uint32_t, std::vector<PatternUse>> patterns;
+  for (const std::uint32_t index :
+       emulator_.trickle() != nullptr ? revision.new_patterns : std::set<std::uint32_t>{})
+    patterns[index] = settings[index].shaping.patterns;
   Time time{};
   worker.errands().run([&](Time now) {
     emulator_.resources().grow_to(memory);
+    for (auto& [index, own] : patterns) emulator_.trickle()->swap_patterns(index, own);
     worker.revise(*prepared, time = now);
   });
 

@@ -1,16 +1,19 @@
 sources = files(
   'control_methods.cc',
   'emulator.cc',
+  'frame_tester.cc',
   'in_process_network.cc',
+  'lab_network.cc',
   'live_captures.cc',
   'live_links.cc',
   'memory_plan.cc',
   'metrics_server.cc',
   'monitor.cc',
+  'port_network.cc',
   'port_plan.cc',
   'resources.cc',
   'running_network.cc',
 )
-uses = [dataplane_lib, journal_lib, lab_lib, rpc_lib]
-built = static_library('engine', sources, dependencies: uses)
+uses = [agent_lib, dataplane_lib, journal_lib, lab_lib, rpc_lib]
+built = static_library('engine', sources, dependencies: uses, override_options: ['unity_size=8'])
 engine_lib = declare_dependency(link_with: built, dependencies: uses)

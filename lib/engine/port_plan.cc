@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "dataplane/device_port.h"
+#include "dataplane/kernel_port.h"
+#include "dataplane/trunk_port.h"
 #include "fabric/wiring.h"
 
 namespace linksmith {
@@ -67,6 +69,34 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
       }
     }
   }
+}
+
+ResourceNeeds PortPlan::needs() const {
+  ResourceNeeds needs;
+  for (const NamedPort& port : ports_) {
+    if (!port.interface) needs.port_mbufs += DevicePort::mbufs_kept;
+    if (port.name.kind == PortName::Kind::pci) needs.pci_devices.push_back(port.name.text());
+  }
+  return needs;
+}
+
+std::vector<std::unique_ptr<Port>> PortPlan::open(Eal& eal, const MbufPool& pool,
+                                                  std::span<Endpoint> inlets) const {
+  std::vector<std::unique_ptr<Port>> opened;
+  for (const NamedPort& named : ports_) {
+    opened.push_back(at_place(named.place, [&] { return open(named, eal, pool); }));
+    for (std::uint32_t channel = 0; channel < named.directions.size(); ++channel)
+      inlets[named.directions[channel]] = {opened.back().get(), channel};
+  }
+  return opened;
+}
+
+std::unique_ptr<Port> PortPlan::open(const NamedPort& named, Eal& eal, const MbufPool& pool) const {
+  std::uint32_t mtu = 0;
+  for (const std::uint32_t direction : named.directions) mtu = std::max(mtu, interface_mtus_[direction].most);
+  std::unique_ptr<Port> port = named.interface ? open_kernel_port(*named.interface, pool)
+                                               : std::make_unique<DevicePort>(eal, named.name, mtu, pool);
+  return std::ranges::max(named.vlans) == 0 ? std::move(port) : make_trunk(std::move(port), named.vlans);
 }
 
 std::vector<DirectionSettings> PortPlan::settings(const Topology& topology,

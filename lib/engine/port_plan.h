@@ -1,4 +1,4 @@
-// Which ports a topology uses, what each carries, and what their MTUs allow. Nothing is opened yet.
+// Which ports a topology uses, what each carries, and what their MTUs allow.
 #pragma once
 
 #include <array>
@@ -8,6 +8,7 @@
 
 #include "dataplane/interface.h"
 #include "dataplane/worker.h"
+#include "engine/resources.h"
 #include "lab/hub.h"
 #include "topology/port_name.h"
 
@@ -41,7 +42,13 @@ class PortPlan {
   // carry.
   std::vector<DirectionSettings> settings(const Topology& topology, std::span<const Taps> taps = {}) const;
 
+  ResourceNeeds needs() const;
+  // In the order of ports(), and not yet started. Notes where each direction that has a port comes in.
+  std::vector<std::unique_ptr<Port>> open(Eal& eal, const MbufPool& pool, std::span<Endpoint> inlets) const;
+
  private:
+  std::unique_ptr<Port> open(const NamedPort& named, Eal& eal, const MbufPool& pool) const;
+
   std::vector<NamedPort> ports_;
   std::vector<std::uint32_t> usual_mtus_;
   std::vector<InterfaceMtu> interface_mtus_;

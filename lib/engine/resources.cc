@@ -65,6 +65,16 @@ std::vector<Route> routes_for(const Topology& topology, std::vector<DirectionSet
   return routes;
 }
 
+void join_routes(const Topology& topology, std::span<const Endpoint> inlets, std::span<Route> routes) {
+  std::map<std::string, std::uint32_t> lans;
+  for (std::uint32_t index = 0; index < routes.size(); ++index) {
+    const Link& link = topology.links[index / 2];
+    const bool from_switch = index % 2 == link.node_count();
+    routes[index].in = routes[index ^ 1U].out =
+        from_switch ? Endpoint{nullptr, lans.emplace(link.name, lans.size()).first->second} : inlets[index];
+  }
+}
+
 Resources::Resources(const DataplaneOptions& options, std::span<const Route> routes,
                      const ResourceNeeds& needs)
     : cpus_(chosen_cpus(options)),

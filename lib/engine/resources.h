@@ -17,6 +17,10 @@ namespace linksmith {
 std::vector<Route> routes_for(const Topology& topology);
 std::vector<Route> routes_for(const Topology& topology, std::vector<DirectionSettings> settings);
 
+// Joins each route to the endpoint in `inlets` at which its frames come in, or to its LAN's switch. They go
+// out where those of the opposite direction come in.
+void join_routes(const Topology& topology, std::span<const Endpoint> inlets, std::span<Route> routes);
+
 // The CPUs that a network may use; the worker's is the last. Throws an InputError for one that is not
 // available.
 std::vector<unsigned> chosen_cpus(const DataplaneOptions& options);

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "engine/control_methods.h"
+#include "engine/lab_network.h"
 
 namespace linksmith {
 namespace {
@@ -53,8 +54,14 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
     mtu = mtu.value_or(ports_.usual_mtu(index));
   }
   // Start commands may need the network before it is ready.
-  const bool has_services = std::ranges::any_of(
-      topology_.described, [](const Node& node) { return !node.start.empty() || node.ready; });
+  bool has_services = std::ranges::any_of(topology_.described,
+                                          [](const Node& node) { return !node.start.empty() || node.ready; });
+  if (options.examine) {
+    LabNetwork network(*lab_, emulator_);
+    if (std::exchange(has_services, false)) lab_->start_services();
+    network.open_sockets();
+    options.examine(network);
+  }
   if (!has_services) links_.begin(false);
   emulator_.start();
   captures_.emplace(emulator_.worker(), options.journal);

@@ -9,6 +9,7 @@
 #include "engine/live_captures.h"
 #include "engine/metrics_server.h"
 #include "engine/monitor.h"
+#include "probe/probe_network.h"
 #include "rpc/registry.h"
 #include "rpc/server.h"
 
@@ -21,6 +22,8 @@ struct NetworkOptions {
   std::optional<std::filesystem::path> logs;  // of the nodes' start commands
   std::optional<Placed<std::string>> metrics;
   std::function<Topology()> reread;
+  // Probes the lab once its start commands are ready, and before anything else may use it. It may throw.
+  std::function<void(ProbeNetwork&)> examine;
 };
 
 class RunningNetwork : Pinned {
@@ -34,6 +37,8 @@ class RunningNetwork : Pinned {
   // What the user should know of it: warnings, and where things are.
   const std::vector<std::string>& warnings() const noexcept { return lab_plan_.warnings; }
   std::vector<std::string> whereabouts() const;
+  // Of start commands that have failed so far.
+  std::vector<std::string> service_warnings() { return lab_ ? lab_->warnings() : std::vector<std::string>{}; }
   // A child of this process that is not the user's; 0 if there is none.
   pid_t own_child() const noexcept { return lab_ ? lab_->process() : 0; }
 

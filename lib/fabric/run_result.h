@@ -21,12 +21,27 @@ struct Lateness {
   Duration max{};
 };
 
+// What a trickle of probes has shown of a direction. The loss is that since its keys last changed, and the
+// latency the median of the last few, in seconds.
+struct ProbeFigures {
+  std::uint64_t sent = 0;
+  std::uint64_t arrived = 0;
+  std::uint64_t lost = 0;
+  std::optional<double> loss;
+  double expected_loss = 0;
+  bool loss_is_off = false;
+  std::optional<double> latency;
+  std::optional<double> expected_latency;
+  bool latency_is_off = false;
+};
+
 struct DirectionResult {
   DirectionName name;
   Accounts accounts;
   Lateness lateness;
   std::uint32_t index = 0;                // in Topology::directions()
   std::vector<PatternResult> patterns{};  // in the order of Shaping::all_patterns()
+  std::optional<ProbeFigures> probes{};
 };
 
 // A file that was written as the run went on.

@@ -14,11 +14,6 @@ namespace {
 
 constexpr int loopback_index = 1;
 
-// Not that of its peer: the kernel is slow to notice the carrier of an interface that seems to be its own.
-int node_interface(const Attachment& attachment) {
-  return Hub::first_interface + static_cast<int>(attachment.direction) + 1;
-}
-
 Descriptor make_namespace() {
   if (unshare(CLONE_NEWNET) == 0) return open_namespace("net");
   throw RunError(

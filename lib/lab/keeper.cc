@@ -132,6 +132,10 @@ class LabKeeper {
       const Visit visit(namespaces_, request.host);
       for (const char* const kind : {"user", "pid", "net"})
         answer.descriptors.push_back(open_namespace(kind));
+    } else if (request.kind == KeeperRequest::Kind::socket) {
+      const Visit visit(namespaces_, request.host);
+      answer.descriptors.emplace_back(
+          checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket in a node"));
     } else if (request.kind == services) {
       answer.text = services_.advance(machine_time()) ? "ready" : "";
     } else if (request.kind == begin) {

@@ -14,6 +14,7 @@ namespace linksmith {
 struct KeeperRequest {
   enum class Kind : std::uint64_t {
     namespaces,  // of host `host`: answered with the user, PID and network namespaces
+    socket,      // for UDP, in host `host`
     services,    // answered with "ready" once they are
     begin,       // at `value` on the machine's clock
     buffers,     // of `value` bytes for host `host`

@@ -104,6 +104,14 @@ Lab::Entrance Lab::entrance_to(const std::string& node) {
   return entrance;
 }
 
+Descriptor Lab::open_udp_socket(std::size_t host) {
+  std::vector<Descriptor> socket;
+  ask({KeeperRequest::Kind::socket, host}, &socket);
+  if (socket.empty())
+    throw RunError("the limit on open files leaves no room for a socket in each node; raise 'ulimit -Hn'");
+  return std::move(socket[0]);
+}
+
 std::vector<std::string> Lab::warnings() {
   std::vector<std::string> lines;
   std::istringstream text(ask({KeeperRequest::Kind::warnings}));

@@ -38,6 +38,10 @@ class Lab : Pinned {
   };
   Entrance entrance_to(const std::string& node);
 
+  // For IPv4, in a host that is a namespace.
+  Descriptor open_udp_socket(std::size_t host);
+  const LabPlan& plan() const noexcept { return plan_; }
+
   // Of start commands that have failed.
   std::vector<std::string> warnings();
   // Whether it has ended, and the lab with it.

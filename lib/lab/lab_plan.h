@@ -15,6 +15,12 @@ namespace linksmith {
 // Whether any node has no port, and so is a namespace.
 bool needs_lab(const Topology& topology);
 
+// Its index in its node. Not that of its peer: the kernel is slow to notice the carrier of an interface that
+// seems to be its own.
+inline int node_interface(const Attachment& attachment) {
+  return Hub::first_interface + static_cast<int>(attachment.direction) + 1;
+}
+
 struct LabPlan : Pinned {
   // `its_mtus` is by the direction that leaves an interface. Throws an InputError, with the place, for what a
   // namespace or a node with a port cannot do.

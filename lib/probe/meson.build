@@ -4,7 +4,8 @@ sources = files(
   'probe_frame.cc',
   'statistics.cc',
   'stream_run.cc',
+  'watch.cc',
 )
-uses = [topology_lib]
+uses = [fabric_lib]
 built = static_library('probe', sources, dependencies: uses)
 probe_lib = declare_dependency(link_with: built, dependencies: uses)

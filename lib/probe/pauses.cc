@@ -5,10 +5,6 @@
 namespace linksmith {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Anything shorter is within the tolerances.
-constexpr Duration shortest_pause = 15us;
 constexpr std::size_t most_pauses = 1U << 18U;
 
 // In order and apart, each made longer by the time that it takes to catch up.
@@ -16,7 +12,7 @@ std::vector<Pause> with_recovery(std::vector<Pause> pauses) {
   std::ranges::sort(pauses, {}, &Pause::from);
   std::vector<Pause> merged;
   for (const Pause& pause : pauses) {
-    const Time recovered = pause.to + (pause.to - pause.from) / 8 + shortest_pause;
+    const Time recovered = pause.to + (pause.to - pause.from) / 8 + PauseLog::usual_least;
     if (merged.empty() || pause.from > merged.back().to) merged.push_back({pause.from, recovered});
     merged.back().to = std::max(merged.back().to, recovered);
   }
@@ -25,10 +21,10 @@ std::vector<Pause> with_recovery(std::vector<Pause> pauses) {
 
 }  // namespace
 
-PauseLog::PauseLog() { pauses_.reserve(most_pauses); }
+PauseLog::PauseLog(Duration least) : least_(least) { pauses_.reserve(most_pauses); }
 
 void PauseLog::turn(Time now) noexcept {
-  if (now - last_turn_ > shortest_pause) {
+  if (now - last_turn_ > least_) {
     // A full log stretches its last pause, and so errs towards doubt.
     if (pauses_.size() < most_pauses) pauses_.push_back({last_turn_, now});
     pauses_.back().to = now;
@@ -49,7 +45,7 @@ void mark_pauses(std::vector<Pause> pauses, std::span<StreamResult> results) {
            ++blur) {
         paused += std::min(blur->to, sending.to) - std::max(blur->from, sending.from);
       }
-      result.paused = to_seconds(paused) / to_seconds(sending.to - sending.from);
+      result.paused = std::max(result.paused, to_seconds(paused) / to_seconds(sending.to - sending.from));
     }
     for (ProbeTimes& times : result.times) {
       const auto blur = first_ending_after(times.received);

@@ -18,17 +18,24 @@ struct Pause {
 // Belongs to one thread, which calls it on every turn of its loop.
 class alignas(64) PauseLog {
  public:
-  PauseLog();
+  // Anything shorter is within the tolerances of a tester that spins.
+  static constexpr Duration usual_least = std::chrono::microseconds(15);
+
+  explicit PauseLog(Duration least = usual_least);
 
   void turn(Time now) noexcept;
+  // The thread had nothing to do until then.
+  void rested_until(Time time) noexcept { last_turn_ = time; }
   const std::vector<Pause>& pauses() const noexcept { return pauses_; }
 
  private:
+  Duration least_;
   Time last_turn_ = never;
   std::vector<Pause> pauses_;
 };
 
-// Marks the blurred arrivals in each result, and sets its share of paused time. The pauses are in any order.
+// Marks the blurred arrivals in each result, and raises its share of paused time. The pauses are in any
+// order.
 void mark_pauses(std::vector<Pause> pauses, std::span<StreamResult> results);
 
 }  // namespace linksmith

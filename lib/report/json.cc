@@ -76,6 +76,18 @@ Json json_of_interfaces(const Topology& topology) {
   return all;
 }
 
+Json json_of(const ProbeFigures& probes) {
+  return {{"sent", probes.sent},
+          {"arrived", probes.arrived},
+          {"lost", probes.lost},
+          {"loss", or_null(probes.loss)},
+          {"expected_loss", probes.expected_loss},
+          {"loss_ok", !probes.loss_is_off},
+          {"latency_s", or_null(probes.latency)},
+          {"expected_latency_s", or_null(probes.expected_latency)},
+          {"latency_ok", !probes.latency_is_off}};
+}
+
 }  // namespace
 
 Json json_of(const DirectionName& name) {
@@ -96,7 +108,10 @@ Json json_of_keys(const Conditions& keys) {
 
 Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) {
   Json directions = Json::array();
-  for (const DirectionResult& direction : result.directions) directions.push_back(json_of(direction));
+  for (const DirectionResult& direction : result.directions) {
+    directions.push_back(json_of(direction));
+    if (direction.probes) directions.back()["probes"] = json_of(*direction.probes);
+  }
   Json ports = Json::array();
   for (const PortResult& port : result.ports)
     ports.push_back({{"port", port.name}, {"rx_missed", port.missed}, {"unknown_vlan", port.strays}});

@@ -52,6 +52,16 @@ class MetricsPage {
     add_each(value);
   }
 
+  // `value` is given each direction's probes, and may give nothing.
+  void probe_family(std::string_view name, std::string_view help,
+                    const std::function<std::optional<double>(const ProbeFigures&)>& value) {
+    begin(name, help);
+    for (std::size_t i = 0; i < labels_.size(); ++i) {
+      if (const std::optional<double> figure = value(*stats_.totals.directions[i].probes))
+        add(labels_[i], *figure);
+    }
+  }
+
   std::string text;
 
  private:
@@ -59,6 +69,22 @@ class MetricsPage {
   std::vector<std::string> labels_;
   std::string_view name_;
 };
+
+void add_probe_metrics(MetricsPage& page) {
+  using Probes = ProbeFigures;
+  page.probe_family("probes_sent_total", "Probes that were sent across it.", &Probes::sent);
+  page.probe_family("probes_arrived_total", "Those that came out.", &Probes::arrived);
+  page.probe_family("probes_lost_total", "Those that are overdue.", &Probes::lost);
+  page.probe_family("probe_loss_ratio", "The share of probes lost since its keys last changed.",
+                    &Probes::loss);
+  page.probe_family("probe_latency_seconds", "The median latency of the last few probes.", &Probes::latency);
+  page.probe_family("probe_expected_latency_seconds", "That of a probe which waits for nothing.",
+                    &Probes::expected_latency);
+  page.probe_family("probe_loss_ok", "0 if the loss is at odds with the topology.",
+                    [](const Probes& p) { return p.loss_is_off ? 0 : 1; });
+  page.probe_family("probe_latency_ok", "0 if the latency is at odds with the topology.",
+                    [](const Probes& p) { return p.latency_is_off ? 0 : 1; });
+}
 
 }  // namespace
 
@@ -121,6 +147,7 @@ std::string as_prometheus(const LiveStats& stats) {
         [](const Direction& d) { return d.keys.nominal_rate().bits_per_second; });
   gauge("set_delay_seconds", "Its delay.", [](const Direction& d) { return to_seconds(d.keys.delay); });
   gauge("set_loss_ratio", "Its mean loss.", [](const Direction& d) { return d.keys.loss.mean(); });
+  if (!stats.totals.directions.empty() && stats.totals.directions[0].probes) add_probe_metrics(page);
   page.begin("port_missed_packets_total", "Packets that a port lost before the emulator saw them.");
   for (const PortResult& port : stats.totals.ports) page.add("port=" + label_value(port.name), port.missed);
   page.begin("valid", "Whether the run is valid so far.");

@@ -69,6 +69,19 @@ std::string firings_text(const RunResult& result, const Topology& topology) {
                      : "");
 }
 
+std::string probes_text(const RunResult& result) {
+  std::uint64_t sent = 0;
+  std::size_t off = 0;
+  for (const DirectionResult& direction : result.directions) {
+    if (!direction.probes) return "";
+    sent += direction.probes->sent;
+    off += direction.probes->loss_is_off || direction.probes->latency_is_off ? 1U : 0U;
+  }
+  return fmt::format("{} probes were sent besides; at the end, {}\n", sent,
+                     off == 0 ? "none was at odds with the topology"
+                              : fmt::format("those of {} directions were at odds with the topology", off));
+}
+
 Json json_of(const PatternResult& result, const PatternUse& use) {
   return {{"name", use.name},
           {"effect", name_of(use.effect(), effect_names)},
@@ -122,7 +135,7 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
   std::size_t idle = 0;
   std::string details;
   for (const DirectionResult& direction : result.directions) {
-    const auto& [name, accounts, late, index, patterns] = direction;
+    const auto& [name, accounts, late, index, patterns, probes] = direction;
     details += changes_text(direction) + unreached_text(direction, latest);
     if (accounts.received == 0 && result.directions.size() > most_rows_with_idle) {
       ++idle;
@@ -133,7 +146,7 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
                time(late.p50), time(late.p99), time(late.max)});
   }
   if (idle != 0) details += fmt::format("{} idle directions are not shown\n", idle);
-  details += firings_text(result, latest);
+  details += firings_text(result, latest) + probes_text(result);
   for (const PortResult& port : result.ports) {
     if (port.strays != 0)
       details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.strays);
@@ -154,7 +167,8 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
 }
 
 std::string run_as_json(const RunResult& result, const Topology& topology,
-                        std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs) {
+                        std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs,
+                        const Json* verification) {
   const Topology& latest = result.ended_as ? *result.ended_as : topology;
   Json json = json_of_totals(result, topology.seed);
   for (std::size_t i = 0; i < result.directions.size(); ++i)
@@ -171,6 +185,7 @@ std::string run_as_json(const RunResult& result, const Topology& topology,
   for (const OutputResult& output : result.outputs)
     json["outputs"][std::string(output.kind)] = {
         {"path", output.path.string()}, {"written", output.written}, {"lost", output.lost}};
+  if (verification != nullptr) json["verification"] = *verification;
   json.update(provenance(topology, unset_mtu, inputs));
   return json_text(json);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,7 @@ namespace linksmith {
 std::string run_as_text(const RunResult& result, const Topology& topology);
 
 std::string run_as_json(const RunResult& result, const Topology& topology,
-                        std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs);
+                        std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs,
+                        const nlohmann::ordered_json* verification = nullptr);
 
 }  // namespace linksmith

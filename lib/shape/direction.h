@@ -52,6 +52,16 @@ class Direction : Pinned {
     full_ ? full_->path.receive(frames, arrival) : plain_->receive(frames, arrival);
   }
 
+  // Takes over one of the emulator's own probes, for `taker` to get back. `draw` decides whether it is lost.
+  // False if there was no room for it.
+  bool inject(Frame frame, Time arrival, std::uint64_t draw, ProbeTaker& taker) noexcept {
+    const ProbeEntry entry =
+        full_ ? full_->path.inject(frame, arrival, draw) : plain_->inject(frame, arrival, draw);
+    taker_ = &taker;
+    entry == ProbeEntry::admitted ? void(++probes_within_) : store_.discard(frame);
+    return entry != ProbeEntry::no_room;
+  }
+
   // Counts a frame that came, but for which there was no buffer.
   void miss() noexcept {
     ++settled_.received;
@@ -67,6 +77,7 @@ class Direction : Pinned {
     } else if (!drains() || !release_earlier(now, out)) {
       full_->path.release(now, received_until, out);
     }
+    if (probes_within_ != 0) take_out_probes(out);
     if (!sent_.empty()) capture(sent_, {out.frames.data(), out.count}, now);
   }
 
@@ -88,6 +99,12 @@ class Direction : Pinned {
     if (plain_) all += plain_->accounts();
     for (const Successor& earlier : retired_) all += earlier->path.accounts();
     if (full_) all += full_->path.accounts();
+    // The paths count probes like other frames.
+    const std::uint64_t probes = std::min(probes_within_, all.in_flight);
+    all.received -= probes + probes_taken_;
+    all.in_flight -= probes;
+    all.sent -= probes_taken_;
+    all.sent_bytes -= probes_taken_ * own_probe_length;
     return all;
   }
 
@@ -177,6 +194,24 @@ class Direction : Pinned {
     retired_.remove_if([&](const Successor& earlier) { return settle(earlier->path.accounts()); });
   }
 
+  [[gnu::noinline]] void take_out_probes(Departures<Frame>& out) noexcept {
+    const auto is_probe = [this](Frame frame) { return taker_->is_probe(Store::bytes(frame)); };
+    auto kept = static_cast<std::size_t>(
+        std::ranges::find_if(out.frames.data(), out.frames.data() + out.count, is_probe) - out.frames.data());
+    for (std::size_t i = kept; i < out.count; ++i) {
+      if (is_probe(out.frames[i])) {
+        taker_->take(Store::bytes(out.frames[i]));
+        store_.discard(out.frames[i]);
+        --probes_within_;
+        ++probes_taken_;
+      } else {
+        out.frames[kept] = out.frames[i];
+        out.deadlines[kept++] = out.deadlines[i];
+      }
+    }
+    out.count = kept;
+  }
+
   [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, std::span<const Frame> frames,
                                  Time time) const noexcept {
     for (EventSink* const sink : sinks) {
@@ -189,6 +224,7 @@ class Direction : Pinned {
   ChunkPool& pool_;
   Conductor& conductor_;
   std::uint32_t index_;
+  std::uint64_t probes_within_ = 0;
   std::vector<EventSink*> taken_in_;
   std::vector<EventSink*> sent_;
   std::unique_ptr<const DirectionSettings> plain_settings_;
@@ -197,6 +233,8 @@ class Direction : Pinned {
   std::optional<PlainPath<Store>> plain_;
   std::list<Successor> retired_;
   Accounts settled_;  // of paths that are gone
+  ProbeTaker* taker_ = nullptr;
+  std::uint64_t probes_taken_ = 0;
 };
 
 }  // namespace linksmith

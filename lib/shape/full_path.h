@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "shape/own_probe.h"
 #include "shape/packing.h"
 #include "shape/shaper.h"
 
@@ -43,6 +44,24 @@ class FullPath final : Keeper, Pinned {
       }
       pipe->log().unpin(record);
     }
+  }
+
+  // The frame stays the caller's unless it is admitted.
+  [[gnu::cold]] ProbeEntry inject(Frame frame, Time arrival, std::uint64_t draw) noexcept {
+    shaper_.advance(arrival);
+    const Conditions& keys = shaper_.conditions();
+    Packet packet(Store::bytes(frame), Store::length(frame), shaper_.clock());
+    const std::uint32_t charged = keys.charge(packet.length);
+    Pipe& pipe = shaper_.pipe_for_probe(packet);
+    if (!pipe.has_room(packet, charged)) return ProbeEntry::no_room;
+    if (keys.down || Chance({keys.loss.mean()}).happens(draw)) return ProbeEntry::lost;
+    Record* const record = pack<Ticket::records>(store_, pipe.log(), frame, packet.arrival, charged);
+    if (record == nullptr) return ProbeEntry::no_room;
+    new (record + 1) Ticket(packet.ticket);
+    ++accounts_.received;
+    ++accounts_.in_flight;
+    pipe.push(*record);
+    return ProbeEntry::admitted;
   }
 
   void take_back(Frame frame, Time now) noexcept {

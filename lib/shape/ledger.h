@@ -64,6 +64,7 @@ class Ledger : Pinned {
 
  private:
   void send(Event event, const Ticket& ticket, Bytes frame, std::uint32_t length) const noexcept {
+    if (ticket.probe) return;
     event.position = ticket.position;
     event.rule = ticket.rule;
     event.direction = direction_;

@@ -41,6 +41,8 @@ class LossStage {
     return chance_.possible() && chance_.happens(draws_.at(position));
   }
 
+  bool loses(std::uint64_t draw) const noexcept { return chance_.happens(draw); }
+
   std::vector<PatternResult> results(std::uint64_t reached) const {
     std::vector<PatternResult> all;
     all.reserve(patterns_.size());

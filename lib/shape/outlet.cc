@@ -22,8 +22,8 @@ void Outlet::add(Record& record, Time start) noexcept {
     const Duration delay = level.value == own_value ? flow.conditions.delay : Duration(level.value);
     record.time += std::max(delay + ticket.jitter, Duration::zero());
     Time& latest = *flow.latest_deadline;
-    latest = std::max(latest, record.time);
-    if (!flow.conditions.jitter_reorders) record.time = latest;
+    if (!flow.conditions.jitter_reorders) record.time = std::max(latest, record.time);
+    if (!ticket.probe) latest = std::max(latest, record.time);
   }
   next_step_ = std::min(next_step_, record.time);
   if (line_.empty() || record.time >= line_.back().time) {
@@ -87,6 +87,8 @@ void Outlet::pass(Record& record, Time time) noexcept {
 }
 
 void Outlet::emit(Record& record, Time time) noexcept {
+  // It would use up a slot's draws.
+  if (Ticket::of(record).probe) return make_ready(record);
   record.time = slots_.place(time, record.length());
   if (record.time == time && waiting_.empty()) return make_ready(record);
   waiting_amount_.add(record.length());

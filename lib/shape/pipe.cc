@@ -96,6 +96,7 @@ bool Pipe::has_room(const Packet& packet, std::uint32_t charged) noexcept {
 void Pipe::push(Record& record) noexcept {
   const Time arrival = record.time;
   backlog_.add(record.link);
+  only_probed_ = backlog_.frames == 1 && Ticket::of(record).probe;
   if (backlog_.frames == 1) line_up(arrival);
   advance(arrival);
 }
@@ -126,7 +127,7 @@ void Pipe::serve_until(Time now) noexcept {
       line_up(time);
       continue;
     }
-    idle_since_ = time;
+    if (!only_probed_) idle_since_ = time;
     set_pace(time);
     if (aqm_.kind == Aqm::Kind::pie) pie_.on_departure(aqm_, time, {});
   }
@@ -137,7 +138,7 @@ void Pipe::take() noexcept {
   const Ticket& ticket = Ticket::of(*head_);
   const Duration sojourn = due_ - head_->time;
   if (aqm_.kind == Aqm::Kind::pie) pie_.on_departure(aqm_, due_, sojourn);
-  if (aqm_.kind == Aqm::Kind::codel) {
+  if (aqm_.kind == Aqm::Kind::codel && !ticket.probe) {
     constexpr std::uint32_t usual_mtu = 1500;
     const std::uint32_t full_size = owner_.conditions.charge(owner_.conditions.mtu.value_or(usual_mtu) +
                                                              std::uint32_t{ethernet_header_size});

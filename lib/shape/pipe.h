@@ -108,6 +108,7 @@ class Pipe : Pinned {
   Time due_ = never;
   Time not_before_{};
   Time idle_since_{};
+  bool only_probed_ = false;  // so RED takes it to have stayed idle
 };
 
 }  // namespace linksmith

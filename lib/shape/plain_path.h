@@ -13,6 +13,7 @@
 #include "shape/delay_line.h"
 #include "shape/handover.h"
 #include "shape/loss_stage.h"
+#include "shape/own_probe.h"
 #include "shape/packing.h"
 #include "shape/pattern_result.h"
 #include "shape/rate_stage.h"
@@ -77,6 +78,19 @@ class PlainPath : Pinned {
     out.count = count;
     accounts_.sent += count;
     accounts_.sent_bytes += bytes;
+  }
+
+  // The frame stays the caller's unless it is admitted.
+  [[gnu::cold]] ProbeEntry inject(Frame frame, Time arrival, std::uint64_t draw) noexcept {
+    latest_arrival_ = arrival = std::max(arrival, latest_arrival_);
+    advance(arrival);
+    const std::uint32_t charged = with_overhead(Store::length(frame));
+    if (!has_room(arrival, charged)) return ProbeEntry::no_room;
+    if (loss_.loses(draw)) return ProbeEntry::lost;
+    if (pack<0>(store_, log_, frame, arrival, 0) == nullptr) return ProbeEntry::no_room;
+    ++accounts_.received;
+    join_backlog(charged, arrival);
+    return ProbeEntry::admitted;
   }
 
   void take_back(Frame frame) noexcept {
@@ -177,6 +191,10 @@ class PlainPath : Pinned {
     const std::uint32_t charged = with_overhead(length);
     if (!has_room(arrival, charged)) return drop(frame, Drop::queue);
     if (pack<0>(store_, log_, frame, arrival, draw) == nullptr) return drop(frame, Drop::memory);
+    join_backlog(charged, arrival);
+  }
+
+  void join_backlog(std::uint32_t charged, Time arrival) noexcept {
     backlog_.bytes += charged;
     if (backlog_.frames++ == 0) {
       serve_next();

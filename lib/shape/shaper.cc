@@ -260,6 +260,14 @@ Pipe* Shaper::offer(Packet& packet, std::uint32_t& charged) noexcept {
   return &pipe;
 }
 
+Pipe& Shaper::pipe_for_probe(Packet& packet) noexcept {
+  FlowClass& link = *context_.by_rule.front();
+  decide_exempt(packet, link);
+  packet.ticket.probe = true;
+  packet.ticket.jitter = -conditions_.jitter;
+  return *link.pipe;
+}
+
 void Shaper::clear() noexcept {
   for (const auto& pipe : pipes_) pipe->clear();
 }

@@ -37,6 +37,9 @@ class Shaper : Pinned {
   void corrupt(Packet& packet) noexcept;
   Pipe* offer(Packet& packet, std::uint32_t& charged) noexcept;
 
+  // In place of those three, for the emulator's own probe.
+  Pipe& pipe_for_probe(Packet& packet) noexcept;
+
   // The pipe that has the earliest frame that is due, or null. At equal times, it is the one that was ready
   // first, so the order does not depend on how often this is asked.
   Pipe* first_ready() noexcept {

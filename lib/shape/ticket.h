@@ -33,6 +33,7 @@ struct alignas(sizeof(Record)) Ticket {
   bool early = false;           // it skips the delay
   bool copy = false;
   bool may_mark = false;
+  bool probe = false;  // the emulator's own
 
   // Whether it counts as a follower.
   bool counts() const noexcept { return position != 0 && !copy; }

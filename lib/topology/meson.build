@@ -10,6 +10,7 @@ sources = files(
   'layout.cc',
   'legs.cc',
   'link_reader.cc',
+  'ltmap_reader.cc',
   'map_writers.cc',
   'names.cc',
   'netem.cc',
@@ -24,6 +25,7 @@ sources = files(
   'port_name.cc',
   'reader.cc',
   'revising.cc',
+  'schedule.cc',
   'schedule_reader.cc',
   'shaping_reader.cc',
   'shaping_writer.cc',
@@ -35,9 +37,9 @@ sources = files(
   'yaml_writer.cc',
 )
 sources += configure_file(
-  input: 'ns_language.h.in',
+  input: embedded_text,
   output: 'ns_language.h',
-  configuration: {'TEXT': import('fs').read('ns_language.tcl')},
+  configuration: {'NAME': 'ns_language', 'TEXT': fs.read('ns_language.tcl')},
 )
 uses = [shape_lib, yaml]
 built = static_library('topology', sources, dependencies: uses + [tcl])

@@ -53,6 +53,7 @@ struct Node {
   std::vector<std::string> start{};
   std::optional<Readiness> ready{};
   std::filesystem::path directory{};  // in which its commands run
+  std::vector<std::string> via{};     // put before a command, runs it on the real host of this name
 };
 
 // Packets of one size at a steady pace.

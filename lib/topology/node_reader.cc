@@ -13,8 +13,9 @@
 namespace linksmith {
 namespace {
 
-constexpr auto node_keys = std::to_array<std::string_view>(
-    {"address", "addresses", "routes", "nat", "sysctls", "gro", "start", "ready", "directory", "alone"});
+constexpr auto node_keys =
+    std::to_array<std::string_view>({"address", "addresses", "routes", "nat", "sysctls", "gro", "start",
+                                     "ready", "directory", "alone", "via"});
 
 // A list of arguments, or words as a shell would part them.
 std::vector<std::string> read_command(const YamlEntry& entry) {
@@ -108,6 +109,7 @@ Node read_node(const YamlEntry& entry, const std::filesystem::path& directory) {
     if (name == "gro") node.gro = read_entry(key, parse_switch);
     if (name == "alone") node.alone = read_entry(key, parse_switch);
     if (name == "start") node.start = read_command(key);
+    if (name == "via") node.via = read_command(key);
     if (name == "directory") node.directory /= key.text();
   }
   if (const YamlEntry* const ready = find_entry(keys, "ready")) node.ready = read_readiness(*ready, node);

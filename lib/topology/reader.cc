@@ -4,11 +4,17 @@
 
 #include "base/reading.h"
 #include "topology/completion.h"
+#include "topology/ltmap_reader.h"
 #include "topology/ns_reader.h"
 #include "topology/shaping_reader.h"
 #include "topology/yaml_reader.h"
 
 namespace linksmith {
+
+bool is_ns_script(const std::filesystem::path& path) {
+  const std::string ending = lowered(path.extension().string());
+  return ending == ".ns" || ending == ".tcl";
+}
 
 Topology read_topology(const std::filesystem::path& path) {
   constexpr std::size_t largest_file = 16 * mebibyte;
@@ -16,11 +22,12 @@ Topology read_topology(const std::filesystem::path& path) {
     throw InputError({path.string()},
                      fmt::format("it is a folder; name {}", (path / "topology.yaml").string()));
   const std::string text = read_input(path, largest_file);
-  const std::string ending = lowered(path.extension().string());
-  Topology topology =
-      ending == ".ns" || ending == ".tcl" ? read_ns_topology(text, path) : read_yaml_topology(text, path);
+  Topology topology = is_ns_script(path) ? read_ns_topology(text, path)
+                      : is_ltmap(text)   ? read_ltmap(text, path)
+                                         : read_yaml_topology(text, path);
   complete(topology);
   topology.source = {path, sha256(text)};
+  topology.source_text = std::make_shared<const std::string>(text);
   return topology;
 }
 

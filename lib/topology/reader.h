@@ -7,8 +7,11 @@
 
 namespace linksmith {
 
-// YAML, or an Emulab NS script if it ends in .ns or .tcl. Loads the files that it names, too. Throws an
-// InputError that begins FILE:LINE.
+// By its ending: .ns or .tcl.
+bool is_ns_script(const std::filesystem::path& path);
+
+// YAML, an Emulab NS script or an Emulab link map. Loads the files that it names, too. Throws an InputError
+// that begins FILE:LINE.
 Topology read_topology(const std::filesystem::path& path);
 
 class YamlEntry;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -99,7 +100,10 @@ struct Topology {
   DataplaneOptions dataplane;
   std::vector<Link> links;
   std::optional<InputDigest> source;  // nothing if it came from flags
-  std::vector<Node> described;        // the nodes of which more is said than their names
+  std::shared_ptr<const std::string> source_text;
+  // Only for an ltmap, which gives no queues: how far its delays may be from the true ones.
+  std::optional<Duration> map_rounding;
+  std::vector<Node> described;  // the nodes of which more is said than their names
   // By the name of a link or a LAN. The address 0 leaves the choice open, and gives only the length.
   std::multimap<std::string, Placed<Prefix>> subnets;
   bool ipv6 = false;

@@ -139,6 +139,7 @@ class YamlWriter {
     if (node.nat) key("nat") << node.nat->value;
     section("sysctls", node.sysctls, &YamlWriter::write_sysctl);
     if (!node.gro) key("gro") << false;
+    if (!node.via.empty()) key("via") << YAML::Flow << node.via;
     if (!node.start.empty()) key("start") << YAML::Flow << node.start;
     if (const auto& ready = node.ready) {
       key("ready") << YAML::Flow << YAML::BeginMap;

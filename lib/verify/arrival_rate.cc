@@ -49,9 +49,13 @@ void add_spacings(Stretch stretch, double least, std::vector<double>& spacings) 
 
 }  // namespace
 
-std::optional<Spacing> arrival_spacing(Stretch times, ExpectedPace expected) {
-  if (times.size() < fewest_probes) return std::nullopt;
-  const std::vector<Stretch> stretches = busy_stretches(times, expected);
+std::optional<Spacing> arrival_spacing(Stretch times, std::size_t first, ExpectedPace expected) {
+  if (times.size() < first + fewest_probes) return std::nullopt;
+  std::vector<Stretch> stretches = busy_stretches(times, expected);
+  times = times.subspan(first);
+  for (Stretch& stretch : stretches)
+    stretch = stretch.subspan(static_cast<std::size_t>(
+        std::clamp<std::ptrdiff_t>(times.data() - stretch.data(), 0, std::ssize(stretch))));
   const std::size_t longest = std::ranges::max(stretches, {}, &Stretch::size).size();
   std::vector<double> spacings;
   for (const Stretch& stretch : stretches) {
@@ -62,6 +66,26 @@ std::optional<Spacing> arrival_spacing(Stretch times, ExpectedPace expected) {
   if (!while_busy) add_spacings(times, static_cast<double>(times.size()) / 8, spacings);
   const double seconds = spacings.empty() ? 0 : median(std::move(spacings));
   return seconds > 0 ? std::optional(Spacing{seconds, while_busy}) : std::nullopt;
+}
+
+std::optional<double> unbroken_spacing(Stretch times, std::size_t lag, double agreement) {
+  std::vector<double> spacings;
+  for (std::size_t i = 0; i + lag < times.size(); ++i) {
+    if (!times[i].blurred && !times[i + lag].blurred)
+      spacings.push_back(to_seconds(times[i + lag].received - times[i].received) / static_cast<double>(lag));
+  }
+  std::ranges::sort(spacings);
+  const std::size_t quorum = std::max(spacings.size() / 3, fewest_probes);
+  for (std::size_t first = 0; first + quorum <= spacings.size(); ++first) {
+    if (spacings[first + quorum - 1] > spacings[first] * (1 + agreement)) continue;
+    // All that are nearer to these than a gap would leave them.
+    const double middle = spacings[first + quorum / 2];
+    const double reach = middle * std::min(0.5 / static_cast<double>(lag), 4 * agreement);
+    const double spacing = median({std::ranges::lower_bound(spacings, middle - reach),
+                                   std::ranges::upper_bound(spacings, middle + reach)});
+    return spacing > 0 ? std::optional(spacing) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace linksmith

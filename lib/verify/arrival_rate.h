@@ -1,5 +1,5 @@
 // The pace at which a saturating stream came out of a link, from the spacing of its arrivals. Counting frames
-// would take far longer at low rates, and would need a correction for loss.
+// would take far longer at low rates, and would need a correction for what is lost before the queue.
 #pragma once
 
 #include <optional>
@@ -22,7 +22,13 @@ struct Spacing {
   bool while_busy;
 };
 
-// A median over long spans between arrivals that are not blurred. Nothing if there are too few.
-std::optional<Spacing> arrival_spacing(std::span<const ProbeTimes> times, ExpectedPace expected);
+// A median over long spans between arrivals that are not blurred, from number `first` on. Nothing if there
+// are too few.
+std::optional<Spacing> arrival_spacing(std::span<const ProbeTimes> times, std::size_t first,
+                                       ExpectedPace expected);
+
+// Where probes are lost after the queue, they leave gaps. This is the spacing within the spans of `lag`
+// arrivals that have none, which are the shortest and agree to within `agreement`. Nothing if too few do.
+std::optional<double> unbroken_spacing(std::span<const ProbeTimes> times, std::size_t lag, double agreement);
 
 }  // namespace linksmith

@@ -1,4 +1,4 @@
-// How fast does the link go when it is offered more than it can carry?
+// How fast does the path go when it is offered more than it can carry?
 //
 // A rate is the link's own only if offering more does not change it. So each further attempt offers several
 // times what the last one got through, until two agree or the tester can go no faster.
@@ -14,30 +14,38 @@
 namespace linksmith {
 namespace {
 
-// What a link without a rate is shown to carry.
-constexpr double unlimited_aim = 1e9;
 constexpr double most_rate_probes = 4e6;
+
+struct RateFinding {
+  double rate;
+  bool while_busy;
+  double uncertainty = 0;  // a share of it, from correcting for loss by its mean
+};
 
 class BandwidthTrial final : public Trial {
  public:
   explicit BandwidthTrial(Subject& subject)
       : subject_(subject),
-        expected_(static_cast<double>(subject.shaping().rate.bits_per_second)),
-        aim_(std::isinf(subject.rate()) ? unlimited_aim : subject.rate()),
+        terms_(subject.terms()),
+        leg_(subject.narrowest()),
+        expected_(leg_.expected_rate()),
+        // What a link without a rate is shown to carry.
+        aim_(std::isinf(leg_.rate) ? std::min(1e9, 0.4 * terms_.sure_rate) : leg_.rate),
         length_(probe_length()),
-        bits_(subject.bits_in(length_)),
-        overload_(limited() && subject.queue_frames(length_) < 8 ? 3 : 1.5) {}
+        bits_(leg_.bits_in(length_)),
+        overload_(limited() && leg_.queue_frames(length_) < 8 ? 3 : 1.5) {}
 
-  std::optional<Check> excuse() const override {
+  std::optional<Check> foregone() override {
     if (!limited()) return std::nullopt;
-    if (subject_.queue_frames(length_) < (subject_.shaping().burst == 0 ? 1 : 2)) {
+    const bool has_bucket = leg_.shaping().burst != 0;
+    if (leg_.queue_frames(length_) < (has_bucket ? 2 : 1))
       return blank().with(Verdict::skipped, "the queue is too short for probes to keep the link busy");
-    }
-    if (jitter_window() > subject_.standards().budget) {
+    if (const Leg& first = *subject_.legs()[0];
+        &first != &leg_ && has_bucket && first.expected_rate() < 4 * expected_)
+      return blank().with(Verdict::skipped, "no member can send fast enough to empty the down leg's bucket");
+    if (jitter_window() > terms_.budget)
       return blank().with(Verdict::skipped,
-                          fmt::format("seeing the rate through this jitter needs a --budget of {}",
-                                      rounded_time(std::ceil(jitter_window()))));
-    }
+                          needs_budget("seeing the rate through this jitter", jitter_window()));
     return std::nullopt;
   }
 
@@ -45,12 +53,17 @@ class BandwidthTrial final : public Trial {
     const double survival = 1 - subject_.loss();
     const double spacing = bits_ / aim_;
     const double wanted_interval = spacing * survival / overload_;
-    const double interval = std::max(wanted_interval, 1 / subject_.standards().reach);
+    const double interval = std::max(wanted_interval, 1 / terms_.stream_reach);
     at_reach_ = interval > wanted_interval;
-    const double window = std::max({limited() || previous_ ? 40e-3 : 5e-3, jitter_window(), 4 * spacing});
-    const double lead = (8 * static_cast<double>(subject_.shaping().burst) / bits_ + 2) / survival;
-    const double wanted = std::min(lead + window / interval, most_rate_probes);
-    const double most = std::max(wanted, subject_.standards().budget / interval);
+    // A foreign link may have a bucket that the topology does not mention.
+    const double least_window = terms_.foreign ? 0.25 : limited() || previous_ ? 40e-3 : 5e-3;
+    window_ = std::max({least_window, jitter_window(), (loss_may_follow() ? 24 : 4) * spacing,
+                        std::min(window_, terms_.budget / 2)});
+    const double lead =
+        ((subject_.on_lan() ? 1.5 : 1) * 8 * static_cast<double>(leg_.shaping().burst) / bits_ + 2) /
+        survival;
+    const double wanted = std::min(lead + window_ / interval, most_rate_probes);
+    const double most = std::max(wanted, terms_.budget / interval);
     StreamPlan plan =
         subject_.stream(length_, static_cast<double>(subject_.probes_to_spare(wanted, most)), interval);
     plan.saturates = plan.timed = true;
@@ -59,65 +72,128 @@ class BandwidthTrial final : public Trial {
   }
 
   Check judge(const StreamResult& result) override {
-    const Tally tally = subject_.absorb(result);
     Check check = blank();
     check.probes = result.arrived.size();
-    const double bucket = 8 * static_cast<double>(subject_.shaping().burst);
-    const double model = limited() ? expected_ : aim_;
-    const std::optional<Spacing> spacing = arrival_spacing(result.times, {bits_ / model, bucket / model});
-    if (!spacing) return judge_silence(check, result, tally);
+    const std::optional<RateFinding> found = rate_in(result);
+    if (!found) return judge_silence(check, result);
 
-    const double measured = bits_ / spacing->seconds;
+    const double measured = found->rate;
     check.measured = measured;
-    if (limited() && close(measured, expected_)) return settle(check.with(Verdict::pass), measured);
     // What would have come out of a link with no limit.
-    const double offered =
-        bits_ * static_cast<double>(tally.free) * (1 - subject_.loss()) / to_seconds(result.sending_time);
+    const double offered = bits_ * static_cast<double>(subject_.tally().free) * (1 - subject_.loss()) /
+                           to_seconds(result.sending_time);
     const bool unhindered = measured > 0.9 * offered;
+    const double tolerance = terms_.bandwidth_tolerance + found->uncertainty;
+    const auto close = [&](double target) { return std::abs(measured - target) <= tolerance * target; };
+    if (found->uncertainty > terms_.bandwidth_tolerance / 2 && window_ < terms_.budget / 2 && !unhindered) {
+      window_ *= 1.2 * std::pow(2 * found->uncertainty / terms_.bandwidth_tolerance, 2);
+      aim_ = std::min(aim_, measured);
+      return check.with(Verdict::inconclusive, "too few probes arrived to correct for their loss");
+    }
+    if (limited()) check.tolerance = tolerance * expected_;
+    if (limited() && close(expected_) && offered > 1.03 * measured) return settle(check.with(Verdict::pass));
     if (unhindered && (!limited() || at_reach_)) return judge_unhindered(check, std::min(measured, offered));
 
-    const bool starved =
-        !spacing->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
-    const bool sound = !unhindered && !starved && !result.held_back && !result.overrun;
-    if (sound && previous_ && close(measured, *previous_)) return settle(check.with(Verdict::fail), measured);
+    const double model = limited() ? expected_ : aim_;
+    const bool starved = !found->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
+    // Past the rate that it is sure of, the tester may be what is too slow.
+    const bool strained = measured > terms_.sure_rate && measured < model && result.paused > 0.02;
+    const bool sound = !unhindered && !starved && !strained && !result.held_back && !result.overrun;
+    if (sound && previous_ && close(*previous_)) {
+      if (limited() || !terms_.foreign) return settle(check.with(Verdict::fail));
+      return settle(check.with(Verdict::skipped, "no rate is set, and a real link has one of its own"));
+    }
     previous_ = sound ? std::optional(measured) : std::nullopt;
     // Noise must not talk the offer down; a link that hindered the stream may.
     aim_ = sound ? measured : std::max(aim_, measured);
-    overload_ = overload_ == 6 ? 4.5 : 6;
-    return check.with(Verdict::inconclusive, result.held_back || result.overrun
+    const bool overloaded = result.held_back || result.overrun;
+    overload_ = overloaded ? 1.5 : overload_ == 6 ? 4.5 : 6;
+    return check.with(Verdict::inconclusive, overloaded
                                                  ? "this machine could not carry the probes fast enough"
                                                  : "no two measurements agreed; the machine may be busy");
   }
 
- private:
-  bool limited() const { return expected_ > 0; }
-
-  bool close(double value, double target) const {
-    return std::abs(value - target) <= subject_.standards().bandwidth_tolerance * target;
+  Check give_up(Check last) const override {
+    if (!limited() || expected_ <= terms_.sure_rate || !last.measured) return last;
+    const std::string why = fmt::format("the rate is beyond the tester's reach; the link carried {}",
+                                        rounded_rate(*last.measured));
+    last.measured.reset();
+    return last.with(Verdict::skipped, why);
   }
 
+ private:
+  bool limited() const { return std::isfinite(expected_); }
   Check blank() const { return subject_.check(Quantity::bandwidth); }
 
   // About a millisecond on the link, and short enough for several to fit in the queue.
   std::uint32_t probe_length() const {
-    const std::uint32_t mtu = std::min(subject_.shaping().mtu.value_or(default_mtu), default_mtu);
-    auto length = static_cast<std::uint32_t>(
-        std::clamp<double>(aim_ / 8000, shortest_probe, static_cast<double>(mtu + ethernet_header_size)));
-    const bool queue_counts_bytes = subject_.queue_frames(length) != subject_.queue_frames(shortest_probe);
-    while (queue_counts_bytes && length > shortest_probe && subject_.queue_frames(length) < 8) --length;
+    auto length =
+        static_cast<std::uint32_t>(std::clamp<double>(aim_ / 8000, shortest_probe, subject_.longest_probe()));
+    const bool queue_counts_bytes = leg_.queue_frames(length) != leg_.queue_frames(shortest_probe);
+    while (queue_counts_bytes && length > shortest_probe && leg_.queue_frames(length) < 8) --length;
     return length;
   }
 
   // The median of n spacings over half a window T is off by about 2.9 J / (T sqrt(n)) for jitter J. This
   // window keeps four times that within the tolerance.
   double jitter_window() const {
-    const double jitter = subject_.jitter();
-    const double scale = 4 * 2.9 / subject_.standards().bandwidth_tolerance;
-    return std::max(20 * jitter, std::pow(scale * jitter * std::sqrt(bits_ / aim_), 2.0 / 3));
+    const DelayModel& model = subject_.delays();
+    const double jitter = (model.at(0.99) - model.at(0.01)) / 2;
+    const double scale = 4 * 2.9 / terms_.bandwidth_tolerance;
+    return std::max(20 * jitter,
+                    std::pow(scale * jitter * std::sqrt(bits_ / aim_ / model.independence), 2.0 / 3));
   }
 
-  Check settle(Check check, double measured) {
-    subject_.learn_rate(measured, check.verdict == Verdict::pass);
+  // Whether probes that have had their turn on the link may still be lost.
+  bool loss_may_follow() const { return terms_.foreign || subject_.on_lan(); }
+
+  // The share of the rate that such loss is expected to take. A foreign link may lose before its queue, or
+  // after.
+  double loss_behind(double uncorrected) const {
+    if (terms_.foreign) return uncorrected < expected_ * (1 - subject_.loss() / 2) ? subject_.loss() : 0;
+    return std::max(1 - subject_.legs()[0]->expected_rate() * (1 - subject_.legs()[1]->loss()) / expected_,
+                    0.0);
+  }
+
+  std::optional<RateFinding> rate_in(const StreamResult& result) const {
+    std::span<const ProbeTimes> times = result.times;
+    const double model = limited() ? expected_ : aim_;
+    std::size_t first = 0;
+    // A bucket that is not known has its effect at the start.
+    while (terms_.foreign && first < times.size() &&
+           times[first].received <
+               times.front().received + (times.back().received - times.front().received) * 2 / 5)
+      ++first;
+    const std::optional<Spacing> spacing =
+        arrival_spacing(times, first, {bits_ / model, 8 * static_cast<double>(leg_.shaping().burst) / model});
+    if (!spacing) return std::nullopt;
+    RateFinding found{bits_ / spacing->seconds, spacing->while_busy};
+    times = times.subspan(first);
+    const double missing =
+        1 - static_cast<double>(times.size()) / (times.back().sequence - times.front().sequence + 1);
+    if (loss_may_follow() && missing > 0) correct_for_loss(times, missing, found);
+    return found;
+  }
+
+  void correct_for_loss(std::span<const ProbeTimes> times, double missing, RateFinding& found) const {
+    const double tolerance = terms_.bandwidth_tolerance;
+    const double lag = std::ceil((terms_.sees_pauses ? 0.5e-3 : 1e-3) * found.rate / bits_);
+    if (subject_.delays().jitter == 0 && lag * subject_.loss() <= 0.5) {
+      const std::optional<double> spacing =
+          unbroken_spacing(times, static_cast<std::size_t>(lag), std::min(tolerance, 0.3 / lag));
+      const double gaps = spacing ? 1 - found.rate * *spacing / bits_ : 1;
+      if (gaps >= -tolerance / 2 && gaps <= 2 * missing + tolerance / 2 && spacing) {
+        if (gaps > 0) found.rate = bits_ / *spacing;
+        return;
+      }
+    }
+    const double behind = loss_behind(found.rate);
+    found.rate /= 1 - behind;
+    found.uncertainty = 4 * std::sqrt(2 * behind / static_cast<double>(times.size()));
+  }
+
+  Check settle(Check check) {
+    subject_.learn_rate(*check.measured, check.verdict != Verdict::fail);
     return check;
   }
 
@@ -125,20 +201,22 @@ class BandwidthTrial final : public Trial {
     check.measured = measured;
     const std::string carried =
         fmt::format("the link carried all of the {} that it was offered", rounded_rate(measured));
-    if (limited() && measured > expected_) return settle(check.with(Verdict::fail, carried), measured);
+    if (measured > expected_ * (1 + terms_.bandwidth_tolerance))
+      return settle(check.with(Verdict::fail, carried));
     // A lower bound is no measurement of the rate.
     check.measured.reset();
-    subject_.learn_rate(limited() ? expected_ : std::numeric_limits<double>::infinity(), true);
+    subject_.learn_rate(expected_, true);
     return check.with(Verdict::skipped,
                       (limited() ? "the rate is beyond the tester's reach; " : "no rate is set; ") + carried);
   }
 
-  Check judge_silence(Check check, const StreamResult& result, const Tally& tally) {
-    if (tally.free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
-    if (result.times.size() > 8)
+  Check judge_silence(Check check, const StreamResult& result) {
+    if (subject_.tally().free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
+    if (result.times.size() > 16)
       return check.with(Verdict::inconclusive, "the machine paused whenever probes arrived");
     overload_ *= 3;
-    const bool only_short_ones = result.times.empty() && result.heard && length_ > shortest_probe;
+    const bool only_short_ones =
+        result.times.empty() && result.heard && length_ > shortest_probe && !result.overrun;
     if (!only_short_ones) return check.with(Verdict::inconclusive, "too few probes arrived");
     check.measured = 0;
     return check.with(std::exchange(long_ones_lost_, true) ? Verdict::fail : Verdict::inconclusive,
@@ -146,11 +224,14 @@ class BandwidthTrial final : public Trial {
   }
 
   Subject& subject_;
-  double expected_;  // 0 for no limit
+  const Terms& terms_;
+  const Leg& leg_;
+  double expected_;  // infinite for no limit
   double aim_;       // the rate that the next stream is sized for
   std::uint32_t length_;
   double bits_;
-  double overload_;  // the offer, as a multiple of the aim
+  double overload_;    // the offer, as a multiple of the aim
+  double window_ = 0;  // seconds
   bool at_reach_ = false;
   bool long_ones_lost_ = false;
   std::optional<double> previous_;

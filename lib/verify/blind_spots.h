@@ -12,7 +12,9 @@
 
 namespace linksmith {
 
-// Whether it loses probes at positions that can be foreseen.
+// Whether probes can show each position at which it acts.
+bool shows_on_probes(const PatternUse& use);
+// Whether it is one of those, and loses them.
 bool loses_known_probes(const PatternUse& use);
 
 class BlindSpots {
@@ -20,13 +22,17 @@ class BlindSpots {
   // For each of the topology's directions.
   static std::vector<BlindSpots> of(const Topology& topology);
 
-  // Why this cannot be judged, if so. For connectivity, that holds only if nothing arrives.
-  std::optional<std::string> reason(Quantity quantity) const;
+  // Why this cannot be judged once `position` probes have gone, if so. For connectivity, that holds only if
+  // nothing arrives.
+  std::optional<std::string> reason(Quantity quantity, std::uint64_t position) const;
+  // Whether it has any that go away as probes use a pattern up.
+  bool passes() const noexcept;
 
  private:
   struct Spot {
     std::string effect;
     std::vector<Quantity> hidden;
+    std::uint64_t until = no_position;
   };
 
   std::vector<Spot> spots_;

@@ -1,7 +1,8 @@
-// Does anything cross, and come out at the right node?
+// Does anything cross in one hop, and come out at the right node?
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 
 #include "base/units.h"
@@ -10,18 +11,26 @@
 namespace linksmith {
 namespace {
 
+// Probes that a foreign link gets at once, to show whether it serialises.
+constexpr std::uint32_t opening_burst = 4;
+
 class ConnectivityTrial final : public Trial {
  public:
   explicit ConnectivityTrial(Subject& subject) : subject_(subject) {}
 
   StreamPlan plan() override {
-    const double interval = std::max(subject_.safe_interval(), 20e-6);
+    // With a second attempt, ARP gets the time to ask again.
+    const double interval =
+        std::max(subject_.safe_interval(), silent_before_ && subject_.terms().foreign ? 40e-3 : 20e-6);
     const double needed =
         subject_.loss() > 0 && subject_.loss() < 1 ? std::log(1e-9) / std::log(subject_.loss()) : 1;
-    const double wanted = std::max(needed, std::min(32.0, 0.5 / interval));
-    const std::uint64_t count = subject_.probes_to_spare(wanted, subject_.standards().budget / interval);
+    const double wanted =
+        std::max(needed, std::min(subject_.thorough || silent_before_ ? 32.0 : 2.0, 1.5 / interval));
+    const std::uint64_t count = subject_.probes_to_spare(wanted, subject_.terms().budget / interval);
     StreamPlan plan = subject_.stream(shortest_probe, static_cast<double>(count), interval);
     plan.timed = true;
+    if (subject_.on_lan()) plan.most_closing = 0;
+    if (shows_bucket()) plan.lead = opening_burst;
     // The delay may be far longer than the topology says.
     if (silent_before_) plan.patience += std::chrono::seconds(2);
     patience_ = plan.patience;
@@ -29,7 +38,7 @@ class ConnectivityTrial final : public Trial {
   }
 
   Check judge(const StreamResult& result) override {
-    const Tally tally = subject_.absorb(result);
+    const Tally& tally = subject_.tally();
     const bool open = subject_.loss() < 1 && tally.free > 0;
     const bool heard = open ? result.heard : !result.times.empty();
     Check check = subject_.check(Quantity::connectivity);
@@ -41,26 +50,49 @@ class ConnectivityTrial final : public Trial {
                    : check.with(Verdict::pass);
     if (heard) {
       note_slowness(result);
+      if (shows_bucket()) note_bucket(result);
       return check.with(Verdict::pass);
     }
-    if (std::pow(subject_.loss(), static_cast<double>(tally.free)) > subject_.standards().alpha) {
+    if (result.overrun) return check.with(Verdict::inconclusive, "the tester's own port lost probes");
+    if (std::pow(subject_.loss(), static_cast<double>(tally.free)) > subject_.terms().alpha) {
       return check.with(Verdict::inconclusive,
                         "no probe arrived, but at this loss that may be chance; raise --budget");
     }
-    const bool twice = std::exchange(silent_before_, true);
-    return check.with(twice ? Verdict::fail : Verdict::inconclusive,
-                      fmt::format("no probe arrived within {}", rounded_time(to_seconds(patience_))));
+    return check.with(
+        std::exchange(silent_before_, true) ? Verdict::fail : Verdict::inconclusive,
+        result.refusal != 0
+            ? fmt::format("'{}' would not send: {}", check.path.from, system_message(result.refusal))
+            : fmt::format("no probe arrived within {}", rounded_time(to_seconds(patience_))));
   }
 
  private:
-  // A link that is far slower than expected would take minutes to drain a stream that was sized for it.
+  bool shows_bucket() const {
+    return subject_.terms().foreign && !subject_.on_lan() && subject_.delays().jitter == 0;
+  }
+
+  // Shapers such as tbf let a lone probe through at once, whether or not the topology gives them a burst.
+  void note_bucket(const StreamResult& result) {
+    Leg& leg = *subject_.legs()[0];
+    const auto in_burst = std::ranges::count_if(
+        result.times, [](const ProbeTimes& probe) { return probe.sequence < opening_burst; });
+    if (in_burst < 3) return;
+    const double spread =
+        to_seconds(result.times[static_cast<std::size_t>(in_burst) - 1].received - result.times[0].received);
+    if (spread < 0.75 * static_cast<double>(in_burst - 1) * leg.bits_in(shortest_probe) / leg.rate)
+      leg.serialises = false;
+  }
+
+  // A link that is far slower than expected would take minutes to drain a stream that was sized for it. A
+  // pause of the machine makes one long gap, and a slow link many.
   void note_slowness(const StreamResult& result) {
-    if (result.times.size() < 2) return;
+    if (result.times.size() < 3) return;
     const double sending = to_seconds(result.times.back().sent - result.times.front().sent);
-    const double arriving = to_seconds(result.times.back().received - result.times.front().received);
-    if (arriving < 2 * sending + 2 * subject_.jitter() + 10e-3) return;
-    const double bits = static_cast<double>(result.times.size() - 1) * subject_.bits_in(shortest_probe);
-    subject_.learn_rate(bits / arriving, false);
+    std::vector<double> gaps;
+    for (std::size_t i = 1; i < result.times.size(); ++i)
+      gaps.push_back(to_seconds(result.times[i].received - result.times[i - 1].received));
+    const double gap = median(gaps);
+    if (gap * static_cast<double>(gaps.size()) < 2 * sending + subject_.delays().range() + 10e-3) return;
+    subject_.learn_rate(subject_.narrowest().bits_in(shortest_probe) / gap, false);
   }
 
   Subject& subject_;

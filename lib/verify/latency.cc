@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/units.h"
-#include "probe/statistics.h"
+#include "verify/lone_probes.h"
 #include "verify/trial.h"
 
 namespace linksmith {
@@ -13,110 +13,126 @@ namespace {
 
 constexpr double fewest_with_jitter = 20;
 
-struct Estimate {
-  double delay;
-  double uncertainty;  // that comes from jitter; exceeded with chance alpha
-};
+// A sample's delay, or the sum of two that cross.
+struct Finding {
+  double expected = 0;
+  double measured = 0;
+  double tolerance = 0;
+  double blur = 0;    // how much of the tolerance is due to jitter
+  double excess = 0;  // of the quickest probes, over the quickest that are expected
 
-// `blurred` is the share of probes that was left out of `delays`.
-Estimate estimate(const std::vector<double>& delays, double blurred, const Subject& subject) {
-  const double jitter = subject.jitter();
-  const double alpha = subject.standards().alpha;
-  const auto count = static_cast<double>(delays.size());
-  // Draws from a uniform jitter come close to both its edges, and their midpoint is far more exact than their
-  // median. That needs the spread to be the one expected.
-  const double edge = -jitter * std::log(alpha) / count;
-  const auto [least, most] = std::ranges::minmax(delays);
-  const double spread_error = std::abs(most - least - 2 * jitter);
-  if (jitter > 0 && jitter <= to_seconds(subject.shaping().delay) && spread_error <= 2 * edge) {
-    return {(least + most) / 2, edge};
+  void add(const Subject& subject) {
+    const DelaySample& sample = subject.sample;
+    const Terms& terms = subject.terms();
+    double uncertainty = sample.uncertainty;
+    // A jitter that is not expected is for that check to find.
+    if (shows_stray_jitter(subject) && shows_early_probes(subject)) {
+      const double shift =
+          normal_bound(terms.alpha) / 2 / std::sqrt(static_cast<double>(sample.sorted.size()));
+      uncertainty += (quantile(sample.sorted, 0.5 + shift) - quantile(sample.sorted, 0.5 - shift)) / 2;
+    }
+    expected += subject.delays().delay;
+    measured += sample.delay;
+    blur += uncertainty;
+    tolerance += terms.latency_tolerance + terms.delay_rounding + subject.serialisation_doubt() + uncertainty;
+    excess += sample.sorted.front() - subject.delays().at(0);
   }
-  // Leaving out a share of the probes can move their median by that share of the jitter.
-  return {median(delays), jitter * (normal_bound(alpha) / std::sqrt(count) + blurred)};
-}
+
+  bool holds() const { return std::abs(measured - expected) <= tolerance; }
+};
 
 class LatencyTrial final : public Trial {
  public:
   explicit LatencyTrial(Subject& subject) : subject_(subject) {}
 
-  std::optional<Check> excuse() const override {
-    const double needed = fewest_with_jitter / (1 - subject_.loss()) * interval();
-    if (subject_.jitter() == 0 || needed <= subject_.standards().budget) return std::nullopt;
-    return blank().with(Verdict::skipped,
-                        fmt::format("seeing the delay through this jitter needs a --budget of {}",
-                                    rounded_time(std::ceil(needed))));
+  std::optional<Check> foregone() override {
+    const DelayModel& model = subject_.delays();
+    const double needed =
+        fewest_with_jitter / model.independence / (1 - subject_.loss()) * lone_interval(subject_);
+    if (model.jitter == 0 || needed <= subject_.terms().budget) return std::nullopt;
+    return subject_.check(Quantity::latency)
+        .with(Verdict::skipped, needs_budget("seeing the delay through this jitter", needed));
   }
 
   StreamPlan plan() override {
-    const double wanted = subject_.jitter() > 0 ? std::clamp(2 / interval(), fewest_with_jitter, 5000.0)
-                                                : std::clamp(0.2 / interval(), 3.0, 201.0);
-    const std::uint64_t count =
-        subject_.probes_to_spare(wanted / (1 - subject_.loss()), subject_.standards().budget / interval());
-    StreamPlan plan = subject_.stream(shortest_probe, static_cast<double>(count), interval());
-    plan.timed = true;
-    return plan;
+    const double interval = lone_interval(subject_);
+    const bool brief = !subject_.thorough && subject_.sample.attempt == 0;
+    if (subject_.delays().jitter > 0 || shows_stray_jitter(subject_)) {
+      const double fewest = fewest_with_jitter / subject_.delays().independence;
+      return lone_probes(subject_, brief ? fewest : std::max(std::min(2 / interval, 5000.0), fewest));
+    }
+    // Later attempts are longer, to outlast what disturbed the first.
+    const double most = brief ? 7
+                        : subject_.sample.attempt > 1
+                            ? 201
+                            : std::clamp(subject_.terms().spare_probes / 50, 31.0, 201.0);
+    return lone_probes(subject_, std::clamp(0.2 / interval, 3.0, most));
   }
 
-  Check judge(const StreamResult& result) override {
-    const Tally tally = subject_.absorb(result);
-    Check check = blank();
-    if (tally.free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
-    if (result.times.empty()) return check.with(Verdict::inconclusive, "no probe arrived");
+  void observe(const StreamResult& result) override { take_sample(subject_, result); }
 
-    const double serialisation =
-        subject_.shaping().burst == 0 ? subject_.bits_in(shortest_probe) / subject_.rate() : 0;
-    std::vector<double> delays;
-    delays.reserve(result.times.size());
-    for (const ProbeTimes& times : result.times) {
-      if (!times.blurred) delays.push_back(to_seconds(times.received - times.sent) - serialisation);
-    }
-    const double blurred = 1 - static_cast<double>(delays.size()) / static_cast<double>(result.times.size());
-    if (blurred > 0.95) {
+  Check judge(const StreamResult& result) override {
+    const DelaySample& sample = subject_.sample;
+    Check check = subject_.check(Quantity::latency);
+    if (subject_.tally().free == 0) return check.with(Verdict::skipped, "the patterns let no probe through");
+    if (result.times.empty()) return check.with(Verdict::inconclusive, "no probe arrived");
+    if (sample.blurred > 0.95)
       return check.with(Verdict::inconclusive, "the machine paused too often while probes arrived");
-    }
-    check.probes = delays.size();
-    const auto [measured, uncertainty] = estimate(delays, blurred, subject_);
-    const double expected = to_seconds(subject_.shaping().delay);
-    const Standards& standards = subject_.standards();
-    const double tolerance = standards.latency_tolerance + uncertainty;
-    check.measured = measured;
-    check.tolerance = tolerance;
-    if (blurred > 0.25 && uncertainty > subject_.jitter() / 2) {
+    if (sample.blurred > 0.25 && sample.uncertainty > subject_.delays().jitter / 2)
       return check.with(Verdict::inconclusive,
                         "the machine paused too often to see the delay through the jitter");
-    }
-    if (std::abs(measured - expected) <= tolerance) {
-      const bool coarse = uncertainty > standards.latency_tolerance;
-      return check.with(
-          Verdict::pass,
-          coarse ? fmt::format("with this jitter, an error under {} could go unseen", rounded_time(tolerance))
-                 : "");
-    }
+    check.probes = sample.sorted.size();
 
+    Finding finding;
+    finding.add(subject_);
+    finding.tolerance += result.clock_error;
+    std::string remark;
+    if (result.clock_error > 0)
+      remark =
+          fmt::format("the two hosts' clocks were compared to within {}", rounded_time(result.clock_error));
+    if (result.clock_error > subject_.terms().latency_tolerance && finding.holds() && crosses_opposite()) {
+      // What the clocks add one way, they take off the other.
+      finding = {.tolerance = result.clock_drift};
+      finding.add(subject_);
+      finding.add(*subject_.opposite);
+      check.aspect = Aspect::round_trip;
+      remark = fmt::format(
+          "this is the round trip, since the two hosts' clocks could be compared only to within {}",
+          rounded_time(result.clock_error));
+    }
+    check.expected = finding.expected;
+    check.measured = finding.measured;
+    check.tolerance = finding.tolerance;
+    if (!finding.holds()) return judge_miss(check, finding, remark);
+    if (finding.blur > subject_.terms().latency_tolerance) {
+      remark += fmt::format("{}with this jitter, an error under {} could go unseen",
+                            remark.empty() ? "" : "; ", rounded_time(finding.tolerance));
+    }
+    return check.with(Verdict::pass, remark);
+  }
+
+ private:
+  // Whether the way back was measured at the same time.
+  bool crosses_opposite() const {
+    const Subject* const back = subject_.opposite;
+    return back != nullptr && back->sample.attempt == subject_.sample.attempt && !back->sample.sorted.empty();
+  }
+
+  Check judge_miss(const Check& check, const Finding& finding, const std::string& remark) {
     // A busy machine only adds time, and lets some probes through undisturbed.
-    const double bottom = std::max(expected - subject_.jitter(), 0.0) + tolerance;
-    const double least = std::ranges::min(delays);
-    if (measured > expected && least <= bottom) {
+    if (finding.measured > finding.expected && finding.excess <= finding.tolerance) {
       return check.with(Verdict::inconclusive,
                         "some probes were on time but most were late; the machine is busy, "
                         "or the link has more jitter than the topology says");
     }
-    const bool agreed = previous_ && std::abs(measured - *previous_) <= 2 * tolerance;
-    previous_ = measured;
-    return agreed ? check.with(Verdict::fail)
-                  : check.with(Verdict::inconclusive,
-                               "no two measurements agreed; the machine is busy, or the link "
-                               "has more jitter than the topology says");
-  }
-
- private:
-  Check blank() const { return subject_.check(Quantity::latency); }
-
-  // Jitter that keeps order holds a probe behind the one before, unless they are more than twice the jitter
-  // apart.
-  double interval() const {
-    const double apart = subject_.shaping().jitter_reorders ? 0 : 2 * subject_.jitter();
-    return apart + std::max(subject_.safe_interval(), 200e-6);
+    // Jitter that keeps order raises the delay of close probes.
+    const bool crowded = lone_interval(subject_) > 1.5 * subject_.sample.spacing;
+    const bool agreed = previous_ && std::abs(finding.measured - *previous_) <= 2 * finding.tolerance;
+    previous_ = finding.measured;
+    return agreed && !crowded ? check.with(Verdict::fail, remark)
+                              : check.with(Verdict::inconclusive,
+                                           "no two measurements agreed; the machine is busy, or the "
+                                           "link has more jitter than the topology says");
   }
 
   Subject& subject_;

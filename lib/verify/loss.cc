@@ -1,12 +1,11 @@
-// What share of probes is lost when the queue stays empty, and are those that a pattern names among them?
-// Every attempt starts on a rewound network, so its probes take the positions from 1 on without a gap.
+// What share of probes is lost when the queue stays empty? Where the network can be rewound, every attempt
+// takes the positions from 1 on, so that a stray pattern shows wherever it hits.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/units.h"
-#include "probe/statistics.h"
 #include "verify/trial.h"
 
 namespace linksmith {
@@ -16,92 +15,92 @@ namespace {
 constexpr double usual_probes = 10'000;
 // Fewer still pass, with a note, if they rule out this much.
 constexpr double coarsest_pass = 0.01;
-constexpr const char* spared = "the link's exempt filter spares probes";
+
+double probes_needed(const Subject& subject) {
+  if (subject.loss() == 0) return usual_probes;
+  // If one of two lossy legs loses twice as much, the path loses only half as much again.
+  const bool shared = std::ranges::count(subject.legs(), 0.0, &Leg::loss) == 0 && subject.on_lan();
+  return trials_to_catch(shared ? 1.5 : 2, subject.loss(), subject.terms().alpha);
+}
 
 class LossTrial final : public Trial {
  public:
-  explicit LossTrial(Subject& subject)
-      : subject_(subject),
-        needed_(subject.loss() > 0 ? trials_to_catch_doubling(subject.loss(), subject.standards().alpha)
-                                   : 0) {}
+  explicit LossTrial(Subject& subject) : subject_(subject), needed_(probes_needed(subject)) {}
 
-  std::optional<Check> excuse() const override {
+  std::optional<Check> foregone() override {
     if (!subject_.exempt()) return std::nullopt;
-    return subject_.check(Quantity::loss).with(Verdict::skipped, spared);
+    return subject_.check(Quantity::loss).with(Verdict::skipped, probes_are_exempt);
+  }
+
+  // Not where that would bring back a pattern that has been used up.
+  bool rewinds() const override {
+    return !subject_.terms().foreign &&
+           std::ranges::none_of(subject_.legs(), [](const Leg* leg) { return leg->blind_spots.passes(); });
   }
 
   StreamPlan plan() override {
-    subject_.rewind();
-    const double interval = subject_.safe_interval();
-    const double most = subject_.standards().budget / interval;
-    // More where they come cheap.
+    const Terms& terms = subject_.terms();
+    const double least_interval = subject_.safe_interval();
+    // More where they come cheap, and to confirm a failure.
     const double wanted =
-        std::max(needed_ > 0 ? needed_ : usual_probes, std::min(0.2 / interval, 2 * usual_probes));
-    const auto for_chance = static_cast<double>(subject_.probes_to_spare(wanted, most));
-    const auto for_patterns = static_cast<double>(subject_.last_pattern_hit());
-    return subject_.stream(shortest_probe, std::max(for_chance, std::min(for_patterns, most)), interval);
+        std::max(needed_, std::min({0.2 / least_interval, 2 * usual_probes, terms.spare_probes})) *
+        (suspected_ ? 2 : 1);
+    const auto count = static_cast<double>(subject_.probes_to_spare(wanted, terms.budget / least_interval));
+    return subject_.stream(
+        shortest_probe, count,
+        std::max(least_interval, std::min(slowing_ / terms.counting_reach, terms.budget / count)));
   }
 
   Check judge(const StreamResult& result) override {
-    const Tally tally = subject_.absorb(result);
+    const Tally& tally = subject_.tally();
+    const Terms& terms = subject_.terms();
     Check check = subject_.check(Quantity::loss);
     check.probes = tally.free + tally.marked;
     const auto probes = static_cast<double>(check.probes);
     check.expected = subject_.loss() + (1 - subject_.loss()) * static_cast<double>(tally.marked) / probes;
+    slowing_ *= 2;
     if (result.overrun)
       return check.with(Verdict::inconclusive, "the tester's own port lost probes; the machine is busy");
 
     check.measured = static_cast<double>(tally.free_lost + tally.marked_lost) / probes;
-    const double alpha = subject_.standards().alpha;
-    if (tally.first_missed_hit) return check.with(Verdict::fail, "probes that a pattern should drop arrived");
-    if (!plausible(tally.free_lost, tally.free, subject_.loss(), alpha)) {
-      // Without a sign that the stream had drained, what is missing may only be late.
-      const bool sure = result.settled || std::exchange(wrong_before_, true);
-      return check.with(
-          sure ? Verdict::fail : Verdict::inconclusive,
-          fmt::format("{} of {} probes were lost", tally.free_lost + tally.marked_lost, check.probes));
-    }
-    const auto free = static_cast<double>(tally.free);
-    if (free >= (needed_ > 0 ? needed_ : usual_probes)) return check.with(Verdict::pass);
     const Interval bounds =
-        tally.free == 0 ? Interval{0, 1} : chance_interval(tally.free_lost, tally.free, alpha);
-    if (needed_ == 0) {
+        tally.free == 0 ? Interval{0, 1} : chance_interval(tally.free_lost, tally.free, terms.alpha);
+    if (tally.marked_lost != tally.marked) return suspect(check, "probes that a pattern should drop arrived");
+    if (subject_.loss() < bounds.low - terms.loss_tolerance ||
+        subject_.loss() > bounds.high + terms.loss_tolerance) {
+      // Without a sign that the stream had drained, what is missing may only be late.
+      if (!result.settled && !std::exchange(unsettled_before_, true))
+        return check.with(Verdict::inconclusive, "the last probes did not arrive; the machine may be busy");
+      return suspect(
+          check, fmt::format("{} of {} probes were lost", tally.free_lost + tally.marked_lost, check.probes));
+    }
+    if (static_cast<double>(tally.free) >= needed_) return check.with(Verdict::pass);
+    if (subject_.loss() == 0) {
       return check.with(bounds.high <= coarsest_pass ? Verdict::pass : Verdict::skipped,
                         fmt::format("few probes fit in --budget, so a loss under {} could go unseen",
                                     rounded_share(bounds.high)));
     }
-    return check.with(
-        Verdict::skipped,
-        fmt::format("telling this loss from twice as much needs a --budget of {}; it is between {} and {}",
-                    rounded_time(std::ceil(needed_ * subject_.safe_interval())), rounded_share(bounds.low),
-                    rounded_share(bounds.high)));
+    return check.with(Verdict::skipped, fmt::format("{}; it is between {} and {}",
+                                                    needs_budget("telling this loss from twice as much",
+                                                                 needed_ * subject_.safe_interval()),
+                                                    rounded_share(bounds.low), rounded_share(bounds.high)));
   }
 
  private:
+  // A host can lose probes without a word, so a second, slower stream must agree.
+  Check suspect(const Check& check, const std::string& why) {
+    return check.with(std::exchange(suspected_, true) ? Verdict::fail : Verdict::inconclusive, why);
+  }
+
   Subject& subject_;
   double needed_;
-  bool wrong_before_ = false;
+  double slowing_ = 1;
+  bool suspected_ = false;
+  bool unsettled_before_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Trial> loss_trial(Subject& subject) { return std::make_unique<LossTrial>(subject); }
-
-Check pattern_check(const Subject& subject) {
-  const Tally& tally = subject.latest_tally();
-  Check check = subject.check(Quantity::pattern);
-  if (subject.exempt()) return check.with(Verdict::skipped, spared);
-  check.expected = static_cast<double>(tally.marked);
-  check.measured = static_cast<double>(tally.marked_lost);
-  check.probes = tally.free + tally.marked;
-  if (tally.first_missed_hit) {
-    return check.with(Verdict::fail,
-                      fmt::format("the probe at position {} arrived", *tally.first_missed_hit));
-  }
-  if (check.probes >= subject.last_pattern_hit()) return check.with(Verdict::pass);
-  return check.with(Verdict::skipped,
-                    fmt::format("it is right up to position {}, but its last hit is at {}; raise --budget",
-                                check.probes, subject.last_pattern_hit()));
-}
 
 }  // namespace linksmith

@@ -4,12 +4,28 @@ sources = files(
   'blind_spots.cc',
   'check.cc',
   'connectivity.cc',
+  'delay_model.cc',
+  'ends.cc',
+  'isolation.cc',
+  'jitter.cc',
   'latency.cc',
+  'leg.cc',
+  'lone_probes.cc',
   'loss.cc',
+  'page.cc',
+  'paths.cc',
+  'pattern.cc',
+  'queue.cc',
+  'reachability.cc',
+  'rounds.cc',
+  'routing.cc',
+  'second_opinion.cc',
   'subject.cc',
+  'timetable.cc',
+  'verification.cc',
   'verifier.cc',
-  'verify_report.cc',
+  'wording.cc',
 )
-uses = [probe_lib, report_lib]
-built = static_library('verify', sources, dependencies: uses)
+uses = [linkmap_lib, probe_lib, report_lib]
+built = static_library('verify', sources, dependencies: uses, override_options: ['unity_size=13'])
 verify_lib = declare_dependency(link_with: built, dependencies: uses)

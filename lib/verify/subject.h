@@ -1,83 +1,100 @@
-// A direction under test: what the topology promises, and what the probes have shown so far.
+// A path under test, from one node to a neighbour: across a direction of a link, or the two legs of a LAN.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <utility>
+#include <vector>
 
-#include "pattern/cursor.h"
-#include "probe/stream.h"
-#include "topology/topology.h"
-#include "verify/check.h"
+#include "probe/probe_network.h"
+#include "verify/delay_model.h"
+#include "verify/standards.h"
 
 namespace linksmith {
 
-inline constexpr Duration default_budget = std::chrono::seconds(10);
-
-struct Standards {
-  double latency_tolerance = 20e-6;            // seconds
-  double bandwidth_tolerance = 0.005;          // a fraction
-  double budget = to_seconds(default_budget);  // the longest that one stream may send for
-  double alpha = 0.001;                        // the chance that one statistical test rejects a right network
-  double reach = 0;                            // probes a second
+// What all the subjects of one verification share.
+struct Terms : Standards, Abilities {
+  double delay_rounding = 0;  // of the description, in seconds
+  bool queues_given = true;
+  double spare_probes = 0;  // how many a stream may take for a finer figure than its verdict needs
 };
 
-// Probes sorted by whether a pattern should have hit them.
+// The probes of a stream, sorted by whether a loss pattern should have hit them.
 struct Tally {
   std::uint64_t free = 0;
   std::uint64_t free_lost = 0;
   std::uint64_t marked = 0;
   std::uint64_t marked_lost = 0;
-  std::optional<std::uint64_t> first_missed_hit;
+  std::vector<bool> marks{};  // by sequence number
+};
+
+// The delays of one stream of lone probes.
+struct DelaySample {
+  std::vector<double> sorted{};  // less their serialisation, and without those that a pause blurred
+  double blurred = 0;            // the share that was left out
+  double clock_error = 0;
+  double spacing = 0;      // from probe to probe
+  double delay = 0;        // as estimated
+  double uncertainty = 0;  // of that, from jitter
+  int attempt = 0;
 };
 
 class Subject {
  public:
-  Subject(LinkDirection direction, const Standards& standards);
+  // All that it is given must outlive it.
+  Subject(std::vector<Leg*> legs, EndId from, EndId to, const Terms& terms);
 
-  const Standards& standards() const noexcept { return standards_; }
-  const Shaping& shaping() const noexcept { return direction_.shaping(); }
-  // How many frames of this length can wait for the rate.
-  double queue_frames(std::uint32_t length) const noexcept;
-  double bits_in(std::uint32_t length) const noexcept {
-    return 8.0 * (static_cast<double>(length) + shaping().overhead);
-  }
+  const Terms& terms() const noexcept { return terms_; }
+  std::span<Leg* const> legs() const noexcept { return legs_; }
+  bool on_lan() const noexcept { return legs_.size() > 1; }
+  // The slower leg, or else the first.
+  Leg& narrowest() const noexcept;
+  const DelayModel& delays() const noexcept { return delays_; }
+  double loss() const noexcept;
+  bool exempt() const noexcept;
+  bool has_patterns() const noexcept;
+  std::uint32_t longest_probe() const noexcept;
+  std::optional<std::string> blind_to(Quantity quantity) const;
 
-  // These are 0 if the link's `exempt` filter spares probes.
-  bool exempt() const noexcept { return exempt_; }
-  double loss() const noexcept { return exempt_ ? 0 : shaping().loss.mean(); }
-  double jitter() const noexcept { return exempt_ ? 0 : to_seconds(shaping().jitter); }
-
-  // The measured rate once there is one, so that a wrong rate is not blamed on latency or loss too.
-  double rate() const noexcept { return rate_; }
   void learn_rate(double bits_per_second, bool as_expected) noexcept;
-  // The least interval at which short probes cannot build a queue.
-  double safe_interval() const noexcept;
+  // In seconds, for a lone probe, and how far that may be off.
+  double serialisation(std::uint32_t length = shortest_probe) const noexcept;
+  double serialisation_doubt() const noexcept;
+  // The least interval at which probes cannot overflow a queue.
+  double safe_interval(std::uint32_t length = shortest_probe) const noexcept;
 
   // With what the topology expects.
   Check check(Quantity quantity) const;
   StreamPlan stream(std::uint32_t length, double count, double interval) const;
-
-  // How many probes from now on it takes until the patterns have spared `wanted`; at most `most`.
+  // How many probes from now on it takes until the loss patterns have spared `wanted`; at most `most`.
   std::uint64_t probes_to_spare(double wanted, double most) const;
-  std::uint64_t last_pattern_hit() const noexcept;
 
-  // Must see every stream of this direction, in order: probes use up pattern positions.
-  const Tally& absorb(const StreamResult& result);
-  const Tally& latest_tally() const noexcept { return tally_; }
-  // Goes with a rewind of the network.
-  void rewind();
+  // Must see every stream of this path, in order: probes use up pattern positions.
+  void absorb(const StreamResult& result);
+  const Tally& tally() const noexcept { return tally_; }
+
+  // The first of this quantity, or null.
+  const Check* result(Quantity quantity) const;
+  bool has(Quantity quantity, Verdict verdict) const {
+    return result(quantity) != nullptr && result(quantity)->verdict == verdict;
+  }
+  // Whether probes are known to cross.
+  bool carries() const {
+    return has(Quantity::connectivity, Verdict::pass) && result(Quantity::connectivity)->measured == 1;
+  }
+
+  const EndId from;  // every_end where the network lacks it
+  const EndId to;
+  // A pair on a LAN that is not thorough is checked only for connectivity and latency, with few probes.
+  bool thorough = true;
+  Subject* opposite = nullptr;
+  DelaySample sample;
+  std::vector<Check> checks;
 
  private:
-  LinkDirection direction_;
-  Standards standards_;
-  bool exempt_;
-  double rate_;
-  bool rate_as_expected_ = true;
-  Duration transit_;  // the shortest seen or expected, whichever is longer
-  PatternUnion hits_;
-  std::uint64_t position_ = 0;
-  std::uint64_t closing_probes_ = 0;  // of the last stream; they may still be in the queue
+  std::vector<Leg*> legs_;
+  const Terms& terms_;
+  DelayModel delays_;
+  double transit_;  // the shortest seen or expected, whichever is longer
   Tally tally_;
 };
 

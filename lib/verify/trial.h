@@ -1,4 +1,4 @@
-// The test of one quantity in one direction, over as many streams as it takes.
+// The test of one quantity on one path, over as many streams as it takes.
 //
 // A busy machine can spoil a measurement, but does not spoil two in the same way. So a trial fails only when
 // two attempts agree on a wrong value, and says "inconclusive" when it runs out of attempts.
@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "base/pinned.h"
 #include "verify/subject.h"
@@ -16,20 +17,35 @@ class Trial : Pinned {
  public:
   virtual ~Trial() = default;
 
-  // A skipped check, if the quantity cannot be measured at all.
-  virtual std::optional<Check> excuse() const { return std::nullopt; }
+  // The check, if it takes no probes: because it cannot be made, or because earlier ones have shown enough.
+  virtual std::optional<Check> foregone() { return std::nullopt; }
+  // Whether each stream must take the positions from 1 on.
+  virtual bool rewinds() const { return false; }
   virtual StreamPlan plan() = 0;
-  // An inconclusive check asks for another attempt.
+  // The subject has absorbed the result. All trials of a measurement observe before any judges.
+  virtual void observe(const StreamResult& /*result*/) {}
+  // An inconclusive check asks for another attempt, if one is possible.
   virtual Check judge(const StreamResult& result) = 0;
+  virtual bool can_repeat() const { return true; }
+  // The last word, when the attempts have run out.
+  virtual Check give_up(Check last) const { return last; }
 };
 
-// In the order in which they must run: each relies on what the earlier ones learnt of the subject.
+// In the order in which they must run: each relies on what the earlier ones learnt of the subject. One is
+// null where the subject has nothing of the kind.
+std::unique_ptr<Trial> pattern_trial(Subject& subject);
 std::unique_ptr<Trial> connectivity_trial(Subject& subject);
 std::unique_ptr<Trial> bandwidth_trial(Subject& subject);
 std::unique_ptr<Trial> latency_trial(Subject& subject);
+std::unique_ptr<Trial> jitter_trial(Subject& subject);
 std::unique_ptr<Trial> loss_trial(Subject& subject);
+std::unique_ptr<Trial> queue_trial(Subject& subject);
+std::unique_ptr<Trial> early_drop_trial(Subject& subject);
 
-// Needs no probes of its own: it looks at those of the loss trial.
-Check pattern_check(const Subject& subject);
+// For a check that is skipped because `what` would take so many seconds.
+std::string needs_budget(std::string_view what, double seconds);
+
+inline constexpr const char* probes_are_exempt = "the link's exempt filter spares probes";
+inline constexpr const char* no_connectivity = "connectivity was not shown";
 
 }  // namespace linksmith

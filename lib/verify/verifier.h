@@ -1,21 +1,34 @@
 // Measures a network against its description. It sees the network only through probes.
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "probe/stream.h"
+#include "probe/probe_network.h"
 #include "topology/topology.h"
-#include "verify/check.h"
-#include "verify/subject.h"
+#include "verify/rounds.h"
+#include "verify/standards.h"
 
 namespace linksmith {
 
-// Told of each measurement before it starts: the quantity, the directions in it, and the attempt, from 1.
-using Progress = std::function<void(Quantity, std::size_t, int)>;
+// What a network should be, by two readers of its file.
+class Expectation {
+ public:
+  // It may fork, so the process should have no other thread.
+  explicit Expectation(Topology topology);
 
-// The checks of each direction in turn. `standards.alpha` is for the whole run, and is shared out here.
-std::vector<Check> verify(const Topology& expected, ProbeNetwork& network, Standards standards,
-                          const Progress& progress);
+  const Topology& topology() const noexcept { return topology_; }
+  // Where the readers disagree, or the second could not read. If one has failed, nothing should be probed.
+  const std::vector<Check>& objections() const noexcept { return objections_; }
+  bool stands() const { return overall_verdict(objections_) != Verdict::fail; }
+
+ private:
+  Topology topology_;
+  std::vector<Check> objections_;
+};
+
+// The checks of each path in turn, and then those of routing and isolation. `built` is what the network was
+// made from, if linksmith made it: its schedule only adds times at which to look.
+std::vector<Check> verify(const Expectation& expected, ProbeNetwork& network, const Standards& standards,
+                          const Progress& progress, const Topology* built = nullptr);
 
 }  // namespace linksmith

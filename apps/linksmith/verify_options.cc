@@ -1,0 +1,143 @@
+#include "verify_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/machine.h"
+#include "base/phrase.h"
+#include "base/spelling.h"
+#include "base/units.h"
+#include "console.h"
+
+namespace linksmith {
+namespace {
+
+struct CheckOption {
+  std::string_view name;
+  std::string_view value_name;
+  std::string_view help;
+};
+
+constexpr auto check_options = std::to_array<CheckOption>({
+    {"tests", "LIST",
+     "only these of connectivity, bandwidth, latency, jitter, loss, queue, pattern, routing and isolation"},
+    {"check-schedule", "", "also check each state that the events will pass through"},
+    {"budget", "TIME", "the longest that one check may send probes for (default: 10s)"},
+    {"settle", "TIME", "routing is dynamic: expect every route there can be, within this time"},
+    {"latency-tolerance", "TIME", "default: 20us in-process, otherwise 200us"},
+    {"bandwidth-tolerance", "SHARE", "of the rate (default: 0.5% in-process, otherwise 1%)"},
+    {"jitter-tolerance", "SHARE", "of the jitter, beyond what chance explains (default: 5%)"},
+    {"loss-tolerance", "SHARE", "of the probes, beyond what chance explains (default: 0)"},
+    {"queue-tolerance", "SHARE", "of the queue's size (default: 2%)"},
+    {"false-alarms", "SHARE", "of the runs on a right network that may fail (default: 0.1%)"},
+    {"junit", "FILE", "write the checks as JUnit XML"},
+    {"html", "FILE", "write the checks as a page, with a drawing of the topology"},
+});
+
+std::set<Quantity> parse_tests(std::string text) {
+  std::ranges::replace(text, ',', ' ');
+  std::set<Quantity> tests;
+  for (const std::string& word : split_words(text))
+    tests.insert(
+        choose<Quantity>(word, std::span(quantity_names).first(static_cast<std::size_t>(Quantity::readers))));
+  if (tests.empty()) throw InputError("name at least one test, as in latency,loss");
+  return tests;
+}
+
+Standards standards_of(const CommandLine& line, Mode mode) {
+  Standards standards = mode == Mode::in_process ? Standards{} : Standards::for_hosts();
+  const auto read_time = [&](std::string_view name, Duration least, double& seconds) {
+    const auto parse = [&](std::string_view text) {
+      const Duration time = parse_duration(text);
+      require_range(time >= least && time <= std::chrono::hours(24), text,
+                    fmt::format("it runs from {} to 24h", to_text(least)));
+      return to_seconds(time);
+    };
+    seconds = line.read(name, parse).value_or(seconds);
+  };
+  const auto read_share = [&](std::string_view name, Probability least, double& share) {
+    const auto parse = [&](std::string_view text) {
+      const Probability given = parse_probability(text);
+      require_range(given >= least && given.fraction <= 0.5, text,
+                    fmt::format("it runs from {} to 50%", to_text(least)));
+      return given.fraction;
+    };
+    share = line.read(name, parse).value_or(share);
+  };
+  read_time("budget", std::chrono::milliseconds(100), standards.budget);
+  read_time("latency-tolerance", std::chrono::microseconds(1), standards.latency_tolerance);
+  read_share("bandwidth-tolerance", {1e-4}, standards.bandwidth_tolerance);
+  read_share("jitter-tolerance", {}, standards.jitter_tolerance);
+  read_share("loss-tolerance", {}, standards.loss_tolerance);
+  read_share("queue-tolerance", {}, standards.queue_tolerance);
+  read_share("false-alarms", {1e-9}, standards.alpha);
+  double settle = 0;
+  read_time("settle", {}, settle);
+  if (line.has("settle")) standards.settle = from_seconds(settle);
+  standards.tests = line.read("tests", parse_tests).value_or(standards.tests);
+  standards.whole_schedule = line.has("check-schedule");
+  return standards;
+}
+
+}  // namespace
+
+void add_check_options(CommandLine& line) {
+  for (const auto& [name, value_name, help] : check_options)
+    value_name.empty() ? line.flag(name, help) : line.option(name, value_name, help);
+}
+
+std::optional<std::string_view> given_check_option(const CommandLine& line) {
+  const auto given =
+      std::ranges::find_if(check_options, [&](const CheckOption& option) { return line.has(option.name); });
+  return given == check_options.end() ? std::nullopt : std::optional(given->name);
+}
+
+Inspection::Inspection(const CommandLine& line, Mode mode, const Topology& expected,
+                       std::optional<Topology> actual)
+    : expectation_(expected), result_{mode, standards_of(line, mode), expected, std::move(actual)} {
+  result_.checks = expectation_.objections();
+  const auto is_later = [](const ScheduledChange& event) { return event.at > Duration::zero(); };
+  if (!result_.standards.whole_schedule && std::ranges::any_of(expected.events, is_later)) {
+    result_.warnings.push_back(fmt::format(
+        "{}: its events were left out, so the network was measured as it starts{}",
+        expected.source->path.string(), mode == Mode::external ? "" : "; --check-schedule checks them too"));
+  }
+  std::vector<std::filesystem::path> taken;
+  for (const Topology* const topology : {&expected, &result_.built()})
+    std::ranges::transform(topology->inputs(), std::back_inserter(taken), &InputDigest::path);
+  for (const auto& [name, file] : {std::pair{"junit", &junit_}, {"html", &html_}}) {
+    if (!line.has(name)) continue;
+    if (is_standard_output(line.required(name)) && !std::filesystem::is_character_file(line.required(name)))
+      line.refuse(
+          fmt::format("--{} needs a file of its own; standard output has the table or the JSON", name));
+    file->emplace(line.required(name), taken);
+  }
+  if (junit_ && html_ &&
+      std::filesystem::weakly_canonical(std::filesystem::absolute(line.required("junit"))) ==
+          std::filesystem::weakly_canonical(std::filesystem::absolute(line.required("html"))))
+    line.refuse("--junit and --html need a file each");
+}
+
+void Inspection::measure(ProbeNetwork& network) {
+  const StatusLine status;
+  const Time started = machine_time();
+  const auto show = [&](Quantity quantity, std::size_t count, int attempt) {
+    status.show(fmt::format("{:.0f} s: measuring {} on {} path{}{}", to_seconds(machine_time() - started),
+                            name_of(quantity, quantity_names), count, count == 1 ? "" : "s",
+                            attempt == 1 ? "" : fmt::format(", attempt {}", attempt)));
+  };
+  result_.checks = verify(expectation_, network, result_.standards, show, &result_.built());
+  result_.duration = machine_time() - started;
+}
+
+void Inspection::write_reports() {
+  for (const auto& [file, form] :
+       {std::pair{&junit_, &verification_as_junit}, {&html_, &verification_as_html}}) {
+    if (!*file) continue;
+    (*file)->write(form(result_));
+    (*file)->commit();
+  }
+}
+
+}  // namespace linksmith

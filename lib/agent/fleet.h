@@ -1,0 +1,66 @@
+// The agents that a command has started. One that ends, hangs or talks nonsense is lost, and the others go
+// on.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "agent/via.h"
+#include "base/child_process.h"
+#include "base/quantities.h"
+#include "rpc/protocol.h"
+
+namespace linksmith {
+
+class Fleet : Pinned {
+ public:
+  using Params = std::function<Json(std::size_t agent)>;
+  // It may throw, which loses the agent.
+  using Take = std::function<void(std::size_t agent, const Json& result)>;
+
+  // An agent may be silent for `timeout` after a call.
+  explicit Fleet(Duration timeout) : timeout_(timeout) {}
+  ~Fleet();
+
+  // Agents count from 0. It starts at its first call, by the first of the commands that lives to answer.
+  void add(std::string node, std::vector<CommandWords> commands);
+
+  // Calls those that are not lost, all at once.
+  void call(std::span<const std::size_t> agents, std::string_view method, const Params& params,
+            const Take& take);
+
+  std::size_t size() const noexcept { return agents_.size(); }
+  // With the node's name and the cause. Empty unless it is lost.
+  const std::string& loss(std::size_t agent) const { return agents_[agent].loss; }
+
+ private:
+  struct Agent {
+    std::string node;
+    std::vector<CommandWords> commands;  // the first is the one that runs
+    std::unique_ptr<ChildProcess> process{};
+    Descriptor channel{};
+    Descriptor errors{};
+    bool has_answered = false;
+    std::string loss{};
+    // Of the call under way.
+    std::string request{};
+    std::size_t written = 0;
+    std::string input{};
+    Time deadline = never;
+  };
+
+  void start(Agent& agent) const;
+  void serve(std::size_t index, short events, const Take& take);
+  void read_answer(std::size_t index, const Take& take);
+  void note_end(Agent& agent) const;
+  static void lose(Agent& agent, std::string_view how);
+
+  Duration timeout_;
+  std::vector<Agent> agents_;
+  std::uint64_t call_id_ = 0;
+};
+
+}  // namespace linksmith

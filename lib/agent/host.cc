@@ -1,0 +1,80 @@
+#include "agent/host.h"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <fstream>
+#include <memory>
+#include <set>
+#include <sstream>
+
+#include "base/error.h"
+
+namespace linksmith {
+namespace {
+
+std::uint32_t number_in(const sockaddr* address) {
+  return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr);
+}
+
+std::set<std::string> ways_by_default() {
+  std::set<std::string> names;
+  std::ifstream table("/proc/self/net/route");
+  for (std::string name, destination, rest; table >> name >> destination && std::getline(table, rest);) {
+    if (destination == "00000000") names.insert(name);
+  }
+  return names;
+}
+
+std::uint32_t login_address() {
+  const char* const connection = std::getenv("SSH_CONNECTION");
+  std::istringstream words(connection == nullptr ? "" : connection);
+  std::string word;
+  in_addr address{};
+  return words >> word >> word >> word && inet_aton(word.c_str(), &address) != 0 ? ntohl(address.s_addr) : 0;
+}
+
+}  // namespace
+
+std::vector<HostInterface> host_interfaces() {
+  ifaddrs* first = nullptr;
+  checked(getifaddrs(&first), "list the interfaces");
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> list(first, freeifaddrs);
+  const std::set<std::string> by_default = ways_by_default();
+  std::vector<HostInterface> all;
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    if (entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != AF_INET ||
+        (entry->ifa_flags & IFF_LOOPBACK) != 0)
+      continue;
+    // An alias is listed as "eth0:1".
+    const std::string name(entry->ifa_name, std::strcspn(entry->ifa_name, ":"));
+    auto interface = std::ranges::find(all, name, &HostInterface::name);
+    if (interface == all.end()) {
+      interface = all.insert(interface, {static_cast<int>(if_nametoindex(name.c_str())),
+                                         name,
+                                         {},
+                                         (entry->ifa_flags & IFF_UP) != 0,
+                                         by_default.contains(name)});
+    }
+    const std::uint32_t address = number_in(entry->ifa_addr);
+    interface->addresses.push_back(
+        {address, static_cast<unsigned>(std::popcount(number_in(entry->ifa_netmask)))});
+    interface->has_login = interface->has_login || address == login_address();
+  }
+  return all;
+}
+
+std::string clock_name() {
+  std::ostringstream name;
+  for (const char* const file : {"/proc/sys/kernel/random/boot_id", "/proc/self/timens_offsets"}) {
+    std::ifstream words(file);
+    for (std::string word; words >> word;) name << word << ' ';
+  }
+  return name.str();
+}
+
+}  // namespace linksmith

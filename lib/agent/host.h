@@ -1,0 +1,30 @@
+// What an agent finds out about the host that it runs on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace linksmith {
+
+struct HostAddress {
+  std::uint32_t address;  // IPv4
+  unsigned length;        // of its subnet's prefix
+};
+
+struct HostInterface {
+  int index = 0;
+  std::string name;
+  std::vector<HostAddress> addresses{};
+  bool up = false;
+  bool has_default_route = false;
+  bool has_login = false;  // the ssh connection that started the agent came to it
+};
+
+// Those that have an IPv4 address, but for loopback.
+std::vector<HostInterface> host_interfaces();
+
+// Equal for processes whose machine_time() is the same, or that run on copies of one running machine.
+std::string clock_name();
+
+}  // namespace linksmith

@@ -1,0 +1,20 @@
+// The commands that start an agent on a node.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+
+namespace linksmith {
+
+using CommandWords = std::vector<std::string>;
+
+// Those to try in turn. In `via`, {node} stands for the node's name and {agent} for the agent, which
+// otherwise goes at the end. `agent` is its path on the nodes, if the user gave one. Throws an InputError for
+// a name that a command could take for more than a name.
+std::vector<CommandWords> agent_commands(const Placed<CommandWords>& via, const std::string& node,
+                                         const std::optional<std::string>& agent);
+
+}  // namespace linksmith

@@ -1,0 +1,72 @@
+#include "dataplane/trickle.h"
+
+#include <algorithm>
+#include <random>
+
+#include "base/machine.h"
+
+namespace linksmith {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Probes take at most one part in so many of a link's rate, and come at most this often in the whole network.
+constexpr int parts_of_rate = 200;
+constexpr Duration least_gap = 200us;
+
+}  // namespace
+
+Trickle::Trickle(Worker& worker, std::span<const Route> routes, Duration interval)
+    : worker_(worker), interval_(std::max(interval, least_gap * std::ssize(routes))), lanes_(routes.size()) {
+  std::random_device device;
+  std::ranges::generate(mark, [&] { return static_cast<std::uint8_t>(device()); });
+  for (const Route& route : routes) {
+    Lane& lane = lanes_[route.settings.index];
+    lane.index = route.settings.index;
+    lane.shaping.patterns = route.settings.shaping.patterns;
+    // No rule's name can lead to these draws.
+    lane.draws = route.settings.draws.named("").named("probe");
+  }
+}
+
+Time Trickle::poll(Time now) noexcept {
+  if (last_turn_ == never) {
+    for (Lane& lane : lanes_) agenda_.by(now + interval_ * lane.index / std::ssize(lanes_), lane);
+  } else if (now - last_turn_ > 500ms) {
+    for (Lane& lane : lanes_) lane.watch.excuse(now - last_turn_);
+  }
+  last_turn_ = now;
+  Lane* const lane = agenda_.pop_due(now);
+  if (lane == nullptr) return agenda_.next_deadline();
+  probe(*lane, now);
+  // The worker has a new deadline.
+  return now;
+}
+
+void Trickle::probe(Lane& lane, Time now) noexcept {
+  const Conditions& keys = worker_.conditions(lane.index, now);
+  const WatchTerms terms = WatchTerms::of(lane.shaping, keys);
+  const double bits = 8.0 * keys.charge(own_probe_length);
+  const Duration sparing =
+      terms.rate.limited()
+          ? from_seconds(parts_of_rate * bits / static_cast<double>(terms.rate.bits_per_second))
+          : 0s;
+  agenda_.by(now + std::max(interval_, sparing), lane);
+  lane.watch.settle(now);
+  if (!lane.watch.has_room()) return;
+  std::array<std::uint8_t, own_probe_length> frame{};
+  store32(frame, 0, lane.index);
+  store32(frame, 4, lane.watch.next_sequence());
+  std::ranges::copy(mark, frame.end() - mark.size());
+  const std::uint64_t queued = worker_.state(lane.index).queued.bytes;
+  // One that a full queue turns away says nothing of the link's loss.
+  if (const std::optional<Time> sent =
+          worker_.inject(lane.index, frame, lane.draws.at(++lane.turns), *this, now))
+    lane.watch.note_sent(*sent, terms, queued);
+}
+
+void Trickle::take(Bytes frame) noexcept {
+  lanes_[load32(frame, 0)].watch.note_arrival(load32(frame, 4), machine_time());
+}
+
+}  // namespace linksmith

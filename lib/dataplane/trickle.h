@@ -1,0 +1,47 @@
+// The role that keeps a few probes crossing every direction of a worker while the network is in use. It takes
+// its turns on that worker's thread.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "dataplane/agenda.h"
+#include "dataplane/worker.h"
+#include "probe/watch.h"
+
+namespace linksmith {
+
+class Trickle final : public Role, ProbeTaker {
+ public:
+  // `interval` is the least from probe to probe in one direction. The worker must outlive it.
+  Trickle(Worker& worker, std::span<const Route> routes, Duration interval);
+
+  Time poll(Time now) noexcept override;
+
+  // These are for an errand of the worker's, or for when it does not run.
+  const ProbeWatch& watch(std::uint32_t direction) const noexcept { return lanes_[direction].watch; }
+  // After a change, which may have brought other patterns. The list that it gets back can be freed elsewhere.
+  void swap_patterns(std::uint32_t direction, std::vector<PatternUse>& patterns) noexcept {
+    lanes_[direction].shaping.patterns.swap(patterns);
+  }
+
+ private:
+  struct Lane : Appointment {
+    std::uint32_t index = 0;
+    Shaping shaping;
+    DrawStream draws;
+    std::uint64_t turns = 0;
+    ProbeWatch watch;
+  };
+
+  void probe(Lane& lane, Time now) noexcept;
+  void take(Bytes frame) noexcept override;
+
+  Worker& worker_;
+  Duration interval_;
+  std::vector<Lane> lanes_;
+  Agenda<Lane> agenda_;
+  Time last_turn_ = never;
+};
+
+}  // namespace linksmith

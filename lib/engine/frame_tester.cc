@@ -1,0 +1,77 @@
+#include "engine/frame_tester.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/draw.h"
+#include "base/stop_signal.h"
+
+namespace linksmith {
+namespace {
+
+// Until every stream has finished.
+std::vector<Pause> run_roles(const StreamSet& set, std::span<Role* const> roles,
+                             std::span<const unsigned> cpus) {
+  std::vector<Shift> shifts = busy_shifts(roles, cpus);
+  std::deque<PauseLog> logs;
+  for (Shift& shift : shifts) shift.pauses = &logs.emplace_back();
+  for (const Crew crew(shifts); !std::ranges::all_of(set.streams, &StreamRun::finished);) {
+    throw_if_stopped();
+    // Seldom, because this thread may have to take a CPU from a role.
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  std::vector<Pause> pauses;
+  for (const PauseLog& log : logs) pauses.insert(pauses.end(), log.pauses().begin(), log.pauses().end());
+  return pauses;
+}
+
+}  // namespace
+
+TopologyEnds::TopologyEnds(const Topology& topology) {
+  for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index) {
+    const Link& link = topology.links[index / 2];
+    if (index % 2 == link.node_count()) continue;
+    if (link.in_lan) on_lans.push_back(static_cast<EndId>(ends.size()));
+    ends.push_back({link.nodes[index % 2], link.name, "its interface on " + link.name});
+    directions.push_back(index);
+  }
+}
+
+FrameTester::FrameTester(std::vector<Endpoint> endpoints, const MbufPool& pool)
+    : endpoints_(std::move(endpoints)), pool_(pool), next_id_(static_cast<std::uint32_t>(fresh_seed())) {}
+
+void FrameTester::announce(std::span<const EndId> ends) const {
+  for (const EndId end : ends) {
+    if (endpoints_[end].port != nullptr) linksmith::announce(endpoints_[end], end, pool_);
+  }
+}
+
+std::vector<StreamResult> FrameTester::measure(std::span<const StreamPlan> plans,
+                                               std::span<const unsigned> cpus, Role* worker) {
+  if (plans.empty()) return {};
+  StreamSet set{endpoints_, next_id_};
+  for (const StreamPlan& plan : plans) {
+    set.streams.emplace_back(plan, next_id_++);
+    set.heard_at.emplace_back(plan.to == every_end ? endpoints_.size() : 0);
+  }
+  const std::unique_ptr<Role> stats = make_stats(set);
+  const std::unique_ptr<Role> generator = make_generator(set, pool_);
+  std::vector<Role*> roles{worker, stats.get(), generator.get()};
+  std::erase(roles, nullptr);
+  std::vector<Pause> pauses = run_roles(set, roles, cpus);
+  std::vector<StreamResult> results;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    StreamResult& result = results.emplace_back(set.streams[i].result());
+    for (EndId end = 0; end < set.heard_at[i].size(); ++end) {
+      if (set.heard_at[i][end]) result.heard_at.push_back(end);
+    }
+  }
+  // A kernel's stamp is right however late its frame is read.
+  const auto has_stamps = [](const Endpoint& end) {
+    return end.port == nullptr || (end.port->stamps() && !end.port->room());
+  };
+  if (!std::ranges::all_of(endpoints_, has_stamps)) mark_pauses(std::move(pauses), results);
+  return results;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,39 @@
+// Runs streams of whole frames through ports, on the generator and stats roles.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "dataplane/tester.h"
+#include "probe/probe_network.h"
+#include "topology/topology.h"
+
+namespace linksmith {
+
+// An end for each of a topology's interfaces, in the order of the directions that leave by them.
+struct TopologyEnds {
+  explicit TopologyEnds(const Topology& topology);
+
+  std::vector<End> ends;
+  std::vector<std::uint32_t> directions;  // by end
+  std::vector<EndId> on_lans;
+};
+
+class FrameTester {
+ public:
+  // `endpoints` is by end. The ports and the pool must outlive it.
+  FrameTester(std::vector<Endpoint> endpoints, const MbufPool& pool);
+
+  // So that no switch floods their probes to other ends.
+  void announce(std::span<const EndId> ends) const;
+  // The roles run only meanwhile, `worker` among them if it is not null.
+  std::vector<StreamResult> measure(std::span<const StreamPlan> plans, std::span<const unsigned> cpus,
+                                    Role* worker);
+
+ private:
+  std::vector<Endpoint> endpoints_;
+  const MbufPool& pool_;
+  std::uint32_t next_id_;
+};
+
+}  // namespace linksmith

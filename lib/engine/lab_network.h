@@ -1,0 +1,50 @@
+// A lab before it is handed over, probed from inside its nodes. Meanwhile a worker of its own runs the links,
+// so the probes leave no trace in the run.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "agent/socket_prober.h"
+#include "base/machine.h"
+#include "engine/emulator.h"
+#include "probe/probe_network.h"
+
+namespace linksmith {
+
+class LabNetwork final : public ProbeNetwork {
+ public:
+  // The links run from now on. The emulator has not started.
+  LabNetwork(Lab& lab, Emulator& emulator);
+  ~LabNetwork() override;
+
+  // Call it before measuring, once the nodes' own programs have taken their ports.
+  void open_sockets();
+
+  Abilities abilities() const override;
+  const std::vector<End>& ends() const override { return ends_; }
+  std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
+  void rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) override;
+  void go_to(Duration time) override;
+
+ private:
+  Post post_at(EndId end) const;
+  void introduce_members();
+  // Those of the worker since the last call.
+  std::vector<Pause> take_pauses();
+
+  Lab& lab_;
+  Emulator& emulator_;
+  const Layout& layout_;
+  std::vector<End> ends_;              // by attachment
+  std::vector<std::size_t> stations_;  // by host
+  ManyDescriptors descriptors_;
+  std::optional<SocketProber> prober_;
+  std::uint32_t next_id_ = 0;
+  PauseLog pauses_;
+  std::unique_ptr<Worker> worker_;
+  std::optional<Crew> crew_;
+};
+
+}  // namespace linksmith

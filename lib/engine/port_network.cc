@@ -1,0 +1,83 @@
+#include "engine/port_network.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/machine.h"
+#include "base/stop_signal.h"
+
+namespace linksmith {
+namespace {
+
+ResourceNeeds tester_needs(const PortPlan& plan, bool verbose) {
+  ResourceNeeds needs = plan.needs();
+  needs.verbose = verbose;
+  return needs;
+}
+
+// The budget is for an emulator.
+DataplaneOptions without_memory(DataplaneOptions options) {
+  options.memory.reset();
+  return options;
+}
+
+}  // namespace
+
+PortNetwork::PortNetwork(const Topology& topology, bool verbose)
+    : plan_(topology, Polling::busy),
+      ends_(topology),
+      resources_(without_memory(topology.dataplane), {}, tester_needs(plan_, verbose)) {
+  std::vector<Endpoint> inlets(2 * topology.links.size());
+  ports_ = plan_.open(resources_.eal(), resources_.mbufs(), inlets);
+  for (std::size_t i = 0; i < ports_.size(); ++i)
+    at_place(plan_.ports()[i].place, [&] { ports_[i]->start(); });
+  for (const Time end = machine_time() + std::chrono::seconds(10);
+       !std::ranges::all_of(ports_, &Port::connected) && machine_time() < end; throw_if_stopped())
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+
+  std::vector<Endpoint> endpoints;
+  for (EndId id = 0; id < ends_.ends.size(); ++id) {
+    End& end = ends_.ends[id];
+    const std::uint32_t direction = ends_.directions[id];
+    if (Port* const port = endpoints.emplace_back(inlets[direction]).port) {
+      end.interface = "the port " + topology.links[direction / 2].ports[direction % 2]->value;
+      if (port->connected()) continue;
+      end.state = End::State::missing;
+      end.trouble = end.interface + " has no link";
+    } else {
+      end.state = End::State::out_of_reach;
+      end.trouble = fmt::format("'{}' has no port on '{}'", end.node, end.network);
+    }
+  }
+  tester_.emplace(std::move(endpoints), resources_.mbufs());
+}
+
+Abilities PortNetwork::abilities() const {
+  const bool through_kernel = std::ranges::any_of(plan_.ports(), [](const PortPlan::NamedPort& port) {
+    return port.interface || sits_on_interface(port.name);
+  });
+  return through_kernel ? Abilities{150e3, 100e3, 80e3, 500e6, false, true, false}
+                        : Abilities{2e6, 2e6, 250e3, 1e9, false, true, false};
+}
+
+std::uint64_t PortNetwork::missed() {
+  std::uint64_t all = 0;
+  for (const auto& port : ports_) all += port->missed();
+  return all;
+}
+
+std::vector<StreamResult> PortNetwork::measure(std::span<const StreamPlan> plans) {
+  // The last CPU is where an emulator on this machine would be.
+  std::vector<unsigned> cpus = resources_.cpus();
+  cpus.resize(cpus.size() > 2 ? 2 : 1);
+  tester_->announce(ends_.on_lans);
+  const std::uint64_t missed_before = missed();
+  std::vector<StreamResult> results = tester_->measure(plans, cpus, nullptr);
+  const bool overrun = missed() != missed_before;
+  for (StreamResult& result : results) result.overrun = result.overrun || overrun;
+  return results;
+}
+
+}  // namespace linksmith

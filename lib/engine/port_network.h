@@ -1,0 +1,33 @@
+// A network that something else built, with the tester plugged in at a topology's ports, where its nodes
+// would be.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/frame_tester.h"
+#include "engine/port_plan.h"
+
+namespace linksmith {
+
+class PortNetwork final : public ProbeNetwork {
+ public:
+  // Waits a while for the ports' links to come up.
+  PortNetwork(const Topology& topology, bool verbose);
+
+  Abilities abilities() const override;
+  const std::vector<End>& ends() const override { return ends_.ends; }
+  std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
+
+ private:
+  std::uint64_t missed();
+
+  PortPlan plan_;
+  TopologyEnds ends_;
+  Resources resources_;
+  std::vector<std::unique_ptr<Port>> ports_;
+  std::optional<FrameTester> tester_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,23 @@
+// Results as JUnit XML, which CI systems read.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "base/quantities.h"
+
+namespace linksmith {
+
+struct TestCase {
+  enum class Outcome : std::uint8_t { passed, failed, broken, skipped };
+
+  std::string group;
+  std::string name;
+  Outcome outcome;
+  std::string message;
+};
+
+std::string as_junit(const std::string& suite, Duration duration, std::span<const TestCase> cases);
+
+}  // namespace linksmith

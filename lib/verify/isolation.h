@@ -1,0 +1,32 @@
+// Who hears a broadcast from each interface? Only the others on its own link or LAN should.
+#pragma once
+
+#include "verify/paths.h"
+#include "verify/rounds.h"
+
+namespace linksmith {
+
+class Hearing {
+ public:
+  // Broadcasts from every end, also from those that the topology lacks. `ends` is as match_ends() gives it.
+  Hearing(const Topology& expected, std::span<const EndId> ends, const std::vector<Leg>& legs,
+          ProbeNetwork& network, const Progress& progress);
+
+  // One for each node, or else one for each pair of interfaces that hear each other and should not.
+  std::vector<Check> checks() const;
+  // Adds to a failure of connectivity what the broadcasts show of its cause.
+  void explain(Subject& subject) const;
+
+ private:
+  // Its link or LAN in the topology, or empty.
+  const std::string& network_of(EndId end) const { return networks_[end]; }
+  std::vector<EndId> strangers_of(EndId end) const;
+
+  const Topology& expected_;
+  const std::vector<End>& ends_;
+  bool needs_arp_;
+  std::vector<std::string> networks_;
+  std::vector<StreamResult> results_;  // by end
+};
+
+}  // namespace linksmith

@@ -1,0 +1,140 @@
+// A verification as a page.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/machine.h"
+#include "base/spelling.h"
+#include "base/units.h"
+#include "report/markup.h"
+#include "report/topology_drawing.h"
+#include "verify/wording.h"
+
+namespace linksmith {
+namespace {
+
+std::string_view class_of(Verdict verdict) { return name_of(verdict, verdict_names); }
+
+// Every leg and every node gets the worst of its checks.
+class Marker {
+ public:
+  explicit Marker(const Topology& topology) {
+    for (const Link& link : topology.links) {
+      if (link.in_lan) lans_.insert(link.name);
+    }
+    const std::vector<std::string> nodes = topology.nodes();
+    nodes_.insert(nodes.begin(), nodes.end());
+  }
+
+  void add(const Check& check) {
+    const auto& [link, from, to] = check.path;
+    if (check.quantity == Quantity::isolation && check.verdict == Verdict::fail) {
+      if (nodes_.contains(from) && nodes_.contains(to) && from != to)
+        note(marks_.strays[std::minmax(from, to)], check);
+      for (const std::string& node : {from, to}) note(marks_.nodes[node], check);
+    } else if (link.empty()) {
+      if (check.verdict != Verdict::skipped) note(marks_.nodes[from], check);
+    } else if (check.leg || !lans_.contains(link) || from == link || to == link) {
+      note(marks_.directions[check.leg.value_or(check.path)], check);
+    } else {
+      note(marks_.directions[{link, from, link}], check);
+      note(marks_.directions[{link, link, to}], check);
+    }
+  }
+
+  const DrawingMarks& marks() const noexcept { return marks_; }
+
+ private:
+  static void note(Mark& mark, const Check& check) {
+    constexpr auto gravity = std::to_array<std::string_view>({"", "skipped", "pass", "inconclusive", "fail"});
+    constexpr std::size_t longest_note = 1000;
+    if (std::ranges::find(gravity, class_of(check.verdict)) > std::ranges::find(gravity, mark.kind))
+      mark = {class_of(check.verdict)};
+    if (mark.kind != class_of(check.verdict) || check.verdict == Verdict::pass ||
+        mark.note.size() > longest_note)
+      return;
+    mark.note += fmt::format("\n{} {}: {}", place_of(check), name_of_test(check), account_of(check));
+    if (check.verdict == Verdict::fail && mark.label.find(name_of_test(check)) == std::string::npos)
+      mark.label += (mark.label.empty() ? "" : ", ") + name_of_test(check);
+  }
+
+  std::set<std::string> lans_;
+  std::set<std::string> nodes_;
+  DrawingMarks marks_;
+};
+
+std::string list_of(const Verification& verification) {
+  std::string items;
+  std::vector<Remark> remarks = remarks_on(verification.checks);
+  std::ranges::stable_sort(remarks, {}, [](const Remark& remark) {
+    return std::array{3, 0, 1, 2}[static_cast<std::size_t>(remark.verdict)];
+  });
+  const auto item = [](std::string_view kind, std::string_view word, const std::string& text) {
+    return element("li", "",
+                   element("span", fmt::format("badge {}", kind), std::string(word)) + ' ' + escaped(text));
+  };
+  for (const auto& [verdict, text] : remarks) items += item(class_of(verdict), class_of(verdict), text);
+  for (const std::string& warning : verification.warnings) items += item("inconclusive", "warning", warning);
+  return items.empty() ? "" : element("h2", "", "Findings") + element("ul", "findings", items);
+}
+
+std::string heading_row(const std::vector<std::string>& headings) {
+  std::string row;
+  for (const std::string& heading : headings) row += element("th", "", heading);
+  return element("tr", "", row);
+}
+
+std::string table_of_tests(std::span<const Check> checks) {
+  std::map<Quantity, std::array<std::size_t, verdict_names.size()>> counts;
+  for (const Check& check : checks) ++counts[check.quantity][static_cast<std::size_t>(check.verdict)];
+  std::string rows = heading_row({"test", "passed", "failed", "inconclusive", "skipped"});
+  for (const auto& [quantity, own] : counts) {
+    std::string row = element("td", "", std::string(name_of(quantity, quantity_names)));
+    for (std::size_t i = 0; i < own.size(); ++i)
+      row += element("td", own[i] == 0 ? "" : verdict_names[i], std::to_string(own[i]));
+    rows += element("tr", "", row);
+  }
+  return element("h2", "", "Tests") + element("table", "", rows);
+}
+
+std::string table_of_paths(std::span<const Check> checks) {
+  std::string rows;
+  for (const auto& [cells, verdicts] : rows_of(checks)) {
+    std::string row;
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      row += element("td", verdicts[i] ? class_of(*verdicts[i]) : "", escaped(cells[i]));
+    rows += element("tr", "", row);
+  }
+  return rows.empty() ? ""
+                      : element("h2", "", "Paths") +
+                            element("table", "two-names", heading_row(PathRow::headings()) + rows);
+}
+
+}  // namespace
+
+std::string verification_as_html(const Verification& verification) {
+  const std::vector<Check>& checks = verification.checks;
+  const Standards& standards = verification.standards;
+  Marker marker(verification.expected);
+  for (const Check& check : checks) marker.add(check);
+  const std::string verdict(class_of(verification.verdict()));
+  const std::string name =
+      verification.expected.source ? verification.expected.source->path.filename().string() : "network";
+  std::string method =
+      fmt::format("linksmith {} on {}, in {}. Latency within {}, bandwidth within {}.", LINKSMITH_VERSION,
+                  kernel_name(), rounded_time(to_seconds(verification.duration)),
+                  rounded_time(standards.latency_tolerance), rounded_share(standards.bandwidth_tolerance));
+  for (const InputDigest& input : verification.expected.inputs())
+    method += fmt::format(" {} has the SHA-256 {}.", input.path.string(), input.sha256);
+  return html_page(
+      fmt::format("{}: {}", name, verdict),
+      element("h1", "", escaped(name) + ' ' + element("span", "badge " + verdict, verdict)) +
+          element(
+              "p", "",
+              escaped(fmt::format("{}. Measured: {}.", counts_of(checks), what_was_measured(verification)))) +
+          topology_as_svg(verification.expected, marker.marks()) + list_of(verification) +
+          table_of_tests(checks) + table_of_paths(checks) + element("footer", "", escaped(method)));
+}
+
+}  // namespace linksmith

@@ -14,6 +14,16 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export RUNTIME_DIRECTORY=$scratch
 
+# lan_of_50 KEYS and torus_of_49 KEYS print a topology whose links have those keys, which are a JSON object.
+lan_of_50() {
+  jq -n --argjson keys "$1" '{lans: {lan: ({members: [range(50) | "n\(.)"]} + $keys)}}'
+}
+
+torus_of_49() {
+  jq -n --argjson keys "$1" '{links: ([range(7) as $x | range(7) as $y | [$x, ($y + 1) % 7], [($x + 1) % 7, $y] |
+    {key: "l\($x)\($y)-\(.[0])\(.[1])", value: ({between: ["n\($x * 7 + $y)", "n\(.[0] * 7 + .[1])"]} + $keys)}] | from_entries)}'
+}
+
 statistics='def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2; '
 
 # print_table TITLE FIGURES_A_ROUND ROWS [JQ_OPTION...]: from $scratch/figures. Fails if a median misses its target.

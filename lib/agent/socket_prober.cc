@@ -105,8 +105,9 @@ std::uint16_t draw_probe_port() {
   return static_cast<std::uint16_t>(20'000 + std::random_device()() % 10'000);
 }
 
-SocketProber::SocketProber(std::uint16_t port)
+SocketProber::SocketProber(std::uint16_t port, std::function<bool()> must_wait)
     : port_(port),
+      must_wait_(std::move(must_wait)),
       readiness_(checked(epoll_create1(EPOLL_CLOEXEC), "watch the sockets for probes")),
       inbox_(std::make_unique<Inbox>()),
       payload_(longest_probe),
@@ -162,7 +163,9 @@ void SocketProber::start() {
 
 void SocketProber::run(const std::function<bool()>& done, Time end, int interruption) {
   for (Time now = machine_time(); now < end; now = machine_time()) {
-    for (std::size_t sent = 0; sent < batch && !agenda_.empty() && agenda_.top().first <= now; ++sent) {
+    const bool waits = must_wait_ && must_wait_();
+    for (std::size_t sent = 0; !waits && sent < batch && !agenda_.empty() && agenda_.top().first <= now;
+         ++sent) {
       Task& task = *agenda_.top().second;
       agenda_.pop();
       if (!task.run.finished()) send(task);
@@ -179,8 +182,11 @@ void SocketProber::run(const std::function<bool()>& done, Time end, int interrup
       std::erase_if(open_, [](const Task* task) { return task->run.finished(); });
       if (done()) return;
     }
-    const Duration rest =
-        std::min({agenda_.empty() ? never : agenda_.top().first, next_receive_, end}) - machine_time();
+    const Duration rest = std::min({waits             ? now + 200us
+                                    : agenda_.empty() ? never
+                                                      : agenda_.top().first,
+                                    next_receive_, end}) -
+                          machine_time();
     if (rest < shortest_sleep && !receives) continue;
     const timespec timeout{0, rest < shortest_sleep ? 0 : std::min<Duration>(rest, 999ms).count()};
     if (pollfd input{interruption, POLLIN, 0}; ppoll(&input, 1, &timeout, nullptr) != 0) return;

@@ -52,7 +52,8 @@ struct Sighting {
 class SocketProber : Pinned {
  public:
   // Every station takes probes at this UDP port, so that a broadcast reaches any of them.
-  explicit SocketProber(std::uint16_t port);
+  // It sends nothing while `must_wait` says so.
+  explicit SocketProber(std::uint16_t port, std::function<bool()> must_wait = {});
   ~SocketProber();
 
   // Stations count from 0. `open` gives a socket in the station's network. False if the port is taken there.
@@ -104,6 +105,7 @@ class SocketProber : Pinned {
   void read_clocks();
 
   std::uint16_t port_;
+  std::function<bool()> must_wait_;
   Descriptor readiness_;
   std::vector<Station> stations_;
   std::set<Post> shunned_;

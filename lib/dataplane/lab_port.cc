@@ -63,6 +63,16 @@ class LabPort final : public PacketPort {
 
   void start() override { attach(0); }
 
+  // If two of eight slots around the ring are full, an eighth of it is.
+  bool crowded() const noexcept override {
+    int full = 0;
+    for (std::size_t offset = 0; offset < ring_bytes; offset += ring_bytes / 8) {
+      auto& head = *reinterpret_cast<tpacket2_hdr*>(ring_ + offset);
+      full += (std::atomic_ref(head.tp_status).load(std::memory_order_relaxed) & TP_STATUS_USER) != 0 ? 1 : 0;
+    }
+    return full >= 2;
+  }
+
   // The frames are at most a burst, and all of one channel.
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
     const Label label = label_of(frames.front());

@@ -28,6 +28,8 @@ class Port : Pinned {
 
   // How many frames send() would take now. Only the in-process wire knows.
   virtual std::optional<std::size_t> room() const noexcept { return std::nullopt; }
+  // Whether so many frames wait in it that it may soon lose some. Safe from any thread.
+  virtual bool crowded() const noexcept { return false; }
   // Whether its link has come up.
   virtual bool connected() noexcept { return true; }
 

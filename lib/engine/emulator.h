@@ -38,6 +38,7 @@ class Emulator {
   // journal, the patterns or the random streams. `topology` differs only in its events.
   std::unique_ptr<Worker> make_understudy(const Topology& topology);
   Shift shift_for(Worker& worker) const;
+  bool is_lab_crowded() const noexcept { return ports_.back()->crowded(); }
   // The frames that the ports have lost, so far.
   std::uint64_t missed();
   // Empties the ports, and leaves what they have lost so far out of the result. For when no worker runs.

@@ -39,7 +39,7 @@ LabNetwork::~LabNetwork() {
 
 void LabNetwork::open_sockets() {
   for (int attempt = 0; attempt < 5; ++attempt) {
-    prober_.emplace(draw_probe_port());
+    prober_.emplace(draw_probe_port(), [this] { return emulator_.is_lab_crowded(); });
     stations_.clear();
     std::size_t count = 0;
     bool opened = true;

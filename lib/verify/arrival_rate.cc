@@ -64,8 +64,10 @@ std::optional<Spacing> arrival_spacing(Stretch times, std::size_t first, Expecte
   }
   const bool while_busy = !spacings.empty();
   if (!while_busy) add_spacings(times, static_cast<double>(times.size()) / 8, spacings);
-  const double seconds = spacings.empty() ? 0 : median(std::move(spacings));
-  return seconds > 0 ? std::optional(Spacing{seconds, while_busy}) : std::nullopt;
+  std::ranges::sort(spacings);
+  const double seconds = spacings.empty() ? 0 : quantile(spacings, 0.5);
+  if (seconds <= 0) return std::nullopt;
+  return Spacing{seconds, while_busy, (quantile(spacings, 0.9) - quantile(spacings, 0.1)) / seconds};
 }
 
 std::optional<double> unbroken_spacing(Stretch times, std::size_t lag, double agreement) {

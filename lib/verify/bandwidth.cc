@@ -19,6 +19,7 @@ constexpr double most_rate_probes = 4e6;
 struct RateFinding {
   double rate;
   bool while_busy;
+  double scatter;
   double uncertainty = 0;  // a share of it, from correcting for loss by its mean
 };
 
@@ -98,7 +99,10 @@ class BandwidthTrial final : public Trial {
     const bool starved = !found->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
     // Past the rate that it is sure of, the tester may be what is too slow.
     const bool strained = measured > terms_.sure_rate && measured < model && result.paused > 0.02;
-    const bool sound = !unhindered && !starved && !strained && !result.held_back && !result.overrun;
+    // Arrivals that are held up in a rhythm can give the same wrong rate twice.
+    const bool rough = std::abs(measured / model - 1) < found->scatter && limited();
+    if (rough) window_ *= 3;
+    const bool sound = !unhindered && !starved && !strained && !rough && !result.held_back && !result.overrun;
     if (sound && previous_ && close(*previous_)) {
       if (limited() || !terms_.foreign) return settle(check.with(Verdict::fail));
       return settle(check.with(Verdict::skipped, "no rate is set, and a real link has one of its own"));
@@ -107,7 +111,7 @@ class BandwidthTrial final : public Trial {
     // Noise must not talk the offer down; a link that hindered the stream may.
     aim_ = sound ? measured : std::max(aim_, measured);
     const bool overloaded = result.held_back || result.overrun;
-    overload_ = overloaded ? 1.5 : overload_ == 6 ? 4.5 : 6;
+    overload_ = overloaded || (rough && !unhindered) ? 1.5 : overload_ == 6 ? 4.5 : 6;
     return check.with(Verdict::inconclusive, overloaded
                                                  ? "this machine could not carry the probes fast enough"
                                                  : "no two measurements agreed; the machine may be busy");
@@ -167,7 +171,8 @@ class BandwidthTrial final : public Trial {
     const std::optional<Spacing> spacing =
         arrival_spacing(times, first, {bits_ / model, 8 * static_cast<double>(leg_.shaping().burst) / model});
     if (!spacing) return std::nullopt;
-    RateFinding found{bits_ / spacing->seconds, spacing->while_busy};
+    RateFinding found{bits_ / spacing->seconds, spacing->while_busy,
+                      subject_.delays().jitter > 0 ? 0 : spacing->scatter};
     times = times.subspan(first);
     const double missing =
         1 - static_cast<double>(times.size()) / (times.back().sequence - times.front().sequence + 1);
@@ -183,7 +188,7 @@ class BandwidthTrial final : public Trial {
           unbroken_spacing(times, static_cast<std::size_t>(lag), std::min(tolerance, 0.3 / lag));
       const double gaps = spacing ? 1 - found.rate * *spacing / bits_ : 1;
       if (gaps >= -tolerance / 2 && gaps <= 2 * missing + tolerance / 2 && spacing) {
-        if (gaps > 0) found.rate = bits_ / *spacing;
+        if (gaps > 0) found = {bits_ / *spacing, found.while_busy, 0};
         return;
       }
     }

@@ -26,7 +26,7 @@ class JitterTrial final : public Trial {
     if (model_.jitter > 0 && least_sample / worth > subject_.terms().budget)
       return blank().with(Verdict::skipped, needs_budget("measuring this jitter", least_sample / worth));
     // The latency's probes may do.
-    const double enough = model_.jitter > 0 ? 0.75 * usual_sample / model_.independence : 3;
+    const double enough = model_.jitter > 0 ? 0.75 * wanted() : 3;
     if (static_cast<double>(subject_.sample.sorted.size()) < enough) return std::nullopt;
     const Check check = judge_sample();
     return check.verdict == Verdict::pass ? std::optional(check) : std::nullopt;
@@ -34,8 +34,8 @@ class JitterTrial final : public Trial {
 
   StreamPlan plan() override {
     const bool spread = model_.jitter > 0 || shows_stray_jitter(subject_);
-    return lone_probes(subject_, spread ? usual_sample / model_.independence
-                                        : std::clamp(0.2 / lone_interval(subject_), 3.0, usual_sample));
+    return lone_probes(subject_,
+                       spread ? wanted() : std::clamp(0.2 / lone_interval(subject_), 3.0, usual_sample));
   }
 
   Check judge(const StreamResult& result) override {
@@ -54,12 +54,15 @@ class JitterTrial final : public Trial {
  private:
   Check blank() const { return subject_.check(Quantity::jitter); }
 
+  // Any shape but the uniform has less sharp edges.
+  double wanted() const { return usual_sample * (model_.even ? 1 : 2) / model_.independence; }
+
   Check judge_sample() {
     const DelaySample& sample = subject_.sample;
     const Terms& terms = subject_.terms();
-    // Where there should be none, the late quarter is left to the machine.
-    const double low = 0.1;
-    const double high = model_.jitter > 0 ? 0.9 : 0.75;
+    // Where there should be none, the late quarter is left to the machine. Other shapes have long tails.
+    const double low = model_.even ? 0.1 : 0.15;
+    const double high = model_.jitter > 0 && (model_.even || model_.at(0.6) == 0) ? 0.9 : 0.75;
     const auto spread = [&](std::span<const double> sorted, double wider) {
       return quantile(sorted, high + wider) - quantile(sorted, low - wider);
     };

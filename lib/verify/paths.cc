@@ -60,6 +60,7 @@ void Paths::add_lan(std::span<const std::uint32_t> up_legs) {
         Verdict::skipped, "the LAN has no other member to probe it with"));
     return;
   }
+  const auto first = std::ssize(subjects_);
   for (std::size_t i = 0; i < up_legs.size(); ++i) {
     const LegPair next{up_legs[i], up_legs[(i + 1) % up_legs.size()] + 1};
     if (only_ == nullptr || only_->contains(next.first) || only_->contains(next.second))
@@ -67,6 +68,8 @@ void Paths::add_lan(std::span<const std::uint32_t> up_legs) {
   }
   for (std::size_t member = 0; member < up_legs.size(); ++member) add_better_partners(up_legs, member);
   if (only_ == nullptr) add_other_pairs(up_legs);
+  for (Subject& subject : std::ranges::subrange(subjects_.begin() + first, subjects_.end()))
+    subject.neighbours = up_legs.size() - 1;
 }
 
 void Paths::add_better_partners(std::span<const std::uint32_t> up_legs, std::size_t member) {

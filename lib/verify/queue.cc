@@ -56,6 +56,9 @@ class Overload {
     if (!subject_.terms().queues_given) return "a link map gives no queue's size or thresholds";
     if (subject_.terms().foreign && !leg.shaping().queue && !has_red(leg)) return "the file gives no queue";
     if (std::ranges::any_of(subject_.legs(), &Leg::rate_in_doubt)) return "the rate is not the one described";
+    if (subject_.has(Quantity::loss, Verdict::fail) &&
+        std::abs(*subject_.result(Quantity::loss)->measured - subject_.loss()) > 0.1)
+      return "the loss is not the one described";
     if (subject_.on_lan() && std::ranges::any_of(subject_.legs(), has_bucket))
       return "verify has no expectation for a LAN's queues behind a burst";
     if (factor >= 1.4 && leg.expected_rate() <= subject_.terms().sure_rate) return std::nullopt;
@@ -81,14 +84,20 @@ class Overload {
     std::vector<double> after_drops{};  // those of the probes that closely followed one that was dropped
     bool overflowed = false;
     bool sound = false;
+    bool telling = false;  // enough to fail on
   };
 
-  Tail tail_of(const StreamResult& result, double arrivals) const {
+  Tail tail_of(const StreamResult& result, double arrivals) {
     Tail tail;
     if (result.times.empty()) return tail;
     const auto count = static_cast<double>(result.arrived.size());
     const double size = std::min(arrivals / (1 - subject_.loss()), count);
-    const double lone = std::ranges::min(result.times, {}, &ProbeTimes::transit).transit();
+    // The machine may have delayed the first probes of one attempt, but hardly of all.
+    const ProbeTimes quickest = std::ranges::min(result.times, {}, &ProbeTimes::transit);
+    lone_ = std::min(lone_, quickest.transit());
+    knows_lone_ = knows_lone_ ||
+                  (!quickest.blurred && quickest.sequence < result.times.front().sequence + 2 * factor) ||
+                  subject_.delays().jitter > 0 || !leg.serialises;
     double arrived = 0;
     for (std::size_t i = 1; i < result.times.size(); ++i) {
       const ProbeTimes& probe = result.times[i];
@@ -96,20 +105,23 @@ class Overload {
       if (probe.sequence < count - size) continue;
       ++arrived;
       if (probe.blurred) continue;
-      tail.waits.push_back((probe.transit() - lone) / per_probe);
+      tail.waits.push_back((probe.transit() - lone_) / per_probe);
       if (probe.sequence > before.sequence + 1 &&
-          to_seconds(probe.sent - before.sent) < 3 * per_probe + 100e-6)
+          to_seconds(probe.sent - before.sent) < 2.5 * per_probe + subject_.terms().latency_tolerance)
         tail.after_drops.push_back(tail.waits.back());
     }
     tail.overflowed = arrived < size * (1 - subject_.loss()) * (1 + 1 / factor) / 2;
     const double offered = count * (1 - subject_.loss()) * per_probe / to_seconds(result.sending_time);
     tail.sound =
         !result.overrun && !result.held_back && offered > 1 + 0.7 * (factor - 1) && tail.waits.size() >= 3;
+    tail.telling = knows_lone_ && result.paused < 0.2;
     return tail;
   }
 
  private:
   const Subject& subject_;
+  double lone_ = std::numeric_limits<double>::infinity();  // the transit of a probe that does not wait
+  bool knows_lone_ = false;
 
  public:
   const Leg& leg;
@@ -161,12 +173,15 @@ class QueueTrial final : public Trial {
       stretch_ = std::min(2 * stretch_, 4.0);
       return check.with(Verdict::inconclusive, unsteady);
     }
-    // A probe gets in just after a frame has left.
-    const double frames =
-        std::round(median(tail.overflowed ? tail.after_drops : tail.waits) + 0.5 / load_.factor);
+    // A probe gets in just after a frame has left, and a busy machine only adds to its wait.
+    std::vector<double> waits = tail.overflowed ? tail.after_drops : tail.waits;
+    std::ranges::sort(waits);
+    const double frames = std::round(quantile(waits, 0.25) + 0.75 / load_.factor);
     if (!tail.overflowed) return judge_room(check, frames);
     check.measured = frames * unit();
     if (std::abs(frames - load_.depth) <= tolerance()) return check.with(Verdict::pass);
+    stretch_ = std::min(2 * stretch_, 4.0);
+    if (!tail.telling) return check.with(Verdict::inconclusive, unsteady);
     const bool agreed =
         previous_ && std::abs(frames - *previous_) <= tolerance() + 0.2 * std::abs(frames - load_.depth);
     previous_ = frames;
@@ -258,7 +273,7 @@ class EarlyDropTrial final : public Trial {
     check.measured = std::round(frames);
     const bool high = frames > std::min(1.5 * top() + 2 + noise(), (top() + load_.depth) / 2);
     if (!high && frames >= load_.frames_in(aqm_.min) / 2 - 1 - noise()) return check.with(Verdict::pass);
-    if (!high && result.paused > 0.1) return check.with(Verdict::inconclusive, unsteady);
+    if (!tail.telling) return check.with(Verdict::inconclusive, unsteady);
     return check.with(std::exchange(was_high_, high) == high ? Verdict::fail : Verdict::inconclusive,
                       high
                           ? "under overload the queue stays above RED's thresholds, so it does not drop early"

@@ -105,6 +105,9 @@ Booking booking_for(Case& one) {
   const Subject& subject = *one.subject;
   Booking booking{one.trial->plan()};
   const double seconds = booking.plan.interval * booking.plan.count + subject.delays().range();
+  // A host's first probe to another starts with ARP.
+  if (one.check.quantity == Quantity::connectivity && subject.terms().foreign && subject.terms().has_hosts)
+    booking.frames += static_cast<double>(subject.neighbours) / 4 / booking.plan.count;
   double from = 0;
   for (const Leg* const leg : subject.legs()) {
     booking.claims.push_back({leg->index, from, seconds});

@@ -86,6 +86,7 @@ class Subject {
   const EndId to;
   // A pair on a LAN that is not thorough is checked only for connectivity and latency, with few probes.
   bool thorough = true;
+  std::size_t neighbours = 1;  // that hear a broadcast from its first end
   Subject* opposite = nullptr;
   DelaySample sample;
   std::vector<Check> checks;

@@ -28,7 +28,7 @@ std::vector<StreamPlan> timetable(std::span<const Booking> bookings, double load
     for (const Claim& claim : bookings[i].claims) start = std::max(start, free_from[claim.leg] - claim.from);
     for (const Claim& claim : bookings[i].claims) free_from[claim.leg] = start + claim.from + claim.seconds;
     plan.start = from_seconds(start);
-    running.emplace(start + seconds_of(i), pace);
+    running.emplace(start + seconds_of(i) * std::max(pace / load, 1.0), pace);
     used += pace;
   }
   return plans;

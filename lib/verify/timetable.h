@@ -22,8 +22,8 @@ struct Booking {
 };
 
 // Starts each stream, longest first, as soon as its legs are free and it fits within `load` frames a second,
-// and out of step with the others. One that is over the load by itself runs alone. The plans keep their
-// order.
+// and out of step with the others. One that is over the load by itself runs alone, and the machine then gets
+// time to catch up. The plans keep their order.
 std::vector<StreamPlan> timetable(std::span<const Booking> bookings, double load);
 
 }  // namespace linksmith

@@ -66,34 +66,43 @@ TEST(Pauses, BlurArrivalsUntilTheMachineHasCaughtUp) {
   EXPECT_DOUBLE_EQ(results[0].paused, 915.0 / 917);
 }
 
-Probe sent_by(StreamRun& stream, Time now) {
-  std::vector<std::uint8_t> frame(stream.next_length());
-  stream.send(frame, now);
-  return read_probe(frame).value_or(Probe{});
-}
-
 TEST(StreamRun, OnlyASaturatingStreamMakesUpForLostTime) {
   for (const bool saturates : {false, true}) {
     StreamRun stream({.count = 10, .interval = 0.5, .saturates = saturates}, 1);
-    sent_by(stream, stream.begin(Time(1s)));
-    sent_by(stream, Time(9s));
+    stream.send(stream.begin(Time(1s)));
+    stream.send(Time(9s));
     EXPECT_EQ(stream.next_send(), saturates ? Time(2s) : Time(9500ms));
   }
 }
 
 TEST(StreamRun, EndsAtAClosingProbeAndDoesNotLetADuplicateHideALoss) {
-  StreamRun stream({.count = 2, .interval = 1, .patience = 1h}, 1);
-  const Probe first = sent_by(stream, Time(0s));
-  sent_by(stream, Time(1s));
+  StreamRun stream({.count = 2, .interval = 1, .most_closing = 5, .patience = 1h}, 1);
+  const Probe first = stream.send(Time(0s));
+  stream.send(Time(1s));
   stream.receive(first, Time(1s));
   stream.receive(first, Time(1s));
   stream.review(Time(50s));
   EXPECT_FALSE(stream.finished());
-  stream.receive(sent_by(stream, Time(50s)), Time(51s));
+  stream.receive(stream.send(Time(50s)), Time(51s));
   stream.review(Time(51s));
   EXPECT_TRUE(stream.finished());
   EXPECT_EQ(stream.result().arrived, (std::vector{true, false}));
   EXPECT_EQ(stream.result().frames_sent, 3U);
+}
+
+TEST(StreamRun, StopsByItselfIfNothingIsHeard) {
+  StreamRun stream({.count = 2, .interval = 1, .most_closing = 3, .patience = 1h}, 1);
+  for (stream.begin({}); stream.next_send() != never;) stream.send(stream.next_send());
+  EXPECT_EQ(stream.result().frames_sent, 5U);
+}
+
+TEST(StreamRun, TakesTheKernelsTimeOfDeparture) {
+  StreamRun stream({.count = 2, .interval = 1, .timed = true, .one_way = true}, 1);
+  stream.receive(stream.send(Time(1s)), Time(5s));
+  stream.note_departure(Time(3s));
+  stream.receive(stream.send(Time(6s)), Time(7s));
+  EXPECT_EQ(stream.result().times.at(0).transit(), 2);
+  EXPECT_EQ(stream.result().times.at(1).transit(), 1);
 }
 
 }  // namespace

@@ -128,6 +128,7 @@ class Rig : Pinned {
   }
   Direction<HeapStore>& direction() { return *direction_; }
   Conductor& conductor() { return conductor_; }
+  HeapStore& store() { return store_; }
   const ChunkPool& pool() const { return pool_; }
 
  private:

@@ -7,9 +7,9 @@ namespace linksmith {
 namespace {
 
 // Every direction of a topology, on one conductor, ready at time 0.
-class Network {
+class TriggeredNetwork {
  public:
-  explicit Network(const std::string& text) {
+  explicit TriggeredNetwork(const std::string& text) {
     for (const DirectionSettings& settings : settings_for(topology_of(text)))
       directions_.emplace_back(settings, store_, pool_, conductor_);
     conductor_.begin(at(0));
@@ -65,7 +65,7 @@ TEST(Triggers, MoreFiringsAtOnceThanTheInboxHoldsAllApply) {
 
 TEST(Triggers, ChangeTheirOwnDirectionOrTheLinkThatTheyName) {
   const auto delays = [](const std::string& target) {
-    Network network(
+    TriggeredNetwork network(
         "links:\n  wan: {between: [a, b], forward: {patterns: [{effect: trigger, at: 1, set: {delay: 1ns}" +
         target +
         "}]}}\n"
@@ -80,7 +80,7 @@ TEST(Triggers, ChangeTheirOwnDirectionOrTheLinkThatTheyName) {
 }
 
 TEST(Triggers, AFrameThatArrivedBeforeAChangeDoesNotMeetIt) {
-  Network network(
+  TriggeredNetwork network(
       one_link("forward: {patterns: [{effect: trigger, at: 1, direction: reverse, state: down}]}"));
   network.transit(0, 5 * ms);
   EXPECT_EQ(network.transit(1, 5 * ms - 1), 0);
@@ -88,7 +88,7 @@ TEST(Triggers, AFrameThatArrivedBeforeAChangeDoesNotMeetIt) {
 }
 
 TEST(Triggers, ATimeDrivenOneFiresThoughItsDirectionIsIdle) {
-  Network network(one_link(
+  TriggeredNetwork network(one_link(
       "forward: {patterns: [{effect: trigger, driven: time, start: run, at: 4, link: wan, state: down}]}"));
   EXPECT_EQ(network.transit(1, 3 * ms - 1), 0);
   EXPECT_EQ(network.transit(1, 3 * ms), -1);
@@ -104,7 +104,7 @@ TEST(Triggers, AQueueInBdpFollowsTheDelayOfBothDirections) {
 
 TEST(Clocks, StartWithTheDirectionTheLinkOrTheRun) {
   const auto delay = [](const std::string& start) {
-    Network network(one_link(
+    TriggeredNetwork network(one_link(
         "forward: {patterns: [{effect: delay, driven: time, values: '1=1ns,4=2ns,6=3ns', start: " + start +
         "}]}"));
     network.transit(1, 2 * ms);
@@ -120,7 +120,7 @@ TEST(Clocks, StartWithTheDirectionTheLinkOrTheRun) {
 TEST(Clocks, ATracesClockStartsInTheSameWays) {
   const Scratch scratch;
   const auto wait = [&](const std::string& start) {
-    Network network(
+    TriggeredNetwork network(
         one_link("forward: {trace: {file: '" + scratch.write("trace", "10\n") + "', start: " + start + "}}"));
     network.transit(1, 2 * ms);
     return network.transit(0, 5 * ms);

@@ -1,16 +1,13 @@
 // `verify` on the real clock, with the real roles.
-#include <nlohmann/json.hpp>
-
 #include "support/topologies.h"
-#include "system/program.h"
+#include "system/checks.h"
+#include "system/isolation.h"
 
 namespace linksmith {
 namespace {
 
 Json verified(const Words& arguments, int status) {
-  const Outcome outcome = outcome_of(linksmith(Words{"verify", "--json", "--seed", "1"} + arguments));
-  EXPECT_EQ(outcome.status, status) << outcome.output.substr(0, 5000) << outcome.errors;
-  Json result = Json::parse(outcome.output);
+  Json result = verification_of(arguments, status);
   EXPECT_EQ(result["warnings"], Json::array());
   return result;
 }
@@ -18,7 +15,8 @@ Json verified(const Words& arguments, int status) {
 TEST(Verify, TheDemoHolds) {
   const Json result = verified({LINKSMITH_SOURCE "/configs/wan.yaml", "--in-process"}, 0);
   EXPECT_EQ(result["mode"], "in-process");
-  for (const Json& check : result["checks"]) EXPECT_EQ(check["verdict"], "pass") << check;
+  EXPECT_EQ(checks_that("skipped", result), Names{"-> routing"});
+  EXPECT_TRUE(contains(check_named("-> routing", result)["reason"], "needs hosts"));
 }
 
 TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
@@ -28,16 +26,19 @@ TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
     const Json result = Json::parse(outcome.output);
     int passed = 0;
     for (const Json& check : result["checks"]) {
+      if (check["test"] == "routing" || check["test"] == "isolation") continue;
       passed += check["verdict"] == "pass" ? 1 : 0;
       EXPECT_TRUE(check["verdict"] == "pass" ||
-                  (check["verdict"] == "skipped" && contains(check["reason"], "no expectation for")))
+                  (check["verdict"] == "skipped" && (contains(check["reason"], "no expectation for") ||
+                                                     contains(check["reason"], "before they can fill"))))
           << file << check;
     }
     EXPECT_EQ(outcome.status, passed == 0 ? 3 : 0) << file;
     Words expected;
     if (file.path().stem() == "routed")
       expected = {file.path().string() +
-                  ": its events were left out, so the network was measured as it starts"};
+                  ": its events were left out, so the network was measured as it starts; --check-schedule "
+                  "checks them too"};
     EXPECT_EQ(result["warnings"].get<Words>(), expected) << file;
     ++examples;
   }
@@ -60,7 +61,7 @@ TEST(Verify, NamesTheLinkTheDirectionAndTheQuantity) {
   std::map<std::string, double> failures;
   const Json result = verified(files, 1);
   for (const Json& check : result["checks"]) {
-    if (check["verdict"] == "pass") continue;
+    if (check["verdict"] == "pass" || check["verdict"] == "skipped") continue;
     failures[Json{check["verdict"], check["link"], check["from"], check["test"]}.dump()] = check["measured"];
   }
   EXPECT_EQ(failures.size(), 3U) << Json(failures);
@@ -93,9 +94,74 @@ TEST(Verify, AHundredLinks) {
   }
   const Scratch scratch;
   const Json result = verified({scratch.write("net.yaml", text)}, 0);
-  EXPECT_EQ(
-      std::ranges::count_if(result["checks"], [](const Json& check) { return check["verdict"] == "pass"; }),
-      800);
+  // Six checks of each direction, and the isolation of each node.
+  EXPECT_EQ(checks_that("pass", result).size(), 6 * 200 + 101U);
+}
+
+TEST(Verify, FollowsTheScheduleInProcessAndInALab) {
+  const Scratch scratch;
+  const auto file = [&](const std::string& name, const std::string& delay) {
+    return scratch.write(
+        name, "lans: {lan: {members: [a, b, c], delay: 2ms}}\nevents: [{at: 1h, link: lan/c, set: {delay: " +
+                  delay + "}}]");
+  };
+  for (const char* const mode : {"--in-process", "--lab"}) {
+    if (!isolation_failure().empty() && mode == std::string("--lab")) GTEST_SKIP() << isolation_failure();
+    const Json result = verified({file("right.yaml", "5ms"), "--actual", file("wrong.yaml", "6ms"), mode,
+                                  "--check-schedule", "--tests", "latency"},
+                                 1);
+    for (const Json& check : result["checks"]) {
+      EXPECT_EQ(check["verdict"], check.contains("at_s") ? "fail" : "pass") << check;
+      EXPECT_EQ(check.value("at_s", 3600), 3600);
+    }
+  }
+}
+
+TEST(Verify, ABrowserShowsTheFailuresAndNamesStayText) {
+  const Scratch scratch;
+  const auto file = [&](const std::string& name, const std::string& more) {
+    return scratch.write(name, R"(links: {"<script>x&\"": {between: ["<b>a", b], delay: 1ms)" + more +
+                                   "}, good: {between: [b, c]}}");
+  };
+  verified({file("net.yaml", ""), "--actual", file("wrong.yaml", ", reverse: {delay: 2ms}"), "--tests",
+            "latency", "--html", scratch.path("page.html"), "--junit", scratch.path("junit.xml")},
+           1);
+  scratch.write("shown.html",
+                output_of({"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic",
+                           "--no-first-run", "--disable-background-networking", "--disable-component-update",
+                           "--disable-sync", "--user-data-dir=" + scratch.path("profile"), "--dump-dom",
+                           "file://" + scratch.path("page.html")}));
+  const auto in_page = [&](const std::string& path) {
+    return output_of({"xmllint", "--html", "--xpath", path, scratch.path("shown.html")});
+  };
+  EXPECT_EQ(in_page("count(//script | //b | //*[@src or @href])"), "0\n");
+  EXPECT_EQ(in_page("count(//path[@class='way pass'])"), "3\n");
+  EXPECT_TRUE(in_page("string(//path[@class='way fail'])").starts_with("<script>x&\" b-><b>a"));
+  EXPECT_EQ(output_of({"xmllint", "--xpath",
+                       "concat(//testsuite/@tests, //testsuite/@failures, //testcase[failure]/@name)",
+                       scratch.path("junit.xml")}),
+            "41<script>x&\" b-><b>a\n");
+}
+
+TEST(Verify, RefusesWhatCannotBeMeant) {
+  const Scratch scratch;
+  const std::string net = scratch.write("net.yaml", one_link(""));
+  const std::string real = scratch.write("real.yaml", one_link("") + "nodes: {a: {via: ssh a}}");
+  for (const auto& [arguments, cause] : std::vector<std::pair<Words, const char*>>{
+           {{"verify", real}, "real.yaml:3: the file names real hosts, so say what to measure"},
+           {{"verify", net, "--lab", "--external"}, "only one of"},
+           {{"verify", net, "--external"}, "needs a way into the network"},
+           {{"verify", net, "--lab", "--via", "ssh {node}"}, "--via is for --external"},
+           {{"verify", real, "--external", "--check-schedule"}, "it builds none"},
+           {{"verify", net, "--via", "ssh host"}, "--via: it needs {node}"},
+           {{"verify", net, "--tests", "latency,speed"}, "--tests: "},
+           {{"verify", net, "--latency-tolerance", "5"}, "--latency-tolerance: '5' has no unit"},
+           {{"verify", net, "--html", net}, "net.yaml"},
+           {{"run", net, "--tests", "loss"}, "--tests is for --verify"}}) {
+    const Outcome outcome = outcome_of(linksmith(arguments));
+    EXPECT_EQ(outcome.status, 2) << cause;
+    EXPECT_TRUE(contains(outcome.errors, cause));
+  }
 }
 
 TEST(Verify, CtrlCEndsItWithoutAVerdict) {

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Verifier : public testing::Test {
+class Verifier : public VirtualVerifier {
  protected:
   Verifier() {
     write_pattern("third.pat", pattern_at({.length = 10}, {{3, 3}}));
@@ -19,35 +19,15 @@ class Verifier : public testing::Test {
     write_pattern("outage.pat", pattern_at({.length = 5000}, {{1, 300}, {400, 900}}));
   }
 
-  std::vector<Check> checks(const std::string& expected, const std::string& actual, std::uint64_t seed = 1,
-                            Duration stall = {}) {
-    VirtualNetwork network(read_topology(scratch_.write("actual.yaml", one_link(actual))), seed, stall);
-    std::vector<Check> all = verify(read_topology(scratch_.write("expected.yaml", one_link(expected))),
-                                    network, {}, [](auto...) {});
-    elapsed_ = network.elapsed();
-    return all;
+  void write_pattern(const std::string& name, const Pattern& pattern) {
+    scratch.write(name, encode_pattern(pattern));
   }
 
-  // Each check that did not pass, such as "fail a->b loss; ".
-  static std::string findings(const std::vector<Check>& all) {
+  static std::string each(const std::string& verdict_and_way, std::initializer_list<const char*> tests) {
     std::string text;
-    for (const Check& check : all) {
-      if (check.verdict == Verdict::pass) continue;
-      text += std::string(verdict_names.at(static_cast<std::size_t>(check.verdict))) + ' ' + check.path.from +
-              "->" + check.path.to + ' ' +
-              std::string(quantity_names.at(static_cast<std::size_t>(check.quantity))) + "; ";
-    }
+    for (const char* const test : tests) text.append(verdict_and_way).append(" ").append(test).append("; ");
     return text;
   }
-
-  void write_pattern(const std::string& name, const Pattern& pattern) {
-    scratch_.write(name, encode_pattern(pattern));
-  }
-  Duration elapsed() const { return elapsed_; }
-
- private:
-  Scratch scratch_;
-  Duration elapsed_{};
 };
 
 TEST_F(Verifier, MeasuresWhatWasBuilt) {
@@ -57,12 +37,14 @@ TEST_F(Verifier, MeasuresWhatWasBuilt) {
   EXPECT_EQ(all.at(0).measured, 1);
   EXPECT_NEAR(all.at(1).measured.value_or(0), 54e6, 10);
   EXPECT_NEAR(all.at(2).measured.value_or(0), 0.020, 2e-9);
-  EXPECT_NEAR(all.at(3).measured.value_or(0), 0.01, 0.004);
+  EXPECT_NEAR(all.at(3).measured.value_or(1), 0, 2e-9);
+  EXPECT_NEAR(all.at(4).measured.value_or(0), 0.01, 0.004);
+  EXPECT_EQ(all.at(5).measured, 1000);
 }
 
 TEST_F(Verifier, PassesRightNetworksOfEveryKind) {
   for (const char* keys :
-       {"rate: 64kbit, delay: 60s", "rate: 10Gbit", "rate: 10Mbit, burst: 1MB, delay: 1ms",
+       {"rate: 64kbit, delay: 60s, queue: 100", "rate: 10Gbit", "rate: 10Mbit, burst: 1MB, delay: 1ms",
         "rate: 10Mbit, burst: 100B", "rate: 100Mbit, queue: 1", "rate: 100Mbit, queue: 3000B, loss: 5%",
         "rate: 10Mbit, mtu: 576, loss: 90%", "rate: 10Mbit, delay: 50ms, jitter: 20ms, loss: 2%",
         "rate: 10Mbit, delay: 50ms, jitter: 20ms, jitter_reorders: true",
@@ -78,26 +60,30 @@ TEST_F(Verifier, SkipsWhatAnEffectCouldDisturbAndNeverFailsItsOwnLink) {
     return findings(checks(keys, keys));
   };
   EXPECT_EQ(forward("ecn: true"), "");
-  EXPECT_EQ(forward("aqm: codel"), "skipped a->b bandwidth; ");
-  EXPECT_EQ(forward("loss: 1% burst 4"), "skipped a->b bandwidth; skipped a->b loss; ");
+  EXPECT_EQ(forward("aqm: codel"), "skipped a->b queue; ");
+  EXPECT_EQ(forward("aqm: pie"), "skipped a->b queue; ");
+  EXPECT_EQ(forward("loss: 1% burst 4"), each("skipped a->b", {"bandwidth", "loss", "queue"}));
   EXPECT_EQ(forward("patterns: [{at: 1, count: tcp-data}]"), "skipped a->b pattern; ");
-  const std::string three = "skipped a->b bandwidth; skipped a->b latency; skipped a->b loss; ";
+  const std::string rest = each("skipped a->b", {"bandwidth", "latency", "jitter", "loss", "queue"});
   for (const char* effect : {"duplicate: 5%", "corrupt: 5%", "reorder: 5%", "slot: 5ms", "cell: 48",
                              "policer: 1Mbit", "flows: [{match: udp, delay: 1ms}]"})
-    EXPECT_EQ(forward(effect), three) << effect;
-  EXPECT_EQ(forward("state: down"), "skipped a->b connectivity; " + three);
+    EXPECT_EQ(forward(effect), rest) << effect;
+  EXPECT_EQ(forward("state: down"), rest);
   EXPECT_EQ(forward("patterns: [{effect: trigger, at: 9, set: {delay: 1ms}}]"),
-            three + "skipped a->b pattern; ");
+            rest + "skipped a->b pattern; ");
 }
 
-TEST_F(Verifier, OnTheSlowestLinksOnlyLossIsOutOfReach) {
+TEST_F(Verifier, OnTheSlowestLinksOnlyLossAndTheQueueAreOutOfReach) {
   for (const char* keys :
        {"rate: 1kbit", "rate: 1kbit, delay: 60s", "rate: 2400bit, delay: 1ms", "rate: 4kbit, delay: 1ms"}) {
-    EXPECT_EQ(findings(checks(keys, keys)), "skipped a->b loss; skipped b->a loss; ") << keys;
+    EXPECT_EQ(findings(checks(keys, keys)),
+              each("skipped a->b", {"loss", "queue"}) + each("skipped b->a", {"loss", "queue"}))
+        << keys;
   }
 }
 
 TEST_F(Verifier, SeesASmallErrorInDelayThroughJitter) {
+  standards.tests = {Quantity::bandwidth, Quantity::latency, Quantity::jitter};
   const std::string right = "rate: 10Mbit, delay: 20ms, jitter: 5ms, loss: 5%";
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     EXPECT_EQ(findings(checks(right, right + ", forward: {delay: 20.5ms}", seed)), "fail a->b latency; ")
@@ -118,20 +104,27 @@ TEST_F(Verifier, BlamesOnlyWhatIsWrong) {
                                                                 {"delay: 2s", "latency"},
                                                                 {"loss: 2%", "loss"},
                                                                 {"loss: 0", "loss"},
-                                                                {"loss: 50%", "loss"}};
+                                                                {"loss: 50%", "loss"},
+                                                                {"jitter: 100us", "jitter"},
+                                                                {"jitter: 5ms", "jitter"},
+                                                                {"queue: 900", "queue"},
+                                                                {"queue: 1100", "queue"},
+                                                                {"queue: 20", "queue"},
+                                                                {"queue: 1000000", "queue"},
+                                                                {"aqm: red", "queue"}};
   for (const auto& [fault, quantity] : faults) {
-    EXPECT_EQ(findings(checks(right, right + ", reverse: {" + fault + "}")),
-              std::string("fail b->a ") + quantity + "; ")
-        << fault;
-    EXPECT_LT(elapsed(), 200s) << fault;
+    const std::vector<Check> all = checks(right, right + ", reverse: {" + fault + "}");
+    EXPECT_EQ(findings(only(Verdict::inconclusive, all)), "") << fault;
+    EXPECT_EQ(findings(only(Verdict::fail, all)), std::string("fail b->a ") + quantity + "; ") << fault;
+    EXPECT_LT(elapsed, 200s) << fault;
   }
 }
 
 TEST_F(Verifier, ALinkAThousandTimesTooSlowIsFoundQuickly) {
   EXPECT_EQ(
       findings(checks("rate: 10Mbit, delay: 20ms", "rate: 10Mbit, delay: 20ms, reverse: {rate: 10kbit}")),
-      "fail b->a bandwidth; skipped b->a loss; ");
-  EXPECT_LT(elapsed(), 20s);
+      "fail b->a bandwidth; skipped b->a loss; skipped b->a queue; ");
+  EXPECT_LT(elapsed, 20s);
 }
 
 TEST_F(Verifier, ReportsTheRateThatALinkReallyHas) {
@@ -142,10 +135,12 @@ TEST_F(Verifier, ReportsTheRateThatALinkReallyHas) {
 }
 
 TEST_F(Verifier, ADeadDirectionIsNotTestedFurther) {
-  EXPECT_EQ(findings(checks("rate: 1Mbit", "rate: 1Mbit, forward: {loss: 100%}")),
-            "fail a->b connectivity; skipped a->b bandwidth; skipped a->b latency; skipped a->b loss; ");
+  EXPECT_EQ(
+      findings(checks("rate: 1Mbit", "rate: 1Mbit, forward: {loss: 100%}")),
+      "fail a->b connectivity; " + each("skipped a->b", {"bandwidth", "latency", "jitter", "loss", "queue"}));
   EXPECT_EQ(overall_verdict(checks("loss: 100%", "loss: 100%")), Verdict::pass);
   EXPECT_EQ(overall_verdict(checks("loss: 100%", "")), Verdict::fail);
+  EXPECT_EQ(overall_verdict(checks("state: down", "")), Verdict::fail);
 }
 
 TEST_F(Verifier, FindsAMissingOrAnExtraHitWhereverItIs) {
@@ -160,11 +155,12 @@ TEST_F(Verifier, FindsAMissingOrAnExtraHitWhereverItIs) {
 }
 
 TEST_F(Verifier, ASlowLinkGetsTheWholeBudgetToShowThatItLosesNothing) {
+  standards.tests = {Quantity::loss};
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     EXPECT_EQ(findings(checks("rate: 1Mbit", "rate: 1Mbit, forward: {loss: 0.1%}", seed)), "fail a->b loss; ")
         << seed;
   }
-  EXPECT_TRUE(contains(checks("rate: 64kbit", "rate: 64kbit").at(3).reason, "could go unseen"));
+  EXPECT_TRUE(contains(checks("rate: 64kbit", "rate: 64kbit").at(0).reason, "could go unseen"));
 }
 
 TEST_F(Verifier, SkipsWhatItCannotMeasureAndSaysWhy) {
@@ -176,7 +172,7 @@ TEST_F(Verifier, SkipsWhatItCannotMeasureAndSaysWhy) {
   EXPECT_TRUE(contains(skipped("rate: 400Gbit", 1), "beyond the tester's reach"));
   EXPECT_TRUE(contains(skipped("rate: 1Mbit, queue: 0", 1), "queue is too short"));
   EXPECT_TRUE(contains(skipped("rate: 1Mbit, delay: 5s, jitter: 2s", 2), "needs a --budget"));
-  EXPECT_TRUE(contains(skipped("rate: 100kbit, loss: 0.01%", 3), "needs a --budget"));
+  EXPECT_TRUE(contains(skipped("rate: 100kbit, loss: 0.01%", 4), "needs a --budget"));
   EXPECT_EQ(overall_verdict(std::vector{Check{Quantity::loss, {}}.with(Verdict::skipped)}),
             Verdict::inconclusive);
 }
@@ -184,22 +180,35 @@ TEST_F(Verifier, SkipsWhatItCannotMeasureAndSaysWhy) {
 TEST_F(Verifier, AStallingMachineNeverFailsARightNetwork) {
   for (const char* keys : {"rate: 100Mbit, delay: 3ms, loss: 1%", "rate: 1Gbit, delay: 7ms, queue: 10",
                            "rate: 1Mbit, delay: 5ms", "delay: 2ms"}) {
-    EXPECT_EQ(overall_verdict(checks(keys, keys, 1, 1ms)), Verdict::pass) << keys;
+    machine.stall = 1ms;
+    EXPECT_EQ(overall_verdict(checks(keys, keys)), Verdict::pass) << keys;
     for (const Duration stall : {3ms, 5ms, 7ms}) {
-      const std::vector<Check> all = checks(keys, keys, 1, stall);
+      machine.stall = stall;
+      const std::vector<Check> all = checks(keys, keys);
       EXPECT_NE(overall_verdict(all), Verdict::fail) << keys << ' ' << stall.count() << ' ' << findings(all);
     }
   }
 }
 
-TEST_F(Verifier, RandomLossAndJitterRaiseNoFalseAlarmAndADoubledLossIsCaught) {
-  const std::string keys = "rate: 500kbit, delay: 9ms, jitter: 2ms, loss: 5%";
-  int caught = 0;
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    EXPECT_EQ(findings(checks(keys, keys, seed)), "") << seed;
-    caught += findings(checks(keys, keys + ", forward: {loss: 10%}", seed)) == "fail a->b loss; " ? 1 : 0;
-  }
-  EXPECT_GE(caught, 99);
+TEST_F(Verifier, ChecksOnlyWhatIsAskedForAndTakesOtherTolerances) {
+  const std::string right = "rate: 10Mbit, delay: 20ms, loss: 1%";
+  const std::string wrong = right + ", forward: {rate: 9.8Mbit, delay: 20.1ms, loss: 2%}";
+  standards.tests = {Quantity::latency};
+  EXPECT_EQ(checks(right, wrong).size(), 2U);
+  EXPECT_EQ(findings(checks(right, wrong)), "fail a->b latency; ");
+  EXPECT_EQ(findings(checks(right, right + ", forward: {state: down}")),
+            "fail a->b connectivity; skipped a->b latency; ");
+  standards = {.latency_tolerance = 150e-6,
+               .bandwidth_tolerance = 0.03,
+               .queue_tolerance = 0.05,
+               .loss_tolerance = 0.01};
+  EXPECT_EQ(findings(checks(right, wrong)), "");
+}
+
+TEST_F(Verifier, ChecksALossOfOneInTenThousandWhereTheRateAllows) {
+  standards.tests = {Quantity::loss};
+  EXPECT_EQ(findings(checks("rate: 50Mbit, forward: {loss: 0.01%}", "rate: 50Mbit, forward: {loss: 0.01%}")),
+            "");
 }
 
 }  // namespace

@@ -1,0 +1,201 @@
+// Verifying more than one link: LANs, cabling, schedules, routes and the second reader.
+#include <boost/algorithm/string/replace.hpp>
+
+#include "support/refusal.h"
+#include "topology/writers.h"
+#include "verify/reachability.h"
+#include "verify/virtual_network.h"
+
+namespace linksmith {
+namespace {
+
+using namespace std::chrono_literals;
+
+class VerifiedNetwork : public VirtualVerifier {
+ protected:
+  static std::string lan_where_c_has(const std::string& keys) {
+    return "lans: {lan: {rate: 10Mbit, delay: 4ms, loss: 10%, queue: 50, members: {a: {}, b: {}, c: {" +
+           keys + "}, d: {}, e: {}}}}";
+  }
+
+  static std::size_t count_of(Quantity quantity, const std::vector<Check>& all) {
+    return static_cast<std::size_t>(std::ranges::count(all, quantity, &Check::quantity));
+  }
+};
+
+TEST_F(VerifiedNetwork, ALanOfLikeMembersCostsOneTestOfLossAndBandwidthForEach) {
+  const std::vector<Check> all = checks_of_files(lan_where_c_has(""), lan_where_c_has(""));
+  EXPECT_EQ(findings(all), "");
+  EXPECT_EQ(count_of(Quantity::bandwidth, all), 5U);
+  EXPECT_EQ(count_of(Quantity::loss, all), 5U);
+  EXPECT_EQ(count_of(Quantity::latency, all), 20U);
+  EXPECT_NEAR(check_of(Quantity::bandwidth, all).measured.value_or(0), 10e6, 1e3);
+  EXPECT_NEAR(check_of(Quantity::latency, all).measured.value_or(0), 4e-3, 1e-8);
+}
+
+TEST_F(VerifiedNetwork, AFaultOnALanIsTracedToItsLeg) {
+  const std::vector<std::pair<std::string, Quantity>> faults{{"rate: 9.8Mbit", Quantity::bandwidth},
+                                                             {"rate: 1Mbit", Quantity::bandwidth},
+                                                             {"delay: 2.1ms", Quantity::latency},
+                                                             {"loss: 15%", Quantity::loss},
+                                                             {"state: down", Quantity::connectivity}};
+  for (const auto& [keys, quantity] : faults) {
+    for (const std::string leg : {"up", "down"}) {
+      const std::vector<Check> all =
+          checks_of_files(lan_where_c_has(""), lan_where_c_has(leg + ": {" + keys + "}"));
+      const std::vector<Check> failures = only(Verdict::fail, all);
+      EXPECT_FALSE(failures.empty()) << leg << keys;
+      EXPECT_EQ(findings(only(Verdict::inconclusive, all)), "") << leg << keys;
+      for (const Check& failure : failures) {
+        EXPECT_EQ(failure.quantity, quantity) << leg << keys << findings(failures);
+        EXPECT_EQ(failure.leg,
+                  (leg == "up" ? DirectionName{"lan", "c", "lan"} : DirectionName{"lan", "lan", "c"}))
+            << leg << keys;
+      }
+      // Every other leg is still measured.
+      EXPECT_GE(count_of(Quantity::loss, only(Verdict::pass, all)), 4U) << leg << keys;
+    }
+  }
+}
+
+TEST_F(VerifiedNetwork, AFastMemberIsPairedWithAnother) {
+  const auto lan = [](const std::string& rate) {
+    return "lans: {lan: {rate: 10Mbit, members: {a: {up: {rate: " + rate +
+           "}}, b: {}, c: {rate: 100Mbit}, d: {}}}}";
+  };
+  standards.tests = {Quantity::bandwidth};
+  EXPECT_EQ(findings(checks_of_files(lan("50Mbit"), lan("50Mbit"))), "");
+  EXPECT_TRUE(findings(checks_of_files(lan("50Mbit"), lan("49Mbit"))).starts_with("fail a->c bandwidth"));
+}
+
+TEST_F(VerifiedNetwork, LansWithJitterPatternsAndRedPass) {
+  for (const std::string keys :
+       {"jitter: 1ms, queue: 100", "patterns: [{length: 9, at: 4, end: wrap}]", "queue: 50, aqm: red",
+        "patterns: [{effect: delay, length: 30, values: 9=7ms}]"}) {
+    const std::string lan =
+        "lans: {lan: {members: [a, b, c], rate: 20Mbit, delay: 4ms, loss: 2%, " + keys + "}}";
+    EXPECT_EQ(findings(checks_of_files(lan, lan)), "") << keys;
+  }
+}
+
+TEST_F(VerifiedNetwork, LinksAreTestedAtOnce) {
+  std::string net = "links:\n";
+  for (const std::string name : {"a", "b", "c", "d", "e", "f"})
+    net += "  l" + name + ": {between: [hub, " + name + "], rate: 5Mbit, loss: 10%}\n";
+  checks("rate: 5Mbit, loss: 10%", "rate: 5Mbit, loss: 10%");
+  const Duration one = elapsed;
+  EXPECT_EQ(findings(checks_of_files(net, net)), "");
+  EXPECT_LT(elapsed, one * 3 / 2);
+}
+
+TEST_F(VerifiedNetwork, CablingCountsAndNamesDoNot) {
+  standards.tests = {Quantity::connectivity, Quantity::isolation};
+  const std::string right = "links: {l1: {between: [a, b]}, l2: {between: [c, d]}}";
+  EXPECT_EQ(findings(checks_of_files(right, "links: {x: {between: [d, c]}, y: {between: [a, b]}}")), "");
+  const std::vector<Check> crossed =
+      checks_of_files(right, "links: {l1: {between: [a, d]}, l2: {between: [c, b]}}");
+  EXPECT_EQ(only(Verdict::fail, crossed).size(), 8U);
+  EXPECT_TRUE(contains(crossed.at(0).reason, "the cable leads to 'd' instead"));
+  EXPECT_EQ(findings(checks_of_files(
+                right, "links: {l1: {between: [a, b]}, l2: {between: [c, d]}, more: {between: [a, b]}}")),
+            "fail a->b isolation; fail b->a isolation; ");
+  EXPECT_EQ(
+      findings(checks_of_files(right, "links: {l2: {between: [c, d]}}\nlans: {l1: {members: [a, b, c]}}")),
+      "fail a->c isolation; fail b->c isolation; fail c->a isolation; fail c->b isolation; ");
+}
+
+TEST_F(VerifiedNetwork, EachStateOfTheScheduleIsCheckedOnce) {
+  const auto net = [](const std::string& delay) {
+    return "links: {wan: {between: [a, b], delay: 5ms}, other: {between: [b, c]}}\nevents:\n"
+           "  - {at: 0s, link: other, set: {delay: 1ms}}\n  - {at: 10s, link: wan, set: {delay: " +
+           delay +
+           "}}\n  - {at: 20s, link: wan, state: down}\n  - {at: 30s, link: wan, state: up, set: {delay: "
+           "5ms}}\n";
+  };
+  standards.tests = {Quantity::connectivity, Quantity::latency};
+  EXPECT_EQ(findings(checks_of_files(net("9ms"), net("8ms"))), "");
+  standards.whole_schedule = true;
+  std::vector<std::pair<Duration, double>> seen;
+  for (const Check& check : checks_of_files(net("9ms"), net("9ms"))) {
+    if (check.path.to == "c" || check.path.from == "a")
+      seen.emplace_back(check.at, check.measured.value_or(-1));
+  }
+  EXPECT_EQ(seen, (std::vector<std::pair<Duration, double>>{
+                      {0s, 1}, {0s, 5e-3}, {0s, 1}, {0s, 1e-3}, {10s, 1}, {10s, 9e-3}, {20s, 0}, {20s, -1}}));
+  const std::vector<Check> failures = only(Verdict::fail, checks_of_files(net("9ms"), net("8ms")));
+  ASSERT_EQ(findings(failures), "fail a->b latency; fail b->a latency; ");
+  EXPECT_EQ(failures[0].at, 10s);
+}
+
+TEST_F(VerifiedNetwork, AUnitThatTheFirstReaderMisreadsIsFoundBeforeAnyProbe) {
+  for (const auto& [name, text] :
+       {std::pair{"net.yaml",
+                  "links: {l1: {between: [a, b], rate: 1Mbit}, l2: {between: [b, c], rate: 5MB/s}}"},
+        {"net.ns",
+         "set ns [new Simulator]\nforeach n {a b c} { set $n [$ns node] }\n"
+         "set l1 [$ns duplex-link $a $b 1Mb 0 DropTail]\nset l2 [$ns duplex-link $b $c 40Mb 0 "
+         "DropTail]\n"}}) {
+    Topology misread = read_topology(scratch.write(name, text));
+    EXPECT_TRUE(Expectation(misread).objections().empty());
+    // As if it took bytes for bits. The network is then built just as the first reader expects it.
+    for (Shaping& shaping : misread.links[1].directions) shaping.rate.bits_per_second /= 8;
+    VirtualNetwork network(misread, 1);
+    const std::vector<Check> all = verify(Expectation(misread), network, {}, [](auto...) {});
+    ASSERT_EQ(findings(all), "fail b->c readers; fail c->b readers; ");
+    EXPECT_EQ(all[0].path.link, "l2");
+    EXPECT_EQ(all[0].reason, "the emulator reads its rate as 5 Mbit/s, and the second reader as 40 Mbit/s");
+    EXPECT_TRUE(network.streams().empty());
+  }
+}
+
+TEST_F(VerifiedNetwork, ALinkMapServesAsTheExpectation) {
+  const std::string net =
+      "links: {wan: {between: [a, x], rate: 2Mbit, delay: 7.04ms, loss: 3%, queue: 7}}\n"
+      "lans: {lan: {rate: 10Mbit, delay: 3.33ms, members: {a: {}, b: {up: {rate: 1Mbit, loss: 10%}}, c: "
+      "{delay: 0.77ms}}}}";
+  const std::string map = topology_as_ltmap(topology_of(net));
+  const std::vector<Check> all = checks_of_files(map, net);
+  EXPECT_EQ(findings(only(Verdict::fail, all)) + findings(only(Verdict::inconclusive, all)), "");
+  EXPECT_EQ(only(Verdict::skipped, all).size(), count_of(Quantity::queue, all) + 1);
+  EXPECT_EQ(
+      findings(only(Verdict::fail, checks_of_files(map, boost::replace_first_copy(net, "2Mbit", "2.1Mbit")))),
+      "fail a->x bandwidth; fail x->a bandwidth; ");
+}
+
+// For each host in turn, towards a node's first address: Forbidden, No route, Unsure or Sure.
+std::string prospects_towards(const std::string& net, const std::string& node,
+                              std::optional<std::uint32_t> dead = {}) {
+  const Topology topology = topology_of(net);
+  const Layout layout = lay_out(topology);
+  const std::vector<Leg> legs = Leg::all_of(topology);
+  std::vector<bool> doubtful(legs.size());
+  if (dead) doubtful[*dead] = true;
+  std::string letters;
+  for (const Prospect& prospect : Reachability(topology, layout, legs, doubtful, false)
+                                      .towards(layout.hosts[layout.host_by_name.at(node)].attachments[0]))
+    letters += "FNUS"[static_cast<std::size_t>(prospect.kind)];
+  return letters;
+}
+
+TEST(Reachability, FollowsRoutesNatsAndDeadLinks) {
+  const std::string chain =
+      "links: {l1: {between: [a, b]}, l2: {between: [b, c]}, l3: {between: [c, d]}, far: {between: [x, "
+      "y]}}\n";
+  EXPECT_EQ(prospects_towards(chain, "d"), "SSSSFF");
+  EXPECT_EQ(prospects_towards(chain, "d", 2), "UUSSFF");
+  EXPECT_EQ(prospects_towards(chain, "d", 3), "SSSSFF");
+  EXPECT_EQ(prospects_towards(chain + "routing: none", "d"), "NNSSFF");
+  EXPECT_EQ(prospects_towards(chain + "routing: manual\nnodes: {b: {routes: [{to: d, via: c}]}}", "d"),
+            "NSSSFF");
+  EXPECT_EQ(prospects_towards(chain + "nodes: {b: {routes: [{to: l3, via: a}]}}", "d"), "NNSSFF");
+  EXPECT_EQ(prospects_towards(chain + "nodes: {b: {nat: l2}}", "a"), "SSFFFF");
+  EXPECT_EQ(prospects_towards(chain + "nodes: {b: {nat: l2}}", "d"), "SSSSFF");
+  // One of two ways of equal cost is dead.
+  const std::string ring =
+      "links: {t: {between: [t, a]}, l1: {between: [a, b]}, l2: {between: [a, c]}, l3: {between: [b, d]}, "
+      "l4: {between: [c, d]}}";
+  EXPECT_EQ(prospects_towards(ring, "t", 3), "SSUSU");
+}
+
+}  // namespace
+}  // namespace linksmith

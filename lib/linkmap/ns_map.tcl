@@ -35,16 +35,18 @@ proc fresh {} {
     return $object
 }
 
-proc assigned {call status value operation} {
-    set variable [lindex $call 1]
-    if {[llength $call] != 3 || ![info exists ::nameless($value)]} return
-    if {[catch {child eval [list ::set ::$variable]} held] || $held ne $value} return
+# In place of the script's `set`. An object takes the name of the first global variable that it is put in.
+proc assign {variable args} {
+    set value [child invokehidden set $variable {*}$args]
+    if {![llength $args] || ![info exists ::nameless($value)]} { return $value }
+    if {[catch {child invokehidden set ::$variable} held] || $held ne $value} { return $value }
     unset ::nameless($value)
     set name [regsub -all {[(,]} [regsub -all {^:+|\)} $variable {}] -]
-    if {[info exists ::known($name)]} return
+    if {[info exists ::known($name)]} { return $value }
     set ::known($name) $value
     set ::names($value) $name
-    if {[child eval [list namespace which -command ::$name]] eq ""} { child eval [list ::set ::$variable $name] }
+    if {[child eval [list namespace which -command ::$name]] ne ""} { return $value }
+    child invokehidden set ::$variable $name
 }
 
 proc set_legs {network members index value} {
@@ -71,7 +73,7 @@ proc invoke {object method arguments} {
     switch -- $method {
         at - append return
         make-simulated { return [child eval [join $arguments]] }
-        define-template-parameter { return [child eval [list set $first $second]] }
+        define-template-parameter { return [child invokehidden set $first $second] }
         set {
             if {[llength $arguments] == 2} { set ::fields($object,$first) $second }
             return $::fields($object,$first)
@@ -144,11 +146,11 @@ namespace eval tcl::mathfunc {
 
 interp create -safe child
 child alias unknown lacking
-child alias __assigned assigned
+child hide set
+child alias set assign
 child eval {
     namespace eval GLOBALS { variable pid project gid group eid experiment uid user }
     expr {srand(1)}
-    trace add execution set leave ::__assigned
 }
 set script [string map {\r\n \n \r \n \ufeff {}} [lindex [split [encoding convertfrom utf-8 $bytes] \x1a] 0]]
 if {[catch {child eval $script} cause] == 1 && !$running} { error $cause }

@@ -61,8 +61,11 @@ class Overload {
       return "the loss is not the one described";
     if (subject_.on_lan() && std::ranges::any_of(subject_.legs(), has_bucket))
       return "verify has no expectation for a LAN's queues behind a burst";
+    const bool behind_up_leg =
+        &leg != subject_.legs()[0] && subject_.legs()[0]->expected_rate() < 2 * leg.expected_rate();
     if (factor >= 1.4 && leg.expected_rate() <= subject_.terms().sure_rate) return std::nullopt;
-    return "the tester cannot offer enough to fill the queue";
+    return behind_up_leg ? "the sender's up leg is too slow to fill the queue of the down leg"
+                         : "the rate is beyond the tester's reach for filling a queue";
   }
 
   StreamPlan stream(double arrivals) const {

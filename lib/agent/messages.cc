@@ -34,10 +34,26 @@ void from_json(const Json& json, HostInterface& interface) {
 // A list, since a request has thousands of these.
 void to_json(Json& json, const SocketStream& stream) {
   const StreamPlan& p = stream.plan;
-  json = Json::array({stream.index, interface_of(stream.source), stream.address, interface_of(stream.sink),
-                      p.to == every_end, p.routed, p.length, p.count, p.start.count(), p.interval,
-                      p.saturates, p.lead, p.timed, p.one_way, p.inspected, p.settle.count(), p.most_closing,
-                      p.closing_interval.count(), p.patience.count()});
+  json = Json::array({stream.index,
+                      interface_of(stream.source),
+                      stream.address,
+                      interface_of(stream.sink),
+                      p.to == every_end,
+                      p.routed,
+                      p.length,
+                      p.count,
+                      p.start.count(),
+                      p.interval,
+                      p.saturates,
+                      p.lead,
+                      p.timed,
+                      p.one_way,
+                      p.inspected,
+                      p.opening.count(),
+                      p.settle.count(),
+                      p.most_closing,
+                      p.closing_interval.count(),
+                      p.patience.count()});
 }
 
 void from_json(const Json& json, SocketStream& stream) {
@@ -59,6 +75,7 @@ void from_json(const Json& json, SocketStream& stream) {
                  next(),
                  next(),
                  next(),
+                 duration_in(next()),
                  duration_in(next()),
                  next(),
                  duration_in(next()),

@@ -119,7 +119,9 @@ void LabNetwork::go_to(Duration time) {
   Shift shift = emulator_.shift_for(*worker_);
   shift.pauses = &pauses_;
   crew_.emplace(std::vector{shift});
-  if (prober_) introduce_members();
+  if (!prober_) return;
+  lab_.forget_neighbours();
+  introduce_members();
 }
 
 // Members that were told each other's addresses send no ARP, so their switch would flood the first probes.

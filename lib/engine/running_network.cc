@@ -61,6 +61,7 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
     if (std::exchange(has_services, false)) lab_->start_services();
     network.open_sockets();
     options.examine(network);
+    lab_->forget_neighbours();
   }
   if (!has_services) links_.begin(false);
   emulator_.start();

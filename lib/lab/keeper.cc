@@ -136,6 +136,12 @@ class LabKeeper {
       const Visit visit(namespaces_, request.host);
       answer.descriptors.emplace_back(
           checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket in a node"));
+    } else if (request.kind == forget) {
+      for (const Attachment& attachment : plan_.layout.attachments) {
+        if (!plan_.is_inside[attachment.node] || plan_.knows_neighbours[attachment.network]) continue;
+        const Visit visit(namespaces_, attachment.node);
+        forget_neighbours();
+      }
     } else if (request.kind == services) {
       answer.text = services_.advance(machine_time()) ? "ready" : "";
     } else if (request.kind == begin) {

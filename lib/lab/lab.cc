@@ -112,6 +112,8 @@ Descriptor Lab::open_udp_socket(std::size_t host) {
   return std::move(socket[0]);
 }
 
+void Lab::forget_neighbours() { ask({KeeperRequest::Kind::forget}); }
+
 std::vector<std::string> Lab::warnings() {
   std::vector<std::string> lines;
   std::istringstream text(ask({KeeperRequest::Kind::warnings}));

@@ -40,6 +40,8 @@ class Lab : Pinned {
 
   // For IPv4, in a host that is a namespace.
   Descriptor open_udp_socket(std::size_t host);
+  // Has the nodes ask by ARP again, from which a new switch learns where they are.
+  void forget_neighbours();
   const LabPlan& plan() const noexcept { return plan_; }
 
   // Of start commands that have failed.

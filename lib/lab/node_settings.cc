@@ -1,8 +1,11 @@
 #include "lab/node_settings.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <net/if_arp.h>
 #include <nftables/libnftables.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <fstream>
@@ -75,6 +78,21 @@ void allow_tcp_buffers(std::uint64_t bytes, const Node* node) {
     if (std::ifstream(sysctl_path(name)) >> least >> initial >> most && most < bytes)
       require_sysctl(name, fmt::format("{} {} {}", least, initial, bytes));
   }
+}
+
+void forget_neighbours() {
+  const Descriptor handle(checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket in a node"));
+  std::vector<arpreq> entries;
+  std::ifstream table("/proc/thread-self/net/arp");
+  table.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  for (std::string address, unused, flags, interface;
+       table >> address >> unused >> flags >> unused >> unused >> interface;) {
+    if ((std::stoi(flags, nullptr, 16) & ATF_PERM) != 0) continue;
+    arpreq& entry = entries.emplace_back();
+    *reinterpret_cast<sockaddr_in*>(&entry.arp_pa) = {AF_INET, 0, {inet_addr(address.c_str())}, {}};
+    interface.copy(entry.arp_dev, sizeof entry.arp_dev - 1);
+  }
+  for (arpreq& entry : entries) ioctl(handle.get(), SIOCDARP, &entry);
 }
 
 void masquerade(const std::string& outside) {

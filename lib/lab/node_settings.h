@@ -17,4 +17,7 @@ void allow_tcp_buffers(std::uint64_t bytes, const Node* node);
 // What leaves by `outside` gets its address, and only answers come in.
 void masquerade(const std::string& outside);
 
+// Those that ARP has found, so that it asks again.
+void forget_neighbours();
+
 }  // namespace linksmith

@@ -146,6 +146,7 @@ namespace eval tcl::mathfunc {
 
 interp create -safe child
 child alias unknown lacking
+child alias puts list
 child hide set
 child alias set assign
 child eval {

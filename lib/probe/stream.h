@@ -32,6 +32,7 @@ struct StreamPlan {
   bool timed = false;      // keep each probe's times
   bool one_way = false;    // those times must be exact, and by one clock
   bool inspected = false;  // keep the order of arrivals, and take a probe with any damage for lost
+  Duration opening{};      // more time after the first probe, in a stream that does not saturate
   Duration settle{};       // from the last counted probe to the first closing one
   std::uint32_t most_closing = 0;
   Duration closing_interval{};  // at first; it grows

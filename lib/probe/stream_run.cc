@@ -53,6 +53,7 @@ Probe StreamRun::send(Time now) noexcept {
     next_send_ =
         sent_ < plan_.lead ? now : now + from_seconds(plan_.interval * (sent_ == plan_.lead ? sent_ : 1));
   }
+  if (sent_ == 1) next_send_ += plan_.opening;
   if (sent_ >= plan_.count && sent_ - plan_.count >= plan_.most_closing) next_send_ = never;
   return probe;
 }

@@ -23,13 +23,16 @@ Mark mark_of(const std::map<Key, Mark>& marks, const Key& key) {
 
 class Drawing {
  public:
-  explicit Drawing(const Topology& topology) : names_(topology.nodes()), hosts_(names_.size()) {
+  Drawing(const Topology& topology, const DrawingMarks& marks)
+      : names_(topology.nodes()), hosts_(names_.size()) {
     for (const std::string& name : names_) indices_.emplace(name, indices_.size());
     std::vector<std::pair<std::size_t, std::size_t>> edges;
     for (const Link& link : topology.links) {
       if (indices_.emplace(link.nodes[1], names_.size()).second) names_.push_back(link.nodes[1]);
       edges.emplace_back(indices_[link.nodes[0]], indices_[link.nodes[1]]);
     }
+    for (const auto& [nodes, mark] : marks.strays)
+      edges.emplace_back(indices_[nodes.first], indices_[nodes.second]);
     places_ = place_vertices(names_.size(), edges);
     for (Point& place : places_) place *= names_.size() < 5 ? 1.5 * pixels_a_hop : pixels_a_hop;
   }
@@ -59,7 +62,7 @@ class Drawing {
   }
 
   void add_stray(const std::string& from, const std::string& to, const Mark& mark) {
-    const Point middle = bend(from, to, 1);
+    const Point middle = bend(from, to);
     const Point a = places_[indices_[from]];
     const Point b = places_[indices_[to]];
     upper_ += fmt::format(R"(<path class="way stray {}" d="M{} Q{} {}"><title>{}</title></path>)", mark.kind,
@@ -90,10 +93,9 @@ class Drawing {
  private:
   // The middle of one more line between two vertices: the first is straight, and others bow out to either
   // side.
-  Point bend(const std::string& from, const std::string& to, int least = 0) {
+  Point bend(const std::string& from, const std::string& to) {
     const auto [a, b] = std::minmax(indices_[from], indices_[to]);
-    int& lines = lines_[{a, b}];
-    const int number = (lines = std::max(lines, least))++;
+    const int number = lines_[{a, b}]++;
     const Point along = places_[b] - places_[a];
     const int step = (number + 1) / 2 * (number % 2 == 0 ? 1 : -1);
     const Point middle = places_[a] + along / 2.0 + along / std::abs(along) * Point(0, 55.0 * step);
@@ -129,7 +131,7 @@ class Drawing {
 }  // namespace
 
 std::string topology_as_svg(const Topology& topology, const DrawingMarks& marks) {
-  Drawing drawing(topology);
+  Drawing drawing(topology, marks);
   for (const Link& link : topology.links)
     drawing.add_link(link, marks, topology.links.size() <= most_named_links);
   for (const auto& [nodes, mark] : marks.strays) drawing.add_stray(nodes.first, nodes.second, mark);

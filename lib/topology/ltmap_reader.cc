@@ -206,8 +206,8 @@ class LtmapReader {
 }  // namespace
 
 bool is_ltmap(const std::string& text) {
-  if (text.find('\0') != std::string::npos) return false;
-  const std::vector<std::string> words = blank_separated(TextFile({}, text).next_entry().value_or(""));
+  const std::vector<std::string> words =
+      blank_separated(TextFile({}, text.substr(0, text.find('\0'))).next_entry().value_or(""));
   return words.size() >= 2 && (words[0] == "h" || words[0] == "l" || words[0] == "r");
 }
 

@@ -92,7 +92,12 @@ class BandwidthTrial final : public Trial {
       return check.with(Verdict::inconclusive, "too few probes arrived to correct for their loss");
     }
     if (limited()) check.tolerance = tolerance * expected_;
-    if (limited() && close(expected_) && offered > 1.03 * measured) return settle(check.with(Verdict::pass));
+    if (limited() && close(expected_) && offered > 1.03 * measured)
+      return settle(check.with(
+          Verdict::pass,
+          found->uncertainty > 0 && !knows_where_it_loses()
+              ? "the loss was taken to come behind the queue; if it does not, the rate is lower by as much"
+              : ""));
     if (unhindered && (!limited() || at_reach_)) return judge_unhindered(check, std::min(measured, offered));
 
     const double model = limited() ? expected_ : aim_;
@@ -148,13 +153,20 @@ class BandwidthTrial final : public Trial {
                     std::pow(scale * jitter * std::sqrt(bits_ / aim_ / model.independence), 2.0 / 3));
   }
 
-  // Whether probes that have had their turn on the link may still be lost.
-  bool loss_may_follow() const { return terms_.foreign || subject_.on_lan(); }
+  // Whether probes that have had their turn on the link may still be lost. A link in a link map may be a
+  // LAN of two.
+  bool loss_may_follow() const { return terms_.foreign || subject_.on_lan() || terms_.delay_rounding > 0; }
 
-  // The share of the rate that such loss is expected to take. A foreign link may lose before its queue, or
-  // after.
+  bool knows_where_it_loses() const { return !terms_.foreign && terms_.delay_rounding == 0; }
+
+  // The share of the rate that such loss is expected to take. Where its place is not known, that may be
+  // none of the loss, one leg's, or all.
   double loss_behind(double uncorrected) const {
-    if (terms_.foreign) return uncorrected < expected_ * (1 - subject_.loss() / 2) ? subject_.loss() : 0;
+    if (!knows_where_it_loses()) {
+      const std::array shares{0.0, 1 - std::sqrt(1 - subject_.loss()), subject_.loss()};
+      return std::ranges::min(shares, {},
+                              [&](double share) { return std::abs(uncorrected / (1 - share) - expected_); });
+    }
     return std::max(1 - subject_.legs()[0]->expected_rate() * (1 - subject_.legs()[1]->loss()) / expected_,
                     0.0);
   }

@@ -34,6 +34,7 @@ class ConnectivityTrial final : public Trial {
     // The delay may be far longer than the topology says.
     if (silent_before_) plan.patience += std::chrono::seconds(2);
     patience_ = plan.patience;
+    blindness_ = subject_.blind_to(Quantity::connectivity);
     return plan;
   }
 
@@ -45,11 +46,12 @@ class ConnectivityTrial final : public Trial {
     check.expected = open ? 1 : 0;
     check.measured = heard ? 1 : 0;
     check.probes = result.frames_sent;
+    if (blindness_ && subject_.loss() < 1 && (!open || !heard)) return judge_blindly(check, result);
     if (!open)
       return heard ? check.with(Verdict::fail, "probes arrived, though all should be lost")
                    : check.with(Verdict::pass);
     if (heard) {
-      note_slowness(result);
+      if (!subject_.blind_to(Quantity::bandwidth)) note_slowness(result);
       if (shows_bucket()) note_bucket(result);
       return check.with(Verdict::pass);
     }
@@ -65,7 +67,21 @@ class ConnectivityTrial final : public Trial {
             : fmt::format("no probe arrived within {}", rounded_time(to_seconds(patience_))));
   }
 
+  bool can_repeat() const override { return blind_silences_ < 3; }
+
  private:
+  // Only an arrival proves something.
+  Check judge_blindly(Check check, const StreamResult& result) {
+    check.expected = 1;
+    check.measured = result.heard ? 1 : 0;
+    if (result.heard) return check.with(Verdict::pass);
+    if (std::ranges::any_of(subject_.legs(), [](const Leg* leg) { return leg->blind_spots.may_be_barred(); }))
+      return check.with(Verdict::skipped, "no probe arrived, but a flow rule may be meant to drop them");
+    silent_before_ = true;
+    ++blind_silences_;
+    return check.with(Verdict::inconclusive, "no probe arrived, but " + *blindness_);
+  }
+
   bool shows_bucket() const {
     return subject_.terms().foreign && !subject_.on_lan() && subject_.delays().jitter == 0;
   }
@@ -85,7 +101,9 @@ class ConnectivityTrial final : public Trial {
   // A link that is far slower than expected would take minutes to drain a stream that was sized for it. A
   // pause of the machine makes one long gap, and a slow link many.
   void note_slowness(const StreamResult& result) {
-    if (result.times.size() < 3) return;
+    if (result.times.size() < 6 ||
+        std::ranges::count(result.times, true, &ProbeTimes::blurred) > std::ssize(result.times) / 2)
+      return;
     const double sending = to_seconds(result.times.back().sent - result.times.front().sent);
     std::vector<double> gaps;
     for (std::size_t i = 1; i < result.times.size(); ++i)
@@ -97,7 +115,9 @@ class ConnectivityTrial final : public Trial {
 
   Subject& subject_;
   Duration patience_{};
+  std::optional<std::string> blindness_;
   bool silent_before_ = false;
+  int blind_silences_ = 0;
 };
 
 }  // namespace

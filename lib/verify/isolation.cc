@@ -81,7 +81,15 @@ std::vector<EndId> Hearing::strangers_of(EndId end) const {
   return strangers;
 }
 
-std::vector<Check> Hearing::checks() const {
+std::vector<Check> Hearing::checks(std::span<Subject* const> subjects) const {
+  // Silence shows nothing where broadcasts do not even cross their own link.
+  std::set<EndId> muted;
+  for (const Subject* const subject : subjects) {
+    if (subject->carries() && !subject->blind_to(Quantity::loss) && !subject->has_patterns() &&
+        std::ranges::count(results_[subject->from].heard_at, subject->from) ==
+            std::ssize(results_[subject->from].heard_at))
+      muted.insert(subject->from);
+  }
   std::map<std::string, std::vector<Check>> by_node;
   std::map<std::string, Check> summaries;
   for (EndId id = 0; id < ends_.size(); ++id) {
@@ -101,6 +109,11 @@ std::vector<Check> Hearing::checks() const {
             .try_emplace(end.node, Check{Quantity::isolation, {"", end.node, ""}, 0, 0, {}, 0, Verdict::pass})
             .first->second;
     summary.probes += result.frames_sent;
+    if (muted.contains(id) || (result.refusal != 0 && result.heard_at.empty()))
+      summary =
+          summary.with(Verdict::skipped,
+                       fmt::format("broadcasts from {} did not even reach its own link; are they filtered?",
+                                   end.interface));
     if (end.state == End::State::out_of_reach) summary = summary.with(Verdict::skipped, end.trouble);
     if (end.state == End::State::unknown) summary = summary.with(Verdict::inconclusive, end.trouble);
     if (result.overrun)
@@ -126,7 +139,8 @@ void Hearing::explain(Subject& subject) const {
   if (!hears(subject.from, subject.to)) {
     if (const std::vector<EndId> strangers = strangers_of(subject.from); !strangers.empty())
       check->reason += fmt::format("; the cable leads to '{}' instead", ends_[strangers[0]].node);
-  } else if (needs_arp_ && !hears(subject.to, subject.from)) {
+  } else if (needs_arp_ && !hears(subject.to, subject.from) &&
+             (subject.opposite == nullptr || !subject.opposite->carries())) {
     *check = check->with(Verdict::skipped,
                          "its broadcasts arrive, but nothing else can be sent while ARP has no way back");
     check->measured.reset();

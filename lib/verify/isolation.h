@@ -13,7 +13,8 @@ class Hearing {
           ProbeNetwork& network, const Progress& progress);
 
   // One for each node, or else one for each pair of interfaces that hear each other and should not.
-  std::vector<Check> checks() const;
+  // `subjects` tell where broadcasts should have been heard.
+  std::vector<Check> checks(std::span<Subject* const> subjects) const;
   // Adds to a failure of connectivity what the broadcasts show of its cause.
   void explain(Subject& subject) const;
 

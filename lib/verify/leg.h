@@ -43,6 +43,10 @@ class Leg {
   std::optional<std::string> blind_to(Quantity quantity) const {
     return blind_spots.reason(quantity, positions.taken);
   }
+  void trust_rate() noexcept {
+    rate = expected_rate();
+    rate_in_doubt = false;
+  }
   // Goes with a rewind of the network.
   void rewind();
 

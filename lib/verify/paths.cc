@@ -9,7 +9,7 @@
 namespace linksmith {
 namespace {
 
-constexpr std::size_t most_pairs_in_a_lan = 4096;
+constexpr double most_pairs_in_a_lan = 4096;
 
 // How well a partner lets a leg show its own rate and loss. Higher is better.
 auto clarity(const Leg& leg, const Leg& partner) {
@@ -101,9 +101,9 @@ void Paths::add_other_pairs(std::span<const std::uint32_t> up_legs) {
                                   std::max(1 - subject.loss(), 0.1) +
                               (subject.has_patterns() ? 0.05 + subject.delays().delay : 0));
   }
-  const auto turns = static_cast<std::size_t>(
-      std::min({terms_.budget / 4 / turn, static_cast<double>(most_pairs_in_a_lan / members),
-                static_cast<double>(members - 2)}));
+  const auto size = static_cast<double>(members);
+  const auto turns =
+      static_cast<std::size_t>(std::min({terms_.budget / 4 / turn, most_pairs_in_a_lan / size, size - 2}));
   // The ring's way back comes first, for round trips.
   for (std::size_t shift = members - 1; shift + turns >= members; --shift) {
     for (std::size_t i = 0; i < members; ++i) subject_for({up_legs[i], up_legs[(i + shift) % members] + 1});
@@ -116,6 +116,7 @@ void Paths::add_other_pairs(std::span<const std::uint32_t> up_legs) {
 
 std::vector<Subject*> Paths::all() {
   std::vector<Subject*> chosen;
+  chosen.reserve(subjects_.size());
   for (Subject& subject : subjects_) chosen.push_back(&subject);
   return chosen;
 }
@@ -182,6 +183,7 @@ std::vector<Subject*> Paths::follow_ups(Quantity quantity) {
 }
 
 void Paths::trace_failures(Quantity quantity) {
+  std::set<Leg*> sound;
   const std::map<const Leg*, double> good = cleared(quantity);
   for (Subject& subject : subjects_) {
     for (Check& check : subject.checks) {
@@ -194,9 +196,12 @@ void Paths::trace_failures(Quantity quantity) {
         check.leg = subject.narrowest().direction.name();
       } else if (is_cleared(up, check, good) != is_cleared(down, check, good)) {
         check.leg = (is_cleared(up, check, good) ? down : up)->direction.name();
+        if (quantity == Quantity::bandwidth)
+          sound.insert(subject.legs()[is_cleared(up, check, good) ? 0 : 1]);
       }
     }
   }
+  std::ranges::for_each(sound, &Leg::trust_rate);
 }
 
 std::vector<Check> Paths::checks() const {

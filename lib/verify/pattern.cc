@@ -126,9 +126,15 @@ class PatternTrial final : public Trial {
     const double count = std::min({wanted_ + margin(), subject_.terms().budget / interval(), most_positions});
     StreamPlan plan = subject_.stream(length_, count, interval());
     plan.inspected = true;
+    // A host keeps only so many packets while ARP asks.
+    if (waits_for_arp())
+      plan.opening = from_seconds(0.03 +
+                                  1.2 * (subject_.delays().at(1) + longest_delay_ +
+                                         (subject_.opposite != nullptr ? subject_.opposite->delays().at(1)
+                                                                       : subject_.delays().at(1))) +
+                                  4 * subject_.serialisation());
     plan.timed = plan.one_way = has_delays_;
     plan.settle += from_seconds(first_.shaping().jitter_reorders ? longest_delay_ : 0);
-    plan.patience += from_seconds(longest_delay_);
     return plan;
   }
 
@@ -194,6 +200,8 @@ class PatternTrial final : public Trial {
     length_ = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(reach, length_, subject_.longest_probe()));
   }
 
+  bool waits_for_arp() const { return subject_.terms().foreign && subject_.terms().has_hosts; }
+
   // The last probes may be held for followers that never come.
   double margin() const { return std::ceil(2 * static_cast<double>(farthest_) / (1 - subject_.loss())); }
 
@@ -234,7 +242,7 @@ class PatternTrial final : public Trial {
     // On a LAN, the second leg may lose one of the two.
     if (fate.copied && copies == 1 && !(subject_.on_lan() && subject_.loss() > 0))
       return "was not duplicated";
-    if (farthest_ == 0 || (fate.copied && fate.followers != 0)) return "";
+    if (farthest_ == 0 || (fate.copied && fate.followers != 0) || (i == 0 && waits_for_arp())) return "";
     const std::uint32_t overtaken = arrivals.overtaken_by[i];
     // Followers that are themselves held, damaged or lost on a later leg change the count.
     const auto is_special = [](const Fate& other) {
@@ -276,7 +284,7 @@ class PatternTrial final : public Trial {
       if (std::abs(error) <= tolerance || fate.followers != 0) continue;
       // It may have been held behind a probe that was damaged, or lost further on.
       const bool masked = probe.sequence > 0 && !result.arrived[probe.sequence - 1];
-      if (error > 0 && masked) continue;
+      if (error > 0 && (masked || (probe.sequence == 0 && waits_for_arp()))) continue;
       using enum Deviation::Kind;
       found.try_emplace(
           probe.sequence + 1,

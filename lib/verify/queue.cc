@@ -219,6 +219,7 @@ class QueueTrial final : public Trial {
 
   double peak_of(const StreamResult& result) const {
     std::vector<double> transits;
+    transits.reserve(result.times.size());
     for (const ProbeTimes& probe : result.times) transits.push_back(probe.transit());
     std::ranges::sort(transits);
     return (quantile(transits, 0.95) - transits.front()) / load_.per_probe;

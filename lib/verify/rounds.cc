@@ -119,11 +119,8 @@ Booking booking_for(Case& one) {
 void measure_batch(std::span<Case* const> batch, double load, ProbeNetwork& network) {
   rewind_for(batch, network);
   std::vector<Booking> bookings;
-  std::vector<std::optional<std::string>> blindness;
-  for (Case* const one : batch) {
-    bookings.push_back(booking_for(*one));
-    blindness.push_back(one->subject->blind_to(one->check.quantity));
-  }
+  bookings.reserve(batch.size());
+  for (Case* const one : batch) bookings.push_back(booking_for(*one));
   const std::vector<StreamResult> results = network.measure(timetable(bookings, load));
   for (std::size_t i = 0; i < batch.size(); ++i) {
     batch[i]->subject->absorb(results[i]);
@@ -136,10 +133,6 @@ void measure_batch(std::span<Case* const> batch, double load, ProbeNetwork& netw
       continue;
     }
     one.check = one.trial->judge(results[i]);
-    // Only connectivity is tried in spite of a blind spot, and then only an arrival proves something.
-    const bool shown = one.check.verdict == Verdict::pass && one.check.measured == 1;
-    if (blindness[i] && !shown && one.subject->loss() < 1)
-      one.check = one.check.with(Verdict::skipped, *blindness[i]);
     one.open = one.check.verdict == Verdict::inconclusive && one.trial->can_repeat();
   }
 }

@@ -31,6 +31,7 @@ struct Errand {
   double sent = 0;
   bool arrived = false;
   bool no_route = false;  // its host said so
+  bool overrun = false;   // in its last round
   std::string absence{};
 };
 
@@ -105,6 +106,7 @@ class RouteSurvey {
       entry->second.probes = probes;
     }
     std::vector<Check> all;
+    all.reserve(by_pair.size());
     for (const auto& [pair, check] : by_pair) all.push_back(check);
     if (!omission_.empty() && terms_.wants(Quantity::routing))
       all.push_back(Check{Quantity::routing, {}}.with(Verdict::skipped, omission_));
@@ -177,7 +179,7 @@ class RouteSurvey {
       errand.no_route = results[i].refusal == ENETUNREACH || results[i].refusal == EHOSTUNREACH;
       if (!errand.arrived) errand.absence = results[i].absence;
       if (tells || errand.arrived) errand.sent += static_cast<double>(results[i].frames_sent);
-      overloaded_ = results[i].overrun;
+      errand.overrun = results[i].overrun;
     }
   }
 
@@ -207,7 +209,7 @@ class RouteSurvey {
       return check.with(Verdict::fail, fmt::format("'{}' has no route to {}{}", layout_.hosts[*stop].name,
                                                    layout_.networks[target.network].name, waited));
     }
-    if (overloaded_)
+    if (errand.overrun)
       return check.with(Verdict::inconclusive, "the tester's own port lost probes; the machine is busy");
     if (errand.sent < needed(errand))
       return check.with(Verdict::skipped, "no probe arrived, but at this loss that may be chance");
@@ -227,7 +229,6 @@ class RouteSurvey {
   ProbeNetwork& network_;
   std::vector<Errand> errands_;
   std::string omission_;
-  bool overloaded_ = false;  // in the last round
 };
 
 }  // namespace

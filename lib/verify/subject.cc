@@ -76,8 +76,7 @@ void Subject::learn_rate(double bits_per_second, bool as_expected) noexcept {
       leg->rate = bits_per_second;
       leg->rate_in_doubt = true;
     } else if (as_expected && leg->rate * (1 + terms_.bandwidth_tolerance) < bits_per_second) {
-      leg->rate = leg->expected_rate();
-      leg->rate_in_doubt = false;
+      leg->trust_rate();
     }
   }
 }
@@ -136,7 +135,7 @@ StreamPlan Subject::stream(std::uint32_t length, double count, double interval) 
   for (const Leg* const leg : legs_) {
     backlog = std::max(backlog,
                        static_cast<double>(leg->closing_probes) * leg->bits_in(shortest_probe) / leg->rate);
-    serving += leg->bits_in(length) / leg->rate;
+    serving += 4 * leg->bits_in(length) / leg->rate + leg->blind_spots.longest_hold();
     overtakes = overtakes || leg->shaping().jitter_reorders;
   }
   // Enough to outlast any likely run of losses.
@@ -151,7 +150,7 @@ StreamPlan Subject::stream(std::uint32_t length, double count, double interval) 
       .settle = from_seconds(overtakes ? delays_.range() : 0),
       .most_closing = static_cast<std::uint32_t>(closing + (has_patterns() ? 100 : 0)),
       .closing_interval = from_seconds(std::max(2 * safe_interval(), 1e-3 * (1 - std::min(loss(), 0.9)))),
-      .patience = from_seconds(1 + transit_ + delays_.range() + 4 * serving),
+      .patience = from_seconds(1 + transit_ + delays_.range() + serving),
   };
 }
 

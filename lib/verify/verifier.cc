@@ -91,7 +91,7 @@ class Examination {
       const Hearing hearing(state, ends, paths.legs(), network_, progress_);
       for (Subject* const subject : paths.all()) hearing.explain(*subject);
       if (only == nullptr && terms_.wants(Quantity::isolation))
-        std::ranges::copy(hearing.checks(), std::back_inserter(others));
+        std::ranges::copy(hearing.checks(paths.all()), std::back_inserter(others));
     }
     for (Subject* const subject : paths.all()) settle(*subject);
     std::vector<Check> checks = paths.checks();
@@ -126,11 +126,14 @@ class Examination {
   static std::vector<bool> doubtful_legs(Paths& paths) {
     std::vector<bool> doubtful;
     for (const Leg& leg : paths.legs())
-      doubtful.push_back(leg.loss() == 1 || leg.blind_to(Quantity::connectivity) ||
+      doubtful.push_back(leg.loss() == 1 || leg.blind_to(Quantity::loss) ||
                          leg.positions.hits.hit() != no_position || leg.rate_in_doubt);
     for (const Subject* const subject : paths.all()) {
       const Check* const check = subject->result(Quantity::connectivity);
-      const bool wrong = check->verdict == Verdict::fail || check->verdict == Verdict::inconclusive ||
+      // A foreign network may have routers without agents, but a lab's way through its ports may not be up
+      // yet.
+      const bool wrong = (check->verdict != Verdict::pass &&
+                          (check->verdict != Verdict::skipped || !subject->terms().foreign)) ||
                          subject->has(Quantity::loss, Verdict::fail);
       for (const Leg* const leg : subject->legs()) {
         if (!wrong || (check->leg && check->leg != leg->direction.name())) continue;

@@ -149,6 +149,20 @@ TEST_F(External, PlacesADeadDirectionAndAnExtraLink) {
   EXPECT_TRUE(contains(check_named("a->b isolation", result)["reason"], "from stray"));
 }
 
+TEST_F(External, APatternOfNftablesAndBroadcastsThatAreFiltered) {
+  shell("r",
+        "nft 'add table ip t; add chain ip t c { type filter hook input priority 0; }; "
+        "add rule ip t c iifname left ip daddr 192.0.2.2 numgen inc mod 1000000 { 2, 6 } drop; add rule ip t "
+        "c iifname right ip daddr 255.255.255.255 drop'");
+  const Json result = verification_of(
+      described(
+          "links: {left: {between: [a, r], forward: {patterns: [{at: '3,7'}]}}, right: {between: [r, b]}}") +
+          Words{"--tests", "pattern,isolation"},
+      0);
+  EXPECT_EQ(check_named("left a->r pattern", result)["measured"], 2);
+  EXPECT_EQ(checks_that("skipped", result), Names{"b-> isolation"});
+}
+
 TEST_F(External, WaitsForDynamicRoutes) {
   shell("a", "ip route delete 203.0.113.0/24");
   const Words arguments = described(plain_links) + Words{"--tests", "routing"};

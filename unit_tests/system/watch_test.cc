@@ -33,6 +33,14 @@ TEST_F(WatchedRun, ProbesLeaveTheUsersPositionsDrawsAndAccountsAlone) {
   }
 }
 
+TEST_F(WatchedRun, ALansNewSwitchStillLearnsBeforeTheFirstPacket) {
+  TestLab lab("lans: {lan: {members: [a, b, c]}}", {"--verify", "--tests", "connectivity"});
+  lab.ping("a", {"b"}, "time=", 1);
+  // Only an ARP request. Had b been known to a but not to the switch, the ping would have been flooded.
+  const Json result = lab.stop();
+  EXPECT_EQ(direction_in(result, "lan", "c")["sent_bytes"], 42);
+}
+
 TEST_F(WatchedRun, ANetworkThatFailsIsNotHandedOver) {
   const Scratch files;
   const std::string net = files.write(

@@ -1,4 +1,6 @@
 // The checks of jitter, queues and patterns, and of links that something else shapes.
+#include <fmt/format.h>
+
 #include "support/refusal.h"
 #include "verify/virtual_network.h"
 
@@ -23,7 +25,7 @@ TEST_F(VerifiedEffects, JitterOfEveryShapeIsMeasured) {
   for (const std::string shape : {"", "jitter_reorders: true", "distribution: normal", "distribution: pareto",
                                   "jitter_correlation: 50%"}) {
     const auto keys = [&](const std::string& jitter) {
-      return "delay: 20ms, jitter: " + jitter + ", " + shape;
+      return fmt::format("delay: 20ms, jitter: {}, {}", jitter, shape);
     };
     const std::vector<Check> right = forward(keys("2ms"), keys("2ms"));
     EXPECT_EQ(findings(right), "") << shape;
@@ -53,7 +55,7 @@ TEST_F(VerifiedEffects, AQueueIsMeasuredInItsOwnUnit) {
 TEST_F(VerifiedEffects, RedIsToldFromDropTail) {
   for (const std::string red : {"red", "gentle-red", "red min 5000B max 15000B weight 0.01"}) {
     const std::string tail = red.ends_with("0.01") ? "rate: 20Mbit, queue: 60kB" : "rate: 20Mbit, queue: 50";
-    const std::string early = tail + ", aqm: " + red;
+    const std::string early = fmt::format("{}, aqm: {}", tail, red);
     EXPECT_EQ(findings(only(Verdict::fail, forward(early, early))), "") << red;
     EXPECT_EQ(forward(early, early).at(6).verdict, Verdict::pass) << red;
     const std::vector<Check> missing = only(Verdict::fail, forward(early, tail));

@@ -1,4 +1,6 @@
 // Verifying more than one link: LANs, cabling, schedules, routes and the second reader.
+#include <fmt/format.h>
+
 #include <boost/algorithm/string/replace.hpp>
 
 #include "support/refusal.h"
@@ -42,7 +44,7 @@ TEST_F(VerifiedNetwork, AFaultOnALanIsTracedToItsLeg) {
   for (const auto& [keys, quantity] : faults) {
     for (const std::string leg : {"up", "down"}) {
       const std::vector<Check> all =
-          checks_of_files(lan_where_c_has(""), lan_where_c_has(leg + ": {" + keys + "}"));
+          checks_of_files(lan_where_c_has(""), lan_where_c_has(fmt::format("{}: {{{}}}", leg, keys)));
       const std::vector<Check> failures = only(Verdict::fail, all);
       EXPECT_FALSE(failures.empty()) << leg << keys;
       EXPECT_EQ(findings(only(Verdict::inconclusive, all)), "") << leg << keys;
@@ -81,7 +83,7 @@ TEST_F(VerifiedNetwork, LansWithJitterPatternsAndRedPass) {
 TEST_F(VerifiedNetwork, LinksAreTestedAtOnce) {
   std::string net = "links:\n";
   for (const std::string name : {"a", "b", "c", "d", "e", "f"})
-    net += "  l" + name + ": {between: [hub, " + name + "], rate: 5Mbit, loss: 10%}\n";
+    net += fmt::format("  l{0}: {{between: [hub, {0}], rate: 5Mbit, loss: 10%}}\n", name);
   checks("rate: 5Mbit, loss: 10%", "rate: 5Mbit, loss: 10%");
   const Duration one = elapsed;
   EXPECT_EQ(findings(checks_of_files(net, net)), "");
@@ -160,6 +162,12 @@ TEST_F(VerifiedNetwork, ALinkMapServesAsTheExpectation) {
   EXPECT_EQ(
       findings(only(Verdict::fail, checks_of_files(map, boost::replace_first_copy(net, "2Mbit", "2.1Mbit")))),
       "fail a->x bandwidth; fail x->a bandwidth; ");
+}
+
+TEST_F(VerifiedNetwork, ALinkInALinkMapMayBeALanOfTwo) {
+  const std::string net = "lans: {lan: {members: [a, b], rate: 1Mbit, delay: 10ms, loss: 5%}}";
+  EXPECT_EQ(findings(checks_of_files(topology_as_ltmap(topology_of(net)), net)),
+            "skipped a->b queue; skipped b->a queue; ");
 }
 
 // For each host in turn, towards a node's first address: Forbidden, No route, Unsure or Sure.

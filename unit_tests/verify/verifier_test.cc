@@ -143,6 +143,22 @@ TEST_F(Verifier, ADeadDirectionIsNotTestedFurther) {
   EXPECT_EQ(overall_verdict(checks("state: down", "")), Verdict::fail);
 }
 
+TEST_F(Verifier, NoEffectLetsADeadDirectionPass) {
+  const auto when_dead = [&](const std::string& effect) {
+    return overall_verdict(checks("forward: {" + effect + "}", "forward: {state: down}"));
+  };
+  for (const char* effect :
+       {"duplicate: 5%", "corrupt: 5%", "reorder: 5%", "slot: 5s", "cell: 48", "policer: 1Mbit",
+        "flows: [{match: udp, delay: 9s}]",
+        "patterns: [{effect: delay, driven: time, values: 1=9s, length: 9, end: hold}]"}) {
+    EXPECT_EQ(when_dead(effect), Verdict::fail) << effect;
+    EXPECT_EQ(overall_verdict(checks(effect, effect)), Verdict::pass) << effect;
+  }
+  for (const char* effect : {"loss: 1% burst 4", "patterns: [{driven: time, at: 1-9}]"})
+    EXPECT_EQ(when_dead(effect), Verdict::inconclusive) << effect;
+  EXPECT_EQ(when_dead("flows: [{match: udp, state: down}]"), Verdict::pass);
+}
+
 TEST_F(Verifier, FindsAMissingOrAnExtraHitWhereverItIs) {
   const std::string plain = "rate: 10Mbit, delay: 20ms";
   const std::string with = plain + ", forward: {patterns: [one.pat]}";

@@ -159,7 +159,9 @@ int verify_command(Arguments arguments) {
   line.flag("external", "measure a network that exists, through the file's ports or through agents");
   line.option("actual", "FILE", "build this topology instead, and still expect TOPOLOGY");
   add_check_options(line);
-  line.option("via", "COMMAND", "starts linksmith-agent on each node that has no 'via', as in 'ssh {node}'");
+  line.option(
+      "via", "COMMAND",
+      "starts linksmith-agent on each node that has no 'via', as in 'ssh {node}'; implies --external");
   line.option("agent", "PATH", "of linksmith-agent on the nodes (default: as here, or else on their PATH)");
   line.option("agent-timeout", "TIME", "give up on an agent that is silent for this long (default: 15s)");
   line.option("probe-port", "PORT", "the UDP port at which agents take probes (default: a free one)");

@@ -111,11 +111,19 @@ void to_json(Json& json, const Receiving& receiving) {
     times.insert(times.end(), {probe.sequence, number_of(probe.sent), number_of(probe.received)});
   json = {{"arrived", changes},           {"times_ns", times},
           {"order", receiving.order},     {"heard", receiving.heard},
-          {"settled", receiving.settled}, {"overrun", receiving.overrun}};
+          {"settled", receiving.settled}, {"overrun", receiving.overrun},
+          {"copies", receiving.copies},   {"overtaken", receiving.overtaken}};
 }
 
 Receiving receiving_in(const Json& json, const StreamPlan& plan) {
-  Receiving receiving{{}, {}, json.at("order"), json.at("heard"), json.at("settled"), json.at("overrun")};
+  Receiving receiving{{},
+                      {},
+                      json.at("order"),
+                      json.at("heard"),
+                      json.at("settled"),
+                      json.at("overrun"),
+                      json.at("copies"),
+                      json.at("overtaken")};
   const auto within_stream = [&](std::uint32_t sequence) {
     if (sequence >= plan.count) throw RunError("it tells of a probe that was never sent");
     return sequence;

@@ -67,6 +67,8 @@ struct Receiving {
   bool heard = false;                  // something arrived
   bool settled = false;                // no counted probe can still be on its way
   bool overrun = false;                // the tester's own port lost frames
+  std::uint32_t copies = 0;            // of probes that had already arrived
+  std::uint32_t overtaken = 0;         // probes that came right after one that was sent later
 };
 
 struct StreamResult : Sending, Receiving {

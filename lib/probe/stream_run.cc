@@ -1,6 +1,7 @@
 #include "probe/stream_run.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace linksmith {
 namespace {
@@ -73,7 +74,11 @@ void StreamRun::receive(const Probe& probe, Time now) noexcept {
     return;
   }
   if (order_.size() < order_.capacity()) order_.push_back(probe.sequence);
-  if (arrived_[probe.sequence]) return;
+  if (arrived_[probe.sequence]) {
+    ++copies_;
+    return;
+  }
+  overtaken_ += probe.sequence < std::exchange(latest_, probe.sequence) ? 1U : 0U;
   arrived_[probe.sequence] = true;
   ++arrivals_;
   if (plan_.timed) times_[probe.sequence] = {probe.sent, now, probe.sequence};
@@ -115,7 +120,9 @@ Receiving StreamRun::receiving() const {
   Receiving receiving{.arrived = arrived_,
                       .order = order_,
                       .heard = arrivals_ != 0 || closed_at_ != never,
-                      .settled = arrivals_ == plan_.count || closed_at_ != never};
+                      .settled = arrivals_ == plan_.count || closed_at_ != never,
+                      .copies = copies_,
+                      .overtaken = overtaken_};
   for (std::size_t sequence = 0; sequence < times_.size(); ++sequence) {
     if (arrived_[sequence]) receiving.times.push_back(times_[sequence]);
   }

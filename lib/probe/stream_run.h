@@ -64,6 +64,9 @@ class StreamRun {
   std::vector<ProbeTimes> times_;
   std::vector<std::uint32_t> order_;
   std::uint32_t arrivals_ = 0;
+  std::uint32_t copies_ = 0;
+  std::uint32_t overtaken_ = 0;
+  std::uint32_t latest_ = 0;
   std::uint32_t highest_ = 0;
   bool reordered_ = false;
   Duration least_transit_ = Duration::max();

@@ -72,6 +72,13 @@ class BandwidthTrial final : public Trial {
     return plan;
   }
 
+  void observe(const StreamResult& result) override {
+    // Later streams may find a bucket empty.
+    if (opening_.empty())
+      std::copy_n(result.times.begin(), std::min<std::size_t>(2, result.times.size()),
+                  std::back_inserter(opening_));
+  }
+
   Check judge(const StreamResult& result) override {
     Check check = blank();
     check.probes = result.arrived.size();
@@ -211,6 +218,7 @@ class BandwidthTrial final : public Trial {
 
   Check settle(Check check) {
     subject_.learn_rate(*check.measured, check.verdict != Verdict::fail);
+    subject_.learn_bucket(opening_, 2, length_);
     return check;
   }
 
@@ -252,6 +260,7 @@ class BandwidthTrial final : public Trial {
   bool at_reach_ = false;
   bool long_ones_lost_ = false;
   std::optional<double> previous_;
+  std::vector<ProbeTimes> opening_;
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ class ConnectivityTrial final : public Trial {
     StreamPlan plan = subject_.stream(shortest_probe, static_cast<double>(count), interval);
     plan.timed = true;
     if (subject_.on_lan()) plan.most_closing = 0;
-    if (shows_bucket()) plan.lead = opening_burst;
+    if (subject_.may_show_bucket()) plan.lead = opening_burst;
     // The delay may be far longer than the topology says.
     if (silent_before_) plan.patience += std::chrono::seconds(2);
     patience_ = plan.patience;
@@ -52,7 +52,7 @@ class ConnectivityTrial final : public Trial {
                    : check.with(Verdict::pass);
     if (heard) {
       if (!subject_.blind_to(Quantity::bandwidth)) note_slowness(result);
-      if (shows_bucket()) note_bucket(result);
+      subject_.learn_bucket(result.times, opening_burst, shortest_probe);
       return check.with(Verdict::pass);
     }
     if (result.overrun) return check.with(Verdict::inconclusive, "the tester's own port lost probes");
@@ -80,22 +80,6 @@ class ConnectivityTrial final : public Trial {
     silent_before_ = true;
     ++blind_silences_;
     return check.with(Verdict::inconclusive, "no probe arrived, but " + *blindness_);
-  }
-
-  bool shows_bucket() const {
-    return subject_.terms().foreign && !subject_.on_lan() && subject_.delays().jitter == 0;
-  }
-
-  // Shapers such as tbf let a lone probe through at once, whether or not the topology gives them a burst.
-  void note_bucket(const StreamResult& result) {
-    Leg& leg = *subject_.legs()[0];
-    const auto in_burst = std::ranges::count_if(
-        result.times, [](const ProbeTimes& probe) { return probe.sequence < opening_burst; });
-    if (in_burst < 3) return;
-    const double spread =
-        to_seconds(result.times[static_cast<std::size_t>(in_burst) - 1].received - result.times[0].received);
-    if (spread < 0.75 * static_cast<double>(in_burst - 1) * leg.bits_in(shortest_probe) / leg.rate)
-      leg.serialises = false;
   }
 
   // A link that is far slower than expected would take minutes to drain a stream that was sized for it. A

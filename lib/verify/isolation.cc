@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "verify/timetable.h"
@@ -85,9 +86,14 @@ std::vector<Check> Hearing::checks(std::span<Subject* const> subjects) const {
   // Silence shows nothing where broadcasts do not even cross their own link.
   std::set<EndId> muted;
   for (const Subject* const subject : subjects) {
-    if (subject->carries() && !subject->blind_to(Quantity::loss) && !subject->has_patterns() &&
-        std::ranges::count(results_[subject->from].heard_at, subject->from) ==
-            std::ssize(results_[subject->from].heard_at))
+    if (!subject->carries() || subject->blind_to(Quantity::loss) || subject->has_patterns()) continue;
+    const StreamResult& result = results_[subject->from];
+    const bool listened =
+        ends_[subject->to].state != End::State::unknown && results_[subject->to].absence.empty();
+    const bool by_chance =
+        std::pow(subject->loss(), static_cast<double>(result.frames_sent)) > subject->terms().alpha;
+    if (listened && !by_chance &&
+        std::ranges::count(result.heard_at, subject->from) == std::ssize(result.heard_at))
       muted.insert(subject->from);
   }
   std::map<std::string, std::vector<Check>> by_node;

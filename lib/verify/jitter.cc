@@ -82,6 +82,10 @@ class JitterTrial final : public Trial {
     check.measured = measured;
     check.tolerance = measured < model_.jitter ? model_.jitter - least : most - model_.jitter;
     check.probes = sample.sorted.size();
+    if (sample.overtaken > 0) {
+      return check.with(std::exchange(overtaken_before_, true) ? Verdict::fail : Verdict::inconclusive,
+                        fmt::format("{} of the probes came out of order", rounded_share(sample.overtaken)));
+    }
     if (measured >= least && measured <= most) return check.with(Verdict::pass);
     const bool too_wide = measured > most;
     const bool crowded = lone_interval(subject_) > 1.5 * sample.spacing;
@@ -102,6 +106,7 @@ class JitterTrial final : public Trial {
   Subject& subject_;
   const DelayModel& model_;
   std::optional<double> previous_;
+  bool overtaken_before_ = false;
 };
 
 }  // namespace

@@ -58,6 +58,7 @@ class Leg {
   double rate = expected_rate();
   bool rate_in_doubt = false;
   bool serialises = shaping().burst == 0;
+  bool seen_to_serialise = false;  // as well as not to, if the machine disturbed one of two streams
   Positions positions{};
   std::uint64_t closing_probes = 0;  // of the last stream; they may still be in the queue
 };

@@ -46,7 +46,7 @@ bool shows_early_probes(const Subject& subject) {
 
 double lone_interval(const Subject& subject) {
   double apart = subject.delays().spacing();
-  if (shows_stray_jitter(subject)) {
+  if (shows_stray_jitter(subject) && subject.sample.overtaken == 0) {
     // Close probes hide much of a jitter that keeps their order.
     const double widest = subject.terms().budget / 100;
     apart =
@@ -75,6 +75,11 @@ void take_sample(Subject& subject, const StreamResult& result) {
   std::ranges::sort(sample.sorted);
   sample.blurred =
       1 - static_cast<double>(sample.sorted.size()) / std::max(static_cast<double>(result.times.size()), 1.0);
+  // A host that moves its work to another CPU reorders one or two.
+  const double overtaken = result.overtaken / std::max(static_cast<double>(result.times.size()), 1.0);
+  const bool keeps_order =
+      std::ranges::none_of(subject.legs(), [](const Leg* leg) { return leg->shaping().jitter_reorders; });
+  if (keeps_order && result.overtaken >= 3 && overtaken >= 0.02) sample.overtaken = overtaken;
   if (!sample.sorted.empty()) estimate_delay(subject.delays(), subject.terms().alpha, sample);
 }
 

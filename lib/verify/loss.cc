@@ -1,4 +1,5 @@
-// What share of probes is lost when the queue stays empty? Where the network can be rewound, every attempt
+// What share of probes is lost when the queue stays empty? Short probes give the figure, and a few long ones
+// then show whether size makes it worse, as on a bad cable. Where the network can be rewound, every attempt
 // takes the positions from 1 on, so that a stray pattern shows wherever it hits.
 #include <fmt/core.h>
 
@@ -15,6 +16,9 @@ namespace {
 constexpr double usual_probes = 10'000;
 // Fewer still pass, with a note, if they rule out this much.
 constexpr double coarsest_pass = 0.01;
+// For the long probes, in seconds.
+constexpr double long_window = 0.25;
+constexpr double least_long_interval = 250e-6;
 
 double probes_needed(const Subject& subject) {
   if (subject.loss() == 0) return usual_probes;
@@ -40,6 +44,12 @@ class LossTrial final : public Trial {
 
   StreamPlan plan() override {
     const Terms& terms = subject_.terms();
+    if (of_short_ones_) {
+      const std::uint64_t count =
+          subject_.probes_to_spare(long_probes() * (suspected_ ? 2 : 1), terms.budget / long_interval());
+      return subject_.stream(subject_.longest_probe(), static_cast<double>(count),
+                             long_interval() * (suspected_ ? 2 : 1));
+    }
     const double least_interval = subject_.safe_interval();
     // More where they come cheap, and to confirm a failure.
     const double wanted =
@@ -52,6 +62,35 @@ class LossTrial final : public Trial {
   }
 
   Check judge(const StreamResult& result) override {
+    Check check = judge_stream(result);
+    if (of_short_ones_ || check.verdict == Verdict::fail || check.verdict == Verdict::inconclusive ||
+        !can_try_long_ones())
+      return check;
+    of_short_ones_ = check;
+    suspected_ = unsettled_before_ = false;
+    return check.with(Verdict::inconclusive, "no attempt was left for long probes; the machine may be busy");
+  }
+
+ private:
+  double long_interval() const {
+    return std::max(subject_.safe_interval(subject_.longest_probe()), least_long_interval);
+  }
+
+  double long_probes() const {
+    const Terms& terms = subject_.terms();
+    return std::min(std::min(long_window, terms.budget / 4) / long_interval(),
+                    std::max(terms.spare_probes / 2, 8.0));
+  }
+
+  // A pause of the machine would make them overflow a short queue.
+  bool can_try_long_ones() const {
+    return long_probes() >= 8 && !subject_.stops_long_probes() &&
+           std::ranges::all_of(subject_.legs(), [&](const Leg* leg) {
+             return leg->queue_frames(subject_.longest_probe()) >= 16;
+           });
+  }
+
+  Check judge_stream(const StreamResult& result) {
     const Tally& tally = subject_.tally();
     const Terms& terms = subject_.terms();
     Check check = subject_.check(Quantity::loss);
@@ -63,17 +102,22 @@ class LossTrial final : public Trial {
       return check.with(Verdict::inconclusive, "the tester's own port lost probes; the machine is busy");
 
     check.measured = static_cast<double>(tally.free_lost + tally.marked_lost) / probes;
+    const double alpha = terms.alpha / (of_short_ones_ ? 8 : 1);
     const Interval bounds =
-        tally.free == 0 ? Interval{0, 1} : chance_interval(tally.free_lost, tally.free, terms.alpha);
+        tally.free == 0 ? Interval{0, 1} : chance_interval(tally.free_lost, tally.free, alpha);
+    if (result.copies != 0)
+      return suspect(check, fmt::format("the link made {} copies of {} probes", result.copies, check.probes));
     if (tally.marked_lost != tally.marked) return suspect(check, "probes that a pattern should drop arrived");
     if (subject_.loss() < bounds.low - terms.loss_tolerance ||
         subject_.loss() > bounds.high + terms.loss_tolerance) {
       // Without a sign that the stream had drained, what is missing may only be late.
       if (!result.settled && !std::exchange(unsettled_before_, true))
         return check.with(Verdict::inconclusive, "the last probes did not arrive; the machine may be busy");
-      return suspect(
-          check, fmt::format("{} of {} probes were lost", tally.free_lost + tally.marked_lost, check.probes));
+      const std::string size = of_short_ones_ ? fmt::format(" of {} bytes", subject_.longest_probe()) : "";
+      return suspect(check, fmt::format("{} of {} probes{} were lost", tally.free_lost + tally.marked_lost,
+                                        check.probes, size));
     }
+    if (of_short_ones_) return *of_short_ones_;
     if (static_cast<double>(tally.free) >= needed_) return check.with(Verdict::pass);
     if (subject_.loss() == 0) {
       return check.with(bounds.high <= coarsest_pass ? Verdict::pass : Verdict::skipped,
@@ -86,7 +130,6 @@ class LossTrial final : public Trial {
                                                     rounded_share(bounds.low), rounded_share(bounds.high)));
   }
 
- private:
   // A host can lose probes without a word, so a second, slower stream must agree.
   Check suspect(const Check& check, const std::string& why) {
     return check.with(std::exchange(suspected_, true) ? Verdict::fail : Verdict::inconclusive, why);
@@ -95,6 +138,7 @@ class LossTrial final : public Trial {
   Subject& subject_;
   double needed_;
   double slowing_ = 1;
+  std::optional<Check> of_short_ones_;
   bool suspected_ = false;
   bool unsettled_before_ = false;
 };

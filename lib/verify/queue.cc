@@ -56,6 +56,8 @@ class Overload {
     if (!subject_.terms().queues_given) return "a link map gives no queue's size or thresholds";
     if (subject_.terms().foreign && !leg.shaping().queue && !has_red(leg)) return "the file gives no queue";
     if (std::ranges::any_of(subject_.legs(), &Leg::rate_in_doubt)) return "the rate is not the one described";
+    if (subject_.stops_long_probes()) return "long probes do not arrive";
+    if (subject_.has(Quantity::jitter, Verdict::fail)) return "the jitter is not the one described";
     if (subject_.has(Quantity::loss, Verdict::fail) &&
         std::abs(*subject_.result(Quantity::loss)->measured - subject_.loss()) > 0.1)
       return "the loss is not the one described";

@@ -81,6 +81,21 @@ void Subject::learn_rate(double bits_per_second, bool as_expected) noexcept {
   }
 }
 
+// Shapers such as tbf let a lone probe through at once, whether or not the topology gives them a burst.
+void Subject::learn_bucket(std::span<const ProbeTimes> times, std::uint32_t lead,
+                           std::uint32_t length) noexcept {
+  Leg& leg = *legs_[0];
+  const auto count = static_cast<std::size_t>(
+      std::ranges::count_if(times, [&](const ProbeTimes& probe) { return probe.sequence < lead; }));
+  if (!may_show_bucket() || count <= lead / 2) return;
+  const double spread = to_seconds(times[count - 1].received - times[0].received);
+  if (spread < 0.75 * static_cast<double>(count - 1) * leg.bits_in(length) / leg.rate) {
+    leg.serialises = false;
+  } else {
+    leg.seen_to_serialise = true;
+  }
+}
+
 double Subject::serialisation(std::uint32_t length) const noexcept {
   double seconds = 0;
   for (const Leg* const leg : legs_) {
@@ -94,6 +109,7 @@ double Subject::serialisation_doubt() const noexcept {
   double seconds =
       terms_.delay_rounding > 0 || (terms_.foreign && (on_lan() || delays_.jitter > 0)) ? serialisation() : 0;
   for (const Leg* const leg : legs_) {
+    if (leg->seen_to_serialise && !leg->serialises) seconds += leg->bits_in(shortest_probe) / leg->rate;
     if (on_lan())
       seconds += leg->bits_in(shortest_probe) * std::abs(1 / leg->rate - 1 / leg->expected_rate());
   }

@@ -36,6 +36,7 @@ struct DelaySample {
   double delay = 0;        // as estimated
   double uncertainty = 0;  // of that, from jitter
   int attempt = 0;
+  double overtaken = 0;  // the share that came out of order, if the link should keep it and they are not few
 };
 
 class Subject {
@@ -56,6 +57,12 @@ class Subject {
   std::optional<std::string> blind_to(Quantity quantity) const;
 
   void learn_rate(double bits_per_second, bool as_expected) noexcept;
+  // Whether it is a foreign link in which probes could find a token bucket that the topology lacks.
+  bool may_show_bucket() const noexcept {
+    return terms_.foreign && !on_lan() && delays_.jitter == 0 && legs_[0]->shaping().burst == 0;
+  }
+  // From the first `lead` probes, which were sent at once.
+  void learn_bucket(std::span<const ProbeTimes> times, std::uint32_t lead, std::uint32_t length) noexcept;
   // In seconds, for a lone probe, and how far that may be off.
   double serialisation(std::uint32_t length = shortest_probe) const noexcept;
   double serialisation_doubt() const noexcept;
@@ -76,6 +83,10 @@ class Subject {
   const Check* result(Quantity quantity) const;
   bool has(Quantity quantity, Verdict verdict) const {
     return result(quantity) != nullptr && result(quantity)->verdict == verdict;
+  }
+  // Whether the test of bandwidth found that only short ones cross.
+  bool stops_long_probes() const {
+    return has(Quantity::bandwidth, Verdict::fail) && result(Quantity::bandwidth)->measured == 0;
   }
   // Whether probes are known to cross.
   bool carries() const {

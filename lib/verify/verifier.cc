@@ -191,6 +191,11 @@ std::vector<Check> verify(const Expectation& expected, ProbeNetwork& network, co
     for (Check& check : examination.of(timeline.at(time), &changed))
       checks.emplace_back(std::move(check)).at = time;
   }
+  for (const Quantity quantity : standards.tests) {
+    if (checks.empty())
+      checks.push_back(
+          Check{quantity, {}}.with(Verdict::skipped, "the file has nothing of this kind to check"));
+  }
   return checks;
 }
 

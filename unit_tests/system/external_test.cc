@@ -163,6 +163,15 @@ TEST_F(External, APatternOfNftablesAndBroadcastsThatAreFiltered) {
   EXPECT_EQ(checks_that("skipped", result), Names{"b-> isolation"});
 }
 
+TEST_F(External, FindsLossThatOnlyLongFramesMeet) {
+  shell("b",
+        "nft 'add table ip t; add chain ip t c { type filter hook input priority 0; }; "
+        "add rule ip t c ip length > 1000 numgen inc mod 10 0 drop'");
+  const Json result = verification_of(described(plain_links) + Words{"--tests", "loss"}, 1);
+  EXPECT_EQ(checks_that("fail", result), Names{"right r->b loss"});
+  EXPECT_NEAR(check_named("right r->b loss", result)["measured"].get<double>(), 0.1, 0.002);
+}
+
 TEST_F(External, WaitsForDynamicRoutes) {
   shell("a", "ip route delete 203.0.113.0/24");
   const Words arguments = described(plain_links) + Words{"--tests", "routing"};

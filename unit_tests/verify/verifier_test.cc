@@ -93,31 +93,50 @@ TEST_F(Verifier, SeesASmallErrorInDelayThroughJitter) {
 
 TEST_F(Verifier, BlamesOnlyWhatIsWrong) {
   const std::string right = "rate: 10Mbit, delay: 20ms, loss: 1%";
-  const std::vector<std::pair<const char*, const char*>> faults{{"rate: 9.9Mbit", "bandwidth"},
-                                                                {"rate: 10.1Mbit", "bandwidth"},
-
-                                                                {"rate: 1Mbit, queue: 3", "bandwidth"},
-                                                                {"rate: 0", "bandwidth"},
-                                                                {"mtu: 576", "bandwidth"},
-                                                                {"delay: 20.03ms", "latency"},
-                                                                {"delay: 19.97ms", "latency"},
-                                                                {"delay: 2s", "latency"},
-                                                                {"loss: 2%", "loss"},
-                                                                {"loss: 0", "loss"},
-                                                                {"loss: 50%", "loss"},
-                                                                {"jitter: 100us", "jitter"},
-                                                                {"jitter: 5ms", "jitter"},
-                                                                {"queue: 900", "queue"},
-                                                                {"queue: 1100", "queue"},
-                                                                {"queue: 20", "queue"},
-                                                                {"queue: 1000000", "queue"},
-                                                                {"aqm: red", "queue"}};
+  const std::vector<std::pair<const char*, const char*>> faults{
+      {"rate: 9.9Mbit", "bandwidth"},
+      {"rate: 10.1Mbit", "bandwidth"},
+      {"rate: 1Mbit, queue: 3", "bandwidth"},
+      {"rate: 0", "bandwidth"},
+      {"mtu: 576", "bandwidth"},
+      {"delay: 20.03ms", "latency"},
+      {"delay: 19.97ms", "latency"},
+      {"delay: 2s", "latency"},
+      {"loss: 2%", "loss"},
+      {"loss: 0", "loss"},
+      {"loss: 50%", "loss"},
+      {"duplicate: 1%", "loss"},
+      {"flows: [{match: greater 1400, loss: 20%}]", "loss"},
+      {"reorder: 10%", "jitter"},
+      {"jitter: 1ms, jitter_reorders: true", "jitter"},
+      {"jitter: 100us", "jitter"},
+      {"jitter: 5ms", "jitter"},
+      {"queue: 900", "queue"},
+      {"queue: 1100", "queue"},
+      {"queue: 20", "queue"},
+      {"queue: 1000000", "queue"},
+      {"aqm: red", "queue"}};
   for (const auto& [fault, quantity] : faults) {
     const std::vector<Check> all = checks(right, right + ", reverse: {" + fault + "}");
     EXPECT_EQ(findings(only(Verdict::inconclusive, all)), "") << fault;
     EXPECT_EQ(findings(only(Verdict::fail, all)), std::string("fail b->a ") + quantity + "; ") << fault;
     EXPECT_LT(elapsed, 200s) << fault;
   }
+}
+
+TEST_F(Verifier, AWrongMtuOrJitterIsNotBlamedOnTheQueue) {
+  const std::string right = "rate: 50Mbit, delay: 10ms, queue: 50";
+  EXPECT_EQ(findings(checks(right, right + ", reverse: {mtu: 1400}")),
+            "fail b->a bandwidth; skipped b->a queue; ");
+  EXPECT_EQ(findings(checks(right, right + ", reverse: {jitter: 1ms}")),
+            "fail b->a jitter; skipped b->a queue; ");
+}
+
+TEST_F(Verifier, SaysWhyNothingWasChecked) {
+  standards.tests = {Quantity::pattern};
+  const std::vector<Check> all = checks("", "");
+  EXPECT_EQ(overall_verdict(all), Verdict::inconclusive);
+  EXPECT_EQ(all.at(0).reason, "the file has nothing of this kind to check");
 }
 
 TEST_F(Verifier, ALinkAThousandTimesTooSlowIsFoundQuickly) {

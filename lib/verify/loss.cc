@@ -16,20 +16,34 @@ namespace {
 constexpr double usual_probes = 10'000;
 // Fewer still pass, with a note, if they rule out this much.
 constexpr double coarsest_pass = 0.01;
+// Where probes are dear, this share of them goes first. It settles nine right links in ten, and lets a
+// doubled loss pass with half of `glance_alpha` at most.
+constexpr double glance_share = 0.4;
+constexpr double glance_alpha = 0.002;
 // For the long probes, in seconds.
 constexpr double long_window = 0.25;
 constexpr double least_long_interval = 250e-6;
 
+// If one of two lossy legs loses twice as much, the path loses only half as much again.
+double factor_to_catch(const Subject& subject) {
+  return subject.on_lan() && std::ranges::count(subject.legs(), 0.0, &Leg::loss) == 0 ? 1.5 : 2;
+}
+
 double probes_needed(const Subject& subject) {
   if (subject.loss() == 0) return usual_probes;
-  // If one of two lossy legs loses twice as much, the path loses only half as much again.
-  const bool shared = std::ranges::count(subject.legs(), 0.0, &Leg::loss) == 0 && subject.on_lan();
-  return trials_to_catch(shared ? 1.5 : 2, subject.loss(), subject.terms().alpha);
+  return trials_to_catch(factor_to_catch(subject), subject.loss(), subject.terms().alpha);
+}
+
+bool is_worth_a_glance(const Subject& subject, double needed) {
+  const Terms& terms = subject.terms();
+  return subject.loss() != 0 && glance_share * needed > terms.spare_probes &&
+         needed * subject.safe_interval() <= terms.budget;
 }
 
 class LossTrial final : public Trial {
  public:
-  explicit LossTrial(Subject& subject) : subject_(subject), needed_(probes_needed(subject)) {}
+  explicit LossTrial(Subject& subject)
+      : subject_(subject), needed_(probes_needed(subject)), glancing_(is_worth_a_glance(subject, needed_)) {}
 
   std::optional<Check> foregone() override {
     if (!subject_.exempt()) return std::nullopt;
@@ -52,9 +66,9 @@ class LossTrial final : public Trial {
     }
     const double least_interval = subject_.safe_interval();
     // More where they come cheap, and to confirm a failure.
-    const double wanted =
-        std::max(needed_, std::min({0.2 / least_interval, 2 * usual_probes, terms.spare_probes})) *
-        (suspected_ ? 2 : 1);
+    const double wanted = std::max(needed_ * (glancing_ ? glance_share : 1),
+                                   std::min({0.2 / least_interval, 2 * usual_probes, terms.spare_probes})) *
+                          (suspected_ ? 2 : 1);
     const auto count = static_cast<double>(subject_.probes_to_spare(wanted, terms.budget / least_interval));
     return subject_.stream(
         shortest_probe, count,
@@ -62,7 +76,7 @@ class LossTrial final : public Trial {
   }
 
   Check judge(const StreamResult& result) override {
-    Check check = judge_stream(result);
+    Check check = judge_stream(result, std::exchange(glancing_, false));
     if (of_short_ones_ || check.verdict == Verdict::fail || check.verdict == Verdict::inconclusive ||
         !can_try_long_ones())
       return check;
@@ -90,7 +104,17 @@ class LossTrial final : public Trial {
            });
   }
 
-  Check judge_stream(const StreamResult& result) {
+  Check after_a_glance(const Check& check) const {
+    const Tally& tally = subject_.tally();
+    const double loss = subject_.loss();
+    const auto [low, high] =
+        tally.free == 0 ? Interval{0, 1} : chance_interval(tally.free_lost, tally.free, glance_alpha);
+    if (low <= loss && loss <= high && high < factor_to_catch(subject_) * loss)
+      return check.with(Verdict::pass);
+    return check.with(Verdict::inconclusive, "too few probes have been sent");
+  }
+
+  Check judge_stream(const StreamResult& result, bool glance) {
     const Tally& tally = subject_.tally();
     const Terms& terms = subject_.terms();
     Check check = subject_.check(Quantity::loss);
@@ -119,6 +143,7 @@ class LossTrial final : public Trial {
     }
     if (of_short_ones_) return *of_short_ones_;
     if (static_cast<double>(tally.free) >= needed_) return check.with(Verdict::pass);
+    if (glance) return after_a_glance(check);
     if (subject_.loss() == 0) {
       return check.with(bounds.high <= coarsest_pass ? Verdict::pass : Verdict::skipped,
                         fmt::format("few probes fit in --budget, so a loss under {} could go unseen",
@@ -137,6 +162,7 @@ class LossTrial final : public Trial {
 
   Subject& subject_;
   double needed_;
+  bool glancing_;
   double slowing_ = 1;
   std::optional<Check> of_short_ones_;
   bool suspected_ = false;

@@ -24,8 +24,8 @@ constexpr auto later_phases =
                           {Quantity::latency, latency_trial, 0.1, Needs::nothing},
                           {Quantity::jitter, jitter_trial, 0.1, Needs::nothing},
                           {Quantity::loss, loss_trial, 1, Needs::legs},
-                          {Quantity::queue, queue_trial, 0.5, Needs::legs_and_foreign_hosts},
-                          {Quantity::queue, early_drop_trial, 0.5, Needs::legs_and_foreign_hosts}});
+                          {Quantity::queue, queue_trial, 0.35, Needs::legs_and_foreign_hosts},
+                          {Quantity::queue, early_drop_trial, 0.35, Needs::legs_and_foreign_hosts}});
 
 // The directions to look at in each later state. One that comes back to keys that it has had is not looked at
 // again.

@@ -2,6 +2,7 @@
 // limits are the 99.9th percentiles of the binomial distribution at the promised rates.
 #include <iostream>
 
+#include "probe/statistics.h"
 #include "verify/virtual_network.h"
 
 namespace linksmith {
@@ -76,6 +77,29 @@ TEST_F(ErrorRates, ADoubledLossIsCaughtAmongManyLinksAndOnOneLegOfALan) {
            "}, b: {}}}}";
   };
   EXPECT_GE(verdicts(lan(""), lan("down: {loss: 6%}"), 500)[failed], 495);
+}
+
+TEST_F(ErrorRates, ASlowTesterSendsFewerProbesAndStillCatchesADoubledLoss) {
+  standards.tests = {Quantity::loss};
+  const std::string keys = "rate: 200kbit, reverse: {state: down}, loss: ";
+  const std::string net = one_link(keys + "5%");
+  const auto probes_sent = [&] {
+    const Expectation expectation(read_topology(scratch.write("expected.yaml", net)));
+    std::vector<double> counts;
+    for (std::uint64_t seed = 0; seed < 21; ++seed) {
+      VirtualNetwork network(expectation.topology(), seed, machine);
+      const std::vector<Check> all = verify(expectation, network, standards, [](auto...) {});
+      counts.push_back(static_cast<double>(only(Verdict::pass, all).at(0).probes));
+    }
+    return median(counts);
+  };
+  const double of_a_fast_one = probes_sent();
+  machine.reach = 1000;
+  EXPECT_LT(probes_sent(), of_a_fast_one / 2);
+  EXPECT_GE(verdicts(net, one_link(keys + "10%"), 2000)[failed], 1980);
+  const auto counts = verdicts(net, net, 2000);
+  EXPECT_LE(counts[failed], 8);
+  EXPECT_GE(counts[passed], 1980);
 }
 
 TEST_F(ErrorRates, AStallingMachineRaisesNoFalseAlarms) {

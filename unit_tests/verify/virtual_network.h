@@ -23,6 +23,7 @@ struct Machine {
   double loss_behind = 0;  // after the last leg
   // The clocks of every other end are ahead by this, and are known only to within twice as much.
   Duration clock_offset{};
+  double reach = 2e6;
 };
 
 class VirtualNetwork final : public ProbeNetwork {
@@ -44,7 +45,7 @@ class VirtualNetwork final : public ProbeNetwork {
   }
 
   Abilities abilities() const override {
-    return {2e6, 2e6, 250e3, 10e9, false, machine_.foreign, !machine_.foreign};
+    return {machine_.reach, 2e6, 250e3, 10e9, false, machine_.foreign, !machine_.foreign};
   }
   const std::vector<End>& ends() const override { return ends_; }
 

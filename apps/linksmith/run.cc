@@ -70,8 +70,7 @@ JournalOptions live_journal_options(const CommandLine& line, const Topology& top
   const unsigned workers = options.cpus.back();
   if (options.cpus.size() == 1) options.cpus = allowed_cpus();
   if (options.cpus.size() > 1) std::erase(options.cpus, workers);
-  options.to_unix_time =
-      std::chrono::system_clock::now().time_since_epoch() - machine_time().time_since_epoch();
+  options.to_unix_time = -wall_clock_epoch().time_since_epoch();
   return options;
 }
 

@@ -235,8 +235,7 @@ void SocketProber::send(Task& task) {
     return error == EAGAIN ? task.run.note_spill() : task.run.note_refusal(error);
   if (!stream.plan.one_way) return;
   const Duration stamp = last_departure(station.sockets[station.sender]);
-  read_clocks();
-  if (const Time time = wall_clock_epoch_ + stamp; time >= now && time <= machine_time())
+  if (const Time time = wall_clock_epoch() + stamp; time >= now && time <= machine_time())
     task.run.note_departure(time);
 }
 
@@ -254,19 +253,8 @@ int SocketProber::send_message(Station& station, const msghdr& message) {
   return 0;
 }
 
-// The kernel stamps by the wall clock, which may be slewed or set.
-void SocketProber::read_clocks() {
-  for (int attempt = 0; attempt < 10; ++attempt) {
-    const Time before = machine_time();
-    const Duration wall_clock = std::chrono::system_clock::now().time_since_epoch();
-    const Duration taken = machine_time() - before;
-    wall_clock_epoch_ = before + taken / 2 - wall_clock;
-    if (taken < 1us) return;
-  }
-}
-
 void SocketProber::receive() {
-  read_clocks();
+  wall_clock_epoch_ = wall_clock_epoch();
   std::array<epoll_event, batch> events{};
   // Bounded, so that a flood cannot keep it from sending.
   for (std::size_t round = 0; round < batch + stations_.size() / batch; ++round) {

@@ -102,7 +102,6 @@ class SocketProber : Pinned {
   int send_message(Station& station, const msghdr& message);
   bool receive_batch(std::size_t station);
   void take(Bytes payload, Post post, Time time);
-  void read_clocks();
 
   std::uint16_t port_;
   std::function<bool()> must_wait_;

@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <ctime>
 #include <span>
@@ -24,6 +25,18 @@ inline Time machine_time() noexcept {
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC_RAW, &time);
   return Time(to_duration(time));
+}
+
+// The machine time at which the wall clock read 0, for the kernel's stamps; it moves as that clock is slewed
+// or set. A reading is never early, but is late by any pause of the thread, so this takes the least of
+// several.
+inline Time wall_clock_epoch(int readings = 3) noexcept {
+  Time epoch = never;
+  for (; readings > 0; --readings) {
+    const Duration wall_clock = std::chrono::system_clock::now().time_since_epoch();
+    epoch = std::min(epoch, machine_time() - wall_clock);
+  }
+  return epoch;
 }
 
 // The CPUs that the calling thread may run on, in rising order.

@@ -61,10 +61,10 @@ void PacketPort::refill() noexcept {
   next_ = 0;
   count_ = fetch();
   if (count_ < batch) drained_at_ = before;
-  // The kernel stamps packets by the wall clock. Reading that first can only make an arrival later.
-  const Duration wall_clock = std::chrono::system_clock::now().time_since_epoch();
+  const Time epoch_before = std::exchange(wall_clock_epoch_, wall_clock_epoch(1));
+  // A pause must not pass for a step, or all that came during it would arrive at once.
+  if (wall_clock_epoch_ > epoch_before + std::chrono::microseconds(1)) wall_clock_epoch_ = wall_clock_epoch();
   fetched_at_ = machine_time();
-  const Time epoch_before = std::exchange(wall_clock_epoch_, fetched_at_ - wall_clock);
   // If the wall clock was stepped forward, the stamps would let frames leave early.
   if (wall_clock_epoch_ + clock_step < epoch_before) earliest_arrival_ = drained_at_ = fetched_at_;
 }

@@ -1,4 +1,8 @@
 // `verify` on the real clock, with the real roles.
+#include <list>
+#include <thread>
+
+#include "base/machine.h"
 #include "support/topologies.h"
 #include "system/checks.h"
 #include "system/isolation.h"
@@ -115,6 +119,24 @@ TEST(Verify, FollowsTheScheduleInProcessAndInALab) {
       EXPECT_EQ(check.value("at_s", 3600), 3600);
     }
   }
+}
+
+// Frames that come while the worker waits for its CPU must keep their spacing, or they overflow the queue.
+TEST(Verify, ARivalForEveryCpuMakesALabLoseNothing) {
+  if (!isolation_failure().empty()) GTEST_SKIP() << isolation_failure();
+  const Scratch scratch;
+  const std::string net =
+      scratch.write("net.yaml", one_link("rate: 50Mbit, delay: 1ms, loss: 0.1%, queue: 20"));
+  std::list<std::jthread> rivals;
+  while (rivals.size() < allowed_cpus().size()) {
+    rivals.emplace_back([](const std::stop_token& token) {
+      while (!token.stop_requested()) machine_time();
+    });
+  }
+  const Json result =
+      Json::parse(outcome_of(linksmith({"verify", net, "--lab", "--tests", "loss", "--json"})).output);
+  EXPECT_EQ(result.at("checks").size(), 2);
+  EXPECT_EQ(checks_that("fail", result), Names{}) << result["checks"];
 }
 
 TEST(Verify, ABrowserShowsTheFailuresAndNamesStayText) {

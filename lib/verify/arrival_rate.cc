@@ -67,7 +67,8 @@ std::optional<Spacing> arrival_spacing(Stretch times, std::size_t first, Expecte
   std::ranges::sort(spacings);
   const double seconds = spacings.empty() ? 0 : quantile(spacings, 0.5);
   if (seconds <= 0) return std::nullopt;
-  return Spacing{seconds, while_busy, (quantile(spacings, 0.9) - quantile(spacings, 0.1)) / seconds};
+  return Spacing{seconds, while_busy, (quantile(spacings, 0.9) - quantile(spacings, 0.1)) / seconds,
+                 while_busy ? longest : times.size()};
 }
 
 std::optional<double> unbroken_spacing(Stretch times, std::size_t lag, double agreement) {

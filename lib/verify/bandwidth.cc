@@ -20,6 +20,7 @@ struct RateFinding {
   double rate;
   bool while_busy;
   double scatter;
+  double blur = 0;         // a share of it that jitter could explain, if pauses cut the stream short
   double uncertainty = 0;  // a share of it, from correcting for loss by its mean
 };
 
@@ -98,6 +99,10 @@ class BandwidthTrial final : public Trial {
       aim_ = std::min(aim_, measured);
       return check.with(Verdict::inconclusive, "too few probes arrived to correct for their loss");
     }
+    if (limited() && found->blur > tolerance / 2 &&
+        std::abs(measured / expected_ - 1) < tolerance + found->blur)
+      return check.with(Verdict::inconclusive,
+                        "the machine paused too often to see the rate through the jitter");
     if (limited()) check.tolerance = tolerance * expected_;
     if (limited() && close(expected_) && offered > 1.03 * measured)
       return settle(check.with(
@@ -192,6 +197,9 @@ class BandwidthTrial final : public Trial {
     if (!spacing) return std::nullopt;
     RateFinding found{bits_ / spacing->seconds, spacing->while_busy,
                       subject_.delays().jitter > 0 ? 0 : spacing->scatter};
+    if (const double stretch = static_cast<double>(spacing->probes) * spacing->seconds;
+        stretch < jitter_window() / 2)
+      found.blur = 2 * subject_.delays().range() / stretch;
     times = times.subspan(first);
     const double missing =
         1 - static_cast<double>(times.size()) / (times.back().sequence - times.front().sequence + 1);

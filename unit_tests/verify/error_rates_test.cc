@@ -102,6 +102,15 @@ TEST_F(ErrorRates, ASlowTesterSendsFewerProbesAndStillCatchesADoubledLoss) {
   EXPECT_GE(counts[passed], 1980);
 }
 
+TEST_F(ErrorRates, JitterBetweenStallsIsNotTakenForARate) {
+  machine.stall = 4ms;
+  standards = Standards::for_hosts();
+  standards.tests = {Quantity::bandwidth};
+  const std::string keys = "delay: 10ms, jitter: 2ms, queue: 30, reverse: {state: down}, rate: ";
+  EXPECT_EQ(verdicts(one_link(keys + "100Mbit"), one_link(keys + "100Mbit"), 20)[failed], 0);
+  EXPECT_EQ(verdicts(one_link(keys + "100Mbit"), one_link(keys + "102Mbit"), 20)[passed], 0);
+}
+
 TEST_F(ErrorRates, AStallingMachineRaisesNoFalseAlarms) {
   const std::string net = "lans: {lan: {members: [a, b], rate: 5Mbit, delay: 9ms, loss: 10%, queue: 20}}";
   for (const bool foreign : {false, true}) {

@@ -32,9 +32,14 @@ std::vector<Stretch> busy_stretches(Stretch times, ExpectedPace expected) {
   return stretches;
 }
 
+struct Spans {
+  std::vector<double> spacings;
+  std::vector<double> probes;
+};
+
 // Pairs each sharp arrival in the first half with one in the second, if they are at least `least` probes
 // apart.
-void add_spacings(Stretch stretch, double least, std::vector<double>& spacings) {
+void add_spacings(Stretch stretch, double least, Spans& spans) {
   std::vector<std::size_t> sharp;
   for (std::size_t i = 0; i < stretch.size(); ++i) {
     if (!stretch[i].blurred) sharp.push_back(i);
@@ -43,7 +48,9 @@ void add_spacings(Stretch stretch, double least, std::vector<double>& spacings) 
   for (std::size_t i = 0; lag != 0 && i + lag < sharp.size(); ++i) {
     const auto probes = static_cast<double>(sharp[i + lag] - sharp[i]);
     const Duration span = stretch[sharp[i + lag]].received - stretch[sharp[i]].received;
-    if (probes >= least) spacings.push_back(to_seconds(span) / probes);
+    if (probes < least) continue;
+    spans.spacings.push_back(to_seconds(span) / probes);
+    spans.probes.push_back(probes);
   }
 }
 
@@ -57,18 +64,19 @@ std::optional<Spacing> arrival_spacing(Stretch times, std::size_t first, Expecte
     stretch = stretch.subspan(static_cast<std::size_t>(
         std::clamp<std::ptrdiff_t>(times.data() - stretch.data(), 0, std::ssize(stretch))));
   const std::size_t longest = std::ranges::max(stretches, {}, &Stretch::size).size();
-  std::vector<double> spacings;
+  Spans spans;
+  std::vector<double>& spacings = spans.spacings;
   for (const Stretch& stretch : stretches) {
     if (stretch.size() >= std::max(longest / 2, fewest_probes))
-      add_spacings(stretch, shortest_span / expected.per_probe, spacings);
+      add_spacings(stretch, shortest_span / expected.per_probe, spans);
   }
   const bool while_busy = !spacings.empty();
-  if (!while_busy) add_spacings(times, static_cast<double>(times.size()) / 8, spacings);
+  if (!while_busy) add_spacings(times, static_cast<double>(times.size()) / 8, spans);
   std::ranges::sort(spacings);
   const double seconds = spacings.empty() ? 0 : quantile(spacings, 0.5);
   if (seconds <= 0) return std::nullopt;
-  return Spacing{seconds, while_busy, (quantile(spacings, 0.9) - quantile(spacings, 0.1)) / seconds,
-                 while_busy ? longest : times.size()};
+  const double window = 2 * seconds * std::min(median(spans.probes), static_cast<double>(spacings.size()));
+  return Spacing{seconds, while_busy, (quantile(spacings, 0.9) - quantile(spacings, 0.1)) / seconds, window};
 }
 
 std::optional<double> unbroken_spacing(Stretch times, std::size_t lag, double agreement) {

@@ -20,8 +20,8 @@ struct Spacing {
   // Whether it comes only from stretches in which the expected link would never have been idle. If not, the
   // link may be slower than expected, or the sender may have paused.
   bool while_busy;
-  double scatter;      // of the spans that it is the median of, as a share of it
-  std::size_t probes;  // in the longest stretch that they come from
+  double scatter;  // of the spans that it is the median of, as a share of it
+  double window;   // the seconds of unbroken, sharp arrivals that it is as good as
 };
 
 // A median over long spans between arrivals that are not blurred, from number `first` on. Nothing if there

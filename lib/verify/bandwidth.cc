@@ -100,9 +100,11 @@ class BandwidthTrial final : public Trial {
       return check.with(Verdict::inconclusive, "too few probes arrived to correct for their loss");
     }
     if (limited() && found->blur > tolerance / 2 &&
-        std::abs(measured / expected_ - 1) < tolerance + found->blur)
+        std::abs(measured / expected_ - 1) < tolerance + found->blur) {
+      window_ *= 1.5;
       return check.with(Verdict::inconclusive,
                         "the machine paused too often to see the rate through the jitter");
+    }
     if (limited()) check.tolerance = tolerance * expected_;
     if (limited() && close(expected_) && offered > 1.03 * measured)
       return settle(check.with(
@@ -197,9 +199,8 @@ class BandwidthTrial final : public Trial {
     if (!spacing) return std::nullopt;
     RateFinding found{bits_ / spacing->seconds, spacing->while_busy,
                       subject_.delays().jitter > 0 ? 0 : spacing->scatter};
-    if (const double stretch = static_cast<double>(spacing->probes) * spacing->seconds;
-        stretch < jitter_window() / 2)
-      found.blur = 2 * subject_.delays().range() / stretch;
+    if (spacing->window < (terms_.foreign ? 0.5 : 0.8) * jitter_window())
+      found.blur = 2 * subject_.delays().range() / spacing->window;
     times = times.subspan(first);
     const double missing =
         1 - static_cast<double>(times.size()) / (times.back().sequence - times.front().sequence + 1);

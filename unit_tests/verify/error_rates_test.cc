@@ -106,9 +106,13 @@ TEST_F(ErrorRates, JitterBetweenStallsIsNotTakenForARate) {
   machine.stall = 4ms;
   standards = Standards::for_hosts();
   standards.tests = {Quantity::bandwidth};
-  const std::string keys = "delay: 10ms, jitter: 2ms, queue: 30, reverse: {state: down}, rate: ";
-  EXPECT_EQ(verdicts(one_link(keys + "100Mbit"), one_link(keys + "100Mbit"), 20)[failed], 0);
-  EXPECT_EQ(verdicts(one_link(keys + "100Mbit"), one_link(keys + "102Mbit"), 20)[passed], 0);
+  for (const std::string keys : {"jitter: 2ms, queue: 30", "jitter: 1ms, jitter_reorders: true"}) {
+    const auto net = [&](const char* rate) {
+      return one_link(keys + ", delay: 10ms, reverse: {state: down}, rate: " + rate);
+    };
+    EXPECT_EQ(verdicts(net("100Mbit"), net("100Mbit"), 100)[failed], 0) << keys;
+    EXPECT_EQ(verdicts(net("100Mbit"), net("102Mbit"), 100)[passed], 0) << keys;
+  }
 }
 
 TEST_F(ErrorRates, AStallingMachineRaisesNoFalseAlarms) {

@@ -87,6 +87,7 @@ class Overload {
   struct Tail {
     std::vector<double> waits{};        // in frames
     std::vector<double> after_drops{};  // those of the probes that closely followed one that was dropped
+    std::vector<double> served{};       // how many probes came out while each waited
     bool overflowed = false;
     bool sound = false;
     bool telling = false;  // enough to fail on
@@ -104,6 +105,7 @@ class Overload {
                   (!quickest.blurred && quickest.sequence < result.times.front().sequence + 2 * factor) ||
                   subject_.delays().jitter > 0 || !leg.serialises;
     double arrived = 0;
+    std::size_t ahead = 0;
     for (std::size_t i = 1; i < result.times.size(); ++i) {
       const ProbeTimes& probe = result.times[i];
       const ProbeTimes& before = result.times[i - 1];
@@ -111,6 +113,9 @@ class Overload {
       ++arrived;
       if (probe.blurred) continue;
       tail.waits.push_back((probe.transit() - lone_) / per_probe);
+      const Time queued = probe.received - from_seconds(probe.transit() - lone_);
+      while (ahead < i && result.times[ahead].received < queued) ++ahead;
+      tail.served.push_back(static_cast<double>(i - ahead) / (1 - subject_.loss()));
       if (probe.sequence > before.sequence + 1 &&
           to_seconds(probe.sent - before.sent) < 2.5 * per_probe + subject_.terms().latency_tolerance)
         tail.after_drops.push_back(tail.waits.back());
@@ -187,6 +192,9 @@ class QueueTrial final : public Trial {
     if (std::abs(frames - load_.depth) <= tolerance()) return check.with(Verdict::pass);
     stretch_ = std::min(2 * stretch_, 4.0);
     if (!tail.telling) return check.with(Verdict::inconclusive, unsteady);
+    // A shaper that a busy machine holds up makes the waits longer, with no more frames ahead.
+    if (frames > load_.depth && median(tail.served) + 1 < load_.depth + tolerance() / 2)
+      return check.with(Verdict::inconclusive, "the queue emptied more slowly than at the link's rate");
     const bool agreed =
         previous_ && std::abs(frames - *previous_) <= tolerance() + 0.2 * std::abs(frames - load_.depth);
     previous_ = frames;

@@ -131,7 +131,7 @@ TEST_F(External, FindsTheSizeOfTbfsQueue) {
       described("links: {left: {between: [a, r], rate: 20Mbit, queue: 500kB}, right: {between: [r, b]}}") +
           Words{"--tests", "queue"},
       1);
-  EXPECT_EQ(checks_that("pass", result), Names{"left a->r queue"});
+  EXPECT_EQ(checks_that("pass", result), Names{"left a->r queue"}) << result["checks"];
   EXPECT_NEAR(check_named("left r->a queue", result)["measured"], 40'000, 2000);
 }
 

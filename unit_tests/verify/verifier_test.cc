@@ -225,6 +225,13 @@ TEST_F(Verifier, AStallingMachineNeverFailsARightNetwork) {
   }
 }
 
+TEST_F(Verifier, AQueueThatEmptiesSlowlyIsNotTakenForADeepOne) {
+  standards.tests = {Quantity::queue};
+  const std::string right = "rate: 10Mbit, queue: 100";
+  EXPECT_EQ(findings(checks(right, right + ", forward: {rate: 9.5Mbit}")), "inconclusive a->b queue; ");
+  EXPECT_EQ(findings(checks(right, right + ", forward: {queue: 105}")), "fail a->b queue; ");
+}
+
 TEST_F(Verifier, ChecksOnlyWhatIsAskedForAndTakesOtherTolerances) {
   const std::string right = "rate: 10Mbit, delay: 20ms, loss: 1%";
   const std::string wrong = right + ", forward: {rate: 9.8Mbit, delay: 20.1ms, loss: 2%}";

@@ -150,7 +150,7 @@ int run(Arguments arguments, Arguments command_words) {
            "a PCI address, a kernel interface or a DPDK virtual device; give two");
   add_link_options(line);
   line.option("duration", "TIME", "stop after this long");
-  add_run_options(line, {"seed", "memory", "cores", "eal"});
+  add_run_options(line, {"seed", "memory", "cores", "workers", "eal"});
   line.option("poll", "MODE", "busy, sleep, or auto: sleep unless a port is a DPDK device");
   line.option("max-lateness", "TIME", "the run is not valid if 1% of packets are later (default: 1ms)");
   line.option("name", "NAME", "for exec, ctl and top (default: the file's, without its ending)");

@@ -167,7 +167,7 @@ int verify_command(Arguments arguments) {
   line.option("probe-port", "PORT", "the UDP port at which agents take probes (default: a free one)");
   line.add("ignore-interface", CommandLine::Takes::many_values, "NAME",
            "an interface of a control network, never to be probed; may be repeated");
-  add_run_options(line, {"seed", "memory", "cores", "eal"});
+  add_run_options(line, {"seed", "memory", "cores", "workers", "eal"});
   line.flag("json", "print the result as JSON");
   line.flag("verbose,v", "show DPDK's log");
   if (!line.parse(arguments, 1)) return 0;

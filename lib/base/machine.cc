@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <sstream>
 
 #include "base/error.h"
 
@@ -56,6 +57,33 @@ void confine_thread(std::span<const unsigned> cpus) {
   CPU_ZERO(&set);
   for (const unsigned cpu : cpus) CPU_SET(cpu, &set);
   checked(sched_setaffinity(0, sizeof set, &set), "set the CPU affinity");
+}
+
+std::vector<unsigned> cpus_of_numa_node(unsigned node) {
+  return cpus_in(kernel_setting(fmt::format("/sys/devices/system/node/node{}/cpulist", node)));
+}
+
+std::optional<unsigned> numa_node_of_pci_device(const std::string& address) {
+  int node = -1;
+  std::istringstream(kernel_setting(fmt::format("/sys/bus/pci/devices/{}/numa_node", address))) >> node;
+  return node < 0 ? std::nullopt : std::optional(static_cast<unsigned>(node));
+}
+
+std::string kernel_setting(const std::filesystem::path& path) {
+  std::string line;
+  std::getline(std::ifstream(path), line);
+  return line;
+}
+
+std::vector<unsigned> cpus_in(const std::string& list) {
+  std::vector<unsigned> cpus;
+  std::istringstream words(list);
+  for (unsigned first = 0; words >> first; words.ignore()) {
+    unsigned last = first;
+    if (words.peek() == '-') words.ignore() >> last;
+    while (first <= last) cpus.push_back(first++);
+  }
+  return cpus;
 }
 
 std::uint64_t available_memory() { return std::min(host_memory(), control_group_limit()); }

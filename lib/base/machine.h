@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <ctime>
+#include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -42,6 +44,16 @@ inline Time wall_clock_epoch(int readings = 3) noexcept {
 // The CPUs that the calling thread may run on, in rising order.
 std::vector<unsigned> allowed_cpus();
 void confine_thread(std::span<const unsigned> cpus);
+
+// Empty if the machine has no such node.
+std::vector<unsigned> cpus_of_numa_node(unsigned node);
+// Nothing if the firmware does not say.
+std::optional<unsigned> numa_node_of_pci_device(const std::string& address);
+
+// The first line of a file in /proc or /sys; empty if there is no such file.
+std::string kernel_setting(const std::filesystem::path& path);
+// The CPUs in such a line, as in "0,2-5".
+std::vector<unsigned> cpus_in(const std::string& list);
 
 // Bytes that can be touched without swapping or passing the control group's limit.
 std::uint64_t available_memory();

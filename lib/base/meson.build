@@ -6,6 +6,7 @@ sources = files(
   'error.cc',
   'input_file.cc',
   'machine.cc',
+  'mapping.cc',
   'output_file.cc',
   'phrase.cc',
   'ranges.cc',

@@ -26,15 +26,17 @@ class Agenda : Pinned {
   }
 
   // Takes the earliest item off the agenda if it is due.
-  Item* pop_due(Time now) noexcept {
-    Appointment* const due = wheel_.pop_due(now);
-    if (due != nullptr) due->time = never;
-    return static_cast<Item*>(due);
-  }
+  Item* pop_due(Time now) noexcept { return release(wheel_.pop_due(now)); }
+  // Faster, but it may be another that is due within 256 ns of the earliest.
+  Item* pop_roughly(Time now) noexcept { return release(wheel_.pop_roughly(now)); }
 
   Time next_deadline() const noexcept { return wheel_.next_deadline(); }
 
  private:
+  static Item* release(Appointment* due) noexcept {
+    if (due != nullptr) due->time = never;
+    return static_cast<Item*>(due);
+  }
   TimingWheel<boost::intrusive::list<Appointment, boost::intrusive::constant_time_size<false>>> wheel_;
 };
 

@@ -58,7 +58,11 @@ std::uint16_t attach(Eal& eal, const PortName& name) {
 }  // namespace
 
 DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool)
-    : eal_(eal), name_(name.device), interface_(keep_interface_of(name)), id_(attach(eal, name)) {
+    : eal_(eal),
+      name_(name.device),
+      interface_(keep_interface_of(name)),
+      id_(attach(eal, name)),
+      makes_frames_(is_synthetic(name)) {
   set_up(mtu, pool);
 }
 

@@ -30,6 +30,9 @@ class DevicePort final : public Port {
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept override;
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override;
   std::optional<std::size_t> room() const noexcept override;
+  bool mixes_channels() const noexcept override { return outgoing_ != nullptr; }
+  bool fills_up() const noexcept override { return outgoing_ == nullptr; }
+  bool makes_frames() const noexcept override { return makes_frames_; }
   bool connected() noexcept override;
   bool labelled() const noexcept override { return outgoing_ != nullptr; }
   std::uint64_t missed() noexcept override;
@@ -45,6 +48,7 @@ class DevicePort final : public Port {
   std::optional<InterfaceKeeper> interface_;
   std::uint16_t id_;
   const rte_ring* outgoing_ = nullptr;
+  bool makes_frames_ = false;
   std::uint64_t refused_ = 0;
 };
 

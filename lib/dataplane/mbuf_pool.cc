@@ -6,6 +6,7 @@
 #include <rte_mbuf_pool_ops.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -33,16 +34,22 @@ std::uint64_t MbufPool::footprint(std::size_t longest_frame) noexcept {
 }
 
 // Only hardware needs each buffer within one page, which on 4 KiB pages nearly doubles the pool.
-MbufPool::MbufPool(std::uint32_t count, std::size_t longest_frame, bool for_hardware)
-    : pool_(rte_mempool_create_empty("frames", count, object_size(longest_frame), cache_count,
-                                     sizeof(rte_pktmbuf_pool_private), static_cast<int>(rte_socket_id()),
-                                     for_hardware ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG)) {
+MbufPool::MbufPool(std::uint32_t count, std::size_t longest_frame, Backing backing, int node) {
+  static std::atomic<unsigned> pools_made = 0;
+  const std::uint64_t bytes = (count + 1) * footprint(longest_frame);
+  if (backing == Backing::own) own_.emplace(bytes).touch(0, bytes);
+  pool_ = rte_mempool_create_empty(fmt::format("frames{}", pools_made++).c_str(), count,
+                                   object_size(longest_frame), cache_count, sizeof(rte_pktmbuf_pool_private),
+                                   node, backing == Backing::hardware ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG);
   int error =
       pool_ == nullptr ? -rte_errno : rte_mempool_set_ops_byname(pool_, rte_mbuf_best_mempool_ops(), nullptr);
   if (error == 0) {
     rte_pktmbuf_pool_private layout{buffer_size(longest_frame), 0, 0};
     rte_pktmbuf_pool_init(pool_, &layout);
-    error = std::min(rte_mempool_populate_default(pool_), 0);
+    error = std::min(own_ ? rte_mempool_populate_iova(pool_, reinterpret_cast<char*>(own_->start()),
+                                                      RTE_BAD_IOVA, bytes, nullptr, nullptr)
+                          : rte_mempool_populate_default(pool_),
+                     0);
   }
   if (error != 0) {
     rte_mempool_free(pool_);

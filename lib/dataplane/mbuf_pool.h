@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
-#include "base/pinned.h"
+#include "base/mapping.h"
 
 struct rte_mempool;
 
@@ -17,14 +18,20 @@ class MbufPool : Pinned {
   // The memory that one buffer takes.
   static std::uint64_t footprint(std::size_t longest_frame) noexcept;
 
-  MbufPool(std::uint32_t count, std::size_t longest_frame, bool for_hardware);
+  // DPDK's memory has small pages unless the user has reserved huge ones. The process's own has transparent
+  // ones.
+  enum class Backing : std::uint8_t { own, dpdk, hardware };
+
+  // DPDK's memory is taken on that NUMA node, or with -1 on any. The process's own is on the caller's.
+  MbufPool(std::uint32_t count, std::size_t longest_frame, Backing backing, int node);
   ~MbufPool();
 
   rte_mempool* get() const noexcept { return pool_; }
   std::uint32_t in_use() const noexcept;
 
  private:
-  rte_mempool* pool_;
+  std::optional<Mapping> own_;
+  rte_mempool* pool_ = nullptr;
 };
 
 }  // namespace linksmith

@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "base/pinned.h"
+#include "base/prefetch.h"
 #include "dataplane/mbuf_pool.h"
 #include "shape/frame_store.h"
 
@@ -37,19 +39,34 @@ class MbufStore : Pinned {
     return true;
   }
 
-  void resume(Frame /*frame*/) noexcept { --held_; }
+  // Its head has long left the cache, and the port is about to read it.
+  void resume(Frame frame) noexcept {
+    --held_;
+    prefetch(frame, sizeof(rte_mbuf));
+  }
 
   Frame make(Bytes bytes) noexcept {
     if ((spare_count_ == 0 && !refill()) || bytes.size() > room_) [[unlikely]] {
       return nullptr;
     }
     Frame frame = spares_[--spare_count_];
+    copy_frame(resize(frame, static_cast<std::uint32_t>(bytes.size())), bytes);
+    return frame;
+  }
+
+  bool take_blanks(std::span<Frame> frames) noexcept {
+    if (spare_count_ < frames.size() && !refill()) return false;
+    spare_count_ -= frames.size();
+    std::copy_n(spares_.data() + spare_count_, frames.size(), frames.data());
+    return true;
+  }
+
+  static std::uint8_t* resize(Frame frame, std::uint32_t length) noexcept {
     frame->data_off = RTE_PKTMBUF_HEADROOM;
     frame->ol_flags = 0;
-    frame->pkt_len = static_cast<std::uint32_t>(bytes.size());
-    frame->data_len = static_cast<std::uint16_t>(bytes.size());
-    copy_frame(static_cast<std::uint8_t*>(frame->buf_addr) + RTE_PKTMBUF_HEADROOM, bytes);
-    return frame;
+    frame->pkt_len = length;
+    frame->data_len = static_cast<std::uint16_t>(length);
+    return static_cast<std::uint8_t*>(frame->buf_addr) + RTE_PKTMBUF_HEADROOM;
   }
 
   Frame clone(Frame frame) noexcept {
@@ -57,13 +74,23 @@ class MbufStore : Pinned {
   }
 
   void discard(Frame frame) noexcept {
-    if (frame->pool != pool_ || frame->nb_segs != 1 || !RTE_MBUF_DIRECT(frame) ||
-        rte_mbuf_refcnt_read(frame) != 1) [[unlikely]] {
-      rte_pktmbuf_free(frame);
-      return;
+    if (oddness(frame) != 0) [[unlikely]] {
+      return free(frame);
     }
     if (spare_count_ == spares_.size()) give_back(batch);
     spares_[spare_count_++] = frame;
+  }
+
+  void discard(std::span<const Frame> frames) noexcept {
+    std::uint64_t odd = frames.size() > batch ? 1 : 0;
+    for (Frame frame : frames) odd |= oddness(frame);
+    if (odd != 0) [[unlikely]] {
+      for (Frame frame : frames) discard(frame);
+      return;
+    }
+    if (spare_count_ + frames.size() > spares_.size()) give_back(batch);
+    std::ranges::copy(frames, spares_.data() + spare_count_);
+    spare_count_ += frames.size();
   }
 
   std::uint32_t peak_held() const noexcept { return peak_held_; }
@@ -71,13 +98,26 @@ class MbufStore : Pinned {
  private:
   static constexpr std::size_t batch = 64;
 
-  bool refill() noexcept {
-    if (rte_mempool_get_bulk(pool_, reinterpret_cast<void**>(spares_.data()), batch) != 0) return false;
-    spare_count_ = batch;
+  // 0 for a buffer that is of this pool, whole and unshared, and so can be used again as it is.
+  std::uint64_t oddness(Frame frame) const noexcept {
+    static_assert(offsetof(rte_mbuf, nb_segs) == offsetof(rte_mbuf, refcnt) + 2);
+    std::uint32_t users_and_segments = 0;
+    std::memcpy(&users_and_segments, reinterpret_cast<const std::byte*>(frame) + offsetof(rte_mbuf, refcnt),
+                sizeof users_and_segments);
+    return (reinterpret_cast<std::uintptr_t>(frame->pool) ^ reinterpret_cast<std::uintptr_t>(pool_)) |
+           (frame->ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) | (users_and_segments ^ 0x1'0001U);
+  }
+
+  [[gnu::noinline]] static void free(Frame frame) noexcept { rte_pktmbuf_free(frame); }
+
+  [[gnu::noinline]] bool refill() noexcept {
+    if (rte_mempool_get_bulk(pool_, reinterpret_cast<void**>(&spares_[spare_count_]), batch) != 0)
+      return false;
+    spare_count_ += batch;
     return true;
   }
 
-  void give_back(std::size_t count) noexcept {
+  [[gnu::noinline]] void give_back(std::size_t count) noexcept {
     spare_count_ -= count;
     rte_mempool_put_bulk(pool_, reinterpret_cast<void**>(spares_.data() + spare_count_),
                          static_cast<unsigned>(count));

@@ -26,6 +26,12 @@ class Port : Pinned {
   // Frees the frames that wait in it, unless they keep coming.
   void discard_waiting() noexcept;
 
+  // Whether send() takes frames of several channels at once.
+  virtual bool mixes_channels() const noexcept { return false; }
+  // Whether send() leaves frames, in their order, because its ring is full, so that it may take them later.
+  virtual bool fills_up() const noexcept { return false; }
+  // Whether it makes frames as they are asked for, so that none ever waits in it.
+  virtual bool makes_frames() const noexcept { return false; }
   // How many frames send() would take now. Only the in-process wire knows.
   virtual std::optional<std::size_t> room() const noexcept { return std::nullopt; }
   // Whether so many frames wait in it that it may soon lose some. Safe from any thread.

@@ -43,21 +43,25 @@ class TrunkPort final : public Port {
     return frames.size();
   }
 
-  // The frames are all of one channel.
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
-    const std::uint16_t vlan = vlans_[label_.of(frames.front()).channel];
-    if (vlan == 0) return port_->send(frames);
-    const auto has_room = [](rte_mbuf* frame) {
-      return rte_pktmbuf_headroom(frame) >= vlan_tag_size && frame->data_len >= ethernet_header_size;
-    };
-    frames =
-        frames.first(static_cast<std::size_t>(std::ranges::find_if_not(frames, has_room) - frames.begin()));
-    for (rte_mbuf* const frame : frames) add_tag(frame, vlan);
-    const std::size_t taken = port_->send(frames);
-    std::ranges::for_each(frames.subspan(taken), remove_tag);
+    std::size_t count = 0;
+    for (rte_mbuf* const frame : frames) {
+      if (const std::uint16_t vlan = vlan_of(frame); vlan != 0) {
+        if (rte_pktmbuf_headroom(frame) < vlan_tag_size || frame->data_len < ethernet_header_size) break;
+        add_tag(frame, vlan);
+      }
+      ++count;
+    }
+    const std::size_t taken = port_->send(frames.first(count));
+    for (rte_mbuf* const frame : frames.subspan(taken, count - taken)) {
+      if (vlan_of(frame) != 0) remove_tag(frame);
+    }
     return taken;
   }
 
+  bool mixes_channels() const noexcept override { return true; }
+  bool fills_up() const noexcept override { return port_->fills_up(); }
+  bool makes_frames() const noexcept override { return port_->makes_frames(); }
   bool connected() noexcept override { return port_->connected(); }
   bool labelled() const noexcept override { return true; }
   bool stamps() const noexcept override { return stamps_; }
@@ -67,14 +71,24 @@ class TrunkPort final : public Port {
   std::optional<int> wake_descriptor() const noexcept override { return port_->wake_descriptor(); }
 
  private:
+  std::uint16_t vlan_of(rte_mbuf* frame) const noexcept { return vlans_[label_.of(frame).channel]; }
+
+  static void move_addresses(void* to, const void* from) noexcept {
+    std::array<std::uint8_t, ether_type_offset> addresses;
+    std::memcpy(addresses.data(), from, addresses.size());
+    std::memcpy(to, addresses.data(), addresses.size());
+  }
+
   static void remove_tag(rte_mbuf* frame) noexcept {
-    const char* const before = rte_pktmbuf_mtod(frame, char*);
-    std::memmove(rte_pktmbuf_adj(frame, vlan_tag_size), before, ether_type_offset);
+    char* const start = rte_pktmbuf_mtod(frame, char*);
+    move_addresses(start + vlan_tag_size, start);
+    rte_pktmbuf_adj(frame, vlan_tag_size);
   }
 
   static void add_tag(rte_mbuf* frame, std::uint16_t vlan) noexcept {
-    char* const start = rte_pktmbuf_prepend(frame, vlan_tag_size);
-    std::memmove(start, start + vlan_tag_size, ether_type_offset);
+    rte_pktmbuf_prepend(frame, vlan_tag_size);
+    char* const start = rte_pktmbuf_mtod(frame, char*);
+    move_addresses(start, start + vlan_tag_size);
     store32(MbufStore::bytes(frame), ether_type_offset, std::uint32_t{ether_type::vlan} << 16U | vlan);
   }
 

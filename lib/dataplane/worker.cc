@@ -2,54 +2,18 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <utility>
 
 #include "base/machine.h"
-#include "dataplane/agenda.h"
-#include "dataplane/label.h"
-#include "dataplane/mbuf_store.h"
+#include "dataplane/outbox.h"
 #include "fabric/learning_switch.h"
-#include "probe/histogram.h"
-#include "shape/direction.h"
 
 namespace linksmith {
 namespace {
 
 // Sending goes first under overload, but not so far that the receive rings overflow while a backlog drains.
 constexpr int bursts_per_turn = 4;
-
-struct Lane;
-
-struct Inlet {
-  Port* port;  // null for the switches
-  bool labelled = port != nullptr && port->labelled();
-  bool stamps = port == nullptr || port->stamps();
-  bool feeds_lan = false;
-  std::vector<Lane*> lanes{};  // by channel; null where there is none
-  Time polled_at = never;
-  Time received_until = never;  // a labelled port may still hold frames that arrived after this
-};
-
-struct Lane : Appointment {
-  Lane(const Route& route, const Inlet& inlet, MbufStore& store, ChunkPool& chunks, Conductor& conductor)
-      : in(inlet),
-        out(route.out),
-        labels_out(out.port != nullptr && out.port->labelled()),
-        index(route.settings.index),
-        direction(route.settings, store, chunks, conductor),
-        name(route.name) {}
-
-  // The time up to which it has seen every frame.
-  Time present(Time now) const noexcept { return std::min(now, in.received_until); }
-
-  const Inlet& in;
-  Endpoint out;
-  bool labels_out;
-  std::uint32_t index;
-  Direction<MbufStore> direction;
-  Histogram lateness;
-  DirectionName name;
-};
 
 struct Lan {
   std::vector<std::uint32_t> down_legs;
@@ -61,34 +25,64 @@ struct Successors final : PreparedRevisions {
   std::vector<Direction<MbufStore>::Successor> paths;
 };
 
+// Lets an optional make a lane in place.
+struct LaneSlot : Lane {
+  LaneSlot(const Route& route, const Inlet& inlet, Outbox* box, Booking& its_booking, Histogram& histogram,
+           MbufStore& store, ChunkPool& chunks, Conductor& conductor)
+      : Lane{inlet,
+             box,
+             route.out.channel,
+             route.settings.index,
+             its_booking,
+             histogram,
+             {route.settings, store, chunks, conductor}} {
+    booking.lane = this;
+    if (outbox != nullptr) outbox->add_lane(*this);
+  }
+};
+
 class PollingWorker final : public Worker {
  public:
   PollingWorker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                 std::uint32_t hold_limit)
-      : store_(mbufs, hold_limit) {
+      : store_(mbufs, hold_limit),
+        bookings_(routes.size()),
+        histograms_(routes.size()),
+        slots_(routes.size()) {
     inlets_.reserve(routes.size());  // lanes point into it
-    std::vector<std::vector<std::uint32_t>> down_legs;
-    for (const Route& route : routes) {
-      if (route.in.port == nullptr) {
-        if (down_legs.size() <= route.in.channel) down_legs.resize(route.in.channel + 1);
-        down_legs[route.in.channel].push_back(
-            lanes_.emplace_back(route, switches_, store_, chunks, conductor_).index);
+    std::map<std::uint32_t, std::vector<std::uint32_t>> down_legs;
+    for (std::size_t i = 0; i < routes.size(); ++i) {
+      const Route& route = routes[i];
+      Inlet& inlet = inlet_at(route.in.port);
+      Lane& lane = slots_[i].emplace(route, inlet, outbox_at(route.out.port, chunks), bookings_[i],
+                                     histograms_[i], store_, chunks, conductor_);
+      lanes_.resize(std::max<std::size_t>(lanes_.size(), lane.index + 1));
+      lanes_[lane.index] = &lane;
+      names_.push_back(route.name);
+      if (inlet.port == nullptr) {
+        down_legs[route.in.channel].push_back(lane.index);
         continue;
       }
-      auto inlet = std::ranges::find(inlets_, route.in.port, &Inlet::port);
-      if (inlet == inlets_.end()) inlet = inlets_.insert(inlet, Inlet{route.in.port});
-      if (inlet->lanes.size() <= route.in.channel) inlet->lanes.resize(route.in.channel + 1);
-      inlet->lanes[route.in.channel] = &lanes_.emplace_back(route, *inlet, store_, chunks, conductor_);
-      inlet->feeds_lan = inlet->feeds_lan || route.out.port == nullptr;
+      if (inlet.lanes.size() <= route.in.channel) inlet.lanes.resize(route.in.channel + 1);
+      inlet.lanes[route.in.channel] = &lane;
+      inlet.feeds_lan = inlet.feeds_lan || route.out.port == nullptr;
     }
-    for (std::vector<std::uint32_t>& legs : down_legs) lans_.push_back({std::move(legs)});
+    for (auto& [number, legs] : down_legs) {
+      while (lans_.size() < number) lans_.push_back({});  // another worker's
+      lans_.push_back({std::move(legs)});
+    }
   }
 
   Time poll(Time now) noexcept override {
     bool active = false;
-    for (Inlet& inlet : inlets_) active = receive(inlet, now) || active;
+    for (Inlet& inlet : inlets_) {
+      if (!receive(inlet, now)) continue;
+      active = true;
+      // The buffers that it has just emptied are still in the cache, for the frames that are due.
+      if (&inlet != &inlets_.back()) send_due(now);
+    }
     if (!lans_.empty()) run_switches(now);
-    while (Lane* const lane = agenda_.pop_due(now)) send(*lane, now);
+    active = send_due(now) || active;
     active = errands_.serve(now) || active;
     wake_stirred();
     latest_poll_ = now;
@@ -101,36 +95,36 @@ class PollingWorker final : public Worker {
     auto prepared = std::make_unique<Successors>();
     prepared->revisions = revisions;
     for (const Revision& revision : revisions)
-      prepared->paths.push_back(lanes_[revision.settings.index].direction.prepare(revision));
+      prepared->paths.push_back(lanes_[revision.settings.index]->direction.prepare(revision));
     return prepared;
   }
 
   void begin(Time now) noexcept override {
     conductor_.begin(now);
-    for (Lane& lane : lanes_) book(lane);
+    for (const Booking& booking : bookings_) book(*booking.lane);
   }
 
   void revise(PreparedRevisions& prepared, Time now) override {
     auto& successors = static_cast<Successors&>(prepared);
     for (std::size_t i = 0; i < successors.paths.size(); ++i) {
-      Lane& lane = lanes_[successors.revisions[i].settings.index];
+      Lane& lane = *lanes_[successors.revisions[i].settings.index];
       lane.direction.revise(successors.revisions[i], std::move(successors.paths[i]), lane.present(now));
       book(lane);
     }
   }
 
   void rewind(std::uint32_t direction, Time now) override {
-    lanes_[direction].direction.rewind(lanes_[direction].present(now));
-    book(lanes_[direction]);
+    lanes_[direction]->direction.rewind(lanes_[direction]->present(now));
+    book(*lanes_[direction]);
   }
 
   void watch(std::uint32_t direction, const Taps& taps, bool on) override {
-    lanes_[direction].direction.watch(taps, on);
+    lanes_[direction]->direction.watch(taps, on);
   }
 
   std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw, ProbeTaker& taker,
                              Time now) noexcept override {
-    Lane& lane = lanes_[direction];
+    Lane& lane = *lanes_[direction];
     rte_mbuf* const frame = store_.make(probe);
     if (frame == nullptr || !lane.direction.inject(frame, lane.present(now), draw, taker))
       return std::nullopt;
@@ -139,68 +133,106 @@ class PollingWorker final : public Worker {
   }
 
   LaneState state(std::uint32_t direction) const noexcept override {
-    return {lanes_[direction].direction.accounts(), lanes_[direction].direction.queued()};
+    return {accounts_of(*lanes_[direction]), lanes_[direction]->direction.queued()};
   }
 
   const Histogram& lateness(std::uint32_t direction) const noexcept override {
-    return lanes_[direction].lateness;
+    return lanes_[direction]->lateness;
   }
 
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
-    return lanes_[direction].direction.conditions(lanes_[direction].present(now));
+    return lanes_[direction]->direction.conditions(lanes_[direction]->present(now));
   }
 
   void report(RunResult& result) const override {
-    for (const Lane& lane : lanes_) {
-      result.directions.push_back({lane.name, lane.direction.accounts(), lateness_in(lane.lateness),
-                                   lane.index, lane.direction.pattern_results(latest_poll_)});
+    for (std::size_t i = 0; i < bookings_.size(); ++i) {
+      const Lane& lane = *bookings_[i].lane;
+      result.directions.push_back({names_[i], accounts_of(lane), lateness_in(lane.lateness), lane.index,
+                                   lane.direction.pattern_results(latest_poll_)});
     }
     result.note_firings(conductor_);
   }
 
-  Duration longest_pause() const noexcept override { return longest_pause_; }
+  UnseenWaits unseen_waits() const noexcept override { return waits_; }
   std::uint32_t peak_held_mbufs() const noexcept override { return store_.peak_held(); }
 
  private:
+  Inlet& inlet_at(Port* port) {
+    if (port == nullptr) return switches_;
+    const auto known = std::ranges::find(inlets_, port, &Inlet::port);
+    return known != inlets_.end() ? *known : inlets_.emplace_back(Inlet{port});
+  }
+
+  Outbox* outbox_at(Port* port, const ChunkPool& chunks) {
+    if (port == nullptr) return nullptr;
+    const auto known = std::ranges::find(outboxes_, port, [](const Outbox& box) { return &box.port(); });
+    return known != outboxes_.end() ? &*known : &outboxes_.emplace_back(*port, chunks);
+  }
+
+  static Accounts accounts_of(const Lane& lane) noexcept {
+    Accounts accounts = lane.direction.accounts();
+    if (lane.outbox != nullptr) lane.outbox->correct(accounts, lane);
+    return accounts;
+  }
+
   void book(Lane& lane) noexcept {
-    (lane.out.port == nullptr ? up_legs_ : agenda_).by(lane.direction.next_deadline(), lane);
+    (lane.outbox == nullptr ? up_legs_ : agenda_).by(lane.direction.next_deadline(), lane.booking);
   }
 
   void wake_stirred() noexcept {
-    conductor_.for_each_stirred([&](std::uint32_t index) { book(lanes_[index]); });
+    conductor_.for_each_stirred([&](std::uint32_t index) { book(*lanes_[index]); });
   }
 
   // Brings `now` up to date if there were frames.
   bool receive(Inlet& inlet, Time& now) noexcept {
     std::array<rte_mbuf*, burst_size> burst;
     const std::span frames(burst.data(), inlet.port->receive(burst));
-    const Time polled_before = std::exchange(inlet.polled_at, now);
     if (inlet.labelled) inlet.received_until = frames.empty() ? now : label_.of(frames.back()).arrival;
-    if (frames.empty()) return false;
     // Read after receiving: an older reading could come before a frame's arrival, and let it leave early.
-    now = machine_time();
-    if (!inlet.stamps) longest_pause_ = std::max(longest_pause_, now - polled_before);
-    if (!inlet.labelled) {
-      admit(inlet, frames, {now, 0});
-      return true;
-    }
-    for (auto run = frames.begin(); run != frames.end();) {
-      const Label label = label_.of(*run);
-      const auto end =
-          std::find_if(run, frames.end(), [&](rte_mbuf* frame) { return label_.of(frame) != label; });
-      admit(inlet, {run, end}, label);
-      run = end;
-    }
+    if (!frames.empty()) now = machine_time();
+    if (!inlet.stamps) note_wait(inlet, frames.size(), now);
+    if (frames.empty()) return false;
+    inlet.labelled ? admit_labelled(inlet, frames) : admit(inlet.lanes[0], frames, now);
     return true;
   }
 
-  void admit(const Inlet& inlet, std::span<rte_mbuf*> frames, Label label) noexcept {
-    Lane* const lane = label.channel < inlet.lanes.size() ? inlet.lanes[label.channel] : nullptr;
-    if (lane == nullptr) {
-      rte_pktmbuf_free_bulk(frames.data(), static_cast<unsigned>(frames.size()));
-      return;
+  void note_wait(Inlet& inlet, std::size_t received, Time now) noexcept {
+    if (received != 0) waits_.pause = std::max(waits_.pause, now - inlet.polled_at);
+    if (received < burst_size) {
+      inlet.drained_at = now;
+    } else if (inlet.polled_at > inlet.drained_at && now - inlet.drained_at > waits_.backlog &&
+               !inlet.port->makes_frames()) {
+      waits_.backlog = now - inlet.drained_at;
     }
-    lane->direction.receive(frames, label.arrival);
+    inlet.polled_at = now;
+  }
+
+  void admit_labelled(const Inlet& inlet, std::span<rte_mbuf*> frames) noexcept {
+    struct Run {
+      Lane* lane;
+      Time arrival;
+      std::span<rte_mbuf*> frames;
+    };
+    // Among thousands of lanes, none is in the cache. In three passes, the misses overlap.
+    std::array<Run, burst_size> runs;
+    std::size_t count = 0;
+    for (auto first = frames.begin(); first != frames.end();) {
+      const Label label = label_.of(*first);
+      const auto end =
+          std::find_if(first + 1, frames.end(), [&](rte_mbuf* frame) { return label_.of(frame) != label; });
+      Lane* const lane = inlet.lane_on(label.channel);
+      runs[count++] = {lane, label.arrival, {std::exchange(first, end), end}};
+      if (lane != nullptr) lane->prefetch_state();
+    }
+    for (const Run& run : std::span(runs).first(count)) {
+      if (run.lane != nullptr) run.lane->direction.prefetch_for_receiving();
+    }
+    for (const Run& run : std::span(runs).first(count)) admit(run.lane, run.frames, run.arrival);
+  }
+
+  void admit(Lane* lane, std::span<rte_mbuf*> frames, Time arrival) noexcept {
+    if (lane == nullptr) return rte_pktmbuf_free_bulk(frames.data(), static_cast<unsigned>(frames.size()));
+    lane->direction.receive(frames, arrival);
     book(*lane);
   }
 
@@ -208,7 +240,8 @@ class PollingWorker final : public Worker {
   // up across a switch, nor decides whose frames find room in a queue behind it.
   void run_switches(Time now) noexcept {
     for (const Inlet& inlet : inlets_) now = inlet.feeds_lan ? std::min(now, inlet.received_until) : now;
-    while (Lane* const lane = up_legs_.pop_due(now)) {
+    while (const Booking* const booking = up_legs_.pop_due(now)) {
+      Lane* const lane = booking->lane;
       const Time until = std::min(now, std::max(lane->direction.next_deadline(), up_legs_.next_deadline()));
       Departures<rte_mbuf*> due;
       lane->direction.release(until, until, due);
@@ -219,11 +252,11 @@ class PollingWorker final : public Worker {
   }
 
   void switch_frame(const Lane& up_leg, rte_mbuf* frame, Time arrival) noexcept {
-    Lan& lan = lans_[up_leg.out.channel];
+    Lan& lan = lans_[up_leg.out_channel];
     const std::uint32_t sender = up_leg.index + 1;
     const auto pass = [&](std::uint32_t leg, rte_mbuf* copy) {
-      copy == nullptr ? lanes_[leg].direction.miss() : lanes_[leg].direction.receive({&copy, 1}, arrival);
-      book(lanes_[leg]);
+      copy == nullptr ? lanes_[leg]->direction.miss() : lanes_[leg]->direction.receive({&copy, 1}, arrival);
+      book(*lanes_[leg]);
     };
     const std::optional<std::uint32_t> known = lan.fabric.forward(MbufStore::bytes(frame), sender, arrival);
     if (known && *known != sender) return pass(*known, frame);
@@ -233,40 +266,45 @@ class PollingWorker final : public Worker {
     store_.discard(frame);
   }
 
-  void send(Lane& lane, Time now) noexcept {
-    Departures<rte_mbuf*> due;
-    for (int turn = 0; turn < bursts_per_turn; ++turn) {
-      lane.direction.release(now, lane.in.received_until, due);
-      if (due.count == 0) break;
-      const std::span frames(due.frames.data(), due.count);
-      if (lane.labels_out) {
-        for (rte_mbuf* const frame : frames) label_.of(frame) = {now, lane.out.channel};
-      }
-      note_lateness(lane.lateness, {due.deadlines.data(), due.count}, machine_time());
-      lane.direction.take_back(frames.subspan(lane.out.port->send(frames)), now);
-      if (due.count < burst_size) break;
+  // Returns whether frames still wait for a port.
+  bool send_due(Time now) noexcept {
+    for (std::array<Lane*, 32> group; agenda_.next_deadline() <= now;) {
+      std::size_t count = 0;
+      for (const Booking* booking = nullptr;
+           count < group.size() && (booking = agenda_.pop_roughly(now)) != nullptr;)
+        (group[count++] = booking->lane)->prefetch_state();
+      for (const Lane* const lane : std::span(group).first(count)) lane->direction.prefetch_for_release();
+      for (Lane* const lane : std::span(group).first(count)) send(*lane, now);
     }
-    agenda_.by(std::max(lane.direction.next_deadline(), now + Duration(1)), lane);
+    bool waiting = false;
+    for (Outbox& outbox : outboxes_) {
+      outbox.flush();
+      waiting = waiting || !outbox.empty();
+    }
+    return waiting;
   }
 
-  static void note_lateness(Histogram& lateness, std::span<const Time> deadlines, Time now) noexcept {
-    if (Histogram::bucket_of(now - deadlines.front()) == Histogram::bucket_of(now - deadlines.back())) {
-      lateness.add(now - deadlines.front(), deadlines.size());
-      return;
-    }
-    for (const Time deadline : deadlines) lateness.add(now - deadline);
+  void send(Lane& lane, Time now) noexcept {
+    for (int turn = 0; turn < bursts_per_turn && lane.outbox->take_from(lane, now);) ++turn;
+    agenda_.by(std::max(lane.direction.next_deadline(), now + Duration(1)), lane.booking);
   }
 
   MbufStore store_;
   LabelField label_;
   Conductor conductor_;
   Inlet switches_{nullptr};
-  std::deque<Lane> lanes_;
   std::vector<Inlet> inlets_;
+  std::deque<Outbox> outboxes_;
+  // These four are in the order of the routes.
+  std::vector<DirectionName> names_;
+  std::vector<Booking> bookings_;
+  std::vector<Histogram> histograms_;
+  std::vector<std::optional<LaneSlot>> slots_;
+  std::vector<Lane*> lanes_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
-  Agenda<Lane> agenda_;
-  Agenda<Lane> up_legs_;
-  Duration longest_pause_{};
+  Agenda<Booking> agenda_;
+  Agenda<Booking> up_legs_;
+  UnseenWaits waits_;
   Time latest_poll_{};
   Errands errands_;
 };

@@ -38,6 +38,12 @@ struct LaneState {
   Amount queued;
 };
 
+// The longest that frames may have waited in a port that does not say when they arrive.
+struct UnseenWaits {
+  Duration pause{};    // between two looks
+  Duration backlog{};  // while every look found more than it could take
+};
+
 // Revisions with all that they need, ready to be applied.
 class PreparedRevisions : Pinned {
  public:
@@ -68,8 +74,7 @@ class Worker : public Role {
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
   // Fills in the directions and the triggers.
   virtual void report(RunResult& result) const = 0;
-  // The longest that a frame may have waited unseen, in a port that does not say when frames arrive.
-  virtual Duration longest_pause() const noexcept = 0;
+  virtual UnseenWaits unseen_waits() const noexcept = 0;
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;
 };
 

@@ -110,7 +110,7 @@ void Emulator::judge(RunResult& result, const Topology& topology) {
     const std::uint64_t missed = ports_[i]->missed() - missed_before_[i];
     const bool shared = named == nullptr || named->directions.size() > 1;
     result.ports.push_back(
-        {named != nullptr ? named->name.device : "lab", missed, ports_[i]->strays(), shared});
+        {named != nullptr ? named->name.device : "lab", {missed}, ports_[i]->strays(), shared});
     if (shared) continue;
     Accounts& accounts = result.directions[named->directions[0]].accounts;
     accounts.dropped(Drop::rx_missed) = missed;
@@ -132,7 +132,8 @@ RunResult Emulator::stop(const Topology& topology, Time began) {
   }
   result.memory = resources_.memory_use(*worker_);
   judge(result, topology);
-  if (const Duration pause = worker_->longest_pause(); pause > options_.max_lateness * lateness_peak_factor) {
+  if (const Duration pause = worker_->unseen_waits().pause;
+      pause > options_.max_lateness * lateness_peak_factor) {
     result.spoil(
         fmt::format("the emulator ran late: it did not look at its ports for {}; give the worker an idle "
                     "CPU with --cores, or accept it with --max-lateness",

@@ -88,7 +88,7 @@ Resources::Resources(const DataplaneOptions& options, std::span<const Route> rou
       // nothing.
       eal_({cpus_.back(), 2 * MbufPool::footprint(longest_frame_) * mbuf_count_, needs.pci_devices,
             options.eal.value_or(Placed<std::vector<std::string>>{}), needs.verbose}),
-      mbufs_(mbuf_count_, longest_frame_, !needs.pci_devices.empty()),
+      mbufs_(mbuf_count_, longest_frame_, MbufPool::Backing::own, -1),
       chunks_(plan_.chunk_bytes, limits_.given ? 0 : limits_.available),
       touches_all_(!needs.most_offered.limited()) {}
 

@@ -39,7 +39,18 @@ class HeapStore {
     return copy;
   }
 
+  bool take_blanks(std::span<Frame> frames) {
+    for (Frame& frame : frames) frame = make({});
+    return true;
+  }
+
+  static std::uint8_t* resize(Frame frame, std::uint32_t length) {
+    frame->bytes.resize(frame->length = length);
+    return frame->bytes.data();
+  }
+
   void discard(Frame frame) { spare_.push_back(frame); }
+  void discard(std::span<const Frame> frames) { spare_.insert(spare_.end(), frames.begin(), frames.end()); }
 
   bool hold(Frame frame) noexcept {
     if (held_bytes_ + footprint(frame) > hold_limit_) return false;

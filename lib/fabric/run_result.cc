@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/units.h"
 
 namespace linksmith {
@@ -25,15 +27,34 @@ void judge_patterns(const DirectionResult& direction, const Topology& topology,
   }
 }
 
+constexpr std::string_view overload_remedy =
+    "offer less traffic, or give the worker an idle CPU with --cores";
+constexpr std::string_view rx_error_remedy = "check the cable, and that the link's mtu fits them";
+constexpr std::string_view tx_error_remedy = "check the cable, and the speed and duplex of both ends";
+
+void judge_shared_port(const PortResult& port, RunResult& result) {
+  const auto lost = [&](std::uint64_t count, std::string_view how, std::string_view remedy) {
+    if (count != 0) result.spoil(fmt::format("{}: {} packets {}; {}", port.name, count, how, remedy));
+  };
+  lost(port.losses.missed, "were lost before the emulator could tell their links (rx_missed)",
+       overload_remedy);
+  lost(port.losses.rx_errors, "came damaged or too long (rx_error)", rx_error_remedy);
+  lost(port.losses.tx_errors, "could not be sent (tx_error)", tx_error_remedy);
+}
+
 }  // namespace
+
+void RunResult::note_firings(const Conductor& conductor) {
+  const auto added = first_firings.insert(first_firings.end(), conductor.first_firings().begin(),
+                                          conductor.first_firings().end());
+  if (added != first_firings.begin()) std::ranges::stable_sort(first_firings, {}, &Firing::time);
+  first_firings.resize(std::min(first_firings.size(), Conductor::most_firings_kept));
+  firing_count += conductor.firing_count();
+}
 
 void judge_run(RunResult& result, const Topology& topology, Duration max_lateness) {
   for (const PortResult& port : result.ports) {
-    if (!port.shared || port.missed == 0) continue;
-    result.spoil(fmt::format(
-        "{}: {} packets were lost before the emulator could tell their links (rx_missed); offer less "
-        "traffic, or give the worker an idle CPU with --cores",
-        port.name, port.missed));
+    if (port.shared) judge_shared_port(port, result);
   }
   // One cause can spoil thousands of directions.
   constexpr std::size_t most_warnings = 20;
@@ -54,8 +75,10 @@ void judge_run(RunResult& result, const Topology& topology, Duration max_latenes
               "the outgoing port did not take them (tx_full); check that it is up, that its MTU "
               "fits, and that the link's rate is within its own");
     own_drops(Drop::rx_missed,
-              "the incoming port could not hand them over (rx_missed); offer less traffic, or "
-              "give the worker an idle CPU with --cores");
+              "the incoming port could not hand them over (rx_missed); " + std::string(overload_remedy));
+    own_drops(Drop::rx_error,
+              "the NIC found them damaged or too long (rx_error); " + std::string(rx_error_remedy));
+    own_drops(Drop::tx_error, "the NIC could not send them (tx_error); " + std::string(tx_error_remedy));
     const Lateness& late = direction.lateness;
     if (late.p99 > max_lateness || late.max > max_lateness * lateness_peak_factor) {
       result.spoil(

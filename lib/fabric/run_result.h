@@ -52,11 +52,31 @@ struct OutputResult {
   std::uint64_t lost = 0;
 };
 
+// What a port has lost or failed at by itself.
+struct PortLosses {
+  std::uint64_t missed = 0;     // frames that came when it had no room
+  std::uint64_t rx_errors = 0;  // frames that came damaged, or too long
+  std::uint64_t tx_errors = 0;  // frames that it took and could not send
+  std::uint64_t no_buffer = 0;  // times that it found the pool empty
+
+  PortLosses operator-(const PortLosses& before) const noexcept {
+    return {missed - before.missed, rx_errors - before.rx_errors, tx_errors - before.tx_errors,
+            no_buffer - before.no_buffer};
+  }
+};
+
 struct PortResult {
   std::string name;
-  std::uint64_t missed = 0;
+  PortLosses losses;
   std::uint64_t strays = 0;  // frames of a VLAN that no link has
-  bool shared = false;       // by several directions, whose accounts then lack what it missed
+  bool shared = false;       // by several directions, whose accounts then lack its losses
+  std::uint64_t carrier_losses = 0;
+};
+
+struct WorkerResult {
+  std::optional<unsigned> cpu;        // if it was pinned
+  std::optional<unsigned> numa_node;  // of its pools, if it has a NIC on one
+  std::vector<std::uint32_t> directions;
 };
 
 // One that a client made.
@@ -83,15 +103,14 @@ struct RunResult {
   std::uint64_t change_count = 0;
   std::optional<Topology> ended_as;  // if clients changed it; the patterns' results are then of its patterns
   std::vector<PortResult> ports;
+  std::vector<WorkerResult> workers;
   std::vector<OutputResult> outputs;
   MemoryUse memory;
   bool valid = true;
   std::vector<std::string> warnings;
 
-  void note_firings(const Conductor& conductor) {
-    first_firings.assign(conductor.first_firings().begin(), conductor.first_firings().end());
-    firing_count = conductor.firing_count();
-  }
+  // Adds those of one thread's directions.
+  void note_firings(const Conductor& conductor);
 
   void spoil(std::string why) {
     valid = false;

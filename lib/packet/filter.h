@@ -22,6 +22,10 @@ class Filter {
 
   std::string text() const;
 
+  bool is_expression() const noexcept { return kind_ == Kind::program; }
+  // Unless it is one, it matches only frames whose EtherType has one of these bits. IPv4's has none.
+  std::uint16_t type_bits() const noexcept { return kind_ == Kind::discovery ? 0x8006 : 0; }
+
   // `frame` may be only the start of a frame of `length` bytes.
   bool matches(Bytes frame, std::uint32_t length) const noexcept {
     if (kind_ != Kind::discovery) return kind_ == Kind::program && run_program(frame, length);

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 
 #include "base/quantities.h"
 
@@ -13,15 +14,27 @@ namespace linksmith {
 class Histogram {
  public:
   static constexpr std::size_t bucket_of(Duration value) noexcept {
-    const auto nanoseconds = static_cast<std::uint64_t>(std::clamp(value, Duration::zero(), longest).count());
-    const auto shift = static_cast<unsigned>(std::bit_width(nanoseconds | steps)) - step_bits - 1;
-    return shift * steps + (nanoseconds >> shift);
+    if (value < Duration(steps)) return static_cast<std::size_t>(std::max(value, Duration::zero()).count());
+    // A double's exponent and the top of its fraction number such buckets.
+    const auto number = [](double nanoseconds) {
+      return std::bit_cast<std::uint64_t>(nanoseconds) >> (52 - step_bits);
+    };
+    return number(static_cast<double>(std::min(value, longest).count())) - number(steps) + steps;
   }
 
   void add(Duration value, std::uint64_t times = 1) noexcept {
     buckets_[bucket_of(value)] += times;
     count_ += times;
     max_ = std::max(max_, value);
+  }
+
+  // Of each time until `now`. The times rise.
+  void add_ages(std::span<const Time> times, Time now) noexcept {
+    if (bucket_of(now - times.front()) == bucket_of(now - times.back()))
+      return add(now - times.front(), times.size());
+    for (const Time time : times) ++buckets_[bucket_of(now - time)];
+    count_ += times.size();
+    max_ = std::max(max_, now - times.front());
   }
 
   Duration max() const noexcept { return max_; }

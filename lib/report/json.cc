@@ -113,15 +113,28 @@ Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) 
     if (direction.probes) directions.back()["probes"] = json_of(*direction.probes);
   }
   Json ports = Json::array();
-  for (const PortResult& port : result.ports)
-    ports.push_back({{"port", port.name}, {"rx_missed", port.missed}, {"unknown_vlan", port.strays}});
+  for (const PortResult& port : result.ports) {
+    ports.push_back({{"port", port.name},
+                     {"rx_missed", port.losses.missed},
+                     {"rx_error", port.losses.rx_errors},
+                     {"tx_error", port.losses.tx_errors},
+                     {"no_buffer", port.losses.no_buffer},
+                     {"carrier_losses", port.carrier_losses},
+                     {"unknown_vlan", port.strays}});
+  }
+  Json workers = Json::array();
+  for (const WorkerResult& worker : result.workers) {
+    workers.push_back({{"cpu", or_null(worker.cpu)}, {"numa_node", or_null(worker.numa_node)}});
+    for (const std::uint32_t index : worker.directions) directions[index]["worker"] = workers.size();
+  }
   return {{"version", json_version},
           {"seed", or_null(seed)},
           {"valid", result.valid},
           {"warnings", result.warnings},
           {"duration_s", to_seconds(result.duration)},
           {"directions", directions},
-          {"ports", ports}};
+          {"ports", ports},
+          {"workers", workers}};
 }
 
 Json json_of(const Topology& topology, std::optional<std::uint32_t> unset_mtu) {

@@ -149,7 +149,11 @@ std::string as_prometheus(const LiveStats& stats) {
   gauge("set_loss_ratio", "Its mean loss.", [](const Direction& d) { return d.keys.loss.mean(); });
   if (!stats.totals.directions.empty() && stats.totals.directions[0].probes) add_probe_metrics(page);
   page.begin("port_missed_packets_total", "Packets that a port lost before the emulator saw them.");
-  for (const PortResult& port : stats.totals.ports) page.add("port=" + label_value(port.name), port.missed);
+  for (const PortResult& port : stats.totals.ports)
+    page.add("port=" + label_value(port.name), port.losses.missed);
+  page.begin("port_error_packets_total", "Packets that a NIC received damaged, or could not send.");
+  for (const PortResult& port : stats.totals.ports)
+    page.add("port=" + label_value(port.name), port.losses.rx_errors + port.losses.tx_errors);
   page.begin("valid", "Whether the run is valid so far.");
   page.add("", stats.totals.valid ? 1 : 0);
   return page.text;

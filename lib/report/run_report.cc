@@ -151,6 +151,8 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
     if (port.strays != 0)
       details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.strays);
   }
+  if (result.workers.size() > 1)
+    details += fmt::format("{} workers carried the links\n", result.workers.size());
   if (result.change_count != 0)
     details += fmt::format("Directions were changed {} times while it ran\n", result.change_count);
   for (const OutputResult& output : result.outputs) {

@@ -9,9 +9,23 @@
 namespace linksmith {
 
 // Those from `memory` on are the emulator's own: the user did not ask for them, and they spoil a run.
-enum class Drop : std::uint8_t { loss, pattern, queue, aqm, policer, down, mtu, memory, tx_full, rx_missed };
-inline constexpr auto drop_names = std::to_array<std::string_view>(
-    {"loss", "pattern", "queue", "aqm", "policer", "down", "mtu", "memory", "tx_full", "rx_missed"});
+enum class Drop : std::uint8_t {
+  loss,
+  pattern,
+  queue,
+  aqm,
+  policer,
+  down,
+  mtu,
+  memory,
+  tx_full,
+  rx_missed,
+  rx_error,
+  tx_error
+};
+inline constexpr auto drop_names =
+    std::to_array<std::string_view>({"loss", "pattern", "queue", "aqm", "policer", "down", "mtu", "memory",
+                                     "tx_full", "rx_missed", "rx_error", "tx_error"});
 
 struct Accounts {
   std::uint64_t received = 0;

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <new>
 
-#include "base/pinned.h"
+#include "base/mapping.h"
 #include "base/quantities.h"
 
 namespace linksmith {
@@ -31,18 +31,18 @@ class ChunkPool : Pinned {
 
   // Offers the whole chunks in `bytes`, and reserves address space to grow to `most`. Pages are backed when
   // first used.
-  explicit ChunkPool(std::uint64_t bytes, std::uint64_t most = 0);
-  ~ChunkPool();
+  explicit ChunkPool(std::uint64_t bytes, std::uint64_t most = 0)
+      : count_(std::min(bytes, largest) / Chunk::size), memory_(std::min(std::max(bytes, most), largest)) {}
 
   // Backs the pages between two offsets now, so that no packet waits for the kernel. Any thread may do so for
   // what the pool does not offer yet.
-  void touch(std::uint64_t from, std::uint64_t to);
+  void touch(std::uint64_t from, std::uint64_t to) { memory_.touch(from, to); }
   // Within what was reserved.
   void grow_to(std::uint64_t bytes) noexcept { count_ = std::max<std::size_t>(count_, bytes / Chunk::size); }
 
   // Null when all are in use. The chunk freed last comes first: it is still in the cache.
   Chunk* take() noexcept {
-    if (free_ == nullptr) return fresh_ == count_ ? nullptr : new (start_ + fresh_++ * Chunk::size) Chunk;
+    if (free_ == nullptr) return fresh_ == count_ ? nullptr : new (start() + fresh_++ * Chunk::size) Chunk;
     Chunk* const chunk = free_;
     free_ = chunk->next;
     --free_count_;
@@ -57,14 +57,14 @@ class ChunkPool : Pinned {
     ++free_count_;
   }
 
+  std::byte* start() const noexcept { return memory_.start(); }
+  bool is_nearly_full() const noexcept { return fresh_ - free_count_ > count_ - count_ / 8; }
   std::uint64_t bytes_in_use() const noexcept { return (fresh_ - free_count_) * Chunk::size; }
   std::uint64_t peak_bytes() const noexcept { return fresh_ * Chunk::size; }
 
  private:
   std::size_t count_;
-  std::size_t mapped_size_;
-  void* mapping_;
-  std::byte* start_ = nullptr;
+  Mapping memory_;
   std::size_t fresh_ = 0;  // chunks from this one on were never used
   Chunk* free_ = nullptr;
   std::size_t free_count_ = 0;

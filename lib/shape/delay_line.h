@@ -1,5 +1,6 @@
-// On the plain path, holds records from the end of the rate stage to their deadlines. Deadlines that only
-// rise stay in the log's own order; with jitter that reorders, the records go through a timing wheel.
+// On the plain path, holds records from the end of the rate stage to their deadlines. They wait in the log's
+// own order. With jitter that reorders, each is sorted among its neighbours only when the first of them may
+// be due, so the length of the delay costs nothing.
 #pragma once
 
 #include <algorithm>
@@ -7,9 +8,9 @@
 #include <memory>
 
 #include "base/draw.h"
+#include "shape/calendar.h"
 #include "shape/record_log.h"
 #include "shape/settings.h"
-#include "shape/timing_wheel.h"
 
 namespace linksmith {
 
@@ -18,33 +19,56 @@ class DelayLine {
   // The draw that gives the plain delay.
   static constexpr std::uint32_t middle_draw = 0x8000'0000;
 
+  // Gives the deadlines. A loop works on a copy, which can stay in registers.
+  struct Timer {
+    Duration shortest{};        // delay - jitter, which may be negative
+    std::uint64_t choices = 1;  // of delay, a nanosecond apart
+    Time latest{};
+    bool reorders = false;
+
+    // How much more than the least delay a draw gives.
+    Duration spread(std::uint32_t draw) const noexcept {
+      return Duration(static_cast<std::int64_t>((Wide{draw} * choices) >> 32U));
+    }
+
+    // For a record that left the rate stage at `start`.
+    template <bool Jitters>
+    void stamp(Record& record, Time start) noexcept {
+      const Time own =
+          start + (Jitters ? std::max(shortest + spread(record.link), Duration::zero()) : shortest);
+      latest = own > latest ? own : latest;
+      record.time = Jitters && reorders ? own : latest;
+    }
+  };
+
   DelayLine(const DirectionSettings& settings, RecordLog& log)
       : log_(log),
-        draws_(settings.draws.named("").named("jitter")),
-        wheel_(reorders_with(settings.shaping) ? std::make_unique<TimingWheel<RecordList>>() : nullptr) {
-    tune(settings.shaping);
+        calendar_(reorders_with(settings.shaping)
+                      ? std::make_unique<Calendar>(2 * settings.shaping.jitter, log.pool_start())
+                      : nullptr),
+        draws_(settings.draws.named("").named("jitter")) {
+    timer_.reorders = reorders();
+    tune(settings.shaping, {});
   }
 
   static bool reorders_with(const Conditions& keys) noexcept {
     return keys.jitter_reorders && keys.jitter > Duration::zero();
   }
 
-  // For the records that it takes from now on.
-  void tune(const Conditions& keys) noexcept {
-    shortest_ = keys.delay - keys.jitter;
-    choices_ = 2 * static_cast<std::uint64_t>(keys.jitter.count()) + 1;
+  // For the records that leave the rate stage from `now` on.
+  void tune(const Conditions& keys, Time now) noexcept {
+    timer_.shortest = keys.delay - keys.jitter;
+    timer_.choices = 2 * static_cast<std::uint64_t>(keys.jitter.count()) + 1;
+    disorder_ = std::max(
+        {unsorted_ == 0 ? Duration::zero() : disorder_, 2 * keys.jitter, timer_.latest - (now + shortest())});
+    settled_at_ = timer_.latest;
   }
 
-  // How much more than the least delay a draw gives.
-  Duration spread(std::uint32_t draw) const noexcept {
-    return Duration(static_cast<std::int64_t>((Wide{draw} * choices_) >> 32U));
-  }
-  Time latest_deadline() const noexcept { return latest_; }
-
-  bool jitters() const noexcept { return choices_ > 1; }
-  bool reorders() const noexcept { return wheel_ != nullptr; }
-  std::uint64_t size() const noexcept { return size_; }
-  Duration shortest() const noexcept { return std::max(shortest_, Duration::zero()); }
+  const Timer& timer() const noexcept { return timer_; }
+  bool jitters() const noexcept { return timer_.choices > 1; }
+  bool reorders() const noexcept { return calendar_ != nullptr; }
+  std::uint64_t size() const noexcept { return unsorted_ + sorted_; }
+  Duration shortest() const noexcept { return std::max(timer_.shortest, Duration::zero()); }
 
   std::uint32_t draw(std::uint64_t position) const noexcept {
     return jitters() ? static_cast<std::uint32_t>(draws_.at(position) >> 32U) : middle_draw;
@@ -52,53 +76,70 @@ class DelayLine {
 
   // Takes the record that the log has just served, which left the rate stage at `start`.
   void add(Record& record, Time start) noexcept {
-    Duration delay = shortest_;
-    if (jitters()) delay = std::max(delay + spread(record.link), Duration::zero());
-    ++size_;
-    latest_ = std::max(latest_, start + delay);
-    if (wheel_) {
-      record.time = start + delay;
-      RecordLog::pin(log_.oldest());
-      log_.remove_oldest();
-      wheel_->insert(record);
-    } else {
-      record.time = latest_;
-    }
+    jitters() || reorders() ? timer_.stamp<true>(record, start) : timer_.stamp<false>(record, start);
+    ++unsorted_;
   }
 
-  // Calls `take(record)` for up to `most` records that are due, earliest first.
+  // The same for several, which this copy of its timer has stamped.
+  void add(std::uint64_t count, const Timer& timer) noexcept {
+    unsorted_ += count;
+    timer_.latest = timer.latest;
+  }
+
+  // Calls `take(run)` with up to `most` records that are due, earliest first.
   template <class Take>
   void release(Time now, std::uint64_t most, Take take) noexcept {
-    most = std::min(most, size_);
-    std::uint64_t count = 0;
-    if (wheel_) {
-      for (Record* record = nullptr; count < most && (record = wheel_->pop_due(now)) != nullptr; ++count) {
-        take(*record);
-        log_.unpin(*record);
-      }
-    } else {
-      for (Record* record = nullptr; count < most && (record = &log_.oldest())->time <= now; ++count) {
-        take(*record);
-        log_.remove_oldest();
-      }
-    }
-    size_ -= count;
+    if (calendar_) return release_sorted(now, most, take);
+    unsorted_ -= log_.remove_until(now, std::min(most, unsorted_), take);
   }
 
   // No later than the earliest deadline.
-  Time next_deadline() noexcept {
-    if (size_ == 0) return never;
-    return wheel_ ? wheel_->next_deadline() : log_.oldest().time;
+  [[gnu::always_inline]] Time next_deadline() noexcept {
+    if (calendar_) return next_sorted_deadline();
+    return unsorted_ == 0 ? never : log_.oldest().time;
   }
 
  private:
+  template <class Take>
+  [[gnu::noinline, gnu::flatten]] void release_sorted(Time now, std::uint64_t most, Take take) noexcept {
+    Calendar& calendar = *calendar_;
+    for (Time first; most != 0 && size() != 0 && (first = next_sorted_deadline()) <= now;) {
+      const Time until = std::min(now, first + calendar.margin());
+      sort(first, until);
+      for (Record* record = nullptr; most != 0 && (record = calendar.pop_due(until)) != nullptr;
+           --most, --sorted_) {
+        take(RecordRun{record, 0});
+        log_.unpin(*record);
+      }
+    }
+  }
+
+  [[gnu::noinline]] Time next_sorted_deadline() noexcept {
+    const Time sorted = calendar_->next_deadline();
+    return unsorted_ == 0 ? sorted : std::min(sorted, std::max(log_.oldest().time - disorder_, Time{}));
+  }
+
+  // Gives the calendar every record that may be due by `until`. None is due before `first`.
+  void sort(Time first, Time until) noexcept {
+    if (first > settled_at_) disorder_ = Duration(timer_.choices - 1);
+    Calendar& calendar = *calendar_;
+    calendar.skip_to(first);
+    const std::uint64_t count = log_.remove_until(until + disorder_, unsorted_, [&](const RecordRun& run) {
+      Chunk::around(run.first).users += static_cast<std::uint32_t>(run.count);  // pins them all
+      run.for_each([&](Record& record, std::size_t) { calendar.insert(record); });
+    });
+    unsorted_ -= count;
+    sorted_ += count;
+  }
+
   RecordLog& log_;
-  Duration shortest_{};        // delay - jitter, which may be negative
-  std::uint64_t choices_ = 1;  // of delay, a nanosecond apart
+  std::unique_ptr<Calendar> calendar_;
+  Timer timer_;
+  std::uint64_t unsorted_ = 0;  // those that are still in the log
+  std::uint64_t sorted_ = 0;
   DrawStream draws_;
-  std::unique_ptr<TimingWheel<RecordList>> wheel_;
-  Time latest_{};
-  std::uint64_t size_ = 0;
+  Duration disorder_{};  // no record is due more than this before an older one
+  Time settled_at_{};    // by then, those from before the last change have left
 };
 
 }  // namespace linksmith

@@ -48,7 +48,7 @@ class Direction : Pinned {
 
   // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
-    if (!taken_in_.empty()) capture(taken_in_, frames, arrival);
+    if (watched_) capture(taken_in_, frames, arrival);
     full_ ? full_->path.receive(frames, arrival) : plain_->receive(frames, arrival);
   }
 
@@ -68,17 +68,28 @@ class Direction : Pinned {
     ++settled_.dropped(Drop::memory);
   }
 
-  // Hands over up to a burst of the frames whose deadlines are at or before `now`. Every frame that arrived
-  // before `received_until` must have been given to receive(): the queue is not drained past that time, so
-  // that a frame still in its port finds the queue as it was when it arrived.
+  // Adds to `out`, until that is full, the frames whose deadlines are at or before `now`. Every frame that
+  // arrived before `received_until` must have been given to receive(): the queue is not drained past that
+  // time, so that a frame still in its port finds the queue as it was when it arrived.
   void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
+    const std::size_t first = out.count;
     if (!full_) {
       plain_->release(now, received_until, out);
     } else if (!drains() || !release_earlier(now, out)) {
       full_->path.release(now, received_until, out);
     }
-    if (probes_within_ != 0) take_out_probes(out);
-    if (!sent_.empty()) capture(sent_, {out.frames.data(), out.count}, now);
+    if (probes_within_ != 0) take_out_probes(out, first);
+    if (watched_) capture(sent_, {out.frames.data() + first, out.count - first}, now);
+  }
+
+  // For a thread with many directions. Some time before receive() or release(), it calls the first, and a
+  // little later the one that goes with that.
+  [[gnu::always_inline]] void prefetch_state() const noexcept { prefetch(this, 7 * cache_line); }
+  [[gnu::always_inline]] void prefetch_for_receiving() const noexcept {
+    if (!full_) plain_->log().prefetch_tail();
+  }
+  [[gnu::always_inline]] void prefetch_for_release() const noexcept {
+    if (!full_) plain_->log().prefetch_oldest();
   }
 
   // Takes back released frames that the way out had no room for.
@@ -88,8 +99,8 @@ class Direction : Pinned {
 
   // Nothing is due before this. Calling release() then makes progress, though it may give no frame yet.
   Time next_deadline() noexcept {
+    if (!full_) return plain_->next_deadline();
     Time next = plain_ ? plain_->next_deadline() : never;
-    if (!full_) return next;
     for (const Successor& earlier : retired_) next = std::min(next, earlier->path.next_deadline());
     return std::min(next, full_->path.next_deadline());
   }
@@ -156,6 +167,7 @@ class Direction : Pinned {
       std::erase(*sinks, sink);
       if (on && sink != nullptr) sinks->push_back(sink);
     }
+    watched_ = !taken_in_.empty() || !sent_.empty();
   }
 
  private:
@@ -176,13 +188,13 @@ class Direction : Pinned {
 
   // False if the paths that went before have nothing due.
   [[gnu::noinline]] bool release_earlier(Time now, Departures<Frame>& out) noexcept {
-    out.count = 0;
+    const std::size_t first = out.count;
     if (plain_) plain_->release(now, never, out);
     for (const Successor& earlier : retired_) {
-      if (out.count == 0) earlier->path.release(now, never, out);
+      if (out.count == first) earlier->path.release(now, never, out);
     }
     forget_drained();
-    return out.count != 0;
+    return out.count != first;
   }
 
   void forget_drained() noexcept {
@@ -194,10 +206,11 @@ class Direction : Pinned {
     retired_.remove_if([&](const Successor& earlier) { return settle(earlier->path.accounts()); });
   }
 
-  [[gnu::noinline]] void take_out_probes(Departures<Frame>& out) noexcept {
+  [[gnu::noinline]] void take_out_probes(Departures<Frame>& out, std::size_t first) noexcept {
     const auto is_probe = [this](Frame frame) { return taker_->is_probe(Store::bytes(frame)); };
     auto kept = static_cast<std::size_t>(
-        std::ranges::find_if(out.frames.data(), out.frames.data() + out.count, is_probe) - out.frames.data());
+        std::ranges::find_if(out.frames.data() + first, out.frames.data() + out.count, is_probe) -
+        out.frames.data());
     for (std::size_t i = kept; i < out.count; ++i) {
       if (is_probe(out.frames[i])) {
         taker_->take(Store::bytes(out.frames[i]));
@@ -220,18 +233,21 @@ class Direction : Pinned {
     }
   }
 
+  // What each frame needs comes first. New frames go to the full path if there is one. The others then only
+  // drain, oldest first.
+  std::uint64_t probes_within_ = 0;
+  bool watched_ = false;
+  Successor full_;
+  std::optional<PlainPath<Store>> plain_;
+  std::list<Successor> retired_;
+
+  std::unique_ptr<const DirectionSettings> plain_settings_;
   Store& store_;
   ChunkPool& pool_;
   Conductor& conductor_;
   std::uint32_t index_;
-  std::uint64_t probes_within_ = 0;
   std::vector<EventSink*> taken_in_;
   std::vector<EventSink*> sent_;
-  std::unique_ptr<const DirectionSettings> plain_settings_;
-  // New frames go to the full path if there is one. The others then only drain, oldest first.
-  Successor full_;
-  std::optional<PlainPath<Store>> plain_;
-  std::list<Successor> retired_;
   Accounts settled_;  // of paths that are gone
   ProbeTaker* taker_ = nullptr;
   std::uint64_t probes_taken_ = 0;

@@ -14,26 +14,48 @@ namespace linksmith {
 inline constexpr std::uint32_t longest_small_frame = 512;
 
 template <class Store, class Frame = typename Store::Frame>
-concept FrameStore = std::is_pointer_v<Frame> && requires(Store store, Frame frame, Bytes bytes) {
-  // Without the FCS.
-  { Store::length(frame) } -> std::same_as<std::uint32_t>;
-  // As much of the frame's start as lies in one piece.
-  { Store::bytes(frame) } -> std::same_as<MutableBytes>;
-  // Asks to keep the frame in its buffer for a while; resume() ends that.
-  { store.hold(frame) } -> std::same_as<bool>;
-  store.resume(frame);
-  // A new frame with these bytes, or null if there is no buffer.
-  { store.make(bytes) } -> std::same_as<Frame>;
-  { store.clone(frame) } -> std::same_as<Frame>;
-  store.discard(frame);
-};
+concept FrameStore =
+    std::is_pointer_v<Frame> && requires(Store store, Frame frame, std::span<Frame> frames, Bytes bytes) {
+      // Without the FCS.
+      { Store::length(frame) } -> std::same_as<std::uint32_t>;
+      // As much of the frame's start as lies in one piece.
+      { Store::bytes(frame) } -> std::same_as<MutableBytes>;
+      // Asks to keep the frame in its buffer for a while; resume() ends that.
+      { store.hold(frame) } -> std::same_as<bool>;
+      store.resume(frame);
+      // A new frame with these bytes, or null if there is no buffer.
+      { store.make(bytes) } -> std::same_as<Frame>;
+      { store.clone(frame) } -> std::same_as<Frame>;
+      store.discard(frame);
+      // The same in bulk, for small frames: up to a burst of buffers, each of which is then given a length
+      // and filled.
+      { store.take_blanks(frames) } -> std::same_as<bool>;
+      { Store::resize(frame, std::uint32_t{}) } -> std::same_as<std::uint8_t*>;
+      store.discard(frames);
+    };
 
-// A few fixed-size moves for the common minimum-size frame, in place of a call.
+// The commonest frames after full-size ones, acknowledgements among them, have loops of their own.
+inline constexpr std::uint32_t shortest_tiny_frame = 32;
+inline constexpr std::uint32_t longest_tiny_frame = 96;
+
+constexpr bool is_tiny(std::size_t length) noexcept {
+  return length >= shortest_tiny_frame && length <= longest_tiny_frame;
+}
+
+// A few fixed-size moves, which may overlap.
+inline void copy_tiny_frame(std::uint8_t* to, const std::uint8_t* from, std::size_t length) noexcept {
+  constexpr std::size_t piece = shortest_tiny_frame;
+  __builtin_memcpy(to, from, piece);
+  if (length > 2 * piece) [[unlikely]] {
+    __builtin_memcpy(to + piece, from + piece, piece);
+  }
+  __builtin_memcpy(to + length - piece, from + length - piece, piece);
+}
+
+// For the others, the C library picks the widest moves that the CPU has.
 inline void copy_frame(std::uint8_t* to, Bytes from) noexcept {
-  constexpr std::size_t half = 32;
-  if (from.size() >= half && from.size() <= 2 * half) [[likely]] {
-    __builtin_memcpy(to, from.data(), half);
-    __builtin_memcpy(to + from.size() - half, from.data() + from.size() - half, half);
+  if (is_tiny(from.size())) {
+    copy_tiny_frame(to, from.data(), from.size());
   } else if (!from.empty()) {
     __builtin_memcpy(to, from.data(), from.size());
   }

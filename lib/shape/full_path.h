@@ -27,7 +27,6 @@ class FullPath final : Keeper, Pinned {
 
   [[gnu::noinline]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
     shaper_.advance(std::min({now, received_until, never - Duration(1)}));
-    out.count = 0;
     for (Pipe* pipe = nullptr; out.count < burst_size && (pipe = shaper_.first_ready()) != nullptr;) {
       Record& record = pipe->outlet().ready().front();
       if (record.time > now) break;

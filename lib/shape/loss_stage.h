@@ -30,7 +30,10 @@ class LossStage {
 
   bool active() const noexcept { return chance_.possible() || !hits_.empty(); }
 
-  // Must see every position, in order.
+  bool draws() const noexcept { return chance_.possible(); }
+  std::uint64_t next_pattern_hit() const noexcept { return hits_.hit(); }
+
+  // Must see every position that it hits, in order.
   bool pattern_hits(std::uint64_t position) noexcept {
     if (position != hits_.hit()) return false;
     hits_.advance();

@@ -1,5 +1,5 @@
 sources = files(
-  'chunk_pool.cc',
+  'calendar.cc',
   'conductor.cc',
   'decider.cc',
   'flow_table.cc',

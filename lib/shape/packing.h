@@ -13,7 +13,7 @@ namespace linksmith {
 // Twice the usual, which halves the clock reads and other work for each burst: about a tenth more packets.
 inline constexpr std::size_t burst_size = 64;
 
-// Frames that are due, with their deadlines in rising order.
+// Frames that are due, with their deadlines. Those of one direction rise.
 template <class Frame>
 struct Departures {
   std::size_t count = 0;
@@ -62,6 +62,31 @@ typename Store::Frame unpack(Store& store, Record& record) noexcept {
   const auto frame = held_frame<Extra, Store>(record);
   store.resume(frame);
   return frame;
+}
+
+// Adds the frames of a plain path's records to `out`, but for those that the store has no buffers for.
+// Returns their bytes.
+template <FrameStore Store>
+std::uint64_t unpack_run(Store& store, const RecordRun& run,
+                         Departures<typename Store::Frame>& out) noexcept {
+  const std::uint32_t length = run.first->length();
+  const std::size_t first = out.count;
+  auto* const frames = out.frames.data() + first;
+  Time* const deadlines = out.deadlines.data() + first;
+  if (run.count > 1 && is_tiny(length) && run.first->kind() == Record::Kind::packed &&
+      store.take_blanks({frames, run.count})) {
+    run.for_each([=](Record& record, std::size_t i) {
+      deadlines[i] = record.time;
+      copy_tiny_frame(Store::resize(frames[i], length), record.body(0), length);
+    });
+    out.count += run.count;
+  } else {
+    run.for_each([&](Record& record, std::size_t) {
+      out.deadlines[out.count] = record.time;
+      if ((out.frames[out.count] = unpack<0>(store, record)) != nullptr) ++out.count;
+    });
+  }
+  return (out.count - first) * length;
 }
 
 template <std::size_t Extra, FrameStore Store>

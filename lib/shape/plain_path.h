@@ -30,54 +30,48 @@ class PlainPath : Pinned {
 
   PlainPath(const DirectionSettings& settings, Store& store, ChunkPool& pool)
       : store_(store),
-        log_(pool),
+        log_(pool, settings.index),
         rate_(settings.shaping.rate, settings.shaping.burst),
         line_(settings, log_),
-        loss_(settings),
-        exempt_(settings.shaping.exempt),
-        uses_positions_(loss_.active() || line_.jitters()),
         overhead_(settings.shaping.overhead),
         mtu_(settings.shaping.mtu.value_or(no_mtu)),
         queue_(settings.shaping.queue_at(settings.shaping.rate)),
+        loss_(settings),
+        exempt_(settings.shaping.exempt),
         settings_(settings),
-        keys_(settings.shaping) {}
+        keys_(std::make_unique<Conditions>(settings.shaping)) {
+    uses_positions_ = loss_.active() || line_.jitters();
+  }
 
   ~PlainPath() {
     advance(never);
-    line_.release(never, unbounded, [this](Record& record) { abandon<0>(store_, record); });
-    for (; given_away_ != 0; --given_away_) {
-      log_.oldest();
-      log_.remove_oldest();
-    }
+    line_.release(never, unbounded, [this](const RecordRun& run) {
+      run.for_each([this](Record& record, std::size_t) { abandon<0>(store_, record); });
+    });
+    log_.remove_until(never, given_away_, [](const RecordRun&) {});
   }
 
   [[gnu::flatten]] void receive(std::span<const Frame> frames, Time arrival) noexcept {
     latest_arrival_ = arrival = std::max(arrival, latest_arrival_);
     advance(arrival);
     accounts_.received += frames.size();
-    for (Frame frame : frames) admit(frame, arrival);
+    if (frames.size() == 1) return admit(frames.front(), arrival);
+    loss_.draws() || line_.jitters() ? admit_burst<true>(frames, arrival)
+                                     : admit_burst<false>(frames, arrival);
   }
 
   [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
     advance(std::min(now, received_until));
     // No frame may leave while one that is still in the port could overtake it.
     if (line_.reorders() && received_until < now) now = std::min(now, received_until + line_.shortest());
-    std::size_t count = 0;
-    std::uint64_t bytes = 0;
-    line_.release(now, burst_size, [&](Record& record) {
-      const std::uint32_t length = record.length();
-      Frame frame = unpack<0>(store_, record);
-      if (frame == nullptr) [[unlikely]] {
-        ++accounts_.dropped(Drop::memory);
-        return;
-      }
-      out.frames[count] = frame;
-      out.deadlines[count++] = record.time;
-      bytes += length;
-    });
-    out.count = count;
-    accounts_.sent += count;
-    accounts_.sent_bytes += bytes;
+    const std::size_t first = out.count;
+    const std::uint64_t held = line_.size();
+    line_.release(now, burst_size - first,
+                  [&](const RecordRun& run) { accounts_.sent_bytes += unpack_run(store_, run, out); });
+    accounts_.sent += out.count - first;
+    if (const std::uint64_t lacking = held - line_.size() - (out.count - first); lacking != 0) [[unlikely]] {
+      accounts_.dropped(Drop::memory) += lacking;
+    }
   }
 
   // The frame stays the caller's unless it is admitted.
@@ -89,7 +83,7 @@ class PlainPath : Pinned {
     if (loss_.loses(draw)) return ProbeEntry::lost;
     if (pack<0>(store_, log_, frame, arrival, 0) == nullptr) return ProbeEntry::no_room;
     ++accounts_.received;
-    join_backlog(charged, arrival);
+    join_backlog({1, charged}, arrival);
     return ProbeEntry::admitted;
   }
 
@@ -104,6 +98,8 @@ class PlainPath : Pinned {
     return backlog_.frames == 0 ? held : std::min(held, first_leaves_ + line_.shortest());
   }
 
+  const RecordLog& log() const noexcept { return log_; }
+
   Accounts accounts() const noexcept {
     Accounts accounts = accounts_;
     accounts.in_flight = backlog_.frames + line_.size();
@@ -112,7 +108,7 @@ class PlainPath : Pinned {
 
   std::vector<PatternResult> pattern_results() const { return loss_.results(position_); }
 
-  const Conditions& conditions() const noexcept { return keys_; }
+  const Conditions& conditions() const noexcept { return *keys_; }
 
   Amount queued() const noexcept {
     Amount amount = backlog_;
@@ -130,15 +126,15 @@ class PlainPath : Pinned {
     advance(now);
     const bool sending = sends();
     rate_ = rate_before_waiting();
-    change.apply_to(keys_);
-    line_.tune(keys_);
-    loss_.set_chance(keys_.loss.share);
-    exempt_ = keys_.exempt;
+    change.apply_to(*keys_);
+    line_.tune(*keys_, now);
+    loss_.set_chance(keys_->loss.share);
+    exempt_ = keys_->exempt;
     uses_positions_ = loss_.active() || line_.jitters();
-    mtu_ = keys_.mtu.value_or(no_mtu);
-    queue_ = QueueLimit(keys_.queue_at(keys_.rate));
+    mtu_ = keys_->mtu.value_or(no_mtu);
+    queue_ = QueueLimit(keys_->queue_at(keys_->rate));
     changed_at_ = now;
-    first_leaves_ = rate_.retune(now, keys_.rate, keys_.burst);
+    first_leaves_ = rate_.retune(now, keys_->rate, keys_->burst);
     if (backlog_.frames != 0 && !sending) serve_next();
   }
 
@@ -149,7 +145,7 @@ class PlainPath : Pinned {
 
   Handover hand_over(Time now) {
     advance(now);
-    return {settings_, keys_, position_, {{"", rate_before_waiting(), line_.latest_deadline()}}};
+    return {settings_, *keys_, position_, {{"", rate_before_waiting(), line_.timer().latest}}};
   }
 
   // As FullPath's. No frame may be received afterwards.
@@ -161,7 +157,7 @@ class PlainPath : Pinned {
       Record& record = log_.serve();
       Ticket ticket;
       ticket.position = position_ + 1;
-      ticket.jitter = line_.spread(record.link) - keys_.jitter;
+      ticket.jitter = line_.timer().spread(record.link) - keys_->jitter;
       take(unpack<0>(store_, record), record.time, ticket, std::exchange(sender, std::nullopt));
     }
   }
@@ -174,6 +170,63 @@ class PlainPath : Pinned {
     RateStage rate = rate_;
     if (backlog_.frames != 0 && !sends()) rate.give_back();
     return rate;
+  }
+
+  template <bool Draws>
+  [[gnu::noinline, gnu::flatten]] void admit_burst(std::span<const Frame> frames, Time arrival) noexcept {
+    while (!frames.empty()) {
+      frames = frames.subspan(admit_tiny<Draws>(frames, arrival));
+      for (bool again = true; again && !frames.empty(); frames = frames.subspan(1)) {
+        admit(frames.front(), arrival);
+        again = frames.size() < 3 || !is_tiny(Store::length(frames[1])) || !is_tiny(Store::length(frames[2]));
+      }
+    }
+  }
+
+  // How many tiny frames fit in the last chunk, and in the queue even if none leaves it, before a pattern's
+  // next hit.
+  std::size_t room_for_tiny(std::size_t most) noexcept {
+    const bool suits = (!uses_positions_ || !exempt_.is_expression()) && mtu_ >= longest_tiny_frame &&
+                       overhead_ > -static_cast<std::int32_t>(shortest_tiny_frame);
+    if (!suits || backlog_.frames >= queue_.most.frames ||
+        backlog_.bytes + most * with_overhead(longest_tiny_frame) > queue_.most.bytes)
+      return 0;
+    const auto room = static_cast<std::size_t>(log_.tail().limit - log_.tail().end) * sizeof(Record);
+    return std::min({most, room / Record::size_with(longest_tiny_frame), queue_.most.frames - backlog_.frames,
+                     loss_.next_pattern_hit() - position_ - 1});
+  }
+
+  // Admits tiny frames from the front, as admit() would, for as long as nothing sets one apart. Returns how
+  // many.
+  template <bool Draws>
+  [[gnu::noinline, gnu::flatten]] std::size_t admit_tiny(std::span<const Frame> frames,
+                                                         Time arrival) noexcept {
+    const std::size_t most = room_for_tiny(frames.size());
+    // Copies, because any member could be among the bytes that are written, for all that the compiler knows.
+    Record* record = log_.tail().end;
+    const std::uint16_t doubtful_types = uses_positions_ ? exempt_.type_bits() : 0;
+    std::uint64_t lengths = 0;
+    std::size_t count = 0;
+    for (; count < most; ++count) {
+      const Bytes bytes = Store::bytes(frames[count]);
+      const std::uint32_t length = Store::length(frames[count]);
+      if (!is_tiny(length) || bytes.size() != length ||
+          (load16(bytes, ether_type_offset) & doubtful_types) != 0) [[unlikely]] {
+        if (!is_tiny(length) || bytes.size() != length || exempt_.matches(bytes, length)) break;
+      }
+      if (Draws && loss_.chance_hits(position_ + count + 1)) break;
+      *record = {arrival, Draws ? line_.draw(position_ + count + 1) : DelayLine::middle_draw,
+                 Record::describe(length, Record::Kind::packed)};
+      copy_tiny_frame(record->body(0), bytes.data(), length);
+      record += Record::size_with(length) / sizeof(Record);
+      lengths += length;
+    }
+    if (count == 0) return 0;
+    log_.tail().end = record;
+    position_ += uses_positions_ ? count : 0;
+    store_.discard(frames.first(count));
+    join_backlog({count, lengths + count * static_cast<std::uint64_t>(overhead_)}, arrival);
+    return count;
   }
 
   void admit(Frame frame, Time arrival) noexcept {
@@ -191,12 +244,12 @@ class PlainPath : Pinned {
     const std::uint32_t charged = with_overhead(length);
     if (!has_room(arrival, charged)) return drop(frame, Drop::queue);
     if (pack<0>(store_, log_, frame, arrival, draw) == nullptr) return drop(frame, Drop::memory);
-    join_backlog(charged, arrival);
+    join_backlog({1, charged}, arrival);
   }
 
-  void join_backlog(std::uint32_t charged, Time arrival) noexcept {
-    backlog_.bytes += charged;
-    if (backlog_.frames++ == 0) {
+  void join_backlog(Amount amount, Time arrival) noexcept {
+    backlog_.bytes += amount.bytes;
+    if (std::exchange(backlog_.frames, backlog_.frames + amount.frames) == 0) {
       serve_next();
       advance(arrival);
     }
@@ -226,23 +279,50 @@ class PlainPath : Pinned {
   // deadline.
   void advance(Time now) noexcept {
     while (backlog_.frames != 0 && first_leaves_ <= now) {
-      line_.add(log_.serve(), first_leaves_);
+      Record& record = log_.serve();
+      line_.add(record, first_leaves_);
       backlog_.bytes -= first_charged_;
-      if (--backlog_.frames != 0) serve_next();
+      if (--backlog_.frames == 0) return;
+      serve_next();
+      if (backlog_.frames > 2 && rate_.serialises() &&
+          log_.next_to_serve().length_and_kind == record.length_and_kind)
+        line_.jitters() || line_.reorders() ? advance_alike<true>(now) : advance_alike<false>(now);
     }
   }
 
+  // The same, right after serve_next(), for as long as a record is followed by one like it.
+  template <bool Jitters>
+  [[gnu::noinline, gnu::flatten]] void advance_alike(Time now) noexcept {
+    RateStage::Cadence cadence = rate_.cadence(first_leaves_);
+    DelayLine::Timer timer = line_.timer();
+    Record* record = &log_.next_to_serve();
+    const std::uint32_t like = record->length_and_kind;
+    const std::size_t extent = record->extent();
+    Time leaves = first_leaves_;
+    std::uint64_t behind = backlog_.frames - 1;
+    for (; behind != 0 && leaves <= now && record[extent].length_and_kind == like; --behind) {
+      timer.stamp<Jitters>(*record, leaves);
+      record += extent;
+      leaves = cadence.send(record->time);
+    }
+    const std::uint64_t count = backlog_.frames - 1 - behind;
+    rate_.follow(cadence);
+    log_.serve_up_to(record);
+    line_.add(count, timer);
+    backlog_.frames -= count;
+    backlog_.bytes -= count * first_charged_;
+    first_leaves_ = leaves;
+  }
+
+  // What each frame needs comes first.
   Store& store_;
   RecordLog log_;
   RateStage rate_;
   DelayLine line_;
-  LossStage loss_;
-  Filter exempt_;
-  bool uses_positions_;
+  bool uses_positions_ = false;
   std::int32_t overhead_;
   std::uint64_t mtu_;
   QueueLimit queue_;
-
   std::uint64_t position_ = 0;
   Time latest_arrival_{};
   // The backlog is all that has not left the rate stage; the first of it is the one that the stage works on.
@@ -251,8 +331,11 @@ class PlainPath : Pinned {
   Time first_leaves_{};
   Time changed_at_{};
   Accounts accounts_;
+  LossStage loss_;
+  Filter exempt_;
+
   const DirectionSettings& settings_;
-  Conditions keys_;
+  std::unique_ptr<Conditions> keys_;
   std::uint64_t given_away_ = 0;  // records that lie in the log behind the delay line
 };
 

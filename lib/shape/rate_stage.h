@@ -80,6 +80,43 @@ class RateStage {
     return rounded_up(leaves);
   }
 
+  // A serialiser's work on a run of frames that are as long as the last, in a form that stays in registers.
+  struct Cadence {
+    std::int64_t leaves;  // the last frame, rounded up
+    std::int64_t spare;   // what the rounding added, in parts
+    std::int64_t parts;   // of a nanosecond
+    std::int64_t cost;
+    std::int64_t cost_parts;
+
+    Time send(Time arrival) noexcept {
+      if (const std::int64_t start = arrival.time_since_epoch().count(); start >= leaves) [[unlikely]] {
+        leaves = start;
+        spare = 0;
+      }
+      spare -= cost_parts;
+      const std::int64_t borrow = spare >> 63U;
+      spare += borrow & parts;
+      leaves += cost - borrow;
+      return Time(Duration(leaves));
+    }
+  };
+
+  // Right after a send() that gave `leaves`. Not for a bucket.
+  Cadence cadence(Time leaves) const noexcept {
+    const std::uint64_t spare = rested_.part == 0 ? 0 : rate_ - rested_.part;
+    return {leaves.time_since_epoch().count(), static_cast<std::int64_t>(spare),
+            static_cast<std::int64_t>(rate_), last_cost_.nanoseconds,
+            static_cast<std::int64_t>(last_cost_.part)};
+  }
+
+  // Goes on from where that has got to.
+  void follow(const Cadence& cadence) noexcept {
+    if (rate_ == 0) return;
+    rested_ = cadence.spare == 0
+                  ? Exact{cadence.leaves, 0}
+                  : Exact{cadence.leaves - 1, rate_ - static_cast<std::uint64_t>(cadence.spare)};
+  }
+
  private:
   // In nanoseconds times bits a second.
   static constexpr std::uint64_t byte_cost = 8'000'000'000;

@@ -7,8 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <utility>
 
 #include "base/pinned.h"
+#include "base/prefetch.h"
 #include "base/quantities.h"
 #include "shape/chunk_pool.h"
 
@@ -35,11 +37,32 @@ struct alignas(16) Record {
   Kind kind() const noexcept { return static_cast<Kind>(length_and_kind & 0xffU); }
   // `extra` is the room that the log's owner keeps between head and body, in records.
   std::uint8_t* body(std::size_t extra) noexcept { return reinterpret_cast<std::uint8_t*>(this + 1 + extra); }
-  Record* following(std::size_t extra = 0) noexcept {
-    return this + extra + size_with(kind() == Kind::packed ? length() : sizeof(void*)) / sizeof(Record);
+  // In records, without the extra.
+  std::size_t extent() const noexcept {
+    return size_with(kind() == Kind::packed ? length() : sizeof(void*)) / sizeof(Record);
   }
+  Record* following(std::size_t extra = 0) noexcept { return this + extra + extent(); }
 };
 static_assert(sizeof(Record) == 16);
+
+// Records of one length and kind that follow each other.
+struct RecordRun {
+  Record* first;
+  std::size_t extent;
+  std::size_t count = 1;
+  std::ptrdiff_t ahead = 0;  // to what is worth fetching while each is worked on
+
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(Visit visit) const noexcept {
+    Record* record = first;
+    const std::size_t step = extent;
+    const std::ptrdiff_t distance = ahead;
+    for (std::size_t i = 0, end = count; i < end; ++i, record += step) {
+      prefetch(record + distance, 2 * cache_line);
+      visit(*record, i);
+    }
+  }
+};
 
 // The log does not count its records: its owner knows whether there is one to ask for.
 class RecordLog : Pinned {
@@ -48,22 +71,37 @@ class RecordLog : Pinned {
   static constexpr std::size_t chunk_room = Chunk::size - sizeof(Chunk) - sizeof(Record);
   static constexpr std::size_t longest_body = chunk_room - sizeof(Record);
 
-  explicit RecordLog(ChunkPool& pool) noexcept : pool_(pool) {}
+  // The unused part of the last chunk.
+  struct Tail {
+    Record* end = nullptr;
+    Record* limit = nullptr;
+
+    // Null if it does not fit.
+    Record* append(std::size_t body) noexcept {
+      const auto step = static_cast<std::ptrdiff_t>(Record::size_with(body) / sizeof(Record));
+      if (limit - end < step) [[unlikely]] {
+        return nullptr;
+      }
+      return std::exchange(end, end + step);
+    }
+  };
+
+  // Logs of different colours start on different cache lines, so that many which fill in step do not evict
+  // each other.
+  explicit RecordLog(ChunkPool& pool, std::uint32_t colour = 0) noexcept : pool_(pool), colour_(colour) {}
   // Every record must have been removed.
   ~RecordLog() {
-    if (end_ != nullptr) pool_.leave(Chunk::around(end_));
+    if (tail_.end != nullptr) pool_.leave(Chunk::around(tail_.end));
   }
 
   // Room for a record with a body of at most longest_body, or null if the pool is empty.
   Record* append(std::size_t body) noexcept {
-    const auto step = static_cast<std::ptrdiff_t>(Record::size_with(body) / sizeof(Record));
-    if (limit_ - end_ < step && !grow()) [[unlikely]] {
-      return nullptr;
-    }
-    Record* const record = end_;
-    end_ += step;
-    return record;
+    Record* const record = tail_.append(body);
+    return record != nullptr || !grow(body) ? record : tail_.append(body);
   }
+
+  Tail& tail() noexcept { return tail_; }
+  std::byte* pool_start() const noexcept { return pool_.start(); }
 
   Record& next_to_serve() noexcept {
     if (served_->kind() == Record::Kind::end_of_chunk) [[unlikely]] {
@@ -79,19 +117,33 @@ class RecordLog : Pinned {
     return record;
   }
 
+  // The same for all before this one.
+  void serve_up_to(Record* record) noexcept { served_ = record; }
+
   Record& oldest() noexcept {
     if (oldest_->kind() == Record::Kind::end_of_chunk) [[unlikely]] {
-      Chunk& done = Chunk::around(oldest_);
-      oldest_ = first_in(done.next);
-      pool_.leave(done);
+      leave_chunk(Chunk::around(oldest_));
     }
     return *oldest_;
   }
 
-  // Removes the record that oldest() last gave.
-  void remove_oldest() noexcept {
-    oldest_ = oldest_->following();
-    prefetch_ahead();
+  // Removes up to `most` records while their times are at or before `until`, and returns how many. `take`
+  // gets them first, a run at a time.
+  template <class Take>
+  std::uint64_t remove_until(Time until, std::uint64_t most, Take take) noexcept {
+    std::uint64_t left = most;
+    while (left != 0 && oldest().time <= until) {
+      RecordRun run{oldest_, oldest_->extent(), 0, ahead_};
+      const std::uint32_t like = oldest_->length_and_kind;
+      Record* record = oldest_;
+      do {
+        record += run.extent;
+      } while (++run.count < left && record->length_and_kind == like && record->time <= until);
+      take(run);
+      oldest_ = record;
+      left -= run.count;
+    }
+    return most - left;
   }
 
   // Takes the record that next_to_serve() last gave out of a log that has no delay line, and pins it.
@@ -106,40 +158,43 @@ class RecordLog : Pinned {
   static void pin(Record& record) noexcept { ++Chunk::around(&record).users; }
   void unpin(Record& record) noexcept { pool_.leave(Chunk::around(&record)); }
 
+  // For a log that is seldom used, shortly before it is.
+  [[gnu::always_inline]] void prefetch_tail() const noexcept { prefetch(tail_.end, 2 * cache_line); }
+  [[gnu::always_inline]] void prefetch_oldest() const noexcept { prefetch(oldest_, 3 * cache_line); }
+
  private:
   static Record* first_in(Chunk* chunk) noexcept { return reinterpret_cast<Record*>(chunk + 1); }
 
-  bool grow() noexcept {
+  [[gnu::noinline]] bool grow(std::size_t body) noexcept {
     Chunk* const chunk = pool_.take();
     if (chunk == nullptr) return false;
-    if (end_ == nullptr) {
-      oldest_ = served_ = first_in(chunk);
+    Record* first = first_in(chunk);
+    if (tail_.end == nullptr) {
+      const std::size_t skipped = colour_ % 64 * cache_line;
+      if (skipped + body <= longest_body) first += skipped / sizeof(Record);
+      oldest_ = served_ = first;
     } else {
-      new (end_) Record{{}, 0, Record::describe(0, Record::Kind::end_of_chunk)};
-      Chunk::around(end_).next = chunk;
+      new (tail_.end) Record{{}, 0, Record::describe(0, Record::Kind::end_of_chunk)};
+      Chunk::around(tail_.end).next = chunk;
     }
-    end_ = first_in(chunk);
-    limit_ = end_ + chunk_room / sizeof(Record);
+    tail_ = {first, first_in(chunk) + chunk_room / sizeof(Record)};
     return true;
   }
 
-  // After a long delay the oldest records come from main memory, and the next chunk can be anywhere.
-  // GCC drops a call to a function that only prefetches, unless it is inlined first.
-  [[gnu::always_inline]] void prefetch_ahead() const noexcept {
-    constexpr std::size_t distance = 2 * kibibyte;
-    Chunk& chunk = Chunk::around(oldest_);
-    const std::size_t ahead = reinterpret_cast<std::uintptr_t>(oldest_) % Chunk::size + distance;
-    const Chunk* const target = ahead < Chunk::size || chunk.next == nullptr ? &chunk : chunk.next;
-    const std::byte* const line = reinterpret_cast<const std::byte*>(target) + ahead % Chunk::size;
-    __builtin_prefetch(line);
-    __builtin_prefetch(line + 64);
+  void leave_chunk(Chunk& done) noexcept {
+    Chunk& chunk = *done.next;
+    oldest_ = first_in(&chunk);
+    ahead_ = chunk.next == nullptr ? 0 : first_in(chunk.next) - oldest_;
+    pool_.leave(done);
   }
 
   ChunkPool& pool_;
   Record* oldest_ = nullptr;
   Record* served_ = nullptr;
-  Record* end_ = nullptr;
-  Record* limit_ = nullptr;
+  Tail tail_;
+  // From the oldest record to the same place in the next chunk, which after a long delay is in main memory.
+  std::ptrdiff_t ahead_ = 0;
+  std::uint32_t colour_;
 };
 
 // A first-in first-out list of records, such as a slot of a timing wheel.

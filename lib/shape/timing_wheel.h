@@ -63,6 +63,18 @@ class TimingWheel {
     return nullptr;
   }
 
+  // The front of a slot whose nodes are all due, if the earliest slot is one; otherwise as pop_due(). So
+  // nodes that are due within 256 ns of each other may come in any order, and need not move down first.
+  Node* pop_roughly(Time now) noexcept {
+    const unsigned slot = empty() ? 0 : first_slot();
+    if (slot / level_slots != 1 || start_of(slot) + Duration(level_slots) > now) return pop_due(now);
+    List& list = slots_[slot];
+    Node& first = list.front();
+    list.pop_front();
+    if (list.empty()) mark_unused(slot);
+    return &first;
+  }
+
   // No later than the earliest deadline. After a pop_due(now) that gave null, it is later than `now`.
   Time next_deadline() const noexcept { return empty() ? never : start_of(first_slot()); }
 

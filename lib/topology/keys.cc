@@ -131,7 +131,7 @@ constexpr auto run_key_table = std::to_array<RunKey>({
      [](const Topology& t) {
        return t.dataplane.memory ? fmt::format("{}B", t.dataplane.memory->value) : "";
      }},
-    {"cores", "LIST", "the CPUs to use, such as 2,4-5; the worker takes the last",
+    {"cores", "LIST", "the CPUs to use, such as 2,4-5; the workers take the last",
      [](Topology& t, std::string_view text, const Place& place) {
        t.dataplane.cores = {read_cores(text), place};
      },
@@ -139,6 +139,12 @@ constexpr auto run_key_table = std::to_array<RunKey>({
        return t.dataplane.cores ? fmt::format("{}", fmt::join(t.dataplane.cores->value, ",")) : "";
      },
      [](const std::vector<std::string>& items) { return fmt::format("{}", fmt::join(items, ",")); }},
+    {"workers", "NUMBER",
+     "the threads that carry the links (default: as many as are of use, with a CPU left over)",
+     [](Topology& t, std::string_view text, const Place& place) {
+       t.dataplane.workers = {parse_worker(text), place};
+     },
+     [](const Topology& t) { return t.dataplane.workers ? std::to_string(t.dataplane.workers->value) : ""; }},
     {"eal", "\"ARGS\"", "more arguments for DPDK's EAL",
      [](Topology& t, std::string_view text, const Place& place) {
        t.dataplane.eal = {split_words(text), place};
@@ -151,6 +157,13 @@ constexpr auto run_key_table = std::to_array<RunKey>({
 std::string LinkKey::text_if_set(const Conditions& conditions) const {
   const std::string text = write(conditions);
   return text == write({}) ? "" : text;
+}
+
+std::uint32_t parse_worker(std::string_view text) {
+  const std::uint64_t number = parse_count(text);
+  require_range(number >= 1 && number <= most_workers, text,
+                fmt::format("it runs from 1 to {}", most_workers));
+  return static_cast<std::uint32_t>(number);
 }
 
 std::span<const LinkKey> link_keys() { return link_key_table; }

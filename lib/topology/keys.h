@@ -43,4 +43,7 @@ struct RunKey {
 
 std::span<const RunKey> run_keys();
 
+// A worker's number, or a count of them.
+std::uint32_t parse_worker(std::string_view text);
+
 }  // namespace linksmith

@@ -8,6 +8,7 @@
 
 #include "base/reading.h"
 #include "base/units.h"
+#include "topology/keys.h"
 #include "topology/legs.h"
 #include "topology/names.h"
 
@@ -140,6 +141,22 @@ void read_costs(const Keys& keys, std::span<Link> links) {
   for (Link& link : links) link.costs.fill(read_entry(*cost, parse_cost));
 }
 
+// A LAN's legs all meet at its switch, so it has one worker.
+void read_workers(const Keys& keys, std::span<Link> links) {
+  const YamlEntry* const worker = find_entry(keys, "worker");
+  if (worker == nullptr) return;
+  if (!worker->is_map()) {
+    for (Link& link : links) link.workers.fill(read_entry(*worker, parse_worker));
+    return;
+  }
+  if (links[0].in_lan) worker->refuse("a LAN has one worker; give its number");
+  const Keys sides = worker->entries(std::vector(side_names.begin(), side_names.end()));
+  for (std::size_t side = 0; side < side_names.size(); ++side) {
+    if (const YamlEntry* const own = find_entry(sides, side_names[side]))
+      links[0].workers[side] = read_entry(*own, parse_worker);
+  }
+}
+
 Prefix parse_subnet(std::string_view text) {
   const bool only_length = text.starts_with('/');
   const Prefix prefix = parse_prefix((only_length ? "0.0.0.0" : "") + std::string(text));
@@ -179,8 +196,8 @@ std::vector<Member> read_members(const YamlEntry& list) {
 
 void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topology) {
   Link link{checked_name(entry.key(), entry.place()), entry.place(), {}, {}, {}};
-  const Keys keys =
-      entry.entries(shaping_keys_with({"between", "ports", "vlan", "subnet", "cost", "forward", "reverse"}));
+  const Keys keys = entry.entries(shaping_keys_with(
+      {"between", "ports", "vlan", "subnet", "cost", "worker", "pass_carrier", "forward", "reverse"}));
   const YamlEntry* const between = find_entry(keys, "between");
   if (between == nullptr) entry.refuse("the link needs its two nodes, such as 'between: [client, server]'");
   const Keys nodes = between->items();
@@ -194,14 +211,20 @@ void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topolog
     between->refuse(fmt::format("a link cannot join '{}' to itself", link.nodes[0]));
   read_ports(keys, {&link, 1});
   read_costs(keys, {&link, 1});
+  read_workers(keys, {&link, 1});
+  if (const YamlEntry* const passes = find_entry(keys, "pass_carrier")) {
+    link.passes_carrier = read_entry(*passes, parse_switch);
+    if (link.passes_carrier && !(link.ports[0] && link.ports[1]))
+      passes->refuse("the link needs a port at each end");
+  }
   read_subnets(keys, link.name, topology);
   topology.links.push_back(std::move(link));
 }
 
 void read_lan(const YamlEntry& entry, ShapingReader& shaping, Topology& topology) {
   const std::string name = checked_name(entry.key(), entry.place());
-  const Keys keys =
-      entry.entries(shaping_keys_with({"members", "ports", "vlan", "subnet", "cost", "up", "down"}));
+  const Keys keys = entry.entries(
+      shaping_keys_with({"members", "ports", "vlan", "subnet", "cost", "worker", "up", "down"}));
   const YamlEntry* const members = find_entry(keys, "members");
   if (members == nullptr) entry.refuse("the LAN needs its members, such as 'members: [a, b, c]'");
   const auto leg = [&](std::size_t side) {
@@ -217,6 +240,7 @@ void read_lan(const YamlEntry& entry, ShapingReader& shaping, Topology& topology
   }
   read_ports(keys, std::span(topology.links).subspan(first));
   read_costs(keys, std::span(topology.links).subspan(first));
+  read_workers(keys, std::span(topology.links).subspan(first));
   read_subnets(keys, name, topology);
 }
 

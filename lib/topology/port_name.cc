@@ -4,6 +4,9 @@
 #include <fnmatch.h>
 #include <net/if.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/error.h"
 #include "base/reading.h"
 
@@ -41,6 +44,18 @@ PortName parse_port_name(std::string_view text) {
 bool sits_on_interface(const PortName& name) {
   const bool can = name.device.starts_with("net_af_") || name.device.starts_with("net_pcap");
   return can && name.arguments.find("iface") != std::string::npos;
+}
+
+bool is_synthetic(const PortName& name) {
+  return name.device.starts_with("net_null") ||
+         (name.device.starts_with("net_pcap") && !sits_on_interface(name));
+}
+
+bool shares_buffers(const PortName& name) {
+  if (name.kind != PortName::Kind::virtual_device) return name.kind == PortName::Kind::pci;
+  if (name.device.starts_with("net_memif")) return name.arguments.find("zero-copy") != std::string::npos;
+  return std::ranges::none_of(std::array{"net_null", "net_pcap", "net_ring", "net_tap", "net_af_packet"},
+                              [&](const char* driver) { return name.device.starts_with(driver); });
 }
 
 }  // namespace linksmith

@@ -22,5 +22,10 @@ PortName parse_port_name(std::string_view text);
 
 // Whether it is a virtual device on top of a kernel interface that exists already.
 bool sits_on_interface(const PortName& name);
+// Whether it makes up its frames, or reads them from a file.
+bool is_synthetic(const PortName& name);
+// Whether a NIC, the kernel or another process may reach into its buffers, which must then be in DPDK's own
+// memory.
+bool shares_buffers(const PortName& name);
 
 }  // namespace linksmith

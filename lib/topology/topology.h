@@ -20,6 +20,7 @@ namespace linksmith {
 
 inline constexpr unsigned topology_format_version = 1;
 inline constexpr std::uint32_t default_mtu = 1500;
+inline constexpr std::uint32_t most_workers = 64;
 // Of all events together, with one for each direction that an event changes.
 inline constexpr std::size_t most_scheduled_changes = 200'000;
 
@@ -34,6 +35,10 @@ struct Link {
   bool in_lan = false;
   std::array<std::optional<std::uint16_t>, 2> vlans{};  // at the ports
   std::array<std::uint32_t, 2> costs{1, 1};             // to a route, of leaving each node by it
+
+  // By direction, from 1; 0 leaves the choice open.
+  std::array<std::uint32_t, 2> workers{};
+  bool passes_carrier = false;  // one port's link goes down while the other has none
 
   // No other has the same: "wan", or "office/a" for a member's.
   std::string id() const { return in_lan ? name + '/' + nodes[0] : name; }
@@ -81,6 +86,7 @@ struct DataplaneOptions {
   std::optional<Placed<std::vector<unsigned>>> cores;
   std::optional<Placed<std::uint64_t>> memory;
   std::optional<Placed<std::vector<std::string>>> eal;
+  std::optional<Placed<std::uint32_t>> workers;
 };
 
 // Changes links at a time after the network is ready.

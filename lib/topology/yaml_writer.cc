@@ -71,12 +71,24 @@ class YamlWriter {
     }
     if (!vlans.empty()) key("vlan") << YAML::Flow << vlans;
     if (!costs.empty()) key("cost") << YAML::Flow << costs;
+    write_workers(links[0]);
+    if (links[0].passes_carrier) key("pass_carrier") << true;
     std::vector<std::string> subnets;
     for (auto [given, end] = topology_.subnets.equal_range(links[0].name); given != end; ++given) {
       const std::string subnet = to_text(given->second.value);
       subnets.push_back(subnet.substr(subnet.starts_with("0.") ? subnet.find('/') : 0));
     }
     if (!subnets.empty()) key("subnet") << YAML::Flow << subnets;
+  }
+
+  void write_workers(const Link& link) {
+    std::map<std::string, unsigned> by_side;
+    for (std::size_t side = 0; side < 2; ++side) {
+      if (link.workers[side] != 0) by_side.emplace(side_names[side], link.workers[side]);
+    }
+    if (by_side.empty()) return;
+    link.workers[0] == link.workers[1] ? key("worker") << link.workers[0]
+                                       : key("worker") << YAML::Flow << by_side;
   }
 
   void write_directions(const Link& link) {

@@ -1,0 +1,56 @@
+// A direction as a worker runs it, and the port at which its frames come in.
+#pragma once
+
+#include <vector>
+
+#include "dataplane/agenda.h"
+#include "dataplane/mbuf_store.h"
+#include "dataplane/port.h"
+#include "probe/histogram.h"
+#include "shape/direction.h"
+
+namespace linksmith {
+
+class Outbox;
+struct Lane;
+
+struct Inlet {
+  Port* port;  // null for the switches
+  bool labelled = port != nullptr && port->labelled();
+  bool stamps = port == nullptr || port->stamps();
+  bool feeds_lan = false;
+  std::vector<Lane*> lanes{};   // by channel; null where there is none
+  Time received_until = never;  // a labelled port may still hold frames that arrived after this
+  // For a port without stamps.
+  Time polled_at = never;
+  Time drained_at = never;
+
+  Lane* lane_on(std::uint32_t channel) const noexcept {
+    return channel < lanes.size() ? lanes[channel] : nullptr;
+  }
+};
+
+// Apart from its lane, so that an agenda of thousands stays in the cache.
+struct Booking : Appointment {
+  Lane* lane = nullptr;
+};
+
+struct alignas(cache_line) Lane {
+  // The time up to which it has seen every frame.
+  Time present(Time now) const noexcept { return std::min(now, in.received_until); }
+
+  [[gnu::always_inline]] void prefetch_state() const noexcept {
+    prefetch(this);
+    direction.prefetch_state();
+  }
+
+  const Inlet& in;
+  Outbox* outbox;  // null if it leads to a switch
+  std::uint32_t out_channel;
+  std::uint32_t index;
+  Booking& booking;
+  Histogram& lateness;
+  Direction<MbufStore> direction;
+};
+
+}  // namespace linksmith

@@ -49,7 +49,7 @@ subdir('apps/linksmith-agent')
 linksmith = executable(
   'linksmith',
   app_sources,
-  dependencies: [engine_lib, journal_lib, verify_lib, program_options],
+  dependencies: [doctor_lib, engine_lib, journal_lib, verify_lib, program_options],
   install: true,
 )
 

@@ -7,7 +7,9 @@ executable(
   'base/draw_test.cc',
   'base/files_test.cc',
   'base/units_test.cc',
+  'doctor/findings_test.cc',
   'engine/memory_plan_test.cc',
+  'engine/worker_plan_test.cc',
   'fabric/learning_switch_test.cc',
   'fabric/replay_test.cc',
   'journal/files_test.cc',
@@ -20,10 +22,12 @@ executable(
   'pattern/pattern_test.cc',
   'pattern/series_test.cc',
   'pattern/values_test.cc',
+  'probe/load_test.cc',
   'probe/probe_test.cc',
   'probe/watch_test.cc',
   'rpc/protocol_test.cc',
   'shape/aqm_test.cc',
+  'shape/bursts_test.cc',
   'shape/changes_test.cc',
   'shape/direction_test.cc',
   'shape/flows_test.cc',
@@ -45,9 +49,20 @@ executable(
   'verify/error_rates_test.cc',
   'verify/networks_test.cc',
   'verify/verifier_test.cc',
-  dependencies: [dependency('gtest', main: true), engine_lib, journal_lib, verify_lib],
+  dependencies: [dependency('gtest', main: true), doctor_lib, engine_lib, journal_lib, verify_lib],
   override_options: test_options,
 )
+
+# For the tests that drive the built program.
+uses = [dependency('gtest'), probe_lib, json]
+built = static_library(
+  'driver',
+  'system/program.cc',
+  cpp_args: '-DLINKSMITH_PROGRAM="@0@"'.format(linksmith.full_path()),
+  dependencies: uses,
+  override_options: test_options,
+)
+driver = declare_dependency(link_with: built, dependencies: uses)
 
 executable(
   'system_tests',
@@ -59,15 +74,21 @@ executable(
   'system/kernel_test.cc',
   'system/lab_life_test.cc',
   'system/lab_test.cc',
-  'system/main.cc',
+  'system/load_test.cc',
   'system/offline_test.cc',
-  'system/program.cc',
   'system/verify_test.cc',
   'system/watch_test.cc',
-  cpp_args: [
-    '-DLINKSMITH_PROGRAM="@0@"'.format(linksmith.full_path()),
-    '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root()),
-  ],
-  dependencies: [dependency('gtest'), probe_lib, json],
+  'system/workers_test.cc',
+  'system/main.cc',
+  cpp_args: '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root()),
+  dependencies: driver,
   override_options: test_options,
+)
+
+executable(
+  'nic_tests',
+  'nic/nic_test.cc',
+  dependencies: [driver, dependency('gtest', main: true)],
+  override_options: test_options,
+  build_by_default: false,
 )

@@ -18,6 +18,8 @@ constexpr auto commands = std::to_array<Subcommand>({
     {"top", "Watch a running network", top_command},
     {"replay", "Shape a capture in virtual time", replay_command},
     {"verify", "Measure a network against its description", verify_command},
+    {"load", "Send frames at up to line rate, and measure what comes back", load_command},
+    {"doctor", "Say what would make this machine faster or more exact", doctor_command},
     {"pattern", "Make, import and inspect patterns", pattern_command},
     {"topology", "Print the effective network", topology_command},
 });

@@ -60,33 +60,32 @@ EmulatorOptions options_of(const CommandLine& line) {
   return {line.read("poll", polling).value_or(Polling::automatic),
           std::min<Duration>(
               line.read("max-lateness", parse_positive_duration).value_or(default_max_lateness), 24h),
-          line.has("verbose"), probe_interval_of(line)};
+          line.has("verbose"), probe_interval_of(line), tell};
 }
 
-// The files are written from the CPUs that the worker leaves free, if there are any.
-JournalOptions live_journal_options(const CommandLine& line, const Topology& topology) {
-  JournalOptions options = journal_options(line, topology);
-  options.cpus = chosen_cpus(topology.dataplane);
-  const unsigned workers = options.cpus.back();
-  if (options.cpus.size() == 1) options.cpus = allowed_cpus();
-  if (options.cpus.size() > 1) std::erase(options.cpus, workers);
-  options.to_unix_time = -wall_clock_epoch().time_since_epoch();
-  return options;
+// The file's, or the flags', with what is given for the run.
+Topology topology_to_run(const CommandLine& line, std::optional<std::uint64_t> seed = std::nullopt) {
+  Topology topology = topology_from(line);
+  apply_run_options(line, topology, seed);
+  if (!line.has("pass-carrier")) return topology;
+  if (!line.has("port"))
+    line.refuse("--pass-carrier goes with --port; in a topology file, give the link 'pass_carrier: true'");
+  topology.links[0].passes_carrier = true;
+  return topology;
 }
 
 NetworkOptions network_options(const CommandLine& line, const Topology& topology) {
   NetworkOptions options;
   options.emulator = options_of(line);
-  options.journal = live_journal_options(line, topology);
+  options.journal = journal_options(line, topology);
+  options.journal.to_unix_time = -wall_clock_epoch().time_since_epoch();
   if (line.has("name")) options.name = line.required("name");
   if (line.has("logs")) options.logs = line.required("logs");
   if (line.has("metrics")) options.metrics = {line.required("metrics"), CommandLine::place_of("metrics")};
   options.reread = [&line, seed = topology.seed] {
     if (line.operands().empty())
       throw InputError("the network was started from flags, so there is no file to reload");
-    Topology again = topology_from(line);
-    apply_run_options(line, again, seed);
-    return again;
+    return topology_to_run(line, seed);
   };
   return options;
 }
@@ -136,6 +135,10 @@ void watch(RunningNetwork& network, Time end, UserCommand* command) {
     if (command != nullptr && command->ended()) return;
     // It may be the command that asked, as the last thing that it does.
     if (!network.goes_on(now)) end = std::min(end, now + (command == nullptr ? 0ms : 500ms));
+    if (const std::vector<std::string> news = network.news(now); !news.empty()) {
+      if (status) status->show("");
+      std::ranges::for_each(news, tell);
+    }
     if (status && status->visible() && now >= next_status) {
       next_status = now + 500ms;
       status->show(run_status(network.stats()));
@@ -148,6 +151,7 @@ int run(Arguments arguments, Arguments command_words) {
   CommandLine line(run_usage);
   line.add("port", CommandLine::Takes::many_values, "SPEC",
            "a PCI address, a kernel interface or a DPDK virtual device; give two");
+  line.flag("pass-carrier", "drop each port's carrier while the other has none");
   add_link_options(line);
   line.option("duration", "TIME", "stop after this long");
   add_run_options(line, {"seed", "memory", "cores", "workers", "eal"});
@@ -170,8 +174,7 @@ int run(Arguments arguments, Arguments command_words) {
       (line.has("port") ? line.values("port").size() != 2 : link_flags_in(line).empty()))
     line.refuse("give a topology file, --port twice, or the keys of a link between two namespaces");
 
-  Topology topology = topology_from(line);
-  apply_run_options(line, topology);
+  Topology topology = topology_to_run(line);
   const std::optional<Duration> duration = line.read("duration", parse_positive_duration);
   std::vector<std::string> advice = advice_on(topology);
   NetworkOptions options = network_options(line, topology);
@@ -183,7 +186,7 @@ int run(Arguments arguments, Arguments command_words) {
   std::optional<Warden> warden;
   if (!command_words.empty()) warden.emplace();
   RunningNetwork network(std::move(topology), options);
-  advice.insert(advice.end(), network.warnings().begin(), network.warnings().end());
+  std::ranges::copy(network.warnings(), std::back_inserter(advice));
   warn(advice);
   std::ranges::for_each(network.whereabouts(), tell);
   tell(fmt::format("running with seed {}, as '{}'{}", network.topology().seed.value_or(0), network.name(),

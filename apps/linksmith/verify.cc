@@ -114,7 +114,7 @@ void measure_in_process(Inspection& inspection, bool verbose) {
 // Every node is a namespace, and the file's own traffic stays off.
 void measure_in_lab(Inspection& inspection, bool verbose) {
   Topology topology = inspection.result().built();
-  for (Link& link : topology.links) link.ports = {}, link.vlans = {};
+  for (Link& link : topology.links) link.ports = {}, link.vlans = {}, link.passes_carrier = false;
   topology.traffic.clear();
   NetworkOptions options;
   options.emulator.verbose = verbose;

@@ -52,6 +52,17 @@ std::vector<unsigned> allowed_cpus() {
   return cpus;
 }
 
+std::vector<unsigned> reachable_cpus() {
+  const std::vector<unsigned> allowed = allowed_cpus();
+  std::vector<unsigned> wanted = cpus_in(kernel_setting("/sys/devices/system/cpu/isolated"));
+  wanted.insert(wanted.end(), allowed.begin(), allowed.end());
+  // The kernel leaves out what the control group forbids.
+  confine_thread(wanted);
+  std::vector<unsigned> reachable = allowed_cpus();
+  confine_thread(allowed);
+  return reachable;
+}
+
 void confine_thread(std::span<const unsigned> cpus) {
   cpu_set_t set;
   CPU_ZERO(&set);

@@ -43,6 +43,8 @@ inline Time wall_clock_epoch(int readings = 3) noexcept {
 
 // The CPUs that the calling thread may run on, in rising order.
 std::vector<unsigned> allowed_cpus();
+// Those that it could be moved to. Isolated CPUs are among these, and not among the others.
+std::vector<unsigned> reachable_cpus();
 void confine_thread(std::span<const unsigned> cpus);
 
 // Empty if the machine has no such node.

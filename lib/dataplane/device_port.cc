@@ -14,7 +14,11 @@
 namespace linksmith {
 namespace {
 
-constexpr std::uint16_t descriptors = 1024;
+// A NIC's ring holds what comes during a pause of the worker: 4096 frames are 275 us of 10 Gbit/s at 64
+// bytes. A driver that allows fewer gets as many as it allows.
+constexpr std::uint16_t nic_rx_descriptors = 4096;
+constexpr std::uint16_t nic_tx_descriptors = 2048;
+constexpr std::uint16_t virtual_descriptors = 1024;
 
 std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 
@@ -62,7 +66,8 @@ DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const 
       name_(name.device),
       interface_(keep_interface_of(name)),
       id_(attach(eal, name)),
-      makes_frames_(is_synthetic(name)) {
+      makes_frames_(is_synthetic(name)),
+      is_nic_(name.kind == PortName::Kind::pci) {
   set_up(mtu, pool);
 }
 
@@ -73,6 +78,8 @@ DevicePort::DevicePort(Eal& eal, std::uint16_t id, const rte_ring* outgoing, con
 
 DevicePort::~DevicePort() {
   const Hush hushed = eal_.hush();
+  if (dropped_carrier_) rte_eth_dev_set_link_up(id_);
+  if (restore_pause_frames_) restore_pause_frames_();
   rte_eth_dev_stop(id_);
   rte_eth_dev_close(id_);
 }
@@ -81,11 +88,19 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool) {
   const Hush hushed = eal_.hush();
   try {
     eal_.complaint();
+    rte_eth_dev_info device{};
+    check(rte_eth_dev_info_get(id_, &device), "read the limits of");
+    if (is_nic_ && mtu > device.max_mtu)
+      throw InputError(
+          fmt::format("the link's mtu is {}, but {} takes at most {}", mtu, name_, device.max_mtu));
     rte_eth_conf settings{};
+    // A buffer has room for any frame, but a NIC may use only part of each.
+    may_chain_ = mtu > RTE_ETHER_MTU;
+    if (is_nic_ && may_chain_) settings.rxmode.offloads = device.rx_offload_capa & RTE_ETH_RX_OFFLOAD_SCATTER;
     settings.rxmode.mtu = std::max<std::uint32_t>(mtu, RTE_ETHER_MTU);
     check(rte_eth_dev_configure(id_, 1, 1, &settings), fmt::format("set an MTU of {} and one queue on", mtu));
-    std::uint16_t receiving = descriptors;
-    std::uint16_t sending = descriptors;
+    std::uint16_t receiving = is_nic_ ? nic_rx_descriptors : virtual_descriptors;
+    std::uint16_t sending = is_nic_ ? nic_tx_descriptors : virtual_descriptors;
     check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receiving, &sending), "size the rings of");
     const auto node = static_cast<unsigned>(rte_eth_dev_socket_id(id_));
     check(rte_eth_rx_queue_setup(id_, 0, receiving, node, nullptr, pool.get()), "set up receiving on");
@@ -102,6 +117,26 @@ void DevicePort::start() {
   // A device with no filter has no such mode.
   const int result = rte_eth_promiscuous_enable(id_);
   if (result != -ENOTSUP) check(result, "turn on promiscuous mode on");
+  if (is_nic_ && result == -ENOTSUP)
+    warnings_.push_back(name_ +
+                        " has no promiscuous mode, so it sees only the frames that are addressed to it");
+  if (is_nic_) turn_off_pause_frames();
+}
+
+// They would stop the sender, or this NIC, for times that no figure shows.
+void DevicePort::turn_off_pause_frames() {
+  rte_eth_fc_conf before{};
+  if (rte_eth_dev_flow_ctrl_get(id_, &before) != 0 || before.mode == RTE_ETH_FC_NONE) return;
+  rte_eth_fc_conf none = before;
+  none.mode = RTE_ETH_FC_NONE;
+  if (const int result = rte_eth_dev_flow_ctrl_set(id_, &none); result != 0) {
+    warnings_.push_back(
+        fmt::format("cannot turn off pause frames on {}: {}; turn them off at the other end of its cable",
+                    name_, rte_strerror(-result)));
+    return;
+  }
+  // A NIC that stays with the kernel's driver would keep the setting.
+  restore_pause_frames_ = [id = id_, before]() mutable { rte_eth_dev_flow_ctrl_set(id, &before); };
 }
 
 void DevicePort::check(int result, std::string_view attempt) {
@@ -113,7 +148,11 @@ void DevicePort::check(int result, std::string_view attempt) {
 }
 
 std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
-  return rte_eth_rx_burst(id_, 0, frames.data(), static_cast<std::uint16_t>(frames.size()));
+  const std::size_t count =
+      rte_eth_rx_burst(id_, 0, frames.data(), static_cast<std::uint16_t>(frames.size()));
+  // A chain that does not fit one buffer is longer than any link's mtu, and is dropped for that.
+  for (std::size_t i = 0; may_chain_ && i < count; ++i) rte_pktmbuf_linearize(frames[i]);
+  return count;
 }
 
 std::size_t DevicePort::send(std::span<rte_mbuf*> frames) noexcept {
@@ -130,14 +169,33 @@ std::optional<std::size_t> DevicePort::room() const noexcept {
 }
 
 bool DevicePort::connected() noexcept {
+  const std::scoped_lock lock(control_);
   rte_eth_link link{};
   return rte_eth_link_get_nowait(id_, &link) != 0 || link.link_status == RTE_ETH_LINK_UP;
 }
 
-std::uint64_t DevicePort::missed() noexcept {
+bool DevicePort::set_carrier(bool up) noexcept {
+  const std::scoped_lock lock(control_);
+  if ((up ? rte_eth_dev_set_link_up(id_) : rte_eth_dev_set_link_down(id_)) != 0) return false;
+  dropped_carrier_ = !up;
+  return true;
+}
+
+std::optional<BitRate> DevicePort::speed() noexcept {
+  const std::scoped_lock lock(control_);
+  rte_eth_link link{};
+  if (!is_nic_ || rte_eth_link_get_nowait(id_, &link) != 0 || link.link_speed == RTE_ETH_SPEED_NUM_NONE ||
+      link.link_speed == RTE_ETH_SPEED_NUM_UNKNOWN)
+    return std::nullopt;
+  return BitRate{link.link_speed * std::uint64_t{1'000'000}};
+}
+
+PortLosses DevicePort::losses() noexcept {
+  const std::scoped_lock lock(control_);
   rte_eth_stats counters{};
   rte_eth_stats_get(id_, &counters);
-  return counters.imissed;
+  // Virtual devices count as errors the frames that send() has refused, and that are in the accounts already.
+  return {counters.imissed, counters.ierrors, is_nic_ ? counters.oerrors : 0, counters.rx_nombuf};
 }
 
 void check_pci_device(const std::string& address) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -18,7 +20,9 @@ namespace linksmith {
 class DevicePort final : public Port {
  public:
   // The most buffers that a device keeps in its rings.
-  static constexpr std::uint32_t mbufs_kept = 4096;
+  static std::uint32_t mbufs_kept(const PortName& name) noexcept {
+    return name.kind == PortName::Kind::pci ? 8192 : 4096;
+  }
 
   // Throws an error with DPDK's own complaint in it if the device cannot be found or set up.
   DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool);
@@ -34,13 +38,17 @@ class DevicePort final : public Port {
   bool fills_up() const noexcept override { return outgoing_ == nullptr; }
   bool makes_frames() const noexcept override { return makes_frames_; }
   bool connected() noexcept override;
+  bool set_carrier(bool up) noexcept override;
+  std::optional<BitRate> speed() noexcept override;
+  std::vector<std::string> warnings() const override { return warnings_; }
   bool labelled() const noexcept override { return outgoing_ != nullptr; }
-  std::uint64_t missed() noexcept override;
+  PortLosses losses() noexcept override;
   // The frames that send() did not take, so far.
   std::uint64_t refused() const noexcept { return refused_; }
 
  private:
   void set_up(std::uint32_t mtu, const MbufPool& pool);
+  void turn_off_pause_frames();
   void check(int result, std::string_view attempt);
 
   Eal& eal_;
@@ -49,6 +57,12 @@ class DevicePort final : public Port {
   std::uint16_t id_;
   const rte_ring* outgoing_ = nullptr;
   bool makes_frames_ = false;
+  bool is_nic_ = false;
+  bool may_chain_ = false;
+  bool dropped_carrier_ = false;
+  std::function<void()> restore_pause_frames_;
+  std::vector<std::string> warnings_;
+  std::mutex control_;  // DPDK's calls on one device are not safe from two threads, but for the two queues
   std::uint64_t refused_ = 0;
 };
 

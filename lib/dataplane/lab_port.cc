@@ -1,5 +1,6 @@
 #include "dataplane/lab_port.h"
 
+#include <linux/filter.h>
 #include <linux/if_packet.h>
 #include <netinet/in.h>
 #include <sys/mman.h>
@@ -43,6 +44,24 @@ class LoadGauge {
   bool heavy_ = false;
 };
 
+// A socket filter that searches the channels by halves.
+void add_search(std::vector<sock_filter>& code, std::span<const std::uint32_t> channels) {
+  constexpr std::size_t most_in_a_row = 32;
+  if (channels.size() > most_in_a_row) {
+    const std::size_t half = channels.size() / 2;
+    code.push_back({BPF_JMP | BPF_JGE | BPF_K, 0, 1, Hub::first_interface + channels[half]});
+    const std::size_t jump = code.size();
+    code.push_back({BPF_JMP | BPF_JA, 0, 0, 0});
+    add_search(code, channels.first(half));
+    code[jump].k = static_cast<std::uint32_t>(code.size() - jump - 1);
+    return add_search(code, channels.subspan(half));
+  }
+  for (std::size_t i = 0; i < channels.size(); ++i)
+    code.push_back({BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint8_t>(channels.size() - i), 0,
+                    Hub::first_interface + channels[i]});
+  code.insert(code.end(), {{BPF_RET | BPF_K, 0, 0, 0}, {BPF_RET | BPF_K, 0, 0, ~0U}});
+}
+
 class LabPort final : public PacketPort {
  public:
   LabPort(Hub hub, const MbufPool& pool)
@@ -60,6 +79,15 @@ class LabPort final : public PacketPort {
   }
 
   ~LabPort() override { munmap(ring_, ring_bytes); }
+
+  void receive_only(std::span<const std::uint32_t> channels) {
+    std::vector<sock_filter> code{
+        {BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<std::uint32_t>(SKF_AD_OFF + SKF_AD_IFINDEX)}};
+    add_search(code, channels);
+    const sock_fprog program{static_cast<std::uint16_t>(code.size()), code.data()};
+    checked(setsockopt(socket(), SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program),
+            "give one of several workers so many of the lab's interfaces (use more workers, or only one)");
+  }
 
   void start() override { attach(0); }
 
@@ -180,8 +208,11 @@ class LabPort final : public PacketPort {
 
 }  // namespace
 
-std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool) {
-  return std::make_unique<LabPort>(std::move(hub), pool);
+std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool,
+                                    std::optional<std::span<const std::uint32_t>> channels) {
+  auto port = std::make_unique<LabPort>(std::move(hub), pool);
+  if (channels) port->receive_only(*channels);
+  return port;
 }
 
 }  // namespace linksmith

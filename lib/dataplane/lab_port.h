@@ -9,6 +9,8 @@
 
 namespace linksmith {
 
-std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool);
+// It sends on any channel. It receives on all, or only on `channels`, which rise.
+std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool,
+                                    std::optional<std::span<const std::uint32_t>> channels);
 
 }  // namespace linksmith

@@ -22,12 +22,14 @@ class MbufPool : Pinned {
   // ones.
   enum class Backing : std::uint8_t { own, dpdk, hardware };
 
-  // DPDK's memory is taken on that NUMA node, or with -1 on any. The process's own is on the caller's.
-  MbufPool(std::uint32_t count, std::size_t longest_frame, Backing backing, int node);
+  // DPDK's memory is taken on that NUMA node, if one is given. The process's own is on the caller's.
+  MbufPool(std::uint32_t count, std::size_t longest_frame, Backing backing, std::optional<unsigned> node);
   ~MbufPool();
 
   rte_mempool* get() const noexcept { return pool_; }
   std::uint32_t in_use() const noexcept;
+  // Where DPDK has put it, if that is on huge pages.
+  std::optional<unsigned> numa_node() const noexcept;
 
  private:
   std::optional<Mapping> own_;

@@ -6,6 +6,8 @@ sources = files(
   'interface.cc',
   'kernel_port.cc',
   'lab_port.cc',
+  'load_receiver.cc',
+  'load_sender.cc',
   'mbuf_pool.cc',
   'packet_port.cc',
   'port.cc',

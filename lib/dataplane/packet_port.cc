@@ -46,11 +46,11 @@ std::size_t PacketPort::receive(std::span<rte_mbuf*> frames) noexcept {
   return count;
 }
 
-std::uint64_t PacketPort::missed() noexcept {
+PortLosses PacketPort::losses() noexcept {
   tpacket_stats since_last_call{};
   socklen_t size = sizeof since_last_call;
   getsockopt(socket(), SOL_PACKET, PACKET_STATISTICS, &since_last_call, &size);
-  return missed_ += since_last_call.tp_drops;
+  return {missed_ += since_last_call.tp_drops};
 }
 
 void PacketPort::refill() noexcept {

@@ -34,7 +34,7 @@ class PacketPort : public Port {
  public:
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept final;
   bool labelled() const noexcept final { return true; }
-  std::uint64_t missed() noexcept final;
+  PortLosses losses() noexcept final;
   std::optional<int> wake_descriptor() const noexcept final { return socket(); }
 
  protected:

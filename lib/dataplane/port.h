@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "base/pinned.h"
+#include "fabric/run_result.h"
 
 struct rte_mbuf;
 
@@ -36,15 +39,21 @@ class Port : Pinned {
   virtual std::optional<std::size_t> room() const noexcept { return std::nullopt; }
   // Whether so many frames wait in it that it may soon lose some. Safe from any thread.
   virtual bool crowded() const noexcept { return false; }
-  // Whether its link has come up.
+  // These two are for one other thread. Whether it has a carrier.
   virtual bool connected() noexcept { return true; }
+  // Raises or drops its own carrier. False if it cannot.
+  virtual bool set_carrier(bool /*up*/) noexcept { return false; }
+  // What it has agreed with its peer, if it is a NIC.
+  virtual std::optional<BitRate> speed() noexcept { return std::nullopt; }
+  // Settings that it was to have, and did not take.
+  virtual std::vector<std::string> warnings() const { return {}; }
 
   // Whether frames carry a Label. If not, they are on channel 0, and arrive when they are received.
   virtual bool labelled() const noexcept = 0;
   // Whether a label's arrival is when the frame came, and not just when it was received.
   virtual bool stamps() const noexcept { return labelled(); }
-  // Frames that came but could not be received, so far. Safe from any one other thread.
-  virtual std::uint64_t missed() noexcept = 0;
+  // So far. Safe from any one other thread.
+  virtual PortLosses losses() noexcept = 0;
   // Frames that belonged to none of its channels, so far. Safe from any thread.
   virtual std::uint64_t strays() const noexcept { return 0; }
   // Whether it is known to have been down or gone at some time. For when no role runs.

@@ -16,13 +16,17 @@ constexpr Duration least_gap = 200us;
 
 }  // namespace
 
-Trickle::Trickle(Worker& worker, std::span<const Route> routes, Duration interval)
-    : worker_(worker), interval_(std::max(interval, least_gap * std::ssize(routes))), lanes_(routes.size()) {
+Trickle::Trickle(Worker& worker, std::span<const Route> routes, std::span<const std::uint32_t> directions,
+                 Duration interval)
+    : worker_(worker),
+      interval_(std::max(interval, least_gap * std::ssize(routes))),
+      network_size_(std::ssize(routes)) {
   std::random_device device;
   std::ranges::generate(mark, [&] { return static_cast<std::uint8_t>(device()); });
-  for (const Route& route : routes) {
-    Lane& lane = lanes_[route.settings.index];
-    lane.index = route.settings.index;
+  for (const std::uint32_t index : directions) {
+    const Route& route = routes[index];
+    Lane& lane = lanes_[index];
+    lane.index = index;
     lane.shaping.patterns = route.settings.shaping.patterns;
     // No rule's name can lead to these draws.
     lane.draws = route.settings.draws.named("").named("probe");
@@ -31,9 +35,9 @@ Trickle::Trickle(Worker& worker, std::span<const Route> routes, Duration interva
 
 Time Trickle::poll(Time now) noexcept {
   if (last_turn_ == never) {
-    for (Lane& lane : lanes_) agenda_.by(now + interval_ * lane.index / std::ssize(lanes_), lane);
+    for (auto& [index, lane] : lanes_) agenda_.by(now + interval_ * index / network_size_, lane);
   } else if (now - last_turn_ > 500ms) {
-    for (Lane& lane : lanes_) lane.watch.excuse(now - last_turn_);
+    for (auto& [index, lane] : lanes_) lane.watch.excuse(now - last_turn_);
   }
   last_turn_ = now;
   Lane* const lane = agenda_.pop_due(now);
@@ -66,7 +70,7 @@ void Trickle::probe(Lane& lane, Time now) noexcept {
 }
 
 void Trickle::take(Bytes frame) noexcept {
-  lanes_[load32(frame, 0)].watch.note_arrival(load32(frame, 4), machine_time());
+  lanes_.find(load32(frame, 0))->second.watch.note_arrival(load32(frame, 4), machine_time());
 }
 
 }  // namespace linksmith

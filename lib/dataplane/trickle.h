@@ -2,6 +2,7 @@
 // its turns on that worker's thread.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -13,16 +14,20 @@ namespace linksmith {
 
 class Trickle final : public Role, ProbeTaker {
  public:
-  // `interval` is the least from probe to probe in one direction. The worker must outlive it.
-  Trickle(Worker& worker, std::span<const Route> routes, Duration interval);
+  // `routes` are the network's, and `directions` the worker's. `interval` is the least from probe to probe in
+  // one direction. The worker must outlive it.
+  Trickle(Worker& worker, std::span<const Route> routes, std::span<const std::uint32_t> directions,
+          Duration interval);
 
   Time poll(Time now) noexcept override;
 
   // These are for an errand of the worker's, or for when it does not run.
-  const ProbeWatch& watch(std::uint32_t direction) const noexcept { return lanes_[direction].watch; }
+  const ProbeWatch& watch(std::uint32_t direction) const noexcept {
+    return lanes_.find(direction)->second.watch;
+  }
   // After a change, which may have brought other patterns. The list that it gets back can be freed elsewhere.
   void swap_patterns(std::uint32_t direction, std::vector<PatternUse>& patterns) noexcept {
-    lanes_[direction].shaping.patterns.swap(patterns);
+    lanes_.find(direction)->second.shaping.patterns.swap(patterns);
   }
 
  private:
@@ -39,7 +44,8 @@ class Trickle final : public Role, ProbeTaker {
 
   Worker& worker_;
   Duration interval_;
-  std::vector<Lane> lanes_;
+  std::int64_t network_size_;
+  std::map<std::uint32_t, Lane> lanes_;
   Agenda<Lane> agenda_;
   Time last_turn_ = never;
 };

@@ -65,7 +65,9 @@ class TrunkPort final : public Port {
   bool connected() noexcept override { return port_->connected(); }
   bool labelled() const noexcept override { return true; }
   bool stamps() const noexcept override { return stamps_; }
-  std::uint64_t missed() noexcept override { return port_->missed(); }
+  PortLosses losses() noexcept override { return port_->losses(); }
+  std::optional<BitRate> speed() noexcept override { return port_->speed(); }
+  std::vector<std::string> warnings() const override { return port_->warnings(); }
   std::uint64_t strays() const noexcept override { return strays_.load(std::memory_order_relaxed); }
   bool went_down() const noexcept override { return port_->went_down(); }
   std::optional<int> wake_descriptor() const noexcept override { return port_->wake_descriptor(); }

@@ -50,7 +50,7 @@ class PreparedRevisions : Pinned {
   virtual ~PreparedRevisions() = default;
 };
 
-// Directions go by their routes' indices.
+// Directions go by the indices in their settings.
 class Worker : public Role {
  public:
   // How another thread has the methods below called while the worker runs.
@@ -72,13 +72,13 @@ class Worker : public Role {
   virtual LaneState state(std::uint32_t direction) const noexcept = 0;
   virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
-  // Fills in the directions and the triggers.
+  // Adds its directions and their triggers.
   virtual void report(RunResult& result) const = 0;
   virtual UnseenWaits unseen_waits() const noexcept = 0;
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;
 };
 
-// A route's index is that of its settings, and a LAN member's up leg comes just before its down leg. The
+// A LAN member's up leg has the index before its down leg's. The
 // pools and the routes' ports must outlive the worker.
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                                     std::uint32_t hold_limit);

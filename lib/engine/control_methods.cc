@@ -97,9 +97,10 @@ Json start_capture(const Controls& c, const Json& params, Caller& caller) {
   return {{"version", json_version}};
 }
 
-Json check_capture(const Controls& c, const Json& params, Caller& caller) {
+Json check_capture(const Controls& /*controls*/, const Json& params, Caller& caller) {
   if (!caller.held) throw InputError("this connection has no capture");
-  const std::uint64_t lost = c.captures.frames_lost(*static_cast<LiveCaptures::Capture*>(caller.held.get()));
+  const std::uint64_t lost =
+      LiveCaptures::frames_lost(*static_cast<LiveCaptures::Capture*>(caller.held.get()));
   if (switch_param(params, "end")) caller.held = nullptr;
   return {{"version", json_version}, {"lost", lost}};
 }

@@ -12,65 +12,134 @@
 namespace linksmith {
 namespace {
 
-ResourceNeeds needs_of(const PortPlan& plan, bool has_lab, bool verbose) {
-  ResourceNeeds needs = plan.needs();
+ResourceNeeds needs_of(const PortPlan& plan, const WorkerPlan& workers, bool has_lab, bool verbose) {
+  ResourceNeeds needs = plan.needs(workers);
   needs.verbose = verbose;
-  if (has_lab && needs.port_mbufs == 0) needs.most_offered = fastest_lab_rate;
+  if (has_lab && std::ranges::max(needs.port_mbufs) == 0) needs.most_offered = fastest_lab_rate;
   return needs;
+}
+
+void advise_on_nic(Port& port, const PortPlan::NamedPort& named, const Topology& topology,
+                   std::vector<std::string>& warnings) {
+  if (!port.connected()) {
+    warnings.push_back(fmt::format(
+        "{} has no link after {}; check its cable and the other end. It is used as soon as it has one",
+        named.name.device, to_text(link_up_patience)));
+  }
+  const std::optional<BitRate> speed = port.speed();
+  for (const std::uint32_t in : named.directions) {
+    const LinkDirection out(topology.links[in / 2], 1 - in % 2);
+    if (!speed || out.shaping().nominal_rate() <= *speed) continue;
+    warnings.push_back(fmt::format("{}: its rate of {} is more than the {} of {}", out.name().text(),
+                                   to_text(out.shaping().nominal_rate()), to_text(*speed),
+                                   named.name.device));
+  }
 }
 
 }  // namespace
 
 Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> settings, const PortPlan& plan,
-                   Lab* lab, const EmulatorOptions& options)
+                   const WorkerPlan& workers, Lab* lab, const EmulatorOptions& options)
     : plan_(plan),
+      workers_(workers),
       options_(options),
       routes_(routes_for(topology, std::move(settings))),
-      resources_(topology.dataplane, routes_, needs_of(plan, lab != nullptr, options.verbose)) {
-  open_ports(lab, topology);
-  join_routes(topology, inlets_, routes_);
-  worker_ = resources_.make_worker(routes_);
-  if (options.probe_interval)
-    trickle_ = std::make_unique<Trickle>(*worker_, routes_, *options.probe_interval);
+      resources_(topology.dataplane, routes_, needs_of(plan, workers, lab != nullptr, options.verbose)),
+      inlets_(routes_.size()),
+      warnings_(plan.advice(topology)) {
+  warnings_.insert(warnings_.end(), workers.warnings.begin(), workers.warnings.end());
+  open_ports(lab);
+  join(topology, routes_);
+  team_ = resources_.make_team(routes_);
+  const std::vector<Shift> shifts = shifts_for(*team_);
+  for (std::uint32_t number = 0; number < team_->size(); ++number) {
+    const Seat& seat = workers.seats[number];
+    placings_.push_back({shifts[number].wake_descriptors.empty() ? std::optional(seat.cpu) : std::nullopt,
+                         resources_.mbufs(number).numa_node(), seat.directions});
+    if (options.probe_interval)
+      trickles_.emplace_back((*team_)[number], routes_, seat.directions, *options.probe_interval);
+  }
   routes_ = {};
-  for (std::size_t i = 0; i < plan.ports().size(); ++i)
-    at_place(plan.ports()[i].place, [&] { ports_[i]->start(); });
-  if (lab != nullptr) ports_.back()->start();
+  start_ports(topology);
 }
 
-void Emulator::open_ports(Lab* lab, const Topology& topology) {
-  inlets_.resize(2 * topology.links.size());
-  ports_ = plan_.open(resources_.eal(), resources_.mbufs(), inlets_);
-  if (lab != nullptr) ports_.push_back(open_lab_port(lab->open_hub(), resources_.mbufs()));
-  missed_before_.resize(ports_.size());
-  for (std::uint32_t index = 0; index < inlets_.size(); ++index) {
-    if (inlets_[index].port == nullptr) inlets_[index] = {ports_.back().get(), index};
+// The trickles go before the workers, but not before their threads.
+Emulator::~Emulator() {
+  if (team_) team_->stop();
+}
+
+void Emulator::open_ports(Lab* lab) {
+  ports_ = plan_.open(resources_, workers_, inlets_);
+  for (std::uint32_t number = 0; lab != nullptr && number < workers_.seats.size(); ++number) {
+    std::optional<std::span<const std::uint32_t>> channels;
+    if (workers_.seats.size() > 1) channels = workers_.seats[number].directions;
+    ports_.push_back(open_lab_port(number == 0 ? lab->open_hub() : lab->open_hub_again(),
+                                   resources_.mbufs(number), channels));
+  }
+  lost_before_.resize(ports_.size());
+}
+
+void Emulator::join(const Topology& topology, std::span<Route> routes) const {
+  join_routes(
+      topology,
+      [&](std::uint32_t end, std::uint32_t direction) {
+        if (inlets_[end].port != nullptr) return inlets_[end];
+        return Endpoint{ports_[plan_.ports().size() + workers_.worker_of[direction]].get(), end};
+      },
+      routes);
+}
+
+void Emulator::start_ports(const Topology& topology) {
+  const std::vector<PortPlan::NamedPort>& named = plan_.ports();
+  std::vector<Port*> nics;
+  for (std::size_t i = 0; i < ports_.size(); ++i) {
+    i < named.size() ? at_place(
+                           named[i].place, [&] { ports_[i]->start(); })
+                     : ports_[i]->start();
+  }
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    if (named[i].is_nic() && !nics.emplace_back(ports_[i].get())->connected())
+      options_.tell(fmt::format("waiting for a link on {}", named[i].name.device));
+  }
+  wait_for_carriers(nics);
+  carriers_.emplace(topology, plan_, ports_);
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    for (std::string& warning : ports_[i]->warnings()) warnings_.push_back(std::move(warning));
+    if (named[i].is_nic()) advise_on_nic(*ports_[i], named[i], topology, warnings_);
   }
 }
 
-std::unique_ptr<Worker> Emulator::make_understudy(const Topology& topology) {
+std::unique_ptr<Team> Emulator::make_understudy(const Topology& topology) {
   std::vector<Route> routes = routes_for(topology, plan_.settings(topology));
-  join_routes(topology, inlets_, routes);
-  return resources_.make_worker(routes);
+  join(topology, routes);
+  return resources_.make_team(routes);
 }
+
+bool Emulator::is_lab_crowded() const noexcept { return std::ranges::any_of(ports_, &Port::crowded); }
 
 std::uint64_t Emulator::missed() {
   std::uint64_t all = 0;
-  for (const auto& port : ports_) all += port->missed();
+  for (const auto& port : ports_) all += port->losses().missed;
   return all;
 }
 
 void Emulator::discard_waiting() noexcept {
-  for (std::size_t i = 0; i < ports_.size(); ++i) {
-    ports_[i]->discard_waiting();
-    missed_before_[i] = ports_[i]->missed();
-  }
+  for (std::size_t i = 0; i < ports_.size(); ++i) discard_waiting_at(i);
+}
+
+void Emulator::discard_waiting_at(std::size_t port) noexcept {
+  ports_[port]->discard_waiting();
+  lost_before_[port] = ports_[port]->losses();
 }
 
 void Emulator::start() {
-  Shift shift = shift_for(*worker_);
-  if (trickle_) shift.roles.push_back(trickle_.get());
-  crew_.emplace(std::vector{shift});
+  // What came while another NIC had no link yet has waited for seconds.
+  for (std::size_t i = 0; i < plan_.ports().size(); ++i) {
+    if (plan_.ports()[i].is_nic()) discard_waiting_at(i);
+  }
+  std::vector<Shift> shifts = shifts_for(*team_);
+  for (std::size_t i = 0; i < trickles_.size(); ++i) shifts[i].roles.push_back(&trickles_[i]);
+  team_->start(shifts);
 }
 
 void Emulator::add_probe_figures(RunResult& result) {
@@ -78,8 +147,8 @@ void Emulator::add_probe_figures(RunResult& result) {
   const double alpha = 0.001 / static_cast<double>(result.directions.size());
   ProbeWatch watch;
   for (DirectionResult& direction : result.directions) {
-    const Errands::Errand copy = [&](Time) { watch = trickle_->watch(direction.index); };
-    crew_ ? worker_->errands().run(copy) : copy({});
+    team_->run_on(team_->number_of(direction.index),
+                  [&](Time) { watch = trickle(direction.index)->watch(direction.index); });
     const ProbeFigures& probes = direction.probes.emplace(watch.figures(alpha));
     if (probes.loss_is_off) {
       result.warnings.push_back(fmt::format("{}: probes show a loss of {}, and the topology says {}",
@@ -94,55 +163,103 @@ void Emulator::add_probe_figures(RunResult& result) {
   }
 }
 
-Shift Emulator::shift_for(Worker& worker) const {
-  Shift sleeping{{&worker}, resources_.cpus(), {worker.errands().wake_descriptor()}};
-  bool can_sleep = options_.polling != Polling::busy;
-  for (const auto& port : ports_) {
-    can_sleep = can_sleep && port->wake_descriptor();
-    if (can_sleep) sleeping.wake_descriptors.push_back(*port->wake_descriptor());
+std::vector<Port*> Emulator::ports_of(std::uint32_t worker) const {
+  std::vector<Port*> own;
+  for (std::size_t i = 0; i < ports_.size(); ++i) {
+    const std::size_t named = plan_.ports().size();
+    if (worker == (i < named ? workers_.worker_of[plan_.ports()[i].directions.front()] : i - named))
+      own.push_back(ports_[i].get());
   }
-  return can_sleep ? sleeping : busy_shifts(sleeping.roles, sleeping.cpus).front();
+  return own;
+}
+
+std::vector<Shift> Emulator::shifts_for(const Team& team) const {
+  const bool spins = options_.polling == Polling::busy || !std::ranges::all_of(ports_, [](const auto& port) {
+                       return port->wake_descriptor().has_value();
+                     });
+  std::vector<Shift> shifts;
+  for (std::uint32_t number = 0; number < team.size(); ++number) {
+    Shift& shift = shifts.emplace_back(Shift{{&team[number]}, {workers_.seats[number].cpu}});
+    if (spins) continue;
+    shift.cpus = resources_.cpus();
+    shift.wake_descriptors = {team[number].errands().wake_descriptor()};
+    for (const Port* const port : ports_of(number))
+      shift.wake_descriptors.push_back(port->wake_descriptor().value_or(-1));
+  }
+  return shifts;
+}
+
+void Emulator::add_port_figures(RunResult& result) {
+  const std::vector<PortPlan::NamedPort>& named = plan_.ports();
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    const PortLosses losses = ports_[i]->losses() - lost_before_[i];
+    const PortResult& port =
+        result.ports.emplace_back(PortResult{named[i].name.device, losses, ports_[i]->strays(),
+                                             named[i].directions.size() > 1, carriers_->losses(i)});
+    if (named[i].is_nic() && port.carrier_losses != 0)
+      result.spoil(fmt::format(
+          "{} lost its carrier during the run, and no count has the packets that were on its cable then",
+          port.name));
+    if (port.shared) continue;
+    Accounts& in = result.directions[named[i].directions[0]].accounts;
+    in.received +=
+        (in.dropped(Drop::rx_missed) = losses.missed) + (in.dropped(Drop::rx_error) = losses.rx_errors);
+    Accounts& out = result.directions[named[i].directions[0] ^ 1U].accounts;
+    out.sent -= out.dropped(Drop::tx_error) = std::min(losses.tx_errors, out.sent);
+  }
+  if (ports_.size() == named.size()) return;
+  PortResult& lab = result.ports.emplace_back(PortResult{"lab", {}, 0, true});
+  for (std::size_t i = named.size(); i < ports_.size(); ++i)
+    lab.losses.missed += (ports_[i]->losses() - lost_before_[i]).missed;
 }
 
 void Emulator::judge(RunResult& result, const Topology& topology) {
-  for (std::size_t i = 0; i < ports_.size(); ++i) {
-    const PortPlan::NamedPort* const named = i < plan_.ports().size() ? &plan_.ports()[i] : nullptr;
-    const std::uint64_t missed = ports_[i]->missed() - missed_before_[i];
-    const bool shared = named == nullptr || named->directions.size() > 1;
-    result.ports.push_back(
-        {named != nullptr ? named->name.device : "lab", {missed}, ports_[i]->strays(), shared});
-    if (shared) continue;
-    Accounts& accounts = result.directions[named->directions[0]].accounts;
-    accounts.dropped(Drop::rx_missed) = missed;
-    accounts.received += missed;
-  }
+  result.workers = placings_;
+  add_port_figures(result);
   judge_run(result, topology, options_.max_lateness);
-  if (trickle_) add_probe_figures(result);
+  if (!trickles_.empty()) add_probe_figures(result);
+  judge_waits(result);
+}
+
+void Emulator::judge_waits(RunResult& result) const {
+  UnseenWaits longest;
+  for (std::uint32_t number = 0; number < team_->size(); ++number) {
+    team_->run_on(number, [&](Time) {
+      const UnseenWaits waits = (*team_)[number].unseen_waits();
+      longest = {std::max(longest.pause, waits.pause), std::max(longest.backlog, waits.backlog)};
+    });
+  }
+  const Duration allowed = options_.max_lateness * lateness_peak_factor;
+  if (longest.pause > allowed) {
+    result.spoil(
+        fmt::format("the emulator ran late: it did not look at its ports for {}; give the worker an idle "
+                    "CPU with --cores, or accept it with --max-lateness",
+                    rounded_time(to_seconds(longest.pause))));
+  }
+  if (longest.backlog > allowed + longest.pause) {
+    result.spoil(fmt::format(
+        "the emulator was overloaded: for {} on end a port had more than it could take, so frames were "
+        "delayed or held back before their link; offer less traffic, or use more --workers",
+        rounded_time(to_seconds(longest.backlog))));
+  }
 }
 
 RunResult Emulator::stop(const Topology& topology, Time began) {
-  crew_.reset();
+  team_->stop();
   RunResult result;
   result.duration = machine_time() - began;
   result.started = began;
-  worker_->report(result);
+  team_->report(result);
   for (std::size_t i = 0; i < plan_.ports().size(); ++i) {
     if (ports_[i]->went_down())
       result.spoil(fmt::format("{} went down or was removed during the run", plan_.ports()[i].name.device));
   }
-  result.memory = resources_.memory_use(*worker_);
+  result.memory = resources_.memory_use(*team_);
   judge(result, topology);
-  if (const Duration pause = worker_->unseen_waits().pause;
-      pause > options_.max_lateness * lateness_peak_factor) {
-    result.spoil(
-        fmt::format("the emulator ran late: it did not look at its ports for {}; give the worker an idle "
-                    "CPU with --cores, or accept it with --max-lateness",
-                    rounded_time(to_seconds(pause))));
-  }
 
-  worker_.reset();
+  team_.reset();
   ports_.clear();
-  result.memory.mbufs_lost = resources_.mbufs().in_use();
+  result.memory.mbufs_lost = resources_.mbufs_in_use();
   if (result.memory.mbufs_lost != 0) {
     result.warnings.push_back(fmt::format(
         "a port's driver did not give back {} mbufs when it was closed; the figures are not affected",

@@ -1,12 +1,14 @@
-// A worker that runs a topology between its ports and its lab.
+// The workers that run a topology between its ports and its lab.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "dataplane/crew.h"
 #include "dataplane/trickle.h"
+#include "engine/carrier_watch.h"
 #include "engine/port_plan.h"
 #include "engine/resources.h"
 #include "lab/lab.h"
@@ -17,28 +19,35 @@ struct EmulatorOptions {
   Polling polling = Polling::automatic;
   Duration max_lateness = default_max_lateness;
   bool verbose = false;
-  std::optional<Duration> probe_interval{};  // for a trickle of probes
+  std::optional<Duration> probe_interval{};                              // for a trickle of probes
+  std::function<void(std::string_view)> tell = [](std::string_view) {};  // what it waits for
 };
 
-// Forwards from start() until stop(). `plan`, `lab` and the taps of `settings` must outlive it.
+// Forwards from start() until stop(). The plans, `lab` and the taps of `settings` must outlive it.
 class Emulator {
  public:
-  // `lab` is null if there is none.
-  Emulator(const Topology& topology, std::vector<DirectionSettings> settings, const PortPlan& plan, Lab* lab,
-           const EmulatorOptions& options);
+  // `lab` is null if there is none. Waits a while for the NICs' links to come up.
+  Emulator(const Topology& topology, std::vector<DirectionSettings> settings, const PortPlan& plan,
+           const WorkerPlan& workers, Lab* lab, const EmulatorOptions& options);
+  ~Emulator();
 
   void start();
-  // Its methods are for errands, once it has started.
-  Worker& worker() noexcept { return *worker_; }
-  // Null unless it probes its directions.
-  Trickle* trickle() noexcept { return trickle_.get(); }
+  Team& team() noexcept { return *team_; }
+  const WorkerPlan& workers() const noexcept { return workers_; }
+  // That of the direction's worker. Null unless it probes its directions.
+  Trickle* trickle(std::uint32_t direction) noexcept {
+    return trickles_.empty() ? nullptr : &trickles_[workers_.worker_of[direction]];
+  }
   Resources& resources() noexcept { return resources_; }
+  CarrierWatch& carriers() noexcept { return *carriers_; }
+  // What the user should know of its ports and workers.
+  const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
-  // Before start(): another worker on the same ports and memory, which leaves no trace in the accounts, the
+  // Before start(): another team on the same ports and memory, which leaves no trace in the accounts, the
   // journal, the patterns or the random streams. `topology` differs only in its events.
-  std::unique_ptr<Worker> make_understudy(const Topology& topology);
-  Shift shift_for(Worker& worker) const;
-  bool is_lab_crowded() const noexcept { return ports_.back()->crowded(); }
+  std::unique_ptr<Team> make_understudy(const Topology& topology);
+  std::vector<Shift> shifts_for(const Team& team) const;
+  bool is_lab_crowded() const noexcept;
   // The frames that the ports have lost, so far.
   std::uint64_t missed();
   // Empties the ports, and leaves what they have lost so far out of the result. For when no worker runs.
@@ -51,19 +60,29 @@ class Emulator {
   RunResult stop(const Topology& topology, Time began);
 
  private:
+  void open_ports(Lab* lab);
+  void join(const Topology& topology, std::span<Route> routes) const;
+  void start_ports(const Topology& topology);
+  void discard_waiting_at(std::size_t port) noexcept;
+  // By a worker's number, the ports at which it receives.
+  std::vector<Port*> ports_of(std::uint32_t worker) const;
+  void add_port_figures(RunResult& result);
   void add_probe_figures(RunResult& result);
-  void open_ports(Lab* lab, const Topology& topology);
+  void judge_waits(RunResult& result) const;
 
   const PortPlan& plan_;
+  const WorkerPlan& workers_;
   EmulatorOptions options_;
   std::vector<Route> routes_;
   Resources resources_;
-  std::vector<std::unique_ptr<Port>> ports_;  // those of the plan, and then the lab's
-  std::vector<Endpoint> inlets_;              // by direction
-  std::vector<std::uint64_t> missed_before_;
-  std::unique_ptr<Worker> worker_;
-  std::unique_ptr<Trickle> trickle_;
-  std::optional<Crew> crew_;
+  std::vector<std::unique_ptr<Port>> ports_;  // those of the plan, and then the lab's, one for each worker
+  std::vector<Endpoint> inlets_;              // by direction; without a port where it comes from the lab
+  std::vector<PortLosses> lost_before_;
+  std::optional<CarrierWatch> carriers_;
+  std::vector<std::string> warnings_;
+  std::vector<WorkerResult> placings_;
+  std::unique_ptr<Team> team_;
+  std::deque<Trickle> trickles_;
 };
 
 }  // namespace linksmith

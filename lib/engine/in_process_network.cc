@@ -17,11 +17,13 @@ namespace {
 constexpr double probes_a_second = 2e6;
 
 // However fast the links are, they hold no more than the tester can send.
-ResourceNeeds wire_needs(std::span<const Route> routes, bool verbose) {
+ResourceNeeds wire_needs(std::span<const Route> routes, unsigned cpu, bool verbose) {
   Duration longest{};
   for (const Route& route : routes) longest = std::max(longest, Envelope(route.settings).longest_stay());
   const auto offered = static_cast<std::uint64_t>(probes_a_second * to_seconds(longest) * 2 * kibibyte);
-  return {.port_mbufs = Wire::inward_slots + Wire::outward_slots,
+  // The wire is one port, and so has one worker.
+  return {.workers = WorkerPlan::alone(routes.size(), cpu),
+          .port_mbufs = {Wire::inward_slots + Wire::outward_slots},
           .shared_memory = gibibyte / 2 + offered,
           .verbose = verbose};
 }
@@ -39,7 +41,8 @@ InProcessNetwork::InProcessNetwork(const Topology& topology, bool verbose)
 
 InProcessNetwork::InProcessNetwork(const Topology& topology, const std::vector<Route>& routes, bool verbose)
     : topology_(topology),
-      resources_(topology.dataplane, routes, wire_needs(routes, verbose)),
+      resources_(topology.dataplane, routes,
+                 wire_needs(routes, chosen_cpus(topology.dataplane).back(), verbose)),
       wire_(std::make_unique<Wire>(resources_.eal(), resources_.mbufs())),
       tester_(channels_of(wire_->tester_end(), ends_.directions), resources_.mbufs()) {
   go_to({});
@@ -51,7 +54,7 @@ Abilities InProcessNetwork::abilities() const {
 
 std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> plans) {
   const std::uint64_t overruns = wire_->tester_overruns();
-  std::vector<StreamResult> results = tester_.measure(plans, resources_.cpus(), worker_.get());
+  std::vector<StreamResult> results = tester_.measure(plans, resources_.cpus(), &worker());
   for (StreamResult& result : results)
     result.overrun = result.overrun || wire_->tester_overruns() != overruns;
   return results;
@@ -59,7 +62,7 @@ std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> 
 
 // And for as long as it takes to empty its port.
 void InProcessNetwork::run_worker(Duration time) {
-  const Crew crew(busy_shifts(std::array<Role*, 1>{worker_.get()}, resources_.cpus()));
+  const Crew crew(busy_shifts(std::array<Role*, 1>{&worker()}, resources_.cpus()));
   for (const Time end = machine_time() + time;
        machine_time() < end || *wire_->tester_end().room() + 1 < Wire::inward_slots;) {
     throw_if_stopped();
@@ -69,21 +72,23 @@ void InProcessNetwork::run_worker(Duration time) {
 
 void InProcessNetwork::rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) {
   run_worker(rest);
-  for (const EndId end : out_of) worker_->rewind(ends_.directions[end], machine_time());
-  for (const EndId end : into) worker_->rewind(ends_.directions[end] ^ 1U, machine_time());
+  for (const EndId end : out_of) worker().rewind(ends_.directions[end], machine_time());
+  for (const EndId end : into) worker().rewind(ends_.directions[end] ^ 1U, machine_time());
 }
 
 void InProcessNetwork::go_to(Duration time) {
-  if (worker_) retire_worker();
+  if (team_) retire_worker();
   wire_->empty();
   const Topology halted = halted_at(topology_, time);
   std::vector<Route> routes = routes_for(halted);
-  std::vector<Endpoint> inlets(routes.size());
-  for (const std::uint32_t direction : ends_.directions)
-    inlets[direction] = {&wire_->emulator_end(), direction};
-  join_routes(halted, inlets, routes);
-  worker_ = resources_.make_worker(routes);
-  worker_->begin(machine_time());
+  join_routes(
+      halted,
+      [&](std::uint32_t end, std::uint32_t) {
+        return Endpoint{&wire_->emulator_end(), end};
+      },
+      routes);
+  team_ = resources_.make_team(routes);
+  team_->begin();
   Duration slowest{};
   for (std::size_t first = 0; first < ends_.on_lans.size(); first += Wire::inward_slots / 2) {
     tester_.announce(
@@ -98,15 +103,15 @@ void InProcessNetwork::go_to(Duration time) {
 
 void InProcessNetwork::retire_worker() {
   RunResult result;
-  worker_->report(result);
+  team_->report(result);
   for (const DirectionResult& direction : result.directions)
     memory_drops_ += direction.accounts.dropped(Drop::memory);
-  worker_.reset();
+  team_.reset();
 }
 
 std::vector<std::string> InProcessNetwork::close() {
   std::vector<std::string> warnings;
-  const std::uint64_t budget = resources_.memory_use(*worker_).budget;
+  const std::uint64_t budget = resources_.memory_use(*team_).budget;
   retire_worker();
   if (memory_drops_ != 0) {
     warnings.push_back(

@@ -29,6 +29,7 @@ class InProcessNetwork final : public ProbeNetwork {
  private:
   InProcessNetwork(const Topology& topology, const std::vector<Route>& routes, bool verbose);
 
+  Worker& worker() const noexcept { return (*team_)[0]; }
   void run_worker(Duration time);
   void retire_worker();
 
@@ -37,7 +38,7 @@ class InProcessNetwork final : public ProbeNetwork {
   Resources resources_;
   std::unique_ptr<Wire> wire_;
   FrameTester tester_;
-  std::unique_ptr<Worker> worker_;
+  std::unique_ptr<Team> team_;
   std::uint64_t memory_drops_ = 0;
 };
 

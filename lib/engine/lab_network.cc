@@ -18,7 +18,8 @@ constexpr Duration notable_pause = std::chrono::microseconds(100);
 }  // namespace
 
 LabNetwork::LabNetwork(Lab& lab, Emulator& emulator)
-    : lab_(lab), emulator_(emulator), layout_(lab.plan().layout), pauses_(notable_pause) {
+    : lab_(lab), emulator_(emulator), layout_(lab.plan().layout) {
+  for (std::size_t i = 0; i < emulator.workers().seats.size(); ++i) pauses_.emplace_back(notable_pause);
   for (const Attachment& attachment : layout_.attachments) {
     const std::string& network = layout_.networks[attachment.network].name;
     End& end =
@@ -32,8 +33,7 @@ LabNetwork::LabNetwork(Lab& lab, Emulator& emulator)
 
 // What the nodes have sent meanwhile must not come to the emulator's own worker.
 LabNetwork::~LabNetwork() {
-  crew_.reset();
-  worker_.reset();
+  team_.reset();
   emulator_.discard_waiting();
 }
 
@@ -61,13 +61,17 @@ Post LabNetwork::post_at(EndId end) const {
 }
 
 std::vector<Pause> LabNetwork::take_pauses() {
-  PauseLog taken(notable_pause);
-  worker_->errands().run([&](Time now) {
-    pauses_.turn(now);
-    taken.turn(now);
-    std::swap(taken, pauses_);
-  });
-  return taken.pauses();
+  std::vector<Pause> all;
+  for (std::uint32_t number = 0; number < team_->size(); ++number) {
+    PauseLog taken(notable_pause);
+    team_->run_on(number, [&](Time now) {
+      pauses_[number].turn(now);
+      taken.turn(now);
+      std::swap(taken, pauses_[number]);
+    });
+    all.insert(all.end(), taken.pauses().begin(), taken.pauses().end());
+  }
+  return all;
 }
 
 std::vector<StreamResult> LabNetwork::measure(std::span<const StreamPlan> plans) {
@@ -104,21 +108,20 @@ std::vector<StreamResult> LabNetwork::measure(std::span<const StreamPlan> plans)
 
 void LabNetwork::rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) {
   std::this_thread::sleep_for(rest + std::chrono::milliseconds(2));
-  worker_->errands().run([&](Time now) {
-    for (const EndId end : out_of) worker_->rewind(layout_.attachments[end].direction, now);
-    for (const EndId end : into) worker_->rewind(layout_.attachments[end].direction ^ 1U, now);
-  });
+  std::vector<std::uint32_t> directions;
+  for (const EndId end : out_of) directions.push_back(layout_.attachments[end].direction);
+  for (const EndId end : into) directions.push_back(layout_.attachments[end].direction ^ 1U);
+  team_->visit(directions, &Worker::rewind);
 }
 
 void LabNetwork::go_to(Duration time) {
-  crew_.reset();
-  worker_.reset();
+  team_.reset();
   emulator_.discard_waiting();
-  worker_ = emulator_.make_understudy(halted_at(lab_.plan().topology, time));
-  worker_->begin(machine_time());
-  Shift shift = emulator_.shift_for(*worker_);
-  shift.pauses = &pauses_;
-  crew_.emplace(std::vector{shift});
+  team_ = emulator_.make_understudy(halted_at(lab_.plan().topology, time));
+  team_->begin();
+  std::vector<Shift> shifts = emulator_.shifts_for(*team_);
+  for (std::size_t i = 0; i < shifts.size(); ++i) shifts[i].pauses = &pauses_[i];
+  team_->start(shifts);
   if (!prober_) return;
   lab_.forget_neighbours();
   introduce_members();

@@ -1,4 +1,4 @@
-// A lab before it is handed over, probed from inside its nodes. Meanwhile a worker of its own runs the links,
+// A lab before it is handed over, probed from inside its nodes. Meanwhile a team of its own runs the links,
 // so the probes leave no trace in the run.
 #pragma once
 
@@ -31,7 +31,7 @@ class LabNetwork final : public ProbeNetwork {
  private:
   Post post_at(EndId end) const;
   void introduce_members();
-  // Those of the worker since the last call.
+  // Those of the workers since the last call.
   std::vector<Pause> take_pauses();
 
   Lab& lab_;
@@ -42,9 +42,8 @@ class LabNetwork final : public ProbeNetwork {
   ManyDescriptors descriptors_;
   std::optional<SocketProber> prober_;
   std::uint32_t next_id_ = 0;
-  PauseLog pauses_;
-  std::unique_ptr<Worker> worker_;
-  std::optional<Crew> crew_;
+  std::deque<PauseLog> pauses_;  // by worker
+  std::unique_ptr<Team> team_;
 };
 
 }  // namespace linksmith

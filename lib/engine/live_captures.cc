@@ -15,7 +15,7 @@ class LiveCaptures::Capture {
   std::vector<std::uint32_t> directions;
   std::unique_ptr<EventFile> file;
   std::unique_ptr<Relay> relay;
-  Taps taps;
+  bool taken_in = false;
 };
 
 std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint32_t> directions,
@@ -37,26 +37,26 @@ std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint
   file.flush();
   capture->relay = std::make_unique<Relay>(
       *capture->file, [&file] { file.flush(); },
-      RelayPlan{32 * mebibyte, longest_captured_frame, false, cpus_});
-  (taken_in ? capture->taps.taken_in : capture->taps.sent) = capture->relay.get();
-  worker_.errands().run([&](Time) {
-    for (const std::uint32_t direction : capture->directions) worker_.watch(direction, capture->taps, true);
-  });
+      RelayPlan{32 * mebibyte, longest_captured_frame, false, cpus_, team_.size()});
+  capture->taken_in = taken_in;
+  watch(*capture, true);
   ++running_;
   return {capture.release(), [this](Capture* ended) { end(ended); }};
 }
 
-std::uint64_t LiveCaptures::frames_lost(const Capture& capture) {
-  std::uint64_t lost = 0;
-  worker_.errands().run([&](Time) { lost = capture.relay->lost(); });
-  return lost;
+std::uint64_t LiveCaptures::frames_lost(const Capture& capture) { return capture.relay->lost(); }
+
+void LiveCaptures::watch(const Capture& capture, bool on) {
+  team_.visit(capture.directions, [&](Worker& worker, std::uint32_t direction, Time) {
+    Taps taps;
+    (capture.taken_in ? taps.taken_in : taps.sent) = &capture.relay->inlet(team_.number_of(direction));
+    worker.watch(direction, taps, on);
+  });
 }
 
 void LiveCaptures::end(Capture* capture) {
   std::unique_ptr<Capture> owned(capture);
-  worker_.errands().run([&](Time) {
-    for (const std::uint32_t direction : capture->directions) worker_.watch(direction, capture->taps, false);
-  });
+  watch(*capture, false);
   --running_;
   capture->file->file().give_up_at(machine_time() + std::chrono::seconds(1));
   ending_.push_back(std::async(std::launch::async, [owned = std::move(owned)]() mutable { owned.reset(); }));

@@ -7,29 +7,30 @@
 #include <memory>
 #include <vector>
 
-#include "dataplane/worker.h"
+#include "engine/team.h"
 #include "journal/journal.h"
 
 namespace linksmith {
 
-// For one thread. The worker must run for as long as there is a capture.
+// For one thread. The team must run for as long as there is a capture.
 class LiveCaptures : Pinned {
  public:
   class Capture;
 
-  LiveCaptures(Worker& worker, const JournalOptions& options)
-      : worker_(worker), cpus_(options.cpus), to_unix_time_(options.to_unix_time) {}
+  LiveCaptures(Team& team, const JournalOptions& options)
+      : team_(team), cpus_(options.cpus), to_unix_time_(options.to_unix_time) {}
 
   // Of the frames that the directions send, or take in. It ends with its last owner. `reading_end` is set.
   std::shared_ptr<Capture> start(std::vector<std::uint32_t> directions, bool taken_in,
                                  Descriptor& reading_end);
   // So far.
-  std::uint64_t frames_lost(const Capture& capture);
+  static std::uint64_t frames_lost(const Capture& capture);
 
  private:
+  void watch(const Capture& capture, bool on);
   void end(Capture* capture);
 
-  Worker& worker_;
+  Team& team_;
   std::vector<unsigned> cpus_;
   Duration to_unix_time_;
   std::size_t running_ = 0;

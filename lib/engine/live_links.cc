@@ -54,27 +54,29 @@ LiveLinks::LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps>
       lab_(lab),
       began_(machine_time()) {}
 
-void LiveLinks::begin(bool running) {
+void LiveLinks::begin() {
   const std::scoped_lock lock(mutex_);
-  const auto begin = [this](Time now) {
-    emulator_.worker().begin(now);
-    began_ = now;
-  };
-  running ? emulator_.worker().errands().run(begin) : begin(machine_time());
+  began_ = emulator_.team().begin();
   begun_ = true;
 }
 
-// Triggers and events change keys on the worker.
+// Triggers and events change keys on the workers.
 Duration LiveLinks::catch_up() {
   std::vector<std::pair<std::uint32_t, Conditions>> changing;
   for (const DirectionSettings& settings : settings_) {
     if (!settings.cues.empty()) changing.emplace_back(settings.index, Conditions{});
   }
   Duration elapsed(-1);
-  emulator_.worker().errands().run([&](Time now) {
-    if (begun_) elapsed = now - began();
-    for (auto& [index, keys] : changing) keys = emulator_.worker().conditions(index, now);
-  });
+  Team& team = emulator_.team();
+  for (std::uint32_t number = 0; number < team.size(); ++number) {
+    team.run_on(number, [&](Time now) {
+      // The earliest, so that an event which one worker has yet to see does not count as past.
+      if (begun_ && number == 0) elapsed = now - began();
+      for (auto& [index, keys] : changing) {
+        if (team.number_of(index) == number) keys = team[number].conditions(index, now);
+      }
+    });
+  }
   for (auto& [index, keys] : changing) {
     static_cast<Conditions&>(settings_[index].shaping) = keys;
     if (!topology_.shaping_at(index).mtu && keys.mtu == ports_.usual_mtu(index)) keys.mtu = std::nullopt;
@@ -130,11 +132,11 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
   if (sides != Action::Sides::both)
     std::erase_if(directions,
                   [&](std::uint32_t index) { return static_cast<Action::Sides>(index % 2) != sides; });
-  Time time{};
-  emulator_.worker().errands().run([&](Time now) {
-    for (const std::uint32_t index : directions) emulator_.worker().rewind(index, time = now);
+  std::vector<Time> times(settings_.size());
+  emulator_.team().visit(directions, [&](Worker& worker, std::uint32_t index, Time now) {
+    worker.rewind(index, times[index] = now);
   });
-  for (const std::uint32_t index : directions) note(index, "rewind", time);
+  for (const std::uint32_t index : directions) note(index, "rewind", times[index]);
   catch_up();
   return {topology_, directions, {}};
 }
@@ -168,20 +170,17 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
   }
   if (!revisions.empty()) refuse_if_journalled(!revision.new_patterns.empty());
 
-  Worker& worker = emulator_.worker();
-  const std::uint64_t memory = emulator_.resources().make_room(topology_, settings_, revisions, worker);
-  const std::unique_ptr<PreparedRevisions> prepared = worker.prepare(revisions);
+  emulator_.workers().require_fit(revision.topology, settings);
+
+  Team& team = emulator_.team();
+  const std::vector<std::uint64_t> memory =
+      emulator_.resources().make_room(topology_, settings_, revisions, team);
   if (lab_ != nullptr && holds_more) lab_->suit_buffers(revision.topology, settings);
   std::map<std::uint32_t, std::vector<PatternUse>> patterns;
-  for (const std::uint32_t index :
-       emulator_.trickle() != nullptr ? revision.new_patterns : std::set<std::uint32_t>{})
-    patterns[index] = settings[index].shaping.patterns;
-  Time time{};
-  worker.errands().run([&](Time now) {
-    emulator_.resources().grow_to(memory);
-    for (auto& [index, own] : patterns) emulator_.trickle()->swap_patterns(index, own);
-    worker.revise(*prepared, time = now);
-  });
+  for (const std::uint32_t index : revision.new_patterns) {
+    if (emulator_.trickle(index) != nullptr) patterns[index] = settings[index].shaping.patterns;
+  }
+  const std::vector<Time> times = apply(revisions, memory, patterns);
 
   std::set<std::string> said;
   for (const std::uint32_t index : outcome.directions) {
@@ -189,12 +188,35 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
     for (std::string& line : new_advice({topology_.links[index / 2], index % 2}, after)) {
       if (said.insert(line).second) outcome.warnings.push_back(std::move(line));
     }
-    note(index, shaping_as_yaml(after.shaping()), time);
+    note(index, shaping_as_yaml(after.shaping()), times[team.number_of(index)]);
   }
-  for (const std::uint32_t index : revision.new_patterns) patterns_replaced_[index] = time;
+  for (const std::uint32_t index : revision.new_patterns)
+    patterns_replaced_[index] = times[team.number_of(index)];
   settings_ = std::move(settings);
   outcome.topology = topology_ = std::move(revision.topology);
   return outcome;
+}
+
+std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::span<const std::uint64_t> memory,
+                                   std::map<std::uint32_t, std::vector<PatternUse>>& patterns) {
+  Team& team = emulator_.team();
+  std::vector<std::vector<Revision>> own(team.size());
+  for (const Revision& revision : revisions) own[team.number_of(revision.settings.index)].push_back(revision);
+  // All that can fail is done for every worker before any is changed.
+  std::vector<std::unique_ptr<PreparedRevisions>> prepared(team.size());
+  for (std::uint32_t number = 0; number < team.size(); ++number)
+    prepared[number] = team[number].prepare(own[number]);
+  std::vector<Time> times(team.size());
+  for (std::uint32_t number = 0; number < team.size(); ++number) {
+    team.run_on(number, [&](Time now) {
+      emulator_.resources().grow_to(number, memory[number]);
+      for (auto& [index, uses] : patterns) {
+        if (team.number_of(index) == number) emulator_.trickle(index)->swap_patterns(index, uses);
+      }
+      team[number].revise(*prepared[number], times[number] = now);
+    });
+  }
+  return times;
 }
 
 void LiveLinks::note(std::uint32_t direction, std::string what, Time time) {

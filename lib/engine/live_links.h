@@ -23,8 +23,8 @@ class LiveLinks {
   // All that it is given but `topology` must outlive it. `lab` is null if there is none.
   LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator, Lab* lab);
 
-  // Time 0. Call it once, after the emulator has started, or with `running` false before.
-  void begin(bool running);
+  // Time 0. Call it once.
+  void begin();
   // Until begin(), when it was made.
   Time began() const noexcept { return began_; }
 
@@ -50,6 +50,9 @@ class LiveLinks {
   Duration catch_up();
   void refuse_if_journalled(bool replaces_patterns) const;
   Outcome commit(TopologyRevision revision, Time scheduled_until = never);
+  // Gives each worker its revisions. Returns when each took them, by worker.
+  std::vector<Time> apply(std::span<const Revision> revisions, std::span<const std::uint64_t> memory,
+                          std::map<std::uint32_t, std::vector<PatternUse>>& patterns);
   void note(std::uint32_t direction, std::string what, Time time);
 
   std::mutex mutex_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/units.h"
 #include "shape/memory_need.h"
@@ -28,15 +29,47 @@ std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t ro
       rounded_bytes(tables), rounded_bytes(room)));
 }
 
+std::optional<std::uint64_t> need_of(const Route& route) {
+  return Envelope(route.settings)
+      .memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu())));
+}
+
 }  // namespace
 
 std::uint64_t link_need(std::span<const Route> routes) {
   std::uint64_t need = 0;
-  for (const Route& route : routes)
-    need += Envelope(route.settings)
-                .memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu())))
-                .value_or(0);
+  for (const Route& route : routes) need += need_of(route).value_or(0);
   return need;
+}
+
+std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route> routes,
+                                  std::span<const Seat> seats) {
+  if (seats.size() == 1) return {plan};
+  std::vector<std::uint64_t> needs(seats.size());
+  std::vector<bool> without_rate(seats.size());
+  for (std::size_t i = 0; i < seats.size(); ++i) {
+    for (const std::uint32_t index : seats[i].directions) {
+      const std::optional<std::uint64_t> need = need_of(routes[index]);
+      needs[i] += need.value_or(0);
+      without_rate[i] = without_rate[i] || !need;
+    }
+  }
+  const std::uint64_t total = std::accumulate(needs.begin(), needs.end(), std::uint64_t{0});
+  const auto hungry = static_cast<std::uint64_t>(std::ranges::count(without_rate, true));
+  // Where there is too little, half is shared equally, so that no worker is left with nothing.
+  const bool enough = total + hungry * least_chunk_bytes <= plan.chunk_bytes;
+  const std::uint64_t for_needs = enough ? total : std::min(total, plan.chunk_bytes / 2);
+  const bool to_all = hungry == 0 || !enough;
+  std::vector<MemoryPlan> parts;
+  for (std::size_t i = 0; i < seats.size(); ++i) {
+    auto bytes = static_cast<std::uint64_t>(Wide{needs[i]} * for_needs / std::max<std::uint64_t>(total, 1));
+    if (to_all || without_rate[i]) bytes += (plan.chunk_bytes - for_needs) / (to_all ? seats.size() : hungry);
+    const auto part_of = [&](std::uint64_t whole) {
+      return static_cast<std::uint64_t>(Wide{whole} * bytes / plan.chunk_bytes);
+    };
+    parts.push_back({bytes, static_cast<std::uint32_t>(part_of(plan.held_mbufs)), part_of(plan.budget)});
+  }
+  return parts;
 }
 
 MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "dataplane/worker.h"
+#include "engine/worker_plan.h"
 
 namespace linksmith {
 
@@ -30,5 +31,10 @@ std::uint64_t link_need(std::span<const Route> routes);
 // `routes` holds each link's two directions in turn. Throws a RunError with the figure if one link, or the
 // given budget, cannot fit.
 MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits);
+
+// A part of the plan for each worker: what its directions need, and a share of the rest. That goes to those
+// with a delay and no rate, if there are any.
+std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route> routes,
+                                  std::span<const Seat> seats);
 
 }  // namespace linksmith

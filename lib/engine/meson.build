@@ -1,4 +1,5 @@
 sources = files(
+  'carrier_watch.cc',
   'control_methods.cc',
   'emulator.cc',
   'frame_tester.cc',
@@ -6,6 +7,7 @@ sources = files(
   'lab_network.cc',
   'live_captures.cc',
   'live_links.cc',
+  'load_run.cc',
   'memory_plan.cc',
   'metrics_server.cc',
   'monitor.cc',
@@ -13,7 +15,9 @@ sources = files(
   'port_plan.cc',
   'resources.cc',
   'running_network.cc',
+  'team.cc',
+  'worker_plan.cc',
 )
 uses = [agent_lib, dataplane_lib, journal_lib, lab_lib, rpc_lib]
-built = static_library('engine', sources, dependencies: uses, override_options: ['unity_size=8'])
+built = static_library('engine', sources, dependencies: uses, override_options: ['unity_size=9'])
 engine_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -1,24 +1,11 @@
 #include "engine/monitor.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/machine.h"
 
 namespace linksmith {
-namespace {
-
-// Many short errands hold up no frame for long.
-template <class Visit>
-void in_errands(Worker& worker, std::size_t count, std::size_t at_a_time, Visit visit) {
-  for (std::size_t first = 0; first < count; first += at_a_time) {
-    worker.errands().run([&](Time) {
-      for (std::size_t i = first; i < std::min(count, first + at_a_time); ++i)
-        visit(static_cast<std::uint32_t>(i));
-    });
-  }
-}
-
-}  // namespace
 
 Monitor::Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links)
     : topology_(topology),
@@ -29,18 +16,23 @@ Monitor::Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links)
       newer_(older_) {}
 
 Monitor::Sample Monitor::sample() {
-  Worker& worker = emulator_.worker();
+  Team& team = emulator_.team();
   Sample taken = newer_;
-  in_errands(worker, taken.lanes.size(), 128,
-             [&](std::uint32_t index) { taken.lanes[index] = worker.state(index); });
+  std::vector<std::uint32_t> directions(taken.lanes.size());
+  std::iota(directions.begin(), directions.end(), 0U);
+  team.visit(
+      directions,
+      [&](Worker& worker, std::uint32_t index, Time) { taken.lanes[index] = worker.state(index); }, 128);
   taken.time = machine_time();
-  std::vector<std::pair<std::uint32_t, std::shared_ptr<Histogram>>> active;
-  for (std::uint32_t index = 0; index < taken.lanes.size(); ++index) {
-    if (taken.lanes[index].accounts.sent != newer_.lanes[index].accounts.sent)
-      taken.lateness[index] = active.emplace_back(index, std::make_shared<Histogram>()).second;
-  }
-  in_errands(worker, active.size(), 8,
-             [&](std::uint32_t i) { *active[i].second = worker.lateness(active[i].first); });
+  std::erase_if(directions, [&](std::uint32_t index) {
+    return taken.lanes[index].accounts.sent == newer_.lanes[index].accounts.sent;
+  });
+  std::vector<std::shared_ptr<Histogram>> fresh(taken.lanes.size());
+  for (const std::uint32_t index : directions)
+    taken.lateness[index] = fresh[index] = std::make_shared<Histogram>();
+  team.visit(
+      directions, [&](Worker& worker, std::uint32_t index, Time) { *fresh[index] = worker.lateness(index); },
+      8);
   return taken;
 }
 

@@ -3,16 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
-
-#include "base/machine.h"
-#include "base/stop_signal.h"
+#include "engine/carrier_watch.h"
 
 namespace linksmith {
 namespace {
 
-ResourceNeeds tester_needs(const PortPlan& plan, bool verbose) {
-  ResourceNeeds needs = plan.needs();
+ResourceNeeds tester_needs(const PortPlan& plan, const WorkerPlan& seat, bool verbose) {
+  ResourceNeeds needs = plan.needs(seat);
   needs.verbose = verbose;
   return needs;
 }
@@ -28,14 +25,14 @@ DataplaneOptions without_memory(DataplaneOptions options) {
 PortNetwork::PortNetwork(const Topology& topology, bool verbose)
     : plan_(topology, Polling::busy),
       ends_(topology),
-      resources_(without_memory(topology.dataplane), {}, tester_needs(plan_, verbose)) {
+      seat_(WorkerPlan::alone(2 * topology.links.size(), chosen_cpus(topology.dataplane).front())),
+      resources_(without_memory(topology.dataplane), {}, tester_needs(plan_, seat_, verbose)) {
   std::vector<Endpoint> inlets(2 * topology.links.size());
-  ports_ = plan_.open(resources_.eal(), resources_.mbufs(), inlets);
-  for (std::size_t i = 0; i < ports_.size(); ++i)
-    at_place(plan_.ports()[i].place, [&] { ports_[i]->start(); });
-  for (const Time end = machine_time() + std::chrono::seconds(10);
-       !std::ranges::all_of(ports_, &Port::connected) && machine_time() < end; throw_if_stopped())
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  ports_ = plan_.open(resources_, seat_, inlets);
+  std::vector<Port*> started;
+  for (const PortPlan::NamedPort& named : plan_.ports())
+    at_place(named.place, [&] { started.emplace_back(ports_[started.size()].get())->start(); });
+  wait_for_carriers(started);
 
   std::vector<Endpoint> endpoints;
   for (EndId id = 0; id < ends_.ends.size(); ++id) {
@@ -55,16 +52,14 @@ PortNetwork::PortNetwork(const Topology& topology, bool verbose)
 }
 
 Abilities PortNetwork::abilities() const {
-  const bool through_kernel = std::ranges::any_of(plan_.ports(), [](const PortPlan::NamedPort& port) {
-    return port.interface || sits_on_interface(port.name);
-  });
+  const bool through_kernel = std::ranges::any_of(plan_.ports(), &PortPlan::NamedPort::goes_through_kernel);
   return through_kernel ? Abilities{150e3, 100e3, 80e3, 500e6, false, true, false}
                         : Abilities{2e6, 2e6, 250e3, 1e9, false, true, false};
 }
 
 std::uint64_t PortNetwork::missed() {
   std::uint64_t all = 0;
-  for (const auto& port : ports_) all += port->missed();
+  for (const auto& port : ports_) all += port->losses().missed;
   return all;
 }
 

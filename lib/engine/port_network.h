@@ -25,6 +25,7 @@ class PortNetwork final : public ProbeNetwork {
 
   PortPlan plan_;
   TopologyEnds ends_;
+  WorkerPlan seat_;
   Resources resources_;
   std::vector<std::unique_ptr<Port>> ports_;
   std::optional<FrameTester> tester_;

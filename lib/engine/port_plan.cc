@@ -4,11 +4,15 @@
 #include <net/if.h>
 
 #include <algorithm>
+#include <set>
 
+#include "base/machine.h"
+#include "base/units.h"
 #include "dataplane/device_port.h"
 #include "dataplane/kernel_port.h"
 #include "dataplane/trunk_port.h"
 #include "fabric/wiring.h"
+#include "shape/memory_need.h"
 
 namespace linksmith {
 namespace {
@@ -71,20 +75,57 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
   }
 }
 
-ResourceNeeds PortPlan::needs() const {
-  ResourceNeeds needs;
+bool PortPlan::NamedPort::goes_through_kernel() const {
+  return interface || sits_on_interface(name) || name.device.starts_with("net_tap");
+}
+
+WorkerPlan PortPlan::plan_workers(const Topology& topology, Polling polling) const {
+  Site site{chosen_cpus(topology.dataplane), polling == Polling::busy, {}, numa_nodes_of_cpus()};
   for (const NamedPort& port : ports_) {
-    if (!port.interface) needs.port_mbufs += DevicePort::mbufs_kept;
-    if (port.name.kind == PortName::Kind::pci) needs.pci_devices.push_back(port.name.text());
+    site.spins = site.spins || !port.interface;
+    if (const auto node = port.is_nic() ? numa_node_of_pci_device(port.name.device) : std::nullopt)
+      site.port_nodes[port.name.device] = *node;
+  }
+  return linksmith::plan_workers(topology, settings(topology), site);
+}
+
+ResourceNeeds PortPlan::needs(WorkerPlan workers) const {
+  const std::size_t count = workers.seats.size();
+  ResourceNeeds needs{std::move(workers), std::vector<std::uint32_t>(count)};
+  for (const NamedPort& port : ports_) {
+    if (port.interface) continue;
+    const std::uint32_t in = port.directions.front();
+    for (const std::uint32_t worker : std::set{needs.workers.worker_of[in], needs.workers.worker_of[in ^ 1U]})
+      needs.port_mbufs[worker] += DevicePort::mbufs_kept(port.name);
+    needs.shares_buffers = needs.shares_buffers || shares_buffers(port.name);
+    if (port.is_nic()) needs.pci_devices.push_back(port.name.text());
   }
   return needs;
 }
 
-std::vector<std::unique_ptr<Port>> PortPlan::open(Eal& eal, const MbufPool& pool,
+std::vector<std::string> PortPlan::advice(const Topology& topology) const {
+  constexpr BitRate kernel_rate{1'000'000'000};
+  std::vector<std::string> advice;
+  const std::vector<DirectionSettings> all = settings(topology);
+  for (const NamedPort& port : ports_) {
+    BitRate fastest{};
+    for (const std::uint32_t in : port.goes_through_kernel() ? port.directions : std::vector<std::uint32_t>{})
+      fastest = std::max({fastest, Envelope(all[in]).top_rate(), Envelope(all[in ^ 1U]).top_rate()});
+    if (fastest <= kernel_rate) continue;
+    advice.push_back(fmt::format(
+        "{} goes through the kernel, which carries about {} of full-size frames and far less of small "
+        "ones, so its link may not reach {}; for that, give DPDK the NIC by its PCI address",
+        port.name.device, to_text(kernel_rate), to_text(fastest)));
+  }
+  return advice;
+}
+
+std::vector<std::unique_ptr<Port>> PortPlan::open(Resources& resources, const WorkerPlan& workers,
                                                   std::span<Endpoint> inlets) const {
   std::vector<std::unique_ptr<Port>> opened;
   for (const NamedPort& named : ports_) {
-    opened.push_back(at_place(named.place, [&] { return open(named, eal, pool); }));
+    const MbufPool& pool = resources.mbufs(workers.worker_of[named.directions.front()]);
+    opened.push_back(at_place(named.place, [&] { return open(named, resources.eal(), pool); }));
     for (std::uint32_t channel = 0; channel < named.directions.size(); ++channel)
       inlets[named.directions[channel]] = {opened.back().get(), channel};
   }

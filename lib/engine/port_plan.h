@@ -26,6 +26,9 @@ class PortPlan {
     // By channel: the direction that comes in at it, and its VLAN or 0.
     std::vector<std::uint32_t> directions{};
     std::vector<std::uint16_t> vlans{};
+
+    bool is_nic() const noexcept { return name.kind == PortName::Kind::pci; }
+    bool goes_through_kernel() const;
   };
 
   // Throws an Error, with the place, for a port that is not there or does not suit. The topology has its
@@ -42,9 +45,14 @@ class PortPlan {
   // carry.
   std::vector<DirectionSettings> settings(const Topology& topology, std::span<const Taps> taps = {}) const;
 
-  ResourceNeeds needs() const;
+  // Throws an InputError where the topology's choice of workers cannot be followed.
+  WorkerPlan plan_workers(const Topology& topology, Polling polling) const;
+  ResourceNeeds needs(WorkerPlan workers) const;
+  // Of links that are too fast for the kernel.
+  std::vector<std::string> advice(const Topology& topology) const;
   // In the order of ports(), and not yet started. Notes where each direction that has a port comes in.
-  std::vector<std::unique_ptr<Port>> open(Eal& eal, const MbufPool& pool, std::span<Endpoint> inlets) const;
+  std::vector<std::unique_ptr<Port>> open(Resources& resources, const WorkerPlan& workers,
+                                          std::span<Endpoint> inlets) const;
 
  private:
   std::unique_ptr<Port> open(const NamedPort& named, Eal& eal, const MbufPool& pool) const;

@@ -36,11 +36,49 @@ std::uint64_t likely_use(std::span<const Route> routes, BitRate most_offered) {
   return std::min(16 * mebibyte + bytes_in(most_offered, longest), 128 * mebibyte);
 }
 
+MbufPool::Backing backing_for(const ResourceNeeds& needs) {
+  if (!needs.pci_devices.empty()) return MbufPool::Backing::hardware;
+  return needs.shares_buffers ? MbufPool::Backing::dpdk : MbufPool::Backing::own;
+}
+
+// Twice the pools: DPDK's memory cannot grow without huge pages, and what it leaves unused costs nothing.
+std::uint64_t dpdk_bytes(const ResourceNeeds& needs, std::uint64_t mbufs, std::size_t longest) {
+  for (const std::uint32_t kept : needs.port_mbufs) mbufs += MbufPool::working_count + kept;
+  // Buffers that are elsewhere leave only their ring, which is a power of two long.
+  return 2 * mbufs *
+         (backing_for(needs) == MbufPool::Backing::own ? 2 * sizeof(void*) : MbufPool::footprint(longest));
+}
+
+// While it lives, the memory that this thread first touches is on a CPU's NUMA node.
+class NearCpu : Pinned {
+ public:
+  explicit NearCpu(unsigned cpu) {
+    std::map<unsigned, unsigned> nodes = numa_nodes_of_cpus();
+    std::vector<unsigned> near = before_;
+    std::erase_if(near, [&](unsigned other) { return nodes[other] != nodes[cpu]; });
+    if (near.empty()) near = {cpu};
+    confine_thread(near);
+  }
+  ~NearCpu() { confine_thread(before_); }
+
+ private:
+  std::vector<unsigned> before_ = allowed_cpus();
+};
+
 }  // namespace
 
+std::map<unsigned, unsigned> numa_nodes_of_cpus() {
+  std::map<unsigned, unsigned> nodes;
+  const std::vector<unsigned> online = cpus_in(kernel_setting("/sys/devices/system/node/online"));
+  for (const unsigned node : online.size() > 1 ? online : std::vector<unsigned>{}) {
+    for (const unsigned cpu : cpus_of_numa_node(node)) nodes[cpu] = node;
+  }
+  return nodes;
+}
+
 std::vector<unsigned> chosen_cpus(const DataplaneOptions& options) {
-  std::vector<unsigned> allowed = allowed_cpus();
-  if (!options.cores) return allowed;
+  if (!options.cores) return allowed_cpus();
+  const std::vector<unsigned> allowed = reachable_cpus();
   for (const unsigned cpu : options.cores->value) {
     if (!std::ranges::binary_search(allowed, cpu)) {
       throw InputError(options.cores->place, fmt::format("CPU {} is not available; this process may use {}",
@@ -65,89 +103,138 @@ std::vector<Route> routes_for(const Topology& topology, std::vector<DirectionSet
   return routes;
 }
 
-void join_routes(const Topology& topology, std::span<const Endpoint> inlets, std::span<Route> routes) {
+void join_routes(const Topology& topology,
+                 const std::function<Endpoint(std::uint32_t end, std::uint32_t direction)>& endpoint,
+                 std::span<Route> routes) {
   std::map<std::string, std::uint32_t> lans;
-  for (std::uint32_t index = 0; index < routes.size(); ++index) {
-    const Link& link = topology.links[index / 2];
-    const bool from_switch = index % 2 == link.node_count();
-    routes[index].in = routes[index ^ 1U].out =
-        from_switch ? Endpoint{nullptr, lans.emplace(link.name, lans.size()).first->second} : inlets[index];
+  for (std::uint32_t end = 0; end < routes.size(); ++end) {
+    const Link& link = topology.links[end / 2];
+    if (end % 2 == link.node_count()) {
+      routes[end].in = routes[end ^ 1U].out = {nullptr, lans.emplace(link.name, lans.size()).first->second};
+    } else {
+      routes[end].in = endpoint(end, end);
+      routes[end ^ 1U].out = endpoint(end, end ^ 1U);
+    }
   }
 }
+
+Resources::Pools::Pools(const MemoryPlan& part, std::uint32_t mbuf_count, std::size_t longest_frame,
+                        const ResourceNeeds& needs, const Seat& seat, std::uint64_t most_chunk_bytes)
+    : offered(part.chunk_bytes / Chunk::size * Chunk::size),
+      held_mbufs(part.held_mbufs),
+      mbufs(mbuf_count + held_mbufs, longest_frame, backing_for(needs), seat.numa_node),
+      chunks(offered, most_chunk_bytes) {}
 
 Resources::Resources(const DataplaneOptions& options, std::span<const Route> routes,
                      const ResourceNeeds& needs)
     : cpus_(chosen_cpus(options)),
+      workers_(needs.workers),
       longest_frame_(longest_frame_on(routes)),
       limits_(limits_for(options, needs, longest_frame_)),
       plan_(plan_memory(routes, limits_)),
-      to_touch_(
-          std::min(plan_.chunk_bytes / Chunk::size * Chunk::size, likely_use(routes, needs.most_offered))),
-      mbuf_count_(MbufPool::working_count + needs.port_mbufs + plan_.held_mbufs),
-      // Twice the pool: DPDK's memory cannot grow without huge pages, and what it leaves unused costs
-      // nothing.
-      eal_({cpus_.back(), 2 * MbufPool::footprint(longest_frame_) * mbuf_count_, needs.pci_devices,
-            options.eal.value_or(Placed<std::vector<std::string>>{}), needs.verbose}),
-      mbufs_(mbuf_count_, longest_frame_, MbufPool::Backing::own, -1),
-      chunks_(plan_.chunk_bytes, limits_.given ? 0 : limits_.available),
-      touches_all_(!needs.most_offered.limited()) {}
-
-std::unique_ptr<Worker> Resources::make_worker(std::span<const Route> routes) {
-  chunks_.touch(0, std::exchange(to_touch_, 0));
-  return linksmith::make_worker(routes, chunks_, mbufs_, plan_.held_mbufs);
+      to_touch_(likely_use(routes, needs.most_offered)),
+      touches_all_(!needs.most_offered.limited()),
+      eal_({workers_.seats[0].cpu, dpdk_bytes(needs, plan_.held_mbufs, longest_frame_), needs.pci_devices,
+            options.eal.value_or(Placed<std::vector<std::string>>{}), needs.verbose}) {
+  const std::vector<MemoryPlan> parts = share_out(plan_, routes, workers_.seats);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const NearCpu near(workers_.seats[i].cpu);
+    pools_.emplace_back(parts[i], MbufPool::working_count + needs.port_mbufs[i], longest_frame_, needs,
+                        workers_.seats[i], limits_.given ? 0 : limits_.available);
+  }
 }
 
-std::uint64_t Resources::make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
-                                   std::span<const Revision> revisions, Worker& worker) {
-  std::uint64_t in_use = 0;
+std::uint32_t Resources::mbufs_in_use() const noexcept {
+  std::uint32_t count = 0;
+  for (const Pools& pools : pools_) count += pools.mbufs.in_use();
+  return count;
+}
+
+std::unique_ptr<Team> Resources::make_team(std::span<const Route> routes) {
+  std::vector<std::unique_ptr<Worker>> workers;
+  const std::uint64_t to_touch = std::exchange(to_touch_, 0);
+  for (const Seat& seat : workers_.seats) {
+    const NearCpu near(seat.cpu);
+    Pools& pools = pools_[workers.size()];
+    pools.chunks.touch(0, std::min(pools.offered, to_touch));
+    std::vector<Route> own;
+    for (const std::uint32_t index : seat.directions) own.push_back(routes[index]);
+    workers.push_back(make_worker(own, pools.chunks, pools.mbufs, pools.held_mbufs));
+  }
+  return std::make_unique<Team>(std::move(workers), workers_.worker_of);
+}
+
+std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
+                                                const std::vector<DirectionSettings>& before,
+                                                std::span<const Revision> revisions, Team& team) {
+  std::vector<std::uint64_t> in_use(pools_.size());
   std::vector<std::uint64_t> in_flight(revisions.size());
-  worker.errands().run([&](Time) {
-    in_use = chunks_.bytes_in_use();
-    for (std::size_t i = 0; i < revisions.size(); ++i)
-      in_flight[i] = worker.state(revisions[i].settings.index).accounts.in_flight;
-  });
+  for (std::uint32_t worker = 0; worker < team.size(); ++worker) {
+    team.run_on(worker, [&](Time) {
+      in_use[worker] = pools_[worker].chunks.bytes_in_use();
+      for (std::size_t i = 0; i < revisions.size(); ++i) {
+        const std::uint32_t index = revisions[i].settings.index;
+        if (team.number_of(index) == worker) in_flight[i] = team[worker].state(index).accounts.in_flight;
+      }
+    });
+  }
   std::vector<Route> routes = routes_for(topology, before);
-  const std::uint64_t offered = plan_.chunk_bytes + grown_;
-  std::map<std::size_t, std::uint64_t> needs_before;  // by link
   for (std::size_t i = 0; i < revisions.size(); ++i) {
     const std::uint32_t index = revisions[i].settings.index;
-    needs_before.emplace(index / 2, link_need(std::span(routes).subspan(index & ~1U, 2)));
     DirectionSettings& settings = routes[index].settings = revisions[i].settings;
     // Order is kept, so new frames may wait as long as those that are in flight.
     if (in_flight[i] != 0)
       settings.shaping.delay = std::max(settings.shaping.delay, before[index].shaping.delay);
   }
-  const MemoryPlan plan = plan_memory(routes, limits_);
-  if (!limits_.given) {
-    const std::uint64_t most = std::min(limits_.available, ChunkPool::largest);
-    const std::uint64_t wanted =
-        std::max(offered, std::min(plan.chunk_bytes + in_use, most)) / Chunk::size * Chunk::size;
-    if (wanted > offered && wanted - offered > available_memory() / 10 * 9)
-      throw RunError(fmt::format("the change needs {} more memory, and the machine has {} free",
-                                 rounded_bytes(wanted - offered), rounded_bytes(available_memory())));
-    if (touches_all_) chunks_.touch(offered / Chunk::size * Chunk::size, wanted);
-    return wanted;
+  const std::vector<MemoryPlan> parts = share_out(plan_memory(routes, limits_), routes, workers_.seats);
+  if (limits_.given) require_room(topology, routes_for(topology, before), routes, revisions);
+  const std::uint64_t most = limits_.given ? 0 : std::min(limits_.available, ChunkPool::largest);
+  std::vector<std::uint64_t> wanted;
+  std::uint64_t more = 0;
+  for (std::size_t i = 0; i < pools_.size(); ++i) {
+    wanted.push_back(std::max(pools_[i].offered,
+                              std::min(parts[i].chunk_bytes + in_use[i], most) / Chunk::size * Chunk::size));
+    more += wanted[i] - pools_[i].offered;
   }
-  for (const auto& [link, need_before] : needs_before) {
-    if (const std::uint64_t need = link_need(std::span(routes).subspan(2 * link, 2));
-        need > std::max(need_before, offered)) {
-      throw RunError(
-          fmt::format("the link '{}' would need {} to hold its rate times its delay and its queues, and the "
-                      "run's memory of {} has {} for that",
-                      topology.links[link].id(), rounded_bytes(need), rounded_bytes(plan_.budget),
-                      rounded_bytes(offered)));
-    }
+  if (more > available_memory() / 10 * 9)
+    throw RunError(fmt::format("the change needs {} more memory, and the machine has {} free",
+                               rounded_bytes(more), rounded_bytes(available_memory())));
+  for (std::size_t i = 0; touches_all_ && i < pools_.size(); ++i) {
+    const NearCpu near(workers_.seats[i].cpu);
+    pools_[i].chunks.touch(pools_[i].offered, wanted[i]);
   }
-  return offered;
+  return wanted;
 }
 
-void Resources::grow_to(std::uint64_t chunk_bytes) noexcept {
-  chunks_.grow_to(chunk_bytes);
-  grown_ = std::max(chunk_bytes, plan_.chunk_bytes + grown_) - plan_.chunk_bytes;
+void Resources::require_room(const Topology& topology, std::span<const Route> before,
+                             std::span<const Route> after, std::span<const Revision> revisions) const {
+  for (const Revision& revision : revisions) {
+    const std::uint32_t index = revision.settings.index;
+    const std::uint32_t worker = workers_.worker_of[index];
+    const bool whole = workers_.worker_of[index ^ 1U] == worker;
+    const auto need_in = [&](std::span<const Route> routes) {
+      return link_need(whole ? routes.subspan(index & ~1U, 2) : routes.subspan(index, 1));
+    };
+    if (need_in(after) <= std::max(need_in(before), pools_[worker].offered)) continue;
+    throw RunError(
+        fmt::format("the link '{}' would need {} to hold its rate times its delay and its queues, and the "
+                    "run's memory of {} has {} for that",
+                    topology.links[index / 2].id(), rounded_bytes(need_in(after)),
+                    rounded_bytes(plan_.budget), rounded_bytes(pools_[worker].offered)));
+  }
 }
 
-MemoryUse Resources::memory_use(const Worker& worker) const noexcept {
-  return {budget(), chunks_.peak_bytes() + worker.peak_held_mbufs() * MbufPool::footprint(longest_frame_), 0};
+void Resources::grow_to(std::uint32_t worker, std::uint64_t chunk_bytes) noexcept {
+  pools_[worker].chunks.grow_to(chunk_bytes);
+  grown_ += chunk_bytes - std::exchange(pools_[worker].offered, chunk_bytes);
+}
+
+MemoryUse Resources::memory_use(const Team& team) const noexcept {
+  MemoryUse use{budget()};
+  for (std::uint32_t worker = 0; worker < team.size(); ++worker)
+    use.peak += pools_[worker].chunks.peak_bytes() +
+                team[worker].peak_held_mbufs() * MbufPool::footprint(longest_frame_);
+  return use;
 }
 
 }  // namespace linksmith

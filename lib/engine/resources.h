@@ -1,7 +1,8 @@
-// What any running network stands on: its CPUs, DPDK, and the two pools.
+// What any running network stands on: its CPUs, DPDK, and each worker's two pools.
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "dataplane/mbuf_pool.h"
 #include "dataplane/worker.h"
 #include "engine/memory_plan.h"
+#include "engine/team.h"
 
 namespace linksmith {
 
@@ -17,18 +19,26 @@ namespace linksmith {
 std::vector<Route> routes_for(const Topology& topology);
 std::vector<Route> routes_for(const Topology& topology, std::vector<DirectionSettings> settings);
 
-// Joins each route to the endpoint in `inlets` at which its frames come in, or to its LAN's switch. They go
-// out where those of the opposite direction come in.
-void join_routes(const Topology& topology, std::span<const Endpoint> inlets, std::span<Route> routes);
+// Joins each route to its endpoints, or to its LAN's switch. An end has the number of the direction that
+// comes in at it, and the opposite one goes out there. `endpoint` gives an end as one of those two reaches
+// it.
+void join_routes(const Topology& topology,
+                 const std::function<Endpoint(std::uint32_t end, std::uint32_t direction)>& endpoint,
+                 std::span<Route> routes);
 
-// The CPUs that a network may use; the worker's is the last. Throws an InputError for one that is not
+// The CPUs that a network may use. Throws an InputError for one that is not
 // available.
 std::vector<unsigned> chosen_cpus(const DataplaneOptions& options);
 
+// The NUMA node of each CPU, where the machine has more than one.
+std::map<unsigned, unsigned> numa_nodes_of_cpus();
+
 struct ResourceNeeds {
-  std::uint32_t port_mbufs = 0;
+  WorkerPlan workers;
+  std::vector<std::uint32_t> port_mbufs;  // by worker
   std::uint64_t shared_memory = unbounded;
   std::vector<std::string> pci_devices{};
+  bool shares_buffers = false;
   bool verbose = false;
   // If the ports cannot pass more than this, only the memory that it is likely to need is touched beforehand.
   BitRate most_offered{};
@@ -38,37 +48,49 @@ class Resources {
  public:
   Resources(const DataplaneOptions& options, std::span<const Route> routes, const ResourceNeeds& needs);
 
-  // The worker's is the last.
   const std::vector<unsigned>& cpus() const noexcept { return cpus_; }
   Eal& eal() noexcept { return eal_; }
-  const MbufPool& mbufs() const noexcept { return mbufs_; }
+  const MbufPool& mbufs(std::uint32_t worker = 0) const noexcept { return pools_[worker].mbufs; }
+  std::uint32_t mbufs_in_use() const noexcept;
 
   // The first call touches the memory, which takes a while.
-  std::unique_ptr<Worker> make_worker(std::span<const Route> routes);
+  std::unique_ptr<Team> make_team(std::span<const Route> routes);
 
-  // For the thread that changes a running worker. Returns the chunk memory with which it can take the
-  // revisions, to give to grow_to() in the errand. Throws a RunError if there cannot be enough.
-  std::uint64_t make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
-                          std::span<const Revision> revisions, Worker& worker);
-  void grow_to(std::uint64_t chunk_bytes) noexcept;
+  // For the thread that changes a running team. Returns, by worker, the chunk memory with which it can take
+  // the revisions, to give to grow_to() in its errand. Throws a RunError if there cannot be enough.
+  std::vector<std::uint64_t> make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
+                                       std::span<const Revision> revisions, Team& team);
+  void grow_to(std::uint32_t worker, std::uint64_t chunk_bytes) noexcept;
   // For any thread.
   std::uint64_t budget() const noexcept { return plan_.budget + grown_; }
 
-  // Without the count of lost mbufs, which can be taken only when the worker and the ports are gone.
-  MemoryUse memory_use(const Worker& worker) const noexcept;
+  // Without the count of lost mbufs, which can be taken only when the workers and the ports are gone.
+  MemoryUse memory_use(const Team& team) const noexcept;
 
  private:
+  struct Pools {
+    Pools(const MemoryPlan& part, std::uint32_t mbuf_count, std::size_t longest_frame,
+          const ResourceNeeds& needs, const Seat& seat, std::uint64_t most_chunk_bytes);
+
+    std::uint64_t offered;  // by the chunks
+    std::uint32_t held_mbufs;
+    MbufPool mbufs;
+    ChunkPool chunks;
+  };
+
+  void require_room(const Topology& topology, std::span<const Route> before, std::span<const Route> after,
+                    std::span<const Revision> revisions) const;
+
   std::vector<unsigned> cpus_;
+  WorkerPlan workers_;
   std::size_t longest_frame_;
   MemoryLimits limits_;
   MemoryPlan plan_;
   std::atomic<std::uint64_t> grown_ = 0;  // beyond the plan
-  std::uint64_t to_touch_;
-  std::uint32_t mbuf_count_;
-  Eal eal_;
-  MbufPool mbufs_;
-  ChunkPool chunks_;
+  std::uint64_t to_touch_;                // at most, in each pool
   bool touches_all_;
+  Eal eal_;
+  std::deque<Pools> pools_;
 };
 
 }  // namespace linksmith

@@ -26,6 +26,18 @@ void introduce(const Registration& registration) {
     setenv("PATH", fmt::format("{}:{}", path, folder).c_str(), 1);
 }
 
+// The files are written from the CPUs that the workers leave free, if there are any.
+JournalOptions beside(const WorkerPlan& workers, JournalOptions options, const Topology& topology) {
+  options.worker_of = workers.worker_of;
+  for (const std::vector<unsigned>& cpus : {chosen_cpus(topology.dataplane), allowed_cpus()}) {
+    options.cpus = cpus;
+    for (const Seat& seat : workers.seats) std::erase(options.cpus, seat.cpu);
+    if (!options.cpus.empty()) return options;
+  }
+  options.cpus = allowed_cpus();
+  return options;
+}
+
 std::unique_ptr<Lab> start_lab(const LabPlan& plan, const PortPlan& ports, const Registration& registration) {
   introduce(registration);
   return needs_lab(plan.topology) ? std::make_unique<Lab>(plan, ports.settings(plan.topology)) : nullptr;
@@ -36,14 +48,17 @@ std::unique_ptr<Lab> start_lab(const LabPlan& plan, const PortPlan& ports, const
 RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
     : topology_(std::move(topology)),
       ports_(topology_, options.emulator.polling),
+      workers_(ports_.plan_workers(topology_, options.emulator.polling)),
+      journal_options_(beside(workers_, options.journal, topology_)),
       registration_(options.name, topology_.source ? topology_.source->path.stem() : "link"),
       lab_plan_(topology_, ports_.interface_mtus(),
                 std::filesystem::absolute(options.logs.value_or(
                     std::filesystem::path(registration_.socket()).replace_extension("logs")))),
       idle_metrics_(take_metrics_port(options.metrics)),
       lab_(start_lab(lab_plan_, ports_, registration_)),
-      journal_(topology_, options.journal, {}),
-      emulator_(topology_, ports_.settings(topology_, journal_.taps()), ports_, lab_.get(), options.emulator),
+      journal_(topology_, journal_options_, {}),
+      emulator_(topology_, ports_.settings(topology_, journal_.taps()), ports_, workers_, lab_.get(),
+                options.emulator),
       links_(topology_, ports_, journal_.taps(), emulator_, lab_.get()),
       monitor_(topology_, emulator_, links_) {
   // A client that goes away must not end the run. Unlike ignoring the signal, commands do not inherit this.
@@ -63,9 +78,9 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
     options.examine(network);
     lab_->forget_neighbours();
   }
-  if (!has_services) links_.begin(false);
+  if (!has_services) links_.begin();
   emulator_.start();
-  captures_.emplace(emulator_.worker(), options.journal);
+  captures_.emplace(emulator_.team(), journal_options_);
   server_.emplace(registration_.listener(),
                   control_methods({registration_.name(), topology_, options.reread, links_, monitor_,
                                    *captures_, lab_.get(), stop_asked_}));
@@ -73,9 +88,15 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
   if (metrics_) metrics_->start([this] { return as_prometheus(monitor_.stats()); });
   if (has_services) {
     lab_->start_services();
-    links_.begin(true);
+    links_.begin();
   }
   if (lab_) lab_->begin(began());
+}
+
+std::vector<std::string> RunningNetwork::warnings() const {
+  std::vector<std::string> all = lab_plan_.warnings;
+  all.insert(all.end(), emulator_.warnings().begin(), emulator_.warnings().end());
+  return all;
 }
 
 std::vector<std::string> RunningNetwork::whereabouts() const {

@@ -35,7 +35,7 @@ class RunningNetwork : Pinned {
   std::string name() const { return registration_.name(); }
   Time began() const noexcept { return links_.began(); }
   // What the user should know of it: warnings, and where things are.
-  const std::vector<std::string>& warnings() const noexcept { return lab_plan_.warnings; }
+  std::vector<std::string> warnings() const;
   std::vector<std::string> whereabouts() const;
   // Of start commands that have failed so far.
   std::vector<std::string> service_warnings() { return lab_ ? lab_->warnings() : std::vector<std::string>{}; }
@@ -44,6 +44,8 @@ class RunningNetwork : Pinned {
 
   // Call it often. False once a client has asked it to stop, or its lab is gone.
   bool goes_on(Time now);
+  // Call it often too. Returns what has happened to the ports' carriers since.
+  std::vector<std::string> news(Time now) { return emulator_.carriers().tick(now); }
   LiveStats stats() { return monitor_.stats(); }
 
   // Call it once.
@@ -54,6 +56,8 @@ class RunningNetwork : Pinned {
  private:
   Topology topology_;
   PortPlan ports_;
+  WorkerPlan workers_;
+  JournalOptions journal_options_;
   Registration registration_;
   LabPlan lab_plan_;
   std::unique_ptr<MetricsServer> idle_metrics_;  // takes its port before anything is made

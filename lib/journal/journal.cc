@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "base/machine.h"
@@ -59,7 +60,7 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     : topology_(topology) {
   for (const InputDigest& input : topology.inputs()) others.push_back(input.path);
   const bool live = !options.cpus.empty();
-  Taps all;
+  const std::size_t workers = options.worker_of.empty() ? 1 : std::ranges::max(options.worker_of) + 1;
   if (options.record) {
     for (const ScheduledChange& event : topology.events) {
       if (event.rewind)
@@ -68,15 +69,12 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     }
     decisions_ = std::make_unique<Decisions>(*options.record);
     claim(decisions_->recording.topology_path(), others);
-    all.decisions = &decisions_->recorder;
     if (live) {
       decisions_->relay = std::make_unique<Relay>(
-          decisions_->recorder, [] {}, RelayPlan{64 * mebibyte, 0, true, options.cpus});
-      all.decisions = decisions_->relay.get();
+          decisions_->recorder, [] {}, RelayPlan{64 * mebibyte, 0, true, options.cpus, workers});
     }
   }
-  const auto open = [&](std::string_view kind, const std::optional<fs::path>& path,
-                        bool is_log) -> EventSink* {
+  const auto open = [&](std::string_view kind, const std::optional<fs::path>& path, bool is_log) -> Stream* {
     if (!path) return nullptr;
     claim(*path, others);
     // A reader that goes away should end the file, not the run.
@@ -84,16 +82,28 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     Stream& stream = *streams_.emplace_back(std::make_unique<Stream>(
         kind, is_log ? open_packet_log(*path, options.rotation, options.to_unix_time, topology)
                      : open_capture(*path, options.rotation, options.to_unix_time)));
-    if (!live) return stream.file.get();
-    const RelayPlan plan{32 * mebibyte, is_log ? header_bytes : longest_captured_frame, false, options.cpus};
+    if (!live) return &stream;
+    const RelayPlan plan{32 * mebibyte, is_log ? header_bytes : longest_captured_frame, false, options.cpus,
+                         workers};
     stream.relay = std::make_unique<Relay>(
         *stream.file, [&stream] { stream.file->file().flush(); }, plan);
-    return stream.relay.get();
+    return &stream;
   };
-  all.log = open("packet_log", options.packet_log, true);
-  all.sent = open("capture", options.capture_sent, false);
-  all.taken_in = open("capture_in", options.capture_taken_in, false);
-  for (const bool captured : options.captured) taps_.push_back(captured ? all : Taps{all.log, all.decisions});
+  Stream* const log = open("packet_log", options.packet_log, true);
+  Stream* const sent = open("capture", options.capture_sent, false);
+  Stream* const taken_in = open("capture_in", options.capture_taken_in, false);
+  for (const bool captured : options.captured) {
+    const std::size_t worker = workers == 1 ? 0 : options.worker_of[taps_.size()];
+    const auto sink = [&](Stream* stream) -> EventSink* {
+      if (stream == nullptr) return nullptr;
+      return live ? &stream->relay->inlet(worker) : stream->file.get();
+    };
+    Taps& taps = taps_.emplace_back();
+    taps.log = sink(log);
+    if (decisions_) taps.decisions = live ? &decisions_->relay->inlet(worker) : &decisions_->recorder;
+    taps.sent = sink(captured ? sent : nullptr);
+    taps.taken_in = sink(captured ? taken_in : nullptr);
+  }
 }
 
 Journal::~Journal() = default;

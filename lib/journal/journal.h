@@ -24,6 +24,7 @@ struct JournalOptions {
   // A live run's events are written by threads of their own, on these CPUs. With none, they are written at
   // once.
   std::vector<unsigned> cpus;
+  std::vector<std::uint32_t> worker_of{};  // in a live run, by direction
   Duration to_unix_time{};
 };
 

@@ -23,6 +23,10 @@
 namespace linksmith {
 namespace {
 
+Descriptor open_packet_socket() {
+  return Descriptor(checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "open a packet socket"));
+}
+
 struct Answer {
   std::string text{};
   std::vector<Descriptor> descriptors{};
@@ -136,6 +140,8 @@ class LabKeeper {
       const Visit visit(namespaces_, request.host);
       answer.descriptors.emplace_back(
           checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket in a node"));
+    } else if (request.kind == hub_socket) {
+      answer.descriptors.push_back(open_packet_socket());
     } else if (request.kind == forget) {
       for (const Attachment& attachment : plan_.layout.attachments) {
         if (!plan_.is_inside[attachment.node] || plan_.knows_neighbours[attachment.network]) continue;
@@ -186,8 +192,7 @@ int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int ch
     const bool built = answer_with(channel, [&] {
       keeper.emplace(plan, buffers);
       Answer answer;
-      answer.descriptors.emplace_back(
-          checked(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), "open a packet socket"));
+      answer.descriptors.push_back(open_packet_socket());
       return answer;
     });
     if (built) keeper->serve(channel);

@@ -15,6 +15,7 @@ struct KeeperRequest {
   enum class Kind : std::uint64_t {
     namespaces,  // of host `host`: answered with the user, PID and network namespaces
     socket,      // for UDP, in host `host`
+    hub_socket,  // another like the first
     forget,      // the neighbours that the nodes have learnt
     services,    // answered with "ready" once they are
     begin,       // at `value` on the machine's clock

@@ -76,6 +76,12 @@ Hub Lab::open_hub() {
   return {std::move(socket.at(0)), plan_.most_merged()};
 }
 
+Hub Lab::open_hub_again() {
+  std::vector<Descriptor> socket;
+  ask({KeeperRequest::Kind::hub_socket}, &socket);
+  return {std::move(socket.at(0)), plan_.most_merged()};
+}
+
 void Lab::start_services() {
   for (; ask({KeeperRequest::Kind::services}).empty(); throw_if_stopped())
     std::this_thread::sleep_for(std::chrono::milliseconds(5));

@@ -25,6 +25,8 @@ class Lab : Pinned {
 
   // Waits until it is built. Call it first, and once.
   Hub open_hub();
+  // With a socket of its own, for another worker.
+  Hub open_hub_again();
   // Runs the nodes' start commands, and waits until they are ready.
   void start_services();
   // Starts the traffic.

@@ -6,6 +6,8 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "base/quantities.h"
 
@@ -41,6 +43,9 @@ class Histogram {
   // A bound that at least `share` of the values keep to: the top of their bucket, so it never flatters.
   Duration quantile(double share) const noexcept;
 
+  // The top of each bucket that has any, and how many.
+  std::vector<std::pair<Duration, std::uint64_t>> filled() const;
+
   // Of the values that it has and `earlier` had not. Its maximum is a bound too.
   Histogram since(const Histogram& earlier) const noexcept;
 
@@ -49,6 +54,8 @@ class Histogram {
   static constexpr std::uint64_t steps = 1U << step_bits;
   static constexpr unsigned value_bits = 36;  // about a minute
   static constexpr Duration longest{(std::uint64_t{1} << value_bits) - 1};
+
+  Duration top_of(std::size_t bucket) const noexcept;
 
   std::uint64_t count_ = 0;
   Duration max_{};

@@ -1,7 +1,9 @@
 sources = files(
   'histogram.cc',
+  'load.cc',
   'pauses.cc',
   'probe_frame.cc',
+  'sequence_ledger.cc',
   'statistics.cc',
   'stream_run.cc',
   'watch.cc',

@@ -14,7 +14,7 @@ namespace {
 constexpr auto headers = std::to_array<std::uint8_t>({
     0x02, 0x4c, 0, 0, 0, 0,  0x02, 0x4c, 0, 0, 0, 0,  0x08, 0x00,                  // Ethernet
     0x45, 0, 0, 0,  0, 0, 0x40, 0,  64, 17, 0, 0,  198, 18, 0, 1,  198, 19, 0, 1,  // IPv4
-    0xc0, 0x20,  0, 9,  0, 0,  0, 0});                                             // UDP to the discard port
+    0xc0, 0x20,  0, probe_port,  0, 0,  0, 0});                                    // UDP
 // clang-format on
 constexpr std::size_t udp_start = ethernet_header_size + ipv4_header_size;
 constexpr std::size_t hardware_address_size = 6;
@@ -30,7 +30,9 @@ std::uint32_t seal_of(const Probe& probe, std::size_t length) noexcept {
   return static_cast<std::uint32_t>(hash.at((hash.at(identity) + length) ^ sent));
 }
 
-void write_headers(MutableBytes frame, std::size_t length, EndId from, EndId to) noexcept {
+}  // namespace
+
+void write_probe_headers(MutableBytes frame, std::size_t length, EndId from, EndId to) noexcept {
   std::ranges::copy(headers, frame.begin());
   if (to == every_end) store16(frame, 0, 0xffff);
   store32(frame, 2, to);
@@ -40,8 +42,6 @@ void write_headers(MutableBytes frame, std::size_t length, EndId from, EndId to)
   store16(ip, 10, 0xffffU - ones_complement_sum(ip));
   store16(frame, udp_start + 4, length - udp_start);
 }
-
-}  // namespace
 
 void write_probe_payload(MutableBytes payload, const Probe& probe) noexcept {
   std::memcpy(payload.data(), &probe, sizeof probe);
@@ -61,7 +61,7 @@ bool has_blank_padding(Bytes payload) noexcept {
 }
 
 void write_probe(MutableBytes frame, const Probe& probe, EndId from, EndId to) noexcept {
-  write_headers(frame, frame.size(), from, to);
+  write_probe_headers(frame, frame.size(), from, to);
   write_probe_payload(frame.subspan(probe_headers_size), probe);
 }
 
@@ -72,12 +72,12 @@ std::optional<Probe> read_probe(Bytes frame) noexcept {
 
 bool is_undamaged_probe(Bytes frame, EndId from, EndId to) noexcept {
   std::array<std::uint8_t, probe_headers_size> sent{};
-  write_headers(sent, frame.size(), from, to);
+  write_probe_headers(sent, frame.size(), from, to);
   return std::ranges::equal(frame.first(sent.size()), sent) && has_blank_padding(frame.subspan(sent.size()));
 }
 
 void write_announcement(MutableBytes frame, EndId end) noexcept {
-  write_headers(frame, shortest_probe, end, end);
+  write_probe_headers(frame, shortest_probe, end, end);
   std::ranges::fill(frame.subspan(ethernet_header_size), 0);
   store16(frame, ether_type_offset, ether_type::arp);
   // A request over Ethernet for IPv4, with no addresses of that.

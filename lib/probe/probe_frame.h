@@ -14,6 +14,8 @@ namespace linksmith {
 // Lengths are those of Ethernet frames without the FCS.
 inline constexpr std::uint32_t shortest_probe = 64;
 inline constexpr std::uint32_t probe_headers_size = ethernet_header_size + ipv4_header_size + 8;
+// The discard service.
+inline constexpr std::uint16_t probe_port = 9;
 // The start of the payload that has a meaning.
 inline constexpr std::uint32_t probe_mark_size = 20;
 
@@ -36,7 +38,10 @@ std::optional<Probe> read_probe_payload(Bytes payload) noexcept;
 // Whether all after the mark is 0.
 bool has_blank_padding(Bytes payload) noexcept;
 
-// The same for a frame, which is at least shortest_probe long. Each end has a hardware address.
+// Those of a frame of `length` bytes.
+void write_probe_headers(MutableBytes frame, std::size_t length, EndId from, EndId to) noexcept;
+
+// A whole frame, which is at least shortest_probe long. Each end has a hardware address.
 void write_probe(MutableBytes frame, const Probe& probe, EndId from = 0, EndId to = 1) noexcept;
 std::optional<Probe> read_probe(Bytes frame) noexcept;
 // For a probe whose padding was blank.

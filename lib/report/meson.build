@@ -3,6 +3,7 @@ sources = files(
   'json.cc',
   'junit.cc',
   'live_stats.cc',
+  'load_report.cc',
   'markup.cc',
   'pattern_plot.cc',
   'pattern_report.cc',
@@ -16,6 +17,6 @@ sources += configure_file(
   output: 'page_template.h',
   configuration: {'NAME': 'page_template', 'TEXT': fs.read('page_template.html')},
 )
-uses = [fabric_lib, json]
+uses = [probe_lib, json]
 built = static_library('report', sources, dependencies: uses)
 report_lib = declare_dependency(link_with: built, dependencies: uses)

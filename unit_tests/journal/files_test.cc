@@ -129,7 +129,7 @@ TEST(Relay, NeverWaitsAndCountsWhatItCouldNotCarry) {
     Relay relay(sink, [] {}, {10'000, 100, all_or_nothing, allowed_cpus()});
     for (std::uint32_t number = 1; number <= 20'000; ++number) {
       if (number == 1000) sink.let_go();
-      relay.take({.position = number}, numbered_frame(number, 100));
+      relay.inlet(0).take({.position = number}, numbered_frame(number, 100));
     }
     const std::uint64_t lost = relay.finish();
     EXPECT_GT(lost, 900U);

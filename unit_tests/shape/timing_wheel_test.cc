@@ -4,7 +4,7 @@
 #include <random>
 
 #include "dataplane/agenda.h"
-#include "shape/record_log.h"
+#include "shape/calendar.h"
 
 namespace linksmith {
 namespace {
@@ -14,31 +14,48 @@ Duration any_span(std::mt19937_64& random, std::uint64_t bits) {
   return Duration(random() % (std::uint64_t{1} << random() % bits));
 }
 
+// `records` are taken in turn, and due within 2^`bits` ns.
+template <class Sorter>
+void compare_with_a_priority_queue(Sorter& sorter, std::span<Record> records, std::uint64_t bits,
+                                   std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  using Entry = std::pair<Time, const Record*>;  // ties go by address, which is the order of insertion
+  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
+  Time now(any_span(random, 62));
+  for (auto next = records.begin(); next != records.end() || !queue.empty();) {
+    for (auto count = random() % (random() % 50 == 0 ? 200 : 6); count > 0 && next != records.end();
+         --count, ++next) {
+      next->time = now + any_span(random, bits);
+      sorter.insert(*next);
+      queue.emplace(next->time, &*next);
+    }
+    ASSERT_LE(sorter.next_deadline(), queue.empty() ? never : queue.top().first) << "seed " << seed;
+    now = next == records.end() && !queue.empty() ? std::max(now, queue.top().first)
+                                                  : now + any_span(random, bits - 2);
+    for (; !queue.empty() && queue.top().first <= now; queue.pop()) {
+      ASSERT_EQ(sorter.pop_due(now), queue.top().second) << "seed " << seed;
+    }
+    ASSERT_EQ(sorter.pop_due(now), nullptr) << "seed " << seed;
+    ASSERT_GT(sorter.next_deadline(), now) << "seed " << seed;
+    if constexpr (std::is_same_v<Sorter, Calendar>) sorter.skip_to(now);
+  }
+  EXPECT_EQ(sorter.next_deadline(), never);
+}
+
 TEST(TimingWheel, AgreesWithAPriorityQueue) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    std::mt19937_64 random(seed);
-    const std::uint64_t bits = 4 + seed % 48;
     std::vector<Record> records(3000);
-    const auto wheel = std::make_unique<TimingWheel<RecordList>>();
-    using Entry = std::pair<Time, const Record*>;  // ties go by address, which is the order of insertion
-    std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
-    Time now(any_span(random, 62));
-    for (auto next = records.begin(); next != records.end() || !queue.empty();) {
-      for (auto count = random() % 6; count > 0 && next != records.end(); --count, ++next) {
-        next->time = now + any_span(random, bits);
-        wheel->insert(*next);
-        queue.emplace(next->time, &*next);
-      }
-      ASSERT_LE(wheel->next_deadline(), queue.empty() ? never : queue.top().first) << "seed " << seed;
-      now = next == records.end() && !queue.empty() ? std::max(now, queue.top().first)
-                                                    : now + any_span(random, bits - 2);
-      for (; !queue.empty() && queue.top().first <= now; queue.pop()) {
-        ASSERT_EQ(wheel->pop_due(now), queue.top().second) << "seed " << seed;
-      }
-      ASSERT_EQ(wheel->pop_due(now), nullptr) << "seed " << seed;
-      ASSERT_GT(wheel->next_deadline(), now) << "seed " << seed;
-    }
-    EXPECT_TRUE(wheel->empty());
+    compare_with_a_priority_queue(*std::make_unique<TimingWheel<RecordList>>(), records, 4 + seed % 48, seed);
+  }
+}
+
+TEST(Calendar, AgreesWithAPriorityQueueWhetherOrNotItsSpanFits) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    std::vector<Record> records(3000);
+    const std::uint64_t bits = 6 + seed % 30;
+    const Duration span(std::int64_t{1} << (bits - 4 + seed % 7));
+    const auto calendar = std::make_unique<Calendar>(span, reinterpret_cast<std::byte*>(records.data()));
+    compare_with_a_priority_queue(*calendar, std::span(records).subspan(1), bits, seed);
   }
 }
 
@@ -54,7 +71,7 @@ TEST(Agenda, ItemsComeUpAtTheEarliestTimeThatWasAskedFor) {
     agenda->by(time, items[index]);
     asked[index] = std::min(asked[index], time);
     now += any_span(random, 20);
-    while (const Appointment* const due = agenda->pop_due(now)) {
+    while (const Appointment* const due = step % 2 == 0 ? agenda->pop_due(now) : agenda->pop_roughly(now)) {
       ASSERT_LE(std::exchange(asked[static_cast<std::size_t>(due - items.data())], never), now);
     }
     ASSERT_GT(std::ranges::min(asked), now);

@@ -222,7 +222,7 @@ TEST_F(External, NamesAnAgentThatDiesOrHangsAndKeepsTheOtherResults) {
 
 TEST(Agent, NeedsNoLibraryAndEndsWithItsInput) {
   const Scratch root;
-  std::filesystem::copy_file(std::string(LINKSMITH_PROGRAM) + "-agent", root.path("agent"));
+  std::filesystem::copy_file(std::string(linksmith({}).front()) + "-agent", root.path("agent"));
   if (!isolation_failure().empty()) GTEST_SKIP() << isolation_failure();
   const std::string answers = output_of(
       {"sh", "-c",

@@ -24,7 +24,10 @@ Words operator+(Words a, const Words& b) {
   return a;
 }
 
-Words linksmith(const Words& arguments) { return Words{LINKSMITH_PROGRAM} + arguments; }
+Words linksmith(const Words& arguments) {
+  const char* const other_build = std::getenv("LINKSMITH_PROGRAM");
+  return Words{other_build != nullptr ? other_build : LINKSMITH_PROGRAM} + arguments;
+}
 
 bool eventually(const std::function<bool()>& condition) {
   for (const Time end = machine_time() + 120s; machine_time() < end; std::this_thread::sleep_for(10ms)) {

@@ -1,0 +1,65 @@
+// linksmith doctor: says what stands between this machine and line rate.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/output_file.h"
+#include "base/units.h"
+#include "commands.h"
+#include "doctor/finding.h"
+#include "engine/resources.h"
+#include "network_options.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage doctor_usage{
+    "doctor", "[OPTIONS]",
+    "Report huge pages, the IOMMU, NICs and their drivers, isolated CPUs, the frequency governor, the "
+    "clock,\n"
+    "and the gaps in a poll loop. Each problem comes with the commands that mend it. Nothing is changed.",
+    "linksmith doctor --cores 6,7"};
+
+Duration parse_watch_time(std::string_view text) {
+  const Duration time = parse_duration(text);
+  require_range(time >= std::chrono::milliseconds(1) && time <= std::chrono::hours(1), text,
+                "it runs from 1ms to 1h");
+  return time;
+}
+
+}  // namespace
+
+int doctor_command(Arguments arguments) {
+  CommandLine line(doctor_usage);
+  line.option("cores", "LIST", "the CPUs that workers are to use (default: the last)");
+  line.option("duration", "TIME", "of the poll loop, on each of them in turn (default: 2s)");
+  line.option("out", "DIR", "also write the result there, as doctor.json");
+  line.flag("json", "print the result as JSON");
+  line.flag("strict", "exit with status 1 if there is a problem");
+  if (!line.parse(arguments, 0)) return 0;
+  Topology options;
+  apply_run_options(line, options);
+  std::vector<unsigned> cpus = chosen_cpus(options.dataplane);
+  if (!line.has("cores")) cpus = {cpus.back()};
+  const Duration time = line.read("duration", parse_watch_time).value_or(std::chrono::seconds(2));
+  std::optional<OutputFile> file;
+  if (line.has("out")) {
+    std::error_code said_by_the_file;
+    std::filesystem::create_directories(line.required("out"), said_by_the_file);
+    file.emplace(std::filesystem::path(line.required("out")) / "doctor.json",
+                 std::span<const std::filesystem::path>());
+  }
+
+  Diagnosis diagnosis{nic_findings("/"), {}};
+  for (const unsigned cpu : cpus) diagnosis.gaps.push_back(measure_poll_gaps(cpu, time));
+  std::ranges::copy(cpu_findings("/", diagnosis.gaps), std::back_inserter(diagnosis.findings));
+  fmt::print("{}", line.has("json") ? diagnosis_as_json(diagnosis) : diagnosis_as_text(diagnosis));
+  if (file) {
+    file->write(diagnosis_as_json(diagnosis));
+    file->commit();
+  }
+  return static_cast<int>(line.has("strict") && diagnosis.problems() != 0 ? ExitStatus::check_failed
+                                                                          : ExitStatus::success);
+}
+
+}  // namespace linksmith

@@ -1,0 +1,106 @@
+// linksmith load: sends numbered frames at up to line rate, and measures what comes back.
+#include <fmt/core.h>
+
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "commands.h"
+#include "console.h"
+#include "engine/load_run.h"
+#include "network_options.h"
+#include "report/load_report.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage load_usage{
+    "load", "--port SPEC [--port SPEC] [OPTIONS]",
+    "Send numbered and stamped frames out at the first port, and take them in at the last. Count exactly\n"
+    "what is lost, duplicated and reordered between the two, and measure the rate and the latency.",
+    "linksmith load --port 3b:00.0 --port 3b:00.1 --rate 5Mpps --expect 10ms"};
+
+Duration parse_load_duration(std::string_view text) {
+  const Duration duration = parse_duration(text);
+  require_range(duration > Duration::zero() && duration <= std::chrono::days(365), text,
+                "it is more than 0, and at most a year");
+  return duration;
+}
+
+std::uint64_t parse_load_count(std::string_view text) {
+  const std::uint64_t count = parse_count(text);
+  require_range(count != 0, text, "it is at least 1");
+  return count;
+}
+
+void refuse_idle_options(const CommandLine& line, const LoadPlan& plan) {
+  const std::size_t ports = line.values("port").size();
+  if (ports < 1 || ports > 2) line.refuse("give --port once or twice");
+  if (!plan.sends && !plan.receives) line.refuse("--send-only and --receive-only exclude each other");
+  if (ports == 2 && plan.sends != plan.receives) line.refuse("to only send or only receive, give one --port");
+  if (!plan.sends && line.has("rate")) line.refuse("--rate is for the sender");
+  if (plan.sends && line.has("same-machine")) line.refuse("--same-machine is for --receive-only");
+  if (line.has("expect") && !(plan.receives && plan.one_clock))
+    line.refuse("--expect is for a receiver on the sender's machine");
+  if (line.has("drain") && plan.sends != plan.receives)
+    line.refuse("--drain is for a run that both sends and receives");
+}
+
+LoadPlan load_plan_of(const CommandLine& line) {
+  LoadPlan plan{.sends = !line.has("receive-only"), .receives = !line.has("send-only")};
+  plan.one_clock = plan.sends || line.has("same-machine");
+  refuse_idle_options(line, plan);
+  plan.lengths = line.read("size", parse_load_size).value_or(plan.lengths);
+  plan.frames_a_second = line.read("rate", [&](std::string_view text) { return parse_load_rate(text, plan); })
+                             .value_or(std::nullopt);
+  plan.count = line.read("count", parse_load_count);
+  // A count should not be cut short by a time that nobody gave.
+  if (plan.count && plan.frames_a_second)
+    plan.duration += from_seconds(std::min(static_cast<double>(*plan.count) / *plan.frames_a_second, 3e7));
+  plan.duration = line.read("duration", parse_load_duration).value_or(plan.duration);
+  plan.expected = line.read("expect", parse_delay).value_or(plan.expected);
+  plan.drain = line.read("drain", parse_delay).value_or(plan.drain);
+  return plan;
+}
+
+}  // namespace
+
+int load_command(Arguments arguments) {
+  CommandLine line(load_usage);
+  line.add("port", CommandLine::Takes::many_values, "SPEC",
+           "a PCI address, a kernel interface or a DPDK virtual device");
+  line.option("rate", "RATE",
+              "such as 2Mpps, or 1Gbit on the wire (default: max, as fast as the port takes them)");
+  line.option("size", "BYTES", "of a frame with its FCS, or imix (default: 64)");
+  line.option("duration", "TIME", "stop after this long (default: 10s)");
+  line.option("count", "NUMBER", "stop after this many frames");
+  line.option("expect", "TIME", "take this off each latency, and count the frames that are faster");
+  line.option("drain", "TIME", "at the end, wait until nothing new has come for this long (default: 500ms)");
+  line.flag("send-only", "another process receives");
+  line.flag("receive-only", "another process sends");
+  line.flag("same-machine", "that sender has this machine's clock, so latency can be measured");
+  line.option("cores", "LIST",
+              "the receiver's CPU, and one for the sender (default: the first two but not the last)");
+  add_run_options(line, {"eal"});
+  add_result_options(line);
+  line.flag("verbose,v", "show DPDK's log");
+  if (!line.parse(arguments, 0)) return 0;
+  const LoadPlan plan = load_plan_of(line);
+  Topology topology = load_topology(line.values("port"), plan);
+  apply_run_options(line, topology);
+
+  catch_stop_signals();
+  std::optional<StatusLine> status;
+  const LoadResult result = run_load(
+      topology, plan, line.has("verbose"), [&](Duration elapsed, std::uint64_t sent, std::uint64_t received) {
+        if (!status) tell(plan.sends ? "sending" : "receiving");
+        (status ? *status : status.emplace())
+            .show(fmt::format("{:.0f}s | {} sent, {} received", to_seconds(elapsed), sent, received));
+      });
+  status.reset();
+  warn(result.warnings);
+  fmt::print("{}",
+             line.has("json") ? load_as_json(result, plan, line.values("port")) : load_as_text(result, plan));
+  return static_cast<int>(!result.warnings.empty() && line.has("strict") ? ExitStatus::could_not_run
+                                                                         : ExitStatus::success);
+}
+
+}  // namespace linksmith

@@ -1,0 +1,61 @@
+#include "doctor/finding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/machine.h"
+#include "report/json.h"
+
+namespace linksmith {
+
+std::size_t Diagnosis::problems() const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(findings, [](const Finding& each) { return !each.commands.empty(); }));
+}
+
+std::vector<std::string> boot_with(std::string_view name, std::string_view arguments) {
+  return {
+      fmt::format(
+          R"(echo 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {}"' | sudo tee /etc/default/grub.d/linksmith-{}.cfg)",
+          arguments, name),
+      "sudo update-grub  # it holds from the next boot"};
+}
+
+std::string diagnosis_as_text(const Diagnosis& diagnosis) {
+  std::string text;
+  for (const Finding& finding : diagnosis.findings) {
+    text += fmt::format("{:<8} {:<15} {}\n", finding.commands.empty() ? "ok" : "PROBLEM", finding.topic,
+                        finding.text);
+    for (const std::string& command : finding.commands) text += fmt::format("{:<11}{}\n", "", command);
+  }
+  const std::size_t count = diagnosis.problems();
+  if (count == 0) return text + "\nNo problems.\n";
+  return fmt::format("{}\n{} {}, each with the commands that mend it. Nothing was changed.\n", text, count,
+                     count == 1 ? "problem" : "problems");
+}
+
+std::string diagnosis_as_json(const Diagnosis& diagnosis) {
+  Json findings = Json::array();
+  for (const Finding& finding : diagnosis.findings)
+    findings.push_back({{"topic", finding.topic},
+                        {"ok", finding.commands.empty()},
+                        {"text", finding.text},
+                        {"commands", finding.commands}});
+  Json gaps = Json::array();
+  for (const PollGaps& each : diagnosis.gaps) {
+    gaps.push_back({{"cpu", each.cpu},
+                    {"seconds", to_seconds(each.watched)},
+                    {"lost_over_10us", each.share_of(each.lost_over_10us)},
+                    {"lost_over_100us", each.share_of(each.lost_over_100us)},
+                    {"longest_ns", each.longest.count()}});
+  }
+  return json_text({{"version", json_version},
+                    {"problems", diagnosis.problems()},
+                    {"findings", findings},
+                    {"poll_gaps", gaps},
+                    {"program", "linksmith " LINKSMITH_VERSION},
+                    {"kernel", kernel_name()}});
+}
+
+}  // namespace linksmith

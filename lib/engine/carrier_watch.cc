@@ -1,0 +1,79 @@
+#include "engine/carrier_watch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/machine.h"
+#include "base/stop_signal.h"
+
+namespace linksmith {
+
+void wait_for_carriers(std::span<Port* const> ports) {
+  for (const Time end = machine_time() + link_up_patience;
+       !std::ranges::all_of(ports, &Port::connected) && machine_time() < end; throw_if_stopped())
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+}
+
+CarrierWatch::CarrierWatch(const Topology& topology, const PortPlan& plan,
+                           std::span<const std::unique_ptr<Port>> ports) {
+  std::map<std::uint32_t, Watched*> by_direction;
+  ports_.reserve(plan.ports().size());
+  for (const PortPlan::NamedPort& named : plan.ports()) {
+    Port& port = *ports[ports_.size()];
+    ports_.push_back({&port, named.name.device, port.connected(), named.is_nic()});
+    for (const std::uint32_t direction : named.directions) {
+      if (!topology.links[direction / 2].passes_carrier) continue;
+      if (!port.set_carrier(true)) {
+        throw InputError(
+            named.place,
+            fmt::format("pass_carrier needs DPDK ports without VLANs, whose drivers can drop their "
+                        "carriers; {} is not one",
+                        named.name.device));
+      }
+      by_direction[direction] = &ports_.back();
+    }
+  }
+  for (const auto& [direction, watched] : by_direction) {
+    watched->partner = by_direction.at(direction ^ 1U);
+    watched->is_news = true;
+  }
+}
+
+std::vector<std::string> CarrierWatch::tick(Time now) {
+  std::vector<std::string> news;
+  if (now < next_look_) return news;
+  next_look_ = now + std::chrono::milliseconds(100);
+  const std::scoped_lock lock(mutex_);
+  for (Watched& watched : ports_) {
+    if (!watched.held_down) look_at(watched, now, news);
+  }
+  return news;
+}
+
+void CarrierWatch::look_at(Watched& watched, Time now, std::vector<std::string>& news) {
+  const bool up = watched.port->connected();
+  if (!up && now < watched.excused_until) return;
+  watched.excused_until = {};
+  if (std::exchange(watched.up, up) != up) {
+    watched.losses += up ? 0 : 1;
+    if (watched.is_news) news.push_back(watched.name + (up ? " has a carrier" : " has lost its carrier"));
+  }
+  Watched* const partner = watched.partner;
+  if (partner == nullptr || partner->held_down != up) return;
+  // Two ports that both wait for their peers must not hold each other down.
+  if (!up && !partner->up) return;
+  if (!partner->port->set_carrier(up)) return;
+  partner->held_down = !up;
+  partner->up = false;
+  partner->excused_until = now + link_up_patience;
+  news.push_back(fmt::format("the carrier of {} is {} to match", partner->name, up ? "raised" : "dropped"));
+}
+
+std::uint64_t CarrierWatch::losses(std::size_t port) const {
+  const std::scoped_lock lock(mutex_);
+  return ports_[port].losses;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,81 @@
+#include "probe/load.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "base/error.h"
+#include "base/reading.h"
+#include "base/units.h"
+
+namespace linksmith {
+
+double LoadPlan::mean_wire_bits() const noexcept {
+  return 8 * (wire_overhead +
+              std::accumulate(lengths.begin(), lengths.end(), 0.0) / static_cast<double>(lengths.size()));
+}
+
+std::vector<std::uint32_t> parse_load_size(std::string_view text) {
+  // Seven of 64 bytes, four of 570 and one of 1518.
+  if (lowered(trimmed(text)) == "imix") return {60, 566, 60, 60, 566, 60, 1514, 60, 566, 60, 566, 60};
+  const std::uint64_t size = parse_bytes(text);
+  require_range(size >= 64 && size <= 9018, text, "a size is imix, or runs from 64 to 9018 with the FCS");
+  return {static_cast<std::uint32_t>(size) - fcs_size};
+}
+
+std::optional<double> parse_load_rate(std::string_view text, const LoadPlan& plan) {
+  if (lowered(trimmed(text)) == "max") return std::nullopt;
+  const Reading reading(text, "2Mpps, 1Gbit or max");
+  const std::string unit = lowered(reading.unit());
+  if (unit.empty()) reading.refuse(fmt::format("it needs a unit, as in {0}pps or {0}Mbit", reading.number()));
+  if (!unit.ends_with("pps"))
+    return static_cast<double>(parse_link_rate(text).bits_per_second) / plan.mean_wire_bits();
+  if (unit != "pps" && unit != "kpps" && unit != "mpps") reading.refuse_unit();
+  const double rate = reading.real(unit == "pps" ? 0 : unit == "kpps" ? 3 : 6);
+  require_range(rate >= 1 && rate <= 1e9, text, "it runs from 1pps to 1000Mpps");
+  return rate;
+}
+
+std::optional<double> Throughput::frames_a_second() const noexcept {
+  if (last == first) return std::nullopt;
+  return static_cast<double>(frames - first_frames) / to_seconds(last - first);
+}
+
+std::optional<double> Throughput::wire_rate() const noexcept {
+  if (last == first) return std::nullopt;
+  return 8 * static_cast<double>(bytes - first_bytes + (frames - first_frames) * wire_overhead) /
+         to_seconds(last - first);
+}
+
+std::uint64_t LoadResult::lost() const noexcept {
+  if (!arrivals) return 0;
+  return sent ? sent->frames - std::min(sent->frames, arrivals->sequence.received)
+              : arrivals->sequence.missing;
+}
+
+void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
+  if (sent && plan.frames_a_second) {
+    const double planned = std::min(*plan.frames_a_second * to_seconds(sending_time),
+                                    static_cast<double>(plan.count.value_or(~std::uint64_t{0})));
+    if (static_cast<double>(sent->frames) + 1 < 0.995 * planned) {
+      warnings.push_back(fmt::format(
+          "only {} of the rate was offered, because the port or this CPU could do no more; lower --rate",
+          rounded_share(static_cast<double>(sent->frames) / planned)));
+    }
+  }
+  if (sent && sent->frames == 0) warnings.emplace_back("the port took no frame");
+  if (!arrivals) return;
+  if (arrivals->missed != 0) {
+    warnings.push_back(fmt::format(
+        "the tester's own port lost {} frames, which count as lost; lower --rate, or give the tester "
+        "two idle CPUs with --cores",
+        arrivals->missed));
+  }
+  if (arrivals->sequence.unplaced != 0) {
+    warnings.push_back(
+        fmt::format("{} frames came over {} places behind, too late to tell whether they are copies",
+                    arrivals->sequence.unplaced, SequenceLedger::usual_window));
+  }
+}
+
+}  // namespace linksmith

@@ -1,0 +1,82 @@
+// A load: one even stream of numbered and stamped frames, at up to line rate. Its plan, and what came of it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "probe/histogram.h"
+#include "probe/sequence_ledger.h"
+
+namespace linksmith {
+
+// As in RFC 2544, a load's sizes include the FCS, and its bit rates also the preamble and the gap.
+inline constexpr std::uint32_t fcs_size = 4;
+inline constexpr std::uint32_t wire_overhead = 24;
+
+struct LoadPlan {
+  std::vector<std::uint32_t> lengths{shortest_load_frame};  // without the FCS; they are used in turn
+  std::optional<double> frames_a_second{};                  // or as fast as the port takes them
+  Duration duration = std::chrono::seconds(10);
+  std::optional<std::uint64_t> count{};  // ends it sooner
+  Duration expected{};                   // is taken off each latency
+  Duration drain = std::chrono::milliseconds(500);
+  bool sends = true;
+  bool receives = true;
+  bool one_clock = true;  // at both ends
+
+  double mean_wire_bits() const noexcept;
+};
+
+// Such as "64" or "imix". Throws an InputError.
+std::vector<std::uint32_t> parse_load_size(std::string_view text);
+// Such as "2Mpps" or "1Gbit", for the plan's lengths; nothing for "max". Throws an InputError.
+std::optional<double> parse_load_rate(std::string_view text, const LoadPlan& plan);
+
+// Of frames that came or went in bursts. A rate counts from the first burst to the last, without the first.
+struct Throughput {
+  std::uint64_t frames = 0;
+  std::uint64_t bytes = 0;  // without the FCS
+  std::uint64_t first_frames = 0;
+  std::uint64_t first_bytes = 0;
+  Time first{};
+  Time last{};
+
+  void add(std::uint64_t more_frames, std::uint64_t more_bytes, Time now) noexcept {
+    if (more_frames == 0) return;
+    if (frames == 0) std::tie(first_frames, first_bytes, first) = std::tuple(more_frames, more_bytes, now);
+    frames += more_frames;
+    bytes += more_bytes;
+    last = now;
+  }
+
+  // Nothing after fewer than two bursts.
+  std::optional<double> frames_a_second() const noexcept;
+  std::optional<double> wire_rate() const noexcept;
+};
+
+struct LoadArrivals {
+  Throughput flow;  // of the stream's frames, copies too
+  SequenceCounts sequence;
+  std::uint64_t foreign = 0;  // of no load, of another, or with a damaged mark
+  // Latency less what is expected. The histogram has the early ones as 0.
+  Histogram excess;
+  Duration least_excess = Duration::max();
+  std::uint64_t early = 0;
+  std::uint64_t missed = 0;  // by the tester's own port
+};
+
+struct LoadResult {
+  std::optional<Throughput> sent;
+  std::optional<LoadArrivals> arrivals;
+  std::vector<std::string> warnings;  // each makes it invalid
+
+  // Without the sender's count, only the gaps between the frames that came.
+  std::uint64_t lost() const noexcept;
+  void judge(const LoadPlan& plan, Duration sending_time);
+};
+
+}  // namespace linksmith

@@ -1,0 +1,103 @@
+#include "report/load_report.h"
+
+#include <fmt/core.h>
+
+#include "base/machine.h"
+#include "base/units.h"
+#include "report/json.h"
+
+namespace linksmith {
+namespace {
+
+constexpr auto latency_quantiles = std::to_array<std::pair<const char*, double>>(
+    {{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p99.9", 0.999}});
+
+bool has_latency(const LoadResult& result, const LoadPlan& plan) {
+  return plan.one_clock && result.arrivals && result.arrivals->flow.frames != 0;
+}
+
+std::string rates_text(const Throughput& flow) {
+  const std::optional<double> frames = flow.frames_a_second();
+  if (!frames) return "";
+  return fmt::format(
+      ", at {} and {} on the wire",
+      *frames >= 1e6 ? fmt::format("{:.4g} Mpps", *frames / 1e6) : fmt::format("{:.6g} pps", *frames),
+      rounded_rate(flow.wire_rate().value_or(0)));
+}
+
+std::string latency_text(const LoadArrivals& arrivals, const LoadPlan& plan) {
+  const auto time = [](Duration value) {
+    return (value < Duration::zero() ? "-" : "") + rounded_time(to_seconds(abs(value)));
+  };
+  const bool beyond = plan.expected != Duration::zero();
+  std::string text = fmt::format("latency   {}least {}", beyond ? "beyond " + time(plan.expected) + ": " : "",
+                                 time(arrivals.least_excess));
+  for (const auto& [name, share] : latency_quantiles)
+    text += fmt::format(", {} {}", name, time(arrivals.excess.quantile(share)));
+  return fmt::format("{}, most {}{}\n", text, time(arrivals.excess.max()),
+                     beyond ? fmt::format("; {} were early", arrivals.early) : "");
+}
+
+Json json_of_flow(const Throughput& flow) {
+  return {{"frames", flow.frames},
+          {"pps", or_null(flow.frames_a_second())},
+          {"wire_bps", or_null(flow.wire_rate())},
+          {"seconds", to_seconds(flow.last - flow.first)}};
+}
+
+Json json_of_latency(const LoadArrivals& arrivals, const LoadPlan& plan) {
+  Json json{
+      {"expected", plan.expected.count()}, {"early", arrivals.early}, {"min", arrivals.least_excess.count()}};
+  for (const auto& [name, share] : latency_quantiles) json[name] = arrivals.excess.quantile(share).count();
+  json["max"] = arrivals.excess.max().count();
+  for (const auto& [top, count] : arrivals.excess.filled()) json["histogram"].push_back({top.count(), count});
+  return json;
+}
+
+}  // namespace
+
+std::string load_as_text(const LoadResult& result, const LoadPlan& plan) {
+  std::string text;
+  if (result.sent)
+    text += fmt::format("sent      {} frames{}\n", result.sent->frames, rates_text(*result.sent));
+  if (const auto& arrivals = result.arrivals) {
+    const SequenceCounts& counts = arrivals->sequence;
+    text += fmt::format("received  {} frames{}\n", arrivals->flow.frames, rates_text(arrivals->flow));
+    const auto all = static_cast<double>(std::max<std::uint64_t>(counts.received + result.lost(), 1));
+    text += fmt::format("lost      {} ({}); {} duplicated, {} reordered, {} foreign\n", result.lost(),
+                        rounded_share(static_cast<double>(result.lost()) / all), counts.duplicated,
+                        counts.reordered, arrivals->foreign);
+    if (has_latency(result, plan)) text += latency_text(*arrivals, plan);
+  }
+  return text + (result.warnings.empty() ? "" : "The run is NOT valid: see the warnings.\n");
+}
+
+std::string load_as_json(const LoadResult& result, const LoadPlan& plan, std::span<const std::string> ports) {
+  Json sizes = Json::array();
+  for (const std::uint32_t length : plan.lengths) sizes.push_back(length + fcs_size);
+  Json json{{"version", json_version},
+            {"valid", result.warnings.empty()},
+            {"warnings", result.warnings},
+            {"ports", ports},
+            {"sizes", sizes},
+            {"rate_pps", or_null(plan.frames_a_second)},
+            {"sent", result.sent ? json_of_flow(*result.sent) : Json()},
+            {"received", nullptr},
+            {"latency_ns", nullptr}};
+  if (const auto& arrivals = result.arrivals) {
+    const SequenceCounts& counts = arrivals->sequence;
+    json["received"] = json_of_flow(arrivals->flow);
+    json["received"].update({{"unique", counts.received},
+                             {"lost", result.lost()},
+                             {"duplicated", counts.duplicated},
+                             {"reordered", counts.reordered},
+                             {"unplaced", counts.unplaced},
+                             {"foreign", arrivals->foreign},
+                             {"rx_missed", arrivals->missed}});
+    if (has_latency(result, plan)) json["latency_ns"] = json_of_latency(*arrivals, plan);
+  }
+  json.update({{"program", "linksmith " LINKSMITH_VERSION}, {"kernel", kernel_name()}});
+  return json_text(json);
+}
+
+}  // namespace linksmith

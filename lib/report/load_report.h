@@ -1,0 +1,14 @@
+// What a load measured, for people and for programs.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "probe/load.h"
+
+namespace linksmith {
+
+std::string load_as_text(const LoadResult& result, const LoadPlan& plan);
+std::string load_as_json(const LoadResult& result, const LoadPlan& plan, std::span<const std::string> ports);
+
+}  // namespace linksmith

@@ -140,7 +140,8 @@ void measure_external(Inspection& inspection, const CommandLine& line) {
     line.refuse(
         "--external needs a way into the network: 'ports' in the file, a 'via' for its nodes, or --via 'ssh "
         "{node}'");
-  PortNetwork network(verification.expected, line.has("verbose"));
+  PortNetwork network(verification.expected, from_seconds(verification.standards.latency_tolerance),
+                      line.has("verbose"));
   inspection.measure(network);
 }
 

@@ -11,10 +11,10 @@ namespace {
 
 // Until every stream has finished.
 std::vector<Pause> run_roles(const StreamSet& set, std::span<Role* const> roles,
-                             std::span<const unsigned> cpus) {
+                             std::span<const unsigned> cpus, Duration least_pause) {
   std::vector<Shift> shifts = busy_shifts(roles, cpus);
   std::deque<PauseLog> logs;
-  for (Shift& shift : shifts) shift.pauses = &logs.emplace_back();
+  for (Shift& shift : shifts) shift.pauses = &logs.emplace_back(least_pause);
   for (const Crew crew(shifts); !std::ranges::all_of(set.streams, &StreamRun::finished);) {
     throw_if_stopped();
     // Seldom, because this thread may have to take a CPU from a role.
@@ -37,8 +37,11 @@ TopologyEnds::TopologyEnds(const Topology& topology) {
   }
 }
 
-FrameTester::FrameTester(std::vector<Endpoint> endpoints, const MbufPool& pool)
-    : endpoints_(std::move(endpoints)), pool_(pool), next_id_(static_cast<std::uint32_t>(fresh_seed())) {}
+FrameTester::FrameTester(std::vector<Endpoint> endpoints, const MbufPool& pool, Duration least_pause)
+    : endpoints_(std::move(endpoints)),
+      pool_(pool),
+      least_pause_(least_pause),
+      next_id_(static_cast<std::uint32_t>(fresh_seed())) {}
 
 void FrameTester::announce(std::span<const EndId> ends) const {
   for (const EndId end : ends) {
@@ -58,7 +61,7 @@ std::vector<StreamResult> FrameTester::measure(std::span<const StreamPlan> plans
   const std::unique_ptr<Role> generator = make_generator(set, pool_);
   std::vector<Role*> roles{worker, stats.get(), generator.get()};
   std::erase(roles, nullptr);
-  std::vector<Pause> pauses = run_roles(set, roles, cpus);
+  std::vector<Pause> pauses = run_roles(set, roles, cpus, least_pause_);
   std::vector<StreamResult> results;
   for (std::size_t i = 0; i < plans.size(); ++i) {
     StreamResult& result = results.emplace_back(set.streams[i].result());

@@ -22,7 +22,8 @@ struct TopologyEnds {
 class FrameTester {
  public:
   // `endpoints` is by end. The ports and the pool must outlive it.
-  FrameTester(std::vector<Endpoint> endpoints, const MbufPool& pool);
+  FrameTester(std::vector<Endpoint> endpoints, const MbufPool& pool,
+              Duration least_pause = PauseLog::usual_least);
 
   // So that no switch floods their probes to other ends.
   void announce(std::span<const EndId> ends) const;
@@ -33,6 +34,7 @@ class FrameTester {
  private:
   std::vector<Endpoint> endpoints_;
   const MbufPool& pool_;
+  Duration least_pause_;
   std::uint32_t next_id_;
 };
 

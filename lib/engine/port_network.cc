@@ -22,7 +22,7 @@ DataplaneOptions without_memory(DataplaneOptions options) {
 
 }  // namespace
 
-PortNetwork::PortNetwork(const Topology& topology, bool verbose)
+PortNetwork::PortNetwork(const Topology& topology, Duration latency_tolerance, bool verbose)
     : plan_(topology, Polling::busy),
       ends_(topology),
       seat_(WorkerPlan::alone(2 * topology.links.size(), chosen_cpus(topology.dataplane).front())),
@@ -48,7 +48,9 @@ PortNetwork::PortNetwork(const Topology& topology, bool verbose)
       end.trouble = fmt::format("'{}' has no port on '{}'", end.node, end.network);
     }
   }
-  tester_.emplace(std::move(endpoints), resources_.mbufs());
+  // A slow CPU takes longer than the usual bound for every turn, and a wide tolerance has room for that.
+  tester_.emplace(std::move(endpoints), resources_.mbufs(),
+                  std::max(PauseLog::usual_least, latency_tolerance * 3 / 40));
 }
 
 Abilities PortNetwork::abilities() const {

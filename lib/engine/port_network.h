@@ -14,7 +14,7 @@ namespace linksmith {
 class PortNetwork final : public ProbeNetwork {
  public:
   // Waits a while for the ports' links to come up.
-  PortNetwork(const Topology& topology, bool verbose);
+  PortNetwork(const Topology& topology, Duration latency_tolerance, bool verbose);
 
   Abilities abilities() const override;
   const std::vector<End>& ends() const override { return ends_.ends; }

@@ -66,7 +66,7 @@ TEST(WorkerPlan, FollowsTheTopologyOrSaysWhyNot) {
   EXPECT_TRUE(
       contains(why(on_ports({"worker: 2"})), "net.yaml:2: worker 2 would leave another with nothing"));
   EXPECT_TRUE(contains(why("workers: 3\n" + on_ports({"", ""})),
-                       "net.yaml:1: 3 workers that spin need a CPU each, and this run has 2"));
+                       "net.yaml:1: workers: 3 workers that spin need a CPU each, and this run has 2"));
   EXPECT_TRUE(contains(
       why(on_ports({"worker: {forward: 1, reverse: 2}, patterns: [{driven: time, at: 3, start: link}]"})),
       "share a clock"));

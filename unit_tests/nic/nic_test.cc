@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "system/checks.h"
@@ -10,15 +11,15 @@ namespace linksmith {
 namespace {
 
 constexpr const char* tester_a = "0000:01:00.0";
-constexpr const char* box_a = "0000:02:00.0";
+constexpr const char* box_a = "0000:00:10.0";
 constexpr const char* box_b = "0000:81:00.0";
-constexpr const char* tester_b = "0000:03:00.0";
+constexpr const char* tester_b = "0000:02:00.0";
 
 void shell(const std::string& script) { output_of({"sh", "-ec", script}); }
 
 std::filesystem::path folder_of(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 
-void bind(const std::string& address, const std::string& driver) {
+void set_driver(const std::string& address, const std::string& driver) {
   std::ofstream(folder_of(address) / "driver/unbind") << address;
   std::ofstream(folder_of(address) / "driver_override") << driver;
   std::ofstream("/sys/bus/pci/drivers_probe") << address;
@@ -26,7 +27,7 @@ void bind(const std::string& address, const std::string& driver) {
 
 // Gives the NIC to the kernel, as an interface that is up and has a carrier.
 void give_to_kernel(const std::string& address, const std::string& name) {
-  bind(address, "e1000e");
+  set_driver(address, address == box_a ? "e1000" : "e1000e");
   const std::string given =
       std::filesystem::directory_iterator(folder_of(address) / "net")->path().filename();
   shell("ip link set " + given + " name " + name + " mtu 9000 up");
@@ -88,7 +89,7 @@ class Nics : public testing::Test {
     for (const std::string node : {"0", "1"})
       std::ofstream("/sys/devices/system/node/node" + node + "/hugepages/hugepages-2048kB/nr_hugepages")
           << 512;
-    for (const char* const address : {box_a, box_b}) bind(address, "vfio-pci");
+    for (const char* const address : {box_a, box_b}) set_driver(address, "vfio-pci");
     give_to_kernel(tester_a, "ta");
     give_to_kernel(tester_b, "tb");
   }
@@ -98,7 +99,8 @@ TEST_F(Nics, PatternedTrafficCrossesTwoWorkersOnTheirNicsNodes) {
   Running run(box({"--workers", "2", "--delay", "20ms", "--rate", "10Gbit", "--pattern",
                    "{at: [3, 7, 20-25], length: 100, end: wrap}"}));
   ASSERT_TRUE(run.ready());
-  EXPECT_EQ(pause_bits(box_a), 0U);
+  EXPECT_EQ(pause_bits(tester_a), 3U);
+  EXPECT_EQ(pause_bits(box_a) | pause_bits(box_b), 0U);
   // The frames are for no NIC's address, so they pass only in promiscuous mode.
   const Json measured = load({"--count", "2000", "--size", "imix", "--expect", "20ms"});
   EXPECT_EQ(measured["received"]["unique"], 2000 - 160);
@@ -128,13 +130,22 @@ TEST_F(Nics, JumboFramesComeOutWhole) {
   EXPECT_EQ(result_in(run.interrupt())["valid"], true);
 }
 
-TEST_F(Nics, WhatTheNicRefusesIsInTheAccounts) {
-  Running run(box({}));
+TEST_F(Nics, WhatTheNicMissesIsInTheAccounts) {
+  Running run(box({"--mtu", "9000", "--pattern", "{at: 1-2046}"}));
+  shell("ip link set tb promisc on");
   ASSERT_TRUE(run.ready());
-  EXPECT_EQ(load({"--count", "25", "--size", "4000"})["received"]["lost"], 25);
+  kill(run.id(), SIGSTOP);
+  // Each takes two of the ring's 4095 descriptors.
+  output_of(linksmith({"load", "--port", "ta", "--send-only", "--rate", "500pps", "--count", "2500",
+                       "--duration", "100s", "--size", "9018"}));
+  kill(run.id(), SIGCONT);
+  // Not by `ctl stats`: QEMU does not clear the NIC's counter when it is read, so a second reading doubles
+  // it.
+  EXPECT_TRUE(eventually([] { return content_of("/sys/class/net/tb/statistics/rx_packets") == "1\n"; }));
   const Json result = result_in(run.interrupt());
-  EXPECT_EQ(result["directions"][0]["dropped"]["rx_error"], 25);
-  EXPECT_EQ(result["ports"][0]["rx_error"], 25);
+  EXPECT_EQ(result["directions"][0]["received"], 2500);
+  EXPECT_EQ(result["directions"][0]["dropped"]["rx_missed"], 2500 - 2047);
+  EXPECT_TRUE(contains(result["warnings"].dump(), "(rx_missed)"));
   EXPECT_EQ(result["valid"], false);
 }
 
@@ -163,7 +174,7 @@ class Probed : public Nics {
  protected:
   void SetUp() override {
     Nics::SetUp();
-    for (const char* const address : {tester_a, tester_b}) bind(address, "vfio-pci");
+    for (const char* const address : {tester_a, tester_b}) set_driver(address, "vfio-pci");
   }
 
   // The tolerances suit an emulated CPU.

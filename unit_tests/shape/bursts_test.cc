@@ -79,8 +79,7 @@ TEST(Bursts, EveryByteAndDeadlineIsAsOnTheFullPath) {
 TEST(Bursts, ReorderingJitterFollowsChangesOfDelayAndJitterInPlace) {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     std::mt19937_64 random(seed);
-    DirectionSettings settings =
-        link_with("rate: 10Gbit, delay: 100us, jitter: 30us, jitter_reorders: true", seed);
+    DirectionSettings settings = link_with("delay: 100us, jitter: 30us, jitter_reorders: true", seed);
     Revision revision{settings, {settings.shaping}};
     for (const char* const name : {"delay", "jitter"})
       revision.change.keys.push_back({name, link_key(name).copy});

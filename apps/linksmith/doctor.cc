@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/machine.h"
 #include "base/output_file.h"
 #include "base/units.h"
 #include "commands.h"
@@ -31,7 +32,8 @@ Duration parse_watch_time(std::string_view text) {
 
 int doctor_command(Arguments arguments) {
   CommandLine line(doctor_usage);
-  line.option("cores", "LIST", "the CPUs that workers are to use (default: the last)");
+  line.option("cores", "LIST",
+              "the CPUs that workers are to use (default: the last isolated one, or else the last)");
   line.option("duration", "TIME", "of the poll loop, on each of them in turn (default: 2s)");
   line.option("out", "DIR", "also write the result there, as doctor.json");
   line.flag("json", "print the result as JSON");
@@ -40,7 +42,13 @@ int doctor_command(Arguments arguments) {
   Topology options;
   apply_run_options(line, options);
   std::vector<unsigned> cpus = chosen_cpus(options.dataplane);
-  if (!line.has("cores")) cpus = {cpus.back()};
+  if (!line.has("cores")) {
+    std::vector<unsigned> isolated;
+    std::ranges::set_intersection(reachable_cpus(),
+                                  cpus_in(kernel_setting("/sys/devices/system/cpu/isolated")),
+                                  std::back_inserter(isolated));
+    cpus = {(isolated.empty() ? cpus : isolated).back()};
+  }
   const Duration time = line.read("duration", parse_watch_time).value_or(std::chrono::seconds(2));
   std::optional<OutputFile> file;
   if (line.has("out")) {

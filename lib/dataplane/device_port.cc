@@ -117,26 +117,32 @@ void DevicePort::start() {
   // A device with no filter has no such mode.
   const int result = rte_eth_promiscuous_enable(id_);
   if (result != -ENOTSUP) check(result, "turn on promiscuous mode on");
-  if (is_nic_ && result == -ENOTSUP)
-    warnings_.push_back(name_ +
-                        " has no promiscuous mode, so it sees only the frames that are addressed to it");
   if (is_nic_) turn_off_pause_frames();
 }
 
-// They would stop the sender, or this NIC, for times that no figure shows.
+// They would stop the sender, or this NIC, for times that no figure shows. Many drivers say that they are off
+// until a link is up, so they are turned off in any case.
 void DevicePort::turn_off_pause_frames() {
   rte_eth_fc_conf before{};
-  if (rte_eth_dev_flow_ctrl_get(id_, &before) != 0 || before.mode == RTE_ETH_FC_NONE) return;
+  if (rte_eth_dev_flow_ctrl_get(id_, &before) != 0) return;
   rte_eth_fc_conf none = before;
   none.mode = RTE_ETH_FC_NONE;
-  if (const int result = rte_eth_dev_flow_ctrl_set(id_, &none); result != 0) {
-    warnings_.push_back(
-        fmt::format("cannot turn off pause frames on {}: {}; turn them off at the other end of its cable",
-                    name_, rte_strerror(-result)));
-    return;
-  }
   // A NIC that stays with the kernel's driver would keep the setting.
-  restore_pause_frames_ = [id = id_, before]() mutable { rte_eth_dev_flow_ctrl_set(id, &before); };
+  if (rte_eth_dev_flow_ctrl_set(id_, &none) == 0 && before.mode != RTE_ETH_FC_NONE)
+    restore_pause_frames_ = [id = id_, before]() mutable { rte_eth_dev_flow_ctrl_set(id, &before); };
+}
+
+std::vector<std::string> DevicePort::warnings() const {
+  std::vector<std::string> all;
+  if (!is_nic_) return all;
+  if (rte_eth_promiscuous_get(id_) != 1)
+    all.push_back(name_ + " has no promiscuous mode, so it sees only the frames that are addressed to it");
+  rte_eth_fc_conf pausing{};
+  if (const int result = rte_eth_dev_flow_ctrl_get(id_, &pausing);
+      result != -ENOTSUP && (result != 0 || pausing.mode != RTE_ETH_FC_NONE))
+    all.push_back(fmt::format(
+        "pause frames could not be turned off on {}; turn them off at the other end of its cable", name_));
+  return all;
 }
 
 void DevicePort::check(int result, std::string_view attempt) {

@@ -40,7 +40,7 @@ class DevicePort final : public Port {
   bool connected() noexcept override;
   bool set_carrier(bool up) noexcept override;
   std::optional<BitRate> speed() noexcept override;
-  std::vector<std::string> warnings() const override { return warnings_; }
+  std::vector<std::string> warnings() const override;
   bool labelled() const noexcept override { return outgoing_ != nullptr; }
   PortLosses losses() noexcept override;
   // The frames that send() did not take, so far.
@@ -61,7 +61,6 @@ class DevicePort final : public Port {
   bool may_chain_ = false;
   bool dropped_carrier_ = false;
   std::function<void()> restore_pause_frames_;
-  std::vector<std::string> warnings_;
   std::mutex control_;  // DPDK's calls on one device are not safe from two threads, but for the two queues
   std::uint64_t refused_ = 0;
 };

@@ -93,7 +93,7 @@ Eal::Eal(const EalOptions& options)
       fmt::format("cannot start DPDK{}; {}-v shows its log", cause,
                   mentions(arguments_, {"--no-huge"})
                       ? ""
-                      : "it needs huge pages here ('dpdk-hugepages.py --setup 1G', as root), and "));
+                      : "it needs huge pages here ('linksmith doctor' says how to reserve them), and "));
 }
 
 int Eal::initialise() {

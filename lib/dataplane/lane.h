@@ -4,9 +4,10 @@
 #include <vector>
 
 #include "dataplane/agenda.h"
+#include "dataplane/lateness_log.h"
 #include "dataplane/mbuf_store.h"
 #include "dataplane/port.h"
-#include "probe/histogram.h"
+
 #include "shape/direction.h"
 
 namespace linksmith {
@@ -24,6 +25,7 @@ struct Inlet {
   // For a port without stamps.
   Time polled_at = never;
   Time drained_at = never;
+  std::size_t full_burst = 32;  // some drivers never give more
 
   Lane* lane_on(std::uint32_t channel) const noexcept {
     return channel < lanes.size() ? lanes[channel] : nullptr;
@@ -39,18 +41,28 @@ struct alignas(cache_line) Lane {
   // The time up to which it has seen every frame.
   Time present(Time now) const noexcept { return std::min(now, in.received_until); }
 
-  [[gnu::always_inline]] void prefetch_state() const noexcept {
-    prefetch(this);
-    direction.prefetch_state();
-  }
-
   const Inlet& in;
   Outbox* outbox;  // null if it leads to a switch
   std::uint32_t out_channel;
   std::uint32_t index;
   Booking& booking;
-  Histogram& lateness;
+  mutable LatenessLog lateness;
   Direction<MbufStore> direction;
 };
+
+// Among thousands of lanes, none is in the cache. This asks for what `lanes` are about to need, in passes, so
+// that the misses overlap. A CPU may drop a prefetch for a page that its TLB is still looking up, so each is
+// made twice.
+template <void (Direction<MbufStore>::*PrefetchRecords)() const noexcept>
+[[gnu::always_inline]] inline void prefetch_lanes(std::span<Lane* const> lanes) noexcept {
+  if (lanes.size() <= 2) return;
+  for (const Lane* const lane : lanes) prefetch(lane);
+  for (const Lane* const lane : lanes) {
+    prefetch(lane, 2 * cache_line);
+    lane->direction.prefetch_state();
+  }
+  for (const Lane* const lane : lanes) (lane->direction.*PrefetchRecords)();
+  for (const Lane* const lane : lanes) (lane->direction.*PrefetchRecords)();
+}
 
 }  // namespace linksmith

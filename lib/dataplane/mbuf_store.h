@@ -89,7 +89,7 @@ class MbufStore : Pinned {
       return;
     }
     if (spare_count_ + frames.size() > spares_.size()) give_back(batch);
-    std::ranges::copy(frames, spares_.data() + spare_count_);
+    std::copy_n(frames.data(), frames.size(), spares_.data() + spare_count_);
     spare_count_ += frames.size();
   }
 

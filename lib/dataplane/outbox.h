@@ -89,7 +89,7 @@ class Outbox : Pinned {
 
   void note_lateness(std::size_t count, Time now) noexcept {
     if (count == 0) return;
-    if (!labelled_) return lanes_[0]->lateness.add_ages({due_.deadlines.data(), count}, now);
+    if (!labelled_) return lanes_[0]->lateness.histogram().add_ages({due_.deadlines.data(), count}, now);
     for (std::size_t i = 0; i < count; ++i) owners_[i]->lateness.add(now - due_.deadlines[i]);
   }
 

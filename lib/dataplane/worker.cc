@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <utility>
 
 #include "base/machine.h"
@@ -14,6 +15,8 @@ namespace {
 
 // Sending goes first under overload, but not so far that the receive rings overflow while a backlog drains.
 constexpr int bursts_per_turn = 4;
+// That are prefetched together. The pages of more would not stay in the TLB.
+constexpr std::size_t lanes_at_a_time = 16;
 
 struct Lan {
   std::vector<std::uint32_t> down_legs;
@@ -34,21 +37,27 @@ struct LaneSlot : Lane {
              route.out.channel,
              route.settings.index,
              its_booking,
-             histogram,
+             LatenessLog(histogram),
              {route.settings, store, chunks, conductor}} {
     booking.lane = this;
     if (outbox != nullptr) outbox->add_lane(*this);
   }
 };
 
+constexpr std::size_t arena_bytes(std::size_t lanes) {
+  return (lanes + 1) * (sizeof(Booking) + sizeof(std::optional<LaneSlot>) + sizeof(Histogram));
+}
+
 class PollingWorker final : public Worker {
  public:
   PollingWorker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                 std::uint32_t hold_limit)
       : store_(mbufs, hold_limit),
-        bookings_(routes.size()),
-        histograms_(routes.size()),
-        slots_(routes.size()) {
+        memory_(arena_bytes(routes.size())),
+        arena_(memory_.start(), arena_bytes(routes.size())),
+        bookings_(routes.size(), &arena_),
+        slots_(routes.size(), &arena_),
+        histograms_(routes.size(), &arena_) {
     inlets_.reserve(routes.size());  // lanes point into it
     std::map<std::uint32_t, std::vector<std::uint32_t>> down_legs;
     for (std::size_t i = 0; i < routes.size(); ++i) {
@@ -137,7 +146,7 @@ class PollingWorker final : public Worker {
   }
 
   const Histogram& lateness(std::uint32_t direction) const noexcept override {
-    return lanes_[direction]->lateness;
+    return lanes_[direction]->lateness.histogram();
   }
 
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
@@ -147,8 +156,8 @@ class PollingWorker final : public Worker {
   void report(RunResult& result) const override {
     for (std::size_t i = 0; i < bookings_.size(); ++i) {
       const Lane& lane = *bookings_[i].lane;
-      result.directions.push_back({names_[i], accounts_of(lane), lateness_in(lane.lateness), lane.index,
-                                   lane.direction.pattern_results(latest_poll_)});
+      result.directions.push_back({names_[i], accounts_of(lane), lateness_in(lane.lateness.histogram()),
+                                   lane.index, lane.direction.pattern_results(latest_poll_)});
     }
     result.note_firings(conductor_);
   }
@@ -192,13 +201,14 @@ class PollingWorker final : public Worker {
     if (!frames.empty()) now = machine_time();
     if (!inlet.stamps) note_wait(inlet, frames.size(), now);
     if (frames.empty()) return false;
-    inlet.labelled ? admit_labelled(inlet, frames) : admit(inlet.lanes[0], frames, now);
+    inlet.labelled ? admit_labelled(inlet, frames) : admit(*inlet.lanes[0], frames, now);
     return true;
   }
 
   void note_wait(Inlet& inlet, std::size_t received, Time now) noexcept {
     if (received != 0) waits_.pause = std::max(waits_.pause, now - inlet.polled_at);
-    if (received < burst_size) {
+    inlet.full_burst = std::max(inlet.full_burst, received);
+    if (received < inlet.full_burst || inlet.drained_at == never) {
       inlet.drained_at = now;
     } else if (inlet.polled_at > inlet.drained_at && now - inlet.drained_at > waits_.backlog &&
                !inlet.port->makes_frames()) {
@@ -208,32 +218,29 @@ class PollingWorker final : public Worker {
   }
 
   void admit_labelled(const Inlet& inlet, std::span<rte_mbuf*> frames) noexcept {
-    struct Run {
-      Lane* lane;
-      Time arrival;
-      std::span<rte_mbuf*> frames;
-    };
-    // Among thousands of lanes, none is in the cache. In three passes, the misses overlap.
-    std::array<Run, burst_size> runs;
+    std::array<Lane*, burst_size> lanes;
+    std::array<std::span<rte_mbuf*>, burst_size> runs;
     std::size_t count = 0;
     for (auto first = frames.begin(); first != frames.end();) {
       const Label label = label_.of(*first);
       const auto end =
           std::find_if(first + 1, frames.end(), [&](rte_mbuf* frame) { return label_.of(frame) != label; });
-      Lane* const lane = inlet.lane_on(label.channel);
-      runs[count++] = {lane, label.arrival, {std::exchange(first, end), end}};
-      if (lane != nullptr) lane->prefetch_state();
+      runs[count] = {std::exchange(first, end), end};
+      lanes[count] = inlet.lane_on(label.channel);
+      lanes[count] != nullptr ? void(++count) : store_.discard(runs[count]);
     }
-    for (const Run& run : std::span(runs).first(count)) {
-      if (run.lane != nullptr) run.lane->direction.prefetch_for_receiving();
+    for (std::size_t i = 0; i < count; ++i) {
+      if (i % lanes_at_a_time == 0)
+        prefetch_lanes<&Direction<MbufStore>::prefetch_for_receiving>(
+            {&lanes[i], std::min(lanes_at_a_time, count - i)});
+      admit(*lanes[i], runs[i], label_.of(runs[i].front()).arrival);
     }
-    for (const Run& run : std::span(runs).first(count)) admit(run.lane, run.frames, run.arrival);
   }
 
-  void admit(Lane* lane, std::span<rte_mbuf*> frames, Time arrival) noexcept {
-    if (lane == nullptr) return rte_pktmbuf_free_bulk(frames.data(), static_cast<unsigned>(frames.size()));
-    lane->direction.receive(frames, arrival);
-    book(*lane);
+  void admit(Lane& lane, std::span<rte_mbuf*> frames, Time arrival) noexcept {
+    const bool booked = lane.direction.next_deadline_is_settled();
+    lane.direction.receive(frames, arrival);
+    if (!booked) book(lane);
   }
 
   // Takes the up legs' frames in order of time, each to arrive at its own deadline. So lateness neither adds
@@ -268,12 +275,12 @@ class PollingWorker final : public Worker {
 
   // Returns whether frames still wait for a port.
   bool send_due(Time now) noexcept {
-    for (std::array<Lane*, 32> group; agenda_.next_deadline() <= now;) {
+    for (std::array<Lane*, lanes_at_a_time> group; agenda_.next_deadline() <= now;) {
       std::size_t count = 0;
       for (const Booking* booking = nullptr;
            count < group.size() && (booking = agenda_.pop_roughly(now)) != nullptr;)
-        (group[count++] = booking->lane)->prefetch_state();
-      for (const Lane* const lane : std::span(group).first(count)) lane->direction.prefetch_for_release();
+        group[count++] = booking->lane;
+      prefetch_lanes<&Direction<MbufStore>::prefetch_for_release>({group.data(), count});
       for (Lane* const lane : std::span(group).first(count)) send(*lane, now);
     }
     bool waiting = false;
@@ -295,11 +302,13 @@ class PollingWorker final : public Worker {
   Inlet switches_{nullptr};
   std::vector<Inlet> inlets_;
   std::deque<Outbox> outboxes_;
+  Mapping memory_;  // for its huge pages
+  std::pmr::monotonic_buffer_resource arena_;
   // These four are in the order of the routes.
+  std::pmr::vector<Booking> bookings_;
+  std::pmr::vector<std::optional<LaneSlot>> slots_;
+  std::pmr::vector<Histogram> histograms_;
   std::vector<DirectionName> names_;
-  std::vector<Booking> bookings_;
-  std::vector<Histogram> histograms_;
-  std::vector<std::optional<LaneSlot>> slots_;
   std::vector<Lane*> lanes_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
   Agenda<Booking> agenda_;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/machine.h"
 #include "base/units.h"
@@ -18,18 +19,21 @@ Finding isolation_finding(const std::filesystem::path& folder, const std::vector
   const auto all_in = [&](const std::vector<unsigned>& set) {
     return std::ranges::all_of(cpus, [&](unsigned cpu) { return std::ranges::count(set, cpu) != 0; });
   };
-  if (all_in(isolated) && all_in(tickless)) return {"isolated CPUs", list + ", with no timer tick"};
+  if (all_in(isolated) && all_in(tickless))
+    return {"isolated CPUs", list + ", with no timer tick; a run uses them if --cores names them"};
   // The kernel's own work needs a CPU.
-  std::vector<unsigned> wanted = cpus;
-  std::erase(wanted, 0U);
+  std::set<unsigned> wanted(cpus.begin(), cpus.end());
+  wanted.erase(0);
   if (wanted.empty())
     return {"isolated CPUs", "CPU 0 cannot be isolated; give the workers others, if there are any"};
+  wanted.insert(isolated.begin(), isolated.end());
   const std::string text = all_in(isolated)
                                ? list + ", but the timer still ticks there"
                                : fmt::format("{}; other programs may run on CPU {} and make packets late",
                                              list.empty() ? "none" : list, cpus_text(cpus));
   return {"isolated CPUs", text,
-          boot_with("cpus", fmt::format("isolcpus={0} nohz_full={0} rcu_nocbs={0}", cpus_text(wanted)))};
+          boot_with("cpus", fmt::format("isolcpus={0} nohz_full={0} rcu_nocbs={0}",
+                                        cpus_text({wanted.begin(), wanted.end()})))};
 }
 
 Finding governor_finding(const std::filesystem::path& folder, const std::vector<unsigned>& cpus) {

@@ -14,8 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Enough for two NICs and the default share of large frames.
-constexpr std::uint64_t huge_bytes_wanted = 512 * mebibyte;
+// Enough for two NICs with jumbo frames, and the default share of large frames.
+constexpr std::uint64_t huge_bytes_wanted = gibibyte;
 
 // In order. None if there is no such folder.
 std::set<std::string> names_in(const fs::path& folder) {
@@ -81,14 +81,19 @@ std::vector<Nic> nics_under(const fs::path& root) {
   return nics;
 }
 
+std::uint64_t number_in(const fs::path& file) {
+  std::uint64_t number = 0;
+  std::istringstream(kernel_setting(file)) >> number;
+  return number;
+}
+
 std::uint64_t free_huge_bytes(const fs::path& folder) {
   std::uint64_t bytes = 0;
   for (const std::string& name : names_in(folder)) {
     std::uint64_t kibibytes = 0;
-    std::uint64_t pages = 0;
+
     std::istringstream(name.substr(name.find('-') + 1)) >> kibibytes;
-    std::istringstream(kernel_setting(folder / name / "free_hugepages")) >> pages;
-    bytes += pages * kibibytes * kibibyte;
+    bytes += number_in(folder / name / "free_hugepages") * kibibytes * kibibyte;
   }
   return bytes;
 }
@@ -100,15 +105,19 @@ void add_huge_pages(const fs::path& root, const std::vector<Nic>& nics, std::vec
   }
   if (nodes.empty()) nodes.insert("");
   for (const std::string& node : nodes) {
-    const std::uint64_t bytes = free_huge_bytes(
-        root / (node.empty() ? "sys/kernel/mm" : "sys/devices/system/node/node" + node) / "hugepages");
+    const fs::path folder =
+        fs::path(node.empty() ? "sys/kernel/mm" : "sys/devices/system/node/node" + node) / "hugepages";
+    const std::uint64_t bytes = free_huge_bytes(root / folder);
     Finding& finding = findings.emplace_back(Finding{
         "huge pages", fmt::format("{} free{}", bytes == 0 ? "none are" : rounded_bytes(bytes) + " are",
                                   node.empty() ? "" : " on NUMA node " + node)});
     if (bytes >= huge_bytes_wanted) continue;
     finding.text += "; PCI ports need them, and nothing else does";
-    finding.commands = {fmt::format("sudo dpdk-hugepages.py --pagesize 2M {}--setup 1G",
-                                    node.empty() ? "" : "--node " + node + ' ')};
+    // Not dpdk-hugepages.py, which first takes away the pages of other nodes and other programs.
+    const fs::path count = folder / "hugepages-2048kB/nr_hugepages";
+    finding.commands = {fmt::format("echo {} | sudo tee /{}",
+                                    number_in(root / count) + (huge_bytes_wanted - bytes) / (2 * mebibyte),
+                                    count.string())};
   }
   const std::string transparent = kernel_setting(root / "sys/kernel/mm/transparent_hugepage/enabled");
   if (transparent.find("[never]") != std::string::npos) {

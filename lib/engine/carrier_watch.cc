@@ -16,6 +16,19 @@ void wait_for_carriers(std::span<Port* const> ports) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
 }
 
+void require_carrier_control(const Topology& topology, const PortPlan& plan,
+                             std::span<const std::unique_ptr<Port>> ports) {
+  for (std::size_t i = 0; i < plan.ports().size(); ++i) {
+    const PortPlan::NamedPort& named = plan.ports()[i];
+    const auto passes = [&](std::uint32_t direction) { return topology.links[direction / 2].passes_carrier; };
+    if (std::ranges::none_of(named.directions, passes) || ports[i]->set_carrier(true)) continue;
+    throw InputError(named.place,
+                     fmt::format("pass_carrier needs DPDK ports without VLANs, whose drivers can drop their "
+                                 "carriers; {} is not one",
+                                 named.name.device));
+  }
+}
+
 CarrierWatch::CarrierWatch(const Topology& topology, const PortPlan& plan,
                            std::span<const std::unique_ptr<Port>> ports) {
   std::map<std::uint32_t, Watched*> by_direction;
@@ -24,15 +37,7 @@ CarrierWatch::CarrierWatch(const Topology& topology, const PortPlan& plan,
     Port& port = *ports[ports_.size()];
     ports_.push_back({&port, named.name.device, port.connected(), named.is_nic()});
     for (const std::uint32_t direction : named.directions) {
-      if (!topology.links[direction / 2].passes_carrier) continue;
-      if (!port.set_carrier(true)) {
-        throw InputError(
-            named.place,
-            fmt::format("pass_carrier needs DPDK ports without VLANs, whose drivers can drop their "
-                        "carriers; {} is not one",
-                        named.name.device));
-      }
-      by_direction[direction] = &ports_.back();
+      if (topology.links[direction / 2].passes_carrier) by_direction[direction] = &ports_.back();
     }
   }
   for (const auto& [direction, watched] : by_direction) {

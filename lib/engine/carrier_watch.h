@@ -17,10 +17,14 @@ inline constexpr Duration link_up_patience = std::chrono::seconds(15);
 // Returns once each has a carrier, or when that time is over.
 void wait_for_carriers(std::span<Port* const> ports);
 
+// Throws an InputError unless each port can pass a carrier as its link asks. A port may lose its own
+// meanwhile.
+void require_carrier_control(const Topology& topology, const PortPlan& plan,
+                             std::span<const std::unique_ptr<Port>> ports);
+
 class CarrierWatch {
  public:
-  // The ports are the plan's, and have started. Throws an Error if one cannot pass a carrier as its link
-  // asks.
+  // The ports are the plan's, and have started.
   CarrierWatch(const Topology& topology, const PortPlan& plan, std::span<const std::unique_ptr<Port>> ports);
 
   // Call it often. Returns what has happened, as lines for the user.

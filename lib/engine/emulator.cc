@@ -101,6 +101,7 @@ void Emulator::start_ports(const Topology& topology) {
     if (named[i].is_nic() && !nics.emplace_back(ports_[i].get())->connected())
       options_.tell(fmt::format("waiting for a link on {}", named[i].name.device));
   }
+  require_carrier_control(topology, plan_, ports_);
   wait_for_carriers(nics);
   carriers_.emplace(topology, plan_, ports_);
   for (std::size_t i = 0; i < named.size(); ++i) {
@@ -124,22 +125,29 @@ std::uint64_t Emulator::missed() {
 }
 
 void Emulator::discard_waiting() noexcept {
-  for (std::size_t i = 0; i < ports_.size(); ++i) discard_waiting_at(i);
+  for (std::size_t i = 0; i < ports_.size(); ++i) {
+    ports_[i]->discard_waiting();
+    lost_before_[i] = ports_[i]->losses();
+  }
 }
 
-void Emulator::discard_waiting_at(std::size_t port) noexcept {
-  ports_[port]->discard_waiting();
-  lost_before_[port] = ports_[port]->losses();
+PortLosses Emulator::losses_of(std::size_t port) {
+  return (lost_at_end_.empty() ? ports_[port]->losses() : lost_at_end_[port]) - lost_before_[port];
 }
 
+// A NIC's ring overflows within a millisecond when no worker reads it. What it loses before they run or after
+// they have stopped is no part of the run.
 void Emulator::start() {
-  // What came while another NIC had no link yet has waited for seconds.
+  std::vector<std::size_t> nics;
   for (std::size_t i = 0; i < plan_.ports().size(); ++i) {
-    if (plan_.ports()[i].is_nic()) discard_waiting_at(i);
+    if (plan_.ports()[i].is_nic()) ports_[nics.emplace_back(i)]->discard_waiting();
   }
   std::vector<Shift> shifts = shifts_for(*team_);
   for (std::size_t i = 0; i < trickles_.size(); ++i) shifts[i].roles.push_back(&trickles_[i]);
   team_->start(shifts);
+  for (std::uint32_t number = 0; number < team_->size() && !nics.empty(); ++number)
+    team_->run_on(number, [](Time) {});
+  for (const std::size_t i : nics) lost_before_[i] = ports_[i]->losses();
 }
 
 void Emulator::add_probe_figures(RunResult& result) {
@@ -192,7 +200,7 @@ std::vector<Shift> Emulator::shifts_for(const Team& team) const {
 void Emulator::add_port_figures(RunResult& result) {
   const std::vector<PortPlan::NamedPort>& named = plan_.ports();
   for (std::size_t i = 0; i < named.size(); ++i) {
-    const PortLosses losses = ports_[i]->losses() - lost_before_[i];
+    const PortLosses losses = losses_of(i);
     const PortResult& port =
         result.ports.emplace_back(PortResult{named[i].name.device, losses, ports_[i]->strays(),
                                              named[i].directions.size() > 1, carriers_->losses(i)});
@@ -209,8 +217,7 @@ void Emulator::add_port_figures(RunResult& result) {
   }
   if (ports_.size() == named.size()) return;
   PortResult& lab = result.ports.emplace_back(PortResult{"lab", {}, 0, true});
-  for (std::size_t i = named.size(); i < ports_.size(); ++i)
-    lab.losses.missed += (ports_[i]->losses() - lost_before_[i]).missed;
+  for (std::size_t i = named.size(); i < ports_.size(); ++i) lab.losses.missed += losses_of(i).missed;
 }
 
 void Emulator::judge(RunResult& result, const Topology& topology) {
@@ -245,6 +252,7 @@ void Emulator::judge_waits(RunResult& result) const {
 }
 
 RunResult Emulator::stop(const Topology& topology, Time began) {
+  for (const auto& port : ports_) lost_at_end_.push_back(port->losses());
   team_->stop();
   RunResult result;
   result.duration = machine_time() - began;

@@ -63,7 +63,7 @@ class Emulator {
   void open_ports(Lab* lab);
   void join(const Topology& topology, std::span<Route> routes) const;
   void start_ports(const Topology& topology);
-  void discard_waiting_at(std::size_t port) noexcept;
+  PortLosses losses_of(std::size_t port);
   // By a worker's number, the ports at which it receives.
   std::vector<Port*> ports_of(std::uint32_t worker) const;
   void add_port_figures(RunResult& result);
@@ -78,6 +78,7 @@ class Emulator {
   std::vector<std::unique_ptr<Port>> ports_;  // those of the plan, and then the lab's, one for each worker
   std::vector<Endpoint> inlets_;              // by direction; without a port where it comes from the lab
   std::vector<PortLosses> lost_before_;
+  std::vector<PortLosses> lost_at_end_;
   std::optional<CarrierWatch> carriers_;
   std::vector<std::string> warnings_;
   std::vector<WorkerResult> placings_;

@@ -9,6 +9,7 @@
 #include "base/machine.h"
 #include "base/stop_signal.h"
 #include "base/units.h"
+#include "dataplane/device_port.h"
 #include "dataplane/load_roles.h"
 #include "engine/carrier_watch.h"
 #include "topology/reader.h"
@@ -16,20 +17,26 @@
 namespace linksmith {
 namespace {
 
-// The receiver's, and then the sender's if it has one to itself. Unless told otherwise, the last is left for
-// an emulator on this machine.
-std::vector<unsigned> load_cpus(const DataplaneOptions& options) {
+std::optional<unsigned> node_of(const PortPlan::NamedPort& port) {
+  return port.is_nic() ? numa_node_of_pci_device(port.name.device) : std::nullopt;
+}
+
+// The receiver's, and then the sender's if it has one to itself. Unless told otherwise, they are near the
+// NIC, and the last is left for an emulator on this machine.
+std::vector<unsigned> load_cpus(const DataplaneOptions& options, const PortPlan& ports) {
   std::vector<unsigned> cpus = chosen_cpus(options);
-  cpus.resize(std::clamp<std::size_t>(cpus.size() - (options.cores ? 0 : 1), 1, 2));
+  if (!options.cores && cpus.size() > 1) {
+    cpus.pop_back();
+    std::map<unsigned, unsigned> nodes = numa_nodes_of_cpus();
+    const std::optional<unsigned> node = node_of(ports.ports().back());
+    std::ranges::stable_partition(cpus, [&](unsigned cpu) { return nodes[cpu] == node; });
+  }
+  cpus.resize(std::min<std::size_t>(cpus.size(), 2));
   return cpus;
 }
 
 // A seat for the pool into which the ports receive, and one for the sender's.
-WorkerPlan load_seats(const Topology& topology, const PortPlan& ports) {
-  const std::vector<unsigned> cpus = load_cpus(topology.dataplane);
-  const auto node_of = [](const PortPlan::NamedPort& port) {
-    return port.is_nic() ? numa_node_of_pci_device(port.name.device) : std::nullopt;
-  };
+WorkerPlan load_seats(const std::vector<unsigned>& cpus, const PortPlan& ports) {
   return {{{cpus.front(), node_of(ports.ports().back()), {0}},
            {cpus.back(), node_of(ports.ports().front()), {1}}},
           {0, 0}};
@@ -37,7 +44,9 @@ WorkerPlan load_seats(const Topology& topology, const PortPlan& ports) {
 
 ResourceNeeds load_needs(const PortPlan& ports, const WorkerPlan& seats, bool verbose) {
   ResourceNeeds needs = ports.needs(seats);
-  needs.port_mbufs.back() = needs.port_mbufs.front();
+  // What a port keeps is for both its rings, and the two pools each serve one kind.
+  needs.port_mbufs.front() = needs.port_mbufs.back() = DevicePort::mbufs_kept(ports.ports().back().name);
+
   needs.verbose = verbose;
   return needs;
 }
@@ -89,7 +98,8 @@ Topology load_topology(const std::vector<std::string>& ports, const LoadPlan& pl
 LoadResult run_load(const Topology& topology, const LoadPlan& plan, bool verbose,
                     const LoadProgress& progress) {
   const PortPlan port_plan(topology, Polling::busy);
-  const WorkerPlan seats = load_seats(topology, port_plan);
+  const std::vector<unsigned> cpus = load_cpus(topology.dataplane, port_plan);
+  const WorkerPlan seats = load_seats(cpus, port_plan);
   Resources resources({topology.dataplane.cores, {}, topology.dataplane.eal, {}}, routes_for(topology),
                       load_needs(port_plan, seats, verbose));
   std::array<Endpoint, 2> inlets;
@@ -105,16 +115,17 @@ LoadResult run_load(const Topology& topology, const LoadPlan& plan, bool verbose
   if (plan.receives) receiver = make_load_receiver(plan, stream, *ports.back());
   std::vector<Role*> roles{receiver.get(), sender.get()};
   std::erase(roles, nullptr);
-  const std::vector<unsigned> cpus = load_cpus(topology.dataplane);
-  const std::uint64_t missed_before = ports.back()->losses().missed;
+  std::uint64_t missed = ports.back()->losses().missed;
   {
     const Crew crew(busy_shifts(roles, std::vector(cpus.rbegin(), cpus.rend())));
+    // Another process may be sending before the receiver runs, and after.
+    if (!sender) missed = ports.back()->losses().missed;
     follow_load(plan, sender.get(), receiver.get(), progress);
+    missed = ports.back()->losses().missed - missed;
   }
   LoadResult result;
   if (sender) result.sent = sender->sent();
-  if (receiver)
-    result.arrivals.emplace(receiver->arrivals()).missed = ports.back()->losses().missed - missed_before;
+  if (receiver) result.arrivals.emplace(receiver->arrivals()).missed = missed;
   result.judge(plan, sender ? sender->sending_time() : Duration::zero());
   return result;
 }

@@ -56,13 +56,15 @@ std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route>
   }
   const std::uint64_t total = std::accumulate(needs.begin(), needs.end(), std::uint64_t{0});
   const auto hungry = static_cast<std::uint64_t>(std::ranges::count(without_rate, true));
-  // Where there is too little, half is shared equally, so that no worker is left with nothing.
   const bool enough = total + hungry * least_chunk_bytes <= plan.chunk_bytes;
-  const std::uint64_t for_needs = enough ? total : std::min(total, plan.chunk_bytes / 2);
+  // Where there is too little, a tenth is shared equally, so that no worker is left with nothing.
+  const std::uint64_t for_needs = enough ? total : plan.chunk_bytes / 10 * 9;
+  const std::uint64_t hunger = enough ? 0 : budget_without_rate;
   const bool to_all = hungry == 0 || !enough;
   std::vector<MemoryPlan> parts;
   for (std::size_t i = 0; i < seats.size(); ++i) {
-    auto bytes = static_cast<std::uint64_t>(Wide{needs[i]} * for_needs / std::max<std::uint64_t>(total, 1));
+    auto bytes = static_cast<std::uint64_t>(Wide{needs[i] + (without_rate[i] ? hunger : 0)} * for_needs /
+                                            std::max<std::uint64_t>(total + hungry * hunger, 1));
     if (to_all || without_rate[i]) bytes += (plan.chunk_bytes - for_needs) / (to_all ? seats.size() : hungry);
     const auto part_of = [&](std::uint64_t whole) {
       return static_cast<std::uint64_t>(Wide{whole} * bytes / plan.chunk_bytes);

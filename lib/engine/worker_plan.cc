@@ -105,6 +105,9 @@ class Planner {
       if (!groups.join(tie.one, tie.other))
         throw InputError(topology_.links[tie.other / 2].place, text_of(tie, topology_));
     }
+    for (std::uint32_t index = 0; !topology_.dataplane.workers && index < settings_.size(); index += 2) {
+      if (!is_worth_splitting(index)) groups.join(index, index + 1);
+    }
     plan_.seats.resize(count_for(groups.list()));
     // A link stays whole while there are enough of them, so that any live change suits it.
     Groups whole = groups;
@@ -127,6 +130,19 @@ class Planner {
   std::optional<unsigned> node_at(std::uint32_t direction) const {
     const auto node = site_.port_nodes.find(device_at(topology_, direction));
     return node == site_.port_nodes.end() ? std::nullopt : std::optional(node->second);
+  }
+
+  double load_of(std::uint32_t direction) const {
+    const BitRate rate = Envelope(settings_[direction]).top_rate();
+    return static_cast<double>((rate.limited() ? rate : fastest_rate).bits_per_second);
+  }
+
+  // Whether one worker may be too slow for the link that has this forward direction.
+  bool is_worth_splitting(std::uint32_t forward) const {
+    constexpr double sure_load = 10e9;
+    const std::array<std::uint32_t, 2>& named = topology_.links[forward / 2].workers;
+    return named[0] != named[1] || node_at(forward) != node_at(forward + 1) ||
+           (site_.spins && load_of(forward) + load_of(forward + 1) > sure_load);
   }
 
   std::size_t count_for(const std::vector<Group>& groups) {
@@ -167,11 +183,7 @@ class Planner {
     std::multimap<std::pair<bool, double>, const Group*, std::greater<>> in_order;
     for (const Group& group : groups) {
       double load = 0;
-      for (const std::uint32_t index :
-           plan_.seats.size() == 1 ? std::vector<std::uint32_t>{} : group.directions) {
-        const BitRate rate = Envelope(settings_[index]).top_rate();
-        load += static_cast<double>((rate.limited() ? rate : fastest_rate).bits_per_second);
-      }
+      for (const std::uint32_t index : group.directions) load += load_of(index);
       in_order.emplace(std::pair(group.worker != 0, load), &group);
     }
     plan_.worker_of.resize(settings_.size());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/error.h"
 #include "base/spelling.h"
@@ -67,11 +68,35 @@ void Pattern::refuse(const std::uint16_t* word, const char* what, std::string_vi
   return position + run;
 }
 
+// The positions that the words cover if each is a hit, or else 0. The compiler vectorises it.
+template <std::size_t Count>
+static std::uint64_t run_of_hits(std::span<const std::uint16_t, Count> words) noexcept {
+  std::uint32_t run = 0;
+  std::uint32_t others = 0;
+  for (std::size_t i = 0; i < Count; ++i) {
+    run += words[i] & pw::low_bits;
+    others += words[i] <= pw::flag ? 1 : 0;
+  }
+  return others == 0 ? run : 0;
+}
+
 void Pattern::survey_hits() {
   std::uint64_t position = 0;
   std::uint64_t hits = 0;
   bool after_plain_run = false;
   for (const std::uint16_t *word = words_.data(), *const end = word + words_.size(); word != end;) {
+    if (hits % hits_per_landmark == 1 && static_cast<std::uint64_t>(end - word) >= hits_per_landmark) {
+      const std::uint64_t run =
+          run_of_hits(std::span<const std::uint16_t, hits_per_landmark>(word, hits_per_landmark));
+      if (run != 0 && run <= header_.length - position) {
+        word += hits_per_landmark;
+        hits += hits_per_landmark;
+        landmarks_.push_back(
+            {last_hit_ = position += run, 0, static_cast<std::size_t>(word - words_.data())});
+        after_plain_run = false;
+        continue;
+      }
+    }
     const std::uint16_t* const start = word;
     const bool plain = (*word & pw::flag) == 0;
     position = checked_run(word, position);

@@ -30,6 +30,13 @@ class Histogram {
     max_ = std::max(max_, value);
   }
 
+  // Of values in these buckets, none of them over `most`.
+  void add_buckets(std::span<const std::uint16_t> buckets, Duration most) noexcept {
+    for (const std::uint16_t bucket : buckets) ++buckets_[bucket];
+    count_ += buckets.size();
+    max_ = std::max(max_, most);
+  }
+
   // Of each time until `now`. The times rise.
   void add_ages(std::span<const Time> times, Time now) noexcept {
     if (bucket_of(now - times.front()) == bucket_of(now - times.back()))

@@ -78,9 +78,7 @@ class Calendar : Pinned {
     const std::size_t place = slot % slot_count;
     used_[place / word_bits] &= ~(std::uint64_t{1} << place % word_bits);
     next_ = slot + 1;
-    // The slots to come are chains of cache misses, so each is followed a link further as it comes nearer.
-    prefetch(origin_ + latest_[(slot + 16) % slot_count], 2 * cache_line);
-    prefetch(origin_ + origin_[latest_[(slot + 8) % slot_count]].link, 2 * cache_line);
+    if (std::exchange(fetched_word_, place / word_bits) != place / word_bits) fetch_ahead();
     const std::size_t room = wheel_.empty() ? sorted_.size() : 0;
     std::size_t count = 0;
     std::uint32_t number = std::exchange(latest_[place], 0);
@@ -96,6 +94,9 @@ class Calendar : Pinned {
     }
   }
 
+  // A slot is a chain of cache misses. Those of a word's slots are followed side by side, so that they
+  // overlap.
+  void fetch_ahead() const noexcept;
   void insert_in_wheel(Record& record) noexcept;
   // The chain from this record, and then those that are sorted.
   void move_to_wheel(std::uint32_t number) noexcept;
@@ -105,6 +106,7 @@ class Calendar : Pinned {
   unsigned shift_;
   std::uint64_t next_ = 0;  // the ring's first slot
   std::uint64_t in_ring_ = 0;
+  std::size_t fetched_word_ = 0;
   // Of the slot that was opened last, the earliest last. While it has any, the wheel has none.
   std::size_t sorted_count_ = 0;
   std::array<Record*, 32> sorted_{};

@@ -105,6 +105,9 @@ class Direction : Pinned {
     return std::min(next, full_->path.next_deadline());
   }
 
+  // Whether no frame that it receives can move that.
+  bool next_deadline_is_settled() const noexcept { return !full_ && plain_->next_deadline_is_settled(); }
+
   Accounts accounts() const noexcept {
     Accounts all = settled_;
     if (plain_) all += plain_->accounts();

@@ -61,7 +61,9 @@ class PlainPath : Pinned {
   }
 
   [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
-    advance(std::min(now, received_until));
+    // A lone frame at the far end of the log, in another page, can be left until it may be due.
+    if (backlog_.frames != 1 || !rate_.serialises() || first_leaves_ + line_.shortest() <= now)
+      advance(std::min(now, received_until));
     // No frame may leave while one that is still in the port could overtake it.
     if (line_.reorders() && received_until < now) now = std::min(now, received_until + line_.shortest());
     const std::size_t first = out.count;
@@ -98,6 +100,7 @@ class PlainPath : Pinned {
     return backlog_.frames == 0 ? held : std::min(held, first_leaves_ + line_.shortest());
   }
 
+  bool next_deadline_is_settled() const noexcept { return line_.size() != 0 && !line_.reorders(); }
   const RecordLog& log() const noexcept { return log_; }
 
   Accounts accounts() const noexcept {

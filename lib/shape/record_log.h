@@ -159,7 +159,10 @@ class RecordLog : Pinned {
   void unpin(Record& record) noexcept { pool_.leave(Chunk::around(&record)); }
 
   // For a log that is seldom used, shortly before it is.
-  [[gnu::always_inline]] void prefetch_tail() const noexcept { prefetch(tail_.end, 2 * cache_line); }
+  [[gnu::always_inline]] void prefetch_tail() const noexcept {
+    prefetch(served_);
+    prefetch(tail_.end, 2 * cache_line);
+  }
   [[gnu::always_inline]] void prefetch_oldest() const noexcept { prefetch(oldest_, 3 * cache_line); }
 
  private:

@@ -47,7 +47,10 @@ TEST_F(Doctor, WantsHugePagesOnTheNicsNodeAndItsGroupFree) {
   add_nic("0000:3b:00.0", "vfio-pci", "", 1);
   root.write("sys/kernel/iommu_groups/7/type", "DMA\n");
   root.write("sys/devices/system/node/node0/hugepages/hugepages-2048kB/free_hugepages", "512\n");
-  EXPECT_TRUE(contains(on_nics(), "--node 1 --setup 1G"));
+  root.write("sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages", "100\n");  // all in use
+  EXPECT_TRUE(
+      contains(on_nics(),
+               "echo 612 | sudo tee /sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages"));
   root.write("sys/devices/system/node/node1/hugepages/hugepages-1048576kB/free_hugepages", "1\n");
   EXPECT_TRUE(contains(on_nics(), "No problems."));
   add_nic("0000:3b:00.1", "ixgbe", "ens1", 1);
@@ -67,6 +70,8 @@ TEST_F(Doctor, MendsIsolationTheGovernorAndTheClock) {
     EXPECT_TRUE(contains(text, part));
   root.write("sys/devices/system/cpu/cpu3/cpufreq/scaling_governor", "performance\n");
   root.write(clock + "current_clocksource", "tsc\n");
+  root.write("sys/devices/system/cpu/isolated", "5\n");
+  EXPECT_TRUE(contains(diagnosis_as_text(on_cpus(9us)), "isolcpus=3,5 "));
   root.write("sys/devices/system/cpu/isolated", "1,2-5\n");
   root.write("sys/devices/system/cpu/nohz_full", "3\n");
   EXPECT_EQ(on_cpus(9us).problems(), 0U);

@@ -34,6 +34,7 @@ TEST(WorkerPlan, SpreadsDirectionsAndLeavesACpuOver) {
   EXPECT_EQ(plan.worker_of, (ByDirection{0, 1}));
   EXPECT_EQ(plan.seats.at(0).cpu, 7U);
   EXPECT_EQ(plan.seats.at(1).cpu, 6U);
+  EXPECT_EQ(workers_for(on_ports({"rate: 5Gbit", "rate: 1Gbit"})).worker_of, (ByDirection{0, 0, 1, 1}));
   EXPECT_EQ(workers_for(one_link("")).seats.size(), 1U);  // a lab
   EXPECT_EQ(workers_for("workers: 2\n" + one_link("")).worker_of, (ByDirection{0, 1}));
 }
@@ -102,6 +103,11 @@ TEST(WorkerPlan, EachWorkerGetsTheMemoryThatItsDirectionsNeed) {
   EXPECT_GT(parts_for(on_ports({"delay: 1ms, reverse: {rate: 1Mbit}"}))[0].chunk_bytes, 767 * mebibyte);
   EXPECT_GE(parts_for("memory: 16MiB\n" + on_ports({"delay: 1s, forward: {rate: 10Gbit}"}))[0].chunk_bytes,
             3 * mebibyte);
+  // Just short of what they need, the busy one still gets nearly all.
+  EXPECT_GT(
+      parts_for("memory: 250MiB\n" + on_ports({"rate: 10Gbit, delay: 100ms, reverse: {rate: 10Mbit}"}))[0]
+          .chunk_bytes,
+      175 * mebibyte);
 }
 
 }  // namespace

@@ -144,5 +144,23 @@ TEST(PatternFile, MalformedWordsAreRefused) {
   EXPECT_TRUE(contains(told({1, 1, 0x8001}), "second in a row"));
 }
 
+TEST(Pattern, ALongOneIsSurveyedInBlocksWithTheSameResult) {
+  // Hits 1, 2 and 3 apart in turn, with one gap that needs a word of its own.
+  std::vector<Range> ranges;
+  std::uint64_t position = 0;
+  for (std::uint64_t hit = 0; hit < 9000; ++hit) {
+    position += hit == 5000 ? 70'000 : 1 + hit % 3;
+    ranges.push_back({position, position});
+  }
+  const Pattern pattern = pattern_at({.length = position}, ranges);
+  for (const std::size_t hit : {0UL, 1024UL, 1025UL, 2047UL, 2048UL, 5000UL, 7169UL, 8999UL}) {
+    PatternCursor cursor(pattern);
+    cursor.seek(ranges[hit].first);
+    EXPECT_EQ(std::pair(cursor.hit(), cursor.index()), std::pair(ranges[hit].first, hit));
+  }
+  const std::vector<std::uint16_t> words(pattern.words().begin(), pattern.words().end());
+  EXPECT_TRUE(contains(refusal([&] { Pattern({.length = 3000}, words); }), "word 1501 goes past the length"));
+}
+
 }  // namespace
 }  // namespace linksmith

@@ -34,6 +34,8 @@ std::uint64_t parse_load_count(std::string_view text) {
 void refuse_idle_options(const CommandLine& line, const LoadPlan& plan) {
   const std::size_t ports = line.values("port").size();
   if (ports < 1 || ports > 2) line.refuse("give --port once or twice");
+  if (ports == 2 && line.values("port")[0] == line.values("port")[1])
+    line.refuse("for a port that is looped back to itself, give --port once");
   if (!plan.sends && !plan.receives) line.refuse("--send-only and --receive-only exclude each other");
   if (ports == 2 && plan.sends != plan.receives) line.refuse("to only send or only receive, give one --port");
   if (!plan.sends && line.has("rate")) line.refuse("--rate is for the sender");

@@ -68,6 +68,7 @@ DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const 
       id_(attach(eal, name)),
       makes_frames_(is_synthetic(name)),
       is_nic_(name.kind == PortName::Kind::pci) {
+  if (name.device.starts_with("net_memif")) guards_ = std::make_unique<std::array<BurstGuard, 2>>();
   set_up(mtu, pool);
 }
 
@@ -80,8 +81,12 @@ DevicePort::~DevicePort() {
   const Hush hushed = eal_.hush();
   if (dropped_carrier_) rte_eth_dev_set_link_up(id_);
   if (restore_pause_frames_) restore_pause_frames_();
-  rte_eth_dev_stop(id_);
-  rte_eth_dev_close(id_);
+  const auto close = [this] {
+    rte_eth_dev_stop(id_);
+    rte_eth_dev_close(id_);
+  };
+  // That thread may be closing the same connection, if the peer has just gone.
+  guards_ ? run_on_interrupt_thread(close) : close();
 }
 
 void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool) {
@@ -154,8 +159,10 @@ void DevicePort::check(int result, std::string_view attempt) {
 }
 
 std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
-  const std::size_t count =
-      rte_eth_rx_burst(id_, 0, frames.data(), static_cast<std::uint16_t>(frames.size()));
+  const auto burst = [&] {
+    return rte_eth_rx_burst(id_, 0, frames.data(), static_cast<std::uint16_t>(frames.size()));
+  };
+  const std::size_t count = guards_ ? guards_->front().during(burst) : burst();
   // A chain that does not fit one buffer is longer than any link's mtu, and is dropped for that.
   for (std::size_t i = 0; may_chain_ && i < count; ++i) rte_pktmbuf_linearize(frames[i]);
   return count;
@@ -163,9 +170,11 @@ std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
 
 std::size_t DevicePort::send(std::span<rte_mbuf*> frames) noexcept {
   std::size_t taken = 0;
-  for (std::size_t step = 1; step != 0 && taken < frames.size(); taken += step) {
-    step = rte_eth_tx_burst(id_, 0, &frames[taken], static_cast<std::uint16_t>(frames.size() - taken));
-  }
+  const auto burst = [&] {
+    return rte_eth_tx_burst(id_, 0, &frames[taken], static_cast<std::uint16_t>(frames.size() - taken));
+  };
+  for (std::size_t step = 1; step != 0 && taken < frames.size(); taken += step)
+    step = guards_ ? guards_->back().during(burst) : burst();
   refused_ += frames.size() - taken;
   return taken;
 }

@@ -1,14 +1,17 @@
 // A DPDK Ethernet device as a port: a PCI NIC, a virtual device, or an end of an in-process wire.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
 #include "dataplane/eal.h"
 #include "dataplane/interface.h"
+#include "dataplane/interrupt_thread.h"
 #include "dataplane/mbuf_pool.h"
 #include "dataplane/port.h"
 #include "topology/port_name.h"
@@ -60,6 +63,7 @@ class DevicePort final : public Port {
   bool is_nic_ = false;
   bool may_chain_ = false;
   bool dropped_carrier_ = false;
+  std::unique_ptr<std::array<BurstGuard, 2>> guards_;  // for net_memif: receiving, and sending
   std::function<void()> restore_pause_frames_;
   std::mutex control_;  // DPDK's calls on one device are not safe from two threads, but for the two queues
   std::uint64_t refused_ = 0;

@@ -14,6 +14,7 @@
 
 #include "base/machine.h"
 #include "base/reading.h"
+#include "dataplane/interrupt_thread.h"
 
 namespace linksmith {
 namespace {
@@ -106,6 +107,8 @@ int Eal::initialise() {
 }
 
 Eal::~Eal() {
+  // That thread is not stopped, and must have finished with the devices before their memory goes.
+  run_on_interrupt_thread([] {});
   rte_eal_cleanup();
   rte_openlog_stream(stderr);
 }

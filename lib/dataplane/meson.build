@@ -4,6 +4,7 @@ sources = files(
   'eal.cc',
   'generator.cc',
   'interface.cc',
+  'interrupt_thread.cc',
   'kernel_port.cc',
   'lab_port.cc',
   'load_receiver.cc',

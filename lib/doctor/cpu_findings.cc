@@ -77,8 +77,9 @@ Finding gaps_finding(const PollGaps& gaps, const Finding& isolation) {
   // A NIC's ring lasts little longer than 100 us at line rate.
   if (gaps.share_of(gaps.lost_over_10us) <= 0.001 && gaps.lost_over_100us == Duration::zero()) return finding;
   finding.text +=
-      ". About as many packets will be that late, and in a virtual machine only its host can change that";
-  finding.commands = isolation.commands;
+      ". About as many packets will be that late. In a virtual machine, part of it is the host's doing";
+  if (gaps.cpu == 0) finding.text += ". CPU 0 cannot be isolated, so give the workers others";
+  if (gaps.cpu != 0) finding.commands = isolation.commands;
   if (finding.commands.empty()) {
     const std::string others = gaps.cpu == 0 ? "1" : "0";
     finding.commands = {"sudo systemctl stop irqbalance",

@@ -156,8 +156,8 @@ class Planner {
     for (const Link& link : topology_.links) {
       const std::uint32_t named = std::ranges::max(link.workers);
       if (asked && named > asked->value)
-        throw InputError(link.place, fmt::format("there is no worker {}: {} sets {}", named,
-                                                 asked->place.text, asked->value));
+        throw InputError(link.place, fmt::format("there is no worker {}, since the run has only {} ({})",
+                                                 named, asked->value, asked->place.text));
       if (named > of_use)
         throw InputError(
             link.place,

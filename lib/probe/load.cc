@@ -27,7 +27,10 @@ std::optional<double> parse_load_rate(std::string_view text, const LoadPlan& pla
   if (lowered(trimmed(text)) == "max") return std::nullopt;
   const Reading reading(text, "2Mpps, 1Gbit or max");
   const std::string unit = lowered(reading.unit());
-  if (unit.empty()) reading.refuse(fmt::format("it needs a unit, as in {0}pps or {0}Mbit", reading.number()));
+  if (unit.empty())
+    reading.refuse(reading.is_zero()
+                       ? "would send nothing; for no limit, give max"
+                       : fmt::format("needs a unit, as in {0}pps or {0}Mbit", reading.number()));
   if (!unit.ends_with("pps"))
     return static_cast<double>(parse_link_rate(text).bits_per_second) / plan.mean_wire_bits();
   if (unit != "pps" && unit != "kpps" && unit != "mpps") reading.refuse_unit();
@@ -55,16 +58,21 @@ std::uint64_t LoadResult::lost() const noexcept {
 
 void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
   if (sent && plan.frames_a_second) {
-    const double planned = std::min(*plan.frames_a_second * to_seconds(sending_time),
-                                    static_cast<double>(plan.count.value_or(~std::uint64_t{0})));
+    const double planned = *plan.frames_a_second * to_seconds(sending_time);
     if (static_cast<double>(sent->frames) + 1 < 0.995 * planned) {
       warnings.push_back(fmt::format(
           "only {} of the rate was offered, because the port or this CPU could do no more; lower --rate",
           rounded_share(static_cast<double>(sent->frames) / planned)));
     }
   }
-  if (sent && sent->frames == 0) warnings.emplace_back("the port took no frame");
+  if (sent && !plan.frames_a_second) {
+    const Duration stalled = sending_time - (sent->last - sent->first);
+    if (sent->frames == 0 || stalled > std::max<Duration>(sending_time / 10, std::chrono::milliseconds(50)))
+      warnings.push_back(fmt::format("the port took no frame for {}, which the rate leaves out",
+                                     rounded_time(to_seconds(stalled))));
+  }
   if (!arrivals) return;
+  if (!sent && arrivals->flow.frames == 0) warnings.emplace_back("no frame of a load came");
   if (arrivals->missed != 0) {
     warnings.push_back(fmt::format(
         "the tester's own port lost {} frames, which count as lost; lower --rate, or give the tester "

@@ -98,6 +98,13 @@ TEST(Load, ARateLeavesOutTheFirstBurstAndAShortfallSpoilsTheResult) {
   EXPECT_TRUE(result.warnings.empty());
   result.judge({.frames_a_second = 2040}, 500ms);
   EXPECT_TRUE(contains(result.warnings.at(0), "only 50% of the rate"));
+  result.judge({.frames_a_second = 2040, .count = 510}, 500ms);
+  EXPECT_EQ(result.warnings.size(), 2U);
+  result.judge({}, 2s);
+  EXPECT_TRUE(contains(result.warnings.at(2), "took no frame for 1.5 s"));
+  LoadResult silence{{}, LoadArrivals{}, {}};
+  silence.judge({}, 0s);
+  EXPECT_TRUE(contains(silence.warnings.at(0), "no frame of a load came"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <thread>
 
+#include "base/machine.h"
 #include "system/hosts.h"
 
 namespace linksmith {
@@ -80,6 +81,19 @@ TEST_F(Load, AnOverloadedLinkGoesOnSendingAndSaysSo) {
   EXPECT_GT(load["received"]["frames"], 20'000);
   EXPECT_EQ(result["directions"][0]["sent"], load["received"]["frames"]);
   EXPECT_EQ(result["directions"][0]["received"], load["sent"]["frames"]);
+}
+
+TEST_F(Load, APeerThatGoesInTheMiddleOfABurstDoesNotEndTheRun) {
+  // On one CPU, the worker stands still, most often inside the driver, while DPDK's other thread takes the
+  // rings away.
+  const Words one_cpu{"taskset", "--cpu-list", std::to_string(allowed_cpus().back())};
+  Running run(one_cpu + linksmith(Words{"run", "--json"} + ports("server")));
+  ASSERT_TRUE(run.ready());
+  for (int peer = 0; peer < 15; ++peer)
+    ASSERT_EQ(
+        outcome_of(linksmith(Words{"load", "--count", "100", "--drain", "10ms"} + ports("client"))).status,
+        0);
+  EXPECT_GT(result_in(run.interrupt())["directions"][0]["sent"], 0);
 }
 
 TEST_F(Load, ASenderAndAReceiverCanBeApart) {

@@ -1,0 +1,62 @@
+#include "dataplane/interrupt_thread.h"
+
+#include <dlfcn.h>
+#include <rte_alarm.h>
+#include <rte_interrupts.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace linksmith {
+namespace {
+
+std::mutex guards_mutex;
+std::vector<const BurstGuard*> guards;
+
+}  // namespace
+
+BurstGuard::BurstGuard() {
+  const std::scoped_lock lock(guards_mutex);
+  guards.push_back(this);
+}
+
+BurstGuard::~BurstGuard() {
+  const std::scoped_lock lock(guards_mutex);
+  std::erase(guards, this);
+}
+
+void BurstGuard::wait_for_all() noexcept {
+  const std::scoped_lock lock(guards_mutex);  // also a fence, after the driver's mark
+  for (const BurstGuard* const guard : guards) {
+    for (const std::uint64_t seen = guard->edges_; seen % 2 != 0 && guard->edges_ == seen;)
+      std::this_thread::yield();
+  }
+}
+
+void run_on_interrupt_thread(std::function<void()> work) noexcept {
+  static std::mutex mutex;
+  static std::condition_variable done;
+  static std::function<void()> task;
+  const auto run = [](void* /*argument*/) {
+    const std::scoped_lock lock(mutex);
+    std::exchange(task, nullptr)();
+    done.notify_one();
+  };
+  std::unique_lock lock(mutex);
+  task = std::move(work);
+  if (rte_eal_alarm_set(1, run, nullptr) != 0) std::exchange(task, nullptr)();
+  done.wait(lock, [] { return !task; });
+}
+
+}  // namespace linksmith
+
+extern "C" int rte_intr_callback_unregister(const rte_intr_handle* intr_handle, rte_intr_callback_fn cb,
+                                            void* cb_arg) {
+  linksmith::BurstGuard::wait_for_all();
+  const auto dpdks = reinterpret_cast<decltype(&rte_intr_callback_unregister)>(
+      dlsym(RTLD_NEXT, "rte_intr_callback_unregister"));
+  return dpdks(intr_handle, cb, cb_arg);
+}

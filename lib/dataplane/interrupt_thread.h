@@ -1,0 +1,41 @@
+// Keeps DPDK's interrupt thread from pulling a device's memory from under the threads that use it.
+//
+// When its peer goes, net_memif marks the device as down there, and unmaps its rings without waiting for a
+// burst that is under way. Between the two it calls rte_intr_callback_unregister(). The program has its own
+// function of that name, which waits for such bursts and then calls DPDK's.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+#include "base/pinned.h"
+#include "base/prefetch.h"
+
+namespace linksmith {
+
+// For one queue, and so one thread.
+class alignas(cache_line) BurstGuard : Pinned {
+ public:
+  BurstGuard();
+  ~BurstGuard();
+
+  template <class Burst>
+  auto during(Burst burst) noexcept {
+    const std::uint64_t count = edges_.fetch_add(1) + 2;
+    const auto result = burst();
+    edges_.store(count, std::memory_order_release);
+    return result;
+  }
+
+  // Returns when every burst that had begun has ended.
+  static void wait_for_all() noexcept;
+
+ private:
+  std::atomic<std::uint64_t> edges_ = 0;  // odd during a burst
+};
+
+// Has that thread do the work between two of its own tasks, and returns when it is done.
+void run_on_interrupt_thread(std::function<void()> work) noexcept;
+
+}  // namespace linksmith

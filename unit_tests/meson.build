@@ -7,6 +7,7 @@ executable(
   'base/draw_test.cc',
   'base/files_test.cc',
   'base/units_test.cc',
+  'dataplane/interrupt_thread_test.cc',
   'doctor/findings_test.cc',
   'engine/memory_plan_test.cc',
   'engine/worker_plan_test.cc',

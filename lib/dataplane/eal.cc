@@ -14,7 +14,6 @@
 
 #include "base/machine.h"
 #include "base/reading.h"
-#include "dataplane/interrupt_thread.h"
 
 namespace linksmith {
 namespace {
@@ -106,12 +105,9 @@ int Eal::initialise() {
   return rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
 }
 
-Eal::~Eal() {
-  // That thread is not stopped, and must have finished with the devices before their memory goes.
-  run_on_interrupt_thread([] {});
-  rte_eal_cleanup();
-  rte_openlog_stream(stderr);
-}
+// Not rte_eal_cleanup(), which frees what DPDK's interrupt thread may still be using, and does not stop that.
+// The ports are closed by now, and the rest goes with the process.
+Eal::~Eal() { rte_openlog_stream(stderr); }
 
 Hush Eal::hush() const {
   const int sink = fileno(verbose_ ? stderr : log_.get());

@@ -45,6 +45,7 @@ class LoadGauge {
 };
 
 // A socket filter that searches the channels by halves.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the count of channels has bits
 void add_search(std::vector<sock_filter>& code, std::span<const std::uint32_t> channels) {
   constexpr std::size_t most_in_a_row = 32;
   if (channels.size() > most_in_a_row) {

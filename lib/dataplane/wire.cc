@@ -8,6 +8,11 @@
 
 #include "base/error.h"
 
+#ifdef __SANITIZE_THREAD__
+extern "C" void AnnotateBenignRaceSized(const char* file, int line, const volatile void* start,
+                                        std::size_t size, const char* what);
+#endif
+
 namespace linksmith {
 namespace {
 
@@ -40,6 +45,14 @@ Wire::Wire(Eal& eal, const MbufPool& pool)
       outward_(make_ring("outward", outward_slots)),
       tester_end_(eal, make_device("tester", outward_.get(), inward_.get()), inward_.get(), pool),
       emulator_end_(eal, make_device("emulator", inward_.get(), outward_.get()), outward_.get(), pool) {
+#ifdef __SANITIZE_THREAD__
+  // Buffers cross between threads in rings inside DPDK's libraries, where ThreadSanitizer sees no order.
+  const auto excuse = [](rte_mempool* /*pool*/, void* /*argument*/, rte_mempool_memhdr* part,
+                         unsigned /*index*/) {
+    AnnotateBenignRaceSized(__FILE__, __LINE__, part->addr, part->len, "mbufs on the wire");
+  };
+  rte_mempool_mem_iter(pool.get(), excuse, nullptr);
+#endif
   tester_end_.start();
   emulator_end_.start();
 }

@@ -158,6 +158,7 @@ std::unique_ptr<Team> Resources::make_team(std::span<const Route> routes) {
     Pools& pools = pools_[workers.size()];
     pools.chunks.touch(0, std::min(pools.offered, to_touch));
     std::vector<Route> own;
+    own.reserve(seat.directions.size());
     for (const std::uint32_t index : seat.directions) own.push_back(routes[index]);
     workers.push_back(make_worker(own, pools.chunks, pools.mbufs, pools.held_mbufs));
   }

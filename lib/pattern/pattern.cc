@@ -68,9 +68,11 @@ void Pattern::refuse(const std::uint16_t* word, const char* what, std::string_vi
   return position + run;
 }
 
+namespace {
+
 // The positions that the words cover if each is a hit, or else 0. The compiler vectorises it.
 template <std::size_t Count>
-static std::uint64_t run_of_hits(std::span<const std::uint16_t, Count> words) noexcept {
+std::uint64_t run_of_hits(std::span<const std::uint16_t, Count> words) noexcept {
   std::uint32_t run = 0;
   std::uint32_t others = 0;
   for (std::size_t i = 0; i < Count; ++i) {
@@ -79,6 +81,8 @@ static std::uint64_t run_of_hits(std::span<const std::uint16_t, Count> words) no
   }
   return others == 0 ? run : 0;
 }
+
+}  // namespace
 
 void Pattern::survey_hits() {
   std::uint64_t position = 0;

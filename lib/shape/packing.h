@@ -83,7 +83,8 @@ std::uint64_t unpack_run(Store& store, const RecordRun& run,
   } else {
     run.for_each([&](Record& record, std::size_t) {
       out.deadlines[out.count] = record.time;
-      if ((out.frames[out.count] = unpack<0>(store, record)) != nullptr) ++out.count;
+      out.frames[out.count] = unpack<0>(store, record);
+      if (out.frames[out.count] != nullptr) ++out.count;
     });
   }
   return (out.count - first) * length;

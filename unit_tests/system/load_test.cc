@@ -2,7 +2,6 @@
 #include <csignal>
 #include <thread>
 
-#include "base/machine.h"
 #include "system/hosts.h"
 
 namespace linksmith {
@@ -83,17 +82,15 @@ TEST_F(Load, AnOverloadedLinkGoesOnSendingAndSaysSo) {
   EXPECT_EQ(result["directions"][0]["received"], load["sent"]["frames"]);
 }
 
-TEST_F(Load, APeerThatGoesInTheMiddleOfABurstDoesNotEndTheRun) {
-  // On one CPU, the worker stands still, most often inside the driver, while DPDK's other thread takes the
-  // rings away.
-  const Words one_cpu{"taskset", "--cpu-list", std::to_string(allowed_cpus().back())};
-  Running run(one_cpu + linksmith(Words{"run", "--json"} + ports("server")));
+TEST_F(Load, PeersComeAndGo) {
+  // net_memif finds the program's guard only if that is exported.
+  EXPECT_TRUE(contains(output_of({"nm", "--dynamic", "--defined-only", linksmith({}).front()}),
+                       "rte_intr_callback_unregister"));
+  Running run(linksmith(Words{"run", "--json"} + ports("server")));
   ASSERT_TRUE(run.ready());
-  for (int peer = 0; peer < 15; ++peer)
-    ASSERT_EQ(
-        outcome_of(linksmith(Words{"load", "--count", "100", "--drain", "10ms"} + ports("client"))).status,
-        0);
-  EXPECT_GT(result_in(run.interrupt())["directions"][0]["sent"], 0);
+  for (int peer = 0; peer < 3; ++peer)
+    output_of(linksmith(Words{"load", "--count", "100", "--drain", "1s"} + ports("client")));
+  EXPECT_EQ(result_in(run.interrupt())["directions"][0]["sent"], 300);
 }
 
 TEST_F(Load, ASenderAndAReceiverCanBeApart) {

@@ -33,7 +33,7 @@ struct Inlet {
 };
 
 // Apart from its lane, so that an agenda of thousands stays in the cache.
-struct Booking : Appointment {
+struct LaneBooking : Appointment {
   Lane* lane = nullptr;
 };
 
@@ -45,7 +45,7 @@ struct alignas(cache_line) Lane {
   Outbox* outbox;  // null if it leads to a switch
   std::uint32_t out_channel;
   std::uint32_t index;
-  Booking& booking;
+  LaneBooking& booking;
   mutable LatenessLog lateness;
   Direction<MbufStore> direction;
 };

@@ -47,7 +47,7 @@ class TrunkPort final : public Port {
     std::size_t count = 0;
     for (rte_mbuf* const frame : frames) {
       if (const std::uint16_t vlan = vlan_of(frame); vlan != 0) {
-        if (rte_pktmbuf_headroom(frame) < vlan_tag_size || frame->data_len < ethernet_header_size) break;
+        if (rte_pktmbuf_headroom(frame) < vlan_tag_size) break;
         add_tag(frame, vlan);
       }
       ++count;
@@ -88,6 +88,10 @@ class TrunkPort final : public Port {
   }
 
   static void add_tag(rte_mbuf* frame, std::uint16_t vlan) noexcept {
+    if (frame->data_len < ethernet_header_size) [[unlikely]] {  // padded, as on a wire
+      const auto lacking = static_cast<std::uint16_t>(ethernet_header_size - frame->data_len);
+      std::memset(rte_pktmbuf_append(frame, lacking), 0, lacking);
+    }
     rte_pktmbuf_prepend(frame, vlan_tag_size);
     char* const start = rte_pktmbuf_mtod(frame, char*);
     move_addresses(start, start + vlan_tag_size);

@@ -30,8 +30,8 @@ struct Successors final : PreparedRevisions {
 
 // Lets an optional make a lane in place.
 struct LaneSlot : Lane {
-  LaneSlot(const Route& route, const Inlet& inlet, Outbox* box, Booking& its_booking, Histogram& histogram,
-           MbufStore& store, ChunkPool& chunks, Conductor& conductor)
+  LaneSlot(const Route& route, const Inlet& inlet, Outbox* box, LaneBooking& its_booking,
+           Histogram& histogram, MbufStore& store, ChunkPool& chunks, Conductor& conductor)
       : Lane{inlet,
              box,
              route.out.channel,
@@ -45,7 +45,7 @@ struct LaneSlot : Lane {
 };
 
 constexpr std::size_t arena_bytes(std::size_t lanes) {
-  return (lanes + 1) * (sizeof(Booking) + sizeof(std::optional<LaneSlot>) + sizeof(Histogram));
+  return (lanes + 1) * (sizeof(LaneBooking) + sizeof(std::optional<LaneSlot>) + sizeof(Histogram));
 }
 
 class PollingWorker final : public Worker {
@@ -110,7 +110,7 @@ class PollingWorker final : public Worker {
 
   void begin(Time now) noexcept override {
     conductor_.begin(now);
-    for (const Booking& booking : bookings_) book(*booking.lane);
+    for (const LaneBooking& booking : bookings_) book(*booking.lane);
   }
 
   void revise(PreparedRevisions& prepared, Time now) override {
@@ -247,7 +247,7 @@ class PollingWorker final : public Worker {
   // up across a switch, nor decides whose frames find room in a queue behind it.
   void run_switches(Time now) noexcept {
     for (const Inlet& inlet : inlets_) now = inlet.feeds_lan ? std::min(now, inlet.received_until) : now;
-    while (const Booking* const booking = up_legs_.pop_due(now)) {
+    while (const LaneBooking* const booking = up_legs_.pop_due(now)) {
       Lane* const lane = booking->lane;
       const Time until = std::min(now, std::max(lane->direction.next_deadline(), up_legs_.next_deadline()));
       Departures<rte_mbuf*> due;
@@ -277,7 +277,7 @@ class PollingWorker final : public Worker {
   bool send_due(Time now) noexcept {
     for (std::array<Lane*, lanes_at_a_time> group; agenda_.next_deadline() <= now;) {
       std::size_t count = 0;
-      for (const Booking* booking = nullptr;
+      for (const LaneBooking* booking = nullptr;
            count < group.size() && (booking = agenda_.pop_roughly(now)) != nullptr;)
         group[count++] = booking->lane;
       prefetch_lanes<&Direction<MbufStore>::prefetch_for_release>({group.data(), count});
@@ -305,14 +305,14 @@ class PollingWorker final : public Worker {
   Mapping memory_;  // for its huge pages
   std::pmr::monotonic_buffer_resource arena_;
   // These four are in the order of the routes.
-  std::pmr::vector<Booking> bookings_;
+  std::pmr::vector<LaneBooking> bookings_;
   std::pmr::vector<std::optional<LaneSlot>> slots_;
   std::pmr::vector<Histogram> histograms_;
   std::vector<DirectionName> names_;
   std::vector<Lane*> lanes_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
-  Agenda<Booking> agenda_;
-  Agenda<Booking> up_legs_;
+  Agenda<LaneBooking> agenda_;
+  Agenda<LaneBooking> up_legs_;
   UnseenWaits waits_;
   Time latest_poll_{};
   Errands errands_;

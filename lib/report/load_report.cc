@@ -16,11 +16,12 @@ bool has_latency(const LoadResult& result, const LoadPlan& plan) {
   return plan.one_clock && result.arrivals && result.arrivals->flow.frames != 0;
 }
 
-std::string rates_text(const Throughput& flow) {
+std::string flow_text(const Throughput& flow) {
+  std::string count = fmt::format("{} frame{}", flow.frames, flow.frames == 1 ? "" : "s");
   const std::optional<double> frames = flow.frames_a_second();
-  if (!frames) return "";
+  if (!frames) return count;
   return fmt::format(
-      ", at {} and {} on the wire",
+      "{}, at {} and {} on the wire", count,
       *frames >= 1e6 ? fmt::format("{:.4g} Mpps", *frames / 1e6) : fmt::format("{:.6g} pps", *frames),
       rounded_rate(flow.wire_rate().value_or(0)));
 }
@@ -58,11 +59,10 @@ Json json_of_latency(const LoadArrivals& arrivals, const LoadPlan& plan) {
 
 std::string load_as_text(const LoadResult& result, const LoadPlan& plan) {
   std::string text;
-  if (result.sent)
-    text += fmt::format("sent      {} frames{}\n", result.sent->frames, rates_text(*result.sent));
+  if (result.sent) text += fmt::format("sent      {}\n", flow_text(*result.sent));
   if (const auto& arrivals = result.arrivals) {
     const SequenceCounts& counts = arrivals->sequence;
-    text += fmt::format("received  {} frames{}\n", arrivals->flow.frames, rates_text(arrivals->flow));
+    text += fmt::format("received  {}\n", flow_text(arrivals->flow));
     const auto all = static_cast<double>(std::max<std::uint64_t>(counts.received + result.lost(), 1));
     text += fmt::format("lost      {} ({}); {} duplicated, {} reordered, {} foreign\n", result.lost(),
                         rounded_share(static_cast<double>(result.lost()) / all), counts.duplicated,

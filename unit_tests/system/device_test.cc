@@ -46,6 +46,21 @@ TEST(Devices, ALiveRunDecidesAsReplayDoesAndKeepsEveryByte) {
   EXPECT_TRUE(bytes_in(live) == bytes_in(scratch.path("replayed.pcap")));
 }
 
+TEST(Devices, AFrameShorterThanAHeaderIsPaddedForItsTagAndHoldsUpNoOther) {
+  const Scratch scratch;
+  scratch.write("in.pcap", capture_of({{0, FrameBytes(10, 7)}, {0, FrameBytes(60, 9)}}));
+  const std::string net = scratch.write(
+      "net.yaml", "links: {l: {between: [a, b], vlan: {b: 5}, ports: {a: 'net_pcap0,rx_pcap=" +
+                      scratch.path("in.pcap") + "', b: 'net_pcap1,tx_pcap=" + scratch.path("out") + "'}}}");
+  Running run(linksmith({"run", net, "--json"}));
+  ASSERT_TRUE(run.ready());
+  constexpr std::size_t whole_file = 24 + 16 + 18 + 16 + 64;
+  EXPECT_TRUE(eventually([&] { return std::filesystem::file_size(scratch.path("out")) == whole_file; }));
+  EXPECT_EQ(result_in(run.interrupt())["directions"][0]["sent"], 2);
+  EXPECT_EQ(bytes_in(scratch.path("out")).at(0),
+            (FrameBytes{7, 7, 7, 7, 7, 7, 7, 7, 7, 7, 0, 0, 0x81, 0, 0, 5, 0, 0}));
+}
+
 TEST(Devices, SeveralLinksKeepTheirOwnRates) {
   const Scratch scratch;
   const std::string net = scratch.write("net.yaml", R"(links:

@@ -42,6 +42,7 @@ void refuse_idle_options(const CommandLine& line, const LoadPlan& plan) {
   if (plan.sends && line.has("same-machine")) line.refuse("--same-machine is for --receive-only");
   if (line.has("expect") && !(plan.receives && plan.one_clock))
     line.refuse("--expect is for a receiver on the sender's machine");
+  if (line.has("warm-up") && !plan.receives) line.refuse("--warm-up is for the receiver");
   if (line.has("drain") && plan.sends != plan.receives)
     line.refuse("--drain is for a run that both sends and receives");
 }
@@ -59,6 +60,7 @@ LoadPlan load_plan_of(const CommandLine& line) {
     plan.duration += from_seconds(std::min(static_cast<double>(*plan.count) / *plan.frames_a_second, 3e7));
   plan.duration = line.read("duration", parse_load_duration).value_or(plan.duration);
   plan.expected = line.read("expect", parse_delay).value_or(plan.expected);
+  plan.warm_up = line.read("warm-up", parse_delay).value_or(plan.warm_up);
   plan.drain = line.read("drain", parse_delay).value_or(plan.drain);
   return plan;
 }
@@ -75,6 +77,7 @@ int load_command(Arguments arguments) {
   line.option("duration", "TIME", "stop after this long (default: 10s)");
   line.option("count", "NUMBER", "stop after this many frames");
   line.option("expect", "TIME", "take this off each latency, and count the frames that are faster");
+  line.option("warm-up", "TIME", "leave this long from the first arrival out of the rate and the latencies");
   line.option("drain", "TIME", "at the end, wait until nothing new has come for this long (default: 500ms)");
   line.flag("send-only", "another process receives");
   line.flag("receive-only", "another process sends");

@@ -13,7 +13,11 @@ namespace {
 class Receiver final : public LoadReceiver {
  public:
   Receiver(const LoadPlan& plan, std::optional<std::uint32_t> stream, Port& port)
-      : expected_(plan.expected), stream_(stream.value_or(any_stream)), port_(port), stamps_(port.stamps()) {}
+      : expected_(plan.expected),
+        warm_up_(plan.warm_up),
+        stream_(stream.value_or(any_stream)),
+        port_(port),
+        stamps_(port.stamps()) {}
 
   Time poll(Time now) noexcept override {
     std::array<rte_mbuf*, burst_size> burst;
@@ -21,15 +25,22 @@ class Receiver final : public LoadReceiver {
     if (frames.empty()) return now;
     // Read after receiving, so that no frame seems faster than it was.
     now = machine_time();
+    const bool warming = warm_at_ > now;
     std::uint64_t own = 0;
     std::uint64_t bytes = 0;
     for (rte_mbuf* const frame : frames) {
-      if (!take(frame, stamps_ ? label_.of(frame).arrival : now)) continue;
+      const std::optional<Time> sent = take(frame);
+      if (!sent) continue;
+      if (!warming) note_latency((stamps_ ? label_.of(frame).arrival : now) - *sent);
       ++own;
       bytes += MbufStore::length(frame);
     }
     arrivals_.foreign += frames.size() - own;
     arrivals_.flow.add(own, bytes, now);
+    if (warming && own != 0) {
+      warm_at_ = std::min(warm_at_, now + warm_up_);
+      arrivals_.flow.restart();
+    }
     frames_.store(ledger_.counts().received, std::memory_order_relaxed);
     rte_pktmbuf_free_bulk(frames.data(), static_cast<unsigned>(frames.size()));
     return now;
@@ -44,23 +55,28 @@ class Receiver final : public LoadReceiver {
  private:
   static constexpr std::uint32_t any_stream = LoadMark::most_streams;
 
-  // Whether it is of the stream.
-  bool take(rte_mbuf* frame, Time arrival) noexcept {
+  // When it was sent, if it is of the stream.
+  std::optional<Time> take(rte_mbuf* frame) noexcept {
     const std::optional<LoadMark> mark = read_load_mark(MbufStore::bytes(frame));
-    if (!mark) return false;
+    if (!mark) return std::nullopt;
     if (mark->stream != stream_) [[unlikely]] {
-      if (stream_ != any_stream) return false;
+      if (stream_ != any_stream) return std::nullopt;
       stream_ = mark->stream;
     }
     ledger_.note(mark->sequence);
-    const Duration excess = arrival - mark->sent - expected_;
+    return mark->sent;
+  }
+
+  void note_latency(Duration latency) noexcept {
+    const Duration excess = latency - expected_;
     arrivals_.excess.add(excess);
     arrivals_.early += excess < Duration::zero() ? 1U : 0U;
     arrivals_.least_excess = std::min(arrivals_.least_excess, excess);
-    return true;
   }
 
   Duration expected_;
+  Duration warm_up_;
+  Time warm_at_ = warm_up_ == Duration::zero() ? Time{} : never;
   std::uint32_t stream_;
   Port& port_;
   bool stamps_;

@@ -73,6 +73,8 @@ void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
   }
   if (!arrivals) return;
   if (!sent && arrivals->flow.frames == 0) warnings.emplace_back("no frame of a load came");
+  if (plan.warm_up != Duration::zero() && arrivals->flow.frames != 0 && !arrivals->has_latencies())
+    warnings.emplace_back("no frame came after the warm-up; send for longer, or shorten --warm-up");
   if (arrivals->missed != 0) {
     warnings.push_back(fmt::format(
         "the tester's own port lost {} frames, which count as lost; lower --rate, or give the tester "

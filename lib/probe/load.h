@@ -23,6 +23,7 @@ struct LoadPlan {
   Duration duration = std::chrono::seconds(10);
   std::optional<std::uint64_t> count{};  // ends it sooner
   Duration expected{};                   // is taken off each latency
+  Duration warm_up{};                    // from the first arrival; left out of the rate and the latencies
   Duration drain = std::chrono::milliseconds(500);
   bool sends = true;
   bool receives = true;
@@ -47,11 +48,14 @@ struct Throughput {
 
   void add(std::uint64_t more_frames, std::uint64_t more_bytes, Time now) noexcept {
     if (more_frames == 0) return;
-    if (frames == 0) std::tie(first_frames, first_bytes, first) = std::tuple(more_frames, more_bytes, now);
     frames += more_frames;
     bytes += more_bytes;
     last = now;
+    if (frames == more_frames) restart();
   }
+
+  // The latest burst becomes the first.
+  void restart() noexcept { std::tie(first_frames, first_bytes, first) = std::tuple(frames, bytes, last); }
 
   // Nothing after fewer than two bursts.
   std::optional<double> frames_a_second() const noexcept;
@@ -67,6 +71,8 @@ struct LoadArrivals {
   Duration least_excess = Duration::max();
   std::uint64_t early = 0;
   std::uint64_t missed = 0;  // by the tester's own port
+
+  bool has_latencies() const noexcept { return least_excess != Duration::max(); }
 };
 
 struct LoadResult {

@@ -13,7 +13,7 @@ constexpr auto latency_quantiles = std::to_array<std::pair<const char*, double>>
     {{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p99.9", 0.999}});
 
 bool has_latency(const LoadResult& result, const LoadPlan& plan) {
-  return plan.one_clock && result.arrivals && result.arrivals->flow.frames != 0;
+  return plan.one_clock && result.arrivals && result.arrivals->has_latencies();
 }
 
 std::string flow_text(const Throughput& flow) {
@@ -81,6 +81,7 @@ std::string load_as_json(const LoadResult& result, const LoadPlan& plan, std::sp
             {"ports", ports},
             {"sizes", sizes},
             {"rate_pps", or_null(plan.frames_a_second)},
+            {"warm_up_s", to_seconds(plan.warm_up)},
             {"sent", result.sent ? json_of_flow(*result.sent) : Json()},
             {"received", nullptr},
             {"latency_ns", nullptr}};

@@ -102,6 +102,12 @@ TEST(Load, ARateLeavesOutTheFirstBurstAndAShortfallSpoilsTheResult) {
   EXPECT_EQ(result.warnings.size(), 2U);
   result.judge({}, 2s);
   EXPECT_TRUE(contains(result.warnings.at(2), "took no frame for 1.5 s"));
+  sent.add(100, 6000, Time(1600ms));
+  sent.restart();
+  sent.add(30, 1800, Time(2600ms));
+  EXPECT_EQ(sent.frames, 640U);
+  EXPECT_EQ(sent.frames_a_second(), 30);
+  EXPECT_EQ(sent.wire_rate(), 30 * 84 * 8);
   LoadResult silence{{}, LoadArrivals{}, {}};
   silence.judge({}, 0s);
   EXPECT_TRUE(contains(silence.warnings.at(0), "no frame of a load came"));

@@ -63,6 +63,20 @@ TEST_F(Load, FindsFramesThatAreEarly) {
   EXPECT_EQ(forward["sent_bytes"], 1514 * 1000);
 }
 
+TEST_F(Load, AWarmUpIsCountedButNotMeasured) {
+  const Words link{"--pattern", "{effect: delay, values: '1=0ms,2=1s', length: 100}"};
+  const Words options{"--count", "100", "--rate", "10kpps", "--expect", "1s"};
+  EXPECT_EQ(load_across(link, options)["latency_ns"]["early"], 1);
+  const Json warmed = load_across(link, options + Words{"--warm-up", "1ms"});
+  EXPECT_EQ(warmed["latency_ns"]["early"], 0);
+  EXPECT_EQ(warmed["received"]["frames"], 100);
+  const Json cold = load_across({}, options + Words{"--warm-up", "60s"});
+  EXPECT_EQ(cold["received"]["frames"], 100);
+  EXPECT_EQ(cold["received"]["pps"], nullptr);
+  EXPECT_EQ(cold["latency_ns"], nullptr);
+  EXPECT_TRUE(contains(cold["warnings"].dump(), "no frame came after the warm-up"));
+}
+
 TEST_F(Load, AnOverloadedLinkGoesOnSendingAndSaysSo) {
   // Each frame meets the same filter many times over, so the tester is far faster.
   Words link{"--max-lateness", "100us", "--delay", "1ms"};

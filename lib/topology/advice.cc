@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/units.h"
@@ -64,6 +65,13 @@ void advise_on_picking(const Shaping& shaping, const std::string& name, std::vec
   }
 }
 
+// The line without the direction's name and without figures.
+std::string gist_of(std::string line, const std::string& name) {
+  if (line.starts_with(name)) line.erase(0, name.size());
+  std::erase_if(line, [](char letter) { return letter == '.' || (letter >= '0' && letter <= '9'); });
+  return line;
+}
+
 }  // namespace
 
 std::vector<std::string> advice_on(const LinkDirection& direction) {
@@ -101,11 +109,25 @@ std::vector<std::string> advice_on(const LinkDirection& direction) {
 
 std::vector<std::string> advice_on(const Topology& topology) {
   std::vector<std::string> advice = topology.notes;
+  constexpr std::size_t most_alike = 10;
+  struct Kind {
+    std::size_t count = 0;
+    std::size_t last_place = 0;
+  };
   std::set<std::string> given;
+  std::map<std::string, Kind> kinds;
   for (const LinkDirection& direction : topology.directions()) {
     for (std::string& line : advice_on(direction)) {
-      if (given.insert(line).second) advice.push_back(std::move(line));
+      if (!given.insert(line).second) continue;
+      Kind& kind = kinds[gist_of(line, direction.name().text())];
+      if (++kind.count > most_alike) continue;
+      kind.last_place = advice.size();
+      advice.push_back(std::move(line));
     }
+  }
+  for (const auto& [gist, kind] : kinds) {
+    if (kind.count > most_alike)
+      advice[kind.last_place] += fmt::format(" (and {} more like this)", kind.count - most_alike);
   }
   return advice;
 }

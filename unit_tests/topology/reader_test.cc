@@ -193,6 +193,17 @@ TEST(Topology, AdvisesOnADefaultQueueUnderATenthOfTheBdp) {
   EXPECT_TRUE(advice_on(topology_of(one_link("rate: 1Gbit, delay: 61ms, queue: 1000"))).empty());
 }
 
+TEST(Advice, OfOneKindIsCutShortAndHidesNoOther) {
+  std::string text = "links:\n";
+  for (int i = 0; i < 30; ++i)
+    text += fmt::format("  l{0}: {{between: [a{0}, b{0}], rate: 1Gbit, delay: {1}ms}}\n", i, 100 + i);
+  const std::vector<std::string> advice =
+      advice_on(topology_of(text + "  last: {between: [x, y], forward: {delay: 1ms, jitter: 2ms}}\n"));
+  ASSERT_EQ(advice.size(), 11U);
+  EXPECT_TRUE(advice[9].ends_with("to bdp (and 50 more like this)"));
+  EXPECT_TRUE(contains(advice[10], "the jitter is more than the delay"));
+}
+
 TEST(Topology, NamesStayTextInDot) {
   const std::string dot = topology_as_dot(topology_of("links:\n  wan: {between: ['a\"];x\\', b]}\n"));
   EXPECT_TRUE(contains(dot, R"(  "a\"];x\\" -> "b" [label="wan"];)"));

@@ -26,15 +26,17 @@ class Receiver final : public LoadReceiver {
     // Read after receiving, so that no frame seems faster than it was.
     now = machine_time();
     const bool warming = warm_at_ > now;
-    std::uint64_t own = 0;
+    std::array<Duration, burst_size> excesses;
+    std::size_t own = 0;
     std::uint64_t bytes = 0;
     for (rte_mbuf* const frame : frames) {
-      const std::optional<Time> sent = take(frame);
-      if (!sent) continue;
-      if (!warming) note_latency((stamps_ ? label_.of(frame).arrival : now) - *sent);
-      ++own;
+      const std::optional<LoadMark> mark = read_load_mark(MbufStore::bytes(frame));
+      if (!mark || !follows(mark->stream)) continue;
+      ledger_.note(mark->sequence);
+      excesses[own++] = (stamps_ ? label_.of(frame).arrival : now) - mark->sent - expected_;
       bytes += MbufStore::length(frame);
     }
+    if (!warming) note_excesses({excesses.data(), own});
     arrivals_.foreign += frames.size() - own;
     arrivals_.flow.add(own, bytes, now);
     if (warming && own != 0) {
@@ -55,23 +57,22 @@ class Receiver final : public LoadReceiver {
  private:
   static constexpr std::uint32_t any_stream = LoadMark::most_streams;
 
-  // When it was sent, if it is of the stream.
-  std::optional<Time> take(rte_mbuf* frame) noexcept {
-    const std::optional<LoadMark> mark = read_load_mark(MbufStore::bytes(frame));
-    if (!mark) return std::nullopt;
-    if (mark->stream != stream_) [[unlikely]] {
-      if (stream_ != any_stream) return std::nullopt;
-      stream_ = mark->stream;
+  bool follows(std::uint32_t stream) noexcept {
+    if (stream == stream_) [[likely]] {
+      return true;
     }
-    ledger_.note(mark->sequence);
-    return mark->sent;
+    if (stream_ == any_stream) stream_ = stream;
+    return stream == stream_;
   }
 
-  void note_latency(Duration latency) noexcept {
-    const Duration excess = latency - expected_;
-    arrivals_.excess.add(excess);
-    arrivals_.early += excess < Duration::zero() ? 1U : 0U;
-    arrivals_.least_excess = std::min(arrivals_.least_excess, excess);
+  // Of the latencies over the expected one.
+  void note_excesses(std::span<const Duration> excesses) noexcept {
+    if (excesses.empty()) return;
+    const auto [least, most] = std::ranges::minmax(excesses);
+    arrivals_.excess.add_between(excesses, least, most);
+    arrivals_.least_excess = std::min(arrivals_.least_excess, least);
+    if (least >= Duration::zero()) return;
+    for (const Duration excess : excesses) arrivals_.early += excess < Duration::zero() ? 1U : 0U;
   }
 
   Duration expected_;

@@ -37,6 +37,14 @@ class Histogram {
     max_ = std::max(max_, most);
   }
 
+  // Of values that lie between these two. A burst's often share a bucket.
+  void add_between(std::span<const Duration> values, Duration least, Duration most) noexcept {
+    if (bucket_of(least) == bucket_of(most)) return add(most, values.size());
+    for (const Duration value : values) ++buckets_[bucket_of(value)];
+    count_ += values.size();
+    max_ = std::max(max_, most);
+  }
+
   // Of each time until `now`. The times rise.
   void add_ages(std::span<const Time> times, Time now) noexcept {
     if (bucket_of(now - times.front()) == bucket_of(now - times.back()))

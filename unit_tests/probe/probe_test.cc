@@ -25,6 +25,19 @@ TEST(Histogram, QuantilesNeverFlatterAndAreClose) {
   EXPECT_EQ(Histogram().quantile(0.5), 0ns);
 }
 
+TEST(Histogram, ABurstCountsAsItsValuesDo) {
+  using Burst = std::vector<Duration>;
+  for (const Burst& burst : {Burst{1001ns, 1003ns, 1002ns}, Burst{5us, -3ns, 1ms, 5us}, Burst{-9ns, -2ns}}) {
+    Histogram together;
+    Histogram apart;
+    together.add_between(burst, std::ranges::min(burst), std::ranges::max(burst));
+    for (const Duration value : burst) apart.add(value);
+    EXPECT_EQ(together.filled(), apart.filled());
+    EXPECT_EQ(together.max(), apart.max());
+    EXPECT_EQ(together.quantile(0.5), apart.quantile(0.5));
+  }
+}
+
 TEST(ProbeFrame, IsAValidPacketThatReadsBackUnlessDamaged) {
   const Probe probe{3, 4, Time(5s)};
   std::vector<std::uint8_t> frame(100);

@@ -11,14 +11,17 @@ namespace linksmith {
 // A base for what an agenda holds.
 struct Appointment
     : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
-  Time time = never;  // never while it is not on the agenda
+  Time time = never;  // in the agenda's ticks; never while it is not on it
 };
 
-template <class Item>
+// Times are rounded up to a `Tick` of nanoseconds.
+template <class Item, std::int64_t Tick = 1>
 class Agenda : Pinned {
  public:
-  // Makes sure that the item comes up no later than `time`.
+  // Makes sure that the item comes up no later than the tick of `time`.
   void by(Time time, Item& item) noexcept {
+    if (time > never - Duration(Tick)) return;
+    time = in_ticks(time + Duration(Tick - 1));
     if (time >= item.time) return;
     if (item.time != never) wheel_.erase(item);
     item.time = time;
@@ -26,13 +29,16 @@ class Agenda : Pinned {
   }
 
   // Takes the earliest item off the agenda if it is due.
-  Item* pop_due(Time now) noexcept { return release(wheel_.pop_due(now)); }
-  // Faster, but it may be another that is due within 256 ns of the earliest.
-  Item* pop_roughly(Time now) noexcept { return release(wheel_.pop_roughly(now)); }
+  Item* pop_due(Time now) noexcept { return release(wheel_.pop_due(in_ticks(now))); }
+  // Faster, but it may be another that is due within 256 ticks of the earliest.
+  Item* pop_roughly(Time now) noexcept { return release(wheel_.pop_roughly(in_ticks(now))); }
 
-  Time next_deadline() const noexcept { return wheel_.next_deadline(); }
+  Time next_deadline() const noexcept {
+    return wheel_.empty() ? never : Time(wheel_.next_deadline().time_since_epoch() * Tick);
+  }
 
  private:
+  static Time in_ticks(Time time) noexcept { return Time(time.time_since_epoch() / Tick); }
   static Item* release(Appointment* due) noexcept {
     if (due != nullptr) due->time = never;
     return static_cast<Item*>(due);

@@ -27,16 +27,17 @@ class TrunkPort final : public Port {
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept override {
     frames = frames.first(port_->receive(frames));
     const Time now = stamps_ || frames.empty() ? Time{} : machine_time();
+    const std::uint16_t untagged = channels_[0];
     for (rte_mbuf* const frame : frames) {
       const Bytes bytes = MbufStore::bytes(frame);
       const bool tagged = bytes.size() >= ethernet_header_size + vlan_tag_size &&
                           load16(bytes, ether_type_offset) == ether_type::vlan;
       const std::uint16_t channel =
           channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0];
-      if (channel == vlans_.size()) {
-        strays_.store(strays() + 1, std::memory_order_relaxed);
-      } else if (vlans_[channel] != 0) {
+      if (channel != untagged) {
         remove_tag(frame);
+      } else if (channel == vlans_.size()) {
+        strays_.store(strays() + 1, std::memory_order_relaxed);
       }
       label_.of(frame) = {stamps_ ? label_.of(frame).arrival : now, channel};
     }

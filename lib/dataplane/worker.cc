@@ -17,6 +17,9 @@ namespace {
 constexpr int bursts_per_turn = 4;
 // That are prefetched together. The pages of more would not stay in the TLB.
 constexpr std::size_t lanes_at_a_time = 16;
+// In nanoseconds; less than a turn of the poll loop. A lane that is booked within a millisecond then mostly
+// stays in one slot of the wheel, and those of a slot are taken together.
+constexpr std::int64_t agenda_tick = 16;
 
 struct Lan {
   std::vector<std::uint32_t> down_legs;
@@ -185,7 +188,8 @@ class PollingWorker final : public Worker {
   }
 
   void book(Lane& lane) noexcept {
-    (lane.outbox == nullptr ? up_legs_ : agenda_).by(lane.direction.next_deadline(), lane.booking);
+    const Time next = lane.direction.next_deadline();
+    lane.outbox == nullptr ? up_legs_.by(next, lane.booking) : agenda_.by(next, lane.booking);
   }
 
   void wake_stirred() noexcept {
@@ -220,12 +224,14 @@ class PollingWorker final : public Worker {
   void admit_labelled(const Inlet& inlet, std::span<rte_mbuf*> frames) noexcept {
     std::array<Lane*, burst_size> lanes;
     std::array<std::span<rte_mbuf*>, burst_size> runs;
+    std::array<Time, burst_size> arrivals;
     std::size_t count = 0;
     for (auto first = frames.begin(); first != frames.end();) {
       const Label label = label_.of(*first);
       const auto end =
           std::find_if(first + 1, frames.end(), [&](rte_mbuf* frame) { return label_.of(frame) != label; });
       runs[count] = {std::exchange(first, end), end};
+      arrivals[count] = label.arrival;
       lanes[count] = inlet.lane_on(label.channel);
       lanes[count] != nullptr ? void(++count) : store_.discard(runs[count]);
     }
@@ -233,7 +239,7 @@ class PollingWorker final : public Worker {
       if (i % lanes_at_a_time == 0)
         prefetch_lanes<&Direction<MbufStore>::prefetch_for_receiving>(
             {&lanes[i], std::min(lanes_at_a_time, count - i)});
-      admit(*lanes[i], runs[i], label_.of(runs[i].front()).arrival);
+      admit(*lanes[i], runs[i], arrivals[i]);
     }
   }
 
@@ -311,7 +317,7 @@ class PollingWorker final : public Worker {
   std::vector<DirectionName> names_;
   std::vector<Lane*> lanes_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
-  Agenda<LaneBooking> agenda_;
+  Agenda<LaneBooking, agenda_tick> agenda_;
   Agenda<LaneBooking> up_legs_;
   UnseenWaits waits_;
   Time latest_poll_{};

@@ -93,6 +93,13 @@ class DelayLine {
     unsorted_ -= log_.remove_until(now, std::min(most, unsorted_), take);
   }
 
+  // The record that is due, if it is easy to see that there is only one, as there mostly is among many links.
+  Record* release_lone(Time now) noexcept {
+    Record* const record = unsorted_ < 2 || calendar_ ? nullptr : log_.remove_lone(now);
+    if (record != nullptr) --unsorted_;
+    return record;
+  }
+
   // No later than the earliest deadline.
   [[gnu::always_inline]] Time next_deadline() noexcept {
     if (calendar_) return next_sorted_deadline();

@@ -62,18 +62,20 @@ class PlainPath : Pinned {
 
   [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
     // A lone frame at the far end of the log, in another page, can be left until it may be due.
-    if (backlog_.frames != 1 || !rate_.serialises() || first_leaves_ + line_.shortest() <= now)
-      advance(std::min(now, received_until));
-    // No frame may leave while one that is still in the port could overtake it.
-    if (line_.reorders() && received_until < now) now = std::min(now, received_until + line_.shortest());
-    const std::size_t first = out.count;
-    const std::uint64_t held = line_.size();
-    line_.release(now, burst_size - first,
-                  [&](const RecordRun& run) { accounts_.sent_bytes += unpack_run(store_, run, out); });
-    accounts_.sent += out.count - first;
-    if (const std::uint64_t lacking = held - line_.size() - (out.count - first); lacking != 0) [[unlikely]] {
-      accounts_.dropped(Drop::memory) += lacking;
+    const bool settled = backlog_.frames == 0 || (backlog_.frames == 1 && rate_.serialises() &&
+                                                  first_leaves_ + line_.shortest() > now);
+    Record* const record = settled && out.count != burst_size ? line_.release_lone(now) : nullptr;
+    if (record == nullptr) return release_runs(now, received_until, settled, out);
+    const std::uint32_t length = record->length();
+    const std::size_t place = out.count;
+    out.deadlines[place] = record->time;
+    if ((out.frames[place] = unpack<0>(store_, *record)) == nullptr) [[unlikely]] {
+      ++accounts_.dropped(Drop::memory);
+      return;
     }
+    out.count = place + 1;
+    ++accounts_.sent;
+    accounts_.sent_bytes += length;
   }
 
   // The frame stays the caller's unless it is admitted.
@@ -175,6 +177,21 @@ class PlainPath : Pinned {
     return rate;
   }
 
+  [[gnu::noinline, gnu::flatten]] void release_runs(Time now, Time received_until, bool settled,
+                                                    Departures<Frame>& out) noexcept {
+    if (!settled) advance(std::min(now, received_until));
+    // No frame may leave while one that is still in the port could overtake it.
+    if (line_.reorders() && received_until < now) now = std::min(now, received_until + line_.shortest());
+    const std::size_t first = out.count;
+    const std::uint64_t held = line_.size();
+    line_.release(now, burst_size - first,
+                  [&](const RecordRun& run) { accounts_.sent_bytes += unpack_run(store_, run, out); });
+    accounts_.sent += out.count - first;
+    if (const std::uint64_t lacking = held - line_.size() - (out.count - first); lacking != 0) [[unlikely]] {
+      accounts_.dropped(Drop::memory) += lacking;
+    }
+  }
+
   template <bool Draws>
   [[gnu::noinline, gnu::flatten]] void admit_burst(std::span<const Frame> frames, Time arrival) noexcept {
     while (!frames.empty()) {
@@ -246,8 +263,15 @@ class PlainPath : Pinned {
     if (too_long) return drop(frame, Drop::mtu);
     const std::uint32_t charged = with_overhead(length);
     if (!has_room(arrival, charged)) return drop(frame, Drop::queue);
-    if (pack<0>(store_, log_, frame, arrival, draw) == nullptr) return drop(frame, Drop::memory);
-    join_backlog({1, charged}, arrival);
+    Record* const record = pack<0>(store_, log_, frame, arrival, draw);
+    if (record == nullptr) return drop(frame, Drop::memory);
+    backlog_.bytes += charged;
+    if (backlog_.frames++ != 0) return;
+    // As serve_next(), without reading back what was just written.
+    log_.serve_up_to(record);
+    first_charged_ = charged;
+    first_leaves_ = rate_.send(std::max(arrival, changed_at_), charged);
+    advance(arrival);
   }
 
   void join_backlog(Amount amount, Time arrival) noexcept {

@@ -146,6 +146,16 @@ class RecordLog : Pinned {
     return most - left;
   }
 
+  // Removes the oldest of two or more records if its time is at or before `until`, and the next one's, in the
+  // same chunk, is later.
+  Record* remove_lone(Time until) noexcept {
+    Record& record = oldest();
+    Record* const next = record.following();
+    if (record.time > until || next->time <= until) return nullptr;  // an end mark's time is 0
+    oldest_ = next;
+    return &record;
+  }
+
   // Takes the record that next_to_serve() last gave out of a log that has no delay line, and pins it.
   Record& take_out(std::size_t extra) noexcept {
     Record& record = oldest();
@@ -158,12 +168,12 @@ class RecordLog : Pinned {
   static void pin(Record& record) noexcept { ++Chunk::around(&record).users; }
   void unpin(Record& record) noexcept { pool_.leave(Chunk::around(&record)); }
 
-  // For a log that is seldom used, shortly before it is.
+  // For a log that is seldom used, shortly before it is. Each also asks for what the next use will need.
   [[gnu::always_inline]] void prefetch_tail() const noexcept {
     prefetch(served_);
-    prefetch(tail_.end, 2 * cache_line);
+    prefetch(tail_.end, 4 * cache_line);
   }
-  [[gnu::always_inline]] void prefetch_oldest() const noexcept { prefetch(oldest_, 3 * cache_line); }
+  [[gnu::always_inline]] void prefetch_oldest() const noexcept { prefetch(oldest_, 5 * cache_line); }
 
  private:
   static Record* first_in(Chunk* chunk) noexcept { return reinterpret_cast<Record*>(chunk + 1); }

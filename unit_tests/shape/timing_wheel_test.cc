@@ -59,11 +59,12 @@ TEST(Calendar, AgreesWithAPriorityQueueWhetherOrNotItsSpanFits) {
   }
 }
 
-TEST(Agenda, ItemsComeUpAtTheEarliestTimeThatWasAskedFor) {
+template <std::int64_t Tick>
+void book_at_random() {
   std::mt19937_64 random(1);
   std::vector<Appointment> items(50);
   std::vector<Time> asked(items.size(), never);
-  const auto agenda = std::make_unique<Agenda<Appointment>>();
+  const auto agenda = std::make_unique<Agenda<Appointment, Tick>>();
   Time now(std::chrono::hours(1));
   for (int step = 0; step < 50'000; ++step) {
     const std::size_t index = random() % items.size();
@@ -74,9 +75,14 @@ TEST(Agenda, ItemsComeUpAtTheEarliestTimeThatWasAskedFor) {
     while (const Appointment* const due = step % 2 == 0 ? agenda->pop_due(now) : agenda->pop_roughly(now)) {
       ASSERT_LE(std::exchange(asked[static_cast<std::size_t>(due - items.data())], never), now);
     }
-    ASSERT_GT(std::ranges::min(asked), now);
+    ASSERT_GT(std::ranges::min(asked), now - now.time_since_epoch() % Tick);
+    ASSERT_GT(agenda->next_deadline(), now);
+    ASSERT_LE(agenda->next_deadline() - Duration(Tick - 1), std::ranges::min(asked));
   }
 }
+
+TEST(Agenda, ItemsComeUpAtTheEarliestTimeThatWasAskedFor) { book_at_random<1>(); }
+TEST(Agenda, OrAtTheNextTick) { book_at_random<16>(); }
 
 }  // namespace
 }  // namespace linksmith

@@ -126,17 +126,21 @@ TEST_F(Workers, EachTakesItsOwnPartOfALab) {
   EXPECT_EQ(direction_in(result, "m39", "lan")["worker"], 3);
 }
 
-TEST_F(Workers, VerifyProbesThemInALabAndInProcess) {
+void expect_passes_on_two_workers(const Words& options, std::size_t checks) {
   const Scratch files;
   const std::string net = files.write(
       "net.yaml", "links: {wan: {between: [a, b], delay: 5ms, worker: {forward: 1, reverse: 2}}}");
   for (const char* const mode : {"--lab", "--in-process"})
-    EXPECT_EQ(
-        checks_that(
-            "pass",
-            verification_of({net, mode, "--tests", "connectivity,latency", "--latency-tolerance", "2ms"}, 0))
-            .size(),
-        4U);
+    EXPECT_EQ(checks_that("pass", verification_of(Words{net, mode} + options, 0)).size(), checks);
+}
+
+TEST_F(Workers, VerifyProbesThemInALabAndInProcess) {
+  expect_passes_on_two_workers({"--tests", "connectivity"}, 2);
+}
+
+// Not for ThreadSanitizer, under which each turn of a loop is so slow that verify takes it for a pause.
+TEST_F(Workers, VerifyFindsTheirLatency) {
+  expect_passes_on_two_workers({"--tests", "connectivity,latency", "--latency-tolerance", "2ms"}, 4);
 }
 
 }  // namespace

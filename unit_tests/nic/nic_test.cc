@@ -130,25 +130,6 @@ TEST_F(Nics, JumboFramesComeOutWhole) {
   EXPECT_EQ(result_in(run.interrupt())["valid"], true);
 }
 
-TEST_F(Nics, WhatTheNicMissesIsInTheAccounts) {
-  Running run(box({"--mtu", "9000", "--pattern", "{at: 1-2046}"}));
-  shell("ip link set tb promisc on");
-  ASSERT_TRUE(run.ready());
-  kill(run.id(), SIGSTOP);
-  // Each takes two of the ring's 4095 descriptors.
-  output_of(linksmith({"load", "--port", "ta", "--send-only", "--rate", "500pps", "--count", "2500",
-                       "--duration", "100s", "--size", "9018"}));
-  kill(run.id(), SIGCONT);
-  // Not by `ctl stats`: QEMU does not clear the NIC's counter when it is read, so a second reading doubles
-  // it.
-  EXPECT_TRUE(eventually([] { return content_of("/sys/class/net/tb/statistics/rx_packets") == "1\n"; }));
-  const Json result = result_in(run.interrupt());
-  EXPECT_EQ(result["directions"][0]["received"], 2500);
-  EXPECT_EQ(result["directions"][0]["dropped"]["rx_missed"], 2500 - 2047);
-  EXPECT_TRUE(contains(result["warnings"].dump(), "(rx_missed)"));
-  EXPECT_EQ(result["valid"], false);
-}
-
 TEST_F(Nics, ItWaitsForALinkAndSurvivesAFlap) {
   plug("nic4", false);
   Running run(box({}));
@@ -209,7 +190,30 @@ TEST_F(Probed, VerifyChecksLinksmithAcrossCables) {
   Running run(box({"--rate", "2Mbit", "--delay", "30ms", "--loss", "5%"}));
   ASSERT_TRUE(run.ready());
   EXPECT_EQ(checks_that("pass", verify("rate: 2Mbit, delay: 30ms, loss: 5%", 0)).size(), 8U);
-  EXPECT_EQ(result_in(run.interrupt())["valid"], true);
+  const Json result = result_in(run.interrupt());
+  EXPECT_EQ(result["valid"], true) << result["warnings"] << result["directions"];
+}
+
+// This comes last. QEMU does not clear the NIC's count of missed frames when it is read, so every later
+// reading, in any run, finds those frames missed again.
+class Overflow : public Nics {};
+
+TEST_F(Overflow, WhatTheNicMissesIsInTheAccounts) {
+  Running run(box({"--mtu", "9000", "--pattern", "{at: 1-2046}"}));
+  shell("ip link set tb promisc on");
+  ASSERT_TRUE(run.ready());
+  kill(run.id(), SIGSTOP);
+  // Each takes two of the ring's 4095 descriptors.
+  output_of(linksmith({"load", "--port", "ta", "--send-only", "--rate", "500pps", "--count", "2500",
+                       "--duration", "100s", "--size", "9018"}));
+  kill(run.id(), SIGCONT);
+  // Not by `ctl stats`, which would read the counter.
+  EXPECT_TRUE(eventually([] { return content_of("/sys/class/net/tb/statistics/rx_packets") == "1\n"; }));
+  const Json result = result_in(run.interrupt());
+  EXPECT_EQ(result["directions"][0]["received"], 2500);
+  EXPECT_EQ(result["directions"][0]["dropped"]["rx_missed"], 2500 - 2047);
+  EXPECT_TRUE(contains(result["warnings"].dump(), "(rx_missed)"));
+  EXPECT_EQ(result["valid"], false);
 }
 
 }  // namespace

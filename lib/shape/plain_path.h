@@ -69,7 +69,8 @@ class PlainPath : Pinned {
     const std::uint32_t length = record->length();
     const std::size_t place = out.count;
     out.deadlines[place] = record->time;
-    if ((out.frames[place] = unpack<0>(store_, *record)) == nullptr) [[unlikely]] {
+    out.frames[place] = unpack<0>(store_, *record);
+    if (out.frames[place] == nullptr) [[unlikely]] {
       ++accounts_.dropped(Drop::memory);
       return;
     }

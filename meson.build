@@ -19,6 +19,8 @@ project(
 add_project_arguments(
   '-Wshadow',
   '-Wconversion',
+  # Pages and scripts are embedded whole.
+  '-Wno-overlength-strings',
   '-DLINKSMITH_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp',
 )
@@ -31,6 +33,7 @@ mnl = dependency('libmnl')
 nftables = dependency('libnftables')
 pcap = dependency('libpcap', include_type: 'system')
 program_options = dependency('boost', modules: 'program_options', include_type: 'system')
+sqlite = dependency('sqlite3')
 tcl = dependency('tcl8.6', include_type: 'system')
 threads = dependency('threads')
 yaml = dependency('yaml-cpp')
@@ -49,7 +52,7 @@ subdir('apps/linksmith-agent')
 linksmith = executable(
   'linksmith',
   app_sources,
-  dependencies: [doctor_lib, engine_lib, journal_lib, verify_lib, program_options],
+  dependencies: [bench_lib, doctor_lib, engine_lib, journal_lib, verify_lib, program_options],
   install: true,
 )
 
@@ -58,8 +61,8 @@ executable(
   agent_sources,
   cpp_args: '-DFMT_HEADER_ONLY',
   link_args: ['-static', '-s'],
-  dependencies: [lib_headers, fmt.partial_dependency(compile_args: true), json],
-  override_options: ['unity_size=20', 'optimization=1'],
+  dependencies: [lib_headers, boost, fmt.partial_dependency(compile_args: true), json],
+  override_options: ['unity_size=30', 'optimization=1'],
   install: true,
 )
 

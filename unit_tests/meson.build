@@ -50,7 +50,7 @@ executable(
   'verify/error_rates_test.cc',
   'verify/networks_test.cc',
   'verify/verifier_test.cc',
-  dependencies: [dependency('gtest', main: true), doctor_lib, engine_lib, journal_lib, verify_lib],
+  dependencies: [dependency('gtest', main: true), bench_lib, doctor_lib, engine_lib, journal_lib, verify_lib],
   override_options: test_options,
 )
 

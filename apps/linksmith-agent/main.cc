@@ -1,4 +1,5 @@
-// linksmith-agent: sends and takes in probes on a host, for `linksmith verify --external`.
+// linksmith-agent: sends and takes in probes on a host, for `linksmith verify --external`, and runs the
+// probers and listeners of `linksmith bench`.
 #include <cstdio>
 #include <string_view>
 
@@ -9,9 +10,11 @@ namespace {
 
 constexpr const char* agent_help =
     "Usage: linksmith-agent\n\n"
-    "Send and take in probes for 'linksmith verify --external', which starts this program on each node. It\n"
-    "speaks JSON-RPC on standard input and output, and ends with its input. It needs no privilege and no\n"
-    "library: copy it to the node.\n\n"
+    "Send and take in probes for 'linksmith verify --external', and run probers and listeners for "
+    "'linksmith\n"
+    "bench'. Those start this program on each node. It speaks JSON-RPC on standard input and output, and "
+    "ends\n"
+    "with its input. It needs no privilege and no library: copy it to the node.\n\n"
     "Example:\n  linksmith verify net.yaml --external --via 'ssh {node}'\n";
 
 }  // namespace

@@ -14,6 +14,7 @@ int top_command(Arguments arguments);
 int run_command(Arguments arguments);
 int replay_command(Arguments arguments);
 int verify_command(Arguments arguments);
+int bench_command(Arguments arguments);
 int load_command(Arguments arguments);
 int doctor_command(Arguments arguments);
 int pattern_command(Arguments arguments);

@@ -8,22 +8,13 @@
 #include <new>
 
 #include "base/error.h"
+#include "report/table.h"
 
 namespace linksmith {
 namespace {
 
 // A closed terminal or a full disk behind standard error must not end a run.
 void put(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
-
-// Messages quote what the user wrote, which may hold anything.
-std::string printable(std::string_view text) {
-  std::string plain;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    plain += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
-  }
-  return plain;
-}
 
 }  // namespace
 
@@ -53,7 +44,7 @@ void StatusLine::show(std::string_view text) const {
   if (!visible_) return;
   winsize size{};
   const int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
-  put(fmt::format("\r{:.{}}\x1b[K", text, columns - 1));
+  put(fmt::format("\r{:.{}}\x1b[K", printable(text), columns - 1));
 }
 
 }  // namespace linksmith

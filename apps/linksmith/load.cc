@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "console.h"
 #include "engine/load_run.h"
+#include "engine/tester_ports.h"
 #include "network_options.h"
 #include "report/load_report.h"
 
@@ -52,8 +53,9 @@ LoadPlan load_plan_of(const CommandLine& line) {
   plan.one_clock = plan.sends || line.has("same-machine");
   refuse_idle_options(line, plan);
   plan.lengths = line.read("size", parse_load_size).value_or(plan.lengths);
-  plan.frames_a_second = line.read("rate", [&](std::string_view text) { return parse_load_rate(text, plan); })
-                             .value_or(std::nullopt);
+  plan.frames_a_second =
+      line.read("rate", [&](std::string_view text) { return parse_load_rate(text, plan.lengths); })
+          .value_or(std::nullopt);
   plan.count = line.read("count", parse_load_count);
   // A count should not be cut short by a time that nobody gave.
   if (plan.count && plan.frames_a_second)
@@ -89,7 +91,7 @@ int load_command(Arguments arguments) {
   line.flag("verbose,v", "show DPDK's log");
   if (!line.parse(arguments, 0)) return 0;
   const LoadPlan plan = load_plan_of(line);
-  Topology topology = load_topology(line.values("port"), plan);
+  Topology topology = tester_topology(line.values("port"), std::ranges::max(plan.lengths));
   apply_run_options(line, topology);
 
   catch_stop_signals();

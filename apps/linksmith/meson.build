@@ -1,4 +1,8 @@
 app_sources = files(
+  'bench.cc',
+  'bench_probe.cc',
+  'bench_progress.cc',
+  'bench_results.cc',
   'command_line.cc',
   'console.cc',
   'ctl.cc',

@@ -49,6 +49,16 @@ void Fleet::add(std::string node, std::vector<CommandWords> commands) {
   agents_.push_back({std::move(node), std::move(commands)});
 }
 
+void Fleet::renew(std::size_t index) {
+  Agent& agent = agents_[index];
+  agent.channel = {};
+  if (agent.process) await_end(*agent.process, machine_time() + 1s);
+  agent.process.reset();
+  agent.loss.clear();
+  agent.is_renewed = agent.is_renewed || agent.has_answered;
+  agent.has_answered = false;
+}
+
 void Fleet::start(Agent& agent) const {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "start an agent");
@@ -91,7 +101,10 @@ void Fleet::call(std::span<const std::size_t> agents, std::string_view method, c
     }
     const Time polled_at = machine_time();
     poll(channels.data(), channels.size(), 50);
-    throw_if_stopped();
+    if (stops_ == Stops::end_calls || !std::ranges::all_of(waiting, [&](std::size_t index) {
+          return agents_[index].has_answered || agents_[index].is_renewed;
+        }))
+      throw_if_stopped();
     for (std::size_t i = 0; i < waiting.size(); ++i) {
       serve(waiting[i], channels[i].revents, take);
       if (Agent& agent = agents_[waiting[i]]; polled_at > agent.deadline)

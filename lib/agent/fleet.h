@@ -21,8 +21,12 @@ class Fleet : Pinned {
   // It may throw, which loses the agent.
   using Take = std::function<void(std::size_t agent, const Json& result)>;
 
+  // What a stop signal does. One who tears down through the agents must go on calling them, and is
+  // only spared the wait for one that has never answered.
+  enum class Stops : std::uint8_t { end_calls, end_logins };
+
   // An agent may be silent for `timeout` after a call.
-  explicit Fleet(Duration timeout) : timeout_(timeout) {}
+  explicit Fleet(Duration timeout, Stops stops = Stops::end_calls) : timeout_(timeout), stops_(stops) {}
   ~Fleet();
 
   // Agents count from 0. It starts at its first call, by the first of the commands that lives to answer.
@@ -31,6 +35,9 @@ class Fleet : Pinned {
   // Calls those that are not lost, all at once.
   void call(std::span<const std::size_t> agents, std::string_view method, const Params& params,
             const Take& take);
+
+  // Ends it, and makes it start anew at its next call.
+  void renew(std::size_t index);
 
   std::size_t size() const noexcept { return agents_.size(); }
   // With the node's name and the cause. Empty unless it is lost.
@@ -44,6 +51,7 @@ class Fleet : Pinned {
     Descriptor channel{};
     Descriptor errors{};
     bool has_answered = false;
+    bool is_renewed = false;
     std::string loss{};
     // Of the call under way.
     std::string request{};
@@ -59,6 +67,7 @@ class Fleet : Pinned {
   static void lose(Agent& agent, std::string_view how);
 
   Duration timeout_;
+  Stops stops_;
   std::vector<Agent> agents_;
   std::uint64_t call_id_ = 0;
 };

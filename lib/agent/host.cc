@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -13,6 +14,9 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/machine.h"
+#include "base/reading.h"
+#include "base/units.h"
 
 namespace linksmith {
 namespace {
@@ -66,6 +70,19 @@ std::vector<HostInterface> host_interfaces() {
     interface->has_login = interface->has_login || address == login_address();
   }
   return all;
+}
+
+std::map<std::string, std::string> machine_facts() {
+  std::map<std::string, std::string> facts{
+      {"host", kernel_setting("/proc/sys/kernel/hostname")},
+      {"kernel", kernel_name()},
+      {"cpus", std::to_string(sysconf(_SC_NPROCESSORS_ONLN))},
+      {"memory", rounded_bytes(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)))}};
+  std::ifstream lines("/proc/cpuinfo");
+  for (std::string line; !facts.contains("cpu") && std::getline(lines, line);) {
+    if (line.starts_with("model name")) facts["cpu"] = trimmed(line.substr(line.find(':') + 1));
+  }
+  return facts;
 }
 
 std::string clock_name() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,9 @@ struct HostInterface {
 
 // Those that have an IPv4 address, but for loopback.
 std::vector<HostInterface> host_interfaces();
+
+// Its name, kernel, kind and number of CPUs, and memory.
+std::map<std::string, std::string> machine_facts();
 
 // Equal for processes whose machine_time() is the same, or that run on copies of one running machine.
 std::string clock_name();

@@ -1,11 +1,13 @@
-# service.cc is only in linksmith-agent.
+# The files that are not listed here are only in linksmith-agent.
 sources = files(
   'addresses.cc',
   'agent_network.cc',
   'clocks.cc',
   'fleet.cc',
+  'host.cc',
   'messages.cc',
   'socket_prober.cc',
+  'tool.cc',
   'via.cc',
 )
 uses = [probe_lib, rpc_lib]

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "agent/messages.h"
+#include "agent/workshop.h"
 #include "base/error.h"
 #include "base/machine.h"
 
@@ -13,12 +14,15 @@ namespace {
 
 class AgentService {
  public:
+  AgentService() { workshop_.add_methods(methods_); }
+
   void serve() {
     constexpr std::size_t longest_request = 64 * mebibyte;
     std::string input;
     std::vector<char> block(64 * kibibyte);
     while (true) {
       if (prober_) prober_->run([] { return false; }, never, STDIN_FILENO);
+      if (!prober_ && !workshop_.work_until_readable(STDIN_FILENO)) return;
       const ssize_t size = read(STDIN_FILENO, block.data(), block.size());
       if (size <= 0) return;
       std::size_t from = input.size();
@@ -101,7 +105,8 @@ class AgentService {
   std::optional<SocketProber> prober_;
   std::vector<SocketStream> streams_;
   bool draining_ = false;
-  const RpcMethods methods_{
+  Workshop workshop_;
+  RpcMethods methods_{
       {"hello", {{}, [](const Json&, Caller&) { return hello(); }}},
       {"listen", {{"port"}, [this](const Json& params, Caller&) { return listen(params); }}},
       {"time", {{}, [](const Json&, Caller&) -> Json { return machine_time().time_since_epoch().count(); }}},

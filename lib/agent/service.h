@@ -1,4 +1,4 @@
-// The agent's side: JSON-RPC on standard input and output, and probes meanwhile.
+// The agent's side: JSON-RPC on standard input and output, and probes or jobs meanwhile.
 #pragma once
 
 namespace linksmith {

@@ -7,6 +7,7 @@ sources = files(
   'input_file.cc',
   'machine.cc',
   'mapping.cc',
+  'namespaces.cc',
   'output_file.cc',
   'phrase.cc',
   'ranges.cc',

@@ -237,6 +237,12 @@ std::string rounded_rate(double bits_per_second) {
   return rounded_text(bits_per_second, shown_rates, 5) + "/s";
 }
 
+std::string rounded_frame_rate(double frames_a_second) {
+  const int step = frames_a_second >= 999'995 ? 2 : frames_a_second >= 999.995 ? 1 : 0;
+  return fmt::format("{:.5g} {}pps", frames_a_second / std::pow(1000, step),
+                     std::array{"", "k", "M"}[static_cast<std::size_t>(step)]);
+}
+
 std::string rounded_time(double seconds) {
   return rounded_text(std::round(seconds * static_cast<double>(giga)), shown_times, 5);
 }

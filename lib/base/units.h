@@ -42,6 +42,7 @@ std::string to_text(Probability probability);
 
 // Rounded, for measurements.
 std::string rounded_rate(double bits_per_second);
+std::string rounded_frame_rate(double frames_a_second);
 std::string rounded_time(double seconds);
 std::string rounded_share(double fraction);
 std::string rounded_bytes(std::uint64_t bytes);

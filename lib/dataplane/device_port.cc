@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "dataplane/vhost_wait.h"
 
 namespace linksmith {
 namespace {
@@ -22,13 +23,20 @@ constexpr std::uint16_t virtual_descriptors = 1024;
 
 std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 
-std::optional<InterfaceKeeper> keep_interface_of(const PortName& name) {
-  if (!sits_on_interface(name)) return std::nullopt;
+std::optional<std::string> argument_of(const PortName& name, const char* key) {
   const std::unique_ptr<rte_kvargs, decltype(&rte_kvargs_free)> arguments(
       rte_kvargs_parse(name.arguments.c_str(), nullptr), rte_kvargs_free);
-  const char* const interface = rte_kvargs_get(arguments.get(), "iface");
-  if (interface == nullptr) return std::nullopt;
-  return std::make_optional<InterfaceKeeper>(interface);
+  const char* const value = rte_kvargs_get(arguments.get(), key);
+  return value == nullptr ? std::nullopt : std::make_optional<std::string>(value);
+}
+
+bool is_virtio_user(const PortName& name) { return name.device.find("virtio_user") != std::string::npos; }
+
+std::optional<InterfaceKeeper> keep_interface_of(const PortName& name) {
+  const std::optional<std::string> interface =
+      sits_on_interface(name) ? argument_of(name, "iface") : std::nullopt;
+  if (!interface) return std::nullopt;
+  return std::make_optional<InterfaceKeeper>(*interface);
 }
 
 std::uint16_t attach(Eal& eal, const PortName& name) {
@@ -47,8 +55,12 @@ std::uint16_t attach(Eal& eal, const PortName& name) {
   }
   eal.complaint();
   const Hush hushed = eal.hush();
+  std::optional<VhostWait> wait;
+  if (is_virtio_user(name) && argument_of(name, "server").value_or("0") != "0")
+    wait.emplace(argument_of(name, "path").value_or(""));
   if (rte_dev_probe(name.text().c_str()) != 0 ||
       rte_eth_dev_get_port_by_name(name.device.c_str(), &id) != 0) {
+    if (wait) wait->throw_if_ended();
     if (geteuid() != 0 && (sits_on_interface(name) || name.device.starts_with("net_tap"))) {
       throw RunError(fmt::format("cannot make the virtual device '{}', which needs privilege; run as root",
                                  name.text()));
@@ -60,6 +72,15 @@ std::uint16_t attach(Eal& eal, const PortName& name) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> DevicePort::shared_ring_size(const PortName& name) {
+  const auto number = [&](const char* key, const char* usual) {
+    return std::strtoul(argument_of(name, key).value_or(usual).c_str(), nullptr, 0);
+  };
+  if (name.device.starts_with("net_memif")) return std::size_t{1} << std::min(number("rsize", "10"), 14UL);
+  if (is_virtio_user(name) || name.device.starts_with("net_vhost")) return number("queue_size", "256");
+  return std::nullopt;
+}
 
 DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool)
     : eal_(eal),

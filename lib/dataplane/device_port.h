@@ -27,6 +27,9 @@ class DevicePort final : public Port {
     return name.kind == PortName::Kind::pci ? 8192 : 4096;
   }
 
+  // Of a device whose peer writes into a ring, and drops what does not fit without a count on this side.
+  static std::optional<std::size_t> shared_ring_size(const PortName& name);
+
   // Throws an error with DPDK's own complaint in it if the device cannot be found or set up.
   DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool);
   // An in-process device that sends into a ring, across which mbufs keep their labels.

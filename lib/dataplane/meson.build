@@ -13,8 +13,11 @@ sources = files(
   'packet_port.cc',
   'port.cc',
   'stats.cc',
+  'trial_receiver.cc',
+  'trial_sender.cc',
   'trickle.cc',
   'trunk_port.cc',
+  'vhost_wait.cc',
   'wire.cc',
   'worker.cc',
 )

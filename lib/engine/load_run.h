@@ -2,21 +2,17 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <vector>
 
 #include "probe/load.h"
 #include "topology/topology.h"
 
 namespace linksmith {
 
-// A link whose first port sends and whose last receives, with an mtu that suits the plan.
-Topology load_topology(const std::vector<std::string>& ports, const LoadPlan& plan);
-
 // Called now and then with the frames sent and received so far.
 using LoadProgress = std::function<void(Duration elapsed, std::uint64_t sent, std::uint64_t received)>;
 
-// A stop signal ends the sending early. Throws a RunError if a port gets no link.
+// The topology is a tester_topology(). A stop signal ends the sending early. Throws a RunError if a port gets
+// no link.
 LoadResult run_load(const Topology& topology, const LoadPlan& plan, bool verbose,
                     const LoadProgress& progress);
 

@@ -13,11 +13,13 @@ sources = files(
   'monitor.cc',
   'port_network.cc',
   'port_plan.cc',
+  'port_tester.cc',
   'resources.cc',
   'running_network.cc',
   'team.cc',
+  'tester_ports.cc',
   'worker_plan.cc',
 )
 uses = [agent_lib, dataplane_lib, journal_lib, lab_lib, rpc_lib]
-built = static_library('engine', sources, dependencies: uses, override_options: ['unity_size=9'])
+built = static_library('engine', sources, dependencies: uses, override_options: ['unity_size=10'])
 engine_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -15,6 +15,7 @@
 #include "base/child_process.h"
 #include "base/descriptor_passing.h"
 #include "base/machine.h"
+#include "base/namespaces.h"
 #include "lab/node_entry.h"
 #include "lab/node_settings.h"
 #include "lab/services.h"
@@ -51,18 +52,8 @@ bool answer_with(int channel, Work work) {
   return head.status == 0;
 }
 
-// Root needs no user namespace. Anyone else becomes root of a new one.
 void leave_the_host() {
-  constexpr int kinds = CLONE_NEWNET | CLONE_NEWPID;
-  if (unshare(kinds) == 0) return;
-  const std::string user = fmt::format("0 {} 1", geteuid());
-  const std::string group = fmt::format("0 {} 1", getegid());
-  const auto put = [](const std::string& file, const std::string& text) {
-    return (std::ofstream("/proc/self/" + file) << text << std::flush).good();
-  };
-  if (unshare(CLONE_NEWUSER) == 0 && put("setgroups", "deny") && put("uid_map", user) &&
-      put("gid_map", group) && unshare(kinds) == 0)
-    return;
+  if (enter_new_namespaces(CLONE_NEWNET | CLONE_NEWPID)) return;
   throw RunError(fmt::format(
       "a lab needs root, or the right to make user namespaces, which this user lacks ({}). Run it with sudo; "
       "or have root set "

@@ -7,6 +7,7 @@ sources = files(
   'filter.cc',
   'headers.cc',
   'ip_address.cc',
+  'neighbour.cc',
   'segmenter.cc',
 )
 uses = [base_lib, pcap]

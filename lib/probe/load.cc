@@ -10,7 +10,7 @@
 
 namespace linksmith {
 
-double LoadPlan::mean_wire_bits() const noexcept {
+double mean_wire_bits(std::span<const std::uint32_t> lengths) noexcept {
   return 8 * (wire_overhead +
               std::accumulate(lengths.begin(), lengths.end(), 0.0) / static_cast<double>(lengths.size()));
 }
@@ -23,7 +23,7 @@ std::vector<std::uint32_t> parse_load_size(std::string_view text) {
   return {static_cast<std::uint32_t>(size) - fcs_size};
 }
 
-std::optional<double> parse_load_rate(std::string_view text, const LoadPlan& plan) {
+std::optional<double> parse_load_rate(std::string_view text, std::span<const std::uint32_t> lengths) {
   if (lowered(trimmed(text)) == "max") return std::nullopt;
   const Reading reading(text, "2Mpps, 1Gbit or max");
   const std::string unit = lowered(reading.unit());
@@ -32,7 +32,7 @@ std::optional<double> parse_load_rate(std::string_view text, const LoadPlan& pla
                        ? "would send nothing; for no limit, give max"
                        : fmt::format("needs a unit, as in {0}pps or {0}Mbit", reading.number()));
   if (!unit.ends_with("pps"))
-    return static_cast<double>(parse_link_rate(text).bits_per_second) / plan.mean_wire_bits();
+    return static_cast<double>(parse_link_rate(text).bits_per_second) / mean_wire_bits(lengths);
   if (unit != "pps" && unit != "kpps" && unit != "mpps") reading.refuse_unit();
   const double rate = reading.real(unit == "pps" ? 0 : unit == "kpps" ? 3 : 6);
   require_range(rate >= 1 && rate <= 1e9, text, "it runs from 1pps to 1000Mpps");

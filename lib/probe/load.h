@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -28,14 +29,15 @@ struct LoadPlan {
   bool sends = true;
   bool receives = true;
   bool one_clock = true;  // at both ends
-
-  double mean_wire_bits() const noexcept;
 };
+
+// Of frames of these lengths, taken in turn.
+double mean_wire_bits(std::span<const std::uint32_t> lengths) noexcept;
 
 // Such as "64" or "imix". Throws an InputError.
 std::vector<std::uint32_t> parse_load_size(std::string_view text);
-// Such as "2Mpps" or "1Gbit", for the plan's lengths; nothing for "max". Throws an InputError.
-std::optional<double> parse_load_rate(std::string_view text, const LoadPlan& plan);
+// Such as "2Mpps" or "1Gbit", for frames of these lengths; nothing for "max". Throws an InputError.
+std::optional<double> parse_load_rate(std::string_view text, std::span<const std::uint32_t> lengths);
 
 // Of frames that came or went in bursts. A rate counts from the first burst to the last, without the first.
 struct Throughput {

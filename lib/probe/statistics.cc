@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numbers>
 
@@ -21,6 +22,10 @@ double quantile(std::span<const double> sorted, double share) {
 }
 
 double normal_bound(double alpha) { return -boost::math::quantile(boost::math::normal(), alpha / 2); }
+
+double student_bound(double alpha, double freedom) {
+  return -boost::math::quantile(boost::math::students_t(freedom), alpha / 2);
+}
 
 bool plausible(std::uint64_t hits, std::uint64_t trials, double chance, double alpha) {
   if (trials == 0) return true;

@@ -15,6 +15,9 @@ double quantile(std::span<const double> sorted, double share);
 // The z for which a normal variable is further than z deviations from its mean with chance `alpha`.
 double normal_bound(double alpha);
 
+// The same for Student's t with so many degrees of freedom.
+double student_bound(double alpha, double freedom);
+
 // Whether `hits` in `trials` is plausible for `chance`, by an exact two-sided binomial test at level `alpha`.
 bool plausible(std::uint64_t hits, std::uint64_t trials, double chance, double alpha);
 

@@ -15,4 +15,7 @@ std::string element(std::string_view tag, std::string_view classes, const std::s
 // One that needs no other file and runs no script. `body` is markup.
 std::string html_page(const std::string& title, const std::string& body);
 
+// One whose body `script` builds, with Chart.js and the helpers in chart_page.js. It finds `json` as `data`.
+std::string chart_page(const std::string& title, std::string_view script, const std::string& json);
+
 }  // namespace linksmith

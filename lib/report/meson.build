@@ -12,11 +12,17 @@ sources = files(
   'topology_drawing.cc',
   'topology_report.cc',
 )
-sources += configure_file(
-  input: embedded_text,
-  output: 'page_template.h',
-  configuration: {'NAME': 'page_template', 'TEXT': fs.read('page_template.html')},
-)
+foreach name, path : {
+  'page_template': 'page_template.html',
+  'chart_helpers': 'chart_page.js',
+  'chart_library': get_option('chart_js'),
+}
+  sources += configure_file(
+    input: embedded_text,
+    output: name + '.h',
+    configuration: {'NAME': name, 'TEXT': fs.read(path)},
+  )
+endforeach
 uses = [probe_lib, json]
 built = static_library('report', sources, dependencies: uses)
 report_lib = declare_dependency(link_with: built, dependencies: uses)

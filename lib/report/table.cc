@@ -16,6 +16,15 @@ std::size_t columns_of(const std::string& text) {
 
 }  // namespace
 
+std::string printable(std::string_view text) {
+  std::string plain;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    plain += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return plain;
+}
+
 Table::Table(std::vector<std::string> headings, std::size_t left_aligned)
     : widths_(headings.size()), left_aligned_(left_aligned) {
   add(std::move(headings));
@@ -23,6 +32,7 @@ Table::Table(std::vector<std::string> headings, std::size_t left_aligned)
 
 void Table::add(std::vector<std::string> row) {
   row.resize(widths_.size());
+  for (std::string& cell : row) cell = printable(cell);
   for (std::size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], columns_of(row[i]));
   rows_.push_back(std::move(row));
 }

@@ -3,9 +3,13 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace linksmith {
+
+// Text of a user's or another program's may hold anything. This has nothing that a terminal would act on.
+std::string printable(std::string_view text);
 
 class Table {
  public:

@@ -11,6 +11,7 @@
 #include "base/phrase.h"
 #include "base/reading.h"
 #include "base/spelling.h"
+#include "base/units.h"
 
 namespace linksmith {
 namespace {
@@ -134,6 +135,15 @@ std::string YamlEntry::phrase() const {
 const YamlEntry* find_entry(const std::vector<YamlEntry>& entries, std::string_view key) {
   const auto found = std::ranges::find(entries, key, &YamlEntry::key);
   return found == entries.end() ? nullptr : &*found;
+}
+
+void check_format_version(const YamlEntry& root, std::uint64_t known) {
+  const std::vector<YamlEntry> all = root.entries();
+  const YamlEntry* const entry = find_entry(all, "version");
+  const std::uint64_t version = entry == nullptr ? known : read_entry(*entry, parse_count);
+  if (version == known) return;
+  entry->refuse(fmt::format("this linksmith reads version {}, not {}{}", known, version,
+                            version > known ? "; the file needs a newer one" : ""));
 }
 
 std::string YamlEntry::text() const {

@@ -60,6 +60,10 @@ class YamlEntry {
 // Null if there is none.
 const YamlEntry* find_entry(const std::vector<YamlEntry>& entries, std::string_view key);
 
+// Throws unless the file's `version`, if it has one, is `known`. A newer file may have keys that this program
+// does not know, so this comes first.
+void check_format_version(const YamlEntry& root, std::uint64_t known);
+
 // The entry's text as `parser` reads it, with its place in front of any error.
 template <class Parser>
 auto read_entry(const YamlEntry& entry, Parser parser) {

@@ -12,13 +12,6 @@
 namespace linksmith {
 namespace {
 
-void check_version(const YamlEntry& entry) {
-  const std::uint64_t version = read_entry(entry, parse_count);
-  if (version == topology_format_version) return;
-  entry.refuse(fmt::format("this linksmith reads version {}, not {}{}", topology_format_version, version,
-                           version > topology_format_version ? "; the file needs a newer one" : ""));
-}
-
 void read_run_key(const RunKey& key, const YamlEntry& entry, Topology& topology) {
   std::vector<std::string> texts;
   for (const YamlEntry& item : key.join != nullptr && entry.is_list() ? entry.items() : std::vector{entry})
@@ -31,10 +24,7 @@ void read_run_key(const RunKey& key, const YamlEntry& entry, Topology& topology)
 
 Topology read_yaml_topology(const std::string& text, const std::filesystem::path& path) {
   const YamlEntry root = YamlEntry::parse(text, path);
-  // A newer file may have keys that this version does not know, so the version comes first.
-  if (const std::vector<YamlEntry> all = root.entries();
-      const YamlEntry* version = find_entry(all, "version"))
-    check_version(*version);
+  check_format_version(root, topology_format_version);
   std::vector<std::string_view> names{"links",   "lans",    "nodes", "events",
                                       "traffic", "routing", "ipv6",  "version"};
   for (const RunKey& key : run_keys()) names.push_back(key.name);

@@ -76,13 +76,12 @@ TEST(Pacer, KeepsTheMeanRateAndMakesUpAPauseGently) {
 TEST(Load, SizesIncludeTheFcsAndBitRatesAreThoseOfTheWire) {
   const LoadPlan smallest{parse_load_size("64")};
   EXPECT_EQ(smallest.lengths, std::vector<std::uint32_t>{60});
-  EXPECT_NEAR(parse_load_rate("10Gbit", smallest).value_or(0), 14'880'952.4, 0.1);
-  EXPECT_EQ(parse_load_rate("1.5 Mpps", smallest), 1.5e6);
-  EXPECT_EQ(parse_load_rate("20kpps", smallest), 20e3);
-  EXPECT_EQ(parse_load_rate("MAX", smallest), std::nullopt);
-  EXPECT_DOUBLE_EQ(LoadPlan{parse_load_size("IMIX")}.mean_wire_bits(),
-                   8 * (20 + (7 * 64 + 4 * 570 + 1518) / 12.0));
-  EXPECT_TRUE(contains(refusal([&] { parse_load_rate("100", smallest); }), "100pps or 100Mbit"));
+  EXPECT_NEAR(parse_load_rate("10Gbit", smallest.lengths).value_or(0), 14'880'952.4, 0.1);
+  EXPECT_EQ(parse_load_rate("1.5 Mpps", smallest.lengths), 1.5e6);
+  EXPECT_EQ(parse_load_rate("20kpps", smallest.lengths), 20e3);
+  EXPECT_EQ(parse_load_rate("MAX", smallest.lengths), std::nullopt);
+  EXPECT_DOUBLE_EQ(mean_wire_bits(parse_load_size("IMIX")), 8 * (20 + (7 * 64 + 4 * 570 + 1518) / 12.0));
+  EXPECT_TRUE(contains(refusal([&] { parse_load_rate("100", smallest.lengths); }), "100pps or 100Mbit"));
   EXPECT_TRUE(contains(refusal([] { parse_load_size("63"); }), "from 64 to 9018"));
 }
 

@@ -1,0 +1,155 @@
+// linksmith bench: benchmarks what is between two ports, or plays an outline.
+#include "bench.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "base/stop_signal.h"
+#include "bench/export.h"
+#include "bench/manager.h"
+#include "bench/outline_reader.h"
+#include "bench/quick.h"
+#include "bench/summary.h"
+#include "commands.h"
+#include "dataplane/eal.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage bench_usage{
+    "bench",
+    "--port SPEC --port SPEC [OPTIONS]\n"
+    "       linksmith bench OUTLINE [--set NAME=VALUE]... [OPTIONS]\n"
+    "       linksmith bench compare A B\n"
+    "       linksmith bench export FOLDER",
+    "Measure the throughput and latency of what is cabled between two ports, by the methods of RFC 2544.\n"
+    "Or play an outline: set a switch up, take it through a sweep of settings, and store the results.\n"
+    "The options from --port on are for the first use; an outline gives them to the prober 'tester'.",
+    "linksmith bench --port 3b:00.0 --port 3b:00.1 --sizes 64,imix --out results\n"
+    "  linksmith bench configs/bench/ovs-dpdk.yaml --set size=64,1518 --out results"};
+
+void add_bench_options(CommandLine& line) {
+  using Takes = CommandLine::Takes;
+  line.option("out", "DIR",
+              "store the results and a report there (default: for an outline, its name and the time)");
+  line.flag("resume", "go on with the trials that are not in --out yet");
+  line.flag("dry-run", "list the trials and the time that they will take");
+  line.option("repeats", "NUMBER", "of each trial (default: 1, or the outline's)");
+  line.add("set", Takes::many_values, "NAME=VALUE",
+           "give an outline's input a value, or a swept one several with commas");
+  line.flag("json", "print the result as JSON");
+  for (const bench::TesterKey& key : bench::tester_keys()) {
+    if (key.name == "size") {
+      line.option("sizes", "LIST", "of frames with their FCS, or imix (default: 64,512,1518)");
+    } else {
+      line.add(flag_name(key.name),
+               key.name == "port"       ? Takes::many_values
+               : key.value_name.empty() ? Takes::nothing
+                                        : Takes::one_value,
+               key.value_name, key.help);
+    }
+  }
+  line.flag("verbose,v", "show DPDK's log");
+}
+
+bench::Outline outline_of(const CommandLine& line) {
+  bench::ArgumentList arguments;
+  for (const bench::TesterKey& key : bench::tester_keys()) {
+    const std::string flag = flag_name(key.name);
+    for (const std::string& value : line.values(flag))
+      arguments.push_back({std::string(key.name), value, CommandLine::place_of(flag)});
+  }
+  std::optional<Placed<std::string>> sizes;
+  if (line.has("sizes")) sizes = {line.required("sizes"), CommandLine::place_of("sizes")};
+  if (line.operands().empty()) {
+    if (!line.has("port")) line.refuse("give --port twice, or an outline");
+    if (line.has("set")) line.refuse("--set is for an outline");
+    return bench::quick_outline(arguments, sizes);
+  }
+  if (!arguments.empty() || sizes || line.has("verbose")) {
+    const std::string flag = sizes               ? sizes->place.text
+                             : arguments.empty() ? "--verbose"
+                                                 : arguments[0].place.text;
+    line.refuse(fmt::format(
+        "{} is for use without an outline, but '{}' would be one; an outline's inputs are changed with --set",
+        flag, line.operands()[0]));
+  }
+  return bench::read_outline(line.operands()[0], line.values("set"));
+}
+
+std::optional<std::filesystem::path> folder_of(const CommandLine& line) {
+  if (line.has("out") && line.required("out").empty()) line.refuse("--out is empty");
+  if (line.has("out")) return line.required("out");
+  if (line.has("resume")) line.refuse("--resume needs --out, with the folder of the run to go on with");
+  if (line.operands().empty()) return std::nullopt;
+  return fmt::format("{}-{:%Y%m%d-%H%M%S}", std::filesystem::path(line.operands()[0]).stem().string(),
+                     fmt::localtime(std::time(nullptr)));
+}
+
+ExitStatus bench_status(const bench::Results& results) {
+  const auto good = std::ranges::count(results.trials, "", &bench::TrialRecord::failure);
+  if (good == 0 || results.trials.size() < results.planned_trials) return ExitStatus::could_not_run;
+  return good == std::ssize(results.trials) ? ExitStatus::success : ExitStatus::check_failed;
+}
+
+int play(const CommandLine& line, bench::Outline& outline) {
+  const std::optional<std::filesystem::path> folder = folder_of(line);
+  bench::Player player(outline);
+  BenchProgress progress(player);
+  const auto tick = [&] { progress.tick(); };
+  std::unique_ptr<bench::Performer> performer;
+  if (outline.files.empty()) {
+    const auto open = [&](const bench::TesterSettings& settings, std::uint32_t longest) {
+      return open_tester(settings, longest, line.has("verbose"), tick);
+    };
+    performer = bench::make_quick_performer(
+        outline, open, fmt::format("linksmith {} ({})", LINKSMITH_VERSION, dpdk_version()));
+  } else {
+    auto manager = std::make_unique<bench::Manager>(
+        outline, *folder, tick, [&](const std::string& text) { progress.say("warning: " + text); });
+    manager->meet_agents(line.has("dry-run"));
+    performer = std::move(manager);
+  }
+  if (line.has("dry-run")) {
+    fmt::print("{}", line.has("json") ? bench::plan_as_json(outline) : bench::plan_as_text(outline));
+    return 0;
+  }
+  bench::Profile profile(folder, outline, player.size(), line.has("resume"));
+  const bench::Results& results = profile.results();
+  if (outline.start > std::chrono::system_clock::now() && results.trials.empty())
+    tell(fmt::format("waiting until {:%F %T %Z}",
+                     fmt::localtime(std::chrono::system_clock::to_time_t(*outline.start))));
+  player.play(*performer, profile, tick, [&](const bench::TrialRecord& record) { progress.ended(record); });
+  performer.reset();
+  if (stop_signal() != 0)
+    progress.say(folder ? fmt::format("interrupted; to go on, add --resume --out {}", folder->string())
+                        : "interrupted");
+  const std::string json = bench::export_results(results, bench::Format::json);
+  fmt::print("{}", line.has("json") ? json : bench::summary_of(results));
+  if (folder) {
+    write_result_file(*folder / "results.json", json);
+    write_result_file(*folder / "report.html", bench::export_results(results, bench::Format::html));
+    progress.say(fmt::format("the report is {}", (*folder / "report.html").string()));
+  }
+  return static_cast<int>(bench_status(results));
+}
+
+}  // namespace
+
+int bench_command(Arguments arguments) {
+  for (const auto& [name, command] : {std::pair{"compare", &bench_compare_command},
+                                      {"export", bench_export_command},
+                                      {"probe", bench_probe_command}}) {
+    if (!arguments.empty() && arguments.front() == name) return command(arguments.subspan(1));
+  }
+  CommandLine line(bench_usage);
+  add_bench_options(line);
+  if (!line.parse(arguments, 1)) return 0;
+  bench::Outline outline = outline_of(line);
+  outline.repeats = line.read("repeats", bench::parse_repeats).value_or(outline.repeats);
+  catch_stop_signals();
+  return play(line, outline);
+}
+
+}  // namespace linksmith

@@ -1,0 +1,80 @@
+// linksmith bench compare and export: what can be done with folders of results.
+#include <fmt/core.h>
+
+#include "base/output_file.h"
+#include "base/spelling.h"
+#include "base/units.h"
+#include "bench.h"
+#include "bench/comparison_report.h"
+#include "bench/export.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage compare_usage{
+    "bench compare", "A B [OPTIONS]",
+    "Say which figures in the result folder B differ from those in A by more than their noise and the\n"
+    "threshold. The exit status is 1 if one is worse, and 3 if that cannot be told.",
+    "linksmith bench compare before after --threshold 3% --out difference"};
+
+constexpr Usage export_usage{
+    "bench export", "FOLDER [OPTIONS]",
+    "Print a folder's results in another form, also while its benchmark runs or after it was killed.",
+    "linksmith bench export results --format csv --rows aggregates -o figures.csv"};
+
+}  // namespace
+
+void write_result_file(const std::filesystem::path& path, std::string_view content) {
+  OutputFile file(path, {});
+  file.write(content);
+  file.commit();
+}
+
+int bench_compare_command(Arguments arguments) {
+  CommandLine line(compare_usage);
+  line.option("threshold", "SHARE", "the least difference that matters (default: 5%)");
+  line.option("out", "DIR", "write comparison.html and comparison.json there");
+  line.flag("json", "print the result as JSON");
+  if (!line.parse(arguments, 2)) return 0;
+  const std::vector<std::string>& folders = line.operands();
+  if (folders.size() != 2) line.refuse("give two folders of results");
+  const double threshold = line.read("threshold", parse_probability).value_or(Probability{0.05}).fraction;
+  const bench::Results before = bench::read_results(folders[0]);
+  const bench::Comparison comparison =
+      bench::compare(before, bench::read_results(folders[1]), {folders[0], folders[1]}, threshold);
+  if (line.has("out")) {
+    const std::filesystem::path folder = line.required("out");
+    std::error_code shows_below;
+    create_directories(folder, shows_below);
+    write_result_file(folder / "comparison.html", bench::comparison_as_page(comparison));
+    write_result_file(folder / "comparison.json", bench::comparison_as_json(comparison));
+  }
+  fmt::print(
+      "{}", line.has("json") ? bench::comparison_as_json(comparison) : bench::comparison_as_text(comparison));
+  return static_cast<int>(comparison.status());
+}
+
+int bench_export_command(Arguments arguments) {
+  using bench::Format;
+  CommandLine line(export_usage);
+  line.option("format", "FORMAT", "json (the default), yaml, csv, elasticsearch, html or table");
+  line.option("rows", "KIND", "for csv and elasticsearch: metrics (the default), aggregates or samples");
+  line.option("output,o", "FILE", "write it there");
+  if (!line.parse(arguments, 1)) return 0;
+  const Format format =
+      line.read("format", [](std::string_view text) { return choose<Format>(text, bench::format_names); })
+          .value_or(Format::json);
+  const auto rows =
+      line.read("rows", [](std::string_view text) { return choose<bench::Rows>(text, bench::rows_names); });
+  if (rows && format != Format::csv && format != Format::elasticsearch)
+    line.refuse("--rows is for csv and elasticsearch");
+  const std::filesystem::path folder = line.operand("folder of results");
+  const std::string text =
+      bench::export_results(bench::read_results(folder), format, rows.value_or(bench::Rows::metrics));
+  if (line.has("output"))
+    refuse_to_overwrite(line.required("output"), std::array{folder, folder / "profile.db"});
+  line.has("output") ? write_result_file(line.required("output"), text) : fmt::print("{}", text);
+  return 0;
+}
+
+}  // namespace linksmith

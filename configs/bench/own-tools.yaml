@@ -1,0 +1,14 @@
+# Two probers that are plain scripts, in the folder tools.
+inputs:
+  duration: 2s
+  size: 64M
+repeats: 3
+tools: tools
+tasks:
+  - name: cpu
+    probers:
+      - {tool: cpu, with: {duration: "{duration}"}}
+  - name: disk
+    probers:
+      - {tool: disk, with: {size: "{size}", folder: "{run}"}}
+listeners: [host]

@@ -1,0 +1,25 @@
+# OVS-DPDK as a learning switch between two vhost-user ports, {run}/a and {run}/b, of which it is the client.
+# It starts anew when one of these inputs changes.
+inputs:
+  program: /usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk
+  cpus: 1          # of all its threads
+  pmd_mask: 0x2    # of those that poll
+  memory: 2048     # in MiB, on ordinary pages
+use: ovs-database.yaml
+configure:
+  - run: ["{program}", --version]
+    version_of: Open vSwitch
+  - run: [ovs-vsctl, --no-wait, --if-exists, del-br, br0,
+          --, set, Open_vSwitch, ., "other_config:dpdk-init=true", "other_config:pmd-cpu-mask={pmd_mask}",
+          'other_config:dpdk-extra="--no-huge --legacy-mem -m {memory} --no-pci --no-shconf --no-telemetry"']
+    env: &ovs {OVS_RUNDIR: "{run}", RUNTIME_DIRECTORY: "{run}"}
+  - start: [taskset, -c, "{cpus}", "{program}", --pidfile, "-vconsole:warn"]
+    name: switch
+    env: *ovs
+  - run: [ovs-vsctl, add-br, br0, --, set, bridge, br0, datapath_type=netdev,
+          --, add-port, br0, a, --, set, interface, a, type=dpdkvhostuserclient, "options:vhost-server-path={run}/a",
+          --, add-port, br0, b, --, set, interface, b, type=dpdkvhostuserclient, "options:vhost-server-path={run}/b"]
+    env: *ovs
+listeners:
+  - {tool: process, name: switch, with: {service: switch}}
+  - {tool: ovs, with: {run_dir: "{run}"}}

@@ -1,0 +1,29 @@
+// The lines that linksmith's own tools print, and what they share in running other programs.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace linksmith {
+
+void print_active();
+// `better` is "higher", "lower" or "neither".
+void print_metric(std::string_view name, double value, std::string_view unit,
+                  std::string_view better = "neither");
+// `time` is in seconds from the tool's start; without it, the sample is of now.
+void print_sample(const std::map<std::string, double>& values, std::optional<double> time = {});
+
+struct CommandOutput {
+  int status;
+  std::string text;  // standard output and standard error
+};
+
+CommandOutput output_of_command(const std::vector<std::string>& words);
+
+// The sum of the numbers that come right after `label`, with or without blanks between.
+double sum_after(std::string_view text, std::string_view label);
+
+}  // namespace linksmith

@@ -1,0 +1,49 @@
+// The agent's side of a benchmark: it runs the manager's commands and tools as jobs, and cleans up after
+// them.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "agent/job.h"
+#include "agent/toolbox.h"
+#include "rpc/protocol.h"
+
+namespace linksmith {
+
+class Workshop : Pinned {
+ public:
+  Workshop();
+  // Runs the tear-down that it was left with, then ends its jobs and removes its folders.
+  ~Workshop();
+
+  // They last as long as it does.
+  void add_methods(RpcMethods& methods);
+
+  // Looks after the jobs until `descriptor` is readable. False if a signal has told it to end.
+  bool work_until_readable(int descriptor);
+
+ private:
+  struct Entry {
+    std::unique_ptr<Job> job;
+    std::string service;
+    std::filesystem::path kept;  // a tool's folder for files
+    bool end_told = false;
+  };
+
+  Json open(const Json& params);
+  Json launch(const Json& params);
+  Json news(const Json& params);
+  Json forget(std::uint64_t id);
+  // Whether `descriptor` is readable.
+  bool tend(Duration patience, int descriptor = -1);
+
+  std::optional<Toolbox> toolbox_;
+  std::filesystem::path run_folder_;
+  std::map<std::uint64_t, Entry> jobs_;
+  std::unique_ptr<Json> will_;
+};
+
+}  // namespace linksmith

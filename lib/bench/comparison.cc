@@ -1,0 +1,137 @@
+#include "bench/comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "probe/statistics.h"
+
+namespace linksmith::bench {
+namespace {
+
+// For all the figures that can regress together, so that a comparison of many raises no more false alarms.
+constexpr double false_alarms = 0.05;
+
+// An outline may list its inputs in another order.
+Figure sorted(Figure figure) {
+  std::ranges::sort(figure.inputs);
+  return figure;
+}
+
+// By Welch's test. Where one side ran once, the other's spread stands for both; where both did, their own
+// margins do.
+std::optional<double> noise_between(const Aggregate& a, const Aggregate& b, double alpha) {
+  const auto count_a = static_cast<double>(a.values.size());
+  const auto count_b = static_cast<double>(b.values.size());
+  if (count_a == 1 && count_b == 1)
+    return a.margin && b.margin ? std::optional(*a.margin + *b.margin) : std::nullopt;
+  const double spread_a = std::pow(a.deviation() ? *a.deviation() : *b.deviation(), 2) / count_a;
+  const double spread_b = std::pow(b.deviation() ? *b.deviation() : *a.deviation(), 2) / count_b;
+  if (spread_a + spread_b == 0) return 0;
+  const double freedom = count_a == 1 || count_b == 1
+                             ? count_a + count_b - 2
+                             : std::pow(spread_a + spread_b, 2) / (spread_a * spread_a / (count_a - 1) +
+                                                                   spread_b * spread_b / (count_b - 1));
+  return student_bound(alpha, freedom) * std::sqrt(spread_a + spread_b);
+}
+
+void judge(Difference& difference, double threshold, double alpha) {
+  const Aggregate& before = difference.before;
+  if (!difference.after || difference.finding == Finding::limited) return;
+  difference.noise = noise_between(before, *difference.after, alpha);
+  const double step = difference.after->mean() - before.mean();
+  if (!difference.noise) {
+    difference.finding = Finding::unrepeated;
+  } else if (std::abs(step) <= std::max(*difference.noise, threshold * std::abs(before.mean()))) {
+    difference.finding = Finding::same;
+  } else if (before.better == Better::neither) {
+    difference.finding = Finding::changed;
+  } else {
+    difference.finding = (step > 0) == (before.better == Better::higher) ? Finding::better : Finding::worse;
+  }
+}
+
+std::vector<std::string> other_differences(const Results& before, const Results& after) {
+  std::map<std::string, std::array<std::vector<std::string>, 2>> values;
+  for (const std::size_t side : {0U, 1U}) {
+    const Results& results = side == 0 ? before : after;
+    for (const auto& [name, value] : results.inputs) values["the input " + name][side].push_back(value);
+    for (const Fact& fact : results.facts)
+      values[fmt::format("{} on '{}'", fact.name, fact.agent)][side].push_back(fact.value);
+    for (std::size_t i = 0; i < results.files.size(); ++i)
+      values[i == 0 ? "the outline's hash" : "the sketches' hashes"][side].push_back(
+          sha256(results.files[i].content).substr(0, 8));
+  }
+  std::vector<std::string> notes;
+  const auto text = [](const std::vector<std::string>& all) {
+    return all.empty() ? "none" : fmt::to_string(fmt::join(all, " and "));
+  };
+  for (const auto& [what, sides] : values) {
+    if (sides[0] != sides[1])
+      notes.push_back(fmt::format("{} is {} in A, and {} in B", what, text(sides[0]), text(sides[1])));
+  }
+  return notes;
+}
+
+}  // namespace
+
+std::optional<double> Difference::change() const {
+  if (!after || before.mean() == 0) return std::nullopt;
+  return (after->mean() - before.mean()) / std::abs(before.mean());
+}
+
+std::size_t Comparison::count(Finding finding) const {
+  return static_cast<std::size_t>(std::ranges::count(differences, finding, &Difference::finding));
+}
+
+ExitStatus Comparison::status() const {
+  if (count(Finding::worse) != 0) return ExitStatus::check_failed;
+  const auto is_judged = [](const Difference& each) {
+    return each.before.better != Better::neither && each.noise;
+  };
+  return count(Finding::missing) == 0 && std::ranges::any_of(differences, is_judged)
+             ? ExitStatus::success
+             : ExitStatus::could_not_run;
+}
+
+Comparison compare(const Results& before, const Results& after, std::array<std::string, 2> names,
+                   double threshold) {
+  Comparison comparison{std::move(names), threshold, {}, other_differences(before, after)};
+  std::map<Figure, Aggregate> later;
+  for (Aggregate& each : aggregate(after)) later.emplace(sorted(each.figure), each);
+  std::set<Figure> failed;
+  for (const TrialRecord& trial : after.trials) {
+    if (!trial.failure.empty()) failed.insert(sorted({trial.task, trial.inputs, {}, {}, {}}));
+  }
+  std::size_t unmatched = later.size();
+  for (const Aggregate& each : aggregate(before)) {
+    const auto match = later.find(sorted(each.figure));
+    if (match != later.end()) {
+      --unmatched;
+      comparison.differences.push_back(
+          {each, match->second, each.limited || match->second.limited ? Finding::limited : Finding::same});
+    } else if (failed.contains(sorted({each.figure.task, each.figure.inputs, {}, {}, {}})) ||
+               after.trials.size() < after.planned_trials) {
+      comparison.differences.push_back({each, std::nullopt});
+    } else {
+      ++unmatched;
+    }
+  }
+  if (comparison.differences.empty())
+    throw InputError(fmt::format(
+        "{} and {} have no figure in common; they need the same tasks, swept inputs, tools and agents",
+        comparison.names[0], comparison.names[1]));
+  if (unmatched != 0)
+    comparison.notes.push_back(
+        fmt::format("{} figures are in only one of them, and are left out", unmatched));
+  const auto can_regress = [](const Difference& each) {
+    return each.finding == Finding::same && each.before.better != Better::neither;
+  };
+  const auto tests = std::max<std::ptrdiff_t>(1, std::ranges::count_if(comparison.differences, can_regress));
+  for (Difference& each : comparison.differences)
+    judge(each, threshold, false_alarms / static_cast<double>(tests));
+  return comparison;
+}
+
+}  // namespace linksmith::bench

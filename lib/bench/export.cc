@@ -1,0 +1,159 @@
+#include "bench/export.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "base/spelling.h"
+#include "bench/page.h"
+#include "bench/result_json.h"
+#include "bench/summary.h"
+
+namespace linksmith::bench {
+namespace {
+
+std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// A failed trial has one row, and no figures.
+void add_rows(const TrialRecord& trial, Rows rows, std::vector<Json>& all) {
+  Json row = {{"trial", trial.number},  {"task", trial.task},       {"inputs", json_of_inputs(trial.inputs)},
+              {"repeat", trial.repeat}, {"started", trial.started}, {"failure", trial.failure}};
+  for (const char* const key : {"name", "agent"}) row[key] = nullptr;
+  row.update(
+      rows == Rows::metrics
+          ? Json{{"metric", nullptr}, {"value", nullptr}, {"unit", nullptr}, {"limited_by_tester", nullptr}}
+          : Json{{"series", nullptr}, {"time_s", nullptr}, {"value", nullptr}});
+  if (!trial.failure.empty()) return all.push_back(row);
+  row["failure"] = nullptr;
+  for (const Evaluation& evaluation : trial.evaluations) {
+    row.update({{"name", evaluation.name}, {"agent", evaluation.agent}});
+    for (const Metric& metric : evaluation.metrics) {
+      if (rows != Rows::metrics) break;
+      all.emplace_back(row).update({{"metric", metric.name},
+                                    {"value", metric.value},
+                                    {"unit", metric.unit},
+                                    {"limited_by_tester", metric.limited}});
+    }
+    for (const auto& [name, samples] : evaluation.series) {
+      if (rows != Rows::samples) break;
+      for (const Sample& sample : samples)
+        all.emplace_back(row).update({{"series", name}, {"time_s", sample.time}, {"value", sample.value}});
+    }
+  }
+}
+
+std::vector<Json> rows_of(const Results& results, Rows rows) {
+  std::vector<Json> all;
+  if (rows == Rows::aggregates) {
+    for (const Aggregate& each : aggregate(results)) all.push_back(json_of_aggregate(each));
+  } else {
+    for (const TrialRecord& trial : results.trials) add_rows(trial, rows, all);
+  }
+  return all;
+}
+
+std::string csv_cell(const Json& value) {
+  if (!value.is_string()) return value.is_null() ? "" : value.dump();
+  std::string text = value;
+  // A spreadsheet would run it, quotes or not.
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string::npos &&
+      !Json::parse(text, nullptr, false).is_number())
+    text.insert(0, "'");
+  // Where semicolons part the cells, this one would start anew after one.
+  for (const std::string sign : {"=", "+", "-", "@"}) {
+    for (const char* const separator : {";", "\t"})
+      boost::replace_all(text, separator + sign, separator + ('\'' + sign));
+  }
+  if (text.find_first_of(",;\"\r\n\t") == std::string::npos) return text;
+  return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
+}
+
+std::string as_csv(const std::vector<Json>& rows) {
+  std::string text;
+  for (const Json& row : rows) {
+    std::vector<std::string> headings;
+    std::vector<std::string> cells;
+    const auto add = [&](const std::string& heading, const Json& value) {
+      headings.push_back(heading);
+      cells.push_back(csv_cell(value));
+    };
+    for (const auto& [key, value] : row.items()) {
+      if (key != "inputs") {
+        add(key, value);
+        continue;
+      }
+      for (const auto& [input, each] : value.items()) add("input_" + input, each);
+    }
+    if (text.empty()) text = fmt::format("{}\r\n", fmt::join(headings, ","));
+    text += fmt::format("{}\r\n", fmt::join(cells, ","));
+  }
+  return text;
+}
+
+// A row has the same id in each export, so loading a resumed run again adds only what is new.
+std::string as_bulk(const Results& results, Rows rows) {
+  std::string text;
+  for (Json& row : rows_of(results, rows)) {
+    Json identity = {results.name, results.created, results.trials.front().seconds};
+    for (const char* const key : {"trial", "task", "inputs", "name", "agent", "metric", "series", "time_s"})
+      identity.push_back(row.value(key, Json()));
+    const Json action = {{"_index", fmt::format("linksmith-{}", name_of(rows, rows_names))},
+                         {"_id", sha256(one_line(identity))}};
+    Json document = {{"@timestamp", row.value("started", results.created)},
+                     {"version", json_version},
+                     {"outline", results.name}};
+    row.erase("started");
+    document.update(row);
+    text += one_line({{"index", action}}) + '\n' + one_line(document) + '\n';
+  }
+  return text;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a tool's detail has a bounded depth
+void emit_yaml(YAML::Emitter& out, const Json& json) {
+  const auto is_plain = [](unsigned char c) {
+    return std::islower(c) != 0 || std::isdigit(c) != 0 || c == '_';
+  };
+  if (json.is_object()) {
+    out << (json.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+    for (const auto& [key, value] : json.items()) {
+      // In quotes, no reader takes it for a number or a truth value.
+      bool truth = false;
+      if (!std::ranges::all_of(key, is_plain) || key < "a" ||
+          YAML::convert<bool>::decode(YAML::Node(key), truth))
+        out << YAML::DoubleQuoted;
+      emit_yaml(out << key, value);
+    }
+    out << YAML::EndMap;
+  } else if (json.is_array()) {
+    out << (json.empty() || json[0].is_number() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+    for (const Json& item : json) emit_yaml(out, item);
+    out << YAML::EndSeq;
+  } else if (json.is_string()) {
+    out << YAML::DoubleQuoted << json.get<std::string>();
+  } else if (json.is_null()) {
+    out << YAML::Null;
+  } else {
+    // YAML 1.1 takes 1e-05 for text.
+    std::string text = json.dump();
+    if (json.is_number() && text.find('.') == std::string::npos) boost::replace_first(text, "e", ".0e");
+    out << text;
+  }
+}
+
+}  // namespace
+
+std::string export_results(const Results& results, Format format, Rows rows) {
+  if (format == Format::table) return summary_of(results);
+  if (format == Format::csv) return as_csv(rows_of(results, rows));
+  if (format == Format::elasticsearch) return as_bulk(results, rows);
+  if (format == Format::html) return report_page(results);
+  if (format == Format::json) return json_text(json_of_results(results));
+  YAML::Emitter out;
+  emit_yaml(out, json_of_results(results));
+  return std::string(out.c_str()) + '\n';
+}
+
+}  // namespace linksmith::bench

@@ -1,0 +1,326 @@
+#include "bench/outline_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+#include <set>
+
+#include "base/draw.h"
+#include "base/reading.h"
+#include "base/spelling.h"
+#include "base/units.h"
+#include "bench/sketch_reader.h"
+#include "bench/suite_evaluation.h"
+
+namespace linksmith::bench {
+namespace {
+
+using Names = std::vector<std::string_view>;
+using Entries = std::vector<YamlEntry>;
+
+constexpr std::size_t most_configurations = 10'000;
+
+class OutlineReader {
+ public:
+  explicit OutlineReader(const std::filesystem::path& path)
+      : outline_{.name = path.stem(),
+                 .run_folder = fmt::format("/tmp/linksmith-{:08x}{:08x}", fresh_seed(), fresh_seed())},
+        keys_(read_outline_file(
+            path, Names{"version", "name",     "inputs",  "sweep",     "repeats", "interval", "start",
+                        "tools",   "agents",   "groups",  "sketches",  "use",     "setup",    "configure",
+                        "between", "teardown", "probers", "listeners", "order",   "tasks"},
+            outline_.files)),
+        folder_(absolute(path).parent_path()),
+        scope_(SketchReader::base_scope(outline_.run_folder, folder_)) {}
+
+  Outline read(const std::vector<std::string>& settings) {
+    read_inputs(settings);
+    for (const auto& [name, values] : sweep_) scope_.set(name, {"", true});
+    const Scope once = scope_.without_sweep("what holds for the whole outline");
+    for (const YamlEntry& key : keys_) {
+      if (key.key() == "name") outline_.name = once.text(key);
+      if (key.key() == "repeats") outline_.repeats = once.read(key, parse_repeats);
+      if (key.key() == "interval") outline_.interval = once.read(key, parse_interval);
+      if (key.key() == "start")
+        outline_.start = once.read(
+            key, [](std::string_view text) { return parse_start(text, std::chrono::system_clock::now()); });
+    }
+    SketchReader sketches(outline_, read_agents(once), find_entry(keys_, "sketches"));
+    for (const Inputs& swept : combinations()) add_configuration(swept, sketches);
+    const auto mentions_it = [](const SourceFile& file) {
+      return file.content.find("{run}") != std::string::npos;
+    };
+    if (std::ranges::none_of(outline_.files, mentions_it)) outline_.run_folder.clear();
+    return std::move(outline_);
+  }
+
+ private:
+  static Duration parse_interval(std::string_view text) {
+    const Duration time = parse_duration(text);
+    require_range(time <= std::chrono::days(30), text, "it is at most 30 days");
+    return time;
+  }
+
+  Entries under(std::string_view key) const {
+    return find_entry(keys_, key) == nullptr ? Entries{} : find_entry(keys_, key)->entries();
+  }
+
+  std::map<std::string, std::string> read_settings(const std::vector<std::string>& settings) const {
+    std::vector<std::string> names;
+    for (const char* const key : {"inputs", "sweep"}) {
+      for (const YamlEntry& input : under(key)) names.push_back(input_name_of(input));
+    }
+    std::map<std::string, std::string> set;
+    for (const std::string& setting : settings) {
+      const std::size_t sign = setting.find('=');
+      const std::string name = trimmed(setting.substr(0, sign));
+      if (sign == std::string::npos)
+        throw InputError({"--set"}, fmt::format("'{}' is not NAME=VALUE", setting));
+      if (std::ranges::count(names, name) == 0)
+        throw InputError({"--set"},
+                         fmt::format("the outline has no input '{}'; it has {}", name,
+                                     names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
+      if (!set.emplace(name, setting.substr(sign + 1)).second)
+        throw InputError({"--set"},
+                         fmt::format("'{}' is set twice; part a swept input's values with commas", name));
+    }
+    return set;
+  }
+
+  void read_inputs(const std::vector<std::string>& settings) {
+    const std::map<std::string, std::string> set = read_settings(settings);
+    const Scope base = scope_;
+    const Entries inputs = under("inputs");
+    const auto require_value = [&](const YamlEntry& input) {
+      if (input.is_empty())
+        input.refuse(fmt::format("it has no value; give one with --set {}=VALUE", input.key()));
+    };
+    for (const YamlEntry& input : inputs) {
+      const std::string& name = input.key();
+      if (input.is_list()) input.refuse("an input has one value; to try several, put them under 'sweep'");
+      if (!set.contains(name)) require_value(input);
+      // As it was written, since the run folder differs each time.
+      outline_.inputs.emplace_back(name, set.contains(name) ? set.at(name) : template_in(input));
+      scope_.set(name, set.contains(name) ? Scope::Value{set.at(name)} : base.value(input));
+    }
+    for (const YamlEntry& input : under("sweep")) {
+      const std::string& name = input.key();
+      if (find_entry(inputs, name) != nullptr) input.refuse("it is under 'inputs' too; keep one");
+      if (!set.contains(name)) require_value(input);
+      const bool is_plain = set.contains(name) && !set.at(name).starts_with('[');
+      const YamlEntry list =
+          set.contains(name) && !is_plain ? YamlEntry::parse(set.at(name), "--set") : input;
+      std::vector<std::string> values = is_plain ? listed_items(set.at(name)) : swept_values(list);
+      const Place place = is_plain ? Place{"--set " + name} : list.value_place();
+      if (values.empty()) throw InputError(place, "there is no value to sweep");
+      if (std::set(values.begin(), values.end()).size() != values.size())
+        throw InputError(place, "a value is there twice; 'repeats' says how often each runs");
+      sweep_.emplace_back(name, std::move(values));
+    }
+  }
+
+  static std::vector<std::string> swept_values(const YamlEntry& list) {
+    if (!list.is_list() && list.text().find(',') != std::string::npos)
+      list.refuse("put the values in [brackets]");
+    std::vector<std::string> values;
+    for (const YamlEntry& item : list.items()) values.push_back(item.text());
+    return values;
+  }
+
+  // The last input changes fastest.
+  std::vector<Inputs> combinations() const {
+    std::vector<Inputs> all(1);
+    for (const auto& [name, values] : sweep_) {
+      if (all.size() * values.size() > most_configurations)
+        find_entry(keys_, "sweep")->refuse(fmt::format("it has over {} combinations", most_configurations));
+      for (const Inputs& start : std::exchange(all, {})) {
+        for (const std::string& value : values) all.emplace_back(start).emplace_back(name, value);
+      }
+    }
+    return all;
+  }
+
+  AgentPlan read_agent(const std::string& name, const Entries& keys, const Scope& scope) const {
+    AgentPlan agent{name};
+    const YamlEntry* const via = find_entry(keys, "via");
+    const YamlEntry* const program = find_entry(keys, "agent");
+    agent.is_local = via == nullptr;
+    agent.commands =
+        agent_commands(via == nullptr ? Placed<CommandWords>{}
+                                      : Placed<CommandWords>{scope.command(*via, true), via->value_place()},
+                       name, program == nullptr ? std::nullopt : std::optional(scope.text(*program)));
+    if (const YamlEntry* const own = find_entry(keys, "private"))
+      agent.is_private = scope.read(*own, parse_switch);
+    const YamlEntry* const tools = find_entry(find_entry(keys, "tools") != nullptr ? keys : keys_, "tools");
+    for (const YamlEntry& item : tools == nullptr ? Entries{} : tools->items()) {
+      const std::filesystem::path folder = folder_ / agent.tool_folders.emplace_back(scope.text(item));
+      if (std::error_code absent; agent.is_local && !is_directory(folder, absent))
+        item.refuse(fmt::format("{} is not a folder", folder.string()));
+    }
+    return agent;
+  }
+
+  AgentNames read_agents(const Scope& scope) {
+    for (const YamlEntry& entry : under("agents"))
+      outline_.agents.push_back(
+          read_agent(entry.key(), entry.entries(Names{"via", "agent", "private", "tools"}), scope));
+    if (outline_.agents.empty()) outline_.agents.push_back(read_agent("local", {}, scope));
+    AgentNames names;
+    for (std::size_t i = 0; i < outline_.agents.size(); ++i) names[outline_.agents[i].name] = {i};
+    for (const YamlEntry& group : under("groups")) {
+      if (names.contains(group.key())) group.refuse("an agent has this name");
+      std::vector<std::size_t> members;
+      for (const YamlEntry& item : group.items()) {
+        const std::string member = trimmed(scope.text(item));
+        if (!names.contains(member))
+          item.refuse(fmt::format("there is no agent '{}', or earlier group", member));
+        members.insert(members.end(), names[member].begin(), names[member].end());
+      }
+      if (members.empty()) group.refuse("the group is empty");
+      names[group.key()] = members;
+    }
+    return names;
+  }
+
+  void add_configuration(const Inputs& swept, SketchReader& sketches) {
+    for (const auto& [name, value] : swept) scope_.set(name, {value, true});
+    Parts shared = sketches.read(keys_, scope_);
+    outline_.setup = std::move(shared.setup);
+    outline_.teardown = std::move(shared.teardown);
+    Configuration configuration{swept, std::move(shared.configure), std::move(shared.between)};
+    const Task common{outline_.name, is_in_sequence(keys_, false), shared.tools};
+    const YamlEntry* const tasks = find_entry(keys_, "tasks");
+    for (const YamlEntry& item : tasks == nullptr ? Entries{} : tasks->items()) {
+      Task task = read_task(item, common, configuration.tasks.size() + 1, sketches);
+      if (std::ranges::count(configuration.tasks, task.name, &Task::name) != 0)
+        item.refuse(fmt::format("two tasks are named '{}'", task.name));
+      check(configuration.tasks.emplace_back(std::move(task)), configuration, item.place());
+    }
+    if (configuration.tasks.empty()) {
+      configuration.tasks.emplace_back(common).name = "main";
+      check(configuration.tasks[0], configuration, {outline_.files[0].path.string() + ":1"});
+    }
+    outline_.configurations.push_back(std::move(configuration));
+  }
+
+  bool is_in_sequence(const Entries& keys, bool usual) const {
+    const auto parse = [](std::string_view text) {
+      return choose_word(text, Names{"together", "sequence"}) == 1;
+    };
+    return find_entry(keys, "order") == nullptr ? usual : scope_.read(*find_entry(keys, "order"), parse);
+  }
+
+  Task read_task(const YamlEntry& item, Task task, std::size_t number, SketchReader& sketches) const {
+    const Entries keys = item.entries(Names{"name", "order", "on", "use", "probers", "listeners"});
+    const YamlEntry* const name = find_entry(keys, "name");
+    task.name = name == nullptr ? fmt::format("task {}", number) : scope_.text(*name);
+    task.in_sequence = is_in_sequence(keys, task.in_sequence);
+    const Parts parts = sketches.read(keys, scope_);
+    if (!parts.setup.empty() || !parts.configure.empty() || !parts.between.empty() || !parts.teardown.empty())
+      find_entry(keys, "use")
+          ->refuse("a sketch with steps goes under the outline's own 'use', and not a task's");
+    task.tools.insert(task.tools.end(), parts.tools.begin(), parts.tools.end());
+    return task;
+  }
+
+  void check(Task& task, const Configuration& configuration, const Place& place) {
+    if (std::ranges::none_of(task.tools,
+                             [](const ToolUse& use) { return use.kind == ToolKind::prober || use.duration; }))
+      throw InputError(place, "there is nothing to do: give 'probers', or a listener with a 'duration'");
+    std::set<std::pair<std::string, std::size_t>> names;
+    for (ToolUse& use : task.tools) {
+      if (!names.emplace(use.name, use.agent).second)
+        throw InputError(use.place,
+                         fmt::format("the task has '{}' twice on one agent; give each a 'name'", use.name));
+      const AgentPlan& agent = outline_.agents[use.agent];
+      const auto own = std::ranges::find(own_tools(), use.tool, &ToolDescription::name);
+      if (own == own_tools().end() && agent.tool_folders.empty()) refuse_tool(use);
+      if (own != own_tools().end()) bind_to_tool(use, *own, agent);
+      for (const Argument& argument : use.arguments) {
+        if (use.tool == "process" && argument.name == "service" && !argument.value.empty())
+          check_service(argument, use.agent, configuration);
+        if (use.tool == tester_tool && argument.name == "replay" && agent.is_local &&
+            captures_.insert(argument.value).second)
+          at_place(argument.place, [&] { return read_replayed_capture(folder_ / argument.value); });
+      }
+    }
+  }
+
+  [[noreturn]] static void refuse_tool(const ToolUse& use) {
+    Names names;
+    for (const ToolDescription& tool : own_tools()) {
+      if (tool.kind == use.kind) names.emplace_back(tool.name);
+    }
+    throw InputError(use.place,
+                     fmt::format("there is no {} '{}', only {}; name a folder of your own under 'tools'",
+                                 name_of(use.kind, tool_kind_names), use.tool, fmt::join(names, ", ")));
+  }
+
+  void check_service(const Argument& service, std::size_t agent, const Configuration& configuration) const {
+    const auto count_in = [&](const std::vector<Step>& steps) {
+      return std::ranges::count_if(
+          steps, [&](const Step& step) { return step.service == service.value && step.agent == agent; });
+    };
+    auto count = count_in(outline_.setup) + count_in(configuration.between);
+    for (const Section& section : configuration.configure) count += count_in(section.steps);
+    if (count != 1)
+      throw InputError(service.place, fmt::format("{} a service named '{}' on the agent '{}'",
+                                                  count == 0 ? "no step starts" : "several steps start",
+                                                  service.value, outline_.agents[agent].name));
+  }
+
+  Outline outline_;
+  Entries keys_;
+  std::filesystem::path folder_;
+  Scope scope_;
+  std::vector<std::pair<std::string, std::vector<std::string>>> sweep_;
+  std::set<std::string> captures_;  // that have been checked
+};
+
+}  // namespace
+
+Outline read_outline(const std::filesystem::path& path, const std::vector<std::string>& settings) {
+  return OutlineReader(path).read(settings);
+}
+
+std::uint32_t parse_repeats(std::string_view text) {
+  const std::uint64_t count = parse_count(text);
+  require_range(count >= 1 && count <= 100'000, text, "it runs from 1 to 100000");
+  return static_cast<std::uint32_t>(count);
+}
+
+std::chrono::system_clock::time_point parse_start(std::string_view text,
+                                                  std::chrono::system_clock::time_point now) {
+  using Clock = std::chrono::system_clock;
+  std::string given = trimmed(text);
+  if (given.find(':') == std::string::npos && given.find('-') == std::string::npos) {
+    const Duration delay = parse_duration(given);
+    require_range(delay <= std::chrono::days(365), text, "it is at most a year");
+    return now + delay;
+  }
+  std::ranges::replace(given, 'T', ' ');
+  const std::time_t seconds = Clock::to_time_t(now);
+  for (const std::string_view form : {"%F %T %z", "%F %R %z", "%F %T", "%F %R", "%T", "%R"}) {
+    std::tm time{};
+    localtime_r(&seconds, &time);
+    time.tm_sec = 0;
+    const char* const end = strptime(given.c_str(), form.data(), &time);
+    if (end == nullptr || *end != '\0') continue;
+    const std::tm typed = time;
+    time.tm_isdst = -1;
+    std::time_t start = form.ends_with('z') ? timegm(&time) - typed.tm_gmtoff : mktime(&time);
+    if (time.tm_mday != typed.tm_mday || time.tm_year > 300) break;
+    // A time of day is the next one.
+    if (!form.starts_with("%F") && start < seconds) {
+      ++time.tm_mday;
+      time.tm_isdst = -1;
+      start = mktime(&time);
+    }
+    return Clock::from_time_t(start);
+  }
+  throw InputError(fmt::format(
+      "'{}' is not a time to start; give one like 2030-01-31 22:00, 22:00, or 10min from now", text));
+}
+
+}  // namespace linksmith::bench

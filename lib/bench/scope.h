@@ -1,0 +1,56 @@
+// The inputs that a part of an outline can see, and how they get into its values and commands.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "agent/via.h"
+#include "bench/record.h"
+#include "topology/yaml_file.h"
+
+namespace linksmith::bench {
+
+// Letters, digits and underscores, and no digit first.
+bool is_input_name(std::string_view text);
+
+// The entry's text, which may be a lone {name} without quotes, although YAML makes a map of that.
+std::string template_in(const YamlEntry& entry);
+
+// `{name}` stands for an input, and `{{name}}` for those very characters. A value is put in once, and is not
+// looked at again. Every method throws an InputError with the entry's place.
+class Scope {
+ public:
+  struct Value {
+    std::string text;
+    bool swept = false;
+  };
+
+  void set(const std::string& name, Value value) { values_[name] = std::move(value); }
+  // A copy that refuses swept inputs, for what happens only once. `what` says what that is.
+  Scope without_sweep(std::string what) const;
+  // Tells apart any two sets of values.
+  std::string key() const;
+
+  Value value(const YamlEntry& entry) const;
+  std::string text(const YamlEntry& entry) const { return value(entry).text; }
+
+  template <class Parser>
+  auto read(const YamlEntry& entry, Parser parser) const {
+    const std::string filled = text(entry);
+    return at_place(entry.value_place(), [&] { return parser(filled); });
+  }
+
+  // A list of arguments, or words as a shell would part them. An input never makes more words, and is refused
+  // where a shell would read it. If `starts_agent`, {node} and {agent} are left for later.
+  CommandWords command(const YamlEntry& entry, bool starts_agent = false) const;
+
+ private:
+  Value fill(const std::string& text, const YamlEntry& entry) const;
+  void refuse_inputs_in(const std::string& script, const YamlEntry& entry, std::string_view remedy) const;
+
+  std::map<std::string, Value> values_;
+  std::string unswept_;
+};
+
+}  // namespace linksmith::bench

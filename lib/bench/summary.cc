@@ -1,0 +1,231 @@
+#include "bench/summary.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "bench/result_json.h"
+#include "bench/suite_evaluation.h"
+#include "report/table.h"
+
+namespace linksmith::bench {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr const char* tester_limit = "limited by the tester";
+
+std::string pps_in(const Json& rate) { return rate.is_null() ? "-" : rounded_frame_rate(rate); }
+std::string bps_in(const Json& rate) { return rate.is_null() ? "-" : rounded_rate(rate); }
+std::string limit_in(const Json& row) { return row.at("limited_by_tester") ? tester_limit : ""; }
+
+std::string latency_in(const Json& latency, const std::string& figure) {
+  return latency.is_null() ? "-"
+                           : rounded_time(latency.at(Json::json_pointer('/' + figure)).get<double>() / 1e9);
+}
+
+std::string row_name(const Json& row) {
+  std::string name = row["size"].is_string() ? row["size"].get<std::string>() : row["size"].dump();
+  if (row["task"] != "main") name += ' ' + row["task"].get<std::string>();
+  for (const auto& [input, value] : row["inputs"].items()) {
+    if (input != "size") name += fmt::format(" {}={}", input, value.get<std::string>());
+  }
+  return row["name"] == tester_tool ? name : name + ' ' + row["name"].get<std::string>();
+}
+
+template <class Make>
+std::string test_table(const Json& rows, const std::string& title, Cells headings, Make cells_of) {
+  if (rows.empty()) return "";
+  headings.insert(headings.begin(), "size");
+  headings.emplace_back();
+  Table table(headings, 1);
+  for (const Json& row : rows) {
+    Cells cells = cells_of(row);
+    cells.insert(cells.begin(), row_name(row));
+    if (cells.size() < headings.size()) cells.push_back(limit_in(row));
+    table.add(cells);
+  }
+  return title + (rows[0]["directions"] == 2 ? " (rates are for each direction)\n" : "\n") + table.text() +
+         '\n';
+}
+
+Cells throughput_cells(const Json& row) {
+  const bool zero = row["zero_loss"]["limited_by_tester"];
+  const bool partial = row["partial_loss"]["limited_by_tester"];
+  std::string remark = row["zero_loss"]["at_line_rate"] ? "at the line rate" : "";
+  if (zero || partial)
+    remark = fmt::format("{}{}", zero == partial ? "" : zero ? "zero loss is " : "0.5% is ", tester_limit);
+  return {pps_in(row["zero_loss_pps"]), bps_in(row["zero_loss_bps"]), pps_in(row["partial_loss_pps"]),
+          bps_in(row["partial_loss_bps"]), remark};
+}
+
+std::string tester_tables(const Json& document) {
+  std::string text = test_table(document["throughput"], "Throughput",
+                                {"zero loss", "on the wire", "0.5% loss", "on the wire"}, throughput_cells);
+  text += test_table(
+      document["latency"], "Latency",
+      {"load", "offered", "loss", "min", "p50", "p99", "p99.9", "max", "p99 - min"}, [](const Json& row) {
+        Cells cells{rounded_share(row["share"]) + (row["direction"] == "forward" ? "" : " back"),
+                    pps_in(row["offered_pps"]), rounded_share(row["loss_ratio"])};
+        for (const char* const figure : {"min", "p50", "p99", "p99.9", "max", "variation/p99"})
+          cells.push_back(latency_in(row["latency_ns"], figure));
+        return cells;
+      });
+  text +=
+      test_table(document["loss"], "Frame loss", {"load", "asked", "offered", "loss"}, [](const Json& row) {
+        return Cells{rounded_share(row["share"]), pps_in(row["asked_pps"]), pps_in(row["offered_pps"]),
+                     rounded_share(row["loss_ratio"])};
+      });
+  text += test_table(document["back_to_back"], "Back-to-back",
+                     {"sent at", "longest burst", "buffer", "buffer time"}, [](const Json& row) {
+                       const auto frames = [&](const char* key) {
+                         return fmt::format("{:.0f} frames", row[key].get<double>());
+                       };
+                       return Cells{pps_in(row["burst_pps"]), frames("burst_frames"), frames("buffer_frames"),
+                                    rounded_time(row["buffer_s"])};
+                     });
+  const Cells counts{"sent", "refused", "lost", "duplicated", "reordered", "foreign"};
+  Cells headings{"asked", "offered", "forwarded", "on the wire", "p50", "p99"};
+  headings.insert(headings.end(), counts.begin(), counts.end());
+  return text + test_table(document["fixed"], "Fixed rate", headings, [&](const Json& row) {
+           Cells cells{row["asked_pps"].is_null() ? "max" : pps_in(row["asked_pps"]),
+                       pps_in(row["offered_pps"]),
+                       pps_in(row["forwarded_pps"]),
+                       bps_in(row["forwarded_bps"]),
+                       latency_in(row["latency_ns"], "p50"),
+                       latency_in(row["latency_ns"], "p99")};
+           for (const std::string& count : counts) cells.push_back(row[count].dump());
+           return cells;
+         });
+}
+
+std::string aggregate_table(const Results& results, bool with_tester) {
+  const auto is_elsewhere = [&](const Fact& fact) { return fact.agent != results.facts[0].agent; };
+  const bool with_agents = std::ranges::any_of(results.facts, is_elsewhere);
+  Table table({"case", "tool", "metric", "mean", "95% within", "least", "most", "trials", ""}, 3);
+  bool any = false;
+  for (const Aggregate& each : aggregate(results)) {
+    if (!each.is_headline() || (each.tool == tester_tool && !with_tester)) continue;
+    any = true;
+    const auto& [task, inputs, name, agent, metric] = each.figure;
+    const std::optional<double> half = each.confidence();
+    table.add({case_text(task, inputs), with_agents ? fmt::format("{}@{}", name, agent) : name, metric,
+               figure_text(each.mean(), each), half ? "±" + figure_text(*half, each) : "-",
+               figure_text(each.values.front(), each), figure_text(each.values.back(), each),
+               std::to_string(each.values.size()), each.limited ? tester_limit : ""});
+  }
+  return any ? table.text() + '\n' : "";
+}
+
+std::string compliance_text(const Json& document) {
+  const Json& claim = document["rfc2544"];
+  if (claim["compliant"])
+    return "These tests follow RFC 2544, and RFC 9004 for bursts. Recovery and reset were not tested.\n";
+  if (!claim["asked"]) return "";
+  return fmt::format("This does not comply with RFC 2544: {}.\n",
+                     fmt::join(claim["departures"].get<Cells>(), "; "));
+}
+
+struct PlanTime {
+  Duration total{};
+  bool is_known = true;
+};
+
+PlanTime time_of(const Outline& outline, const std::vector<PlannedTrial>& plan) {
+  PlanTime time{(std::ssize(plan) - 1) * outline.interval};
+  for (const PlannedTrial& trial : plan) {
+    time.total += trial.task->expected();
+    time.is_known = time.is_known && !trial.task->has_unknown_time();
+  }
+  return time;
+}
+
+Cells tool_names(const Outline& outline, const Task& task, ToolKind kind) {
+  Cells names;
+  for (const ToolUse& use : task.tools) {
+    if (use.kind == kind)
+      names.push_back(outline.agents.size() == 1 ? use.name
+                                                 : use.name + '@' + outline.agents[use.agent].name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string summary_of(const Results& results) {
+  const Json document = json_of_results(results);
+  const bool repeated =
+      std::ranges::any_of(results.trials, [](const TrialRecord& trial) { return trial.repeat > 1; });
+  std::string text = (repeated ? "" : tester_tables(document)) + aggregate_table(results, repeated);
+  for (const Json& note : document["notes"])
+    text += fmt::format("Note: {}.\n", printable(note.get<std::string>()));
+  for (const Json& warning : document["warnings"])
+    text += fmt::format("Warning: {}\n", printable(warning.get<std::string>()));
+  for (const TrialRecord& trial : results.trials) {
+    if (!trial.failure.empty())
+      text += printable(fmt::format("Trial {} ({}) failed: {}", trial.number,
+                                    case_text(trial.task, trial.inputs), trial.failure)) +
+              '\n';
+  }
+  const std::size_t failed = document["failed_trials"];
+  return text + compliance_text(document) +
+         fmt::format("{} of {} trials succeeded{}{}.\n", results.trials.size() - failed,
+                     results.planned_trials, failed == 0 ? "" : fmt::format(", {} failed", failed),
+                     document["complete"]
+                         ? ""
+                         : fmt::format(", {} did not run", results.planned_trials - results.trials.size()));
+}
+
+std::string plan_as_text(const Outline& outline) {
+  const std::vector<PlannedTrial> plan = plan_trials(outline);
+  Table table({"case", "probers", "listeners", "time"}, 3);
+  for (const auto& [number, repeat, configuration, task] : plan) {
+    if (repeat > 1) break;
+    const auto listed = [&, &each = *task](ToolKind kind) {
+      return fmt::to_string(fmt::join(tool_names(outline, each, kind),
+                                      each.in_sequence && kind == ToolKind::prober ? ", then " : ", "));
+    };
+    table.add({case_text(task->name, configuration->swept), listed(ToolKind::prober),
+               listed(ToolKind::listener),
+               task->has_unknown_time() ? "unknown" : rough_time(task->expected())});
+  }
+  const PlanTime time = time_of(outline, plan);
+  std::string text =
+      fmt::format("{}\n{} x {} repeats = {} trials: {} {}{}.\n", table.text(), plan.size() / outline.repeats,
+                  outline.repeats, plan.size(), time.is_known ? "about" : "at least", rough_time(time.total),
+                  outline.files.empty() ? "" : ", and the time of any steps");
+  if (outline.start)
+    text += fmt::format("It starts at {:%F %T %Z}.\n",
+                        fmt::localtime(std::chrono::system_clock::to_time_t(*outline.start)));
+  return text;
+}
+
+std::string plan_as_json(const Outline& outline) {
+  const std::vector<PlannedTrial> plan = plan_trials(outline);
+  const PlanTime time = time_of(outline, plan);
+  Json trials = Json::array();
+  for (const auto& [number, repeat, configuration, task] : plan)
+    trials.push_back({{"number", number},
+                      {"task", task->name},
+                      {"inputs", json_of_inputs(configuration->swept)},
+                      {"repeat", repeat},
+                      {"probers", tool_names(outline, *task, ToolKind::prober)},
+                      {"listeners", tool_names(outline, *task, ToolKind::listener)},
+                      {"seconds", task->has_unknown_time() ? Json() : Json(to_seconds(task->expected()))}});
+  return json_text({{"version", json_version},
+                    {"name", outline.name},
+                    {"seconds", to_seconds(time.total)},
+                    {"all_times_known", time.is_known},
+                    {"trials", trials}});
+}
+
+std::string rough_time(Duration time) {
+  const std::int64_t seconds = std::chrono::ceil<std::chrono::seconds>(time).count();
+  if (seconds < 100) return fmt::format("{} s", seconds);
+  if (seconds < 3600) return fmt::format("{} min {:02} s", seconds / 60, seconds % 60);
+  return fmt::format("{} h {:02} min", seconds / 3600, seconds / 60 % 60);
+}
+
+}  // namespace linksmith::bench

@@ -1,0 +1,94 @@
+#include "engine/tester_ports.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/machine.h"
+#include "base/units.h"
+#include "dataplane/device_port.h"
+#include "engine/carrier_watch.h"
+#include "topology/reader.h"
+
+namespace linksmith {
+namespace {
+
+std::optional<unsigned> node_of(const PortPlan::NamedPort& port) {
+  return port.is_nic() ? numa_node_of_pci_device(port.name.device) : std::nullopt;
+}
+
+// The receiver's, and then the sender's if it has one to itself. Unless told otherwise, they are near the
+// NIC, and the last is left for an emulator on this machine.
+std::vector<unsigned> tester_cpus(const DataplaneOptions& options, const PortPlan& ports) {
+  std::vector<unsigned> cpus = chosen_cpus(options);
+  if (!options.cores && cpus.size() > 1) {
+    cpus.pop_back();
+    std::map<unsigned, unsigned> nodes = numa_nodes_of_cpus();
+    const std::optional<unsigned> node = node_of(ports.ports().back());
+    std::ranges::stable_partition(cpus, [&](unsigned cpu) { return nodes[cpu] == node; });
+  }
+  cpus.resize(std::min<std::size_t>(cpus.size(), 2));
+  return cpus;
+}
+
+// A seat for the pool into which the ports receive, and one for the sender's.
+WorkerPlan tester_seats(const std::vector<unsigned>& cpus, const PortPlan& ports) {
+  return {{{cpus.front(), node_of(ports.ports().back()), {0}},
+           {cpus.back(), node_of(ports.ports().front()), {1}}},
+          {0, 0}};
+}
+
+ResourceNeeds needs_of_ports(const PortPlan& ports, const WorkerPlan& seats, bool verbose) {
+  ResourceNeeds needs = ports.needs(seats);
+  // What a port keeps is for both its rings, and the two pools each serve one kind.
+  needs.port_mbufs = {0, 0};
+  for (const PortPlan::NamedPort& port : ports.ports()) {
+    for (std::uint32_t& kept : needs.port_mbufs) kept += DevicePort::mbufs_kept(port.name);
+  }
+  needs.verbose = verbose;
+  return needs;
+}
+
+void start_with_links(const PortPlan& plan, std::span<const std::unique_ptr<Port>> ports) {
+  std::vector<Port*> started;
+  for (const PortPlan::NamedPort& named : plan.ports())
+    at_place(named.place, [&] { started.emplace_back(ports[started.size()].get())->start(); });
+  wait_for_carriers(started);
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    if (!ports[i]->connected())
+      throw RunError(fmt::format("{} has no link after {}; check its cable and the other end",
+                                 plan.ports()[i].name.device, to_text(link_up_patience)));
+  }
+}
+
+}  // namespace
+
+Topology tester_topology(const std::vector<std::string>& ports, std::uint32_t longest_frame) {
+  const std::size_t mtu = longest_frame - ethernet_header_size;
+  std::vector<LinkFlag> flags;
+  if (mtu > default_mtu) flags.push_back({"--size", "mtu", {std::to_string(mtu)}});
+  Topology topology = topology_of_flags(flags, ports);
+  topology.use_seed(0);
+  return topology;
+}
+
+TesterPorts::TesterPorts(const Topology& topology, bool verbose)
+    : plan_(topology, Polling::busy),
+      cpus_(tester_cpus(topology.dataplane, plan_)),
+      seats_(tester_seats(cpus_, plan_)),
+      resources_({topology.dataplane.cores, {}, topology.dataplane.eal, {}}, routes_for(topology),
+                 needs_of_ports(plan_, seats_, verbose)) {
+  std::array<Endpoint, 2> inlets;
+  ports_ = plan_.open(resources_, seats_, inlets);
+  start_with_links(plan_, ports_);
+}
+
+std::vector<Shift> TesterPorts::shifts(const std::vector<Role*>& receivers,
+                                       const std::vector<Role*>& senders) const {
+  std::vector<Shift> all{{receivers, {cpus_.front()}}};
+  if (cpus_.size() > 1 && !receivers.empty() && !senders.empty()) all.push_back({{}, {cpus_.back()}});
+  all.back().roles.insert(all.back().roles.end(), senders.begin(), senders.end());
+  return all;
+}
+
+}  // namespace linksmith

@@ -1,0 +1,57 @@
+#include "probe/offer.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace linksmith {
+namespace {
+
+template <class Figure>
+auto range_over(const std::vector<DirectionOutcome>& directions, Figure figure) noexcept {
+  return std::ranges::minmax(
+      {std::invoke(figure, directions.front()), std::invoke(figure, directions.back())});
+}
+
+}  // namespace
+
+double DirectionOutcome::forwarding_rate() const noexcept {
+  const double over_the_trial = static_cast<double>(sequence.received) / to_seconds(sending_time);
+  return std::min(arrivals.frames_a_second().value_or(over_the_trial), over_the_trial);
+}
+
+double DirectionOutcome::share(std::uint64_t frames) const noexcept {
+  return frames == 0 ? 0 : static_cast<double>(frames) / static_cast<double>(sent + refused);
+}
+
+double OfferOutcome::offered_rate() const noexcept {
+  return range_over(directions, &DirectionOutcome::offered_rate).min;
+}
+
+double OfferOutcome::forwarding_rate() const noexcept {
+  return range_over(directions, &DirectionOutcome::forwarding_rate).min;
+}
+
+double OfferOutcome::loss_ratio() const noexcept {
+  return range_over(directions,
+                    [](const DirectionOutcome& way) { return way.share(way.lost() + way.refused); })
+      .max;
+}
+
+double OfferOutcome::device_loss_ratio() const noexcept {
+  const auto ratio = [](const DirectionOutcome& way) {
+    return way.share(way.lost() - std::min(way.lost(), way.own_losses) + way.refused);
+  };
+  return range_over(directions, ratio).max;
+}
+
+bool OfferOutcome::fell_short() const noexcept {
+  return std::ranges::any_of(directions, [](const DirectionOutcome& way) {
+    return !way.finished || way.share(way.refused) > offer_tolerance;
+  });
+}
+
+bool OfferOutcome::pushed_back() const noexcept {
+  return std::ranges::any_of(directions, &DirectionOutcome::pushed_back);
+}
+
+}  // namespace linksmith

@@ -7,6 +7,9 @@ executable(
   'base/draw_test.cc',
   'base/files_test.cc',
   'base/units_test.cc',
+  'bench/outline_test.cc',
+  'bench/results_test.cc',
+  'bench/search_test.cc',
   'dataplane/interrupt_thread_test.cc',
   'doctor/findings_test.cc',
   'engine/memory_plan_test.cc',
@@ -25,6 +28,7 @@ executable(
   'pattern/values_test.cc',
   'probe/load_test.cc',
   'probe/probe_test.cc',
+  'probe/trial_test.cc',
   'probe/watch_test.cc',
   'rpc/protocol_test.cc',
   'shape/aqm_test.cc',
@@ -67,6 +71,7 @@ driver = declare_dependency(link_with: built, dependencies: uses)
 
 executable(
   'system_tests',
+  'system/bench_test.cc',
   'system/control_test.cc',
   'system/device_test.cc',
   'system/effects_test.cc',
@@ -77,6 +82,7 @@ executable(
   'system/lab_test.cc',
   'system/load_test.cc',
   'system/offline_test.cc',
+  'system/outline_test.cc',
   'system/verify_test.cc',
   'system/watch_test.cc',
   'system/workers_test.cc',

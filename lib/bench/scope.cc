@@ -124,8 +124,7 @@ Scope::Value Scope::fill(const std::string& text, const YamlEntry& entry) const 
 
 void Scope::refuse_inputs_in(const std::string& script, const YamlEntry& entry,
                              std::string_view remedy) const {
-  for (std::size_t from = 0; const std::optional<Placeholder> found = next_placeholder(script, from);
-       from = found->end) {
+  for (auto found = next_placeholder(script, 0); found; found = next_placeholder(script, found->end)) {
     if (values_.contains(found->name))
       entry.refuse(fmt::format("a shell would read {{{}}} as part of its script; {}", found->name, remedy));
   }

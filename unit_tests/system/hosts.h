@@ -34,6 +34,12 @@ class Host {
   Running keeper_{{"unshare", "--net", "sh", "-c", "echo made; exec sleep 240"}};
 };
 
+// The options for one end of two cables between processes.
+inline Words memif_ports(const Scratch& files, const std::string& role) {
+  const std::string rest = ",role=" + role + ",rsize=14,socket-abstract=no,socket=" + files.path("memif");
+  return {"--port=net_memif0,id=0" + rest, "--port=net_memif1,id=1" + rest};
+}
+
 // The numbers that follow `label` in `text`.
 inline std::vector<double> figures_after(const std::string& label, const std::string& text) {
   std::vector<double> figures;

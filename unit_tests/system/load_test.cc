@@ -10,20 +10,7 @@ namespace {
 // A link between two net_memif ports, and a tester at their other ends.
 class Load : public testing::Test {
  protected:
-  Words ports(const std::string& role) const {
-    Words words;
-    for (const std::string id : {"0", "1"}) {
-      words.push_back("--port=net_memif" + id);
-      words.back()
-          .append(",role=")
-          .append(role)
-          .append(",id=")
-          .append(id)
-          .append(",rsize=14")
-          .append(",socket-abstract=no,socket=" + files.path("memif"));
-    }
-    return words;
-  }
+  Words ports(const std::string& role) const { return memif_ports(files, role); }
 
   Json load_across(const Words& link, const Words& options) {
     Running run(

@@ -6,6 +6,7 @@
 #include "support/topologies.h"
 #include "system/checks.h"
 #include "system/isolation.h"
+#include "system/shown_page.h"
 
 namespace linksmith {
 namespace {
@@ -26,6 +27,7 @@ TEST(Verify, TheDemoHolds) {
 TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator(LINKSMITH_SOURCE "/configs")) {
+    if (file.path().filename() == "bench") continue;
     const Outcome outcome = outcome_of(linksmith({"verify", "--json", "--seed", "1", file.path()}));
     const Json result = Json::parse(outcome.output);
     int passed = 0;
@@ -148,17 +150,10 @@ TEST(Verify, ABrowserShowsTheFailuresAndNamesStayText) {
   verified({file("net.yaml", ""), "--actual", file("wrong.yaml", ", reverse: {delay: 2ms}"), "--tests",
             "latency", "--html", scratch.path("page.html"), "--junit", scratch.path("junit.xml")},
            1);
-  scratch.write("shown.html",
-                output_of({"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic",
-                           "--no-first-run", "--disable-background-networking", "--disable-component-update",
-                           "--disable-sync", "--user-data-dir=" + scratch.path("profile"), "--dump-dom",
-                           "file://" + scratch.path("page.html")}));
-  const auto in_page = [&](const std::string& path) {
-    return output_of({"xmllint", "--html", "--xpath", path, scratch.path("shown.html")});
-  };
-  EXPECT_EQ(in_page("count(//script | //b | //*[@src or @href])"), "0\n");
-  EXPECT_EQ(in_page("count(//path[@class='way pass'])"), "3\n");
-  EXPECT_TRUE(in_page("string(//path[@class='way fail'])").starts_with("<script>x&\" b-><b>a"));
+  const ShownPage page(scratch.path("page.html"));
+  EXPECT_EQ(page.find("count(//script | //b | //*[@src or @href])"), "0");
+  EXPECT_EQ(page.find("count(//path[@class='way pass'])"), "3");
+  EXPECT_TRUE(page.find("string(//path[@class='way fail'])").starts_with("<script>x&\" b-><b>a"));
   EXPECT_EQ(output_of({"xmllint", "--xpath",
                        "concat(//testsuite/@tests, //testsuite/@failures, //testcase[failure]/@name)",
                        scratch.path("junit.xml")}),

@@ -1,0 +1,77 @@
+// A device and a tester as arithmetic, for the searches.
+#pragma once
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "bench/suite_evaluation.h"
+
+namespace linksmith::bench {
+
+// Rates are in frames a second.
+struct ModelDevice final : TrafficTester {
+  explicit ModelDevice(double rate, std::uint64_t seed = 0) : capacity(rate), random(seed) {}
+
+  void prepare(const TestTraffic& /*traffic*/) override {}
+  std::optional<BitRate> line_rate() override { return line; }
+
+  OfferOutcome offer(const Offer& offer) override {
+    const double seconds = to_seconds(offer.duration);
+    const double asked = offer.frames_a_second.value_or(testers_top);
+    const double sent = std::round(std::min(asked, testers_top) * seconds);
+    const double speed = capacity * (1 - wander * chance());
+    double lost = std::max(0.0, std::ceil(sent - speed * seconds - buffer));
+    if (chance() < 1 - std::exp(-stalls_a_second * seconds)) lost += std::ceil(sent / seconds * 0.002);
+    lost = std::min(sent, lost + std::ceil(sent * constant_loss));
+    OfferOutcome outcome{std::vector<DirectionOutcome>(1)};
+    DirectionOutcome& way = outcome.directions[0];
+    way.sent = static_cast<std::uint64_t>(sent);
+    way.finished = asked <= testers_top;
+    way.sending_time = offer.duration;
+    way.sequence.received = static_cast<std::uint64_t>(sent - lost);
+    way.own_losses = losses_are_the_testers ? way.lost() : 0;
+    // Only the span of the arrivals matters.
+    way.arrivals.add(1, 0, Time());
+    way.arrivals.add(way.sequence.received - 1, 0,
+                     Time(from_seconds(std::max(seconds, (sent - lost) / speed))));
+    std::array latencies{Duration(10'000), Duration(11'000), Duration(30'000)};
+    way.latencies = Latencies(latencies[0]);
+    way.latencies.add(latencies);
+    spent += outcome.elapsed = offer.duration + offer.drain + offer.settle;
+    offers.push_back(offer);
+    return outcome;
+  }
+
+  double chance() { return static_cast<double>(random() >> 11U) * 0x1p-53; }
+
+  double capacity;
+  std::mt19937_64 random;
+  double buffer = 0;           // in frames
+  double wander = 0;           // the most that a trial's capacity is lower, as a share
+  double stalls_a_second = 0;  // each loses 2 ms of frames
+  double constant_loss = 0;
+  double testers_top = 50e6;
+  bool losses_are_the_testers = false;
+  std::optional<BitRate> line;
+
+  Duration spent{};
+  std::vector<Offer> offers;
+};
+
+inline TesterSettings settings_from(const Inputs& inputs) {
+  ArgumentList arguments{{"port", "a", {}}, {"port", "b", {}}};
+  for (const auto& [name, value] : inputs) arguments.push_back({name, value, {"--" + name}});
+  return read_tester_settings(arguments, {"bench"});
+}
+
+inline Evaluation evaluation_on(ModelDevice& device, const Inputs& inputs = {}) {
+  const TesterSettings settings = settings_from(inputs);
+  return evaluation_of(run_suite(settings, device), settings);
+}
+
+inline nlohmann::json detail_on(ModelDevice& device, const Inputs& inputs = {}) {
+  return nlohmann::json::parse(evaluation_on(device, inputs).detail);
+}
+
+}  // namespace linksmith::bench

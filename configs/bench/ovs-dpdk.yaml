@@ -6,7 +6,7 @@ inputs:
   flows: 1
   switch_cpus: 1
   pmd_mask: 0x2
-  memory: 2048
+  memory: 1024
 sweep:
   size: [64, 512, 1518]
 agents:

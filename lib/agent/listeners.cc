@@ -65,13 +65,17 @@ class OvsControl {
  public:
   explicit OvsControl(const std::filesystem::path& folder)
       : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+    // Its files take the name under which it was started.
+    const std::string name =
+        text_in(folder / "ovs-vswitchd-dpdk.pid").empty() ? "ovs-vswitchd" : "ovs-vswitchd-dpdk";
     const std::string path =
-        folder / fmt::format("ovs-vswitchd.{}.ctl", process_in_file(folder / "ovs-vswitchd.pid"));
+        folder / fmt::format("{}.{}.ctl", name, process_in_file(folder / (name + ".pid")));
     sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
     path.copy(address.sun_path, sizeof address.sun_path - 1);
     checked(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
             "reach ovs-vswitchd at " + path);
-    const timeval patience{3, 0};
+    // It does not answer while it makes a port's memory, which can take seconds.
+    const timeval patience{30, 0};
     setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   }
 

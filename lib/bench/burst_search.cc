@@ -11,7 +11,7 @@ namespace {
 class BurstSearch {
  public:
   BurstSearch(const BurstPlan& plan, const BurstMeasurer& measure)
-      : plan_(plan), measure_(measure), result_{plan.rate} {}
+      : plan_(plan), measure_(measure), result_{plan.rate, plan.forwarding} {}
 
   BurstResult run() {
     while (std::ssize(result_.bursts) < plan_.searches && !result_.lossless) {
@@ -33,7 +33,7 @@ class BurstSearch {
       best_rate = std::max(best_rate, outcome.offered_rate());
     }
     result_.testers_limit = true;
-    if (best_rate < 0.95 * result_.rate && 0.8 * best_rate > 1.25 * plan_.throughput)
+    if (best_rate < 0.95 * result_.rate && 0.8 * best_rate > 1.25 * plan_.forwarding)
       result_.rate = 0.8 * best_rate;
     return false;
   }

@@ -43,7 +43,7 @@ class RateSearch {
     const Duration rough_deadline = spent_ + (deadline - spent_) / 3;
     begin_stage(limits_.first_load / (1 - goal.loss_ratio));
     for (std::optional<double> load; has_time(brief, rough_deadline) && (load = narrowing_load(rough));) {
-      try_load(*load, brief);
+      try_load(*load, brief, true);
     }
     const Bounds near = bounds(rough);
     begin_stage(near.lower.value_or(near.upper.value_or(start_)));
@@ -87,8 +87,10 @@ class RateSearch {
     return spent_ + trials * (trial + overhead_) <= deadline;
   }
 
-  void try_load(double load, Duration duration) {
-    const OfferOutcome outcome = measure_(load, duration);
+  void try_load(double load, Duration duration, bool is_short = false) {
+    OfferOutcome outcome = measure_(load, duration);
+    // One pause of the tester can spoil a short trial, which is cheap to repeat.
+    if (is_short && outcome.spoiled()) spent_ += std::exchange(outcome, measure_(load, duration)).elapsed;
     spent_ += outcome.elapsed;
     overhead_ = std::max(outcome.elapsed - duration, Duration::zero());
     trials_[load].push_back({duration, outcome.offered_rate(), outcome.forwarding_rate(),
@@ -130,9 +132,12 @@ class RateSearch {
       return load && classify(sums(*load, goal), goal) == Bound::undecided;
     };
     // The last trials go to a bound that can be trusted, and not to a narrow one.
-    if (!has_time(goal.trial, deadline, lower ? 2 : 3) && (lower || upper)) {
+    if (!has_time(goal.trial, deadline, lower ? 2 : 4) && (lower || upper)) {
       if (undecided(lower)) return lower;
-      if (!lower && upper != least_load_) return std::max(least_load_, *upper / 3);
+      if (!lower && upper != least_load_)
+        return std::max(
+            least_load_,
+            *upper * (has_time(goal.trial, deadline, 3) && *upper > 0.7 * start_ ? 0.8 : 1.0 / 3));
     }
     // A pause of the tester should not send the search far down.
     if (undecided(upper) && is_doubtful(trials_.at(*upper).back(), goal)) return upper;
@@ -164,9 +169,13 @@ class RateSearch {
     const double guess = trials_.at(*upper).back().forwarded / (1 - goal.loss_ratio);
     if (guesses_left_ > 0 && guess > lower.value_or(least_load_) / step && guess < *upper / step) {
       --guesses_left_;
-      return std::max({guess, least_load_, lower.value_or(0) * step});
+      return start_ = std::max({guess, least_load_, lower.value_or(0) * step});
     }
-    return lower ? std::sqrt(*lower * *upper) : std::max(least_load_, *upper / stride(*upper));
+    // Steps grow with the distance from the best guess, until halving is quicker.
+    if (!lower) return std::max(least_load_, *upper / stride(*upper));
+    const double middle = std::sqrt(*lower * *upper);
+    return start_ >= *upper ? std::max(middle, *upper / stride(*upper))
+                            : std::min(middle, *lower * stride(*lower));
   }
 
   SearchLimits limits_;

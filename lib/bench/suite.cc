@@ -31,6 +31,7 @@ struct Routine {
   int burst_searches;
 };
 
+constexpr int most_looks = 4;
 constexpr int loss_steps = 10;
 
 class Suite {
@@ -47,7 +48,7 @@ class Suite {
   }
 
   SuiteResult run() {
-    if (settings_.has(Test::throughput) || settings_.has(Test::loss)) take_first_look();
+    if (settings_.has(Test::throughput) || settings_.has(Test::loss)) take_first_looks();
     if (settings_.has(Test::throughput)) search_throughput();
     if (settings_.has(Test::latency) && has_basis("latency")) measure_latency();
     if (settings_.has(Test::loss)) trace_loss();
@@ -66,18 +67,23 @@ class Suite {
   std::size_t offer(Test test, std::optional<double> rate, Duration duration) {
     const Offer offer{rate, duration, settings_.drain, routine_.settle, test == Test::back_to_back};
     result_.trials.push_back({test, offer, tester_.offer(offer)});
+    if (test != Test::back_to_back)
+      top_forwarded_ = std::max(top_forwarded_, result_.trials.back().outcome.forwarding_rate());
     return result_.trials.size() - 1;
   }
 
   const OfferOutcome& outcome(std::size_t trial) const { return result_.trials[trial].outcome; }
 
-  // It also fills the device's caches.
-  void take_first_look() {
+  // A device is slow until its caches are filled and its memory has been touched.
+  void take_first_looks() {
     const Test test = settings_.has(Test::throughput) ? Test::throughput : Test::loss;
-    const OfferOutcome& first = outcome(offer(test, result_.most_rate, short_trial(settings_.trial)));
-    top_offered_ = std::max(1.0, first.offered_rate());
-    top_forwarded_ = std::max(1.0, first.forwarding_rate());
-    if (!first.pushed_back() && !result_.most_rate) testers_top_ = top_offered_;
+    double before = 0;
+    for (int look = 0; look < most_looks && (look < 2 || top_forwarded_ > 1.1 * before); ++look) {
+      before = top_forwarded_;
+      const OfferOutcome& seen = outcome(offer(test, result_.most_rate, short_trial(settings_.trial)));
+      top_offered_ = std::max(top_offered_, seen.offered_rate());
+      testers_top_ = seen.pushed_back() || result_.most_rate ? HUGE_VAL : top_offered_;
+    }
   }
 
   void search_throughput() {
@@ -131,9 +137,7 @@ class Suite {
 
   // Without a line, so much more than the device forwards stands in for one.
   double overload(double factor) const {
-    const double forwarded =
-        std::max(top_forwarded_, result_.partial_loss.value_or(GoalResult{}).throughput.value_or(0));
-    return result_.most_rate.value_or(std::min(factor * forwarded, 0.9 * testers_top_));
+    return result_.most_rate.value_or(std::min(factor * top_forwarded_, 0.9 * testers_top_));
   }
 
   void trace_loss() {
@@ -145,9 +149,11 @@ class Suite {
   }
 
   void search_back_to_back() {
-    const BurstPlan plan{overload(4), *result_.basis().throughput, routine_.longest_burst,
-                         routine_.burst_searches};
-    if (plan.rate <= 1.01 * plan.throughput) {
+    // RFC 9004 takes the throughput. Where a device pauses, that is far below what it forwards during a
+    // burst, and the buffer would seem far too large.
+    const double forwarding = settings_.rfc2544 ? *result_.basis().throughput : top_forwarded_;
+    const BurstPlan plan{overload(4), forwarding, routine_.longest_burst, routine_.burst_searches};
+    if (plan.rate <= (result_.most_rate ? 1.01 : 1.25) * forwarding) {
       result_.warnings.emplace_back(
           "the device keeps up with the fastest bursts, which fill no buffer, so the back-to-back test was "
           "left out");
@@ -162,8 +168,8 @@ class Suite {
   Routine routine_;
   TrafficTester& tester_;
   SuiteResult result_;
-  double top_offered_ = 0;
-  double top_forwarded_ = 0;
+  double top_offered_ = 1;
+  double top_forwarded_ = 1;
   double testers_top_ = HUGE_VAL;  // unknown where the device or a limit set the pace
 };
 
@@ -178,7 +184,7 @@ Duration suite_duration(const TesterSettings& settings) {
   const Duration trial = settings.trial + routine.pause;
   Duration sum = 200ms;
   if (settings.has(Test::throughput) || settings.has(Test::loss))
-    sum += short_trial(settings.trial) + routine.pause;
+    sum += most_looks * (short_trial(settings.trial) + routine.pause);
   if (settings.has(Test::throughput)) sum += routine.search_time;
   if (settings.has(Test::latency))
     sum += std::ssize(settings.latency_shares) * routine.latency_rounds *

@@ -176,11 +176,12 @@ class SuiteWriter {
   }
 
   void write_back_to_back(const BurstResult& bursts) {
-    const double frames = bursts.buffer_frames(*result_.basis().throughput);
+    const double frames = bursts.buffer_frames();
     const bool limited =
-        bursts.testers_limit || bursts.lossless || result_.limited_by_tester(result_.basis());
+        bursts.testers_limit || bursts.lossless || result_.limited_by_tester(*result_.partial_loss);
     const auto [least, most] = std::ranges::minmax(bursts.bursts);
     detail_["back_to_back"].push_back({{"burst_pps", bursts.rate},
+                                       {"forwarding_pps", bursts.forwarding},
                                        {"burst_frames", bursts.burst()},
                                        {"searches", bursts.bursts},
                                        {"buffer_frames", frames},

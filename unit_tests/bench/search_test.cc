@@ -171,6 +171,15 @@ TEST(Suite, BurstsShowTheBuffer) {
                "keeps up with the fastest bursts"));
 }
 
+TEST(Suite, RareLossesDoNotInflateTheBuffer) {
+  ModelDevice device(1e6);
+  device.buffer = 500;
+  device.stalls_a_second = 3;
+  const nlohmann::json detail = detail_on(device, {{"tests", "back-to-back"}});
+  EXPECT_LT(detail["throughput"][0]["zero_loss_pps"], 0.9e6);
+  EXPECT_NEAR(detail["back_to_back"][0]["buffer_frames"], 500, 5);
+}
+
 TEST(Suite, ATopRateIsTheDevicesOnlyIfThatGaveWay) {
   ModelDevice device(1e6);
   const nlohmann::json overloaded = detail_on(device, {{"tests", "fixed"}})["fixed"][0];

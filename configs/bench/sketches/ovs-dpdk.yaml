@@ -4,13 +4,14 @@ inputs:
   program: /usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk
   cpus: 1          # of all its threads
   pmd_mask: 0x2    # of those that poll
-  memory: 2048     # in MiB, on ordinary pages
+  memory: 1024     # in MiB, on ordinary pages
 use: ovs-database.yaml
 configure:
   - run: ["{program}", --version]
     version_of: Open vSwitch
   - run: [ovs-vsctl, --no-wait, --if-exists, del-br, br0,
           --, set, Open_vSwitch, ., "other_config:dpdk-init=true", "other_config:pmd-cpu-mask={pmd_mask}",
+          "other_config:per-port-memory=true",
           'other_config:dpdk-extra="--no-huge --legacy-mem -m {memory} --no-pci --no-shconf --no-telemetry"']
     env: &ovs {OVS_RUNDIR: "{run}", RUNTIME_DIRECTORY: "{run}"}
   - start: [taskset, -c, "{cpus}", "{program}", --pidfile, "-vconsole:warn"]

@@ -19,7 +19,7 @@ use:
       trial: "{trial}"
       flows: "{flows}"
 setup:
-  - [ip, link, add, br0, up, type, bridge, mcast_snooping, 0]
+  - [ip, link, add, name, br0, up, type, bridge, mcast_snooping, 0]
   - [ip, link, set, sa, master, br0]
   - [ip, link, set, sb, master, br0]
 listeners:

@@ -1,5 +1,6 @@
 #include "agent/sampler.h"
 
+#include <cmath>
 #include <csignal>
 
 #include "agent/tool_output.h"
@@ -43,10 +44,10 @@ void sample_until_stopped(const ToolValues& inputs, const std::function<Readings
     const Duration span = machine_time() - read_at;
     std::map<std::string, double> sample = now.gauges;
     for (const auto& [name, count] : now.counters) {
-      // A counter falls when what it counts is made anew.
-      const double step = std::max(0.0, count - before.counters[name]);
-      totals[name] += step;
-      sample[name + "_per_s"] = step / to_seconds(span);
+      // A counter falls when what it counts is made anew. What it counted last is then not known.
+      const double step = count - before.counters[name];
+      totals[name] += step < 0 ? NAN : step;
+      if (step >= 0) sample[name + "_per_s"] = step / to_seconds(span);
     }
     for (const auto& [name, share] : now.shares) {
       const auto [part, whole] = before.shares[name];
@@ -58,7 +59,9 @@ void sample_until_stopped(const ToolValues& inputs, const std::function<Readings
     before = now;
     read_at += span;
   }
-  for (const auto& [name, total] : totals) print_metric(name, total, "");
+  for (const auto& [name, total] : totals) {
+    if (!std::isnan(total)) print_metric(name, total, "");
+  }
 }
 
 }  // namespace linksmith

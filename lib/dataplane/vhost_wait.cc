@@ -51,8 +51,8 @@ void VhostWait::watch(const std::stop_token& stop) {
 }
 
 void VhostWait::throw_if_ended() const {
-  if (!ended_) return;
   throw_if_stopped();
+  if (!ended_) return;
   throw RunError(fmt::format("no switch connected to {} within {}; it should be the vhost-user client there",
                              socket_, to_text(vhost_patience)));
 }

@@ -16,7 +16,7 @@ class VhostWait : Pinned {
   // Removes the socket of a server that was killed.
   explicit VhostWait(std::string socket);
 
-  // Throws a RunError if it has ended the wait.
+  // Throws a RunError if time was up or a stop was asked for.
   void throw_if_ended() const;
 
  private:

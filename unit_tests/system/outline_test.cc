@@ -65,7 +65,7 @@ probers: [{tool: note, with: {word: "{size}{text}"}}]
             "cores 2\nbetween\ntrial a;$(touch x)\nbetween\ntrial b;$(touch x)\ndown\n");
   EXPECT_EQ(result["agents"]["local"]["software"]["note"], "1.5");
   EXPECT_EQ(result["agents"]["local"]["machine"]["kernel"].get<std::string>() + '\n',
-            output_of({"uname", "-sr"}));
+            output_of({"uname", "-srm"}));
   EXPECT_EQ(result["files"][0]["content"], content_of(files.path("o.yaml")));
 }
 
@@ -249,7 +249,10 @@ TEST_F(BenchExamples, OvsDpdkIsMeasuredAndTheReportDrawsIt) {
     for (const Json& each : trial["evaluations"].back()["detail"]["trials"])
       sent += each["sent"].get<double>();
     EXPECT_GT(sent, 100'000);
-    EXPECT_NEAR(metrics_in(trial, "ovs")["rx_packets"], sent + 500, 500);
+    const Json own = metrics_in(trial, "ovs");
+    EXPECT_NEAR(own["lookups_hit"].get<double>() + own["lookups_missed"].get<double>(), sent + 1500, 1500);
+    // A vhost-user port forgets its counts when the tester leaves.
+    EXPECT_GE(own.value("rx_packets", sent), sent);
     EXPECT_GT(metrics_in(trial, "switch")["cpu_percent_max"], 30);
   }
   const ShownPage page(files.path("ovs-dpdk.yaml/report.html"));

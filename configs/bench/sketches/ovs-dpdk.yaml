@@ -1,4 +1,4 @@
-# OVS-DPDK as a learning switch between two vhost-user ports, {run}/a and {run}/b, of which it is the client.
+# OVS-DPDK between two vhost-user ports, {run}/a and {run}/b, of which it is the client.
 # It starts anew when one of these inputs changes.
 inputs:
   program: /usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk
@@ -18,8 +18,13 @@ configure:
     name: switch
     env: *ovs
   - run: [ovs-vsctl, add-br, br0, --, set, bridge, br0, datapath_type=netdev,
-          --, add-port, br0, a, --, set, interface, a, type=dpdkvhostuserclient, "options:vhost-server-path={run}/a",
-          --, add-port, br0, b, --, set, interface, b, type=dpdkvhostuserclient, "options:vhost-server-path={run}/b"]
+          --, add-port, br0, a, --, set, interface, a, ofport_request=1, type=dpdkvhostuserclient, "options:vhost-server-path={run}/a",
+          --, add-port, br0, b, --, set, interface, b, ofport_request=2, type=dpdkvhostuserclient, "options:vhost-server-path={run}/b"]
+    env: *ovs
+  # Without these two it is a learning switch.
+  - run: [ovs-ofctl, add-flow, br0, "in_port=1,actions=2"]
+    env: *ovs
+  - run: [ovs-ofctl, add-flow, br0, "in_port=2,actions=1"]
     env: *ovs
 listeners:
   - {tool: process, name: switch, with: {service: switch}}

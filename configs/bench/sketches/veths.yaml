@@ -2,7 +2,7 @@
 setup:
   # The kernel's own neighbour messages would count as foreign frames.
   - [sysctl, -qe, net.ipv6.conf.default.disable_ipv6=1]
-  - [ip, link, add, a, up, type, veth, peer, name, sa]
-  - [ip, link, add, b, up, type, veth, peer, name, sb]
+  - [ip, link, add, name, a, up, type, veth, peer, name, sa]
+  - [ip, link, add, name, b, up, type, veth, peer, name, sb]
   - [ip, link, set, sa, up]
   - [ip, link, set, sb, up]

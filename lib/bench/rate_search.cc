@@ -215,8 +215,11 @@ std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const Se
   for (const SearchGoal& goal : goals) search.pursue(goal, limits.time);
   std::vector<GoalResult> results;
   for (const SearchGoal& goal : goals) results.push_back(search.result(goal));
-  // What loses nothing loses little.
   for (std::size_t i = results.size() - 1; i > 0; --i) {
+    // At the tester's ceiling, a few lost frames do not make a result the device's.
+    if (results[i - 1].testers_limit && results[i].upper_bound >= results[i - 1].upper_bound.value_or(0) / blame_margin)
+      results[i].testers_limit = true;
+    // What loses nothing loses little.
     if (results[i].throughput > results[i - 1].throughput) results[i - 1].throughput = results[i].throughput;
   }
   return results;

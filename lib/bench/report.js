@@ -119,7 +119,7 @@ function addLatency(parent, trial) {
   const isWide = Math.max(...times) > 20 * Math.min(...times);
   const nines = axis('percentile', (value) => ['least', '90%', '99%', '99.9%', '99.99%', 'most'][value], {min: 0, max: 5});
   const height = axis('one-way latency', seconds, {type: isWide ? 'logarithmic' : 'linear'});
-  height.ticks.maxTicksLimit = 8;
+  if (isWide) height.afterBuildTicks = (scale) => (scale.ticks = scale.ticks.filter(({value}) => /^[13]e/.test(value.toExponential())));
   add(parent, 'h3', 'Latency distribution');
   addChart(add(parent, 'div.charts'), `Latency, ${trial.case}`, 'scatter', {datasets}, {x: nines, y: height});
 }

@@ -90,6 +90,7 @@ DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const 
       makes_frames_(is_synthetic(name)),
       is_nic_(name.kind == PortName::Kind::pci) {
   if (name.device.starts_with("net_memif")) guards_ = std::make_unique<std::array<BurstGuard, 2>>();
+  calls_once_ = guards_ && argument_of(name, "role") != "server";
   set_up(mtu, pool);
 }
 
@@ -144,6 +145,14 @@ void DevicePort::start() {
   const int result = rte_eth_promiscuous_enable(id_);
   if (result != -ENOTSUP) check(result, "turn on promiscuous mode on");
   if (is_nic_) turn_off_pause_frames();
+}
+
+void DevicePort::call_again() {
+  if (!calls_once_) return;
+  const Hush hushed = eal_.hush();
+  run_on_interrupt_thread([this] {
+    if (!connected() && rte_eth_dev_stop(id_) == 0) rte_eth_dev_start(id_);
+  });
 }
 
 // They would stop the sender, or this NIC, for times that no figure shows. Many drivers say that they are off

@@ -44,6 +44,7 @@ class DevicePort final : public Port {
   bool fills_up() const noexcept override { return outgoing_ == nullptr; }
   bool makes_frames() const noexcept override { return makes_frames_; }
   bool connected() noexcept override;
+  void call_again() override;
   bool set_carrier(bool up) noexcept override;
   std::optional<BitRate> speed() noexcept override;
   std::vector<std::string> warnings() const override;
@@ -64,6 +65,7 @@ class DevicePort final : public Port {
   const rte_ring* outgoing_ = nullptr;
   bool makes_frames_ = false;
   bool is_nic_ = false;
+  bool calls_once_ = false;  // a memif client gives up on a server that has its socket, and has not started
   bool may_chain_ = false;
   bool dropped_carrier_ = false;
   std::unique_ptr<std::array<BurstGuard, 2>> guards_;  // for net_memif: receiving, and sending

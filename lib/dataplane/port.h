@@ -39,6 +39,8 @@ class Port : Pinned {
   virtual std::optional<std::size_t> room() const noexcept { return std::nullopt; }
   // Whether so many frames wait in it that it may soon lose some. Safe from any thread.
   virtual bool crowded() const noexcept { return false; }
+  // Asks its peer for a link once more, if it has none and would not by itself. Only while no frames pass.
+  virtual void call_again() {}
   // These two are for one other thread. Whether it has a carrier.
   virtual bool connected() noexcept { return true; }
   // Raises or drops its own carrier. False if it cannot.

@@ -11,9 +11,12 @@
 namespace linksmith {
 
 void wait_for_carriers(std::span<Port* const> ports) {
-  for (const Time end = machine_time() + link_up_patience;
-       !std::ranges::all_of(ports, &Port::connected) && machine_time() < end; throw_if_stopped())
+  const Time end = machine_time() + link_up_patience;
+  for (int look = 1; !std::ranges::all_of(ports, &Port::connected) && machine_time() < end; ++look) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    throw_if_stopped();
+    if (look % 50 == 0) std::ranges::for_each(ports, &Port::call_again);
+  }
 }
 
 void require_carrier_control(const Topology& topology, const PortPlan& plan,

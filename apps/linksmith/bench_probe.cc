@@ -29,6 +29,7 @@ void print_activity(bool active) {
 std::unique_ptr<TrafficTester> open_tester(const bench::TesterSettings& settings, std::uint32_t longest_frame,
                                            bool verbose, std::function<void()> tick) {
   std::vector<std::string> ports;
+  ports.reserve(settings.ports.size());
   for (const Placed<std::string>& port : settings.ports) ports.push_back(port.value);
   // A tag is not counted in an MTU.
   const bool tagged = settings.traffic.sides[0].vlan != 0;

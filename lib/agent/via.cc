@@ -11,15 +11,6 @@ namespace {
 
 constexpr const char* agent_name = "linksmith-agent";
 
-// ssh and its like hand their arguments to a shell.
-bool is_plain_word(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c >= 0x80 ||
-           std::string_view("._-:@/+").find(static_cast<char>(c)) != std::string::npos;
-  };
-  return !word.starts_with('-') && std::ranges::all_of(word, is_plain);
-}
-
 bool mentions(const CommandWords& words, std::string_view part) {
   return std::ranges::any_of(words,
                              [&](const std::string& word) { return word.find(part) != std::string::npos; });
@@ -41,6 +32,14 @@ std::vector<std::string> likely_agents() {
 }
 
 }  // namespace
+
+bool is_plain_word(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c >= 0x80 ||
+           std::string_view("._-:@/+").find(static_cast<char>(c)) != std::string::npos;
+  };
+  return !word.starts_with('-') && std::ranges::all_of(word, is_plain);
+}
 
 std::vector<CommandWords> agent_commands(const Placed<CommandWords>& via, const std::string& node,
                                          const std::optional<std::string>& agent) {

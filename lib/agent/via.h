@@ -17,4 +17,7 @@ using CommandWords = std::vector<std::string>;
 std::vector<CommandWords> agent_commands(const Placed<CommandWords>& via, const std::string& node,
                                          const std::optional<std::string>& agent);
 
+// ssh and its like hand their arguments to a shell, which leaves such a word as it is.
+bool is_plain_word(std::string_view word);
+
 }  // namespace linksmith

@@ -108,7 +108,8 @@ void Workshop::add_methods(RpcMethods& methods) {
 }
 
 Json Workshop::open(const Json& params) {
-  // Ctrl-C reaches the manager too, which then tears down through this agent.
+  // What ends the manager's whole job must leave this agent to tear down.
+  setpgid(0, 0);
   catch_stop_signals();
   for (const int number : {SIGINT, SIGPIPE}) static_cast<void>(std::signal(number, [](int) {}));
   // ip, tcpdump and ovsdb-server are there, and an ordinary user's PATH lacks it.

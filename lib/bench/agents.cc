@@ -82,8 +82,9 @@ void Agents::call(std::size_t agent, std::string_view method, const Json& params
       std::array{agent}, method, [&](std::size_t) { return params; }, take);
 }
 
-JobId Agents::launch(std::size_t agent, Json params) {
-  params["job"] = ++last_job_;
+JobId Agents::launch(std::size_t agent, const Json& work) {
+  Json params = {{"job", ++last_job_}};
+  params.update(work);
   const Time asked = machine_time();
   call(agent, "launch", params);
   jobs_.emplace(last_job_, RemoteJob{agent, asked + (machine_time() - asked) / 2});

@@ -59,7 +59,7 @@ class Agents {
   void bequeath(const std::vector<Step>& steps);
 
  private:
-  JobId launch(std::size_t agent, Json params);
+  JobId launch(std::size_t agent, const Json& work);
   void call(
       std::size_t agent, std::string_view method, const Json& params,
       const Fleet::Take& take = [](auto, auto&) {});

@@ -37,7 +37,7 @@ bool Aggregate::is_headline() const {
     return true;
   return metric == "cpu_percent_mean" || metric == "pmd_busy_percent_mean" || metric == "memory_bytes_max" ||
          metric == "captured" || (tool == "interface" && metric.ends_with("x_packets")) ||
-         (tool == tester_tool && (metric == "forwarded_bps" || metric == "loss_ratio"));
+         (tool == tester_tool && (metric == "forwarded_bps" || metric.starts_with("loss_ratio")));
 }
 
 std::vector<Aggregate> aggregate(const Results& results) {

@@ -28,12 +28,14 @@ std::optional<double> noise_between(const Aggregate& a, const Aggregate& b, doub
     return a.margin && b.margin ? std::optional(*a.margin + *b.margin) : std::nullopt;
   const double spread_a = std::pow(a.deviation() ? *a.deviation() : *b.deviation(), 2) / count_a;
   const double spread_b = std::pow(b.deviation() ? *b.deviation() : *a.deviation(), 2) / count_b;
-  if (spread_a + spread_b == 0) return 0;
+  // A search that ran once may have stopped far from its end.
+  const double margin = (count_a == 1 ? a.margin : count_b == 1 ? b.margin : std::nullopt).value_or(0);
+  if (spread_a + spread_b == 0) return margin;
   const double freedom = count_a == 1 || count_b == 1
                              ? count_a + count_b - 2
                              : std::pow(spread_a + spread_b, 2) / (spread_a * spread_a / (count_a - 1) +
                                                                    spread_b * spread_b / (count_b - 1));
-  return student_bound(alpha, freedom) * std::sqrt(spread_a + spread_b);
+  return std::max(margin, student_bound(alpha, freedom) * std::sqrt(spread_a + spread_b));
 }
 
 void judge(Difference& difference, double threshold, double alpha) {
@@ -90,7 +92,7 @@ ExitStatus Comparison::status() const {
   const auto is_judged = [](const Difference& each) {
     return each.before.better != Better::neither && each.noise;
   };
-  return count(Finding::missing) == 0 && std::ranges::any_of(differences, is_judged)
+  return !fails_more && count(Finding::missing) == 0 && std::ranges::any_of(differences, is_judged)
              ? ExitStatus::success
              : ExitStatus::could_not_run;
 }
@@ -104,20 +106,32 @@ Comparison compare(const Results& before, const Results& after, std::array<std::
   for (const TrialRecord& trial : after.trials) {
     if (!trial.failure.empty()) failed.insert(sorted({trial.task, trial.inputs, {}, {}, {}}));
   }
+  std::set<Figure> ran;
+  for (const auto& [figure, each] : later)
+    ran.insert({figure.task, figure.inputs, figure.name, figure.agent, {}});
   std::size_t unmatched = later.size();
   for (const Aggregate& each : aggregate(before)) {
-    const auto match = later.find(sorted(each.figure));
+    const auto [task, inputs, name, agent, metric] = sorted(each.figure);
+    const auto match = later.find({task, inputs, name, agent, metric});
     if (match != later.end()) {
       --unmatched;
       comparison.differences.push_back(
           {each, match->second, each.limited || match->second.limited ? Finding::limited : Finding::same});
-    } else if (failed.contains(sorted({each.figure.task, each.figure.inputs, {}, {}, {}})) ||
+    } else if (failed.contains({task, inputs, {}, {}, {}}) ||
+               (each.better != Better::neither && ran.contains({task, inputs, name, agent, {}})) ||
                after.trials.size() < after.planned_trials) {
       comparison.differences.push_back({each, std::nullopt});
     } else {
       ++unmatched;
     }
   }
+  const auto failures = [](const Results& results) {
+    return std::ssize(results.trials) - std::ranges::count(results.trials, "", &TrialRecord::failure);
+  };
+  comparison.fails_more = failures(after) > failures(before);
+  if (failures(before) + failures(after) != 0)
+    comparison.notes.push_back(
+        fmt::format("{} trials failed in A, and {} in B", failures(before), failures(after)));
   if (comparison.differences.empty())
     throw InputError(fmt::format(
         "{} and {} have no figure in common; they need the same tasks, swept inputs, tools and agents",

@@ -29,6 +29,7 @@ struct Comparison {
   double threshold;
   std::vector<Difference> differences{};
   std::vector<std::string> notes{};  // of what else differs
+  bool fails_more = false;           // the second has more trials that failed
 
   std::size_t count(Finding finding) const;
   // 1 for a regression, and 3 if it cannot rule one out.

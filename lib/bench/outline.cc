@@ -40,6 +40,7 @@ void bind_to_tool(ToolUse& use, const ToolDescription& tool, const AgentPlan& ag
     return;
   }
   std::vector<std::string_view> names;
+  names.reserve(tool.inputs.size());
   for (const ToolInput& input : tool.inputs) names.emplace_back(input.name);
   const bool is_own = std::ranges::count(own_tools(), tool.name, &ToolDescription::name) != 0;
   ToolValues values;

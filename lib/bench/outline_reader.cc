@@ -146,6 +146,7 @@ class OutlineReader {
     const YamlEntry* const via = find_entry(keys, "via");
     const YamlEntry* const program = find_entry(keys, "agent");
     agent.is_local = via == nullptr;
+    if (via != nullptr && program != nullptr) scope.require_plain_inputs(template_in(*program), *program);
     agent.commands =
         agent_commands(via == nullptr ? Placed<CommandWords>{}
                                       : Placed<CommandWords>{scope.command(*via, true), via->value_place()},

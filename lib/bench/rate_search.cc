@@ -135,9 +135,7 @@ class RateSearch {
     if (!has_time(goal.trial, deadline, lower ? 2 : 4) && (lower || upper)) {
       if (undecided(lower)) return lower;
       if (!lower && upper != least_load_)
-        return std::max(
-            least_load_,
-            *upper * (has_time(goal.trial, deadline, 3) && *upper > 0.7 * start_ ? 0.8 : 1.0 / 3));
+        return std::max(least_load_, *upper * (*upper > 0.7 * start_ ? 0.8 : 1.0 / 3));
     }
     // A pause of the tester should not send the search far down.
     if (undecided(upper) && is_doubtful(trials_.at(*upper).back(), goal)) return upper;
@@ -217,7 +215,8 @@ std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const Se
   for (const SearchGoal& goal : goals) results.push_back(search.result(goal));
   for (std::size_t i = results.size() - 1; i > 0; --i) {
     // At the tester's ceiling, a few lost frames do not make a result the device's.
-    if (results[i - 1].testers_limit && results[i].upper_bound >= results[i - 1].upper_bound.value_or(0) / blame_margin)
+    if (results[i - 1].testers_limit &&
+        results[i].upper_bound >= results[i - 1].upper_bound.value_or(0) / blame_margin)
       results[i].testers_limit = true;
     // What loses nothing loses little.
     if (results[i].throughput > results[i - 1].throughput) results[i - 1].throughput = results[i].throughput;

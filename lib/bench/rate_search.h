@@ -39,6 +39,10 @@ struct GoalResult {
   bool confirmed = false;      // the lower bound rests on the whole duration sum
   bool at_most = false;        // it is the highest load that may be tried
   bool testers_limit = false;  // what failed just above it was the tester
+
+  bool is_narrow() const noexcept {
+    return !lower_bound || at_most || (upper_bound && *upper_bound <= 1.01 * *lower_bound);
+  }
 };
 
 struct SearchLimits {

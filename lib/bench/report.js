@@ -10,9 +10,11 @@ const caseOfTrial = new Map(data.trials.map((trial) => [trial.number, trial.case
 const agentCount = Object.keys(data.agents).length;
 const toolOf = (row) => (agentCount > 1 ? `${row.name}@${row.agent}` : row.name);
 
+const isTheSize = (name) => [...data.throughput, ...data.fixed].every((row) => row.inputs[name].toLowerCase() === String(row.size));
+
 // What tells a row of the tester's from the others of its size.
 function variantOf(row) {
-  const inputs = Object.entries(row.inputs).filter(([, value]) => value.toLowerCase() !== String(row.size));
+  const inputs = Object.entries(row.inputs).filter(([name]) => !isTheSize(name));
   const words = [row.task === 'main' ? '' : row.task, ...inputs.map(([name, value]) => `${name}=${value}`)];
   return [...words, toolOf(row) === 'tester' ? '' : toolOf(row)].filter(Boolean).join(' ');
 }
@@ -24,7 +26,7 @@ function addHead() {
   const good = data.trials.length - data.failed_trials;
   say(good === data.planned_trials ? 'pass' : 'fail', 'trials', `${good} of ${data.planned_trials} succeeded.`);
   if (data.rfc2544.compliant) {
-    say('pass', 'RFC 2544', 'These tests follow RFC 2544, and RFC 9004 for bursts. Recovery and reset were not tested.');
+    say('pass', 'RFC 2544', 'These tests follow RFC 2544. Recovery and reset were not tested.');
   } else if (data.rfc2544.asked) {
     say('inconclusive', 'method', `This does not comply with RFC 2544: ${data.rfc2544.departures.join('; ')}.`);
   } else if (data.throughput.length > 0) {

@@ -107,6 +107,7 @@ Scope::Value Scope::fill(const std::string& text, const YamlEntry& entry) const 
     const auto input = values_.find(name);
     if (input == values_.end()) {
       std::vector<std::string_view> names;
+      names.reserve(values_.size());
       for (const auto& [known, value] : values_) names.emplace_back(known);
       entry.refuse(
           fmt::format("there is no input '{0}' here, only {1}; for the text itself, write {{{{{0}}}}}", name,
@@ -127,6 +128,15 @@ void Scope::refuse_inputs_in(const std::string& script, const YamlEntry& entry,
   for (auto found = next_placeholder(script, 0); found; found = next_placeholder(script, found->end)) {
     if (values_.contains(found->name))
       entry.refuse(fmt::format("a shell would read {{{}}} as part of its script; {}", found->name, remedy));
+  }
+}
+
+void Scope::require_plain_inputs(const std::string& text, const YamlEntry& entry) const {
+  for (auto found = next_placeholder(text, 0); found; found = next_placeholder(text, found->end)) {
+    const auto input = values_.find(found->name);
+    if (input != values_.end() && !is_plain_word(input->second.text))
+      entry.refuse(fmt::format("ssh would hand '{}' to a shell, so {{{}}} must be a plain word here",
+                               input->second.text, found->name));
   }
 }
 
@@ -152,6 +162,7 @@ CommandWords Scope::command(const YamlEntry& entry, bool starts_agent) const {
     for (const std::string name : {"node", "agent"}) scope.set(name, {'{' + name + '}'});
   }
   ShellWatch watch;
+  std::string last;
   for (std::string& word : words) {
     if (watch.at_script(word)) {
       refuse_inputs_in(
@@ -160,6 +171,9 @@ CommandWords Scope::command(const YamlEntry& entry, bool starts_agent) const {
     } else if (watch.after_ssh() && !starts_agent) {
       refuse_inputs_in(word, entry, "ssh hands it to one, so run the step on an agent with 'via'");
     } else {
+      // The path of a key or of a configuration stays on this machine.
+      if (watch.after_ssh() && !is_among(std::exchange(last, word), {"-i", "-F"}))
+        require_plain_inputs(word, entry);
       word = scope.fill(word, entry).text;
     }
     watch.pass(word);

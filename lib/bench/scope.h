@@ -44,6 +44,8 @@ class Scope {
   // A list of arguments, or words as a shell would part them. An input never makes more words, and is refused
   // where a shell would read it. If `starts_agent`, {node} and {agent} are left for later.
   CommandWords command(const YamlEntry& entry, bool starts_agent = false) const;
+  // For text that ssh may hand to a shell.
+  void require_plain_inputs(const std::string& text, const YamlEntry& entry) const;
 
  private:
   Value fill(const std::string& text, const YamlEntry& entry) const;

@@ -143,6 +143,11 @@ void SketchReader::use_sketch(Parts& parts, const YamlEntry& item, const Setting
   const std::vector<YamlEntry> keys =
       item.is_map() ? item.entries(KeyList{"sketch", "with", "on"}) : std::vector<YamlEntry>{};
   const YamlEntry& name = main_entry(item, keys, "sketch");
+  // Its set-up runs once.
+  if (const YamlEntry* const on = find_entry(keys, "on")) {
+    for (const YamlEntry& agent : on->items())
+      outer.scope.without_sweep("a sketch's 'on'; give it to the sketch as an input").text(agent);
+  }
   Setting inner{{}, outer.folder, agents_in(keys, outer), outer.depth + 1};
   const std::vector<YamlEntry> sketch = find_sketch(name, outer, inner.folder);
   const Scope base = inner.scope = base_scope(outline_.run_folder, inner.folder);

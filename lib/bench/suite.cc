@@ -55,10 +55,24 @@ class Suite {
     if (settings_.has(Test::back_to_back) && has_basis("back-to-back")) search_back_to_back();
     if (settings_.has(Test::fixed))
       result_.fixed = offer(Test::fixed, settings_.rate ? settings_.rate : user_limit(), settings_.trial);
+    note_what_was_not_sent();
     return std::move(result_);
   }
 
  private:
+  void note_what_was_not_sent() {
+    double frames =
+        result_.fixed ? static_cast<double>(outcome(*result_.fixed).directions[0].sent) : HUGE_VAL;
+    if (result_.zero_loss && result_.basis().throughput > 0)
+      frames = std::min(frames, *result_.basis().throughput * to_seconds(settings_.trial));
+    const TestTraffic& traffic = settings_.traffic;
+    const std::size_t needed = traffic.capture ? traffic.lengths.size() : traffic.flows;
+    if (frames < static_cast<double>(needed))
+      result_.warnings.push_back(
+          fmt::format("a trial got through only {:.0f} of the {} {}; longer trials would send them all",
+                      frames, needed, traffic.capture ? "frames of the capture" : "flows"));
+  }
+
   // A NIC keeps to its line by itself.
   std::optional<double> user_limit() const {
     return settings_.max_rate || settings_.line_rate ? result_.most_rate : std::nullopt;
@@ -110,8 +124,7 @@ class Suite {
       doubt = "before it found a rate";
     } else if (!goal.confirmed) {
       doubt = "before a second trial confirmed its result";
-    } else if (goal.lower_bound && !goal.at_most &&
-               goal.upper_bound.value_or(HUGE_VAL) > 1.01 * *goal.lower_bound) {
+    } else if (!goal.is_narrow()) {
       doubt = goal.upper_bound ? fmt::format("between {} and {}", rounded_frame_rate(*goal.lower_bound),
                                              rounded_frame_rate(*goal.upper_bound))
                                : "before a rate failed";

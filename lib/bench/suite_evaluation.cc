@@ -83,7 +83,14 @@ class SuiteWriter {
 
  private:
   void add(Metric metric) { evaluation_.metrics.push_back(std::move(metric)); }
-  Json in_bits(const std::optional<double>& rate) const { return rate ? Json(*rate * bits_) : Json(); }
+
+  // A trial may get through only the start of a capture.
+  Json in_bits(const std::optional<double>& rate) const {
+    if (!rate) return {};
+    const std::span lengths(settings_.traffic.lengths);
+    const auto frames = static_cast<std::size_t>(*rate * to_seconds(settings_.trial)) + 1;
+    return *rate * mean_wire_bits(lengths.first(std::min(frames, lengths.size())));
+  }
 
   void describe_traffic() {
     const TestTraffic& traffic = settings_.traffic;
@@ -134,6 +141,8 @@ class SuiteWriter {
     add({start + "p50" + suffix, seconds("p50"), "s", Better::lower, seconds("p90") - seconds("min"),
          limited});
     add({start + "p99" + suffix, seconds("p99"), "s", Better::lower, std::nullopt, limited});
+    add({start + "variation_p99" + suffix, seconds("p99") - seconds("min"), "s", Better::neither,
+         std::nullopt, limited});
   }
 
   void write_latency(std::size_t index) {
@@ -149,7 +158,8 @@ class SuiteWriter {
         offered = std::min(offered, outcome.offered_rate());
         loss = std::max(loss, outcome.loss_ratio());
         fell_short =
-            fell_short || outcome.offered_rate() < 0.95 * *result_.trials[trial].offer.frames_a_second;
+            fell_short || (outcome.strained_tester() &&
+                           outcome.offered_rate() < 0.95 * *result_.trials[trial].offer.frames_a_second);
       }
       const bool limited = fell_short || result_.limited_by_tester(result_.basis());
       const Json figures = json_of_latencies(latencies);
@@ -166,13 +176,15 @@ class SuiteWriter {
   void write_loss(std::size_t index) {
     const OfferedTrial& trial = result_.trials[result_.loss_curve[index]];
     const OfferOutcome& outcome = trial.outcome;
-    const auto unfinished = [](const DirectionOutcome& way) { return !way.finished; };
-    detail_["loss"].push_back(
-        {{"share", static_cast<double>(10 - index) / 10},
-         {"asked_pps", *trial.offer.frames_a_second},
-         {"offered_pps", outcome.offered_rate()},
-         {"loss_ratio", outcome.loss_ratio()},
-         {"limited_by_tester", outcome.spoiled() || std::ranges::any_of(outcome.directions, unfinished)}});
+    const bool limited = outcome.spoiled() || outcome.strained_tester();
+    detail_["loss"].push_back({{"share", static_cast<double>(10 - index) / 10},
+                               {"asked_pps", *trial.offer.frames_a_second},
+                               {"offered_pps", outcome.offered_rate()},
+                               {"loss_ratio", outcome.loss_ratio()},
+                               {"limited_by_tester", limited}});
+    // Without a line, the loads differ from run to run. The curve's length does anyway, so it cannot regress.
+    add({fmt::format("loss_ratio_at_{}", 100 - 10 * index), outcome.loss_ratio(), "share", Better::neither,
+         std::nullopt, limited});
   }
 
   void write_back_to_back(const BurstResult& bursts) {
@@ -197,13 +209,21 @@ class SuiteWriter {
     // Unless the device pushed back or lost frames of its own, a top rate is only what the tester could do.
     const bool devices = outcome.pushed_back() || outcome.device_loss_ratio() > partial_loss_ratio;
     const bool at_line = result_.line_rate && forwarded >= (1 - offer_tolerance) * *result_.line_rate;
-    const bool limited = settings_.rate ? outcome.spoiled(outcome.device_loss_ratio()) : !devices && !at_line;
+    const bool limited =
+        outcome.strained_tester() || (settings_.rate ? outcome.spoiled() : !devices && !at_line);
+    const Throughput& arrivals = outcome.directions[0].arrivals;
+    // A device may lose more frames of one size than of another.
+    const double bits =
+        arrivals.frames == 0
+            ? 0
+            : 8 * (static_cast<double>(arrivals.bytes) / static_cast<double>(arrivals.frames) +
+                   wire_overhead);
     Json json = json_of_trial(trial);
     json.erase("test");
-    json["forwarded_bps"] = forwarded * bits_;
+    json["forwarded_bps"] = forwarded * bits;
     add({"offered_pps", outcome.offered_rate(), "pps", Better::neither, std::nullopt, limited});
     add({"forwarded_pps", forwarded, "pps", Better::higher, std::nullopt, limited});
-    add({"forwarded_bps", forwarded * bits_, "bit/s", Better::neither, std::nullopt, limited});
+    add({"forwarded_bps", forwarded * bits, "bit/s", Better::neither, std::nullopt, limited});
     add({"loss_ratio", outcome.loss_ratio(), "share", settings_.rate ? Better::lower : Better::neither,
          std::nullopt, limited});
     for (const char* const count : {"sent", "received", "lost", "duplicated", "reordered", "foreign"})
@@ -229,6 +249,7 @@ class SuiteWriter {
     if (!result_.zero_loss) all.push_back("throughput was not measured");
     if (result_.zero_loss && (!result_.zero_loss->confirmed || result_.latency_from_partial))
       all.push_back("no rate without loss was confirmed");
+    if (result_.zero_loss && !result_.zero_loss->is_narrow()) all.push_back("the search ran out of time");
     for (const char* const test : {"throughput", "latency", "loss", "back_to_back"}) {
       const Json rows = detail_.value(test, Json::array());
       if (std::ranges::any_of(rows, [](const Json& row) { return row["limited_by_tester"] == true; }))

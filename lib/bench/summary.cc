@@ -121,8 +121,7 @@ std::string aggregate_table(const Results& results, bool with_tester) {
 
 std::string compliance_text(const Json& document) {
   const Json& claim = document["rfc2544"];
-  if (claim["compliant"])
-    return "These tests follow RFC 2544, and RFC 9004 for bursts. Recovery and reset were not tested.\n";
+  if (claim["compliant"]) return "These tests follow RFC 2544. Recovery and reset were not tested.\n";
   if (!claim["asked"]) return "";
   return fmt::format("This does not comply with RFC 2544: {}.\n",
                      fmt::join(claim["departures"].get<Cells>(), "; "));

@@ -148,6 +148,7 @@ class PortTester final : public TrafficTester {
       const std::size_t sink = port_of(side ^ 1U);
       senders[side]->report(way);
       receivers[sink]->report(way);
+      makers_[side].skip_flows(way.sent);
       way.own_losses += ports_[sink].losses().missed - missed[sink];
       if (way.latencies.count() != 0) usual_latencies_[side] = way.latencies.least();
     }

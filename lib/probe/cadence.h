@@ -15,8 +15,8 @@ namespace linksmith {
 // From each frame to the next, to be used in turn. Their mean is 1.
 std::vector<double> gaps_of(const TestTraffic& traffic, std::size_t side);
 
-// Its clock stands still while the sender is kept from running, and then makes up for that at an eighth over
-// the rate. So a pause neither lowers the load nor turns into a burst.
+// Its clock stands still while the sender is kept from running, and makes up for that over the rest of the
+// trial, at no more than an eighth over the rate. So a pause neither lowers the load nor turns into a burst.
 class Cadence {
  public:
   // The first frame is due at `start`. `gaps` must outlive it.
@@ -30,8 +30,10 @@ class Cadence {
 
   std::size_t due(Time now, std::size_t most) noexcept {
     const double step = per_nanosecond_ * static_cast<double>((now - std::exchange(asked_at_, now)).count());
-    clock_ = std::min({per_nanosecond_ * static_cast<double>((now - start_).count()),
-                       clock_ + haste * std::min(step, longest_step_), std::max(end_, 0.0)});
+    const double real = per_nanosecond_ * static_cast<double>((now - start_).count());
+    const double steady = std::min(step, longest_step_);
+    const double haste = std::min(most_haste, 2 * (real - clock_ - steady) / std::max(end_ - real, 1e-9));
+    clock_ = std::min({real, clock_ + (1 + haste) * steady + rounding, std::max(end_, 0.0)});
     if (next_.time > clock_) return 0;
     if (gaps_.size() == 1) return std::min(most, static_cast<std::size_t>(clock_ - next_.time) + 1);
     std::size_t count = 0;
@@ -48,7 +50,8 @@ class Cadence {
   bool finished() const noexcept { return next_.time > std::max(end_, 0.0); }
 
  private:
-  static constexpr double haste = 1.125;
+  static constexpr double most_haste = 0.125;
+  static constexpr double rounding = 1e-9;
 
   // Times are in mean gaps.
   struct Turn {

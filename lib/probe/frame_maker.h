@@ -16,16 +16,19 @@ class FrameMaker {
   // From that side to the other. `next_hop` is the other's hardware address, or a router's.
   FrameMaker(const TestTraffic& traffic, std::size_t side, const MacAddress& next_hop);
 
-  // Where the stream stands. Frame n has form n, and is of flow n, as far as there are that many.
+  // Where the stream stands. Forms and flows are each taken in turn.
   struct Cursor {
     std::uint32_t number;
     std::uint32_t form;
     std::uint32_t flow;
   };
 
+  // The next trial goes on with the flow after the last, so that short trials too fill a device's tables.
+  void skip_flows(std::uint64_t count) noexcept { first_flow_ = (first_flow_ + count) % flows_; }
+
   Cursor at(std::uint64_t number) const noexcept {
     return {static_cast<std::uint32_t>(number), static_cast<std::uint32_t>(number % forms_.size()),
-            static_cast<std::uint32_t>(number % flows_)};
+            static_cast<std::uint32_t>((first_flow_ + number) % flows_)};
   }
 
   std::uint32_t length(const Cursor& cursor) const noexcept { return forms_[cursor.form].length; }
@@ -87,6 +90,7 @@ class FrameMaker {
   std::vector<std::uint8_t> bytes_;
   std::vector<Form> forms_;
   std::uint32_t flows_;
+  std::uint64_t first_flow_ = 0;
   std::size_t ports_at_ = 0;  // 0 where they stay as they are
   bool whole_;
 };

@@ -50,6 +50,12 @@ bool OfferOutcome::fell_short() const noexcept {
   });
 }
 
+bool OfferOutcome::strained_tester() const noexcept {
+  return std::ranges::any_of(directions, [](const DirectionOutcome& way) {
+    return !way.finished || way.share(std::min(way.lost(), way.own_losses)) > offer_tolerance;
+  });
+}
+
 bool OfferOutcome::pushed_back() const noexcept {
   return std::ranges::any_of(directions, &DirectionOutcome::pushed_back);
 }

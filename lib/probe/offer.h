@@ -60,6 +60,8 @@ struct OfferOutcome {
   // Too few frames left the tester, whoever's fault that was.
   bool fell_short() const noexcept;
   bool pushed_back() const noexcept;
+  // The tester could not send in time, or may have lost more than a few frames itself.
+  bool strained_tester() const noexcept;
 
   bool clean(double allowed_loss = 0) const noexcept { return !fell_short() && loss_ratio() <= allowed_loss; }
   // It is not clean, and yet says nothing against the device.

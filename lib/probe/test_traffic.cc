@@ -91,10 +91,10 @@ std::array<Identity, 2> TestTraffic::usual_sides(bool v6) noexcept {
 }
 
 std::uint32_t TestTraffic::shortest_length() const noexcept {
-  const std::size_t headers = ethernet_header_size +
-                              (sides[0].vlan + sides[1].vlan == 0 ? 0 : vlan_tag_size) +
-                              (sides[0].address.v6 ? ipv6_header_size : ipv4_header_size) + 8;
-  return std::max(shortest_load_frame, static_cast<std::uint32_t>(headers) + TrialMark::size);
+  const std::size_t before_mark = ethernet_header_size +
+                                  (sides[0].vlan + sides[1].vlan == 0 ? 0 : vlan_tag_size) +
+                                  (sides[0].address.v6 ? ipv6_header_size : ipv4_header_size) + 8;
+  return std::max(shortest_load_frame, static_cast<std::uint32_t>(before_mark) + TrialMark::size);
 }
 
 double TestTraffic::mean_wire_bits() const noexcept { return linksmith::mean_wire_bits(lengths); }

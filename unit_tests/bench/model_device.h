@@ -30,7 +30,8 @@ struct ModelDevice final : TrafficTester {
     way.finished = asked <= testers_top;
     way.sending_time = offer.duration;
     way.sequence.received = static_cast<std::uint64_t>(sent - lost);
-    way.own_losses = losses_are_the_testers ? way.lost() : 0;
+    way.own_losses = static_cast<std::uint64_t>(testers_share_of_loss * lost);
+    if (refuses) std::tie(way.refused, way.sent) = std::pair(way.lost(), way.sequence.received);
     // Only the span of the arrivals matters.
     way.arrivals.add(1, 0, Time());
     way.arrivals.add(way.sequence.received - 1, 0,
@@ -52,7 +53,8 @@ struct ModelDevice final : TrafficTester {
   double stalls_a_second = 0;  // each loses 2 ms of frames
   double constant_loss = 0;
   double testers_top = 50e6;
-  bool losses_are_the_testers = false;
+  double testers_share_of_loss = 0;
+  bool refuses = false;  // what it would lose
   std::optional<BitRate> line;
 
   Duration spent{};

@@ -177,7 +177,13 @@ TEST(Comparison, GivesNoVerdictWhereItCannotTell) {
   Results broken = results_of({100});
   broken.trials[0].failure = "the switch died";
   EXPECT_EQ(judged(base, broken), std::pair(Finding::missing, ExitStatus::could_not_run));
-  EXPECT_TRUE(contains(refusal([&] { judged(base, results_of({1}, {"other"})); }), "no figure in common"));
+  EXPECT_EQ(judged(base, results_of({1}, {"other"})), std::pair(Finding::missing, ExitStatus::could_not_run));
+  Results shaky = results_of({100, 100, 100});
+  shaky.trials[1].failure = "the switch died";
+  EXPECT_EQ(judged(base, shaky), std::pair(Finding::same, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({33}, {"speed", 0, "pps", Better::higher, 67})).first, Finding::same);
+  const Results elsewhere{.name = "b", .trials = {trial_with(1, {"speed"}, "1518")}};
+  EXPECT_TRUE(contains(refusal([&] { judged(base, elsewhere); }), "no figure in common"));
 }
 
 TEST(Comparison, ManyFiguresRaiseFewFalseAlarms) {

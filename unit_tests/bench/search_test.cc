@@ -69,9 +69,12 @@ TEST(RateSearch, KeepsWithinTheRangeOfAWanderingDevice) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     ModelDevice device(2e6, seed);
     device.wander = 0.2;
-    const nlohmann::json found = throughput_on(device);
+    const Evaluation evaluation = evaluation_on(device, {{"tests", "throughput"}});
+    const nlohmann::json found = nlohmann::json::parse(evaluation.detail)["throughput"][0];
     for (const char* const rate : {"zero_loss_pps", "partial_loss_pps"}) {
-      EXPECT_GE(found[rate], 0.79 * 2e6) << seed << found;
+      // It forwards 1.6 to 2 Mpps. A search whose time runs out goes a fifth below what failed, and says so.
+      const bool settled = evaluation.warnings.empty();
+      EXPECT_GE(found[rate], settled ? 0.79 * 2e6 : 0.8 * 1.6e6) << seed << found;
       EXPECT_LE(found[rate], 2e6) << seed << found;
     }
   }
@@ -110,7 +113,7 @@ TEST(RateSearch, ATrialThatFellShortIsNeverCleanAndTheCeilingIsNamed) {
 
 TEST(RateSearch, LossesAtTheTestersPortAreNotTheDevices) {
   ModelDevice device(1e6);
-  device.losses_are_the_testers = true;
+  device.testers_share_of_loss = 1;
   EXPECT_EQ(throughput_on(device)["limited_by_tester"], true);
 }
 
@@ -189,6 +192,27 @@ TEST(Suite, ATopRateIsTheDevicesOnlyIfThatGaveWay) {
   EXPECT_EQ(detail_on(device, {{"tests", "fixed"}})["fixed"][0]["limited_by_tester"], true);
   EXPECT_EQ(detail_on(device, {{"rate", "400kpps"}})["fixed"][0]["limited_by_tester"], false);
   EXPECT_EQ(detail_on(device, {{"rate", "600kpps"}})["fixed"][0]["limited_by_tester"], true);
+}
+
+TEST(Suite, AFullRingIsTheDevicesFaultAndAnOverflowAtTheTesterIsNot) {
+  ModelDevice device(1e6);
+  device.refuses = true;
+  const nlohmann::json refused = detail_on(device, {{"rate", "2Mpps"}})["fixed"][0];
+  EXPECT_EQ(refused["loss_ratio"], 0.5);
+  EXPECT_EQ(refused["limited_by_tester"], false);
+  EXPECT_EQ(throughput_on(device)["limited_by_tester"], false);
+  device.refuses = false;
+  device.testers_share_of_loss = 0.5;
+  const nlohmann::json shared = detail_on(device, {{"tests", "fixed,loss"}});
+  EXPECT_EQ(shared["fixed"][0]["limited_by_tester"], true);
+  EXPECT_EQ(shared["loss"][0]["limited_by_tester"], true);
+}
+
+TEST(Suite, SaysWhenATrialIsTooShortForItsFlows) {
+  ModelDevice device(1e6);
+  EXPECT_TRUE(contains(evaluation_on(device, {{"rate", "1kpps"}, {"flows", "5000"}}).warnings.at(0),
+                       "only 1000 of the 5000 flows"));
+  EXPECT_TRUE(evaluation_on(device, {{"rate", "5kpps"}, {"flows", "5000"}}).warnings.empty());
 }
 
 TEST(Suite, TakesTheDurationsOfRfc2544WhenAsked) {

@@ -72,6 +72,12 @@ TEST(TrialFrames, AMillionFlowsAllDiffer) {
   EXPECT_EQ(std::ranges::unique(ports).size(), 1);
 }
 
+TEST(TrialFrames, TheNextTrialGoesOnWithTheNextFlow) {
+  FrameMaker maker(TestTraffic{.flows = 10}, 0, {});
+  maker.skip_flows(23);
+  EXPECT_EQ(slice(made_frame(maker, 0), 34, 2), big_endian(1024 + 3, 2));
+}
+
 TEST(TrialFrames, AMarkHoldsOnlyIfEveryBitAndTheKeyDo) {
   std::array<std::uint8_t, TrialMark::size> bytes{};
   const Time sent(68'719'476'000ns);
@@ -147,9 +153,12 @@ TEST(Cadence, PoissonGapsAreExponentialAndRepeat) {
 TEST(Cadence, APauseNeitherLowersTheLoadNorBecomesABurst) {
   const std::vector<int> times = sending_times({}, 100ms, 10'000, 15'000);
   ASSERT_EQ(times.size(), 10'000);
-  EXPECT_EQ(times.back(), 99'990);
+  EXPECT_NEAR(times.back(), 99'990, 10);
   // A thousand frames take at least 10 ms / 1.125, less the few that may go at once.
   for (std::size_t i = 1000; i < times.size(); ++i) ASSERT_GE(times[i] - times[i - 1000], 8780) << i;
+  // A pause of 0.2% of the trial raises the rate by less than 0.5%.
+  const std::vector<int> gentle = sending_times({}, 1s, 100'000, 102'000);
+  for (std::size_t i = 10'000; i < gentle.size(); ++i) ASSERT_GE(gentle[i] - gentle[i - 10'000], 99'500) << i;
 }
 
 TEST(Latencies, ResolveMicrosecondsOnALongPath) {

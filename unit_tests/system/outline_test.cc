@@ -131,9 +131,10 @@ TEST_F(Outlines, ARunThatIsEndedKeepsItsTrialsTearsDownAndResumes) {
     const Words run = arguments(
         noted_steps + std::string("sweep: {n: [1, 2, 3, 4]}\nprobers: [{tool: stall, with: {word: '{n}'}}]"),
         out);
-    Running first(linksmith(Words{"bench"} + run));
+    Running first(Words{"setsid"} + linksmith(Words{"bench"} + run));
     ASSERT_TRUE(eventually([&] { return contains(log(), "stalled"); }));
-    kill(first.id(), signal);
+    // To its whole job, as a shell sends it.
+    kill(-first.id(), signal);
     EXPECT_NE(first.finish().status, 0);
     ASSERT_TRUE(eventually([&] { return contains(log(), "down") && has_ended("hung"); }));
     EXPECT_EQ(output_of({"sqlite3", files.path(out + "/profile.db"),
@@ -251,8 +252,7 @@ TEST_F(BenchExamples, OvsDpdkIsMeasuredAndTheReportDrawsIt) {
     EXPECT_GT(sent, 100'000);
     const Json own = metrics_in(trial, "ovs");
     EXPECT_NEAR(own["lookups_hit"].get<double>() + own["lookups_missed"].get<double>(), sent + 1500, 1500);
-    // A vhost-user port forgets its counts when the tester leaves.
-    EXPECT_GE(own.value("rx_packets", sent), sent);
+    EXPECT_GT(own["rx_packets_per_s_max"], 10'000);
     EXPECT_GT(metrics_in(trial, "switch")["cpu_percent_max"], 30);
   }
   const ShownPage page(files.path("ovs-dpdk.yaml/report.html"));

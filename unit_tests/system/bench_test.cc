@@ -22,7 +22,7 @@ class Bench : public testing::Test {
   Json directions;
 };
 
-// At this rate the queue lasts for longer than a busy machine pauses.
+// At this rate the queue outlasts the machine's usual pauses. Like the tester itself, it needs both CPUs.
 TEST_F(Bench, FindsTheRateTheDelayAndTheBufferOfALink) {
   const Json result =
       bench_across({"--rate", "100Mbit", "--overhead", "ethernet", "--delay", "2ms", "--queue", "100"},

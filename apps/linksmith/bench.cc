@@ -148,6 +148,7 @@ int bench_command(Arguments arguments) {
   if (!line.parse(arguments, 1)) return 0;
   bench::Outline outline = outline_of(line);
   outline.repeats = line.read("repeats", bench::parse_repeats).value_or(outline.repeats);
+  for (const std::string& note : outline.notes) tell("note: " + note);
   catch_stop_signals();
   return play(line, outline);
 }

@@ -1,7 +1,10 @@
 // linksmith bench compare and export: what can be done with folders of results.
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/output_file.h"
+#include "base/reading.h"
 #include "base/spelling.h"
 #include "base/units.h"
 #include "bench.h"
@@ -21,6 +24,15 @@ constexpr Usage export_usage{
     "bench export", "FOLDER [OPTIONS]",
     "Print a folder's results in another form, also while its benchmark runs or after it was killed.",
     "linksmith bench export results --format csv --rows aggregates -o figures.csv"};
+
+bench::Format format_for(const std::filesystem::path& file) {
+  using enum bench::Format;
+  const std::map<std::string, bench::Format> endings{{".yaml", yaml}, {".yml", yaml},
+                                                     {".csv", csv},   {".ndjson", elasticsearch},
+                                                     {".html", html}, {".txt", table}};
+  const auto found = endings.find(lowered(file.extension().string()));
+  return found == endings.end() ? json : found->second;
+}
 
 }  // namespace
 
@@ -57,13 +69,14 @@ int bench_compare_command(Arguments arguments) {
 int bench_export_command(Arguments arguments) {
   using bench::Format;
   CommandLine line(export_usage);
-  line.option("format", "FORMAT", "json (the default), yaml, csv, elasticsearch, html or table");
+  line.option("format", "FORMAT",
+              "json, yaml, csv, elasticsearch, html or table (default: by FILE's ending, or json)");
   line.option("rows", "KIND", "for csv and elasticsearch: metrics (the default), aggregates or samples");
   line.option("output,o", "FILE", "write it there");
   if (!line.parse(arguments, 1)) return 0;
   const Format format =
       line.read("format", [](std::string_view text) { return choose<Format>(text, bench::format_names); })
-          .value_or(Format::json);
+          .value_or(format_for(line.has("output") ? line.required("output") : ""));
   const auto rows =
       line.read("rows", [](std::string_view text) { return choose<bench::Rows>(text, bench::rows_names); });
   if (rows && format != Format::csv && format != Format::elasticsearch)

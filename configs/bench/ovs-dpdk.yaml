@@ -3,6 +3,7 @@
 inputs:
   tests: throughput,latency,loss
   trial: 1s
+  search_time: ""
   flows: 1
   switch_cpus: 1
   pmd_mask: 0x2
@@ -21,4 +22,5 @@ use:
       size: "{size}"
       tests: "{tests}"
       trial: "{trial}"
+      search_time: "{search_time}"
       flows: "{flows}"

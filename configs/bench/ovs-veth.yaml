@@ -2,6 +2,7 @@
 inputs:
   tests: throughput,latency,loss
   trial: 1s
+  search_time: ""
   flows: 1
 sweep:
   size: [64, 512, 1518]
@@ -17,6 +18,7 @@ use:
       size: "{size}"
       tests: "{tests}"
       trial: "{trial}"
+      search_time: "{search_time}"
       flows: "{flows}"
 setup:
   - run: [/usr/lib/openvswitch-switch/ovs-vswitchd, --version]

@@ -2,6 +2,7 @@
 inputs:
   tests: throughput,latency,loss
   trial: 1s
+  search_time: ""
   flows: 1
 sweep:
   size: [64, 512, 1518]
@@ -15,6 +16,7 @@ use:
       size: "{size}"
       tests: "{tests}"
       trial: "{trial}"
+      search_time: "{search_time}"
       flows: "{flows}"
 setup:
   - start: [dpdk-testpmd, --no-pci, --no-huge, -m, 512, --no-shconf, --no-telemetry, "--lcores=0@1,1@1",

@@ -168,11 +168,11 @@ Json Workshop::news(const Json& params) {
     Json lines = Json::array();
     for (const Job::Line& line : entry.job->take_lines()) lines.push_back({to_seconds(line.time), line.text});
     entry.end_told = entry.job->status().has_value();
-    if (entry.end_told || !lines.empty()) all.push_back({{"job", id}, {"lines", std::move(lines)}});
+    if (!entry.end_told && lines.empty() && entry.words_told == entry.job->last_words()) continue;
+    entry.words_told = entry.job->last_words();
+    all.push_back({{"job", id}, {"lines", std::move(lines)}, {"said", entry.words_told}});
     if (entry.end_told)
-      all.back().update({{"status", *entry.job->status()},
-                         {"seconds", to_seconds(entry.job->lifetime())},
-                         {"said", entry.job->last_words()}});
+      all.back().update({{"status", *entry.job->status()}, {"seconds", to_seconds(entry.job->lifetime())}});
   }
   return all;
 }

@@ -31,6 +31,7 @@ class Workshop : Pinned {
     std::string service;
     std::filesystem::path kept;  // a tool's folder for files
     bool end_told = false;
+    std::string words_told{};
   };
 
   Json open(const Json& params);

@@ -122,9 +122,9 @@ void Agents::listen(std::size_t agent, Duration patience) {
     for (const Json& news : all) {
       RemoteJob& told = jobs_.at(news.at("job"));
       for (const Json& line : news.at("lines")) told.lines.emplace_back(line.at(0), line.at(1));
+      told.said = news.at("said");
       if (!news.contains("status")) continue;
       told.status = news["status"];
-      told.said = news.at("said");
       told.ended = told.launched + from_seconds(news.at("seconds"));
     }
   });

@@ -45,8 +45,10 @@ void judge(Difference& difference, double threshold, double alpha) {
   const double step = difference.after->mean() - before.mean();
   if (!difference.noise) {
     difference.finding = Finding::unrepeated;
-  } else if (std::abs(step) <= std::max(*difference.noise, threshold * std::abs(before.mean()))) {
+  } else if (std::abs(step) <= threshold * std::abs(before.mean())) {
     difference.finding = Finding::same;
+  } else if (std::abs(step) <= *difference.noise) {
+    difference.finding = Finding::noisy;
   } else if (before.better == Better::neither) {
     difference.finding = Finding::changed;
   } else {
@@ -137,14 +139,20 @@ Comparison compare(const Results& before, const Results& after, std::array<std::
         "{} and {} have no figure in common; they need the same tasks, swept inputs, tools and agents",
         comparison.names[0], comparison.names[1]));
   if (unmatched != 0)
-    comparison.notes.push_back(
-        fmt::format("{} figures are in only one of them, and are left out", unmatched));
+    comparison.notes.push_back(fmt::format("figures that only one of them has are left out ({})", unmatched));
   const auto can_regress = [](const Difference& each) {
     return each.finding == Finding::same && each.before.better != Better::neither;
   };
   const auto tests = std::max<std::ptrdiff_t>(1, std::ranges::count_if(comparison.differences, can_regress));
   for (Difference& each : comparison.differences)
     judge(each, threshold, false_alarms / static_cast<double>(tests));
+  const auto hidden = std::ranges::count_if(comparison.differences, [](const Difference& each) {
+    return each.finding == Finding::noisy && each.before.better != Better::neither;
+  });
+  if (hidden != 0)
+    comparison.notes.push_back(fmt::format(
+        "noise may hide a change of more than the threshold in {} of the figures; more repeats would tell",
+        hidden));
   return comparison;
 }
 

@@ -10,9 +10,9 @@
 
 namespace linksmith::bench {
 
-enum class Finding : std::uint8_t { same, better, worse, changed, limited, unrepeated, missing };
+enum class Finding : std::uint8_t { same, better, worse, changed, noisy, limited, unrepeated, missing };
 inline constexpr auto finding_names = std::to_array<std::string_view>(
-    {"same", "better", "worse", "changed", "limited", "unrepeated", "missing"});
+    {"same", "better", "worse", "changed", "noisy", "limited", "unrepeated", "missing"});
 
 struct Difference {
   Aggregate before;

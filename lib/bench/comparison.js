@@ -1,7 +1,7 @@
 // Draws a comparison of two profiles from `data`, which is its JSON with a few texts added.
 
 const page = document.body;
-const classes = {worse: 'fail', better: 'pass', limited: 'inconclusive', missing: 'inconclusive', unrepeated: 'skipped'};
+const classes = {worse: 'fail', better: 'pass', noisy: 'inconclusive', limited: 'inconclusive', missing: 'inconclusive', unrepeated: 'skipped'};
 const shown = data.differences.filter((row) => row.headline);
 
 add(page, 'h1', `A: ${data.a}`, document.createElement('br'), `B: ${data.b}`);

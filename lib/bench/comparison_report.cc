@@ -13,8 +13,8 @@ namespace linksmith::bench {
 namespace {
 
 constexpr auto finding_texts = std::to_array<std::string_view>(
-    {"same", "better", "WORSE", "changed", "no verdict: limited by the tester", "no verdict: needs repeats",
-     "no verdict: not in B"});
+    {"same", "better", "WORSE", "changed", "too noisy to tell", "no verdict: limited by the tester",
+     "no verdict: needs repeats", "no verdict: not in B"});
 
 bool is_shown(const Difference& each) { return each.before.is_headline(); }
 
@@ -41,10 +41,11 @@ std::vector<std::string> cells_of(const Difference& each) {
 std::string conclusion(const Comparison& comparison) {
   std::map<Finding, std::size_t> counts;
   for (const Difference& each : comparison.differences) counts[each.finding] += is_shown(each) ? 1U : 0U;
-  return fmt::format("{} worse, {} better, {} changed, {} within the noise or {}, {} without a verdict.",
-                     counts[Finding::worse], counts[Finding::better], counts[Finding::changed],
-                     counts[Finding::same], rounded_share(comparison.threshold),
-                     counts[Finding::limited] + counts[Finding::unrepeated] + counts[Finding::missing]);
+  return fmt::format(
+      "{} worse, {} better, {} changed, {} within {}, {} too noisy to tell, {} without a verdict.",
+      counts[Finding::worse], counts[Finding::better], counts[Finding::changed], counts[Finding::same],
+      rounded_share(comparison.threshold), counts[Finding::noisy],
+      counts[Finding::limited] + counts[Finding::unrepeated] + counts[Finding::missing]);
 }
 
 Json json_of_comparison(const Comparison& comparison) {

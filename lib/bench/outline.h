@@ -89,6 +89,7 @@ struct Outline {
   std::uint32_t repeats = 1;
   Duration interval{};
   std::optional<std::chrono::system_clock::time_point> start{};
+  std::vector<std::string> notes{};  // for the user, before it is played
 
   // Equal for outlines whose trials are the same.
   std::string fingerprint() const;

@@ -100,6 +100,11 @@ class OutlineReader {
       const std::string& name = input.key();
       if (input.is_list()) input.refuse("an input has one value; to try several, put them under 'sweep'");
       if (!set.contains(name)) require_value(input);
+      if (set.contains(name) && set.at(name).find(',') != std::string::npos && !input.is_empty() &&
+          template_in(input).find(',') == std::string::npos)
+        outline_.notes.push_back(
+            fmt::format("'{}' is not swept, so '{}' is one value; to try each, move it under 'sweep'", name,
+                        set.at(name)));
       // As it was written, since the run folder differs each time.
       outline_.inputs.emplace_back(name, set.contains(name) ? set.at(name) : template_in(input));
       scope_.set(name, set.contains(name) ? Scope::Value{set.at(name)} : base.value(input));

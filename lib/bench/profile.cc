@@ -119,6 +119,20 @@ void store(Database& database, std::uint32_t trial, const Evaluation& evaluation
   }
 }
 
+std::string what_differs(const Results& results, const Outline& outline) {
+  if (!std::ranges::equal(results.files, outline.files, {}, &SourceFile::content, &SourceFile::content))
+    return "they are of another outline, or it or a sketch has been edited";
+  const auto only_in = [](Inputs some, const Inputs& others) {
+    std::erase_if(some, [&](const auto& input) { return std::ranges::count(others, input) != 0; });
+    return some.empty() ? "the defaults" : inputs_text(some);
+  };
+  if (results.inputs != outline.inputs)
+    return fmt::format("they had other inputs, {} in place of {}", only_in(results.inputs, outline.inputs),
+                       only_in(outline.inputs, results.inputs));
+  return "they had other inputs in their sweep, which began with " +
+         inputs_text(results.trials.front().inputs);
+}
+
 }  // namespace
 
 Profile::Profile(const std::optional<std::filesystem::path>& folder, const Outline& outline,
@@ -149,13 +163,12 @@ Profile::Profile(const std::optional<std::filesystem::path>& folder, const Outli
   if (has_tables && number_from(database, "SELECT count(*) FROM trials") != 0) {
     if (!resume)
       throw InputError(place, "it has results already; go on with --resume, or choose another --out");
-    database.read("SELECT fingerprint FROM profile", [&](const Row& row) {
-      if (row.text(0) == outline.fingerprint()) return;
-      throw InputError(place,
-                       "its results are of another outline, other inputs or other options, and would not "
-                       "belong with these; 'linksmith bench export' shows what they were");
-    });
     results_ = results_in(database);
+    database.read("SELECT fingerprint FROM profile", [&](const Row& row) {
+      if (row.text(0) != outline.fingerprint())
+        throw InputError(place,
+                         "its results would not belong with these: " + what_differs(results_, outline));
+    });
     // More repeats may be added.
     results_.planned_trials = std::max<std::size_t>(planned, results_.trials.back().number);
     database.run("UPDATE profile SET planned_trials = ?",

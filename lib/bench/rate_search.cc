@@ -12,7 +12,7 @@ constexpr double blame_margin = 1.05;
 
 struct SearchedTrial {
   Duration duration;
-  double offered;
+  double delivered;
   double forwarded;
   double loss;
   double device_loss;
@@ -67,7 +67,7 @@ class RateSearch {
     result.at_most = lower == limits_.most_load;
     for (const SearchedTrial& trial : trials_.at(*lower)) {
       if (trial.duration >= goal.trial && trial.clean(goal))
-        result.throughput = std::min(result.throughput.value_or(*lower), trial.offered * (1 - trial.loss));
+        result.throughput = std::min(result.throughput.value_or(*lower), trial.delivered);
     }
     return result;
   }
@@ -93,14 +93,25 @@ class RateSearch {
     if (is_short && outcome.spoiled()) spent_ += std::exchange(outcome, measure_(load, duration)).elapsed;
     spent_ += outcome.elapsed;
     overhead_ = std::max(outcome.elapsed - duration, Duration::zero());
-    trials_[load].push_back({duration, outcome.offered_rate(), outcome.forwarding_rate(),
+    trials_[load].push_back({duration, outcome.delivered_rate(), outcome.forwarding_rate(),
                              outcome.loss_ratio(), outcome.device_loss_ratio(), outcome.fell_short(),
                              to_seconds(outcome.longest_pause) / to_seconds(duration)});
   }
 
+  // Then the tester can offer this load, and a trial that it spoiled there shows only that it was paused.
+  bool passes_at_least(double load, const SearchGoal& goal) const {
+    return std::any_of(trials_.lower_bound(load), trials_.end(), [&](const auto& higher) {
+      return std::ranges::any_of(higher.second, [&](const SearchedTrial& trial) {
+        return trial.duration >= goal.trial && trial.clean(goal);
+      });
+    });
+  }
+
   TrialSums sums(double load, const SearchGoal& goal) const {
     TrialSums all;
+    const bool within_reach = passes_at_least(load, goal);
     for (const SearchedTrial& trial : trials_.at(load)) {
+      if (within_reach && !trial.clean(goal) && !trial.blames_device(goal)) continue;
       const bool full = trial.duration >= goal.trial;
       (trial.clean(goal) ? (full ? all.full_clean : all.short_clean)
                          : (full ? all.full_lossy : all.short_lossy)) += to_seconds(trial.duration);

@@ -74,8 +74,11 @@ function addThroughput() {
       type: 'line', label: hasLine ? 'line rate' : `line rate of ${scaled(reference, 'bit/s')}, for scale`, data: inUnit(line),
       borderColor: '#57606a', backgroundColor: '#57606a', borderDash: [6, 4], borderWidth: 1.5, order: -1,
     });
+    // A line that is only for scale must not flatten the bars.
+    const room = 2 * Math.max(...bars.flatMap((bar) => inUnit(bar.rates)));
+    const max = !hasLine && unit === 'pps' && room > 0 && room < Math.max(...line) ? Number(room.toPrecision(1)) : undefined;
     addChart(charts, title, 'bar', {labels: sizes.map(({size}) => String(size)), datasets},
-        {x: axis('frame size, with the FCS'), y: axis('', writerFor(unit), {beginAtZero: true})});
+        {x: axis('frame size, with the FCS'), y: axis('', writerFor(unit), {beginAtZero: true, max})});
   }
   const remarks = ['Bars are the means of the repeats.'];
   if (bars.some((bar) => bar.limited.includes(true))) remarks.push('A hollow bar is limited by the tester: the device may do more.');

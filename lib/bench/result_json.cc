@@ -40,6 +40,20 @@ void add_once(Json& list, const Json& item) {
   if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
 }
 
+// It names the repeat unless another has the same warning.
+std::string placed_warning(const Results& results, const TrialRecord& trial, const std::string& warning) {
+  const auto is_sibling = [&](const TrialRecord& other) {
+    return &other != &trial && other.task == trial.task && other.inputs == trial.inputs;
+  };
+  const auto has_it = [&](const Evaluation& each) { return std::ranges::count(each.warnings, warning) != 0; };
+  const bool is_alone = std::ranges::any_of(results.trials, is_sibling) &&
+                        std::ranges::none_of(results.trials, [&](const TrialRecord& other) {
+                          return is_sibling(other) && std::ranges::any_of(other.evaluations, has_it);
+                        });
+  return fmt::format("{}{}: {}", case_text(trial.task, trial.inputs),
+                     is_alone ? fmt::format(", repeat {}", trial.repeat) : "", warning);
+}
+
 // The tester's results come to the top, each with where it is from.
 void lift_tester_results(const Json& trial, const Json& evaluation, Json& document) {
   const Json& detail = evaluation["detail"];
@@ -163,7 +177,7 @@ Json json_of_results(const Results& results) {
       if (evaluation.tool == tester_tool && trial.failure.empty())
         lift_tester_results(json, json["evaluations"].back(), document);
       for (const std::string& warning : evaluation.warnings)
-        add_once(document["warnings"], fmt::format("{}: {}", case_text(trial.task, trial.inputs), warning));
+        add_once(document["warnings"], placed_warning(results, trial, warning));
     }
     trials.push_back(std::move(json));
   }

@@ -87,7 +87,10 @@ std::vector<YamlEntry> read_outline_file(const std::filesystem::path& path,
 }
 
 const std::string& input_name_of(const YamlEntry& entry) {
-  if (!is_input_name(entry.key())) entry.refuse("an input's name has letters, digits and underscores");
+  if (!is_input_name(entry.key()))
+    entry.refuse(entry.is_empty()
+                     ? "this is not an input's name; if it is one of several values, put them in [brackets]"
+                     : "an input's name has letters, digits and underscores");
   if (entry.key() == "run" || entry.key() == "here")
     entry.refuse("linksmith sets this input; choose another name");
   return entry.key();

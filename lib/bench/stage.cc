@@ -55,6 +55,16 @@ std::string Stage::fault() const {
   return "";
 }
 
+std::string Stage::last_words() const {
+  std::string all;
+  for (const Service& service : services_) {
+    const std::string words = in_brackets(agents_.job(service.job).said);
+    if (!words.empty() && !agents_.is_over(service.job))
+      all += fmt::format("; the service '{}' runs{}", service.step->service, words);
+  }
+  return all;
+}
+
 void Stage::run(const std::vector<Step>& steps, std::size_t level) {
   for (const Step& step : steps) {
     const std::string failure = step.service.empty()

@@ -23,6 +23,9 @@ class Stage : Pinned {
   // The first service that no longer runs, with the cause; or nothing.
   std::string fault() const;
 
+  // What the services that run last wrote to their standard error, to go after a cause; or nothing.
+  std::string last_words() const;
+
   // It goes on past steps that fail, and warns of them. Does nothing unless set-up has begun.
   void tear_down();
 

@@ -181,6 +181,7 @@ class SuiteWriter {
                                {"asked_pps", *trial.offer.frames_a_second},
                                {"offered_pps", outcome.offered_rate()},
                                {"loss_ratio", outcome.loss_ratio()},
+                               {"refused_ratio", outcome.refused_ratio()},
                                {"limited_by_tester", limited}});
     // Without a line, the loads differ from run to run. The curve's length does anyway, so it cannot regress.
     add({fmt::format("loss_ratio_at_{}", 100 - 10 * index), outcome.loss_ratio(), "share", Better::neither,
@@ -226,7 +227,8 @@ class SuiteWriter {
     add({"forwarded_bps", forwarded * bits, "bit/s", Better::neither, std::nullopt, limited});
     add({"loss_ratio", outcome.loss_ratio(), "share", settings_.rate ? Better::lower : Better::neither,
          std::nullopt, limited});
-    for (const char* const count : {"sent", "received", "lost", "duplicated", "reordered", "foreign"})
+    for (const char* const count :
+         {"sent", "refused", "received", "lost", "lost_at_tester", "duplicated", "reordered", "foreign"})
       add({count, json[count], "frames", Better::neither, std::nullopt, limited});
     for (std::size_t direction = 0; direction < outcome.directions.size(); ++direction) {
       const Json figures = json_of_latencies({&outcome.directions[direction].latencies});

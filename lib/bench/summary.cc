@@ -38,7 +38,8 @@ std::string row_name(const Json& row) {
 template <class Make>
 std::string test_table(const Json& rows, const std::string& title, Cells headings, Make cells_of) {
   if (rows.empty()) return "";
-  headings.insert(headings.begin(), "size");
+  const auto is_plain = [](const Json& row) { return row_name(row).find(' ') == std::string::npos; };
+  headings.insert(headings.begin(), std::ranges::all_of(rows, is_plain) ? "size" : "case");
   headings.emplace_back();
   Table table(headings, 1);
   for (const Json& row : rows) {
@@ -73,10 +74,10 @@ std::string tester_tables(const Json& document) {
           cells.push_back(latency_in(row["latency_ns"], figure));
         return cells;
       });
-  text +=
-      test_table(document["loss"], "Frame loss", {"load", "asked", "offered", "loss"}, [](const Json& row) {
+  text += test_table(
+      document["loss"], "Frame loss", {"load", "asked", "offered", "loss", "refused"}, [](const Json& row) {
         return Cells{rounded_share(row["share"]), pps_in(row["asked_pps"]), pps_in(row["offered_pps"]),
-                     rounded_share(row["loss_ratio"])};
+                     rounded_share(row["loss_ratio"]), rounded_share(row["refused_ratio"])};
       });
   text += test_table(document["back_to_back"], "Back-to-back",
                      {"sent at", "longest burst", "buffer", "buffer time"}, [](const Json& row) {
@@ -96,7 +97,11 @@ std::string tester_tables(const Json& document) {
                        bps_in(row["forwarded_bps"]),
                        latency_in(row["latency_ns"], "p50"),
                        latency_in(row["latency_ns"], "p99")};
-           for (const std::string& count : counts) cells.push_back(row[count].dump());
+           for (const std::string& count : counts) {
+             cells.push_back(row[count].dump());
+             if (count == "lost" && row["lost_at_tester"] != 0)
+               cells.back() += fmt::format(" ({} at the tester)", row["lost_at_tester"].dump());
+           }
            return cells;
          });
 }

@@ -157,7 +157,8 @@ class TaskRun {
     if (failure_.empty()) failure_ = stop_signal() != 0 ? "interrupted" : stage_.fault();
     for (Running& each : running_) {
       if (each.failure.empty()) each.failure = failure_of(each);
-      if (failure_.empty() && !each.failure.empty()) failure_ = title_of(each) + each.failure;
+      if (failure_.empty() && !each.failure.empty())
+        failure_ = title_of(each) + each.failure + stage_.last_words();
     }
   }
 

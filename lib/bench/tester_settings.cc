@@ -121,7 +121,8 @@ class SettingsReader {
     std::set<std::string> devices;
     for (const auto& [port, place] : ports)
       devices.insert(at_place(place, [&, &name = port] { return parse_port_name(name); }).device);
-    refuse_if(ports.size() > 2, "port", "the tester has one port or two");
+    refuse_if(ports.size() > 2, "port",
+              "the tester has one port or two; in a list, put a port that has commas in quotes");
     refuse_if(devices.size() < ports.size(), "port",
               "both ports have one name; number them apart, or give a port that is looped back only once");
     Topology holder;

@@ -119,8 +119,8 @@ class PortTester final : public TrafficTester {
   // With `enough`, sending stops once that many have come in each direction.
   OfferOutcome run(Offer offer, TrialNotes& notes, std::uint64_t enough = unbounded) {
     const Time began = machine_time();
-    // A whole number of mean gaps, so that an even stream has exactly its rate.
-    if (const auto rate = offer.frames_a_second)
+    // A whole number of gaps, so that an even stream has exactly its rate.
+    if (const auto rate = offer.frames_a_second; rate && (offer.even || traffic_.pacing == Pacing::constant))
       offer.duration =
           Duration(std::llround(std::max(1.0, std::round(*rate * to_seconds(offer.duration))) / *rate * 1e9));
     const std::array keys{keys_.at(++trials_), keys_.at(++trials_)};

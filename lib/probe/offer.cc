@@ -15,8 +15,7 @@ auto range_over(const std::vector<DirectionOutcome>& directions, Figure figure) 
 }  // namespace
 
 double DirectionOutcome::forwarding_rate() const noexcept {
-  const double over_the_trial = static_cast<double>(sequence.received) / to_seconds(sending_time);
-  return std::min(arrivals.frames_a_second().value_or(over_the_trial), over_the_trial);
+  return std::min(arrivals.frames_a_second().value_or(delivered_rate()), delivered_rate());
 }
 
 double DirectionOutcome::share(std::uint64_t frames) const noexcept {
@@ -27,6 +26,10 @@ double OfferOutcome::offered_rate() const noexcept {
   return range_over(directions, &DirectionOutcome::offered_rate).min;
 }
 
+double OfferOutcome::delivered_rate() const noexcept {
+  return range_over(directions, &DirectionOutcome::delivered_rate).min;
+}
+
 double OfferOutcome::forwarding_rate() const noexcept {
   return range_over(directions, &DirectionOutcome::forwarding_rate).min;
 }
@@ -35,6 +38,10 @@ double OfferOutcome::loss_ratio() const noexcept {
   return range_over(directions,
                     [](const DirectionOutcome& way) { return way.share(way.lost() + way.refused); })
       .max;
+}
+
+double OfferOutcome::refused_ratio() const noexcept {
+  return range_over(directions, [](const DirectionOutcome& way) { return way.share(way.refused); }).max;
 }
 
 double OfferOutcome::device_loss_ratio() const noexcept {

@@ -39,6 +39,9 @@ struct DirectionOutcome {
 
   std::uint64_t lost() const noexcept { return sent - std::min(sent, sequence.received); }
   double offered_rate() const noexcept { return static_cast<double>(sent) / to_seconds(sending_time); }
+  double delivered_rate() const noexcept {
+    return static_cast<double>(sequence.received) / to_seconds(sending_time);
+  }
   // From the first arrival to the last, which leaves out what a queue took in.
   double forwarding_rate() const noexcept;
   // Of the frames that were due.
@@ -53,8 +56,10 @@ struct OfferOutcome {
   Duration elapsed{};         // with the drain
 
   double offered_rate() const noexcept;
+  double delivered_rate() const noexcept;
   double forwarding_rate() const noexcept;
   double loss_ratio() const noexcept;
+  double refused_ratio() const noexcept;
   // Without what the tester may have lost itself.
   double device_loss_ratio() const noexcept;
   // Too few frames left the tester, whoever's fault that was.

@@ -38,6 +38,12 @@ TEST(Outline, SweepsEveryCombinationWithInterleavedRepeats) {
             "1 cores=0,1 size=256 main");
 }
 
+TEST(Outline, SaysWhenAListIsSetOnAnInputThatIsNotSwept) {
+  const std::string text = std::string("inputs: {memory: 1, cpus: '0,1'}\n") + some_prober;
+  EXPECT_TRUE(contains(outline_of(text, {"memory=1,2"}).notes.at(0), "'memory' is not swept"));
+  EXPECT_TRUE(outline_of(text, {"memory=2", "cpus=2,3"}).notes.empty());
+}
+
 TEST(Outline, KnowsHowLongItTakes) {
   const Outline outline = outline_of(R"(
 repeats: 3
@@ -114,6 +120,7 @@ TEST(Outline, AWrongOneIsRefusedWithItsPlace) {
            {"inputs: {a: [1, 2]}", "put them under 'sweep'"},
            {"inputs: {run: 1}", "choose another name"},
            {"sweep: {a: '1,2'}", "[brackets]"},
+           {"sweep: {a: 1,2}", "[brackets]"},
            {"sweep: {a: [1, 1]}", "there twice"},
            {"setup: [[echo, '{a}']]\nsweep: {a: [1, 2]}", "'a' is swept"},
            {"setup: [[echo, '{a}']]", "there is no input 'a'"},

@@ -152,12 +152,21 @@ std::pair<Finding, ExitStatus> judged(const Results& before, const Results& afte
   return {comparison.differences.at(0).finding, comparison.status()};
 }
 
+TEST(Results, AWarningNamesItsRepeatUnlessOthersShareIt) {
+  Results results = results_of({1, 2, 3});
+  results.trials[0].evaluations[0].warnings = {"always"};
+  results.trials[1].evaluations[0].warnings = {"always", "once"};
+  EXPECT_EQ(exported(results)["warnings"],
+            nlohmann::json::array({"size=64: always", "size=64, repeat 2: once"}));
+}
+
 TEST(Comparison, ADifferenceMustExceedBothTheNoiseAndTheThreshold) {
   const Results base = results_of({99, 100, 101});
   EXPECT_EQ(judged(base, results_of({89, 90, 91})), std::pair(Finding::worse, ExitStatus::check_failed));
   EXPECT_EQ(judged(base, results_of({109, 110, 111})), std::pair(Finding::better, ExitStatus::success));
   EXPECT_EQ(judged(base, results_of({89, 90, 91}), 0.11).first, Finding::same);
-  EXPECT_EQ(judged(base, results_of({70, 90, 110})).first, Finding::same);
+  EXPECT_EQ(judged(base, results_of({70, 90, 110})), std::pair(Finding::noisy, ExitStatus::success));
+  EXPECT_TRUE(contains(compare(base, results_of({70, 90, 110}), {}, 0.05).notes.at(0), "more repeats"));
   // Student's t for 4 degrees of freedom is 2.7764.
   EXPECT_NEAR(compare(base, base, {}, 0).differences.at(0).noise.value_or(0), 2.7764 * std::sqrt(2.0 / 3),
               1e-4);
@@ -181,7 +190,7 @@ TEST(Comparison, GivesNoVerdictWhereItCannotTell) {
   Results shaky = results_of({100, 100, 100});
   shaky.trials[1].failure = "the switch died";
   EXPECT_EQ(judged(base, shaky), std::pair(Finding::same, ExitStatus::could_not_run));
-  EXPECT_EQ(judged(base, results_of({33}, {"speed", 0, "pps", Better::higher, 67})).first, Finding::same);
+  EXPECT_EQ(judged(base, results_of({33}, {"speed", 0, "pps", Better::higher, 67})).first, Finding::noisy);
   const Results elsewhere{.name = "b", .trials = {trial_with(1, {"speed"}, "1518")}};
   EXPECT_TRUE(contains(refusal([&] { judged(base, elsewhere); }), "no figure in common"));
 }

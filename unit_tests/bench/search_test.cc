@@ -65,6 +65,29 @@ TEST(RateSearch, SeesThroughNoise) {
   EXPECT_GE(near, 180);
 }
 
+TEST(RateSearch, PausesOfTheTesterDoNotUndoAHigherLoadThatPassed) {
+  const std::array goals{SearchGoal{}};
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    ModelDevice device(2e6, seed);
+    double best = 0;
+    const GoalResult found = search_rates(goals, {2.2e6, 8e6, 22s}, [&](double load, Duration duration) {
+      OfferOutcome outcome = device.offer({load, duration});
+      outcome.directions[0].finished = device.chance() > 0.4;
+      if (duration == 1s && outcome.clean()) best = std::max(best, load);
+      return outcome;
+    })[0];
+    EXPECT_EQ(found.lower_bound.value_or(0), best) << seed;
+  }
+}
+
+TEST(RateSearch, RefusedFramesCountOnceAgainstTheResult) {
+  ModelDevice device(2e6);
+  device.refuses = true;
+  device.constant_loss = 0.002;
+  const nlohmann::json found = throughput_on(device, {{"max_rate", "1Mpps"}});
+  EXPECT_EQ(found["partial_loss_pps"], 998'000);
+}
+
 TEST(RateSearch, KeepsWithinTheRangeOfAWanderingDevice) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     ModelDevice device(2e6, seed);

@@ -85,6 +85,15 @@ TEST_F(Bench, ReplaysACaptureAtItsOwnRate) {
   EXPECT_EQ(fixed["received"], fixed["sent"].get<int>() / 2);
 }
 
+TEST_F(Bench, TheRateOfASparseCaptureIsItsFramesOverTheTrial) {
+  const std::string capture = files.write(
+      "a.pcap", capture_of({{0, ip_frame({})}, {1000, ip_frame({})}, {60'000'000'000, ip_frame({})}}));
+  const Json fixed =
+      bench_across({}, {"--replay", capture, "--rate", "recorded", "--trial", "500ms"})["fixed"][0];
+  EXPECT_EQ(fixed["sent"], 2);
+  EXPECT_EQ(fixed["offered_pps"], 4);
+}
+
 TEST_F(Bench, ARateBeyondTheTesterIsNotClean) {
   const Json fixed = bench_across({}, {"--sizes", "64", "--rate", "500Mpps", "--trial", "200ms"})["fixed"][0];
   EXPECT_LT(fixed["offered_pps"], 250e6);

@@ -97,7 +97,7 @@ TEST_F(Outlines, EachFailureMarksItsTrialAndTheRestGoesOn) {
   const Json result = bench_result(arguments(R"(
 sweep: {what: [fail, hang, babble, switch, agent, well]}
 setup:
-  - {start: [sh, -c, 'ulimit -c 0; echo $$ >switch; exec sleep 200'], name: switch, ready: [test, -s, switch]}
+  - {start: [sh, -c, 'ulimit -c 0; echo no port >&2; echo $$ >switch; exec sleep 200'], name: switch, ready: [test, -s, switch]}
 teardown: [[sh, say, down], [rm, switch]]
 probers: [{tool: act, with: {word: "{what}"}, timeout: 3s}]
 )"),
@@ -106,6 +106,7 @@ probers: [{tool: act, with: {word: "{what}"}, timeout: 3s}]
                      "printed a wrong line, 'hello'", "the service 'switch' was ended by SIGSEGV", "agent"};
   for (std::size_t i = 0; i < causes.size(); ++i)
     EXPECT_TRUE(contains(result["trials"][i]["failure"].dump(), causes[i]));
+  EXPECT_TRUE(contains(result["trials"][0]["failure"].dump(), "the service 'switch' runs (no port)"));
   EXPECT_EQ(result["trials"][5]["failure"], nullptr);
   EXPECT_EQ(result["aggregates"].size(), 1);
   EXPECT_EQ(log(), "down\ndown\ndown\n");
@@ -218,6 +219,9 @@ TEST_F(Outlines, ComparesTwoRunsAndShowsUsersTextAsText) {
   EXPECT_EQ(compare("80", "100").status, 0);
   EXPECT_EQ(compare("100", "80", {"--threshold", "25%"}).status, 0);
   EXPECT_EQ(compare("100", "nothing").status, 2);
+  output_of(linksmith({"bench", "export", files.path("80"), "-o", files.path("a.CSV")}));
+  EXPECT_EQ(content_of(files.path("a.CSV")),
+            output_of(linksmith({"bench", "export", files.path("80"), "--format", "csv"})));
   const Outcome worse = compare("100", "80", {"--out", files.path("both")});
   EXPECT_EQ(worse.status, 1);
   EXPECT_TRUE(contains(worse.output, "-19.7%"));

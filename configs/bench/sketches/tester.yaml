@@ -5,6 +5,7 @@ inputs:
   size: 64
   tests: throughput,latency
   trial: 1s
+  search_time: ""
   cpus: 0
   flows: 1
   line_rate: ""
@@ -15,6 +16,7 @@ probers:
       size: "{size}"
       tests: "{tests}"
       trial: "{trial}"
+      search_time: "{search_time}"
       cores: "{cpus}"
       flows: "{flows}"
       line_rate: "{line_rate}"

@@ -1,12 +1,12 @@
-# OVS-DPDK over vhost-user, with the switch on CPU 1 and the tester on CPU 0. It needs the package
+# OVS-DPDK over vhost-user, with the switch polling on CPU 1 and the tester on CPU 0. It needs the package
 # openvswitch-switch-dpdk. To try several of the switch's settings, move them under 'sweep'.
 inputs:
   tests: throughput,latency,loss
   trial: 1s
   search_time: ""
   flows: 1
-  switch_cpus: 1
   pmd_mask: 0x2
+  other_cpus: 0
   memory: 1024
 sweep:
   size: [64, 512, 1518]
@@ -14,7 +14,7 @@ agents:
   local: {private: true}
 use:
   - sketch: sketches/ovs-dpdk.yaml
-    with: {cpus: "{switch_cpus}", pmd_mask: "{pmd_mask}", memory: "{memory}"}
+    with: {cpus: "{other_cpus}", pmd_mask: "{pmd_mask}", memory: "{memory}"}
   - sketch: sketches/tester.yaml
     with:
       from: "net_virtio_user0,path={run}/a,server=1,queue_size=1024"

@@ -20,6 +20,7 @@ namespace {
 constexpr std::uint16_t nic_rx_descriptors = 4096;
 constexpr std::uint16_t nic_tx_descriptors = 2048;
 constexpr std::uint16_t virtual_descriptors = 1024;
+constexpr std::size_t virtio_freeing = 32;  // sent frames at a time
 
 std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 
@@ -91,12 +92,12 @@ DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const 
       is_nic_(name.kind == PortName::Kind::pci) {
   if (name.device.starts_with("net_memif")) guards_ = std::make_unique<std::array<BurstGuard, 2>>();
   calls_once_ = guards_ && argument_of(name, "role") != "server";
-  set_up(mtu, pool);
+  set_up(mtu, pool, is_virtio_user(name) ? shared_ring_size(name).value_or(0) : 0);
 }
 
 DevicePort::DevicePort(Eal& eal, std::uint16_t id, const rte_ring* outgoing, const MbufPool& pool)
     : eal_(eal), name_("the in-process port"), id_(id), outgoing_(outgoing) {
-  set_up(RTE_ETHER_MTU, pool);
+  set_up(RTE_ETHER_MTU, pool, 0);
 }
 
 DevicePort::~DevicePort() {
@@ -111,7 +112,7 @@ DevicePort::~DevicePort() {
   guards_ ? run_on_interrupt_thread(close) : close();
 }
 
-void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool) {
+void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t virtio_ring) {
   const Hush hushed = eal_.hush();
   try {
     eal_.complaint();
@@ -131,7 +132,11 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool) {
     check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receiving, &sending), "size the rings of");
     const auto node = static_cast<unsigned>(rte_eth_dev_socket_id(id_));
     check(rte_eth_rx_queue_setup(id_, 0, receiving, node, nullptr, pool.get()), "set up receiving on");
-    check(rte_eth_tx_queue_setup(id_, 0, sending, node, nullptr), "set up sending on");
+    // By itself virtio frees a whole ring of sent frames at once, which stalls the sender for tens of
+    // microseconds.
+    if (virtio_ring >= 2 * virtio_freeing)
+      device.default_txconf.tx_free_thresh = static_cast<std::uint16_t>(virtio_ring - virtio_freeing);
+    check(rte_eth_tx_queue_setup(id_, 0, sending, node, &device.default_txconf), "set up sending on");
   } catch (const Error&) {
     rte_eth_dev_close(id_);  // no destructor will run
     throw;

@@ -54,7 +54,7 @@ class DevicePort final : public Port {
   std::uint64_t refused() const noexcept { return refused_; }
 
  private:
-  void set_up(std::uint32_t mtu, const MbufPool& pool);
+  void set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t virtio_ring);
   void turn_off_pause_frames();
   void check(int result, std::string_view attempt);
 

@@ -2,8 +2,8 @@
 # It starts anew when one of these inputs changes.
 inputs:
   program: /usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk
-  cpus: 1          # of all its threads
-  pmd_mask: 0x2    # of those that poll
+  pmd_mask: 0x2    # the CPUs of the threads that poll
+  cpus: 0          # of its other threads; on a CPU that polls, their work would cost frames
   memory: 1024     # in MiB, on ordinary pages
 use: ovs-database.yaml
 configure:

@@ -134,9 +134,10 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t vir
     check(rte_eth_rx_queue_setup(id_, 0, receiving, node, nullptr, pool.get()), "set up receiving on");
     // By itself virtio frees a whole ring of sent frames at once, which stalls the sender for tens of
     // microseconds.
-    if (virtio_ring >= 2 * virtio_freeing)
-      device.default_txconf.tx_free_thresh = static_cast<std::uint16_t>(virtio_ring - virtio_freeing);
-    check(rte_eth_tx_queue_setup(id_, 0, sending, node, &device.default_txconf), "set up sending on");
+    rte_eth_txconf eager{};
+    eager.tx_free_thresh = static_cast<std::uint16_t>(virtio_ring - virtio_freeing);
+    check(rte_eth_tx_queue_setup(id_, 0, sending, node, virtio_ring >= 2 * virtio_freeing ? &eager : nullptr),
+          "set up sending on");
   } catch (const Error&) {
     rte_eth_dev_close(id_);  // no destructor will run
     throw;

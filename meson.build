@@ -52,7 +52,7 @@ subdir('apps/linksmith-agent')
 linksmith = executable(
   'linksmith',
   app_sources,
-  dependencies: [bench_lib, doctor_lib, engine_lib, journal_lib, verify_lib, program_options],
+  dependencies: [bench_lib, doctor_lib, engine_lib, journal_lib, matrix_lib, shrink_lib, verify_lib, program_options],
   install: true,
 )
 
@@ -62,10 +62,13 @@ executable(
   cpp_args: '-DFMT_HEADER_ONLY',
   link_args: ['-static', '-s'],
   dependencies: [lib_headers, boost, fmt.partial_dependency(compile_args: true), json],
-  override_options: ['unity_size=30', 'optimization=1'],
+  override_options: ['unity_size=40', 'optimization=1'],
   install: true,
 )
 
 if get_option('tests')
   subdir('unit_tests')
 endif
+
+# For perf/matrix. Thousands start within seconds, and a static one starts soonest.
+executable('exchange', 'perf/exchange.cc', dependencies: threads, link_args: '-static', build_by_default: false)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/output_file.h"
 #include "base/stop_signal.h"
 #include "bench/export.h"
 #include "bench/manager.h"
@@ -13,6 +14,7 @@
 #include "bench/summary.h"
 #include "commands.h"
 #include "dataplane/eal.h"
+#include "results_folder.h"
 
 namespace linksmith {
 namespace {
@@ -79,12 +81,11 @@ bench::Outline outline_of(const CommandLine& line) {
 }
 
 std::optional<std::filesystem::path> folder_of(const CommandLine& line) {
-  if (line.has("out") && line.required("out").empty()) line.refuse("--out is empty");
-  if (line.has("out")) return line.required("out");
-  if (line.has("resume")) line.refuse("--resume needs --out, with the folder of the run to go on with");
-  if (line.operands().empty()) return std::nullopt;
-  return fmt::format("{}-{:%Y%m%d-%H%M%S}", std::filesystem::path(line.operands()[0]).stem().string(),
-                     fmt::localtime(std::time(nullptr)));
+  if (!line.has("out") && line.has("resume"))
+    line.refuse("--resume needs --out, with the folder of the run to go on with");
+  if (line.operands().empty())
+    return line.has("out") ? std::optional(results_folder(line, "")) : std::nullopt;
+  return results_folder(line, std::filesystem::path(line.operands()[0]).stem());
 }
 
 ExitStatus bench_status(const bench::Results& results) {
@@ -128,8 +129,8 @@ int play(const CommandLine& line, bench::Outline& outline) {
   const std::string json = bench::export_results(results, bench::Format::json);
   fmt::print("{}", line.has("json") ? json : bench::summary_of(results));
   if (folder) {
-    write_result_file(*folder / "results.json", json);
-    write_result_file(*folder / "report.html", bench::export_results(results, bench::Format::html));
+    write_file(*folder / "results.json", json);
+    write_file(*folder / "report.html", bench::export_results(results, bench::Format::html));
     progress.say(fmt::format("the report is {}", (*folder / "report.html").string()));
   }
   return static_cast<int>(bench_status(results));

@@ -18,9 +18,6 @@ int bench_probe_command(Arguments arguments);
 std::unique_ptr<TrafficTester> open_tester(const bench::TesterSettings& settings, std::uint32_t longest_frame,
                                            bool verbose, std::function<void()> tick);
 
-// Whole or not at all.
-void write_result_file(const std::filesystem::path& path, std::string_view content);
-
 // A line for each trial, and on a terminal a bar with the time left.
 class BenchProgress {
  public:

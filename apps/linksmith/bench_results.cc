@@ -36,12 +36,6 @@ bench::Format format_for(const std::filesystem::path& file) {
 
 }  // namespace
 
-void write_result_file(const std::filesystem::path& path, std::string_view content) {
-  OutputFile file(path, {});
-  file.write(content);
-  file.commit();
-}
-
 int bench_compare_command(Arguments arguments) {
   CommandLine line(compare_usage);
   line.option("threshold", "SHARE", "the least difference that matters (default: 5%)");
@@ -58,8 +52,8 @@ int bench_compare_command(Arguments arguments) {
     const std::filesystem::path folder = line.required("out");
     std::error_code shows_below;
     create_directories(folder, shows_below);
-    write_result_file(folder / "comparison.html", bench::comparison_as_page(comparison));
-    write_result_file(folder / "comparison.json", bench::comparison_as_json(comparison));
+    write_file(folder / "comparison.html", bench::comparison_as_page(comparison));
+    write_file(folder / "comparison.json", bench::comparison_as_json(comparison));
   }
   fmt::print(
       "{}", line.has("json") ? bench::comparison_as_json(comparison) : bench::comparison_as_text(comparison));
@@ -86,7 +80,7 @@ int bench_export_command(Arguments arguments) {
       bench::export_results(bench::read_results(folder), format, rows.value_or(bench::Rows::metrics));
   if (line.has("output"))
     refuse_to_overwrite(line.required("output"), std::array{folder, folder / "profile.db"});
-  line.has("output") ? write_result_file(line.required("output"), text) : fmt::print("{}", text);
+  line.has("output") ? write_file(line.required("output"), text) : fmt::print("{}", text);
   return 0;
 }
 

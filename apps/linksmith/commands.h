@@ -15,6 +15,8 @@ int run_command(Arguments arguments);
 int replay_command(Arguments arguments);
 int verify_command(Arguments arguments);
 int bench_command(Arguments arguments);
+int matrix_command(Arguments arguments);
+int shrink_command(Arguments arguments);
 int load_command(Arguments arguments);
 int doctor_command(Arguments arguments);
 int pattern_command(Arguments arguments);

@@ -19,6 +19,8 @@ constexpr auto commands = std::to_array<Subcommand>({
     {"replay", "Shape a capture in virtual time", replay_command},
     {"verify", "Measure a network against its description", verify_command},
     {"bench", "Benchmark a switch or a router, alone or by an outline", bench_command},
+    {"matrix", "Test a program under every pair of network conditions", matrix_command},
+    {"shrink", "Find the packets whose loss makes a test fail", shrink_command},
     {"load", "Send frames at up to line rate, and measure what comes back", load_command},
     {"doctor", "Say what would make this machine faster or more exact", doctor_command},
     {"pattern", "Make, import and inspect patterns", pattern_command},

@@ -143,7 +143,8 @@ void watch(RunningNetwork& network, Time end, UserCommand* command) {
       next_status = now + 500ms;
       status->show(run_status(network.stats()));
     }
-    std::this_thread::sleep_for(std::min(end - now, tick));
+    const Duration rest = std::min(end - now, tick);
+    command != nullptr ? command->await(rest) : std::this_thread::sleep_for(rest);
   }
 }
 

@@ -4,23 +4,25 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/reading.h"
 
 namespace linksmith {
 namespace {
 
 // Returns the end to write to.
 Descriptor open_pipe(Descriptor& reading_end) {
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-  reading_end = Descriptor(ends[0]);
-  return Descriptor(ends[1]);
+  PipeEnds ends;
+  reading_end = std::move(ends.reading);
+  return std::move(ends.writing);
 }
 
 // It stays in the job's process group, and kills that once the agent's end of the lifeline closes. It is a
@@ -133,6 +135,19 @@ void Job::stop() { signal_all(SIGTERM); }
 // The sentry keeps the group's number from being given to another.
 void Job::signal_all(int number) {
   if (kill(-id(), number) != 0) process_->signal(number);
+}
+
+std::string in_brackets(const std::string& said) {
+  constexpr std::size_t most = 400;
+  std::string text = trimmed(said);
+  if (text.size() > most) {
+    text.erase(0, text.size() - most);
+    text.replace(0, std::min(text.find('\n'), text.find(' ')) + 1, "... ");
+  }
+  boost::replace_all(text, "\n", "; ");
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return text.empty() ? "" : " (" + text + ')';
 }
 
 }  // namespace linksmith

@@ -1,5 +1,5 @@
-// A process that an agent runs for a benchmark, with all that it starts. None outlives the agent, however
-// that ends, unless it has left its process group.
+// A process that an agent runs for a benchmark or a matrix, with all that it starts. None outlives the agent,
+// however that ends, unless it has left its process group.
 #pragma once
 
 #include <poll.h>
@@ -65,5 +65,8 @@ class Job : Pinned {
   std::vector<Line> lines_;
   std::string errors_;
 };
+
+// The end of what a job said, on one line and in brackets; or nothing.
+std::string in_brackets(const std::string& said);
 
 }  // namespace linksmith

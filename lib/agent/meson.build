@@ -5,11 +5,14 @@ sources = files(
   'clocks.cc',
   'fleet.cc',
   'host.cc',
+  'job.cc',
   'messages.cc',
   'socket_prober.cc',
   'tool.cc',
+  'tunnel.cc',
+  'tunnel_call.cc',
   'via.cc',
 )
 uses = [probe_lib, rpc_lib]
-built = static_library('agent', sources, dependencies: uses, override_options: ['unity_size=10'])
+built = static_library('agent', sources, dependencies: uses, override_options: ['unity_size=12'])
 agent_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "agent/messages.h"
+#include "agent/porter.h"
 #include "agent/workshop.h"
 #include "base/error.h"
 #include "base/machine.h"
@@ -14,7 +15,10 @@ namespace {
 
 class AgentService {
  public:
-  AgentService() { workshop_.add_methods(methods_); }
+  AgentService() {
+    workshop_.add_methods(methods_);
+    porter_.add_methods(methods_);
+  }
 
   void serve() {
     constexpr std::size_t longest_request = 64 * mebibyte;
@@ -106,6 +110,7 @@ class AgentService {
   std::vector<SocketStream> streams_;
   bool draining_ = false;
   Workshop workshop_;
+  Porter porter_{workshop_};
   RpcMethods methods_{
       {"hello", {{}, [](const Json&, Caller&) { return hello(); }}},
       {"listen", {{"port"}, [this](const Json& params, Caller&) { return listen(params); }}},

@@ -119,18 +119,25 @@ Json Workshop::open(const Json& params) {
   std::error_code absent;
   std::filesystem::current_path(params.at("directory").get<std::string>(), absent);
   if (params.at("private")) enter_private_network();
+  is_private_ = params["private"];
   if (const std::string folder = params.at("run_folder"); !folder.empty()) {
     make_run_folder(folder);
     run_folder_ = folder;
   }
   Json tools = Json::array();
-  for (const ToolDescription& tool : toolbox_.emplace(params.at("tools")).tools())
-    tools.push_back(json_of_tool(tool));
-  return {{"program", "linksmith-agent " LINKSMITH_VERSION}, {"machine", machine_facts()}, {"tools", tools}};
+  if (params.contains("tools")) {
+    for (const ToolDescription& tool : toolbox_.emplace(params["tools"]).tools())
+      tools.push_back(json_of_tool(tool));
+  }
+  is_open_ = true;
+  return {{"program", "linksmith-agent " LINKSMITH_VERSION},
+          {"machine", machine_facts()},
+          {"tools", tools},
+          {"entered", !absent}};
 }
 
 Json Workshop::launch(const Json& params) {
-  if (!toolbox_) throw InputError("call 'open' first");
+  if (!is_open_ || (params.contains("tool") && !toolbox_)) throw InputError("call 'open' first");
   Entry entry{nullptr, params.value("service", ""), {}};
   if (params.contains("command")) {
     if (params["command"].empty()) throw InputError("the command is empty");

@@ -22,6 +22,11 @@ class Workshop : Pinned {
   // They last as long as it does.
   void add_methods(RpcMethods& methods);
 
+  // Empty until it is opened with one.
+  const std::filesystem::path& run_folder() const noexcept { return run_folder_; }
+
+  bool is_private() const noexcept { return is_private_; }
+
   // Looks after the jobs until `descriptor` is readable. False if a signal has told it to end.
   bool work_until_readable(int descriptor);
 
@@ -41,6 +46,8 @@ class Workshop : Pinned {
   // Whether `descriptor` is readable.
   bool tend(Duration patience, int descriptor = -1);
 
+  bool is_open_ = false;
+  bool is_private_ = false;
   std::optional<Toolbox> toolbox_;
   std::filesystem::path run_folder_;
   std::map<std::uint64_t, Entry> jobs_;

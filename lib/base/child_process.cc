@@ -1,15 +1,19 @@
 #include "base/child_process.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 namespace linksmith {
@@ -38,6 +42,12 @@ void close_all_but(std::vector<int> kept) {
 }  // namespace
 
 int shell_status(int raw) noexcept { return WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw); }
+
+std::string how_it_ended(int shell_status) {
+  const char* const signal = shell_status > 128 ? sigabbrev_np(shell_status - 128) : nullptr;
+  return signal != nullptr ? fmt::format("was ended by SIG{}", signal)
+                           : fmt::format("ended with status {}", shell_status);
+}
 
 void execute(std::vector<std::string> arguments) {
   const std::vector<char*> pointers = pointers_to(arguments);
@@ -86,6 +96,16 @@ std::optional<int> ChildProcess::status() {
     status_ = shell_status(raw);
   }
   return status_;
+}
+
+bool ChildProcess::await(Duration patience) {
+  if (status()) return true;
+  const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
+  pollfd end{handle.get(), POLLIN, 0};
+  poll(
+      &end, 1,
+      static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(std::max(patience, Duration{})).count()));
+  return status().has_value();
 }
 
 int ChildProcess::final_status() {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/pinned.h"
+#include "base/quantities.h"
 
 namespace linksmith {
 
@@ -23,6 +24,8 @@ class ChildProcess : Pinned {
 
   // The status as a shell gives it (128 + the signal, if one ended it), or nothing while it runs.
   std::optional<int> status();
+  // Whether it ended in time. A signal cuts the wait short.
+  bool await(Duration patience);
   // Waits for it.
   int final_status();
   void signal(int number) const;
@@ -32,6 +35,9 @@ class ChildProcess : Pinned {
   pid_t id_ = 0;
   std::optional<int> status_;
 };
+
+// Such as "ended with status 1" or "was ended by SIGSEGV".
+std::string how_it_ended(int shell_status);
 
 // From what waitpid() gives to what a shell does.
 int shell_status(int raw) noexcept;

@@ -1,9 +1,13 @@
 // The owner of a file descriptor.
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <utility>
+
+#include "base/error.h"
 
 namespace linksmith {
 
@@ -24,6 +28,19 @@ class Descriptor {
 
  private:
   int number_ = -1;
+};
+
+// Both ends close on exec. Throws a RunError.
+struct PipeEnds {
+  PipeEnds() {
+    std::array<int, 2> ends{};
+    checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
+    reading = Descriptor(ends[0]);
+    writing = Descriptor(ends[1]);
+  }
+
+  Descriptor reading;
+  Descriptor writing;
 };
 
 }  // namespace linksmith

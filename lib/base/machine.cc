@@ -97,6 +97,23 @@ std::vector<unsigned> cpus_in(const std::string& list) {
   return cpus;
 }
 
+CpuTicks cpu_ticks() {
+  const std::vector<unsigned> cpus = allowed_cpus();
+  CpuTicks ticks;
+  std::ifstream table("/proc/stat");
+  for (std::string line; std::getline(table, line) && line.starts_with("cpu");) {
+    std::istringstream fields(line.substr(3));
+    if (unsigned cpu = 0; line[3] == ' ' || !(fields >> cpu) || !std::ranges::binary_search(cpus, cpu))
+      continue;
+    // The fourth and fifth are idle and waiting for a disk. Those after the eighth repeat others.
+    for (std::uint64_t column = 1, count = 0; column <= 8 && fields >> count; ++column) {
+      ticks.all += count;
+      ticks.idle += column == 4 || column == 5 ? count : 0;
+    }
+  }
+  return ticks;
+}
+
 std::uint64_t available_memory() { return std::min(host_memory(), control_group_limit()); }
 
 ManyDescriptors::ManyDescriptors() noexcept {

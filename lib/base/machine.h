@@ -60,6 +60,19 @@ std::vector<unsigned> cpus_in(const std::string& list);
 // Bytes that can be touched without swapping or passing the control group's limit.
 std::uint64_t available_memory();
 
+// Of the CPUs that the calling thread may run on, since the machine started.
+struct CpuTicks {
+  std::uint64_t idle = 0;
+  std::uint64_t all = 0;
+
+  double idle_share_since(const CpuTicks& before) const noexcept {
+    return all == before.all ? 1
+                             : (static_cast<double>(idle) - static_cast<double>(before.idle)) /
+                                   static_cast<double>(all - before.all);
+  }
+};
+CpuTicks cpu_ticks();
+
 // While it lives, the process may have as many open files as its hard limit allows.
 class ManyDescriptors : Pinned {
  public:

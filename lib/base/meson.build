@@ -5,6 +5,7 @@ sources = files(
   'draw.cc',
   'error.cc',
   'input_file.cc',
+  'listening.cc',
   'machine.cc',
   'mapping.cc',
   'namespaces.cc',

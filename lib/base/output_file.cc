@@ -13,6 +13,12 @@ namespace linksmith {
 
 namespace fs = std::filesystem;
 
+void write_file(const std::filesystem::path& path, std::string_view content) {
+  OutputFile file(path, {});
+  file.write(content);
+  file.commit();
+}
+
 void refuse_to_overwrite(const fs::path& path, std::span<const fs::path> inputs) {
   for (const fs::path& input : inputs) {
     if (std::error_code absent; fs::equivalent(path, input, absent)) {

@@ -33,6 +33,9 @@ class OutputFile : Pinned {
   Descriptor descriptor_;
 };
 
+// Through an OutputFile.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
 // Throws an InputError if `path` is one of `inputs`.
 void refuse_to_overwrite(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs);
 

@@ -144,6 +144,13 @@ BitRate parse_rate(std::string_view text) {
   return {reading.whole(bytes ? factor * 8 : factor, "bits a second")};
 }
 
+Duration parse_time_limit(std::string_view text) {
+  const Duration time = parse_duration(text);
+  require_range(time > Duration::zero() && time <= std::chrono::hours(24), text,
+                "it is more than 0, and at most 24 hours");
+  return time;
+}
+
 bool is_none(std::string_view text) { return is_one_of(lowered(trimmed(text)), {"none", "off", "0"}); }
 
 bool is_time_unit(std::string_view unit) { return nanoseconds_in(unit).has_value(); }

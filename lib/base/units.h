@@ -31,6 +31,9 @@ inline constexpr Duration longest_delay = std::chrono::seconds(60);
 BitRate parse_link_rate(std::string_view text);
 Duration parse_delay(std::string_view text);
 
+// More than 0, and at most a day.
+Duration parse_time_limit(std::string_view text);
+
 // Whether it is "none", "off" or "0", which turn a key off.
 bool is_none(std::string_view text);
 bool is_time_unit(std::string_view unit);

@@ -3,30 +3,14 @@
 #include <fmt/core.h>
 
 #include <boost/algorithm/hex.hpp>
-#include <boost/algorithm/string/replace.hpp>
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <thread>
 
 #include "base/machine.h"
-#include "base/reading.h"
 #include "base/spelling.h"
 
 namespace linksmith::bench {
-
-std::string in_brackets(const std::string& said) {
-  constexpr std::size_t most = 400;
-  std::string text = trimmed(said);
-  if (text.size() > most) {
-    text.erase(0, text.size() - most);
-    text.replace(0, std::min(text.find('\n'), text.find(' ')) + 1, "... ");
-  }
-  boost::replace_all(text, "\n", "; ");
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return text.empty() ? "" : " (" + text + ')';
-}
 
 Agents::Agents(const Outline& outline, std::function<void()> tick)
     : outline_(outline),
@@ -105,10 +89,7 @@ JobId Agents::launch(const ToolUse& use) {
 std::string Agents::end_of(JobId id) const {
   const RemoteJob& ended = job(id);
   if (!ended.status) return "was lost, since " + loss(ended.agent);
-  const char* const signal = *ended.status > 128 ? sigabbrev_np(*ended.status - 128) : nullptr;
-  return (signal != nullptr ? fmt::format("was ended by SIG{}", signal)
-                            : fmt::format("ended with status {}", *ended.status)) +
-         in_brackets(ended.said);
+  return how_it_ended(*ended.status) + in_brackets(ended.said);
 }
 
 void Agents::listen(std::size_t agent, Duration patience) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/fleet.h"
+#include "agent/job.h"
 #include "bench/outline.h"
 #include "bench/profile.h"
 
@@ -74,8 +75,5 @@ class Agents {
   std::map<JobId, RemoteJob> jobs_;
   JobId last_job_ = 0;
 };
-
-// The end of what a job said, on one line and in brackets; or nothing.
-std::string in_brackets(const std::string& said);
 
 }  // namespace linksmith::bench

@@ -9,6 +9,7 @@
 #include "bench/page.h"
 #include "bench/result_json.h"
 #include "bench/summary.h"
+#include "report/csv.h"
 
 namespace linksmith::bench {
 namespace {
@@ -51,23 +52,6 @@ std::vector<Json> rows_of(const Results& results, Rows rows) {
     for (const TrialRecord& trial : results.trials) add_rows(trial, rows, all);
   }
   return all;
-}
-
-std::string csv_cell(const Json& value) {
-  if (!value.is_string()) return value.is_null() ? "" : value.dump();
-  std::string text = value;
-  // A spreadsheet would run it, quotes or not.
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string::npos &&
-      !Json::parse(text, nullptr, false).is_number())
-    text.insert(0, "'");
-  // Where semicolons part the cells, this one would start anew after one.
-  for (const std::string sign : {"=", "+", "-", "@"}) {
-    for (const char* const separator : {";", "\t"})
-      boost::replace_all(text, separator + sign, separator + ('\'' + sign));
-  }
-  if (text.find_first_of(",;\"\r\n\t") == std::string::npos) return text;
-  return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
 }
 
 std::string as_csv(const std::vector<Json>& rows) {

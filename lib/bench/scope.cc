@@ -69,16 +69,6 @@ bool is_input_name(std::string_view text) {
          std::ranges::all_of(text, is_plain);
 }
 
-std::string template_in(const YamlEntry& entry) {
-  if (entry.is_map()) {
-    const std::vector<YamlEntry> inner = entry.entries();
-    if (inner.size() == 1 && inner[0].is_empty()) return '{' + inner[0].key() + '}';
-  }
-  std::string text = entry.text();
-  if (text.find('\0') != std::string::npos) entry.refuse("a value cannot hold a zero byte");
-  return text;
-}
-
 Scope Scope::without_sweep(std::string what) const {
   Scope copy = *this;
   copy.unswept_ = std::move(what);

@@ -7,15 +7,12 @@
 
 #include "agent/via.h"
 #include "bench/record.h"
-#include "topology/yaml_file.h"
+#include "topology/command_reader.h"
 
 namespace linksmith::bench {
 
 // Letters, digits and underscores, and no digit first.
 bool is_input_name(std::string_view text);
-
-// The entry's text, which may be a lone {name} without quotes, although YAML makes a map of that.
-std::string template_in(const YamlEntry& entry);
 
 // `{name}` stands for an input, and `{{name}}` for those very characters. A value is put in once, and is not
 // looked at again. Every method throws an InputError with the entry's place.

@@ -4,6 +4,7 @@
 #include <rte_errno.h>
 #include <rte_lcore.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <csignal>
@@ -22,6 +23,21 @@ constexpr Duration wake_early = 150us;
 // How soon a sleeping thread notices a request.
 constexpr Duration longest_sleep = 10ms;
 
+// An ordinary user may only ask for a short turn, which since Linux 6.12 also makes it come sooner.
+void ask_to_wake_promptly() {
+  struct {
+    std::uint32_t size = sizeof *this;
+    std::uint32_t policy = SCHED_FIFO;
+    std::uint64_t flags = 0;
+    std::int32_t nice = 0;
+    std::uint32_t priority = 1;
+    std::array<std::uint64_t, 3> times{};  // the first is its turn, in nanoseconds
+  } wish;
+  if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0) return;
+  wish = {.policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
+  syscall(SYS_sched_setattr, 0, &wish, 0);
+}
+
 void prepare_thread(const Shift& shift) {
   sigset_t stops;
   sigemptyset(&stops);
@@ -29,18 +45,21 @@ void prepare_thread(const Shift& shift) {
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
   confine_thread(shift.cpus);
   checked(prctl(PR_SET_TIMERSLACK, 1), "set the timer slack");
+  if (shift.shares_cpus) ask_to_wake_promptly();
   // Gives the thread its own cache in the mbuf pool.
   if (rte_thread_register() != 0)
     throw RunError("cannot register a thread with DPDK: " + system_message(rte_errno));
 }
 
 void work(const std::stop_token& stop, const Shift& shift, std::span<pollfd> wakers) noexcept {
+  const Duration early = shift.shares_cpus ? 0ns : wake_early;
+  const Duration longest = shift.shares_cpus ? 5 * longest_sleep : longest_sleep;
   while (!stop.stop_requested()) {
     Time next = never;
     for (Role* const role : shift.roles) next = std::min(next, role->poll(machine_time()));
     if (shift.pauses != nullptr) shift.pauses->turn(machine_time());
     if (wakers.empty()) continue;
-    const Duration rest = std::min(next - machine_time() - wake_early, longest_sleep);
+    const Duration rest = std::min(next - machine_time() - early, longest);
     if (rest <= Duration::zero()) continue;
     const timespec timeout{0, rest.count()};
     ppoll(wakers.data(), wakers.size(), &timeout, nullptr);

@@ -26,6 +26,8 @@ struct Shift {
   // With any, the thread sleeps until shortly before a deadline or until one is readable. With none it spins.
   std::vector<int> wake_descriptors{};
   PauseLog* pauses = nullptr;  // told of every turn, if there is one
+  // For one of many on few CPUs: it sleeps right up to a deadline, and asks to go before other programs.
+  bool shares_cpus = false;
 };
 
 // The first role gets the last CPU, the second the one before, and so on; those left over share the first

@@ -17,10 +17,6 @@
 namespace linksmith {
 namespace {
 
-// A ring's size, unlike a socket buffer's, is not capped for a user without privilege.
-constexpr unsigned ring_slots = 4096;
-constexpr std::size_t ring_bytes = std::size_t{ring_slots} * Hub::slot_size;
-
 // A NIC merges frames only under load. So does this, and lighter traffic is taken in frame by frame, whatever
 // the timing: merging changes how many acknowledgements a host sends.
 class LoadGauge {
@@ -65,21 +61,22 @@ void add_search(std::vector<sock_filter>& code, std::span<const std::uint32_t> c
 
 class LabPort final : public PacketPort {
  public:
-  LabPort(Hub hub, const MbufPool& pool)
+  LabPort(Hub hub, const MbufPool& pool, unsigned ring_slots)
       : PacketPort(std::move(hub.socket), "the lab's interfaces", pool),
-        most_merged_(std::move(hub.most_merged)) {
+        most_merged_(std::move(hub.most_merged)),
+        ring_slots_(ring_slots) {
     set(SOL_PACKET, PACKET_VERSION, static_cast<int>(TPACKET_V2));
     // A new veth's queue is switched on only some time after its carrier.
     set(SOL_PACKET, PACKET_QDISC_BYPASS, 1);
     constexpr unsigned slots_a_block = 8;
     set(SOL_PACKET, PACKET_RX_RING,
         tpacket_req{slots_a_block * Hub::slot_size, ring_slots / slots_a_block, Hub::slot_size, ring_slots});
-    void* const mapping = mmap(nullptr, ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, socket(), 0);
+    void* const mapping = mmap(nullptr, ring_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, socket(), 0);
     checked(mapping == MAP_FAILED ? -1 : 0, "map the ring for the lab's frames");
     ring_ = static_cast<std::uint8_t*>(mapping);
   }
 
-  ~LabPort() override { munmap(ring_, ring_bytes); }
+  ~LabPort() override { munmap(ring_, ring_bytes_); }
 
   void receive_only(std::span<const std::uint32_t> channels) {
     std::vector<sock_filter> code{
@@ -95,7 +92,7 @@ class LabPort final : public PacketPort {
   // If two of eight slots around the ring are full, an eighth of it is.
   bool crowded() const noexcept override {
     int full = 0;
-    for (std::size_t offset = 0; offset < ring_bytes; offset += ring_bytes / 8) {
+    for (std::size_t offset = 0; offset < ring_bytes_; offset += ring_bytes_ / 8) {
       auto& head = *reinterpret_cast<tpacket2_hdr*>(ring_ + offset);
       full += (std::atomic_ref(head.tp_status).load(std::memory_order_relaxed) & TP_STATUS_USER) != 0 ? 1 : 0;
     }
@@ -165,7 +162,7 @@ class LabPort final : public PacketPort {
   }
 
   std::uint8_t* slot(std::size_t index) const noexcept {
-    return ring_ + (oldest_ + index) % ring_slots * Hub::slot_size;
+    return ring_ + ((oldest_ + index) & (ring_slots_ - 1)) * Hub::slot_size;
   }
 
   std::atomic_ref<std::uint32_t> status(std::size_t index) const noexcept {
@@ -196,6 +193,8 @@ class LabPort final : public PacketPort {
   }
 
   std::vector<std::uint32_t> most_merged_;
+  std::size_t ring_slots_;
+  std::size_t ring_bytes_ = ring_slots_ * Hub::slot_size;
   std::uint8_t* ring_ = nullptr;
   std::size_t oldest_ = 0;
   std::size_t in_hand_ = 0;
@@ -210,8 +209,9 @@ class LabPort final : public PacketPort {
 }  // namespace
 
 std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool,
-                                    std::optional<std::span<const std::uint32_t>> channels) {
-  auto port = std::make_unique<LabPort>(std::move(hub), pool);
+                                    std::optional<std::span<const std::uint32_t>> channels,
+                                    unsigned ring_slots) {
+  auto port = std::make_unique<LabPort>(std::move(hub), pool, ring_slots);
   if (channels) port->receive_only(*channels);
   return port;
 }

@@ -9,8 +9,12 @@
 
 namespace linksmith {
 
+// A power of two. A ring's size, unlike a socket buffer's, is not capped for a user without privilege.
+inline constexpr unsigned usual_ring_slots = 4096;
+
 // It sends on any channel. It receives on all, or only on `channels`, which rise.
 std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool,
-                                    std::optional<std::span<const std::uint32_t>> channels);
+                                    std::optional<std::span<const std::uint32_t>> channels,
+                                    unsigned ring_slots);
 
 }  // namespace linksmith

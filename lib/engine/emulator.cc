@@ -12,9 +12,11 @@
 namespace linksmith {
 namespace {
 
-ResourceNeeds needs_of(const PortPlan& plan, const WorkerPlan& workers, bool has_lab, bool verbose) {
+ResourceNeeds needs_of(const PortPlan& plan, const WorkerPlan& workers, bool has_lab,
+                       const EmulatorOptions& options) {
   ResourceNeeds needs = plan.needs(workers);
-  needs.verbose = verbose;
+  needs.verbose = options.verbose;
+  needs.is_frugal = options.shares_machine;
   if (has_lab && std::ranges::max(needs.port_mbufs) == 0) needs.most_offered = fastest_lab_rate;
   return needs;
 }
@@ -44,7 +46,7 @@ Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> sett
       workers_(workers),
       options_(options),
       routes_(routes_for(topology, std::move(settings))),
-      resources_(topology.dataplane, routes_, needs_of(plan, workers, lab != nullptr, options.verbose)),
+      resources_(topology.dataplane, routes_, needs_of(plan, workers, lab != nullptr, options)),
       inlets_(routes_.size()),
       warnings_(plan.advice(topology)) {
   warnings_.insert(warnings_.end(), workers.warnings.begin(), workers.warnings.end());
@@ -74,7 +76,7 @@ void Emulator::open_ports(Lab* lab) {
     std::optional<std::span<const std::uint32_t>> channels;
     if (workers_.seats.size() > 1) channels = workers_.seats[number].directions;
     ports_.push_back(open_lab_port(number == 0 ? lab->open_hub() : lab->open_hub_again(),
-                                   resources_.mbufs(number), channels));
+                                   resources_.mbufs(number), channels, options_.lab_ring_slots));
   }
   lost_before_.resize(ports_.size());
 }
@@ -190,6 +192,7 @@ std::vector<Shift> Emulator::shifts_for(const Team& team) const {
     Shift& shift = shifts.emplace_back(Shift{{&team[number]}, {workers_.seats[number].cpu}});
     if (spins) continue;
     shift.cpus = resources_.cpus();
+    shift.shares_cpus = options_.shares_machine;
     shift.wake_descriptors = {team[number].errands().wake_descriptor()};
     for (const Port* const port : ports_of(number))
       shift.wake_descriptors.push_back(port->wake_descriptor().value_or(-1));
@@ -258,6 +261,10 @@ RunResult Emulator::stop(const Topology& topology, Time began) {
   result.duration = machine_time() - began;
   result.started = began;
   team_->report(result);
+  Histogram lateness;
+  for (const DirectionResult& direction : result.directions)
+    lateness += (*team_)[team_->number_of(direction.index)].lateness(direction.index);
+  result.lateness = lateness_in(lateness);
   for (std::size_t i = 0; i < plan_.ports().size(); ++i) {
     if (ports_[i]->went_down())
       result.spoil(fmt::format("{} went down or was removed during the run", plan_.ports()[i].name.device));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dataplane/crew.h"
+#include "dataplane/lab_port.h"
 #include "dataplane/trickle.h"
 #include "engine/carrier_watch.h"
 #include "engine/port_plan.h"
@@ -21,6 +22,9 @@ struct EmulatorOptions {
   bool verbose = false;
   std::optional<Duration> probe_interval{};                              // for a trickle of probes
   std::function<void(std::string_view)> tell = [](std::string_view) {};  // what it waits for
+  // For one of many labs on a machine. Its workers never spin, and it touches little memory beforehand.
+  bool shares_machine = false;
+  unsigned lab_ring_slots = usual_ring_slots;
 };
 
 // Forwards from start() until stop(). The plans, `lab` and the taps of `settings` must outlive it.

@@ -26,6 +26,7 @@ MemoryLimits limits_for(const DataplaneOptions& options, const ResourceNeeds& ne
                       MbufPool::footprint(longest)};
   // Beside the kernel's work on a frame, packing it costs little.
   if (needs.most_offered.limited()) limits.most_held_bytes = 32 * mebibyte;
+  if (needs.is_frugal) limits.most_held_bytes = mebibyte;
   return limits;
 }
 
@@ -132,7 +133,7 @@ Resources::Resources(const DataplaneOptions& options, std::span<const Route> rou
       longest_frame_(longest_frame_on(routes)),
       limits_(limits_for(options, needs, longest_frame_)),
       plan_(plan_memory(routes, limits_)),
-      to_touch_(likely_use(routes, needs.most_offered)),
+      to_touch_(needs.is_frugal ? 2 * mebibyte : likely_use(routes, needs.most_offered)),
       touches_all_(!needs.most_offered.limited()),
       eal_({workers_.seats[0].cpu, dpdk_bytes(needs, plan_.held_mbufs, longest_frame_), needs.pci_devices,
             options.eal.value_or(Placed<std::vector<std::string>>{}), needs.verbose}) {

@@ -42,6 +42,7 @@ struct ResourceNeeds {
   bool verbose = false;
   // If the ports cannot pass more than this, only the memory that it is likely to need is touched beforehand.
   BitRate most_offered{};
+  bool is_frugal = false;  // with memory: it touches next to none beforehand, and packs nearly all frames
 };
 
 class Resources {

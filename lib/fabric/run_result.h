@@ -97,6 +97,7 @@ struct RunResult {
   Time started{};
   Duration duration{};
   std::vector<DirectionResult> directions;
+  Lateness lateness;  // of all their frames together, once a live run has stopped
   std::vector<Firing> first_firings;
   std::uint64_t firing_count = 0;
   std::vector<LiveChange> first_changes;

@@ -74,6 +74,12 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
           decisions_->recorder, [] {}, RelayPlan{64 * mebibyte, 0, true, options.cpus, workers});
     }
   }
+  if (options.observer != nullptr) {
+    observed_ = std::make_unique<Relay>(
+        *options.observer, [] {},
+        RelayPlan{options.observer_ring_bytes, header_bytes, true, allowed_cpus(), workers,
+                  std::chrono::milliseconds(20)});
+  }
   const auto open = [&](std::string_view kind, const std::optional<fs::path>& path, bool is_log) -> Stream* {
     if (!path) return nullptr;
     claim(*path, others);
@@ -103,6 +109,7 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     if (decisions_) taps.decisions = live ? &decisions_->relay->inlet(worker) : &decisions_->recorder;
     taps.sent = sink(captured ? sent : nullptr);
     taps.taken_in = sink(captured ? taken_in : nullptr);
+    if (observed_) taps.log = taps.sent = taps.taken_in = taps.queued = &observed_->inlet(worker);
   }
 }
 
@@ -126,6 +133,8 @@ void Journal::finish(RunResult& result) {
     if (!stream->relay) result.valid = false;
   }
   if (decisions_) finish_recording(result);
+  if (observed_ && observed_->finish() != 0)
+    result.spoil("packets came faster than they could be measured; set lower rates");
 }
 
 void Journal::finish_recording(RunResult& result) {

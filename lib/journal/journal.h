@@ -14,6 +14,8 @@
 
 namespace linksmith {
 
+class Relay;
+
 struct JournalOptions {
   std::optional<std::filesystem::path> packet_log;
   std::optional<std::filesystem::path> capture_sent;
@@ -26,6 +28,10 @@ struct JournalOptions {
   std::vector<unsigned> cpus;
   std::vector<std::uint32_t> worker_of{};  // in a live run, by direction
   Duration to_unix_time{};
+  // In a live run without those files: it is given every frame's way through each direction, with its
+  // headers.
+  EventSink* observer = nullptr;
+  std::size_t observer_ring_bytes = 0;
 };
 
 class Journal : Pinned {
@@ -50,6 +56,7 @@ class Journal : Pinned {
   const Topology& topology_;
   std::vector<std::unique_ptr<Stream>> streams_;
   std::unique_ptr<Decisions> decisions_;
+  std::unique_ptr<Relay> observed_;
   std::vector<Taps> taps_;
 };
 

@@ -150,6 +150,14 @@ class Rewriter {
 
 }  // namespace
 
+void remove_chance(Topology& topology) {
+  for (Link& link : topology.links) {
+    for (Shaping& shaping : link.directions)
+      for_each_set_of_keys(shaping, [](Conditions& keys) { remove_chance(keys); });
+  }
+  for (ScheduledChange& event : topology.events) remove_chance(event.action.change.values);
+}
+
 Recording::Recording(fs::path folder) : folder_(std::move(folder)) {
   if (folder_.empty()) throw InputError("the recording's folder has no name");
   folder_ = topology_path().parent_path();

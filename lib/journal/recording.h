@@ -11,6 +11,10 @@
 
 namespace linksmith {
 
+// Takes away all that is drawn for each packet: loss, duplicates, corruption, reordering and jitter, also
+// where a rule, an event or a trigger would set it. Patterns stay.
+void remove_chance(Topology& topology);
+
 class Recording : Pinned {
  public:
   // Makes the folder. Throws an InputError if it cannot be written, or already holds a topology.

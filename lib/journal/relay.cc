@@ -19,14 +19,15 @@ Relay::Ring::Ring(const RelayPlan& plan)
 
 Relay::Relay(EventSink& target, std::function<void()> idle, const RelayPlan& plan) : target_(target) {
   while (rings_.size() < plan.workers) rings_.emplace_back(plan);
-  thread_ = std::jthread([this, idle = std::move(idle), cpus = plan.cpus](const std::stop_token& stop) {
-    confine_thread(cpus);
-    std::vector<std::uint8_t> frame;
-    for (bool last = false; !last; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
-      last = stop.stop_requested();
-      if (pass_on(frame)) idle();
-    }
-  });
+  thread_ = std::jthread(
+      [this, idle = std::move(idle), cpus = plan.cpus, period = plan.period](const std::stop_token& stop) {
+        confine_thread(cpus);
+        std::vector<std::uint8_t> frame;
+        for (bool last = false; !last; std::this_thread::sleep_for(period)) {
+          last = stop.stop_requested();
+          if (pass_on(frame)) idle();
+        }
+      });
 }
 
 void Relay::Ring::take(const Event& event, Bytes frame) noexcept {

@@ -17,10 +17,11 @@ namespace linksmith {
 
 struct RelayPlan {
   std::size_t ring_bytes;
-  std::size_t frame_bytes;     // the most of each frame that is passed on
-  bool all_or_nothing;         // after a loss, nothing more is passed on
-  std::vector<unsigned> cpus;  // for its thread
-  std::size_t workers = 1;     // who share the bytes
+  std::size_t frame_bytes;                         // the most of each frame that is passed on
+  bool all_or_nothing;                             // after a loss, nothing more is passed on
+  std::vector<unsigned> cpus;                      // for its thread
+  std::size_t workers = 1;                         // who share the bytes
+  Duration period = std::chrono::milliseconds(2);  // for which its thread rests
 };
 
 class Relay {

@@ -57,7 +57,7 @@ Descriptor build_node(const LabPlan& plan, const Layout::Host& host, std::span<c
   for (const std::uint32_t index : host.attachments) {
     const Attachment& attachment = plan.layout.attachments[index];
     add_interface(plan, attachment, node.get(), hub, own);
-    if (attachment.outside) masquerade(attachment.name);
+    if (attachment.outside) masquerade(attachment.name, host.described->dmz);
   }
   for (const IpRoute& route : routes)
     own.add_route(node_interface(plan.layout.attachments[route.out]), route.to, route.via);

@@ -95,16 +95,22 @@ void forget_neighbours() {
   for (arpreq& entry : entries) ioctl(handle.get(), SIOCDARP, &entry);
 }
 
-void masquerade(const std::string& outside) {
+void masquerade(const std::string& outside, const std::optional<IpAddress>& dmz) {
   const std::unique_ptr<nft_ctx, decltype(&nft_ctx_free)> context(nft_ctx_new(NFT_CTX_DEFAULT), nft_ctx_free);
   nft_ctx_buffer_error(context.get());
-  const std::string rules = fmt::format(
+  std::string rules = fmt::format(
       "add table inet linksmith\n"
       "add chain inet linksmith outbound {{ type nat hook postrouting priority srcnat; }}\n"
       "add rule inet linksmith outbound oifname {0} masquerade\n"
       "add chain inet linksmith inbound {{ type filter hook forward priority filter; }}\n"
       "add rule inet linksmith inbound iifname {0} ct state {{ new, invalid }} ct status & dnat == 0 drop\n",
       outside);
+  if (dmz) {
+    rules += fmt::format(
+        "add chain inet linksmith dmz {{ type nat hook prerouting priority -90; }}\n"
+        "add rule inet linksmith dmz iifname {} dnat ip to {}\n",
+        outside, to_text(*dmz));
+  }
   if (nft_run_cmd_from_buffer(context.get(), rules.c_str()) == 0) return;
   const std::string_view cause = nft_ctx_get_error_buffer(context.get());
   throw RunError(

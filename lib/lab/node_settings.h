@@ -14,8 +14,8 @@ void apply_sysctl(const Sysctl& sysctl);
 // Raises the limits up to which TCP grows its buffers, but for those that `node`, if there is one, sets
 // itself.
 void allow_tcp_buffers(std::uint64_t bytes, const Node* node);
-// What leaves by `outside` gets its address, and only answers come in.
-void masquerade(const std::string& outside);
+// What leaves by `outside` gets its address, and only answers come in; or all else too, to `dmz`.
+void masquerade(const std::string& outside, const std::optional<IpAddress>& dmz);
 
 // Those that ARP has found, so that it asks again.
 void forget_neighbours();

@@ -5,9 +5,9 @@
 
 #include <csignal>
 #include <fstream>
-#include <sstream>
 
 #include "base/child_process.h"
+#include "base/listening.h"
 #include "base/reading.h"
 #include "base/units.h"
 #include "lab/node_entry.h"
@@ -68,19 +68,9 @@ pid_t Services::spawn(const Node& node, const std::vector<std::string>& command,
               fmt::format("{}: {}", node.name, cause.substr(0, static_cast<std::size_t>(size))));
 }
 
-// From the kernel's tables, since a server may answer only one connection.
 bool Services::listens(const Node& node, std::uint16_t port) const {
   const Visit visit(namespaces_, plan_.layout.host_by_name.at(node.name));
-  const std::string ending = fmt::format(":{:04X}", port);
-  for (const std::string table : {"tcp", "tcp6", "udp", "udp6"}) {
-    std::ifstream sockets("/proc/thread-self/net/" + table);
-    for (std::string line; std::getline(sockets, line);) {
-      std::array<std::string, 4> fields;  // a number, its address, its peer's and its state
-      std::istringstream(line) >> fields[0] >> fields[1] >> fields[2] >> fields[3];
-      if (fields[1].ends_with(ending) && (table.starts_with("udp") || fields[3] == "0A")) return true;
-    }
-  }
-  return false;
+  return something_listens(port);
 }
 
 std::string Services::lacks(const Node& node, Time now) {

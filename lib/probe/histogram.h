@@ -54,6 +54,13 @@ class Histogram {
     max_ = std::max(max_, now - times.front());
   }
 
+  Histogram& operator+=(const Histogram& other) noexcept {
+    for (std::size_t i = 0; i < buckets_.size(); ++i) buckets_[i] += other.buckets_[i];
+    count_ += other.count_;
+    max_ = std::max(max_, other.max_);
+    return *this;
+  }
+
   Duration max() const noexcept { return max_; }
   // A bound that at least `share` of the values keep to: the top of their bucket, so it never flatters.
   Duration quantile(double share) const noexcept;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -16,6 +17,7 @@ struct TestCase {
   std::string name;
   Outcome outcome;
   std::string message;
+  std::optional<double> seconds{};
 };
 
 std::string as_junit(const std::string& suite, Duration duration, std::span<const TestCase> cases);

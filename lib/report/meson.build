@@ -1,4 +1,5 @@
 sources = files(
+  'csv.cc',
   'graph_layout.cc',
   'json.cc',
   'junit.cc',

@@ -48,7 +48,7 @@ class Direction : Pinned {
 
   // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
-    if (watched_) capture(taken_in_, frames, arrival);
+    if (watched_) capture(taken_in_, Deed::take_in, frames, arrival);
     full_ ? full_->path.receive(frames, arrival) : plain_->receive(frames, arrival);
   }
 
@@ -79,7 +79,7 @@ class Direction : Pinned {
       full_->path.release(now, received_until, out);
     }
     if (probes_within_ != 0) take_out_probes(out, first);
-    if (watched_) capture(sent_, {out.frames.data() + first, out.count - first}, now);
+    if (watched_) capture(sent_, Deed::send, {out.frames.data() + first, out.count - first}, now);
   }
 
   // For a thread with many directions. Some time before receive() or release(), it calls the first, and a
@@ -228,11 +228,12 @@ class Direction : Pinned {
     out.count = kept;
   }
 
-  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, std::span<const Frame> frames,
-                                 Time time) const noexcept {
+  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, Deed deed,
+                                 std::span<const Frame> frames, Time time) const noexcept {
     for (EventSink* const sink : sinks) {
       for (Frame frame : frames)
-        sink->take({.time = time, .direction = index_, .length = Store::length(frame)}, Store::bytes(frame));
+        sink->take({.time = time, .direction = index_, .length = Store::length(frame), .deed = deed},
+                   Store::bytes(frame));
     }
   }
 

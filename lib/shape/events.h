@@ -13,7 +13,21 @@
 
 namespace linksmith {
 
-enum class Deed : std::uint8_t { drop, mark, duplicate, corrupt, reorder, delay, jitter, rate, trigger };
+enum class Deed : std::uint8_t {
+  drop,
+  mark,
+  duplicate,
+  corrupt,
+  reorder,
+  delay,
+  jitter,
+  rate,
+  trigger,
+  // These are not effects, and are not for the log.
+  take_in,
+  enqueue,
+  send
+};
 inline constexpr auto deed_names = std::to_array<std::string_view>(
     {"drop", "mark", "duplicate", "corrupt", "reorder", "delay", "jitter", "rate", "trigger"});
 
@@ -48,6 +62,7 @@ struct Taps {
   EventSink* decisions = nullptr;
   EventSink* taken_in = nullptr;
   EventSink* sent = nullptr;
+  EventSink* queued = nullptr;  // its value is the bytes that wait for the rate as a frame joins them
 };
 
 }  // namespace linksmith

@@ -46,6 +46,16 @@ class Ledger : Pinned {
     log({.pattern = pattern, .deed = Deed::drop, .reason = reason}, packet);
   }
 
+  bool watches_queue() const noexcept { return taps_.queued != nullptr; }
+  void queued(const Packet& packet, std::uint64_t ahead) const noexcept {
+    taps_.queued->take({.time = packet.arrival,
+                        .value = ahead,
+                        .direction = direction_,
+                        .length = packet.length,
+                        .deed = Deed::enqueue},
+                       packet.bytes);
+  }
+
   // A random decision, for a recording.
   void decided(Effect effect, std::uint16_t rule, std::uint64_t position, std::uint64_t value = 0,
                bool variant = false) const noexcept {

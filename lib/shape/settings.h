@@ -66,7 +66,7 @@ struct DirectionSettings {
            !s.policer.rate.limited() && s.aqm.kind == Aqm::Kind::none && s.cell.size == 0 && !s.trace &&
            s.jitter_correlation.fraction == 0 && !s.distribution && s.reorder.odds.share.fraction == 0 &&
            !s.slot.on() && std::ranges::all_of(s.patterns, simple) && s.flows.empty() && cues.empty() &&
-           starters.empty() && taps.log == nullptr && taps.decisions == nullptr;
+           starters.empty() && taps.log == nullptr && taps.decisions == nullptr && taps.queued == nullptr;
   }
 };
 

@@ -257,6 +257,7 @@ Pipe* Shaper::offer(Packet& packet, std::uint32_t& charged) noexcept {
     ledger_.log({.value = ticket.followers, .pattern = ticket.reorder_pattern, .deed = Deed::reorder},
                 packet);
   }
+  if (ledger_.watches_queue()) ledger_.queued(packet, pipe.queued().bytes);
   return &pipe;
 }
 

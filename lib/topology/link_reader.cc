@@ -17,11 +17,6 @@ namespace {
 
 using Keys = std::vector<YamlEntry>;
 
-std::vector<std::string_view> shaping_keys_with(std::vector<std::string_view> others) {
-  others.insert(others.end(), {"patterns", "flows", "seed"});
-  return key_names_with(std::move(others));
-}
-
 // Levels of keys, of which each replaces those before it. One netem list replaces another as a whole.
 class Layers {
  public:
@@ -194,6 +189,17 @@ std::vector<Member> read_members(const YamlEntry& list) {
 
 }  // namespace
 
+std::vector<std::string_view> shaping_keys_with(std::vector<std::string_view> others) {
+  others.insert(others.end(), {"patterns", "flows", "seed"});
+  return key_names_with(std::move(others));
+}
+
+std::array<Shaping, 2> read_directions(const Keys& keys, std::span<const std::string_view> names,
+                                       ShapingReader& shaping) {
+  const Layers shared(shaping, keys, std::identity{});
+  return {shared.then(keys, names[0]).shaping(), shared.then(keys, names[1]).shaping()};
+}
+
 void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topology) {
   Link link{checked_name(entry.key(), entry.place()), entry.place(), {}, {}, {}};
   const Keys keys = entry.entries(shaping_keys_with(
@@ -202,11 +208,9 @@ void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topolog
   if (between == nullptr) entry.refuse("the link needs its two nodes, such as 'between: [client, server]'");
   const Keys nodes = between->items();
   if (nodes.size() != 2) between->refuse("a link joins exactly two nodes, written as [client, server]");
-  const Layers shared(shaping, keys, std::identity{});
-  for (std::size_t side = 0; side < 2; ++side) {
+  for (std::size_t side = 0; side < 2; ++side)
     link.nodes[side] = checked_name(nodes[side].text(), nodes[side].place());
-    link.directions[side] = shared.then(keys, side_names[side]).shaping();
-  }
+  link.directions = read_directions(keys, side_names, shaping);
   if (link.nodes[0] == link.nodes[1])
     between->refuse(fmt::format("a link cannot join '{}' to itself", link.nodes[0]));
   read_ports(keys, {&link, 1});

@@ -3,6 +3,7 @@ sources = files(
   'addressing.cc',
   'advice.cc',
   'change_reader.cc',
+  'command_reader.cc',
   'completion.cc',
   'key_files.cc',
   'key_values.cc',

@@ -48,6 +48,7 @@ struct Node {
   std::vector<GivenAddress> addresses{};
   std::vector<GivenRoute> routes{};
   std::optional<Placed<std::string>> nat{};  // the link or LAN on its outside
+  std::optional<IpAddress> dmz{};            // to which its NAT forwards what is no answer
   std::vector<Sysctl> sysctls{};
   bool gro = true;
   std::vector<std::string> start{};

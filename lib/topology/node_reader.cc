@@ -5,37 +5,17 @@
 #include <algorithm>
 #include <array>
 
-#include "base/phrase.h"
 #include "base/reading.h"
 #include "base/units.h"
+#include "topology/command_reader.h"
 #include "topology/names.h"
 
 namespace linksmith {
 namespace {
 
 constexpr auto node_keys =
-    std::to_array<std::string_view>({"address", "addresses", "routes", "nat", "sysctls", "gro", "start",
-                                     "ready", "directory", "alone", "via"});
-
-// A list of arguments, or words as a shell would part them.
-std::vector<std::string> read_command(const YamlEntry& entry) {
-  std::vector<std::string> words;
-  if (entry.is_list()) {
-    for (const YamlEntry& item : entry.items()) words.push_back(item.text());
-  } else {
-    words = read_entry(entry, split_words);
-    const std::string text = entry.text();
-    const std::string bare = text.substr(0, text.find_first_of("\"'")) +
-                             text.substr(std::min(text.find_last_of("\"'"), text.size()));
-    if (const std::size_t at = trimmed(bare).find_first_of("|&;<>$`\n"); at != std::string::npos)
-      entry.refuse(
-          fmt::format("no shell reads this, so '{}' would be plain text; write [sh, -c, \"...\"], or "
-                      "list the arguments in brackets",
-                      trimmed(bare)[at]));
-  }
-  if (words.empty() || words[0].empty()) entry.refuse("the command is empty");
-  return words;
-}
+    std::to_array<std::string_view>({"address", "addresses", "routes", "nat", "dmz", "sysctls", "gro",
+                                     "start", "ready", "directory", "alone", "via"});
 
 void read_addresses(const YamlEntry& entry, const std::string& link, Node& node) {
   for (const YamlEntry& item : entry.items())
@@ -48,6 +28,25 @@ GivenRoute read_route(const YamlEntry& item) {
   if (keys.size() != 2) item.refuse("a route has 'to' and 'via', as in {to: server, via: router}");
   return {trimmed(find_entry(keys, "to")->text()), trimmed(find_entry(keys, "via")->text()), item.place()};
 }
+
+Readiness read_readiness(const YamlEntry& entry, const Node& node) {
+  if (!entry.is_map()) return {.command = read_command(entry)};
+  Readiness ready;
+  for (const YamlEntry& key :
+       entry.entries(std::to_array<std::string_view>({"port", "output", "command", "timeout"}))) {
+    if (key.key() == "port") ready.port = read_entry(key, parse_port_number);
+    if (key.key() == "output") ready.output = key.text();
+    if (key.key() == "command") ready.command = read_command(key);
+    if (key.key() == "timeout")
+      ready.timeout = std::min<Duration>(read_entry(key, parse_duration), std::chrono::hours(24));
+  }
+  if (!ready.port && ready.output.empty() && ready.command.empty())
+    entry.refuse("say what to wait for: a 'port', some 'output' or a 'command'");
+  if (!ready.output.empty() && node.start.empty()) entry.refuse("there is no 'start' command to give output");
+  return ready;
+}
+
+}  // namespace
 
 // The name becomes a path below /proc/sys/net, which is all that a network namespace has of its own.
 Sysctl read_sysctl(const YamlEntry& entry) {
@@ -72,25 +71,6 @@ std::uint16_t parse_port_number(std::string_view text) {
   return static_cast<std::uint16_t>(number);
 }
 
-Readiness read_readiness(const YamlEntry& entry, const Node& node) {
-  if (!entry.is_map()) return {.command = read_command(entry)};
-  Readiness ready;
-  for (const YamlEntry& key :
-       entry.entries(std::to_array<std::string_view>({"port", "output", "command", "timeout"}))) {
-    if (key.key() == "port") ready.port = read_entry(key, parse_port_number);
-    if (key.key() == "output") ready.output = key.text();
-    if (key.key() == "command") ready.command = read_command(key);
-    if (key.key() == "timeout")
-      ready.timeout = std::min<Duration>(read_entry(key, parse_duration), std::chrono::hours(24));
-  }
-  if (!ready.port && ready.output.empty() && ready.command.empty())
-    entry.refuse("say what to wait for: a 'port', some 'output' or a 'command'");
-  if (!ready.output.empty() && node.start.empty()) entry.refuse("there is no 'start' command to give output");
-  return ready;
-}
-
-}  // namespace
-
 Node read_node(const YamlEntry& entry, const std::filesystem::path& directory) {
   Node node{checked_name(entry.key(), entry.place()), entry.place()};
   node.directory = std::filesystem::absolute(directory / ".").lexically_normal();
@@ -106,6 +86,11 @@ Node read_node(const YamlEntry& entry, const std::filesystem::path& directory) {
     if (name == "sysctls")
       std::ranges::transform(key.entries(), std::back_inserter(node.sysctls), read_sysctl);
     if (name == "nat") node.nat = {trimmed(key.text()), key.value_place()};
+    if (name == "dmz") {
+      node.dmz = ip_address_in(trimmed(key.text()));
+      if (!node.dmz || node.dmz->v6) key.refuse("give the IPv4 address of a node behind the NAT");
+      if (find_entry(keys, "nat") == nullptr) key.refuse("this is for a node with 'nat'");
+    }
     if (name == "gro") node.gro = read_entry(key, parse_switch);
     if (name == "alone") node.alone = read_entry(key, parse_switch);
     if (name == "start") node.start = read_command(key);

@@ -11,4 +11,7 @@ namespace linksmith {
 // `directory` is the file's. Throws an InputError that begins with the place.
 Node read_node(const YamlEntry& entry, const std::filesystem::path& directory);
 
+Sysctl read_sysctl(const YamlEntry& entry);
+std::uint16_t parse_port_number(std::string_view text);
+
 }  // namespace linksmith

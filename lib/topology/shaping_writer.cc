@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 class ShapingWriter {
  public:
-  ShapingWriter(YAML::Emitter& out, const fs::path& home) : out_(out), home_(home) {}
+  ShapingWriter(YAML::Emitter& out, const FileNamer& name_file) : out_(out), name_file_(name_file) {}
 
   void write(const Shaping& shaping) {
     if (shaping.patterns.empty() && shaping.flows.empty()) out_ << YAML::Flow;
@@ -48,9 +48,7 @@ class ShapingWriter {
  private:
   YAML::Emitter& key(std::string_view name) { return out_ << YAML::Key << std::string(name) << YAML::Value; }
 
-  std::string path_text(const fs::path& path) const {
-    return !home_.empty() && path.parent_path() == home_ ? path.filename() : fs::absolute(path);
-  }
+  std::string path_text(const fs::path& path) const { return name_file_(path); }
 
   std::string text_of(const LinkKey& link_key, const Conditions& values) const {
     return link_key.name == "trace" && values.trace ? path_text(values.trace->source.path)
@@ -133,17 +131,17 @@ class ShapingWriter {
   }
 
   YAML::Emitter& out_;
-  const fs::path& home_;
+  const FileNamer& name_file_;
 };
 
 }  // namespace
 
-void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const fs::path& home) {
-  ShapingWriter(out, home).write(shaping);
+void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const FileNamer& name_file) {
+  ShapingWriter(out, name_file).write(shaping);
 }
 
-void emit_action(YAML::Emitter& out, const Action& action, const fs::path& home) {
-  ShapingWriter(out, home).write_action(action);
+void emit_action(YAML::Emitter& out, const Action& action, const FileNamer& name_file) {
+  ShapingWriter(out, name_file).write_action(action);
 }
 
 }  // namespace linksmith

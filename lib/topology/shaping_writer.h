@@ -6,12 +6,12 @@
 #include <filesystem>
 
 #include "shape/shaping.h"
+#include "topology/writers.h"
 
 namespace linksmith {
 
-// Files go by their absolute paths, or by their bare names if they are in the directory `home`.
-void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const std::filesystem::path& home);
+void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const FileNamer& name_file);
 // As entries of a map that is open.
-void emit_action(YAML::Emitter& out, const Action& action, const std::filesystem::path& home);
+void emit_action(YAML::Emitter& out, const Action& action, const FileNamer& name_file);
 
 }  // namespace linksmith

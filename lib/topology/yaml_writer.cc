@@ -15,8 +15,8 @@ namespace {
 
 class YamlWriter {
  public:
-  YamlWriter(const Topology& topology, const std::filesystem::path& home)
-      : topology_(topology), home_(home) {}
+  YamlWriter(const Topology& topology, const FileNamer& name_file)
+      : topology_(topology), name_file_(name_file) {}
 
   std::string text() {
     out_ << YAML::BeginMap;
@@ -93,7 +93,7 @@ class YamlWriter {
 
   void write_directions(const Link& link) {
     for (std::size_t side = 0; side < 2; ++side)
-      emit_shaping(key((link.in_lan ? leg_names : side_names)[side]), link.directions[side], home_);
+      emit_shaping(key((link.in_lan ? leg_names : side_names)[side]), link.directions[side], name_file_);
   }
 
   void write_link(const Link& link) {
@@ -149,6 +149,7 @@ class YamlWriter {
       out_ << YAML::EndSeq;
     }
     if (node.nat) key("nat") << node.nat->value;
+    if (node.dmz) key("dmz") << to_text(*node.dmz);
     section("sysctls", node.sysctls, &YamlWriter::write_sysctl);
     if (!node.gro) key("gro") << false;
     if (!node.via.empty()) key("via") << YAML::Flow << node.via;
@@ -190,7 +191,7 @@ class YamlWriter {
     std::multimap<Duration, std::function<void()>> events;
     for (const ScheduledChange& event : topology_.events) {
       events.emplace(event.at, [&] {
-        emit_action(out_, event.action, home_);
+        emit_action(out_, event.action, name_file_);
         if (event.rewind) key("rewind") << true;
       });
     }
@@ -210,22 +211,32 @@ class YamlWriter {
   }
 
   const Topology& topology_;
-  const std::filesystem::path& home_;
+  const FileNamer& name_file_;
   YAML::Emitter out_;
 };
 
+std::filesystem::path absolute_name(const std::filesystem::path& path) { return absolute(path); }
+
 }  // namespace
 
-std::string topology_as_yaml(const Topology& topology) { return topology_as_yaml_in(topology, {}); }
+std::string topology_as_yaml(const Topology& topology) {
+  return topology_as_yaml_naming(topology, absolute_name);
+}
+
+std::string topology_as_yaml_naming(const Topology& topology, const FileNamer& name_file) {
+  return YamlWriter(topology, name_file).text();
+}
 
 std::string topology_as_yaml_in(const Topology& topology, const std::filesystem::path& home) {
-  return YamlWriter(topology, home).text();
+  return topology_as_yaml_naming(topology, [&](const std::filesystem::path& path) {
+    return path.parent_path() == home ? path.filename() : absolute(path);
+  });
 }
 
 std::string shaping_as_yaml(const Shaping& shaping) {
   YAML::Emitter out;
   out << YAML::Flow;
-  emit_shaping(out, shaping, {});
+  emit_shaping(out, shaping, absolute_name);
   return out.c_str();
 }
 

@@ -1,0 +1,100 @@
+// linksmith matrix: runs the user's programs under every pair of conditions.
+#include <fmt/core.h>
+
+#include "base/draw.h"
+#include "base/output_file.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "commands.h"
+#include "console.h"
+#include "matrix/baseline.h"
+#include "matrix/campaign.h"
+#include "matrix/exports.h"
+#include "matrix/lab_run.h"
+#include "matrix/plan_reader.h"
+#include "report/table.h"
+#include "results_folder.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage matrix_usage{
+    "matrix", "PLAN [OPTIONS]",
+    "Run a server and a client under every pair of a plan's network conditions, or in a chain or a swarm.\n"
+    "Write a report with what the wire showed of each flow. The exit status is 1 if a cell fails.",
+    "linksmith matrix configs/matrix/tcp.yaml --out before\n"
+    "  linksmith matrix configs/matrix/tcp.yaml --only lossy:far --repeat 30 --baseline before"};
+
+matrix::Plan plan_from(const CommandLine& line) {
+  matrix::Plan plan = matrix::read_plan(line.operand("plan"), line.values("set"));
+  for (const std::string& cell : line.values("only"))
+    at_place(CommandLine::place_of("only"), [&] { matrix::keep_only(plan, cell); });
+  plan.repeat = line.read("repeat", matrix::parse_repeat).value_or(plan.repeat);
+  if (line.has("seed")) plan.seed = line.read("seed", matrix::parse_seed);
+  if (line.has("timeout")) plan.timeout = *line.read("timeout", parse_time_limit);
+  if (line.has("max-lateness")) plan.max_lateness = line.read("max-lateness", parse_time_limit);
+  for (matrix::HostPlan& host : plan.hosts) {
+    if (line.has("jobs")) host.setting.jobs = line.read("jobs", matrix::parse_jobs);
+  }
+  return plan;
+}
+
+void write_results(const matrix::Results& results, const std::filesystem::path& folder, bool as_json) {
+  const std::string json = matrix::results_as_json(results);
+  write_file(folder / "results.json", json);
+  write_file(folder / "runs.csv", matrix::results_as_csv(results));
+  write_file(folder / "junit.xml", matrix::results_as_junit(results));
+  write_file(folder / "report.html", matrix::results_as_page(results));
+  fmt::print("{}", as_json ? json : matrix::results_as_text(results));
+  tell(fmt::format("{}the report is {}", results.interrupted ? "interrupted; " : "",
+                   (folder / "report.html").string()));
+}
+
+}  // namespace
+
+int matrix_command(Arguments arguments) {
+  // This is how a matrix starts each of its labs, here or on another host.
+  if (arguments.size() == 2 && arguments[0] == "--lab") {
+    catch_stop_signals();
+    matrix::run_lab(arguments[1]);
+    return 0;
+  }
+  CommandLine line(matrix_usage);
+  line.option("out", "DIR", "for the results and the report (default: the plan's name and the time)");
+  line.add("only", CommandLine::Takes::many_values, "CLIENT:SERVER",
+           "run only this cell; * is any, and it may be repeated");
+  line.option("repeat", "NUMBER", "run each cell under so many seeds, the same for all");
+  line.option("seed", "NUMBER", "the first seed (default: the plan's, the baseline's, or a new one)");
+  line.add("set", CommandLine::Takes::many_values, "NAME=VALUE",
+           "give one of the plan's inputs another value");
+  line.option("baseline", "DIR", "mark what has got better or worse since these results");
+  line.option("threshold", "SHARE", "the least difference from the baseline that matters (default: 10%)");
+  line.option("jobs,j", "NUMBER", "the most labs at once on a host (default: as many as it carries)");
+  line.option("timeout", "TIME", "for each client (default: the plan's, or 60s)");
+  line.option("max-lateness", "TIME",
+              "that 99% of packets keep to (default: 5% of the round trip, and at least 1ms)");
+  line.flag("json", "print the result as JSON");
+  if (!line.parse(arguments, 1)) return 0;
+  matrix::Plan plan = plan_from(line);
+  std::optional<matrix::Baseline> baseline;
+  if (line.has("baseline")) baseline = matrix::read_baseline(line.required("baseline"));
+  if (line.has("threshold") && !baseline) line.refuse("--threshold needs --baseline");
+  const double threshold = line.read("threshold", parse_probability).value_or(Probability{0.1}).fraction;
+  if (!plan.seed) plan.seed = baseline ? baseline->seed : fresh_seed();
+
+  const std::filesystem::path folder = results_folder(line, plan.name);
+  matrix::Results results(plan);
+  matrix::Campaign campaign(results, folder, [](const std::string& text) { tell(printable(text)); });
+  catch_stop_signals();
+  tell(fmt::format("{} cell{}, with seed {}", results.cells.size(), results.cells.size() == 1 ? "" : "s",
+                   *plan.seed));
+  campaign.play();
+  if (baseline) matrix::compare(results, *baseline, threshold);
+  write_results(results, folder, line.has("json"));
+  const matrix::Grade grade = results.grade();
+  return static_cast<int>(grade == matrix::Grade::pass   ? ExitStatus::success
+                          : grade == matrix::Grade::fail ? ExitStatus::check_failed
+                                                         : ExitStatus::could_not_run);
+}
+
+}  // namespace linksmith

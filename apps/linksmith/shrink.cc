@@ -1,0 +1,135 @@
+// linksmith shrink: finds the packets whose loss makes a test fail.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/draw.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "commands.h"
+#include "console.h"
+#include "pattern/pattern.h"
+#include "results_folder.h"
+#include "shrink/inquiry.h"
+#include "topology/reader.h"
+#include "topology/targets.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage shrink_usage{
+    "shrink", "TOPOLOGY [OPTIONS] -- COMMAND...",
+    "Run a test in a lab under one seed after another until it fails. Then take that run's losses, "
+    "duplicates\n"
+    "and reorderings away until none can go, and save the rest as patterns, with a topology that has them.\n"
+    "COMMAND is as for 'linksmith run'. It fails if its status is not 0, or at the timeout.",
+    "linksmith shrink lossy.yaml --out case -- linksmith exec client -- ./fetch server\n"
+    "  linksmith shrink net.yaml --sweep 1-50 -- linksmith exec client -- ./fetch server"};
+
+std::uint64_t count_of(const CommandLine& line, std::string_view name, std::uint64_t usual,
+                       std::uint64_t most) {
+  const auto parse = [&](std::string_view text) {
+    require_range(parse_count(text) >= 1 && parse_count(text) <= most, text,
+                  fmt::format("it runs from 1 to {}", most));
+    return parse_count(text);
+  };
+  return line.read(name, parse).value_or(usual);
+}
+
+std::vector<Range> parse_packets(std::string_view text) {
+  std::vector<Range> ranges = parse_ranges(text);
+  for (const Range& range : ranges)
+    require_range(range.first >= 1 && range.last <= longest_pattern, text, "packets count from 1");
+  return ranges;
+}
+
+std::size_t swept_direction(const CommandLine& line, const Topology& topology) {
+  if (!line.has("link") && topology.links.size() != 1)
+    line.refuse("say on which link to lose the packets, with --link");
+  const std::string name = line.has("link") ? line.required("link") : topology.links[0].id();
+  const auto side = line.has("reverse") ? Action::Sides::reverse : Action::Sides::forward;
+  const Selection chosen =
+      at_place(CommandLine::place_of("link"), [&] { return select_directions(topology, name, side); });
+  if (chosen.directions.size() > 1)
+    line.refuse(fmt::format("'{0}' is a LAN; name a member's legs, as in --link {0}/NODE", name));
+  return chosen.directions[0];
+}
+
+// Removes what the inquiry does not keep, and the folder too if nothing else is in it.
+class InquiryFolder : Pinned {
+ public:
+  explicit InquiryFolder(const shrink::Inquiry& inquiry) : inquiry_(inquiry) {
+    std::error_code error;
+    made_ = create_directories(inquiry.folder, error);
+    if (!error && !is_empty(inquiry.folder))
+      throw InputError({inquiry.folder.string()}, "it is not empty; choose another --out, or remove it");
+    if (!error) create_directory(inquiry.workbench(), error);
+    if (error) throw InputError({inquiry.folder.string()}, "cannot keep results there: " + error.message());
+  }
+
+  ~InquiryFolder() {
+    std::error_code stays;
+    remove_all(inquiry_.workbench(), stays);
+    if (made_) remove(inquiry_.folder, stays);
+  }
+
+ private:
+  const shrink::Inquiry& inquiry_;
+  bool made_ = false;
+};
+
+void add_shrink_options(CommandLine& line) {
+  line.option("out", "DIR", "for the patterns, the topology and the account (default: shrink and the time)");
+  line.option("timeout", "TIME", "after which the test has failed (default: 60s)");
+  line.option("seed", "NUMBER", "the first to try (default: the topology's, or a new one)");
+  line.option("seeds", "NUMBER", "the most to try (default: 1000)");
+  line.option("budget", "TIME", "for all the runs together (default: 30min)");
+  line.option("confirm", "NUMBER", "how often a failure must be seen (default: 3)");
+  line.option("sweep", "PACKETS", "lose each of these in turn instead, such as 1-50");
+  line.option("link", "NAME", "on which a sweep loses them (default: the only one)");
+  line.flag("reverse", "sweep its reverse direction");
+  line.option("max-lateness", "TIME", "a run is repeated if 1% of packets are later (default: 5ms)");
+  line.flag("json", "print the result as JSON");
+}
+
+}  // namespace
+
+int shrink_command(Arguments arguments) {
+  using namespace std::chrono_literals;
+  const auto dashes = std::ranges::find(arguments, "--");
+  CommandLine line(shrink_usage);
+  add_shrink_options(line);
+  if (!line.parse({arguments.begin(), dashes}, dashes == arguments.end() ? arguments.size() : 1)) return 0;
+  Topology topology = read_topology(line.operand("topology"));
+  if (arguments.end() - dashes < 2) line.refuse("give the test's command, after '--'");
+  topology.use_seed(line.read("seed", parse_count).value_or(topology.seed.value_or(fresh_seed())));
+  const std::optional<std::vector<Range>> packets = line.read("sweep", parse_packets);
+  for (const std::string_view name : {"link", "reverse", "seeds"}) {
+    if (line.has(name) && packets.has_value() == (name == "seeds"))
+      line.refuse(fmt::format("--{} is {}for --sweep", name, packets ? "not " : ""));
+  }
+  const std::size_t direction = packets ? swept_direction(line, topology) : 0;
+  const std::uint64_t seeds = count_of(line, "seeds", 1000, 1'000'000'000);
+  shrink::TestRunner runner({dashes + 1, arguments.end()},
+                            {line.read("timeout", parse_time_limit).value_or(60s),
+                             line.read("budget", parse_time_limit).value_or(30min),
+                             line.read("max-lateness", parse_time_limit).value_or(5ms)});
+  const shrink::Inquiry inquiry{topology, runner, results_folder(line, "shrink"),
+                                static_cast<unsigned>(count_of(line, "confirm", 3, 100)), tell};
+
+  const InquiryFolder folder(inquiry);
+  catch_stop_signals();
+  using enum shrink::Answer::Kind;
+  shrink::Answer answer{unfinished, ""};
+  try {
+    answer = packets ? sweep(inquiry, direction, *packets) : search_and_shrink(inquiry, seeds);
+  } catch (const shrink::OutOfTime& cause) {
+    answer.account = fmt::format("nothing was found, since {}", cause.what());
+  }
+  fmt::print("{}", conclude(inquiry, answer, line.has("json")));
+  if (answer.kind == shrunk || answer.kind == swept) return 0;
+  return static_cast<int>(answer.kind == fails_unimpaired ? ExitStatus::check_failed
+                                                          : ExitStatus::could_not_run);
+}
+
+}  // namespace linksmith

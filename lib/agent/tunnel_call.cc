@@ -1,0 +1,34 @@
+// Apart, since the static agent cannot look up names.
+#include <fmt/core.h>
+#include <netdb.h>
+#include <poll.h>
+
+#include <memory>
+
+#include "agent/tunnel.h"
+
+namespace linksmith {
+
+Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, std::uint64_t token) {
+  addrinfo wish{};
+  wish.ai_socktype = SOCK_DGRAM;
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wish, &found))
+    throw RunError(fmt::format("cannot find the address of '{}': {}", host, gai_strerror(error)));
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> address(found, freeaddrinfo);
+  Descriptor handle(checked(socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket"));
+  checked(connect(handle.get(), address->ai_addr, address->ai_addrlen), "reach " + host);
+  make_room_for_bursts(handle.get());
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    send(handle.get(), &token, sizeof token, 0);
+    pollfd answer{handle.get(), POLLIN, 0};
+    if (std::uint64_t echo = 0;
+        poll(&answer, 1, 250) > 0 && recv(handle.get(), &echo, sizeof echo, 0) > 0 && echo == token)
+      return handle;
+  }
+  throw RunError(fmt::format(
+      "UDP to port {} of {} gets no answer; let it through the firewall, or give the host's 'address'", port,
+      host));
+}
+
+}  // namespace linksmith

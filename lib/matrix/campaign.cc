@@ -1,0 +1,203 @@
+#include "matrix/campaign.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "base/output_file.h"
+#include "base/spelling.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "matrix/event_log.h"
+#include "matrix/foreman.h"
+#include "matrix/lab_run.h"
+#include "matrix/staging.h"
+
+namespace linksmith::matrix {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The slowest go first, so that the last to start is soon over; but each repeat comes after the one before.
+std::deque<Turn> turns_of(const Results& results) {
+  const Plan& plan = results.plan;
+  std::deque<Turn> turns;
+  for (const Episode& episode : results.episodes) {
+    const auto real_nodes = static_cast<unsigned>(Cast(plan, episode).real_hosts(plan).size());
+    if (real_nodes > plan.connections)
+      throw InputError(
+          {plan.source.path},
+          fmt::format("{} has {} real nodes, which need a connection each, and 'connections' allows {}",
+                      episode.name, real_nodes, plan.connections));
+    turns.push_back({turns.size(), real_nodes});
+  }
+  std::ranges::stable_sort(turns, {}, [&](const Turn& turn) {
+    return std::pair(results.episodes[turn.episode].repeat,
+                     -likely_seconds(plan, results.episodes[turn.episode]));
+  });
+  return turns;
+}
+
+void claim_folder(const fs::path& folder) {
+  std::error_code error;
+  for (const char* const name :
+       {"results.json", "report.html", "junit.xml", "runs.csv", "events.log", "runs", "inputs"}) {
+    if (fs::exists(folder / name, error))
+      throw InputError({folder.string()},
+                       fmt::format("it already holds '{}'; choose another --out, or remove that", name));
+  }
+  fs::create_directories(folder / "runs", error);
+  if (error) throw InputError({folder.string()}, "cannot keep results there: " + error.message());
+}
+
+}  // namespace
+
+Campaign::Campaign(Results& results, const fs::path& folder, std::function<void(const std::string&)> tell)
+    : results_(results),
+      folder_(absolute(folder)),
+      tell_(std::move(tell)),
+      docket_(turns_of(results), results.plan.connections) {
+  const std::vector<InputDigest> inputs = files_named_in(plan());
+  for (const Episode& each : results.episodes) {
+    if (each.repeat == 1 &&
+        (plan().shape != Shape::pairwise || each.client == each.server || !plan().only.empty()))
+      topology_of(plan(), Cast(plan(), each), each.seed);
+  }
+  claim_folder(folder);
+  fs::create_directory(folder / "inputs");
+  write_file(folder / "inputs" / plan().source.path.filename(), plan().text);
+  for (const InputDigest& input : inputs) {
+    const fs::path& copy = copies_[input.path] =
+        fmt::format("inputs/{}-{}", copies_.size() + 1, input.path.filename().string());
+    fs::copy_file(input.path, folder / copy);
+  }
+}
+
+bool Campaign::is_called_off() const noexcept { return has_failed_ || stop_signal() != 0; }
+
+void Campaign::play() {
+  const Time began = machine_time();
+  {
+    std::vector<std::jthread> threads;
+    for (const HostPlan& host : plan().hosts) {
+      if (host.is_real_node) continue;
+      threads.emplace_back([&] {
+        try {
+          look_after(host);
+        } catch (const std::exception& error) {
+          if (stop_signal() == 0 && !has_failed_.exchange(true))
+            warn(fmt::format("the matrix cannot go on: {}", error.what()));
+        }
+      });
+    }
+  }
+  results_.interrupted = stop_signal() != 0 && finished_ < results_.episodes.size();
+  std::string why = results_.interrupted ? "the matrix was interrupted" : "no host was left to run it";
+  if (has_failed_) why = "the matrix could not go on";
+  for (std::size_t episode = 0; episode < results_.episodes.size(); ++episode) {
+    if (const Run& run = *results_.runs_of(episode).front();
+        run.grade != Grade::skipped || !run.reason.empty())
+      continue;
+    results_.give_up(episode, Grade::skipped, why, {});
+    remove_all(folder_ / results_.episodes[episode].folder());
+  }
+  std::ranges::sort(logs_);
+  merge_logs(logs_, folder_ / lab_log_file);
+  results_.seconds = to_seconds(machine_time() - began);
+}
+
+// False if it is of no use to wait any longer.
+bool Campaign::await_connection(Docket::Taker taker) {
+  for (; !is_called_off() && docket_.has_work_for(taker);
+       std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    if (docket_.take_connection()) return true;
+  }
+  return false;
+}
+
+void Campaign::look_after(const HostPlan& host) {
+  const Docket::Taker taker{host.takes_cells, host.is_local};
+  if (host.is_local ? !docket_.has_work_for(taker) : !await_connection(taker)) return;
+  if (host.is_local) step_on_real_hosts(false);
+  try {
+    work_on(host, taker, *this);
+  } catch (const HostLost& loss) {
+    if (!is_called_off()) warn(fmt::format("'{}' takes no more cells: {}", host.name, loss.what()));
+  }
+  host.is_local ? step_on_real_hosts(true) : docket_.return_connection();
+}
+
+void Campaign::step_on_real_hosts(bool cleans) {
+  for (const HostPlan& host : plan().hosts) {
+    if (!host.is_real_node ||
+        (cleans && (host.setting.clean.value.empty() || !results_.machines.contains(host.name))))
+      continue;
+    while (!docket_.take_connection()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    try {
+      AgentLink agent(host.name, host.agent_commands);
+      note_machine(host.name, open_host(agent, host, plan(), ""));
+      cleans ? clean_host(agent, host, *this) : build_on_host(agent, host, *this);
+    } catch (const RunError& loss) {
+      if (!is_called_off())
+        warn(real_host_faults_[host.name] =
+                 fmt::format("the real host '{}' cannot be used: {}", host.name, loss.what()));
+    }
+    docket_.return_connection();
+  }
+}
+
+std::string Campaign::obstacle_to(const Cast& cast) const {
+  for (const std::string& host : cast.real_hosts(plan())) {
+    if (const auto fault = real_host_faults_.find(host); fault != real_host_faults_.end())
+      return fault->second;
+  }
+  return "";
+}
+
+void Campaign::note_machine(const std::string& host, std::map<std::string, std::string> facts) {
+  const std::scoped_lock lock(use_);
+  results_.machines[host] = std::move(facts);
+}
+
+void Campaign::warn(const std::string& warning) {
+  const std::scoped_lock lock(use_);
+  results_.warnings.push_back(warning);
+  tell_("warning: " + warning);
+}
+
+void Campaign::say(const std::string& line) {
+  const std::scoped_lock lock(use_);
+  tell_(line);
+}
+
+void Campaign::take(const Turn& turn, LabOutcome outcome, const Circumstances& circumstances) {
+  const std::scoped_lock lock(use_);
+  if (outcome.unprepared.empty()) logs_.push_back(folder_ / episode(turn).folder() / lab_log_file);
+  const std::size_t told = results_.warnings.size();
+  results_.take(turn.episode, std::move(outcome), circumstances);
+  announce(turn);
+  for (const std::string& warning : std::span(results_.warnings).subspan(told)) tell_("warning: " + warning);
+}
+
+void Campaign::give_up(const Turn& turn, Grade grade, const std::string& reason,
+                       const Circumstances& circumstances) {
+  const std::scoped_lock lock(use_);
+  results_.give_up(turn.episode, grade, reason, circumstances);
+  announce(turn);
+}
+
+void Campaign::announce(const Turn& turn) {
+  docket_.finish(turn);
+  const std::vector<Run*> runs = results_.runs_of(turn.episode);
+  const Run& run = **std::ranges::max_element(runs, {}, &Run::grade);
+  std::string how =
+      run.grade == Grade::pass ? " in " + rounded_time(run.outcome.client.seconds) : ": " + run.reason;
+  if (runs.size() > 1)
+    how = fmt::format(" in {} of {} flows", std::ranges::count(runs, run.grade, &Run::grade), runs.size());
+  tell_(fmt::format("{}/{} {} {}{}", ++finished_, results_.episodes.size(), episode(turn).name,
+                    name_of(run.grade, grade_names), how));
+}
+
+}  // namespace linksmith::matrix

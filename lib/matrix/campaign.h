@@ -1,0 +1,60 @@
+// One run of a plan: what the threads that look after its hosts have in common.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "matrix/docket.h"
+#include "matrix/results.h"
+
+namespace linksmith::matrix {
+
+class Campaign : Pinned {
+ public:
+  // `tell` gets a line of progress, from one thread at a time. Throws an InputError for a lab that cannot be,
+  // or a folder that cannot be written or holds other results.
+  Campaign(Results& results, const std::filesystem::path& folder,
+           std::function<void(const std::string&)> tell);
+
+  // Runs the labs until all are done, no host is left, or a stop signal comes. Then merges their logs.
+  void play();
+
+  // The rest is for the hosts' threads.
+
+  const Plan& plan() const noexcept { return results_.plan; }
+  const Episode& episode(const Turn& turn) const { return results_.episodes[turn.episode]; }
+  const std::filesystem::path& folder() const noexcept { return folder_; }
+  Docket& docket() noexcept { return docket_; }
+  // The copies of the files that conditions name, below the folder, by the paths of those.
+  const std::map<std::filesystem::path, std::filesystem::path>& copies() const noexcept { return copies_; }
+  bool is_called_off() const noexcept;
+  // Why a lab cannot run, if one of its real hosts has failed.
+  std::string obstacle_to(const Cast& cast) const;
+
+  void note_machine(const std::string& host, std::map<std::string, std::string> facts);
+  void warn(const std::string& warning);
+  void say(const std::string& line);
+  // Each ends the turn.
+  void take(const Turn& turn, LabOutcome outcome, const Circumstances& circumstances);
+  void give_up(const Turn& turn, Grade grade, const std::string& reason, const Circumstances& circumstances);
+
+ private:
+  void look_after(const HostPlan& host);
+  bool await_connection(Docket::Taker taker);
+  void step_on_real_hosts(bool cleans);
+  void announce(const Turn& turn);
+
+  Results& results_;
+  std::filesystem::path folder_;
+  std::function<void(const std::string&)> tell_;
+  Docket docket_;
+  std::map<std::filesystem::path, std::filesystem::path> copies_;
+  std::map<std::string, std::string> real_host_faults_;
+  std::atomic<bool> has_failed_ = false;
+  std::mutex use_;  // of all that follows, and of the results
+  std::vector<std::filesystem::path> logs_;
+  std::size_t finished_ = 0;
+};
+
+}  // namespace linksmith::matrix

@@ -1,0 +1,65 @@
+#include "matrix/docket.h"
+
+#include <algorithm>
+
+namespace linksmith::matrix {
+
+bool Turn::try_again(unsigned beside) noexcept {
+  constexpr unsigned most_alone = 3;
+  attempts_alone += beside == 0 ? 1 : 0;
+  most_beside = attempts < 3 ? beside / 2 : 0;
+  return attempts_alone < most_alone;
+}
+
+std::optional<Turn> Docket::take(Taker taker, unsigned running) {
+  const std::scoped_lock lock(use_);
+  const auto next = std::ranges::find_if(
+      waiting_, [&](const Turn& turn) { return taker.takes(turn) && turn.real_nodes <= free_connections_; });
+  if (next == waiting_.end() || next->most_beside < running) return std::nullopt;
+  free_connections_ -= next->real_nodes;
+  out_.push_back(*next);
+  waiting_.erase(next);
+  return out_.back();
+}
+
+void Docket::settle(const Turn& turn) {
+  out_.erase(std::ranges::find(out_, turn.episode, &Turn::episode));
+  free_connections_ += turn.real_nodes;
+}
+
+void Docket::finish(const Turn& turn) {
+  const std::scoped_lock lock(use_);
+  settle(turn);
+}
+
+void Docket::put_back(const Turn& turn) {
+  const std::scoped_lock lock(use_);
+  settle(turn);
+  waiting_.insert(std::ranges::upper_bound(waiting_, turn.most_beside, std::greater(), &Turn::most_beside),
+                  turn);
+}
+
+bool Docket::has_work_for(Taker taker) const {
+  const std::scoped_lock lock(use_);
+  const auto suits = [&](const Turn& turn) { return taker.takes(turn); };
+  return std::ranges::any_of(out_, suits) || std::ranges::any_of(waiting_, suits);
+}
+
+bool Docket::has_waiting() const {
+  const std::scoped_lock lock(use_);
+  return !waiting_.empty();
+}
+
+bool Docket::take_connection() {
+  const std::scoped_lock lock(use_);
+  if (free_connections_ == 0) return false;
+  --free_connections_;
+  return true;
+}
+
+void Docket::return_connection() {
+  const std::scoped_lock lock(use_);
+  ++free_connections_;
+}
+
+}  // namespace linksmith::matrix

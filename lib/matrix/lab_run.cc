@@ -1,0 +1,170 @@
+#include "matrix/lab_run.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "base/machine.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "engine/running_network.h"
+#include "matrix/digest.h"
+#include "matrix/troupe.h"
+#include "topology/reader.h"
+
+namespace linksmith::matrix {
+namespace {
+
+constexpr Duration lab_tick = std::chrono::milliseconds(100);
+
+void prepare_lab(const Order& order) {
+  std::filesystem::create_directories(order.work + "/scratch");
+  if (order.prepare.empty()) return;
+  Job job(Job::program(order.prepare), order.environment, false);
+  for (const Time end = machine_time() + from_seconds(order.step_timeout);
+       !job.await(lab_tick) && machine_time() < end;)
+    throw_if_stopped();
+  if (job.status() == 0) return;
+  throw Error(ExitStatus::check_failed,
+              fmt::format("'prepare' {}{}",
+                          job.status() ? how_it_ended(*job.status())
+                                       : "did not end within " + rounded_time(order.step_timeout),
+                          in_brackets(job.last_words())));
+}
+
+NetworkOptions options_for(const Order& order, WireWatch& wire) {
+  const bool is_roomy = order.is_roomy || order.nodes.size() > 10;
+  NetworkOptions options;
+  options.name = "lab";
+  // Lateness is judged for the lab as a whole.
+  options.emulator.max_lateness = std::chrono::hours(24);
+  options.emulator.shares_machine = true;
+  options.emulator.lab_ring_slots = is_roomy ? usual_ring_slots : usual_ring_slots / 8;
+  options.journal.observer = &wire;
+  options.journal.observer_ring_bytes = (is_roomy ? 64 : 4) * mebibyte;
+  return options;
+}
+
+class LabRun {
+ public:
+  explicit LabRun(const Order& order) : order_(order) {}
+
+  LabOutcome run() {
+    setenv("LINKSMITH_RUNTIME_DIR", (order_.work + "/control").c_str(), 1);
+    unsetenv(socket_variable);
+    troupe_.emplace([&] { return lead_troupe(order_, board_, order_.work + "/control/lab.sock"); },
+                    board_.descriptors());
+    judge_emulator(play());
+    digest_flows(order_, board_, wire_, log_, to_log_time_, outcome_);
+    judge_waits();
+    log_.finish();
+    return std::move(outcome_);
+  }
+
+ private:
+  RunResult play() {
+    Topology topology = read_topology(order_.folder + "/topology.yaml");
+    RunningNetwork network(std::move(topology), options_for(order_, wire_));
+    board_.network_up.give();
+    const double nodes = static_cast<double>(order_.nodes.size());
+    await_nodes(network, order_.step_timeout + order_.ready_timeout + nodes / 10);
+    for (const OrderedFlow& flow : order_.flows) {
+      if (flow.server_program == OrderedFlow::nobody) continue;
+      const Fate& server = board_[flow.server_program];
+      board_[flow.client_program].is_excused =
+          server.ended.load() != never && (server.ending != Ending::own || server.status != 0);
+    }
+    const CpuTicks before = cpu_ticks();
+    board_.go_time() = machine_time();
+    board_.go.give();
+    fmt::print(stderr, "{}\n", lab_is_under_way);
+    await_nodes(network, order_.programs.back().delay + order_.timeout);
+    const CpuTicks after = cpu_ticks();
+    constexpr std::uint64_t least_ticks = 50;
+    if (after.all - before.all >= least_ticks && after.idle_share_since(before) < 0.05)
+      outcome_.starved = "the machine's CPUs were never idle";
+    board_.stop.give();
+    while (!troupe_->await(lab_tick)) throw_if_stopped();
+    board_.await_reports({});
+    return network.stop();
+  }
+
+  void await_nodes(RunningNetwork& network, double seconds) {
+    const Time end = machine_time() + from_seconds(seconds) + std::chrono::minutes(1);
+    for (std::size_t count = 0; count < order_.nodes.size(); throw_if_stopped()) {
+      const bool is_whole = !troupe_->status() && network.goes_on(machine_time());
+      count += board_.await_reports(lab_tick);
+      if (!is_whole || machine_time() > end)
+        throw RunError("a process of the lab's own has ended or hangs; the machine may be out of memory");
+    }
+  }
+
+  void judge_emulator(const RunResult& result) {
+    outcome_.lateness_p99 = to_seconds(result.lateness.p99);
+    outcome_.lateness_max = to_seconds(result.lateness.max);
+    Accounts all;
+    for (const DirectionResult& direction : result.directions) all += direction.accounts;
+    std::uint64_t lost = all.dropped(Drop::memory) + all.dropped(Drop::tx_full);
+    for (const PortResult& port : result.ports) lost += port.losses.missed;
+    if (lost != 0) {
+      outcome_.spoiled =
+          fmt::format("the emulator dropped {} packets of its own; set rates that it can hold", lost);
+    } else if (outcome_.lateness_p99 > order_.max_lateness ||
+               outcome_.lateness_max > order_.max_peak_lateness) {
+      outcome_.spoiled = fmt::format(
+          "the emulator ran late (99% of packets by up to {}, one by {}, where {} and {} are allowed); set "
+          "rates that it can hold, use an idle machine, or raise max_lateness",
+          rounded_time(outcome_.lateness_p99), rounded_time(outcome_.lateness_max),
+          rounded_time(order_.max_lateness), rounded_time(order_.max_peak_lateness));
+    } else if (!result.valid) {
+      outcome_.spoiled = result.warnings.back();
+    }
+    if (result.valid) outcome_.warnings = result.warnings;
+  }
+
+  void judge_waits() {
+    for (std::size_t i = 0; i < order_.flows.size() && outcome_.starved.empty(); ++i) {
+      const OrderedFlow& flow = order_.flows[i];
+      // A server that has several clients cannot tell whom it kept waiting.
+      const bool has_own_server = order_.flows.size() == 1 && flow.server_program != OrderedFlow::nobody;
+      const double waited = to_seconds(board_[flow.client_program].waited +
+                                       (has_own_server ? board_[flow.server_program].waited : Duration{}));
+      const double seconds = outcome_.flows[i].client.seconds;
+      if (waited > std::max(0.005, seconds / 20) && outcome_.flows[i].client.ending != Ending::not_started)
+        outcome_.starved = fmt::format("the programs of {} waited for a CPU for {} of its {}", flow.name,
+                                       rounded_time(waited), rounded_time(seconds));
+    }
+  }
+
+  const Order& order_;
+  Scoreboard board_{order_.programs.size()};
+  Duration to_log_time_ = Duration(order_.clock_shift_ns) - wall_clock_epoch().time_since_epoch();
+  LogSorter log_{std::filesystem::path(order_.folder) / lab_log_file};
+  WireWatch wire_{order_,
+                  [this](std::size_t flow, Time time) {
+                    return time <= board_[order_.flows[flow].client_program].ended.load();
+                  },
+                  log_, to_log_time_};
+  std::optional<ChildProcess> troupe_;
+  LabOutcome outcome_;
+};
+
+}  // namespace
+
+void run_lab(const std::filesystem::path& order_file) {
+  const Order order = decode_order(read_input(order_file, gibibyte));
+  LabOutcome outcome;
+  try {
+    prepare_lab(order);
+    outcome = LabRun(order).run();
+  } catch (const Error& error) {
+    if (error.status() != ExitStatus::check_failed) throw;
+    outcome.unprepared = error.what();
+  }
+  std::error_code stubborn;
+  std::filesystem::remove_all(order.work, stubborn);
+  const std::filesystem::path path = std::filesystem::path(order.folder) / lab_outcome_file;
+  checked(std::ofstream(path) << encode(outcome) << std::flush ? 0 : -1, "write " + path.string());
+}
+
+}  // namespace linksmith::matrix

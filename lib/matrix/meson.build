@@ -1,0 +1,49 @@
+# These see every packet or every record.
+quick = files(
+  'event_log.cc',
+  'records.cc',
+  'series.cc',
+  'tcp_watch.cc',
+  'wire_watch.cc',
+)
+sources = files(
+  'agent_link.cc',
+  'baseline.cc',
+  'campaign.cc',
+  'cast.cc',
+  'condition_reader.cc',
+  'digest.cc',
+  'docket.cc',
+  'exports.cc',
+  'foreman.cc',
+  'messages.cc',
+  'placeholders.cc',
+  'plan_reader.cc',
+  'result_json.cc',
+  'results.cc',
+  'staging.cc',
+  'summary.cc',
+  'lab_run.cc',
+  'output_keeper.cc',
+  'real_node.cc',
+  'scoreboard.cc',
+  'supervisor.cc',
+  'troupe.cc',
+)
+foreach name, path : {'shipped_conditions': 'conditions.yaml', 'matrix_script': 'report.js'}
+  sources += configure_file(
+    input: embedded_text,
+    output: name + '.h',
+    configuration: {'NAME': name, 'TEXT': fs.read(path)},
+  )
+endforeach
+uses = [agent_lib, engine_lib, journal_lib]
+watches = static_library('matrix_watches', quick, dependencies: report_lib)
+built = static_library(
+  'matrix',
+  sources,
+  dependencies: uses,
+  link_with: watches,
+  override_options: ['unity_size=11', 'optimization=1'],
+)
+matrix_lib = declare_dependency(link_with: built, dependencies: uses)

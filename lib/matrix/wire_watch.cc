@@ -1,0 +1,232 @@
+#include "matrix/wire_watch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/spelling.h"
+#include "packet/ip_address.h"
+#include "topology/topology.h"
+
+namespace linksmith::matrix {
+namespace {
+
+constexpr std::size_t least_sweep = 100'000;
+
+// A router changes the Ethernet header, the TTL and the checksum, and a link may mark congestion.
+std::uint64_t identity_of(Bytes frame) {
+  const Bytes ip = frame.subspan(find_network_layer(frame).offset);
+  const Bytes rest = ip.subspan(12);
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(rest.data()), rest.size()}) ^
+         (std::uint64_t{load32(ip, 2)} << 16U | load16(ip, 6)) * 0x9e3779b97f4a7c15;
+}
+
+}  // namespace
+
+WireWatch::WireWatch(const Order& order, std::function<bool(std::size_t, Time)> is_running, LogSorter& log,
+                     Duration to_log_time)
+    : order_(order),
+      is_running_(std::move(is_running)),
+      log_(log),
+      to_log_time_(to_log_time),
+      flows_(order.flows.size()),
+      sweep_at_(least_sweep) {
+  for (std::size_t i = 0; i < order.nodes.size(); ++i)
+    node_at_[static_cast<std::uint32_t>(parse_prefix(order.nodes[i].address).address.number)] = i;
+  for (std::size_t i = 0; i < order.flows.size(); ++i)
+    flow_between_[{order.flows[i].client, order.flows[i].server}] = i;
+}
+
+void WireWatch::take(const Event& event, Bytes frame) noexcept {
+  try {
+    if (!failure_) follow(event, frame);
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+}
+
+// Where two nodes are each other's clients, a connection belongs to the one that spoke first.
+WireWatch::Stream* WireWatch::stream_of(const FlowKey& key) {
+  if (const auto known = streams_.find(key); known != streams_.end()) return &known->second;
+  const auto from = node_at_.find(load32(key.source, 0));
+  const auto to = node_at_.find(load32(key.destination, 0));
+  if (key.version != 4 || from == node_at_.end() || to == node_at_.end() || from == to) return nullptr;
+  FlowKey back = key;
+  std::swap(back.source, back.destination);
+  std::swap(back.source_port, back.destination_port);
+  Stream& stream = streams_.emplace(key, Stream{from->second, to->second}).first->second;
+  stream.opposite = &streams_.emplace(back, Stream{to->second, from->second}).first->second;
+  stream.opposite->opposite = &stream;
+  const auto join = [&](std::size_t client, std::size_t server, std::size_t way) {
+    const auto flow = flow_between_.find({client, server});
+    if (flow == flow_between_.end()) return false;
+    stream.flows.emplace_back(flow->second, way);
+    stream.opposite->flows.emplace_back(flow->second, 1 - way);
+    return true;
+  };
+  if (!join(stream.sender, stream.receiver, 0) && !join(stream.receiver, stream.sender, 1)) {
+    join(stream.sender, OrderedFlow::nobody, 0);
+    join(stream.receiver, OrderedFlow::nobody, 1);
+  }
+  return &stream;
+}
+
+void WireWatch::enter(Leg leg, const Sighting& sighting, Time origin) {
+  under_way_[sighting.packet + static_cast<unsigned>(leg)].push_back(origin);
+  if (under_way_.size() < sweep_at_) return;
+  // What the router drops or cuts up is never seen again.
+  std::erase_if(under_way_,
+                [&](const auto& entry) { return origin - entry.second.back() > std::chrono::minutes(5); });
+  sweep_at_ = std::max(least_sweep, 2 * under_way_.size());
+}
+
+std::optional<Time> WireWatch::leave(Leg leg, const Sighting& sighting, bool last) {
+  const auto found = under_way_.find(sighting.packet + static_cast<unsigned>(leg));
+  if (found == under_way_.end()) return std::nullopt;
+  std::vector<Time>& origins = found->second;
+  const auto chosen = last ? origins.end() - 1 : origins.begin();
+  const Time origin = *chosen;
+  origins.size() == 1 ? void(under_way_.erase(found)) : void(origins.erase(chosen));
+  return origin;
+}
+
+void WireWatch::note(const Sighting& sighting, Kind kind, double value,
+                     const std::function<void(WayFigures&)>& count) {
+  for (const auto& [index, way] : sighting.stream.flows) {
+    Flow& flow = flows_[index];
+    if (flow.origin == never) flow.origin = sighting.event.time;
+    flow.ways[way].series[kind].add(std::max(sighting.event.time - flow.origin, Duration{}), value);
+    count(flow.ways[way].figures);
+  }
+}
+
+void WireWatch::log(const Sighting& sighting, std::size_t node, const std::string& what) {
+  for (const auto& [flow, way] : sighting.stream.flows) {
+    flows_[flow].events.add(
+        log_.add(sighting.event.time.time_since_epoch() + to_log_time_,
+                 fmt::format("{} {} {} way={} bytes={}", order_.nodes[node].name, order_.flows[flow].name,
+                             what, side_names[way], sighting.event.length)));
+  }
+}
+
+void WireWatch::set_out(const Sighting& sighting) {
+  Stream& stream = sighting.stream;
+  enter(Leg::egress, sighting, sighting.event.time);
+  for (const auto& [index, way] : stream.flows) {
+    flows_[index].origin = std::min(flows_[index].origin, sighting.event.time);
+    ++flows_[index].ways[way].figures.packets;
+  }
+  if (!sighting.segment) return;
+  const bool repeats = stream.tcp.sent(*sighting.segment, sighting.event.time);
+  // What a real host sends has crossed its network by now, and may have been lost or reordered there.
+  if (order_.nodes[stream.sender].is_real()) return;
+  if (repeats) {
+    note(sighting, retransmissions, 1, [](WayFigures& figures) { ++figures.retransmissions; });
+    log(sighting, stream.sender, fmt::format("retransmit seq={}", sighting.segment->sequence));
+  }
+  note(sighting, in_flight, static_cast<double>(stream.tcp.in_flight()), [&](WayFigures& figures) {
+    figures.has_tcp = true;
+    figures.most_in_flight = std::max(figures.most_in_flight, stream.tcp.in_flight());
+  });
+}
+
+void WireWatch::arrive(const Sighting& sighting) {
+  Stream& stream = sighting.stream;
+  const Event& event = sighting.event;
+  note(sighting, throughput, 8.0 * event.length, [&](WayFigures& figures) {
+    ++figures.delivered;
+    figures.delivered_bytes += event.length;
+  });
+  const std::optional<Time> origin = leave(Leg::ingress, sighting, false);
+  // One that a link has corrupted is not recognised, and is of no use to its receiver.
+  if (!origin) return;
+  const bool is_real = order_.nodes[stream.receiver].is_real();
+  if (const double seconds = to_seconds(event.time - *origin);
+      !is_real && !order_.nodes[stream.sender].is_real())
+    note(sighting, delay, seconds, [&](WayFigures& figures) { figures.delay.add(seconds); });
+  const std::uint64_t payload =
+      sighting.segment ? stream.tcp.delivered(*sighting.segment) : sighting.datagram.payload_size;
+  for (const auto& [flow, way] : stream.flows)
+    flows_[flow].ways[way].figures.payload_bytes += is_running_(flow, event.time) ? payload : 0;
+  if (!sighting.segment) return;
+  const std::optional<Duration> time = stream.opposite->tcp.answered(*sighting.segment, event.time);
+  if (!time || is_real) return;
+  note({event, *stream.opposite, sighting.datagram, {}, 0}, round_trip, to_seconds(*time),
+       [&](WayFigures& figures) { figures.round_trip.add(to_seconds(*time)); });
+}
+
+void WireWatch::follow(const Event& event, Bytes frame) {
+  // Links after those of the nodes lead from a node to its NAT.
+  const std::size_t node = event.direction / 2;
+  const std::optional<Datagram> datagram =
+      node < order_.nodes.size() ? dissect(frame, event.length) : std::nullopt;
+  Stream* const stream = datagram ? stream_of(datagram->flow) : nullptr;
+  if (!datagram || stream == nullptr) return;
+  const Sighting sighting{event, *stream, *datagram, TcpSegment::in(frame, *datagram), identity_of(frame)};
+  const Leg leg = event.direction % 2 == 0 ? Leg::egress : Leg::ingress;
+  if (event.deed == Deed::take_in) {
+    if (leg == Leg::egress) return set_out(sighting);
+    if (const std::optional<Time> origin = leave(Leg::router, sighting, false)) enter(leg, sighting, *origin);
+  } else if (event.deed == Deed::send) {
+    if (leg == Leg::ingress) return arrive(sighting);
+    if (const std::optional<Time> origin = leave(leg, sighting, false)) enter(Leg::router, sighting, *origin);
+  } else if (event.deed == Deed::enqueue) {
+    note(sighting, leg == Leg::egress ? egress_queue : ingress_queue, static_cast<double>(event.value),
+         [&](WayFigures& figures) { figures.most_queued = std::max(figures.most_queued, event.value); });
+  } else if (event.deed == Deed::drop) {
+    leave(leg, sighting, true);
+    const std::string reason(name_of(event.reason, drop_names));
+    note(sighting, drops, 1, [&](WayFigures& figures) { ++figures.drops[reason]; });
+    log(sighting, node,
+        fmt::format("drop reason={} link={} position={}", reason, leg == Leg::egress ? "egress" : "ingress",
+                    event.position));
+  } else if (event.deed == Deed::duplicate || event.deed == Deed::corrupt) {
+    const std::optional<Time> origin = leave(leg, sighting, true);
+    for (int copy = 0; origin && event.deed == Deed::duplicate && copy < 2; ++copy)
+      enter(leg, sighting, *origin);
+  }
+  if (event.deed == Deed::duplicate || event.deed == Deed::corrupt || event.deed == Deed::reorder ||
+      event.deed == Deed::mark)
+    log(sighting, node,
+        fmt::format("{} link={} position={}", name_of(event.deed, deed_names),
+                    leg == Leg::egress ? "egress" : "ingress", event.position));
+}
+
+void WireWatch::report(std::size_t index, Time start, FlowOutcome& outcome) {
+  if (failure_) std::rethrow_exception(failure_);
+  struct Look {
+    const char* name;
+    Series::Summary summary;
+    const char* key;  // in the log; none where it has each event
+  };
+  using enum Series::Summary;
+  constexpr std::array<Look, kinds> looks{{{"throughput", sum_a_second, "bps"},
+                                           {"delay", mean, "s"},
+                                           {"egress_queue", most, "bytes"},
+                                           {"ingress_queue", most, "bytes"},
+                                           {"drops", count, nullptr},
+                                           {"round_trip", mean, "s"},
+                                           {"in_flight", most, "bytes"},
+                                           {"retransmissions", count, nullptr}}};
+  const Flow& flow = flows_[index];
+  const OrderedFlow& ordered = order_.flows[index];
+  for (std::size_t way = 0; way < 2; ++way) {
+    outcome.ways[way] = flow.ways[way].figures;
+    const std::string& sender =
+        order_.nodes[way == 0 || ordered.server == OrderedFlow::nobody ? ordered.client : ordered.server]
+            .name;
+    for (std::size_t kind = 0; kind < kinds; ++kind) {
+      const Look& look = looks[kind];
+      if (flow.ways[way].series[kind].empty()) continue;
+      const Curve& curve = outcome.curves.emplace_back(flow.ways[way].series[kind].curve(
+          look.name, std::string(side_names[way]), look.summary, flow.origin - start));
+      for (const auto& [time, value] :
+           look.key == nullptr ? std::span<const std::array<double, 2>>() : curve.points)
+        log_.add(start.time_since_epoch() + to_log_time_ + from_seconds(time),
+                 fmt::format("{} {} {} way={} {}={:.7g}", sender, ordered.name, look.name, curve.name,
+                             look.key, value));
+    }
+  }
+}
+
+}  // namespace linksmith::matrix

@@ -1,0 +1,94 @@
+// Loses each packet in turn.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/output_file.h"
+#include "base/units.h"
+#include "report/csv.h"
+#include "report/json.h"
+#include "report/table.h"
+#include "shrink/account.h"
+#include "shrink/inquiry.h"
+
+namespace linksmith::shrink {
+namespace {
+
+struct SweptPacket {
+  std::uint64_t packet;
+  std::string_view result;
+  TestRun run;  // the first
+};
+
+SweptPacket lose(const Inquiry& inquiry, const Dissection& dissection, std::uint64_t packet) {
+  const std::filesystem::path topology = dissection.save({{0, packet}}, inquiry.workbench() / "candidate");
+  SweptPacket row{packet, "pass", inquiry.runner.run(topology)};
+  if (row.run.failed()) row.result = "fail";
+  for (unsigned run = 1; row.result == "fail" && run < inquiry.confirmations; ++run) {
+    if (!inquiry.runner.run(topology).failed()) row.result = "flaky";
+  }
+  if (row.run.pattern_losses[dissection.tracks()[0].direction] == 0) row.result = "not sent";
+  return row;
+}
+
+}  // namespace
+
+Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Range>& packets) {
+  const Control control = run_control(inquiry);
+  if (control.verdict) return *control.verdict;
+  const Dissection dissection(inquiry.topology, direction);
+  std::vector<SweptPacket> rows;
+  std::string why_unfinished;
+  try {
+    for (const Range& range : packets) {
+      for (std::uint64_t packet = range.first; packet <= range.last; ++packet) {
+        rows.push_back(lose(inquiry, dissection, packet));
+        inquiry.tell(fmt::format("packet {}: {}", packet, rows.back().result));
+      }
+    }
+  } catch (const OutOfTime& cause) {
+    why_unfinished = fmt::format("The rest was not tried, since {}.\n", cause.what());
+  }
+
+  Table table({"lost", "result", "status", "seconds", "beyond none"}, 2);
+  table.add({"none", "pass", "0", fmt::format("{:.3f}", control.seconds), ""});
+  std::string csv = "packet,result,status,seconds,valid\r\n";
+  Json listed = Json::array();
+  std::set<Impairment> fatal;
+  for (const auto& [packet, result, run] : rows) {
+    table.add({std::to_string(packet), std::string(result) + (run.valid ? "" : " (not valid)"),
+               run.status ? std::to_string(*run.status) : "timeout", fmt::format("{:.3f}", run.seconds),
+               fmt::format("{:+.3f}", run.seconds - control.seconds)});
+    csv += fmt::format("{},{},{},{:.6f},{}\r\n", packet, result, csv_cell(or_null(run.status)), run.seconds,
+                       run.valid);
+    listed.push_back({{"packet", packet},
+                      {"result", result},
+                      {"status", or_null(run.status)},
+                      {"seconds", run.seconds},
+                      {"valid", run.valid}});
+    if (result == "fail" && fatal.insert({0, packet}).second)
+      dissection.save({{0, packet}}, inquiry.folder / fmt::format("packet-{}", packet));
+  }
+  write_file(inquiry.folder / "sweep.csv", csv);
+  const auto lost =
+      std::ranges::count_if(rows, [](const SweptPacket& row) { return row.result != "not sent"; });
+  Answer answer{
+      why_unfinished.empty() ? Answer::Kind::swept : Answer::Kind::unfinished,
+      fatal.empty()
+          ? fmt::format("the test never fails for certain when one of these {} packets is lost", lost)
+          : "fails when " + described(dissection, {fatal.begin(), fatal.end()}) +
+                (fatal.size() > 1 ? ", each alone" : ""),
+      table.text() + '\n' + why_unfinished,
+      {{"direction", side_names[direction % 2]},
+       {"link", inquiry.topology.links[direction / 2].id()},
+       {"unimpaired_seconds", control.seconds},
+       {"sweep", listed}}};
+  if (!fatal.empty())
+    answer.more += fmt::format(
+        "To see it:\n  {}\n",
+        command_to_repeat(
+            inquiry, inquiry.folder / fmt::format("packet-{}", fatal.begin()->position) / "topology.yaml"));
+  return answer;
+}
+
+}  // namespace linksmith::shrink

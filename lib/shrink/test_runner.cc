@@ -1,0 +1,70 @@
+#include "shrink/test_runner.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "agent/job.h"
+#include "base/machine.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+
+namespace linksmith::shrink {
+
+std::string TestRun::ending() const { return status ? how_it_ended(*status) : "did not end in time"; }
+
+TestRunner::TestRunner(CommandWords command, Limits limits)
+    : command_(std::move(command)), limits_(limits), began_(machine_time()) {}
+
+Duration TestRunner::elapsed() const noexcept { return machine_time() - began_; }
+
+TestRun TestRunner::run(const std::filesystem::path& topology, std::optional<std::uint64_t> seed,
+                        const std::filesystem::path& record) {
+  CommandWords words{std::filesystem::read_symlink("/proc/self/exe"),
+                     "run",
+                     absolute(topology),
+                     "--json",
+                     "--duration",
+                     to_text(limits_.timeout),
+                     "--max-lateness",
+                     to_text(limits_.max_lateness)};
+  if (seed) words.insert(words.end(), {"--seed", std::to_string(*seed)});
+  if (!record.empty()) words.insert(words.end(), {"--record", absolute(record)});
+  words.emplace_back("--");
+  words.insert(words.end(), command_.begin(), command_.end());
+  for (int attempt = 1;; ++attempt) {
+    if (elapsed() > limits_.budget)
+      throw OutOfTime(fmt::format("its budget of {} ran out", to_text(limits_.budget)));
+    if (!record.empty()) remove_all(record);
+    TestRun run = run_once(words);
+    if (!run.valid && attempt < 3) continue;
+    invalid_count_ += run.valid ? 0 : 1;
+    return run;
+  }
+}
+
+TestRun TestRunner::run_once(const CommandWords& words) {
+  Job job(Job::program(words), {}, true);
+  while (!job.await(std::chrono::milliseconds(50)) && stop_signal() == 0) {
+  }
+  if (stop_signal() != 0) {
+    job.stop();
+    job.await(std::chrono::seconds(10));
+    throw OutOfTime("it was interrupted");
+  }
+  ++count_;
+  std::string text;
+  for (const Job::Line& line : job.take_lines()) text += line.text;
+  const nlohmann::json result = nlohmann::json::parse(text, nullptr, false);
+  if (!result.is_object()) throw RunError("the test could not be run" + in_brackets(job.last_words()));
+  TestRun run{job.status(), result.at("duration_s"), result.at("valid")};
+  if (run.seconds >= to_seconds(limits_.timeout)) run.status = std::nullopt;
+  for (const nlohmann::json& direction : result.at("directions")) {
+    run.packets.push_back(direction.at("received"));
+    run.pattern_losses.push_back(direction.at("dropped").at("pattern"));
+  }
+  run.last_words = job.last_words();
+  return run;
+}
+
+}  // namespace linksmith::shrink

@@ -1,0 +1,60 @@
+// Runs the user's test under `linksmith run`, in a new lab each time.
+#pragma once
+
+#include <filesystem>
+
+#include "agent/via.h"
+#include "base/quantities.h"
+
+namespace linksmith::shrink {
+
+struct TestRun {
+  std::optional<int> status;  // nothing if it did not end in time
+  double seconds = 0;
+  bool valid = true;
+  std::vector<std::uint64_t> packets{};         // that came to each direction
+  std::vector<std::uint64_t> pattern_losses{};  // by direction
+  std::string last_words{};
+
+  bool failed() const noexcept { return status != 0; }
+  // Such as "ended with status 1".
+  std::string ending() const;
+};
+
+// The time for all runs is up, or a stop signal has come.
+class OutOfTime : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+class TestRunner {
+ public:
+  struct Limits {
+    Duration timeout;  // for each run
+    Duration budget;   // for all
+    Duration max_lateness;
+  };
+
+  TestRunner(CommandWords command, Limits limits);
+
+  // A run that is not valid is repeated, twice at most. If `record` is not empty, that folder gets a
+  // recording. Throws an OutOfTime, or a RunError if there can be no lab or the command cannot start.
+  TestRun run(const std::filesystem::path& topology, std::optional<std::uint64_t> seed = std::nullopt,
+              const std::filesystem::path& record = {});
+
+  const CommandWords& command() const noexcept { return command_; }
+  std::uint64_t count() const noexcept { return count_; }
+  std::uint64_t invalid_count() const noexcept { return invalid_count_; }
+  Duration elapsed() const noexcept;
+
+ private:
+  TestRun run_once(const CommandWords& words);
+
+  CommandWords command_;
+  Limits limits_;
+  Time began_;
+  std::uint64_t count_ = 0;
+  std::uint64_t invalid_count_ = 0;
+};
+
+}  // namespace linksmith::shrink

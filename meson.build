@@ -52,7 +52,8 @@ subdir('apps/linksmith-agent')
 linksmith = executable(
   'linksmith',
   app_sources,
-  dependencies: [bench_lib, doctor_lib, engine_lib, journal_lib, matrix_lib, shrink_lib, verify_lib, program_options],
+  # Of a template that several have, the linker keeps the first. So those that are not optimised go last.
+  dependencies: [matrix_lib, engine_lib, journal_lib, verify_lib, doctor_lib, bench_lib, shrink_lib, program_options],
   install: true,
 )
 

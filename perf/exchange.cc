@@ -1,45 +1,58 @@
-// The peer of the swarm's benchmark. Over TCP, a client sends so many bytes and gets as many back.
+// The server and the client of the matrix's benchmarks. Over TCP with BBR, a client sends UP bytes and gets
+// DOWN.
 //
-//   exchange PORT BYTES            serves any number of clients
-//   exchange PORT BYTES ADDRESS    ends with status 0 once it has all the bytes back
+//   exchange PORT UP DOWN            serves any number of clients
+//   exchange PORT UP DOWN ADDRESS    ends with status 0 once it has all its bytes
 #include <arpa/inet.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <thread>
 #include <vector>
 
 namespace {
 
-bool take(int socket, std::vector<char>& bytes) {
-  return recv(socket, bytes.data(), bytes.size(), MSG_WAITALL) == std::ssize(bytes);
+bool take(int socket, std::size_t size) {
+  std::vector<char> bytes(size);
+  return recv(socket, bytes.data(), size, MSG_WAITALL) == std::ssize(bytes);
 }
 
-bool give(int socket, const std::vector<char>& bytes) {
-  return send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
+bool give(int socket, std::size_t size) {
+  const std::vector<char> bytes(size);
+  return send(socket, bytes.data(), size, MSG_NOSIGNAL) == std::ssize(bytes);
+}
+
+int failure(const char* attempt) {
+  std::perror(attempt);
+  return 1;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3 && argc != 4) return 2;
-  std::vector<char> bytes(std::strtoul(argv[2], nullptr, 10));
+  if (argc != 4 && argc != 5) return 2;
+  const std::size_t up = std::strtoul(argv[2], nullptr, 10);
+  const std::size_t down = std::strtoul(argv[3], nullptr, 10);
   const sockaddr_in address{AF_INET,
                             htons(static_cast<std::uint16_t>(std::strtoul(argv[1], nullptr, 10))),
-                            {argc == 4 ? inet_addr(argv[3]) : INADDR_ANY},
+                            {argc == 5 ? inet_addr(argv[4]) : INADDR_ANY},
                             {}};
-  const int handle = socket(AF_INET, SOCK_STREAM, 0);
   const auto* const any_address = reinterpret_cast<const sockaddr*>(&address);
-  if (argc == 4)
-    return connect(handle, any_address, sizeof address) == 0 && give(handle, bytes) && take(handle, bytes)
+  const int handle = socket(AF_INET, SOCK_STREAM, 0);
+  if (setsockopt(handle, IPPROTO_TCP, TCP_CONGESTION, "bbr", 3) != 0) return failure("BBR");
+  if (argc == 5)
+    return connect(handle, any_address, sizeof address) == 0 && give(handle, up) && take(handle, down)
                ? 0
-               : 1;
-  if (bind(handle, any_address, sizeof address) != 0 || listen(handle, SOMAXCONN) != 0) return 1;
+               : failure("exchange");
+  if (bind(handle, any_address, sizeof address) != 0 || listen(handle, SOMAXCONN) != 0)
+    return failure("listen");
   for (int client = 0; (client = accept(handle, nullptr, nullptr)) >= 0;) {
-    std::thread([client, bytes]() mutable {
-      if (take(client, bytes)) give(client, bytes);
+    std::thread([=] {
+      if (take(client, up)) give(client, down);
       close(client);
     }).detach();
   }
-  return 1;
+  return failure("accept");
 }

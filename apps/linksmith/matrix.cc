@@ -71,8 +71,7 @@ int matrix_command(Arguments arguments) {
   line.option("threshold", "SHARE", "the least difference from the baseline that matters (default: 10%)");
   line.option("jobs,j", "NUMBER", "the most labs at once on a host (default: as many as it carries)");
   line.option("timeout", "TIME", "for each client (default: the plan's, or 60s)");
-  line.option("max-lateness", "TIME",
-              "that 99% of packets keep to (default: 5% of the round trip, and at least 1ms)");
+  line.option("max-lateness", "TIME", "that 99% of packets keep to (default: about 5% of the round trip)");
   line.flag("json", "print the result as JSON");
   if (!line.parse(arguments, 1)) return 0;
   matrix::Plan plan = plan_from(line);

@@ -1,13 +1,12 @@
-# Downloads 1 MB over the kernel's TCP, under every pair of the nine shipped conditions. For CUBIC against BBR:
+# Five seconds of the kernel's TCP under every pair of the nine shipped conditions. For CUBIC against BBR:
 #
-#   linksmith matrix configs/matrix/tcp.yaml --out bbr
-#   linksmith matrix configs/matrix/tcp.yaml --out cubic --set congestion=cubic --baseline bbr
+#   linksmith matrix configs/matrix/tcp.yaml --out cubic
+#   linksmith matrix configs/matrix/tcp.yaml --out bbr --set congestion=bbr --baseline cubic
 #
-# Where both ends lose packets, CUBIC runs into the timeout. An ordinary user can have only those
-# that the sysctl net.ipv4.tcp_allowed_congestion_control lists.
+# Without root, a program can have only those that the sysctl net.ipv4.tcp_allowed_congestion_control lists.
 inputs:
-  congestion: bbr
+  congestion: cubic
 server: [iperf3, --server, --one-off]
-client: [iperf3, --client, "{server}", --reverse, --bytes, 1000000, --length, 10000, --congestion, "{congestion}"]
-bytes: 1MB
-timeout: 60s
+# iperf3's own timer would wake it every millisecond, and so fewer cells would fit side by side.
+client: [iperf3, --client, "{server}", --time, 5, --congestion, "{congestion}", --pacing-timer, 100000]
+timeout: 120s

@@ -20,14 +20,6 @@ namespace linksmith {
 
 namespace {
 
-std::vector<char*> pointers_to(std::vector<std::string>& arguments) {
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 void close_all_but(std::vector<int> kept) {
   std::ranges::sort(kept);
   int first = STDERR_FILENO + 1;
@@ -40,6 +32,14 @@ void close_all_but(std::vector<int> kept) {
 }
 
 }  // namespace
+
+std::vector<char*> pointers_to(std::vector<std::string>& arguments) {
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 int shell_status(int raw) noexcept { return WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw); }
 

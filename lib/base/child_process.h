@@ -42,6 +42,9 @@ std::string how_it_ended(int shell_status);
 // From what waitpid() gives to what a shell does.
 int shell_status(int raw) noexcept;
 
+// As exec() takes them.
+std::vector<char*> pointers_to(std::vector<std::string>& arguments);
+
 // Turns this process into the program that arguments[0] names. Returns only with errno set.
 void execute(std::vector<std::string> arguments);
 

@@ -108,7 +108,8 @@ Json check_capture(const Controls& /*controls*/, const Json& params, Caller& cal
 Json let_enter(const Controls& c, const Json& params, Caller& caller) {
   if (c.lab == nullptr)
     throw InputError(fmt::format("every node of '{}' has a port, so it has no namespaces", c.name));
-  Lab::Entrance entrance = c.lab->entrance_to(required_param(params, "node"));
+  Lab::Entrance entrance =
+      c.lab->entrance_to(required_param(params, "node"), params.value("hosts", Json()) != false);
   caller.descriptors = std::move(entrance.namespaces);
   return {{"version", json_version}, {"hosts", entrance.hosts}};
 }
@@ -151,7 +152,7 @@ RpcMethods control_methods(const Controls& controls) {
   });
   add("capture", {"link", "direction", "taken_in"}, start_capture);
   add("captured", {"end"}, check_capture);
-  add("enter", {"node"}, let_enter);
+  add("enter", {"node", "hosts"}, let_enter);
   return methods;
 }
 

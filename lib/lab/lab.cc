@@ -99,13 +99,13 @@ void Lab::suit_buffers(const Topology& topology, std::span<const DirectionSettin
   }
 }
 
-Lab::Entrance Lab::entrance_to(const std::string& node) {
+Lab::Entrance Lab::entrance_to(const std::string& node, bool with_hosts) {
   const auto host = plan_.layout.host_by_name.find(node);
   if (host == plan_.layout.host_by_name.end())
     throw InputError(no_such("node", node, plan_.topology.nodes()));
   if (!plan_.is_inside[host->second])
     throw InputError(fmt::format("'{}' has a port, so it is not a namespace of the lab", node));
-  Entrance entrance{{}, hosts_file(plan_.topology, plan_.layout, host->second)};
+  Entrance entrance{{}, with_hosts ? hosts_file(plan_.topology, plan_.layout, host->second) : ""};
   ask({KeeperRequest::Kind::namespaces, host->second}, &entrance.namespaces);
   return entrance;
 }

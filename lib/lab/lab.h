@@ -38,7 +38,7 @@ class Lab : Pinned {
     std::vector<Descriptor> namespaces;  // user, PID and network
     std::string hosts;
   };
-  Entrance entrance_to(const std::string& node);
+  Entrance entrance_to(const std::string& node, bool with_hosts);
 
   // For IPv4, in a host that is a namespace.
   Descriptor open_udp_socket(std::size_t host);

@@ -34,8 +34,8 @@ std::deque<Turn> turns_of(const Results& results) {
     turns.push_back({turns.size(), real_nodes});
   }
   std::ranges::stable_sort(turns, {}, [&](const Turn& turn) {
-    return std::pair(results.episodes[turn.episode].repeat,
-                     -likely_seconds(plan, results.episodes[turn.episode]));
+    const Episode& episode = results.episodes[turn.episode];
+    return std::pair(episode.repeat, -likely_seconds(plan, episode.client, episode.server));
   });
   return turns;
 }

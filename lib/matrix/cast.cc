@@ -52,6 +52,22 @@ std::vector<Episode> episodes_of(const Plan& plan) {
   return all;
 }
 
+double likely_seconds(const Plan& plan, std::size_t client, std::size_t server) {
+  double round_trip = 0;
+  double sending = 0;
+  double loss = 0;
+  for (const std::size_t index : {client, server}) {
+    for (const Shaping& side : plan.conditions[index].sides) {
+      round_trip += to_seconds(side.delay);
+      loss += side.loss.mean();
+      if (const BitRate rate = side.nominal_rate(); rate.limited())
+        sending = std::max(sending, 8 * static_cast<double>(plan.bytes.value_or(mebibyte)) /
+                                        static_cast<double>(rate.bits_per_second));
+    }
+  }
+  return sending + round_trip * (10 + 100 * loss);
+}
+
 Cast::Cast(const Plan& plan, const Episode& episode) {
   if (plan.shape == Shape::pairwise) {
     members = {{"client", episode.client, false, {1}}, {"server", episode.server, true, {0}}};
@@ -81,6 +97,10 @@ Cast::Cast(const Plan& plan, const Episode& episode) {
       for (std::size_t i = 0; i < members.size(); ++i) add(i, members[i].peers[turn]);
     }
   }
+  std::ranges::stable_sort(flows, std::greater(), [&](const Flow& flow) {
+    return likely_seconds(plan, members[flow.client].condition,
+                          members[flow.server.value_or(flow.client)].condition);
+  });
 }
 
 std::vector<std::string> Cast::real_hosts(const Plan& plan) const {

@@ -24,6 +24,9 @@ struct Episode {
 // The plan must have its seed.
 std::vector<Episode> episodes_of(const Plan& plan);
 
+// For a flow between two conditions. It is a guess, which serves only to start the slowest first.
+double likely_seconds(const Plan& plan, std::size_t client, std::size_t server);
+
 struct Cast {
   struct Member {
     std::string name;

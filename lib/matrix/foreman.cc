@@ -145,9 +145,9 @@ class Foreman {
     create_directory(folder);
     write_file(folder / "topology.yaml", text);
     if (!host_.is_local) agent_.store(episode.folder() / "topology.yaml", text);
-    Order order = order_of(plan(), episode, cast, topology, host_, run_folder_ / lab.work);
+    Order order = order_of(plan(), episode, cast, topology, host_, run_folder_ / lab.work, lab.turn.attempts);
     order.folder = host_.is_local ? folder : run_folder_ / episode.folder();
-    order.is_roomy = lab.turn.attempts != 0 && lab.turn.most_beside < 8;
+    order.is_roomy = cast.members.size() > 10 || lab.turn.most_beside < 2;
     order.clock_shift_ns = host_.is_local ? 0 : headroom_.clock_shift().count();
     agent_.store(lab.work + "/order.json", encode(order));
     lab.job = agent_.launch({program_, "matrix", "--lab", order.work + "/order.json"}, {});

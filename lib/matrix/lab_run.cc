@@ -1,6 +1,7 @@
 #include "matrix/lab_run.h"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
 
 #include <fstream>
 
@@ -32,16 +33,16 @@ void prepare_lab(const Order& order) {
                           in_brackets(job.last_words())));
 }
 
-NetworkOptions options_for(const Order& order, WireWatch& wire) {
-  const bool is_roomy = order.is_roomy || order.nodes.size() > 10;
+NetworkOptions options_for(const Order& order, const Topology& topology, WireWatch& wire) {
   NetworkOptions options;
   options.name = "lab";
   // Lateness is judged for the lab as a whole.
   options.emulator.max_lateness = std::chrono::hours(24);
   options.emulator.shares_machine = true;
-  options.emulator.lab_ring_slots = is_roomy ? usual_ring_slots : usual_ring_slots / 8;
+  options.emulator.lab_ring_slots = order.is_roomy ? usual_ring_slots : usual_ring_slots / 8;
+  options.journal.captured.resize(2 * topology.links.size());
   options.journal.observer = &wire;
-  options.journal.observer_ring_bytes = (is_roomy ? 64 : 4) * mebibyte;
+  options.journal.observer_ring_bytes = (order.is_roomy ? 64 : 4) * mebibyte;
   return options;
 }
 
@@ -54,6 +55,8 @@ class LabRun {
     unsetenv(socket_variable);
     troupe_.emplace([&] { return lead_troupe(order_, board_, order_.work + "/control/lab.sock"); },
                     board_.descriptors());
+    // Clearing a huge page can hold a CPU for milliseconds, and so make the other labs late.
+    if (!order_.is_roomy) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     judge_emulator(play());
     digest_flows(order_, board_, wire_, log_, to_log_time_, outcome_);
     judge_waits();
@@ -64,7 +67,8 @@ class LabRun {
  private:
   RunResult play() {
     Topology topology = read_topology(order_.folder + "/topology.yaml");
-    RunningNetwork network(std::move(topology), options_for(order_, wire_));
+    const NetworkOptions options = options_for(order_, topology, wire_);
+    RunningNetwork network(std::move(topology), options);
     board_.network_up.give();
     const double nodes = static_cast<double>(order_.nodes.size());
     await_nodes(network, order_.step_timeout + order_.ready_timeout + nodes / 10);
@@ -81,7 +85,7 @@ class LabRun {
     await_nodes(network, order_.programs.back().delay + order_.timeout);
     const CpuTicks after = cpu_ticks();
     constexpr std::uint64_t least_ticks = 50;
-    if (after.all - before.all >= least_ticks && after.idle_share_since(before) < 0.05)
+    if (after.all - before.all >= least_ticks && after.idle_share_since(before) < 0.02)
       outcome_.starved = "the machine's CPUs were never idle";
     board_.stop.give();
     while (!troupe_->await(lab_tick)) throw_if_stopped();
@@ -120,19 +124,29 @@ class LabRun {
       outcome_.spoiled = result.warnings.back();
     }
     if (result.valid) outcome_.warnings = result.warnings;
+    if (order_.lacks_rate && outcome_.spoiled.empty() && result.lateness.p50 > std::chrono::milliseconds(1))
+      outcome_.warnings.emplace_back(
+          "the emulator's own speed has bounded a flow whose conditions have no rate; give them one");
   }
 
+  // Many short waits cost nothing to a program that mostly waits for the network, such as one with a quick
+  // timer.
   void judge_waits() {
     for (std::size_t i = 0; i < order_.flows.size() && outcome_.starved.empty(); ++i) {
       const OrderedFlow& flow = order_.flows[i];
-      // A server that has several clients cannot tell whom it kept waiting.
-      const bool has_own_server = order_.flows.size() == 1 && flow.server_program != OrderedFlow::nobody;
-      const double waited = to_seconds(board_[flow.client_program].waited +
-                                       (has_own_server ? board_[flow.server_program].waited : Duration{}));
       const double seconds = outcome_.flows[i].client.seconds;
-      if (waited > std::max(0.005, seconds / 20) && outcome_.flows[i].client.ending != Ending::not_started)
-        outcome_.starved = fmt::format("the programs of {} waited for a CPU for {} of its {}", flow.name,
-                                       rounded_time(waited), rounded_time(seconds));
+      // A server that has several clients cannot tell whom it kept waiting.
+      for (const std::size_t program :
+           {flow.client_program, order_.flows.size() == 1 ? flow.server_program : OrderedFlow::nobody}) {
+        const CpuUse use = program == OrderedFlow::nobody || seconds == 0 ? CpuUse{} : board_[program].cpu;
+        const double waited = to_seconds(use.waiting);
+        const bool is_bound_by_cpu = to_seconds(use.running) + waited > 0.5 * seconds;
+        if (waited > std::max(0.01, seconds / 10) &&
+            (is_bound_by_cpu || waited > order_.max_lateness * static_cast<double>(use.turns)))
+          outcome_.starved =
+              fmt::format("{} waited for a CPU for {} of the flow's {}", order_.programs[program].name,
+                          rounded_time(waited), rounded_time(seconds));
+      }
     }
   }
 

@@ -9,13 +9,13 @@ namespace linksmith::matrix {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedProgram, name, words, is_server, flow, records, delay)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RealEnd, host, agent_commands, directory, needs_directory, outer_address,
                                    near_address, work, prepare)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedNode, name, address, link, environment, programs, real)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedNode, name, address, link, hosts, environment, programs, real)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedFlow, name, client, server, client_program, server_program,
                                    in_detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, name, folder, work, nodes, programs, flows, prepare, environment,
                                    timeout, step_timeout, ready_port, ready_output, ready_timeout,
                                    must_be_ready, max_output, max_processes, max_lateness, max_peak_lateness,
-                                   is_roomy, clock_shift_ns)
+                                   lacks_rate, is_roomy, clock_shift_ns)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramEnd, ending, status, seconds, listened, last_words, output, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spread, count, least, mean, most)

@@ -34,6 +34,7 @@ struct OrderedNode {
   std::string name;
   std::string address;     // as the others see it
   std::uint32_t link = 0;  // that has its condition; forward is its egress
+  std::string hosts{};     // its /etc/hosts
   Environment environment{};
   std::vector<std::size_t> programs{};  // a server is first
   RealEnd real{};
@@ -73,6 +74,7 @@ struct Order {
 
   double max_lateness = 0;          // of 99% of packets
   double max_peak_lateness = 0;     // of any
+  bool lacks_rate = false;          // some way of some flow does
   bool is_roomy = false;            // with memory for bursts
   std::int64_t clock_shift_ns = 0;  // from this machine's wall clock to that of the merged log
 };

@@ -136,6 +136,12 @@ function showGrid() {
 }
 
 const charts = [];
+Object.assign(Chart.defaults.plugins.legend.labels, {
+  usePointStyle: true,
+  generateLabels: (chart) => chart.data.datasets.map((set, index) => ({
+    text: set.label, datasetIndex: index, hidden: !chart.isDatasetVisible(index), pointStyle: set.pointStyle, fontColor: Chart.defaults.color,
+    strokeStyle: set.borderColor, fillStyle: set.borderColor, lineWidth: 2, lineDash: set.pointStyle === 'line' && set.borderDash.length > 0 ? [3, 2] : []})),
+});
 
 // Each is a title, a unit, and the kinds of curve that it has, with what to add to their labels.
 const wireCharts = [
@@ -151,11 +157,12 @@ function addPlot(parent, run, title, unit, sets) {
     const isCount = curve.kind === 'drops' || curve.kind === 'retransmissions';
     const points = curve.kind === 'throughput' || curve.kind === 'records' ? zeroFilled(curve) : curve.points;
     return {label, data: points.map(([x, y]) => ({x, y})), borderColor: colour, backgroundColor: colour, showLine: !isCount, borderWidth: 1.5,
-            borderDash: second ? [4, 3] : [], pointStyle: second ? 'crossRot' : 'circle', pointRadius: isCount || points.length < 20 ? 3 : 0, pointHitRadius: 6};
+            borderDash: second ? [4, 3] : [], pointStyle: isCount || points.length === 1 ? (second ? 'crossRot' : 'circle') : 'line',
+            pointRadius: isCount || points.length === 1 ? 3.5 : 0, pointHitRadius: 6};
   });
   const y = axis('', (value) => scaled(value, unit), {beginAtZero: true});
   if (title.startsWith('Drops')) y.ticks.precision = 0;
-  const x = axis('seconds from the client\'s start', null, {type: 'linear', min: 0, suggestedMax: endOf(run), bounds: 'data'});
+  const x = axis('seconds from the client\'s start', null, {type: 'linear', min: 0, suggestedMax: endOf(run), bounds: 'data', ticks: {includeBounds: false}});
   charts.push(addChart(parent, title, 'scatter', {datasets}, {x, y}));
 }
 

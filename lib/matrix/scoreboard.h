@@ -13,6 +13,17 @@
 
 namespace linksmith::matrix {
 
+// What the scheduler has counted for a thread.
+struct CpuUse {
+  Duration running{};
+  Duration waiting{};  // for a CPU
+  std::int64_t turns = 0;
+
+  CpuUse operator-(const CpuUse& before) const noexcept {
+    return {running - before.running, waiting - before.waiting, turns - before.turns};
+  }
+};
+
 // Only the times may be read while its program runs.
 struct Fate {
   std::atomic<Time> started = never;
@@ -21,7 +32,7 @@ struct Fate {
   int status = 0;
   bool listened = true;
   bool is_excused = false;  // a client need not start, since its server has failed
-  Duration waited{};        // for a CPU, by its first thread, once the clients had their cue
+  CpuUse cpu{};             // of its first thread, from when the clients had their cue
   Duration clock_shift{};   // from its machine's wall clock to this one's
 };
 

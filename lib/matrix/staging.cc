@@ -88,8 +88,13 @@ Duration own_round_trip(const Condition& condition) {
 class OrderWriter {
  public:
   OrderWriter(const Plan& plan, const Episode& episode, const Cast& cast, const HostPlan& host,
-              const std::string& work)
-      : plan_(plan), episode_(episode), cast_(cast), host_(host), order_{episode.name, "", work} {}
+              const std::string& work, unsigned attempts)
+      : plan_(plan),
+        episode_(episode),
+        cast_(cast),
+        host_(host),
+        attempts_(attempts),
+        order_{episode.name, "", work} {}
 
   Order write(const Topology& topology) {
     add_nodes(lay_out(topology));
@@ -143,6 +148,12 @@ class OrderWriter {
       }
       node.environment = environment_of(host_of(i), work_of(i));
     }
+    for (std::size_t i = 0; i < cast_.members.size(); ++i) {
+      std::string& hosts = order_.nodes[i].hosts =
+          fmt::format("127.0.0.1 localhost\n::1 localhost\n{} {}\n", address_of(i, i), cast_.members[i].name);
+      for (const std::size_t peer : cast_.members[i].peers)
+        hosts += fmt::format("{} {}\n", address_of(peer, i), cast_.members[peer].name);
+    }
   }
 
   // As `member` sees it.
@@ -183,12 +194,12 @@ class OrderWriter {
       if (cast_.members[i].serves && !host_of(i).setting.server.value.empty())
         servers[i] = add_program(i, true, plan_.shape == Shape::pairwise ? cast_.flows.data() : nullptr);
     }
-    // Starting a program takes about a millisecond of a CPU, and thousands at once would be timed mostly
-    // while they wait for one.
+    // A flow takes a few milliseconds of a CPU, and thousands at once would be timed mostly while they wait
+    // for one.
     constexpr std::size_t most_at_once = 20;
     const auto count = static_cast<double>(cast_.flows.size());
     const double ramp = plan_.ramp                          ? to_seconds(*plan_.ramp)
-                        : cast_.flows.size() > most_at_once ? 0.002 * count
+                        : cast_.flows.size() > most_at_once ? 0.003 * count * (attempts_ + 1)
                                                             : 0;
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> in_cell;
     for (const Cast::Flow& flow : cast_.flows) {
@@ -214,15 +225,19 @@ class OrderWriter {
     order_.ready_output = ready.output;
     order_.ready_timeout = to_seconds(ready.timeout) + 0.01 * static_cast<double>(cast_.members.size());
 
-    // What matters to a protocol is lateness beside its round trip.
+    // What matters to a protocol is lateness beside its round trip. But where there is no rate, a burst takes
+    // the emulator the milliseconds that it would take a fast link.
     double round_trip = to_seconds(4 * std::chrono::minutes(1));
     for (std::size_t i = 0; i < cast_.members.size(); ++i) {
-      for (const std::size_t peer : cast_.members[i].peers)
+      for (const std::size_t peer : cast_.members[i].peers) {
         round_trip = std::min(
             round_trip, to_seconds(own_round_trip(condition_of(i)) + own_round_trip(condition_of(peer))));
+        order_.lacks_rate = order_.lacks_rate || !(condition_of(i).sides[0].nominal_rate().limited() ||
+                                                   condition_of(peer).sides[1].nominal_rate().limited());
+      }
     }
-    order_.max_lateness =
-        plan_.max_lateness ? to_seconds(*plan_.max_lateness) : std::max(0.001, round_trip / 20);
+    order_.max_lateness = plan_.max_lateness ? to_seconds(*plan_.max_lateness)
+                                             : std::max(order_.lacks_rate ? 0.005 : 0.001, round_trip / 20);
     order_.max_peak_lateness = std::max(0.05, 10 * order_.max_lateness);
   }
 
@@ -230,6 +245,7 @@ class OrderWriter {
   const Episode& episode_;
   const Cast& cast_;
   const HostPlan& host_;
+  unsigned attempts_;
   Order order_;
 };
 
@@ -240,8 +256,8 @@ Topology topology_of(const Plan& plan, const Cast& cast, std::uint64_t seed) {
 }
 
 Order order_of(const Plan& plan, const Episode& episode, const Cast& cast, const Topology& topology,
-               const HostPlan& host, const std::string& work) {
-  return OrderWriter(plan, episode, cast, host, work).write(topology);
+               const HostPlan& host, const std::string& work, unsigned attempts) {
+  return OrderWriter(plan, episode, cast, host, work, attempts).write(topology);
 }
 
 std::vector<InputDigest> files_named_in(const Plan& plan) {
@@ -256,22 +272,6 @@ std::string directory_on(const HostPlan& host, const Plan& plan) {
   return host.directory.empty() ? own
          : host.is_local        ? own / host.directory
                                 : std::filesystem::path(host.directory);
-}
-
-double likely_seconds(const Plan& plan, const Episode& episode) {
-  double round_trip = 0;
-  double sending = 0;
-  double loss = 0;
-  for (const std::size_t index : {episode.client, episode.server}) {
-    for (const Shaping& side : plan.conditions[index].sides) {
-      round_trip += to_seconds(side.delay);
-      loss += side.loss.mean();
-      if (const BitRate rate = side.nominal_rate(); rate.limited())
-        sending = std::max(sending, 8 * static_cast<double>(plan.bytes.value_or(mebibyte)) /
-                                        static_cast<double>(rate.bits_per_second));
-    }
-  }
-  return sending + round_trip * (10 + 100 * loss);
 }
 
 }  // namespace linksmith::matrix

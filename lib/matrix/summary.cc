@@ -20,7 +20,7 @@ std::string cell_text(const Cell& cell) {
     text = fmt::format("{:.{}f}", seconds.mean, digits);
     if (const std::optional<Interval> interval = seconds.interval())
       text += fmt::format("±{:.{}f}", interval->high - seconds.mean, digits);
-  } else if (cell.runs.size() > 1) {
+  } else if (cell.runs.size() > 1 && (grade == Grade::fail || cell.count(grade) < cell.runs.size())) {
     text += fmt::format(" {}/{}", cell.count(grade), cell.runs.size());
   }
   return text;

@@ -1,6 +1,7 @@
 #include "matrix/supervisor.h"
 
 #include <fmt/core.h>
+#include <spawn.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -21,20 +22,25 @@ constexpr pid_t all_of_the_node = -1;  // for the first process of a PID namespa
 constexpr Duration grace = 1s;
 constexpr std::uint64_t most_record_bytes = 4 * gibibyte;
 
-[[noreturn]] void become(const OrderedNode& node, const OrderedProgram& program, int output) {
-  setpgid(0, 0);
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  closefrom(STDERR_FILENO + 1);
-  // The emulator goes first for a CPU, and last when memory runs out.
-  std::ignore = nice(10);
-  std::ofstream("/proc/self/oom_score_adj") << 1000;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) static_cast<void>(std::signal(number, SIG_DFL));
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  for (const auto& [name, value] : environment_for(node, program)) setenv(name.c_str(), value.c_str(), 1);
-  _exit(Job::program(program.words)());
+// Returns 0 with errno set if it cannot. It does not fork: with a thousand nodes, that takes most of the
+// time.
+pid_t spawn(CommandWords words, int output) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_adddup2(&actions, output, stream);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  // By default these are a process group of its own, and an empty mask.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  const std::vector<char*> pointers = pointers_to(words);
+  pid_t process = 0;
+  const int error = posix_spawnp(&process, pointers[0], &actions, &attributes, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  errno = error;
+  return error == 0 ? process : 0;
 }
 
 class Supervisor {
@@ -57,7 +63,7 @@ class Supervisor {
     board_.report();
     while (!tend(never, board_.go.descriptor())) {
     }
-    if (server != nullptr && server->runs()) server->fate.waited = -waited_by(server->process);
+    if (server != nullptr) server->fate.cpu = server->runs() ? cpu_use_of(server->process) : CpuUse{};
     run_clients();
     board_.report();
     while (!tend(never, board_.stop.descriptor())) {
@@ -89,11 +95,20 @@ class Supervisor {
 
   void start(Ward& ward) {
     PipeEnds ends;
+    for (const auto& [name, value] : environment_for(node_, ward.program))
+      setenv(name.c_str(), value.c_str(), 1);
     ward.fate.ending = Ending::own;
     ward.fate.started = machine_time();
-    ward.process = checked(fork(), "start a program");
-    if (ward.process == 0) become(node_, ward.program, ends.writing.get());
-    setpgid(ward.process, ward.process);
+    ward.process = spawn(ward.program.words, ends.writing.get());
+    if (!ward.runs()) {
+      ward.output.add(fmt::format("cannot start '{}': {}\n", ward.program.words[0], system_message(errno)));
+      ward.fate.status = 127;
+      ward.fate.ended = machine_time();
+      return;
+    }
+    // The emulator goes first for a CPU, and last when memory runs out.
+    setpriority(PRIO_PGRP, static_cast<id_t>(ward.process), getpriority(PRIO_PROCESS, 0) + 10);
+    if (has_own_proc_) std::ofstream(fmt::format("/proc/{}/oom_score_adj", ward.process)) << 1000;
     fcntl(ends.reading.get(), F_SETFL, O_NONBLOCK);
     ward.pipe = std::move(ends.reading);
   }
@@ -166,11 +181,11 @@ class Supervisor {
     return sources[0].revents != 0;
   }
 
-  Duration waited_by(pid_t process) const {
-    Duration::rep running = 0;
-    Duration::rep waiting = 0;
-    if (has_own_proc_) std::ifstream(fmt::format("/proc/{}/schedstat", process)) >> running >> waiting;
-    return Duration(waiting);
+  CpuUse cpu_use_of(pid_t process) const {
+    std::array<std::int64_t, 3> counts{};
+    if (has_own_proc_)
+      std::ifstream(fmt::format("/proc/{}/schedstat", process)) >> counts[0] >> counts[1] >> counts[2];
+    return {Duration(counts[0]), Duration(counts[1]), counts[2]};
   }
 
   void reap() {
@@ -183,7 +198,7 @@ class Supervisor {
       if (const auto ward = std::ranges::find(wards_, end.si_pid, &Ward::process); ward != wards_.end()) {
         if (ward->fate.ending == Ending::own) ward->fate.ended = machine_time();
         ward->fate.status = end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
-        ward->fate.waited += waited_by(std::exchange(ward->process, 0));
+        ward->fate.cpu = cpu_use_of(std::exchange(ward->process, 0)) - ward->fate.cpu;
       }
       waitpid(end.si_pid, nullptr, 0);
     }

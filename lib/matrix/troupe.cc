@@ -32,9 +32,9 @@ void await_all(std::deque<ChildProcess>& children) {
   }
 }
 
-// Returns the node's /etc/hosts. Its namespaces are then the network's descriptors.
-std::string ask_way(RpcClient& network, const OrderedNode& node) {
-  return network.call("enter", {{"node", node.name}}).at("hosts");
+// The node's namespaces are then the network's descriptors.
+void ask_way(RpcClient& network, const OrderedNode& node) {
+  network.call("enter", {{"node", node.name}, {"hosts", false}});
 }
 
 // Only a process that is in the lab's PID namespace can make others within that.
@@ -43,14 +43,14 @@ void start_supervisors(const Order& order, const Scoreboard& board, const std::f
   std::deque<ChildProcess> supervisors;
   for (const OrderedNode& node : order.nodes) {
     if (node.is_real()) continue;
-    const std::string hosts = ask_way(network, node);
+    ask_way(network, node);
     const std::vector<Descriptor>& namespaces = network.descriptors();
     std::vector<int> kept = board.descriptors();
     kept.push_back(namespaces.at(2).get());
     checked(unshare(CLONE_NEWPID), "make a PID namespace for a node");
     supervisors.emplace_back(complaining(board,
                                          [&] {
-                                           enter_node(namespaces[2].get(), node.name, hosts);
+                                           enter_node(namespaces[2].get(), node.name, node.hosts);
                                            supervise(order, node, board);
                                          }),
                              kept);

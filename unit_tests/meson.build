@@ -20,6 +20,10 @@ executable(
   'journal/recording_test.cc',
   'lab/paths_test.cc',
   'linkmap/second_reader_test.cc',
+  'matrix/log_test.cc',
+  'matrix/plan_test.cc',
+  'matrix/results_test.cc',
+  'matrix/wire_test.cc',
   'packet/coalescer_test.cc',
   'packet/filter_test.cc',
   'packet/segmenter_test.cc',
@@ -43,6 +47,7 @@ executable(
   'shape/timing_wheel_test.cc',
   'shape/trace_test.cc',
   'shape/triggers_test.cc',
+  'shrink/reducer_test.cc',
   'topology/effects_test.cc',
   'topology/ltmap_test.cc',
   'topology/netem_test.cc',
@@ -54,7 +59,7 @@ executable(
   'verify/error_rates_test.cc',
   'verify/networks_test.cc',
   'verify/verifier_test.cc',
-  dependencies: [dependency('gtest', main: true), bench_lib, doctor_lib, engine_lib, journal_lib, verify_lib],
+  dependencies: [dependency('gtest', main: true), matrix_lib, bench_lib, doctor_lib, shrink_lib, verify_lib],
   override_options: test_options,
 )
 
@@ -69,6 +74,8 @@ built = static_library(
 )
 driver = declare_dependency(link_with: built, dependencies: uses)
 
+transfer = executable('udp_transfer', 'programs/udp_transfer.cc')
+
 executable(
   'system_tests',
   'system/bench_test.cc',
@@ -81,13 +88,19 @@ executable(
   'system/lab_life_test.cc',
   'system/lab_test.cc',
   'system/load_test.cc',
+  'system/matrix_hosts_test.cc',
+  'system/matrix_test.cc',
   'system/offline_test.cc',
   'system/outline_test.cc',
+  'system/shrink_test.cc',
   'system/verify_test.cc',
   'system/watch_test.cc',
   'system/workers_test.cc',
   'system/main.cc',
-  cpp_args: '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root()),
+  cpp_args: [
+    '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root()),
+    '-DLINKSMITH_TRANSFER="@0@"'.format(transfer.full_path()),
+  ],
   dependencies: driver,
   override_options: test_options,
 )

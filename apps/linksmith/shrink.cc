@@ -110,11 +110,13 @@ int shrink_command(Arguments arguments) {
   }
   const std::size_t direction = packets ? swept_direction(line, topology) : 0;
   const std::uint64_t seeds = count_of(line, "seeds", 1000, 1'000'000'000);
+  const std::filesystem::path out = results_folder(line, "shrink");
   shrink::TestRunner runner({dashes + 1, arguments.end()},
                             {line.read("timeout", parse_time_limit).value_or(60s),
                              line.read("budget", parse_time_limit).value_or(30min),
-                             line.read("max-lateness", parse_time_limit).value_or(5ms)});
-  const shrink::Inquiry inquiry{topology, runner, results_folder(line, "shrink"),
+                             line.read("max-lateness", parse_time_limit).value_or(5ms)},
+                            shrink::Inquiry::workbench_in(out) / "logs");
+  const shrink::Inquiry inquiry{topology, runner, out,
                                 static_cast<unsigned>(count_of(line, "confirm", 3, 100)), tell};
 
   const InquiryFolder folder(inquiry);

@@ -18,7 +18,8 @@ struct Inquiry {
   std::function<void(const std::string&)> tell;
 
   // For what is not kept.
-  std::filesystem::path workbench() const { return folder / ".work"; }
+  static std::filesystem::path workbench_in(const std::filesystem::path& out) { return out / ".work"; }
+  std::filesystem::path workbench() const { return workbench_in(folder); }
 };
 
 struct Answer {

@@ -13,8 +13,8 @@ namespace linksmith::shrink {
 
 std::string TestRun::ending() const { return status ? how_it_ended(*status) : "did not end in time"; }
 
-TestRunner::TestRunner(CommandWords command, Limits limits)
-    : command_(std::move(command)), limits_(limits), began_(machine_time()) {}
+TestRunner::TestRunner(CommandWords command, Limits limits, std::filesystem::path logs)
+    : command_(std::move(command)), limits_(limits), logs_(std::move(logs)), began_(machine_time()) {}
 
 Duration TestRunner::elapsed() const noexcept { return machine_time() - began_; }
 
@@ -28,6 +28,7 @@ TestRun TestRunner::run(const std::filesystem::path& topology, std::optional<std
                      to_text(limits_.timeout),
                      "--max-lateness",
                      to_text(limits_.max_lateness)};
+  words.insert(words.end(), {"--logs", absolute(logs_)});
   if (seed) words.insert(words.end(), {"--seed", std::to_string(*seed)});
   if (!record.empty()) words.insert(words.end(), {"--record", absolute(record)});
   words.emplace_back("--");
@@ -63,7 +64,10 @@ TestRun TestRunner::run_once(const CommandWords& words) {
     run.packets.push_back(direction.at("received"));
     run.pattern_losses.push_back(direction.at("dropped").at("pattern"));
   }
-  run.last_words = job.last_words();
+  // Before this, `run` has only said where things are.
+  const std::size_t start = job.last_words().find("linksmith: running with seed");
+  run.last_words =
+      job.last_words().substr(start == std::string::npos ? 0 : job.last_words().find('\n', start) + 1);
   return run;
 }
 

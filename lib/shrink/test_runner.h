@@ -35,7 +35,8 @@ class TestRunner {
     Duration max_lateness;
   };
 
-  TestRunner(CommandWords command, Limits limits);
+  // The nodes' start commands write to the folder `logs`.
+  TestRunner(CommandWords command, Limits limits, std::filesystem::path logs);
 
   // A run that is not valid is repeated, twice at most. If `record` is not empty, that folder gets a
   // recording. Throws an OutOfTime, or a RunError if there can be no lab or the command cannot start.
@@ -52,6 +53,7 @@ class TestRunner {
 
   CommandWords command_;
   Limits limits_;
+  std::filesystem::path logs_;
   Time began_;
   std::uint64_t count_ = 0;
   std::uint64_t invalid_count_ = 0;

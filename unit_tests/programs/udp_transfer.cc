@@ -58,6 +58,7 @@ bool ask(int socket, const Message& query, Message& answer) {
 }
 
 int send_windows(int socket, unsigned windows) {
+  bool is_damaged = false;
   for (unsigned window = 0, query = 0; window < windows; ++window) {
     Message answer{window, 0, whole_window};
     unsigned sum = 0;
@@ -73,9 +74,10 @@ int send_windows(int socket, unsigned windows) {
       }
       if (!ask(socket, {window, ++query}, answer)) return std::puts("the transfer has stalled"), 3;
     }
-    if (answer.data != sum) return std::puts("the file has arrived damaged"), 4;
+    is_damaged = is_damaged || answer.data != sum;
   }
-  return 0;
+  if (is_damaged) std::puts("the file has arrived damaged");
+  return is_damaged ? 4 : 0;
 }
 
 }  // namespace

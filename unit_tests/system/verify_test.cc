@@ -27,7 +27,7 @@ TEST(Verify, TheDemoHolds) {
 TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator(LINKSMITH_SOURCE "/configs")) {
-    if (file.path().filename() == "bench") continue;
+    if (file.is_directory()) continue;
     const Outcome outcome = outcome_of(linksmith({"verify", "--json", "--seed", "1", file.path()}));
     const Json result = Json::parse(outcome.output);
     int passed = 0;

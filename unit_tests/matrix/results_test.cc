@@ -1,0 +1,124 @@
+#include <nlohmann/json.hpp>
+
+#include "matrix/baseline.h"
+#include "matrix/docket.h"
+#include "matrix/exports.h"
+#include "matrix/plans.h"
+
+namespace linksmith::matrix {
+namespace {
+
+LabOutcome lab_that_took(double seconds, int status = 0) {
+  LabOutcome lab{{{{Ending::own, status, seconds}, {Ending::stopped, 143}}}};
+  lab.flows[0].ways[1].payload_bytes = 1'000'000;
+  return lab;
+}
+
+// Of one cell. A negative time is that of a run that fails.
+struct Repeated {
+  explicit Repeated(const std::vector<double>& seconds)
+      : plan(plan_of("client: x\nconditions: [far]\nrepeat: " + std::to_string(seconds.size()))) {
+    for (std::size_t i = 0; i < seconds.size(); ++i)
+      results.take(i, lab_that_took(std::abs(seconds[i]), seconds[i] < 0 ? 1 : 0), {"local", 1});
+  }
+
+  Plan plan;
+  Results results{plan};
+};
+
+TEST(MatrixResults, ARunIsJudgedByItsStatusesItsTimeAndItsGoodput) {
+  const auto reason = [](const std::string& keys, const FlowOutcome& flow) {
+    matrix::Run run{"a:b", 1, 1, {}};
+    run.outcome = flow;
+    judge(run, plan_of("client: x\n" + keys));
+    EXPECT_EQ(run.grade, run.reason.empty() ? Grade::pass : Grade::fail);
+    return run.reason;
+  };
+  const FlowOutcome good = lab_that_took(2).flows[0];
+  EXPECT_EQ(reason("accept: {time: 2s, goodput: 4Mbit}", good), "");
+  EXPECT_EQ(reason("accept: {time: 1.9s}", good), "it took 2 s, and at most 1.9s is accepted");
+  EXPECT_EQ(reason("accept: {goodput: 4Mbit}\nbytes: 500kB", good),
+            "its goodput was 2 Mbit/s, and at least 4Mbit is accepted");
+  EXPECT_EQ(reason("accept: {status: [1, 3-4]}", lab_that_took(2, 4).flows[0]), "");
+  EXPECT_EQ(reason("accept: {status: [1, 3-4]}", good), "the client ended with status 0");
+  EXPECT_EQ(reason("accept: {status: any}", {{Ending::timed_out}}),
+            "the client did not end within the timeout of 60s");
+  EXPECT_EQ(reason("", {{Ending::own, 0, 1}, {Ending::own, 139}}), "the server was ended by SIGSEGV");
+}
+
+TEST(MatrixResults, ACellHasStudentsIntervalOfItsCompleteRuns) {
+  const Repeated cell({1, 2, -50, 3, 4, 5});
+  const nlohmann::json json = nlohmann::json::parse(results_as_json(cell.results))["cells"][0];
+  EXPECT_EQ(json["verdict"], "fail");
+  EXPECT_EQ(json["seed"], 9);
+  EXPECT_DOUBLE_EQ(json["seconds"], 3);
+  // 2.776 x sqrt(2.5 / 5), and the exact interval of 5 in 6.
+  EXPECT_NEAR(json["seconds_ci95"][1], 3 + 1.9632, 1e-4);
+  EXPECT_NEAR(json["pass_share_ci95"][0], 0.3588, 1e-4);
+  const std::string csv = results_as_csv(cell.results);
+  EXPECT_EQ(std::ranges::count(csv, '\n'), 7);
+  EXPECT_TRUE(contains(csv, "\r\nfar,far,far:far#2,2,8,pass,0,2.0,4000000.0,"));
+}
+
+TEST(MatrixResults, ASpoiledLabGivesNoVerdictAndNoFigure) {
+  const Plan plan = plan_of("client: x\nconditions: [far]");
+  Results results(plan);
+  LabOutcome lab = lab_that_took(2, 1);
+  lab.spoiled = "late";
+  results.take(0, lab, {"local", 3});
+  EXPECT_EQ(results.grade(), Grade::inconclusive);
+  EXPECT_EQ(results.cells[0].seconds().count, 0U);
+  EXPECT_TRUE(contains(
+      results_as_junit(results),
+      "<error message=\"late. Otherwise it would have failed: the client ended with status 1 (seed 7)\"/>"));
+}
+
+TEST(MatrixResults, AChangeMustPassTheThresholdAndTheScatter) {
+  const auto trend = [](const std::vector<double>& before, const std::vector<double>& after) {
+    const Scratch files;
+    files.write("results.json", results_as_json(Repeated(before).results));
+    Repeated now(after);
+    compare(now.results, read_baseline(files.path("")), 0.1);
+    return now.results.cells[0].against_baseline.value_or(Comparison{Trend::added, ""}).trend;
+  };
+  EXPECT_EQ(trend({2}, {2.1}), Trend::same);
+  EXPECT_EQ(trend({2}, {2.3}), Trend::worse);
+  EXPECT_EQ(trend({2}, {1.7}), Trend::better);
+  EXPECT_EQ(trend({0.002}, {0.004}), Trend::same);
+  EXPECT_EQ(trend({1, 2, 3}, {2, 3, 4}), Trend::same);
+  EXPECT_EQ(trend({1.9, 2, 2.1}, {2.9, 3, 3.1}), Trend::worse);
+  EXPECT_EQ(trend({2}, {-1}), Trend::worse);
+  EXPECT_EQ(trend({-1}, {9}), Trend::better);
+  EXPECT_EQ(trend({-1}, {-9}), Trend::same);
+  EXPECT_EQ(trend({1, 1, 1, 1, 1, 1, 1, 1, 1, -1}, std::vector(10, -1.0)), Trend::worse);
+  EXPECT_TRUE(contains(
+      refusal([] { read_baseline(Scratch().write("results.json", R"({"version": 1, "trials": []})")); }),
+      "results.json: these are not the results of a matrix"));
+}
+
+TEST(MatrixDocket, ASpoiledLabComesBackLastAndWithEverLessBesideIt) {
+  constexpr Docket::Taker any{true, true};
+  Docket docket({{0}, {1}}, 1);
+  Turn turn = docket.take(any, 40).value_or(Turn{9});
+  std::vector<unsigned> allowed;
+  for (unsigned beside = 40; ++turn.attempts, turn.try_again(beside); beside = turn.most_beside)
+    allowed.push_back(turn.most_beside);
+  EXPECT_EQ(allowed, (std::vector<unsigned>{20, 10, 0, 0, 0}));
+  docket.put_back(turn);
+  EXPECT_EQ(docket.take(any, 40).value_or(turn).episode, 1U);
+  EXPECT_FALSE(docket.take(any, 1));
+  EXPECT_TRUE(docket.take(any, 0));
+}
+
+TEST(MatrixDocket, RealNodesAndHostsShareTheConnections) {
+  Docket docket({{0, 2}}, 2);
+  EXPECT_FALSE(docket.has_work_for({true, false}));
+  EXPECT_TRUE(docket.take_connection());
+  EXPECT_FALSE(docket.take({true, true}, 0));
+  docket.return_connection();
+  EXPECT_TRUE(docket.take({false, true}, 0));
+  EXPECT_FALSE(docket.take_connection());
+}
+
+}  // namespace
+}  // namespace linksmith::matrix

@@ -90,6 +90,7 @@ int matrix_command(Arguments arguments) {
   campaign.play();
   if (baseline) matrix::compare(results, *baseline, threshold);
   write_results(results, folder, line.has("json"));
+  campaign.merge_lab_logs();
   const matrix::Grade grade = results.grade();
   return static_cast<int>(grade == matrix::Grade::pass   ? ExitStatus::success
                           : grade == matrix::Grade::fail ? ExitStatus::check_failed

@@ -125,7 +125,7 @@ int shrink_command(Arguments arguments) {
   shrink::Answer answer{unfinished, ""};
   try {
     answer = packets ? sweep(inquiry, direction, *packets) : search_and_shrink(inquiry, seeds);
-  } catch (const shrink::OutOfTime& cause) {
+  } catch (const shrink::CutShort& cause) {
     answer.account = fmt::format("nothing was found, since {}", cause.what());
   }
   fmt::print("{}", conclude(inquiry, answer, line.has("json")));

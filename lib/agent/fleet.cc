@@ -101,9 +101,11 @@ void Fleet::call(std::span<const std::size_t> agents, std::string_view method, c
     }
     const Time polled_at = machine_time();
     poll(channels.data(), channels.size(), 50);
-    if (stops_ == Stops::end_calls || !std::ranges::all_of(waiting, [&](std::size_t index) {
-          return agents_[index].has_answered || agents_[index].is_renewed;
-        }))
+    const auto is_logging_in = [&](std::size_t index) {
+      return !agents_[index].has_answered && !agents_[index].is_renewed;
+    };
+    if (stops_ == Stops::end_calls ||
+        (stops_ == Stops::end_logins && std::ranges::any_of(waiting, is_logging_in)))
       throw_if_stopped();
     for (std::size_t i = 0; i < waiting.size(); ++i) {
       serve(waiting[i], channels[i].revents, take);

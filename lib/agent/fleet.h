@@ -23,7 +23,7 @@ class Fleet : Pinned {
 
   // What a stop signal does. One who tears down through the agents must go on calling them, and is
   // only spared the wait for one that has never answered.
-  enum class Stops : std::uint8_t { end_calls, end_logins };
+  enum class Stops : std::uint8_t { end_calls, end_logins, end_nothing };
 
   // An agent may be silent for `timeout` after a call.
   explicit Fleet(Duration timeout, Stops stops = Stops::end_calls) : timeout_(timeout), stops_(stops) {}

@@ -1,6 +1,9 @@
 #include "agent/porter.h"
 
+#include <sched.h>
+
 #include <boost/algorithm/hex.hpp>
+#include <csignal>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -45,9 +48,9 @@ void Porter::add_methods(RpcMethods& methods) {
 std::filesystem::path Porter::path_in(const Json& params) const {
   const std::filesystem::path path =
       std::filesystem::path(params.at("path").get<std::string>()).lexically_normal();
-  if (workshop_.run_folder().empty() || path.empty() || path.is_absolute() || *path.begin() == "..")
+  if (workshop_->run_folder().empty() || path.empty() || path.is_absolute() || *path.begin() == "..")
     throw InputError("a path must be within the run folder");
-  return workshop_.run_folder() / path;
+  return workshop_->run_folder() / path;
 }
 
 // It appends. Bytes go as hexadecimal, since JSON carries only valid text.
@@ -89,12 +92,17 @@ Json Porter::take_port() {
 }
 
 Json Porter::tunnel(const Json& params) {
-  if (tunnel_socket_.get() < 0 || !workshop_.is_private())
+  if (tunnel_socket_.get() < 0 || !workshop_->is_private())
     throw InputError("call 'take_port', and then open a private network");
   const Descriptor interface = open_tunnel_interface(params.at("address"), params.at("peer"), true);
   const std::uint64_t token = params.at("token");
-  ferry_.emplace([&]() -> int { ferry(interface.get(), tunnel_socket_.get(), token, true); },
-                 std::vector{interface.get(), tunnel_socket_.get()});
+  // The ferry is the first process of a PID namespace for all later jobs, so even their daemons end with it.
+  checked(unshare(CLONE_NEWPID), "make a PID namespace");
+  const auto carry = [&]() -> int {
+    static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
+    ferry(interface.get(), tunnel_socket_.get(), token, true);
+  };
+  ferry_.emplace(carry, std::vector{interface.get(), tunnel_socket_.get()});
   return nullptr;
 }
 

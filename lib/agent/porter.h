@@ -10,7 +10,7 @@ namespace linksmith {
 
 class Porter : Pinned {
  public:
-  explicit Porter(const Workshop& workshop) : workshop_(workshop) {}
+  explicit Porter(const Workshop* workshop) : workshop_(workshop) {}
 
   // They last as long as it does.
   void add_methods(RpcMethods& methods);
@@ -24,7 +24,7 @@ class Porter : Pinned {
   Json take_port();
   Json tunnel(const Json& params);
 
-  const Workshop& workshop_;
+  const Workshop* workshop_;
   Descriptor tunnel_socket_;
   std::optional<ChildProcess> ferry_;
 };

@@ -109,8 +109,9 @@ class AgentService {
   std::optional<SocketProber> prober_;
   std::vector<SocketStream> streams_;
   bool draining_ = false;
+  // Its ferry cannot end until the jobs have been waited for.
+  Porter porter_{&workshop_};
   Workshop workshop_;
-  Porter porter_{workshop_};
   RpcMethods methods_{
       {"hello", {{}, [](const Json&, Caller&) { return hello(); }}},
       {"listen", {{"port"}, [this](const Json& params, Caller&) { return listen(params); }}},

@@ -11,7 +11,9 @@
 
 namespace linksmith::matrix {
 
-AgentLink::AgentLink(std::string host, std::vector<CommandWords> commands) : host_(std::move(host)) {
+AgentLink::AgentLink(std::string host, std::vector<CommandWords> commands, bool to_clean_up)
+    : host_(std::move(host)),
+      fleet_(std::chrono::seconds(15), to_clean_up ? Fleet::Stops::end_nothing : Fleet::Stops::end_logins) {
   fleet_.add(host_, std::move(commands));
 }
 
@@ -21,7 +23,7 @@ Json AgentLink::call(std::string_view method, const Json& params) {
       std::array{std::size_t{0}}, method,
       [&](std::size_t) { return params.is_null() ? Json::object() : params; },
       [&](std::size_t, const Json& result) { answer = result; });
-  if (!fleet_.loss(0).empty()) throw HostLost(fleet_.loss(0));
+  if (is_lost()) throw HostLost(fleet_.loss(0));
   return answer;
 }
 
@@ -64,7 +66,10 @@ void AgentLink::listen(Duration patience) {
   }
 }
 
-void AgentLink::stop(std::uint64_t id) { call("stop", {{"job", id}}); }
+void AgentLink::forget_all() {
+  for (const auto& [id, state] : jobs_) call("stop", {{"job", id}});
+  while (!jobs_.empty()) forget(jobs_.begin()->first);
+}
 
 AgentLink::JobState AgentLink::forget(std::uint64_t id) {
   JobState state = std::move(jobs_.extract(id).mapped());

@@ -30,9 +30,10 @@ class AgentLink : Pinned {
     Duration clock_shift;  // from its wall clock to this machine's
   };
 
-  // It starts at the first call.
-  AgentLink(std::string host, std::vector<CommandWords> commands);
+  // It starts at the first call. A stop signal ends the wait for that, unless it is `to_clean_up`.
+  AgentLink(std::string host, std::vector<CommandWords> commands, bool to_clean_up = false);
 
+  bool is_lost() const { return !fleet_.loss(0).empty(); }
   Json call(std::string_view method, const Json& params);
 
   // Its run folder goes when it does. If `directory` is not there, that is an error only if `must_enter`.
@@ -45,9 +46,9 @@ class AgentLink : Pinned {
   // Brings the jobs up to date. It waits that long, unless one ends.
   void listen(Duration patience);
   const JobState& job(std::uint64_t id) const { return jobs_.at(id); }
-  void stop(std::uint64_t id);
   // Ends it if it runs.
   JobState forget(std::uint64_t id);
+  void forget_all();
   // Runs a command to its end, or if `stoppable` to a stop signal. Returns how it failed; empty if it did
   // not.
   std::string run_step(const CommandWords& words, const Environment& environment, Duration timeout,
@@ -59,7 +60,7 @@ class AgentLink : Pinned {
 
  private:
   std::string host_;
-  Fleet fleet_{std::chrono::seconds(15), Fleet::Stops::end_logins};
+  Fleet fleet_;
   std::map<std::uint64_t, JobState> jobs_;
   std::uint64_t last_job_ = 0;
 };

@@ -93,11 +93,12 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
                                 : Comparison{Trend::worse, "it passed before"};
   const std::size_t passed = cell.count(Grade::pass);
   const std::size_t decided = passed + cell.count(Grade::fail);
-  if (grade == Grade::fail && shares_differ(cell, before)) {
-    return {passed * (before.passed + before.failed) > before.passed * decided ? Trend::better : Trend::worse,
-            fmt::format("{} of {} runs pass, and {} of {} did", passed, decided, before.passed,
-                        before.passed + before.failed)};
-  }
+  const double gain = static_cast<double>(passed * (before.passed + before.failed)) -
+                      static_cast<double>(before.passed * decided);
+  const std::string shares = fmt::format("{} of {} runs pass, and {} of {} did", passed, decided,
+                                         before.passed, before.passed + before.failed);
+  if (grade == Grade::fail && shares_differ(cell, before))
+    return {gain > 0 ? Trend::better : Trend::worse, shares};
   const Estimate seconds = cell.seconds();
   const Estimate goodput = cell.goodput();
   if (seconds.count == 0 || before.seconds.count == 0) return {Trend::same, "it failed before too"};
@@ -106,16 +107,24 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
   };
   // Starting a program varies by this much.
   constexpr double least_seconds = 0.01;
-  const std::string took =
-      fmt::format("it takes {}, and took {}", rounded_time(seconds.mean), rounded_time(before.seconds.mean));
+  Comparison found{Trend::same, fmt::format("it takes {}, and took {}", rounded_time(seconds.mean),
+                                            rounded_time(before.seconds.mean))};
+  const auto factor = [](const Estimate& a, const Estimate& b) {
+    return std::max(a.mean, b.mean) / std::min(a.mean, b.mean);
+  };
   if (has_changed(seconds, before.seconds) && std::abs(seconds.mean - before.seconds.mean) > least_seconds)
-    return {seconds.mean < before.seconds.mean ? Trend::better : Trend::worse, took};
-  // For a program that sends for a fixed time.
-  if (has_changed(goodput, before.goodput) && threshold * seconds.mean > least_seconds)
-    return {goodput.mean > before.goodput.mean ? Trend::better : Trend::worse,
-            fmt::format("its goodput is {}, and was {}", rounded_rate(goodput.mean),
-                        rounded_rate(before.goodput.mean))};
-  return {Trend::same, took};
+    found.trend = seconds.mean < before.seconds.mean ? Trend::better : Trend::worse;
+  // As for a program that sends for a fixed time. Where the two disagree, the greater change counts.
+  const Trend by_goodput = goodput.mean > before.goodput.mean ? Trend::better : Trend::worse;
+  if (has_changed(goodput, before.goodput) && threshold * seconds.mean > least_seconds &&
+      by_goodput != found.trend &&
+      (found.trend == Trend::same || factor(goodput, before.goodput) > factor(seconds, before.seconds)))
+    found = {by_goodput, fmt::format("its goodput is {}, and was {}", rounded_rate(goodput.mean),
+                                     rounded_rate(before.goodput.mean))};
+  // Slow runs that fail drop out of the mean.
+  if ((found.trend == Trend::better && gain < 0) || (found.trend == Trend::worse && gain > 0))
+    found = {Trend::unknown, fmt::format("{}, but {}", found.why, shares)};
+  return found;
 }
 
 void compare(Results& results, const Baseline& baseline, double threshold) {

@@ -103,54 +103,75 @@ void Campaign::play() {
     results_.give_up(episode, Grade::skipped, why, {});
     remove_all(folder_ / results_.episodes[episode].folder());
   }
-  std::ranges::sort(logs_);
-  merge_logs(logs_, folder_ / lab_log_file);
   results_.seconds = to_seconds(machine_time() - began);
 }
 
-// False if it is of no use to wait any longer.
-bool Campaign::await_connection(Docket::Taker taker) {
-  for (; !is_called_off() && docket_.has_work_for(taker);
-       std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-    if (docket_.take_connection()) return true;
+void Campaign::merge_lab_logs() {
+  std::ranges::sort(logs_);
+  try {
+    merge_logs(logs_, folder_ / lab_log_file);
+  } catch (const std::exception& error) {
+    std::error_code absent;
+    fs::remove(folder_ / lab_log_file, absent);
+    tell_(fmt::format("warning: the logs stay apart, in the runs' folders: {}", error.what()));
   }
-  return false;
+}
+
+void Campaign::with_connection(const std::function<bool()>& is_wanted, const std::function<void()>& work) {
+  for (; !docket_.take_connection(); std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    if (!is_wanted()) return;
+  }
+  const std::unique_ptr<Docket, void (*)(Docket*)> held(&docket_,
+                                                        [](Docket* docket) { docket->return_connection(); });
+  if (is_wanted()) work();
 }
 
 void Campaign::look_after(const HostPlan& host) {
   const Docket::Taker taker{host.takes_cells, host.is_local};
-  if (host.is_local ? !docket_.has_work_for(taker) : !await_connection(taker)) return;
-  if (host.is_local) step_on_real_hosts(false);
-  try {
-    work_on(host, taker, *this);
-  } catch (const HostLost& loss) {
-    if (!is_called_off()) warn(fmt::format("'{}' takes no more cells: {}", host.name, loss.what()));
+  const auto is_wanted = [&] { return !is_called_off() && docket_.has_work_for(taker); };
+  const auto work = [&] {
+    try {
+      work_on(host, taker, *this);
+    } catch (const HostLost& loss) {
+      if (!is_called_off()) warn(fmt::format("'{}' takes no more cells: {}", host.name, loss.what()));
+    }
+  };
+  if (!host.is_local) return with_connection(is_wanted, work);
+  std::vector<const HostPlan*> built;
+  for (const HostPlan& real : plan().hosts) {
+    if (!real.is_real_node || !docket_.has_work_for({false, true})) continue;
+    with_connection(is_wanted, [&] {
+      visit_real_host(real, [&](AgentLink& agent) {
+        built.push_back(&real);
+        build_on_host(agent, real, *this);
+      });
+    });
   }
-  host.is_local ? step_on_real_hosts(true) : docket_.return_connection();
+  if (is_wanted()) work();
+  for (const HostPlan* const real : built) {
+    with_connection(
+        [&] { return !real->setting.clean.value.empty(); },
+        [&] { visit_real_host(*real, [&](AgentLink& agent) { clean_host(agent, *real, *this); }); });
+  }
 }
 
-void Campaign::step_on_real_hosts(bool cleans) {
-  for (const HostPlan& host : plan().hosts) {
-    if (!host.is_real_node ||
-        (cleans && (host.setting.clean.value.empty() || !results_.machines.contains(host.name))))
-      continue;
-    while (!docket_.take_connection()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    try {
-      AgentLink agent(host.name, host.agent_commands);
-      note_machine(host.name, open_host(agent, host, plan(), ""));
-      cleans ? clean_host(agent, host, *this) : build_on_host(agent, host, *this);
-    } catch (const RunError& loss) {
-      if (!is_called_off())
-        warn(real_host_faults_[host.name] =
-                 fmt::format("the real host '{}' cannot be used: {}", host.name, loss.what()));
-    }
-    docket_.return_connection();
+void Campaign::visit_real_host(const HostPlan& host, const std::function<void(AgentLink&)>& step) {
+  try {
+    AgentLink agent(host.name, host.agent_commands, real_host_faults_.contains(host.name));
+    note_machine(host.name, open_host(agent, host, plan(), ""));
+    real_host_faults_.try_emplace(host.name);
+    step(agent);
+  } catch (const RunError& loss) {
+    if (!is_called_off())
+      warn(real_host_faults_[host.name] =
+               fmt::format("the real host '{}' cannot be used: {}", host.name, loss.what()));
   }
 }
 
 std::string Campaign::obstacle_to(const Cast& cast) const {
   for (const std::string& host : cast.real_hosts(plan())) {
-    if (const auto fault = real_host_faults_.find(host); fault != real_host_faults_.end())
+    if (const auto fault = real_host_faults_.find(host);
+        fault != real_host_faults_.end() && !fault->second.empty())
       return fault->second;
   }
   return "";

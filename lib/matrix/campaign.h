@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "matrix/agent_link.h"
 #include "matrix/docket.h"
 #include "matrix/results.h"
 
@@ -17,8 +18,10 @@ class Campaign : Pinned {
   Campaign(Results& results, const std::filesystem::path& folder,
            std::function<void(const std::string&)> tell);
 
-  // Runs the labs until all are done, no host is left, or a stop signal comes. Then merges their logs.
+  // Runs the labs until all are done, no host is left, or a stop signal comes.
   void play();
+  // For when the results are safe, since it may take long and fill the disk.
+  void merge_lab_logs();
 
   // The rest is for the hosts' threads.
 
@@ -41,8 +44,9 @@ class Campaign : Pinned {
 
  private:
   void look_after(const HostPlan& host);
-  bool await_connection(Docket::Taker taker);
-  void step_on_real_hosts(bool cleans);
+  // Waits for one, as long as it is wanted.
+  void with_connection(const std::function<bool()>& is_wanted, const std::function<void()>& work);
+  void visit_real_host(const HostPlan& host, const std::function<void(AgentLink&)>& step);
   void announce(const Turn& turn);
 
   Results& results_;
@@ -50,7 +54,7 @@ class Campaign : Pinned {
   std::function<void(const std::string&)> tell_;
   Docket docket_;
   std::map<std::filesystem::path, std::filesystem::path> copies_;
-  std::map<std::string, std::string> real_host_faults_;
+  std::map<std::string, std::string> real_host_faults_;  // of each that has been visited; empty for none
   std::atomic<bool> has_failed_ = false;
   std::mutex use_;  // of all that follows, and of the results
   std::vector<std::filesystem::path> logs_;

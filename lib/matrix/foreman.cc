@@ -70,21 +70,13 @@ class Foreman {
       agent_.call("bequeath", {{"steps", Json::array({{{"command", clean},
                                                        {"environment", host_.setting.environment},
                                                        {"timeout_s", to_seconds(plan().step_timeout)}}})}});
-    build_on_host(agent_, host_, campaign_);
-    find_program();
-    for (const auto& [original, copy] : campaign_.copies()) {
-      if (!host_.is_local) agent_.store(copy, read_input(campaign_.folder() / copy, 4 * gibibyte));
+    try {
+      run_labs();
+    } catch (const std::exception&) {
+      if (!agent_.is_lost()) wind_down();
+      throw;
     }
-    while (!campaign_.is_called_off() && campaign_.docket().has_work_for(taker_)) {
-      headroom_.update(agent_.load());
-      start_one();
-      agent_.listen(starting() != 0 || labs_.empty() || campaign_.docket().has_waiting() ? 20ms : 200ms);
-      collect();
-    }
-    for (const Lab& lab : labs_) agent_.stop(lab.job);
-    for (const Lab& lab : labs_) agent_.forget(lab.job);
-    agent_.call("bequeath", {{"steps", Json::array()}});
-    clean_host(agent_, host_, campaign_);
+    wind_down();
   }
 
  private:
@@ -96,6 +88,26 @@ class Foreman {
   };
 
   const Plan& plan() const noexcept { return campaign_.plan(); }
+
+  void run_labs() {
+    build_on_host(agent_, host_, campaign_);
+    find_program();
+    for (const auto& [original, copy] : campaign_.copies()) {
+      if (!host_.is_local) agent_.store(copy, read_input(campaign_.folder() / copy, 4 * gibibyte));
+    }
+    while (!campaign_.is_called_off() && campaign_.docket().has_work_for(taker_)) {
+      headroom_.update(agent_.load());
+      start_one();
+      agent_.listen(starting() != 0 || labs_.empty() || campaign_.docket().has_waiting() ? 20ms : 200ms);
+      collect();
+    }
+  }
+
+  void wind_down() {
+    agent_.forget_all();
+    agent_.call("bequeath", {{"steps", Json::array()}});
+    clean_host(agent_, host_, campaign_);
+  }
 
   void find_program() {
     program_ = fs::read_symlink("/proc/self/exe");
@@ -215,9 +227,11 @@ class Foreman {
       why = "the lab's process " + how_it_ended(end.status.value_or(0));
     const bool is_bad_input = end.status == static_cast<int>(ExitStatus::bad_input);
     if (!is_bad_input && lab.beside != 0 && tries_again(lab, why)) return;
-    if (!has_made_a_lab_ && lab.turn.real_nodes == 0 && !host_.is_local) {
+    // It may be the host's fault or the cell's. Other cells will show which.
+    if (!is_bad_input && !has_made_a_lab_ && !host_.is_local) {
       campaign_.docket().put_back(lab.turn);
-      throw HostLost("it cannot make a lab: " + why);
+      if (++failures_ == 3) throw HostLost("it cannot make a lab: " + why);
+      return;
     }
     campaign_.give_up(lab.turn, Grade::inconclusive, "its lab could not run: " + why, circumstances_of(lab));
   }
@@ -233,6 +247,7 @@ class Foreman {
   std::list<Lab> labs_;
   std::uint64_t started_ = 0;
   bool has_made_a_lab_ = false;
+  unsigned failures_ = 0;  // before that
 };
 
 }  // namespace

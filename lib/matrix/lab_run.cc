@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "engine/running_network.h"
 #include "matrix/digest.h"
+#include "matrix/start_pacer.h"
 #include "matrix/troupe.h"
 #include "topology/reader.h"
 
@@ -82,7 +83,8 @@ class LabRun {
     board_.go_time() = machine_time();
     board_.go.give();
     fmt::print(stderr, "{}\n", lab_is_under_way);
-    await_nodes(network, order_.programs.back().delay + order_.timeout);
+    if (order_.is_paced) pacer_.emplace();
+    await_nodes(network, order_.programs.back().delay / StartPacer::slowest + order_.timeout);
     const CpuTicks after = cpu_ticks();
     constexpr std::uint64_t least_ticks = 50;
     if (after.all - before.all >= least_ticks && after.idle_share_since(before) < 0.02)
@@ -98,6 +100,7 @@ class LabRun {
     for (std::size_t count = 0; count < order_.nodes.size(); throw_if_stopped()) {
       const bool is_whole = !troupe_->status() && network.goes_on(machine_time());
       count += board_.await_reports(lab_tick);
+      if (pacer_) pacer_->tick(board_.go_time());
       if (!is_whole || machine_time() > end)
         throw RunError("a process of the lab's own has ended or hangs; the machine may be out of memory");
     }
@@ -160,6 +163,7 @@ class LabRun {
                   },
                   log_, to_log_time_};
   std::optional<ChildProcess> troupe_;
+  std::optional<StartPacer> pacer_;
   LabOutcome outcome_;
 };
 

@@ -13,7 +13,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedNode, name, address, link, hosts, envi
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedFlow, name, client, server, client_program, server_program,
                                    in_detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, name, folder, work, nodes, programs, flows, prepare, environment,
-                                   timeout, step_timeout, ready_port, ready_output, ready_timeout,
+                                   is_paced, timeout, step_timeout, ready_port, ready_output, ready_timeout,
                                    must_be_ready, max_output, max_processes, max_lateness, max_peak_lateness,
                                    lacks_rate, is_roomy, clock_shift_ns)
 

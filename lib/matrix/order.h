@@ -63,6 +63,7 @@ struct Order {
   CommandWords prepare{};
   Environment environment{};  // for that
 
+  bool is_paced = false;  // the programs' delays stretch while the machine is busy
   double timeout = 0;
   double step_timeout = 0;
   std::uint16_t ready_port = 0;  // 0 for any

@@ -70,12 +70,16 @@ void check_placeholders(const Command& command, std::span<const std::string_view
   std::vector<std::string_view> known(own.begin(), own.end());
   for (const auto& [name, value] : inputs) known.push_back(name);
   for (const std::string& word : command.value) {
+    const std::string& before = &word == command.value.data() ? word : *(&word - 1);
+    const bool follows_script_flag =
+        before.starts_with('-') && !before.starts_with("--") && before.ends_with('c');
     fill_word(word, [&](const std::string& name) {
       const auto refuse = [&](const std::string& why) {
         throw InputError(command.place, fmt::format("{{{}}} {}", name, why));
       };
       if (const auto input = inputs.find(name); input != inputs.end()) {
-        const bool is_script = word.find_first_of(" \t\n") != std::string::npos;
+        const bool is_script = word.find_first_of(" \t\n") != std::string::npos ||
+                               (follows_script_flag && word != '{' + name + '}');
         if (is_script && !is_plain_word('x' + input->second))
           refuse(
               fmt::format("is '{}', which a shell could read as more than a word; make it an argument of its "

@@ -22,14 +22,14 @@ class StandIn {
     const RealEnd& real = node_.real;
     const Json far_end = agent_.call("take_port", {});
     agent_.open(real.work, real.directory, real.needs_directory, true);
+    clock_shift_ = agent_.load().clock_shift;
+    const std::uint64_t token = fresh_seed() << 32U | fresh_seed();
+    agent_.call("tunnel", {{"token", token}, {"address", node_.address}, {"peer", real.near_address}});
     agent_.store("scratch/.linksmith", "");
     if (const std::string failure =
             agent_.run_step(real.prepare, node_.environment, from_seconds(order_.step_timeout));
         !failure.empty())
       throw Error(ExitStatus::check_failed, fmt::format("'prepare' on '{}' {}", real.host, failure));
-    clock_shift_ = agent_.load().clock_shift;
-    const std::uint64_t token = fresh_seed() << 32U | fresh_seed();
-    agent_.call("tunnel", {{"token", token}, {"address", node_.address}, {"peer", real.near_address}});
     const std::string logged_in_at = far_end.at("address");
     const Descriptor socket = call_tunnel_socket(!real.outer_address.empty() ? real.outer_address
                                                  : !logged_in_at.empty()     ? logged_in_at

@@ -30,8 +30,9 @@ std::string fault_of(const ProgramEnd& end, const std::vector<Range>& statuses, 
     case Ending::too_much_output:
       return fmt::format("printed over {}, the plan's max_output", rounded_bytes(plan.max_output));
     case Ending::too_many_processes:
-      return fmt::format("was killed, since its node had over {} processes, the plan's max_processes",
-                         plan.max_processes);
+      return fmt::format(
+          "was killed, since its node had over {} processes and threads, the plan's max_processes",
+          plan.max_processes);
     case Ending::too_many_records:
       return "wrote over 4 GiB of records";
     default:
@@ -55,11 +56,10 @@ void judge(Run& run, const Plan& plan) {
   const std::string client_fault = fault_of(flow.client, plan.acceptance.statuses, plan);
   const std::string server_fault = fault_of(flow.server, plan.acceptance.server_statuses, plan);
   run.is_complete = run.has_started() && client_fault.empty() && server_fault.empty();
+  const std::uint64_t payload = std::max(flow.ways[0].payload_bytes, flow.ways[1].payload_bytes);
   if (run.is_complete)
-    run.goodput = 8 *
-                  static_cast<double>(
-                      plan.bytes.value_or(std::max(flow.ways[0].payload_bytes, flow.ways[1].payload_bytes))) /
-                  flow.client.seconds;
+    run.goodput =
+        8 * static_cast<double>(std::min(payload, plan.bytes.value_or(payload))) / flow.client.seconds;
   run.reason = run.is_complete        ? broken_rule(run, plan.acceptance)
                : server_fault.empty() ? ""
                                       : "the server " + server_fault;

@@ -63,7 +63,7 @@ class Scoreboard : Pinned {
   // complaint.
   std::size_t await_reports(Duration patience) const;
 
-  // When the clients had their cue.
+  // From which the clients' delays count. It may move later.
   std::atomic<Time>& go_time() const noexcept { return shared_->go_time; }
 
   LabCue network_up;

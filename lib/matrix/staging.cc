@@ -199,8 +199,9 @@ class OrderWriter {
     constexpr std::size_t most_at_once = 20;
     const auto count = static_cast<double>(cast_.flows.size());
     const double ramp = plan_.ramp                          ? to_seconds(*plan_.ramp)
-                        : cast_.flows.size() > most_at_once ? 0.003 * count * (attempts_ + 1)
+                        : cast_.flows.size() > most_at_once ? 0.0025 * count * (attempts_ + 1)
                                                             : 0;
+    order_.is_paced = !plan_.ramp && ramp != 0;
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> in_cell;
     for (const Cast::Flow& flow : cast_.flows) {
       const std::size_t client = add_program(flow.client, false, &flow);

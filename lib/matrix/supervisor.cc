@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -223,12 +224,14 @@ class Supervisor {
     const std::string load = kernel_setting("/proc/loadavg");
     if (!has_own_proc_ || std::exchange(latest_id_, load.substr(load.rfind(' ') + 1)) == latest_id_)
       return false;
-    const auto is_process = [](const std::filesystem::directory_entry& entry) {
-      return std::isdigit(entry.path().filename().c_str()[0]) != 0;
-    };
-    return static_cast<std::uint64_t>(
-               std::ranges::count_if(std::filesystem::directory_iterator("/proc"), is_process)) >
-           order_.max_processes + wards_.size();
+    std::uint64_t threads = 0;
+    for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator("/proc")) {
+      // That folder has two links, and one for each thread.
+      if (struct stat tasks{}; std::isdigit(entry.path().filename().c_str()[0]) != 0 &&
+                               stat((entry.path() / "task").c_str(), &tasks) == 0)
+        threads += tasks.st_nlink - 2;
+    }
+    return threads > order_.max_processes + wards_.size();
   }
 
   void make_round() {

@@ -54,6 +54,7 @@ bool TcpWatch::sent(const TcpSegment& segment, Time now) {
                               Outstanding{end, size, now, repeats});
     in_flight_ += size;
     highest_ = end;
+    data_end_ = end - (segment.fin ? 1 : 0);
   }
   return repeats;
 }
@@ -80,9 +81,20 @@ std::optional<Duration> TcpWatch::answered(const TcpSegment& segment, Time now) 
 std::uint64_t TcpWatch::delivered(const TcpSegment& segment) {
   if (!first_ || segment.size == 0 || segment.reset) return 0;
   const std::int64_t start = position_of(segment.sequence) + (segment.syn ? 1 : 0);
+  return make_readable(start, start + segment.size);
+}
+
+std::uint64_t TcpWatch::confirmed(const TcpSegment& segment) {
+  const std::int64_t end = first_ && segment.acknowledged && !segment.reset
+                               ? std::min(position_of(*segment.acknowledged), data_end_)
+                               : 0;
+  return end > readable_ ? make_readable(readable_, end) : 0;
+}
+
+std::uint64_t TcpWatch::make_readable(std::int64_t start, std::int64_t end) {
   const std::int64_t before = readable_;
-  std::int64_t& end = early_.try_emplace(start, start).first->second;
-  end = std::max(end, start + segment.size);
+  std::int64_t& known = early_.try_emplace(start, end).first->second;
+  known = std::max(known, end);
   for (; !early_.empty() && early_.begin()->first <= readable_; early_.erase(early_.begin()))
     readable_ = std::max(readable_, early_.begin()->second);
   return static_cast<std::uint64_t>(readable_ - before);

@@ -33,6 +33,10 @@ class TcpWatch {
   // As it reaches the receiver. Gives the bytes that the receiver can now read, and could not before.
   std::uint64_t delivered(const TcpSegment& segment);
 
+  // A segment of the other way, as it leaves the receiver. Gives the same, for what it has taken although
+  // that was damaged on the way.
+  std::uint64_t confirmed(const TcpSegment& segment);
+
   // Sent, and not acknowledged in either manner.
   std::uint64_t in_flight() const noexcept { return in_flight_; }
 
@@ -53,10 +57,13 @@ class TcpWatch {
   std::int64_t position_of(std::uint32_t sequence) const noexcept;
   void release(std::int64_t from, std::int64_t to, Release& released);
 
+  std::uint64_t make_readable(std::int64_t start, std::int64_t end);
+
   std::optional<std::uint32_t> first_;
   std::int64_t highest_ = 0;
   std::map<std::int64_t, Outstanding> outstanding_;
   std::uint64_t in_flight_ = 0;
+  std::int64_t data_end_ = 0;  // without a FIN
   std::int64_t readable_ = 0;
   std::map<std::int64_t, std::int64_t> early_;  // what has come ahead of its turn
 };

@@ -1,6 +1,7 @@
 #include "matrix/wire_watch.h"
 
 #include <fmt/core.h>
+#include <netinet/in.h>
 
 #include <algorithm>
 
@@ -19,6 +20,13 @@ std::uint64_t identity_of(Bytes frame) {
   const Bytes rest = ip.subspan(12);
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(rest.data()), rest.size()}) ^
          (std::uint64_t{load32(ip, 2)} << 16U | load16(ip, 6)) * 0x9e3779b97f4a7c15;
+}
+
+std::size_t payload_of(Bytes frame, const Datagram& datagram) {
+  if (datagram.flow.protocol == IPPROTO_TCP) return 0;
+  if (datagram.transport != 0) return datagram.payload_size;
+  const Bytes ip = frame.subspan(find_network_layer(frame).offset);
+  return static_cast<std::size_t>(std::max(load16(ip, 2) - 4 * (ip[0] & 0xf), 0));
 }
 
 }  // namespace
@@ -117,6 +125,7 @@ void WireWatch::set_out(const Sighting& sighting) {
     ++flows_[index].ways[way].figures.packets;
   }
   if (!sighting.segment) return;
+  add_payload(*stream.opposite, stream.opposite->tcp.confirmed(*sighting.segment), sighting.event.time);
   const bool repeats = stream.tcp.sent(*sighting.segment, sighting.event.time);
   // What a real host sends has crossed its network by now, and may have been lost or reordered there.
   if (order_.nodes[stream.sender].is_real()) return;
@@ -130,6 +139,11 @@ void WireWatch::set_out(const Sighting& sighting) {
   });
 }
 
+void WireWatch::add_payload(const Stream& stream, std::uint64_t bytes, Time time) {
+  for (const auto& [flow, way] : stream.flows)
+    flows_[flow].ways[way].figures.payload_bytes += is_running_(flow, time) ? bytes : 0;
+}
+
 void WireWatch::arrive(const Sighting& sighting) {
   Stream& stream = sighting.stream;
   const Event& event = sighting.event;
@@ -138,20 +152,18 @@ void WireWatch::arrive(const Sighting& sighting) {
     figures.delivered_bytes += event.length;
   });
   const std::optional<Time> origin = leave(Leg::ingress, sighting, false);
-  // One that a link has corrupted is not recognised, and is of no use to its receiver.
+  add_payload(stream, sighting.payload, event.time);
+  // One that was corrupted or cut up on the way is not recognised.
   if (!origin) return;
   const bool is_real = order_.nodes[stream.receiver].is_real();
   if (const double seconds = to_seconds(event.time - *origin);
       !is_real && !order_.nodes[stream.sender].is_real())
     note(sighting, delay, seconds, [&](WayFigures& figures) { figures.delay.add(seconds); });
-  const std::uint64_t payload =
-      sighting.segment ? stream.tcp.delivered(*sighting.segment) : sighting.datagram.payload_size;
-  for (const auto& [flow, way] : stream.flows)
-    flows_[flow].ways[way].figures.payload_bytes += is_running_(flow, event.time) ? payload : 0;
   if (!sighting.segment) return;
+  add_payload(stream, stream.tcp.delivered(*sighting.segment), event.time);
   const std::optional<Duration> time = stream.opposite->tcp.answered(*sighting.segment, event.time);
   if (!time || is_real) return;
-  note({event, *stream.opposite, sighting.datagram, {}, 0}, round_trip, to_seconds(*time),
+  note({event, *stream.opposite, {}, 0, 0}, round_trip, to_seconds(*time),
        [&](WayFigures& figures) { figures.round_trip.add(to_seconds(*time)); });
 }
 
@@ -162,7 +174,8 @@ void WireWatch::follow(const Event& event, Bytes frame) {
       node < order_.nodes.size() ? dissect(frame, event.length) : std::nullopt;
   Stream* const stream = datagram ? stream_of(datagram->flow) : nullptr;
   if (!datagram || stream == nullptr) return;
-  const Sighting sighting{event, *stream, *datagram, TcpSegment::in(frame, *datagram), identity_of(frame)};
+  const Sighting sighting{event, *stream, TcpSegment::in(frame, *datagram), payload_of(frame, *datagram),
+                          identity_of(frame)};
   const Leg leg = event.direction % 2 == 0 ? Leg::egress : Leg::ingress;
   if (event.deed == Deed::take_in) {
     if (leg == Leg::egress) return set_out(sighting);

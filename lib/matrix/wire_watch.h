@@ -66,8 +66,8 @@ class WireWatch final : public EventSink {
   struct Sighting {
     const Event& event;
     Stream& stream;
-    const Datagram& datagram;
     std::optional<TcpSegment> segment;
+    std::size_t payload;   // 0 for TCP, whose watch counts it; of a fragment, all that follows IP's header
     std::uint64_t packet;  // the same at every place, as far as its headers tell it from others
   };
 
@@ -77,6 +77,7 @@ class WireWatch final : public EventSink {
   void follow(const Event& event, Bytes frame);
   Stream* stream_of(const FlowKey& key);
   void set_out(const Sighting& sighting);
+  void add_payload(const Stream& stream, std::uint64_t bytes, Time time);
   void arrive(const Sighting& sighting);
   void note(const Sighting& sighting, Kind kind, double value, const std::function<void(WayFigures&)>& count);
   void log(const Sighting& sighting, std::size_t node, const std::string& what);

@@ -43,7 +43,7 @@ struct Control {
 };
 Control run_control(const Inquiry& inquiry);
 
-// Each leaves its files in the folder. They throw an OutOfTime only if they have found nothing yet.
+// Each leaves its files in the folder. They throw a CutShort only if they have found nothing yet.
 Answer search_and_shrink(const Inquiry& inquiry, std::uint64_t seeds);
 Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Range>& packets);
 

@@ -52,8 +52,7 @@ class Lead {
                               dissection_.all().size()));
     try {
       return reducer_.reduce(dissection_.all()) ? std::optional(answer("")) : std::nullopt;
-    } catch (const OutOfTime& cause) {
-      if (!reducer_.smallest()) throw;
+    } catch (const CutShort& cause) {
       return answer(cause.what());
     }
   }
@@ -71,14 +70,17 @@ class Lead {
   }
 
   Answer answer(const std::string& why_unfinished) {
-    const Impairments smallest = reducer_.smallest().value_or(Impairments{});
+    const Impairments smallest = reducer_.smallest().value_or(dissection_.all());
     const std::filesystem::path topology = dissection_.save(smallest, inquiry_.folder);
     dissection_.save(dissection_.all(), inquiry_.folder / "original");
-    write_file(inquiry_.folder / "failure.log", last_words_[smallest.size()]);
+    write_file(inquiry_.folder / "failure.log",
+               reducer_.smallest() ? last_words_[smallest.size()] : failure_.last_words);
     Answer answer{why_unfinished.empty() ? Answer::Kind::shrunk : Answer::Kind::unfinished, ""};
-    if (smallest.empty()) answer.kind = Answer::Kind::fails_unimpaired;
+    if (smallest.empty() && why_unfinished.empty()) answer.kind = Answer::Kind::fails_unimpaired;
     answer.account = smallest.empty() ? "the test also fails with no impairment at all, though not always"
                                       : "fails when " + described(dissection_, smallest);
+    if (!reducer_.smallest())
+      answer.account = fmt::format("the test failed with seed {}, and that has yet to be confirmed", seed_);
     answer.more = fmt::format("With seed {}, {} packets were impaired and the test {}. ", seed_,
                               dissection_.all().size(), failure_.ending());
     answer.more +=
@@ -138,7 +140,12 @@ Answer search_and_shrink(const Inquiry& inquiry, std::uint64_t seeds) {
       inquiry.tell("that failure does not repeat from its recording; going on");
       ++flukes;
     }
-  } catch (const OutOfTime& cause) {
+  } catch (const CutShort& cause) {
+    if (!cause.is_by_budget)
+      return {Answer::Kind::unfinished,
+              fmt::format("nothing was found in {} seeds, and then {}", tried, cause.what()),
+              "",
+              {{"seeds", tried}, {"unrepeatable", flukes}}};
     limit = fmt::format("The search ended since {}. Give it longer", cause.what());
   }
   return {

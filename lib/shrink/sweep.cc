@@ -46,7 +46,7 @@ Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Ra
         inquiry.tell(fmt::format("packet {}: {}", packet, rows.back().result));
       }
     }
-  } catch (const OutOfTime& cause) {
+  } catch (const CutShort& cause) {
     why_unfinished = fmt::format("The rest was not tried, since {}.\n", cause.what());
   }
 

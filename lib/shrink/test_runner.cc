@@ -35,29 +35,33 @@ TestRun TestRunner::run(const std::filesystem::path& topology, std::optional<std
   words.insert(words.end(), command_.begin(), command_.end());
   for (int attempt = 1;; ++attempt) {
     if (elapsed() > limits_.budget)
-      throw OutOfTime(fmt::format("its budget of {} ran out", to_text(limits_.budget)));
+      throw CutShort(fmt::format("its budget of {} ran out", to_text(limits_.budget)), true);
     if (!record.empty()) remove_all(record);
-    TestRun run = run_once(words);
-    if (!run.valid && attempt < 3) continue;
-    invalid_count_ += run.valid ? 0 : 1;
-    return run;
+    std::string last_words;
+    std::optional<TestRun> run = run_once(words, last_words);
+    if (!run && count_ == 0) throw RunError("the test could not be run" + in_brackets(last_words));
+    if (!(run && run->valid) && attempt < 3) continue;
+    if (!run) throw CutShort("the test could be run no longer" + in_brackets(last_words), false);
+    invalid_count_ += run->valid ? 0U : 1U;
+    return std::move(*run);
   }
 }
 
-TestRun TestRunner::run_once(const CommandWords& words) {
+std::optional<TestRun> TestRunner::run_once(const CommandWords& words, std::string& last_words) {
   Job job(Job::program(words), {}, true);
   while (!job.await(std::chrono::milliseconds(50)) && stop_signal() == 0) {
   }
   if (stop_signal() != 0) {
     job.stop();
     job.await(std::chrono::seconds(10));
-    throw OutOfTime("it was interrupted");
+    throw CutShort("it was interrupted", false);
   }
-  ++count_;
+  last_words = job.last_words();
   std::string text;
   for (const Job::Line& line : job.take_lines()) text += line.text;
   const nlohmann::json result = nlohmann::json::parse(text, nullptr, false);
-  if (!result.is_object()) throw RunError("the test could not be run" + in_brackets(job.last_words()));
+  if (!result.is_object()) return std::nullopt;
+  ++count_;
   TestRun run{job.status(), result.at("duration_s"), result.at("valid")};
   if (run.seconds >= to_seconds(limits_.timeout)) run.status = std::nullopt;
   for (const nlohmann::json& direction : result.at("directions")) {

@@ -21,10 +21,12 @@ struct TestRun {
   std::string ending() const;
 };
 
-// The time for all runs is up, or a stop signal has come.
-class OutOfTime : public RunError {
+// The time for all runs is up, a stop signal has come, or a test that ran before can run no longer.
+class CutShort : public RunError {
  public:
-  using RunError::RunError;
+  CutShort(const std::string& why, bool by_budget) : RunError(why), is_by_budget(by_budget) {}
+
+  bool is_by_budget;
 };
 
 class TestRunner {
@@ -38,8 +40,8 @@ class TestRunner {
   // The nodes' start commands write to the folder `logs`.
   TestRunner(CommandWords command, Limits limits, std::filesystem::path logs);
 
-  // A run that is not valid is repeated, twice at most. If `record` is not empty, that folder gets a
-  // recording. Throws an OutOfTime, or a RunError if there can be no lab or the command cannot start.
+  // A run that is not valid, or cannot start, is repeated twice at most. If `record` is not empty, that
+  // folder gets a recording. Throws a CutShort, or a RunError if the very first cannot start.
   TestRun run(const std::filesystem::path& topology, std::optional<std::uint64_t> seed = std::nullopt,
               const std::filesystem::path& record = {});
 
@@ -49,7 +51,8 @@ class TestRunner {
   Duration elapsed() const noexcept;
 
  private:
-  TestRun run_once(const CommandWords& words);
+  // Nothing if it could not start.
+  std::optional<TestRun> run_once(const CommandWords& words, std::string& last_words);
 
   CommandWords command_;
   Limits limits_;

@@ -66,6 +66,8 @@ TEST(MatrixPlan, MistakesAreToldWithTheirPlace) {
             "plan.yaml:2: build: {scratch} has no value in this step"},
            {"client: [sh, -c, \"echo {a}\"]\ninputs: {a: \"1; reboot\"}",
             "a shell could read as more than a word"},
+           {"client: [sh, -ec, \"./run>{a}\"]\ninputs: {a: \"x;y\"}",
+            "a shell could read as more than a word"},
            {"client: x\nconditions: {a: {inputs: {b: 1}}}", "the input 'b' needs a value"},
            {"client: x > y", "no shell reads this"},
            {"client: x\npeers: 5", "plan.yaml:2: peers: this is for a chain or a swarm"},

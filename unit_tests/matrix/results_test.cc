@@ -90,6 +90,7 @@ TEST(MatrixResults, AChangeMustPassTheThresholdAndTheScatter) {
   EXPECT_EQ(trend({2}, {-1}), Trend::worse);
   EXPECT_EQ(trend({-1}, {9}), Trend::better);
   EXPECT_EQ(trend({-1}, {-9}), Trend::same);
+  EXPECT_EQ(trend({1, 1, 9, 9, 9, 9, 9, -9}, {1, 1, 1, 1, -9, -9, -9, -9}), Trend::unknown);
   EXPECT_EQ(trend({1, 1, 1, 1, 1, 1, 1, 1, 1, -1}, std::vector(10, -1.0)), Trend::worse);
   EXPECT_TRUE(contains(
       refusal([] { read_baseline(Scratch().write("results.json", R"({"version": 1, "trials": []})")); }),

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <deque>
 #include <memory>
 
@@ -94,6 +95,23 @@ timeout: 200s)")));
   for (const Json& cell : result["cells"])
     EXPECT_EQ(cell["runs"][0]["host"], first == "one\n" ? "two" : "one");
   EXPECT_TRUE(contains(result["warnings"].dump(), '\'' + first.substr(0, 3) + "' takes no more cells"));
+}
+
+TEST_F(MatrixHosts, CtrlCInATerminalEndsSshTooAndStillAllIsCleanedUp) {
+  const std::string mark = "SHARED=" + shared.path("");
+  Running matrix(Words{"setsid"} + command(with_ssh(R"(conditions: {a: {}, real: {host: two}}
+hosts: [one]
+client: [sh, -c, 'setsid sleep 200 & touch "$SHARED/began-{host}"; sleep 200']
+timeout: 200s
+clean: [sh, -c, 'touch "$SHARED/cleaned-{host}"'])"),
+                                           {"--only", "*:a"}));
+  ASSERT_TRUE(eventually(
+      [&] { return shared.names().contains("began-one") && shared.names().contains("began-two"); }));
+  kill(-matrix.id(), SIGINT);
+  EXPECT_EQ(result_of(matrix.finish(), 3)["interrupted"], true);
+  EXPECT_TRUE(eventually([&] { return processes_marked(mark) == 0; }));
+  for (const std::string host : {"local", "one", "two"})
+    EXPECT_TRUE(eventually([&] { return shared.names().contains("cleaned-" + host); })) << host;
 }
 
 TEST_F(MatrixHosts, ARealNodeRunsThereAndMeetsItsOwnNetwork) {

@@ -48,21 +48,18 @@ TEST_F(Matrix, TheWireShowsWhatTheKernelCountsAndTheLinksImply) {
   const Json result = run(R"(conditions:
   a: {delay: 5ms, rate: 8Mbit, nat: true, egress: {patterns: [three.pat]}}
 server: [iperf3, -s, "-1"]
-client: [bash, -ec, "iperf3 -c {server} -F big -n 300000 -C reno; nstat -asz TcpRetransSegs >{node}.count"]
+client: [bash, -ec, "iperf3 -c {server} -F big -n 300000 -C reno; nstat -asz TcpRetransSegs >{seed}.count"]
 repeat: 2)",
                           0);
   const Json cell = result["cells"][0];
   EXPECT_LT(cell["seconds_ci95"][0], cell["seconds"]);
   EXPECT_EQ(cell["runs"][1]["seed"], cell["runs"][0]["seed"].get<std::uint64_t>() + 1);
-  const std::string counted = file("client.count");
-  const int retransmitted = std::stoi(counted.substr(counted.find("Segs") + 4));
-  EXPECT_TRUE(cell["runs"][0]["forward"]["retransmissions"] == retransmitted ||
-              cell["runs"][1]["forward"]["retransmissions"] == retransmitted)
-      << counted << cell;
   for (const Json& each : cell["runs"]) {
     const Json& forward = each["forward"];
     EXPECT_EQ(forward["dropped"], (Json{{"pattern", 3}}));
     EXPECT_GE(forward["retransmissions"], 3);
+    const std::string counted = file(each["seed"].dump() + ".count");
+    EXPECT_EQ(forward["retransmissions"], std::stoi(counted.substr(counted.find("Segs") + 4)));
     // Two links of 5 ms, on each of which 54 bytes take 54 us.
     EXPECT_GE(forward["delay_s"]["min"], 0.010108);
     EXPECT_LT(forward["delay_s"]["min"], 0.012);
@@ -80,6 +77,19 @@ repeat: 2)",
   // A cell's network stands by itself.
   std::filesystem::remove(files.path("three.pat"));
   output_of(linksmith({"topology", "show", files.path("out/runs/a,a,1/topology.yaml")}));
+}
+
+TEST_F(Matrix, GoodputCountsWhatArrivesDamagedOrInFragments) {
+  const Json damaged = run(
+      R"(conditions: {a: {rate: 20Mbit, egress: {patterns: [{effect: bit-error, at: 30, value: 900, payload: true}]}}}
+server: [iperf3, -s, "-1"]
+client: [iperf3, -c, {server}, -t, 1, -C, reno])",
+      0)["cells"][0]["runs"][0];
+  EXPECT_GT(damaged["forward"]["payload_bytes"], 500'000);
+  const Json cut = run("conditions: {a: {}}\nclient: [ping, -c, 1, -s, 9000, {server}]\nbytes: 1GB", 0, {},
+                       "cut")["cells"][0]["runs"][0];
+  EXPECT_EQ(cut["forward"]["payload_bytes"], 9000);
+  EXPECT_DOUBLE_EQ(cut["goodput_bps"], 8 * 9000 / cut["seconds"].get<double>());
 }
 
 TEST_F(Matrix, AClosedNatLetsOnlyAnswersIn) {
@@ -133,8 +143,10 @@ clean: [sh, -c, "echo clean >>steps"])";
   EXPECT_TRUE(contains(twice.errors, "it already holds 'results.json'"));
 
   const Json unbuilt =
-      run("conditions: {a: {}}\nclient: [\"true\"]\nbuild: [sh, -c, \"echo no compiler; exit 2\"]", 3, {},
-          "unbuilt");
+      run("conditions: {a: {}}\nclient: [\"true\"]\nbuild: [sh, -c, \"echo no compiler; exit 2\"]\n"
+          "clean: [sh, -c, \"sleep 1.5; touch cleaned\"]",
+          3, {}, "unbuilt");
+  EXPECT_TRUE(files.names().contains("cleaned"));
   EXPECT_TRUE(contains(unbuilt["warnings"].dump(), "plan.yaml:3: build ended with status 2 (no compiler)"));
   EXPECT_EQ(run("conditions: {a: {}}\nclient: [\"true\"]\nprepare: [\"false\"]", 1, {},
                 "unprepared")["cells"][0]["reason"],

@@ -70,6 +70,14 @@ TEST_F(Shrink, SaysSoWhenTheTestAlwaysOrNeverFails) {
   EXPECT_TRUE(contains(told({"--seeds", "2"}, {"true"}, 3), "the test never failed in 2 seeds"));
   EXPECT_TRUE(contains(told({"--budget", "1s"}, {"sleep", "1"}, 3), "its budget of 1s ran out"));
   EXPECT_TRUE(contains(told({}, {"no-such-test"}, 3), "cannot start 'no-such-test'"));
+  // It asks `shrink`, which is two processes up, to stop during the third run: the first to confirm the
+  // second.
+  const Words stopping{
+      "sh", "-c",
+      R"(echo >>"$0"; case $(wc -l <"$0") in 2) exit 1;; 3) kill -INT $(cut -d" " -f4 /proc/$PPID/stat); sleep 100;; esac)",
+      files.path("runs")};
+  EXPECT_TRUE(contains(told({"--seed", "8"}, stopping, 3),
+                       "the test failed with seed 8, and that has yet to be confirmed"));
   // Only its second run fails.
   const Words fluke{"sh", "-c", R"(echo >>"$0"; test $(wc -l <"$0") != 2)", files.path("count")};
   EXPECT_TRUE(contains(told({"--seeds", "2"}, fluke, 3),

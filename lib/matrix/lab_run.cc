@@ -134,23 +134,31 @@ class LabRun {
 
   // Many short waits cost nothing to a program that mostly waits for the network, such as one with a quick
   // timer.
+  bool has_starved(const CpuUse& use, double seconds) const {
+    const double waited = to_seconds(use.waiting);
+    const bool is_bound_by_cpu = to_seconds(use.running) + waited > 0.5 * seconds;
+    return seconds != 0 && waited > std::max(0.01, seconds / 10) &&
+           (is_bound_by_cpu || waited > order_.max_lateness * static_cast<double>(use.turns));
+  }
+
   void judge_waits() {
-    for (std::size_t i = 0; i < order_.flows.size() && outcome_.starved.empty(); ++i) {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < order_.flows.size(); ++i) {
       const OrderedFlow& flow = order_.flows[i];
       const double seconds = outcome_.flows[i].client.seconds;
       // A server that has several clients cannot tell whom it kept waiting.
       for (const std::size_t program :
            {flow.client_program, order_.flows.size() == 1 ? flow.server_program : OrderedFlow::nobody}) {
-        const CpuUse use = program == OrderedFlow::nobody || seconds == 0 ? CpuUse{} : board_[program].cpu;
-        const double waited = to_seconds(use.waiting);
-        const bool is_bound_by_cpu = to_seconds(use.running) + waited > 0.5 * seconds;
-        if (waited > std::max(0.01, seconds / 10) &&
-            (is_bound_by_cpu || waited > order_.max_lateness * static_cast<double>(use.turns)))
-          outcome_.starved =
-              fmt::format("{} waited for a CPU for {} of the flow's {}", order_.programs[program].name,
-                          rounded_time(waited), rounded_time(seconds));
+        if (program == OrderedFlow::nobody || !has_starved(board_[program].cpu, seconds) || count++ != 0)
+          continue;
+        outcome_.starved = fmt::format(
+            "{} waited for a CPU for {} of the flow's {}",
+            order_.flows.size() == 1 ? "the " + order_.programs[program].name : "the client of " + flow.name,
+            rounded_time(to_seconds(board_[program].cpu.waiting)), rounded_time(seconds));
       }
     }
+    if (count > 1 && order_.flows.size() > 1)
+      outcome_.starved += fmt::format(", and {} others likewise", count - 1);
   }
 
   const Order& order_;

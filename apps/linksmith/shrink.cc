@@ -1,5 +1,5 @@
 // linksmith shrink: finds the packets whose loss makes a test fail.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -44,8 +44,13 @@ std::vector<Range> parse_packets(std::string_view text) {
 }
 
 std::size_t swept_direction(const CommandLine& line, const Topology& topology) {
-  if (!line.has("link") && topology.links.size() != 1)
-    line.refuse("say on which link to lose the packets, with --link");
+  if (!line.has("link") && topology.links.size() != 1) {
+    std::vector<std::string> names;
+    for (const Link& link : std::span(topology.links).first(std::min<std::size_t>(topology.links.size(), 8)))
+      names.push_back(fmt::format("{} (forward is from {})", link.id(), link.nodes[0]));
+    line.refuse(
+        fmt::format("say on which link to lose the packets, with --link: {}", fmt::join(names, ", ")));
+  }
   const std::string name = line.has("link") ? line.required("link") : topology.links[0].id();
   const auto side = line.has("reverse") ? Action::Sides::reverse : Action::Sides::forward;
   const Selection chosen =

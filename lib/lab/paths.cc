@@ -144,8 +144,17 @@ std::string hosts_file(const Topology& topology, const Layout& layout, std::uint
   const auto add = [&](IpAddress address, const std::string& name) {
     if (name.find('#') == std::string::npos) text += fmt::format("{} {}\n", to_text(address), name);
   };
-  const std::vector<const Attachment*> nearest = nearest_attachments(topology, layout, host);
+  std::vector<const Attachment*> nearest = nearest_attachments(topology, layout, host);
   if (nearest[host] == nullptr) add(*ip_address_in("127.0.1.1"), layout.hosts[host].name);
+  for (const Attachment* const nat : nearest) {
+    const Node* const node =
+        nat != nullptr && nat->outside && nat->node != host ? layout.hosts[nat->node].described : nullptr;
+    for (std::size_t i = 0; node != nullptr && node->dmz && i < nearest.size(); ++i) {
+      if (nearest[i] == nullptr || nearest[i]->address(0) != node->dmz) continue;
+      add(nat->address(0), layout.hosts[i].name);
+      nearest[i] = nullptr;
+    }
+  }
   for (std::size_t family = 0; family < layout.families; ++family) {
     for (const Attachment* const attachment : nearest) {
       if (attachment != nullptr) add(attachment->address(family), layout.hosts[attachment->node].name);

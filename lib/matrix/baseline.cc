@@ -62,7 +62,7 @@ Baseline read_baseline(const std::filesystem::path& path) {
     const Json document = Json::parse(text);
     if (document.at("version") > results_format_version)
       throw InputError({file.string()}, "a newer linksmith wrote it");
-    Baseline baseline{path, document.at("seed"), {}};
+    Baseline baseline{path, document.at("seed"), document.at("provenance").at("values"), {}};
     for (const Json& cell : document.at("cells")) {
       const Cell named{cell.at("client"), cell.at("server").is_null()
                                               ? std::nullopt
@@ -129,6 +129,11 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
 
 void compare(Results& results, const Baseline& baseline, double threshold) {
   results.baseline = baseline.folder;
+  for (const auto& [name, value] : baseline.inputs) {
+    if (const auto now = results.plan.setting.inputs.find(name);
+        now != results.plan.setting.inputs.end() && now->second != value)
+      results.baseline += fmt::format(", where {} was {}", name, value);
+  }
   const Json conditions = json_of_conditions(results.plan);
   for (Cell& cell : results.cells) {
     const auto before = baseline.cells.find(cell.name());

@@ -17,6 +17,7 @@ struct BaselineCell {
 struct Baseline {
   std::string folder;
   std::uint64_t seed;
+  Inputs inputs;
   std::map<std::string, BaselineCell> cells;  // by name
 };
 

@@ -49,6 +49,10 @@ class ConditionReader {
 
  private:
   static Keys keys_of(const YamlEntry& entry) {
+    for (const YamlEntry& key : entry.entries()) {
+      if (std::ranges::count(side_names, key.key()) != 0)
+        key.refuse("a condition's directions are 'egress', from its node, and 'ingress'");
+    }
     return entry.entries(
         shaping_keys_with({"egress", "ingress", "nat", "like", "host", "sysctls", "inputs"}));
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/spelling.h"
+#include "base/units.h"
 #include "matrix/result_json.h"
 #include "matrix_script.h"
 #include "report/csv.h"
@@ -108,6 +109,7 @@ std::string results_as_page(const Results& results) {
   constexpr std::size_t most_listed = 40;
   Json data = json_of_whole(results);
   data["plan"] = results.plan.source.path.string();
+  data["timeout"] = to_text(results.plan.timeout);
   data["settings"] = results.plan.settings;
   for (const Cell& cell : results.cells) {
     // The worst come first, and of those the ones that can be shown.

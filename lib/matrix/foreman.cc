@@ -9,6 +9,7 @@
 #include "base/draw.h"
 #include "base/output_file.h"
 #include "base/reading.h"
+#include "matrix/handover.h"
 #include "matrix/lab_run.h"
 #include "matrix/placeholders.h"
 #include "matrix/staging.h"
@@ -85,6 +86,7 @@ class Foreman {
     std::string work;  // within the run folder
     std::uint64_t job = 0;
     unsigned beside = 0;
+    CommandWords test{};
   };
 
   const Plan& plan() const noexcept { return campaign_.plan(); }
@@ -150,14 +152,18 @@ class Foreman {
   void launch(Lab& lab, const Cast& cast) {
     const Episode& episode = campaign_.episode(lab.turn);
     const fs::path folder = campaign_.folder() / episode.folder();
-    const Topology topology = topology_of(plan(), cast, episode.seed);
-    const std::string text = topology_as_yaml_naming(
-        topology, [&](const fs::path& path) { return "../.." / campaign_.copies().at(path); });
+    Topology topology = topology_of(plan(), cast, episode.seed);
+    const auto text_with_files_in = [&](const fs::path& home) {
+      return topology_as_yaml_naming(
+          topology, [&](const fs::path& path) { return home / campaign_.copies().at(path); });
+    };
+    agent_.store(lab.work + "/topology.yaml",
+                 text_with_files_in(host_.is_local ? campaign_.folder() : run_folder_));
+    Order order = order_of(plan(), episode, cast, topology, host_, run_folder_ / lab.work, lab.turn.attempts);
+    lab.test = hand_over(plan(), host_, order, topology);
     remove_all(folder);
     create_directory(folder);
-    write_file(folder / "topology.yaml", text);
-    if (!host_.is_local) agent_.store(episode.folder() / "topology.yaml", text);
-    Order order = order_of(plan(), episode, cast, topology, host_, run_folder_ / lab.work, lab.turn.attempts);
+    write_file(folder / "topology.yaml", text_with_files_in("../.."));
     order.folder = host_.is_local ? folder : run_folder_ / episode.folder();
     order.is_roomy = cast.members.size() > 10 || lab.turn.most_beside < 2;
     order.clock_shift_ns = host_.is_local ? 0 : headroom_.clock_shift().count();
@@ -168,8 +174,7 @@ class Foreman {
   void bring_home(const fs::path& folder) {
     const Json files = agent_.call("list", {{"path", folder}});
     for (const std::string name : files) {
-      if (name != "topology.yaml")
-        agent_.fetch(folder / name, campaign_.folder() / folder / fs::path(name).filename());
+      agent_.fetch(folder / name, campaign_.folder() / folder / fs::path(name).filename());
     }
   }
 
@@ -208,7 +213,7 @@ class Foreman {
   }
 
   Circumstances circumstances_of(const Lab& lab) const {
-    return {host_.name, lab.turn.attempts + 1, lab.beside};
+    return {host_.name, lab.turn.attempts + 1, lab.beside, lab.test};
   }
 
   void settle(const Lab& lab, LabOutcome outcome) {

@@ -20,7 +20,8 @@ namespace {
 constexpr Duration lab_tick = std::chrono::milliseconds(100);
 
 void prepare_lab(const Order& order) {
-  std::filesystem::create_directories(order.work + "/scratch");
+  for (const std::string& folder : {order.folder, order.work + "/scratch"})
+    std::filesystem::create_directories(folder);
   if (order.prepare.empty()) return;
   Job job(Job::program(order.prepare), order.environment, false);
   for (const Time end = machine_time() + from_seconds(order.step_timeout);
@@ -67,18 +68,23 @@ class LabRun {
 
  private:
   RunResult play() {
-    Topology topology = read_topology(order_.folder + "/topology.yaml");
+    Topology topology = read_topology(order_.work + "/topology.yaml");
     const NetworkOptions options = options_for(order_, topology, wire_);
     RunningNetwork network(std::move(topology), options);
+    try {
+      conduct(network);
+    } catch (const std::exception&) {
+      // Or else the lab would wait for its programs to end.
+      troupe_.reset();
+      throw;
+    }
+    return network.stop();
+  }
+
+  void conduct(RunningNetwork& network) {
     board_.network_up.give();
     const double nodes = static_cast<double>(order_.nodes.size());
     await_nodes(network, order_.step_timeout + order_.ready_timeout + nodes / 10);
-    for (const OrderedFlow& flow : order_.flows) {
-      if (flow.server_program == OrderedFlow::nobody) continue;
-      const Fate& server = board_[flow.server_program];
-      board_[flow.client_program].is_excused =
-          server.ended.load() != never && (server.ending != Ending::own || server.status != 0);
-    }
     const CpuTicks before = cpu_ticks();
     board_.go_time() = machine_time();
     board_.go.give();
@@ -92,7 +98,6 @@ class LabRun {
     board_.stop.give();
     while (!troupe_->await(lab_tick)) throw_if_stopped();
     board_.await_reports({});
-    return network.stop();
   }
 
   void await_nodes(RunningNetwork& network, double seconds) {
@@ -100,9 +105,20 @@ class LabRun {
     for (std::size_t count = 0; count < order_.nodes.size(); throw_if_stopped()) {
       const bool is_whole = !troupe_->status() && network.goes_on(machine_time());
       count += board_.await_reports(lab_tick);
+      excuse_clients();
       if (pacer_) pacer_->tick(board_.go_time());
       if (!is_whole || machine_time() > end)
         throw RunError("a process of the lab's own has ended or hangs; the machine may be out of memory");
+    }
+  }
+
+  void excuse_clients() {
+    for (const OrderedFlow& flow : order_.flows) {
+      if (flow.server_program == OrderedFlow::nobody) continue;
+      const Fate& server = board_[flow.server_program];
+      if (server.ended.load() != never &&
+          (server.ending != Ending::own || std::ranges::count(order_.server_statuses, server.status) == 0))
+        board_[flow.client_program].is_excused = true;
     }
   }
 

@@ -16,6 +16,7 @@ sources = files(
   'docket.cc',
   'exports.cc',
   'foreman.cc',
+  'handover.cc',
   'messages.cc',
   'placeholders.cc',
   'plan_reader.cc',
@@ -44,6 +45,6 @@ built = static_library(
   sources,
   dependencies: uses,
   link_with: watches,
-  override_options: ['unity_size=11', 'optimization=1'],
+  override_options: ['unity_size=12', 'optimization=1'],
 )
 matrix_lib = declare_dependency(link_with: built, dependencies: uses)

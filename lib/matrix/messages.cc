@@ -14,8 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedFlow, name, client, server, client_pro
                                    in_detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, name, folder, work, nodes, programs, flows, prepare, environment,
                                    is_paced, timeout, step_timeout, ready_port, ready_output, ready_timeout,
-                                   must_be_ready, max_output, max_processes, max_lateness, max_peak_lateness,
-                                   lacks_rate, is_roomy, clock_shift_ns)
+                                   must_be_ready, server_statuses, max_output, max_processes, max_lateness,
+                                   max_peak_lateness, lacks_rate, is_roomy, clock_shift_ns)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramEnd, ending, status, seconds, listened, last_words, output, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spread, count, least, mean, most)

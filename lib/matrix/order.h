@@ -55,8 +55,8 @@ struct OrderedFlow {
 
 struct Order {
   std::string name;
-  std::string folder;  // which has the topology, and gets the results
-  std::string work;    // for what is not kept
+  std::string folder;  // for the results
+  std::string work;    // has the topology, and all that is not kept
   std::vector<OrderedNode> nodes{};
   std::vector<OrderedProgram> programs{};
   std::vector<OrderedFlow> flows{};
@@ -69,7 +69,8 @@ struct Order {
   std::uint16_t ready_port = 0;  // 0 for any
   std::string ready_output{};
   double ready_timeout = 0;
-  bool must_be_ready = false;  // or else the clients start all the same
+  bool must_be_ready = false;          // or else the clients start all the same
+  std::vector<int> server_statuses{};  // that are accepted
   std::uint64_t max_output = 0;
   std::uint64_t max_processes = 0;
 

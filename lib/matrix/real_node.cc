@@ -62,6 +62,7 @@ class StandIn {
       busy = false;
       for (const std::size_t index : node_.programs) {
         const OrderedProgram& program = order_.programs[index];
+        if (board_[index].is_excused && jobs_.contains(index)) end(index, Ending::stopped);
         if (program.is_server || board_[index].is_excused) continue;
         const Time now = machine_time();
         if (board_[index].started.load() == never &&
@@ -117,10 +118,10 @@ class StandIn {
     Fate& fate = board_[index];
     const std::uint64_t job = jobs_.extract(index).mapped();
     fate.ending = ending;
+    fate.status = agent_.job(job).status.value_or(0);
     fate.ended =
         ending == Ending::own ? fate.started.load() + from_seconds(agent_.job(job).seconds) : machine_time();
     const AgentLink::JobState state = agent_.forget(job);
-    fate.status = state.status.value_or(0);
     OutputKeeper output(output_file(order_, order_.programs[index]));
     output.add(state.said);
     output.finish();

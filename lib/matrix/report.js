@@ -5,14 +5,14 @@ const style = `
   .grid :is(th, td) { border: 0; padding: 0; text-align: center; vertical-align: middle; }
   .grid th { padding: 0.2em 0.5em; }
   .grid th:first-child { text-align: right; }
-  .cell { display: block; box-sizing: border-box; width: 9.6em; min-height: 7.4em; padding: 0.3em 0.45em; border-radius: 0.4em;
+  .cell { display: block; box-sizing: border-box; min-width: 9.6em; min-height: 7.4em; padding: 0.3em 0.45em; border-radius: 0.4em;
           border-top: 4px solid var(--tone); background: color-mix(in srgb, var(--tone) 13%, #fff); color: #1f2328;
           text-decoration: none; text-align: left; font-size: 0.92em; line-height: 1.3; }
   .cell.fail { background: color-mix(in srgb, var(--tone) 28%, #fff); }
   .cell:hover, .cell:focus { outline: 2px solid var(--tone); }
-  .cell b, .cell span { display: block; }
+  .cell b, .cell span { display: block; white-space: nowrap; }
   .cell .verdict { color: var(--tone); font-weight: 700; }
-  .cell svg { width: 100%; height: 2.6em; margin-top: 0.2em; }
+  .cell svg { width: 8.7em; height: 2.6em; margin-top: 0.2em; }
   .better { --tone: #0969da; }
   .worse { --tone: #bc4c00; }
   .cell .badge { width: fit-content; }
@@ -79,6 +79,7 @@ function addCell(parent, cell) {
   add(link, 'span.verdict', cell.verdict + (cell.run_count > 1 ? ` ${count}/${cell.run_count}` : ''));
   if (cell.seconds !== null) add(link, 'b', withInterval(cell.seconds, cell.seconds_ci95, 's'));
   if (cell.goodput_bps !== null) add(link, 'span', brief(cell.goodput_bps, 'bit/s'));
+  if (cell.complete > 0 && cell.complete < cell.run_count) add(link, 'span.note', `of the ${cell.complete} complete`);
   const change = cell.baseline?.change;
   if (changeText[change]) add(link, `span.badge.${change === 'new' ? 'skipped' : change}`, changeText[change]).title = cell.baseline.reason;
   if (cell.runs[0].detail) addThumbnail(link, cell.runs[0]);
@@ -245,6 +246,10 @@ function showRun(cell, run) {
   const only = data.shape === 'pairwise' ? ['--only', cellName(cell)] : [];
   const settings = data.settings.flatMap((setting) => ['--set', setting]);
   add(main, 'pre', ['linksmith', 'matrix', data.plan, ...only, ...settings, '--seed', String(run.seed), ...(data.repeat > 1 ? ['--repeat', '1'] : [])].map(quoted).join(' '));
+  if (run.test !== null && run.verdict === 'fail') {
+    add(main, 'p', 'To find the packets that make the client fail, run this in the folder of this page:');
+    add(main, 'pre', ['linksmith', 'shrink', `${run.folder}/topology.yaml`, '--timeout', data.timeout, '--', ...run.test].map(quoted).join(' '));
+  }
   if (run.folder === null) return;
   const note = add(main, 'p.note', `It ran on ${run.host}, in attempt ${run.attempts}, with up to ${run.beside} other labs beside it. `,
       run.lateness_s ? `99% of its packets were at most ${brief(run.lateness_s.p99, 's')} late. ` : '', 'Its network is ');

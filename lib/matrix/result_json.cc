@@ -72,7 +72,8 @@ Json json_of_run(const Run& run) {
       {"attempts", circumstances.attempts},
       {"beside", circumstances.beside},
       {"lateness_s", if_started({{"p99", circumstances.lateness_p99}, {"max", circumstances.lateness_max}})},
-      {"folder", if_tried(run.folder.string())}};
+      {"folder", if_tried(run.folder.string())},
+      {"test", circumstances.test.empty() ? Json() : Json(circumstances.test)}};
 }
 
 Json json_of_cell(const Cell& cell) {

@@ -22,6 +22,7 @@ struct Circumstances {
   std::string host{};
   unsigned attempts = 0;
   unsigned beside = 0;  // the most other labs that ran there meanwhile
+  CommandWords test{};  // runs its client on its saved topology, if that can be done
   double lateness_p99 = 0;
   double lateness_max = 0;
 };
@@ -106,7 +107,7 @@ struct Results {
   std::uint64_t record_count = 0;
   double seconds = 0;
   bool interrupted = false;
-  std::string baseline;  // its folder
+  std::string baseline;  // its folder, and how its inputs differed
 
  private:
   std::vector<std::vector<std::pair<std::size_t, std::size_t>>>

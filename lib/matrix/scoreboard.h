@@ -24,16 +24,16 @@ struct CpuUse {
   }
 };
 
-// Only the times may be read while its program runs.
+// Its ending and its status are set before its time of ending.
 struct Fate {
   std::atomic<Time> started = never;
   std::atomic<Time> ended = never;
   Ending ending = Ending::not_started;
   int status = 0;
   bool listened = true;
-  bool is_excused = false;  // a client need not start, since its server has failed
-  CpuUse cpu{};             // of its first thread, from when the clients had their cue
-  Duration clock_shift{};   // from its machine's wall clock to this one's
+  std::atomic<bool> is_excused = false;  // a client need not start or go on, since its server has failed
+  CpuUse cpu{};                          // of its first thread, from when the clients had their cue
+  Duration clock_shift{};                // from its machine's wall clock to this one's
 };
 
 // It is given once, to all: from then on, its descriptor is readable.

@@ -31,12 +31,19 @@ void Series::add(Duration offset, double value) {
 }
 
 Curve Series::curve(std::string kind, std::string name, Summary summary, Duration shift) const {
-  Curve curve{std::move(kind), std::move(name), to_seconds(width_)};
-  for (const Bin& bin : bins_) {
+  // With three frames in one bin and four in the next, a steady rate would seem to swing by a third.
+  Series shown = *this;
+  std::uint64_t values = 0;
+  for (const Bin& bin : bins_) values += bin.count;
+  while (summary == Summary::sum_a_second && shown.bins_.size() > 40 && values < 20 * shown.bins_.size())
+    shown.widen();
+  const Duration width = shown.width_;
+  Curve curve{std::move(kind), std::move(name), to_seconds(width)};
+  for (const Bin& bin : shown.bins_) {
     const auto count = static_cast<double>(bin.count);
-    const std::array values{bin.sum / count, bin.most, count, bin.sum / curve.step};
-    if (const double value = values[static_cast<std::size_t>(summary)]; std::isfinite(value))
-      curve.points.push_back({to_seconds(shift + bin.index * width_ + width_ / 2), value});
+    const std::array summaries{bin.sum / count, bin.most, count, bin.sum / curve.step};
+    if (const double value = summaries[static_cast<std::size_t>(summary)]; std::isfinite(value))
+      curve.points.push_back({to_seconds(shift + bin.index * width + width / 2), value});
   }
   return curve;
 }

@@ -217,6 +217,10 @@ class OrderWriter {
   void add_limits() {
     order_.timeout = to_seconds(plan_.timeout);
     order_.step_timeout = to_seconds(plan_.step_timeout);
+    for (const Range& range : plan_.acceptance.server_statuses) {
+      for (std::uint64_t status = range.first; status <= range.last; ++status)
+        order_.server_statuses.push_back(static_cast<int>(status));
+    }
     order_.max_output = plan_.max_output;
     order_.max_processes = plan_.max_processes;
     const Readiness ready = plan_.ready.value_or(Readiness{.timeout = std::chrono::seconds(3)});

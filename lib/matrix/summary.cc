@@ -67,6 +67,8 @@ std::string results_as_text(const Results& results) {
       findings.push_back(
           fmt::format("{} {}: {}", name_of(comparison->trend, trend_names), cell.name(), comparison->why));
   }
+  if (!results.baseline.empty())
+    findings.insert(findings.begin(), "Compared with " + printable(results.baseline));
   if (const std::size_t count = findings.size(); count > most_listed) {
     findings.resize(most_listed);
     findings.push_back(fmt::format("and {} more, in the report", count - most_listed));

@@ -143,7 +143,8 @@ class Supervisor {
       tend(next);
       next = never;
       for (Ward& ward : wards_) {
-        if (ward.program.is_server || ward.fate.is_excused) continue;
+        if (ward.program.is_server || (ward.fate.is_excused && !ward.runs())) continue;
+        if (ward.fate.is_excused) cut_short(ward, Ending::stopped, SIGTERM);
         const Time due = board_.go_time().load() + from_seconds(ward.program.delay);
         if (ward.fate.started.load() == never && machine_time() >= due) start(ward);
         if (ward.fate.started.load() == never) next = std::min(next, due);
@@ -197,8 +198,8 @@ class Supervisor {
       siginfo_t end{};
       if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid == 0) return;
       if (const auto ward = std::ranges::find(wards_, end.si_pid, &Ward::process); ward != wards_.end()) {
-        if (ward->fate.ending == Ending::own) ward->fate.ended = machine_time();
         ward->fate.status = end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
+        if (ward->fate.ending == Ending::own) ward->fate.ended = machine_time();
         ward->fate.cpu = cpu_use_of(std::exchange(ward->process, 0)) - ward->fate.cpu;
       }
       waitpid(end.si_pid, nullptr, 0);

@@ -55,11 +55,14 @@ std::string clause_for(const Topology& topology, const Track& track, std::span<c
   const std::size_t side = track.direction % 2;
   const PatternUse& use = track.use;
   const bool many = hits.size() > 1;
+  // Among several links, "forward" would leave the reader to work out which way that is.
+  const bool is_alone = topology.links.size() == 1;
+  const std::string way = is_alone ? std::string(side_names[side]) + ' ' : "";
   std::string text =
-      use.timed() ? fmt::format("the {} packets of millisecond{} {}", side_names[side], many ? "s" : "",
-                                positions_of(hits))
-                  : fmt::format("{} packet{} {}", side_names[side], many ? "s" : "", positions_of(hits));
-  if (topology.links.size() > 1) text += fmt::format(" on '{}'", link.id());
+      use.timed() ? fmt::format("the {}packets of millisecond{} {}", way, many ? "s" : "", positions_of(hits))
+                  : fmt::format("{}packet{} {}", way, many ? "s" : "", positions_of(hits));
+  if (!is_alone)
+    text += fmt::format(" from {} to {} on '{}'", link.nodes[side], link.nodes[1 - side], link.name);
   std::vector<std::string> counted;
   if (track.rule) {
     const FlowRule& rule = link.directions[side].flows[*track.rule];

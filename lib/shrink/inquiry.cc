@@ -4,7 +4,9 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "agent/job.h"
 #include "base/output_file.h"
+#include "base/reading.h"
 #include "base/spelling.h"
 #include "base/units.h"
 #include "report/json.h"
@@ -26,18 +28,22 @@ Control run_control(const Inquiry& inquiry) {
   }
   if (control.failures < inquiry.confirmations) return control;
   write_file(inquiry.folder / "failure.log", failure.last_words);
+  std::string last_line = trimmed(failure.last_words);
+  last_line.erase(0, last_line.rfind('\n') + 1);
   control.verdict = {Answer::Kind::fails_unimpaired,
                      "the test fails with no impairment at all, so there is nothing to shrink",
                      fmt::format("It {} in {} of {} runs without loss, duplicates, corruption, reordering or "
                                  "jitter. failure.log has the end of its output. To see it:\n  {}\n",
-                                 failure.ending(), control.failures, control.runs,
-                                 command_to_repeat(inquiry, bare.save({}, inquiry.folder))),
+                                 failure.ending() + in_brackets(last_line), control.failures, control.runs,
+                                 command_to_repeat(inquiry, bare.save({}, inquiry.folder), failure)),
                      {{"status", or_null(failure.status)}}};
   return control;
 }
 
-std::string command_to_repeat(const Inquiry& inquiry, const std::filesystem::path& topology) {
+std::string command_to_repeat(const Inquiry& inquiry, const std::filesystem::path& topology,
+                              const TestRun& failure) {
   CommandWords words{"linksmith", "run", topology, "--"};
+  if (!failure.status) words.insert(words.end() - 1, {"--duration", to_text(inquiry.runner.timeout())});
   words.insert(words.end(), inquiry.runner.command().begin(), inquiry.runner.command().end());
   for (std::string& word : words) {
     if (word.empty() || !is_plain_word('x' + word))

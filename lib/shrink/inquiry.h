@@ -51,6 +51,7 @@ Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Ra
 std::string conclude(const Inquiry& inquiry, const Answer& answer, bool as_json);
 
 // That which runs the test on a topology, as a shell would read it.
-std::string command_to_repeat(const Inquiry& inquiry, const std::filesystem::path& topology);
+std::string command_to_repeat(const Inquiry& inquiry, const std::filesystem::path& topology,
+                              const TestRun& failure);
 
 }  // namespace linksmith::shrink

@@ -1,6 +1,8 @@
 // Finds a seed under which the test fails, and shrinks that run.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/output_file.h"
 #include "base/spelling.h"
 #include "report/json.h"
@@ -48,8 +50,8 @@ class Lead {
 
   // Nothing if the recording does not fail again.
   std::optional<Answer> follow() {
-    inquiry_.tell(fmt::format("with seed {} the test {}; {} packets were impaired", seed_, failure_.ending(),
-                              dissection_.all().size()));
+    inquiry_.tell(
+        fmt::format("with seed {} the test {}; {} impaired", seed_, failure_.ending(), packets_were()));
     try {
       return reducer_.reduce(dissection_.all()) ? std::optional(answer("")) : std::nullopt;
     } catch (const CutShort& cause) {
@@ -58,6 +60,11 @@ class Lead {
   }
 
  private:
+  std::string packets_were() const {
+    return dissection_.all().size() == 1 ? "1 packet was"
+                                         : fmt::format("{} packets were", dissection_.all().size());
+  }
+
   // A failure of another kind may have another cause.
   bool fails_with(const Impairments& some) {
     if (const std::optional<Impairments>& smallest = reducer_.smallest();
@@ -81,8 +88,8 @@ class Lead {
                                       : "fails when " + described(dissection_, smallest);
     if (!reducer_.smallest())
       answer.account = fmt::format("the test failed with seed {}, and that has yet to be confirmed", seed_);
-    answer.more = fmt::format("With seed {}, {} packets were impaired and the test {}. ", seed_,
-                              dissection_.all().size(), failure_.ending());
+    answer.more =
+        fmt::format("With seed {}, {} impaired and the test {}. ", seed_, packets_were(), failure_.ending());
     answer.more +=
         !why_unfinished.empty()
             ? fmt::format("Fewer than these {} may do, since {}.\n", smallest.size(), why_unfinished)
@@ -95,7 +102,7 @@ class Lead {
       answer.more +=
           "The test is flaky: it has both passed and failed on one network. So each step went by the "
           "majority of its runs.\n";
-    answer.more += fmt::format("To see it:\n  {}\n", command_to_repeat(inquiry_, topology));
+    answer.more += fmt::format("To see it:\n  {}\n", command_to_repeat(inquiry_, topology, failure_));
     answer.facts = {{"failing_seed", seed_},
                     {"status", or_null(failure_.status)},
                     {"flaky", reducer_.is_flaky()},
@@ -128,11 +135,13 @@ Answer search_and_shrink(const Inquiry& inquiry, std::uint64_t seeds) {
   const std::filesystem::path recording = inquiry.workbench() / "recording";
   std::uint64_t tried = 0;
   std::uint64_t flukes = 0;
+  bool has_sent = false;
   std::string limit = "Raise --seeds";
   try {
     for (; tried < seeds; ++tried) {
       const std::uint64_t seed = topology.seed.value_or(0) + tried;
       const TestRun run = inquiry.runner.run(topology.source.value_or(InputDigest{}).path, seed, recording);
+      has_sent = has_sent || std::ranges::any_of(run.packets, [](std::uint64_t count) { return count != 0; });
       if (!run.failed() && tried % 25 == 24) inquiry.tell(fmt::format("{} seeds so far", tried + 1));
       if (!run.failed()) continue;
       if (std::optional<Answer> answer = Lead(inquiry, seed, run, recording, control.failures != 0).follow())
@@ -148,14 +157,16 @@ Answer search_and_shrink(const Inquiry& inquiry, std::uint64_t seeds) {
               {{"seeds", tried}, {"unrepeatable", flukes}}};
     limit = fmt::format("The search ended since {}. Give it longer", cause.what());
   }
+  const std::string advice = has_sent || tried == 0 ? limit + ", or the links' loss.\n"
+                                                    : "No packet crossed a link. Run the test's programs in "
+                                                      "the nodes, with 'linksmith exec NODE -- ...'.\n";
   return {
       Answer::Kind::never_fails,
       flukes == 0
           ? fmt::format("the test never failed in {} seeds", tried)
           : fmt::format("the test failed in {} of {} seeds, but never again with the same packets impaired",
                         flukes, tried),
-      flukes == 0 ? limit + ", or the links' loss.\n"
-                  : "So something else decides, such as timing or the test's own random numbers.\n",
+      flukes == 0 ? advice : "So something else decides, such as timing or the test's own random numbers.\n",
       {{"seeds", tried}, {"unrepeatable", flukes}}};
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/output_file.h"
 #include "base/units.h"
-#include "report/csv.h"
 #include "report/json.h"
 #include "report/table.h"
 #include "shrink/account.h"
@@ -52,15 +51,15 @@ Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Ra
 
   Table table({"lost", "result", "status", "seconds", "beyond none"}, 2);
   table.add({"none", "pass", "0", fmt::format("{:.3f}", control.seconds), ""});
-  std::string csv = "packet,result,status,seconds,valid\r\n";
+  std::string csv =
+      fmt::format("packet,result,status,seconds,valid\r\nnone,pass,0,{:.6f},\r\n", control.seconds);
   Json listed = Json::array();
   std::set<Impairment> fatal;
   for (const auto& [packet, result, run] : rows) {
-    table.add({std::to_string(packet), std::string(result) + (run.valid ? "" : " (not valid)"),
-               run.status ? std::to_string(*run.status) : "timeout", fmt::format("{:.3f}", run.seconds),
-               fmt::format("{:+.3f}", run.seconds - control.seconds)});
-    csv += fmt::format("{},{},{},{:.6f},{}\r\n", packet, result, csv_cell(or_null(run.status)), run.seconds,
-                       run.valid);
+    const std::string status = run.status ? std::to_string(*run.status) : "timeout";
+    table.add({std::to_string(packet), std::string(result) + (run.valid ? "" : " (not valid)"), status,
+               fmt::format("{:.3f}", run.seconds), fmt::format("{:+.3f}", run.seconds - control.seconds)});
+    csv += fmt::format("{},{},{},{:.6f},{}\r\n", packet, result, status, run.seconds, run.valid);
     listed.push_back({{"packet", packet},
                       {"result", result},
                       {"status", or_null(run.status)},
@@ -70,24 +69,30 @@ Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Ra
       dissection.save({{0, packet}}, inquiry.folder / fmt::format("packet-{}", packet));
   }
   write_file(inquiry.folder / "sweep.csv", csv);
-  const auto lost =
-      std::ranges::count_if(rows, [](const SweptPacket& row) { return row.result != "not sent"; });
-  Answer answer{
-      why_unfinished.empty() ? Answer::Kind::swept : Answer::Kind::unfinished,
-      fatal.empty()
-          ? fmt::format("the test never fails for certain when one of these {} packets is lost", lost)
-          : "fails when " + described(dissection, {fatal.begin(), fatal.end()}) +
-                (fatal.size() > 1 ? ", each alone" : ""),
-      table.text() + '\n' + why_unfinished,
-      {{"direction", side_names[direction % 2]},
-       {"link", inquiry.topology.links[direction / 2].id()},
-       {"unimpaired_seconds", control.seconds},
-       {"sweep", listed}}};
+  const auto count = [&](std::string_view result) {
+    return std::ranges::count(rows, result, &SweptPacket::result);
+  };
+  std::string account =
+      fmt::format("the test passed with {} of the packets lost in turn, and was flaky with {}", count("pass"),
+                  count("flaky"));
+  if (count("flaky") == 0)
+    account =
+        count("pass") == 0 ? "no packet was lost" : "the test passed whichever of these packets was lost";
   if (!fatal.empty())
+    account = "fails when " + described(dissection, {fatal.begin(), fatal.end()}) +
+              (fatal.size() > 1 ? ", each alone" : "");
+  Answer answer{why_unfinished.empty() ? Answer::Kind::swept : Answer::Kind::unfinished,
+                account,
+                table.text() + '\n' + why_unfinished,
+                {{"direction", side_names[direction % 2]},
+                 {"link", inquiry.topology.links[direction / 2].id()},
+                 {"unimpaired_seconds", control.seconds},
+                 {"sweep", listed}}};
+  if (const auto first = std::ranges::find(rows, "fail", &SweptPacket::result); first != rows.end())
     answer.more += fmt::format(
         "To see it:\n  {}\n",
-        command_to_repeat(
-            inquiry, inquiry.folder / fmt::format("packet-{}", fatal.begin()->position) / "topology.yaml"));
+        command_to_repeat(inquiry, inquiry.folder / fmt::format("packet-{}", first->packet) / "topology.yaml",
+                          first->run));
   return answer;
 }
 

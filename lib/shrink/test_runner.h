@@ -46,6 +46,7 @@ class TestRunner {
               const std::filesystem::path& record = {});
 
   const CommandWords& command() const noexcept { return command_; }
+  Duration timeout() const noexcept { return limits_.timeout; }
   std::uint64_t count() const noexcept { return count_; }
   std::uint64_t invalid_count() const noexcept { return invalid_count_; }
   Duration elapsed() const noexcept;

@@ -105,9 +105,9 @@ TEST(Shrinking, TheAccountSaysWhatIsCountedAndWhere) {
     forward: {patterns: [{at: "20,99", driven: time}]}
     reverse: {flows: [{match: udp, patterns: [{effect: duplicate, at: 6}]}]})");
   EXPECT_EQ(described(all, all.all()),
-            "forward packets 4, 5 and 7 to 12 on 'one' are lost, forward packet 3 on 'one' is overtaken by "
-            "the next 2, the forward packets of millisecond 20 on 'two' "
-            "are lost, and reverse packet 6 on 'two' (counting those of the rule 'udp') is duplicated");
+            "packets 4, 5 and 7 to 12 from a to b on 'one' are lost, packet 3 from a to b on 'one' is "
+            "overtaken by the next 2, the packets of millisecond 20 from b to c on 'two' "
+            "are lost, and packet 6 from c to b on 'two' (counting those of the rule 'udp') is duplicated");
 }
 
 }  // namespace

@@ -41,6 +41,26 @@ conditions:
   EXPECT_EQ(again["cells"][0]["runs"][0]["reverse"]["packets"], failed["runs"][0]["reverse"]["packets"]);
 }
 
+TEST_F(Matrix, AFailedCellGoesToShrinkAsItIs) {
+  files.write("client", R"(exec "$PROGRAM" send $(getent hosts server | cut -d" " -f1) 9 3)");
+  const std::string program = '"' + std::string(udp_transfer) + '"';
+  const Json failed = run("server: [" + program + ", serve, 9]\nenv: {PROGRAM: " + program +
+                              "}\nclient: [sh, client]\n"
+                              "conditions: {a: {}, b: {nat: true, egress: {patterns: [{at: 2}]}}}",
+                          1, {"--only", "a:b"})["cells"][0]["runs"][0];
+  const Words shrink{"shrink",
+                     files.path("out/" + failed["folder"].get<std::string>() + "/topology.yaml"),
+                     "--out",
+                     files.path("case"),
+                     "--confirm",
+                     "1",
+                     "--max-lateness",
+                     "5s",
+                     "--"};
+  EXPECT_TRUE(contains(output_of(linksmith(shrink + failed["test"].get<Words>())),
+                       "fails when packet 2 from server-nat to net on 'server' is lost\n"));
+}
+
 TEST_F(Matrix, TheWireShowsWhatTheKernelCountsAndTheLinksImply) {
   files.write("big", std::string(300'000, 'x'));
   output_of(
@@ -187,6 +207,10 @@ TEST_F(Matrix, AServerThatFailsIsNamed) {
   EXPECT_EQ(run("server: [sleep, 100]\nready: {port: 80, timeout: 100ms}" + rest, 1, {},
                 "deaf")["cells"][0]["reason"],
             "the server did not become ready");
+  const std::string dies =
+      "server: [sh, -c, 'echo up; until test -e began; do sleep 0.01; done; exit 7']\nready: {output: "
+      "up}\nconditions: {a: {}}\nclient: [sh, -c, 'touch began; sleep 100']";
+  EXPECT_EQ(run(dies, 1, {}, "dies")["cells"][0]["reason"], "the server ended with status 7 (up)");
 }
 
 TEST_F(Matrix, CtrlCKeepsWhatHasFinishedAndEvenAKillLeavesNothing) {

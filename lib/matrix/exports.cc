@@ -114,6 +114,7 @@ std::string results_as_page(const Results& results) {
   for (const Cell& cell : results.cells) {
     // The worst come first, and of those the ones that can be shown.
     std::vector<const Run*> runs;
+    runs.reserve(cell.runs.size());
     for (const Run& run : cell.runs) runs.push_back(&run);
     std::ranges::stable_sort(runs, std::greater(),
                              [](const Run* run) { return std::pair(run->grade, run->is_in_detail()); });

@@ -83,7 +83,7 @@ class LabRun {
 
   void conduct(RunningNetwork& network) {
     board_.network_up.give();
-    const double nodes = static_cast<double>(order_.nodes.size());
+    const auto nodes = static_cast<double>(order_.nodes.size());
     await_nodes(network, order_.step_timeout + order_.ready_timeout + nodes / 10);
     const CpuTicks before = cpu_ticks();
     board_.go_time() = machine_time();

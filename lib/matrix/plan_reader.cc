@@ -188,7 +188,7 @@ void read_hosts(const Entries& keys, Plan& plan) {
   }
   const bool spreads = std::ranges::any_of(
       plan.hosts, [](const HostPlan& host) { return host.takes_cells && !host.is_local; });
-  if (spreads && plan.shape != Shape::pairwise)
+  if (spreads && listed != nullptr && plan.shape != Shape::pairwise)
     listed->refuse(
         fmt::format("a {} is one lab, on this machine; only the cells of a pairwise plan can be spread",
                     name_of(plan.shape, shape_names)));
@@ -282,6 +282,7 @@ void keep_only(Plan& plan, const std::string& cell) {
     throw InputError(
         fmt::format("'{0}' is not CLIENT:SERVER; for all of its cells as the client, write '{0}:*'", cell));
   std::vector<std::string> names;
+  names.reserve(plan.conditions.size());
   for (const Condition& condition : plan.conditions) names.push_back(condition.name);
   const std::array wanted{trimmed(cell.substr(0, colon)), trimmed(cell.substr(colon + 1))};
   for (const std::string& name : wanted) {

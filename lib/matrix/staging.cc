@@ -166,14 +166,15 @@ class OrderWriter {
     const Cast::Member& member = cast_.members[index];
     OrderedProgram program{
         plan_.shape == Shape::pairwise ? member.name : member.name + ",server", {}, is_server};
-    if (plan_.shape != Shape::pairwise && !is_server)
+    if (plan_.shape != Shape::pairwise && flow != nullptr)
       program.name = member.name + (flow->server ? ",to," + cast_.members[*flow->server].name : ",client");
     program.flow = flow == nullptr ? "" : flow->name;
     program.records = fmt::format("{}/{}.records", work_of(index), program.name);
     std::vector<std::string> peers;
+    peers.reserve(member.peers.size());
     for (const std::size_t peer : member.peers) peers.push_back(order_.nodes[peer].address);
     Inputs values = overlaid(lab_values(host_of(index), work_of(index)), condition_of(index).inputs);
-    values.insert({{"server", address_of(is_server ? index : flow->server.value_or(index), index)},
+    values.insert({{"server", address_of(flow == nullptr ? index : flow->server.value_or(index), index)},
                    {"client", address_of(flow == nullptr ? index : flow->client, index)},
                    {"address", address_of(index, index)},
                    {"node", member.name},

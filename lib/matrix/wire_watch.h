@@ -26,7 +26,7 @@ class WireWatch final : public EventSink {
   void take(const Event& event, Bytes frame) noexcept override;
 
   // For when no more comes. Throws what take() could not. The curves count from `start`, and are logged too.
-  void report(std::size_t flow, Time start, FlowOutcome& outcome);
+  void report(std::size_t index, Time start, FlowOutcome& outcome);
   const Excerpt& events(std::size_t flow) const { return flows_[flow].events; }
 
  private:

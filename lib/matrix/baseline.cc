@@ -132,7 +132,7 @@ void compare(Results& results, const Baseline& baseline, double threshold) {
   for (const auto& [name, value] : baseline.inputs) {
     if (const auto now = results.plan.setting.inputs.find(name);
         now != results.plan.setting.inputs.end() && now->second != value)
-      results.baseline += fmt::format(", where {} was {}", name, value);
+      results.baseline_note += fmt::format(", where {} was {}", name, value);
   }
   const Json conditions = json_of_conditions(results.plan);
   for (Cell& cell : results.cells) {

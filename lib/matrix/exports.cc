@@ -110,6 +110,7 @@ std::string results_as_page(const Results& results) {
   Json data = json_of_whole(results);
   data["plan"] = results.plan.source.path.string();
   data["timeout"] = to_text(results.plan.timeout);
+  data["baseline_note"] = results.baseline_note;
   data["settings"] = results.plan.settings;
   for (const Cell& cell : results.cells) {
     // The worst come first, and of those the ones that can be shown.

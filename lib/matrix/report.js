@@ -3,9 +3,10 @@ const style = `
   body { max-width: 90em; }
   .grid { border-collapse: separate; border-spacing: 3px; }
   .grid :is(th, td) { border: 0; padding: 0; text-align: center; vertical-align: middle; }
+  .grid, .grid td { height: 1px; }
   .grid th { padding: 0.2em 0.5em; }
   .grid th:first-child { text-align: right; }
-  .cell { display: block; box-sizing: border-box; min-width: 9.6em; min-height: 7.4em; padding: 0.3em 0.45em; border-radius: 0.4em;
+  .cell { display: block; box-sizing: border-box; min-width: 9.6em; height: 100%; min-height: 7.4em; padding: 0.3em 0.45em; border-radius: 0.4em;
           border-top: 4px solid var(--tone); background: color-mix(in srgb, var(--tone) 13%, #fff); color: #1f2328;
           text-decoration: none; text-align: left; font-size: 0.92em; line-height: 1.3; }
   .cell.fail { background: color-mix(in srgb, var(--tone) 28%, #fff); }
@@ -103,7 +104,7 @@ function showGrid() {
   add(title, `span.badge.${data.verdict}`, data.interrupted ? 'interrupted' : data.verdict);
   const tally = [...groupBy(data.cells, (cell) => cell.verdict)].map(([verdict, cells]) => `${cells.length} ${verdict}`).join(', ');
   add(main, 'p', `Cells: ${tally}. Shape ${data.shape}, seed ${data.seed}${data.repeat > 1 ? ` and the ${data.repeat - 1} after it` : ''}, in ${brief(data.duration_s, 's')}.`,
-      data.baseline === null ? '' : ` Compared with ${data.baseline}.`);
+      data.baseline === null ? '' : ` Compared with ${data.baseline}${data.baseline_note}.`);
   const names = data.conditions.map((condition) => condition.name);
   const columns = [...names, null].filter((name) => data.cells.some((cell) => cell.server === name));
   const table = add(add(main, 'div'), 'table.grid');
@@ -232,7 +233,7 @@ function showRun(cell, run) {
   if (run.reason !== null) add(main, 'p.prose.reason', run.reason);
   if (run.seconds !== null) {
     add(main, 'p', `${brief(run.seconds, 's')}${run.goodput_bps === null ? '' : `, at a goodput of ${brief(run.goodput_bps, 'bit/s')}`}. `,
-        cell.baseline ? `Against the baseline, the cell is ${cell.baseline.change}: ${cell.baseline.reason}.` : '');
+        cell.baseline ? `Against the baseline (${cell.baseline.change}): ${cell.baseline.reason}.` : '');
     addFigures(cell, run);
   }
   if (run.detail) {

@@ -107,7 +107,8 @@ struct Results {
   std::uint64_t record_count = 0;
   double seconds = 0;
   bool interrupted = false;
-  std::string baseline;  // its folder, and how its inputs differed
+  std::string baseline;       // its folder
+  std::string baseline_note;  // how its inputs differed, to follow that
 
  private:
   std::vector<std::vector<std::pair<std::size_t, std::size_t>>>

@@ -68,7 +68,7 @@ std::string results_as_text(const Results& results) {
           fmt::format("{} {}: {}", name_of(comparison->trend, trend_names), cell.name(), comparison->why));
   }
   if (!results.baseline.empty())
-    findings.insert(findings.begin(), "Compared with " + printable(results.baseline));
+    findings.insert(findings.begin(), "Compared with " + printable(results.baseline + results.baseline_note));
   if (const std::size_t count = findings.size(); count > most_listed) {
     findings.resize(most_listed);
     findings.push_back(fmt::format("and {} more, in the report", count - most_listed));

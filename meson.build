@@ -53,7 +53,17 @@ linksmith = executable(
   'linksmith',
   app_sources,
   # Of a template that several have, the linker keeps the first. So those that are not optimised go last.
-  dependencies: [matrix_lib, engine_lib, journal_lib, verify_lib, doctor_lib, bench_lib, shrink_lib, program_options],
+  dependencies: [
+    matrix_lib,
+    engine_lib,
+    shadow_lib,
+    journal_lib,
+    verify_lib,
+    doctor_lib,
+    bench_lib,
+    shrink_lib,
+    program_options,
+  ],
   install: true,
 )
 
@@ -73,3 +83,6 @@ endif
 
 # For perf/matrix. Thousands start within seconds, and a static one starts soonest.
 executable('exchange', 'perf/exchange.cc', dependencies: threads, link_args: '-static', build_by_default: false)
+
+# For the guests of perf/clone and of the tests.
+executable('numbered', 'perf/numbered.cc', link_args: ['-static', '-s'], build_by_default: false)

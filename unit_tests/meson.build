@@ -10,6 +10,9 @@ executable(
   'bench/outline_test.cc',
   'bench/results_test.cc',
   'bench/search_test.cc',
+  'clone/command_test.cc',
+  'clone/holding_test.cc',
+  'clone/snapshot_test.cc',
   'dataplane/interrupt_thread_test.cc',
   'doctor/findings_test.cc',
   'engine/memory_plan_test.cc',
@@ -35,6 +38,8 @@ executable(
   'probe/trial_test.cc',
   'probe/watch_test.cc',
   'rpc/protocol_test.cc',
+  'shadow/plan_test.cc',
+  'shadow/rehearsal_test.cc',
   'shape/aqm_test.cc',
   'shape/bursts_test.cc',
   'shape/changes_test.cc',
@@ -59,7 +64,7 @@ executable(
   'verify/error_rates_test.cc',
   'verify/networks_test.cc',
   'verify/verifier_test.cc',
-  dependencies: [dependency('gtest', main: true), matrix_lib, bench_lib, doctor_lib, shrink_lib, verify_lib],
+  dependencies: [dependency('gtest', main: true), matrix_lib, shadow_lib, bench_lib, doctor_lib, shrink_lib, verify_lib],
   override_options: test_options,
 )
 
@@ -88,10 +93,12 @@ executable(
   'system/lab_life_test.cc',
   'system/lab_test.cc',
   'system/load_test.cc',
+  'system/machines_test.cc',
   'system/matrix_hosts_test.cc',
   'system/matrix_test.cc',
   'system/offline_test.cc',
   'system/outline_test.cc',
+  'system/shadow_test.cc',
   'system/shrink_test.cc',
   'system/verify_test.cc',
   'system/watch_test.cc',
@@ -99,9 +106,10 @@ executable(
   'system/main.cc',
   cpp_args: [
     '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root()),
+    '-DLINKSMITH_GUEST="@0@"'.format(meson.project_build_root() / 'guest'),
     '-DLINKSMITH_TRANSFER="@0@"'.format(transfer.full_path()),
   ],
-  dependencies: driver,
+  dependencies: [driver, lab_lib],
   override_options: test_options,
 )
 

@@ -16,6 +16,7 @@ int replay_command(Arguments arguments);
 int verify_command(Arguments arguments);
 int bench_command(Arguments arguments);
 int matrix_command(Arguments arguments);
+int shadow_command(Arguments arguments);
 int shrink_command(Arguments arguments);
 int load_command(Arguments arguments);
 int doctor_command(Arguments arguments);

@@ -7,8 +7,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/child_process.h"
+#include "base/stop_signal.h"
 #include "commands.h"
 #include "console.h"
+#include "lab/guest_shell.h"
 #include "lab/node_entry.h"
 #include "network_client.h"
 #include "rpc/registry.h"
@@ -19,7 +21,8 @@ namespace {
 constexpr Usage exec_usage{
     "exec", "NODE [OPTIONS] [-- COMMAND...]",
     "Run a command, or your shell, in a node of a running lab. It has the node's network and host\n"
-    "name, and this machine's files. It ends with the lab.",
+    "name, and this machine's files. It ends with the lab. In a virtual machine, it is typed at\n"
+    "the guest's shell.",
     "linksmith exec client -- ping -c 3 server"};
 
 sigset_t passed_on_signals() {
@@ -28,6 +31,20 @@ sigset_t passed_on_signals() {
   for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2})
     sigaddset(&signals, number);
   return signals;
+}
+
+int exec_in_guest(const Descriptor& port, const std::string& node, const std::vector<std::string>& command) {
+  if (command.empty())
+    throw InputError(
+        fmt::format("'{}' is a virtual machine, where a command gets no input; give one after '--'", node));
+  catch_stop_signals();
+  return at_place({node}, [&] {
+    return GuestShell(port.get(), std::chrono::minutes(1))
+        .run(shell_words(command), [](std::string_view text) {
+          fmt::print("{}", text);
+          static_cast<void>(std::fflush(stdout));
+        });
+  });
 }
 
 int exec(Arguments arguments, std::vector<std::string> command) {
@@ -40,17 +57,19 @@ int exec(Arguments arguments, std::vector<std::string> command) {
                             arguments[1]));
   if (!line.parse(arguments, 1)) return 0;
   const std::string& node = line.operand("node");
-  if (const char* const shell = std::getenv("SHELL"); command.empty())
-    command = {shell != nullptr ? shell : "sh"};
 
   std::vector<Descriptor> namespaces;
   std::string hosts;
   {
     RpcClient network = connect_network(line);
-    hosts = network.call("enter", {{"node", node}}).at("hosts");
+    const Json entrance = network.call("enter", {{"node", node}});
+    if (entrance.at("vm") == true) return exec_in_guest(network.descriptors().at(0), node, command);
+    hosts = entrance.at("hosts");
     namespaces = std::move(network.descriptors());
     setenv(socket_variable, network.path().c_str(), 1);
   }
+  if (const char* const shell = std::getenv("SHELL"); command.empty())
+    command = {shell != nullptr ? shell : "sh"};
   join_lab(namespaces);
   const sigset_t signals = passed_on_signals();
   sigset_t mask_before;

@@ -21,6 +21,7 @@ constexpr auto commands = std::to_array<Subcommand>({
     {"bench", "Benchmark a switch or a router, alone or by an outline", bench_command},
     {"matrix", "Test a program under every pair of network conditions", matrix_command},
     {"shrink", "Find the packets whose loss makes a test fail", shrink_command},
+    {"shadow", "Test a change on clones of a running network's functions", shadow_command},
     {"load", "Send frames at up to line rate, and measure what comes back", load_command},
     {"doctor", "Say what would make this machine faster or more exact", doctor_command},
     {"pattern", "Make, import and inspect patterns", pattern_command},

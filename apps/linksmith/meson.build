@@ -20,6 +20,7 @@ app_sources = files(
   'results_folder.cc',
   'run.cc',
   'run_status.cc',
+  'shadow.cc',
   'shrink.cc',
   'top.cc',
   'topology.cc',

@@ -10,4 +10,16 @@ std::filesystem::path results_folder(const CommandLine& line, const std::string&
   return line.required("out");
 }
 
+FreshFolder::FreshFolder(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code error;
+  made_ = create_directories(path_, error);
+  if (error) throw InputError({path_.string()}, "cannot keep results there: " + error.message());
+  if (!is_empty(path_))
+    throw InputError({path_.string()}, "it is not empty; choose another --out, or remove it");
+}
+
+FreshFolder::~FreshFolder() {
+  if (std::error_code stays; made_) remove(path_, stays);
+}
+
 }  // namespace linksmith

@@ -63,24 +63,17 @@ std::size_t swept_direction(const CommandLine& line, const Topology& topology) {
 // Removes what the inquiry does not keep, and the folder too if nothing else is in it.
 class InquiryFolder : Pinned {
  public:
-  explicit InquiryFolder(const shrink::Inquiry& inquiry) : inquiry_(inquiry) {
-    std::error_code error;
-    made_ = create_directories(inquiry.folder, error);
-    if (!error && !is_empty(inquiry.folder))
-      throw InputError({inquiry.folder.string()}, "it is not empty; choose another --out, or remove it");
-    if (!error) create_directory(inquiry.workbench(), error);
-    if (error) throw InputError({inquiry.folder.string()}, "cannot keep results there: " + error.message());
-  }
+  explicit InquiryFolder(const shrink::Inquiry& inquiry)
+      : folder_(inquiry.folder), workbench_(inquiry.workbench()) {}
 
   ~InquiryFolder() {
     std::error_code stays;
-    remove_all(inquiry_.workbench(), stays);
-    if (made_) remove(inquiry_.folder, stays);
+    remove_all(workbench_.path(), stays);
   }
 
  private:
-  const shrink::Inquiry& inquiry_;
-  bool made_ = false;
+  FreshFolder folder_;
+  FreshFolder workbench_;
 };
 
 void add_shrink_options(CommandLine& line) {

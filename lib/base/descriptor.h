@@ -25,6 +25,10 @@ class Descriptor {
   }
 
   int get() const noexcept { return number_; }
+  // Another for the same open file. Throws a RunError.
+  Descriptor copy() const {
+    return Descriptor(checked(fcntl(number_, F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
+  }
 
  private:
   int number_ = -1;

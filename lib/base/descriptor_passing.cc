@@ -10,8 +10,6 @@
 namespace linksmith {
 namespace {
 
-constexpr std::size_t most_passed = 8;
-
 struct Parcel {
   Parcel(void* bytes, std::size_t size) : part{bytes, size} {}
 

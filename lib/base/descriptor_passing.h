@@ -11,6 +11,9 @@
 
 namespace linksmith {
 
+// In one message; the kernel's limit.
+inline constexpr std::size_t most_passed = 253;
+
 // Both return what the system call does, with errno set.
 ssize_t send_with_descriptors(int socket, std::string_view bytes, std::span<const Descriptor> descriptors);
 // Adds to `descriptors`.

@@ -23,21 +23,6 @@ constexpr Duration wake_early = 150us;
 // How soon a sleeping thread notices a request.
 constexpr Duration longest_sleep = 10ms;
 
-// An ordinary user may only ask for a short turn, which since Linux 6.12 also makes it come sooner.
-void ask_to_wake_promptly() {
-  struct {
-    std::uint32_t size = sizeof *this;
-    std::uint32_t policy = SCHED_FIFO;
-    std::uint64_t flags = 0;
-    std::int32_t nice = 0;
-    std::uint32_t priority = 1;
-    std::array<std::uint64_t, 3> times{};  // the first is its turn, in nanoseconds
-  } wish;
-  if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0) return;
-  wish = {.policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
-  syscall(SYS_sched_setattr, 0, &wish, 0);
-}
-
 void prepare_thread(const Shift& shift) {
   sigset_t stops;
   sigemptyset(&stops);
@@ -68,6 +53,21 @@ void work(const std::stop_token& stop, const Shift& shift, std::span<pollfd> wak
 }
 
 }  // namespace
+
+// An ordinary user may only ask for a short turn, which since Linux 6.12 also makes it come sooner.
+void ask_to_wake_promptly() {
+  struct {
+    std::uint32_t size = sizeof *this;
+    std::uint32_t policy = SCHED_FIFO;
+    std::uint64_t flags = 0;
+    std::int32_t nice = 0;
+    std::uint32_t priority = 1;
+    std::array<std::uint64_t, 3> times{};  // the first is its turn, in nanoseconds
+  } wish;
+  if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0) return;
+  wish = {.policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
+  syscall(SYS_sched_setattr, 0, &wish, 0);
+}
 
 std::vector<Shift> busy_shifts(std::span<Role* const> roles, std::span<const unsigned> cpus) {
   std::vector<Shift> shifts;

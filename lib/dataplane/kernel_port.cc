@@ -97,18 +97,19 @@ class KernelPort final : public PacketPort {
     return filled_slots_ = static_cast<std::size_t>(std::max(count, 0));
   }
 
-  std::optional<Fetched> fetched(std::size_t index) noexcept override {
+  std::optional<KernelPacket> fetched(std::size_t index) noexcept override {
     Slot& slot = (*slots_)[index];
     mmsghdr& message = messages_[index];
     if ((message.msg_hdr.msg_flags & MSG_TRUNC) != 0 || message.msg_len < sizeof(OffloadHeader))
       return std::nullopt;
     const auto details = note_in<tpacket_auxdata>(message.msg_hdr, SOL_PACKET, PACKET_AUXDATA);
-    return Fetched{{slot.bytes.data(), vlan_tag_size + message.msg_len - sizeof(OffloadHeader)},
-                   slot.offloads,
-                   (details.tp_status & TP_STATUS_VLAN_VALID) == 0 ? std::uint16_t{0} : details.tp_vlan_tpid,
-                   details.tp_vlan_tci,
-                   to_duration(note_in<timespec>(message.msg_hdr, SOL_SOCKET, SCM_TIMESTAMPNS)),
-                   0};
+    return KernelPacket{
+        {slot.bytes.data(), vlan_tag_size + message.msg_len - sizeof(OffloadHeader)},
+        slot.offloads,
+        (details.tp_status & TP_STATUS_VLAN_VALID) == 0 ? std::uint16_t{0} : details.tp_vlan_tpid,
+        details.tp_vlan_tci,
+        to_duration(note_in<timespec>(message.msg_hdr, SOL_SOCKET, SCM_TIMESTAMPNS)),
+        0};
   }
 
   // How many from the front were sent.

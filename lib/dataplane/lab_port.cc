@@ -3,15 +3,14 @@
 #include <linux/filter.h>
 #include <linux/if_packet.h>
 #include <netinet/in.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/machine.h"
 #include "dataplane/mbuf_store.h"
 #include "dataplane/packet_port.h"
 #include "packet/coalescer.h"
+#include "packet/packet_ring.h"
 #include "shape/packing.h"
 
 namespace linksmith {
@@ -64,19 +63,10 @@ class LabPort final : public PacketPort {
   LabPort(Hub hub, const MbufPool& pool, unsigned ring_slots)
       : PacketPort(std::move(hub.socket), "the lab's interfaces", pool),
         most_merged_(std::move(hub.most_merged)),
-        ring_slots_(ring_slots) {
-    set(SOL_PACKET, PACKET_VERSION, static_cast<int>(TPACKET_V2));
+        ring_(socket(), Hub::slot_size, ring_slots, Hub::first_interface) {
     // A new veth's queue is switched on only some time after its carrier.
     set(SOL_PACKET, PACKET_QDISC_BYPASS, 1);
-    constexpr unsigned slots_a_block = 8;
-    set(SOL_PACKET, PACKET_RX_RING,
-        tpacket_req{slots_a_block * Hub::slot_size, ring_slots / slots_a_block, Hub::slot_size, ring_slots});
-    void* const mapping = mmap(nullptr, ring_bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, socket(), 0);
-    checked(mapping == MAP_FAILED ? -1 : 0, "map the ring for the lab's frames");
-    ring_ = static_cast<std::uint8_t*>(mapping);
   }
-
-  ~LabPort() override { munmap(ring_, ring_bytes_); }
 
   void receive_only(std::span<const std::uint32_t> channels) {
     std::vector<sock_filter> code{
@@ -89,15 +79,7 @@ class LabPort final : public PacketPort {
 
   void start() override { attach(0); }
 
-  // If two of eight slots around the ring are full, an eighth of it is.
-  bool crowded() const noexcept override {
-    int full = 0;
-    for (std::size_t offset = 0; offset < ring_bytes_; offset += ring_bytes_ / 8) {
-      auto& head = *reinterpret_cast<tpacket2_hdr*>(ring_ + offset);
-      full += (std::atomic_ref(head.tp_status).load(std::memory_order_relaxed) & TP_STATUS_USER) != 0 ? 1 : 0;
-    }
-    return full >= 2;
-  }
+  bool crowded() const noexcept override { return ring_.is_crowded(); }
 
   // The frames are at most a burst, and all of one channel.
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
@@ -161,43 +143,11 @@ class LabPort final : public PacketPort {
         0};
   }
 
-  std::uint8_t* slot(std::size_t index) const noexcept {
-    return ring_ + ((oldest_ + index) & (ring_slots_ - 1)) * Hub::slot_size;
-  }
-
-  std::atomic_ref<std::uint32_t> status(std::size_t index) const noexcept {
-    return std::atomic_ref(reinterpret_cast<tpacket2_hdr*>(slot(index))->tp_status);
-  }
-
-  std::size_t fetch() noexcept override {
-    for (std::size_t i = 0; i < in_hand_; ++i) status(i).store(TP_STATUS_KERNEL, std::memory_order_release);
-    oldest_ += std::exchange(in_hand_, 0);
-    while (in_hand_ < batch && (status(in_hand_).load(std::memory_order_acquire) & TP_STATUS_USER) != 0)
-      ++in_hand_;
-    return in_hand_;
-  }
-
-  std::optional<Fetched> fetched(std::size_t index) noexcept override {
-    std::uint8_t* const start = slot(index);
-    const auto& head = *reinterpret_cast<const tpacket2_hdr*>(start);
-    if (head.tp_snaplen != head.tp_len) return std::nullopt;
-    const auto& from = *reinterpret_cast<const sockaddr_ll*>(start + TPACKET_ALIGN(sizeof head));
-    Fetched packet{{start + head.tp_mac - vlan_tag_size, vlan_tag_size + head.tp_len},
-                   {},
-                   (head.tp_status & TP_STATUS_VLAN_VALID) == 0 ? std::uint16_t{0} : head.tp_vlan_tpid,
-                   head.tp_vlan_tci,
-                   std::chrono::seconds(head.tp_sec) + Duration(head.tp_nsec),
-                   static_cast<std::uint32_t>(from.sll_ifindex - Hub::first_interface)};
-    std::memcpy(&packet.offloads, start + head.tp_mac - sizeof packet.offloads, sizeof packet.offloads);
-    return packet;
-  }
+  std::size_t fetch() noexcept override { return ring_.fetch(batch); }
+  std::optional<KernelPacket> fetched(std::size_t index) noexcept override { return ring_.fetched(index); }
 
   std::vector<std::uint32_t> most_merged_;
-  std::size_t ring_slots_;
-  std::size_t ring_bytes_ = ring_slots_ * Hub::slot_size;
-  std::uint8_t* ring_ = nullptr;
-  std::size_t oldest_ = 0;
-  std::size_t in_hand_ = 0;
+  PacketRing ring_;
   LoadGauge load_;
   sockaddr_ll address_{AF_PACKET, 0, 0, 0, 0, 0, {}};
   std::array<Bytes, burst_size> bytes_;

@@ -9,7 +9,7 @@
 
 namespace linksmith {
 
-// A power of two. A ring's size, unlike a socket buffer's, is not capped for a user without privilege.
+// A power of two.
 inline constexpr unsigned usual_ring_slots = 4096;
 
 // It sends on any channel. It receives on all, or only on `channels`, which rise.

@@ -7,7 +7,7 @@
 #include "dataplane/lateness_log.h"
 #include "dataplane/mbuf_store.h"
 #include "dataplane/port.h"
-
+#include "fabric/gate.h"
 #include "shape/direction.h"
 
 namespace linksmith {
@@ -46,6 +46,7 @@ struct alignas(cache_line) Lane {
   std::uint32_t out_channel;
   std::uint32_t index;
   LaneBooking& booking;
+  Gate* gate;  // null unless a shadow is attached
   mutable LatenessLog lateness;
   Direction<MbufStore> direction;
 };

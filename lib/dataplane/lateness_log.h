@@ -32,7 +32,7 @@ class LatenessLog {
   Histogram& histogram_;
   Duration max_{};
   std::uint16_t count_ = 0;
-  std::array<std::uint16_t, 39> recent_{};
+  std::array<std::uint16_t, 35> recent_{};
 };
 
 }  // namespace linksmith

@@ -37,6 +37,9 @@ class Outbox : Pinned {
     if (blocked_) return false;
     const std::size_t first = due_.count;
     lane.direction.release(now, lane.in.received_until, due_);
+    if (lane.gate != nullptr) [[unlikely]] {
+      pass_gate(lane, first, now);
+    }
     for (std::size_t i = first; labelled_ && i < due_.count; ++i) {
       label_.of(due_.frames[i]) = {now, lane.out_channel};
       owners_[i] = &lane;
@@ -75,6 +78,10 @@ class Outbox : Pinned {
 
  private:
   static constexpr Duration patience = std::chrono::milliseconds(20);
+
+  [[gnu::noinline]] void pass_gate(Lane& lane, std::size_t first, Time now) noexcept {
+    lane.gate->send<MbufStore>(due_, first, now);
+  }
 
   // Those from `first` on that cannot wait. Returns where it stopped.
   [[gnu::cold]] std::size_t drop_refused(std::size_t first, Time now) noexcept {

@@ -71,21 +71,9 @@ void PacketPort::refill() noexcept {
 
 bool PacketPort::open_next() noexcept {
   for (; next_ < count_; miss()) {
-    const std::optional<Fetched> packet = fetched(next_++);
+    const std::optional<KernelPacket> packet = fetched(next_++);
     if (!packet) continue;
-    const OffloadHeader& header = packet->offloads;
-    Offloads offloads{(header.flags & OffloadHeader::needs_checksum) != 0, header.checksum_start,
-                      header.checksum_offset, header.segment_size,
-                      header.segment_type == OffloadHeader::udp_segments};
-    const MutableBytes room = packet->room;
-    if (packet->vlan_type != 0) {
-      std::memmove(room.data(), room.data() + vlan_tag_size, ether_type_offset);
-      store16(room, ether_type_offset, packet->vlan_type);
-      store16(room, ether_type_offset + 2, packet->vlan_control);
-      offloads.checksum_start += vlan_tag_size;
-    }
-    if (const std::optional<Segmenter> segmenter =
-            Segmenter::open(room.subspan(packet->vlan_type != 0 ? 0 : vlan_tag_size), offloads)) {
+    if (const std::optional<Segmenter> segmenter = packet->open()) {
       segmenter_ = *segmenter;
       arrival_ = {std::clamp(wall_clock_epoch_ + packet->stamp, earliest_arrival_, fetched_at_),
                   packet->channel};

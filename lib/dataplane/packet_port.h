@@ -11,24 +11,9 @@
 #include "dataplane/label.h"
 #include "dataplane/mbuf_pool.h"
 #include "dataplane/port.h"
-#include "packet/segmenter.h"
+#include "packet/kernel_packet.h"
 
 namespace linksmith {
-
-// The kernel's struct virtio_net_hdr, whose header is not valid C++.
-struct OffloadHeader {
-  static constexpr unsigned needs_checksum = 1;
-  static constexpr unsigned tcp4_segments = 1;
-  static constexpr unsigned tcp6_segments = 4;
-  static constexpr unsigned udp_segments = 5;
-
-  std::uint8_t flags;
-  std::uint8_t segment_type;
-  std::uint16_t header_length;
-  std::uint16_t segment_size;
-  std::uint16_t checksum_start;
-  std::uint16_t checksum_offset;
-};
 
 class PacketPort : public Port {
  public:
@@ -40,23 +25,13 @@ class PacketPort : public Port {
  protected:
   static constexpr std::size_t batch = 32;
 
-  struct Fetched {
-    // The kernel takes off a VLAN tag, so the packet starts late enough in this to put it back.
-    MutableBytes room;
-    OffloadHeader offloads;
-    std::uint16_t vlan_type;  // 0 if it had no tag
-    std::uint16_t vlan_control;
-    Duration stamp;  // by the wall clock
-    std::uint32_t channel;
-  };
-
   // `name` is for messages.
   PacketPort(Descriptor socket, std::string name, const MbufPool& pool);
 
   // Takes up to a batch of packets in place of the last, and returns how many.
   virtual std::size_t fetch() noexcept = 0;
   // Nothing for one that did not come whole.
-  virtual std::optional<Fetched> fetched(std::size_t index) noexcept = 0;
+  virtual std::optional<KernelPacket> fetched(std::size_t index) noexcept = 0;
 
   int socket() const noexcept { return socket_.get(); }
   const Label& label_of(rte_mbuf* frame) const noexcept { return label_.of(frame); }

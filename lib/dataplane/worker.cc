@@ -35,13 +35,8 @@ struct Successors final : PreparedRevisions {
 struct LaneSlot : Lane {
   LaneSlot(const Route& route, const Inlet& inlet, Outbox* box, LaneBooking& its_booking,
            Histogram& histogram, MbufStore& store, ChunkPool& chunks, Conductor& conductor)
-      : Lane{inlet,
-             box,
-             route.out.channel,
-             route.settings.index,
-             its_booking,
-             LatenessLog(histogram),
-             {route.settings, store, chunks, conductor}} {
+      : Lane{inlet,       box,     route.out.channel,      route.settings.index,
+             its_booking, nullptr, LatenessLog(histogram), {route.settings, store, chunks, conductor}} {
     booking.lane = this;
     if (outbox != nullptr) outbox->add_lane(*this);
   }
@@ -56,6 +51,7 @@ class PollingWorker final : public Worker {
   PollingWorker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                 std::uint32_t hold_limit)
       : store_(mbufs, hold_limit),
+        chunks_(chunks),
         memory_(arena_bytes(routes.size())),
         arena_(memory_.start(), arena_bytes(routes.size())),
         bookings_(routes.size(), &arena_),
@@ -132,6 +128,11 @@ class PollingWorker final : public Worker {
 
   void watch(std::uint32_t direction, const Taps& taps, bool on) override {
     lanes_[direction]->direction.watch(taps, on);
+  }
+
+  void set_gate(std::uint32_t direction, Gate* gate) noexcept override {
+    lanes_[direction]->gate = gate;
+    book(*lanes_[direction]);
   }
 
   std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw, ProbeTaker& taker,
@@ -244,9 +245,17 @@ class PollingWorker final : public Worker {
   }
 
   void admit(Lane& lane, std::span<rte_mbuf*> frames, Time arrival) noexcept {
+    if (lane.gate != nullptr) [[unlikely]] {
+      mirror_arrivals(lane, frames, arrival);
+    }
     const bool booked = lane.direction.next_deadline_is_settled();
     lane.direction.receive(frames, arrival);
     if (!booked) book(lane);
+  }
+
+  [[gnu::noinline]] static void mirror_arrivals(Lane& lane, std::span<rte_mbuf*> frames,
+                                                Time arrival) noexcept {
+    lane.gate->take_in<MbufStore>(frames, arrival);
   }
 
   // Takes the up legs' frames in order of time, each to arrive at its own deadline. So lateness neither adds
@@ -297,12 +306,21 @@ class PollingWorker final : public Worker {
     return waiting;
   }
 
+  [[gnu::noinline]] bool is_held(Lane& lane, Time now) const noexcept {
+    return lane.gate->may_hold(now) &&
+           lane.gate->holds(now, lane.direction.accounts().received, chunks_.is_nearly_full());
+  }
+
   void send(Lane& lane, Time now) noexcept {
+    if (lane.gate != nullptr && is_held(lane, now)) [[unlikely]] {
+      return agenda_.by(now + Gate::check_interval, lane.booking);
+    }
     for (int turn = 0; turn < bursts_per_turn && lane.outbox->take_from(lane, now);) ++turn;
     agenda_.by(std::max(lane.direction.next_deadline(), now + Duration(1)), lane.booking);
   }
 
   MbufStore store_;
+  const ChunkPool& chunks_;
   LabelField label_;
   Conductor conductor_;
   Inlet switches_{nullptr};

@@ -21,6 +21,8 @@
 
 namespace linksmith {
 
+class Gate;
+
 // A direction and the endpoints that it joins.
 struct Route {
   DirectionName name;
@@ -65,6 +67,8 @@ class Worker : public Role {
   virtual void revise(PreparedRevisions& prepared, Time now) = 0;
   virtual void rewind(std::uint32_t direction, Time now) = 0;
   virtual void watch(std::uint32_t direction, const Taps& taps, bool on) = 0;
+  // Null takes it off. Call it again when the gate has been released.
+  virtual void set_gate(std::uint32_t direction, Gate* gate) noexcept = 0;
   // Sends a probe of the emulator's own, which `taker` gets back. Returns when it came to the direction, or
   // nothing if there was no room.
   virtual std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw,

@@ -6,6 +6,8 @@
 
 #include "base/machine.h"
 #include "base/spelling.h"
+#include "base/units.h"
+#include "engine/cloning.h"
 #include "report/json.h"
 #include "topology/action_reader.h"
 #include "topology/targets.h"
@@ -97,8 +99,8 @@ Json start_capture(const Controls& c, const Json& params, Caller& caller) {
   return {{"version", json_version}};
 }
 
-Json check_capture(const Controls& /*controls*/, const Json& params, Caller& caller) {
-  if (!caller.held) throw InputError("this connection has no capture");
+Json check_capture(const Controls& c, const Json& params, Caller& caller) {
+  if (!caller.held || c.shadow.is_held_by(caller)) throw InputError("this connection has no capture");
   const std::uint64_t lost =
       LiveCaptures::frames_lost(*static_cast<LiveCaptures::Capture*>(caller.held.get()));
   if (switch_param(params, "end")) caller.held = nullptr;
@@ -111,7 +113,23 @@ Json let_enter(const Controls& c, const Json& params, Caller& caller) {
   Lab::Entrance entrance =
       c.lab->entrance_to(required_param(params, "node"), params.value("hosts", Json()) != false);
   caller.descriptors = std::move(entrance.namespaces);
-  return {{"version", json_version}, {"hosts", entrance.hosts}};
+  const bool is_machine = caller.descriptors.empty();
+  if (is_machine) caller.descriptors.push_back(std::move(entrance.shell));
+  return {{"version", json_version}, {"hosts", entrance.hosts}, {"vm", is_machine}};
+}
+
+Json attach_shadow(const Controls& c, const Json& params, Caller& caller) {
+  const Json functions = params.value("functions", Json());
+  if (!functions.is_array() || functions.empty() || !std::ranges::all_of(functions, &Json::is_string))
+    throw InputError("'functions' must be a list of nodes");
+  return c.shadow.attach(functions, required_param(params, "directory"), caller);
+}
+
+Json start_clone(const Controls& c, const Json& params, Caller& caller) {
+  c.shadow.clone({choose<SnapshotMethod>(required_param(params, "method"), snapshot_method_names),
+                  parse_time_limit(required_param(params, "hold")), switch_param(params, "coordinate")},
+                 caller);
+  return {{"version", json_version}};
 }
 
 }  // namespace
@@ -153,6 +171,9 @@ RpcMethods control_methods(const Controls& controls) {
   add("capture", {"link", "direction", "taken_in"}, start_capture);
   add("captured", {"end"}, check_capture);
   add("enter", {"node", "hosts"}, let_enter);
+  add("shadow", {"functions", "directory"}, attach_shadow);
+  add("clone", {"method", "hold", "coordinate"}, start_clone);
+  add("cloned", {}, [](const Controls& c, const Json&, Caller& caller) { return c.shadow.progress(caller); });
   return methods;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/live_captures.h"
+#include "engine/live_shadow.h"
 #include "engine/monitor.h"
 #include "rpc/protocol.h"
 
@@ -20,6 +21,7 @@ struct Controls {
   LiveLinks& links;
   Monitor& monitor;
   LiveCaptures& captures;
+  LiveShadow& shadow;
   Lab* lab;  // null if there is none
   std::atomic<bool>& stop_asked;
 };

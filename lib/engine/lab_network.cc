@@ -26,7 +26,9 @@ LabNetwork::LabNetwork(Lab& lab, Emulator& emulator)
         ends_.emplace_back(End{layout_.hosts[attachment.node].name, network, "its interface on " + network});
     if (lab.plan().is_inside[attachment.node]) continue;
     end.state = End::State::out_of_reach;
-    end.trouble = fmt::format("'{}' is behind a port, outside the lab", end.node);
+    end.trouble = fmt::format(
+        "'{}' is {}", end.node,
+        lab.plan().makes(attachment.node) ? "a virtual machine" : "behind a port, outside the lab");
   }
   go_to({});
 }

@@ -69,8 +69,10 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
     mtu = mtu.value_or(ports_.usual_mtu(index));
   }
   // Start commands may need the network before it is ready.
-  bool has_services = std::ranges::any_of(topology_.described,
-                                          [](const Node& node) { return !node.start.empty() || node.ready; });
+  bool has_services =
+      std::ranges::any_of(topology_.described,
+                          [](const Node& node) { return !node.start.empty() || node.ready; }) ||
+      !lab_plan_.machines.empty();
   if (options.examine) {
     LabNetwork network(*lab_, emulator_);
     if (std::exchange(has_services, false)) lab_->start_services();
@@ -81,9 +83,10 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
   if (!has_services) links_.begin();
   emulator_.start();
   captures_.emplace(emulator_.team(), journal_options_);
+  shadow_.emplace(emulator_.team(), lab_plan_, lab_.get());
   server_.emplace(registration_.listener(),
                   control_methods({registration_.name(), topology_, options.reread, links_, monitor_,
-                                   *captures_, lab_.get(), stop_asked_}));
+                                   *captures_, *shadow_, lab_.get(), stop_asked_}));
   metrics_ = std::move(idle_metrics_);
   if (metrics_) metrics_->start([this] { return as_prometheus(monitor_.stats()); });
   if (has_services) {
@@ -101,7 +104,7 @@ std::vector<std::string> RunningNetwork::warnings() const {
 
 std::vector<std::string> RunningNetwork::whereabouts() const {
   std::vector<std::string> lines;
-  if (std::ranges::any_of(topology_.described, [](const Node& node) { return !node.start.empty(); }))
+  if (!lab_plan_.logged().empty())
     lines.push_back("the output of the nodes' start commands is in " + lab_plan_.logs.string());
   if (metrics_) lines.push_back("metrics are at " + metrics_->url());
   return lines;
@@ -115,7 +118,9 @@ bool RunningNetwork::goes_on(Time now) {
 RunResult RunningNetwork::stop() {
   metrics_.reset();
   server_.reset();
+  const std::vector<std::string> holds = shadow_->finish();
   RunResult result = emulator_.stop(links_.latest(), began());
+  result.warnings.insert(result.warnings.end(), holds.begin(), holds.end());
   captures_.reset();
   links_.add_history(result);
   if (result.change_count != 0) result.ended_as = links_.latest();

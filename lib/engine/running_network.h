@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "engine/live_captures.h"
+#include "engine/live_shadow.h"
 #include "engine/metrics_server.h"
 #include "engine/monitor.h"
 #include "probe/probe_network.h"
@@ -69,6 +70,7 @@ class RunningNetwork : Pinned {
   std::atomic<bool> stop_asked_ = false;
   // These need the worker, and so go before it.
   std::optional<LiveCaptures> captures_;
+  std::optional<LiveShadow> shadow_;
   std::optional<RpcServer> server_;
   std::unique_ptr<MetricsServer> metrics_;
 };

@@ -1,4 +1,5 @@
 sources = files(
+  'mirror.cc',
   'replay.cc',
   'run_result.cc',
   'wiring.cc',

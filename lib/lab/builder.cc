@@ -38,7 +38,7 @@ void add_interface(const LabPlan& plan, const Attachment& attachment, int node, 
   if (!plan.knows_neighbours[attachment.network]) return;
   for (const std::uint32_t other : plan.layout.networks[attachment.network].attachments) {
     const Attachment& peer = plan.layout.attachments[other];
-    if (&peer == &attachment || !plan.is_inside[peer.node]) continue;
+    if (&peer == &attachment || !plan.makes(peer.node)) continue;
     for (const std::vector<Prefix>& family : peer.addresses) {
       for (const Prefix& address : family)
         own.add_neighbour(index, address.address, plan.hardware_address(peer));
@@ -54,9 +54,11 @@ Descriptor build_node(const LabPlan& plan, const Layout::Host& host, std::span<c
   allow_tcp_buffers(buffers, host.described);
   Netlink own;
   own.bring_up(loopback_index);
+  const int bridge = plan.is_bridge(plan.layout.host_by_name.at(host.name)) ? own.add_bridge() : 0;
   for (const std::uint32_t index : host.attachments) {
     const Attachment& attachment = plan.layout.attachments[index];
     add_interface(plan, attachment, node.get(), hub, own);
+    if (bridge != 0) own.enslave(node_interface(attachment), bridge);
     if (attachment.outside) masquerade(attachment.name, host.described->dmz);
   }
   for (const IpRoute& route : routes)

@@ -20,6 +20,9 @@ struct Hub {
   // The room for a packet from a node, with the kernel's notes on it.
   static constexpr unsigned slot_size = 16384;
 
+  // How many frames may wait for a virtual machine.
+  static constexpr std::uint32_t tap_queue = 16384;
+
   // How many frames a node may hand over as one packet.
   static constexpr std::uint32_t most_segments(std::uint32_t mtu) noexcept {
     return std::max((slot_size - 256) / mtu, 1U);

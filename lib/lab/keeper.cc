@@ -80,8 +80,10 @@ class LabKeeper {
  public:
   LabKeeper(const LabPlan& plan, std::span<const std::uint64_t> buffers)
       : plan_(plan),
-        file_limit_(allow_descriptors(plan.layout.hosts.size() + 3 * plan.topology.traffic.size() + 32)),
+        file_limit_(allow_descriptors(plan.layout.hosts.size() + 3 * plan.topology.traffic.size() +
+                                      32 * (plan.machines.size() + 1))),
         namespaces_(build_lab(plan, buffers)),
+        guests_(plan),
         traffic_(plan, namespaces_) {}
 
   void serve(int channel) {
@@ -90,6 +92,8 @@ class LabKeeper {
     sigaddset(&ends, SIGCHLD);
     sigprocmask(SIG_BLOCK, &ends, nullptr);
     const Descriptor signals(signalfd(-1, &ends, SFD_NONBLOCK | SFD_CLOEXEC));
+    // A machine may have ended already.
+    reap();
     while (true) {
       std::array<pollfd, 2> sources{{{channel, POLLIN, 0}, {signals.get(), POLLIN, 0}}};
       poll(sources.data(), sources.size(), -1);
@@ -106,8 +110,10 @@ class LabKeeper {
  private:
   void reap() {
     int raw = 0;
-    for (pid_t process = 0; (process = waitpid(-1, &raw, WNOHANG)) > 0;)
+    for (pid_t process = 0; (process = waitpid(-1, &raw, WNOHANG)) > 0;) {
       services_.note_end(process, shell_status(raw));
+      guests_.note_end(process, shell_status(raw));
+    }
   }
 
   // Asks them. Those that are left after the grace are killed when the keeper ends.
@@ -131,6 +137,8 @@ class LabKeeper {
       const Visit visit(namespaces_, request.host);
       answer.descriptors.emplace_back(
           checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket in a node"));
+    } else if (request.kind == channels) {
+      answer.descriptors = guests_.channels(static_cast<std::uint32_t>(request.host));
     } else if (request.kind == hub_socket) {
       answer.descriptors.push_back(open_packet_socket());
     } else if (request.kind == forget) {
@@ -158,11 +166,19 @@ class LabKeeper {
   const LabPlan& plan_;
   rlimit file_limit_;
   LabNamespaces namespaces_;
+  Guests guests_;
   Traffic traffic_;
-  Services services_{plan_, namespaces_, file_limit_};
+  Services services_{plan_, namespaces_, guests_, file_limit_};
 };
 
 }  // namespace
+
+std::vector<int> kept_descriptors(const LabPlan& plan, int channel) {
+  std::vector<int> kept{channel};
+  for (const auto& [host, command] : plan.machines)
+    kept.insert(kept.end(), command.disks.begin(), command.disks.end());
+  return kept;
+}
 
 int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel) {
   // The terminal's signals are for the parent, and whoever reads its output should not wait for the lab.
@@ -190,7 +206,7 @@ int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int ch
     return 0;
   };
   // Only a child is in the new PID namespace.
-  ChildProcess keeper(keep, std::vector{channel});
+  ChildProcess keeper(keep, kept_descriptors(plan, channel));
   close(channel);
   return keeper.final_status();
 }

@@ -15,6 +15,7 @@ struct KeeperRequest {
   enum class Kind : std::uint64_t {
     namespaces,  // of host `host`: answered with the user, PID and network namespaces
     socket,      // for UDP, in host `host`
+    channels,    // of the machine `host`: answered with its QMP socket and its shell's serial port
     hub_socket,  // another like the first
     forget,      // the neighbours that the nodes have learnt
     services,    // answered with "ready" once they are
@@ -33,6 +34,9 @@ struct KeeperStatus {
   std::uint8_t status;  // an ExitStatus
   bool placed;
 };
+
+// Those that it needs of its parent's.
+std::vector<int> kept_descriptors(const LabPlan& plan, int channel);
 
 // For a new child process. Returns its exit status when `channel` is closed.
 int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel);

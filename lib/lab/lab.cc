@@ -27,9 +27,10 @@ std::vector<std::uint64_t> buffers_for(const Topology& topology, const Layout& l
 
 Lab::Lab(const LabPlan& plan, std::span<const DirectionSettings> settings)
     : plan_(plan), buffers_(buffers_for(plan.topology, plan.layout, settings)) {
-  if (std::ranges::any_of(plan.topology.described, [](const Node& node) { return !node.start.empty(); })) {
+  for (const Node* const node : plan.logged()) {
     std::error_code error;
     std::filesystem::create_directories(plan.logs, error);
+    if (!error) std::filesystem::remove(plan.log_of(*node), error);
     if (error)
       throw InputError({plan.logs.string()}, "cannot keep the nodes' logs there: " + error.message());
   }
@@ -38,7 +39,7 @@ Lab::Lab(const LabPlan& plan, std::span<const DirectionSettings> settings)
   channel_ = Descriptor(ends[0]);
   const Descriptor far_end(ends[1]);
   keeper_ = std::make_unique<ChildProcess>([&] { return keep_lab(plan, buffers_, far_end.get()); },
-                                           std::vector{far_end.get()});
+                                           kept_descriptors(plan, far_end.get()));
 }
 
 Lab::~Lab() {
@@ -103,11 +104,22 @@ Lab::Entrance Lab::entrance_to(const std::string& node, bool with_hosts) {
   const auto host = plan_.layout.host_by_name.find(node);
   if (host == plan_.layout.host_by_name.end())
     throw InputError(no_such("node", node, plan_.topology.nodes()));
+  if (plan_.machines.contains(host->second)) {
+    if (!plan_.layout.hosts[host->second].described->machine->has_shell)
+      throw InputError(fmt::format("'{}' is a virtual machine with 'shell: false'", node));
+    return {{}, "", std::move(channels_of(host->second).shell)};
+  }
   if (!plan_.is_inside[host->second])
     throw InputError(fmt::format("'{}' has a port, so it is not a namespace of the lab", node));
   Entrance entrance{{}, with_hosts ? hosts_file(plan_.topology, plan_.layout, host->second) : ""};
   ask({KeeperRequest::Kind::namespaces, host->second}, &entrance.namespaces);
   return entrance;
+}
+
+Lab::Channels Lab::channels_of(std::uint32_t host) {
+  std::vector<Descriptor> both;
+  ask({KeeperRequest::Kind::channels, host}, &both);
+  return {std::move(both.at(0)), std::move(both.at(1))};
 }
 
 Descriptor Lab::open_udp_socket(std::size_t host) {

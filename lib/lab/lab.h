@@ -1,5 +1,5 @@
-// The nodes of a topology that have no ports, as network namespaces. Nothing of a lab outlives this, or its
-// process, however that ends; and the host's own network is never touched.
+// The nodes of a topology that have no ports, as network namespaces and virtual machines. Nothing of a lab
+// outlives this, or its process, however that ends; and the host's own network is never touched.
 #pragma once
 
 #include <memory>
@@ -37,8 +37,16 @@ class Lab : Pinned {
   struct Entrance {
     std::vector<Descriptor> namespaces;  // user, PID and network
     std::string hosts;
+    Descriptor shell{};  // in place of those, for a machine
   };
   Entrance entrance_to(const std::string& node, bool with_hosts);
+
+  struct Channels {
+    Descriptor qmp;
+    Descriptor shell;
+  };
+  // For a host that is one of the plan's machines.
+  Channels channels_of(std::uint32_t host);
 
   // For IPv4, in a host that is a namespace.
   Descriptor open_udp_socket(std::size_t host);

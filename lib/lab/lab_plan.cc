@@ -16,9 +16,19 @@ bool has_port(const Topology& topology, const Attachment& attachment) {
   return topology.links[attachment.direction / 2].ports[attachment.direction % 2].has_value();
 }
 
-bool is_namespace(const Topology& topology, const Layout& layout, const Layout::Host& host) {
+bool has_no_ports(const Topology& topology, const Layout& layout, const Layout::Host& host) {
   const auto is_ported = [&](std::uint32_t index) { return has_port(topology, layout.attachments[index]); };
   const auto with = std::ranges::find_if(host.attachments, is_ported);
+  if (const Node* const node = host.described;
+      node != nullptr && node->machine && node->machine->runs_already() != (with != host.attachments.end())) {
+    throw InputError(
+        node->machine->place,
+        fmt::format(
+            fmt::runtime(node->machine->runs_already()
+                             ? "'{}' runs already, so each of its links needs the port that leads to it"
+                             : "'{}' has a port, so linksmith does not start it; name its 'qmp' socket"),
+            host.name));
+  }
   if (with == host.attachments.end()) return true;
   if (const auto without = std::ranges::find_if_not(host.attachments, is_ported);
       without != host.attachments.end()) {
@@ -88,21 +98,34 @@ bool needs_lab(const Topology& topology) {
          });
 }
 
-LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs)
-    : topology(std::move(its_topology)), mtus(std::move(its_mtus)), logs(std::move(its_logs)) {
-  for (const Layout::Host& host : layout.hosts) is_inside.push_back(is_namespace(topology, layout, host));
+LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs,
+                 std::optional<Excerpt> its_excerpt)
+    : topology(std::move(its_topology)),
+      mtus(std::move(its_mtus)),
+      logs(std::move(its_logs)),
+      excerpt(std::move(its_excerpt)) {
+  for (std::uint32_t index = 0; index < layout.hosts.size(); ++index) {
+    const Layout::Host& host = layout.hosts[index];
+    const bool is_made =
+        has_no_ports(topology, layout, host) && (!excerpt || excerpt->nodes.contains(host.name));
+    const bool is_machine = host.described != nullptr && host.described->machine;
+    is_inside.push_back(is_made && !is_machine);
+    if (is_clone(index))
+      machines.emplace(index, excerpt->clones.at(host.name));
+    else if (is_made && is_machine)
+      machines.emplace(index, qemu_command(*this, index));
+  }
   for (const TrafficSource& source : topology.traffic) {
     for (const std::string& end : {source.from, source.to}) {
       if (!is_inside[layout.host_by_name.at(end)])
-        throw InputError(
-            source.place,
-            fmt::format("'{}' has a port, so linksmith cannot send or take in traffic there", end));
+        throw InputError(source.place,
+                         fmt::format("'{}' {}, so linksmith cannot send or take in traffic there", end,
+                                     why_outside(layout.host_by_name.at(end))));
     }
   }
   constexpr std::uint32_t least_ipv6_mtu = 1280;
   for (const Attachment& attachment : layout.attachments) {
-    if (layout.families == 1 || !is_inside[attachment.node] ||
-        mtus[attachment.direction].first >= least_ipv6_mtu)
+    if (layout.families == 1 || !makes(attachment.node) || mtus[attachment.direction].first >= least_ipv6_mtu)
       continue;
     throw InputError(topology.links[attachment.direction / 2].place,
                      fmt::format("IPv6 needs an mtu of at least {}", least_ipv6_mtu));
@@ -120,7 +143,7 @@ LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std:
 }
 
 // From the names, so that it repeats, and differs from those of another lab that a port leads to.
-std::array<std::uint8_t, 6> LabPlan::hardware_address(const Attachment& attachment) const {
+std::array<std::uint8_t, 6> planned_hardware_address(const Layout& layout, const Attachment& attachment) {
   const std::uint64_t bits =
       DrawStream(0, {layout.hosts[attachment.node].name, layout.networks[attachment.network].name}).at(1);
   std::array<std::uint8_t, 6> address{0x02};
@@ -128,11 +151,20 @@ std::array<std::uint8_t, 6> LabPlan::hardware_address(const Attachment& attachme
   return address;
 }
 
+std::vector<const Node*> LabPlan::logged() const {
+  std::vector<const Node*> nodes;
+  for (const Node& node : topology.described) {
+    if (makes(layout.host_by_name.at(node.name)) && (!node.start.empty() || node.machine))
+      nodes.push_back(&node);
+  }
+  return nodes;
+}
+
 std::vector<std::uint32_t> LabPlan::most_merged() const {
   std::vector<std::uint32_t> most(mtus.size(), 1);
   for (const Attachment& attachment : layout.attachments) {
     const Layout::Host& host = layout.hosts[attachment.node];
-    if (host.described != nullptr && !host.described->gro) continue;
+    if (host.described != nullptr && (!host.described->gro || host.described->machine)) continue;
     // A router would have to cut up what it cannot hand back as one.
     const std::uint32_t mtu = mtus[attachment.direction].most;
     most[attachment.direction] = host.attachments.size() > 1 ? Hub::most_segments(mtu) : 0xffff / mtu;

@@ -3,16 +3,20 @@
 
 #include <array>
 #include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/pinned.h"
 #include "lab/hub.h"
+#include "lab/qemu_command.h"
 #include "topology/layout.h"
 
 namespace linksmith {
 
-// Whether any node has no port, and so is a namespace.
+// Whether any node has no port, and so is a namespace or a machine of a lab's.
 bool needs_lab(const Topology& topology);
 
 // Its index in its node. Not that of its peer: the kernel is slow to notice the carrier of an interface that
@@ -21,12 +25,38 @@ inline int node_interface(const Attachment& attachment) {
   return Hub::first_interface + static_cast<int>(attachment.direction) + 1;
 }
 
+std::array<std::uint8_t, 6> planned_hardware_address(const Layout& layout, const Attachment& attachment);
+
+// For a lab that has only some of a topology's nodes.
+struct Excerpt {
+  std::set<std::string> nodes;
+  std::map<std::string, QemuCommand> clones;  // these wait for their state, and need no setting up
+  std::set<std::string> bridges;              // these join their two interfaces
+};
+
 struct LabPlan : Pinned {
   // `its_mtus` is by the direction that leaves an interface. Throws an InputError, with the place, for what a
   // namespace or a node with a port cannot do.
-  LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs);
+  LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs,
+          std::optional<Excerpt> its_excerpt = std::nullopt);
 
-  std::array<std::uint8_t, 6> hardware_address(const Attachment& attachment) const;
+  bool makes(std::uint32_t host) const { return is_inside[host] || machines.contains(host); }
+  bool is_clone(std::uint32_t host) const {
+    return excerpt && excerpt->clones.contains(layout.hosts[host].name);
+  }
+  bool is_bridge(std::uint32_t host) const {
+    return excerpt && excerpt->bridges.contains(layout.hosts[host].name);
+  }
+  // Why it is not a namespace.
+  std::string_view why_outside(std::uint32_t host) const {
+    return makes(host) ? "is a virtual machine" : "has a port";
+  }
+  // The nodes that have a log.
+  std::vector<const Node*> logged() const;
+
+  std::array<std::uint8_t, 6> hardware_address(const Attachment& attachment) const {
+    return planned_hardware_address(layout, attachment);
+  }
   // By channel, which is the direction that leaves the node.
   std::vector<std::uint32_t> most_merged() const;
   std::filesystem::path log_of(const Node& node) const { return logs / (node.name + ".log"); }
@@ -35,7 +65,9 @@ struct LabPlan : Pinned {
   const Layout layout = lay_out(topology);
   const std::vector<InterfaceMtu> mtus;
   const std::filesystem::path logs;
-  std::vector<bool> is_inside;         // by host: whether it is a namespace
+  const std::optional<Excerpt> excerpt;
+  std::map<std::uint32_t, QemuCommand> machines;  // by host: those that the lab starts
+  std::vector<bool> is_inside;                    // by host: whether it is a namespace
   std::vector<bool> knows_neighbours;  // by network: whether its namespaces are told each other's addresses
   std::vector<std::string> warnings;
 };

@@ -1,5 +1,8 @@
 sources = files(
   'builder.cc',
+  'guest_scripts.cc',
+  'guest_shell.cc',
+  'guests.cc',
   'keeper.cc',
   'lab.cc',
   'lab_plan.cc',
@@ -7,7 +10,9 @@ sources = files(
   'node_entry.cc',
   'node_settings.cc',
   'paths.cc',
+  'qemu_command.cc',
   'services.cc',
+  'spawn.cc',
   'traffic.cc',
 )
 uses = [fabric_lib]

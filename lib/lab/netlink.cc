@@ -81,6 +81,30 @@ void Netlink::bring_up(int interface) {
   checked(send(), "bring an interface up");
 }
 
+void Netlink::raise_tap(int interface, std::uint32_t mtu, std::uint32_t queue) {
+  begin(RTM_NEWLINK, 0, ifinfomsg{AF_UNSPEC, 0, 0, interface, IFF_UP, IFF_UP});
+  mnl_attr_put_u32(message_, IFLA_MTU, mtu);
+  mnl_attr_put_u32(message_, IFLA_TXQLEN, queue);
+  checked(send(), "bring a TAP up");
+}
+
+int Netlink::add_bridge() {
+  constexpr int index = 99;  // below those of the links, and above any that a kernel gives every namespace
+  begin(RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, ifinfomsg{AF_UNSPEC, 0, 0, index, IFF_UP, IFF_UP});
+  mnl_attr_put_strz(message_, IFLA_IFNAME, "br0");
+  nlattr* const kind = mnl_attr_nest_start(message_, IFLA_LINKINFO);
+  mnl_attr_put_strz(message_, IFLA_INFO_KIND, "bridge");
+  mnl_attr_nest_end(message_, kind);
+  checked(send(), "make a bridge");
+  return index;
+}
+
+void Netlink::enslave(int interface, int bridge) {
+  begin(RTM_NEWLINK, 0, ifinfomsg{AF_UNSPEC, 0, 0, interface, 0, 0});
+  mnl_attr_put_u32(message_, IFLA_MASTER, static_cast<std::uint32_t>(bridge));
+  checked(send(), "put an interface in a bridge");
+}
+
 void Netlink::add_address(int interface, const Prefix& address) {
   begin(RTM_NEWADDR, NLM_F_CREATE | NLM_F_EXCL,
         ifaddrmsg{family_of(address.address), static_cast<std::uint8_t>(address.length), IFA_F_NODAD,

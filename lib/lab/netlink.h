@@ -33,6 +33,11 @@ class Netlink {
   void add_veth(const VethEnd& near, const VethEnd& far, int far_namespace,
                 const HardwareAddress& far_address, std::uint32_t segments);
   void bring_up(int interface);
+  // Brings it up, with room for `queue` frames that its reader has not taken.
+  void raise_tap(int interface, std::uint32_t mtu, std::uint32_t queue);
+  // Returns its index.
+  int add_bridge();
+  void enslave(int interface, int bridge);
   void add_address(int interface, const Prefix& address);
   // It replaces one to the same prefix.
   void add_route(int interface, const Prefix& to, const std::optional<IpAddress>& via);

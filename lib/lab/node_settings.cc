@@ -16,11 +16,6 @@
 namespace linksmith {
 namespace {
 
-std::string sysctl_path(std::string name) {
-  std::ranges::replace(name, '.', '/');
-  return "/proc/sys/" + name;
-}
-
 // Returns an errno value, or 0.
 int write_sysctl(const std::string& name, std::string_view value) {
   const Descriptor file(open(sysctl_path(name).c_str(), O_WRONLY | O_CLOEXEC));
@@ -36,16 +31,26 @@ void require_sysctl(const std::string& name, std::string_view value) {
 
 }  // namespace
 
-void set_up_protocols(bool forwards, bool ipv6) {
-  require_sysctl("net.ipv4.ip_forward", forwards ? "1" : "0");
+std::string sysctl_path(std::string name) {
+  std::ranges::replace(name, '.', '/');
+  return "/proc/sys/" + name;
+}
+
+std::vector<std::pair<std::string, std::string>> protocol_sysctls(bool forwards, bool ipv6) {
+  std::vector<std::pair<std::string, std::string>> all{{"net.ipv4.ip_forward", forwards ? "1" : "0"}};
   for (const std::string interfaces : {"all", "default"}) {
     // Paths of equal cost may differ from the ways back.
-    require_sysctl("net.ipv4.conf." + interfaces + ".rp_filter", "0");
+    all.emplace_back("net.ipv4.conf." + interfaces + ".rp_filter", "0");
     if (!ipv6) continue;
-    require_sysctl("net.ipv6.conf." + interfaces + ".accept_dad", "0");
-    require_sysctl("net.ipv6.conf." + interfaces + ".router_solicitations", "0");
-    require_sysctl("net.ipv6.conf." + interfaces + ".forwarding", forwards ? "1" : "0");
+    all.emplace_back("net.ipv6.conf." + interfaces + ".accept_dad", "0");
+    all.emplace_back("net.ipv6.conf." + interfaces + ".router_solicitations", "0");
+    all.emplace_back("net.ipv6.conf." + interfaces + ".forwarding", forwards ? "1" : "0");
   }
+  return all;
+}
+
+void set_up_protocols(bool forwards, bool ipv6) {
+  for (const auto& [name, value] : protocol_sysctls(forwards, ipv6)) require_sysctl(name, value);
   // A kernel without IPv6 has nothing to turn off.
   if (!ipv6) write_sysctl("net.ipv6.conf.default.disable_ipv6", "1");
 }
@@ -95,9 +100,7 @@ void forget_neighbours() {
   for (arpreq& entry : entries) ioctl(handle.get(), SIOCDARP, &entry);
 }
 
-void masquerade(const std::string& outside, const std::optional<IpAddress>& dmz) {
-  const std::unique_ptr<nft_ctx, decltype(&nft_ctx_free)> context(nft_ctx_new(NFT_CTX_DEFAULT), nft_ctx_free);
-  nft_ctx_buffer_error(context.get());
+std::string nat_rules(const std::string& outside, const std::optional<IpAddress>& dmz) {
   std::string rules = fmt::format(
       "add table inet linksmith\n"
       "add chain inet linksmith outbound {{ type nat hook postrouting priority srcnat; }}\n"
@@ -111,7 +114,13 @@ void masquerade(const std::string& outside, const std::optional<IpAddress>& dmz)
         "add rule inet linksmith dmz iifname {} dnat ip to {}\n",
         outside, to_text(*dmz));
   }
-  if (nft_run_cmd_from_buffer(context.get(), rules.c_str()) == 0) return;
+  return rules;
+}
+
+void masquerade(const std::string& outside, const std::optional<IpAddress>& dmz) {
+  const std::unique_ptr<nft_ctx, decltype(&nft_ctx_free)> context(nft_ctx_new(NFT_CTX_DEFAULT), nft_ctx_free);
+  nft_ctx_buffer_error(context.get());
+  if (nft_run_cmd_from_buffer(context.get(), nat_rules(outside, dmz).c_str()) == 0) return;
   const std::string_view cause = nft_ctx_get_error_buffer(context.get());
   throw RunError(
       fmt::format("cannot make a NAT ({}); the kernel needs 'sudo modprobe -a nft_masq nft_chain_nat nft_ct'",

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lab/builder.h"
+#include "lab/guests.h"
 
 namespace linksmith {
 
@@ -18,13 +19,13 @@ namespace linksmith {
 class Services {
  public:
   // Commands get `file_limit` as their limit on open files.
-  Services(const LabPlan& plan, const LabNamespaces& namespaces, rlimit file_limit)
-      : plan_(plan), namespaces_(namespaces), file_limit_(file_limit) {}
+  Services(const LabPlan& plan, const LabNamespaces& namespaces, const Guests& guests, rlimit file_limit)
+      : plan_(plan), namespaces_(namespaces), guests_(guests), file_limit_(file_limit) {}
 
   // Goes as far as it can without waiting. True once all are ready. Throws an Error for one that will not be.
   bool advance(Time now);
   void note_end(pid_t process, int status);
-  // Of the start commands that failed.
+  // Of the start commands that failed, and the machines that ended.
   std::vector<std::string> warnings() const;
 
  private:
@@ -35,6 +36,10 @@ class Services {
 
   pid_t spawn(const Node& node, const std::vector<std::string>& command,
               const std::filesystem::path& output) const;
+  pid_t start(const Node& node) const;
+  // 0 while it runs.
+  int status_of(const Started& started) const;
+  std::uint32_t host_of(const Node& node) const { return plan_.layout.host_by_name.at(node.name); }
   // What it is still waiting for; empty if nothing.
   std::string lacks(const Node& node, Time now);
   bool listens(const Node& node, std::uint16_t port) const;
@@ -42,6 +47,7 @@ class Services {
 
   const LabPlan& plan_;
   const LabNamespaces& namespaces_;
+  const Guests& guests_;
   rlimit file_limit_;
   std::map<pid_t, Started> started_;
   // Of the node whose turn it is.

@@ -16,18 +16,6 @@ namespace {
 
 constexpr auto state_names = std::to_array<std::string_view>({"up", "down"});
 
-std::vector<unsigned> read_cores(std::string_view text) {
-  std::vector<unsigned> cores;
-  for (const Range& range : parse_ranges(text)) {
-    if (range.last >= CPU_SETSIZE) throw InputError(fmt::format("there is no CPU {}", range.last));
-    for (auto cpu = static_cast<unsigned>(range.first); cpu <= range.last; ++cpu) {
-      if (std::ranges::count(cores, cpu) != 0) throw InputError(fmt::format("CPU {} is listed twice", cpu));
-      cores.push_back(cpu);
-    }
-  }
-  return cores;
-}
-
 template <auto Member>
 void copy_member(Conditions& to, const Conditions& from) {
   to.*Member = from.*Member;
@@ -157,6 +145,18 @@ constexpr auto run_key_table = std::to_array<RunKey>({
 std::string LinkKey::text_if_set(const Conditions& conditions) const {
   const std::string text = write(conditions);
   return text == write({}) ? "" : text;
+}
+
+std::vector<unsigned> read_cores(std::string_view text) {
+  std::vector<unsigned> cores;
+  for (const Range& range : parse_ranges(text)) {
+    if (range.last >= CPU_SETSIZE) throw InputError(fmt::format("there is no CPU {}", range.last));
+    for (auto cpu = static_cast<unsigned>(range.first); cpu <= range.last; ++cpu) {
+      if (std::ranges::count(cores, cpu) != 0) throw InputError(fmt::format("CPU {} is listed twice", cpu));
+      cores.push_back(cpu);
+    }
+  }
+  return cores;
 }
 
 std::uint32_t parse_worker(std::string_view text) {

@@ -43,6 +43,9 @@ struct RunKey {
 
 std::span<const RunKey> run_keys();
 
+// A list of CPUs, such as 2,4-5.
+std::vector<unsigned> read_cores(std::string_view text);
+
 // A worker's number, or a count of them.
 std::uint32_t parse_worker(std::string_view text);
 

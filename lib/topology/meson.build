@@ -12,6 +12,7 @@ sources = files(
   'legs.cc',
   'link_reader.cc',
   'ltmap_reader.cc',
+  'machine_reader.cc',
   'map_writers.cc',
   'names.cc',
   'netem.cc',

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/quantities.h"
 #include "packet/ip_address.h"
+#include "topology/machine.h"
 
 namespace linksmith {
 
@@ -55,6 +56,7 @@ struct Node {
   std::optional<Readiness> ready{};
   std::filesystem::path directory{};  // in which its commands run
   std::vector<std::string> via{};     // put before a command, runs it on the real host of this name
+  std::optional<Machine> machine{};
 };
 
 // Packets of one size at a steady pace.

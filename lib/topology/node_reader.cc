@@ -8,6 +8,7 @@
 #include "base/reading.h"
 #include "base/units.h"
 #include "topology/command_reader.h"
+#include "topology/machine_reader.h"
 #include "topology/names.h"
 
 namespace linksmith {
@@ -15,7 +16,7 @@ namespace {
 
 constexpr auto node_keys =
     std::to_array<std::string_view>({"address", "addresses", "routes", "nat", "dmz", "sysctls", "gro",
-                                     "start", "ready", "directory", "alone", "via"});
+                                     "start", "ready", "directory", "alone", "via", "vm"});
 
 void read_addresses(const YamlEntry& entry, const std::string& link, Node& node) {
   for (const YamlEntry& item : entry.items())
@@ -42,7 +43,8 @@ Readiness read_readiness(const YamlEntry& entry, const Node& node) {
   }
   if (!ready.port && ready.output.empty() && ready.command.empty())
     entry.refuse("say what to wait for: a 'port', some 'output' or a 'command'");
-  if (!ready.output.empty() && node.start.empty()) entry.refuse("there is no 'start' command to give output");
+  if (!ready.output.empty() && node.start.empty() && !node.machine)
+    entry.refuse("there is no 'start' command to give output");
   return ready;
 }
 
@@ -95,9 +97,15 @@ Node read_node(const YamlEntry& entry, const std::filesystem::path& directory) {
     if (name == "alone") node.alone = read_entry(key, parse_switch);
     if (name == "start") node.start = read_command(key);
     if (name == "via") node.via = read_command(key);
+    if (name == "vm") node.machine = read_machine(key, std::filesystem::absolute(directory / "."));
     if (name == "directory") node.directory /= key.text();
   }
   if (const YamlEntry* const ready = find_entry(keys, "ready")) node.ready = read_readiness(*ready, node);
+  for (const YamlEntry& key : node.machine && !node.machine->has_shell ? keys : std::vector<YamlEntry>{}) {
+    const bool checks = key.key() == "ready" && (node.ready->port || !node.ready->command.empty());
+    if (checks || key.key() == "start" || key.key() == "sysctls" || key.key() == "nat")
+      key.refuse("this is typed at the machine's shell, and 'vm' says that it has none");
+  }
   return node;
 }
 

@@ -161,7 +161,32 @@ class YamlWriter {
       if (!ready->command.empty()) key("command") << ready->command;
       key("timeout") << to_text(ready->timeout) << YAML::EndMap;
     }
-    if (!node.start.empty() || node.ready) key("directory") << node.directory.string();
+    if (node.machine) write_machine(*node.machine);
+    if (!node.start.empty() || node.ready || node.machine) key("directory") << node.directory.string();
+    out_ << YAML::EndMap;
+  }
+
+  void write_machine(const Machine& machine) {
+    const auto paths = [&](std::string_view name, const std::vector<std::filesystem::path>& files) {
+      if (!files.empty()) key(name) << YAML::Flow << std::vector<std::string>(files.begin(), files.end());
+    };
+    key("vm") << YAML::BeginMap;
+    if (!machine.has_shell) key("shell") << false;
+    if (machine.runs_already()) {
+      key("qmp") << machine.qmp.string();
+      if (!machine.netdevs.empty()) key("netdevs") << YAML::Flow << machine.netdevs;
+    } else {
+      if (!machine.kernel.empty()) key("kernel") << machine.kernel.string();
+      if (!machine.initrd.empty()) key("initrd") << machine.initrd.string();
+      if (!machine.append.empty()) key("append") << machine.append;
+      paths("disks", machine.disks);
+      key("memory") << std::to_string(machine.memory / mebibyte) + "MiB";
+      key("cpus") << machine.cpus;
+      key("accel") << std::string(name_of(machine.accelerator, accelerator_names));
+      if (!machine.arguments.empty()) key("args") << YAML::Flow << machine.arguments;
+      paths("files", machine.files);
+      key("boot_timeout") << to_text(machine.boot_timeout);
+    }
     out_ << YAML::EndMap;
   }
 

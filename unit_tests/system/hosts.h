@@ -50,6 +50,20 @@ inline std::vector<double> figures_after(const std::string& label, const std::st
   return figures;
 }
 
+// Those that have `mark` in their environment.
+inline std::vector<std::filesystem::path> processes_with(const std::string& mark) {
+  std::vector<std::filesystem::path> found;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    std::ifstream environment(entry.path() / "environ");
+    for (std::string variable; std::getline(environment, variable, '\0');) {
+      if (variable == mark) found.push_back(entry.path());
+    }
+  }
+  return found;
+}
+
+inline std::size_t processes_marked(const std::string& mark) { return processes_with(mark).size(); }
+
 class Isolated : public testing::Test {
  protected:
   void SetUp() override {
@@ -60,10 +74,11 @@ class Isolated : public testing::Test {
 // `linksmith run` on a topology, ready for commands.
 class TestLab {
  public:
-  explicit TestLab(const std::string& topology, const Words& options = {}, std::string name = "lab")
+  explicit TestLab(const std::string& topology, const Words& options = {}, std::string name = "lab",
+                   const Words& wrapper = {})
       : name_(std::move(name)),
-        run_(
-            linksmith(Words{"run", files.write("net.yaml", topology), "--json", "--name", name_} + options)) {
+        run_(wrapper + linksmith(Words{"run", files.write("net.yaml", topology), "--json", "--name", name_} +
+                                 options)) {
     EXPECT_TRUE(run_.ready());
   }
 

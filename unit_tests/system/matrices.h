@@ -48,15 +48,4 @@ inline Words cells_that(const std::string& verdict, const Json& result) {
   return names;
 }
 
-// Those that have `mark` in their environment.
-inline std::size_t processes_marked(const std::string& mark) {
-  std::size_t count = 0;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    std::ifstream environment(entry.path() / "environ");
-    for (std::string variable; std::getline(environment, variable, '\0');)
-      count += variable == mark ? 1U : 0U;
-  }
-  return count;
-}
-
 }  // namespace linksmith

@@ -37,11 +37,11 @@ bool eventually(const std::function<bool()>& condition) {
 }
 
 // The shell notes its id and becomes the command, so that signals can reach the command itself.
-Running::Running(const Words& command, int terminal)
+Running::Running(const Words& command, int terminal, std::chrono::seconds life)
     : output_(create(scratch_.path("output"))),
       errors_(create(scratch_.path("errors"))),
-      process_(Words{"timeout", "--signal=KILL", "240", "sh", "-c", R"(echo $$ >"$0" && exec "$@")",
-                     scratch_.path("id")} +
+      process_(Words{"timeout", "--signal=KILL", std::to_string(life.count()), "sh", "-c",
+                     R"(echo $$ >"$0" && exec "$@")", scratch_.path("id")} +
                    command,
                output_.get(), terminal < 0 ? errors_.get() : terminal) {}
 

@@ -30,11 +30,12 @@ struct Outcome {
   std::string errors;
 };
 
-// A command that is killed when this goes, or after four minutes if the test itself has died.
+// A command that is killed when this goes, or at the end of its life if the test itself has died.
 class Running {
  public:
   // Standard error goes to `terminal` if there is one.
-  explicit Running(const Words& command, int terminal = -1);
+  explicit Running(const Words& command, int terminal = -1,
+                   std::chrono::seconds life = std::chrono::minutes(4));
   ~Running();
   Running(const Running&) = delete;
   Running& operator=(const Running&) = delete;

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <boost/algorithm/string/replace.hpp>
 
 #include "pattern/generators.h"

@@ -16,7 +16,7 @@
 
 namespace linksmith {
 
-struct Machine {
+struct TestingHost {
   Duration stall{};  // at the start of every 10 ms, nothing runs for this long
   // The tester is outside: it cannot rewind, and does not know of the stalls that delay arrivals.
   bool foreign = false;
@@ -28,7 +28,7 @@ struct Machine {
 
 class VirtualNetwork final : public ProbeNetwork {
  public:
-  VirtualNetwork(Topology topology, std::uint64_t seed, Machine machine = {})
+  VirtualNetwork(Topology topology, std::uint64_t seed, TestingHost machine = {})
       : topology_(std::move(topology)),
         machine_(machine),
         draws_(seed, {"behind"}),
@@ -175,7 +175,7 @@ class VirtualNetwork final : public ProbeNetwork {
   using Due = std::pair<Time, std::size_t>;
 
   Topology topology_;
-  Machine machine_;
+  TestingHost machine_;
   DrawStream draws_;
   std::vector<EndId> end_at_;  // by the direction that leaves it
   std::vector<End> ends_;
@@ -242,7 +242,7 @@ class VirtualVerifier : public testing::Test {
   }
 
   Scratch scratch;
-  Machine machine;
+  TestingHost machine;
   Standards standards;
   Duration elapsed{};
   std::vector<StreamPlan> streams;

@@ -1,0 +1,75 @@
+// linksmith shadow: tests a change on clones of a running network's functions.
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "base/output_file.h"
+#include "base/stop_signal.h"
+#include "base/units.h"
+#include "commands.h"
+#include "console.h"
+#include "network_client.h"
+#include "report/table.h"
+#include "results_folder.h"
+#include "rpc/registry.h"
+#include "shadow/session.h"
+
+namespace linksmith {
+namespace {
+
+constexpr Usage shadow_usage{
+    "shadow", "PLAN [OPTIONS]",
+    "Clone functions of a running network with their state, change the clones, and give them its traffic\n"
+    "through a one-way gate. Check each flow against the plan's policies. The exit status is 1 if one is\n"
+    "violated.",
+    "linksmith run configs/shadow/office.yaml &\n"
+    "  linksmith shadow configs/shadow/plan.yaml --out results"};
+
+shadow::Plan shadow_plan_from(const CommandLine& line) {
+  shadow::Plan plan = shadow::read_plan(line.operand("plan"));
+  plan.duration = line.read("duration", parse_time_limit).value_or(plan.duration);
+  plan.scale = line.read("scale", shadow::parse_scale).value_or(plan.scale);
+  plan.seed = line.read("seed", parse_count).value_or(plan.seed);
+  return plan;
+}
+
+}  // namespace
+
+int shadow_command(Arguments arguments) {
+  CommandLine line(shadow_usage);
+  add_network_option(line);
+  line.option("out", "DIR",
+              "for the results, the report and the captures (default: the plan's name and the time)");
+  line.option("duration", "TIME", "of production's traffic (default: the plan's, or 10s)");
+  line.option("scale", "NUMBER", "synthetic flows for each that was learnt from (default: the plan's, or 1)");
+  line.option("seed", "NUMBER", "for the synthetic flows (default: the plan's, or a new one)");
+  line.flag("strict", "end with status 3 if a policy was never exercised");
+  line.flag("json", "print the result as JSON");
+  if (!line.parse(arguments, 1)) return 0;
+  const shadow::Plan plan = shadow_plan_from(line);
+  const std::filesystem::path network =
+      find_network(line.has("name") ? std::optional(line.required("name")) : std::nullopt);
+  // The captures have production's traffic in them.
+  umask(S_IRWXG | S_IRWXO);
+  const FreshFolder folder(results_folder(line, plan.name()));
+  catch_stop_signals();
+  const shadow::Results results = shadow::run_shadow(plan, network, absolute(folder.path() / "logs"),
+                                                     [](const std::string& text) { tell(printable(text)); });
+
+  warn(results.warnings);
+  const std::string json = shadow::results_as_json(results);
+  fmt::print("{}", line.has("json") ? json : shadow::results_as_text(results));
+  static_cast<void>(std::fflush(stdout));
+  write_file(folder.path() / "results.json", json);
+  write_file(folder.path() / "report.html", shadow::results_as_page(results));
+  shadow::write_captures(results, folder.path());
+  tell(fmt::format("{}the report is {}", results.interrupted ? "interrupted; " : "",
+                   (folder.path() / "report.html").string()));
+  using enum shadow::Results::Verdict;
+  if (results.verdict() == violated) return static_cast<int>(ExitStatus::check_failed);
+  const bool is_whole = !line.has("strict") ||
+                        std::ranges::all_of(results.findings.policies, &shadow::PolicyCounts::is_exercised);
+  return static_cast<int>(results.verdict() == held && is_whole ? ExitStatus::success
+                                                                : ExitStatus::could_not_run);
+}
+
+}  // namespace linksmith

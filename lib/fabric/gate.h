@@ -1,0 +1,109 @@
+// What a shadow adds to a direction: it mirrors frames, and holds them back while machines are cloned. Held
+// frames simply stay in the delay line, so the queue and the rate treat them as they would have. A hold ends
+// by itself at its bounds, whatever becomes of the thread that asked for it.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "fabric/mirror.h"
+
+namespace linksmith {
+
+struct HoldTerms {
+  Duration longest;
+  std::uint64_t room;  // for so many frames at once, in what the direction leads to
+};
+
+struct HoldFigures {
+  enum class Bound : std::uint8_t { none, time, memory };
+
+  std::uint64_t frames = 0;  // that left late for it
+  Duration longest{};
+  Bound reached = Bound::none;
+};
+
+// Belongs to the direction's worker.
+class Gate {
+ public:
+  // Of a frame that a function sends, which is enough to know it again.
+  static constexpr std::size_t head_size = 192;
+  // How often holds() wants to be asked.
+  static constexpr Duration check_interval = std::chrono::microseconds(500);
+
+  // For a direction that leaves a function, leads to one, or both.
+  Gate(MirrorWriter& mirror, std::uint32_t direction, bool leaves, bool reaches) noexcept
+      : mirror_(mirror), direction_(direction), leaves_(leaves), reaches_(reaches) {}
+
+  // `received` is from the direction's accounts, in all three.
+  void hold(Time now, std::uint64_t received, const HoldTerms& terms) noexcept {
+    if (since_ != never || figures_.reached != HoldFigures::Bound::none) return;
+    since_ = now;
+    terms_ = terms;
+    received_before_ = received;
+  }
+
+  void release(Time now, std::uint64_t received) noexcept {
+    if (since_ == never) return;
+    figures_.longest = std::max(figures_.longest, now - since_);
+    held_from_ = std::exchange(since_, never);
+    released_ = now;
+    backlog_ = received - received_before_;
+    sent_since_ = 0;
+    paced_until_ = backlog_ > terms_.room ? now + 5 * (now - held_from_) : Time{};
+  }
+
+  bool may_hold(Time now) const noexcept { return since_ != never || now < paced_until_; }
+
+  // If it may, and before frames would leave: whether they must wait. More than there is room for leave a
+  // quarter faster than they came, and so have caught up after four times the hold.
+  bool holds(Time now, std::uint64_t received, bool memory_is_short) noexcept {
+    using enum HoldFigures::Bound;
+    if (since_ != never) {
+      figures_.reached = now >= since_ + terms_.longest ? time : memory_is_short ? memory : none;
+      if (figures_.reached == none) return true;
+      release(now, received);
+    }
+    if (now >= paced_until_) return false;
+    const double share = 1.25 * to_seconds(now - released_) / to_seconds(released_ - held_from_);
+    return static_cast<double>(sent_since_) >=
+           static_cast<double>(terms_.room) + share * static_cast<double>(backlog_);
+  }
+
+  template <class Store>
+  void take_in(std::span<const typename Store::Frame> frames, Time arrival) noexcept {
+    if (leaves_) mirror_.write<Store>(frames, arrival, direction_, false, head_size);
+  }
+
+  // For those from `first` on. A hold is not the emulator's lateness, so it moves their deadlines.
+  template <class Store>
+  void send(Departures<typename Store::Frame>& due, std::size_t first, Time now) noexcept {
+    if (!reaches_ || first == due.count) return;
+    mirror_.write<Store>({&due.frames[first], due.count - first}, now, direction_, true, 0xffff);
+    sent_since_ += due.count - first;
+    const Time excused = now < paced_until_ ? now - check_interval : released_;
+    for (std::size_t i = first; i < due.count && due.deadlines[i] < excused; ++i) {
+      due.deadlines[i] = excused - std::max(held_from_ - due.deadlines[i], Duration::zero());
+      ++figures_.frames;
+    }
+  }
+
+  const HoldFigures& figures() const noexcept { return figures_; }
+
+ private:
+  MirrorWriter& mirror_;
+  std::uint32_t direction_;
+  bool leaves_;
+  bool reaches_;
+  Time since_ = never;
+  HoldTerms terms_{};
+  std::uint64_t received_before_ = 0;
+  Time held_from_{};
+  Time released_{};
+  Time paced_until_{};
+  std::uint64_t backlog_ = 0;
+  std::uint64_t sent_since_ = 0;
+  HoldFigures figures_;
+};
+
+}  // namespace linksmith

@@ -1,0 +1,140 @@
+// A shadow's results as a page.
+#include <fmt/format.h>
+
+#include "base/machine.h"
+#include "base/phrase.h"
+#include "base/units.h"
+#include "report/markup.h"
+#include "report/topology_drawing.h"
+#include "shadow/results.h"
+
+namespace linksmith::shadow {
+namespace {
+
+std::string_view tone_of(std::string_view verdict) {
+  return verdict == "held" ? "pass" : verdict == "violated" ? "fail" : "inconclusive";
+}
+
+std::string badge(std::string_view verdict) {
+  return element("span", fmt::format("badge {}", tone_of(verdict)), std::string(verdict));
+}
+
+// The first `words` columns hold words. A column headed "verdict" gets badges.
+std::string table_markup(const Rows& rows, std::size_t words) {
+  std::string markup;
+  for (const std::vector<std::string>& row : rows) {
+    const bool is_head = &row == rows.data();
+    std::string cells;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      cells += element(is_head ? "th" : "td", i < words ? "words" : "",
+                       !is_head && rows[0][i] == "verdict" ? badge(row[i]) : escaped(row[i]));
+    markup += element("tr", "", cells);
+  }
+  return rows.size() < 2 ? "" : element("div", "scrolling", element("table", "", markup));
+}
+
+std::string section(const std::string& title, const std::string& markup) {
+  return markup.empty() ? "" : element("h2", "", title) + markup;
+}
+
+std::string frames_of(const Violation& violation, const Scene& scene) {
+  Rows rows{{"where", "frame", "TCP", "data", "time"}};
+  for (const Sample& sample : violation.flow->samples) {
+    const std::optional<Packet> packet =
+        read_packet(sample.frame, static_cast<std::uint32_t>(sample.frame.size()));
+    if (!packet) continue;
+    std::string flags;
+    for (const auto& [flag, name] : {std::pair{tcp_flag::syn, "SYN "},
+                                     {tcp_flag::fin, "FIN "},
+                                     {tcp_flag::reset, "RST "},
+                                     {tcp_flag::ack, "ACK"}})
+      flags += packet->has(flag) ? name : "";
+    rows.push_back({scene.name_of(sample.plug) + (sample.leaves ? " out" : " in"), to_text(packet->key),
+                    flags, std::to_string(packet->payload_size),
+                    rounded_time(to_seconds(sample.time - violation.flow->samples[0].time))});
+  }
+  return table_markup(rows, 3);
+}
+
+std::string violations_markup(const Results& results) {
+  const Scene& scene = *results.scene;
+  std::string markup;
+  for (const auto& [number, violation] : results.findings.violations) {
+    const Policy& policy = scene.plan.policies[violation.policy];
+    std::vector<std::string> paths;
+    std::ranges::transform(policy.paths, std::back_inserter(paths),
+                           std::bind_front(&Plan::text_of, &scene.plan));
+    std::vector<std::string> notes = notes_on(violation, scene);
+    notes.insert(notes.begin(), fmt::format("The policy wants {}, and that it {}", fmt::join(paths, " or "),
+                                            policy.arrives ? "arrives" : "is stopped there"));
+    markup += element(
+        "details", "",
+        element("summary", "",
+                element("b", "", escaped(policy.name)) + ": " + escaped(violation_text(violation, scene))) +
+            element("p", "",
+                    escaped(fmt::format("{}. ", fmt::join(notes, "; "))) +
+                        fmt::format(R"(<a href="{0}">{0}</a>)", capture_of(violation).string())) +
+            frames_of(violation, scene));
+  }
+  return markup;
+}
+
+std::string commands_markup(const Plan& plan, const std::vector<Command>& commands,
+                            const std::vector<CommandResult>& outcomes) {
+  std::string markup;
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    markup += element("pre", "",
+                      escaped(fmt::format("{}$ {}\n{}{}", plan.functions[commands[i].function].name,
+                                          join_words(commands[i].words), outcomes[i].output,
+                                          outcomes[i].status == 0 ? "" : how_it_ended(outcomes[i].status))));
+  }
+  return markup;
+}
+
+DrawingMarks marks_for(const Results& results) {
+  const Plan& plan = results.scene->plan;
+  DrawingMarks marks;
+  for (FunctionId function = 0; function < plan.functions.size(); ++function)
+    marks.nodes[plan.functions[function].name] = {"tested", "", std::string(results.state_of(function))};
+  for (const auto& [number, violation] : results.findings.violations)
+    marks.nodes[plan.functions[violation.ruling.function].name] = {
+        "fail", "", "departed from " + plan.policies[violation.policy].name};
+  return marks;
+}
+
+}  // namespace
+
+std::string results_as_page(const Results& results) {
+  const Plan& plan = results.scene->plan;
+  const std::string_view verdict = shadow_verdict_names[static_cast<std::size_t>(results.verdict())];
+  std::string remarks;
+  for (const std::string& warning : results.warnings)
+    remarks += element("li", "", badge("warning") + ' ' + escaped(warning));
+  for (std::size_t policy = 0; policy < plan.policies.size(); ++policy) {
+    if (const std::string excuse = results.excuse_for(policy); !excuse.empty())
+      remarks += element(
+          "li", "",
+          badge(results.verdict_on(policy)) + ' ' + escaped(plan.policies[policy].name + ": " + excuse));
+  }
+  const std::string differences =
+      table_markup(difference_rows(results, Resolver::examples_of_a_difference), 3);
+  std::string method = fmt::format("linksmith {} on {}, with seed {}, on the network '{}'.",
+                                   LINKSMITH_VERSION, kernel_name(), plan.seed, results.network);
+  for (const InputDigest& input : plan.inputs)
+    method += fmt::format(" {} has the SHA-256 {}.", input.path.string(), input.sha256);
+  return html_page(
+      fmt::format("{}: {}", plan.name(), verdict),
+      element("h1", "", escaped(plan.name()) + ' ' + badge(verdict)) +
+          element("p", "", escaped(summary_of(results))) +
+          topology_as_svg(results.topology, marks_for(results)) + element("ul", "findings", remarks) +
+          section("Policies", table_markup(policy_rows(results), 3)) +
+          section("Violations", violations_markup(results)) +
+          section(fmt::format("Flows that were treated differently: {}", results.findings.difference_count),
+                  differences) +
+          section("Functions", table_markup(function_rows(results), 2)) +
+          section("Changes", commands_markup(plan, plan.changes, results.changes)) +
+          section("Inspections", commands_markup(plan, plan.inspections, results.inspections)) +
+          section("Traffic", table_markup(mix_rows(results), 2)) + element("footer", "", escaped(method)));
+}
+
+}  // namespace linksmith::shadow

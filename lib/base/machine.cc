@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -68,6 +71,21 @@ void confine_thread(std::span<const unsigned> cpus) {
   CPU_ZERO(&set);
   for (const unsigned cpu : cpus) CPU_SET(cpu, &set);
   checked(sched_setaffinity(0, sizeof set, &set), "set the CPU affinity");
+}
+
+// An ordinary user may only ask for a short turn, which since Linux 6.12 also makes it come sooner.
+void ask_to_wake_promptly() {
+  struct {
+    std::uint32_t size = sizeof *this;
+    std::uint32_t policy = SCHED_FIFO;
+    std::uint64_t flags = 0;
+    std::int32_t nice = 0;
+    std::uint32_t priority = 1;
+    std::array<std::uint64_t, 3> times{};  // the first is its turn, in nanoseconds
+  } wish;
+  if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0) return;
+  wish = {.policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
+  syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
 std::vector<unsigned> cpus_of_numa_node(unsigned node) {

@@ -46,6 +46,8 @@ std::vector<unsigned> allowed_cpus();
 // Those that it could be moved to. Isolated CPUs are among these, and not among the others.
 std::vector<unsigned> reachable_cpus();
 void confine_thread(std::span<const unsigned> cpus);
+// For the calling thread, which must mostly sleep: it goes before other programs, as far as it may.
+void ask_to_wake_promptly();
 
 // Empty if the machine has no such node.
 std::vector<unsigned> cpus_of_numa_node(unsigned node);

@@ -1,10 +1,12 @@
 #include "clone/pump.h"
 
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 
+#include "base/machine.h"
 #include "base/units.h"
 
 namespace linksmith {
@@ -69,6 +71,19 @@ void Pump::discard(const std::string& why) {
   changed_.notify_all();
 }
 
+std::uint64_t Pump::taken() {
+  const std::scoped_lock lock(mutex_);
+  int unread = 0;
+  ioctl(outlet_.get(), FIONREAD, &unread);
+  return read_ + static_cast<std::uint64_t>(unread);
+}
+
+bool Pump::has_caught_up(Duration patience) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, patience,
+                           [this] { return read_ - written_ < mebibyte || !failure_.empty(); });
+}
+
 bool Pump::has_ended(Duration patience) {
   std::unique_lock lock(mutex_);
   is_awaited_ = true;
@@ -91,13 +106,14 @@ bool Pump::has_room() const noexcept { return read_ - written_ < ring_size || !f
 
 void Pump::read_socket(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (!closed_) {
-    changed_.wait(lock, [this] { return read_ < allowed_; });
+  for (bool is_wide = false; !closed_;) {
+    changed_.wait(lock, [this] { return allowed_ == no_limit || (read_ < allowed_ && has_room()); });
+    // From then on, the guest waits for this thread.
+    if (allowed_ == no_limit && !std::exchange(is_wide, true)) ask_to_wake_promptly();
     if (!changed_.wait_for(lock, patience_, [this] { return has_room(); }))
       failure_ = "its file has taken nothing for " + to_text(patience_);
     const std::uint64_t room = failure_.empty() ? ring_size - (read_ - written_) : ring_size;
     const std::uint64_t wanted = std::min({allowed_ - read_, room, ring_size - read_ % ring_size});
-    const bool is_wide = allowed_ == no_limit;
     lock.unlock();
     const ssize_t size = recv(outlet_.get(), ring_.start() + read_ % ring_size, wanted, MSG_DONTWAIT);
     if (pollfd source{outlet_.get(), POLLIN, 0}; size < 0) poll(&source, 1, 20);

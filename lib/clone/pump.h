@@ -20,7 +20,7 @@ Descriptor secret_file(const std::string& folder);
 
 class Pump : Pinned {
  public:
-  // It reads nothing yet. The file fails if it takes nothing for `patience`.
+  // It reads nothing yet. Once all is allowed, the file fails if it takes nothing for `patience`.
   Pump(Descriptor file, Duration patience);
   ~Pump();
 
@@ -33,6 +33,10 @@ class Pump : Pinned {
   // From now on, what it reads is thrown away.
   void discard(const std::string& why);
 
+  // QEMU has written at least that many bytes.
+  std::uint64_t taken();
+  // Whether the file has nearly all that was read, or has failed. It waits that long.
+  bool has_caught_up(Duration patience);
   // Whether QEMU has closed the socket, and all is written or has failed. It waits that long.
   bool has_ended(Duration patience);
   // Empty if there is none.

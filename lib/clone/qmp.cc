@@ -12,6 +12,8 @@ namespace linksmith {
 
 Qmp::Qmp(Descriptor socket) : socket_(std::move(socket)), last_id_(fresh_seed() << 20U) {
   attempt("qmp_capabilities");
+  // No answer to an earlier client can come now.
+  last_id_ = 0;
   forget_events();
 }
 
@@ -40,9 +42,10 @@ std::optional<Json> Qmp::next_message(Time deadline) {
 
 Json Qmp::exchange(std::string_view command, const Json& arguments, const Descriptor* passed,
                    Duration patience) {
-  const std::string request =
-      Json{{"execute", command}, {"arguments", arguments}, {"id", ++last_id_}}.dump() + '\n';
-  if (send_with_descriptors(socket_.get(), request, {passed, passed != nullptr ? 1U : 0U}) < 0)
+  // QEMU reads a request byte by byte, at over 10 us each, and some are sent while production waits.
+  Json request{{"execute", command}, {"id", ++last_id_}};
+  if (!arguments.empty()) request["arguments"] = arguments;
+  if (send_with_descriptors(socket_.get(), request.dump() + '\n', {passed, passed != nullptr ? 1U : 0U}) < 0)
     throw RunError("QEMU has ended");
   const Time deadline = machine_time() + patience;
   while (std::optional<Json> message = next_message(deadline)) {

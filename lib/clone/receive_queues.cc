@@ -1,5 +1,6 @@
 #include "clone/receive_queues.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace linksmith {
@@ -16,16 +17,21 @@ ReceiveQueues::ReceiveQueues(Qmp& qmp) : qmp_(qmp) {
 }
 
 bool ReceiveQueues::are_settled() {
-  if (queues_.empty()) qmp_.call("query-status");
-  bool settled = std::exchange(asked_before_, true);
+  for (int commands = 0; queues_.empty() && commands < 2; ++commands) qmp_.call("query-status");
+  // QEMU's is 50.
+  constexpr std::uint16_t least_batch = 16;
+  bool settled = true;
   for (Queue& queue : queues_) {
     const Json which{{"path", queue.device}, {"queue", 0}};
     const Json status = qmp_.call("x-query-virtio-queue-status", which);
-    const Json& taken = status.at("last-avail-idx");
-    if (std::exchange(queue.used, taken) != taken) settled = false;
+    const std::uint16_t taken = status.at("last-avail-idx");
+    const auto room = static_cast<std::uint16_t>(status.at("shadow-avail-idx").get<int>() - taken);
+    const auto moved = static_cast<std::uint16_t>(taken - std::exchange(queue.taken, taken));
+    const std::uint16_t batch = std::min(least_batch, std::exchange(queue.room, room));
+    if (moved != 0 && moved >= batch) settled = false;
     // QEMU looks how many buffers the guest has given only when those that it knew of have run out. An
     // interface that was never up has had none.
-    if (!settled || status.at("shadow-avail-idx") != taken || taken == 0) continue;
+    if (!settled || room != 0 || taken == 0) continue;
     const std::optional<Json> ring = qmp_.attempt("x-query-virtio-queue-element", which);
     settled = !ring || ring->at("avail").at("idx") != taken;
   }

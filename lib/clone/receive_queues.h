@@ -10,19 +10,19 @@ class ReceiveQueues {
  public:
   explicit ReceiveQueues(Qmp& qmp);
 
-  // Call it until it is true, while no more frames are sent. QEMU reads its TAPs between any two commands,
-  // so they are empty when a queue that has room has not moved.
+  // Call it once just before frames stop being sent, and then until it is true. Between any two commands
+  // QEMU reads a batch from each TAP, so one is empty when its queue has room and has moved by less.
   bool are_settled();
 
  private:
   struct Queue {
     std::string device;
-    Json used{};
+    std::uint16_t taken = 0;
+    std::uint16_t room = 0;  // at least
   };
 
   Qmp& qmp_;
   std::vector<Queue> queues_;
-  bool asked_before_ = false;
 };
 
 }  // namespace linksmith

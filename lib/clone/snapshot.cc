@@ -125,19 +125,28 @@ Json Snapshot::progress() {
 void Snapshot::copy_ahead() {
   constexpr std::uint64_t empty_page_bytes = 9;
   start_migration();
-  std::uint64_t before = 0;
+  // Figures are stale when they come. So the pump is at its end only if the next ones are no higher.
+  std::optional<std::uint64_t> reached;
   wait_until(
       [&] {
+        // QEMU's own count lacks the page that it is writing.
+        const std::uint64_t seen = pump_->taken();
         const Json migration = progress();
         if (!migration.contains("ram")) return false;
         const auto figure = [&](const char* name) { return migration["ram"].at(name).get<std::uint64_t>(); };
         const std::uint64_t rest = figure("remaining") / figure("page-size") * empty_page_bytes;
-        const std::uint64_t least = figure("transferred") + rest;
-        const bool stands = std::exchange(before, least) == least;
-        return !pump_->allow(least, rest / 2) && stands;
+        const std::uint64_t least = std::max(figure("transferred"), seen) + rest;
+        if (reached == least) return true;
+        reached = pump_->allow(least, rest / 2) ? std::nullopt : std::optional(least);
+        return false;
       },
       0ms);
+  // What is saved in the pause must find room in the pump, and not wait for the file.
+  wait_until([this] { return pump_->has_caught_up(20ms); }, 0ms);
+  progress();
 }
+
+void Snapshot::expect_hold() { queues_.are_settled(); }
 
 void Snapshot::settle() {
   wait_until([this] { return queues_.are_settled(); }, 0ms);

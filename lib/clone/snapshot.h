@@ -30,7 +30,8 @@ class Snapshot : Pinned {
   // These two do all that can be done while the machine runs.
   void copy_disks(std::span<const Disk> disks, std::span<const Descriptor> files);
   void copy_memory(const Descriptor& file);
-  // For when no more frames are sent to it: waits until it has them all.
+  // For just before and just after frames stop being sent to it. The second waits until it has them all.
+  void expect_hold();
   void settle();
   void pause();
   void save_and_resume();

@@ -4,7 +4,6 @@
 #include <rte_errno.h>
 #include <rte_lcore.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <csignal>
@@ -53,21 +52,6 @@ void work(const std::stop_token& stop, const Shift& shift, std::span<pollfd> wak
 }
 
 }  // namespace
-
-// An ordinary user may only ask for a short turn, which since Linux 6.12 also makes it come sooner.
-void ask_to_wake_promptly() {
-  struct {
-    std::uint32_t size = sizeof *this;
-    std::uint32_t policy = SCHED_FIFO;
-    std::uint64_t flags = 0;
-    std::int32_t nice = 0;
-    std::uint32_t priority = 1;
-    std::array<std::uint64_t, 3> times{};  // the first is its turn, in nanoseconds
-  } wish;
-  if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0) return;
-  wish = {.policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
-  syscall(SYS_sched_setattr, 0, &wish, 0);
-}
 
 std::vector<Shift> busy_shifts(std::span<Role* const> roles, std::span<const unsigned> cpus) {
   std::vector<Shift> shifts;

@@ -30,9 +30,6 @@ struct Shift {
   bool shares_cpus = false;
 };
 
-// For the calling thread, which must mostly sleep: it goes before other programs, as far as it may.
-void ask_to_wake_promptly();
-
 // The first role gets the last CPU, the second the one before, and so on; those left over share the first
 // CPU.
 std::vector<Shift> busy_shifts(std::span<Role* const> roles, std::span<const unsigned> cpus);

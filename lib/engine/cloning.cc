@@ -78,6 +78,7 @@ void Cloning::take_turn(std::size_t function) {
   Snapshot* const snapshot = snapshots_[function].get();
   deadlines_[function] = machine_time() + options_.longest_hold;
   try {
+    if (snapshot != nullptr) snapshot->expect_hold();
     enter(function, Cut::Phase::pausing);
     if (snapshot != nullptr && options_.coordinated) snapshot->settle();
     const Time paused = machine_time();

@@ -40,6 +40,7 @@ executable(
   'rpc/protocol_test.cc',
   'shadow/plan_test.cc',
   'shadow/rehearsal_test.cc',
+  'shadow/tracker_test.cc',
   'shape/aqm_test.cc',
   'shape/bursts_test.cc',
   'shape/changes_test.cc',
@@ -109,7 +110,7 @@ executable(
     '-DLINKSMITH_GUEST="@0@"'.format(meson.project_build_root() / 'guest'),
     '-DLINKSMITH_TRANSFER="@0@"'.format(transfer.full_path()),
   ],
-  dependencies: [driver, lab_lib],
+  dependencies: [driver, lab_lib, rpc_lib],
   override_options: test_options,
 )
 

@@ -107,8 +107,7 @@ void Rehearsal::observe_arrival(const Passage& passage, bool is_cloned) {
   }
   const FlowRef known = production_.peek(*packet).flow;
   if (known && from_outside && is_cloned && !std::exchange(known->has_met_clones, true)) start_round(*known);
-  const Way way =
-      production_.reach(scene_.production.plugs[passage.plug].function, *packet, from_outside, clock_);
+  const Way way = production_.reach(passage.plug, *packet, from_outside, clock_);
   if (!way.flow) return;
   Flow& flow = *way.flow;
   note_frame(way, *packet, from_outside, clock_);
@@ -130,7 +129,7 @@ void Rehearsal::observe_departure(const Passage& passage, bool is_cloned) {
   const bool to_outside = scene_.production.receivers(passage.plug, Envelope::of(passage.frame)).empty();
   const std::optional<Packet> packet = read_packet(passage.frame, passage.length);
   const FunctionId function = scene_.production.plugs[passage.plug].function;
-  const Way way = packet ? production_.leave(function, *packet, to_outside, clock_) : Way{};
+  const Way way = packet ? production_.leave(passage.plug, *packet, to_outside, clock_) : Way{};
   if (!way.flow) return;
   note_frame(way, *packet, way.flow->origin == function, clock_);
   if (to_outside && is_cloned) ++way.flow->in(World::production).exits[way.backward ? 1 : 0];

@@ -46,8 +46,7 @@ void Stage::observe(const Way& way, const Packet& packet, PlugId plug, bool leav
 
 void Stage::deliver(PlugId plug, Bytes frame, bool from_outside, const Way& known) {
   if (const std::optional<Packet> packet = read_packet(frame, static_cast<std::uint32_t>(frame.size())))
-    observe(tracker_.reach(scene_.shadow.plugs[plug].function, *packet, from_outside, clock_, known), *packet,
-            plug, false);
+    observe(tracker_.reach(plug, *packet, from_outside, clock_, known), *packet, plug, false);
   if (deliver_(plug, frame)) return;
   ++undelivered_;
   resolver_.note_loss(clock_);
@@ -101,8 +100,7 @@ void Stage::take(PlugId from, Bytes frame, Time now) {
   const bool leads_out = scene_.shadow.segment_at(from).leads_out;
   const auto door = static_cast<PlugId>(std::ranges::find(scene_.front, from) - scene_.front.begin());
   if (const std::optional<Packet> packet = read_packet(frame, static_cast<std::uint32_t>(frame.size()))) {
-    const Way way =
-        tracker_.leave(scene_.shadow.plugs[from].function, *packet, leads_out && !is_for_functions, clock_);
+    const Way way = tracker_.leave(from, *packet, leads_out && !is_for_functions, clock_);
     observe(way, *packet, from, true);
     if (way.flow && leads_out && !is_for_functions) let_out(door, *packet, way);
   } else if (const std::optional<NeighbourFrame> answer =

@@ -1,12 +1,14 @@
 #include "shadow/tracker.h"
 
+#include <boost/container_hash/hash.hpp>
+
 namespace linksmith::shadow {
 namespace {
 
 // Of one fingerprint and place. More would be a stream of identical frames that a function swallows.
 constexpr std::size_t most_alike = 256;
 
-std::uint64_t trace_key(std::uint32_t spot, const Packet& packet) {
+std::uint64_t trace_key(std::uint64_t spot, const Packet& packet) {
   return packet.fingerprint() + spot * 0x9e3779b97f4a7c15;
 }
 
@@ -30,6 +32,12 @@ Way Tracker::peek(const Packet& packet) const {
   if (found == bindings_.end() || found->second.way.flow->retired) return {};
   // Its ports are being used again.
   return packet.opens() && found->second.first_sequence != packet.sequence ? Way{} : found->second.way;
+}
+
+// A link alters nothing, so there a frame is told from others that carry the same bytes.
+Tracker::Spot Tracker::link_spot(PlugId plug, const Packet& packet) const {
+  return boost::hash_value(
+      std::tuple(plug_at(plug).segment, Envelope::of(packet.frame).from, packet.sequence));
 }
 
 void Tracker::bind(const Packet& packet, const Way& way) {
@@ -116,9 +124,11 @@ void Tracker::advance(const Trace& trace, Reach::Place place, Time now) const {
   trace.way.flow->stirred = now;
 }
 
-Way Tracker::reach(FunctionId function, const Packet& packet, bool from_outside, Time now, Way known) {
+Way Tracker::reach(PlugId plug, const Packet& packet, bool from_outside, Time now, Way known) {
+  const FunctionId function = plug_at(plug).function;
+  const Spot spot = from_outside ? outside : link_spot(plug, packet);
   // From outside, it may have crossed nodes that are not tested. But it does not come back by itself.
-  std::optional<Trace> trace = take_trace(from_outside ? outside : on_link, packet, [&](const Trace& each) {
+  std::optional<Trace> trace = take_trace(spot, packet, [&](const Trace& each) {
     return (!known.flow || (each.way.flow == known.flow && each.way.backward == known.backward)) &&
            !(from_outside && std::ranges::count(each.path, function) != 0);
   });
@@ -149,7 +159,8 @@ Way Tracker::reach(FunctionId function, const Packet& packet, bool from_outside,
   return way;
 }
 
-Way Tracker::leave(FunctionId function, const Packet& packet, bool to_outside, Time now) {
+Way Tracker::leave(PlugId plug, const Packet& packet, bool to_outside, Time now) {
+  const FunctionId function = plug_at(plug).function;
   std::optional<Trace> trace =
       take_trace(function, packet, [&](const Trace& each) { return trail_of(each).taker != function; });
   if (!trace) trace = continue_altered(function, packet);
@@ -162,7 +173,7 @@ Way Tracker::leave(FunctionId function, const Packet& packet, bool to_outside, T
     rewrites.push_back({function, packet.key});
   bind(packet, way);
   advance(*trace, to_outside ? Reach::Place::out : Reach::Place::on_link, now);
-  keep_trace(std::move(*trace), to_outside ? outside : on_link, packet);
+  keep_trace(std::move(*trace), to_outside ? outside : link_spot(plug, packet), packet);
   return way;
 }
 

@@ -23,8 +23,8 @@ class Tracker {
 
   // These give a way without a flow if the frame has none. `known` is for a frame whose flow the caller
   // knows.
-  Way reach(FunctionId function, const Packet& packet, bool from_outside, Time now, Way known = {});
-  Way leave(FunctionId function, const Packet& packet, bool to_outside, Time now);
+  Way reach(PlugId plug, const Packet& packet, bool from_outside, Time now, Way known = {});
+  Way leave(PlugId plug, const Packet& packet, bool to_outside, Time now);
 
   // The clones have the state that production had, and so give its flows the same addresses.
   void inherit(const Tracker& production) { bindings_ = production.bindings_; }
@@ -49,12 +49,15 @@ class Tracker {
     std::uint32_t sequence = 0;
     std::uint64_t order = 0;
   };
-  // A function's number, or one of these.
-  using Spot = std::uint32_t;
-  static constexpr Spot on_link = 0x1'0000;
-  static constexpr Spot outside = 0x1'0001;
+  // A function's number, this, or what link_spot() gives.
+  using Spot = std::uint64_t;
+  static constexpr Spot outside = 0x1'0000;
   using Traces = std::unordered_multimap<std::uint64_t, Trace>;
 
+  const Plug& plug_at(PlugId plug) const {
+    return (world_ == World::production ? scene_.production : scene_.shadow).plugs[plug];
+  }
+  Spot link_spot(PlugId plug, const Packet& packet) const;
   Trail& trail_of(const Trace& trace) const { return trace.way.flow->in(world_); }
   static Reach& reach_of(Trail& trail, Role role) {
     return role == Role::opening   ? trail.opening

@@ -271,38 +271,6 @@ TEST(Rehearsal, AFunctionsOwnAnswerMustGetBackToo) {
   EXPECT_EQ(deeds_in(model), Texts{"a stopped its answer"});
 }
 
-// A proxy in a, which serves its second client first and says so before it turns to the first.
-TEST(Tracker, AProxysConnectionsAreFoundWhateverTheirOrder) {
-  const Model model(all_pass);
-  std::vector<FlowRef> flows;
-  Tracker tracker(model.scene, World::shadow, [&](const Packet& packet, std::optional<FunctionId> origin) {
-    Flow flow = flow_from(packet, false, origin);
-    flow.began_in_shadow = true;
-    return Way{flows.emplace_back(std::make_shared<Flow>(flow))};
-  });
-  const auto pass = [&](bool reaches, FunctionId function, const FlowKey& key, std::uint8_t flags,
-                        std::string_view payload = "") {
-    const Frame frame = make_frame({{}, key, {flags, key.source_port}, payload});
-    const Packet packet = read_packet(frame, static_cast<std::uint32_t>(frame.size())).value_or(Packet{});
-    reaches ? tracker.reach(function, packet, function == 0, Time{})
-            : tracker.leave(function, packet, key.source_port == 80, Time{});
-  };
-  for (const std::uint16_t port : std::to_array<std::uint16_t>({40000, 40001})) {
-    pass(true, 0, Model::key(IPPROTO_TCP, port, 80), tcp_flag::syn);
-    pass(false, 0, reversed(Model::key(IPPROTO_TCP, port, 80)), tcp_flag::syn | tcp_flag::ack);
-    pass(true, 0, Model::key(IPPROTO_TCP, port, 80), tcp_flag::ack, "GET /");
-  }
-  for (const std::uint16_t port : std::to_array<std::uint16_t>({40001, 40000})) {
-    for (const bool reaches : {false, true})
-      pass(reaches, reaches ? 1 : 0, Model::key(IPPROTO_TCP, port + 100, 80), tcp_flag::syn);
-    pass(false, 0, reversed(Model::key(IPPROTO_TCP, port, 80)), tcp_flag::ack | tcp_flag::fin,
-         "HTTP/1.0 502 Bad Gateway");
-  }
-  ASSERT_EQ(flows.size(), 2U);
-  for (const FlowRef& flow : flows)
-    EXPECT_EQ(fate_text(fate_of(*flow, World::shadow, model.scene), model.plan), "a > b, stopped there");
-}
-
 TEST(Rehearsal, AnAnswerThatNobodyAskedForIsAFlow) {
   Model model(
       "chain: [a, b, c]\ntraffic: mirrored\npolicies: {holes: {match: udp src port 53, path: [a], arrives: "

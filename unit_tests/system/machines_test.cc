@@ -1,14 +1,44 @@
 // Virtual machines, and their clones.
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <csignal>
 
+#include "base/descriptor_passing.h"
 #include "lab/guest_shell.h"
+#include "rpc/registry.h"
 #include "system/guests.h"
 
 namespace linksmith {
 namespace {
+
+// Hears a QEMU's events.
+class Watcher {
+ public:
+  explicit Watcher(const std::string& path) : socket_(connect_to(path, std::chrono::minutes(1))) {
+    send_with_descriptors(socket_.get(), R"({"execute": "qmp_capabilities"})", {});
+    EXPECT_TRUE(has_heard("return", 0));
+  }
+
+  bool has_heard(const std::string& word, int flags) {
+    std::array<char, 4096> block{};
+    for (ssize_t size = 0; heard_.find(word) == std::string::npos &&
+                           (size = recv(socket_.get(), block.data(), block.size(), flags)) > 0;)
+      heard_.append(block.data(), static_cast<std::size_t>(size));
+    return heard_.find(word) != std::string::npos;
+  }
+
+  void signal(int number) const {
+    ucred qemu{};
+    socklen_t size = sizeof qemu;
+    getsockopt(socket_.get(), SOL_SOCKET, SO_PEERCRED, &qemu, &size);
+    ASSERT_GT(qemu.pid, 0);
+    kill(qemu.pid, number);
+  }
+
+ private:
+  Descriptor socket_;
+  std::string heard_;
+};
 
 class Clones : public Isolated {
  protected:
@@ -86,7 +116,7 @@ TEST_F(Clones, WhateverGoesWrongProductionGoesOnAndNothingIsLeft) {
   const Scratch files;
   std::filesystem::create_directory(files.path("small"));
   // Only the network's own process, which writes the snapshots, needs to see the small disk.
-  TestLab lab(pair("100"), {}, "lab",
+  TestLab lab(pair("100", ", args: [-qmp, 'unix:" + files.path("qmp") + ",server=on,wait=off']"), {}, "lab",
               {"unshare", "--mount", "sh", "-c", R"(mount -t tmpfs -o size=8m small "$0" && exec "$@")",
                files.path("small")});
   const auto expect_clean = [&] {
@@ -131,6 +161,20 @@ TEST_F(Clones, WhateverGoesWrongProductionGoesOnAndNothingIsLeft) {
     killed.failure(128 + SIGKILL);
     expect_clean();
   }
+
+  // And in a machine's pause, which lasts until its QEMU is thawed.
+  EXPECT_TRUE(eventually([&] {
+    Watcher watcher(files.path("qmp"));
+    Shadow killed(std::string(brief) + "duration: 1h\nclone: {hold: 10s}");
+    EXPECT_TRUE(watcher.has_heard("STOP", 0));
+    watcher.signal(SIGSTOP);
+    kill(killed.process.id(), SIGKILL);
+    killed.failure(128 + SIGKILL);
+    const bool was_paused = !watcher.has_heard("RESUME", MSG_DONTWAIT);
+    watcher.signal(SIGCONT);
+    expect_clean();
+    return was_paused;
+  }));
 }
 
 TEST_F(Clones, OneThatFloodsEveryPortIsNotHeardInProductionNorDoesAFrozenShadowHoldThatUp) {
@@ -201,11 +245,9 @@ TEST_F(Clones, AMachineThatRunsAlreadyIsClonedWithItsDisk) {
                    "virtio-net-pci,netdev=admin",
                    "-drive",
                    "if=virtio,format=raw,file=" + files.path("disk,,1.img")});
-  const Descriptor port(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_un address{AF_UNIX, {}};
-  files.path("shell").copy(address.sun_path, sizeof address.sun_path - 1);
+  Descriptor port;
   ASSERT_TRUE(eventually(
-      [&] { return connect(port.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0; }));
+      [&] { return (port = connect_to(files.path("shell"), std::chrono::seconds(5))).get() >= 0; }));
   ASSERT_EQ(GuestShell(port.get(), std::chrono::minutes(2))
                 .run("setsid sh -c " + shell_word(setup) + "; sleep 0.5", {}),
             0);

@@ -132,6 +132,8 @@ void Rehearsal::observe_departure(const Passage& passage, bool is_cloned) {
   const Way way = packet ? production_.leave(passage.plug, *packet, to_outside, clock_) : Way{};
   if (!way.flow) return;
   note_frame(way, *packet, way.flow->origin == function, clock_);
+  if (!is_cloned && packet->is_tcp() && way.flow->in(World::production).taker == function)
+    stage_.inherit_taken(way.flow);
   if (to_outside && is_cloned) ++way.flow->in(World::production).exits[way.backward ? 1 : 0];
   if (learns_ && way.backward && way.flow->door == passage.plug && mix_.has(way.flow->number))
     mix_.take(way.flow->number, true, *packet);

@@ -21,6 +21,7 @@ class Stage : Pinned {
 
   // At the clone.
   void inherit(const Tracker& production) { tracker_.inherit(production); }
+  void inherit_taken(const FlowRef& flow) { tracker_.inherit_taken(flow); }
   void give_copy(PlugId plug, Bytes frame);
 
   // Of what has reached production at a door.

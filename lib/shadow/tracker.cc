@@ -243,9 +243,10 @@ FlowRef Tracker::find_passed_on(FunctionId function, const Packet& packet, Time 
     const Trail& trail = flow->in(world_);
     const bool same_place = flow->key.destination == packet.key.destination &&
                             flow->key.destination_port == packet.key.destination_port;
+    const bool has_asked = flow->began_in_shadow ? trail.request.seen() : !flow->request.empty();
     return trail.taker != function ? 0
                                    : (same_place ? 4 : 0) + (flow->key.source == packet.key.source ? 2 : 0) +
-                                         (trail.request.seen() && !trail.served ? 1 : 0);
+                                         (has_asked && !trail.served ? 1 : 0);
   };
   const auto best = std::ranges::max_element(taken_, {}, fit);
   if (best == taken_.end() || fit(*best) == 0) return nullptr;
@@ -266,6 +267,14 @@ FlowRef Tracker::find_passed_on(FunctionId function, const Packet& packet, Time 
   ++trail.round;
   flow->stirred = now;
   return flow;
+}
+
+void Tracker::inherit_taken(const FlowRef& flow) {
+  const Trail& before = flow->in(World::production);
+  Trail& trail = flow->in(world_);
+  if (!std::exchange(trail.taker, before.taker)) taken_.push_back(flow);
+  for (const auto mark : {&Trail::passed_on, &Trail::served, &Trail::closed})
+    trail.*mark = trail.*mark || before.*mark;
 }
 
 void Tracker::sweep() {

@@ -28,6 +28,8 @@ class Tracker {
 
   // The clones have the state that production had, and so give its flows the same addresses.
   void inherit(const Tracker& production) { bindings_ = production.bindings_; }
+  // Likewise a connection that a proxy took before its snapshot point: its clone may yet pass that on.
+  void inherit_taken(const FlowRef& flow);
   // Forgets retired flows, and the frames that came before the last call.
   void sweep();
 

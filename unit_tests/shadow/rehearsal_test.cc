@@ -271,6 +271,28 @@ TEST(Rehearsal, AFunctionsOwnAnswerMustGetBackToo) {
   EXPECT_EQ(deeds_in(model), Texts{"a stopped its answer"});
 }
 
+// The proxy's clone turns to a client that it had at the clone just as it serves another from its cache.
+TEST(Rehearsal, WhatAProxyDoesForAnEarlierClientIsNotLaidAtALaterOnesDoor) {
+  Model model("chain: [a, b, c]\ntraffic: mirrored\npolicies: {all: {path: [a], arrives: true}}");
+  model.functions["a"] = [](std::size_t, const Packet& packet) {
+    const auto answer = [&](std::uint8_t flags, std::string_view payload) {
+      const auto next =
+          packet.sequence + static_cast<std::uint32_t>(packet.opens() ? 1 : packet.payload_size);
+      return make_frame({{}, reversed(packet.key), {flags, packet.acknowledged, next, 1000}, payload});
+    };
+    if (packet.opens()) return Sendings{{0, answer(tcp_flag::syn | tcp_flag::ack, "")}};
+    if (packet.key.source_port != 40001 || packet.payload_size == 0) return Sendings{};
+    return Sendings{{1, make_frame({{}, Model::key(IPPROTO_TCP, 50000, 80), {tcp_flag::syn}})},
+                    {0, answer(tcp_flag::ack, "HTTP/1.0 200 OK")}};
+  };
+  model.functions["b"] = dropping_port(80);
+  model.connect(40000, 80);
+  model.clone();
+  model.connect(40001, 80);
+  EXPECT_EQ(tally_of(model.finish(), 0)[0], 1U);
+  EXPECT_EQ(deeds_in(model), Texts{});
+}
+
 TEST(Rehearsal, AnAnswerThatNobodyAskedForIsAFlow) {
   Model model(
       "chain: [a, b, c]\ntraffic: mirrored\npolicies: {holes: {match: udp src port 53, path: [a], arrives: "

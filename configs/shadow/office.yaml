@@ -35,7 +35,8 @@ nodes:
     nat: internet
   proxy:
     vm: {<<: *guest, files: [functions/proxy.nft, functions/serve]}
-    start: [sh, -ec, "mkdir cache; nft -f proxy.nft; nc -ll -p 3128 -e ./serve"]
+    # busybox's nc lets one connection wait for each l, and a busy clone would drop those beyond.
+    start: [sh, -ec, "mkdir cache; nft -f proxy.nft; nc -$(printf 'l%.0s' $(seq 128)) -p 3128 -e ./serve"]
     ready: {port: 3128}
   monitor:
     vm: {<<: *guest, files: [functions/monitor.nft]}

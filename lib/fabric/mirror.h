@@ -56,7 +56,9 @@ class MirrorWriter : Pinned {
   void write(std::span<const typename Store::Frame> frames, Time time, std::uint32_t direction, bool sent,
              std::size_t most) noexcept {
     count_ += frames.size();
-    if (time + most_ahead < paid_until_) return published(1).store(count_, std::memory_order_release);
+    // A frame that has waited for a late worker has an old time.
+    latest_ = std::max(latest_, time);
+    if (latest_ + most_ahead < paid_until_) return published(1).store(count_, std::memory_order_release);
     std::uint8_t* const start = memory_ + position_ % MirrorFormat::stride;
     std::uint8_t* end = start + sizeof(MirrorFormat::Head);
     for (const auto frame : frames) {
@@ -75,7 +77,7 @@ class MirrorWriter : Pinned {
         sizeof head + frames.size() * (sizeof(MirrorFormat::Lengths) + longest_tiny_frame);
     if (head.size > free_bytes)
       paid_until_ =
-          std::max(paid_until_, time) + static_cast<std::int64_t>(head.size - free_bytes) * byte_time;
+          std::max(paid_until_, latest_) + static_cast<std::int64_t>(head.size - free_bytes) * byte_time;
     position_ = MirrorFormat::after(position_, head.size);
     published(0).store(position_, std::memory_order_release);
   }
@@ -94,6 +96,7 @@ class MirrorWriter : Pinned {
   std::uint8_t* memory_ = nullptr;
   std::uint64_t position_ = 0;
   std::uint64_t count_ = 0;
+  Time latest_{};
   Time paid_until_{};
 };
 

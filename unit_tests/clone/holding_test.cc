@@ -142,6 +142,15 @@ TEST_F(Mirror, CopiesLargeFramesAtFourGigabitsAtMost) {
   EXPECT_EQ(taken + reader.lost(), written);
 }
 
+TEST_F(Mirror, LeavesNothingOutForHavingWaitedForALateWorker) {
+  write(1, 1514, 1ms);
+  now -= 200ms;
+  write(50, 1514, 1ms);
+  EXPECT_EQ(read(), 51U);
+  EXPECT_EQ(last.time, now);
+  EXPECT_EQ(reader.lost(), 0U);
+}
+
 TEST_F(Mirror, CannotBeWrittenByItsReader) {
   EXPECT_EQ(mmap(nullptr, 4096, PROT_WRITE, MAP_SHARED, writer.ring().get(), 0), MAP_FAILED);
   EXPECT_EQ(::write(writer.ring().get(), "x", 1), -1);

@@ -147,9 +147,11 @@ class Exchange {
     }
   }
 
+  // A packet that this guest's own kernel refuses waits for the next turn: the network has not lost it.
   void send_due(double now) {
-    for (; start_ + interval_ * static_cast<double>(sent_) <= now; ++sent_)
-      sendto(datagrams_, &sent_, sizeof sent_, 0, peer_.get(), sizeof peer_);
+    while (start_ + interval_ * static_cast<double>(sent_) <= now &&
+           sendto(datagrams_, &sent_, sizeof sent_, 0, peer_.get(), sizeof peer_) == sizeof sent_)
+      ++sent_;
   }
 
   void stream() {

@@ -102,7 +102,8 @@ class LabKeeper {
       reap();
       if (sources[0].revents == 0) continue;
       KeeperRequest request{};
-      if (recv(channel, &request, sizeof request, 0) != sizeof request) return end_processes();
+      if (recv(channel, &request, sizeof request, 0) != sizeof request) return;
+      if (request.kind == KeeperRequest::Kind::end) return end_processes();
       answer_with(channel, [&] { return carry_out(request); });
     }
   }

@@ -10,7 +10,7 @@
 
 namespace linksmith {
 
-// One packet on the channel. Each gets one answer, and so does the start: with the hub's socket.
+// One packet on the channel. Each but `end` gets one answer, and so does the start: with the hub's socket.
 struct KeeperRequest {
   enum class Kind : std::uint64_t {
     namespaces,  // of host `host`: answered with the user, PID and network namespaces
@@ -22,6 +22,7 @@ struct KeeperRequest {
     begin,       // at `value` on the machine's clock
     buffers,     // of `value` bytes for host `host`
     warnings,    // answered with a line for each
+    end,         // gives the lab's processes SIGTERM, and 2 s
   };
 
   Kind kind;
@@ -38,7 +39,7 @@ struct KeeperStatus {
 // Those that it needs of its parent's.
 std::vector<int> kept_descriptors(const LabPlan& plan, int channel);
 
-// For a new child process. Returns its exit status when `channel` is closed.
+// For a new child process. Returns its exit status after `end`, or at once when `channel` is closed.
 int keep_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel);
 
 }  // namespace linksmith

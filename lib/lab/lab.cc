@@ -43,8 +43,8 @@ Lab::Lab(const LabPlan& plan, std::span<const DirectionSettings> settings)
 }
 
 Lab::~Lab() {
-  channel_ = {};
-  // The keeper gives the lab's processes 2 s.
+  const KeeperRequest request{KeeperRequest::Kind::end};
+  send_with_descriptors(channel_.get(), {reinterpret_cast<const char*>(&request), sizeof request}, {});
   for (const Time end = machine_time() + std::chrono::seconds(4); !is_gone() && machine_time() < end;)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }

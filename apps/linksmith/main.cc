@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <csignal>
@@ -28,7 +30,15 @@ constexpr auto commands = std::to_array<Subcommand>({
     {"topology", "Print the effective network", topology_command},
 });
 
+// Otherwise the next file to be opened would take a closed stream's number. Using the stream still fails.
+void reserve_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 int run_program(Arguments arguments) {
+  reserve_closed_streams();
   // Past a file size limit, a write should fail with its cause instead of ending the process.
   static_cast<void>(std::signal(SIGXFSZ, [](int) {}));
   int status = 0;

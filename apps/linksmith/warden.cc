@@ -37,9 +37,11 @@ int keep_watch(int lifeline, const std::string& mark) {
   char nothing = 0;
   while (read(lifeline, &nothing, 1) != 0) {
   }
-  // One may start another meanwhile.
-  for (int round = 0; round < 100 && kill_marked(mark); ++round)
+  // One may start another meanwhile, and one that is just starting a program has no environment.
+  for (int round = 0, quiet_rounds = 0; round < 100 && quiet_rounds < 10; ++round) {
+    quiet_rounds = kill_marked(mark) ? 0 : quiet_rounds + 1;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   return 0;
 }
 

@@ -13,7 +13,7 @@ namespace {
 using LabLife = Isolated;
 
 // The processes that have `word` among their arguments. A lab's own have those of `run`.
-std::size_t processes_with(const std::string& word) {
+std::size_t processes_given(const std::string& word) {
   std::size_t count = 0;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     std::string arguments;
@@ -41,13 +41,13 @@ TEST_F(LabLife, HoweverItEndsNothingIsLeftAndTheNextStarts) {
     output_of(lab.in("a", {"setsid", "-f", "sh", "-c", "sleep 200; :", marker.path("mark")}));
     Running visitor(lab.in("a", {"sh", "-c", "echo in; sleep 200"}));
     ASSERT_TRUE(visitor.wait_for("in"));
-    EXPECT_EQ(processes_with(marker.path("mark")), 2U);
+    EXPECT_EQ(processes_given(marker.path("mark")), 2U);
     EXPECT_EQ(host_state(), before);
     kill(lab.process().id(), signal);
     EXPECT_EQ(lab.process().finish().status, signal == SIGKILL ? 137 : 0);
     EXPECT_EQ(visitor.finish().status, signal == SIGKILL ? 137 : 143);
     EXPECT_TRUE(eventually([&] {
-      return processes_with(marker.path("mark")) + processes_with(lab.files.path("net.yaml")) == 0;
+      return processes_given(marker.path("mark")) + processes_given(lab.files.path("net.yaml")) == 0;
     }));
     EXPECT_TRUE(contains(outcome_of(lab.ctl({"stats"})).errors, "no network named 'lab' is running"));
   }
@@ -55,13 +55,16 @@ TEST_F(LabLife, HoweverItEndsNothingIsLeftAndTheNextStarts) {
 }
 
 TEST_F(LabLife, WhatTheCommandStartedEndsWithARunThatIsKilled) {
-  const Scratch marker;
-  Running run(
-      linksmith({"run", "--delay", "1ms", "--", "sh", "-c",
-                 R"(setsid -f sh -c 'sleep 200; :' "$0"; echo begun; sleep 200; :)", marker.path("mark")}));
-  ASSERT_TRUE(run.wait_for("begun"));
-  kill(run.id(), SIGKILL);
-  EXPECT_TRUE(eventually([&] { return processes_with(marker.path("mark")) == 0; }));
+  for (const std::string input : {"</dev/null", "<&-"}) {
+    const Scratch marker;
+    Running run(
+        Words{"sh", "-c", R"(exec "$@" )" + input, "sh"} +
+        linksmith({"run", "--delay", "1ms", "--", "sh", "-c",
+                   R"(setsid -f sh -c 'sleep 200; :' "$0"; echo begun; sleep 200; :)", marker.path("mark")}));
+    ASSERT_TRUE(run.wait_for("begun"));
+    kill(run.id(), SIGKILL);
+    EXPECT_TRUE(eventually([&] { return processes_given(marker.path("mark")) == 0; })) << input;
+  }
 }
 
 TEST_F(LabLife, AFailureHalfWayNamesItsCauseAndLeavesNothing) {
@@ -80,7 +83,7 @@ TEST_F(LabLife, AFailureHalfWayNamesItsCauseAndLeavesNothing) {
     const Outcome outcome = outcome_of(linksmith({"run", file}));
     EXPECT_EQ(outcome.status, status);
     EXPECT_TRUE(contains(outcome.errors, message));
-    EXPECT_TRUE(eventually([&] { return processes_with(scratch.path("")) == 0; }));
+    EXPECT_TRUE(eventually([&] { return processes_given(scratch.path("")) == 0; }));
   }
   EXPECT_EQ(Json::parse(output_of(linksmith({"ctl", "list", "--json"}))).at("networks"), Json::array());
 }

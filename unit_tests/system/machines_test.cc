@@ -281,6 +281,7 @@ policies:
       (Json{result["policies"][0]["verdict"], result["policies"][1]["verdict"], result["different_flows"]}),
       (Json{"held", "held", 0}));
   lab.shell("client", "curl -sf web");
+  output_of({"ip", "link", "delete", "tap0"});
 }
 
 TEST_F(Clones, AMachineThatQemuCannotSaveIsLeftRunning) {
@@ -297,6 +298,7 @@ using Machines = Isolated;
 
 TEST_F(Machines, AreSetUpAsNamespacesAreAndTakeCommands) {
   const Scratch files;
+  const std::string mark = "LINKSMITH_TEST=" + files.path("");
   std::string bytes;
   for (int i = 0; i < 3000; ++i) bytes += static_cast<char>(i);
   TestLab lab(
@@ -304,7 +306,8 @@ TEST_F(Machines, AreSetUpAsNamespacesAreAndTakeCommands) {
       "4000}}\nnodes:\n"
       "  box: {nat: out, sysctls: {net.ipv4.ip_default_ttl: 33}, start: [echo, \"it's $HOME\"], ready: "
       "{output: \"it's $HOME\"}, vm: " +
-      guest("files: ['" + files.write("-odd name", bytes) + "']") + "}");
+          guest("files: ['" + files.write("-odd name", bytes) + "']") + "}",
+      {}, "lab", {"env", mark});
   EXPECT_EQ(lab.ping("client", {"-4", "-M", "do", "-s", "3900", "server"}, "ttl=", 1),
             std::vector<double>{63});
   EXPECT_EQ(lab.ping("client", {"-6", "server"}, "ttl=", 1), std::vector<double>{63});
@@ -318,7 +321,15 @@ TEST_F(Machines, AreSetUpAsNamespacesAreAndTakeCommands) {
   ASSERT_TRUE(endless.wait_for("begun"));
   kill(endless.id(), SIGKILL);
   EXPECT_EQ(lab.shell("box", "echo free"), "free\n");
+  const std::vector<std::filesystem::path> processes = processes_with(mark);
+  const auto qemu = std::ranges::find_if(processes, [](const std::filesystem::path& process) {
+    std::error_code gone;
+    return read_symlink(process / "exe", gone).filename() == "qemu-system-x86_64";
+  });
+  ASSERT_NE(qemu, processes.end());
   EXPECT_EQ(outcome_of(lab.in("box", {"poweroff", "-f"})).status, 125);
+  // It closes its serial port before it ends.
+  EXPECT_TRUE(eventually([&] { return !exists(*qemu); }));
   EXPECT_TRUE(contains(lab.stop()["warnings"].dump(), "box: QEMU ended with status 0"));
 }
 

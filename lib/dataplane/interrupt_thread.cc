@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <rte_alarm.h>
 #include <rte_interrupts.h>
+#include <sched.h>
 
 #include <condition_variable>
 #include <mutex>
@@ -40,13 +41,16 @@ void run_on_interrupt_thread(std::function<void()> work) noexcept {
   static std::mutex mutex;
   static std::condition_variable done;
   static std::function<void()> task;
+  static cpu_set_t callers_cpus;
   const auto run = [](void* /*argument*/) {
     const std::scoped_lock lock(mutex);
+    sched_setaffinity(0, sizeof callers_cpus, &callers_cpus);
     std::exchange(task, nullptr)();
     done.notify_one();
   };
   std::unique_lock lock(mutex);
   task = std::move(work);
+  sched_getaffinity(0, sizeof callers_cpus, &callers_cpus);
   if (rte_eal_alarm_set(1, run, nullptr) != 0) std::exchange(task, nullptr)();
   done.wait(lock, [] { return !task; });
 }

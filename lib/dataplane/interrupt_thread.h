@@ -35,7 +35,9 @@ class alignas(cache_line) BurstGuard : Pinned {
   std::atomic<std::uint64_t> edges_ = 0;  // odd during a burst
 };
 
-// Has that thread do the work between two of its own tasks, and returns when it is done.
+// Has that thread do the work between two of its own tasks, and returns when it is done. The thread
+// moves to the caller's CPUs, and stays there. DPDK starts it on the others, where a peer may be polling; and
+// one without such a guard crashes if it is kept waiting in a burst while its connection is closed.
 void run_on_interrupt_thread(std::function<void()> work) noexcept;
 
 }  // namespace linksmith

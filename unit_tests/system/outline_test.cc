@@ -273,7 +273,7 @@ TEST_F(BenchExamples, EveryOtherOneRunsAndLeavesNothing) {
   for (const std::string name : {"gym.yaml", "ovs-veth.yaml", "linux-bridge.yaml", "testpmd-memif.yaml"}) {
     const Json result = play(name, Words{"--set", "size=512", "--set", "trial=300ms"} +
                                        (name == "gym.yaml" ? Words{} : Words{"--set", "tests=fixed"}));
-    EXPECT_GT(result["fixed"][0]["received"], 1000) << name;
+    EXPECT_GT(result.at("fixed").at(0).at("received"), 1000) << name;
     played.insert(name);
   }
   const Json own = play("own-tools.yaml", {"--set", "duration=1s", "--set", "size=1M"});

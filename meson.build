@@ -34,6 +34,7 @@ mnl = dependency('libmnl')
 nftables = dependency('libnftables')
 pcap = dependency('libpcap', include_type: 'system')
 program_options = dependency('boost', modules: 'program_options', include_type: 'system')
+sodium = dependency('libsodium')
 sqlite = dependency('sqlite3')
 tcl = dependency('tcl8.6', include_type: 'system')
 threads = dependency('threads')
@@ -76,7 +77,7 @@ executable(
   agent_sources,
   cpp_args: '-DFMT_HEADER_ONLY',
   link_args: ['-static', '-s'],
-  dependencies: [lib_headers, boost, fmt.partial_dependency(compile_args: true), json],
+  dependencies: [lib_headers, boost, fmt.partial_dependency(compile_args: true), json, dependency('libsodium', static: true)],
   override_options: ['unity_size=40', 'optimization=1'],
   install: true,
 )

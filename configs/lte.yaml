@@ -7,7 +7,6 @@ links:
     delay: 22ms
     jitter: 4ms
     distribution: paretonormal
-    jitter_correlation: 99%      # otherwise a packet would nearly always wait behind an unlucky one
     loss: 0.05% burst 3
     forward: {rate: 12Mbit, queue: 400ms, slot: 1ms max 8ms}    # it sends only when it is granted time
     reverse: {rate: 45Mbit, queue: 300ms, slot: 1ms}

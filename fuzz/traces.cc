@@ -17,7 +17,7 @@ void try_input(const std::string& input) {
   if (const auto table = unless_refused([&] { return load_distribution(file.path()); }))
     promise(!(*table)->table.empty(), "a distribution has values");
   for (const auto read : {read_csv_series, read_theaterq_series}) {
-    std::optional<Series> series = unless_refused([&] { return read(file.path()); });
+    std::optional<Series> series = unless_refused([&] { return read(file.path(), {}); });
     if (!series) continue;
     promise(std::ranges::is_sorted(series->starts), "a series' times never fall");
     const auto patterns =

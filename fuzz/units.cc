@@ -22,7 +22,8 @@ void try_input(const std::string& input) {
   };
   exactly(parse_link_rate, parse_rate, parse_duration, parse_probability, parse_prefix);
   const auto each = [&](auto... parsers) { (unless_refused([&] { return parsers(input); }), ...); };
-  each(parse_bytes, parse_count, parse_switch, parse_number, parse_ranges, read_clock_time, read_cores);
+  each(parse_bytes, parse_count, parse_switch, parse_number, parse_ranges, read_cores,
+       [](const std::string& cell) { return ClockReader(DateOrder::day_first).read(cell); });
   each(tc_share, tc_time, tc_slot_time, tc_rate, tc_size, ns_rate, ns_delay, ns_time, ns_loss, ns_netmask);
   const auto words = unless_refused([&] { return split_words(input); });
   promise(!words || split_words(join_words(*words)) == *words, "words read back exactly");

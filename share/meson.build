@@ -13,7 +13,7 @@ foreach folder : ['configs', 'guest', 'patterns']
 endforeach
 install_data('topology.schema.json', install_dir: data_folder)
 install_subdir('../docs', install_dir: docs_folder)
-install_data('../README.md', '../CONTRIBUTING.md', install_dir: docs_folder)
+install_data('../README.md', '../CHANGELOG.md', '../CONTRIBUTING.md', install_dir: docs_folder)
 install_data('../patterns/README.md', install_dir: docs_folder / 'patterns')
 install_data('completion.bash', rename: 'linksmith', install_dir: get_option('datadir') / 'bash-completion/completions')
 configure_file(

@@ -13,6 +13,7 @@ agent_sources = files(
   '../../lib/agent/tool_output.cc',
   '../../lib/agent/toolbox.cc',
   '../../lib/agent/tunnel.cc',
+  '../../lib/agent/tunnel_cipher.cc',
   '../../lib/agent/workshop.cc',
   '../../lib/base/child_process.cc',
   '../../lib/base/error.cc',

@@ -57,6 +57,7 @@ int bench_probe_command(Arguments arguments) {
   const bench::SuiteResult result = bench::run_suite(settings, *tester);
   print_activity(false);
   fmt::print("{}", bench::tool_lines_of(bench::evaluation_of(result, settings)));
+  if (!result.failure.empty()) throw RunError(result.failure);
   return 0;
 }
 

@@ -75,8 +75,9 @@ void CommandLine::take(const std::string& name, const std::vector<std::string>& 
     std::vector<std::string_view> names;
     names.reserve(options_.size());
     for (const Option& known : options_) names.emplace_back(known.name);
-    refuse(fmt::format("unknown option '{}{}'; the nearest is '--{}'", name.starts_with('-') ? "" : "--",
-                       name, nearest_word(name, names)));
+    const std::optional<std::string_view> nearest = nearest_word(name, names);
+    refuse(fmt::format("unknown option '{}{}'{}", name.starts_with('-') ? "" : "--", name,
+                       nearest ? fmt::format("; the nearest is '--{}'", *nearest) : ""));
   }
   if (!option->values.empty() && option->takes != Takes::many_values && option->takes != Takes::nothing) {
     refuse(fmt::format("--{} is given twice", name));
@@ -132,8 +133,8 @@ int dispatch(const Usage& group, std::span<const Subcommand> subcommands, Argume
     throw InputError(fmt::format("give a command: {} (see '{} --help')", fmt::join(names, ", "), parent));
   }
   if (arguments.front() != "--help" && arguments.front() != "-h" && arguments.front() != "help") {
-    throw InputError(fmt::format("unknown command '{}'; the nearest is '{}' (see '{} --help')",
-                                 arguments.front(), nearest_word(arguments.front(), names), parent));
+    throw InputError(fmt::format("unknown command '{}'{} (see '{} --help')", arguments.front(),
+                                 suggestion(arguments.front(), names), parent));
   }
   fmt::print("Usage: {} {}\n\n{}\n\nCommands:\n", parent, group.synopsis, group.summary);
   for (const Subcommand& subcommand : subcommands)

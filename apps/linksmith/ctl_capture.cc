@@ -85,7 +85,7 @@ int ctl_capture(Arguments arguments) {
       break;
   }
   if (lost != 0)
-    tell(fmt::format("warning: the capture lacks {} frames, which came faster than they were read", lost));
+    throw RunError(fmt::format("the capture lacks {} frames, which came faster than they were read", lost));
   return 0;
 }
 

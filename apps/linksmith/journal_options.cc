@@ -27,8 +27,8 @@ std::vector<bool> captured_directions(const CommandLine& line, const Topology& t
   for (const std::string& given : line.values("capture-link")) {
     if (std::ranges::count(names, given) == 0) {
       const std::vector<std::string_view> known(names.begin(), names.end());
-      throw InputError({"--capture-link"}, fmt::format("there is no link '{}'; the nearest is '{}'", given,
-                                                       nearest_word(given, known)));
+      throw InputError({"--capture-link"},
+                       fmt::format("there is no link '{}'{}", given, suggestion(given, known)));
     }
     for (std::size_t i = 0; i < names.size(); ++i) captured[i / 3] = captured[i / 3] || names[i] == given;
   }

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/machine.h"
 #include "commands.h"
 #include "console.h"
 #include "dataplane/eal.h"
@@ -58,9 +60,15 @@ void report_what_cannot_be_caught() {
   });
 }
 
+// The C library reserves 64 MiB of addresses for each thread's heap, which 'ulimit -v' counts.
+void share_heap_if_addresses_are_scarce() {
+  if (unmapped_address_space() < 64 * gibibyte) mallopt(M_ARENA_MAX, 1);
+}
+
 int run_program(Arguments arguments) {
   report_what_cannot_be_caught();
   reserve_closed_streams();
+  share_heap_if_addresses_are_scarce();
   // Past a file size limit, a write should fail with its cause instead of ending the process.
   static_cast<void>(std::signal(SIGXFSZ, [](int) {}));
   int status = 0;

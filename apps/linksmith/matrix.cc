@@ -40,15 +40,11 @@ matrix::Plan plan_from(const CommandLine& line) {
   return plan;
 }
 
-void write_results(const matrix::Results& results, const std::filesystem::path& folder, bool as_json) {
-  const std::string json = matrix::results_as_json(results);
-  write_file(folder / "results.json", json);
+void write_results(const matrix::Results& results, const std::filesystem::path& folder) {
+  write_file(folder / "results.json", matrix::results_as_json(results));
   write_file(folder / "runs.csv", matrix::results_as_csv(results));
   write_file(folder / "junit.xml", matrix::results_as_junit(results));
   write_file(folder / "report.html", matrix::results_as_page(results));
-  fmt::print("{}", as_json ? json : matrix::results_as_text(results));
-  tell(fmt::format("{}the report is {}", results.interrupted ? "interrupted; " : "",
-                   (folder / "report.html").string()));
 }
 
 }  // namespace
@@ -62,6 +58,7 @@ int matrix_command(Arguments arguments) {
   }
   CommandLine line(matrix_usage);
   line.option("out,o", "DIR", "for the results and the report (default: the plan's name and the time)");
+  line.flag("resume", "go on with the matrix that was begun in --out, and keep what it has finished");
   line.add("only", CommandLine::Takes::many_values, "CLIENT:SERVER",
            "run only this cell; * is any, and it may be repeated");
   line.option("repeat", "NUMBER", "run each cell under so many seeds, the same for all");
@@ -80,17 +77,29 @@ int matrix_command(Arguments arguments) {
   if (line.has("baseline")) baseline = matrix::read_baseline(line.required("baseline"));
   if (line.has("threshold") && !baseline) line.refuse("--threshold needs --baseline");
   const double threshold = threshold_of(line);
+  if (line.has("resume") && !line.has("out"))
+    line.refuse("--resume needs --out, with the folder of the matrix");
+  const std::filesystem::path folder = results_folder(line, plan.name);
+  if (!plan.seed && line.has("resume")) plan.seed = matrix::Progress::seed_in(folder);
   if (!plan.seed) plan.seed = baseline ? baseline->seed : fresh_seed();
 
-  const std::filesystem::path folder = results_folder(line, plan.name);
   matrix::Results results(plan);
-  matrix::Campaign campaign(results, folder, [](const std::string& text) { tell(printable(text)); });
+  matrix::Campaign campaign(results, folder, line.has("resume"),
+                            [](const std::string& text) { tell(printable(text)); });
   catch_stop_signals();
   tell(fmt::format("{} cell{}, with seed {}", results.cells.size(), results.cells.size() == 1 ? "" : "s",
                    *plan.seed));
-  campaign.play();
-  if (baseline) matrix::compare(results, *baseline, threshold);
-  write_results(results, folder, line.has("json"));
+  if (campaign.finished() != 0)
+    tell(fmt::format("{} of {} labs were finished before", campaign.finished(), results.episodes.size()));
+  const auto save = [&] {
+    if (baseline) matrix::compare(results, *baseline, threshold);
+    write_results(results, folder);
+  };
+  campaign.play(save);
+  save();
+  fmt::print("{}", line.has("json") ? matrix::results_as_json(results) : matrix::results_as_text(results));
+  tell(fmt::format("{}the report is {}", results.interrupted ? "interrupted, and --resume goes on; " : "",
+                   (folder / "report.html").string()));
   campaign.merge_lab_logs();
   const matrix::Grade grade = results.grade();
   return static_cast<int>(grade == matrix::Grade::pass   ? ExitStatus::success

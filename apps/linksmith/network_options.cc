@@ -94,7 +94,8 @@ std::uint32_t chosen_direction(const CommandLine& line, const Topology& topology
 }
 
 ExitStatus status_of(const RunResult& result, const CommandLine& line) {
-  return !result.valid && line.has("strict") ? ExitStatus::could_not_run : ExitStatus::success;
+  return result.lost_output || (!result.valid && line.has("strict")) ? ExitStatus::could_not_run
+                                                                     : ExitStatus::success;
 }
 
 }  // namespace linksmith

@@ -87,9 +87,15 @@ int import_series(Arguments arguments) {
       "format", "FORMAT",
       "csv (the default), with a header such as \"time (s),rate (Mbit/s),delay (ms),loss (%)\"; or theaterq");
   line.option("effect", "EFFECT", "import only this: rate, delay, loss-rate or queue");
+  line.add(
+      "column", CommandLine::Takes::many_values, "KIND=COLUMN:UNIT",
+      "where time, duration, rate, delay, rtt or loss is, by number or heading: rate=2:Mbit/s, loss=none");
+  line.option("dates", "ORDER", "day-first or month-first, if the dates leave it open");
+  line.option("zero-rate", "MEANING",
+              "of a TheaterQ rate of 0, if the file leaves it open: stops or unlimited");
   line.option("length", "NUMBER",
               "a time, or milliseconds (default: the last row lasts as long as the one before)");
-  line.option("end", "RULE", "after the last position: stop (the default), wrap or hold");
+  line.option("end", "RULE", "after the last position: wrap (the default), hold or stop");
   line.option("out,o", "FILE", "the file to write, the start of the files' names, or a folder");
   if (!line.parse(arguments, 1)) return 0;
   const fs::path input = line.operand("file to import");
@@ -100,17 +106,28 @@ int import_series(Arguments arguments) {
   const auto length =
       line.read("length", [](std::string_view text) { return parse_pattern_length(text, Driven::time); });
 
-  Series series = chosen("format", format_names) == 0 ? read_csv_series(input) : read_theaterq_series(input);
+  SeriesOptions options;
   if (line.has("effect")) {
     const auto given = static_cast<Effect>(chosen("effect", effect_names));
-    const Effect wanted = given == Effect::loss ? Effect::loss_rate : given;
-    std::erase_if(series.columns, [&](const Series::Column& column) { return column.effect != wanted; });
-    if (series.columns.empty())
-      throw InputError({input.string()}, fmt::format("it has no {} column", line.required("effect")));
+    options.effect = given == Effect::loss ? Effect::loss_rate : given;
   }
-  const std::vector<Pattern> patterns = at_place({input.string()}, [&] {
-    return patterns_of(series, static_cast<PatternEnd>(chosen("end", pattern_end_names)), length);
-  });
+  for (const std::string& text : line.values("column"))
+    options.columns.push_back(at_place({"--column"}, [&] { return parse_column_choice(text); }));
+  if (line.has("dates")) options.dates = static_cast<DateOrder>(chosen("dates", date_order_names));
+  if (line.has("zero-rate")) options.zero_rate = static_cast<ZeroRate>(chosen("zero-rate", zero_rate_names));
+  const bool is_csv = chosen("format", format_names) == 0;
+  for (const char* const option : {"column", "dates", "zero-rate"}) {
+    if (line.has(option) && is_csv == (option == std::string_view("zero-rate")))
+      line.refuse(fmt::format("--{} is for --format {}", option, is_csv ? "theaterq" : "csv"));
+  }
+  const PatternEnd end =
+      line.has("end") ? static_cast<PatternEnd>(chosen("end", pattern_end_names)) : PatternEnd::wrap;
+
+  Series series = (is_csv ? read_csv_series : read_theaterq_series)(input, options);
+  if (series.columns.empty())
+    throw InputError({input.string()}, fmt::format("it has no {} column", line.required("effect")));
+  const std::vector<Pattern> patterns =
+      at_place({input.string()}, [&] { return patterns_of(series, end, length); });
   if (!output.empty() && !output.has_filename()) fs::create_directories(output);
   std::vector<fs::path> paths;
   paths.reserve(patterns.size());

@@ -48,7 +48,7 @@ EmulatorOptions options_of(const CommandLine& line) {
     return static_cast<Polling>(choose_word(text, polling_names));
   };
   return {line.read("poll", polling).value_or(Polling::automatic),
-          line.read("max-lateness", parse_time_limit).value_or(default_max_lateness), line.has("verbose"),
+          LatenessRule{line.read("max-lateness", parse_time_limit)}, line.has("verbose"),
           probe_interval_of(line), tell};
 }
 
@@ -146,7 +146,8 @@ int run(Arguments arguments, Arguments command_words) {
   line.option("duration", "TIME", "stop after this long");
   add_run_options(line, {"seed", "memory", "cores", "workers", "eal"});
   line.option("poll", "MODE", "busy, sleep, or auto: sleep unless a port is a DPDK device");
-  line.option("max-lateness", "TIME", "the run is not valid if 1% of packets are later (default: 1ms)");
+  line.option("max-lateness", "TIME",
+              "the run is not valid if 1% of packets are later (default: by the path's round trip)");
   line.option("name", "NAME", "for exec, ctl and top (default: the file's, without its ending)");
   line.option("logs", "DIR",
               "for the output of the nodes' start commands (default: beside the control socket)");
@@ -191,6 +192,13 @@ int run(Arguments arguments, Arguments command_words) {
   const int command_status = command ? command->finish() : 0;
   RunResult result = network.stop();
   topology = network.topology();
+  if (command && network.was_bypassed(result)) {
+    result.warnings.push_back(
+        fmt::format("no packet of '{0}' crossed a link, since it ran outside the lab; to run it in a node, "
+                    "write '-- linksmith "
+                    "exec {1} -- {0} ...'",
+                    command_words.front(), topology.nodes().front()));
+  }
 
   warn(result.warnings);
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());

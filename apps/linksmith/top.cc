@@ -91,7 +91,8 @@ int top_command(Arguments arguments) {
   if (count || isatty(STDOUT_FILENO) == 0) {
     for (std::uint64_t shown = 0; shown < count.value_or(1) && (shown == 0 || pause_for(interval, -1));
          ++shown) {
-      fmt::print("{}{}", shown == 0 ? "" : "\n", stats_as_text(network.call("stats", Json::object())));
+      fmt::print("{}{}", shown == 0 ? "" : "\n",
+                 stats_as_text(network.call("stats", Json::object()), SIZE_MAX, Screen::size().ws_col));
       checked(std::fflush(stdout), "write to standard output");
     }
     return 0;

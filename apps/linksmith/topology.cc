@@ -4,6 +4,7 @@
 #include "base/spelling.h"
 #include "commands.h"
 #include "console.h"
+#include "engine/runnable.h"
 #include "report/topology_report.h"
 #include "topology/advice.h"
 #include "topology/reader.h"
@@ -31,7 +32,9 @@ int show_topology(Arguments arguments) {
       line.read("format", format_of).value_or(format_of(line.has("json") ? "json" : "table"));
   if (line.has("json") && format != format_of("json")) line.refuse("--json and --format disagree");
   const Topology topology = read_topology(line.operand("topology file"));
+  check_runnable(topology);
   warn(advice_on(topology));
+  warn(topology.omissions);
   fmt::print("{}", writers[format](topology));
   return 0;
 }

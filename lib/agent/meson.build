@@ -11,8 +11,9 @@ sources = files(
   'tool.cc',
   'tunnel.cc',
   'tunnel_call.cc',
+  'tunnel_cipher.cc',
   'via.cc',
 )
-uses = [probe_lib, rpc_lib]
+uses = [probe_lib, rpc_lib, sodium]
 built = static_library('agent', sources, dependencies: uses, override_options: ['unity_size=12'])
 agent_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -41,7 +41,7 @@ void Porter::add_methods(RpcMethods& methods) {
                           return something_listens(port == 0 ? std::nullopt : std::optional(port));
                         }};
   methods["take_port"] = {{}, [this](const Json&, Caller&) { return take_port(); }};
-  methods["tunnel"] = {{"token", "address", "peer"},
+  methods["tunnel"] = {{"key", "address", "peer"},
                        [this](const Json& params, Caller&) { return tunnel(params); }};
 }
 
@@ -92,12 +92,12 @@ Json Porter::tunnel(const Json& params) {
   if (tunnel_socket_.get() < 0 || !workshop_->is_private())
     throw InputError("call 'take_port', and then open a private network");
   const Descriptor interface = open_tunnel_interface(params.at("address"), params.at("peer"), true);
-  const std::uint64_t token = params.at("token");
+  TunnelCipher cipher(params.at("key"), true);
   // The ferry is the first process of a PID namespace for all later jobs, so even their daemons end with it.
   checked(unshare(CLONE_NEWPID), "make a PID namespace");
   const auto carry = [&]() -> int {
     static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
-    ferry(interface.get(), tunnel_socket_.get(), token, true);
+    ferry(interface.get(), tunnel_socket_.get(), cipher, true);
   };
   ferry_.emplace(carry, std::vector{interface.get(), tunnel_socket_.get()});
   return nullptr;

@@ -17,13 +17,8 @@
 namespace linksmith {
 namespace {
 
-// With UDP, IPv6 and the token around it, a packet still fits a path that has a tunnel of its own.
+// With UDP, IPv6 and the cipher's bytes around it, a packet still fits a path with an MTU of 1472.
 constexpr int tunnel_mtu = 1400;
-
-struct Parcel {
-  std::uint64_t token;
-  std::array<char, 2048> packet;
-};
 
 sockaddr ipv4_socket_address(const std::string& text) {
   sockaddr_in address{AF_INET, 0, {}, {}};
@@ -79,26 +74,30 @@ Descriptor open_tunnel_interface(const std::string& own, const std::string& peer
   return interface;
 }
 
-void ferry(int interface, int socket, std::uint64_t token, bool was_called) {
+void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called) {
   constexpr int keep_alive_ms = 10'000;  // for a NAT on the way
-  bool knows_peer = !was_called;
-  for (Parcel parcel{};;) {
+  std::array<std::uint8_t, 2048> packet{};
+  std::array<std::uint8_t, packet.size() + TunnelCipher::overhead> datagram{};
+  // An empty packet is a greeting, or the answer to one.
+  const auto pass_on = [&](ssize_t size) {
+    const auto sealed = cipher.seal(std::span(packet).first(static_cast<std::size_t>(size)), datagram);
+    send(socket, sealed.data(), sealed.size(), 0);
+  };
+  for (bool knows_peer = !was_called;;) {
     std::array<pollfd, 2> sources{{{interface, POLLIN, 0}, {socket, POLLIN, 0}}};
-    if (poll(sources.data(), sources.size(), keep_alive_ms) == 0 && !was_called)
-      send(socket, &token, sizeof token, 0);
-    parcel.token = token;
-    if (const ssize_t size = read(interface, parcel.packet.data(), parcel.packet.size()); size > 0)
-      send(socket, &parcel, sizeof token + static_cast<std::size_t>(size), 0);
+    if (poll(sources.data(), sources.size(), keep_alive_ms) == 0 && !was_called) pass_on(0);
+    if (const ssize_t size = read(interface, packet.data(), packet.size()); size > 0) pass_on(size);
     sockaddr_in6 from{};
     socklen_t from_size = sizeof from;
-    const ssize_t size = recvfrom(socket, &parcel, sizeof parcel, MSG_DONTWAIT,
-                                  reinterpret_cast<sockaddr*>(&from), &from_size) -
-                         ssize_t{sizeof token};
-    if (size < 0 || parcel.token != token) continue;
+    const ssize_t size = recvfrom(socket, datagram.data(), datagram.size(), MSG_DONTWAIT,
+                                  reinterpret_cast<sockaddr*>(&from), &from_size);
+    if (size < 0) continue;
+    const auto opened = cipher.open(std::span(datagram).first(static_cast<std::size_t>(size)), packet);
+    if (!opened) continue;
     knows_peer = knows_peer || connect(socket, reinterpret_cast<sockaddr*>(&from), from_size) == 0;
-    if (size == 0 && was_called) send(socket, &token, sizeof token, 0);
+    if (opened->empty() && was_called) pass_on(0);
     // The kernel refuses only what is no IP packet.
-    if (size > 0) std::ignore = write(interface, parcel.packet.data(), static_cast<std::size_t>(size));
+    if (!opened->empty()) std::ignore = write(interface, opened->data(), opened->size());
   }
 }
 

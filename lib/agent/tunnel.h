@@ -1,10 +1,12 @@
 // Joins two network namespaces on two machines: each IP packet crosses the real network between them as one
-// UDP datagram, and so meets its delay, rate and loss. Neither machine's own routes or firewall change.
+// encrypted UDP datagram, and so meets its delay, rate and loss. Neither machine's own routes or firewall
+// change.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
+#include "agent/tunnel_cipher.h"
 #include "base/descriptor.h"
 
 namespace linksmith {
@@ -14,13 +16,14 @@ namespace linksmith {
 void make_room_for_bursts(int socket);
 // On a port that the kernel chooses.
 Descriptor open_tunnel_socket(std::uint16_t& port);
-// Waits until the ferry at the other end has answered. `token` is in every datagram, and keeps strays out.
-Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, std::uint64_t token);
+// Waits until the ferry at the other end has answered.
+Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher);
 
 // An interface with the IPv4 address `own`, which leads to `peer`, or if `leads_everywhere` to all others.
 Descriptor open_tunnel_interface(const std::string& own, const std::string& peer, bool leads_everywhere);
 
-// Until the process is killed. The end that was called answers to wherever the first token came from.
-[[noreturn]] void ferry(int interface, int socket, std::uint64_t token, bool was_called);
+// Until the process is killed. The end that was called answers to wherever the first genuine datagram came
+// from.
+[[noreturn]] void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called);
 
 }  // namespace linksmith

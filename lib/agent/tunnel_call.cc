@@ -9,7 +9,7 @@
 
 namespace linksmith {
 
-Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, std::uint64_t token) {
+Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher) {
   addrinfo wish{};
   wish.ai_socktype = SOCK_DGRAM;
   addrinfo* found = nullptr;
@@ -20,10 +20,12 @@ Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, std::
   checked(connect(handle.get(), address->ai_addr, address->ai_addrlen), "reach " + host);
   make_room_for_bursts(handle.get());
   for (int attempt = 0; attempt < 20; ++attempt) {
-    send(handle.get(), &token, sizeof token, 0);
+    std::array<std::uint8_t, TunnelCipher::overhead> datagram{};
+    std::array<std::uint8_t, 1> nothing{};
+    send(handle.get(), cipher.seal(std::span(nothing).first(0), datagram).data(), datagram.size(), 0);
     pollfd answer{handle.get(), POLLIN, 0};
-    if (std::uint64_t echo = 0;
-        poll(&answer, 1, 250) > 0 && recv(handle.get(), &echo, sizeof echo, 0) > 0 && echo == token)
+    if (poll(&answer, 1, 250) > 0 && recv(handle.get(), datagram.data(), datagram.size(), 0) > 0 &&
+        cipher.open(datagram, nothing))
       return handle;
   }
   throw RunError(fmt::format(

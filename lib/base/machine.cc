@@ -138,11 +138,14 @@ std::uint64_t mapped_memory() {
   return pages * static_cast<std::uint64_t>(getpagesize());
 }
 
-std::uint64_t available_memory() {
+std::uint64_t unmapped_address_space() {
   rlimit address_space{};
   checked(getrlimit(RLIMIT_AS, &address_space), "read the limit on memory");
-  const std::uint64_t unmapped = address_space.rlim_cur - std::min(address_space.rlim_cur, mapped_memory());
-  return std::min({host_memory(), control_group_limit(), unmapped});
+  return address_space.rlim_cur - std::min(address_space.rlim_cur, mapped_memory());
+}
+
+std::uint64_t available_memory() {
+  return std::min({host_memory(), control_group_limit(), unmapped_address_space()});
 }
 
 ManyDescriptors::ManyDescriptors() noexcept {

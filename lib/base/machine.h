@@ -61,6 +61,8 @@ std::vector<unsigned> cpus_in(const std::string& list);
 
 // Bytes that can be touched without swapping or passing the control group's limit.
 std::uint64_t available_memory();
+// What `ulimit -v` leaves this process; without such a limit, more than any machine has.
+std::uint64_t unmapped_address_space();
 // This process's address space.
 std::uint64_t mapped_memory();
 

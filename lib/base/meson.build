@@ -4,6 +4,8 @@ sources = files(
   'descriptor_passing.cc',
   'draw.cc',
   'error.cc',
+  'foreign_file.cc',
+  'histogram.cc',
   'input_file.cc',
   'json.cc',
   'listening.cc',

@@ -72,8 +72,8 @@ Phrase::Phrase(std::string_view text, Names names, Names switches) {
                                      trimmed(text), fmt::join(std::span(known).subspan(1), ", ")));
       }
       if (starts_with_letter(word)) {
-        throw InputError(fmt::format("'{}' is not understood in '{}'; the nearest word is '{}' (of: {})",
-                                     word, trimmed(text), nearest_word(word, known), fmt::join(known, ", ")));
+        throw InputError(fmt::format("'{}' is not understood in '{}'{}", word, trimmed(text),
+                                     suggestion(word, known, "nearest word")));
       }
     }
     const auto [part, is_new] = parts_.emplace(name, named ? "" : word);

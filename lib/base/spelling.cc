@@ -48,7 +48,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string_view nearest_word(std::string_view typed, std::span<const std::string_view> known) {
+std::optional<std::string_view> nearest_word(std::string_view typed,
+                                             std::span<const std::string_view> known) {
   constexpr std::size_t longest_word = 64;
   const std::string word = lowered(typed.substr(0, longest_word));
   for (const auto& [theirs, ours] : synonyms) {
@@ -56,8 +57,30 @@ std::string_view nearest_word(std::string_view typed, std::span<const std::strin
   }
   const auto begins_so = [&](std::string_view other) { return word.size() >= 3 && other.starts_with(word); };
   if (std::ranges::count_if(known, begins_so) == 1) return *std::ranges::find_if(known, begins_so);
-  return *std::ranges::min_element(known, {},
-                                   [&](std::string_view other) { return edit_distance(word, other); });
+  std::optional<std::string_view> nearest;
+  std::size_t least = longest_word;
+  for (const std::string_view candidate : known) {
+    const std::string other = lowered(candidate.substr(0, longest_word));
+    const std::size_t distance = edit_distance(word, other);
+    const std::size_t shorter = std::min(word.size(), other.size());
+    const std::size_t longer = std::max(word.size(), other.size());
+    const bool is_slip = distance <= (longer + 1) / 3 && distance <= (shorter + 1) / 2;
+    const bool is_part = shorter >= 4 && (word.find(other) != std::string::npos || begins_so(other));
+    if ((is_slip || is_part) && distance < least) {
+      nearest = candidate;
+      least = distance;
+    }
+  }
+  return nearest;
+}
+
+std::string suggestion(std::string_view typed, std::span<const std::string_view> known,
+                       std::string_view nearest) {
+  constexpr std::size_t most_listed = 40;
+  if (const std::optional<std::string_view> word = nearest_word(typed, known))
+    return fmt::format("; the {} is '{}'", nearest, *word);
+  if (known.empty() || known.size() > most_listed) return {};
+  return fmt::format("; choose from: {}", fmt::join(known, ", "));
 }
 
 std::size_t choose_word(std::string_view typed, std::span<const std::string_view> known) {

@@ -1,14 +1,20 @@
 // Finds what a mistyped word was meant to be.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace linksmith {
 
-// The word of `known`, which is not empty, that the fewest edits turn `typed` into.
-std::string_view nearest_word(std::string_view typed, std::span<const std::string_view> known);
+// The word of `known` that `typed` may be a slip or another name for. Nothing if none is near.
+std::optional<std::string_view> nearest_word(std::string_view typed, std::span<const std::string_view> known);
+
+// The end of a message about `typed`: "; the nearest is 'delay'", with `nearest` for "nearest". If none is
+// near, it lists `known`, or is empty if they are many.
+std::string suggestion(std::string_view typed, std::span<const std::string_view> known,
+                       std::string_view nearest = "nearest");
 
 // The index of `typed` in `known`, in any case. Otherwise throws an InputError that lists them.
 std::size_t choose_word(std::string_view typed, std::span<const std::string_view> known);

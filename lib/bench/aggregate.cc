@@ -62,6 +62,14 @@ std::string figure_text(double value, const Aggregate& aggregate) {
   return unit.empty() ? number : number + ' ' + unit;
 }
 
+std::string interval_text(const Aggregate& aggregate) {
+  const Estimate estimate = aggregate.estimate();
+  const std::optional<double> half = estimate.confidence();
+  if (!half) return "-";
+  if (estimate.has_negative || *half <= estimate.mean) return "±" + figure_text(*half, aggregate);
+  return "0 to " + figure_text(estimate.mean + *half, aggregate);
+}
+
 std::string case_text(const std::string& task, const Inputs& inputs) {
   if (inputs.empty()) return task;
   return task == "main" ? inputs_text(inputs) : task + ' ' + inputs_text(inputs);

@@ -46,6 +46,9 @@ std::vector<Aggregate> aggregate(const Results& results);
 // Rounded, in the unit or in the one that the metric's name implies.
 std::string figure_text(double value, const Aggregate& aggregate);
 
+// The mean's 95% interval: "±2 Mpps", or "0 to 9 Mpps" where that would reach below 0.
+std::string interval_text(const Aggregate& aggregate);
+
 // Tells a figure's task and configuration from the others', as briefly as it can.
 std::string case_text(const std::string& task, const Inputs& inputs);
 

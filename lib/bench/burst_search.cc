@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "probe/statistics.h"
+#include "report/estimate.h"
 
 namespace linksmith::bench {
 namespace {
@@ -70,7 +70,7 @@ class BurstSearch {
 
 }  // namespace
 
-double BurstResult::burst() const { return median(bursts); }
+double BurstResult::burst() const { return Estimate(bursts).mean; }
 
 BurstResult search_bursts(const BurstPlan& plan, const BurstMeasurer& measure) {
   return BurstSearch(plan, measure).run();

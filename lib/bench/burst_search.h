@@ -24,7 +24,7 @@ struct BurstResult {
   bool lossless = false;         // even the longest burst got through, so these are only lower bounds
   bool testers_limit = false;
 
-  // The median.
+  // The mean, as RFC 9004 has it.
   double burst() const;
   // What the device held at the end of the burst, without the frames that it had forwarded by then.
   double buffer_frames() const { return burst() * (1 - forwarding / rate); }

@@ -27,6 +27,18 @@ std::optional<double> noise_between(const Aggregate& a, const Aggregate& b, doub
   return std::max(margin, welch_noise(a.estimate(), b.estimate(), alpha));
 }
 
+// By how much the second mean is worse.
+double loss_of(const Difference& difference) {
+  const double step = difference.after.value_or(difference.before).mean() - difference.before.mean();
+  return difference.before.better == Better::higher ? -step : step;
+}
+
+bool may_hide_regression(const Difference& each, double threshold) {
+  if (each.finding == Finding::missing) return true;
+  if (each.before.better == Better::neither || each.finding < Finding::noisy) return false;
+  return loss_of(each) + each.noise.value_or(0) > threshold * std::abs(each.before.mean());
+}
+
 void judge(Difference& difference, double threshold, double alpha) {
   const Aggregate& before = difference.before;
   if (!difference.after || difference.finding == Finding::limited) return;
@@ -35,7 +47,11 @@ void judge(Difference& difference, double threshold, double alpha) {
   if (!difference.noise) {
     difference.finding = Finding::unrepeated;
   } else if (std::abs(step) <= threshold * std::abs(before.mean())) {
-    difference.finding = Finding::same;
+    // Means that agree by chance show nothing. A single run's margin is no measure of scatter.
+    const bool is_repeated = before.values.size() > 1 || difference.after->values.size() > 1;
+    const bool is_blurred = is_repeated && before.better != Better::neither &&
+                            loss_of(difference) + *difference.noise > 2 * threshold * std::abs(before.mean());
+    difference.finding = is_blurred ? Finding::noisy : Finding::same;
   } else if (std::abs(step) <= *difference.noise) {
     difference.finding = Finding::noisy;
   } else if (before.better == Better::neither) {
@@ -83,7 +99,9 @@ ExitStatus Comparison::status() const {
   const auto is_judged = [](const Difference& each) {
     return each.before.better != Better::neither && each.noise;
   };
-  return !fails_more && count(Finding::missing) == 0 && std::ranges::any_of(differences, is_judged)
+  const auto is_doubtful = [&](const Difference& each) { return may_hide_regression(each, threshold); };
+  return !fails_more && std::ranges::none_of(differences, is_doubtful) &&
+                 std::ranges::any_of(differences, is_judged)
              ? ExitStatus::success
              : ExitStatus::could_not_run;
 }
@@ -94,13 +112,8 @@ Comparison compare(const Results& before, const Results& after, std::array<std::
   comparison.sources = {before.source, after.source};
   std::map<Figure, Aggregate> later;
   for (Aggregate& each : aggregate(after)) later.emplace(sorted(each.figure), each);
-  std::set<Figure> failed;
-  for (const TrialRecord& trial : after.trials) {
-    if (!trial.failure.empty()) failed.insert(sorted({trial.task, trial.inputs, {}, {}, {}}));
-  }
   std::set<Figure> ran;
-  for (const auto& [figure, each] : later)
-    ran.insert({figure.task, figure.inputs, figure.name, figure.agent, {}});
+  for (const TrialRecord& trial : after.trials) ran.insert(sorted({trial.task, trial.inputs, {}, {}, {}}));
   std::size_t unmatched = later.size();
   for (const Aggregate& each : aggregate(before)) {
     const auto [task, inputs, name, agent, metric] = sorted(each.figure);
@@ -109,9 +122,9 @@ Comparison compare(const Results& before, const Results& after, std::array<std::
       --unmatched;
       comparison.differences.push_back(
           {each, match->second, each.limited || match->second.limited ? Finding::limited : Finding::same});
-    } else if (failed.contains({task, inputs, {}, {}, {}}) ||
-               (each.better != Better::neither && ran.contains({task, inputs, name, agent, {}})) ||
+    } else if ((ran.contains({task, inputs, {}, {}, {}}) && !metric.starts_with("loss_at_")) ||
                after.trials.size() < after.planned_trials) {
+      // The tester's loss curve ends where the loss does, so only its points may come and go.
       comparison.differences.push_back({each, std::nullopt});
     } else {
       ++unmatched;

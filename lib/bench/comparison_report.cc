@@ -17,7 +17,9 @@ constexpr auto finding_texts = std::to_array<std::string_view>(
     {"same", "better", "WORSE", "changed", "too noisy to tell", "no verdict: limited by the tester",
      "no verdict: needs repeats", "no verdict: not in B"});
 
-bool is_shown(const Difference& each) { return each.before.is_headline(); }
+bool is_shown(const Difference& each) {
+  return each.before.is_headline() || each.finding == Finding::missing;
+}
 
 std::string bar(double value, double most) {
   constexpr double width = 10;
@@ -43,10 +45,11 @@ std::string conclusion(const Comparison& comparison) {
   std::map<Finding, std::size_t> counts;
   for (const Difference& each : comparison.differences) counts[each.finding] += is_shown(each) ? 1U : 0U;
   return fmt::format(
-      "{} worse, {} better, {} changed, {} within {}, {} too noisy to tell, {} without a verdict.",
+      "{} worse, {} better, {} changed, {} within {}, {} too noisy to tell, {} without a verdict.{}",
       counts[Finding::worse], counts[Finding::better], counts[Finding::changed], counts[Finding::same],
       rounded_share(comparison.threshold), counts[Finding::noisy],
-      counts[Finding::limited] + counts[Finding::unrepeated] + counts[Finding::missing]);
+      counts[Finding::limited] + counts[Finding::unrepeated] + counts[Finding::missing],
+      comparison.status() == ExitStatus::could_not_run ? " Could not tell whether B is worse." : "");
 }
 
 Json json_of_comparison(const Comparison& comparison) {

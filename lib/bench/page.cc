@@ -24,9 +24,8 @@ std::string report_page(const Results& results) {
   for (const Aggregate& each : aggregate(results)) {
     Json& json = data["aggregates"][row++];
     const auto text = [&](const Json& value) { return value.is_null() ? "-" : figure_text(value, each); };
-    const Json cells = {text(json["mean"]),      each.confidence() ? "±" + text(*each.confidence()) : "-",
-                        text(json["deviation"]), text(json["min"]),
-                        text(json["p50"]),       text(json["max"])};
+    const Json cells = {text(json["mean"]), interval_text(each), text(json["deviation"]),
+                        text(json["min"]),  text(json["p50"]),   text(json["max"])};
     json.update({{"case", case_text(each.figure.task, each.figure.inputs)},
                  {"headline", each.is_headline()},
                  {"cells", cells}});

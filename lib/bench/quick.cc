@@ -38,6 +38,7 @@ class QuickPerformer final : public Performer {
     Evaluation& evaluation =
         record.evaluations.emplace_back(evaluation_of(run_suite(settings, *tester_), settings));
     evaluation.agent = own_agent;
+    record.failure = evaluation.failure;
     evaluation.ended = to_seconds(machine_time() - began);
   }
 

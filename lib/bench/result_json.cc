@@ -175,7 +175,7 @@ Json json_of_aggregate(const Aggregate& aggregate) {
                {"count", aggregate.values.size()},
                {"mean", mean},
                {"deviation", or_null(aggregate.deviation())},
-               {"ci95_low", half ? Json(mean - *half) : Json()},
+               {"ci95_low", half ? Json(aggregate.estimate().lower_bound()) : Json()},
                {"ci95_high", half ? Json(mean + *half) : Json()}});
   for (const auto& [name, share] : {std::pair{"min", 0.0},
                                     {"p5", 0.05},

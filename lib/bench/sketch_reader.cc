@@ -221,8 +221,7 @@ std::vector<std::size_t> SketchReader::agents_in(const std::vector<YamlEntry>& k
     if (!agents_.contains(name)) {
       KeyList names;
       for (const auto& [known, members] : agents_) names.emplace_back(known);
-      item.refuse(fmt::format("there is no agent or group '{}'; the nearest is '{}'", name,
-                              nearest_word(name, names)));
+      item.refuse(fmt::format("there is no agent or group '{}'{}", name, suggestion(name, names)));
     }
     allowance_.spend(Allowance::a_value * agents_.at(name).size(), item);
     chosen.insert(agents_.at(name).begin(), agents_.at(name).end());

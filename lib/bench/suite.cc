@@ -56,10 +56,18 @@ class Suite {
     if (settings_.has(Test::fixed))
       result_.fixed = offer(Test::fixed, settings_.rate ? settings_.rate : user_limit(), settings_.trial);
     note_what_was_not_sent();
+    note_lag();
     return std::move(result_);
   }
 
  private:
+  void note_lag() {
+    if (settings_.traffic.pacing != Pacing::recorded || !result_.fixed) return;
+    if (const Duration behind = outcome(*result_.fixed).behind(); behind > 1ms)
+      result_.warnings.push_back(fmt::format("the replay fell up to {} behind its recorded times",
+                                             rounded_time(to_seconds(behind))));
+  }
+
   void note_what_was_not_sent() {
     double frames =
         result_.fixed ? static_cast<double>(outcome(*result_.fixed).directions[0].sent) : HUGE_VAL;
@@ -115,6 +123,8 @@ class Suite {
     if (result_.latency_from_partial && found[0].throughput > 0 && settings_.has(Test::latency))
       result_.warnings.emplace_back(
           "no rate was found without loss, so latency is at shares of the one with 0.5%");
+    if (found[0].throughput == 0)
+      result_.failure = "the search found no rate at which the loss is 0.5% or less";
     for (const GoalResult& goal : found) note_doubts(goal, &goal == found.data() ? "0.5%" : "zero");
   }
 
@@ -129,9 +139,13 @@ class Suite {
                                              rounded_frame_rate(*goal.upper_bound))
                                : "before a rate failed";
     }
-    if (!doubt.empty())
-      result_.warnings.push_back(
-          fmt::format("the search for {} loss ran out of time {}; a longer search time helps", loss, doubt));
+    if (doubt.empty()) return;
+    doubt = fmt::format("the search for {} loss ran out of time {}; a longer search time helps", loss, doubt);
+    if (goal.throughput) {
+      result_.warnings.push_back(doubt);
+    } else if (result_.failure.empty()) {
+      result_.failure = doubt;
+    }
   }
 
   bool has_basis(std::string_view test) {

@@ -36,6 +36,7 @@ struct SuiteResult {
   std::optional<BurstResult> back_to_back;
   std::optional<std::size_t> fixed;
   std::vector<std::string> warnings;
+  std::string failure;  // why a search has no result; empty if all have
 
   bool at_line_rate(const GoalResult& goal) const noexcept {
     return goal.at_most && most_rate == line_rate && line_rate;

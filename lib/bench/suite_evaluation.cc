@@ -44,7 +44,7 @@ Json json_of_trial(const OfferedTrial& trial) {
                {"offered_pps", outcome.offered_rate()},
                {"forwarded_pps", outcome.forwarding_rate()},
                {"duration_s", to_seconds(trial.offer.duration)},
-               {"loss", outcome.loss_ratio()},
+               {"loss", outcome.device_loss_ratio()},
                {"fell_short", outcome.fell_short()},
                {"clean", outcome.clean()}};
   const auto total = [&](const char* name, const auto& figure) {
@@ -56,11 +56,12 @@ Json json_of_trial(const OfferedTrial& trial) {
   total("sent", [](Way way) { return way.sent; });
   total("refused", [](Way way) { return way.refused; });
   total("received", [](Way way) { return way.sequence.received; });
-  total("lost", [](Way way) { return way.lost(); });
-  total("lost_at_tester", [](Way way) { return std::min(way.lost(), way.own_losses); });
+  total("lost", [](Way way) { return way.lost() - way.lost_at_tester(); });
+  total("lost_at_tester", [](Way way) { return way.lost_at_tester(); });
   total("duplicated", [](Way way) { return way.sequence.duplicated; });
   total("reordered", [](Way way) { return way.sequence.reordered; });
   json["foreign"] = outcome.foreign;
+  json["behind_ns"] = outcome.behind().count();
   json["longest_pause_ns"] = outcome.longest_pause.count();
   return json;
 }
@@ -72,6 +73,7 @@ class SuiteWriter {
 
   Evaluation write() {
     evaluation_.warnings = result_.warnings;
+    evaluation_.failure = result_.failure;
     describe_traffic();
     if (result_.zero_loss) write_throughput();
     for (std::size_t i = 0; i < result_.latency.size(); ++i) write_latency(i);
@@ -161,7 +163,7 @@ class SuiteWriter {
         const OfferOutcome& outcome = result_.trials[trial].outcome;
         latencies.push_back(&outcome.directions[direction].latencies);
         offered = std::min(offered, outcome.offered_rate());
-        loss = std::max(loss, outcome.loss_ratio());
+        loss = std::max(loss, outcome.device_loss_ratio());
         fell_short =
             fell_short || (outcome.strained_tester() &&
                            outcome.offered_rate() < 0.95 * *result_.trials[trial].offer.frames_a_second);
@@ -185,11 +187,11 @@ class SuiteWriter {
     detail_["loss"].push_back({{"share", static_cast<double>(10 - index) / 10},
                                {"asked_pps", *trial.offer.frames_a_second},
                                {"offered_pps", outcome.offered_rate()},
-                               {"loss", outcome.loss_ratio()},
+                               {"loss", outcome.device_loss_ratio()},
                                {"refused_share", outcome.refused_ratio()},
                                {"limited_by_tester", limited}});
     // Without a line, the loads differ from run to run. The curve's length does anyway, so it cannot regress.
-    add({fmt::format("loss_at_{}", 100 - 10 * index), outcome.loss_ratio(), "share", Better::neither,
+    add({fmt::format("loss_at_{}", 100 - 10 * index), outcome.device_loss_ratio(), "share", Better::neither,
          std::nullopt, limited});
   }
 
@@ -230,7 +232,7 @@ class SuiteWriter {
     add({"offered_pps", outcome.offered_rate(), "pps", Better::neither, std::nullopt, limited});
     add({"forwarded_pps", forwarded, "pps", Better::higher, std::nullopt, limited});
     add({"forwarded_bps", forwarded * bits, "bit/s", Better::neither, std::nullopt, limited});
-    add({"loss", outcome.loss_ratio(), "share", settings_.rate ? Better::lower : Better::neither,
+    add({"loss", outcome.device_loss_ratio(), "share", settings_.rate ? Better::lower : Better::neither,
          std::nullopt, limited});
     for (const char* const count :
          {"sent", "refused", "received", "lost", "lost_at_tester", "duplicated", "reordered", "foreign"})

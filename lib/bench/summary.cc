@@ -99,7 +99,7 @@ std::string tester_tables(const Json& document) {
            for (const std::string& count : counts) {
              cells.push_back(row[count].dump());
              if (count == "lost" && row["lost_at_tester"] != 0)
-               cells.back() += fmt::format(" ({} at the tester)", row["lost_at_tester"].dump());
+               cells.back() += fmt::format(" (and {} at the tester)", row["lost_at_tester"].dump());
            }
            return cells;
          });
@@ -114,11 +114,10 @@ std::string aggregate_table(const Results& results, bool with_tester) {
     if (!each.is_headline() || (each.tool == tester_tool && !with_tester)) continue;
     any = true;
     const auto& [task, inputs, name, agent, metric] = each.figure;
-    const std::optional<double> half = each.confidence();
     table.add({case_text(task, inputs), with_agents ? fmt::format("{}@{}", name, agent) : name, metric,
-               figure_text(each.mean(), each), half ? "±" + figure_text(*half, each) : "-",
-               figure_text(each.values.front(), each), figure_text(each.values.back(), each),
-               std::to_string(each.values.size()), each.limited ? tester_limit : ""});
+               figure_text(each.mean(), each), interval_text(each), figure_text(each.values.front(), each),
+               figure_text(each.values.back(), each), std::to_string(each.values.size()),
+               each.limited ? tester_limit : ""});
   }
   return any ? table.text() + '\n' : "";
 }

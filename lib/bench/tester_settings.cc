@@ -68,8 +68,8 @@ class SettingsReader {
     for (const TesterKey& key : tester_keys()) names.push_back(key.name);
     for (const Argument& argument : arguments) {
       if (std::ranges::count(names, argument.name) == 0)
-        throw InputError(argument.place, fmt::format("the tester has no input '{}'; the nearest is '{}'",
-                                                     argument.name, nearest_word(argument.name, names)));
+        throw InputError(argument.place, fmt::format("the tester has no input '{}'{}", argument.name,
+                                                     suggestion(argument.name, names)));
       if (argument.name == "port") settings_.ports.push_back({argument.value, argument.place});
       const auto [entry, is_new] =
           given_.try_emplace(argument.name, Placed<std::string>{argument.value, argument.place});
@@ -189,6 +189,7 @@ class SettingsReader {
     traffic.lengths.clear();
     for (const auto& frame : traffic.capture->frames)
       traffic.lengths.push_back(static_cast<std::uint32_t>(frame.size()));
+    std::ranges::copy(traffic.capture->warnings, std::back_inserter(settings_.notes));
     if (traffic.capture->grown != 0)
       settings_.notes.push_back(
           fmt::format("{} of the capture's {} frames are up to 12 bytes longer, to hold the tester's mark",

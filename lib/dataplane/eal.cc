@@ -31,10 +31,7 @@ bool mentions(const std::vector<std::string>& arguments, std::initializer_list<s
 
 std::vector<std::string> arguments_for(const EalOptions& options) {
   const std::vector<std::string>& extra = options.extra.value;
-  // DPDK panics if it is pinned to a CPU that the process may not use.
-  if (mentions(extra, {"-l", "-c", "-s", "-S", "--lc", "--main-lcore"})) {
-    throw InputError(options.extra.place, "choose CPUs with cores (--cores), not with EAL arguments");
-  }
+  check_eal_arguments(options.extra);
   std::vector<std::string> arguments{"linksmith", "--lcores", fmt::format("0@{}", options.worker_cpu),
                                      "--no-shconf", "--no-telemetry"};
   const bool wants_huge_pages = mentions(extra, {"--in-memory", "--socket-", "--huge-", "--single-file"});
@@ -60,6 +57,12 @@ File open_log() {
 }
 
 }  // namespace
+
+void check_eal_arguments(const Placed<std::vector<std::string>>& extra) {
+  // DPDK panics if it is pinned to a CPU that the process may not use.
+  if (mentions(extra.value, {"-l", "-c", "-s", "-S", "--lc", "--main-lcore"}))
+    throw InputError(extra.place, "choose CPUs with cores (--cores), not with EAL arguments");
+}
 
 Diversion::Diversion(std::FILE* stream, int target) : stream_(stream), original_(dup(fileno(stream))) {
   point_at(target);

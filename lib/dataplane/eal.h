@@ -60,4 +60,7 @@ class Eal : Pinned {
 
 std::string dpdk_version();
 
+// Throws an InputError for those of a user's that linksmith must choose itself.
+void check_eal_arguments(const Placed<std::vector<std::string>>& extra);
+
 }  // namespace linksmith

@@ -30,9 +30,7 @@ bool control(const std::string& name, unsigned long command, ifreq& request) noe
   for (const auto* entry = all.get(); entry != nullptr && entry->if_index != 0; ++entry) {
     if (entry->if_name != std::string_view("lo")) names.emplace_back(entry->if_name);
   }
-  throw InputError(
-      fmt::format("there is no network interface '{}'{}", name,
-                  names.empty() ? "" : fmt::format("; the nearest is '{}'", nearest_word(name, names))));
+  throw InputError(fmt::format("there is no network interface '{}'{}", name, suggestion(name, names)));
 }
 
 ifreq ask(const std::string& name, unsigned long command) {

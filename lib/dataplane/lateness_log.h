@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "probe/histogram.h"
+#include "base/histogram.h"
 
 namespace linksmith {
 

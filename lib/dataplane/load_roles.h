@@ -22,6 +22,8 @@ class LoadSender : public Role {
   // For when it does not run.
   virtual const Throughput& sent() const noexcept = 0;
   virtual Duration sending_time() const noexcept = 0;
+  // For which its thread was kept from running.
+  virtual Duration paused_time() const noexcept = 0;
 
  protected:
   std::atomic<bool> stop_asked_ = false;

@@ -24,6 +24,7 @@ class Sender final : public LoadSender {
   Time poll(Time now) noexcept override {
     if (ended_at() != never) return never;
     if (began_ == never) begin(now);
+    if (const Duration gap = now - std::exchange(polled_at_, now); gap > least_pause) paused_ += gap;
     const std::uint64_t left = plan_.count.value_or(~std::uint64_t{0}) - sent_.frames;
     if (left == 0 || now >= began_ + plan_.duration || stop_asked_.load(std::memory_order_relaxed)) {
       ended_at_.store(now, std::memory_order_relaxed);
@@ -37,7 +38,11 @@ class Sender final : public LoadSender {
   const Throughput& sent() const noexcept override { return sent_; }
   Duration sending_time() const noexcept override { return std::min(ended_at() - began_, plan_.duration); }
 
+  Duration paused_time() const noexcept override { return paused_; }
+
  private:
+  static constexpr Duration least_pause = std::chrono::microseconds(200);
+
   struct Shape {
     std::uint32_t length;
     std::uint64_t bytes_before;
@@ -45,7 +50,7 @@ class Sender final : public LoadSender {
   };
 
   void begin(Time now) noexcept {
-    began_ = now;
+    polled_at_ = began_ = now;
     if (plan_.frames_a_second) pacer_.emplace(*plan_.frames_a_second, now);
   }
 
@@ -78,6 +83,8 @@ class Sender final : public LoadSender {
   std::vector<Shape> shapes_;
   std::uint64_t bytes_of_all_ = 0;
   Time began_ = never;
+  Time polled_at_{};
+  Duration paused_{};
   std::optional<Pacer> pacer_;
   std::uint64_t sequence_ = 0;
   Throughput sent_;

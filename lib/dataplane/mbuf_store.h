@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -33,6 +34,23 @@ class MbufStore : Pinned {
     return {rte_pktmbuf_mtod(frame, std::uint8_t*), frame->data_len};
   }
 
+  // In four of the mbuf's dynamic flags, which every driver clears as it receives.
+  static constexpr unsigned first_priority_flag = 32;
+  static std::uint32_t priority(Frame frame) noexcept {
+    return static_cast<std::uint32_t>(frame->ol_flags >> first_priority_flag) & 0xfU;
+  }
+  static void set_priority(Frame frame, std::uint32_t priority) noexcept {
+    frame->ol_flags &= ~(std::uint64_t{0xf} << first_priority_flag);
+    frame->ol_flags |= std::uint64_t{priority} << first_priority_flag;
+  }
+
+  // Within a switch, nothing needs the hash.
+  static_assert(sizeof(LegCarry) == sizeof(rte_mbuf::hash));
+  static LegCarry carry(Frame frame) noexcept { return std::bit_cast<LegCarry>(frame->hash); }
+  static void set_carry(Frame frame, LegCarry carry) noexcept {
+    std::memcpy(&frame->hash, &carry, sizeof carry);
+  }
+
   bool hold(Frame /*frame*/) noexcept {
     if (held_ == hold_limit_) return false;
     peak_held_ = std::max(peak_held_, ++held_);
@@ -45,12 +63,12 @@ class MbufStore : Pinned {
     prefetch(frame, sizeof(rte_mbuf));
   }
 
-  Frame make(Bytes bytes) noexcept {
+  Frame make(Bytes bytes, std::uint32_t priority = 0) noexcept {
     if ((spare_count_ == 0 && !refill()) || bytes.size() > room_) [[unlikely]] {
       return nullptr;
     }
     Frame frame = spares_[--spare_count_];
-    copy_frame(resize(frame, static_cast<std::uint32_t>(bytes.size())), bytes);
+    copy_frame(resize(frame, static_cast<std::uint32_t>(bytes.size()), priority), bytes);
     return frame;
   }
 
@@ -61,16 +79,19 @@ class MbufStore : Pinned {
     return true;
   }
 
-  static std::uint8_t* resize(Frame frame, std::uint32_t length) noexcept {
+  static std::uint8_t* resize(Frame frame, std::uint32_t length, std::uint32_t priority = 0) noexcept {
     frame->data_off = RTE_PKTMBUF_HEADROOM;
-    frame->ol_flags = 0;
+    frame->ol_flags = std::uint64_t{priority} << first_priority_flag;
     frame->pkt_len = length;
     frame->data_len = static_cast<std::uint16_t>(length);
     return static_cast<std::uint8_t*>(frame->buf_addr) + RTE_PKTMBUF_HEADROOM;
   }
 
   Frame clone(Frame frame) noexcept {
-    return frame->nb_segs == 1 ? make(bytes(frame)) : rte_pktmbuf_copy(frame, pool_, 0, frame->pkt_len);
+    Frame copy = frame->nb_segs == 1 ? make(bytes(frame), priority(frame))
+                                     : rte_pktmbuf_copy(frame, pool_, 0, frame->pkt_len);
+    if (copy != nullptr) set_carry(copy, carry(frame));
+    return copy;
   }
 
   void discard(Frame frame) noexcept {

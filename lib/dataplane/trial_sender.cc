@@ -22,9 +22,10 @@ class TrialSender final : public TrialRole {
     if (start_ == never) begin(now);
     if (now < start_) return now;
     notes_.senders_pause = std::max(notes_.senders_pause, now - std::exchange(polled_at_, now));
+    const std::size_t count =
+        cadence_ && order_.maker != nullptr ? cadence_->due(now, burst_size) : burst_size;
     if (order_.maker == nullptr || now >= deadline_ || desk_.stop_asked.load(std::memory_order_relaxed))
       return end(now);
-    const std::size_t count = cadence_ ? cadence_->due(now, burst_size) : burst_size;
     if (count != 0) send(count, now);
     return cadence_ && cadence_->finished() ? end(now) : now;
   }
@@ -33,6 +34,7 @@ class TrialSender final : public TrialRole {
     outcome.sent = sent_;
     outcome.refused = refused_;
     outcome.finished = !cadence_ || cadence_->finished();
+    if (cadence_) outcome.behind = cadence_->behind();
     // A ring that is full half of the time is not just a pause of the device.
     outcome.pushed_back = order_.ring_is_devices && 2 * full_time_ > order_.offer.duration;
     outcome.sending_time = std::max(ended_at_ - start_, order_.offer.duration);

@@ -1,10 +1,14 @@
 #include "dataplane/trunk_port.h"
 
+#include <fmt/core.h>
+#include <rte_mbuf_dyn.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
 
+#include "base/error.h"
 #include "base/machine.h"
 #include "dataplane/label.h"
 #include "dataplane/mbuf_store.h"
@@ -35,6 +39,7 @@ class TrunkPort final : public Port {
       const std::uint16_t channel =
           channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0];
       if (channel != untagged) {
+        MbufStore::set_priority(frame, bytes[ethernet_header_size] >> 4U);
         remove_tag(frame);
       } else if (channel == vlans_.size()) {
         strays_.store(strays() + 1, std::memory_order_relaxed);
@@ -97,7 +102,8 @@ class TrunkPort final : public Port {
     rte_pktmbuf_prepend(frame, vlan_tag_size);
     char* const start = rte_pktmbuf_mtod(frame, char*);
     move_addresses(start, start + vlan_tag_size);
-    store32(MbufStore::bytes(frame), ether_type_offset, std::uint32_t{ether_type::vlan} << 16U | vlan);
+    store32(MbufStore::bytes(frame), ether_type_offset,
+            std::uint32_t{ether_type::vlan} << 16U | MbufStore::priority(frame) << 12U | vlan);
   }
 
   std::unique_ptr<Port> port_;
@@ -111,6 +117,12 @@ class TrunkPort final : public Port {
 }  // namespace
 
 std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans) {
+  for (unsigned bit = 0; bit < 4; ++bit) {
+    rte_mbuf_dynflag flag{};
+    fmt::format_to_n(flag.name, sizeof flag.name - 1, "linksmith_vlan_priority_{}", bit);
+    if (rte_mbuf_dynflag_register_bitnum(&flag, MbufStore::first_priority_flag + bit) < 0)
+      throw RunError("a port's driver has taken the mbuf flags in which a VLAN's priority is kept");
+  }
   return std::make_unique<TrunkPort>(std::move(port), std::move(vlans));
 }
 

@@ -149,6 +149,14 @@ class PollingWorker final : public Worker {
     return {accounts_of(*lanes_[direction]), lanes_[direction]->direction.queued()};
   }
 
+  Transit transit(std::uint32_t direction) const noexcept override {
+    return lanes_[direction]->direction.transit();
+  }
+
+  std::vector<RuleResult> rule_results(std::uint32_t direction) const override {
+    return lanes_[direction]->direction.rule_results();
+  }
+
   const Histogram& lateness(std::uint32_t direction) const noexcept override {
     return lanes_[direction]->lateness.histogram();
   }
@@ -161,7 +169,8 @@ class PollingWorker final : public Worker {
     for (std::size_t i = 0; i < bookings_.size(); ++i) {
       const Lane& lane = *bookings_[i].lane;
       result.directions.push_back({names_[i], accounts_of(lane), lateness_in(lane.lateness.histogram()),
-                                   lane.index, lane.direction.pattern_results(latest_poll_)});
+                                   lane.index, lane.direction.pattern_results(latest_poll_),
+                                   lane.direction.transit(), lane.direction.rule_results()});
     }
     result.note_firings(conductor_);
   }

@@ -7,12 +7,12 @@
 #include <span>
 #include <vector>
 
+#include "base/histogram.h"
 #include "dataplane/crew.h"
 #include "dataplane/errands.h"
 #include "dataplane/mbuf_pool.h"
 #include "dataplane/port.h"
 #include "fabric/run_result.h"
-#include "probe/histogram.h"
 #include "shape/admission.h"
 #include "shape/chunk_pool.h"
 #include "shape/own_probe.h"
@@ -74,6 +74,8 @@ class Worker : public Role {
   virtual std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw,
                                      ProbeTaker& taker, Time now) noexcept = 0;
   virtual LaneState state(std::uint32_t direction) const noexcept = 0;
+  virtual Transit transit(std::uint32_t direction) const noexcept = 0;
+  virtual std::vector<RuleResult> rule_results(std::uint32_t direction) const = 0;
   virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
   // Adds its directions and their triggers.

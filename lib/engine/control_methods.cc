@@ -70,6 +70,7 @@ Json let_enter(const Controls& c, const Json& params, Caller& caller) {
     throw InputError(fmt::format("every node of '{}' has a port, so it has no namespaces", c.name));
   Lab::Entrance entrance =
       c.lab->entrance_to(required_param(params, "node"), switch_param(params, "hosts", true));
+  c.entered = true;
   caller.descriptors = std::move(entrance.namespaces);
   const bool is_machine = caller.descriptors.empty();
   if (is_machine) caller.descriptors.push_back(std::move(entrance.shell));

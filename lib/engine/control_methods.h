@@ -24,6 +24,7 @@ struct Controls {
   LiveShadow& shadow;
   Lab* lab;  // null if there is none
   std::atomic<bool>& stop_asked;
+  std::atomic<bool>& entered;  // whether any client has entered a node
 };
 
 RpcMethods control_methods(const Controls& controls);

@@ -39,8 +39,7 @@ std::vector<LinkFlag> keys_param(const Json& params) {
   std::vector<LinkFlag> flags;
   for (const auto& [key, value] : params["set"].items()) {
     if (std::ranges::count(known, key) == 0)
-      throw InputError(fmt::format("unknown key '{}'; the nearest valid key is '{}'", key,
-                                   nearest_word(key.substr(0, 100), known)));
+      throw InputError(fmt::format("unknown key '{}'{}", key, suggestion(key, known, "nearest valid key")));
     const bool many = key == "patterns" || key == "flows";
     LinkFlag& flag = flags.emplace_back(LinkFlag{"--" + key.substr(0, key.size() - (many ? 1 : 0)), key, {}});
     std::ranges::replace(flag.flag, '_', '-');

@@ -217,12 +217,17 @@ void Emulator::add_port_figures(RunResult& result) {
 void Emulator::judge(RunResult& result, const Topology& topology) {
   result.workers = placings_;
   add_port_figures(result);
-  judge_run(result, topology, options_.max_lateness);
+  judge_run(result, topology);
   if (!trickles_.empty()) add_probe_figures(result);
-  judge_waits(result);
+  if (!options_.lateness || result.directions.empty()) return;
+  const std::vector<LatenessLimit> limits = lateness_limits(result, topology, *options_.lateness);
+  judge_lateness(result, limits);
+  judge_waits(result, std::ranges::min(limits, {}, [](const LatenessLimit& limit) {
+                        return limit.most.max;
+                      }).most.max);
 }
 
-void Emulator::judge_waits(RunResult& result) const {
+void Emulator::judge_waits(RunResult& result, Duration allowed) const {
   UnseenWaits longest;
   for (std::uint32_t number = 0; number < team_->size(); ++number) {
     team_->run_on(number, [&](Time) {
@@ -230,7 +235,6 @@ void Emulator::judge_waits(RunResult& result) const {
       longest = {std::max(longest.pause, waits.pause), std::max(longest.backlog, waits.backlog)};
     });
   }
-  const Duration allowed = options_.max_lateness * lateness_peak_factor;
   if (longest.pause > allowed) {
     result.spoil(
         fmt::format("the emulator ran late: it did not look at its ports for {}; give the worker an idle "

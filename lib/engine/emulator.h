@@ -13,13 +13,14 @@
 #include "engine/loss_tally.h"
 #include "engine/port_plan.h"
 #include "engine/resources.h"
+#include "fabric/lateness.h"
 #include "lab/lab.h"
 
 namespace linksmith {
 
 struct EmulatorOptions {
   Polling polling = Polling::automatic;
-  Duration max_lateness = default_max_lateness;
+  std::optional<LatenessRule> lateness = LatenessRule{};  // nothing leaves that to the caller
   bool verbose = false;
   std::optional<Duration> probe_interval{};                              // for a trickle of probes
   std::function<void(std::string_view)> tell = [](std::string_view) {};  // what it waits for
@@ -75,7 +76,7 @@ class Emulator {
   std::vector<Port*> ports_of(std::uint32_t worker) const;
   void add_port_figures(RunResult& result);
   void add_probe_figures(RunResult& result);
-  void judge_waits(RunResult& result) const;
+  void judge_waits(RunResult& result, Duration allowed) const;
 
   const PortPlan& plan_;
   const WorkerPlan& workers_;

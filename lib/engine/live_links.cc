@@ -153,7 +153,8 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
         revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
     Revision own{{},
                  revision.changes[index],
-                 revision.new_patterns.contains(index) || follows_opposite,
+                 revision.new_patterns.contains(index) || follows_opposite ||
+                     (next.carries_over && !before.carries_over),
                  scheduled_until};
     if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
       own.rewires = wiring_of(before) != wiring_of(next);

@@ -56,7 +56,7 @@ LoadResult run_load(const Topology& topology, const LoadPlan& plan, bool verbose
     missed = last.losses().missed - missed;
   }
   LoadResult result;
-  if (sender) result.sent = sender->sent();
+  if (sender) std::tie(result.sent, result.paused) = std::pair(sender->sent(), sender->paused_time());
   if (receiver) result.arrivals.emplace(receiver->arrivals()).missed = missed;
   result.judge(plan, sender ? sender->sending_time() : Duration::zero());
   return result;

@@ -29,9 +29,17 @@ std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t ro
       rounded_bytes(tables), rounded_bytes(room)));
 }
 
-std::optional<std::uint64_t> need_of(const Route& route) {
-  return Envelope(route.settings)
+std::optional<std::uint64_t> need_of(const Route& route,
+                                     Envelope::DefaultQueue queue = Envelope::DefaultQueue::sure_part) {
+  return Envelope(route.settings, queue)
       .memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu())));
+}
+
+// With all of a default queue. That stops growing when an eighth of the pool is left.
+std::uint64_t wish_of(const Route& route) {
+  const std::uint64_t need = need_of(route).value_or(0);
+  const std::uint64_t whole = need_of(route, Envelope::DefaultQueue::whole).value_or(0);
+  return whole == need ? need : whole + whole / 7;
 }
 
 }  // namespace
@@ -47,11 +55,12 @@ std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route>
   if (seats.size() == 1) return {plan};
   std::vector<std::uint64_t> needs(seats.size());
   std::vector<bool> without_rate(seats.size());
+  std::uint64_t wishes = 0;
+  for (const Route& route : routes) wishes += wish_of(route);
   for (std::size_t i = 0; i < seats.size(); ++i) {
     for (const std::uint32_t index : seats[i].directions) {
-      const std::optional<std::uint64_t> need = need_of(routes[index]);
-      needs[i] += need.value_or(0);
-      without_rate[i] = without_rate[i] || !need;
+      needs[i] += wishes <= plan.chunk_bytes ? wish_of(routes[index]) : need_of(routes[index]).value_or(0);
+      without_rate[i] = without_rate[i] || !need_of(routes[index]);
     }
   }
   const std::uint64_t total = std::accumulate(needs.begin(), needs.end(), std::uint64_t{0});
@@ -95,6 +104,7 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
       const std::optional<std::uint64_t> frames = Envelope(route.settings).frames_held(longest);
       any_without_rate = any_without_rate || !frames;
       held += frames.value_or(0);
+      total += wish_of(route);
     }
     if (link > most) {
       throw RunError(
@@ -102,7 +112,6 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
                       "machine can give {}; lower one of them, or give --memory if it will not run full",
                       routes[first].name.link, rounded_bytes(link), rounded_bytes(most)));
     }
-    total += link;
     largest = std::max(largest, link);
   }
 

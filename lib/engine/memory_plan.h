@@ -25,7 +25,8 @@ struct MemoryLimits {
   std::uint64_t most_held_bytes = 256 * mebibyte;
 };
 
-// The chunk memory of a link with these two routes. A direction that no rate bounds adds nothing.
+// The chunk memory that a link with these two routes cannot do without. A direction that no rate bounds adds
+// nothing.
 std::uint64_t link_need(std::span<const Route> routes);
 
 // `routes` holds each link's two directions in turn. Throws a RunError with the figure if one link, or the

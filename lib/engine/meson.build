@@ -21,6 +21,7 @@ sources = files(
   'port_tester.cc',
   'resources.cc',
   'routes.cc',
+  'runnable.cc',
   'running_network.cc',
   'team.cc',
   'tester_ports.cc',

@@ -42,6 +42,11 @@ void Monitor::tick(Time now) {
   if (now >= newer_.time + std::chrono::seconds(1)) older_ = std::exchange(newer_, sample());
 }
 
+void Monitor::set_faults(std::vector<std::string> faults) {
+  const std::scoped_lock lock(mutex_);
+  faults_ = std::move(faults);
+}
+
 LiveStats Monitor::stats() {
   const std::vector<Conditions> keys = links_.keys();
   const std::scoped_lock lock(mutex_);
@@ -61,7 +66,17 @@ LiveStats Monitor::stats() {
          {accounts.sent - before.sent, accounts.sent_bytes - before.sent_bytes},
          accounts.sent == before.sent ? Lateness{} : lateness_in(lateness.since(*older_.lateness[index]))});
   }
+  std::vector<std::uint32_t> all(directions.size());
+  std::iota(all.begin(), all.end(), 0U);
+  emulator_.team().visit(
+      all,
+      [&](Worker& worker, std::uint32_t index, Time) {
+        stats.totals.directions[index].transit = worker.transit(index);
+        stats.totals.directions[index].rules = worker.rule_results(index);
+      },
+      16);
   emulator_.judge(stats.totals, topology_);
+  for (const std::string& fault : faults_) stats.totals.spoil(fault);
   return stats;
 }
 

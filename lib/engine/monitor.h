@@ -18,6 +18,8 @@ class Monitor {
   // Call it often. Once a second, it moves on the time from which figures count as recent.
   void tick(Time now);
   LiveStats stats();
+  // What has gone wrong outside the emulator so far. It spoils the run.
+  void set_faults(std::vector<std::string> faults);
 
  private:
   struct Sample {
@@ -35,6 +37,7 @@ class Monitor {
   std::mutex mutex_;
   Sample older_;
   Sample newer_;
+  std::vector<std::string> faults_;
 };
 
 }  // namespace linksmith

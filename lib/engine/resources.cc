@@ -21,7 +21,10 @@ std::size_t longest_frame_on(std::span<const Route> routes) {
 }
 
 MemoryLimits limits_for(const DataplaneOptions& options, const ResourceNeeds& needs, std::size_t longest) {
-  const std::uint64_t available = available_memory();
+  // Under a limit on address space, DPDK, the threads and the heap need their part of it too.
+  const std::uint64_t unmapped = unmapped_address_space();
+  const std::uint64_t available =
+      std::min(available_memory(), unmapped - std::min(unmapped / 2, unmapped / 8 + 512 * mebibyte));
   MemoryLimits limits{options.memory, available, std::min(needs.shared_memory, available / 2),
                       MbufPool::footprint(longest)};
   // Beside the kernel's work on a frame, packing it costs little.
@@ -92,6 +95,7 @@ std::vector<unsigned> chosen_cpus(const DataplaneOptions& options) {
 Resources::Pools::Pools(const MemoryPlan& part, std::uint32_t mbuf_count, std::size_t longest_frame,
                         const ResourceNeeds& needs, const Seat& seat, std::uint64_t most_chunk_bytes)
     : offered(part.chunk_bytes / Chunk::size * Chunk::size),
+      reserved(std::min(most_chunk_bytes, ChunkPool::largest)),
       held_mbufs(part.held_mbufs),
       mbufs(mbuf_count + held_mbufs, longest_frame, backing_for(needs), seat.numa_node),
       chunks(offered, most_chunk_bytes) {}
@@ -108,10 +112,13 @@ Resources::Resources(const DataplaneOptions& options, std::span<const Route> rou
       eal_({workers_.seats[0].cpu, dpdk_bytes(needs, plan_.held_mbufs, longest_frame_), needs.pci_devices,
             options.eal.value_or(Placed<std::vector<std::string>>{}), needs.verbose}) {
   const std::vector<MemoryPlan> parts = share_out(plan_, routes, workers_.seats);
+  const std::uint64_t spare = unmapped_address_space() - std::min(unmapped_address_space(), plan_.budget);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const NearCpu near(workers_.seats[i].cpu);
+    // Room to grow by a live change costs only address space.
+    const std::uint64_t most = std::min(limits_.available, parts[i].chunk_bytes + spare / 2 / parts.size());
     pools_.emplace_back(parts[i], MbufPool::working_count + needs.port_mbufs[i], longest_frame_, needs,
-                        workers_.seats[i], limits_.given ? 0 : limits_.available);
+                        workers_.seats[i], limits_.given ? 0 : most);
   }
 }
 
@@ -160,12 +167,12 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
   }
   const std::vector<MemoryPlan> parts = share_out(plan_memory(routes, limits_), routes, workers_.seats);
   if (limits_.given) require_room(topology, routes_for(topology, before), routes, revisions);
-  const std::uint64_t most = limits_.given ? 0 : std::min(limits_.available, ChunkPool::largest);
   std::vector<std::uint64_t> wanted;
   std::uint64_t more = 0;
   for (std::size_t i = 0; i < pools_.size(); ++i) {
-    wanted.push_back(std::max(pools_[i].offered,
-                              std::min(parts[i].chunk_bytes + in_use[i], most) / Chunk::size * Chunk::size));
+    wanted.push_back(
+        std::max(pools_[i].offered,
+                 std::min(parts[i].chunk_bytes + in_use[i], pools_[i].reserved) / Chunk::size * Chunk::size));
     more += wanted[i] - pools_[i].offered;
   }
   if (more > available_memory() / 10 * 9)

@@ -61,7 +61,8 @@ class Resources {
     Pools(const MemoryPlan& part, std::uint32_t mbuf_count, std::size_t longest_frame,
           const ResourceNeeds& needs, const Seat& seat, std::uint64_t most_chunk_bytes);
 
-    std::uint64_t offered;  // by the chunks
+    std::uint64_t offered;   // by the chunks
+    std::uint64_t reserved;  // what they can grow to
     std::uint32_t held_mbufs;
     MbufPool mbufs;
     ChunkPool chunks;

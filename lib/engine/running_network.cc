@@ -95,7 +95,7 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
   shadow_.emplace(emulator_.team(), lab_plan_, lab_.get());
   server_.emplace(registration_.listener(),
                   control_methods({registration_.name(), topology_, options.reread, links_, monitor_,
-                                   *captures_, *shadow_, lab_.get(), stop_asked_}));
+                                   *captures_, *shadow_, lab_.get(), stop_asked_, entered_}));
   metrics_ = std::move(idle_metrics_);
   if (metrics_) metrics_->start([this] { return as_prometheus(monitor_.stats()); });
   if (has_services) {
@@ -121,7 +121,24 @@ std::vector<std::string> RunningNetwork::whereabouts() const {
 
 bool RunningNetwork::goes_on(Time now) {
   monitor_.tick(now);
+  if (lab_ && !lab_plan_.logged().empty() && now >= next_service_check_) {
+    next_service_check_ = now + std::chrono::milliseconds(500);
+    try {
+      monitor_.set_faults(lab_->warnings());
+    } catch (const Error&) {
+      return false;  // the lab is gone, as stop() will say
+    }
+  }
   return !stop_asked_ && !(lab_ && lab_->is_gone());
+}
+
+bool RunningNetwork::was_bypassed(const RunResult& result) const {
+  if (!needs_lab(topology_) || entered_) return false;
+  // IPv6 hosts send a few frames by themselves.
+  const bool is_closed = ports_.ports().empty() && lab_plan_.logged().empty() && topology_.traffic.empty();
+  return is_closed || std::ranges::all_of(result.directions, [](const DirectionResult& direction) {
+           return direction.accounts.received == 0;
+         });
 }
 
 RunResult RunningNetwork::stop() {
@@ -135,7 +152,7 @@ RunResult RunningNetwork::stop() {
   if (result.change_count != 0) result.ended_as = links_.latest();
   if (lab_) {
     try {
-      for (std::string& warning : lab_->warnings()) result.warnings.push_back(std::move(warning));
+      for (std::string& warning : lab_->warnings()) result.spoil(std::move(warning));
     } catch (const Error& error) {
       result.spoil(error.what());
     }

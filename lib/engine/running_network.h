@@ -52,6 +52,8 @@ class RunningNetwork : Pinned {
 
   // Call it once.
   RunResult stop();
+  // After that: whether there is a lab, and nothing that the user ran can have crossed it.
+  bool was_bypassed(const RunResult& result) const;
   // As it started, with the mtus that the ports gave.
   const Topology& topology() const noexcept { return topology_; }
 
@@ -69,6 +71,8 @@ class RunningNetwork : Pinned {
   LiveLinks links_;
   Monitor monitor_;
   std::atomic<bool> stop_asked_ = false;
+  std::atomic<bool> entered_ = false;
+  Time next_service_check_{};
   // These need the worker, and so go before it.
   std::optional<LiveCaptures> captures_;
   std::optional<LiveShadow> shadow_;

@@ -5,13 +5,15 @@
 #include <memory>
 #include <vector>
 
-#include "packet/headers.h"
+#include "shape/frame_store.h"
 
 namespace linksmith {
 
 struct HeapFrame {
   std::vector<std::uint8_t> bytes;  // fewer than `length` if a capture cut the frame short
   std::uint32_t length = 0;
+  std::uint32_t priority = 0;
+  LegCarry carry{};
 };
 
 // Owns every frame that it makes, and uses discarded ones again.
@@ -23,19 +25,25 @@ class HeapStore {
 
   static std::uint32_t length(Frame frame) noexcept { return frame->length; }
   static MutableBytes bytes(Frame frame) noexcept { return frame->bytes; }
+  static std::uint32_t priority(Frame frame) noexcept { return frame->priority; }
+  static LegCarry carry(Frame frame) noexcept { return frame->carry; }
+  static void set_carry(Frame frame, LegCarry carry) noexcept { frame->carry = carry; }
 
-  Frame make(Bytes bytes) {
+  Frame make(Bytes bytes, std::uint32_t priority = 0) {
     if (spare_.empty()) spare_.push_back(all_.emplace_back(std::make_unique<HeapFrame>()).get());
     Frame frame = spare_.back();
     spare_.pop_back();
     frame->bytes.assign(bytes.begin(), bytes.end());
     frame->length = static_cast<std::uint32_t>(bytes.size());
+    frame->priority = priority;
+    frame->carry = {};
     return frame;
   }
 
   Frame clone(Frame frame) {
-    Frame copy = make(frame->bytes);
+    Frame copy = make(frame->bytes, frame->priority);
     copy->length = frame->length;
+    copy->carry = frame->carry;
     return copy;
   }
 
@@ -44,7 +52,8 @@ class HeapStore {
     return true;
   }
 
-  static std::uint8_t* resize(Frame frame, std::uint32_t length) {
+  static std::uint8_t* resize(Frame frame, std::uint32_t length, std::uint32_t priority) {
+    frame->priority = priority;
     frame->bytes.resize(frame->length = length);
     return frame->bytes.data();
   }

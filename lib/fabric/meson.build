@@ -1,4 +1,5 @@
 sources = files(
+  'lateness.cc',
   'mirror.cc',
   'replay.cc',
   'run_result.cc',

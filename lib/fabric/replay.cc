@@ -9,6 +9,7 @@
 #include "base/stop_signal.h"
 #include "fabric/heap_store.h"
 #include "fabric/wiring.h"
+#include "packet/wire_frames.h"
 #include "shape/direction.h"
 
 namespace linksmith {
@@ -76,7 +77,8 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   Time now{};
   std::uint64_t steps_back = 0;
   std::uint64_t cut = 0;
-  while (const std::optional<CapturedFrame> captured = in.next()) {
+  WireFrames wire(in, settings[index].shaping.mtu);
+  while (const std::optional<CapturedFrame> captured = wire.next()) {
     if (!first_arrival) conductor.begin(first_arrival.emplace(captured->time));
     if (captured->time < now) ++steps_back;
     if (captured->bytes.size() < captured->length) ++cut;
@@ -94,8 +96,13 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   const Time end = std::max(now, last_departure);
   result.started = first_arrival.value_or(now);
   result.duration = end - result.started;
-  result.directions.push_back(
-      {topology.directions()[index].name(), direction.accounts(), {}, index, direction.pattern_results(end)});
+  result.directions.push_back({topology.directions()[index].name(),
+                               direction.accounts(),
+                               {},
+                               index,
+                               direction.pattern_results(end),
+                               direction.transit(),
+                               direction.rule_results()});
   result.note_firings(conductor);
   if (const std::uint64_t stuck = direction.accounts().in_flight; stuck != 0)
     result.warnings.push_back(
@@ -114,7 +121,9 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
                     cut));
   }
   warn_of_silent_triggers(topology, settings[index], result.warnings);
-  judge_run(result, topology, default_max_lateness);
+  std::ranges::move(wire.warnings(), std::back_inserter(result.warnings));
+  if (const std::string fault = wire.fault(); !fault.empty()) result.spoil(fault);
+  judge_run(result, topology);
   return result;
 }
 

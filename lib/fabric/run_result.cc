@@ -1,29 +1,58 @@
 #include "fabric/run_result.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/units.h"
 
 namespace linksmith {
 namespace {
 
-void judge_patterns(const DirectionResult& direction, const Topology& topology,
-                    std::vector<std::string>& warnings) {
+void judge_patterns(const DirectionResult& direction, const Topology& topology, RunResult& result) {
   const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
+  std::string full_table = "a pattern's table of connections";
   for (std::size_t i = 0; i < direction.patterns.size(); ++i) {
     const PatternResult& pattern = direction.patterns[i];
-    const std::string name = fmt::format("{}: pattern {}", direction.name.text(), uses[i]->name);
-    if (pattern.flow_overflow != 0) {
-      warnings.push_back(
-          fmt::format("{}: {} packets were not counted, because its table of {} connections was full; raise "
-                      "max_flows, or lower flow_timeout",
-                      name, pattern.flow_overflow, uses[i]->max_flows));
+    if (pattern.flow_overflow != 0)
+      full_table = fmt::format("pattern {}'s table of {} connections", uses[i]->name, uses[i]->max_flows);
+    if (pattern.bits_missed != 0) {
+      result.warnings.push_back(
+          fmt::format("{}: pattern {}: {} bits lay past the end of their packets, and were not flipped",
+                      direction.name.text(), uses[i]->name, pattern.bits_missed));
     }
-    if (pattern.bits_missed != 0)
-      warnings.push_back(fmt::format("{}: {} bits lay past the end of their packets, and were not flipped",
-                                     name, pattern.bits_missed));
+  }
+  if (direction.accounts.untracked == 0) return;
+  result.spoil(fmt::format(
+      "{}: {} packets were not counted, because {} was full; raise max_flows, or lower flow_timeout",
+      direction.name.text(), direction.accounts.untracked, full_table));
+}
+
+// A rule stands in both directions of its link, and its filter may be meant for only one.
+void point_out_idle_rules(RunResult& result) {
+  constexpr std::size_t most_named = 5;
+  struct Tally {
+    std::uint64_t received = 0;
+    std::map<std::string_view, std::uint64_t> by_rule;
+  };
+  std::map<std::string_view, Tally> links;
+  for (const DirectionResult& direction : result.directions) {
+    for (const RuleResult& rule : direction.named_rules())
+      links[direction.name.link].by_rule[rule.name] += rule.accounts.received;
+    if (!direction.named_rules().empty()) links[direction.name.link].received += direction.accounts.received;
+  }
+  for (const auto& [link, tally] : links) {
+    std::vector<std::string_view> idle;
+    for (const auto& [rule, matched] : tally.by_rule) {
+      if (matched == 0) idle.push_back(rule);
+    }
+    if (idle.empty() || tally.received == 0) continue;
+    const std::size_t named = std::min(idle.size(), most_named);
+    result.warnings.push_back(fmt::format(
+        "{}: the rule{} '{}'{} matched nothing, of {} packets", link, idle.size() == 1 ? "" : "s",
+        fmt::join(std::span(idle).first(named), "', '"),
+        idle.size() == named ? "" : fmt::format(" and {} more", idle.size() - named), tally.received));
   }
 }
 
@@ -52,7 +81,8 @@ void RunResult::note_firings(const Conductor& conductor) {
   firing_count += conductor.firing_count();
 }
 
-void judge_run(RunResult& result, const Topology& topology, Duration max_lateness) {
+void judge_run(RunResult& result, const Topology& topology) {
+  for (const std::string& omission : topology.omissions) result.spoil(omission);
   for (const PortResult& port : result.ports) {
     if (port.shared) judge_shared_port(port, result);
   }
@@ -61,7 +91,7 @@ void judge_run(RunResult& result, const Topology& topology, Duration max_latenes
   const std::size_t earlier_warnings = result.warnings.size();
   for (const DirectionResult& direction : result.directions) {
     const std::string name = direction.name.text();
-    judge_patterns(direction, topology, result.warnings);
+    judge_patterns(direction, topology, result);
     const auto own_drops = [&](Drop reason, std::string_view why) {
       if (const std::uint64_t count = direction.accounts.dropped(reason); count != 0) {
         result.spoil(fmt::format("{}: {} packets were dropped because {}", name, count, why));
@@ -79,13 +109,17 @@ void judge_run(RunResult& result, const Topology& topology, Duration max_latenes
     own_drops(Drop::rx_error,
               "the NIC found them damaged or too long (rx_error); " + std::string(rx_error_remedy));
     own_drops(Drop::tx_error, "the NIC could not send them (tx_error); " + std::string(tx_error_remedy));
-    const Lateness& late = direction.lateness;
-    if (late.p99 > max_lateness || late.max > max_lateness * lateness_peak_factor) {
-      result.spoil(
-          fmt::format("{}: the emulator ran late (99% of packets by up to {}, one by {}); offer less "
-                      "traffic or set a lower rate, give the worker an idle CPU with --cores, or accept it "
-                      "with --max-lateness",
-                      name, rounded_time(to_seconds(late.p99)), rounded_time(to_seconds(late.max))));
+    if (const std::uint64_t count = direction.accounts.stray_fragments; count != 0) {
+      result.warnings.push_back(
+          fmt::format("{}: {} fragments came without their datagram's first before them, so no filter could "
+                      "see their ports",
+                      name, count));
+    }
+    if (const std::uint64_t count = direction.accounts.queue_cut; count != 0) {
+      result.warnings.push_back(fmt::format(
+          "{}: the default queue was shorter than one bdp for {} packets, since the {} of memory were "
+          "nearly used up; raise --memory, or set queue",
+          name, count, rounded_bytes(result.memory.budget)));
     }
     if (const std::uint64_t count = direction.accounts.dropped(Drop::mtu); count != 0) {
       result.warnings.push_back(fmt::format(
@@ -93,6 +127,7 @@ void judge_run(RunResult& result, const Topology& topology, Duration max_latenes
           name, count));
     }
   }
+  point_out_idle_rules(result);
   if (const std::size_t count = result.warnings.size() - earlier_warnings; count > most_warnings) {
     result.warnings.resize(earlier_warnings + most_warnings);
     result.warnings.push_back(

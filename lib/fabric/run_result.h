@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "shape/accounts.h"
 #include "shape/conductor.h"
 #include "shape/pattern_result.h"
+#include "shape/transit_times.h"
 #include "topology/topology.h"
 
 namespace linksmith {
@@ -41,7 +43,12 @@ struct DirectionResult {
   Lateness lateness;
   std::uint32_t index = 0;                // in Topology::directions()
   std::vector<PatternResult> patterns{};  // in the order of Shaping::all_patterns()
+  Transit transit{};
+  std::vector<RuleResult> rules{};  // as Direction::rule_results() gives them
   std::optional<ProbeFigures> probes{};
+
+  // Without the entry for the packets that match none.
+  std::span<const RuleResult> named_rules() const { return std::span(rules).subspan(rules.empty() ? 0 : 1); }
 };
 
 // A file that was written as the run went on.
@@ -103,6 +110,7 @@ struct RunResult {
   std::vector<OutputResult> outputs;
   MemoryUse memory;
   bool valid = true;
+  bool lost_output = false;  // a file that was asked for lacks something
   std::vector<std::string> warnings;
 
   // Adds those of one thread's directions.
@@ -114,12 +122,8 @@ struct RunResult {
   }
 };
 
-inline constexpr Duration default_max_lateness = std::chrono::milliseconds(1);
-// One packet may be this many times later than the 99th percentile may.
-inline constexpr int lateness_peak_factor = 50;
-
-// Spoils the result for each direction with drops of the emulator's own, or that ran late, and warns of
-// what a pattern could not do.
-void judge_run(RunResult& result, const Topology& topology, Duration max_lateness);
+// Spoils the result wherever the network did not do what its topology says, apart from lateness, and warns of
+// what is probably not meant.
+void judge_run(RunResult& result, const Topology& topology);
 
 }  // namespace linksmith

@@ -1,5 +1,8 @@
 #include "fabric/wiring.h"
 
+#include <set>
+
+#include "shape/memory_need.h"
 #include "topology/targets.h"
 
 namespace linksmith {
@@ -9,22 +12,64 @@ bool has_queue_in_bdp(const DirectionSettings& settings) {
   const auto in_bdp = [](const Conditions& keys) {
     return keys.queue && keys.queue->unit == QueueSize::Unit::thousandths_of_bdp;
   };
+  const auto sets_one = [&](const Change& change) { return change.sets("queue") && in_bdp(change.values); };
   return in_bdp(settings.shaping) ||
-         std::ranges::any_of(settings.shaping.flows,
-                             [&](const FlowRule& rule) { return in_bdp(rule.change.values); }) ||
-         std::ranges::any_of(settings.cues, [&](const Cue& cue) { return in_bdp(cue.change.values); });
+         std::ranges::any_of(settings.shaping.flows, sets_one, &FlowRule::change) ||
+         std::ranges::any_of(settings.cues, sets_one, &Cue::change);
 }
 
 // A new delay changes the round trip of the opposite direction too.
 void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& settings) {
-  if (!has_queue_in_bdp(settings)) return;
+  const bool is_in_bdp = has_queue_in_bdp(settings);
+  const std::size_t own_cues = settings.cues.size();
   for (const Cue& cue : opposite.cues) {
-    if (!cue.change.sets("delay")) continue;
+    // A default queue follows only events, since a trigger would tie the two directions to one worker.
+    if (!cue.change.sets("delay") || (!is_in_bdp && !cue.at)) continue;
     Cue& echo = settings.cues.emplace_back(cue);
     echo.change.values.return_delay = cue.change.values.delay;
     echo.change.keys = {return_delay_key};
     echo.rewind = false;
   }
+  if (is_in_bdp || settings.cues.size() == own_cues) return;
+  const auto frames_with = [&](Envelope::DefaultQueue queue) {
+    return Envelope(settings, queue).frames_held(ethernet_mtu + ethernet_header_size);
+  };
+  // It stays at 1000 packets, and need not leave the plain path for that.
+  if (frames_with(Envelope::DefaultQueue::whole) == frames_with(Envelope::DefaultQueue::sure_part))
+    settings.cues.resize(own_cues);
+}
+
+// Whether an up leg may spend some of a down leg's delay or loss.
+bool may_carry_over(const DirectionSettings& up_leg) {
+  const Shaping& shaping = up_leg.shaping;
+  bool is_end_to_end = false;
+  Duration least_delay = shaping.delay;
+  Duration most_jitter{};
+  std::int64_t jitters_below = 1;
+  const auto take = [&](const Conditions& keys, bool sets_delay) {
+    is_end_to_end = is_end_to_end || keys.delay_is_end_to_end || keys.loss_is_end_to_end;
+    if (sets_delay) least_delay = std::min(least_delay, keys.delay);
+    most_jitter = std::max(most_jitter, keys.jitter);
+    if (keys.distribution) jitters_below = 4;
+  };
+  take(shaping, true);
+  for (const FlowRule& rule : shaping.flows) take(rule.change.values, rule.change.sets("delay"));
+  for (const Cue& cue : up_leg.cues) take(cue.change.values, cue.change.sets("delay"));
+  for (const PatternUse* const use : shaping.all_patterns()) {
+    is_end_to_end = is_end_to_end || use->end_to_end;
+    if (use->effect() == Effect::delay) least_delay = {};
+  }
+  return is_end_to_end || jitters_below * most_jitter > least_delay;
+}
+
+void join_legs(const Topology& topology, std::vector<DirectionSettings>& all) {
+  std::set<std::string_view> lans;
+  for (const DirectionSettings& settings : all) {
+    if (settings.is_up_leg() && may_carry_over(settings))
+      lans.insert(topology.links[settings.index / 2].name);
+  }
+  for (DirectionSettings& settings : all)
+    settings.carries_over = lans.contains(topology.links[settings.index / 2].name);
 }
 
 void wire_patterns(const Targets& targets, const LinkDirection& direction, std::uint32_t index,
@@ -80,6 +125,7 @@ std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<
   }
   for (const ScheduledChange& event : topology.events) wire_event(targets, event, all);
   for (std::uint32_t index = 0; index < all.size(); ++index) follow_return_delay(all[index ^ 1U], all[index]);
+  join_legs(topology, all);
   return all;
 }
 

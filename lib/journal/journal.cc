@@ -7,7 +7,7 @@
 
 #include "base/machine.h"
 #include "journal/event_file.h"
-#include "journal/recording.h"
+#include "journal/recording_checkpoints.h"
 #include "journal/relay.h"
 #include "packet/capture_file.h"
 
@@ -53,6 +53,7 @@ struct Journal::Decisions {
 
   Recording recording;
   Recorder recorder;
+  std::optional<RecordingCheckpoints> checkpoints;  // in a live run
   std::unique_ptr<Relay> relay;
 };
 
@@ -70,8 +71,9 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     decisions_ = std::make_unique<Decisions>(*options.record);
     claim(decisions_->recording.topology_path(), others);
     if (live) {
+      decisions_->checkpoints.emplace(decisions_->recording, decisions_->recorder, topology, options.cpus);
       decisions_->relay = std::make_unique<Relay>(
-          decisions_->recorder, [] {}, RelayPlan{64 * mebibyte, 0, true, options.cpus, workers});
+          *decisions_->checkpoints, [] {}, RelayPlan{64 * mebibyte, 0, true, options.cpus, workers});
     }
   }
   if (options.observer != nullptr) {
@@ -125,12 +127,10 @@ void Journal::finish(RunResult& result) {
     file.flush();
     result.outputs.push_back({stream->kind, file.path(), file.written(), overflow + file.lost()});
     if (overflow + file.lost() == 0 && file.failure().empty()) continue;
-    result.warnings.push_back(
-        fmt::format("{} lacks {} entries: {}", file.path().string(), overflow + file.lost(),
-                    file.failure().empty() ? "they came faster than they could be written"
-                                           : "it could not be written: " + file.failure()));
-    // Replay promises whole files.
-    if (!stream->relay) result.valid = false;
+    result.lost_output = true;
+    result.spoil(fmt::format("{} lacks {} entries: {}", file.path().string(), overflow + file.lost(),
+                             file.failure().empty() ? "they came faster than they could be written"
+                                                    : "it could not be written: " + file.failure()));
   }
   if (decisions_) finish_recording(result);
   if (observed_ && observed_->finish() != 0)
@@ -139,6 +139,7 @@ void Journal::finish(RunResult& result) {
 
 void Journal::finish_recording(RunResult& result) {
   const std::uint64_t overflow = decisions_->relay ? decisions_->relay->finish() : 0;
+  decisions_->checkpoints.reset();
   Recorder& recorder = decisions_->recorder;
   OutputResult& output = result.outputs.emplace_back(OutputResult{
       "record", decisions_->recording.topology_path(), recorder.taken(), overflow + recorder.lost()});
@@ -146,9 +147,11 @@ void Journal::finish_recording(RunResult& result) {
     decisions_->recording.save(topology_, recorder, result);
   } catch (const Error& error) {
     output.lost += std::exchange(output.written, 0);
+    result.lost_output = true;
     return result.spoil(fmt::format("the recording could not be saved: {}", error.what()));
   }
   if (output.lost == 0) return;
+  result.lost_output = true;
   result.spoil(fmt::format(
       "the recording repeats only the first {} of {} decisions, since the rest {}; record less traffic",
       output.written, output.written + output.lost,

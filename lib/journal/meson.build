@@ -3,6 +3,7 @@ sources = files(
   'journal.cc',
   'packet_log.cc',
   'recording.cc',
+  'recording_checkpoints.cc',
   'relay.cc',
   'rotating_file.cc',
 )

@@ -20,6 +20,8 @@ struct Track {
   auto operator<=>(const Track&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
+using Tracks = std::map<Track, PatternBuilder>;
+
 class Recorder final : public EventSink {
  public:
   void take(const Event& event, Bytes /*frame*/) noexcept override {
@@ -33,12 +35,12 @@ class Recorder final : public EventSink {
         .first->second.hit(event.position, event.value);
   }
 
-  std::map<Track, PatternBuilder>& tracks() noexcept { return tracks_; }
+  Tracks& tracks() noexcept { return tracks_; }
   std::uint64_t taken() const noexcept { return taken_; }
   std::uint64_t lost() const noexcept { return lost_; }
 
  private:
-  std::map<Track, PatternBuilder> tracks_;
+  Tracks tracks_;
   std::uint64_t taken_ = 0;
   std::uint64_t lost_ = 0;
 };

@@ -9,6 +9,7 @@
 #include "base/output_file.h"
 #include "base/spelling.h"
 #include "pattern/pattern_file.h"
+#include "topology/keys.h"
 #include "topology/reader.h"
 #include "topology/revising.h"
 #include "topology/targets.h"
@@ -26,29 +27,61 @@ void remove_chance(Conditions& keys) {
   keys.reorder = {};
   keys.jitter = {};
   keys.jitter_correlation = {};
+  keys.jitter_waits = false;
   keys.distribution = nullptr;
   if (keys.aqm.draws()) keys.aqm = {};
   if (keys.slot.on())
     keys.slot = {std::max(keys.slot.gap, Duration(1)), {}, nullptr, keys.slot.packets, keys.slot.bytes};
 }
 
+bool draws_anything(const Shaping& shaping) {
+  bool draws = std::ranges::count(shaping.all_patterns(), Effect::loss_rate, &PatternUse::effect) != 0;
+  for_each_set_of_keys(shaping, [&](const Conditions& keys) {
+    draws = draws || keys.loss.mean() > 0 || keys.duplicate.share.fraction > 0 || keys.corrupt.on() ||
+            keys.reorder.odds.share.fraction > 0 || keys.jitter > Duration::zero() || keys.aqm.draws();
+  });
+  return draws;
+}
+
+// For each recorded direction, the positions that each of its rules got to. Rule 0 is the packets of none.
+using Lengths = std::map<std::uint32_t, std::vector<std::uint64_t>>;
+
 class Rewriter {
  public:
-  Rewriter(Topology& topology, fs::path folder, const RunResult& result)
-      : topology_(topology), targets_(topology), folder_(std::move(folder)) {
+  Rewriter(Topology& topology, fs::path folder, Lengths lengths)
+      : topology_(topology), targets_(topology), folder_(std::move(folder)), lengths_(std::move(lengths)) {
     for (const InputDigest& input : topology.inputs()) inputs_.push_back(input.path);
-    for (const DirectionResult& direction : result.directions)
-      lengths_[direction.index] = direction.accounts.received + direction.accounts.duplicated;
   }
 
+  // The topology comes last, so that the folder is whole at every moment.
+  void save(Tracks tracks, std::string_view heading) {
+    // Even without a hit, a pattern lets a later run count the packets that came after the recording.
+    for (const auto& [index, lengths] : lengths_) {
+      const auto first = tracks.lower_bound({index, 0, Effect::loss, false});
+      if ((first == tracks.end() || first->first.direction != index) && lengths[0] != 0 &&
+          draws_anything(topology_.shaping_at(index)))
+        tracks.try_emplace({index, 0, Effect::loss, false}, PatternHeader{.length = longest_pattern});
+    }
+    for (std::uint32_t index = 0; index < 2 * topology_.links.size(); ++index) rewrite_direction(index);
+    rewrite_events();
+    for (auto& [track, builder] : tracks) add_track(track, std::move(builder));
+    write("topology.yaml", std::string(heading) + topology_as_yaml_in(topology_, folder_));
+  }
+
+ private:
   void rewrite_direction(std::uint32_t index) {
     Shaping& shaping = topology_.shaping_at(index);
     rewrite_patterns(shaping.patterns, index);
     for (FlowRule& rule : shaping.flows) rewrite_patterns(rule.patterns, index);
     for_each_set_of_keys(shaping, [&](Conditions& keys) { copy_trace(keys); });
     if (!lengths_.contains(index)) return;
+    for (FlowRule& rule : shaping.flows) {
+      remove_chance(rule.change.values);
+      // A rule that drifts by itself is not kept in order with the others, as one with its own jitter is not.
+      if (shaping.jitter_drifts() && rule.change.sets("distribution") && !rule.change.sets("jitter"))
+        rule.change.keys.push_back({"jitter", link_key("jitter").copy});
+    }
     remove_chance(shaping);
-    for (FlowRule& rule : shaping.flows) remove_chance(rule.change.values);
   }
 
   void rewrite_events() {
@@ -67,11 +100,13 @@ class Rewriter {
                                          !track.variant ? ""
                                          : marks        ? "-ecn"
                                                         : "-payload");
-    const std::uint64_t length = std::max(builder.last_hit(), lengths_.at(track.direction));
+    const std::uint64_t length = std::max(builder.last_hit(), lengths_.at(track.direction).at(track.rule));
     PatternUse use{.pattern = std::make_shared<const Pattern>(std::move(builder).finish(length)),
                    .name = name};
     if (marks) use.ecn = track.variant;
     use.payload = track.variant && !marks;
+    use.end_to_end = track.effect == Effect::jitter && topology_.links[track.direction / 2].in_lan &&
+                     track.direction % 2 == 0;
     use.files = {write(name, encode_pattern(*use.pattern))};
 
     Shaping& shaping = topology_.shaping_at(track.direction);
@@ -90,7 +125,6 @@ class Rewriter {
     return {folder_ / name, ""};
   }
 
- private:
   std::string stem(std::uint32_t index) const {
     constexpr std::size_t longest_name = 100;
     std::string link = topology_.links[index / 2].id();
@@ -155,8 +189,8 @@ class Rewriter {
   Topology& topology_;
   Targets targets_;
   fs::path folder_;
+  Lengths lengths_;
   std::vector<fs::path> inputs_;
-  std::map<std::uint32_t, std::uint64_t> lengths_;  // of each recorded direction: no position is higher
   std::map<std::shared_ptr<const Pattern>, InputDigest> patterns_;
   std::map<std::shared_ptr<const Trace>, std::shared_ptr<const Trace>> traces_;
 };
@@ -189,13 +223,26 @@ Recording::~Recording() {
 }
 
 void Recording::save(Topology topology, Recorder& recorder, const RunResult& result) const {
-  Rewriter rewriter(topology, folder_, result);
-  for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index) rewriter.rewrite_direction(index);
-  rewriter.rewrite_events();
-  for (auto& [track, builder] : recorder.tracks()) rewriter.add_track(track, std::move(builder));
-  rewriter.write(topology_path().filename(), topology_as_yaml_in(topology, folder_));
+  Lengths lengths;
+  for (const DirectionResult& direction : result.directions) {
+    for (const RuleResult& rule : direction.rules) lengths[direction.index].push_back(rule.positions);
+  }
+  Rewriter(topology, folder_, std::move(lengths)).save(std::move(recorder.tracks()), "");
   // It says more than the user's file did, so it may be past a limit. That must not wait until it is needed.
   read_topology(topology_path());
+}
+
+void Recording::save_so_far(Topology topology, Tracks tracks) const {
+  Lengths lengths;
+  for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index)
+    lengths[index].resize(1 + topology.shaping_at(index).flows.size());
+  for (const auto& [track, builder] : tracks) {
+    std::uint64_t& length = lengths[track.direction][track.rule];
+    length = std::max(length, builder.last_hit());
+  }
+  Rewriter(topology, folder_, std::move(lengths))
+      .save(std::move(tracks),
+            "# Saved while the run went on. If that was killed, its last moments are missing.\n");
 }
 
 }  // namespace linksmith

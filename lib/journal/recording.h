@@ -26,6 +26,8 @@ class Recording : Pinned {
 
   // Only the directions in `result` were recorded; the others stay as they are.
   void save(Topology topology, Recorder& recorder, const RunResult& result) const;
+  // For a live run that goes on. A later save replaces it, file by file.
+  void save_so_far(Topology topology, Tracks tracks) const;
 
  private:
   std::filesystem::path folder_;

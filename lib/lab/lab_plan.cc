@@ -98,12 +98,36 @@ bool needs_lab(const Topology& topology) {
          });
 }
 
+void check_lab(const Topology& topology, const Layout& layout, std::span<const InterfaceMtu> mtus) {
+  std::vector<bool> is_made;
+  is_made.reserve(layout.hosts.size());
+  for (const Layout::Host& host : layout.hosts) is_made.push_back(has_no_ports(topology, layout, host));
+  for (const TrafficSource& source : topology.traffic) {
+    for (const std::string& end : {source.from, source.to}) {
+      const std::uint32_t host = layout.host_by_name.at(end);
+      const Node* const node = layout.hosts[host].described;
+      if (is_made[host] && (node == nullptr || !node->machine)) continue;
+      throw InputError(source.place, fmt::format("'{}' {}, so linksmith cannot send or take in traffic there",
+                                                 end, is_made[host] ? "is a virtual machine" : "has a port"));
+    }
+  }
+  constexpr std::uint32_t least_ipv6_mtu = 1280;
+  for (const Attachment& attachment : layout.attachments) {
+    if (layout.families == 1 || !is_made[attachment.node] ||
+        mtus[attachment.direction].first >= least_ipv6_mtu)
+      continue;
+    throw InputError(topology.links[attachment.direction / 2].place,
+                     fmt::format("IPv6 needs an mtu of at least {}", least_ipv6_mtu));
+  }
+}
+
 LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs,
                  std::optional<Excerpt> its_excerpt)
     : topology(std::move(its_topology)),
       mtus(std::move(its_mtus)),
       logs(std::move(its_logs)),
       excerpt(std::move(its_excerpt)) {
+  check_lab(topology, layout, mtus);
   for (std::uint32_t index = 0; index < layout.hosts.size(); ++index) {
     const Layout::Host& host = layout.hosts[index];
     const bool is_made =
@@ -114,21 +138,6 @@ LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std:
       machines.emplace(index, excerpt->clones.at(host.name));
     else if (is_made && is_machine)
       machines.emplace(index, qemu_command(*this, index));
-  }
-  for (const TrafficSource& source : topology.traffic) {
-    for (const std::string& end : {source.from, source.to}) {
-      if (!is_inside[layout.host_by_name.at(end)])
-        throw InputError(source.place,
-                         fmt::format("'{}' {}, so linksmith cannot send or take in traffic there", end,
-                                     why_outside(layout.host_by_name.at(end))));
-    }
-  }
-  constexpr std::uint32_t least_ipv6_mtu = 1280;
-  for (const Attachment& attachment : layout.attachments) {
-    if (layout.families == 1 || !makes(attachment.node) || mtus[attachment.direction].first >= least_ipv6_mtu)
-      continue;
-    throw InputError(topology.links[attachment.direction / 2].place,
-                     fmt::format("IPv6 needs an mtu of at least {}", least_ipv6_mtu));
   }
   if (!needs_lab(topology)) return;
   plan_neighbours(*this);

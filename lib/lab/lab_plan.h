@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,10 @@ namespace linksmith {
 
 // Whether any node has no port, and so is a namespace or a machine of a lab's.
 bool needs_lab(const Topology& topology);
+
+// Throws an InputError, with the place, for what a namespace or a node with a port cannot do. `mtus` is by
+// the direction that leaves an interface.
+void check_lab(const Topology& topology, const Layout& layout, std::span<const InterfaceMtu> mtus);
 
 // Its index in its node. Not that of its peer: the kernel is slow to notice the carrier of an interface that
 // seems to be its own.
@@ -35,8 +40,7 @@ struct Excerpt {
 };
 
 struct LabPlan : Pinned {
-  // `its_mtus` is by the direction that leaves an interface. Throws an InputError, with the place, for what a
-  // namespace or a node with a port cannot do.
+  // Throws as check_lab() does, and for a machine whose files are missing.
   LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs,
           std::optional<Excerpt> its_excerpt = std::nullopt);
 
@@ -46,10 +50,6 @@ struct LabPlan : Pinned {
   }
   bool is_bridge(std::uint32_t host) const {
     return excerpt && excerpt->bridges.contains(layout.hosts[host].name);
-  }
-  // Why it is not a namespace.
-  std::string_view why_outside(std::uint32_t host) const {
-    return makes(host) ? "is a virtual machine" : "has a port";
   }
   // The nodes that have a log.
   std::vector<const Node*> logged() const;

@@ -34,14 +34,40 @@ Fields fields_under(const Fields& outer, const std::string& key) {
   return outer.contains(key) ? fields_of(outer.at(key)) : Fields{};
 }
 
-void read_netem(const YAML::Node& list, Way& way) {
+// Those of a tc script that may give a figure: netem's arguments, and the rate of a tbf.
+std::vector<std::string> netem_words(const YAML::Node& list) {
   std::string text = list.Scalar();
-  for (const auto& item : list) text += ' ' + item.Scalar();
+  for (const auto& item : list) text += '\n' + item.Scalar();
   std::erase_if(text, [](char c) { return c == '\\' || c == '"' || c == '\''; });
-  std::istringstream stream(text);
-  std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
-  if (const auto own = std::ranges::find(words, "netem"); own != words.end())
-    words.erase(words.begin(), own + 1);
+  std::ranges::replace(text, ';', ' ');
+  std::string qdisc =
+      text.find("qdisc") == std::string::npos && text.find("netem") == std::string::npos ? "netem" : "";
+  std::vector<std::string> words;
+  std::string before;
+  std::string device;
+  const auto qdiscs_device = [](const std::vector<std::string>& line) {
+    const auto dev = std::ranges::find(line, "dev");
+    return line.end() - dev > 1 && std::ranges::count(line, "ingress") == 0 ? dev[1] : "";
+  };
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream stream(line);
+    std::vector<std::string> own{std::istream_iterator<std::string>(stream), {}};
+    const bool is_prompt = own.size() > 1 && (own[1] == "tc" || own[1] == "sudo");
+    for (const std::string& word : own) {
+      if (word.starts_with('#') && !(is_prompt && &word == own.data())) break;
+      if (before == "qdisc" && word.starts_with("del") && qdiscs_device(own) == device) words.clear();
+      if (word == "netem") device = qdiscs_device(own);
+      if (word == "qdisc" || word == "Sent" || word == "netem" || word == "tbf") qdisc = word;
+      if (qdisc == "netem" || (qdisc == "tbf" && (word == "rate" || before == "rate"))) words.push_back(word);
+      before = word;
+    }
+  }
+  return words;
+}
+
+void read_netem(const YAML::Node& list, Way& way) {
+  std::vector<std::string> words = netem_words(list);
   words.resize(words.size() + 3);
   const auto is_figure = [&](std::size_t i) { return words[i].find_first_of(".0123456789") == 0; };
   for (std::size_t i = 0; !words[i].empty(); ++i) {

@@ -21,9 +21,9 @@ Estimate estimate_in(const Json& runs, const char* figure) {
   return Estimate(values);
 }
 
-// Single runs have no scatter to go by.
+// Single runs have no scatter to go by, so nothing speaks against any difference.
 bool differ(const Estimate& a, const Estimate& b) {
-  return a.count < 2 || b.count < 2 || std::abs(a.mean - b.mean) > welch_noise(a, b, 0.05);
+  return (a.count < 2 && b.count < 2) || std::abs(a.mean - b.mean) > welch_noise(a, b, 0.05);
 }
 
 // Of a cell that failed both times: whether each share that passed lies outside the other's interval.
@@ -100,6 +100,11 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
   if (!is_decided(grade)) return {Trend::unknown, fmt::format("it is {} now", name_of(grade, grade_names))};
   if (!is_decided(before.grade))
     return {Trend::unknown, fmt::format("it was {}", name_of(before.grade, grade_names))};
+  const bool are_single_and_complete = cell.runs.size() == 1 && before.passed + before.failed == 1 &&
+                                       cell.seconds().count == 1 && before.seconds.count == 1;
+  if (grade != before.grade && are_single_and_complete)
+    return {Trend::unknown,
+            "a figure has crossed its bound, but single runs cannot tell that from noise; give --repeat"};
   if (grade != before.grade)
     return grade == Grade::pass ? Comparison{Trend::better, "it failed before"}
                                 : Comparison{Trend::worse, "it passed before"};
@@ -133,6 +138,8 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
       (found.trend == Trend::same || factor(goodput, before.goodput) > factor(seconds, before.seconds)))
     found = {by_goodput, fmt::format("its goodput is {}, and was {}", rounded_rate(goodput.mean),
                                      rounded_rate(before.goodput.mean))};
+  if (found.trend != Trend::same && seconds.count < 2 && before.seconds.count < 2)
+    return {Trend::unknown, found.why + ", but single runs cannot tell a change from noise; give --repeat"};
   // Slow runs that fail drop out of the mean.
   if ((found.trend == Trend::better && gain < 0) || (found.trend == Trend::worse && gain > 0))
     found = {Trend::unknown, fmt::format("{}, but {}", found.why, shares)};
@@ -142,6 +149,7 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
 void compare(Results& results, const Baseline& baseline, double threshold) {
   results.baseline = baseline.folder;
   results.threshold = threshold;
+  results.baseline_note.clear();
   for (const auto& [name, value] : baseline.inputs) {
     if (const auto now = results.plan.setting.inputs.find(name);
         now != results.plan.setting.inputs.end() && now->second != value)

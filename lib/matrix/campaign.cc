@@ -40,8 +40,12 @@ std::deque<Turn> turns_of(const Results& results) {
   return turns;
 }
 
-void claim_folder(const fs::path& folder) {
-  refuse_to_replace_results(folder, {"junit.xml", "runs.csv", "events.log", "runs", "inputs"});
+void claim_folder(const fs::path& folder, bool resumes) {
+  const bool was_begun = Progress::seed_in(folder).has_value();
+  if (was_begun && !resumes)
+    throw InputError({folder.string()}, "it already holds a matrix; choose another --out, or give --resume");
+  if (!was_begun)
+    refuse_to_replace_results(folder, {"junit.xml", "runs.csv", "events.log", "runs", "inputs"});
   std::error_code error;
   fs::create_directories(folder / "runs", error);
   if (error) throw InputError({folder.string()}, "cannot keep results there: " + error.message());
@@ -49,35 +53,75 @@ void claim_folder(const fs::path& folder) {
 
 }  // namespace
 
-Campaign::Campaign(Results& results, const fs::path& folder, std::function<void(const std::string&)> tell)
+Campaign::Campaign(Results& results, const fs::path& folder, bool resumes,
+                   std::function<void(const std::string&)> tell)
     : results_(results),
       folder_(absolute(folder)),
       tell_(std::move(tell)),
-      docket_(turns_of(results), results.plan.connections) {
+      docket_(open_folder(resumes), results.plan.connections) {}
+
+std::deque<Turn> Campaign::open_folder(bool resumes) {
+  std::deque<Turn> turns = turns_of(results_);
   const std::vector<InputDigest> inputs = files_named_in(plan());
-  for (const Episode& each : results.episodes) {
+  for (const Episode& each : results_.episodes) {
     if (each.repeat == 1 &&
         (plan().shape != Shape::pairwise || each.client == each.server || !plan().only.empty()))
       topology_of(plan(), Cast(plan(), each), each.seed);
   }
-  claim_folder(folder);
-  fs::create_directory(folder / "inputs");
-  write_file(folder / "inputs" / plan().source.path.filename(), plan().text);
+  claim_folder(folder_, resumes);
+  progress_.emplace(folder_, plan());
+  fs::create_directory(folder_ / "inputs");
+  write_file(folder_ / "inputs" / plan().source.path.filename(), plan().text);
   for (const InputDigest& input : inputs) {
     const fs::path& copy = copies_[input.path] =
         fmt::format("inputs/{}-{}", copies_.size() + 1, input.path.filename().string());
-    fs::copy_file(input.path, folder / copy);
+    fs::remove(folder_ / copy);
+    fs::copy_file(input.path, folder_ / copy);
   }
+  double seconds = 0;
+  std::erase_if(turns, [&](const Turn& turn) {
+    std::optional<FinishedLab> lab = progress_->find(turn.episode);
+    if (!lab) return false;
+    ++finished_;
+    seconds = std::max(seconds, lab->seconds);
+    results_.machines[lab->circumstances.host] = lab->machine;
+    // Unless it has been merged already.
+    if (const fs::path log = folder_ / episode(turn).folder() / lab_log_file; exists(log))
+      logs_.push_back(log);
+    results_.take(turn.episode, std::move(lab->outcome), lab->circumstances);
+    return true;
+  });
+  began_ -= from_seconds(seconds);
+  return turns;
 }
 
 bool Campaign::is_called_off() const noexcept { return has_failed_ || stop_signal() != 0; }
 
-void Campaign::play() {
-  const Time began = machine_time();
+void Campaign::keep_saving(const std::function<void()>& save, const std::atomic<std::size_t>& busy_hosts) {
+  constexpr int rest_to_work = 20;
+  std::size_t saved = 0;
+  for (Time next{}; busy_hosts != 0; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    const std::scoped_lock lock(use_);
+    const Time now = machine_time();
+    if (now < next || std::exchange(saved, finished_) == finished_) continue;
+    results_.interrupted = true;  // as these results are, if no others follow
+    results_.seconds = to_seconds(now - began_);
+    try {
+      save();
+    } catch (const Error& error) {
+      tell_(fmt::format("warning: {}", error.what()));
+    }
+    next = machine_time() + rest_to_work * (machine_time() - now);
+  }
+}
+
+void Campaign::play(const std::function<void()>& save) {
   {
+    std::atomic<std::size_t> busy_hosts = 0;
     std::vector<std::jthread> threads;
     for (const HostPlan& host : plan().hosts) {
       if (host.is_real_node) continue;
+      ++busy_hosts;
       threads.emplace_back([&] {
         try {
           look_after(host);
@@ -85,8 +129,10 @@ void Campaign::play() {
           if (stop_signal() == 0 && !has_failed_.exchange(true))
             warn(fmt::format("the matrix cannot go on: {}", error.what()));
         }
+        --busy_hosts;
       });
     }
+    keep_saving(save, busy_hosts);
   }
   results_.interrupted = stop_signal() != 0 && finished_ < results_.episodes.size();
   std::string why = results_.interrupted ? "the matrix was interrupted" : "no host was left to run it";
@@ -98,17 +144,23 @@ void Campaign::play() {
     results_.give_up(episode, Grade::skipped, why, {});
     remove_all(folder_ / results_.episodes[episode].folder());
   }
-  results_.seconds = to_seconds(machine_time() - began);
+  results_.seconds = to_seconds(machine_time() - began_);
 }
 
 void Campaign::merge_lab_logs() {
   std::ranges::sort(logs_);
+  const fs::path whole = folder_ / lab_log_file;
+  const fs::path part = fs::path(whole) += ".part";
   try {
-    merge_logs(logs_, folder_ / lab_log_file, log_heading);
+    // That of before an interruption brings the heading with it.
+    const bool goes_on = exists(whole);
+    if (goes_on) logs_.push_back(whole);
+    merge_logs(logs_, part, goes_on ? "" : log_heading);
+    fs::rename(part, whole);
   } catch (const std::exception& error) {
     std::error_code absent;
-    fs::remove(folder_ / lab_log_file, absent);
-    tell_(fmt::format("warning: the logs stay apart, in the runs' folders: {}", error.what()));
+    fs::remove(part, absent);
+    throw RunError(fmt::format("the logs stay apart, in the runs' folders: {}", error.what()));
   }
 }
 
@@ -192,7 +244,10 @@ void Campaign::take(const Turn& turn, LabOutcome outcome, const Circumstances& c
   const std::scoped_lock lock(use_);
   if (outcome.unprepared.empty()) logs_.push_back(folder_ / episode(turn).folder() / lab_log_file);
   const std::size_t told = results_.warnings.size();
-  results_.take(turn.episode, std::move(outcome), circumstances);
+  FinishedLab lab{std::move(outcome), circumstances, results_.machines[circumstances.host],
+                  to_seconds(machine_time() - began_)};
+  progress_->keep(turn.episode, lab);
+  results_.take(turn.episode, std::move(lab.outcome), circumstances);
   announce(turn);
   for (const std::string& warning : std::span(results_.warnings).subspan(told)) tell_("warning: " + warning);
 }

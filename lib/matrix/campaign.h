@@ -5,8 +5,10 @@
 #include <functional>
 #include <mutex>
 
+#include "base/machine.h"
 #include "matrix/agent_link.h"
 #include "matrix/docket.h"
+#include "matrix/progress.h"
 #include "matrix/results.h"
 
 namespace linksmith::matrix {
@@ -14,13 +16,16 @@ namespace linksmith::matrix {
 class Campaign : Pinned {
  public:
   // `tell` gets a line of progress, from one thread at a time. Throws an InputError for a lab that cannot be,
-  // or a folder that cannot be written or holds other results.
-  Campaign(Results& results, const std::filesystem::path& folder,
+  // or a folder that cannot be written or holds other results. If it `resumes`, it takes up the labs that
+  // were finished there.
+  Campaign(Results& results, const std::filesystem::path& folder, bool resumes,
            std::function<void(const std::string&)> tell);
 
-  // Runs the labs until all are done, no host is left, or a stop signal comes.
-  void play();
-  // For when the results are safe, since it may take long and fill the disk.
+  // Runs the labs until all are done, no host is left, or a stop signal comes. Meanwhile it calls `save`,
+  // when there are new results and that takes little of the time.
+  void play(const std::function<void()>& save);
+  std::size_t finished() const noexcept { return finished_; }
+  // For when the results are safe, since it may take long and fill the disk. Throws a RunError.
   void merge_lab_logs();
 
   // The rest is for the hosts' threads.
@@ -43,6 +48,9 @@ class Campaign : Pinned {
   void give_up(const Turn& turn, Grade grade, const std::string& reason, const Circumstances& circumstances);
 
  private:
+  // Returns the turns that are left.
+  std::deque<Turn> open_folder(bool resumes);
+  void keep_saving(const std::function<void()>& save, const std::atomic<std::size_t>& busy_hosts);
   void look_after(const HostPlan& host);
   // Waits for one, as long as it is wanted.
   void with_connection(const std::function<bool()>& is_wanted, const std::function<void()>& work);
@@ -52,13 +60,15 @@ class Campaign : Pinned {
   Results& results_;
   std::filesystem::path folder_;
   std::function<void(const std::string&)> tell_;
-  Docket docket_;
+  std::optional<Progress> progress_;
+  Time began_ = machine_time();  // as if it had never been interrupted
   std::map<std::filesystem::path, std::filesystem::path> copies_;
   std::map<std::string, std::string> real_host_faults_;  // of each that has been visited; empty for none
   std::atomic<bool> has_failed_ = false;
   std::mutex use_;  // of all that follows, and of the results
   std::vector<std::filesystem::path> logs_;
   std::size_t finished_ = 0;
+  Docket docket_;
 };
 
 }  // namespace linksmith::matrix

@@ -89,7 +89,8 @@ std::string results_as_junit(const Results& results) {
             ? ""
             : fmt::format("{} of {} runs, such as {}: ", cell.count(run.grade), cell.runs.size(), run.flow);
     cases.push_back({results.plan.name, cell.name(),
-                     std::array{passed, skipped, broken, failed}[static_cast<std::size_t>(run.grade)],
+                     std::array{passed, results.interrupted ? broken : skipped, broken,
+                                failed}[static_cast<std::size_t>(run.grade)],
                      fmt::format("{}{} (seed {})", share, run.reason, run.seed),
                      run.has_started() ? std::optional(run.outcome.client.seconds) : std::nullopt});
   }

@@ -1,6 +1,6 @@
 #include "matrix/lab_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 
 #include <fstream>
@@ -9,6 +9,7 @@
 #include "base/stop_signal.h"
 #include "base/units.h"
 #include "engine/running_network.h"
+#include "fabric/lateness.h"
 #include "matrix/digest.h"
 #include "matrix/start_pacer.h"
 #include "matrix/troupe.h"
@@ -39,7 +40,7 @@ NetworkOptions options_for(const Order& order, const Topology& topology, WireWat
   NetworkOptions options;
   options.name = "lab";
   // Lateness is judged for the lab as a whole.
-  options.emulator.max_lateness = std::chrono::hours(24);
+  options.emulator.lateness = std::nullopt;
   options.emulator.shares_machine = true;
   options.emulator.lab_ring_slots = order.is_roomy ? usual_ring_slots : usual_ring_slots / 8;
   options.journal.captured.resize(2 * topology.links.size());
@@ -59,7 +60,8 @@ class LabRun {
                     board_.descriptors());
     // Clearing a huge page can hold a CPU for milliseconds, and so make the other labs late.
     if (!order_.is_roomy) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-    judge_emulator(play());
+    const Topology topology = read_topology(order_.work + "/topology.yaml");
+    judge_emulator(play(topology), topology);
     digest_flows(order_, board_, wire_, log_, to_log_time_, outcome_);
     judge_waits();
     log_.finish();
@@ -67,8 +69,7 @@ class LabRun {
   }
 
  private:
-  RunResult play() {
-    Topology topology = read_topology(order_.work + "/topology.yaml");
+  RunResult play(Topology topology) {
     const NetworkOptions options = options_for(order_, topology, wire_);
     RunningNetwork network(std::move(topology), options);
     try {
@@ -122,7 +123,25 @@ class LabRun {
     }
   }
 
-  void judge_emulator(const RunResult& result) {
+  // That of the shortest path between two nodes that carried traffic.
+  LatenessLimit strictest_limit(const RunResult& result, const Topology& topology) const {
+    LatenessRule rule;
+    if (order_.max_lateness != 0) rule.given = from_seconds(order_.max_lateness);
+    // Where there is no rate, a burst takes the emulator the milliseconds that it would take a fast link.
+    if (order_.lacks_rate) rule.without_delay = std::chrono::milliseconds(5);
+    const std::vector<LatenessLimit> limits = lateness_limits(result, topology, rule);
+    std::optional<LatenessLimit> strictest;
+    for (std::size_t i = 0; i < limits.size(); ++i) {
+      const DirectionResult& direction = result.directions[i];
+      if (direction.index / 2 < order_.nodes.size() && direction.accounts.sent != 0 &&
+          (!strictest || limits[i].most.p50 < strictest->most.p50))
+        strictest = limits[i];
+    }
+    return strictest.value_or(lateness_limit({}, false, rule));
+  }
+
+  void judge_emulator(const RunResult& result, const Topology& topology) {
+    lateness_limit_ = strictest_limit(result, topology);
     outcome_.lateness_p99 = to_seconds(result.lateness.p99);
     outcome_.lateness_max = to_seconds(result.lateness.max);
     Accounts all;
@@ -132,20 +151,20 @@ class LabRun {
     if (lost != 0) {
       outcome_.spoiled =
           fmt::format("the emulator dropped {} packets of its own; set rates that it can hold", lost);
-    } else if (outcome_.lateness_p99 > order_.max_lateness ||
-               outcome_.lateness_max > order_.max_peak_lateness) {
+    } else if (const std::string breach = lateness_limit_.breach(result.lateness); !breach.empty()) {
       outcome_.spoiled = fmt::format(
-          "the emulator ran late (99% of packets by up to {}, one by {}, where {} and {} are allowed); set "
-          "rates that it can hold, use an idle machine, or raise max_lateness",
-          rounded_time(outcome_.lateness_p99), rounded_time(outcome_.lateness_max),
-          rounded_time(order_.max_lateness), rounded_time(order_.max_peak_lateness));
+          "the emulator ran late: {}; set rates that it can hold, use an idle machine, or raise max_lateness",
+          breach);
     } else if (!result.valid) {
-      outcome_.spoiled = result.warnings.back();
+      outcome_.spoiled = fmt::to_string(fmt::join(result.warnings, "; "));
     }
     if (result.valid) outcome_.warnings = result.warnings;
-    if (order_.lacks_rate && outcome_.spoiled.empty() && result.lateness.p50 > std::chrono::milliseconds(1))
-      outcome_.warnings.emplace_back(
-          "the emulator's own speed has bounded a flow whose conditions have no rate; give them one");
+    if (!order_.lacks_rate || !outcome_.spoiled.empty() ||
+        result.lateness.p50 <= std::chrono::milliseconds(1))
+      return;
+    // A plan that allows such lateness has accepted it.
+    (order_.max_lateness == 0 ? outcome_.spoiled : outcome_.warnings.emplace_back()) =
+        "the emulator's own speed has bounded a flow whose conditions have no rate; give them one";
   }
 
   // Many short waits cost nothing to a program that mostly waits for the network, such as one with a quick
@@ -154,7 +173,8 @@ class LabRun {
     const double waited = to_seconds(use.waiting);
     const bool is_bound_by_cpu = to_seconds(use.running) + waited > 0.5 * seconds;
     return seconds != 0 && waited > std::max(0.01, seconds / 10) &&
-           (is_bound_by_cpu || waited > order_.max_lateness * static_cast<double>(use.turns));
+           (is_bound_by_cpu ||
+            waited > to_seconds(lateness_limit_.most.p99) * static_cast<double>(use.turns));
   }
 
   void judge_waits() {
@@ -188,6 +208,7 @@ class LabRun {
                   log_, to_log_time_};
   std::optional<ChildProcess> troupe_;
   std::optional<StartPacer> pacer_;
+  LatenessLimit lateness_limit_;
   LabOutcome outcome_;
 };
 

@@ -1,4 +1,5 @@
-// Orders and outcomes as JSON. Both ends are the same version of linksmith, so these are no public formats.
+// Orders and outcomes as JSON. Both ends are the same version of linksmith, but outcomes are also kept for
+// --resume: a change to them needs a new version in progress.cc.
 #include <nlohmann/json.hpp>
 
 #include "matrix/order.h"
@@ -15,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OrderedFlow, name, client, server, client_pro
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, name, folder, work, nodes, programs, flows, prepare, environment,
                                    is_paced, timeout, step_timeout, ready_port, ready_output, ready_timeout,
                                    must_be_ready, server_statuses, max_output, max_processes, max_lateness,
-                                   max_peak_lateness, lacks_rate, is_roomy, clock_shift_ns)
+                                   lacks_rate, is_roomy, clock_shift_ns)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramEnd, ending, status, seconds, listened, last_words, output, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spread, count, least, mean, most)

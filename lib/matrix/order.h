@@ -74,8 +74,7 @@ struct Order {
   std::uint64_t max_output = 0;
   std::uint64_t max_processes = 0;
 
-  double max_lateness = 0;          // of 99% of packets
-  double max_peak_lateness = 0;     // of any
+  double max_lateness = 0;          // as the user gave it; 0 if the paths decide
   bool lacks_rate = false;          // some way of some flow does
   bool is_roomy = false;            // with memory for bursts
   std::int64_t clock_shift_ns = 0;  // from this machine's wall clock to that of the merged log

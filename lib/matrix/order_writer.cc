@@ -11,10 +11,6 @@
 namespace linksmith::matrix {
 namespace {
 
-Duration own_round_trip(const Condition& condition) {
-  return condition.sides[0].delay + condition.sides[1].delay;
-}
-
 class OrderWriter {
  public:
   OrderWriter(const Plan& plan, const Episode& episode, const Cast& cast, const HostPlan& host,
@@ -172,20 +168,13 @@ class OrderWriter {
     order_.ready_output = ready.output;
     order_.ready_timeout = to_seconds(ready.timeout) + 0.01 * static_cast<double>(cast_.members.size());
 
-    // What matters to a protocol is lateness beside its round trip. But where there is no rate, a burst takes
-    // the emulator the milliseconds that it would take a fast link.
-    double round_trip = to_seconds(4 * std::chrono::minutes(1));
     for (std::size_t i = 0; i < cast_.members.size(); ++i) {
       for (const std::size_t peer : cast_.members[i].peers) {
-        round_trip = std::min(
-            round_trip, to_seconds(own_round_trip(condition_of(i)) + own_round_trip(condition_of(peer))));
         order_.lacks_rate = order_.lacks_rate || !(condition_of(i).sides[0].nominal_rate().limited() ||
                                                    condition_of(peer).sides[1].nominal_rate().limited());
       }
     }
-    order_.max_lateness = plan_.max_lateness ? to_seconds(*plan_.max_lateness)
-                                             : std::max(order_.lacks_rate ? 0.005 : 0.001, round_trip / 20);
-    order_.max_peak_lateness = std::max(0.05, 10 * order_.max_lateness);
+    order_.max_lateness = to_seconds(plan_.max_lateness.value_or(Duration{}));
   }
 
   const Plan& plan_;

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "agent/tunnel.h"
-#include "base/draw.h"
 #include "matrix/agent_link.h"
 #include "matrix/output_keeper.h"
 #include "matrix/supervisor.h"
@@ -23,8 +22,9 @@ class StandIn {
     const Json far_end = agent_.call("take_port", {});
     agent_.open(real.work, real.directory, real.needs_directory, true);
     clock_shift_ = agent_.load().clock_shift;
-    const std::uint64_t token = fresh_seed() << 32U | fresh_seed();
-    agent_.call("tunnel", {{"token", token}, {"address", node_.address}, {"peer", real.near_address}});
+    const std::string key = TunnelCipher::fresh_key();
+    TunnelCipher cipher(key, false);
+    agent_.call("tunnel", {{"key", key}, {"address", node_.address}, {"peer", real.near_address}});
     agent_.store("scratch/.linksmith", "");
     if (const std::string failure =
             agent_.run_step(real.prepare, node_.environment, from_seconds(order_.step_timeout));
@@ -34,14 +34,14 @@ class StandIn {
     const Descriptor socket = call_tunnel_socket(!real.outer_address.empty() ? real.outer_address
                                                  : !logged_in_at.empty()     ? logged_in_at
                                                                              : real.host,
-                                                 far_end.at("port"), token);
+                                                 far_end.at("port"), cipher);
     PipeEnds made;
     const auto carry = [&]() -> int {
       try {
         enter_near_end();
         const Descriptor interface = open_tunnel_interface(real.near_address, node_.address, false);
         made.writing = {};
-        ferry(interface.get(), socket.get(), token, false);
+        ferry(interface.get(), socket.get(), cipher, false);
       } catch (const std::exception& error) {
         board_.complain(error);
         return 1;

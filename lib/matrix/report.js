@@ -19,6 +19,7 @@ const fileLink = (path) => path.split('/').map(encodeURIComponent).join('/');
 
 function withInterval(mean, interval, unit) {
   if (mean === null) return '–';
+  if (interval?.[0] === 0) return `${brief(mean, unit)} (0 to ${brief(interval[1], unit)})`;
   return brief(mean, unit) + (interval ? ` ± ${scaled(Number((interval[1] - mean).toPrecision(2)), unit)}` : '');
 }
 
@@ -135,9 +136,12 @@ function addPlot(parent, run, title, unit, sets) {
   const datasets = sets.map(({curve, label, colour, second}) => {
     const isCount = curve.kind === 'drops' || curve.kind === 'retransmissions';
     const points = curve.kind === 'throughput' || curve.kind === 'records' ? zeroFilled(curve) : curve.points;
-    return {label, data: points.map(([x, y]) => ({x, y})), borderColor: colour, backgroundColor: colour, showLine: !isCount, borderWidth: 1.5,
-            borderDash: second ? [4, 3] : [], pointStyle: isCount || points.length === 1 ? (second ? 'crossRot' : 'circle') : 'line',
-            pointRadius: isCount || points.length === 1 ? 3.5 : 0, pointHitRadius: 6};
+    // A line must not suggest samples where there were none.
+    const spanGaps = curve.kind === 'throughput' || curve.kind === 'records' || Math.max(1.5 * curve.step, 0.5);
+    const isLone = points.map(([time], index) => [points[index - 1], points[index + 1]].every((next) => !next || (spanGaps !== true && Math.abs(next[0] - time) > spanGaps)));
+    return {label, spanGaps, data: points.map(([x, y]) => ({x, y})), borderColor: colour, backgroundColor: colour, showLine: !isCount, borderWidth: 1.5,
+            borderDash: second ? [4, 3] : [], pointStyle: isCount || isLone.includes(true) ? (second ? 'crossRot' : 'circle') : 'line',
+            pointRadius: isCount ? 3.5 : isLone.map((lone) => (lone ? 3.5 : 0)), pointHitRadius: 6};
   });
   const y = axis('', (value) => scaled(value, unit), {beginAtZero: true});
   if (title.startsWith('Drops')) y.ticks.precision = 0;

@@ -17,7 +17,7 @@ Json json_of_interval(const std::optional<Interval>& interval) {
 
 Json json_of_interval(const Estimate& estimate) {
   const std::optional<double> half = estimate.confidence();
-  return half ? Json{estimate.mean - *half, estimate.mean + *half} : Json();
+  return half ? Json{estimate.lower_bound(), estimate.mean + *half} : Json();
 }
 
 Json json_of_spread(const Spread& spread) {

@@ -19,7 +19,8 @@ std::string cell_text(const Cell& cell) {
     const int digits = seconds.mean < 0.1 ? 3 : 2;
     text = fmt::format("{:.{}f}", seconds.mean, digits);
     if (const std::optional<double> half = seconds.confidence())
-      text += fmt::format("±{:.{}f}", *half, digits);
+      text += *half < seconds.mean ? fmt::format("±{:.{}f}", *half, digits)
+                                   : fmt::format(" (0 to {:.{}f})", seconds.mean + *half, digits);
   } else if (cell.runs.size() > 1 && (grade == Grade::fail || cell.count(grade) < cell.runs.size())) {
     text += fmt::format(" {}/{}", cell.count(grade), cell.runs.size());
   }
@@ -62,8 +63,9 @@ std::string results_as_text(const Results& results) {
                                      run.seed, printable(run.reason)));
   }
   for (const Cell& cell : results.cells) {
-    if (const auto& comparison = cell.against_baseline;
-        comparison && (comparison->trend == Trend::better || comparison->trend == Trend::worse))
+    if (const auto& comparison = cell.against_baseline; comparison && comparison->trend != Trend::same &&
+                                                        comparison->trend != Trend::added &&
+                                                        cell.grade() != Grade::skipped)
       findings.push_back(
           fmt::format("{} {}: {}", name_of(comparison->trend, trend_names), cell.name(), comparison->why));
   }

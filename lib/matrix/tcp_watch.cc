@@ -16,12 +16,7 @@ std::optional<TcpSegment> TcpSegment::in(Bytes frame, const Datagram& datagram) 
       load32(header, 4),     static_cast<std::uint32_t>(datagram.payload_size),
       (flags & TH_SYN) != 0, (flags & TH_FIN) != 0,
       (flags & TH_RST) != 0, (flags & TH_ACK) != 0 ? std::optional(load32(header, 8)) : std::nullopt};
-  for (Bytes options = header.subspan(tcp_header_size); options.size() >= 2 && options[0] != TCPOPT_EOL;) {
-    const std::size_t size = options[0] == TCPOPT_NOP ? 1 : std::max<std::size_t>(options[1], 2);
-    if (size > options.size()) break;
-    if (options[0] == TCPOPT_SACK) segment.selective = options.subspan(2, size - 2);
-    options = options.subspan(size);
-  }
+  segment.selective = tcp_option(frame, datagram, TCPOPT_SACK);
   return segment;
 }
 

@@ -59,11 +59,8 @@ WireWatch::Stream* WireWatch::stream_of(const FlowKey& key) {
   const auto from = node_at_.find(load32(key.source, 0));
   const auto to = node_at_.find(load32(key.destination, 0));
   if (key.version != 4 || from == node_at_.end() || to == node_at_.end() || from == to) return nullptr;
-  FlowKey back = key;
-  std::swap(back.source, back.destination);
-  std::swap(back.source_port, back.destination_port);
   Stream& stream = streams_.emplace(key, Stream{from->second, to->second}).first->second;
-  stream.opposite = &streams_.emplace(back, Stream{to->second, from->second}).first->second;
+  stream.opposite = &streams_.emplace(reversed(key), Stream{to->second, from->second}).first->second;
   stream.opposite->opposite = &stream;
   const auto join = [&](std::size_t client, std::size_t server, std::size_t way) {
     const auto flow = flow_between_.find({client, server});
@@ -79,23 +76,24 @@ WireWatch::Stream* WireWatch::stream_of(const FlowKey& key) {
   return &stream;
 }
 
-void WireWatch::enter(Leg leg, const Sighting& sighting, Time origin) {
-  under_way_[sighting.packet + static_cast<unsigned>(leg)].push_back(origin);
+void WireWatch::enter(Leg leg, const Sighting& sighting, const Passage& passage) {
+  under_way_[sighting.packet + static_cast<unsigned>(leg)].push_back(passage);
   if (under_way_.size() < sweep_at_) return;
   // What the router drops or cuts up is never seen again.
-  std::erase_if(under_way_,
-                [&](const auto& entry) { return origin - entry.second.back() > std::chrono::minutes(5); });
+  std::erase_if(under_way_, [&](const auto& entry) {
+    return passage.origin - entry.second.back().origin > std::chrono::minutes(5);
+  });
   sweep_at_ = std::max(least_sweep, 2 * under_way_.size());
 }
 
-std::optional<Time> WireWatch::leave(Leg leg, const Sighting& sighting, bool last) {
+std::optional<WireWatch::Passage> WireWatch::leave(Leg leg, const Sighting& sighting, bool last) {
   const auto found = under_way_.find(sighting.packet + static_cast<unsigned>(leg));
   if (found == under_way_.end()) return std::nullopt;
-  std::vector<Time>& origins = found->second;
-  const auto chosen = last ? origins.end() - 1 : origins.begin();
-  const Time origin = *chosen;
-  origins.size() == 1 ? void(under_way_.erase(found)) : void(origins.erase(chosen));
-  return origin;
+  std::vector<Passage>& alike = found->second;
+  const auto chosen = last ? alike.end() - 1 : alike.begin();
+  Passage passage = std::move(*chosen);
+  alike.size() == 1 ? void(under_way_.erase(found)) : void(alike.erase(chosen));
+  return passage;
 }
 
 void WireWatch::note(const Sighting& sighting, Kind kind, double value,
@@ -119,7 +117,7 @@ void WireWatch::log(const Sighting& sighting, std::size_t node, const std::strin
 
 void WireWatch::set_out(const Sighting& sighting) {
   Stream& stream = sighting.stream;
-  enter(Leg::egress, sighting, sighting.event.time);
+  enter(Leg::egress, sighting, {sighting.event.time});
   for (const auto& [index, way] : stream.flows) {
     flows_[index].origin = std::min(flows_[index].origin, sighting.event.time);
     ++flows_[index].ways[way].figures.packets;
@@ -151,12 +149,14 @@ void WireWatch::arrive(const Sighting& sighting) {
     ++figures.delivered;
     figures.delivered_bytes += event.length;
   });
-  const std::optional<Time> origin = leave(Leg::ingress, sighting, false);
-  add_payload(stream, sighting.payload, event.time);
-  // One that was corrupted or cut up on the way is not recognised.
-  if (!origin) return;
+  const std::optional<Passage> passage = leave(Leg::ingress, sighting, false);
+  // One that was corrupted or cut up on the way is not recognised. Only the latter is of use.
+  const bool is_new =
+      passage ? !passage->has_arrived || !std::exchange(*passage->has_arrived, true) : sighting.is_fragment;
+  if (is_new) add_payload(stream, sighting.payload, event.time);
+  if (!passage) return;
   const bool is_real = order_.nodes[stream.receiver].is_real();
-  if (const double seconds = to_seconds(event.time - *origin);
+  if (const double seconds = to_seconds(event.time - passage->origin);
       !is_real && !order_.nodes[stream.sender].is_real())
     note(sighting, delay, seconds, [&](WayFigures& figures) { figures.delay.add(seconds); });
   if (!sighting.segment) return;
@@ -174,15 +174,19 @@ void WireWatch::follow(const Event& event, Bytes frame) {
       node < order_.nodes.size() ? dissect(frame, event.length) : std::nullopt;
   Stream* const stream = datagram ? stream_of(datagram->flow) : nullptr;
   if (!datagram || stream == nullptr) return;
-  const Sighting sighting{event, *stream, TcpSegment::in(frame, *datagram), payload_of(frame, *datagram),
-                          identity_of(frame)};
+  const Sighting sighting{event,
+                          *stream,
+                          TcpSegment::in(frame, *datagram),
+                          payload_of(frame, *datagram),
+                          identity_of(frame),
+                          datagram->fragment != Fragment::none};
   const Leg leg = event.direction % 2 == 0 ? Leg::egress : Leg::ingress;
   if (event.deed == Deed::take_in) {
     if (leg == Leg::egress) return set_out(sighting);
-    if (const std::optional<Time> origin = leave(Leg::router, sighting, false)) enter(leg, sighting, *origin);
+    if (const auto passage = leave(Leg::router, sighting, false)) enter(leg, sighting, *passage);
   } else if (event.deed == Deed::send) {
     if (leg == Leg::ingress) return arrive(sighting);
-    if (const std::optional<Time> origin = leave(leg, sighting, false)) enter(Leg::router, sighting, *origin);
+    if (const auto passage = leave(leg, sighting, false)) enter(Leg::router, sighting, *passage);
   } else if (event.deed == Deed::enqueue) {
     note(sighting, leg == Leg::egress ? egress_queue : ingress_queue, static_cast<double>(event.value),
          [&](WayFigures& figures) { figures.most_queued = std::max(figures.most_queued, event.value); });
@@ -194,9 +198,10 @@ void WireWatch::follow(const Event& event, Bytes frame) {
         fmt::format("drop cause={} link={} position={}", reason, leg == Leg::egress ? "egress" : "ingress",
                     event.position));
   } else if (event.deed == Deed::duplicate || event.deed == Deed::corrupt) {
-    const std::optional<Time> origin = leave(leg, sighting, true);
-    for (int copy = 0; origin && event.deed == Deed::duplicate && copy < 2; ++copy)
-      enter(leg, sighting, *origin);
+    std::optional<Passage> passage = leave(leg, sighting, true);
+    if (passage && !passage->has_arrived) passage->has_arrived = std::make_shared<bool>(false);
+    for (int copy = 0; passage && event.deed == Deed::duplicate && copy < 2; ++copy)
+      enter(leg, sighting, *passage);
   }
   if (event.deed == Deed::duplicate || event.deed == Deed::corrupt || event.deed == Deed::reorder ||
       event.deed == Deed::mark)

@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "matrix/event_log.h"
@@ -69,6 +70,12 @@ class WireWatch final : public EventSink {
     std::optional<TcpSegment> segment;
     std::size_t payload;   // 0 for TCP, whose watch counts it; of a fragment, all that follows IP's header
     std::uint64_t packet;  // the same at every place, as far as its headers tell it from others
+    bool is_fragment = false;
+  };
+
+  struct Passage {
+    Time origin;                          // when it set out
+    std::shared_ptr<bool> has_arrived{};  // shared by a packet and the copies that links made of it
   };
 
   // Where a packet is: in its sender's link, in the router, or in its receiver's link.
@@ -82,9 +89,9 @@ class WireWatch final : public EventSink {
   void note(const Sighting& sighting, Kind kind, double value, const std::function<void(WayFigures&)>& count);
   void log(const Sighting& sighting, std::size_t node, const std::string& what);
 
-  void enter(Leg leg, const Sighting& sighting, Time origin);
-  // Returns when it set out. Of packets that look alike, the first to enter leaves, and the last is dropped.
-  std::optional<Time> leave(Leg leg, const Sighting& sighting, bool last);
+  void enter(Leg leg, const Sighting& sighting, const Passage& passage);
+  // Of packets that look alike, the first to enter leaves, and the last is dropped.
+  std::optional<Passage> leave(Leg leg, const Sighting& sighting, bool last);
 
   const Order& order_;
   std::function<bool(std::size_t, Time)> is_running_;
@@ -95,7 +102,7 @@ class WireWatch final : public EventSink {
   std::unordered_map<std::uint32_t, std::size_t> node_at_;  // by address
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> flow_between_;
   std::unordered_map<FlowKey, Stream, boost::hash<FlowKey>> streams_;
-  std::unordered_map<std::uint64_t, std::vector<Time>> under_way_;
+  std::unordered_map<std::uint64_t, std::vector<Passage>> under_way_;
   std::size_t sweep_at_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <netinet/tcp.h>
 
 #include <algorithm>
 #include <functional>
@@ -10,7 +11,7 @@
 namespace linksmith {
 namespace {
 
-constexpr std::size_t short_header_size = 8;  // of UDP, ICMP and an IPv6 fragment
+constexpr std::size_t short_header_size = 8;  // of UDP and ICMP
 
 bool is_echo(std::uint8_t protocol, std::uint8_t type) {
   return protocol == IPPROTO_ICMP ? type == 0 || type == 8 : type == 128 || type == 129;
@@ -58,6 +59,12 @@ std::size_t hash_value(const FlowKey& key) noexcept {
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&key), sizeof key});
 }
 
+FlowKey reversed(FlowKey key) noexcept {
+  std::swap(key.source, key.destination);
+  std::swap(key.source_port, key.destination_port);
+  return key;
+}
+
 std::string to_text(const FlowKey& key) {
   return fmt::format("{} {} > {}", protocol_text(key.protocol),
                      endpoint_text(key, key.source.data(), key.source_port),
@@ -65,36 +72,55 @@ std::string to_text(const FlowKey& key) {
 }
 
 std::optional<Datagram> dissect(Bytes frame, std::uint32_t length) noexcept {
-  const NetworkLayer network = find_network_layer(frame);
-  std::optional<TransportLayer> transport = find_transport_layer(frame, network);
-  if (!transport) return std::nullopt;
-  const std::size_t start = network.offset;
-  Datagram datagram;
+  const Encapsulation around = find_encapsulation(frame);
+  const std::optional<TransportLayer> transport = find_transport_layer(frame, around.network);
+  std::optional<Datagram> found;  // built in place, since a copy would wait for its narrow stores
+  if (!transport) return found;
+  const std::size_t start = around.network.offset;
+  Datagram& datagram = found.emplace();
+  datagram.fragment = transport->fragment;
   FlowKey& flow = datagram.flow;
-  if (start > ethernet_header_size) flow.vlan = load16(frame, ethernet_header_size) & 0x0fffU;
+  if (around.tags != 0) flow.vlan = load16(frame, ethernet_header_size) & 0x0fffU;
   std::size_t stated = 0;
-  bool later_fragment = false;
-  if (network.type == ether_type::ipv4) {
+  if (around.network.type == ether_type::ipv4) {
     flow.version = 4;
     std::copy_n(&frame[start + 12], 4, flow.source.begin());
     std::copy_n(&frame[start + 16], 4, flow.destination.begin());
     stated = load16(frame, start + 2);
-    later_fragment = (load16(frame, start + 6) & 0x1fffU) != 0;
   } else {
     flow.version = 6;
     std::copy_n(&frame[start + 8], 16, flow.source.begin());
     std::copy_n(&frame[start + 24], 16, flow.destination.begin());
     if (const std::size_t size = load16(frame, start + 4); size != 0) stated = ipv6_header_size + size;
-    if (transport->protocol == IPPROTO_FRAGMENT && transport->offset + short_header_size <= frame.size()) {
-      later_fragment = (load16(frame, transport->offset + 2) & 0xfff8U) != 0;
-      transport = {frame[transport->offset], transport->offset + short_header_size};
-    }
   }
   flow.protocol = transport->protocol;
   // A segment that was captured before the NIC cut it up may state a length of 0.
-  const std::size_t end = stated == 0 ? length : std::min<std::size_t>(start + stated, length);
-  if (!later_fragment) dissect_transport(frame, transport->offset, end, datagram);
-  return datagram;
+  datagram.end = stated == 0 ? length : std::min<std::size_t>(start + stated, length);
+  if (datagram.fragment != Fragment::later)
+    dissect_transport(frame, transport->offset, datagram.end, datagram);
+  return found;
+}
+
+void continue_datagram(Datagram& later, Bytes frame, Bytes first, std::uint32_t first_length) noexcept {
+  const std::optional<Datagram> start = dissect(first, first_length);
+  if (!start || start->transport == 0) return;
+  later.flow = start->flow;
+  later.payload = std::min(find_transport_layer(frame, find_network_layer(frame))->offset, later.end);
+  later.payload_size = later.end - later.payload;
+  if (later.flow.protocol != IPPROTO_UDP || load16(first, start->checksum) != 0)
+    later.checksum = start->checksum;
+}
+
+Bytes tcp_option(Bytes frame, const Datagram& datagram, std::uint8_t kind) noexcept {
+  Bytes options =
+      frame.first(std::min(datagram.payload, frame.size())).subspan(datagram.transport + tcp_header_size);
+  while (options.size() >= 2 && options[0] != TCPOPT_EOL) {
+    const std::size_t size = options[0] == TCPOPT_NOP ? 1 : std::max<std::size_t>(options[1], 2);
+    if (size > options.size()) break;
+    if (options[0] == kind) return options.subspan(2, size - 2);
+    options = options.subspan(size);
+  }
+  return {};
 }
 
 }  // namespace linksmith

@@ -26,20 +26,33 @@ struct FlowKey {
 
 std::size_t hash_value(const FlowKey& key) noexcept;
 
+// The other way of the connection.
+FlowKey reversed(FlowKey key) noexcept;
+
 // Such as "tcp 192.0.2.1:4000 > 192.0.2.2:80".
 std::string to_text(const FlowKey& key);
 
 // Offsets count from the start of the frame.
 struct Datagram {
-  FlowKey flow;
+  FlowKey flow{};
   // These three are 0 unless the frame holds the fixed part of a TCP, UDP or ICMP header.
   std::size_t transport = 0;
   std::size_t checksum = 0;
   std::size_t payload = 0;
   std::size_t payload_size = 0;  // without Ethernet's padding; a capture may hold less
+  Fragment fragment = Fragment::none;
+  std::size_t end = 0;  // of the IP packet
 };
 
 // `frame` may be only the start of a frame of `length` bytes. Nothing unless it is IP.
 std::optional<Datagram> dissect(Bytes frame, std::uint32_t length) noexcept;
+
+// Gives the later fragment in `frame` the connection of the first, and makes all its data payload. Its
+// `checksum` is then the offset in the first, or 0 if the datagram has no checksum.
+void continue_datagram(Datagram& later, Bytes frame, Bytes first, std::uint32_t first_length) noexcept;
+
+// The data of a TCP segment's option of this kind; empty if the frame has none. `datagram.transport` is not
+// 0.
+Bytes tcp_option(Bytes frame, const Datagram& datagram, std::uint8_t kind) noexcept;
 
 }  // namespace linksmith

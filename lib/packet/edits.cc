@@ -2,6 +2,8 @@
 
 #include <netinet/in.h>
 
+#include <algorithm>
+
 #include "packet/checksum.h"
 
 namespace linksmith {
@@ -48,6 +50,14 @@ void flip_payload_bit(MutableBytes frame, const Datagram& datagram, std::uint64_
   if (at >= frame.size()) return;
   const std::uint8_t before = frame[at];
   flip_bit(frame.subspan(datagram.payload), bit);
+  if (datagram.fragment == Fragment::later) {
+    // A fragment's data starts on a multiple of 8 bytes.
+    const std::size_t word = at - bit / 8 % 2;
+    const std::size_t other = word >= datagram.payload + 2 ? word - 2 : word + 2;
+    if (datagram.checksum != 0 && other + 2 <= std::min(frame.size(), datagram.end))
+      store16(frame, other, mended(load16(frame, other), at - word, before, frame[at]));
+    return;
+  }
   const std::uint16_t old = load16(frame, datagram.checksum);
   // To UDP, 0 means that there is no checksum.
   const bool udp = datagram.flow.protocol == IPPROTO_UDP;

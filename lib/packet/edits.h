@@ -16,6 +16,8 @@ void mark_congestion(MutableBytes frame) noexcept;
 // These do nothing to a bit that a capture has cut off.
 void flip_bit(MutableBytes frame, std::uint64_t bit) noexcept;
 // `bit` counts from the start of the payload, and lies within it. The transport checksum is mended.
+// In a later fragment that has left already, with the first, so a neighbouring word is changed to keep the
+// sum; unless `datagram.checksum` is 0, which there says that the datagram has none.
 void flip_payload_bit(MutableBytes frame, const Datagram& datagram, std::uint64_t bit) noexcept;
 
 }  // namespace linksmith

@@ -4,6 +4,8 @@
 #include <netinet/in.h>
 #include <pcap/pcap.h>
 
+#include <map>
+
 #include "base/error.h"
 #include "base/reading.h"
 #include "packet/capture_file.h"
@@ -11,18 +13,21 @@
 namespace linksmith {
 
 struct Filter::Program : Pinned {
-  explicit Program(std::string source) : text(std::move(source)) {
+  // `resolved` is the text with addresses in place of names.
+  Program(std::string written, const std::string& resolved, Place its_place)
+      : text(std::move(written)), place(std::move(its_place)), named(headers_named_in(resolved)) {
     const Pcap compiler(pcap_open_dead(DLT_EN10MB, longest_captured_frame));
     // libpcap's optimiser takes time by the cube of the length.
     constexpr std::size_t longest_optimised = 512;
-    if (pcap_compile(compiler.get(), &code, text.c_str(), text.size() <= longest_optimised ? 1 : 0,
-                     PCAP_NETMASK_UNKNOWN) != 0) {
+    const bool optimises = resolved.size() <= longest_optimised;
+    if (pcap_compile(compiler.get(), &code, resolved.c_str(), optimises ? 1 : 0, PCAP_NETMASK_UNKNOWN) != 0)
       throw InputError(fmt::format("'{}' is not a libpcap filter: {}", text, pcap_geterr(compiler.get())));
-    }
   }
   ~Program() { pcap_freecode(&code); }
 
   std::string text;
+  Place place;
+  NamedHeaders named;
   bpf_program code{};
 };
 
@@ -33,35 +38,60 @@ Filter::Filter(std::string_view text) {
   if (word != "none" && word != "default") *this = expression(text);
 }
 
-Filter Filter::expression(std::string_view text) {
+Filter Filter::expression(std::string_view text, Place place) {
   if (trimmed(text).empty()) throw InputError("the filter is empty; write one such as 'tcp port 80'");
   constexpr std::size_t longest_filter = 2048;
   if (text.size() > longest_filter)
     throw InputError(
         fmt::format("the filter is over the limit of {} bytes; share it out among rules", longest_filter));
   Filter filter;
+  // Until the names are known, any addresses that differ let libpcap check the rest.
+  std::map<std::string, Wide> names;
+  const std::string checked = with_addresses(trimmed(text), [&](const std::string& name, bool) {
+    const Wide number = names.try_emplace(name, names.size() + 1).first->second;
+    return std::vector{Prefix::host({false, number}), Prefix::host({true, number})};
+  });
+  filter.kind_ = names.empty() ? Kind::program : Kind::unbound;
+  filter.program_ = std::make_shared<const Program>(trimmed(text), checked, std::move(place));
+  return filter;
+}
+
+Filter Filter::bound(const NameLookup& look_up, const Place& fallback) const {
+  if (!has_names()) return *this;
+  Filter filter;
   filter.kind_ = Kind::program;
-  filter.program_ = std::make_shared<const Program>(trimmed(text));
+  filter.program_ = at_place(program_->place.text.empty() ? fallback : program_->place, [&] {
+    return std::make_shared<const Program>(text(), with_addresses(text(), look_up), program_->place);
+  });
   return filter;
 }
 
 std::string Filter::text() const {
-  if (kind_ == Kind::program) return program_->text;
+  if (is_expression()) return program_->text;
   return kind_ == Kind::nothing ? "none" : "default";
 }
 
 bool Filter::is_discovery(Bytes frame) noexcept {
-  const NetworkLayer network = find_network_layer(frame);
+  const NetworkLayer network = skip_vlan_tags(frame);
   if (network.type != ether_type::ipv6) return network.type == ether_type::arp;
   const std::optional<TransportLayer> transport = find_transport_layer(frame, network);
-  if (!transport || transport->protocol != IPPROTO_ICMPV6 || transport->offset >= frame.size()) return false;
+  if (!transport || transport->protocol != IPPROTO_ICMPV6 || transport->fragment != Fragment::none ||
+      transport->offset >= frame.size())
+    return false;
   // 130-132 and 143 are multicast listener discovery; 133-137 are router and neighbour discovery.
   const std::uint8_t type = frame[transport->offset];
   return (type >= 130 && type <= 137) || type == 143;
 }
 
 bool Filter::run_program(Bytes frame, std::uint32_t length) const noexcept {
-  return bpf_filter(program_->code.bf_insns, frame.data(), length, static_cast<unsigned>(frame.size())) != 0;
+  FrameView view(frame, length);
+  return matches(view);
+}
+
+bool Filter::matches(FrameView& frame) const noexcept {
+  if (kind_ != Kind::program) return kind_ == Kind::discovery && is_discovery(frame.own());
+  const auto [bytes, length] = frame.show(program_->named);
+  return bpf_filter(program_->code.bf_insns, bytes.data(), length, static_cast<unsigned>(bytes.size())) != 0;
 }
 
 }  // namespace linksmith

@@ -6,7 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "packet/headers.h"
+#include "base/error.h"
+#include "packet/filter_text.h"
 
 namespace linksmith {
 
@@ -17,12 +18,17 @@ class Filter {
   explicit Filter(std::string_view text);
   Filter() = default;
 
-  // Only a libpcap expression.
-  static Filter expression(std::string_view text);
+  // Only a libpcap expression. `place` is for the errors of bound().
+  static Filter expression(std::string_view text, Place place = {});
 
   std::string text() const;
 
-  bool is_expression() const noexcept { return kind_ == Kind::program; }
+  // An expression with the names of nodes or links matches nothing until they are bound to addresses.
+  bool has_names() const noexcept { return kind_ == Kind::unbound; }
+  // Throws an InputError that begins with the filter's place, or with `fallback` if it has none.
+  Filter bound(const NameLookup& look_up, const Place& fallback) const;
+
+  bool is_expression() const noexcept { return kind_ >= Kind::program; }
   // Unless it is one, it matches only frames whose EtherType has one of these bits. IPv4's has none.
   std::uint16_t type_bits() const noexcept { return kind_ == Kind::discovery ? 0x8006 : 0; }
 
@@ -35,8 +41,11 @@ class Filter {
            ((type == ether_type::ipv6 || is_vlan_tag(type)) && is_discovery(frame));
   }
 
+  // For a frame that several filters look at, or that is a fragment.
+  bool matches(FrameView& frame) const noexcept;
+
  private:
-  enum class Kind : std::uint8_t { nothing, discovery, program };
+  enum class Kind : std::uint8_t { nothing, discovery, program, unbound };
 
   static bool is_discovery(Bytes frame) noexcept;
   bool run_program(Bytes frame, std::uint32_t length) const noexcept;

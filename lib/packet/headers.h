@@ -17,6 +17,10 @@ inline constexpr std::size_t vlan_tag_size = 4;
 inline constexpr std::size_t ipv4_header_size = 20;
 inline constexpr std::size_t ipv6_header_size = 40;
 inline constexpr std::size_t tcp_header_size = 20;
+inline constexpr std::size_t mpls_label_size = 4;
+inline constexpr std::size_t pppoe_header_size = 8;  // with PPP's protocol field
+
+inline constexpr std::uint32_t ethernet_mtu = 1500;
 
 // The longest frame that an MTU allows: two VLAN tags ride free.
 constexpr std::size_t longest_frame(std::size_t mtu) noexcept {
@@ -28,7 +32,11 @@ inline constexpr std::uint16_t ipv4 = 0x0800;
 inline constexpr std::uint16_t arp = 0x0806;
 inline constexpr std::uint16_t vlan = 0x8100;
 inline constexpr std::uint16_t ipv6 = 0x86dd;
+inline constexpr std::uint16_t mpls = 0x8847;
+inline constexpr std::uint16_t mpls_multicast = 0x8848;
+inline constexpr std::uint16_t pppoe_session = 0x8864;
 inline constexpr std::uint16_t service_vlan = 0x88a8;
+inline constexpr std::uint16_t early_service_vlan = 0x9100;  // QinQ before 802.1ad
 }  // namespace ether_type
 
 namespace tcp_flag {
@@ -41,6 +49,10 @@ inline constexpr std::uint8_t ack = 16;
 
 constexpr bool is_vlan_tag(std::uint16_t type) noexcept {
   return type == ether_type::vlan || type == ether_type::service_vlan;
+}
+
+constexpr bool is_mpls(unsigned type) noexcept {
+  return type == ether_type::mpls || type == ether_type::mpls_multicast;
 }
 
 // Network byte order. The caller has checked the bounds.
@@ -63,19 +75,45 @@ constexpr void store32(MutableBytes bytes, std::size_t at, std::size_t value) no
 }
 
 struct NetworkLayer {
-  std::uint16_t type;
+  unsigned type;  // not 16 bits: it is passed in a register, and a wider load than its store would stall
   std::size_t offset;
 };
 
 // What follows the Ethernet header and up to two VLAN tags. The type is 0 if the frame ends first.
-NetworkLayer find_network_layer(Bytes frame) noexcept;
+NetworkLayer skip_vlan_tags(Bytes frame) noexcept;
+
+// The headers between Ethernet's and the network layer's: VLAN tags, and then MPLS labels or PPPoE.
+struct Encapsulation {
+  std::size_t tags = 0;
+  std::size_t labels = 0;
+  bool pppoe = false;
+  // Labels and PPPoE count only if they carry IP; otherwise this is their own type and offset.
+  NetworkLayer network{};
+};
+
+// Whether it has an encapsulation, or may have IPv6's extension headers.
+constexpr bool may_hide_transport(Bytes frame) noexcept {
+  const std::uint16_t type = frame.size() < ethernet_header_size ? 0 : load16(frame, ether_type_offset);
+  return type >= ether_type::vlan;  // IPv4's and ARP's are below all of theirs
+}
+
+Encapsulation find_encapsulation(Bytes frame) noexcept;
+
+inline NetworkLayer find_network_layer(Bytes frame) noexcept { return find_encapsulation(frame).network; }
+
+enum class Fragment : std::uint8_t { none, first, later };
 
 struct TransportLayer {
   std::uint8_t protocol;
-  std::size_t offset;  // may lie past the end of the frame
+  std::size_t offset;  // may lie past the end of the frame; in a later fragment, its data starts here
+  Fragment fragment = Fragment::none;
+  std::uint32_t datagram_id = 0;  // of a fragment
 };
 
-// What follows an IPv4 header, or an IPv6 header and its options and routing headers.
+// Of IPv6, by its protocol number. ESP is none, since it hides what follows.
+bool is_extension_header(unsigned protocol) noexcept;
+
+// What follows an IPv4 header, or an IPv6 header and its extension headers.
 std::optional<TransportLayer> find_transport_layer(Bytes frame, NetworkLayer network) noexcept;
 
 }  // namespace linksmith

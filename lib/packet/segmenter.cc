@@ -70,9 +70,11 @@ std::optional<Segmenter> Segmenter::open(Bytes packet, const Offloads& offloads)
 }
 
 bool Segmenter::find_headers() noexcept {
-  outer_ = inner_ = find_network_layer(packet_);
+  const Encapsulation around = find_encapsulation(packet_);
+  outer_ = inner_ = around.network;
+  in_pppoe_ = around.pppoe;
   const std::optional<TransportLayer> after_outer = find_transport_layer(packet_, outer_);
-  if (!after_outer) return false;
+  if (!after_outer || after_outer->fragment != Fragment::none) return false;
   tunnel_ = *after_outer;
   transport_ = offloads_.needs_checksum ? offloads_.checksum_start : tunnel_.offset;
   const std::size_t least = offloads_.udp_segments ? udp_header_size : tcp_header_size;
@@ -134,6 +136,7 @@ void Segmenter::finish_segment(MutableBytes frame) const noexcept {
     seal_transport(frame, inner_, {IPPROTO_TCP, transport_});
   }
   if (inner_.offset != outer_.offset) finish_tunnel(frame);
+  if (in_pppoe_) store16(frame, outer_.offset - 4, frame.size() - outer_.offset + 2);
 }
 
 void Segmenter::finish_ip(MutableBytes frame, NetworkLayer ip) const noexcept {

@@ -45,6 +45,7 @@ class Segmenter {
   std::size_t transport_ = 0;
   std::size_t header_size_ = 0;
   std::size_t index_ = 0;
+  bool in_pppoe_ = false;
   bool done_ = true;
 };
 

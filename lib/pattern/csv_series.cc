@@ -6,92 +6,63 @@
 #include <map>
 
 #include "base/csv_file.h"
+#include "base/foreign_file.h"
 #include "base/reading.h"
 #include "base/spelling.h"
-#include "pattern/clock_time.h"
-#include "pattern/csv_heading.h"
+#include "pattern/csv_layout.h"
 #include "pattern/series.h"
 
 namespace linksmith {
 namespace {
 
-struct CsvColumn {
-  std::size_t index;
-  std::string title;
-  CsvHeading heading;
-};
-
-Effect effect_of(Measure measure) {
-  return measure == Measure::rate    ? Effect::rate
-         : measure == Measure::delay ? Effect::delay
-                                     : Effect::loss_rate;
+// The unit of a Unix time, by its size: from 2001 to 2096. Empty for any other number.
+std::string unix_time_unit(long double number) {
+  for (const char* const unit : {"s", "ms", "us", "ns"}) {
+    if (number >= 1e9L && number < 4e9L) return unit;
+    number /= 1000;
+  }
+  return {};
 }
 
 class CsvSeriesReader {
  public:
-  explicit CsvSeriesReader(const std::filesystem::path& path) : file_(path), whole_{path.string()} {}
+  CsvSeriesReader(TextFile file, Place whole, DateOrder dates)
+      : file_(std::move(file)), whole_(std::move(whole)), clock_(dates) {}
 
-  Series read() && {
+  Series read(const SeriesOptions& options) {
+    constexpr std::size_t most_rows_above_header = 2000;
+    std::vector<Placed<std::string>> first_rows;
     std::optional<std::string> row;
-    while (header_.empty()) {
-      row = next_csv_row(file_);
-      if (!row) {
-        throw InputError(
-            whole_,
-            "no header names a time column and one of rate, delay or loss, as in 'time (s),rate (Mbit/s),"
-            "delay (ms),loss (%)'; for a TheaterQ trace, give --format theaterq");
-      }
-      at_place(file_.place(), [&] { try_header(*row); });
+    while (first_rows.size() < most_rows_above_header && (row = next_csv_row(file_)))
+      first_rows.push_back({*row, file_.place()});
+    layout_ = find_layout(first_rows, whole_, options);
+    for (const CsvColumn& column : std::span(layout_.columns).subspan(1)) {
+      series_.columns.push_back({effect_of(column.heading.measure)});
+      if (!column.heading.exact)
+        series_.notes.push_back(
+            fmt::format("'{0}' is taken for the {1}; if it is not, give --column {1}=none", column.title,
+                        name_of(column.heading.measure, measure_names)));
+      if (column.heading.measure == Measure::rtt)
+        series_.notes.push_back(
+            fmt::format("'{}' is a round trip, so the delay each way is half of it", column.title));
     }
-    while ((row = next_csv_row(file_))) {
-      const std::vector<std::string> cells = csv_cells(*row, separator_);
-      if (!cells.empty() && !is_csv_comment(cells.front()) && cells != header_)
-        at_place(file_.place(), [&] { add_row(cells); });
-    }
+    if (!layout_.unused.empty())
+      series_.notes.push_back(
+          fmt::format("these columns are not used: '{}'", fmt::join(layout_.unused, "', '")));
+    for (const auto& [text, place] : std::span(first_rows).subspan(layout_.first_row)) take(text, place);
+    while ((row = next_csv_row(file_))) take(*row, file_.place());
     finish();
     return std::move(series_);
   }
 
- private:
-  void try_header(const std::string& row) {
-    for (const char separator : {'\t', ';', ',', '|'}) {
-      const std::vector<std::string> cells = csv_cells(row, separator);
-      std::map<Measure, std::vector<CsvColumn>> found;
-      std::vector<std::string> unused;
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        if (const std::optional<CsvHeading> heading = read_heading(cells[i])) {
-          found[heading->measure].push_back({i, cells[i], *heading});
-        } else if (!cells[i].empty()) {
-          unused.push_back(cells[i]);
-        }
-      }
-      if (found.empty() || found.begin()->first > Measure::duration ||
-          found.rbegin()->first <= Measure::duration)
-        continue;
-      if (found.contains(Measure::time) && found.contains(Measure::duration)) {
-        unused.push_back(found[Measure::duration].front().title);
-        found.erase(Measure::duration);
-      }
-      for (const auto& [measure, columns] : found) add_column(columns);
-      if (!unused.empty())
-        series_.notes.push_back(fmt::format("these columns are not used: '{}'", fmt::join(unused, "', '")));
-      header_ = cells;
-      separator_ = separator;
-      return;
-    }
-  }
+  bool met_date_order() const noexcept { return clock_.used_order(); }
 
-  void add_column(const std::vector<CsvColumn>& alike) {
-    const CsvColumn& column = alike.front();
-    const Measure measure = column.heading.measure;
-    if (alike.size() > 1) {
-      throw InputError(fmt::format("both '{}' and '{}' give the {}; rename or remove one", column.title,
-                                   alike[1].title, name_of(measure, measure_names)));
-    }
-    if (!column.heading.unit.empty())
-      at_place({column.title}, [&] { return unit_size(measure, column.heading.unit); });
-    columns_.push_back(column);
-    if (measure > Measure::duration) series_.columns.push_back({effect_of(measure)});
+ private:
+  void take(const std::string& row, const Place& place) {
+    const std::vector<std::string> cells = series_cells(row, layout_.separator);
+    place_ = place;
+    if (!cells.empty() && !is_csv_comment(cells.front()) && cells != layout_.header)
+      at_place(place, [&] { add_row(cells); });
   }
 
   // A comma or a point is the decimal mark if it cannot be a mark of thousands.
@@ -106,7 +77,7 @@ class CsvSeriesReader {
     if (!like_thousands) {
       decimal_marks_[cell[mark]] = true;
     } else {
-      doubts_.try_emplace(cell[mark], Placed<std::string>{cell, file_.place()});
+      doubts_.try_emplace(cell[mark], Placed<std::string>{cell, place_});
     }
     cell[mark] = '.';
     return cell;
@@ -115,48 +86,58 @@ class CsvSeriesReader {
   long double amount_in(const std::string& cell, const CsvColumn& column) {
     const Measure measure = column.heading.measure;
     const Reading reading(with_decimal_point(cell), "12.5");
-    const std::string& unit = reading.unit().empty() ? column.heading.unit : reading.unit();
+    // A Unix time needs more digits than a double has.
+    const long double number = std::stold(reading.number());
+    std::string unit = reading.unit().empty() ? column.heading.unit : reading.unit();
+    if (unit.empty() && measure == Measure::time) unit = unix_time_unit(number);
     if (unit.empty() && reading.is_zero()) return 0;
     if (unit.empty()) {
-      constexpr std::array examples{"(s)", "(s)", "(Mbit/s)", "(ms)", "(%)' or 'loss (fraction)"};
-      reading.refuse(fmt::format("has no unit; name one in the header, as in '{} {}'",
-                                 name_of(measure, measure_names),
-                                 examples.at(static_cast<std::size_t>(measure))));
+      constexpr std::array examples{"s", "s", "Mbit/s", "ms", "ms", "%"};
+      reading.refuse(fmt::format("has no unit; name one in the header, or as in --column {}={}:{}{}",
+                                 name_of(measure, measure_names), column.index + 1,
+                                 examples.at(static_cast<std::size_t>(measure)),
+                                 measure == Measure::loss ? " (or :fraction)" : ""));
     }
     const auto [size, is_new] = sizes_.try_emplace({measure, unit});
     if (is_new) size->second = unit_size(measure, unit);
-    // A Unix time needs more digits than a double has.
-    return std::stold(reading.number()) * size->second;
+    return number * size->second / (measure == Measure::rtt ? 2 : 1);
   }
 
   // The units may have a row of their own, under the names.
   bool take_units(const std::vector<std::string>& cells) {
-    const auto is_unit = [&](const CsvColumn& column) {
-      return column.heading.unit.empty() && column.index < cells.size() &&
-             cells[column.index].find_first_of("0123456789") == std::string::npos;
+    const auto has_digit = [&](const CsvColumn& column) {
+      return column.index < cells.size() &&
+             cells[column.index].find_first_of("0123456789") != std::string::npos;
     };
-    if (!std::ranges::all_of(columns_, is_unit)) return false;
-    for (CsvColumn& column : columns_) {
+    if (layout_.header.empty() || std::ranges::any_of(layout_.columns, has_digit)) return false;
+    for (CsvColumn& column : layout_.columns) {
+      if (column.index >= cells.size() || cells[column.index].empty() || !column.heading.unit.empty())
+        continue;
       column.title += ' ' + cells[column.index];
-      column.heading = read_heading(column.title).value_or(column.heading);
+      const std::string title =
+          fmt::format("{} ({})", name_of(column.heading.measure, measure_names), cells[column.index]);
+      column.heading = read_heading(title).value_or(column.heading);
       at_place({column.title}, [&] { return unit_size(column.heading.measure, column.heading.unit); });
     }
     return true;
   }
 
   void add_row(const std::vector<std::string>& cells) {
-    if (cells.size() > header_.size()) {
-      throw InputError(
-          fmt::format("the row has {} cells, but the header has {}{}", cells.size(), header_.size(),
-                      separator_ == ',' ? "; a decimal comma needs semicolons between the cells" : ""));
+    if (cells.size() > layout_.width) {
+      throw InputError(fmt::format(
+          "the row has {} cells, but the first has {}{}", cells.size(), layout_.width,
+          layout_.separator == ',' ? "; a decimal comma needs semicolons between the cells" : ""));
     }
     if (series_.starts.empty() && take_units(cells)) return;
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const CsvColumn& column = columns_[i];
+    for (std::size_t i = 0; i < layout_.columns.size(); ++i) {
+      const CsvColumn& column = layout_.columns[i];
       const std::string cell = column.index < cells.size() ? cells[column.index] : "";
       at_place({column.title}, [&] {
         if (i == 0) {
-          const std::optional<Duration> clock = read_clock_time(cell);
+          const std::optional<Duration> clock =
+              clock_.read(layout_.date && *layout_.date < cells.size() && is_time_of_day(cell)
+                              ? cells[*layout_.date] + ' ' + cell
+                              : cell);
           return add_time(clock ? static_cast<long double>(clock->count()) : amount_in(cell, column));
         }
         auto& [effect, values] = series_.columns[i - 1];
@@ -174,7 +155,7 @@ class CsvSeriesReader {
     // Spreadsheets leave rounding errors in the last digits.
     const Duration time = std::chrono::microseconds(std::llround(nanoseconds / 1000));
     std::vector<Duration>& starts = series_.starts;
-    if (columns_.front().heading.measure == Measure::duration) {
+    if (layout_.columns.front().heading.measure == Measure::duration) {
       starts.push_back(series_.end);
       series_.end += time;
       return;
@@ -194,16 +175,17 @@ class CsvSeriesReader {
     if (series_.starts.empty()) throw InputError(whole_, "there are no rows under the header");
     for (const auto& [mark, cell] : doubts_) {
       const char other = mark == ',' ? '.' : ',';
-      if (!decimal_marks_[other] && (decimal_marks_[mark] || (mark == '.' && separator_ != ';'))) continue;
+      if (!decimal_marks_[other] && (decimal_marks_[mark] || (mark == '.' && layout_.separator != ';')))
+        continue;
       throw InputError(
           cell.place,
           fmt::format("in '{}', the '{}' could mark decimals or thousands; save the numbers without "
                       "separators for thousands, or with another number of decimals",
                       cell.value, mark));
     }
-    for (std::size_t i = 1; i < columns_.size(); ++i) {
+    for (std::size_t i = 1; i < layout_.columns.size(); ++i) {
       if (series_.columns[i - 1].values.back() == own_value)
-        series_.notes.push_back(fmt::format("the column '{}' is empty", columns_[i].title));
+        series_.notes.push_back(fmt::format("the column '{}' is empty", layout_.columns[i].title));
     }
     if (first_time_ != Duration::zero())
       series_.notes.emplace_back("the times do not start at 0; the first row's is taken as 0");
@@ -211,9 +193,9 @@ class CsvSeriesReader {
 
   TextFile file_;
   Place whole_;
-  std::vector<std::string> header_;
-  char separator_ = ',';
-  std::vector<CsvColumn> columns_;  // the time or the duration first
+  Place place_;  // of the row that is being read
+  ClockReader clock_;
+  CsvLayout layout_;
   std::map<std::pair<Measure, std::string>, double> sizes_;
   std::map<char, bool> decimal_marks_;
   std::map<char, Placed<std::string>> doubts_;
@@ -221,8 +203,32 @@ class CsvSeriesReader {
   Series series_;
 };
 
+// 03/04/2025 is read both ways. One may fail, or both may give the same times.
+Series read_in_either_order(const std::filesystem::path& path, const SeriesOptions& options) {
+  const TextFile file(path);
+  std::vector<Series> readings;
+  for (const DateOrder order : {DateOrder::day_first, DateOrder::month_first}) {
+    CsvSeriesReader reader(file, {path.string()}, options.dates.value_or(order));
+    const auto is_settled = [&] { return options.dates || !reader.met_date_order(); };
+    try {
+      readings.push_back(reader.read(options));
+      if (is_settled()) break;
+    } catch (const Error&) {
+      if (readings.empty() && (is_settled() || order == DateOrder::month_first)) throw;
+    }
+  }
+  if (readings.front().starts != readings.back().starts) {
+    throw InputError({path.string()},
+                     "its dates could have the day or the month first, and the times differ; "
+                     "give --dates day-first or --dates month-first");
+  }
+  return std::move(readings.front());
+}
+
 }  // namespace
 
-Series read_csv_series(const std::filesystem::path& path) { return CsvSeriesReader(path).read(); }
+Series read_csv_series(const std::filesystem::path& path, const SeriesOptions& options) {
+  return naming_foreign_files(path, Expected::series, [&] { return read_in_either_order(path, options); });
+}
 
 }  // namespace linksmith

@@ -36,6 +36,7 @@ std::shared_ptr<const Distribution> tabulated(std::string_view name) {
       const double value = Quantile((static_cast<double>(i) + 0.5) / most_entries);
       distribution.table.push_back(static_cast<std::int16_t>(std::lround(value * Distribution::scale)));
     }
+    distribution.drift = DriftProfile::of(distribution.table);
     return std::make_shared<const Distribution>(std::move(distribution));
   }();
   return made;
@@ -69,6 +70,7 @@ std::shared_ptr<const Distribution> load_distribution(const std::filesystem::pat
     }
   });
   if (distribution.table.empty()) throw InputError({path.string()}, "the distribution has no values");
+  distribution.drift = DriftProfile::of(distribution.table);
   return std::make_shared<const Distribution>(std::move(distribution));
 }
 

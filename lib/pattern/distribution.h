@@ -11,6 +11,7 @@
 
 #include "base/input_file.h"
 #include "base/quantities.h"
+#include "pattern/drift_profile.h"
 
 namespace linksmith {
 
@@ -20,6 +21,7 @@ struct Distribution {
   std::string name;                   // of one that is computed here
   std::optional<InputDigest> source;  // of one that is not
   std::vector<std::int16_t> table;
+  DriftProfile drift{};  // of that table
 
   Duration offset(std::uint64_t draw, Duration jitter) const noexcept {
     return jitter * table[static_cast<std::size_t>((Wide{draw} * table.size()) >> 64U)] / scale;

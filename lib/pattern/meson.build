@@ -1,9 +1,11 @@
 sources = files(
   'clock_time.cc',
   'csv_heading.cc',
+  'csv_layout.cc',
   'csv_series.cc',
   'cursor.cc',
   'distribution.cc',
+  'drift_profile.cc',
   'effect.cc',
   'generators.cc',
   'loss_model.cc',

@@ -8,6 +8,7 @@
 #include <future>
 
 #include "base/error.h"
+#include "base/foreign_file.h"
 #include "base/quantities.h"
 
 namespace linksmith {
@@ -107,8 +108,9 @@ PatternFile load_pattern(const std::filesystem::path& path) {
   // Hashing a large file takes as long as decoding it.
   std::future<std::string> hash = std::async(
       bytes.size() > mebibyte ? std::launch::async : std::launch::deferred, [&] { return sha256(bytes); });
-  auto pattern =
-      at_place({path.string()}, [&] { return std::make_shared<const Pattern>(decode_pattern(bytes)); });
+  auto pattern = naming_foreign_files(path, Expected::pattern, [&] {
+    return at_place({path.string()}, [&] { return std::make_shared<const Pattern>(decode_pattern(bytes)); });
+  });
   return {{path, hash.get()}, std::move(pattern)};
 }
 

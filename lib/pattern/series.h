@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "base/quantities.h"
+#include "pattern/clock_time.h"
+#include "pattern/csv_heading.h"
 #include "pattern/pattern.h"
 
 namespace linksmith {
@@ -24,9 +26,21 @@ struct Series {
   std::vector<std::string> notes;  // what the user should know about the reading
 };
 
+// What a rate of 0 means in a TheaterQ trace: no limit until March 2026, and a standstill since.
+enum class ZeroRate : std::uint8_t { stops, unlimited };
+inline constexpr auto zero_rate_names = std::to_array<std::string_view>({"stops", "unlimited"});
+
+// What the user says about a file, where the file does not.
+struct SeriesOptions {
+  std::optional<Effect> effect{};  // the only one to read
+  std::vector<ColumnChoice> columns{};
+  std::optional<DateOrder> dates{};
+  std::optional<ZeroRate> zero_rate{};
+};
+
 // Both throw an InputError that begins with the place.
-Series read_csv_series(const std::filesystem::path& path);
-Series read_theaterq_series(const std::filesystem::path& path);
+Series read_csv_series(const std::filesystem::path& path, const SeriesOptions& options);
+Series read_theaterq_series(const std::filesystem::path& path, const SeriesOptions& options);
 
 // The nearest valid value to `amount` of the effect's unit. Throws InputError if it is out of range.
 std::uint64_t nearest_value(Effect effect, double amount, Series& series);

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/foreign_file.h"
 #include "base/text_file.h"
 
 namespace linksmith {
 
-std::shared_ptr<const Trace> load_trace(const std::filesystem::path& path) {
+namespace {
+
+std::shared_ptr<const Trace> read_chances(const std::filesystem::path& path) {
   TextFile file(path);
   Trace trace{file.digest(), {}};
   std::vector<std::uint32_t>& chances = trace.chances;
@@ -39,6 +42,12 @@ std::shared_ptr<const Trace> load_trace(const std::filesystem::path& path) {
   const auto at_start = static_cast<std::uint64_t>(std::ranges::count(chances, 0U));
   trace.peak_rate = {one_a_millisecond * std::max(most_together, together + at_start)};
   return std::make_shared<const Trace>(std::move(trace));
+}
+
+}  // namespace
+
+std::shared_ptr<const Trace> load_trace(const std::filesystem::path& path) {
+  return naming_foreign_files(path, Expected::trace, [&] { return read_chances(path); });
 }
 
 }  // namespace linksmith

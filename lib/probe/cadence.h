@@ -34,6 +34,7 @@ class Cadence {
     const double steady = std::min(step, longest_step_);
     const double haste = std::min(most_haste, 2 * (real - clock_ - steady) / std::max(end_ - real, 1e-9));
     clock_ = std::min({real, clock_ + (1 + haste) * steady + rounding, std::max(end_, 0.0)});
+    most_behind_ = std::max(most_behind_, real - next_.time);
     if (next_.time > clock_) return 0;
     if (gaps_.size() == 1) return std::min(most, static_cast<std::size_t>(clock_ - next_.time) + 1);
     std::size_t count = 0;
@@ -46,6 +47,9 @@ class Cadence {
     if (gaps_.size() == 1) next_.time += static_cast<double>(std::exchange(count, 0));
     for (; count != 0; --count) pass(next_);
   }
+
+  // The most by which a frame has been overdue.
+  Duration behind() const noexcept { return from_seconds(most_behind_ / per_nanosecond_ / 1e9); }
 
   bool finished() const noexcept { return next_.time > std::max(end_, 0.0); }
 
@@ -71,6 +75,7 @@ class Cadence {
   Time start_;
   Time asked_at_;
   double clock_ = 0;
+  double most_behind_ = 0;
   Turn next_;
 };
 

@@ -32,13 +32,6 @@ std::size_t write_udp_headers(MutableBytes frame, const Identity& from, IpAddres
   return frame.size() - ip.size() + size;
 }
 
-bool is_fragment(Bytes frame) {
-  const NetworkLayer network = find_network_layer(frame);
-  return network.type == ether_type::ipv4
-             ? (load16(frame, network.offset + 6) & 0x3fffU) != 0
-             : find_transport_layer(frame, network)->protocol == IPPROTO_FRAGMENT;
-}
-
 }  // namespace
 
 FrameMaker::FrameMaker(const TestTraffic& traffic, std::size_t side, const MacAddress& next_hop)
@@ -61,7 +54,7 @@ void FrameMaker::add_form(std::vector<std::uint8_t> frame) {
   Form& form = forms_.emplace_back(Form{bytes_.size(), static_cast<std::uint32_t>(frame.size())});
   std::fill(frame.end() - TrialMark::size, frame.end(), 0);
   const std::optional<Datagram> datagram = dissect(frame, form.length);
-  if (datagram && datagram->checksum != 0 && !is_fragment(frame)) {
+  if (datagram && datagram->checksum != 0 && datagram->fragment == Fragment::none) {
     const FlowKey& flow = datagram->flow;
     store16(frame, datagram->checksum, 0);
     const Bytes covered = Bytes(frame).subspan(datagram->transport);

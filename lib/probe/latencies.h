@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "probe/histogram.h"
+#include "base/histogram.h"
 
 namespace linksmith {
 

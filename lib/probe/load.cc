@@ -52,17 +52,24 @@ std::optional<double> Throughput::wire_rate() const noexcept {
 
 std::uint64_t LoadResult::lost() const noexcept {
   if (!arrivals) return 0;
-  return sent ? sent->frames - std::min(sent->frames, arrivals->sequence.received)
-              : arrivals->sequence.missing;
+  const std::uint64_t absent =
+      sent ? sent->frames - std::min(sent->frames, arrivals->sequence.received) : arrivals->sequence.missing;
+  return absent - std::min(absent, arrivals->missed);
 }
 
 void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
   if (sent && plan.frames_a_second) {
     const double planned = *plan.frames_a_second * to_seconds(sending_time);
     if (static_cast<double>(sent->frames) + 1 < 0.995 * planned) {
+      const double share = static_cast<double>(sent->frames) / planned;
+      const bool was_held_back = to_seconds(paused) > (1 - share) * to_seconds(sending_time) / 2;
       warnings.push_back(fmt::format(
-          "only {} of the rate was offered, because the port or this CPU could do no more; lower --rate",
-          rounded_share(static_cast<double>(sent->frames) / planned)));
+          "only {} of the rate was offered, because {}", rounded_share(share),
+          was_held_back
+              ? fmt::format("the sender was paused for {} while its CPU ran something else; give it an "
+                            "idle CPU with --cores",
+                            rounded_time(to_seconds(paused)))
+              : "the port or this CPU could do no more; lower --rate"));
     }
   }
   if (sent && !plan.frames_a_second) {
@@ -73,13 +80,18 @@ void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
   }
   if (!arrivals) return;
   if (!sent && arrivals->flow.frames == 0) warnings.emplace_back("no frame of a load came");
+  if (sent && sent->frames != 0 && arrivals->flow.frames == 0 && plan.expected == Duration::zero())
+    warnings.push_back(fmt::format(
+        "no frame came within {} of the last one sent; if the path's delay is longer, give it with --expect",
+        rounded_time(to_seconds(plan.drain))));
   if (plan.warm_up != Duration::zero() && arrivals->flow.frames != 0 && !arrivals->has_latencies())
     warnings.emplace_back("no frame came after the warm-up; send for longer, or shorten --warm-up");
   if (arrivals->missed != 0) {
-    warnings.push_back(fmt::format(
-        "the tester's own port lost {} frames, which count as lost; lower --rate, or give the tester "
-        "two idle CPUs with --cores",
-        arrivals->missed));
+    warnings.push_back(
+        fmt::format("the tester's own port lost {} frames, which are not counted as lost; lower --rate, or "
+                    "give the tester "
+                    "two idle CPUs with --cores",
+                    arrivals->missed));
   }
   if (arrivals->sequence.unplaced != 0) {
     warnings.push_back(

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "probe/histogram.h"
+#include "base/histogram.h"
 #include "probe/sequence_ledger.h"
 
 namespace linksmith {
@@ -81,8 +81,10 @@ struct LoadResult {
   std::optional<Throughput> sent;
   std::optional<LoadArrivals> arrivals;
   std::vector<std::string> warnings;  // each makes it invalid
+  Duration paused{};                  // for which the sender was kept from running
 
-  // Without the sender's count, only the gaps between the frames that came.
+  // Without the sender's count, only the gaps between the frames that came. What the tester's own port missed
+  // is left out.
   std::uint64_t lost() const noexcept;
   void judge(const LoadPlan& plan, Duration sending_time);
 };

@@ -1,7 +1,6 @@
 sources = files(
   'cadence.cc',
   'frame_maker.cc',
-  'histogram.cc',
   'latencies.cc',
   'load.cc',
   'offer.cc',

@@ -46,7 +46,7 @@ double OfferOutcome::refused_ratio() const noexcept {
 
 double OfferOutcome::device_loss_ratio() const noexcept {
   const auto ratio = [](const DirectionOutcome& way) {
-    return way.share(way.lost() - std::min(way.lost(), way.own_losses) + way.refused);
+    return way.share(way.lost() - way.lost_at_tester() + way.refused);
   };
   return range_over(directions, ratio).max;
 }
@@ -59,8 +59,12 @@ bool OfferOutcome::fell_short() const noexcept {
 
 bool OfferOutcome::strained_tester() const noexcept {
   return std::ranges::any_of(directions, [](const DirectionOutcome& way) {
-    return !way.finished || way.share(std::min(way.lost(), way.own_losses)) > offer_tolerance;
+    return !way.finished || way.share(way.lost_at_tester()) > offer_tolerance;
   });
+}
+
+Duration OfferOutcome::behind() const noexcept {
+  return std::max(directions.front().behind, directions.back().behind);
 }
 
 bool OfferOutcome::pushed_back() const noexcept {

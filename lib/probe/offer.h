@@ -36,8 +36,10 @@ struct DirectionOutcome {
   SequenceCounts sequence{};
   std::uint64_t own_losses = 0;  // that were lost, or may have been, at the tester's receiving port
   Latencies latencies{};
+  Duration behind{};  // the most by which a frame left after its time
 
   std::uint64_t lost() const noexcept { return sent - std::min(sent, sequence.received); }
+  std::uint64_t lost_at_tester() const noexcept { return std::min(lost(), own_losses); }
   double offered_rate() const noexcept { return static_cast<double>(sent) / to_seconds(sending_time); }
   double delivered_rate() const noexcept {
     return static_cast<double>(sequence.received) / to_seconds(sending_time);
@@ -65,6 +67,7 @@ struct OfferOutcome {
   // Too few frames left the tester, whoever's fault that was.
   bool fell_short() const noexcept;
   bool pushed_back() const noexcept;
+  Duration behind() const noexcept;
   // The tester could not send in time, or may have lost more than a few frames itself.
   bool strained_tester() const noexcept;
 

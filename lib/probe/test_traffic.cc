@@ -10,6 +10,7 @@
 #include "packet/capture_file.h"
 #include "packet/checksum.h"
 #include "packet/datagram.h"
+#include "packet/wire_frames.h"
 #include "probe/load.h"
 #include "probe/trial_mark.h"
 
@@ -24,8 +25,11 @@ bool make_room_for_mark(std::vector<std::uint8_t>& frame) {
   const std::size_t on_wire = std::max<std::size_t>(frame.size(), shortest_load_frame);
   const std::optional<Datagram> datagram = dissect(frame, static_cast<std::uint32_t>(frame.size()));
   if (!datagram) {
-    // Nothing says where such a packet ends, unless it is ARP.
-    frame.resize(find_network_layer(frame).type == ether_type::arp ? on_wire : on_wire + TrialMark::size);
+    // Nothing says where such a packet ends, unless it is ARP. In one that a port might refuse if it were
+    // longer, the mark takes the place of the last bytes.
+    const bool is_full = on_wire + TrialMark::size > ethernet_mtu + skip_vlan_tags(frame).offset;
+    frame.resize(is_full || find_network_layer(frame).type == ether_type::arp ? on_wire
+                                                                              : on_wire + TrialMark::size);
     return frame.size() > on_wire;
   }
   const NetworkLayer network = find_network_layer(frame);
@@ -40,7 +44,9 @@ bool make_room_for_mark(std::vector<std::uint8_t>& frame) {
   } else {
     store16(ip, 4, ip.size() - ipv6_header_size);
   }
-  if (datagram->flow.protocol == IPPROTO_UDP && datagram->transport != 0)
+  if (find_encapsulation(frame).pppoe) store16(frame, network.offset - 4, ip.size() + 2);
+  if (datagram->flow.protocol == IPPROTO_UDP && datagram->transport != 0 &&
+      datagram->fragment == Fragment::none)
     store16(frame, datagram->transport + 4, frame.size() - datagram->transport);
   return frame.size() > on_wire;
 }
@@ -58,7 +64,8 @@ ReplayedCapture read_replayed_capture(const std::filesystem::path& path) {
   ReplayedCapture capture;
   std::uint64_t bytes = 0;
   CaptureReader reader(path);
-  while (const std::optional<CapturedFrame> read = reader.next()) {
+  WireFrames wire(reader, std::nullopt);
+  while (const std::optional<CapturedFrame> read = wire.next()) {
     // What a snapshot length cut off is sent as zeros.
     std::vector<std::uint8_t> frame(read->bytes.begin(), read->bytes.end());
     if (read->length <= longest_test_frame) {
@@ -78,6 +85,7 @@ ReplayedCapture read_replayed_capture(const std::filesystem::path& path) {
     capture.times.push_back(capture.times.empty() ? read->time : std::max(read->time, capture.times.back()));
   }
   if (capture.frames.empty()) throw InputError(place, "it has no frame");
+  capture.warnings = wire.warnings();
   return capture;
 }
 

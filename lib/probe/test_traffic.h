@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct ReplayedCapture {
   std::vector<std::vector<std::uint8_t>> frames;
   std::vector<Time> times;  // they never fall
   std::size_t grown = 0;    // those that had too little payload
+  std::vector<std::string> warnings;
 
   // Nothing if all have one time.
   std::optional<double> frames_a_second() const noexcept;

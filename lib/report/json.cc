@@ -35,6 +35,7 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
                {"delay_s", to_seconds(shaping.delay)},
                {"jitter_s", to_seconds(shaping.jitter)},
                {"jitter_reorders", shaping.jitter_reorders},
+               {"jitter_waits", shaping.jitter_waits},
                {"loss", shaping.loss.mean()},
                {"patterns", patterns},
                {"mtu", or_null(shaping.mtu ? shaping.mtu : unset_mtu)},
@@ -45,22 +46,34 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
   return json;
 }
 
-Json json_of(const DirectionResult& direction) {
-  const Accounts& accounts = direction.accounts;
+// The counts that a rule has too.
+Json json_of_passage(const Accounts& accounts) {
   Json dropped;
   for (std::size_t i = 0; i < drop_names.size(); ++i) dropped[std::string(drop_names[i])] = accounts.drops[i];
+  return {{"received", accounts.received},
+          {"duplicated", accounts.duplicated},
+          {"sent", accounts.sent},
+          {"sent_bytes", accounts.sent_bytes},
+          {"dropped", dropped}};
+}
+
+Json json_of(const DirectionResult& direction) {
+  const Accounts& accounts = direction.accounts;
+  Json rules = Json::array();
+  for (const RuleResult& rule : direction.named_rules())
+    rules.emplace_back(Json{{"name", rule.name}}).update(json_of_passage(rule.accounts));
   Json json = json_of(direction.name);
-  json.update({{"received", accounts.received},
-               {"duplicated", accounts.duplicated},
-               {"sent", accounts.sent},
-               {"sent_bytes", accounts.sent_bytes},
-               {"dropped", dropped},
-               {"in_flight", accounts.in_flight},
-               {"marked", accounts.marked},
-               {"corrupted", accounts.corrupted},
-               {"reordered", accounts.reordered},
-               {"reorder_timeouts", accounts.reorder_timeouts},
-               {"lateness_ns", json_of(direction.lateness)}});
+  json.update(json_of_passage(accounts));
+  json.update(
+      {{"in_flight", accounts.in_flight},
+       {"marked", accounts.marked},
+       {"corrupted", accounts.corrupted},
+       {"reordered", accounts.reordered},
+       {"reorder_timeouts", accounts.reorder_timeouts},
+       {"lateness_ns", json_of(direction.lateness)},
+       {"queue_delay_ns",
+        {{"p50", direction.transit.median_wait.count()}, {"max", direction.transit.longest_wait.count()}}},
+       {"flows", rules}});
   return json;
 }
 

@@ -10,9 +10,9 @@
 namespace linksmith {
 namespace {
 
-// A name has no line end.
 std::string label_value(std::string text) {
   for (const std::string special : {"\\", "\""}) boost::replace_all(text, special, '\\' + special);
+  boost::replace_all(text, "\n", "\\n");
   return '"' + text + '"';
 }
 
@@ -52,6 +52,20 @@ class MetricsPage {
     add_each(value);
   }
 
+  // `value` is given each flow rule's accounts. Two rules may have one name, so their numbers tell them
+  // apart.
+  template <class Value>
+  void add_each_rule(Value value, std::string_view more_labels = "") {
+    for (std::size_t i = 0; i < labels_.size(); ++i) {
+      std::size_t number = 0;
+      for (const RuleResult& rule : stats_.totals.directions[i].named_rules()) {
+        add(fmt::format("{},rule={},number=\"{}\"{}", labels_[i], label_value(rule.name), ++number,
+                        more_labels),
+            std::invoke(value, rule.accounts));
+      }
+    }
+  }
+
   // `value` is given each direction's probes, and may give nothing.
   void probe_family(std::string_view name, std::string_view help,
                     const std::function<std::optional<double>(const ProbeFigures&)>& value) {
@@ -69,6 +83,21 @@ class MetricsPage {
   std::vector<std::string> labels_;
   std::string_view name_;
 };
+
+void add_rule_metrics(MetricsPage& page) {
+  page.begin("rule_received_packets_total", "Packets that a flow rule matched.");
+  page.add_each_rule(&Accounts::received);
+  page.begin("rule_sent_packets_total", "Those that left.");
+  page.add_each_rule(&Accounts::sent);
+  page.begin("rule_sent_bytes_total", "Their Ethernet lengths, without the FCS.");
+  page.add_each_rule(&Accounts::sent_bytes);
+  page.begin("rule_dropped_packets_total", "Those that were dropped, by reason.");
+  // A port's own losses come before any rule, or after it.
+  for (std::size_t reason = 0; reason <= static_cast<std::size_t>(Drop::tx_full); ++reason) {
+    page.add_each_rule([&](const Accounts& accounts) { return accounts.drops[reason]; },
+                       fmt::format(",reason=\"{}\"", drop_names[reason]));
+  }
+}
 
 void add_probe_metrics(MetricsPage& page) {
   using Probes = ProbeFigures;
@@ -147,6 +176,9 @@ std::string as_prometheus(const LiveStats& stats) {
         [](const Direction& d) { return d.keys.nominal_rate().bits_per_second; });
   gauge("set_delay_seconds", "Its delay.", [](const Direction& d) { return to_seconds(d.keys.delay); });
   gauge("set_loss_ratio", "Its mean loss.", [](const Direction& d) { return d.keys.loss.mean(); });
+  if (std::ranges::any_of(stats.totals.directions,
+                          [](const DirectionResult& d) { return !d.named_rules().empty(); }))
+    add_rule_metrics(page);
   if (!stats.totals.directions.empty() && stats.totals.directions[0].probes) add_probe_metrics(page);
   page.begin("port_missed_packets_total", "Packets that a port lost before the emulator saw them.");
   for (const PortResult& port : stats.totals.ports)

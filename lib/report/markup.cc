@@ -14,6 +14,9 @@ namespace linksmith {
 std::string escaped(const std::string& text) {
   std::string safe = boost::locale::conv::utf_to_utf<char>(text);
   std::erase_if(safe, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
+  // XML forbids these two as well.
+  for (const char* const no_character : {"\xef\xbf\xbe", "\xef\xbf\xbf"})
+    boost::replace_all(safe, no_character, "\ufffd");
   for (const auto& [special, entity] :
        {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
     boost::replace_all(safe, special, entity);

@@ -19,6 +19,19 @@ std::string drops_text(const Accounts& accounts) {
   return reasons.empty() ? "0" : fmt::format("{} ({})", accounts.dropped(), fmt::join(reasons, ", "));
 }
 
+std::string rules_text(const RunResult& result) {
+  Table table({"rule", "direction", "received", "sent", "dropped"}, 2);
+  bool any = false;
+  for (const DirectionResult& direction : result.directions) {
+    for (const auto& [name, accounts, positions] : direction.named_rules()) {
+      table.add({direction.name.link + '/' + name, direction.name.from + "->" + direction.name.to,
+                 std::to_string(accounts.received), std::to_string(accounts.sent), drops_text(accounts)});
+      any = true;
+    }
+  }
+  return any ? table.text() + '\n' : "";
+}
+
 // The counts of packets that were changed but not dropped, if there are any.
 std::string changes_text(const DirectionResult& direction) {
   const Accounts& accounts = direction.accounts;
@@ -34,12 +47,20 @@ std::string changes_text(const DirectionResult& direction) {
   return parts.empty() ? "" : fmt::format("{}: {}\n", direction.name.text(), fmt::join(parts, ", "));
 }
 
-std::string unreached_text(const DirectionResult& direction, const Topology& topology) {
+std::string patterns_text(const DirectionResult& direction, const Topology& topology) {
   constexpr std::size_t most_shown = 20;
   const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
   std::string text;
   for (std::size_t i = 0; i < uses.size(); ++i) {
     const PatternResult& pattern = direction.patterns.at(i);
+    // A list of positions is expected to end. Anything else that has ended leaves the link without it.
+    const bool is_list = uses[i]->files.empty() && uses[i]->pattern->form() != Form::levels &&
+                         uses[i]->pattern->last_hit() == uses[i]->pattern->header().length;
+    if (pattern.after_end != 0 && !is_list) {
+      text += fmt::format("{}: pattern {} ran out at position {}, and {} {} came afterwards\n",
+                          direction.name.text(), uses[i]->name, uses[i]->last_position(), pattern.after_end,
+                          uses[i]->effect() == Effect::slot ? "slots" : "packets");
+    }
     if (pattern.unreached_count == 0) continue;
     const std::size_t shown = std::min(pattern.unreached.size(), most_shown);
     text += fmt::format(
@@ -89,6 +110,7 @@ Json json_of(const PatternResult& result, const PatternUse& use) {
           {"reached", result.reached},
           {"unreached_count", result.unreached_count},
           {"unreached", result.unreached},
+          {"after_end", result.after_end},
           {"flows", result.flows},
           {"flow_overflow", result.flow_overflow},
           {"bits_missed", result.bits_missed}};
@@ -128,22 +150,27 @@ Json json_of_changes(const RunResult& result, const Topology& topology) {
 }  // namespace
 
 std::string run_as_text(const RunResult& result, const Topology& topology) {
-  Table table({"link", "direction", "received", "sent", "dropped", "in flight", "late p50", "p99", "max"}, 2);
+  Table table({"link", "direction", "received", "sent", "dropped", "in flight", "queued p50", "max",
+               "late p50", "p99", "max"},
+              2);
   const auto time = [](Duration duration) { return rounded_time(to_seconds(duration)); };
   const Topology& latest = result.ended_as ? *result.ended_as : topology;
   constexpr std::size_t most_rows_with_idle = 12;
   std::size_t idle = 0;
   std::string details;
   for (const DirectionResult& direction : result.directions) {
-    const auto& [name, accounts, late, index, patterns, probes] = direction;
-    details += changes_text(direction) + unreached_text(direction, latest);
+    const DirectionName& name = direction.name;
+    const Accounts& accounts = direction.accounts;
+    const Lateness& late = direction.lateness;
+    details += changes_text(direction) + patterns_text(direction, latest);
     if (accounts.received == 0 && result.directions.size() > most_rows_with_idle) {
       ++idle;
       continue;
     }
     table.add({name.link, name.from + "->" + name.to, std::to_string(accounts.received),
                std::to_string(accounts.sent), drops_text(accounts), std::to_string(accounts.in_flight),
-               time(late.p50), time(late.p99), time(late.max)});
+               time(direction.transit.median_wait), time(direction.transit.longest_wait), time(late.p50),
+               time(late.p99), time(late.max)});
   }
   if (idle != 0) details += fmt::format("{} idle directions are not shown\n", idle);
   details += firings_text(result, latest) + probes_text(result);
@@ -163,7 +190,7 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
                            (output.kind == "record" ? output.path.parent_path() : output.path).string(),
                            output.lost == 0 ? "" : fmt::format("; {} are missing", output.lost));
   }
-  return fmt::format("{}\n{}Forwarded for {} with seed {}. {}\n", table.text(), details,
+  return fmt::format("{}\n{}{}Forwarded for {} with seed {}. {}\n", table.text(), rules_text(result), details,
                      time(result.duration), topology.seed.value_or(0),
                      result.valid ? "The run is valid." : "The run is NOT valid: see the warnings.");
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 namespace linksmith {
 namespace {
@@ -25,6 +26,21 @@ std::string printable(std::string_view text) {
   return plain;
 }
 
+std::string shortened(std::string text, std::size_t columns) {
+  if (columns_of(text) <= columns) return text;
+  // Names often differ only in their ends, so the cut is in the middle.
+  const auto starts_letter = [&](std::size_t at) { return at == text.size() || (text[at] & 0xc0) != 0x80; };
+  std::size_t head = std::min(text.size() / 2, 2 * columns);
+  std::size_t tail = std::max(head, text.size() - std::min(text.size(), 2 * columns));
+  for (bool from_head = false;; from_head = !from_head) {
+    while (head > 0 && !starts_letter(head)) --head;
+    while (!starts_letter(tail)) ++tail;
+    std::string cut = text.substr(0, head) + '~' + text.substr(tail);
+    if (columns_of(cut) <= columns || cut.size() == 1) return cut;
+    (from_head && head > 0) || tail == text.size() ? --head : ++tail;
+  }
+}
+
 Table::Table(std::vector<std::string> headings, std::size_t left_aligned)
     : widths_(headings.size()), left_aligned_(left_aligned) {
   add(std::move(headings));
@@ -41,6 +57,15 @@ void Table::remove_column(std::string_view heading) {
   const auto column = std::ranges::find(rows_.front(), heading) - rows_.front().begin();
   for (std::vector<std::string>& row : rows_) row.erase(row.begin() + column);
   widths_.erase(widths_.begin() + column);
+}
+
+void Table::shorten_words(std::size_t columns) {
+  constexpr std::size_t narrowest = 6;
+  const std::span words = std::span(widths_).first(left_aligned_);
+  while (width() > columns && std::ranges::max(words) > narrowest) --*std::ranges::max_element(words);
+  for (std::vector<std::string>& row : rows_) {
+    for (std::size_t i = 0; i < words.size(); ++i) row[i] = shortened(row[i], words[i]);
+  }
 }
 
 std::size_t Table::width() const {

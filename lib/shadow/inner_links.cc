@@ -15,6 +15,7 @@ InnerLinks::InnerLinks(const Scene& scene, Receiver receive) : receive_(std::mov
     settings.shaping.rate = keys.nominal_rate();
     settings.shaping.burst = keys.burst;
     settings.shaping.overhead = keys.overhead;
+    settings.shaping.padded_length = keys.padded_length;
     settings.shaping.queue = keys.queue_at(keys.nominal_rate());
     // A LAN's up leg stands for both.
     settings.shaping.delay = keys.delay * (segment.is_lan ? 2 : 1);

@@ -98,12 +98,6 @@ std::optional<Packet> read_packet(Bytes frame, std::uint32_t length) {
   return packet;
 }
 
-FlowKey reversed(FlowKey key) noexcept {
-  std::swap(key.source, key.destination);
-  std::swap(key.source_port, key.destination_port);
-  return key;
-}
-
 IpAddress source_of(const FlowKey& key) noexcept { return address_in(key.source, key); }
 IpAddress destination_of(const FlowKey& key) noexcept { return address_in(key.destination, key); }
 
@@ -118,7 +112,7 @@ Envelope Envelope::of(Bytes frame) noexcept {
   if (frame.size() < ethernet_header_size) return envelope;
   std::copy_n(frame.begin(), envelope.to.size(), envelope.to.begin());
   std::copy_n(&frame[envelope.to.size()], envelope.from.size(), envelope.from.begin());
-  if (find_network_layer(frame).offset > ethernet_header_size && frame.size() > ethernet_header_size + 1)
+  if (skip_vlan_tags(frame).offset > ethernet_header_size && frame.size() > ethernet_header_size + 1)
     envelope.vlan = load16(frame, ethernet_header_size) & 0xfffU;
   return envelope;
 }

@@ -51,7 +51,6 @@ struct HashKey {
   std::size_t operator()(const FlowKey& key) const noexcept { return hash_value(key); }
 };
 
-FlowKey reversed(FlowKey key) noexcept;
 IpAddress source_of(const FlowKey& key) noexcept;
 IpAddress destination_of(const FlowKey& key) noexcept;
 FlowKey key_between(IpAddress source, IpAddress destination, std::uint8_t protocol) noexcept;

@@ -10,6 +10,7 @@
 #include "clone/snapshot_method.h"
 #include "shadow/policy_reader.h"
 #include "topology/command_reader.h"
+#include "topology/filter_names.h"
 #include "topology/keys.h"
 #include "topology/machine_reader.h"
 #include "topology/names.h"
@@ -155,7 +156,7 @@ class PlanReader {
         std::to_array<std::string_view>({"mirrored", "match", "synthetic", "scale", "capture"}));
     for (const YamlEntry& key : keys) {
       if (key.key() == "mirrored") plan_.mirrors = read_entry(key, parse_switch);
-      if (key.key() == "match") plan_.mirror_filter = read_entry(key, Filter::expression);
+      if (key.key() == "match") plan_.mirror_filter = read_filter(key);
       if (key.key() == "synthetic") plan_.synthesises = read_entry(key, parse_switch);
       if (key.key() == "scale") plan_.scale = read_entry(key, parse_scale);
       if (key.key() == "capture") plan_.capture = given.directory / key.text();

@@ -7,6 +7,7 @@
 #include "base/phrase.h"
 #include "base/reading.h"
 #include "base/units.h"
+#include "topology/filter_names.h"
 #include "topology/size_limits.h"
 
 namespace linksmith::shadow {
@@ -84,7 +85,7 @@ Policy read_policy(const YamlEntry& entry, const Plan& plan) {
     const std::string& name = key.key();
     if (name == "from") policy.from = read_hosts(key);
     if (name == "to") policy.to = read_hosts(key);
-    if (name == "match") policy.match = read_entry(key, Filter::expression);
+    if (name == "match") policy.match = read_filter(key);
     if (name == "carries") policy.carries = key.text();
     if (name == "after") policy.after = read_entry(key, parse_tally);
     if (name == "arrives") policy.arrives = read_entry(key, parse_switch);

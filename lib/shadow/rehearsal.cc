@@ -72,9 +72,9 @@ void Rehearsal::note_loss(bool of_mirror, Time now) {
 void Rehearsal::take_from_clone(PlugId from, Bytes frame, Time now) { stage_.take(from, frame, now); }
 
 bool Rehearsal::is_chosen(const Flow& flow) const {
-  if (!plan_.mirror_filter) return true;
+  if (!scene_.mirror_filter) return true;
   const Frame frame = flow.first_frame.empty() ? flow_for(flow.key, "").first_frame : flow.first_frame;
-  return plan_.mirror_filter->matches(frame, static_cast<std::uint32_t>(frame.size()));
+  return scene_.mirror_filter->matches(frame, static_cast<std::uint32_t>(frame.size()));
 }
 
 // A flow that the clones have never seen is no part of their history.
@@ -100,8 +100,8 @@ void Rehearsal::observe_arrival(const Passage& passage, bool is_cloned) {
     // A later fragment or an ICMP error may be for a chosen flow, and no filter could tell.
     const bool may_be_for_a_flow = (envelope.to[0] & 1U) == 0 && dissect(passage.frame, passage.length);
     if (mirrors && !read_neighbour_message(passage.frame) &&
-        (!plan_.mirror_filter || may_be_for_a_flow ||
-         plan_.mirror_filter->matches(passage.frame, passage.length)))
+        (!scene_.mirror_filter || may_be_for_a_flow ||
+         scene_.mirror_filter->matches(passage.frame, passage.length)))
       stage_.replay_alone(passage.plug, passage.frame);
     return;
   }

@@ -81,8 +81,9 @@ bool Resolver::fits(std::size_t index, const Flow& flow) const {
          takes(sources_of(index), source_of(flow.key)) &&
          takes(destinations_of(index), destination_of(flow.key)) &&
          flow.request.find(policy.carries) != std::string::npos &&
-         (!policy.match ||
-          policy.match->matches(flow.first_frame, static_cast<std::uint32_t>(flow.first_frame.size())));
+         (!scene_.policy_filters[index] ||
+          scene_.policy_filters[index]->matches(flow.first_frame,
+                                                static_cast<std::uint32_t>(flow.first_frame.size())));
 }
 
 void Resolver::watch(const FlowRef& flow, Time now) {

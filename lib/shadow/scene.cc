@@ -4,6 +4,7 @@
 
 #include "lab/lab_plan.h"
 #include "lab/paths.h"
+#include "topology/filter_names.h"
 #include "topology/names.h"
 
 namespace linksmith::shadow {
@@ -43,6 +44,13 @@ Scene::Scene(const Plan& its_plan, Topology network)
       topology(with_newcomers(std::move(network), plan)),
       routes_(routes_of(topology, layout)) {
   for (const Function& function : plan.functions) hosts.push_back(layout.host_by_name.at(function.name));
+  FilterNames names(topology);
+  const auto bound = [&](std::optional<Filter> filter) {
+    if (filter) names.bind(*filter, {});
+    return filter;
+  };
+  mirror_filter = bound(plan.mirror_filter);
+  for (const Policy& policy : plan.policies) policy_filters.push_back(bound(policy.match));
   wire_production();
   shadow = production;
   for (PlugId plug = 0; plug < production.plugs.size(); ++plug) front.push_back(plug);

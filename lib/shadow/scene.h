@@ -40,6 +40,9 @@ class Scene : Pinned {
   const Topology topology;
   const Layout layout = lay_out(topology);
   std::vector<std::uint32_t> hosts;  // by function
+  // The plan's, with this network's addresses for their names.
+  std::optional<Filter> mirror_filter;
+  std::vector<std::optional<Filter>> policy_filters;
 
   // Production's plugs have the same numbers in the shadow.
   Wiring production;

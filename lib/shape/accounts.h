@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
+#include <string>
 #include <string_view>
 
 namespace linksmith {
@@ -39,6 +40,11 @@ struct Accounts {
   std::uint64_t corrupted = 0;
   std::uint64_t reordered = 0;
   std::uint64_t reorder_timeouts = 0;  // of the reordered, those that gave up on their followers
+  // These did not get all that the settings ask for.
+  std::uint64_t untracked = 0;  // found a pattern's table of connections full
+  std::uint64_t stray_fragments =
+      0;                        // came before their first fragment, so filters could not see their ports
+  std::uint64_t queue_cut = 0;  // of those that the queue dropped, ones that only memory kept out of it
 
   std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
   std::uint64_t dropped(Drop reason) const noexcept { return drops[static_cast<std::size_t>(reason)]; }
@@ -49,13 +55,22 @@ struct Accounts {
   Accounts& operator+=(const Accounts& other) noexcept {
     for (const auto count : {&Accounts::received, &Accounts::duplicated, &Accounts::sent,
                              &Accounts::sent_bytes, &Accounts::in_flight, &Accounts::marked,
-                             &Accounts::corrupted, &Accounts::reordered, &Accounts::reorder_timeouts})
+                             &Accounts::corrupted, &Accounts::reordered, &Accounts::reorder_timeouts,
+                             &Accounts::untracked, &Accounts::stray_fragments, &Accounts::queue_cut})
       this->*count += other.*count;
     for (std::size_t i = 0; i < drops.size(); ++i) drops[i] += other.drops[i];
     return *this;
   }
 
   bool operator==(const Accounts&) const = default;
+};
+
+// The packets that one flow rule has matched. Only the counts of those received, duplicated, sent and dropped
+// are kept.
+struct RuleResult {
+  std::string name;
+  Accounts accounts;
+  std::uint64_t positions = 0;  // that they have taken
 };
 
 }  // namespace linksmith

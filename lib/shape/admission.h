@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "shape/chunk_pool.h"
 #include "shape/conditions.h"
 
 namespace linksmith {
@@ -22,22 +23,31 @@ struct Amount {
 };
 
 struct QueueLimit {
-  explicit QueueLimit(QueueSize size) noexcept {
+  explicit QueueLimit(QueueSize size) noexcept
+      : sure_frames(size.sure_packets == 0 ? unbounded : size.sure_packets) {
     (size.unit == QueueSize::Unit::packets ? most.frames : most.bytes) = size.amount;
   }
 
   // Only whole frames are admitted.
   bool admits(Amount queued, std::uint32_t charged) const noexcept {
-    return queued.frames < most.frames && queued.bytes + charged <= most.bytes;
+    return (queued.frames < most.frames && queued.bytes + charged <= most.bytes) ||
+           (sure_frames != unbounded && queued.frames < sure_frames);
+  }
+
+  // Whether a frame that it admits is refused all the same, to leave memory for the delay lines and other
+  // queues.
+  bool yields(Amount queued, const ChunkPool& pool) const noexcept {
+    return queued.frames >= sure_frames && (pool.is_nearly_full() || queued.bytes >= pool.spare_bytes());
   }
 
   Amount most{unbounded, unbounded};
+  std::uint64_t sure_frames;
 };
 
 // Up to two VLAN tags ride free.
 inline bool over_mtu(Bytes frame, std::uint32_t length, std::uint64_t mtu) noexcept {
   return length > mtu + ethernet_header_size &&
-         length > mtu + std::min(find_network_layer(frame).offset, longest_frame(0));
+         length > mtu + std::min(skip_vlan_tags(frame).offset, longest_frame(0));
 }
 
 // An MTU that no frame exceeds.

@@ -59,8 +59,15 @@ class ChunkPool : Pinned {
 
   std::byte* start() const noexcept { return memory_.start(); }
   bool is_nearly_full() const noexcept { return fresh_ - free_count_ > count_ - count_ / 8; }
+  // What no direction has been promised.
+  std::uint64_t spare_bytes() const noexcept {
+    return count_ * Chunk::size - std::min<std::uint64_t>(promised, count_ * Chunk::size);
+  }
   std::uint64_t bytes_in_use() const noexcept { return (fresh_ - free_count_) * Chunk::size; }
   std::uint64_t peak_bytes() const noexcept { return fresh_ * Chunk::size; }
+
+  // The sum of what its directions need for their delays, and for queues other than a default's growth.
+  std::uint64_t promised = 0;
 
  private:
   std::size_t count_;

@@ -26,6 +26,9 @@ struct QueueSize {
 
   Unit unit = Unit::packets;
   std::uint64_t amount = 1000;
+  // Only the default queue has this: so many packets fit whatever their size, and the rest only while there
+  // is memory to spare.
+  std::uint64_t sure_packets = 0;
 
   bool operator==(const QueueSize&) const = default;
 };
@@ -102,9 +105,14 @@ struct Conditions {
   BitRate rate{};
   std::uint64_t burst = 0;  // bytes; 0 serialises
   std::int32_t overhead = 0;
+  std::uint32_t padded_length = 0;  // a shorter frame is charged as if it had this length
   Duration delay{};
   Duration jitter{};
   bool jitter_reorders = false;
+  bool jitter_waits = false;
+  // On a LAN's up leg: the value is from member to member, so the down leg adds none of its own.
+  bool delay_is_end_to_end = false;
+  bool loss_is_end_to_end = false;
 
   bool down = false;
   bool ecn = false;
@@ -124,9 +132,14 @@ struct Conditions {
   Duration return_delay{};
   std::uint8_t legs = 1;
 
+  bool jitter_drifts() const noexcept {
+    return jitter > Duration::zero() && !jitter_reorders && !jitter_waits;
+  }
+
   // What the rate and the queue charge for a frame.
   std::uint32_t charge(std::uint32_t length) const noexcept {
-    const std::int32_t bytes = std::max(static_cast<std::int32_t>(length) + overhead, 1);
+    const std::int32_t bytes =
+        std::max(static_cast<std::int32_t>(std::max(length, padded_length)) + overhead, 1);
     if (cell.size == 0) return static_cast<std::uint32_t>(bytes);
     const std::uint32_t cells = (static_cast<std::uint32_t>(bytes) + cell.size - 1) / cell.size;
     return cells * static_cast<std::uint32_t>(static_cast<std::int32_t>(cell.size) + cell.overhead);
@@ -136,10 +149,17 @@ struct Conditions {
   BitRate nominal_rate() const noexcept { return trace ? trace->mean_rate : rate; }
   std::uint64_t bdp(BitRate at) const noexcept { return bytes_in(at, legs * (delay + return_delay)); }
 
-  // In packets or in bytes, while the link sends at this rate.
+  // In packets or in bytes, while the link sends at this rate. The default is 1000 packets, or one bdp where
+  // that holds more of full size.
   QueueSize queue_at(BitRate at) const noexcept {
     using enum QueueSize::Unit;
-    const QueueSize size = queue.value_or(QueueSize{});
+    if (!queue) {
+      const QueueSize usual;
+      const std::uint64_t full_size =
+          std::min(mtu.value_or(ethernet_mtu), ethernet_mtu) + ethernet_header_size;
+      return bdp(at) > usual.amount * full_size ? QueueSize{bytes, bdp(at), usual.amount} : usual;
+    }
+    const QueueSize size = *queue;
     if (size.unit == nanoseconds) return {bytes, bytes_in(at, Duration(size.amount))};
     return size.unit == thousandths_of_bdp ? QueueSize{bytes, bdp(at) * size.amount / 1000} : size;
   }

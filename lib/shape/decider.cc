@@ -12,6 +12,9 @@ struct Findings {
   std::uint16_t duplicated = 0;
   Level loss_rate;
   Level jitter;
+  // Whether the patterns that gave those two mean them from member to member of a LAN.
+  bool loss_is_end_to_end = false;
+  bool jitter_is_end_to_end = false;
 };
 
 void take_level(Effect effect, Level level, Packet& packet, Findings& found) {
@@ -41,6 +44,8 @@ Findings consult_patterns(Packet& packet, FlowClass& flow) {
     if (standing == nullptr) continue;
     if (form_of(effect) == Form::levels) {
       take_level(effect, {standing->level(), pattern->number()}, packet, found);
+      if (found.loss_rate.pattern == pattern->number()) found.loss_is_end_to_end = pattern->use().end_to_end;
+      if (found.jitter.pattern == pattern->number()) found.jitter_is_end_to_end = pattern->use().end_to_end;
       continue;
     }
     if (!standing->hit()) continue;
@@ -82,9 +87,9 @@ bool decide(Packet& packet, FlowClass& flow, std::optional<Drop> refusal, Ledger
   const std::uint64_t position = packet.rule_position;
   const RandomEffects::Draws draws = flow.random.at(position);
   const Findings found = consult_patterns(packet, flow);
-  const bool lost = found.loss_rate.value == own_value
-                        ? draws.lost
-                        : flow.random.loses_at_rate(position, found.loss_rate.value);
+  const bool has_loss_rate = found.loss_rate.value != own_value;
+  const bool lost = !packet.carry.loss_spent &&
+                    (has_loss_rate ? flow.random.loses_at_rate(position, found.loss_rate.value) : draws.lost);
   if (lost) ledger.decided(Effect::loss, flow.number, position, 0, flow.conditions.ecn);
   if (refusal) {
     ledger.drop(*refusal, packet);
@@ -98,13 +103,17 @@ bool decide(Packet& packet, FlowClass& flow, std::optional<Drop> refusal, Ledger
   if (packet.duplicate) ledger.log({.pattern = found.duplicated, .deed = Deed::duplicate}, packet);
   packet.corrupt_at_random = draws.corrupted;
   packet.corrupt = packet.corrupt || draws.corrupted;
+  ticket.loss_spent = has_loss_rate ? found.loss_is_end_to_end : flow.conditions.loss_is_end_to_end;
+  ticket.note = position & Ticket::position_mask;
   ticket.jitter = draws.jitter;
+  ticket.drifts = flow.conditions.jitter_drifts();
+  ticket.borrows = true;
   if (const auto [value, pattern] = found.jitter; value != own_value) {
     ticket.jitter = jitter_offset(value);
+    ticket.drifts = false;
+    ticket.borrows = found.jitter_is_end_to_end;
     ledger.log({.value = value, .pattern = pattern, .deed = Deed::jitter}, packet);
   }
-  if (std::exchange(flow.recorded_jitter, ticket.jitter) != ticket.jitter)
-    ledger.decided(Effect::jitter, flow.number, position, jitter_value(ticket.jitter));
   if (draws.reordered && ticket.reorder_pattern == 0) {
     reorder(ticket, flow.conditions.reorder.distance, 0);
     ledger.decided(Effect::reorder, flow.number, position, ticket.followers);

@@ -9,6 +9,7 @@
 
 #include "base/draw.h"
 #include "shape/calendar.h"
+#include "shape/jitter_drift.h"
 #include "shape/record_log.h"
 #include "shape/settings.h"
 
@@ -16,8 +17,12 @@ namespace linksmith {
 
 class DelayLine {
  public:
-  // The draw that gives the plain delay.
+  // These stand in for a draw where a frame takes none. They give the plain delay, and the least.
   static constexpr std::uint32_t middle_draw = 0x8000'0000;
+  static constexpr std::uint32_t probe_draw = 0;
+  static constexpr bool is_drawn(std::uint32_t draw) noexcept {
+    return draw != middle_draw && draw != probe_draw;
+  }
 
   // Gives the deadlines. A loop works on a copy, which can stay in registers.
   struct Timer {
@@ -25,6 +30,9 @@ class DelayLine {
     std::uint64_t choices = 1;  // of delay, a nanosecond apart
     Time latest{};
     bool reorders = false;
+    JitterDrift* drift = nullptr;  // null unless the jitter drifts
+
+    Duration jitter() const noexcept { return Duration(static_cast<std::int64_t>(choices / 2)); }
 
     // How much more than the least delay a draw gives.
     Duration spread(std::uint32_t draw) const noexcept {
@@ -34,8 +42,10 @@ class DelayLine {
     // For a record that left the rate stage at `start`.
     template <bool Jitters>
     void stamp(Record& record, Time start) noexcept {
-      const Time own =
-          start + (Jitters ? std::max(shortest + spread(record.link), Duration::zero()) : shortest);
+      Duration extra = Jitters ? spread(record.link) : Duration::zero();
+      if (Jitters && drift != nullptr && is_drawn(record.link))
+        extra = jitter() + drift->at(start, extra - jitter());
+      const Time own = start + (Jitters ? std::max(shortest + extra, Duration::zero()) : shortest);
       latest = own > latest ? own : latest;
       record.time = Jitters && reorders ? own : latest;
     }
@@ -46,7 +56,8 @@ class DelayLine {
         calendar_(reorders_with(settings.shaping)
                       ? std::make_unique<Calendar>(2 * settings.shaping.jitter, log.pool_start())
                       : nullptr),
-        draws_(settings.draws.named("").named("jitter")) {
+        draws_(settings.draws.named("").named("jitter")),
+        drift_(std::make_unique<JitterDrift>(settings.draws.named(""))) {
     timer_.reorders = reorders();
     tune(settings.shaping, {});
   }
@@ -59,19 +70,25 @@ class DelayLine {
   void tune(const Conditions& keys, Time now) noexcept {
     timer_.shortest = keys.delay - keys.jitter;
     timer_.choices = 2 * static_cast<std::uint64_t>(keys.jitter.count()) + 1;
+    drift_->tune(keys);
+    timer_.drift = keys.jitter_drifts() ? drift_.get() : nullptr;
     disorder_ = std::max(
         {unsorted_ == 0 ? Duration::zero() : disorder_, 2 * keys.jitter, timer_.latest - (now + shortest())});
     settled_at_ = timer_.latest;
   }
 
   const Timer& timer() const noexcept { return timer_; }
+  JitterDrift& drift() noexcept { return *drift_; }
+  Duration delay() const noexcept { return timer_.shortest + timer_.jitter(); }
   bool jitters() const noexcept { return timer_.choices > 1; }
   bool reorders() const noexcept { return calendar_ != nullptr; }
   std::uint64_t size() const noexcept { return unsorted_ + sorted_; }
   Duration shortest() const noexcept { return std::max(timer_.shortest, Duration::zero()); }
 
   std::uint32_t draw(std::uint64_t position) const noexcept {
-    return jitters() ? static_cast<std::uint32_t>(draws_.at(position) >> 32U) : middle_draw;
+    if (!jitters()) return middle_draw;
+    const auto drawn = static_cast<std::uint32_t>(draws_.at(position) >> 32U);
+    return is_drawn(drawn) ? drawn : drawn + 1;
   }
 
   // Takes the record that the log has just served, which left the rate stage at `start`.
@@ -147,6 +164,7 @@ class DelayLine {
   DrawStream draws_;
   Duration disorder_{};  // no record is due more than this before an older one
   Time settled_at_{};    // by then, those from before the last change have left
+  std::unique_ptr<JitterDrift> drift_;
 };
 
 }  // namespace linksmith

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "shape/full_path.h"
+#include "shape/memory_need.h"
 #include "shape/plain_path.h"
 #include "shape/revision.h"
 
@@ -23,8 +24,8 @@ namespace linksmith {
 template <FrameStore Store>
 class Direction : Pinned {
   struct Full {
-    Full(DirectionSettings given, Store& store, ChunkPool& pool, Conductor& conductor)
-        : settings(std::move(given)), path(settings, store, pool, conductor) {}
+    Full(DirectionSettings given, Store& store, ChunkPool& pool, Conductor& conductor, TransitTimes& transit)
+        : settings(std::move(given)), path(settings, store, pool, conductor, transit) {}
 
     const DirectionSettings settings;
     FullPath<Store> path;
@@ -36,15 +37,19 @@ class Direction : Pinned {
 
   Direction(const DirectionSettings& settings, Store& store, ChunkPool& pool, Conductor& conductor)
       : store_(store), pool_(pool), conductor_(conductor), index_(settings.index) {
+    promised_ = Envelope(settings, Envelope::DefaultQueue::sure_part).bounded_need();
+    pool_.promised += promised_;
     watch(settings.taps, true);
     if (settings.plain()) {
       plain_settings_ = std::make_unique<const DirectionSettings>(settings);
-      plain_.emplace(*plain_settings_, store, pool);
+      plain_.emplace(*plain_settings_, store, pool, transit_);
     } else {
-      full_ = std::make_unique<Full>(settings, store, pool, conductor);
+      full_ = std::make_unique<Full>(settings, store, pool, conductor, transit_);
       full_->path.shaper().join({});
     }
   }
+
+  ~Direction() { pool_.promised -= promised_; }
 
   // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
@@ -84,7 +89,7 @@ class Direction : Pinned {
 
   // For a thread with many directions. Some time before receive() or release(), it calls the first, and a
   // little later the one that goes with that.
-  [[gnu::always_inline]] void prefetch_state() const noexcept { prefetch(this, 7 * cache_line); }
+  [[gnu::always_inline]] void prefetch_state() const noexcept { prefetch(this, 8 * cache_line); }
   [[gnu::always_inline]] void prefetch_for_receiving() const noexcept {
     if (!full_) plain_->log().prefetch_tail();
   }
@@ -125,6 +130,13 @@ class Direction : Pinned {
   // What waits for the rate.
   Amount queued() const noexcept { return full_ ? full_->path.shaper().queued() : plain_->queued(); }
 
+  Transit transit() const noexcept { return transit_.figures(); }
+
+  // For the packets of no flow rule, and then for each rule. Empty on the plain path, which has no rules.
+  std::vector<RuleResult> rule_results() const {
+    return full_ ? full_->path.shaper().rule_results() : std::vector<RuleResult>();
+  }
+
   // For a run that ends at `end`, in the order of Shaping::all_patterns().
   std::vector<PatternResult> pattern_results(Time end) const {
     return full_ ? full_->path.pattern_results(end) : plain_->pattern_results();
@@ -144,7 +156,7 @@ class Direction : Pinned {
     const DirectionSettings& settings = revision.settings;
     const bool in_place =
         !revision.rewires && (full_ || (settings.plain() && plain_->can_follow(settings.shaping)));
-    return in_place ? nullptr : std::make_unique<Full>(settings, store_, pool_, conductor_);
+    return in_place ? nullptr : std::make_unique<Full>(settings, store_, pool_, conductor_, transit_);
   }
 
   void revise(const Revision& revision, Successor successor, Time now) {
@@ -193,6 +205,7 @@ class Direction : Pinned {
   [[gnu::noinline]] bool release_earlier(Time now, Departures<Frame>& out) noexcept {
     const std::size_t first = out.count;
     if (plain_) plain_->release(now, never, out);
+    for (std::size_t i = first; i < out.count; ++i) Store::set_carry(out.frames[i], {});
     for (const Successor& earlier : retired_) {
       if (out.count == first) earlier->path.release(now, never, out);
     }
@@ -241,9 +254,11 @@ class Direction : Pinned {
   // drain, oldest first.
   std::uint64_t probes_within_ = 0;
   bool watched_ = false;
+  mutable TransitTimes transit_;  // prepare() only hands on its address
   Successor full_;
   std::optional<PlainPath<Store>> plain_;
   std::list<Successor> retired_;
+  std::uint64_t promised_;
 
   std::unique_ptr<const DirectionSettings> plain_settings_;
   Store& store_;

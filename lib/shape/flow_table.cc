@@ -48,7 +48,7 @@ void FlowTable::clear() noexcept {
 void FlowTable::restart(Flow& flow) noexcept {
   ++flows_seen_;
   flow.standing = fresh_;
-  flow.closed = false;
+  flow.closed = flow.had_new_data = false;
   flow.first_sequence = flow.data_end = std::nullopt;
 }
 
@@ -78,12 +78,15 @@ FlowTable::Flow* FlowTable::visit(Packet& packet) noexcept {
 }
 
 bool FlowTable::brings_new_data(Flow& flow, Packet& packet) noexcept {
+  if (packet.datagram()->fragment == Fragment::later) return flow.had_new_data;
+  flow.had_new_data = false;
   const std::optional<Segment> segment = segment_in(packet);
   const auto size = static_cast<std::uint32_t>(packet.datagram()->payload_size);
   if (!segment || size == 0 || (segment->flags & tcp_flag::reset) != 0) return false;
   const std::uint32_t end = segment->sequence + size + ((segment->flags & tcp_flag::syn) != 0 ? 1 : 0);
   if (flow.data_end && static_cast<std::int32_t>(end - *flow.data_end) <= 0) return false;
   flow.data_end = end;
+  flow.had_new_data = true;
   return true;
 }
 

@@ -24,6 +24,7 @@ class FlowTable : Pinned {
     Time last_seen{};
     Standing standing;
     bool closed = false;
+    bool had_new_data = false;                    // its latest segment, whose later fragments go by that
     std::optional<std::uint32_t> first_sequence;  // of its SYN
     std::optional<std::uint32_t> data_end;        // the sequence number after the highest data so far
   };

@@ -13,6 +13,14 @@ namespace linksmith {
 // thousands of cold buffers, and far smaller. Longer ones are cheaper to leave where they are.
 inline constexpr std::uint32_t longest_small_frame = 512;
 
+// What a LAN's up leg tells the down leg of a frame, so that a delay or a loss can be from member to member.
+struct LegCarry {
+  static constexpr std::uint64_t whole_delay = (std::uint64_t{1} << 40U) - 1;
+
+  std::uint64_t delay_spent : 40 = 0;  // the down leg's delay is so many nanoseconds less
+  bool loss_spent : 1 = false;         // it draws no loss
+};
+
 template <class Store, class Frame = typename Store::Frame>
 concept FrameStore =
     std::is_pointer_v<Frame> && requires(Store store, Frame frame, std::span<Frame> frames, Bytes bytes) {
@@ -20,17 +28,22 @@ concept FrameStore =
       { Store::length(frame) } -> std::same_as<std::uint32_t>;
       // As much of the frame's start as lies in one piece.
       { Store::bytes(frame) } -> std::same_as<MutableBytes>;
+      // The four priority bits of a VLAN tag that a trunk has taken off. A copy has its original's.
+      { Store::priority(frame) } -> std::same_as<std::uint32_t>;
+      // It lasts from an up leg's release() to a down leg's receive(), and a copy has it too.
+      { Store::carry(frame) } -> std::same_as<LegCarry>;
+      Store::set_carry(frame, LegCarry{});
       // Asks to keep the frame in its buffer for a while; resume() ends that.
       { store.hold(frame) } -> std::same_as<bool>;
       store.resume(frame);
-      // A new frame with these bytes, or null if there is no buffer.
-      { store.make(bytes) } -> std::same_as<Frame>;
+      // A new frame with these bytes and this priority, or null if there is no buffer.
+      { store.make(bytes, std::uint32_t{}) } -> std::same_as<Frame>;
       { store.clone(frame) } -> std::same_as<Frame>;
       store.discard(frame);
       // The same in bulk, for small frames: up to a burst of buffers, each of which is then given a length
-      // and filled.
+      // and a priority, and filled.
       { store.take_blanks(frames) } -> std::same_as<bool>;
-      { Store::resize(frame, std::uint32_t{}) } -> std::same_as<std::uint8_t*>;
+      { Store::resize(frame, std::uint32_t{}, std::uint32_t{}) } -> std::same_as<std::uint8_t*>;
       store.discard(frames);
     };
 

@@ -15,8 +15,12 @@ class FullPath final : Keeper, Pinned {
  public:
   using Frame = typename Store::Frame;
 
-  FullPath(const DirectionSettings& settings, Store& store, ChunkPool& pool, Conductor& conductor)
-      : store_(store), shaper_(settings, pool, *this, conductor) {}
+  FullPath(const DirectionSettings& settings, Store& store, ChunkPool& pool, Conductor& conductor,
+           TransitTimes& transit)
+      : store_(store),
+        gives_carry_(settings.is_up_leg()),
+        takes_carry_(settings.carries_over && !gives_carry_),
+        shaper_(settings, pool, *this, conductor, transit) {}
   ~FullPath() { shaper_.clear(); }
 
   [[gnu::noinline]] void receive(std::span<const Frame> frames, Time arrival) noexcept {
@@ -32,13 +36,17 @@ class FullPath final : Keeper, Pinned {
       if (record.time > now) break;
       pipe->outlet().ready().pop_front();
       --accounts_.in_flight;
+      const Ticket& ticket = Ticket::of(record);
       if (Frame frame = unpack<Ticket::records>(store_, record)) {
         out.frames[out.count] = frame;
         out.deadlines[out.count++] = record.time;
-        ++accounts_.sent;
-        accounts_.sent_bytes += record.length();
+        if (gives_carry_) Store::set_carry(frame, {ticket.note, ticket.loss_spent});
+        for (Accounts* const accounts : {&accounts_, &accounts_of(ticket)}) {
+          ++accounts->sent;
+          accounts->sent_bytes += record.length();
+        }
       } else {
-        ++accounts_.dropped(Drop::memory);
+        shaper_.ledger().count_drop(Drop::memory, ticket);
         shaper_.ledger().log({.time = record.time, .reason = Drop::memory}, record);
       }
       pipe->log().unpin(record);
@@ -64,9 +72,15 @@ class FullPath final : Keeper, Pinned {
   }
 
   void take_back(Frame frame, Time now) noexcept {
-    --accounts_.sent;
-    accounts_.sent_bytes -= Store::length(frame);
-    shaper_.ledger().drop(Drop::tx_full, Packet(Store::bytes(frame), Store::length(frame), now));
+    Packet packet(Store::bytes(frame), Store::length(frame), now);
+    // Corruption or a change of the rules may have made it look like another rule's.
+    if (packet.ticket.rule = shaper_.rule_of(packet); accounts_of(packet.ticket).sent == 0)
+      packet.ticket.rule = 0;
+    for (Accounts* const accounts : {&accounts_, &accounts_of(packet.ticket)}) {
+      --accounts->sent;
+      accounts->sent_bytes -= packet.length;
+    }
+    shaper_.ledger().drop(Drop::tx_full, packet);
     store_.discard(frame);
   }
 
@@ -109,6 +123,8 @@ class FullPath final : Keeper, Pinned {
   std::vector<PatternResult> pattern_results(Time end) const { return shaper_.pattern_results(end); }
 
  private:
+  Accounts& accounts_of(const Ticket& ticket) noexcept { return *shaper_.ledger().by_rule[ticket.rule]; }
+
   MutableBytes bytes_of(Record& record) noexcept override {
     if (record.kind() == Record::Kind::packed) return {record.body(Ticket::records), record.length()};
     return Store::bytes(held_frame<Ticket::records, Store>(record));
@@ -134,10 +150,13 @@ class FullPath final : Keeper, Pinned {
 
   void admit(Frame frame) noexcept {
     Packet packet(Store::bytes(frame), Store::length(frame), shaper_.clock());
+    if (takes_carry_) packet.carry = Store::carry(frame);
     if (!shaper_.decide(packet)) return store_.discard(frame);
+    packet.ticket.borrows = packet.ticket.borrows && gives_carry_;
     Frame copy = nullptr;
     if (packet.duplicate) {
       ++accounts_.duplicated;
+      ++accounts_of(packet.ticket).duplicated;
       copy = store_.clone(frame);
       if (copy == nullptr) shaper_.ledger().drop(Drop::memory, packet);
     }
@@ -167,6 +186,8 @@ class FullPath final : Keeper, Pinned {
   }
 
   Store& store_;
+  bool gives_carry_;
+  bool takes_carry_;
   Shaper shaper_;
   Accounts& accounts_ = shaper_.ledger().accounts;
 };

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "shape/jitter_drift.h"
 #include "shape/rate_stage.h"
 #include "shape/settings.h"
 
@@ -16,6 +17,7 @@ struct Handover {
     std::string_view rule;  // empty for none
     RateStage rate;         // of the queue that they use
     Time latest_deadline;
+    JitterDrift drift;
   };
 
   const DirectionSettings& settings;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "base/pinned.h"
 #include "shape/accounts.h"
@@ -42,8 +43,12 @@ class Ledger : Pinned {
   }
 
   void drop(Drop reason, const Packet& packet, std::uint16_t pattern = 0) noexcept {
-    ++accounts.dropped(reason);
+    count_drop(reason, packet.ticket);
     log({.pattern = pattern, .deed = Deed::drop, .reason = reason}, packet);
+  }
+  void count_drop(Drop reason, const Ticket& ticket) noexcept {
+    ++accounts.dropped(reason);
+    ++by_rule[ticket.rule]->dropped(reason);
   }
 
   bool watches_queue() const noexcept { return taps_.queued != nullptr; }
@@ -56,6 +61,7 @@ class Ledger : Pinned {
                        packet.bytes);
   }
 
+  bool records() const noexcept { return taps_.decisions != nullptr; }
   // A random decision, for a recording.
   void decided(Effect effect, std::uint16_t rule, std::uint64_t position, std::uint64_t value = 0,
                bool variant = false) const noexcept {
@@ -70,6 +76,7 @@ class Ledger : Pinned {
   }
 
   Accounts accounts;
+  std::vector<Accounts*> by_rule;
   Keeper& keeper;
 
  private:

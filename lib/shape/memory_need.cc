@@ -31,8 +31,9 @@ Duration reach_of(const Distribution* distribution, Duration jitter) {
 
 }  // namespace
 
-Envelope::Envelope(const DirectionSettings& settings)
-    : pipes_(1),
+Envelope::Envelope(const DirectionSettings& settings, DefaultQueue default_queue)
+    : default_queue_(default_queue),
+      pipes_(1),
       logs_(1 + static_cast<std::size_t>(
                     std::ranges::count_if(settings.shaping.flows, &FlowRule::has_own_queue))),
       ticket_size_(settings.plain() ? 0 : sizeof(Ticket)) {
@@ -77,7 +78,9 @@ void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue,
   raise_to(bounds.widest.delay, keys.delay);
   raise_to(bounds.widest.return_delay, keys.return_delay);
   bounds.widest.legs = keys.legs;
-  bounds.queues.push_back(keys.queue.value_or(QueueSize{}));
+  bounds.widest.mtu = std::min(bounds.widest.mtu.value_or(ethernet_mtu), keys.mtu.value_or(ethernet_mtu));
+  bounds.queues.push_back(default_queue_ == DefaultQueue::whole ? keys.queue
+                                                                : keys.queue.value_or(QueueSize{}));
   // Cells only add to a frame's cost, unless their overhead is negative.
   const std::int32_t overhead = keys.overhead - (keys.trace ? std::int32_t{Trace::free_bytes} : 0);
   bounds.charges.emplace_back(overhead, keys.cell.overhead < 0 ? keys.cell : Cells{});
@@ -91,7 +94,7 @@ void Envelope::add_pattern(const PatternUse& use, Bounds& bounds) {
   if (effect == Effect::jitter) raise_to(placed_jitter_, Duration(top / 2));
   if (effect == Effect::slot) raise_to(slot_, Duration(top));
   if (effect == Effect::reorder) holds_back_ = true;
-  if (effect == Effect::queue) bounds.queues.push_back({QueueSize::Unit::packets, top});
+  if (effect == Effect::queue) bounds.queues.emplace_back(QueueSize{QueueSize::Unit::packets, top});
   if (use.tracks_flows()) tables_ += FlowTable::bytes_for(use.max_flows);
   if (effect != Effect::rate) return;
   bounds.unlimited = bounds.unlimited || use.pattern->has_unlimited();
@@ -112,17 +115,23 @@ std::optional<std::uint64_t> Envelope::frames_held(std::uint32_t length) const {
       charged = std::min<std::uint64_t>(charged, keys.charge(length));
     }
     std::uint64_t queued = 0;
-    for (const QueueSize given : bounds.queues) {
+    for (const std::optional<QueueSize>& given : bounds.queues) {
       keys.queue = given;
       const QueueSize size = keys.queue_at(keys.rate);
       raise_to(queued, std::min(size.unit == QueueSize::Unit::packets ? size.amount : size.amount / charged,
                                 unbounded >> 24U));
+      raise_to(queued, size.sure_packets);
     }
     const std::uint64_t delayed = (bytes_in(keys.rate, longest_stay_ + slack) + keys.burst) / charged + 1;
     // Slots have a second queue.
     frames += (delayed + queued + 1) * (bounds.has_slots ? 2 : 1);
   }
   return frames;
+}
+
+std::uint64_t Envelope::bounded_need() && {
+  std::erase_if(pipes_, [](const Bounds& bounds) { return bounds.unlimited; });
+  return memory_need(longest_frame(ethernet_mtu)).value_or(0);
 }
 
 std::optional<std::uint64_t> Envelope::memory_need(std::uint32_t longest) const {

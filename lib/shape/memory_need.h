@@ -12,7 +12,13 @@ namespace linksmith {
 
 class Envelope {
  public:
-  explicit Envelope(const DirectionSettings& settings);
+  // Of a default queue: all that it holds if memory allows, or only what it is sure to.
+  enum class DefaultQueue : std::uint8_t { whole, sure_part };
+
+  explicit Envelope(const DirectionSettings& settings, DefaultQueue default_queue = DefaultQueue::whole);
+
+  // The memory for those of its queues that have a rate, with their delays.
+  std::uint64_t bounded_need() &&;
 
   // From leaving the rate stage to leaving the link.
   Duration longest_stay() const noexcept { return longest_stay_; }
@@ -35,7 +41,7 @@ class Envelope {
   struct Bounds {
     bool unlimited = false;
     Conditions widest{};
-    std::vector<QueueSize> queues{};
+    std::vector<std::optional<QueueSize>> queues{};
     std::vector<std::pair<std::int32_t, Cells>> charges{};  // overheads and cells
     bool stalls = false;
     bool has_slots = false;
@@ -44,6 +50,7 @@ class Envelope {
   void add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden);
   void add_pattern(const PatternUse& use, Bounds& bounds);
 
+  DefaultQueue default_queue_;
   std::vector<Bounds> pipes_;
   std::size_t logs_;
   std::size_t ticket_size_;

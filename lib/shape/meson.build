@@ -4,6 +4,7 @@ sources = files(
   'decider.cc',
   'flow_table.cc',
   'hold_stage.cc',
+  'jitter_drift.cc',
   'memory_need.cc',
   'outlet.cc',
   'pattern_result.cc',

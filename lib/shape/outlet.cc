@@ -9,21 +9,58 @@ Time first_time(const RecordList& list) { return list.empty() ? never : list.fro
 
 }  // namespace
 
-void Outlet::add(Record& record, Time start) noexcept {
-  const Ticket& ticket = Ticket::of(record);
+// Only now is it known how closely the frame follows the last. A copy has its original's.
+[[gnu::always_inline]] inline Duration Outlet::jitter_of(const Ticket& ticket, FlowClass& flow,
+                                                         Time start) noexcept {
+  if (ticket.position == 0) return ticket.jitter;
+  if (std::exchange(flow.jittered_position, ticket.position) == ticket.position && ticket.copy)
+    return flow.last_jitter;
+  const Duration jitter = ticket.drifts ? flow.drift->at(start, ticket.jitter) : ticket.jitter;
+  if (std::exchange(flow.last_jitter, jitter) != jitter && context_.ledger.records()) {
+    const std::uint64_t position = flow.position - ((flow.position - ticket.note) & Ticket::position_mask);
+    context_.ledger.decided(Effect::jitter, flow.number, position, jitter_value(jitter));
+  }
+  return jitter;
+}
+
+[[gnu::always_inline]] inline void Outlet::give_deadline(Record& record, Time start) noexcept {
+  Ticket& ticket = Ticket::of(record);
   FlowClass& flow = context_.class_of(ticket);
-  record.time = start;
-  if (!ticket.early) {
-    const Level level =
-        ticket.delay != own_value ? Level{ticket.delay, ticket.delay_pattern} : flow.timed_delay;
-    if (level.value != own_value)
-      context_.ledger.log(
-          {.time = start, .value = level.value, .pattern = level.pattern, .deed = Deed::delay}, record);
-    const Duration delay = level.value == own_value ? flow.conditions.delay : Duration(level.value);
-    record.time += std::max(delay + ticket.jitter, Duration::zero());
-    Time& latest = *flow.latest_deadline;
-    if (!flow.conditions.jitter_reorders) record.time = std::max(latest, record.time);
-    if (!ticket.probe) latest = std::max(latest, record.time);
+  const Conditions& keys = flow.conditions;
+  const Level level = context_.delay_of(ticket);
+  if (level.pattern != 0)
+    context_.ledger.log({.time = start, .value = level.value, .pattern = level.pattern, .deed = Deed::delay},
+                        record);
+  Time due = start + Duration(level.value) + jitter_of(ticket, flow, start);
+  if (!ticket.borrows) due = std::max(due, start);
+  const bool is_end_to_end =
+      context_.is_up_leg && (level.pattern != 0 ? context_.patterns[level.pattern - 1U].use().end_to_end
+                                                : keys.delay_is_end_to_end);
+  Time& latest = *flow.latest_deadline;
+  if (!keys.jitter_reorders && !ticket.passes) {
+    if (latest > due) due = latest;
+    if (is_end_to_end) due = std::max(due, flow.latest_across_lan);
+  }
+  if (flow.latest_from && !ticket.probe) {
+    Time& senders_latest = (*flow.latest_from)[ticket.sender()];
+    if (!keys.jitter_reorders) due = std::max({due, senders_latest, flow.latest_from->front()});
+    senders_latest = std::max(senders_latest, due);
+  }
+  if (!ticket.probe && !ticket.passes && due > latest) latest = due;
+  // The down leg's half of the delay is taken to be as this leg's.
+  if (!ticket.probe && !is_end_to_end) flow.latest_across_lan = due + keys.delay;
+  record.time = std::max(due, start);
+  ticket.note =
+      (is_end_to_end ? LegCarry::whole_delay : static_cast<std::uint64_t>((record.time - due).count())) &
+      Ticket::note_mask;
+}
+
+void Outlet::add(Record& record, Time start) noexcept {
+  if (Ticket& ticket = Ticket::of(record); ticket.early) {
+    record.time = start;
+    ticket.note = 0;
+  } else {
+    give_deadline(record, start);
   }
   next_step_ = std::min(next_step_, record.time);
   if (line_.empty() || record.time >= line_.back().time) {

@@ -42,7 +42,7 @@ Record* pack(Store& store, RecordLog& log, typename Store::Frame frame, Time tim
   Record* const record =
       whole && room + length <= RecordLog::longest_body ? log.append(room + length) : nullptr;
   if (record == nullptr) return nullptr;
-  *record = {time, link, Record::describe(length, Record::Kind::packed)};
+  *record = {time, link, Record::describe(length, Record::Kind::packed, Store::priority(frame))};
   copy_frame(record->body(Extra), bytes);
   store.discard(frame);
   return record;
@@ -58,7 +58,8 @@ typename Store::Frame held_frame(Record& record) noexcept {
 // Null if the store has no buffer for it.
 template <std::size_t Extra, FrameStore Store>
 typename Store::Frame unpack(Store& store, Record& record) noexcept {
-  if (record.kind() == Record::Kind::packed) return store.make({record.body(Extra), record.length()});
+  if (record.kind() == Record::Kind::packed)
+    return store.make({record.body(Extra), record.length()}, record.priority());
   const auto frame = held_frame<Extra, Store>(record);
   store.resume(frame);
   return frame;
@@ -75,9 +76,10 @@ std::uint64_t unpack_run(Store& store, const RecordRun& run,
   Time* const deadlines = out.deadlines.data() + first;
   if (run.count > 1 && is_tiny(length) && run.first->kind() == Record::Kind::packed &&
       store.take_blanks({frames, run.count})) {
+    const std::uint32_t priority = run.first->priority();
     run.for_each([=](Record& record, std::size_t i) {
       deadlines[i] = record.time;
-      copy_tiny_frame(Store::resize(frames[i], length), record.body(0), length);
+      copy_tiny_frame(Store::resize(frames[i], length, priority), record.body(0), length);
     });
     out.count += run.count;
   } else {

@@ -11,6 +11,7 @@ PatternResult result_of(const PatternUse& use, std::uint64_t reached) {
   for (; cursor.hit() != no_position && result.unreached.size() < PatternResult::most_listed;
        cursor.advance())
     result.unreached.push_back(cursor.hit());
+  result.after_end = reached - std::min(reached, use.last_position());
   return result;
 }
 

@@ -17,8 +17,10 @@ struct PatternResult {
   std::uint64_t flows = 0;
   std::uint64_t flow_overflow = 0;  // packets that found the flow table full, and were not counted
   std::uint64_t bits_missed = 0;    // that lay past the end of their packets
+  std::uint64_t after_end = 0;      // packets that came once it had stopped
 };
 
+// For a pattern that gives each packet a position.
 PatternResult result_of(const PatternUse& use, std::uint64_t reached);
 
 }  // namespace linksmith

@@ -21,14 +21,17 @@ PatternRun::~PatternRun() = default;
 
 bool PatternRun::count_selectively(Packet& packet) noexcept {
   current_ = nullptr;
-  if (use_->match && !use_->match->matches(packet.bytes, packet.length)) return false;
+  if (use_->match && !use_->match->matches(packet.view)) return false;
   Standing* standing = &shared_;
   if (table_) {
     const std::optional<Datagram>& datagram = packet.datagram();
     const bool data_only = use_->count == Counting::tcp_data;
     if (!datagram || (data_only && datagram->flow.protocol != IPPROTO_TCP)) return false;
     FlowTable::Flow* const flow = table_->visit(packet);
-    if (flow == nullptr) ++overflow_;
+    if (flow == nullptr) {
+      ++overflow_;
+      packet.untracked = true;
+    }
     if (flow == nullptr || (data_only && !FlowTable::brings_new_data(*flow, packet))) return false;
     if (use_->per_flow) standing = &flow->standing;
   }
@@ -36,6 +39,7 @@ bool PatternRun::count_selectively(Packet& packet) noexcept {
   if (starts) standing->origin = packet.arrival;
   standing->position = use_->timed() ? standing->position_at(packet.arrival) : standing->position + 1;
   furthest_ = std::max(furthest_, standing->position);
+  if (standing->position > use_->last_position()) ++after_end_;
   if (standing->position != 0) current_ = standing;
   return starts && !use_->per_flow;
 }
@@ -43,7 +47,7 @@ bool PatternRun::count_selectively(Packet& packet) noexcept {
 void PatternRun::rewind() noexcept {
   shared_ = {PatternCursor(*use_->pattern, use_->end)};
   current_ = nullptr;
-  furthest_ = 0;
+  furthest_ = after_end_ = 0;
   if (table_) table_->clear();
 }
 
@@ -51,6 +55,7 @@ void PatternRun::swap_progress(PatternRun& other) noexcept {
   std::swap(shared_, other.shared_);
   std::swap(table_, other.table_);
   std::swap(furthest_, other.furthest_);
+  std::swap(after_end_, other.after_end_);
   std::swap(overflow_, other.overflow_);
   std::swap(bits_missed_, other.bits_missed_);
   current_ = other.current_ = nullptr;
@@ -58,6 +63,7 @@ void PatternRun::swap_progress(PatternRun& other) noexcept {
 
 PatternResult PatternRun::result(Time end) const {
   PatternResult result = result_of(*use_, std::max({furthest_, shared_.position, shared_.position_at(end)}));
+  if (!counts_all_) result.after_end = after_end_;
   result.flows = table_ ? table_->flows_seen() : 0;
   result.flow_overflow = overflow_;
   result.bits_missed = bits_missed_;

@@ -81,6 +81,7 @@ class PatternRun {
   Standing shared_;
   std::unique_ptr<FlowTable> table_;
   std::uint64_t furthest_ = 0;
+  std::uint64_t after_end_ = 0;
   std::uint64_t overflow_ = 0;
   std::uint64_t bits_missed_ = 0;
 };

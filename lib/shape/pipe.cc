@@ -87,7 +87,11 @@ bool Pipe::has_room(const Packet& packet, std::uint32_t charged) noexcept {
   const Amount amount = queued();
   const QueueLimit limit =
       packet.queue_frames == own_value ? limit_ : QueueLimit({QueueSize::Unit::packets, packet.queue_frames});
-  if (limit.admits(amount, charged)) return true;
+  if (limit.admits(amount, charged)) {
+    const bool yields = limit.yields(amount, log_.pool());
+    if (yields && !packet.ticket.probe) ++context_.ledger.accounts.queue_cut;
+    return !yields;
+  }
   // A frame that need not wait needs no room.
   return backlog_.frames == 0 && amount.frames == 0 && pace_ != 0 && pace_ != traced &&
          rate_.takes_at_once(packet.arrival, charged);
@@ -139,14 +143,13 @@ void Pipe::take() noexcept {
   const Duration sojourn = due_ - head_->time;
   if (aqm_.kind == Aqm::Kind::pie) pie_.on_departure(aqm_, due_, sojourn);
   if (aqm_.kind == Aqm::Kind::codel && !ticket.probe) {
-    constexpr std::uint32_t usual_mtu = 1500;
-    const std::uint32_t full_size = owner_.conditions.charge(owner_.conditions.mtu.value_or(usual_mtu) +
+    const std::uint32_t full_size = owner_.conditions.charge(owner_.conditions.mtu.value_or(ethernet_mtu) +
                                                              std::uint32_t{ethernet_header_size});
     if (codel_.signals(aqm_, due_, sojourn, backlog_.bytes - head_->link > full_size, ticket.may_mark)) {
       ledger.log({.time = due_, .deed = ticket.may_mark ? Deed::mark : Deed::drop, .reason = Drop::aqm},
                  *head_);
       if (!ticket.may_mark) {
-        ++ledger.accounts.dropped(Drop::aqm);
+        ledger.count_drop(Drop::aqm, ticket);
         --ledger.accounts.in_flight;
         not_before_ = due_;
         Record& dropped = remove_head();
@@ -160,6 +163,7 @@ void Pipe::take() noexcept {
   if (const Level level = ticket.rate != own_value ? Level{ticket.rate, ticket.rate_pattern} : timed_rate_;
       level.value != own_value)
     ledger.log({.time = due_, .value = level.value, .pattern = level.pattern, .deed = Deed::rate}, *head_);
+  if (!ticket.probe) context_.transit.add(sojourn, [&] { return Duration(context_.delay_of(ticket).value); });
   taken_ = true;
   due_ = pace_ == traced ? trace_stage_->send(head_->link)
                          : rate_.send(std::max(head_->time, not_before_), head_->link);

@@ -19,6 +19,7 @@
 #include "shape/rate_stage.h"
 #include "shape/settings.h"
 #include "shape/ticket.h"
+#include "shape/transit_times.h"
 
 namespace linksmith {
 
@@ -28,12 +29,14 @@ class PlainPath : Pinned {
  public:
   using Frame = typename Store::Frame;
 
-  PlainPath(const DirectionSettings& settings, Store& store, ChunkPool& pool)
+  PlainPath(const DirectionSettings& settings, Store& store, ChunkPool& pool, TransitTimes& transit)
       : store_(store),
+        transit_(transit),
         log_(pool, settings.index),
         rate_(settings.shaping.rate, settings.shaping.burst),
         line_(settings, log_),
         overhead_(settings.shaping.overhead),
+        padded_length_(settings.shaping.padded_length),
         mtu_(settings.shaping.mtu.value_or(no_mtu)),
         queue_(settings.shaping.queue_at(settings.shaping.rate)),
         loss_(settings),
@@ -84,9 +87,9 @@ class PlainPath : Pinned {
     latest_arrival_ = arrival = std::max(arrival, latest_arrival_);
     advance(arrival);
     const std::uint32_t charged = with_overhead(Store::length(frame));
-    if (!has_room(arrival, charged)) return ProbeEntry::no_room;
+    if (!has_room(arrival, charged) || queue_.yields(queued(), log_.pool())) return ProbeEntry::no_room;
     if (loss_.loses(draw)) return ProbeEntry::lost;
-    if (pack<0>(store_, log_, frame, arrival, 0) == nullptr) return ProbeEntry::no_room;
+    if (pack<0>(store_, log_, frame, arrival, DelayLine::probe_draw) == nullptr) return ProbeEntry::no_room;
     ++accounts_.received;
     join_backlog({1, charged}, arrival);
     return ProbeEntry::admitted;
@@ -124,7 +127,8 @@ class PlainPath : Pinned {
 
   // Whether change() can take it to these plain settings. For any thread.
   bool can_follow(const Conditions& keys) const noexcept {
-    return keys.overhead == overhead_ && DelayLine::reorders_with(keys) == line_.reorders();
+    return keys.overhead == overhead_ && keys.padded_length == padded_length_ &&
+           DelayLine::reorders_with(keys) == line_.reorders();
   }
 
   void change(const Change& change, Time now) noexcept {
@@ -147,11 +151,13 @@ class PlainPath : Pinned {
   void rewind() {
     position_ = 0;
     loss_.rewind();
+    line_.drift() = JitterDrift(settings_.draws.named(""));
+    line_.drift().tune(*keys_);
   }
 
   Handover hand_over(Time now) {
     advance(now);
-    return {settings_, *keys_, position_, {{"", rate_before_waiting(), line_.timer().latest}}};
+    return {settings_, *keys_, position_, {{"", rate_before_waiting(), line_.timer().latest, line_.drift()}}};
   }
 
   // As FullPath's. No frame may be received afterwards.
@@ -164,6 +170,7 @@ class PlainPath : Pinned {
       Ticket ticket;
       ticket.position = position_ + 1;
       ticket.jitter = line_.timer().spread(record.link) - keys_->jitter;
+      ticket.drifts = DelayLine::is_drawn(record.link);
       take(unpack<0>(store_, record), record.time, ticket, std::exchange(sender, std::nullopt));
     }
   }
@@ -207,9 +214,11 @@ class PlainPath : Pinned {
   // How many tiny frames fit in the last chunk, and in the queue even if none leaves it, before a pattern's
   // next hit.
   std::size_t room_for_tiny(std::size_t most) noexcept {
-    const bool suits = (!uses_positions_ || !exempt_.is_expression()) && mtu_ >= longest_tiny_frame &&
-                       overhead_ > -static_cast<std::int32_t>(shortest_tiny_frame);
+    const bool suits =
+        mtu_ >= longest_tiny_frame && overhead_ > -static_cast<std::int32_t>(shortest_tiny_frame);
     if (!suits || backlog_.frames >= queue_.most.frames ||
+        queue_.yields({backlog_.frames + most, backlog_.bytes + most * with_overhead(longest_tiny_frame)},
+                      log_.pool()) ||
         backlog_.bytes + most * with_overhead(longest_tiny_frame) > queue_.most.bytes)
       return 0;
     const auto room = static_cast<std::size_t>(log_.tail().limit - log_.tail().end) * sizeof(Record);
@@ -226,6 +235,7 @@ class PlainPath : Pinned {
     // Copies, because any member could be among the bytes that are written, for all that the compiler knows.
     Record* record = log_.tail().end;
     const std::uint16_t doubtful_types = uses_positions_ ? exempt_.type_bits() : 0;
+    const std::uint32_t padded_length = padded_length_;
     std::uint64_t lengths = 0;
     std::size_t count = 0;
     for (; count < most; ++count) {
@@ -237,10 +247,10 @@ class PlainPath : Pinned {
       }
       if (Draws && loss_.chance_hits(position_ + count + 1)) break;
       *record = {arrival, Draws ? line_.draw(position_ + count + 1) : DelayLine::middle_draw,
-                 Record::describe(length, Record::Kind::packed)};
+                 Record::describe(length, Record::Kind::packed, Store::priority(frames[count]))};
       copy_tiny_frame(record->body(0), bytes.data(), length);
       record += Record::size_with(length) / sizeof(Record);
-      lengths += length;
+      lengths += std::max(length, padded_length);
     }
     if (count == 0) return 0;
     log_.tail().end = record;
@@ -264,14 +274,17 @@ class PlainPath : Pinned {
     if (too_long) return drop(frame, Drop::mtu);
     const std::uint32_t charged = with_overhead(length);
     if (!has_room(arrival, charged)) return drop(frame, Drop::queue);
+    if (queue_.yields(queued(), log_.pool())) [[unlikely]] {
+      ++accounts_.queue_cut;
+      return drop(frame, Drop::queue);
+    }
     Record* const record = pack<0>(store_, log_, frame, arrival, draw);
     if (record == nullptr) return drop(frame, Drop::memory);
     backlog_.bytes += charged;
     if (backlog_.frames++ != 0) return;
     // As serve_next(), without reading back what was just written.
     log_.serve_up_to(record);
-    first_charged_ = charged;
-    first_leaves_ = rate_.send(std::max(arrival, changed_at_), charged);
+    start_sending(arrival, charged, draw);
     advance(arrival);
   }
 
@@ -289,7 +302,8 @@ class PlainPath : Pinned {
   }
 
   std::uint32_t with_overhead(std::uint32_t length) const noexcept {
-    return static_cast<std::uint32_t>(std::max(static_cast<std::int32_t>(length) + overhead_, 1));
+    return static_cast<std::uint32_t>(
+        std::max(static_cast<std::int32_t>(std::max(length, padded_length_)) + overhead_, 1));
   }
 
   bool has_room(Time arrival, std::uint32_t charged) const noexcept {
@@ -299,8 +313,16 @@ class PlainPath : Pinned {
 
   void serve_next() noexcept {
     const Record& record = log_.next_to_serve();
-    first_charged_ = with_overhead(record.length());
-    first_leaves_ = rate_.send(std::max(record.time, changed_at_), first_charged_);
+    start_sending(record.time, with_overhead(record.length()), record.link);
+  }
+
+  void start_sending(Time arrival, std::uint32_t charged, std::uint32_t draw) noexcept {
+    const Time start = std::max(arrival, changed_at_);
+    const Time first_bit = rate_.serialises() ? rate_.ready(start, charged) : start;
+    first_charged_ = charged;
+    first_leaves_ = rate_.send(start, charged);
+    if (draw != DelayLine::probe_draw)
+      transit_.add((rate_.serialises() ? first_bit : first_leaves_) - arrival, line_.delay());
   }
 
   // Moves what has left the rate stage by `now` into the delay line. Only there does a frame get its
@@ -323,6 +345,8 @@ class PlainPath : Pinned {
   [[gnu::noinline, gnu::flatten]] void advance_alike(Time now) noexcept {
     RateStage::Cadence cadence = rate_.cadence(first_leaves_);
     DelayLine::Timer timer = line_.timer();
+    TransitTimes::Tally tally = transit_.tally;
+    const Duration delay = line_.delay();
     Record* record = &log_.next_to_serve();
     const std::uint32_t like = record->length_and_kind;
     const std::size_t extent = record->extent();
@@ -331,10 +355,12 @@ class PlainPath : Pinned {
     for (; behind != 0 && leaves <= now && record[extent].length_and_kind == like; --behind) {
       timer.stamp<Jitters>(*record, leaves);
       record += extent;
+      transit_.add(tally, leaves - record->time, delay);
       leaves = cadence.send(record->time);
     }
     const std::uint64_t count = backlog_.frames - 1 - behind;
     rate_.follow(cadence);
+    transit_.tally = tally;
     log_.serve_up_to(record);
     line_.add(count, timer);
     backlog_.frames -= count;
@@ -344,11 +370,13 @@ class PlainPath : Pinned {
 
   // What each frame needs comes first.
   Store& store_;
+  TransitTimes& transit_;
   RecordLog log_;
   RateStage rate_;
   DelayLine line_;
   bool uses_positions_ = false;
   std::int32_t overhead_;
+  std::uint32_t padded_length_;
   std::uint64_t mtu_;
   QueueLimit queue_;
   std::uint64_t position_ = 0;

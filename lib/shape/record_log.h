@@ -26,15 +26,18 @@ struct alignas(16) Record {
   std::uint32_t link;
   std::uint32_t length_and_kind;
 
-  static constexpr std::uint32_t describe(std::uint32_t length, Kind kind) noexcept {
-    return length << 8U | static_cast<std::uint32_t>(kind);
+  // `priority` has four bits.
+  static constexpr std::uint32_t describe(std::uint32_t length, Kind kind,
+                                          std::uint32_t priority = 0) noexcept {
+    return length << 8U | priority << 4U | static_cast<std::uint32_t>(kind);
   }
   static constexpr std::size_t size_with(std::size_t body) noexcept {
     return (2 * sizeof(Record) + body - 1) / sizeof(Record) * sizeof(Record);
   }
 
   std::uint32_t length() const noexcept { return length_and_kind >> 8U; }
-  Kind kind() const noexcept { return static_cast<Kind>(length_and_kind & 0xffU); }
+  Kind kind() const noexcept { return static_cast<Kind>(length_and_kind & 0xfU); }
+  std::uint32_t priority() const noexcept { return length_and_kind >> 4U & 0xfU; }
   // `extra` is the room that the log's owner keeps between head and body, in records.
   std::uint8_t* body(std::size_t extra) noexcept { return reinterpret_cast<std::uint8_t*>(this + 1 + extra); }
   // In records, without the extra.
@@ -101,6 +104,7 @@ class RecordLog : Pinned {
   }
 
   Tail& tail() noexcept { return tail_; }
+  const ChunkPool& pool() const noexcept { return pool_; }
   std::byte* pool_start() const noexcept { return pool_.start(); }
 
   Record& next_to_serve() noexcept {

@@ -40,6 +40,10 @@ struct DirectionSettings {
   std::vector<Cue> cues{};
   std::vector<ClockStarter> starters{};
   Taps taps{};
+  // It is a leg of a LAN whose frames need their LegCarry.
+  bool carries_over = false;
+
+  bool is_up_leg() const noexcept { return shaping.legs == 2 && index % 2 == 0; }
 
   // Now or after a cue; 0 if none is set.
   std::uint32_t largest_mtu() const noexcept {
@@ -66,7 +70,8 @@ struct DirectionSettings {
            !s.policer.rate.limited() && s.aqm.kind == Aqm::Kind::none && s.cell.size == 0 && !s.trace &&
            s.jitter_correlation.fraction == 0 && !s.distribution && s.reorder.odds.share.fraction == 0 &&
            !s.slot.on() && std::ranges::all_of(s.patterns, simple) && s.flows.empty() && cues.empty() &&
-           starters.empty() && taps.log == nullptr && taps.decisions == nullptr && taps.queued == nullptr;
+           starters.empty() && !s.exempt.is_expression() && !carries_over && taps.log == nullptr &&
+           taps.decisions == nullptr && taps.queued == nullptr;
   }
 };
 

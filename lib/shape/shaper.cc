@@ -17,15 +17,30 @@ bool overrides(const FlowRule& rule, Effect effect) {
   return effect == loss_rate && rule.change.sets("loss");
 }
 
+bool looks_past_ip(const DirectionSettings& settings) {
+  const auto keys_do = [](const Conditions& keys) {
+    return keys.exempt.is_expression() || keys.corrupt.payload;
+  };
+  const auto pattern_does = [](const PatternUse& use) { return use.picks_packets() || use.payload; };
+  const auto starter_does = [](const ClockStarter& each) {
+    return !each.filters.empty() || each.needs_tcp_data;
+  };
+  return !settings.shaping.flows.empty() || std::ranges::any_of(settings.starters, starter_does) ||
+         keys_do(settings.shaping) || std::ranges::any_of(settings.shaping.patterns, pattern_does) ||
+         std::ranges::any_of(settings.cues, [&](const Cue& cue) { return keys_do(cue.change.values); });
+}
+
 }  // namespace
 
-Shaper::Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor)
+Shaper::Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor,
+               TransitTimes& transit)
     : settings_(settings),
       conductor_(conductor),
       ledger_(settings.index, settings.taps, keeper),
-      context_{ledger_, Envelope(settings).holds_back()},
+      context_{ledger_, transit, settings.is_up_leg(), Envelope(settings).holds_back()},
       conditions_(settings.shaping) {
   context_.patterns.reserve(settings.shaping.all_patterns().size());  // classes point into it
+  if (looks_past_ip(settings)) fragments_.emplace();
   add_class(nullptr, pool);
   for (const FlowRule& rule : settings.shaping.flows) add_class(&rule, pool);
   for (const ClockStarter& starter : settings.starters) starters_.push_back(&starter);
@@ -44,15 +59,23 @@ void Shaper::add_class(const FlowRule* rule, ChunkPool& pool) {
   const DrawStream draws = draws_of(rule);
   FlowClass& flow = context_.classes.emplace_back(rule, number, draws);
   context_.by_rule.push_back(&flow);
+  ledger_.by_rule.push_back(flow.accounts.get());
   FlowClass& link = context_.classes.front();
+  if (settings_.carries_over && !context_.is_up_leg)
+    flow.latest_from = std::make_shared<std::array<Time, Ticket::senders>>();
   const bool own_queue = rule == nullptr || rule->has_own_queue();
   flow.pipe =
       own_queue ? pipes_.emplace_back(std::make_unique<Pipe>(context_, flow, draws, pool)).get() : link.pipe;
   if (rule != nullptr && !rule->bypass) {
     const Change& keys = rule->change;
     if (!keys.sets("policer")) flow.policer = link.policer;
-    if (!own_queue && !keys.sets("delay") && !keys.sets("jitter") && !rule->has_pattern(Effect::delay))
+    if (!own_queue && !keys.sets("delay") && !keys.sets("jitter") && !rule->has_pattern(Effect::delay) &&
+        !(keys.sets("distribution") && settings_.shaping.jitter_drifts())) {
       flow.latest_deadline = link.latest_deadline;
+      flow.latest_from = link.latest_from;
+      if (!keys.sets("jitter_reorders") && !keys.sets("jitter_waits") && !keys.sets("distribution"))
+        flow.drift = link.drift;
+    }
     flow.patterns = link.patterns;
     std::ranges::copy_if(link.ruling, std::back_inserter(flow.ruling),
                          [&](const PatternRun* run) { return !overrides(*rule, run->effect()); });
@@ -95,6 +118,7 @@ void Shaper::resolve_classes(Time now) noexcept {
     flow.conditions = flow.bypasses() ? Conditions{} : conditions_;
     if (flow.rule != nullptr) flow.rule->change.apply_to(flow.conditions);
     flow.random.use(flow.conditions);
+    flow.own_drift.tune(flow.conditions);
     flow.own_policer.retune(now, flow.conditions.policer.rate, flow.conditions.policer.burst);
   }
 }
@@ -157,9 +181,16 @@ Time Shaper::next_deadline() const noexcept {
   return next;
 }
 
-FlowClass& Shaper::classify(const Packet& packet) noexcept {
+bool Shaper::find_first_fragment(Packet& packet) noexcept {
+  if (!fragments_) return true;
+  const FragmentTable::Lookup found = fragments_->visit(packet.bytes, packet.length, packet.arrival);
+  if (found.first != nullptr) packet.follow(*found.first);
+  return !found.is_later_fragment || found.first != nullptr;
+}
+
+FlowClass& Shaper::classify(Packet& packet) noexcept {
   for (FlowClass* const flow : std::span(context_.by_rule).subspan(1)) {
-    if (!flow->rule->match || flow->rule->match->matches(packet.bytes, packet.length)) return *flow;
+    if (!flow->rule->match || flow->rule->match->matches(packet.view)) return *flow;
   }
   return *context_.by_rule.front();
 }
@@ -173,7 +204,7 @@ void Shaper::start_trace(FlowClass& owner, Time now) noexcept {
 
 void Shaper::start_opposite_clocks(Packet& packet) noexcept {
   std::erase_if(starters_, [&](const ClockStarter* starter) {
-    const auto matches = [&](const Filter& filter) { return filter.matches(packet.bytes, packet.length); };
+    const auto matches = [&](const Filter& filter) { return filter.matches(packet.view); };
     const bool starts =
         std::ranges::all_of(starter->filters, matches) && (!starter->needs_tcp_data || packet.has_tcp_data());
     if (starts) conductor_.start_clock(starter->clock, packet.arrival);
@@ -200,22 +231,46 @@ void Shaper::count(Packet& packet, FlowClass& flow) noexcept {
       conductor_.fire({packet.arrival, id, cursor.hit(), cursor.value()});
     }
   }
+  if (packet.untracked) ++ledger_.accounts.untracked;
   if (!inbox_.empty() || conductor_.next_firing() <= packet.arrival) advance(packet.arrival);
+}
+
+// On a down leg, takes off what the up leg has spent of its delay.
+void Shaper::spend_delay(Packet& packet) noexcept {
+  Ticket& ticket = packet.ticket;
+  const std::uint64_t spent = packet.carry.delay_spent;
+  const std::uint64_t delay = context_.delay_of(ticket).value;
+  ticket.delay = delay - std::min(delay, spent);
+  ticket.delay_pattern = 0;
+  ticket.passes = true;
+  if (spent != LegCarry::whole_delay) return;
+  ticket.jitter = {};
+  ticket.drifts = false;
 }
 
 bool Shaper::decide(Packet& packet) noexcept {
   ++context_.arrivals;
+  if (!find_first_fragment(packet)) ++ledger_.accounts.stray_fragments;
   FlowClass& flow = classify(packet);
   packet.ticket.rule = flow.number;
-  const bool counted = !flow.bypasses() && !conditions_.exempt.matches(packet.bytes, packet.length);
+  ++flow.accounts->received;
+  const Filter& exempt = conditions_.exempt;
+  const bool counted =
+      !flow.bypasses() &&
+      !(exempt.is_expression() ? exempt.matches(packet.view) : exempt.matches(packet.bytes, packet.length));
   if (counted) count(packet, flow);
   std::optional<Drop> refusal;
   if (over_mtu(packet.bytes, packet.length, conditions_.mtu.value_or(no_mtu))) refusal = Drop::mtu;
   if (conditions_.down || flow.conditions.down) refusal = Drop::down;
-  if (counted) return linksmith::decide(packet, flow, refusal, ledger_);
-  if (refusal) ledger_.drop(*refusal, packet);
-  decide_exempt(packet, flow);
-  return !refusal;
+  if (counted) {
+    if (!linksmith::decide(packet, flow, refusal, ledger_)) return false;
+  } else if (decide_exempt(packet, flow); refusal) {
+    ledger_.drop(*refusal, packet);
+    return false;
+  }
+  if (flow.latest_from) packet.ticket.note_sender(packet.bytes);
+  if (packet.carry.delay_spent != 0) spend_delay(packet);
+  return true;
 }
 
 void Shaper::corrupt(Packet& packet) noexcept {
@@ -277,6 +332,14 @@ std::vector<PatternResult> Shaper::pattern_results(Time end) const {
   std::vector<PatternResult> results;
   results.reserve(context_.patterns.size());
   for (const PatternRun& pattern : context_.patterns) results.push_back(pattern.result(end));
+  return results;
+}
+
+std::vector<RuleResult> Shaper::rule_results() const {
+  std::vector<RuleResult> results;
+  results.reserve(context_.classes.size());
+  for (const FlowClass& flow : context_.classes)
+    results.push_back({std::string(flow.name()), *flow.accounts, flow.position});
   return results;
 }
 

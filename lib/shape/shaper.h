@@ -15,8 +15,9 @@ namespace linksmith {
 
 class Shaper : Pinned {
  public:
-  // All four must outlive it. Until join(), it uses neither the pool nor the conductor.
-  Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor);
+  // All must outlive it. Until join(), it uses neither the pool nor the conductor.
+  Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keeper, Conductor& conductor,
+         TransitTimes& transit);
 
   void join(Time past) { conductor_.join(*this, settings_, context_.patterns, past); }
 
@@ -36,6 +37,12 @@ class Shaper : Pinned {
   bool decide(Packet& packet) noexcept;
   void corrupt(Packet& packet) noexcept;
   Pipe* offer(Packet& packet, std::uint32_t& charged) noexcept;
+
+  // The number of the rule that a frame which has left belongs to.
+  std::uint16_t rule_of(Packet& packet) noexcept {
+    find_first_fragment(packet);
+    return classify(packet).number;
+  }
 
   // In place of those three, for the emulator's own probe.
   Pipe& pipe_for_probe(Packet& packet) noexcept;
@@ -57,7 +64,7 @@ class Shaper : Pinned {
 
   const Conditions& conditions() const noexcept { return conditions_; }
   Amount queued() const noexcept;
-  // Turning reordering on allocates, once.
+  // Turning on reordering, or what needs first fragments, allocates once.
   void change(const Change& change, Time now);
   // Patterns and random streams start again.
   void rewind(Time now) noexcept;
@@ -74,6 +81,8 @@ class Shaper : Pinned {
 
   void clear() noexcept;
   std::vector<PatternResult> pattern_results(Time end) const;
+  // The packets of no rule come first.
+  std::vector<RuleResult> rule_results() const;
 
   // For the conductor. A null change only has the patterns read again.
   void begin(Time now) noexcept;
@@ -95,7 +104,10 @@ class Shaper : Pinned {
   bool rests(Time now) const noexcept;
   void resolve_classes(Time now) noexcept;
   void steer(Time now) noexcept;
-  FlowClass& classify(const Packet& packet) noexcept;
+  // False for a later fragment whose first is not known.
+  bool find_first_fragment(Packet& packet) noexcept;
+  FlowClass& classify(Packet& packet) noexcept;
+  void spend_delay(Packet& packet) noexcept;
   void count(Packet& packet, FlowClass& flow) noexcept;
   void start_trace(FlowClass& owner, Time now) noexcept;
   void start_opposite_clocks(Packet& packet) noexcept;
@@ -108,6 +120,7 @@ class Shaper : Pinned {
   Conditions conditions_;
   boost::circular_buffer<Posted> inbox_{64};
   std::vector<const ClockStarter*> starters_;  // that have not yet matched
+  std::optional<FragmentTable> fragments_;     // only where something looks past the IP header
   bool follows_conductor_ = false;
   Time next_steering_ = never;
   Time clock_{};

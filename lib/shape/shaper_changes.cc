@@ -33,6 +33,8 @@ void Shaper::change(const Change& change, Time now) {
     if (change.sets("reorder")) pipe->outlet().allow_holds();
   }
   change.apply_to(conditions_);
+  if (!fragments_ && (conditions_.exempt.is_expression() || conditions_.corrupt.payload))
+    fragments_.emplace();
   resolve_classes(clock_);
   steer(clock_);
 }
@@ -56,6 +58,7 @@ void Shaper::rewind(Time now) noexcept {
   for (const auto& pipe : pipes_) pipe->rewind();
   for (FlowClass& flow : context_.classes) {
     flow.random = RandomEffects(draws_of(flow.rule));
+    flow.own_drift = JitterDrift(draws_of(flow.rule));
     flow.position = 0;
     flow.trace_origin = never;
   }
@@ -71,8 +74,8 @@ Handover Shaper::hand_over() {
     // With slots, a frame's time is known only once it has been through them. Nothing will come before it
     // now.
     if (flow.pipe->owner().conditions.slot.on()) outlet.advance(never - Duration(1));
-    handover.classes.push_back(
-        {flow.name(), flow.pipe->rate(), std::max(*flow.latest_deadline, outlet.slots().latest())});
+    handover.classes.push_back({flow.name(), flow.pipe->rate(),
+                                std::max(*flow.latest_deadline, outlet.slots().latest()), flow.own_drift});
   }
   return handover;
 }
@@ -94,15 +97,25 @@ void Shaper::inherit(const Handover& handover, Shaper* earlier, const Change& ch
   const Time latest =
       std::ranges::max(handover.classes, {}, &Handover::Class::latest_deadline).latest_deadline;
   const bool same_seed = settings_.draws.at(1) == handover.settings.draws.at(1);
-  if (earlier == nullptr && same_seed) context_.classes.front().position = position_;
+  if (earlier == nullptr && same_seed) {
+    context_.classes.front().position = position_;
+    context_.classes.front().own_drift = handover.classes.front().drift;
+  }
+  if (earlier != nullptr && fragments_ && earlier->fragments_) std::swap(fragments_, earlier->fragments_);
   for (FlowClass& flow : context_.classes) {
     *flow.latest_deadline =
         std::max(*flow.latest_deadline, same_rules ? handover.classes[flow.number].latest_deadline : latest);
+    if (flow.latest_from) flow.latest_from->front() = *flow.latest_deadline;
     const FlowClass* const before = earlier == nullptr ? nullptr : earlier->class_named(flow.name());
     if (before == nullptr) continue;
     flow.own_policer = before->own_policer;
     flow.trace_origin = before->trace_origin;
-    if (same_seed) std::tie(flow.random, flow.position) = std::pair(before->random, before->position);
+    flow.latest_across_lan = before->latest_across_lan;
+    if (class_named(flow.name()) == &flow)
+      ledger_.by_rule[flow.number] = (flow.accounts = before->accounts).get();
+    if (!same_seed) continue;
+    std::tie(flow.random, flow.position) = std::pair(before->random, before->position);
+    flow.own_drift = before->own_drift;
   }
   inherit_patterns(handover, earlier);
   resolve_classes(now);
@@ -127,7 +140,7 @@ void Shaper::inherit_patterns(const Handover& handover, Shaper* earlier) {
 }
 
 Pipe& Shaper::pipe_for(Packet& packet, std::optional<std::string_view>& sender) {
-  const FlowClass* const flow = &classify(packet);
+  const FlowClass* const flow = context_.by_rule[rule_of(packet)];
   if (sender != flow->pipe->owner().name()) sender.reset();
   Ticket& ticket = packet.ticket;
   ticket.rule = flow->number;

@@ -41,6 +41,8 @@ struct PatternUse {
   Duration flow_timeout = std::chrono::minutes(2);
   std::optional<bool> ecn{};  // nothing: as the link's key says
   bool payload = false;
+  // On a LAN's up leg: its delay, jitter or loss rate is from member to member.
+  bool end_to_end = false;
   std::vector<Action> actions{};
 
   std::string name{};
@@ -51,6 +53,10 @@ struct PatternUse {
 
   Effect effect() const noexcept { return pattern->header().effect; }
   bool timed() const noexcept { return pattern->header().driven == Driven::time; }
+  // Past it, the pattern does nothing; no_position for one that wraps or holds.
+  std::uint64_t last_position() const noexcept {
+    return end == PatternEnd::stop ? pattern->header().length : no_position;
+  }
   bool tracks_flows() const noexcept { return per_flow || count == Counting::tcp_data; }
   bool picks_packets() const noexcept { return match || tracks_flows(); }
   // Whether it sets the delay or the rate of the link as time passes, rather than that of a packet as it

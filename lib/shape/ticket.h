@@ -9,7 +9,10 @@
 #include <utility>
 
 #include "packet/datagram.h"
+#include "packet/fragment_table.h"
+#include "packet/frame_view.h"
 #include "pattern/effect.h"
+#include "shape/frame_store.h"
 #include "shape/record_log.h"
 
 namespace linksmith {
@@ -30,10 +33,28 @@ struct alignas(sizeof(Record)) Ticket {
   std::uint16_t rate_pattern = 0;
   std::uint16_t reorder_pattern = 0;
   std::uint16_t followers = 0;  // that must pass it yet
-  bool early = false;           // it skips the delay
-  bool copy = false;
-  bool may_mark = false;
-  bool probe = false;  // the emulator's own
+  bool early : 1 = false;       // it skips the delay
+  bool copy : 1 = false;
+  bool may_mark : 1 = false;
+  bool probe : 1 = false;   // the emulator's own
+  bool drifts : 1 = false;  // its jitter is only a draw, until it leaves the rate stage
+  // These three are for a LAN's legs; see LegCarry.
+  bool borrows : 1 = false;  // jitter that takes the delay below 0 comes out of the down leg's
+  bool loss_spent : 1 = false;
+  bool passes : 1 = false;  // its delay was cut on the up leg's word, so it waits for no other sender's frame
+  // Until it has its deadline, the low bits of its position in its rule, and above them its sender(). Then,
+  // LegCarry::delay_spent.
+  std::uint64_t note : 40 = 0;
+  static constexpr std::uint64_t note_mask = LegCarry::whole_delay;
+  static constexpr std::uint64_t position_mask = 0xffff'ffff;
+  static constexpr std::size_t senders = 252;
+
+  // On a down leg, a hash of the frame's source address. 0 is unknown.
+  std::size_t sender() const noexcept { return note >> 32U; }
+  void note_sender(Bytes frame) noexcept {
+    const std::uint64_t hash = frame.size() < ether_type_offset ? 0 : 1 + load32(frame, 8) % (senders - 1);
+    note = (hash << 32U | (note & position_mask)) & note_mask;
+  }
 
   // Whether it counts as a follower.
   bool counts() const noexcept { return position != 0 && !copy; }
@@ -56,11 +77,21 @@ enum class Signal : std::uint8_t { none, congestion, drop };
 class Packet {
  public:
   Packet(MutableBytes frame, std::uint32_t frame_length, Time time) noexcept
-      : bytes(frame), length(frame_length), arrival(time) {}
+      : bytes(frame), length(frame_length), arrival(time), view(frame, frame_length) {}
 
-  // As it arrived, whatever has happened to its bytes since the first call.
+  // For a later fragment, before anything looks at it. `first` must last as long as the packet is looked at.
+  void follow(const FragmentTable::FirstFragment& first) noexcept {
+    first_fragment_ = &first;
+    view.follow({first.start(), first.length});
+  }
+
+  // As it arrived, whatever has happened to its bytes since the first call. A later fragment has the
+  // connection of its first, and all of its data is payload.
   const std::optional<Datagram>& datagram() noexcept {
-    if (!std::exchange(dissected_, true)) datagram_ = dissect(bytes, length);
+    if (std::exchange(dissected_, true)) return datagram_;
+    datagram_ = dissect(bytes, length);
+    if (datagram_ && first_fragment_ != nullptr)
+      continue_datagram(*datagram_, bytes, first_fragment_->start(), first_fragment_->length);
     return datagram_;
   }
 
@@ -72,6 +103,7 @@ class Packet {
   std::uint32_t length;
   Time arrival;
   Ticket ticket;
+  LegCarry carry;  // on a down leg
 
   std::uint64_t rule_position = 0;
   std::uint64_t queue_frames = own_value;
@@ -79,11 +111,14 @@ class Packet {
   bool duplicate = false;
   bool corrupt = false;
   bool corrupt_at_random = false;
+  bool untracked = false;  // a pattern's table had no room for its connection
   // The copy of a packet gets the original's signal.
   Signal signal = Signal::none;
   std::uint16_t signal_pattern = 0;
+  FrameView view;  // for filters
 
  private:
+  const FragmentTable::FirstFragment* first_fragment_ = nullptr;
   bool dissected_ = false;
   std::optional<Datagram> datagram_;
 };

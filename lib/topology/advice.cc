@@ -38,6 +38,7 @@ void advise_on_idle_keys(const Shaping& shaping, const std::string& name, std::v
                [](const Conditions& keys) { return keys.jitter > Duration::zero(); })) {
     idle(shaping.distribution != nullptr, "distribution", "jitter");
     idle(shaping.jitter_correlation.fraction > 0, "jitter_correlation", "jitter");
+    idle(shaping.jitter_waits, "jitter_waits", "jitter");
   }
   if (!may_get(shaping, Effect::delay,
                [](const Conditions& keys) { return keys.delay + keys.jitter > Duration::zero(); }))
@@ -81,13 +82,8 @@ std::vector<std::string> advice_on(const LinkDirection& direction) {
   const QueueSize queue = direction.queue();
   std::vector<std::string> advice = shaping.notes;
   advise_on_idle_keys(shaping, name, advice);
-  if (!shaping.queue && queue.amount * frame < direction.bdp() / 10) {
-    advice.push_back(
-        fmt::format("{}: the default queue of {} packets is under a tenth of the bandwidth-delay "
-                    "product (bdp) of {}, so TCP will not fill the link; set queue, for example to bdp",
-                    name, queue.amount, rounded_bytes(direction.bdp())));
-  } else if (shaping.nominal_rate().limited() && shaping.queue && shaping.queue->amount != 0 &&
-             queue.unit == QueueSize::Unit::bytes && queue.amount < frame) {
+  if (shaping.nominal_rate().limited() && shaping.queue && shaping.queue->amount != 0 &&
+      queue.unit == QueueSize::Unit::bytes && queue.amount < frame) {
     advice.push_back(fmt::format("{}: the queue comes to {} bytes, so no full-size frame can wait in it",
                                  name, queue.amount));
   }
@@ -99,7 +95,11 @@ std::vector<std::string> advice_on(const LinkDirection& direction) {
                     "interface itself as the port, or turn the sender's tx offloads off",
                     port->value));
   }
-  if (shaping.jitter > shaping.delay &&
+  // An up leg's jitter may also take from the down leg's delay.
+  const bool is_up_leg = direction.link().in_lan && direction.side() == 0;
+  const Duration delay =
+      shaping.delay + (is_up_leg ? direction.link().directions[1].delay : Duration::zero());
+  if (shaping.jitter > delay &&
       std::ranges::count(shaping.patterns, Effect::delay, &PatternUse::effect) == 0) {
     advice.push_back(name +
                      ": the jitter is more than the delay; draws below 0 become 0, which raises the mean");

@@ -14,7 +14,7 @@ namespace {
 
 NetemKeys read_netem(const YamlEntry& entry, KeyExtras& extras) {
   std::string text;
-  for (const YamlEntry& item : entry.items()) text += item.text() + ' ';
+  for (const YamlEntry& item : entry.items()) text += item.text() + '\n';
   NetemKeys netem = at_place(entry.value_place(), [&] { return translate_netem(text); });
   if (netem.seed) extras.seed = netem.seed;
   for (const std::string& note : netem.notes) extras.notes.push_back(entry.place().text + ": " + note);
@@ -68,8 +68,8 @@ Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyEx
       at_place({fmt::format("{}: {}", netem_place.text, key.name)},
                [&] { key.read(change.values, translated->second, files); });
     } else {
-      // netem only implies that its jitter reorders.
-      if (translated != netem.keys.end() && key.name != "jitter_reorders")
+      // netem only implies that its jitter reorders or waits.
+      if (translated != netem.keys.end() && key.name != "jitter_reorders" && key.name != "jitter_waits")
         entry->refuse("the netem list sets this too; keep one");
       const std::string text = key.name == "trace"   ? text_of_trace(*entry, extras)
                                : has_parts(key.name) ? entry->phrase()

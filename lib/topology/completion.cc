@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "topology/filter_names.h"
 #include "topology/layout.h"
 #include "topology/names.h"
 #include "topology/port_name.h"
@@ -110,6 +111,12 @@ void complete(Topology& topology) {
   }
   const Layout layout = lay_out(topology);
   topology.notes.insert(topology.notes.end(), layout.notes.begin(), layout.notes.end());
+  FilterNames names(topology);
+  for (Link& link : topology.links) {
+    for (Shaping& shaping : link.directions) names.bind(shaping, link.place);
+  }
+  for (ScheduledChange& event : topology.events)
+    names.bind(event.action.change.values.exempt, event.action.place);
   if (topology.seed) topology.use_seed(*topology.seed);
 }
 

@@ -5,8 +5,8 @@
 
 namespace linksmith {
 
-// Puts links before LANs and events in order, and applies the seed. Throws an InputError, with the place, for
-// a name, a port or an address that is repeated or leads nowhere.
+// Puts links before LANs and events in order, gives filters' names their addresses, and applies the seed.
+// Throws an InputError, with the place, for a name, a port or an address that is repeated or leads nowhere.
 void complete(Topology& topology);
 
 }  // namespace linksmith

@@ -1,6 +1,6 @@
 #include "topology/key_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/phrase.h"
 #include "base/reading.h"
@@ -140,6 +140,17 @@ Policing read_policing(std::string_view text) {
 Aqm read_aqm(std::string_view text) {
   using enum Aqm::Kind;
   if (is_none(text) || lowered(trimmed(text)) == "droptail") return {};
+  constexpr auto aqms = std::to_array<std::string_view>({"droptail", "red", "gentle-red", "codel", "pie"});
+  const std::vector<std::string> words = split_words(lowered(text));
+  const auto is_aqm = [&](const std::string& word) {
+    return std::ranges::count(aqms, word.substr(0, word.find_first_of("=,"))) != 0 ||
+           word.starts_with("gred") || word.starts_with("gentle");
+  };
+  if (!words.empty() && std::ranges::none_of(words, is_aqm) &&
+      (!nearest_word(words.front(), aqms) || words.front().starts_with("fq"))) {
+    throw InputError(fmt::format("'{}' is not an AQM that linksmith has; it has {}", words.front(),
+                                 fmt::join(aqms, ", ")));
+  }
   const Phrase phrase(text,
                       {"target", "interval", "burst", "alpha", "beta", "min", "max", "probability", "weight"},
                       {"red", "gentle-red", "gred", "gentle", "codel", "pie"});

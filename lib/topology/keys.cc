@@ -7,6 +7,7 @@
 
 #include "base/phrase.h"
 #include "base/ranges.h"
+#include "base/reading.h"
 #include "base/spelling.h"
 #include "base/units.h"
 #include "topology/key_values.h"
@@ -16,9 +17,9 @@ namespace {
 
 constexpr auto state_names = std::to_array<std::string_view>({"up", "down"});
 
-template <auto Member>
-void copy_member(Conditions& to, const Conditions& from) {
-  to.*Member = from.*Member;
+template <auto... Members>
+void copy_members(Conditions& to, const Conditions& from) {
+  ((to.*Members = from.*Members), ...);
 }
 
 constexpr auto write_plainly = [](const auto& value) { return to_text(value); };
@@ -32,26 +33,50 @@ constexpr LinkKey key(std::string_view name, std::string_view value_name, std::s
           help,
           [](Conditions& c, std::string_view text, KeyFiles&) { c.*Member = Read(text); },
           [](const Conditions& c) { return Write(c.*Member); },
-          copy_member<Member>};
+          copy_members<Member>};
+}
+
+constexpr std::string_view end_to_end_mark = " end-to-end";
+
+// The same for a value that may end in that mark, which the member `Marked` holds.
+template <auto Member, auto Marked, auto Read>
+constexpr LinkKey markable_key(std::string_view name, std::string_view value_name, std::string_view help) {
+  return {
+      name,
+      value_name,
+      help,
+      [](Conditions& c, std::string_view text, KeyFiles&) {
+        c.*Marked = text.ends_with(end_to_end_mark);
+        c.*Member = Read(text.substr(0, text.size() - (c.*Marked ? end_to_end_mark.size() : 0)));
+      },
+      [](const Conditions& c) { return to_text(c.*Member) + std::string(c.*Marked ? end_to_end_mark : ""); },
+      copy_members<Member, Marked>};
 }
 
 // A rate and a trace each take the other's place.
-void copy_pace(Conditions& to, const Conditions& from) {
-  to.rate = from.rate;
-  to.trace = from.trace;
-}
+constexpr auto copy_pace = copy_members<&Conditions::rate, &Conditions::trace>;
 
 std::uint64_t read_burst(std::string_view text) {
   return read_size(text, 0, gibibyte, "it runs from 0 to 1GiB");
 }
 std::string write_burst(std::uint64_t burst) { return fmt::format("{}B", burst); }
-std::string write_overhead(std::int32_t overhead) { return std::to_string(overhead); }
+
+// Ethernet pads a frame to 64 bytes with its FCS.
+void read_frame_overhead(Conditions& keys, std::string_view text, KeyFiles& /*files*/) {
+  constexpr std::uint32_t shortest_on_wire = 60;
+  keys.overhead = read_overhead(text);
+  keys.padded_length = lowered(trimmed(text)) == "ethernet" ? shortest_on_wire : 0;
+}
+std::string write_overhead(const Conditions& keys) {
+  return keys.padded_length != 0 ? "ethernet" : std::to_string(keys.overhead);
+}
+
 std::string write_queue(std::optional<QueueSize> size) { return size ? to_text(*size) : "default"; }
 std::uint32_t read_mtu(std::string_view text) {
   return static_cast<std::uint32_t>(read_size(text, 68, 16000, "it runs from 68 to 16000"));
 }
 std::string write_mtu(std::optional<std::uint32_t> mtu) { return mtu ? std::to_string(*mtu) : "default"; }
-Filter read_filter(std::string_view text) { return Filter(is_none(text) ? "none" : text); }
+Filter read_exempt(std::string_view text) { return Filter(is_none(text) ? "none" : text); }
 std::string write_filter(const Filter& filter) { return filter.text(); }
 bool read_state(std::string_view text) { return choose_word(text, state_names) != 0; }
 std::string write_state(bool down) { return std::string(name_of(down, state_names)); }
@@ -69,29 +94,33 @@ constexpr auto link_key_table = std::to_array<LinkKey>({
      [](const C& c) { return c.trace ? std::filesystem::absolute(c.trace->source.path).string() : "none"; },
      copy_pace},
     key<&C::burst, read_burst, write_burst>("burst", "SIZE", "make the rate a token bucket of this size"),
-    key<&C::overhead, read_overhead, write_overhead>("overhead", "BYTES",
-                                                     "added to each frame's length; 'ethernet' is 24"),
+    {"overhead", "BYTES", "added to each frame's length; 'ethernet' is 24, and the padding of short frames",
+     read_frame_overhead, write_overhead, copy_members<&C::overhead, &C::padded_length>},
     key<&C::cell, read_cells>("cell", "CELLS", "charge whole cells, such as \"48 overhead 5\" for ATM"),
-    key<&C::queue, read_queue, write_queue>("queue", "SIZE",
-                                            "1000 packets (the default), 64KiB, 50ms or bdp"),
+    key<&C::queue, read_queue, write_queue>(
+        "queue", "SIZE",
+        "such as 100 packets, 64KiB, 50ms or bdp (default: the larger of 1000 packets and bdp)"),
     key<&C::aqm, read_aqm>("aqm", "AQM", "red, gentle-red, codel or pie; or such as \"codel target 5ms\""),
     key<&C::policer, read_policing>("policer", "RATE",
                                     "drop what exceeds a rate, such as \"10Mbit burst 15kB\""),
-    key<&C::delay, parse_delay>("delay", "TIME", "one way, such as 20ms"),
+    markable_key<&C::delay, &C::delay_is_end_to_end, parse_delay>("delay", "TIME", "one way, such as 20ms"),
     key<&C::jitter, parse_delay>("jitter", "TIME", "the delay varies by this much"),
     {"distribution", "NAME",
      "of the jitter: uniform (the default), normal, pareto, paretonormal or a .dist file",
      [](C& c, std::string_view text, KeyFiles& files) { c.distribution = files.distribution(text); },
-     [](const C& c) { return to_text(c.distribution.get()); }, copy_member<&C::distribution>},
+     [](const C& c) { return to_text(c.distribution.get()); }, copy_members<&C::distribution>},
     key<&C::jitter_correlation, parse_probability>("jitter_correlation", "SHARE",
                                                    "of successive packets' jitter"),
     key<&C::jitter_reorders, parse_switch, write_switch>("jitter_reorders", "",
                                                          "let jitter change the order of packets"),
+    key<&C::jitter_waits, parse_switch, write_switch>(
+        "jitter_waits", "",
+        "draw each packet's jitter anew, and wait behind the one ahead, as netem with a rate"),
     {"slot", "GAP", "send only in slots, such as \"1ms max 10ms packets 42\"",
      [](C& c, std::string_view text, KeyFiles& files) { c.slot = read_slots(text, files); },
-     [](const C& c) { return to_text(c.slot); }, copy_member<&C::slot>},
-    key<&C::loss, parse_loss_model>("loss", "MODEL",
-                                    R"(such as 0.1%, "1% burst 4", "p 1% r 25%" or "p13 1% p31 25%")"),
+     [](const C& c) { return to_text(c.slot); }, copy_members<&C::slot>},
+    markable_key<&C::loss, &C::loss_is_end_to_end, parse_loss_model>(
+        "loss", "MODEL", R"(such as 0.1%, "1% burst 4", "p 1% r 25%" or "p13 1% p31 25%")"),
     key<&C::ecn, parse_switch, write_switch>("ecn", "", "mark ECN-capable packets instead of losing them"),
     key<&C::duplicate, read_odds>("duplicate", "SHARE", "send this share of packets twice"),
     key<&C::corrupt, read_corruption>("corrupt", "SHARE",
@@ -101,7 +130,7 @@ constexpr auto link_key_table = std::to_array<LinkKey>({
     key<&C::reorder_timeout, parse_delay>(
         "reorder_timeout", "TIME", "the longest that a packet waits for its followers (default: 100ms)"),
     key<&C::mtu, read_mtu, write_mtu>("mtu", "BYTES", "drop longer packets (default: 1500; none in replay)"),
-    key<&C::exempt, read_filter, write_filter>("exempt", "FILTER",
+    key<&C::exempt, read_exempt, write_filter>("exempt", "FILTER",
                                                "frames spared from patterns and chance: a libpcap filter, or "
                                                "none (default: ARP and IPv6 discovery)"),
     key<&C::down, read_state, write_state>("state", "STATE", "up (the default) or down"),

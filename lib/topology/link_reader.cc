@@ -233,7 +233,8 @@ void read_lan(const YamlEntry& entry, ShapingReader& shaping, Topology& topology
   const YamlEntry* const members = find_entry(keys, "members");
   if (members == nullptr) entry.refuse("the LAN needs its members, such as 'members: [a, b, c]'");
   const auto leg = [&](std::size_t side) {
-    return Layers(shaping, keys, [side](const Shaping& whole) { return split_over_legs(whole)[side]; })
+    return Layers(shaping, keys,
+                  [&name, side](const Shaping& whole) { return split_over_legs(whole, name)[side]; })
         .then(keys, leg_names[side]);
   };
   const std::array legs{leg(0), leg(1)};

@@ -30,8 +30,7 @@ std::string checked_name(std::string_view text, const Place& place) {
 
 std::string no_such(std::string_view what, std::string_view name, std::span<const std::string> known) {
   const std::vector<std::string_view> words(known.begin(), known.end());
-  return fmt::format("there is no {} '{}'{}", what, name,
-                     words.empty() ? "" : fmt::format("; the nearest is '{}'", nearest_word(name, words)));
+  return fmt::format("there is no {} '{}'{}", what, name, suggestion(name, words));
 }
 
 }  // namespace linksmith

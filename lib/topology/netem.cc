@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
+#include <cmath>
 
 #include "base/phrase.h"
 #include "base/reading.h"
 #include "base/spelling.h"
 #include "base/units.h"
+#include "topology/tc_script.h"
 #include "topology/tc_units.h"
 
 namespace linksmith {
@@ -20,19 +21,10 @@ constexpr auto keywords =
     std::to_array<std::string_view>({"limit", "latency", "delay", "loss", "drop", "ecn", "reorder", "corrupt",
                                      "gap", "duplicate", "distribution", "rate", "slot", "seed"});
 
-// A list that was copied from a script may still have the backslashes that continued its lines.
-std::string without_continuations(std::string_view arguments) {
-  std::string text = trimmed(arguments);
-  for (const char* const continuation : {"\\\r", "\\\n", " \\ "}) boost::replace_all(text, continuation, " ");
-  return text;
-}
-
 class NetemReader {
  public:
-  explicit NetemReader(std::string_view arguments) : words_(split_words(without_continuations(arguments))) {
-    if (const auto start = std::ranges::find(words_, "netem"); start != words_.end())
-      words_.erase(words_.begin(), start + 1);
-  }
+  explicit NetemReader(TcQdiscs qdiscs)
+      : words_(std::move(qdiscs.netem)), tbf_(std::move(qdiscs.tbf)), listed_(qdiscs.listed) {}
 
   NetemKeys read() && {
     while (next_ < words_.size()) {
@@ -40,13 +32,13 @@ class NetemReader {
       const auto keyword =
           std::ranges::find_if(keywords, [&](std::string_view known) { return known.starts_with(word); });
       if (keyword == keywords.end()) {
-        throw InputError(fmt::format(
-            "'{}' is not an option of netem, or is one value too many; the nearest option is '{}'", word,
-            nearest_word(word, keywords)));
+        throw InputError(fmt::format("'{}' is not an option of netem, or is one value too many{}", word,
+                                     suggestion(word, keywords, "nearest option")));
       }
       at_place({std::string(*keyword)}, [&] { read_option(*keyword); });
     }
     finish();
+    if (!tbf_.empty()) at_place({"tbf"}, [&] { read_tbf(); });
     return std::move(result_);
   }
 
@@ -62,6 +54,11 @@ class NetemReader {
     const bool found = next_ < words_.size() && word.starts_with(words_[next_]);
     next_ += found ? 1 : 0;
     return found;
+  }
+  // `tc qdisc show` names the values that a command gives by their position.
+  bool value_follows(std::string_view label) {
+    if (next_ < words_.size() && words_[next_] == label) ++next_;
+    return number_follows();
   }
   std::string take_share() { return to_text(tc_share(take())); }
 
@@ -103,7 +100,8 @@ class NetemReader {
   std::string take_loss() {
     const auto take_model = [&](std::string text, std::initializer_list<std::string_view> names) {
       for (const std::string_view name : names) {
-        if (name == *names.begin() || number_follows()) text += fmt::format(" {} {}", name, take_share());
+        const std::string_view label = name == "bad" ? "1-h" : name == "good" ? "1-k" : name;
+        if (value_follows(label) || name == *names.begin()) text += fmt::format(" {} {}", name, take_share());
       }
       return text;
     };
@@ -120,17 +118,54 @@ class NetemReader {
     if (lowered(text).ends_with("bps"))
       result_.notes.push_back(
           fmt::format("to tc, '{}' is in bytes a second, so the rate is {}/s", text, to_text(rate_)));
-    if (number_follows()) result_.keys["overhead"] = take();
-    if (number_follows()) result_.keys["cell"] = take();
-    if (!number_follows()) return;
-    if (const std::string& overhead = take(); !is_none(result_.keys["cell"]))
-      result_.keys["cell"] += " overhead " + overhead;
+    if (value_follows("packetoverhead")) result_.keys["overhead"] = take();
+    const std::string cell = value_follows("cellsize") ? take() : "0";
+    const std::string overhead = value_follows("celloverhead") ? " overhead " + take() : "";
+    if (!is_none(cell)) result_.keys["cell"] = cell + overhead;
+  }
+
+  // The token bucket that scripts put below netem. Its queue is the one that fills.
+  void read_tbf() {
+    if (rate_.limited()) throw InputError("netem has a rate too; keep one of them");
+    words_ = std::move(tbf_);
+    std::uint64_t burst = 0;
+    std::optional<std::uint64_t> limit;
+    std::optional<Duration> latency;
+    const auto take_size = [&] {
+      const std::string& size = take();
+      return tc_size(size.substr(0, size.find('/')));
+    };
+    for (next_ = 0; next_ < words_.size();) {
+      const std::string word = take();
+      if (word == "rate") {
+        read_rate();
+      } else if (word == "burst" || word == "buffer" || word == "maxburst") {
+        burst = take_size();
+      } else if (word == "limit") {
+        limit = take_size();
+      } else if (word == "latency" || word == "lat") {
+        latency = tc_time(take());
+      } else if (const std::string& value = take(); value != "0b" && value != "ethernet") {
+        throw InputError(fmt::format("'{}' cannot be translated; rate, burst, limit and latency can", word));
+      }
+    }
+    if (!rate_.limited() || burst == 0 || (!limit && !latency))
+      throw InputError("it needs a rate, a burst, and a limit or a latency");
+    if (!limit) {
+      const double seconds = std::chrono::duration<double>(*latency).count();
+      limit = burst + static_cast<std::uint64_t>(
+                          std::llround(seconds * static_cast<double>(rate_.bits_per_second) / 8));
+    }
+    result_.keys["burst"] = fmt::format("{}B", burst);
+    result_.keys["queue"] = fmt::format("{}B", *limit);
   }
 
   std::string take_slot() {
     std::string text;
     if (take_word("distribution")) {
-      const std::string name = join_words({take()});
+      const std::string name = listed_ ? "normal" : join_words({take()});
+      if (listed_)
+        result_.notes.emplace_back("tc does not show the slots' distribution; it is taken as normal");
       text = to_text(tc_slot_time(take()));
       text += fmt::format(" jitter {} distribution {}", to_text(tc_slot_time(take())), name);
     } else {
@@ -155,8 +190,17 @@ class NetemReader {
     if (gap_ > 1) keys["reorder"] += fmt::format(" gap {}", gap_);
     if (keys.contains("distribution") && jitter_ == Duration::zero())
       throw InputError("'distribution' needs a 'delay' with a jitter");
-    if (jitter_ > Duration::zero() && !rate_.limited()) keys["jitter_reorders"] = "true";
-    if (delays) {
+    const bool jitters = jitter_ > Duration::zero();
+    if (jitters) keys[rate_.limited() ? "jitter_waits" : "jitter_reorders"] = "true";
+    if (jitters && listed_)
+      result_.notes.emplace_back("tc does not show the jitter's distribution; unless it is uniform, add it");
+    if (reorders && rate_.limited())
+      result_.notes.emplace_back(
+          "in netem a reordered packet skips the rate's queue too; here it skips only the delay");
+    if (jitters && keys.contains("duplicate"))
+      result_.notes.emplace_back(
+          "in netem a duplicate draws its own jitter; here it has that of its original");
+    if (delays && tbf_.empty()) {
       result_.notes.push_back(
           fmt::format("netem's limit ({}) also counts delayed packets; here it bounds only the queue",
                       keys.contains("queue") ? keys["queue"] : "by default 1000 packets"));
@@ -168,6 +212,8 @@ class NetemReader {
   }
 
   std::vector<std::string> words_;
+  std::vector<std::string> tbf_;
+  bool listed_;
   std::size_t next_ = 0;
   NetemKeys result_;
   Duration delay_{};
@@ -179,6 +225,6 @@ class NetemReader {
 
 }  // namespace
 
-NetemKeys translate_netem(std::string_view arguments) { return NetemReader(arguments).read(); }
+NetemKeys translate_netem(std::string_view arguments) { return NetemReader(find_qdiscs(arguments)).read(); }
 
 }  // namespace linksmith

@@ -16,7 +16,7 @@ struct NetemKeys {
   std::vector<std::string> notes;  // where linksmith departs from netem, or tc from what people expect
 };
 
-// All up to the word "netem" is skipped, if it is there. Throws an InputError without a place.
+// Also takes whole tc commands, and what `tc qdisc show` prints. Throws an InputError without a place.
 NetemKeys translate_netem(std::string_view arguments);
 
 }  // namespace linksmith

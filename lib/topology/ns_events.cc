@@ -26,7 +26,7 @@ class NsSchedule {
         if (model_.topology.events.size() > most_scheduled_changes) break;  // which complete() refuses
         if (take(event)) continue;
         const std::string what = fmt::format("the event '{}'", event.words[0]);
-        if (event.target->kind == Kind::ignored || event.words[0] == "trace") {
+        if (event.target->kind == Kind::ignored || is_ns_instrumentation(event.words[0])) {
           model_.ignored.insert(what);
         } else {
           model_.unsupported.emplace(what, event.place);
@@ -94,6 +94,12 @@ class NsSchedule {
     const NsObject& target = *event.target;
     if (target.kind == Kind::link || target.kind == Kind::lan) return change_network(event);
     if (target.kind == Kind::source) return change_source(event);
+    if (target.kind == Kind::direction && (event.words[0] == "up" || event.words[0] == "down")) {
+      Change change{.keys = {{"state", link_key("state").copy}}};
+      change.values.down = event.words[0] == "down";
+      change_direction(event, target.direction, std::move(change));
+      return true;
+    }
     if (target.kind == Kind::simulator && event.words[0] == "reset-lans") {
       for (std::uint32_t direction = 0; direction < model_.queues.size(); ++direction)
         reset(event, direction);

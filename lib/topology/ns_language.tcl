@@ -65,6 +65,21 @@ namespace eval ::linksmith {
         return $name
     }
 
+    # Whether a command prints, or ends the experiment, as the usual procedure `finish` does.
+    proc only_reports {command args} {
+        if {$command eq "exec"} { return [expr {[lindex $args 0] in {nam xgraph}}] }
+        if {[info procs ::$command] eq ""} { return [expr {$command in {puts flush close exit}}] }
+        set ends 0
+        foreach line [split [info body ::$command] "\n;"] {
+            if {[regexp {^\s*(exit|\$\S+\s+halt)\M} $line]} {
+                set ends 1
+            } elseif {![regexp {^\s*($|#|(global|puts|flush|close|exec\s+(nam|xgraph)|\$\S+\s+flush-trace)\M)} $line]} {
+                return 0
+            }
+        }
+        return $ends
+    }
+
     # Passes on the commands of an event's script. `owner` is the simulator, a timeline or a sequence.
     proc schedule {owner time script level} {
         foreach command [split $script "\n;"] {
@@ -73,6 +88,8 @@ namespace eval ::linksmith {
             set words [uplevel #$level list $command]
             if {[is_object [lindex $words 0]]} {
                 note event $owner $time {*}$words
+            } elseif {[only_reports {*}$words]} {
+                note ignored "the event '[lindex $words 0]'"
             } elseif {[namespace which -command ::[lindex $words 0]] ne "" || [lindex $words 0] eq "exec"} {
                 note unsupported "the event '[lindex $words 0]', which runs Tcl"
             } else {
@@ -140,7 +157,10 @@ namespace eval ::linksmith {
             return [call [expr {[info level] - 1}] $command {*}$args]
         }
         if {[string match tb-* $command]} { return [note testbed $command {*}$args] }
-        if {[regexp {^(Agent|Application|Queue|Node|Simulator)(/|$)} $command]} { return [note unsupported "$command [lindex $args 0]"] }
+        if {[regexp {^(Agent|Application|Queue|Node|Simulator)(/|$)} $command]} {
+            if {[lindex $args 0] eq "set" && [llength $args] == 3} { return [note default $command {*}[lrange $args 1 2]] }
+            return [note unsupported "$command [lindex $args 0]"]
+        }
         if {$command in {cd exec file glob load open pwd socket}} {
             refuse "'$command' is not allowed: a script cannot run a program, touch a file or open a socket"
         }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/phrase.h"
+#include "base/reading.h"
 #include "base/units.h"
 #include "topology/keys.h"
 #include "topology/names.h"
@@ -42,6 +43,16 @@ void require_form(std::string_view command, NsWords words, std::string_view form
   if (words.size() + optional >= most && (words.size() <= most || form.ends_with("...]"))) return;
   throw InputError(fmt::format("'{}' takes {}, and has {} arguments here", command,
                                form.empty() ? "nothing" : form, words.size()));
+}
+
+bool is_ns_instrumentation(std::string_view word) {
+  constexpr auto words =
+      std::to_array<std::string_view>({"fid_", "class_", "halt", "terminate", "swapout", "simplex-link-op"});
+  const std::string lower = lowered(word);
+  // Such as Application/Traffic/Trace and ErrorModel/Trace, which are driven by one.
+  if (lower.ends_with("/trace") || lower.starts_with("tracefile")) return false;
+  return std::ranges::count(words, word) != 0 || lower.find("trace") != std::string::npos ||
+         lower.find("monitor") != std::string::npos || lower.starts_with("nam");
 }
 
 bool NsQueue::set(const std::string& variable, const std::string& value) {

@@ -17,6 +17,9 @@ using NsWords = std::span<const std::string>;
 // Throws an InputError unless there are as many words as `form` shows. Those in [brackets] may be left out.
 void require_form(std::string_view command, NsWords words, std::string_view form);
 
+// Whether a method, a variable or a class only traces, draws or ends a simulation.
+bool is_ns_instrumentation(std::string_view word);
+
 // The variables of a queue, with Emulab's defaults.
 struct NsQueue {
   // False if it has no such variable. Throws an InputError for a bad value.

@@ -27,7 +27,7 @@ class NsInterpreter {
     const NsWords words = NsWords(record.words).subspan(1);
     if (kind == "error" || words.empty()) throw InputError(fmt::format("{}", fmt::join(words, " ")));
     if (ran_) {
-      if (kind != "ignored") unsupported("all after '$ns run'");
+      if (kind != "ignored") model_.ignored.insert("all after '$ns run'");
     } else if (kind == "testbed") {
       run_testbed_command(model_, words[0], words.subspan(1), place_);
     } else if (kind == "new" && words.size() == 2) {
@@ -43,6 +43,8 @@ class NsInterpreter {
       if (words[1] != "swapout")
         object(words[0]).events.push_back(
             {ns_time(words[1]), &object(words[2]), {words.begin() + 3, words.end()}, place_});
+    } else if (kind == "default" && words.size() == 3) {
+      set_default(words[0], words[1], words[2]);
     } else if (kind == "unsupported") {
       unsupported(words[0]);
     } else {
@@ -53,18 +55,21 @@ class NsInterpreter {
   Topology finish(const std::string& file) {
     Topology topology = model_.finish();
     if (topology.nodes().empty()) throw InputError({file + ":1"}, "the script makes no node");
-    std::vector<std::string> parts;
-    if (!model_.ignored.empty())
-      parts.push_back(
-          fmt::format("ignored, since they do not shape the network: {}", fmt::join(model_.ignored, ", ")));
+    if (!model_.ignored.empty()) {
+      topology.notes.push_back(fmt::format("{}: ignored, since they do not shape the network: {}", file,
+                                           fmt::join(model_.ignored, ", ")));
+    }
+    note_static_routes(topology);
     std::vector<std::string> left_out;
     left_out.reserve(model_.unsupported.size());
     for (const auto& [what, place] : model_.unsupported)
       left_out.push_back(fmt::format("{} (line {})", what, place.text.substr(file.size() + 1)));
-    if (!left_out.empty())
-      parts.push_back(fmt::format("NOT supported, so the network lacks what they would do: {}",
-                                  fmt::join(left_out, ", ")));
-    if (!parts.empty()) topology.notes.push_back(fmt::format("{}: {}", file, fmt::join(parts, "; ")));
+    if (!left_out.empty()) {
+      topology.omissions.push_back(
+          fmt::format("{}: NOT supported, so the network lacks what they would do, and no run is valid until "
+                      "they are removed: {}",
+                      file, fmt::join(left_out, ", ")));
+    }
     return topology;
   }
 
@@ -94,14 +99,54 @@ class NsInterpreter {
   }
 
   NsObject* unsupported(const std::string& what) {
+    if (is_ns_instrumentation(what)) return ignore(what);
     model_.unsupported.emplace(what, place_);
     return &add(Kind::ignored, "object");
+  }
+
+  // For the objects of a class that are made from now on.
+  void set_default(const std::string& type, const std::string& variable, const std::string& value) {
+    bool known = type == "Application/Traffic/CBR" && usual_pace_.set(variable, value);
+    for (auto& [kind, queue] : usual_queues_) {
+      if (type == "Queue" || type == "Queue/" + kind) known = queue.set(variable, value);
+    }
+    if (!known)
+      unsupported(is_ns_instrumentation(variable) ? variable : fmt::format("{} set {}", type, variable));
+  }
+
+  // TIME up|down NODE [NODE]: the link between the two, or all that the one is on.
+  void schedule_failure(NsObject& simulator, NsWords arguments) {
+    if (!is_among(arguments[1], {"up", "down"}))
+      throw InputError(fmt::format("'rtmodel-at' takes up or down, not '{}'", arguments[1]));
+    NsObject& first = node(arguments[2]);
+    for (NsObject* const network : arguments.size() == 4
+                                       ? std::vector{&ns_link_between(model_, arguments[2], arguments[3])}
+                                       : first.members) {
+      const std::uint32_t up = NsModel::direction_from(first, *network);
+      for (const std::uint32_t direction : {up, up ^ 1U})
+        simulator.events.push_back(
+            {ns_time(arguments[0]), &at_direction(Kind::direction, direction), {arguments[1]}, place_});
+    }
+  }
+
+  // Dynamic routing would go round a link that is down, where there is a way.
+  void note_static_routes(const Topology& topology) {
+    const auto networks = std::ranges::count(model_.objects, Kind::lan, &NsObject::kind);
+    const auto failure = std::ranges::find_if(
+        topology.events, [](const ScheduledChange& event) { return event.action.change.values.down; });
+    if (topology.routing == Routing::session && failure != topology.events.end() &&
+        std::ssize(topology.links) >= std::ssize(topology.nodes()) + networks)
+      model_.unsupported.emplace("routing around a link that goes down", failure->action.place);
   }
 
   NsObject& make(const std::string& type) {
     if (type == "Simulator") return add(Kind::simulator, "simulator");
     if (type == "EventGroup") return add(Kind::group, "group");
-    if (type == "Application/Traffic/CBR") return add(Kind::source, "cbr");
+    if (type == "Application/Traffic/CBR") {
+      NsObject& source = add(Kind::source, "cbr");
+      source.pace = usual_pace_;
+      return source;
+    }
     if (is_among(type, {"Program", "Disk", "Console", "Custom", "Topography"})) return *ignore(type);
     if (!type.starts_with("Agent/")) return *unsupported(type);
     NsObject& made = add(Kind::agent, "agent");
@@ -123,6 +168,10 @@ class NsInterpreter {
   }
 
   NsObject* call(NsObject& target, const std::string& method, NsWords arguments) {
+    if (target.kind == Kind::simulator && method == "rtmodel-at") {
+      require_form(method, arguments, "TIME UP_OR_DOWN NODE [NODE]");
+      return schedule_failure(target, arguments), nullptr;
+    }
     if (target.kind == Kind::simulator) return call_simulator(method, arguments);
     if (target.kind == Kind::direction && method == "queue")
       return &at_direction(Kind::queue, target.direction);
@@ -150,8 +199,7 @@ class NsInterpreter {
     } else if (target.kind != Kind::ignored) {
       const std::string& what = method == "set" && !arguments.empty() ? arguments[0] : method;
       // A node's own methods choose its hardware and software.
-      return target.kind == Kind::node || what.starts_with("trace") ||
-                     is_among(what, {"implemented_by", "mustdelay", "SetTraceParams"})
+      return target.kind == Kind::node || is_among(what, {"implemented_by", "mustdelay", "SetTraceParams"})
                  ? ignore(what)
                  : unsupported(what);
     } else {
@@ -277,9 +325,10 @@ class NsInterpreter {
     }
     NsObject& link = add_network(Kind::link, "tblink-l", arguments.first(2));
     const std::string& type = arguments[4];
-    NsQueue queue;
-    queue.variables["red_"] = type == "RED" || type == "GRED" ? 1 : 0;
-    queue.variables["gentle_"] = type == "GRED" ? 1 : 0;
+    const bool is_red = type == "RED" || type == "GRED";
+    NsQueue queue = usual_queues_.at(is_red ? "RED" : "DropTail");
+    queue.variables["red_"] = is_red ? 1 : 0;
+    if (type == "GRED") queue.variables["gentle_"] = 1;
     if (!is_among(type, {"RED", "GRED", "DropTail"})) unsupported("the queue " + type);
     if (arguments.size() > 5) unsupported("duplex-link ... " + arguments[5]);
     add_link(false, ns_rate(arguments[2]), {ns_delay(arguments[3]), ns_delay(arguments[3])}, queue);
@@ -292,7 +341,7 @@ class NsInterpreter {
     if (arguments.size() > 3 && arguments[3] != "DropTail") unsupported("make-lan ... " + arguments[3]);
     const Duration delay = ns_delay(arguments[2]);
     for (std::size_t i = 0; i < lan.members.size(); ++i)
-      add_link(true, ns_rate(arguments[1]), {delay - delay / 2, delay / 2}, {});
+      add_link(true, ns_rate(arguments[1]), {delay - delay / 2, delay / 2}, usual_queues_.at("DropTail"));
     return &lan;
   }
 
@@ -305,6 +354,8 @@ class NsInterpreter {
 
   NsModel model_;
   NsObject nothing_{Kind::ignored, "nothing", {}};  // what a method gives that makes no object
+  std::map<std::string, NsQueue> usual_queues_{{"DropTail", {}}, {"RED", {}}};
+  NsPace usual_pace_;
   Place place_;
   std::size_t count_ = 0;
   bool ran_ = false;

@@ -15,8 +15,9 @@ namespace {
 using Entries = std::vector<YamlEntry>;
 
 std::vector<std::string_view> pattern_key_names() {
-  std::vector<std::string_view> names{"file",      "name",         "start", "match",   "per_flow", "count",
-                                      "max_flows", "flow_timeout", "ecn",   "payload", "actions"};
+  std::vector<std::string_view> names{"file",     "name",    "start",     "match",
+                                      "per_flow", "count",   "max_flows", "flow_timeout",
+                                      "ecn",      "payload", "actions",   "end_to_end"};
   names.insert(names.end(), action_keys.begin(), action_keys.end());
   for (const RecipeKey& key : recipe_keys) {
     if (!key.name.ends_with("_file")) names.push_back(key.name);
@@ -132,7 +133,12 @@ void read_options(const YamlEntry& item, const Entries& entries, PatternUse& use
   const Effect effect = use.effect();
   const bool of_packets = effect != Effect::slot;
   option("name", use.name, trimmed);
-  option("match", use.match, Filter::expression, of_packets, "patterns that count packets, not slots");
+  option(
+      "match", use.match,
+      [&](std::string_view text) {
+        return Filter::expression(text, find_entry(entries, "match")->value_place());
+      },
+      of_packets, "patterns that count packets, not slots");
   option("per_flow", use.per_flow, parse_switch, of_packets, "patterns that count packets, not slots");
   option(
       "count", use.count, [](std::string_view text) { return choose<Counting>(text, counting_names); },
@@ -145,6 +151,9 @@ void read_options(const YamlEntry& item, const Entries& entries, PatternUse& use
   option("ecn", use.ecn, parse_switch, effect == Effect::loss || effect == Effect::aqm,
          "loss and aqm patterns");
   option("payload", use.payload, parse_switch, effect == Effect::bit_error, "bit-error patterns");
+  option("end_to_end", use.end_to_end, parse_switch,
+         effect == Effect::delay || effect == Effect::jitter || effect == Effect::loss_rate,
+         "delay, jitter and loss-rate patterns");
   if (use.start != ClockStart::direction && use.timed() && use.per_flow)
     item.refuse("with per_flow, each connection's first packet starts its own clock; leave 'start' out");
   if (effect == Effect::rate && use.picks_packets() && use.pattern->least_value() == 0) {

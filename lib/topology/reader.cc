@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/foreign_file.h"
 #include "base/reading.h"
 #include "topology/completion.h"
 #include "topology/ltmap_reader.h"
@@ -21,10 +22,13 @@ Topology read_topology(const std::filesystem::path& path) {
   if (std::error_code absent; std::filesystem::exists(path / "topology.yaml", absent) && !path.empty())
     throw InputError({path.string()},
                      fmt::format("it is a folder; name {}", (path / "topology.yaml").string()));
-  const std::string text = read_input(path, largest_file);
-  Topology topology = is_ns_script(path) ? read_ns_topology(text, path)
-                      : is_ltmap(text)   ? read_ltmap(text, path)
-                                         : read_yaml_topology(text, path);
+  std::string text;
+  Topology topology = naming_foreign_files(path, Expected::topology, [&] {
+    text = read_input(path, largest_file);
+    return is_ns_script(path) ? read_ns_topology(text, path)
+           : is_ltmap(text)   ? read_ltmap(text, path)
+                              : read_yaml_topology(text, path);
+  });
   complete(topology);
   topology.source = {path, sha256(text)};
   topology.source_text = std::make_shared<const std::string>(text);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "topology/filter_names.h"
 #include "topology/keys.h"
 #include "topology/legs.h"
 #include "topology/shaping_reader.h"
@@ -150,12 +151,15 @@ TopologyRevision revise_by_flags(const Topology& current, const std::string& lin
   const Selection selection = select_directions(current, link, sides);
   const std::vector<YamlEntry> entries = entries_of(flags);
   ShapingReader reader(directory);
-  const Shaping given = reader.read(entries, {});
+  Shaping given = reader.read(entries, {});
   if (given.seed) throw InputError("a change sets no seed; put it in the file, and reload that");
   KeyExtras extras;
-  const Action action{{}, link, sides, read_change(entries, reader.files(), extras)};
+  Action action{{}, link, sides, read_change(entries, reader.files(), extras)};
+  FilterNames names(current);
+  names.bind(given, {"the change"});
+  names.bind(action.change.values.exempt, {"--exempt"});
   const std::array<Shaping, 2> by_side =
-      selection.whole_lan ? split_over_legs(given) : std::array{given, given};
+      selection.whole_lan ? split_over_legs(given, link) : std::array{given, given};
 
   TopologyRevision revision{current};
   revision.notes = given.notes;

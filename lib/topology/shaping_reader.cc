@@ -4,6 +4,7 @@
 
 #include "base/reading.h"
 #include "base/units.h"
+#include "topology/filter_names.h"
 #include "topology/pattern_reader.h"
 
 namespace linksmith {
@@ -49,7 +50,7 @@ FlowRule ShapingReader::read_rule(const YamlEntry& item, KeyExtras& extras) {
     item.refuse("a rule takes its seed and its trace's start from the direction");
   extras.notes.insert(extras.notes.end(), own.notes.begin(), own.notes.end());
   if (const YamlEntry* const match = find_entry(entries, "match")) {
-    rule.match = read_entry(*match, Filter::expression);
+    rule.match = read_filter(*match);
     rule.name = rule.match->text();
   }
   if (const YamlEntry* const name = find_entry(entries, "name")) rule.name = trimmed(name->text());

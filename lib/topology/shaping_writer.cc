@@ -111,6 +111,7 @@ class ShapingWriter {
     if (use.flow_timeout != usual.flow_timeout) key("flow_timeout") << to_text(use.flow_timeout);
     if (use.ecn) key("ecn") << *use.ecn;
     if (use.payload) key("payload") << true;
+    if (use.end_to_end) key("end_to_end") << true;
   }
 
   void write_actions(const std::vector<Action>& actions) {

@@ -20,7 +20,7 @@
 namespace linksmith {
 
 inline constexpr unsigned topology_format_version = 1;
-inline constexpr std::uint32_t default_mtu = 1500;
+inline constexpr std::uint32_t default_mtu = ethernet_mtu;
 inline constexpr std::uint32_t most_workers = 64;
 
 // Index 0 is the first node, its port, and the forward direction, which leaves it. Each member of a LAN has a
@@ -116,6 +116,8 @@ struct Topology {
   std::vector<ScheduledChange> events;  // in order of time
   std::vector<TrafficSource> traffic;
   std::vector<std::string> notes;  // on how the file was read
+  // What the file asks of the network, and linksmith cannot do. No run of it is valid.
+  std::vector<std::string> omissions;
 
   // Each link's forward direction, then its reverse.
   std::vector<LinkDirection> directions() const;

@@ -181,9 +181,9 @@ std::vector<YamlEntry> YamlEntry::entries(std::span<const std::string_view> know
     }
     const std::size_t colon = entry.key_.find(':');
     throw InputError(entry.place(),
-                     fmt::format("unknown key '{}'; {}the nearest valid key here is '{}'", entry.key_,
-                                 colon == std::string::npos ? "" : "a space must follow a key's colon, and ",
-                                 nearest_word(entry.key_.substr(0, colon), known)));
+                     fmt::format("unknown key '{}'{}{}", entry.key_,
+                                 colon == std::string::npos ? "" : "; a space must follow a key's colon",
+                                 suggestion(entry.key_.substr(0, colon), known, "nearest valid key here")));
   }
   return all;
 }

@@ -25,8 +25,8 @@ void read_run_key(const RunKey& key, const YamlEntry& entry, Topology& topology)
 Topology read_yaml_topology(const std::string& text, const std::filesystem::path& path) {
   const YamlEntry root = YamlEntry::parse(text, path);
   check_format_version(root, topology_format_version);
-  std::vector<std::string_view> names{"links",   "lans",    "nodes", "events",
-                                      "traffic", "routing", "ipv6",  "version"};
+  std::vector<std::string_view> names{"links",   "lans", "nodes",   "events",     "traffic",
+                                      "routing", "ipv6", "version", "unsupported"};
   for (const RunKey& key : run_keys()) names.push_back(key.name);
   const std::vector<YamlEntry> entries = root.entries(names);
   const auto under = [&](std::string_view key) {
@@ -43,6 +43,9 @@ Topology read_yaml_topology(const std::string& text, const std::filesystem::path
   if (const YamlEntry* const routing = find_entry(entries, "routing"))
     topology.routing =
         read_entry(*routing, [](std::string_view word) { return choose<Routing>(word, routing_names); });
+  if (const YamlEntry* const unsupported = find_entry(entries, "unsupported")) {
+    for (const YamlEntry& item : unsupported->items()) topology.omissions.push_back(item.text());
+  }
   ShapingReader shaping(path.parent_path());
   const std::vector<YamlEntry> links = under("links");
   if (!links.empty()) check_link_count(links.size(), links.back().place());

@@ -27,6 +27,7 @@ class YamlWriter {
     if (topology_.ipv6) key("ipv6") << true;
     if (topology_.routing != Routing::computed)
       key("routing") << std::string(name_of(topology_.routing, routing_names));
+    if (!topology_.omissions.empty()) key("unsupported") << topology_.omissions;
     const std::span links(topology_.links);
     const auto legs = std::ranges::find(links, true, &Link::in_lan);
     std::vector<std::span<const Link>> lans;

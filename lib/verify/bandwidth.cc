@@ -139,6 +139,7 @@ class BandwidthTrial final : public Trial {
     if (!limited() || expected_ <= terms_.sure_rate || !last.measured) return last;
     const std::string why = fmt::format("the rate is beyond the tester's reach; the link carried {}",
                                         rounded_rate(*last.measured));
+    last.has_bound = is_telling(*last.measured);
     last.measured.reset();
     return last.with(Verdict::skipped, why);
   }
@@ -146,6 +147,9 @@ class BandwidthTrial final : public Trial {
  private:
   bool limited() const { return std::isfinite(expected_); }
   Check blank() const { return subject_.check(Quantity::bandwidth); }
+
+  // Whether a rate that the link was shown to carry says much of the one that it should.
+  bool is_telling(double carried) const { return limited() && carried >= expected_ / 20; }
 
   // About a millisecond on the link, and short enough for several to fit in the queue.
   std::uint32_t probe_length() const {
@@ -157,13 +161,15 @@ class BandwidthTrial final : public Trial {
   }
 
   // The median of n spacings over half a window T is off by about 2.9 J / (T sqrt(n)) for jitter J. This
-  // window keeps four times that within the tolerance.
+  // window keeps four times that within the tolerance. Jitter that drifts moves many probes together, and
+  // leaves an error of about 12 (J / T)^2 instead.
   double jitter_window() const {
     const DelayModel& model = subject_.delays();
     const double jitter = (model.at(0.99) - model.at(0.01)) / 2;
     const double scale = 4 * 2.9 / terms_.bandwidth_tolerance;
-    return std::max(20 * jitter,
-                    std::pow(scale * jitter * std::sqrt(bits_ / aim_ / model.independence), 2.0 / 3));
+    const bool drifts = model.drifts && bits_ / aim_ < model.range();
+    return std::max({20 * jitter, drifts ? jitter * std::sqrt(4 * 12 / terms_.bandwidth_tolerance) : 0,
+                     std::pow(scale * jitter * std::sqrt(bits_ / aim_ / model.independence), 2.0 / 3)});
   }
 
   // Whether probes that have had their turn on the link may still be lost. A link in a link map may be a
@@ -238,6 +244,7 @@ class BandwidthTrial final : public Trial {
       return settle(check.with(Verdict::fail, carried));
     // A lower bound is no measurement of the rate.
     check.measured.reset();
+    check.has_bound = is_telling(measured);
     subject_.learn_rate(expected_, true);
     return check.with(Verdict::skipped,
                       (limited() ? "the rate is beyond the tester's reach; " : "no rate is set; ") + carried);

@@ -14,7 +14,9 @@ Verdict overall_verdict(std::span<const Check> checks) {
                          : std::ranges::any_of(checks, [&](const Check& check) {
                              return check.verdict == Verdict::pass && !is_of_isolation(check);
                            });
-  return shown && !any(Verdict::inconclusive) ? Verdict::pass : Verdict::inconclusive;
+  const bool is_in_doubt =
+      any(Verdict::inconclusive) || std::ranges::any_of(checks, &Check::leaves_unmeasured);
+  return shown && !is_in_doubt ? Verdict::pass : Verdict::inconclusive;
 }
 
 }  // namespace linksmith

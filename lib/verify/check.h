@@ -34,9 +34,9 @@ inline constexpr auto verdict_names =
     std::to_array<std::string_view>({"pass", "fail", "inconclusive", "skipped"});
 
 // Where a check's values are not its quantity's usual ones.
-enum class Aspect : std::uint8_t { usual, round_trip, bytes, early_drop };
+enum class Aspect : std::uint8_t { usual, round_trip, bytes, early_drop, mtu };
 inline constexpr auto aspect_names =
-    std::to_array<std::string_view>({"", "round-trip", "bytes", "early-drop"});
+    std::to_array<std::string_view>({"", "round-trip", "bytes", "early-drop", "mtu"});
 
 // Values are in bit/s, seconds, a fraction, or packets for a queue; the probes that a pattern hits; and
 // otherwise 1 or 0 for whether probes arrive.
@@ -52,6 +52,10 @@ struct Check {
   Aspect aspect = Aspect::usual;
   std::optional<DirectionName> leg{};  // of a LAN, to which a failure was traced
   Duration at{};                       // the time in the schedule whose state it is of
+  // For one that is skipped: whether it has still shown a bound that says something of the value; and whether
+  // it leaves a value that the file states wholly unmeasured.
+  bool has_bound = false;
+  bool leaves_unmeasured = false;
 
   Check with(Verdict new_verdict, std::string new_reason = "") const {
     Check copy = *this;
@@ -61,7 +65,8 @@ struct Check {
   }
 };
 
-// Any failure fails the run. Otherwise any doubt, or no pass but of isolation, leaves it inconclusive.
+// Any failure fails the run. Otherwise any doubt, a stated value that went unmeasured, or no pass but of
+// isolation, leaves it inconclusive.
 Verdict overall_verdict(std::span<const Check> checks);
 
 }  // namespace linksmith

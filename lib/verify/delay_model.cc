@@ -6,7 +6,7 @@ namespace linksmith {
 namespace {
 
 // At equal steps, from the least to the most.
-std::vector<double> delays_of(const Leg& leg) {
+std::vector<double> delays_of(const Leg& leg, double least) {
   constexpr std::size_t steps = 512;
   const double delay = to_seconds(leg.shaping().delay);
   if (leg.jitter() == 0) return {delay};
@@ -19,7 +19,7 @@ std::vector<double> delays_of(const Leg& leg) {
   std::vector<double> delays;
   for (std::size_t step = 0; step <= steps; ++step)
     delays.push_back(
-        std::max(delay + leg.jitter() * quantile(offsets, static_cast<double>(step) / steps), 0.0));
+        std::max(delay + leg.jitter() * quantile(offsets, static_cast<double>(step) / steps), least));
   return delays;
 }
 
@@ -28,7 +28,9 @@ std::vector<double> delays_of(const Leg& leg) {
 DelayModel::DelayModel(std::span<Leg* const> legs) {
   for (const Leg* const leg : legs) {
     const Shaping& shaping = leg->shaping();
-    const std::vector<double> own = delays_of(*leg);
+    // An up leg's jitter can take from the down leg's delay.
+    const Duration onward = leg != legs.back() ? legs.back()->shaping().delay : Duration::zero();
+    const std::vector<double> own = delays_of(*leg, -to_seconds(onward));
     const std::size_t stride = own.size() > 1 && sorted.size() > 1 ? 8 : 1;
     std::vector<double> sums;
     for (std::size_t i = 0; i < sorted.size(); i += stride) {
@@ -38,7 +40,8 @@ DelayModel::DelayModel(std::span<Leg* const> legs) {
     sorted = std::move(sums);
     delay += to_seconds(shaping.delay);
     if (leg->jitter() == 0) continue;
-    even = jitter == 0 && !shaping.distribution && shaping.jitter <= shaping.delay;
+    even = jitter == 0 && !shaping.distribution && shaping.jitter <= shaping.delay + onward;
+    drifts = drifts || shaping.jitter_drifts();
     jitter += leg->jitter();
     reorders = reorders && shaping.jitter_reorders;
     const double correlation = shaping.jitter_correlation.fraction;

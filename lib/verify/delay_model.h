@@ -21,6 +21,7 @@ struct DelayModel {
   double delay = 0;  // as the topology gives these two
   double jitter = 0;
   bool even = true;         // uniform, and not cut off at 0
+  bool drifts = false;      // on any leg
   bool reorders = true;     // on every leg with jitter
   double independence = 1;  // what a probe is worth, where draws are correlated
   std::vector<double> sorted{0};

@@ -143,6 +143,7 @@ class LossTrial final : public Trial {
     if (of_short_ones_) return *of_short_ones_;
     if (static_cast<double>(tally.free) >= needed_) return check.with(Verdict::pass);
     if (glance) return after_a_glance(check);
+    check.has_bound = bounds.high - bounds.low < 0.5;
     if (subject_.loss() == 0) {
       return check.with(bounds.high <= coarsest_pass ? Verdict::pass : Verdict::skipped,
                         fmt::format("few probes fit in --budget, so a loss under {} could go unseen",

@@ -22,6 +22,7 @@ sources = files(
   'second_opinion.cc',
   'subject.cc',
   'timetable.cc',
+  'unmeasured.cc',
   'verification.cc',
   'verifier.cc',
   'wording.cc',

@@ -98,6 +98,7 @@ class PatternTrial final : public Trial {
     for (const Leg* const leg : subject.legs()) {
       for (const PatternUse& use : leg->shaping().patterns) {
         if (shows_on_probes(use)) survey(use, leg == &first_);
+        delays_are_end_to_end_ = delays_are_end_to_end_ || (use.effect() == Effect::delay && use.end_to_end);
       }
     }
   }
@@ -271,12 +272,13 @@ class PatternTrial final : public Trial {
       const Fate& fate = fates[probe.sequence];
       const double sent = to_seconds(probe.sent - result.times.front().sent);
       double time = sent;
+      const bool is_whole = delays_are_end_to_end_ && fate.delay != own_value;
       for (std::size_t i = 0; i < latest.size(); ++i) {
         const Leg& leg = *subject_.legs()[i];
         auto& [served, out] = latest[i];
         served = std::max(served, time) + (leg.serialises ? leg.bits_in(length_) / leg.rate : 0);
-        time = served +
-               to_seconds(i == 0 && fate.delay != own_value ? Duration(fate.delay) : leg.shaping().delay);
+        const Duration own = is_whole ? Duration::zero() : leg.shaping().delay;
+        time = served + to_seconds(i == 0 && fate.delay != own_value ? Duration(fate.delay) : own);
         if (!leg.shaping().jitter_reorders) time = out = std::max(out, time);
       }
       const double error = probe.transit() - (time - sent);
@@ -322,6 +324,7 @@ class PatternTrial final : public Trial {
   double longest_delay_ = 0;
   std::uint32_t length_ = shortest_probe;
   bool has_delays_ = false;
+  bool delays_are_end_to_end_ = false;
   bool copies_ = false;
   bool damages_ = false;
   bool on_second_leg_ = false;

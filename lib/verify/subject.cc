@@ -145,6 +145,7 @@ Check Subject::check(Quantity quantity) const {
 }
 
 StreamPlan Subject::stream(std::uint32_t length, double count, double interval) const {
+  longest_planned = std::max(longest_planned, length);
   double backlog = 0;
   double serving = 0;
   bool overtakes = false;

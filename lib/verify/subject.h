@@ -101,6 +101,7 @@ class Subject {
   Subject* opposite = nullptr;
   DelaySample sample;
   std::vector<Check> checks;
+  mutable std::uint32_t longest_planned = 0;  // of the probes of all its streams
 
  private:
   std::vector<Leg*> legs_;

@@ -27,6 +27,7 @@ Json json_of(const Check& check) {
                {"verdict", name_of(check.verdict, verdict_names)}};
   if (!check.reason.empty()) json["reason"] = check.reason;
   if (check.aspect != Aspect::usual) json["aspect"] = name_of(check.aspect, aspect_names);
+  if (check.leaves_unmeasured) json["unmeasured"] = true;
   if (check.leg) json["leg"] = json_of(*check.leg);
   if (check.at != Duration::zero()) json["at_s"] = to_seconds(check.at);
   return json;
@@ -96,9 +97,11 @@ std::string verification_as_junit(const Verification& verification) {
   std::vector<TestCase> cases;
   for (const Check& check : verification.checks) {
     const std::string place = place_of(check);
-    cases.push_back({name_of_test(check), place.empty() ? "all" : place,
-                     std::array{passed, failed, broken, skipped}[static_cast<std::size_t>(check.verdict)],
-                     account_of(check)});
+    cases.push_back(
+        {name_of_test(check), place.empty() ? "all" : place,
+         std::array{passed, failed, broken,
+                    check.leaves_unmeasured ? broken : skipped}[static_cast<std::size_t>(check.verdict)],
+         account_of(check)});
   }
   // Whoever reads only this must not take such a run for a pass.
   if (verification.verdict() == Verdict::inconclusive &&

@@ -11,6 +11,7 @@
 #include "verify/paths.h"
 #include "verify/routing.h"
 #include "verify/second_opinion.h"
+#include "verify/unmeasured.h"
 
 namespace linksmith {
 namespace {
@@ -93,7 +94,10 @@ class Examination {
       if (only == nullptr && terms_.wants(Quantity::isolation))
         std::ranges::copy(hearing.checks(paths.all()), std::back_inserter(others));
     }
-    for (Subject* const subject : paths.all()) settle(*subject);
+    for (Subject* const subject : paths.all()) {
+      settle(*subject);
+      mark_unmeasured(*subject);
+    }
     std::vector<Check> checks = paths.checks();
     std::erase_if(checks, [&](const Check& check) {
       return !terms_.wants(check.quantity) &&
@@ -162,7 +166,10 @@ class Examination {
 }  // namespace
 
 Expectation::Expectation(Topology topology)
-    : topology_(std::move(topology)), objections_(take_second_opinion(topology_)) {}
+    : topology_(std::move(topology)), objections_(take_second_opinion(topology_)) {
+  for (const std::string& omission : topology_.omissions)
+    objections_.push_back(Check{Quantity::readers, {}}.with(Verdict::inconclusive, omission));
+}
 
 std::vector<Check> verify(const Expectation& expected, ProbeNetwork& network, const Standards& standards,
                           const Progress& progress, const Topology* built) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/spelling.h"
 #include "base/units.h"
@@ -85,8 +86,10 @@ std::string place_of(const Check& check) {
 }
 
 std::string name_of_test(const Check& check) {
-  return std::string(name_of(check.quantity, quantity_names)) +
-         (check.aspect == Aspect::early_drop ? " (early drop)" : "");
+  return std::string(name_of(check.quantity, quantity_names)) + (check.aspect == Aspect::early_drop
+                                                                     ? " (early drop)"
+                                                                 : check.aspect == Aspect::mtu ? " (mtu)"
+                                                                                               : "");
 }
 
 std::string account_of(const Check& check) {
@@ -119,6 +122,15 @@ std::vector<Remark> remarks_on(std::span<const Check> checks) {
       if (count > most_alike)
         remarks.back().text += fmt::format(" (and {} more like it)", std::exchange(count, 0) - 1);
     }
+  }
+  if (const auto first = std::ranges::find_if(checks, &Check::leaves_unmeasured); first != checks.end()) {
+    const auto others = std::ranges::count_if(checks, &Check::leaves_unmeasured) - 1;
+    remarks.push_back(
+        {Verdict::inconclusive,
+         fmt::format("{} {}{} went unmeasured, though the file states {}; to judge without, name the "
+                     "other checks with --tests",
+                     place_of(*first), name_of_test(*first),
+                     others == 0 ? "" : fmt::format(" and {} more", others), others == 0 ? "it" : "them")});
   }
   return remarks;
 }

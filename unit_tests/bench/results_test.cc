@@ -187,7 +187,10 @@ TEST(Comparison, ADifferenceMustExceedBothTheNoiseAndTheThreshold) {
   EXPECT_EQ(judged(base, results_of({89, 90, 91})), std::pair(Finding::worse, ExitStatus::check_failed));
   EXPECT_EQ(judged(base, results_of({109, 110, 111})), std::pair(Finding::better, ExitStatus::success));
   EXPECT_EQ(judged(base, results_of({89, 90, 91}), 0.11).first, Finding::same);
-  EXPECT_EQ(judged(base, results_of({70, 90, 110})), std::pair(Finding::noisy, ExitStatus::success));
+  EXPECT_EQ(judged(base, results_of({70, 90, 110})), std::pair(Finding::noisy, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({20, 80, 35})), std::pair(Finding::noisy, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({40, 100, 160})), std::pair(Finding::noisy, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({98, 100, 101})), std::pair(Finding::same, ExitStatus::success));
   EXPECT_TRUE(contains(compare(base, results_of({70, 90, 110}), {}, 0.05).notes.at(0), "more repeats"));
   // Student's t for 4 degrees of freedom is 2.7764.
   EXPECT_NEAR(compare(base, base, {}, 0).differences.at(0).noise.value_or(0), 2.7764 * std::sqrt(2.0 / 3),
@@ -229,7 +232,7 @@ TEST(Comparison, ManyFiguresRaiseFewFalseAlarms) {
   };
   int alarms = 0;
   for (int round = 0; round < 100; ++round)
-    alarms += judged(noisy(), noisy(), 0).second == ExitStatus::success ? 0 : 1;
+    alarms += judged(noisy(), noisy(), 0).second == ExitStatus::check_failed ? 1 : 0;
   // One test for each of the 20 would raise about 40.
   EXPECT_LE(alarms, 8);
 }
@@ -271,6 +274,26 @@ TEST(ToolLines, AWrongOneFailsTheTool) {
     read_tool_lines(std::array{std::pair(0.0, line)}, evaluation);
     EXPECT_TRUE(contains(evaluation.failure, cause));
   }
+}
+
+TEST(Comparison, AFigureThatVanishedWithItsToolIsNoPass) {
+  const Results after = results_of({99, 100, 101});
+  Results before = after;
+  for (TrialRecord& trial : before.trials) {
+    trial.evaluations.push_back(trial.evaluations[0]);
+    trial.evaluations.back().name = "other tool";
+  }
+  EXPECT_EQ(compare(before, after, {}, 0.05).status(), ExitStatus::could_not_run);
+  EXPECT_EQ(compare(after, before, {}, 0.05).status(), ExitStatus::success);
+}
+
+TEST(Aggregates, TheIntervalOfARateStaysAtOrAboveZero) {
+  // 45 +- 4.3027 * 31.225 / sqrt(3)
+  const nlohmann::json rate = exported(results_of({20, 80, 35}))["aggregates"][0];
+  EXPECT_EQ(rate["ci95_low"], 0);
+  EXPECT_NEAR(rate["ci95_high"], 122.57, 0.01);
+  EXPECT_TRUE(interval_text(aggregate(results_of({20, 80, 35})).at(0)).starts_with("0 to "));
+  EXPECT_LT(exported(results_of({-20, 80, 35}))["aggregates"][0]["ci95_low"], 0);
 }
 
 }  // namespace

@@ -278,5 +278,27 @@ TEST(TesterSettings, RefuseWhatCannotBeMeant) {
     EXPECT_TRUE(contains(refusal([&, &given = inputs] { settings_from(given); }), cause));
 }
 
+TEST(Suite, ASearchThatFindsNoRateIsAFailure) {
+  ModelDevice lossy(1e6);
+  lossy.constant_loss = 0.02;
+  EXPECT_TRUE(contains(evaluation_on(lossy).failure, "the search"));
+  ModelDevice sound(1e6);
+  EXPECT_EQ(evaluation_on(sound).failure, "");
+}
+
+TEST(Suite, TheTestersOwnLossIsNotTheDevices) {
+  ModelDevice device(1e6);
+  device.constant_loss = 0.125;
+  device.testers_share_of_loss = 0.75;
+  const nlohmann::json fixed = detail_on(device, {{"rate", "64kpps"}})["fixed"][0];
+  EXPECT_EQ(fixed["lost_at_tester"], 6000);
+  EXPECT_EQ(fixed["lost"], 2000);
+  EXPECT_EQ(fixed["loss"], 0.03125);
+}
+
+TEST(BurstSearch, TheBurstIsTheMeanOfTheSearches) {
+  EXPECT_EQ((BurstResult{.bursts = {100, 100, 400}}.burst()), 200);
+}
+
 }  // namespace
 }  // namespace linksmith::bench

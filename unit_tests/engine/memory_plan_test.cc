@@ -17,7 +17,7 @@ MemoryPlan plan_for(const std::string& text) {
 
 TEST(MemoryPlan, FollowsRateTimesDelay) {
   // 125 MB in each direction. Frames of 49 bytes, at 80 bytes each, are the dearest.
-  const MemoryPlan plan = plan_for(one_link("rate: 10Gbit, delay: 100ms"));
+  const MemoryPlan plan = plan_for(one_link("rate: 10Gbit, delay: 100ms, queue: 1000"));
   EXPECT_GT(plan.chunk_bytes, 250'000'000U / 49 * 80);
   EXPECT_LT(plan.chunk_bytes, 250'000'000U / 49 * 84);
   EXPECT_LT(plan_for(one_link("")).budget, 9 * mebibyte);
@@ -50,6 +50,15 @@ TEST(MemoryPlan, ManyLinksShareButOneThatCannotFitIsRefusedWithTheFigure) {
   for (int i = 0; i < 8; ++i) tables += "{at: 1, per_flow: true, max_flows: 4000000}, ";
   EXPECT_TRUE(contains(told(one_link("patterns: [" + tables + "]")), "tables of connections need 10."));
   EXPECT_TRUE(contains(told("memory: 16GiB\n" + one_link("")), "net.yaml:1: memory: 16 GiB is more than"));
+}
+
+TEST(MemoryPlan, ADefaultQueueGetsItsBdpWhereThereIsRoomAndRefusesNoLink) {
+  // 125 MB in each delay line, and 250 MB in each queue.
+  EXPECT_GT(plan_for(one_link("rate: 10Gbit, delay: 100ms")).chunk_bytes, 750'000'000U / 49 * 80);
+  EXPECT_GT(plan_for(one_link("rate: 100Gbit, delay: 150ms")).chunk_bytes, 3'750'000'000U / 49 * 80);
+  EXPECT_TRUE(contains(refusal([] { plan_for(one_link("rate: 100Gbit, delay: 150ms, queue: bdp")); },
+                               ExitStatus::could_not_run),
+                       "needs"));
 }
 
 }  // namespace

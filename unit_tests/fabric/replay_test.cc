@@ -1,8 +1,11 @@
 #include "fabric/replay.h"
 
+#include <zlib.h>
+
 #include <boost/algorithm/string/join.hpp>
 
-#include "support/frames.h"
+#include "fabric/lateness.h"
+#include "support/packets.h"
 #include "support/refusal.h"
 #include "support/topologies.h"
 
@@ -143,6 +146,146 @@ class CaptureBytes {
   bool big_;
 };
 
+std::string gzipped(const std::string& bytes) {
+  const Scratch scratch;
+  gzFile file = gzopen(scratch.path("gz").c_str(), "wb");
+  gzfwrite(bytes.data(), 1, bytes.size(), file);
+  gzclose(file);
+  return content_of(scratch.path("gz"));
+}
+
+TEST(Replay, ACaptureThatWasCutShortGivesItsWholeFramesAndAWarning) {
+  const CaptureBytes bytes(false);
+  const std::string next =
+      bytes.section() + bytes.interface() + bytes.packets(std::vector(3, Stamped{0, arp_frame()}));
+  for (const std::string& whole : {numbered_capture(3, 1), next}) {
+    const Replayed run = replayed("", whole.substr(0, whole.size() - 9));
+    EXPECT_EQ(run.frames.size(), 2U);
+    EXPECT_TRUE(contains(run.result.warnings.at(0), "cut short"));
+  }
+}
+
+TEST(Replay, CapturesWithoutEthernetHeadersBecomeFramesOfTheSameLength) {
+  for (const bool v6 : {false, true}) {
+    const FrameBytes frame = ip_frame({.v6 = v6});
+    const FrameBytes type(frame.begin() + 12, frame.begin() + 14);
+    const FrameBytes packet(frame.begin() + 14, frame.end());
+    const FrameBytes address{2, 0, 0, 0, 0, 1, 0, 0};
+    for (const auto& [link_type, header] : {std::pair{113U, FrameBytes{0, 0, 0, 1, 0, 6} + address + type},
+                                            {276U, type + FrameBytes{0, 0, 0, 0, 0, 2, 0, 1, 0, 6} + address},
+                                            {101U, FrameBytes{}}}) {
+      const Stamped out =
+          replayed("flows: [{match: udp port 80, delay: 1us}]", capture_of({{0, header + packet}}, link_type))
+              .frames.at(0);
+      EXPECT_EQ(out.nanoseconds, 1000) << link_type;
+      EXPECT_EQ(out.length, frame.size());
+      EXPECT_EQ(FrameBytes(out.bytes.begin() + 12, out.bytes.end()), type + packet);
+    }
+  }
+}
+
+FrameBytes syn_with_mss(std::uint16_t mss, bool answers) {
+  const FrameBytes header = big_endian(answers ? 0x005003e8 : 0x03e80050, 4) + FrameBytes(8) +
+                            FrameBytes{0x60, 2, 1, 0, 0, 0, 0, 0, 2, 4} + big_endian(mss, 2);
+  FrameBytes frame = ethernet({8, 0}) + ip_packet(false, 1, tcp, header);
+  if (answers) std::swap_ranges(&frame[26], &frame[30], &frame[30]);
+  return frame;
+}
+
+TEST(Replay, SegmentsAreCutByTheMssAndJumboFramesPassWhole) {
+  const auto lengths = [](std::uint16_t mss, std::size_t payload) {
+    std::vector<Stamped> in{{1, ip_frame({.protocol = tcp, .size = payload})}};
+    if (mss != 0) in.insert(in.begin(), {{0, syn_with_mss(9000, false)}, {0, syn_with_mss(mss, true)}});
+    std::vector<std::size_t> found;
+    for (const Stamped& frame : replayed("", capture_of(in)).frames) {
+      EXPECT_TRUE(checksums_hold(frame.bytes));
+      if (frame.nanoseconds == 1) found.push_back(frame.length - 54);
+    }
+    return found;
+  };
+  using Sizes = std::vector<std::size_t>;
+  EXPECT_EQ(lengths(1200, 3000), (Sizes{1200, 1200, 600}));
+  EXPECT_EQ(lengths(8960, 8960), Sizes{8960});
+  EXPECT_EQ(lengths(8960, 20'000), (Sizes{8960, 8960, 2080}));
+  EXPECT_EQ(lengths(0, 64'240), Sizes(44, 1460));
+  EXPECT_EQ(lengths(0, 8960), Sizes{8960});
+  const auto count = [](const std::string& keys, const std::vector<FrameBytes>& frames) {
+    std::vector<Stamped> in;
+    in.reserve(frames.size());
+    for (const FrameBytes& frame : frames) in.push_back({0, frame});
+    return replayed(keys, capture_of(in)).frames.size();
+  };
+  const auto segment = [](std::size_t size) { return ip_frame({.protocol = tcp, .size = size}); };
+  EXPECT_EQ(count("mtu: 1500", {segment(4096)}), 3U);
+  EXPECT_EQ(count("", {segment(2920), segment(8960)}), 3U);
+  EXPECT_EQ(count("", {syn_with_mss(8960, false), segment(14'600)}), 11U);
+  EXPECT_FALSE(replayed("", capture_of({{0, ip_frame({.size = 12'000})}})).result.valid);
+  EXPECT_EQ(replayed("", capture_of({{0, ip_frame({.size = 8000})}})).frames.size(), 1U);
+  // One is sent at once, and sixteen wait.
+  const Replayed burst =
+      replayed("rate: 1Mbit, queue: 16", capture_of({{0, ip_frame({.protocol = tcp, .size = 64'240})}}));
+  EXPECT_EQ(burst.result.directions[0].accounts.dropped(Drop::queue), 27U);
+}
+
+TEST(Replay, CountsThePacketsThatCameAfterAPatternRanOut) {
+  const auto after_end = [](const std::string& pattern) {
+    return replayed("patterns: [{effect: delay, values: 1=1ms, length: 30, " + pattern + "}]",
+                    numbered_capture(100, 1'000'000))
+        .result.directions[0]
+        .patterns.at(0)
+        .after_end;
+  };
+  EXPECT_EQ(after_end("driven: data"), 70U);
+  EXPECT_EQ(after_end("driven: time"), 70U);
+  EXPECT_EQ(after_end("driven: time, end: wrap"), 0U);
+  EXPECT_EQ(after_end("end: hold"), 0U);
+}
+
+TEST(Replay, AFullTableOfConnectionsSpoilsIt) {
+  std::vector<Stamped> in;
+  for (std::uint16_t port = 1; port <= 50; ++port) in.push_back({port, ip_frame({.port = port})});
+  EXPECT_TRUE(replayed("patterns: [{at: 1, per_flow: true}]", capture_of(in)).result.valid);
+  EXPECT_FALSE(replayed("patterns: [{at: 1, per_flow: true, max_flows: 4}]", capture_of(in)).result.valid);
+}
+
+TEST(Replay, EachRuleHasItsCountsAndAnIdleOneIsPointedOut) {
+  const RunResult result =
+      replayed(
+          "flows: [{name: web, match: tcp, loss: 100%}, {name: idle, match: icmp}, {name: voice, match: "
+          "udp}]",
+          capture_of(
+              {{0, ip_frame({.protocol = tcp})}, {1, ip_frame({})}, {2, ip_frame({})}, {3, arp_frame()}}))
+          .result;
+  const auto rules = result.directions[0].named_rules();
+  ASSERT_EQ(rules.size(), 3U);
+  EXPECT_EQ(rules[0].accounts.dropped(Drop::loss), 1U);
+  EXPECT_EQ(rules[1].accounts.received, 0U);
+  EXPECT_EQ(rules[2].accounts.sent, 2U);
+  ASSERT_EQ(result.warnings.size(), 1U);
+  EXPECT_TRUE(contains(result.warnings[0], "idle"));
+}
+
+TEST(Replay, ADefaultQueueLeavesOthersTheMemoryThatTheyNeed) {
+  std::vector<Stamped> in(20'000, {0, ip_frame({.port = 1, .size = 1400})});
+  for (std::int64_t i = 1; i <= 8000; ++i) in.push_back({i * 20'000, ip_frame({.port = 2, .size = 1400})});
+  const RunResult result =
+      replayed("delay: 1s, flows: [{match: port 1, rate: 100Mbit}, {match: port 2, rate: 1Gbit}]",
+               capture_of(in), 0, 24 * mebibyte)
+          .result;
+  EXPECT_EQ(result.directions[0].named_rules()[1].accounts.sent, 8000U);
+  EXPECT_TRUE(contains(result.warnings.at(0), "the default queue was shorter"));
+}
+
+TEST(Replay, ShowsHowLongFramesWaited) {
+  // Each takes 1 ms, and they come together.
+  for (const std::string path : {"", ", flows: [{match: udp}]"}) {
+    const Transit transit =
+        replayed("rate: 512kbit" + path, numbered_capture(101, 0)).result.directions[0].transit;
+    EXPECT_EQ(transit.longest_wait, 100ms);
+    EXPECT_NEAR(to_seconds(transit.median_wait), 0.05, 0.002);
+  }
+}
+
 TEST(Replay, EveryKindOfCaptureGivesTheSame) {
   constexpr std::int64_t start = 1'800'000'000'000'000'000;
   // The second is cut short, and the third steps back.
@@ -163,6 +306,9 @@ TEST(Replay, EveryKindOfCaptureGivesTheSame) {
         {bytes.pcap(in, true)},
         {first, rest, statistics},
         {first, bytes.interface(), bytes.packets({in[1], in[2]}, 1)},
+        {first, bytes.interface(1, 300), bytes.packets({in[1], in[2]}, 1)},
+        {gzipped(first + rest)},
+        {gzipped(bytes.pcap(in, true))},
         {first, head, rest}};
     for (const std::vector<std::string>& parts : captures)
       EXPECT_EQ(replayed("rate: 1Mbit", boost::join(parts, "")).frames, out);
@@ -176,19 +322,13 @@ TEST(Replay, APcapngThatLibpcapCannotReadIsRefusedWithTheCause) {
   const std::vector<Stamped> one{{0, arp_frame()}};
   const std::string sound = little.section() + little.interface() + little.packets(one);
   EXPECT_TRUE(contains(told(sound + little.interface(101)), "frame 2: the capture mixes interfaces"));
-  EXPECT_TRUE(contains(told(sound + little.interface(1, 100)), "frame 2: the capture mixes interfaces"));
   EXPECT_TRUE(contains(told(sound + big.section() + big.interface()), "byte order"));
   EXPECT_TRUE(contains(told(sound + little.packets(one, 7)), "frame 2: a packet arrived on interface 7"));
-  EXPECT_TRUE(contains(told(sound.substr(0, sound.size() - 5)), "frame 1: truncated"));
-  for (const std::uint16_t cooked : {std::uint16_t{113}, std::uint16_t{276}})
-    EXPECT_TRUE(contains(told(little.section() + little.interface(cooked)), "'tcpdump -i any' leaves out"));
 }
 
 TEST(Replay, BadCapturesAreRefusedWithTheCause) {
   const auto told = [](const std::string& capture) { return refusal([&] { replayed("", capture); }); };
-  const std::string sound = numbered_capture(3, 1);
-  EXPECT_TRUE(contains(told(sound.substr(0, sound.size() - 1)), "in.pcap: frame 3: truncated"));
-  EXPECT_TRUE(contains(told(capture_of({}, 113)), "Linux cooked v1, not Ethernet"));
+  EXPECT_TRUE(contains(told(capture_of({}, 105)), "its link type is 802.11"));
   EXPECT_TRUE(contains(told("rate: 100Mbit\n"), "not a pcap or pcapng capture"));
   EXPECT_TRUE(contains(told(capture_of({{0, arp_frame(), 0xffffffff}})), "frame 1: it claims"));
 }
@@ -198,7 +338,8 @@ TEST(RunResult, OnlyTheEmulatorsOwnFaultsSpoilIt) {
     RunResult result;
     result.directions.push_back({{"wan", "a", "b"}, {}, lateness});
     if (reason) result.directions[0].accounts.dropped(*reason) = 1;
-    judge_run(result, topology_of(one_link("")), 1ms);
+    judge_run(result, topology_of(one_link("")));
+    judge_lateness(result, lateness_limits(result, topology_of(one_link("")), {}));
     return result.valid;
   };
   for (const Drop reason :
@@ -208,6 +349,22 @@ TEST(RunResult, OnlyTheEmulatorsOwnFaultsSpoilIt) {
   EXPECT_TRUE(valid({}, {1ms, 1ms, 50ms}));
   EXPECT_FALSE(valid({}, {0ms, 1001us, 2ms}));
   EXPECT_FALSE(valid({}, {0ms, 0ms, 51ms}));
+}
+
+TEST(RunResult, LatenessIsJudgedByThePathAndToldOnce) {
+  const auto judged = [](const std::string& keys, Lateness lateness) {
+    RunResult result;
+    for (const std::uint32_t index : {0U, 1U})
+      result.directions.push_back({{"wan", "a", "b"}, {.sent = 100}, lateness, index});
+    judge_lateness(result, lateness_limits(result, topology_of(one_link(keys)), {}));
+    EXPECT_EQ(result.warnings.size(), result.valid ? 0U : 1U);
+    return result.valid;
+  };
+  EXPECT_FALSE(judged("delay: 10us", {55us, 60us, 60us}));
+  EXPECT_TRUE(judged("delay: 10us", {1us, 15us, 60us}));
+  EXPECT_TRUE(judged("delay: 50ms", {5us, 2ms, 2ms}));
+  EXPECT_FALSE(judged("delay: 50ms", {5us, 6ms, 6ms}));
+  EXPECT_TRUE(judged("", {900us, 1ms, 2ms}));
 }
 
 }  // namespace

@@ -166,11 +166,9 @@ TEST(MatrixPlan, InASwarmEachPeerCallsAndIsCalledByAsMany) {
   EXPECT_EQ(std::ranges::count(calls, 8), 2000);
 }
 
-TEST(MatrixPlan, LatenessIsAllowedByTheShortestRoundTrip) {
-  EXPECT_DOUBLE_EQ(order_for(plan_of("client: x\nconditions: [far]")).max_lateness, 0.08);
-  EXPECT_DOUBLE_EQ(
-      order_for(plan_of("client: x\nshape: chain\nconditions: [far, slow, default]")).max_lateness, 0.006);
-  EXPECT_DOUBLE_EQ(order_for(plan_of("client: x\nconditions: {a: {rate: 1Mbit}}")).max_lateness, 0.001);
+TEST(MatrixPlan, LatenessIsLeftToThePathsUnlessThePlanGivesIt) {
+  EXPECT_DOUBLE_EQ(order_for(plan_of("client: x\nconditions: [far]")).max_lateness, 0);
+  EXPECT_DOUBLE_EQ(order_for(plan_of("client: x\nmax_lateness: 7ms\nconditions: [far]")).max_lateness, 0.007);
 }
 
 }  // namespace

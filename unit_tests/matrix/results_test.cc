@@ -82,8 +82,10 @@ TEST(MatrixResults, AChangeMustPassTheThresholdAndTheScatter) {
     return now.results.cells[0].against_baseline.value_or(Comparison{Trend::added, ""}).trend;
   };
   EXPECT_EQ(trend({2}, {2.1}), Trend::same);
-  EXPECT_EQ(trend({2}, {2.3}), Trend::worse);
-  EXPECT_EQ(trend({2}, {1.7}), Trend::better);
+  EXPECT_EQ(trend({2}, {2.3}), Trend::unknown);
+  EXPECT_EQ(trend({2}, {1.7}), Trend::unknown);
+  EXPECT_EQ(trend({1, 2, 3}, {3}), Trend::same);
+  EXPECT_EQ(trend({1.9, 2, 2.1}, {1}), Trend::better);
   EXPECT_EQ(trend({0.002}, {0.004}), Trend::same);
   EXPECT_EQ(trend({1, 2, 3}, {2, 3, 4}), Trend::same);
   EXPECT_EQ(trend({1.9, 2, 2.1}, {2.9, 3, 3.1}), Trend::worse);

@@ -118,6 +118,23 @@ TEST_F(MatrixWire, TellsApartPacketsThatLookAlikeAndCountsNoPayloadAfterTheEnd) 
   EXPECT_FALSE(forward.has_tcp);
 }
 
+TEST_F(MatrixWire, CopiesAndCorruptedPacketsAreNoGoodput) {
+  const FrameBytes copied = ip_frame({.number = 1});
+  report(0ms, 0, Deed::take_in, copied);
+  report(0ms, 0, Deed::duplicate, copied);
+  for (const Duration at : {5ms, 6ms}) {
+    report(at, 0, Deed::send, copied);
+    report(at, 3, Deed::take_in, copied);
+    report(at + 5ms, 3, Deed::send, copied);
+  }
+  report(20ms, 0, Deed::take_in, ip_frame({.number = 2}));
+  report(20ms, 0, Deed::corrupt, ip_frame({.number = 2}));
+  report(30ms, 3, Deed::send, ip_frame({.number = 3}));
+  const WayFigures forward = outcome().ways[0];
+  EXPECT_EQ(forward.delivered, 3U);
+  EXPECT_EQ(forward.payload_bytes, 100U);
+}
+
 TEST(MatrixSeries, StaysSmallAndKeepsItsSum) {
   Series series;
   for (int i = 99'999; i >= 0; --i) series.add(1ms * (i * 7 % 100'000), 2);

@@ -121,5 +121,25 @@ TEST(Load, ARateLeavesOutTheFirstBurstAndAShortfallSpoilsTheResult) {
   EXPECT_TRUE(contains(silence.warnings.at(0), "no frame of a load came"));
 }
 
+TEST(LoadResult, NamesTheCauseOfAShortfallAndOfSilence) {
+  const auto warnings = [](std::uint64_t sent, Duration paused, std::uint64_t came, Duration expected = {}) {
+    LoadResult result{Throughput{.frames = sent}, LoadArrivals{}, {}, paused};
+    result.arrivals->flow.frames = came;
+    result.judge({.frames_a_second = 1000, .expected = expected}, 1s);
+    return result.warnings;
+  };
+  EXPECT_TRUE(contains(warnings(600, 450ms, 600).at(0), "paused for 450 ms"));
+  EXPECT_TRUE(contains(warnings(600, 1ms, 600).at(0), "lower --rate"));
+  EXPECT_TRUE(contains(warnings(1000, 0s, 0).at(0), "--expect"));
+  EXPECT_TRUE(warnings(1000, 0s, 0, 1s).empty());
+}
+
+TEST(LoadResult, WhatTheTestersPortMissedIsNotLost) {
+  LoadResult result{Throughput{.frames = 100}, LoadArrivals{}, {}};
+  result.arrivals->sequence.received = 90;
+  result.arrivals->missed = 7;
+  EXPECT_EQ(result.lost(), 3U);
+}
+
 }  // namespace
 }  // namespace linksmith

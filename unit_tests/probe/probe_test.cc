@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "base/histogram.h"
 #include "packet/checksum.h"
-#include "probe/histogram.h"
 #include "probe/pauses.h"
 #include "probe/statistics.h"
 #include "probe/stream_run.h"

@@ -203,5 +203,23 @@ TEST(Neighbours, MessagesReadBackAndNoPartOfOneDoes) {
   }
 }
 
+TEST(Cadence, KnowsHowFarItFellBehind) {
+  const std::vector<double> gaps{1};
+  Cadence cadence(gaps, 1000, 1s, Time());
+  cadence.note_sent(cadence.due(Time(1ns), 32));
+  cadence.due(Time(8ms), 32);
+  EXPECT_NEAR(to_seconds(cadence.behind()), 0.007, 1e-8);
+}
+
+TEST(ReplayedCapture, NoFullSizeFrameGrows) {
+  const FrameBytes ip = ip_frame({.size = 1468});
+  const std::vector<Stamped> frames{
+      {0, numbered_frame(1, 1514)},
+      {1, ethernet({0x88, 0x47, 0, 1, 1, 64}) + FrameBytes(1496)},
+      {2, ethernet({0x88, 0x47, 0, 1, 1, 64}) + FrameBytes(ip.begin() + 14, ip.end())}};
+  const ReplayedCapture capture = read_replayed_capture(Scratch().write("a.pcap", capture_of(frames)));
+  for (std::size_t i = 0; i < frames.size(); ++i) EXPECT_EQ(capture.frames.at(i).size(), 1514U) << i;
+}
+
 }  // namespace
 }  // namespace linksmith

@@ -41,7 +41,7 @@ std::string dense_keys(std::mt19937_64& random) {
   keys += one_of({"", "", "queue: 70, ", "queue: 9kB, ", "queue: 0, "});
   keys += one_of({"", "", "overhead: 24, ", "overhead: -14, ", "mtu: 80, "});
   keys += one_of({"", "loss: 2%, ", "patterns: [{at: [1, 64-66, 100], length: 129, end: wrap}], ",
-                  "loss: 1%, exempt: vlan, "});
+                  "loss: 1%, exempt: none, "});
   return keys + one_of({"delay: 0", "delay: 200us", "delay: 100us, jitter: 30us",
                         "delay: 100us, jitter: 30us, jitter_reorders: true",
                         "delay: 2us, jitter: 9ns, jitter_reorders: true",

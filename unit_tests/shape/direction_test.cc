@@ -185,5 +185,39 @@ TEST(RateStage, DoesNotDriftOverADay) {
   }
 }
 
+TEST(Queue, ByDefaultItHoldsABdpOrAThousandPackets) {
+  const auto queued = [](const std::string& keys, std::size_t length) {
+    Rig rig(keys);
+    rig.stream(0, 0, 3000, length);
+    return 2999 - rig.accounts().dropped(Drop::queue);
+  };
+  for (const std::string path : {"", ", flows: [{match: udp}]"}) {
+    // 100 Mbit/s for 200 ms are 2.5 MB.
+    EXPECT_EQ(queued("rate: 100Mbit, delay: 100ms" + path, 1250), 2000U);
+    EXPECT_EQ(queued("rate: 100Mbit, delay: 10ms" + path, 1250), 1000U);
+    EXPECT_EQ(queued("rate: 100Mbit, delay: 10ms" + path, 64), 1000U);
+    EXPECT_EQ(queued("rate: 100Mbit, delay: 100ms, queue: 1000" + path, 1250), 1000U);
+  }
+}
+
+TEST(Overhead, EthernetChargesThePaddingOfShortFrames) {
+  for (const std::string path : {"", ", flows: [{match: udp}]"}) {
+    Rig rig("rate: 8Mbit, overhead: ethernet" + path);
+    rig.arrive_sized(0, {42, 60, 61});
+    EXPECT_EQ(rig.departures(), (Times{84 * us, 168 * us, 253 * us}));
+  }
+}
+
+TEST(Queue, ADefaultOneHearsOfTheOppositeDelayOnlyWhereThatCanChangeIt) {
+  const auto reverse_is_plain = [](const std::string& keys, const std::string& events) {
+    return settings_for(seeded(one_link(keys) + events)).at(1).plain();
+  };
+  const std::string event = "events: [{at: 1s, link: wan, direction: forward, set: {delay: 200ms}}]";
+  EXPECT_TRUE(reverse_is_plain("rate: 10Mbit", event));
+  EXPECT_FALSE(reverse_is_plain("rate: 1Gbit", event));
+  EXPECT_TRUE(
+      reverse_is_plain("rate: 1Gbit, forward: {patterns: [{effect: trigger, at: 1, set: {delay: 1s}}]}", ""));
+}
+
 }  // namespace
 }  // namespace linksmith

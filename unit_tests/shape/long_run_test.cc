@@ -261,8 +261,10 @@ Numbers survivors_after(std::uint64_t position, const DirectionSettings& setting
   ChunkPool pool(mebibyte);
   HeapStore store(0);
   Conductor conductor;
-  const auto path = std::make_unique<FullPath<HeapStore>>(settings, store, pool, conductor);
-  const Handover handover{settings, settings.shaping, position, {{"", RateStage({}, 0), Time{}}}};
+  TransitTimes transit;
+  const auto path = std::make_unique<FullPath<HeapStore>>(settings, store, pool, conductor, transit);
+  const Handover handover{
+      settings, settings.shaping, position, {{"", RateStage({}, 0), Time{}, JitterDrift(DrawStream(0, {}))}}};
   path->shaper().inherit(handover, nullptr, {}, {});
   path->shaper().join({});
   path->shaper().resume(handover);

@@ -61,6 +61,31 @@ TEST(Devices, AFrameShorterThanAHeaderIsPaddedForItsTagAndHoldsUpNoOther) {
             (FrameBytes{7, 7, 7, 7, 7, 7, 7, 7, 7, 7, 0, 0, 0x81, 0, 0, 5, 0, 0}));
 }
 
+TEST(Devices, AVlanLinkKeepsThePriorityOfEveryFrame) {
+  for (const std::string keys : {"", ", duplicate: 100%"}) {
+    const Scratch scratch;
+    std::vector<Stamped> in;
+    std::vector<FrameBytes> expected;
+    for (const std::size_t length : {64U, 300U, 1400U}) {
+      const auto priority = static_cast<std::uint8_t>(0xb0 - 0x20 * in.size());
+      const FrameBytes rest = FrameBytes{0x88, 0xb5} + FrameBytes(length);
+      in.push_back({0, ethernet({0x81, 0, priority, 5}) + rest});
+      expected.insert(expected.end(), keys.empty() ? 1 : 2, ethernet({0x81, 0, priority, 6}) + rest);
+    }
+    const std::string net = scratch.write(
+        "net.yaml", "links: {l: {between: [a, b], delay: 1ms, vlan: {a: 5, b: 6}" + keys +
+                        ", ports: {a: 'net_pcap0,rx_pcap=" + scratch.write("in.pcap", capture_of(in)) +
+                        "', b: 'net_pcap1,tx_pcap=" + scratch.path("out") + "'}}}");
+    Running run(linksmith({"run", net, "--json"}));
+    ASSERT_TRUE(run.ready());
+    std::size_t whole_file = 24;
+    for (const FrameBytes& frame : expected) whole_file += 16 + frame.size();
+    EXPECT_TRUE(eventually([&] { return std::filesystem::file_size(scratch.path("out")) == whole_file; }));
+    result_in(run.interrupt());
+    EXPECT_EQ(bytes_in(scratch.path("out")), expected) << keys;
+  }
+}
+
 TEST(Devices, SeveralLinksKeepTheirOwnRates) {
   const Scratch scratch;
   const std::string net = scratch.write("net.yaml", R"(links:

@@ -49,7 +49,11 @@ TEST_F(Formats, TheFrozenCommandsPrintEveryKeyThatTheyDid) {
                  Json::parse(first_line("results/packets.jsonl")), "packets.jsonl");
   EXPECT_TRUE(first_line("results/matrix/runs.csv").starts_with(first_line("frozen/matrix/runs.csv")));
   EXPECT_EQ(first_line("results/matrix/events.log"), first_line("frozen/matrix/events.log"));
-  // The topology, its patterns and its seed still make the same decisions, to the nanosecond.
+  // With the changelog's step for jitter, the topology, its patterns and its seed still make the same
+  // decisions, to the nanosecond.
+  printed(
+      "sed 's/^      jitter: 1ms$/&\\n      jitter_waits: true/' topology.yaml >waits.yaml && "
+      "linksmith replay waits.yaml --link wan --in in.pcap --out results/out.pcap --json");
   expect_same("out.pcap");
   const auto keys_in = [&](const std::string& name) {
     Json keys;
@@ -58,7 +62,9 @@ TEST_F(Formats, TheFrozenCommandsPrintEveryKeyThatTheyDid) {
     keys[2].erase("trace");  // its path is absolute
     return keys;
   };
-  EXPECT_EQ(keys_in("results/topology.json"), keys_in("frozen/topology.json"));
+  Json stored = keys_in("frozen/topology.json");
+  stored[3]["overhead"] = "ethernet";  // no longer the same as 24, since it counts padding
+  EXPECT_EQ(keys_in("results/topology.json"), stored);
 }
 
 TEST_F(Formats, PatternsHoldWhatTheyWereMadeWith) {

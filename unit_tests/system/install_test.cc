@@ -143,7 +143,8 @@ TEST_F(Installed, BashCompletesCommandsFlagsAndFiles) {
   EXPECT_EQ(completions("linksmith --v"), "--version");
   EXPECT_EQ(completions("linksmith pattern "), "create import show");
   EXPECT_EQ(completions("linksmith ctl --name x s"), "set stats save stop");
-  EXPECT_EQ(completions("linksmith ctl set wan --jitter-"), "--jitter-correlation --jitter-reorders");
+  EXPECT_EQ(completions("linksmith ctl set wan --jitter-"),
+            "--jitter-correlation --jitter-reorders --jitter-waits");
   EXPECT_EQ(completions("linksmith verify net.yaml --o"), "--out");
   EXPECT_EQ(completions("linksmith bench co"), "compare configs");
   EXPECT_EQ(completions("linksmith run net.yaml -- ping --"), "");

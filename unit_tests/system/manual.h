@@ -8,7 +8,8 @@
 namespace linksmith {
 
 inline std::vector<std::filesystem::path> manual_pages(const std::filesystem::path& root) {
-  std::vector pages{root / "README.md", root / "CONTRIBUTING.md", root / "patterns/README.md"};
+  std::vector pages{root / "README.md", root / "CHANGELOG.md", root / "CONTRIBUTING.md",
+                    root / "patterns/README.md"};
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root / "docs")) {
     if (entry.path().extension() == ".md") pages.push_back(entry.path());
   }

@@ -133,5 +133,16 @@ client: [sh, -ec, 'iperf3 -c {server} -t 1 -C reno >/dev/null; echo "${SSH_CONNE
   EXPECT_GT(cell_in(result, "fast", "real")["goodput_bps"], 4e6);
 }
 
+TEST_F(MatrixHosts, ARealNodesPacketsCrossItsNetworkEncrypted) {
+  Running wire({"tcpdump", "-Z", "root", "--immediate-mode", "-lnAi", "host2", "udp"});
+  ASSERT_TRUE(wire.wait_for("listening on"));
+  // The payload spells "secret".
+  run(with_ssh("conditions: {lab: {delay: 1ms}, real: {host: one}}\nclient: [ping, -c, 3, -i, 0.1, -s, 1000, "
+               "-p, 736563726574, '{server}']"),
+      0, {"--only", "lab:real"});
+  ASSERT_TRUE(wire.wait_for("length 1052"));
+  EXPECT_FALSE(contains(wire.interrupt().output, "secret"));
+}
+
 }  // namespace
 }  // namespace linksmith

@@ -161,7 +161,7 @@ clean: [sh, -c, "echo clean >>steps"])";
   EXPECT_FALSE(std::filesystem::exists(trimmed(file("scratch"))));
   const Outcome twice = outcome_of(command(plan));
   EXPECT_EQ(twice.status, 2);
-  EXPECT_TRUE(contains(twice.errors, "it already holds 'results.json'"));
+  EXPECT_TRUE(contains(twice.errors, "it already holds a matrix"));
 
   const Json unbuilt =
       run("conditions: {a: {}}\nclient: [\"true\"]\nbuild: [sh, -c, \"echo no compiler; exit 2\"]\n"

@@ -121,7 +121,8 @@ TEST(Program, ReplayTakesALinkAndADirectionFromATopology) {
 TEST(Program, AReplayThatFailsOrIsInterruptedLeavesTheOldOutput) {
   const Scratch scratch;
   const std::string out = scratch.write("out.pcap", "old");
-  EXPECT_EQ(outcome_of(linksmith({"replay", "--in", scratch.write("cut.pcap", five_frames().substr(0, 3000)),
+  EXPECT_EQ(outcome_of(linksmith({"replay", "--in",
+                                  scratch.write("damaged.pcap", five_frames() + std::string(99, '\x7f')),
                                   "--out", out}))
                 .status,
             2);
@@ -129,13 +130,14 @@ TEST(Program, AReplayThatFailsOrIsInterruptedLeavesTheOldOutput) {
   ASSERT_EQ(mkfifo(scratch.path("pipe").c_str(), 0600), 0);
   Running replay(linksmith({"replay", "--in", scratch.path("pipe"), "--out", out}));
   std::ofstream pipe(scratch.path("pipe"));
-  pipe << five_frames() << std::flush;
+  pipe << capture_of(std::vector(40, Stamped{0, numbered_frame(1, 1000)}))
+       << std::flush;                                                    // more than a buffer
   ASSERT_TRUE(eventually([&] { return scratch.names().size() == 4; }));  // it has begun its draft
   kill(replay.id(), SIGINT);
   pipe.close();
   EXPECT_EQ(replay.finish().status, 3);
   EXPECT_EQ(content_of(out), "old");
-  EXPECT_EQ(scratch.names(), (std::set<std::string>{"cut.pcap", "out.pcap", "pipe"}));
+  EXPECT_EQ(scratch.names(), (std::set<std::string>{"damaged.pcap", "out.pcap", "pipe"}));
 }
 
 TEST(Program, TopologyShowGivesTheEffectiveNetwork) {
@@ -200,7 +202,7 @@ TEST(Program, BadInputGetsOneLineAndTheRightStatus) {
       {{"replay", "--in", in, "--out", "--json"}, 2, "linksmith: --out needs a value before --json"},
       {{"replay", "--in", in, "--out", in}, 2, in + ": the output would overwrite the input"},
       {{"replay", plain, "--in", in, "--out", plain}, 2, plain + ": the output would overwrite the input"},
-      {{"pattern", "show", in}, 2, in + ": not a linksmith pattern"},
+      {{"pattern", "show", in}, 2, in + ": it is a packet capture; give a pattern"},
       {{"pattern", "create", "--length", "10", "--at", "11", "-o", scratch.path("p")},
        2,
        "--at: position 11 is past"},

@@ -69,8 +69,8 @@ TEST_F(Shrink, SaysSoWhenTheTestAlwaysOrNeverFails) {
     return outcome.output + outcome.errors;
   };
   EXPECT_TRUE(contains(told({}, {"false"}, 1), "the test fails with no impairment at all"));
-  EXPECT_TRUE(
-      contains(told({"--timeout", "200ms"}, {"sleep", "100"}, 1), "It did not end in time in 1 of 1 runs"));
+  EXPECT_TRUE(contains(told({"--timeout", "200ms"}, {"sleep", "100"}, 1),
+                       "It did not end in time (linksmith: warning: no packet of 'sleep' crossed a link"));
   EXPECT_TRUE(contains(told({"--seeds", "2"}, {"true"}, 3), "the test never failed in 2 seeds"));
   EXPECT_TRUE(contains(told({"--duration", "1s"}, {"sleep", "1"}, 3), "its --duration of 1s ran out"));
   EXPECT_TRUE(contains(told({}, {"no-such-test"}, 3), "cannot start 'no-such-test'"));

@@ -31,15 +31,21 @@ TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
     const Outcome outcome = outcome_of(linksmith({"verify", "--json", "--seed", "1", file.path()}));
     const Json result = Json::parse(outcome.output);
     int passed = 0;
+    bool is_whole = true;
     for (const Json& check : result["checks"]) {
       if (check["test"] == "routing" || check["test"] == "isolation") continue;
+      is_whole = is_whole && !check.contains("unmeasured");
       passed += check["verdict"] == "pass" ? 1 : 0;
       EXPECT_TRUE(check["verdict"] == "pass" ||
                   (check["verdict"] == "skipped" && (contains(check["reason"], "no expectation for") ||
                                                      contains(check["reason"], "before they can fill"))))
           << file << check;
     }
-    EXPECT_EQ(outcome.status, passed == 0 ? 3 : 0) << file;
+    EXPECT_EQ(outcome.status, passed == 0 || !is_whole ? 3 : 0) << file;
+    const std::set<std::string> with_blind_spots{"dsl", "geo-satellite", "leo-satellite", "lte"};
+    if (passed != 0) {
+      EXPECT_EQ(is_whole, !with_blind_spots.contains(file.path().stem())) << file;
+    }
     Words expected;
     if (file.path().stem() == "routed")
       expected = {file.path().string() +

@@ -17,7 +17,7 @@ TEST(Netem, MeansWhatTcMeans) {
       {"tc qdisc add dev eth0 root netem delay 0.3ms", "delay: 300us"},
       {"lat 40msec 4000usec 30 dist pareto",
        "delay: 40ms, jitter: 4ms, jitter_correlation: 30%, distribution: pareto, jitter_reorders: true"},
-      {"delay 1sec 1ms rate 3MBIT", "delay: 1s, jitter: 1ms, rate: 3Mbit"},
+      {"delay 1sec 1ms rate 3MBIT", "delay: 1s, jitter: 1ms, jitter_waits: true, rate: 3Mbit"},
       {"rate 64000 limit 10k", "rate: 64kbit, queue: 10240"},
       {"rate 2mbps", "rate: 16Mbit"},
       {"rate 1kibit -4 48 5", "rate: 1024bit, overhead: -4, cell: 48 overhead 5"},
@@ -70,6 +70,58 @@ TEST(Netem, WhatTcRefusesIsRefusedWithTheCause) {
       {"loss state 60 0 0 0 50", "add up to more than 100%"}};
   for (const auto& one : cases)
     EXPECT_TRUE(contains(refusal([&] { keys_of("netem: " + one.first); }), one.second));
+}
+
+TEST(Netem, ReadsPastedCommandsAndWhatTcShows) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"qdisc netem 8001: root refcnt 2 limit 1000 delay 9ms", "delay 9ms limit 1000"},
+      {"qdisc noqueue 0: dev lo root refcnt 2\\nqdisc netem 1: dev e0 parent 1:1 limit 5 delay 9ms  2ms 25% "
+       "loss 1% reorder 5% gap 1\\n"
+       " Sent 0 bytes 0 pkt (dropped 0, overlimits 0 requeues 0)\\n backlog 0b 0p requeues 0",
+       "limit 5 delay 9ms 2ms 25% loss 1% reorder 5%"},
+      {"qdisc netem 1: root limit 5 loss gemodel p 1% r 20% 1-h 90% 1-k 2% ecn",
+       "limit 5 loss gemodel 1 20 90 2 ecn"},
+      {"qdisc netem 1: root limit 5 loss state p13 1% p31 2% p32 3% p23 4% p14 5%",
+       "limit 5 loss state 1 2 3 4 5"},
+      {"qdisc netem 1: root limit 5 rate 2Mbit packetoverhead -4 cellsize 48 celloverhead 5",
+       "limit 5 rate 2mbit -4 48 5"},
+      {"qdisc netem 1: root limit 5 rate 2Mbit cellsize 48", "limit 5 rate 2mbit 0 48"},
+      {"me@box:~$ sudo tc qdisc replace dev e0 root netem delay 9ms  # far", "delay 9ms"},
+      {"# tc qdisc add dev e0 root netem delay 9ms", "delay 9ms"},
+      {"set -e\\ntc qd add dev e0 root netem delay 9ms 2> /dev/null\\ntc qdisc del dev e0 ingress",
+       "delay 9ms"},
+      {"#!/bin/sh\\n# tc qdisc add dev e0 root netem loss 1%\\ntc qdisc del dev e0 root 2>/dev/null || "
+       "true\\n"
+       "/sbin/tc qdisc add dev e0 root netem delay 9ms; tc -s qdisc show",
+       "delay 9ms"}};
+  for (const auto& [pasted, plain] : cases)
+    EXPECT_EQ(keys_of("netem: \"" + pasted + '"'), keys_of("netem: " + plain)) << pasted;
+  // The limit is the burst, and 80 ms of the rate.
+  EXPECT_EQ(
+      keys_of(
+          "netem: 'tc qdisc add dev e0 root handle 1: netem delay 9ms && tc qdisc add dev e0 parent 1: tbf "
+          "rate 1mbit burst 4k latency 80ms'"),
+      keys_of("delay: 9ms, rate: 1Mbit, burst: 4096, queue: 14096B"));
+  for (const auto& one : std::vector<std::pair<std::string, std::string>>{
+           {"tc qdisc del dev e0 root netem delay 9ms", "deletes a qdisc"},
+           {"tc qd del dev e0 root netem delay 9ms", "deletes a qdisc"},
+           {"tc qdisc add dev e0 root netem loss 1%; tc qdisc del dev e1 root; tc qdisc add dev e1 root "
+            "netem loss 2%",
+            "differ"},
+           {"tc qdisc add dev e0 root netem loss 1%; tc qdisc add dev e0 parent 1:1 pfifo limit 9",
+            "pfifo qdisc cannot"},
+           {"qdisc fq_codel 0: root limit 10240p", "no netem qdisc"},
+           {"tc qdisc add dev e0 root netem delay 1ms; tc qdisc add dev e1 root netem delay 2ms",
+            "give one netem qdisc"},
+           {"tc qdisc add dev e0 root htb; tc qdisc add dev e0 parent 1:1 netem delay 1ms",
+            "htb qdisc cannot"}})
+    EXPECT_TRUE(contains(refusal([&] { keys_of("netem: '" + one.first + "'"); }), one.second));
+}
+
+TEST(Netem, NotesWhatItDoesWithReorderedPacketsAndCopies) {
+  EXPECT_TRUE(
+      contains(translate_netem("delay 9ms reorder 1% rate 1mbit").notes.at(0), "skips the rate's queue"));
+  EXPECT_TRUE(contains(translate_netem("delay 9ms 1ms duplicate 1%").notes.at(0), "draws its own jitter"));
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ $ns rtproto Manual)");
   EXPECT_EQ(topology.links[0].costs[0], 5U);
 }
 
-TEST(NsScripts, ListWhatTheyIgnoreInOneWarning) {
+TEST(NsScripts, ListWhatTheyIgnoreApartFromWhatTheNetworkLacks) {
   const Topology topology =
       script_of(std::string(ns_link) + R"(tb-set-node-os $a X; tb-set-hardware $a pc; tb-set-node-os $b X
 tb-set-node-startcmd $a "rm -rf /"
@@ -122,10 +122,8 @@ $ns run)");
   ASSERT_EQ(topology.notes.size(), 1U);
   EXPECT_TRUE(contains(topology.notes[0],
                        "program-agent, puts, tb-set-hardware, tb-set-node-os, tb-set-node-startcmd, the "
-                       "event 'start', trace; "));
-  EXPECT_TRUE(
-      contains(topology.notes[0],
-               "what they would do: Queue set (line 14), bandwidth_ (line 13), frobnicate (line 11)"));
+                       "event 'start', trace"));
+  EXPECT_TRUE(contains(topology.omissions.at(0), "bandwidth_ (line 13), frobnicate (line 11)"));
   EXPECT_TRUE(topology.described.empty());
 }
 
@@ -208,6 +206,35 @@ TEST(NsScripts, HaveLimits) {
   EXPECT_TRUE(contains(script_refusal("set s x\nwhile 1 { append s $s }"),
                        ":4: here or further on, the script needs over 256"));
 #endif
+}
+
+TEST(NsScripts, ApplyLinkFailuresAndTheQueuesDefaults) {
+  const std::string link(ns_link);
+  const std::string script =
+      "Queue set limit_ 7\n" + link + "$ns rtmodel-at 1.5 down $a $b\n$ns rtmodel-at 2 up $b $a\n$ns run";
+  const std::string yaml = yaml_of_script(script);
+  for (const std::string way : {"forward", "reverse"}) {
+    EXPECT_TRUE(contains(yaml, way + ": {rate: 1Mbit, queue: 7 packets"));
+    EXPECT_TRUE(contains(yaml, "{at: 1.5s, link: l, direction: " + way + ", set: {state: down}}"));
+    EXPECT_TRUE(contains(yaml, "{at: 2s, link: l, direction: " + way + ", set: {state: up}}"));
+  }
+  EXPECT_TRUE(script_of(script).omissions.empty());
+}
+
+TEST(NsScripts, OnlyWhatReportsIsHarmlessAndTheRestIsKeptInWrittenFiles) {
+  const auto script = [](const std::string& more) {
+    return script_of(std::string(ns_link) + more + "\n$ns run");
+  };
+  EXPECT_TRUE(
+      script("proc finish {} {global ns; $ns flush-trace\nexec nam out.nam &\nexit 0}\n$ns at 9 finish")
+          .omissions.empty());
+  for (const char* more :
+       {"new Application/Traffic/Trace", "$ns at 1 \"$b reboot\"", "$ns at 1 {exec tc qdisc}",
+        "proc stop {} {global l; $l down; exit 0}\n$ns at 1 stop"}) {
+    const Topology topology = script(more);
+    EXPECT_EQ(topology.omissions.size(), 1U) << more;
+    EXPECT_EQ(topology_of(topology_as_yaml(topology)).omissions, topology.omissions);
+  }
 }
 
 }  // namespace

@@ -186,22 +186,32 @@ TEST(TopologyFile, BadFilesAreRefusedWithTheirLineAndCause) {
   for (const auto& [text, message] : rows) EXPECT_TRUE(contains(told(text), message));
 }
 
-TEST(Topology, AdvisesOnADefaultQueueUnderATenthOfTheBdp) {
-  // 1000 frames of 1514 bytes are a tenth of 1 Gbit/s over 121.12 ms.
-  EXPECT_TRUE(advice_on(topology_of(one_link("rate: 1Gbit, delay: 60ms"))).empty());
-  EXPECT_TRUE(contains(advice_on(topology_of(one_link("rate: 1Gbit, delay: 61ms"))).at(0),
-                       "wan a->b: the default queue"));
-  EXPECT_TRUE(advice_on(topology_of(one_link("rate: 1Gbit, delay: 61ms, queue: 1000"))).empty());
+TEST(Topology, AFileOfAnotherKindIsNamed) {
+  for (const auto& [text, kind] : std::vector<std::pair<std::string, std::string>>{
+           {"<?xml version='1.0'?>\n<graphml><graph><node id='a'/></graph></graphml>", "a GraphML graph"},
+           {"graph [\n  node [\n    id 0\n  ]\n]\n", "a GML graph"},
+           {"name: lab\ntopology:\n  nodes:\n    a: {kind: linux}\n  links: []\n", "a containerlab topology"},
+           {R"({"eth0": {"outgoing": {}, "incoming": {}}})", "a tcconfig file"},
+           {"from mininet.topo import Topo\nclass Two(Topo):\n  pass\n", "a Mininet script"},
+           {R"({"start": {"test_start": {}}, "intervals": []})", "iperf3's output"}})
+    EXPECT_TRUE(contains(told(text), "it is " + kind + "; give a linksmith topology"));
+  EXPECT_TRUE(contains(told("# as in <graphml>\nlinks: {wan: {dealy: 1ms}}\n"), "unknown key 'dealy'"));
+}
+
+TEST(Topology, TheNearestWordIsOfferedOnlyIfItIsNear) {
+  EXPECT_TRUE(contains(told(one_link("aqm: cake")), "it has droptail, red, gentle-red, codel, pie"));
+  for (const char* keys : {"aqm: cake", "aqm: fq_codel", "colour: red", "loss: 1% often 3", "netem: banana"})
+    EXPECT_FALSE(contains(told(one_link(keys)), "nearest")) << keys;
 }
 
 TEST(Advice, OfOneKindIsCutShortAndHidesNoOther) {
   std::string text = "links:\n";
   for (int i = 0; i < 30; ++i)
-    text += fmt::format("  l{0}: {{between: [a{0}, b{0}], rate: 1Gbit, delay: {1}ms}}\n", i, 100 + i);
+    text += fmt::format("  l{0}: {{between: [a{0}, b{0}], rate: 1Gbit, queue: {1}B}}\n", i, 100 + i);
   const std::vector<std::string> advice =
       advice_on(topology_of(text + "  last: {between: [x, y], forward: {delay: 1ms, jitter: 2ms}}\n"));
   ASSERT_EQ(advice.size(), 11U);
-  EXPECT_TRUE(advice[9].ends_with("to bdp (and 50 more like this)"));
+  EXPECT_TRUE(advice[9].ends_with("can wait in it (and 50 more like this)"));
   EXPECT_TRUE(contains(advice[10], "the jitter is more than the delay"));
 }
 

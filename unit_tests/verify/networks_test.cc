@@ -271,5 +271,50 @@ TEST(Reachability, FollowsRoutesNatsAndDeadLinks) {
   EXPECT_EQ(prospects_towards(ring, "t", 3), "SSUSU");
 }
 
+TEST(LanLevels, APatternOrATriggerHoldsFromMemberToMember) {
+  const auto probed = [](const std::string& keys) {
+    VirtualNetwork network(topology_of("lans: {lan: {members: [a, b], " + keys + "}}"), 1);
+    StreamPlan plan;
+    plan.from = 0;
+    plan.to = 1;
+    plan.count = 200;
+    plan.length = 64;
+    plan.interval = 0.05;
+    plan.settle = std::chrono::seconds(1);
+    plan.timed = plan.one_way = true;
+    return network.measure({&plan, 1}).at(0).times;
+  };
+  for (const std::string level :
+       {"{effect: delay, values: 1=10ms}", "{effect: delay, driven: time, values: 1=10ms}",
+        "{effect: trigger, at: 1, set: {delay: 10ms}}"})
+    EXPECT_NEAR(probed("delay: 40ms, patterns: [" + level + "]").at(9).transit(), 0.01, 1e-9) << level;
+  for (const std::string level :
+       {"{effect: loss-rate, values: 1=0%}", "{effect: trigger, at: 1, set: {loss: 0}}"})
+    EXPECT_EQ(probed("loss: 50%, patterns: [" + level + "]").size(), 200U) << level;
+}
+
+TEST(LanLevels, JitterOfOverHalfTheDelayKeepsItsMeanAndASendersOrder) {
+  const auto probed = [](const std::string& more) {
+    VirtualNetwork network(
+        topology_of("lans: {lan: {members: [a, b], delay: 10ms, jitter: 9ms" + more + "}}"), 1);
+    return network
+        .measure(std::array{StreamPlan{.count = 20'000,
+                                       .interval = 0.0005,
+
+                                       .timed = true,
+                                       .one_way = true,
+                                       .settle = std::chrono::seconds(9)}})
+        .at(0)
+        .times;
+  };
+  double sum = 0;
+  for (const ProbeTimes& probe : probed("")) sum += probe.transit();
+  EXPECT_NEAR(sum / 20'000, 0.01, 0.0001);
+  // This leg's queue evens out the gaps that the jitter made.
+  std::vector<ProbeTimes> queued = probed(", down: {rate: 1100kbit}");
+  std::ranges::sort(queued, {}, &ProbeTimes::sequence);
+  EXPECT_TRUE(std::ranges::is_sorted(queued, {}, &ProbeTimes::received));
+}
+
 }  // namespace
 }  // namespace linksmith

@@ -92,7 +92,7 @@ TEST_F(Verifier, SeesASmallErrorInDelayThroughJitter) {
 }
 
 TEST_F(Verifier, BlamesOnlyWhatIsWrong) {
-  const std::string right = "rate: 10Mbit, delay: 20ms, loss: 1%";
+  const std::string right = "rate: 10Mbit, delay: 20ms, loss: 1%, queue: 1000";
   const std::vector<std::pair<const char*, const char*>> faults{
       {"rate: 9.9Mbit", "bandwidth"},
       {"rate: 10.1Mbit", "bandwidth"},
@@ -166,12 +166,16 @@ TEST_F(Verifier, NoEffectLetsADeadDirectionPass) {
   const auto when_dead = [&](const std::string& effect) {
     return overall_verdict(checks("forward: {" + effect + "}", "forward: {state: down}"));
   };
-  for (const char* effect :
-       {"duplicate: 5%", "corrupt: 5%", "reorder: 5%", "slot: 5s", "cell: 48", "policer: 1Mbit",
-        "flows: [{match: udp, delay: 9s}]",
-        "patterns: [{effect: delay, driven: time, values: 1=9s, length: 9, end: hold}]"}) {
+  for (const char* effect : {"duplicate: 5%", "corrupt: 5%", "reorder: 5%", "slot: 5s", "cell: 48"}) {
     EXPECT_EQ(when_dead(effect), Verdict::fail) << effect;
     EXPECT_EQ(overall_verdict(checks(effect, effect)), Verdict::pass) << effect;
+  }
+  // These state a rate or a delay, which goes unmeasured.
+  for (const char* effect :
+       {"policer: 1Mbit", "flows: [{match: udp, delay: 9s}]",
+        "patterns: [{effect: delay, driven: time, values: 1=9s, length: 9, end: hold}]"}) {
+    EXPECT_EQ(when_dead(effect), Verdict::fail) << effect;
+    EXPECT_EQ(overall_verdict(checks(effect, effect)), Verdict::inconclusive) << effect;
   }
   for (const char* effect : {"loss: 1% burst 4", "patterns: [{driven: time, at: 1-9}]"})
     EXPECT_EQ(when_dead(effect), Verdict::inconclusive) << effect;
@@ -251,6 +255,29 @@ TEST_F(Verifier, ChecksALossOfOneInTenThousandWhereTheRateAllows) {
   standards.tests = {Quantity::loss};
   EXPECT_EQ(findings(checks("rate: 50Mbit, forward: {loss: 0.01%}", "rate: 50Mbit, forward: {loss: 0.01%}")),
             "");
+}
+
+TEST_F(Verifier, WhatIsStatedAndGoesUnmeasuredIsNoPass) {
+  EXPECT_EQ(overall_verdict(checks("rate: 50Mbit, reorder: 1%", "rate: 500kbit, reorder: 1%")),
+            Verdict::inconclusive);
+  for (const char* keys :
+       {"delay: 5ms, slot: 1ms", "loss: 1% burst 4", "rate: 10Mbit, mtu: 9000", "rate: 1Mbit, duplicate: 1%"})
+    EXPECT_EQ(overall_verdict(checks(keys, keys)), Verdict::inconclusive) << keys;
+  const std::string slow = "rate: 100kbit, queue: 10, mtu: ";
+  EXPECT_NE(overall_verdict(checks(slow + "1400", slow + "576")), Verdict::pass);
+  EXPECT_EQ(overall_verdict(checks("rate: 50Mbit, mtu: 1400", "rate: 50Mbit, mtu: 1400")), Verdict::pass);
+  standards.tests = {Quantity::connectivity};
+  EXPECT_EQ(overall_verdict(checks("rate: 50Mbit, reorder: 1%", "rate: 50Mbit, reorder: 1%")), Verdict::pass);
+}
+
+TEST_F(Verifier, FollowsJitterThatDrifts) {
+  for (const std::string shape : {"uniform", "normal", "pareto", "paretonormal"}) {
+    const std::string right = "rate: 100Mbit, delay: 20ms, distribution: " + shape + ", jitter: ";
+    for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+      EXPECT_EQ(overall_verdict(checks(right + "2ms", right + "2ms", seed)), Verdict::pass) << shape << seed;
+      EXPECT_EQ(overall_verdict(checks(right + "2ms", right + "4ms", seed)), Verdict::fail) << shape << seed;
+    }
+  }
 }
 
 }  // namespace

@@ -130,8 +130,9 @@ class VirtualNetwork final : public ProbeNetwork {
       agenda_.emplace(booked_[direction] = next, direction);
   }
 
-  void enter(std::size_t direction, Bytes bytes) {
+  void enter(std::size_t direction, Bytes bytes, LegCarry carry = {}) {
     HeapFrame* const frame = store_.make(bytes);
+    frame->carry = carry;
     directions_[direction].receive({&frame, 1}, now_);
     book(direction);
   }
@@ -151,9 +152,9 @@ class VirtualNetwork final : public ProbeNetwork {
       return ends_[end].network == topology_.links[up_leg / 2].name && leaving_[end] != up_leg;
     };
     if (const EndId to = load32(frame->bytes, 2); to < ends_.size() && shares_lan(to))
-      return enter(leaving_[to] + 1, frame->bytes);
+      return enter(leaving_[to] + 1, frame->bytes, frame->carry);
     for (EndId end = 0; end < ends_.size(); ++end) {
-      if (shares_lan(end)) enter(leaving_[end] + 1, frame->bytes);
+      if (shares_lan(end)) enter(leaving_[end] + 1, frame->bytes, frame->carry);
     }
   }
 

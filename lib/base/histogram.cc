@@ -1,4 +1,4 @@
-#include "probe/histogram.h"
+#include "base/histogram.h"
 
 #include <cmath>
 

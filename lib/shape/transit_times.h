@@ -56,7 +56,7 @@ class TransitTimes {
 
   // Returns the frames until the next.
   [[gnu::noinline]] std::uint64_t sample(Duration wait, Duration delay) noexcept {
-    constexpr std::uint64_t all_until = 4096;
+    constexpr std::uint64_t all_until = 512;
     constexpr std::uint64_t stride = 61;  // a prime, so that it keeps no step with bursts
     const std::uint64_t weight = samples_->frames < all_until ? 1 : stride;
     samples_->waits.add(std::max(wait, Duration::zero()), weight);

@@ -154,18 +154,20 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
     Revision own{{},
                  revision.changes[index],
                  revision.new_patterns.contains(index) || follows_opposite ||
-                     (next.carries_over && !before.carries_over),
+                     (next.carries_over && !before.carries_over) || next.defers_delay != before.defers_delay,
                  scheduled_until};
     if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
       own.rewires = wiring_of(before) != wiring_of(next);
     if (!own.change.keys.empty() || own.rewires) {
       outcome.directions.push_back(index);
-    } else if (before.shaping.return_delay == next.shaping.return_delay) {
+    } else if (before.shaping.return_delay == next.shaping.return_delay &&
+               before.shaping.placed_round_trip == next.shaping.placed_round_trip &&
+               before.deferred_stay == next.deferred_stay) {
       continue;
     }
     own.settings = next;
     own.change.values = next.shaping;
-    own.change.keys.push_back(return_delay_key);
+    own.change.keys.insert(own.change.keys.end(), {return_delay_key, placed_round_trip_key});
     holds_more = holds_more || may_hold_more(before, next);
     revisions.push_back(std::move(own));
   }

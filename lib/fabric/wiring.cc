@@ -1,6 +1,6 @@
 #include "fabric/wiring.h"
 
-#include <set>
+#include <map>
 
 #include "shape/memory_need.h"
 #include "topology/targets.h"
@@ -63,13 +63,20 @@ bool may_carry_over(const DirectionSettings& up_leg) {
 }
 
 void join_legs(const Topology& topology, std::vector<DirectionSettings>& all) {
-  std::set<std::string_view> lans;
-  for (const DirectionSettings& settings : all) {
-    if (settings.is_up_leg() && may_carry_over(settings))
-      lans.insert(topology.links[settings.index / 2].name);
+  std::map<std::string_view, Duration> deferred_stays;  // of the LANs whose frames need their LegCarry
+  for (DirectionSettings& settings : all) {
+    if (!settings.is_up_leg()) continue;
+    const Envelope envelope(settings);
+    settings.defers_delay = envelope.drifts();
+    if (!settings.defers_delay && !may_carry_over(settings)) continue;
+    Duration& stay = deferred_stays[topology.links[settings.index / 2].name];
+    if (settings.defers_delay) stay = std::max(stay, envelope.longest_stay());
   }
-  for (DirectionSettings& settings : all)
-    settings.carries_over = lans.contains(topology.links[settings.index / 2].name);
+  for (DirectionSettings& settings : all) {
+    const auto lan = deferred_stays.find(topology.links[settings.index / 2].name);
+    settings.carries_over = lan != deferred_stays.end();
+    if (settings.carries_over && !settings.is_up_leg()) settings.deferred_stay = lan->second;
+  }
 }
 
 void wire_patterns(const Targets& targets, const LinkDirection& direction, std::uint32_t index,
@@ -120,6 +127,11 @@ std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<
     settings.draws = DrawStream(settings.shaping.seed.value_or(topology.seed.value_or(0)),
                                 {direction.link().id(), side_names[direction.side()]});
     settings.index = index;
+    for (FlowRule& rule : settings.shaping.flows) {
+      if (!rule.has_own_queue() || rule.bypass) continue;
+      rule.change.values.placed_round_trip = direction.placed_round_trip(&rule);
+      rule.change.keys.push_back(placed_round_trip_key);
+    }
     if (!taps.empty()) settings.taps = taps[index];
     wire_patterns(targets, direction, index, all);
   }

@@ -9,7 +9,10 @@
 
 namespace linksmith {
 
-// No key of the user's: it follows the delay of the opposite direction.
+// No keys of the user's: they follow the delays of the opposite direction.
+inline constexpr Change::Key placed_round_trip_key{
+    "placed_round_trip",
+    [](Conditions& to, const Conditions& from) { to.placed_round_trip = from.placed_round_trip; }};
 inline constexpr Change::Key return_delay_key{
     "return_delay", [](Conditions& to, const Conditions& from) { to.return_delay = from.return_delay; }};
 

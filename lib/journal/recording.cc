@@ -8,7 +8,9 @@
 
 #include "base/output_file.h"
 #include "base/spelling.h"
+#include "fabric/wiring.h"
 #include "pattern/pattern_file.h"
+#include "shape/memory_need.h"
 #include "topology/keys.h"
 #include "topology/reader.h"
 #include "topology/revising.h"
@@ -27,7 +29,6 @@ void remove_chance(Conditions& keys) {
   keys.reorder = {};
   keys.jitter = {};
   keys.jitter_correlation = {};
-  keys.jitter_waits = false;
   keys.distribution = nullptr;
   if (keys.aqm.draws()) keys.aqm = {};
   if (keys.slot.on())
@@ -51,6 +52,8 @@ class Rewriter {
   Rewriter(Topology& topology, fs::path folder, Lengths lengths)
       : topology_(topology), targets_(topology), folder_(std::move(folder)), lengths_(std::move(lengths)) {
     for (const InputDigest& input : topology.inputs()) inputs_.push_back(input.path);
+    for (const DirectionSettings& settings : settings_for(topology))
+      drifts_.push_back(Envelope(settings).drifts());
   }
 
   // The topology comes last, so that the folder is whole at every moment.
@@ -107,6 +110,7 @@ class Rewriter {
     use.payload = track.variant && !marks;
     use.end_to_end = track.effect == Effect::jitter && topology_.links[track.direction / 2].in_lan &&
                      track.direction % 2 == 0;
+    use.drifts = track.effect == Effect::jitter && drifts_[track.direction];
     use.files = {write(name, encode_pattern(*use.pattern))};
 
     Shaping& shaping = topology_.shaping_at(track.direction);
@@ -191,6 +195,7 @@ class Rewriter {
   fs::path folder_;
   Lengths lengths_;
   std::vector<fs::path> inputs_;
+  std::vector<bool> drifts_;  // by direction
   std::map<std::shared_ptr<const Pattern>, InputDigest> patterns_;
   std::map<std::shared_ptr<const Trace>, std::shared_ptr<const Trace>> traces_;
 };

@@ -4,10 +4,10 @@
 
 #include <zlib.h>
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -31,18 +31,22 @@ class CaptureStream : Pinned {
 
  private:
   ssize_t read(std::span<char> room) noexcept;
-  void unify_snapshot_lengths(std::span<char> bytes) noexcept;
+  ssize_t unpack(std::span<char> room) noexcept;
+  void read_block();
+  void adapt_block(std::uint32_t type);
+  std::uint32_t field(std::size_t at) const noexcept;
+  void set_field(std::size_t at, std::size_t value) noexcept;
 
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
   bool is_cut_short_ = false;
   std::string failure_;
 
-  // The pcapng block that is being read.
-  bool is_pcapng_ = true;  // until the first bytes show otherwise
+  bool is_pcapng_ = true;  // until the bytes show otherwise
   bool is_big_endian_ = false;
   bool is_first_block_ = true;
-  std::array<std::uint8_t, 12> head_{};  // its type, its length, and a section's byte-order mark
-  std::uint64_t offset_ = 0;
+  std::optional<std::uint32_t> first_snapshot_length_;  // of the section
+  std::string block_;
+  std::size_t given_ = 0;  // of its bytes
 };
 
 }  // namespace linksmith

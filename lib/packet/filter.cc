@@ -15,12 +15,15 @@ namespace linksmith {
 struct Filter::Program : Pinned {
   // `resolved` is the text with addresses in place of names.
   Program(std::string written, const std::string& resolved, Place its_place)
-      : text(std::move(written)), place(std::move(its_place)), named(headers_named_in(resolved)) {
+      : text(std::move(written)), place(std::move(its_place)) {
+    const ViewedFilter viewed = for_frame_view(resolved);
+    named = viewed.named;
     const Pcap compiler(pcap_open_dead(DLT_EN10MB, longest_captured_frame));
     // libpcap's optimiser takes time by the cube of the length.
     constexpr std::size_t longest_optimised = 512;
     const bool optimises = resolved.size() <= longest_optimised;
-    if (pcap_compile(compiler.get(), &code, resolved.c_str(), optimises ? 1 : 0, PCAP_NETMASK_UNKNOWN) != 0)
+    if (pcap_compile(compiler.get(), &code, viewed.text.c_str(), optimises ? 1 : 0, PCAP_NETMASK_UNKNOWN) !=
+        0)
       throw InputError(fmt::format("'{}' is not a libpcap filter: {}", text, pcap_geterr(compiler.get())));
   }
   ~Program() { pcap_freecode(&code); }

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/split.hpp>
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 
@@ -93,19 +94,19 @@ std::string addresses_for(const std::string& name, Subject subject, std::string_
   return fmt::format("({})", fmt::join(texts, " or "));
 }
 
-}  // namespace
-
-NamedHeaders headers_named_in(std::string_view expression) {
-  const std::vector<Token> tokens = tokens_of(expression);
+NamedHeaders headers_named_in(const std::vector<Token>& tokens) {
   const auto word_at = [&](std::size_t i) { return i < tokens.size() ? tokens[i].text : std::string_view(); };
+  const auto has = [&](std::string_view word) { return std::ranges::count(tokens, word, &Token::text) != 0; };
   NamedHeaders named;
   bool names_link_layer = false;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const std::string_view word = tokens[i].text;
     const bool is_link = word == "ether" || word == "link";
-    if (word == "vlan") ++named.tags;
-    if (word == "mpls") ++named.labels;
-    named.pppoe = named.pppoe || word == "pppoes";
+    // These read on from where an earlier term has left libpcap.
+    names_link_layer =
+        names_link_layer ||
+        (has("pppoes") && (word == "ppp" || word == "link" || (is_link && word_at(i + 1) == "proto"))) ||
+        (is_among(word, " vlan mpls pppoes ") && (has("geneve") || has("vxlan")));
     named.extension_headers =
         named.extension_headers || word == "protochain" || word == "ah" || word == "\\ah";
     const std::optional<unsigned long> operand = number_in(word_at(i + 2));
@@ -126,11 +127,100 @@ NamedHeaders headers_named_in(std::string_view expression) {
       named.extension_headers = true;
     }
   }
-  if (names_link_layer) {
-    named.tags = named.labels = NamedHeaders::all;
-    named.pppoe = true;
-  }
+  named.link_layer = names_link_layer;
   return named;
+}
+
+// Follows how many tags and labels the terms so far have required. `and` and `or` have one precedence.
+class Nesting {
+ public:
+  struct Depth {
+    std::size_t tags = 0;
+    std::size_t labels = 0;
+  };
+
+  void open() { groups_.push_back({depth, depth, depth}); }
+  void close() {
+    end_term();
+    if (groups_.size() > 1) groups_.pop_back();
+  }
+  void negate() { groups_.back().is_negated = !groups_.back().is_negated; }
+  void join(bool is_alternative) {
+    end_term();
+    Group& group = groups_.back();
+    group.left = depth;
+    depth = group.before_term = is_alternative ? group.start : depth;
+  }
+
+  Depth depth;
+
+ private:
+  struct Group {
+    Depth start, left, before_term;
+    bool is_negated = false;
+  };
+
+  void end_term() {
+    Group& group = groups_.back();
+    if (std::exchange(group.is_negated, false)) depth = group.before_term;
+    depth = {std::max(depth.tags, group.left.tags), std::max(depth.labels, group.left.labels)};
+  }
+
+  std::vector<Group> groups_{1};
+};
+
+// The test of FrameView's slots for one of the three words. Nothing if it is beyond them, or libpcap's to
+// refuse.
+std::optional<std::string> slot_test(std::string_view word, std::optional<unsigned long> id,
+                                     Nesting::Depth& depth, NamedHeaders& named) {
+  const bool is_tag = word == "vlan";
+  const bool is_label = word == "mpls";
+  const std::size_t slot = is_tag     ? depth.tags++
+                           : is_label ? NamedHeaders::label_slot + 2 * depth.labels++
+                                      : NamedHeaders::pppoe_slot;
+  if (slot >= (is_tag ? NamedHeaders::most_tags : NamedHeaders::most_slots) || id > (is_tag     ? 0xfffU
+                                                                                     : is_label ? 0xfffffU
+                                                                                                : 0xffffU))
+    return std::nullopt;
+  named.slots = std::max(named.slots, static_cast<std::uint8_t>(slot + (is_tag ? 1 : 2)));
+  const std::size_t at = ethernet_header_size + slot * vlan_tag_size;
+  if (!id) return fmt::format("(ether[{}:2] != 0)", at);
+  if (is_tag) return fmt::format("(ether[{}:2] = {})", at, NamedHeaders::present | *id);
+  return fmt::format("(ether[{}:2] = {} and ether[{}:2] = {})", at, NamedHeaders::present | *id >> 16U,
+                     at + vlan_tag_size, *id & 0xffffU);
+}
+
+}  // namespace
+
+ViewedFilter for_frame_view(std::string_view expression) {
+  const std::vector<Token> tokens = tokens_of(expression);
+  const auto word_at = [&](std::size_t i) { return i < tokens.size() ? tokens[i].text : std::string_view(); };
+  NamedHeaders named = headers_named_in(tokens);
+  Nesting nesting;
+  std::string text;
+  const char* copied = expression.data();
+  for (std::size_t i = 0; i < tokens.size() && !named.link_layer; ++i) {
+    const std::string_view word = tokens[i].text;
+    const bool is_doubled = word_at(i + 1) == word;
+    if (word == "(") nesting.open();
+    if (word == ")") nesting.close();
+    if (word == "not" || word == "!") nesting.negate();
+    if (word == "and" || (word == "&" && is_doubled)) nesting.join(false);
+    if (word == "or" || (word == "|" && is_doubled)) nesting.join(true);
+    if (!is_among(word, " vlan mpls pppoes ")) continue;
+    const std::optional<unsigned long> id = number_in(word_at(i + 1));
+    const std::optional<std::string> test = slot_test(word, id, nesting.depth, named);
+    named.link_layer = !test || word_at(i + 1) == "(";
+    text.append(copied, word.data()).append(test.value_or(""));
+    i += id ? 1U : 0U;
+    copied = tokens[i].text.data() + tokens[i].text.size();
+  }
+  if (named.link_layer) named.slots = 0;
+  if (named.slots == 0) return {std::string(expression), named};
+  text.append(copied, expression.data() + expression.size());
+  return {fmt::format("{} and ({})", fmt::join(std::vector<std::string_view>(named.slots, "vlan"), " and "),
+                      text),
+          named};
 }
 
 std::string with_addresses(std::string_view expression, const NameLookup& look_up) {

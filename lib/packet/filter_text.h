@@ -12,7 +12,15 @@
 
 namespace linksmith {
 
-NamedHeaders headers_named_in(std::string_view expression);
+// An expression, and what it must be shown.
+struct ViewedFilter {
+  std::string text;
+  NamedHeaders named;
+};
+
+// libpcap's `vlan`, `mpls` and `pppoes` move the offsets of all later terms, and of no earlier one. This
+// turns them into plain tests, so that every term sees through those headers.
+ViewedFilter for_frame_view(std::string_view expression);
 
 // Gives a node's addresses, or for `is_network` a link's subnets. Throws an InputError for an unknown name.
 using NameLookup = std::function<std::vector<Prefix>(const std::string& name, bool is_network)>;

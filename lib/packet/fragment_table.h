@@ -29,8 +29,12 @@ class FragmentTable {
 
   // Must see every frame, in order. The result lasts until the next call.
   Lookup visit(Bytes frame, std::uint32_t length, Time arrival) noexcept;
+  // For a frame that visit() has seen.
+  const FirstFragment* first_of(Bytes frame, std::uint32_t length) const noexcept;
 
  private:
+  const FirstFragment* find(std::uint64_t key) const noexcept;
+
   static constexpr std::size_t capacity = 1024;
 
   struct Ring {

@@ -1,24 +1,50 @@
 #include "packet/frame_view.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace linksmith {
+
+namespace {
+
+std::array<std::size_t, NamedHeaders::most_slots> slots_of(Bytes frame, std::size_t tags) {
+  std::array<std::size_t, NamedHeaders::most_slots> slots{};
+  const auto has = [&](std::size_t end) { return end <= frame.size(); };
+  for (std::size_t i = 0; i < std::min(tags, NamedHeaders::most_tags); ++i) {
+    const std::size_t at = ethernet_header_size + i * vlan_tag_size;
+    slots[i] = NamedHeaders::present | (has(at + 2) ? load16(frame, at) & 0xfffU : 0xfffU);
+  }
+  std::size_t at = ethernet_header_size + tags * vlan_tag_size;
+  const unsigned type = has(at) ? load16(frame, at - 2) : 0;
+  if (type == ether_type::pppoe_session && has(at + 4)) {
+    slots[NamedHeaders::pppoe_slot] = NamedHeaders::present;
+    slots[NamedHeaders::pppoe_slot + 1] = load16(frame, at + 2);
+  }
+  for (std::size_t slot = NamedHeaders::label_slot;
+       is_mpls(type) && slot < slots.size() && has(at + mpls_label_size); slot += 2, at += mpls_label_size) {
+    const std::uint32_t entry = load32(frame, at);
+    slots[slot] = NamedHeaders::present | entry >> 28U;
+    slots[slot + 1] = entry >> 12U & 0xffffU;
+    if ((entry & 0x100U) != 0) break;  // the bottom of the stack
+  }
+  return slots;
+}
+
+}  // namespace
 
 Bytes FrameView::strip(Bytes frame, const NamedHeaders& named) noexcept {
   const Encapsulation around = find_encapsulation(frame);
   const NetworkLayer& network = around.network;
-  const std::size_t tags = std::min<std::size_t>(around.tags, named.tags);
-  const std::size_t labels = std::min<std::size_t>(around.labels, named.labels);
-  const bool pppoe = around.pppoe && named.pppoe;
   const std::optional<TransportLayer> transport = network.type == ether_type::ipv6 && !named.extension_headers
                                                       ? find_transport_layer(frame, network)
                                                       : std::nullopt;
   // Of a later fragment, data would be taken for ports.
   const bool skips_extensions = transport && transport->fragment != Fragment::later &&
                                 transport->offset != network.offset + ipv6_header_size;
-  const bool is_whole =
-      tags == around.tags && labels == around.labels && pppoe == around.pppoe && !skips_extensions;
-  if (is_whole || network.offset > frame.size() || network.offset + ipv6_header_size > buffer_.size())
+  const bool keeps_link_layer =
+      named.link_layer || (named.slots == 0 && network.offset == ethernet_header_size);
+  if ((keeps_link_layer && !skips_extensions) || frame.size() < ethernet_header_size ||
+      (named.link_layer && network.offset + ipv6_header_size > buffer_.size()))
     return frame;
 
   std::size_t size = 0;
@@ -28,11 +54,13 @@ Bytes FrameView::strip(Bytes frame, const NamedHeaders& named) noexcept {
     std::copy_n(frame.data() + from, count, buffer_.data() + size);
     size += count;
   };
-  const std::size_t after_tags = ethernet_header_size + around.tags * vlan_tag_size;
-  keep(0, ether_type_offset + tags * vlan_tag_size);
-  keep(after_tags - 2, after_tags + labels * mpls_label_size + (pppoe ? pppoe_header_size : 0));
-  if (labels != 0) buffer_[size - 2] |= 1U;  // the bottom of the stack
-  if (labels == 0 && !pppoe) store16(buffer_, size - 2, network.type);
+  keep(0, keeps_link_layer ? network.offset : ether_type_offset);
+  if (named.slots != 0) {
+    const auto slots = slots_of(frame, around.tags);
+    for (std::size_t i = 0; i < named.slots; ++i, size += vlan_tag_size)
+      store32(buffer_, size, std::size_t{ether_type::vlan} << 16U | slots[i]);
+  }
+  if (!keeps_link_layer) store16(buffer_, std::exchange(size, size + 2), network.type);
   if (!skips_extensions) {
     keep(network.offset, frame.size());
     return Bytes(buffer_).first(size);

@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <optional>
 
 #include "packet/headers.h"
@@ -14,11 +13,18 @@ namespace linksmith {
 
 // What a filter names, and so must be shown.
 struct NamedHeaders {
-  static constexpr std::uint16_t all = std::numeric_limits<std::uint16_t>::max();
+  // The ids of a frame's tags, PPPoE session and labels are shown in made-up VLAN tags, which every frame
+  // then has. These are their places. The first tag of each header has `present` set if the frame has that
+  // header.
+  static constexpr std::size_t most_tags = 3;
+  static constexpr std::size_t most_labels = 4;
+  static constexpr std::size_t pppoe_slot = most_tags;       // and the session's id in the next
+  static constexpr std::size_t label_slot = pppoe_slot + 2;  // two for each: the top 4 bits, and the rest
+  static constexpr std::size_t most_slots = label_slot + 2 * most_labels;
+  static constexpr unsigned present = 0x8000;
 
-  std::uint16_t tags = 0;  // the outermost so many
-  std::uint16_t labels = 0;
-  bool pppoe = false;
+  std::uint8_t slots = 0;
+  bool link_layer = false;  // in place of those, it sees the real headers
   bool extension_headers = false;
   bool fragment_fields = false;  // so it judges each fragment by itself
 
@@ -42,7 +48,7 @@ class FrameView {
   // Lasts until the next call.
   const Shown& show(const NamedHeaders& named) noexcept {
     const Shown& frame = !first_ || reads_fragment_header(named) ? own_ : *first_;
-    if (!may_hide_transport(frame.bytes)) return frame;
+    if (named.slots == 0 && !may_hide_transport(frame.bytes)) return frame;
     if (stripped_for_ != named) {
       stripped_.bytes = strip(frame.bytes, stripped_for_.emplace(named));
       stripped_.length = frame.length;

@@ -131,6 +131,8 @@ struct Conditions {
   // For a queue in bdp: the other direction's delay, and how many such legs lead from one node to the next.
   Duration return_delay{};
   std::uint8_t legs = 1;
+  // For the default queue: the round trip with the delays that rules and patterns give; 0 if none does.
+  Duration placed_round_trip{};
 
   bool jitter_drifts() const noexcept {
     return jitter > Duration::zero() && !jitter_reorders && !jitter_waits;
@@ -157,7 +159,8 @@ struct Conditions {
       const QueueSize usual;
       const std::uint64_t full_size =
           std::min(mtu.value_or(ethernet_mtu), ethernet_mtu) + ethernet_header_size;
-      return bdp(at) > usual.amount * full_size ? QueueSize{bytes, bdp(at), usual.amount} : usual;
+      const std::uint64_t needed = std::max(bdp(at), bytes_in(at, placed_round_trip));
+      return needed > usual.amount * full_size ? QueueSize{bytes, needed, usual.amount} : usual;
     }
     const QueueSize size = *queue;
     if (size.unit == nanoseconds) return {bytes, bytes_in(at, Duration(size.amount))};

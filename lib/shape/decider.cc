@@ -32,7 +32,7 @@ void take_level(Effect effect, Level level, Packet& packet, Findings& found) {
 
 void reorder(Ticket& ticket, std::uint64_t distance, std::uint16_t pattern) {
   ticket.early = distance == skips_delay;
-  ticket.followers = static_cast<std::uint16_t>(distance);
+  ticket.followers = distance & 0x7fffU;
   ticket.reorder_pattern = pattern;
 }
 

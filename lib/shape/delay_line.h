@@ -43,8 +43,12 @@ class DelayLine {
     template <bool Jitters>
     void stamp(Record& record, Time start) noexcept {
       Duration extra = Jitters ? spread(record.link) : Duration::zero();
-      if (Jitters && drift != nullptr && is_drawn(record.link))
+      if (Jitters && drift != nullptr && is_drawn(record.link)) {
         extra = jitter() + drift->at(start, extra - jitter());
+        drift->note(start, extra - jitter());
+      } else if (Jitters && drift != nullptr && record.link == middle_draw) {
+        extra += drift->for_exempt(start);
+      }
       const Time own = start + (Jitters ? std::max(shortest + extra, Duration::zero()) : shortest);
       latest = own > latest ? own : latest;
       record.time = Jitters && reorders ? own : latest;

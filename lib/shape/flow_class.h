@@ -54,6 +54,7 @@ struct FlowClass : Pinned {
   Time* latest_deadline = &own_latest_deadline;
   // The same by Ticket::sender(), on a down leg whose delay the up legs may cut.
   std::shared_ptr<std::array<Time, Ticket::senders>> latest_from;
+  bool drifts = false;  // its jitter does, or did when it was recorded
   JitterDrift own_drift;
   JitterDrift* drift = &own_drift;
   Time latest_across_lan{};  // on an up leg: when the last frame that also meets a down leg's delay will be

@@ -15,10 +15,17 @@ inline constexpr std::uint32_t longest_small_frame = 512;
 
 // What a LAN's up leg tells the down leg of a frame, so that a delay or a loss can be from member to member.
 struct LegCarry {
-  static constexpr std::uint64_t whole_delay = (std::uint64_t{1} << 40U) - 1;
+  static constexpr std::uint16_t early = 0xffff;
 
-  std::uint64_t delay_spent : 40 = 0;  // the down leg's delay is so many nanoseconds less
-  bool loss_spent : 1 = false;         // it draws no loss
+  std::uint64_t extra_bits : 40 = 0;  // signed nanoseconds to add to the down leg's delay
+  bool replaces_delay : 1 = false;    // or to have in its place
+  bool loss_spent : 1 = false;        // it draws no loss
+  // A sender's frames stay in order if they agree in this: the rule whose order they keep, or `early`.
+  std::uint16_t order = 0;
+
+  std::int64_t extra_delay() const noexcept {
+    return static_cast<std::int64_t>(std::uint64_t{extra_bits} << 24U) >> 24U;
+  }
 };
 
 template <class Store, class Frame = typename Store::Frame>

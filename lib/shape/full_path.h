@@ -40,7 +40,7 @@ class FullPath final : Keeper, Pinned {
       if (Frame frame = unpack<Ticket::records>(store_, record)) {
         out.frames[out.count] = frame;
         out.deadlines[out.count++] = record.time;
-        if (gives_carry_) Store::set_carry(frame, {ticket.note, ticket.loss_spent});
+        if (gives_carry_) Store::set_carry(frame, shaper_.carry_of(ticket));
         for (Accounts* const accounts : {&accounts_, &accounts_of(ticket)}) {
           ++accounts->sent;
           accounts->sent_bytes += record.length();

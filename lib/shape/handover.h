@@ -24,6 +24,7 @@ struct Handover {
   Conditions conditions;
   std::uint64_t position;
   std::vector<Class> classes;
+  Time latest_release;
 };
 
 }  // namespace linksmith

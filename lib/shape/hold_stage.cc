@@ -26,8 +26,12 @@ HoldStage::Timeout& HoldStage::timeout_of(Record& record) noexcept {
   return *std::launder(static_cast<Timeout*>(Ticket::spare_of(record)));
 }
 
-std::optional<Datagram> HoldStage::datagram_of(Record& record) const noexcept {
-  return dissect(context_.ledger.keeper.bytes_of(record), record.length());
+Packet HoldStage::packet_of(Record& record) const noexcept {
+  Packet packet(context_.ledger.keeper.bytes_of(record), record.length(), {});
+  if (const auto* const first =
+          context_.fragments ? context_.fragments->first_of(packet.bytes, packet.length) : nullptr)
+    packet.follow(*first);
+  return packet;
 }
 
 HoldStage::Group HoldStage::group_of_held(Record& record) const noexcept {
@@ -35,17 +39,17 @@ HoldStage::Group HoldStage::group_of_held(Record& record) const noexcept {
   if (ticket.reorder_pattern == 0) return {0, ticket.rule};
   if (!context_.patterns[ticket.reorder_pattern - 1U].use().per_flow) return {ticket.reorder_pattern};
   // Corruption may have left it without a connection, and so without followers.
-  const std::optional<Datagram> datagram = datagram_of(record);
+  const std::optional<Datagram> datagram = packet_of(record).datagram();
   return {ticket.reorder_pattern, 0, datagram ? std::optional(datagram->flow) : std::nullopt};
 }
 
 std::optional<HoldStage::Group> HoldStage::group_followed(Record& passer,
                                                           const PatternRun& pattern) const noexcept {
   const PatternUse& use = pattern.use();
-  if (use.match && !use.match->matches(context_.ledger.keeper.bytes_of(passer), passer.length()))
-    return std::nullopt;
+  Packet packet = packet_of(passer);
+  if (use.match && !use.match->matches(packet.view)) return std::nullopt;
   if (!use.tracks_flows()) return Group{pattern.number()};
-  const std::optional<Datagram> datagram = datagram_of(passer);
+  const std::optional<Datagram>& datagram = packet.datagram();
   if (!datagram || (use.count == Counting::tcp_data &&
                     (datagram->flow.protocol != IPPROTO_TCP || datagram->payload_size == 0)))
     return std::nullopt;
@@ -84,7 +88,7 @@ void HoldStage::pass(Record& passer, bool was_held, RecordList& freed) noexcept 
       Record& held = all.take_front();
       Ticket& waiting = Ticket::of(held);
       if ((!was_held || waiting.position < ticket.position) && group_of_held(held) == group &&
-          --waiting.followers == 0) {
+          (waiting.followers = (waiting.followers - 1U) & 0x7fffU) == 0) {
         timeouts_.erase(timeout_of(held));
         insert_by_position(freed, held);
       } else {

@@ -45,7 +45,7 @@ class HoldStage : Pinned {
   };
 
   static Timeout& timeout_of(Record& record) noexcept;
-  std::optional<Datagram> datagram_of(Record& record) const noexcept;
+  Packet packet_of(Record& record) const noexcept;
   Group group_of_held(Record& record) const noexcept;
   std::optional<Group> group_followed(Record& passer, const PatternRun& pattern) const noexcept;
   RecordList& bucket_of(const Group& group) noexcept;

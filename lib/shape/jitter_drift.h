@@ -34,6 +34,14 @@ class JitterDrift {
         static_cast<std::int64_t>(value_ + slope_ * static_cast<double>((time - since_).count())));
   }
 
+  // An exempt frame has no jitter, unless it closely follows a frame whose jitter was negative. It then has
+  // the same, or it would hold back the frames behind it. It does not move the drift.
+  void note(Time time, Duration jitter) noexcept {
+    noted_ = jitter;
+    noted_until_ = time - jitter;
+  }
+  Duration for_exempt(Time time) const noexcept { return time < noted_until_ ? noted_ : Duration::zero(); }
+
  private:
   double uniform() noexcept { return static_cast<double>(draws_.at(++draw_count_) >> 11U) * 0x1p-53; }
   const DriftProfile& profile() const noexcept;
@@ -50,6 +58,8 @@ class JitterDrift {
   double value_ = 0;
   double slope_ = 0;
 
+  Duration noted_{};
+  Time noted_until_{};
   bool is_sweeping_ = false;
   bool rises_ = false;
   std::size_t bin_ = 0;

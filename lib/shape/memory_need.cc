@@ -59,13 +59,14 @@ Envelope::Envelope(const DirectionSettings& settings, DefaultQueue default_queue
   Duration jitter{};
   for (const Distribution* const distribution : distributions_)
     raise_to(jitter, reach_of(distribution, jitter_));
-  longest_stay_ =
-      delay_ + std::max(jitter, placed_jitter_) + (holds_back_ ? timeout_ : Duration::zero()) + slot_;
+  longest_stay_ = delay_ + std::max(jitter, placed_jitter_) + (holds_back_ ? timeout_ : Duration::zero()) +
+                  slot_ + settings.deferred_stay;
 }
 
 void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden) {
   raise_to(delay_, keys.delay);
   raise_to(jitter_, keys.jitter);
+  drifts_ = drifts_ || keys.jitter_drifts();
   distributions_.insert(keys.distribution.get());
   raise_to(timeout_, keys.reorder_timeout);
   holds_back_ = holds_back_ || (keys.reorder.odds.share.fraction > 0 && keys.reorder.distance != skips_delay);
@@ -77,6 +78,7 @@ void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue,
   raise_to(bounds.widest.burst, keys.burst);
   raise_to(bounds.widest.delay, keys.delay);
   raise_to(bounds.widest.return_delay, keys.return_delay);
+  raise_to(bounds.widest.placed_round_trip, keys.placed_round_trip);
   bounds.widest.legs = keys.legs;
   bounds.widest.mtu = std::min(bounds.widest.mtu.value_or(ethernet_mtu), keys.mtu.value_or(ethernet_mtu));
   bounds.queues.push_back(default_queue_ == DefaultQueue::whole ? keys.queue
@@ -92,6 +94,7 @@ void Envelope::add_pattern(const PatternUse& use, Bounds& bounds) {
   const Effect effect = use.effect();
   if (effect == Effect::delay) raise_to(delay_, Duration(top));
   if (effect == Effect::jitter) raise_to(placed_jitter_, Duration(top / 2));
+  drifts_ = drifts_ || use.drifts;
   if (effect == Effect::slot) raise_to(slot_, Duration(top));
   if (effect == Effect::reorder) holds_back_ = true;
   if (effect == Effect::queue) bounds.queues.emplace_back(QueueSize{QueueSize::Unit::packets, top});

@@ -28,6 +28,8 @@ class Envelope {
   }
   // Whether a packet can be made to wait for followers.
   bool holds_back() const noexcept { return holds_back_; }
+  // Whether its jitter can come to drift, or is a recording of such.
+  bool drifts() const noexcept { return drifts_; }
   // What its patterns' tables of connections take, in bytes.
   std::uint64_t tables() const noexcept { return tables_; }
 
@@ -63,6 +65,7 @@ class Envelope {
   Duration timeout_{};
   Duration slot_{};
   bool holds_back_ = false;
+  bool drifts_ = false;
   Duration longest_stay_{};
 };
 

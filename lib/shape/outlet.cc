@@ -10,12 +10,17 @@ Time first_time(const RecordList& list) { return list.empty() ? never : list.fro
 }  // namespace
 
 // Only now is it known how closely the frame follows the last. A copy has its original's.
-[[gnu::always_inline]] inline Duration Outlet::jitter_of(const Ticket& ticket, FlowClass& flow,
+[[gnu::always_inline]] inline Duration Outlet::jitter_of(Ticket& ticket, FlowClass& flow,
                                                          Time start) noexcept {
-  if (ticket.position == 0) return ticket.jitter;
+  if (ticket.position == 0) {
+    if (ticket.probe || !flow.drifts) return ticket.jitter;
+    ticket.borrows = context_.is_up_leg;
+    return flow.drift->for_exempt(start);
+  }
   if (std::exchange(flow.jittered_position, ticket.position) == ticket.position && ticket.copy)
     return flow.last_jitter;
   const Duration jitter = ticket.drifts ? flow.drift->at(start, ticket.jitter) : ticket.jitter;
+  if (flow.drifts) flow.drift->note(start, jitter);
   if (std::exchange(flow.last_jitter, jitter) != jitter && context_.ledger.records()) {
     const std::uint64_t position = flow.position - ((flow.position - ticket.note) & Ticket::position_mask);
     context_.ledger.decided(Effect::jitter, flow.number, position, jitter_value(jitter));
@@ -50,9 +55,16 @@ Time first_time(const RecordList& list) { return list.empty() ? never : list.fro
   // The down leg's half of the delay is taken to be as this leg's.
   if (!ticket.probe && !is_end_to_end) flow.latest_across_lan = due + keys.delay;
   record.time = std::max(due, start);
-  ticket.note =
-      (is_end_to_end ? LegCarry::whole_delay : static_cast<std::uint64_t>((record.time - due).count())) &
-      Ticket::note_mask;
+  if (ticket.probe) return;
+  // What was held before a change must not be overtaken.
+  if (context_.defers_delay) {
+    record.time = std::clamp(context_.latest_release, start, record.time);
+  } else {
+    context_.latest_release = std::max(context_.latest_release, record.time);
+  }
+  ticket.replaces_delay = is_end_to_end;
+  const Duration extra = (is_end_to_end ? std::max(due, record.time) : due) - record.time;
+  ticket.note = static_cast<std::uint64_t>(extra.count()) & Ticket::note_mask;
 }
 
 void Outlet::add(Record& record, Time start) noexcept {

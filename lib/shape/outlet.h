@@ -54,7 +54,7 @@ class Outlet : Pinned {
  private:
   bool holding() const noexcept { return holds_ && !holds_->empty(); }
   Time next_timeout() const noexcept { return holds_ ? holds_->next_timeout() : never; }
-  Duration jitter_of(const Ticket& ticket, FlowClass& flow, Time start) noexcept;
+  Duration jitter_of(Ticket& ticket, FlowClass& flow, Time start) noexcept;
   void give_deadline(Record& record, Time start) noexcept;
   void step_until(Time now) noexcept;
   Record* next_from_line(Time limit) noexcept;

@@ -15,11 +15,14 @@ struct PathContext {
   Ledger& ledger;
   TransitTimes& transit;
   bool is_up_leg;
+  bool defers_delay;
   bool holds_back;  // whether a packet can ever be made to wait for followers
   std::deque<FlowClass> classes{};
   std::vector<FlowClass*> by_rule{};
   std::vector<PatternRun> patterns{};
+  std::optional<FragmentTable> fragments{};  // only where something looks past the IP header
   std::uint64_t arrivals = 0;
+  Time latest_release{};  // from the delay line, before it came to defer the delay
 
   FlowClass& class_of(const Ticket& ticket) noexcept { return *by_rule[ticket.rule]; }
 

@@ -163,7 +163,9 @@ void Pipe::take() noexcept {
   if (const Level level = ticket.rate != own_value ? Level{ticket.rate, ticket.rate_pattern} : timed_rate_;
       level.value != own_value)
     ledger.log({.time = due_, .value = level.value, .pattern = level.pattern, .deed = Deed::rate}, *head_);
-  if (!ticket.probe) context_.transit.add(sojourn, [&] { return Duration(context_.delay_of(ticket).value); });
+  if (!ticket.probe)
+    context_.transit.add(
+        sojourn, [&] { return Duration(context_.defers_delay ? 0 : context_.delay_of(ticket).value); });
   taken_ = true;
   due_ = pace_ == traced ? trace_stage_->send(head_->link)
                          : rate_.send(std::max(head_->time, not_before_), head_->link);

@@ -157,7 +157,11 @@ class PlainPath : Pinned {
 
   Handover hand_over(Time now) {
     advance(now);
-    return {settings_, *keys_, position_, {{"", rate_before_waiting(), line_.timer().latest, line_.drift()}}};
+    return {settings_,
+            *keys_,
+            position_,
+            {{"", rate_before_waiting(), line_.timer().latest, line_.drift()}},
+            line_.timer().latest};
   }
 
   // As FullPath's. No frame may be received afterwards.

@@ -42,6 +42,10 @@ struct DirectionSettings {
   Taps taps{};
   // It is a leg of a LAN whose frames need their LegCarry.
   bool carries_over = false;
+  // Jitter that drifts bunches frames, which would then queue at the down leg's rate. So such an up leg sends
+  // them on at once, and the down leg gives them both legs' delays.
+  bool defers_delay = false;
+  Duration deferred_stay{};  // on a down leg: the longest that any up leg defers to it
 
   bool is_up_leg() const noexcept { return shaping.legs == 2 && index % 2 == 0; }
 

@@ -37,10 +37,11 @@ Shaper::Shaper(const DirectionSettings& settings, ChunkPool& pool, Keeper& keepe
     : settings_(settings),
       conductor_(conductor),
       ledger_(settings.index, settings.taps, keeper),
-      context_{ledger_, transit, settings.is_up_leg(), Envelope(settings).holds_back()},
+      context_{ledger_, transit, settings.is_up_leg(), settings.defers_delay,
+               Envelope(settings).holds_back()},
       conditions_(settings.shaping) {
   context_.patterns.reserve(settings.shaping.all_patterns().size());  // classes point into it
-  if (looks_past_ip(settings)) fragments_.emplace();
+  if (looks_past_ip(settings)) context_.fragments.emplace();
   add_class(nullptr, pool);
   for (const FlowRule& rule : settings.shaping.flows) add_class(&rule, pool);
   for (const ClockStarter& starter : settings.starters) starters_.push_back(&starter);
@@ -119,6 +120,9 @@ void Shaper::resolve_classes(Time now) noexcept {
     if (flow.rule != nullptr) flow.rule->change.apply_to(flow.conditions);
     flow.random.use(flow.conditions);
     flow.own_drift.tune(flow.conditions);
+    flow.drifts = flow.conditions.jitter_drifts() ||
+                  (!flow.conditions.jitter_reorders && !flow.conditions.jitter_waits &&
+                   std::ranges::any_of(flow.ruling, [](const PatternRun* run) { return run->use().drifts; }));
     flow.own_policer.retune(now, flow.conditions.policer.rate, flow.conditions.policer.burst);
   }
 }
@@ -182,8 +186,8 @@ Time Shaper::next_deadline() const noexcept {
 }
 
 bool Shaper::find_first_fragment(Packet& packet) noexcept {
-  if (!fragments_) return true;
-  const FragmentTable::Lookup found = fragments_->visit(packet.bytes, packet.length, packet.arrival);
+  if (!context_.fragments) return true;
+  const FragmentTable::Lookup found = context_.fragments->visit(packet.bytes, packet.length, packet.arrival);
   if (found.first != nullptr) packet.follow(*found.first);
   return !found.is_later_fragment || found.first != nullptr;
 }
@@ -235,15 +239,24 @@ void Shaper::count(Packet& packet, FlowClass& flow) noexcept {
   if (!inbox_.empty() || conductor_.next_firing() <= packet.arrival) advance(packet.arrival);
 }
 
-// On a down leg, takes off what the up leg has spent of its delay.
-void Shaper::spend_delay(Packet& packet) noexcept {
+LegCarry Shaper::carry_of(const Ticket& ticket) const noexcept {
+  const FlowClass& flow = *context_.by_rule[ticket.rule];
+  const bool has_own_order = flow.latest_deadline == &flow.own_latest_deadline;
+  return {ticket.note, ticket.replaces_delay, ticket.loss_spent,
+          ticket.early    ? LegCarry::early
+          : has_own_order ? flow.number
+                          : std::uint16_t{0}};
+}
+
+// On a down leg, changes the delay as the up leg asks.
+void Shaper::take_carry(Packet& packet) noexcept {
   Ticket& ticket = packet.ticket;
-  const std::uint64_t spent = packet.carry.delay_spent;
-  const std::uint64_t delay = context_.delay_of(ticket).value;
-  ticket.delay = delay - std::min(delay, spent);
+  const LegCarry carry = packet.carry;
+  const auto own = static_cast<std::int64_t>(carry.replaces_delay ? 0 : context_.delay_of(ticket).value);
+  ticket.delay = static_cast<std::uint64_t>(std::max<std::int64_t>(own + carry.extra_delay(), 0));
   ticket.delay_pattern = 0;
   ticket.passes = true;
-  if (spent != LegCarry::whole_delay) return;
+  if (!carry.replaces_delay) return;
   ticket.jitter = {};
   ticket.drifts = false;
 }
@@ -268,8 +281,8 @@ bool Shaper::decide(Packet& packet) noexcept {
     ledger_.drop(*refusal, packet);
     return false;
   }
-  if (flow.latest_from) packet.ticket.note_sender(packet.bytes);
-  if (packet.carry.delay_spent != 0) spend_delay(packet);
+  if (flow.latest_from) packet.ticket.note_sender(packet.bytes, packet.carry.order);
+  if (packet.carry.extra_delay() != 0 || packet.carry.replaces_delay) take_carry(packet);
   return true;
 }
 

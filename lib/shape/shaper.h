@@ -62,6 +62,9 @@ class Shaper : Pinned {
     return first;
   }
 
+  // For a frame that leaves an up leg.
+  LegCarry carry_of(const Ticket& ticket) const noexcept;
+
   const Conditions& conditions() const noexcept { return conditions_; }
   Amount queued() const noexcept;
   // Turning on reordering, or what needs first fragments, allocates once.
@@ -107,7 +110,7 @@ class Shaper : Pinned {
   // False for a later fragment whose first is not known.
   bool find_first_fragment(Packet& packet) noexcept;
   FlowClass& classify(Packet& packet) noexcept;
-  void spend_delay(Packet& packet) noexcept;
+  void take_carry(Packet& packet) noexcept;
   void count(Packet& packet, FlowClass& flow) noexcept;
   void start_trace(FlowClass& owner, Time now) noexcept;
   void start_opposite_clocks(Packet& packet) noexcept;
@@ -120,7 +123,6 @@ class Shaper : Pinned {
   Conditions conditions_;
   boost::circular_buffer<Posted> inbox_{64};
   std::vector<const ClockStarter*> starters_;  // that have not yet matched
-  std::optional<FragmentTable> fragments_;     // only where something looks past the IP header
   bool follows_conductor_ = false;
   Time next_steering_ = never;
   Time clock_{};

@@ -33,8 +33,8 @@ void Shaper::change(const Change& change, Time now) {
     if (change.sets("reorder")) pipe->outlet().allow_holds();
   }
   change.apply_to(conditions_);
-  if (!fragments_ && (conditions_.exempt.is_expression() || conditions_.corrupt.payload))
-    fragments_.emplace();
+  if (!context_.fragments && (conditions_.exempt.is_expression() || conditions_.corrupt.payload))
+    context_.fragments.emplace();
   resolve_classes(clock_);
   steer(clock_);
 }
@@ -68,7 +68,7 @@ void Shaper::rewind(Time now) noexcept {
 }
 
 Handover Shaper::hand_over() {
-  Handover handover{settings_, conditions_, position_, {}};
+  Handover handover{settings_, conditions_, position_, {}, context_.latest_release};
   for (FlowClass& flow : context_.classes) {
     Outlet& outlet = flow.pipe->outlet();
     // With slots, a frame's time is known only once it has been through them. Nothing will come before it
@@ -88,6 +88,7 @@ FlowClass* Shaper::class_named(std::string_view rule) noexcept {
 void Shaper::inherit(const Handover& handover, Shaper* earlier, const Change& change, Time now) {
   clock_ = now;
   position_ = handover.position;
+  context_.latest_release = handover.latest_release;
   conditions_ = handover.conditions;
   change.apply_to(conditions_);
   // Under other rules, any packet may be of a connection that has others in flight.
@@ -101,7 +102,8 @@ void Shaper::inherit(const Handover& handover, Shaper* earlier, const Change& ch
     context_.classes.front().position = position_;
     context_.classes.front().own_drift = handover.classes.front().drift;
   }
-  if (earlier != nullptr && fragments_ && earlier->fragments_) std::swap(fragments_, earlier->fragments_);
+  if (earlier != nullptr && context_.fragments && earlier->context_.fragments)
+    std::swap(context_.fragments, earlier->context_.fragments);
   for (FlowClass& flow : context_.classes) {
     *flow.latest_deadline =
         std::max(*flow.latest_deadline, same_rules ? handover.classes[flow.number].latest_deadline : latest);

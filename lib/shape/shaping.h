@@ -43,6 +43,7 @@ struct PatternUse {
   bool payload = false;
   // On a LAN's up leg: its delay, jitter or loss rate is from member to member.
   bool end_to_end = false;
+  bool drifts = false;  // it is a recording of jitter that drifted
   std::vector<Action> actions{};
 
   std::string name{};

@@ -32,8 +32,9 @@ struct alignas(sizeof(Record)) Ticket {
   std::uint16_t delay_pattern = 0;
   std::uint16_t rate_pattern = 0;
   std::uint16_t reorder_pattern = 0;
-  std::uint16_t followers = 0;  // that must pass it yet
-  bool early : 1 = false;       // it skips the delay
+  std::uint16_t followers : 15 = 0;  // that must pass it yet
+  bool replaces_delay : 1 = false;   // as in LegCarry
+  bool early : 1 = false;            // it skips the delay
   bool copy : 1 = false;
   bool may_mark : 1 = false;
   bool probe : 1 = false;   // the emulator's own
@@ -41,18 +42,21 @@ struct alignas(sizeof(Record)) Ticket {
   // These three are for a LAN's legs; see LegCarry.
   bool borrows : 1 = false;  // jitter that takes the delay below 0 comes out of the down leg's
   bool loss_spent : 1 = false;
-  bool passes : 1 = false;  // its delay was cut on the up leg's word, so it waits for no other sender's frame
+  bool passes : 1 =
+      false;  // its delay was changed on the up leg's word, so it waits for no other sender's frame
   // Until it has its deadline, the low bits of its position in its rule, and above them its sender(). Then,
-  // LegCarry::delay_spent.
+  // LegCarry::extra_delay.
   std::uint64_t note : 40 = 0;
-  static constexpr std::uint64_t note_mask = LegCarry::whole_delay;
+  static constexpr std::uint64_t note_mask = (std::uint64_t{1} << 40U) - 1;
   static constexpr std::uint64_t position_mask = 0xffff'ffff;
   static constexpr std::size_t senders = 252;
 
-  // On a down leg, a hash of the frame's source address. 0 is unknown.
+  // On a down leg, a hash of the frame's source address and LegCarry::order. 0 is unknown.
   std::size_t sender() const noexcept { return note >> 32U; }
-  void note_sender(Bytes frame) noexcept {
-    const std::uint64_t hash = frame.size() < ether_type_offset ? 0 : 1 + load32(frame, 8) % (senders - 1);
+  void note_sender(Bytes frame, std::uint16_t order) noexcept {
+    const std::uint64_t hash = frame.size() < ether_type_offset
+                                   ? 0
+                                   : 1 + (load32(frame, 8) + std::uint64_t{97} * order) % (senders - 1);
     note = (hash << 32U | (note & position_mask)) & note_mask;
   }
 

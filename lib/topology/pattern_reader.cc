@@ -15,9 +15,9 @@ namespace {
 using Entries = std::vector<YamlEntry>;
 
 std::vector<std::string_view> pattern_key_names() {
-  std::vector<std::string_view> names{"file",     "name",    "start",     "match",
-                                      "per_flow", "count",   "max_flows", "flow_timeout",
-                                      "ecn",      "payload", "actions",   "end_to_end"};
+  std::vector<std::string_view> names{"file",    "name",       "start",        "match", "per_flow",
+                                      "count",   "max_flows",  "flow_timeout", "ecn",   "payload",
+                                      "actions", "end_to_end", "drifts"};
   names.insert(names.end(), action_keys.begin(), action_keys.end());
   for (const RecipeKey& key : recipe_keys) {
     if (!key.name.ends_with("_file")) names.push_back(key.name);
@@ -154,6 +154,7 @@ void read_options(const YamlEntry& item, const Entries& entries, PatternUse& use
   option("end_to_end", use.end_to_end, parse_switch,
          effect == Effect::delay || effect == Effect::jitter || effect == Effect::loss_rate,
          "delay, jitter and loss-rate patterns");
+  option("drifts", use.drifts, parse_switch, effect == Effect::jitter, "jitter patterns");
   if (use.start != ClockStart::direction && use.timed() && use.per_flow)
     item.refuse("with per_flow, each connection's first packet starts its own clock; leave 'start' out");
   if (effect == Effect::rate && use.picks_packets() && use.pattern->least_value() == 0) {

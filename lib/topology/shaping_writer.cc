@@ -112,6 +112,7 @@ class ShapingWriter {
     if (use.ecn) key("ecn") << *use.ecn;
     if (use.payload) key("payload") << true;
     if (use.end_to_end) key("end_to_end") << true;
+    if (use.drifts) key("drifts") << true;
   }
 
   void write_actions(const std::vector<Action>& actions) {

@@ -1,5 +1,7 @@
 #include "topology/topology.h"
 
+#include "pattern/cursor.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -23,11 +25,68 @@ void draw_patterns(std::vector<PatternUse>& patterns, DrawStream draws, const Pl
   }
 }
 
+// The 95th percentile of its delays, so that one spike does not size a queue.
+Duration usual_delay(const PatternUse& use) {
+  std::array<std::uint64_t, 100> levels{};
+  PatternCursor cursor(*use.pattern, PatternEnd::stop);
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    const std::uint64_t level =
+        cursor.level_at(1 + static_cast<std::uint64_t>(Wide{use.pattern->header().length} * (2 * i + 1) /
+                                                       (2 * levels.size())));
+    levels[i] = level == own_value ? 0 : level;
+  }
+  std::ranges::sort(levels);
+  const bool holds_last = use.end == PatternEnd::hold && use.pattern->last_value() != own_value;
+  return Duration(std::max(levels[94], holds_last ? use.pattern->last_value() : 0));
+}
+
+// The longest that a leg's rules and patterns give to the packets of one rule, or else to those that share
+// the direction's queue. Nothing if they give none.
+std::optional<Duration> placed_delay(const Shaping& shaping, const FlowRule* rule) {
+  std::optional<Duration> longest;
+  const auto take_patterns = [&](const std::vector<PatternUse>& patterns) {
+    for (const PatternUse& use : patterns) {
+      if (use.effect() == Effect::delay)
+        longest = std::max(longest, std::optional(usual_delay(use) / (use.end_to_end ? 2 : 1)));
+    }
+  };
+  const auto take_rule = [&](const FlowRule& each) {
+    if (each.change.sets("delay")) longest = std::max(longest, std::optional(each.change.values.delay));
+    take_patterns(each.patterns);
+  };
+  if (rule == nullptr || !rule->change.sets("delay")) take_patterns(shaping.patterns);
+  if (rule != nullptr) take_rule(*rule);
+  for (const FlowRule& each : rule == nullptr ? std::span(shaping.flows) : std::span<const FlowRule>()) {
+    if (!each.has_own_queue()) take_rule(each);
+  }
+  return longest;
+}
+
 }  // namespace
+
+Duration LinkDirection::placed_round_trip(const FlowRule* rule) const noexcept {
+  const Shaping& back = link_->directions[1 - side_];
+  const auto twin =
+      rule == nullptr ? back.flows.end() : std::ranges::find(back.flows, rule->name, &FlowRule::name);
+  const FlowRule* const back_rule = twin == back.flows.end() ? nullptr : &*twin;
+  const std::optional<Duration> out = placed_delay(shaping(), rule);
+  const std::optional<Duration> home = placed_delay(back, back_rule);
+  if (!out && !home) return {};
+  const auto longest = [](const Shaping& leg, const FlowRule* own, std::optional<Duration> placed) {
+    const bool is_replaced = own != nullptr && own->change.sets("delay");
+    return std::max(placed.value_or(Duration()), is_replaced ? Duration() : leg.delay);
+  };
+  const Duration there = longest(shaping(), rule, out);
+  const Duration again = longest(back, back_rule, home);
+  // A LAN's patterns stand only on its up legs, and a round trip has four legs.
+  const bool is_one_sided = link_->in_lan && out.has_value() != home.has_value();
+  return is_one_sided ? 4 * std::max(there, again) : (link_->in_lan ? 2 : 1) * (there + again);
+}
 
 Conditions LinkDirection::keys() const noexcept {
   Conditions keys = shaping();
   keys.return_delay = link_->directions[1 - side_].delay;
+  keys.placed_round_trip = placed_round_trip(nullptr);
   keys.legs = link_->in_lan ? 2 : 1;
   return keys;
 }

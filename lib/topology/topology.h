@@ -74,6 +74,8 @@ class LinkDirection {
   QueueSize queue() const noexcept { return keys().queue_at(shaping().nominal_rate()); }
   // The direction's, with what they need to know of the other.
   Conditions keys() const noexcept;
+  // As in Conditions, for the direction's queue or for that of a rule which has its own.
+  Duration placed_round_trip(const FlowRule* rule) const noexcept;
 
  private:
   const Link* link_;

@@ -165,6 +165,18 @@ TEST(Replay, ACaptureThatWasCutShortGivesItsWholeFramesAndAWarning) {
   }
 }
 
+TEST(Replay, ASimplePacketBlockIsCutToTheFirstInterfacesSnapshotLength) {
+  const FrameBytes start = numbered_frame(1, 98);
+  for (const bool big : {false, true}) {
+    const CaptureBytes bytes(big);
+    const std::string capture = bytes.section() + bytes.interface(1, 98) + bytes.interface(1, 65535) +
+                                bytes.block(3, bytes.number(1514) + std::string(start.begin(), start.end())) +
+                                bytes.packets({{5, numbered_frame(2, 500)}}, 1);
+    EXPECT_EQ(replayed("", capture).frames,
+              (std::vector<Stamped>{{0, start, 1514}, {5, numbered_frame(2, 500)}}));
+  }
+}
+
 TEST(Replay, CapturesWithoutEthernetHeadersBecomeFramesOfTheSameLength) {
   for (const bool v6 : {false, true}) {
     const FrameBytes frame = ip_frame({.v6 = v6});

@@ -219,5 +219,22 @@ TEST(Queue, ADefaultOneHearsOfTheOppositeDelayOnlyWhereThatCanChangeIt) {
       reverse_is_plain("rate: 1Gbit, forward: {patterns: [{effect: trigger, at: 1, set: {delay: 1s}}]}", ""));
 }
 
+TEST(DefaultQueue, CoversTheDelaysOfRulesAndPatterns) {
+  const auto admitted = [](const std::string& keys) {
+    Rig rig(keys);
+    rig.arrive_sized(0, std::vector<std::size_t>(3000, 1250));
+    return rig.accounts().in_flight - 1;
+  };
+  // 200 Mbit/s for 100 ms are 2000 of these frames.
+  for (const std::string keys :
+       {"rate: 200Mbit, delay: 50ms", "rate: 200Mbit, flows: [{match: ether proto 0x88b5, delay: 50ms}]",
+        "flows: [{match: ether proto 0x88b5, rate: 200Mbit, delay: 50ms}]",
+        "rate: 200Mbit, patterns: [{effect: delay, values: 1=50ms}]",
+        "rate: 200Mbit, patterns: [{effect: delay, driven: time, length: 1000, values: "
+        "'1=50ms,500=200ms,505=50ms'}]"})
+    EXPECT_EQ(admitted(keys), 2000U) << keys;
+  EXPECT_EQ(admitted("rate: 200Mbit, flows: [{match: udp, rate: 1Mbit, delay: 50ms}]"), 1000U);
+}
+
 }  // namespace
 }  // namespace linksmith

@@ -68,5 +68,23 @@ TEST(Jitter, WaitingBehindThePacketAheadIsTheRunningMaximumOfTheDraws) {
   EXPECT_EQ(waiting.departures(), expected);
 }
 
+TEST(Jitter, ExemptFramesDoNotHoldTheOthersBack) {
+  for (const std::string more : {"", ", ecn: true"}) {
+    Rig rig("delay: 20ms, jitter: 10ms" + more);
+    constexpr std::uint32_t count = 100'000;
+    for (std::uint32_t number = 0; number < count; ++number) {
+      rig.drain(at(number * 100 * us));
+      rig.arrive(number * 100 * us,
+                 {numbered_frame(number, 64, {8, static_cast<std::uint8_t>(number % 2 * 6)})});
+    }
+    std::array<double, 2> sums{};
+    for (const Stamped& frame : rig.drain())
+      sums[number_of(frame.bytes) % 2] +=
+          static_cast<double>(frame.nanoseconds - number_of(frame.bytes) * 100 * us);
+    for (const double sum : sums) EXPECT_NEAR(sum / (count * 0.5), 20e6, 0.2e6) << more;
+    EXPECT_TRUE(std::ranges::is_sorted(rig.survivors()));
+  }
+}
+
 }  // namespace
 }  // namespace linksmith

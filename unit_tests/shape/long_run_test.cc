@@ -263,8 +263,11 @@ Numbers survivors_after(std::uint64_t position, const DirectionSettings& setting
   Conductor conductor;
   TransitTimes transit;
   const auto path = std::make_unique<FullPath<HeapStore>>(settings, store, pool, conductor, transit);
-  const Handover handover{
-      settings, settings.shaping, position, {{"", RateStage({}, 0), Time{}, JitterDrift(DrawStream(0, {}))}}};
+  const Handover handover{settings,
+                          settings.shaping,
+                          position,
+                          {{"", RateStage({}, 0), Time{}, JitterDrift(DrawStream(0, {}))}},
+                          {}};
   path->shaper().inherit(handover, nullptr, {}, {});
   path->shaper().join({});
   path->shaper().resume(handover);

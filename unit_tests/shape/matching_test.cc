@@ -82,6 +82,38 @@ TEST(Matching, AFilterThatNamesTheEncapsulationMeansIt) {
   EXPECT_EQ(matched_by("pppoes and udp", frames), 2U);
 }
 
+TEST(Matching, NamingAnEncapsulationDoesNotBlindTheOtherTerms) {
+  const std::vector<FrameBytes> frames = encapsulations_of(ip_frame({}));
+  for (const auto& [filter, count] :
+       std::vector<std::pair<std::string, std::uint64_t>>{{"udp port 80 and not vlan 9", 6},
+                                                          {"not vlan 9 and udp port 80", 6},
+                                                          {"udp and not vlan", 4},
+                                                          {"udp port 80 or vlan 3", 7},
+                                                          {"vlan 3 or udp port 80", 7},
+                                                          {"vlan 9 or vlan 5", 3},
+                                                          {"(vlan 3 || vlan 9) && vlan 5", 1},
+                                                          {"not vlan 9 and not vlan 5", 4},
+                                                          {"udp and not mpls 16", 6},
+                                                          {"mpls 32 and mpls 16", 1},
+                                                          {"udp and !pppoes", 5},
+                                                          {"pppoes 1 or mpls", 4},
+                                                          {"pppoes 2", 0},
+                                                          {"pppoes and ppp proto 0x21", 1},
+                                                          {"ether[12:2] = 0x8100", 2},
+                                                          {"ether src 02:00:00:00:00:01 and vlan 5", 2}})
+    EXPECT_EQ(matched_by(filter, frames), count) << filter;
+  EXPECT_TRUE(contains(refusal([&] { matched_by("vlan 5000", frames); }), "4095"));
+}
+
+TEST(Matching, ALaterFragmentFollowsAReorderedPacket) {
+  const std::vector<FrameBytes> parts = fragments_of({.port = 7}, 1);
+  for (const std::string which : {"match: udp port 7", "per_flow: true"}) {
+    Rig rig("patterns: [{effect: reorder, values: 1=1, " + which + "}]");
+    rig.arrive(0, parts);
+    EXPECT_EQ(rig.drain(), (std::vector<Stamped>{{0, parts[1]}, {0, parts[0]}})) << which;
+  }
+}
+
 TEST(Matching, TakesLaterFragmentsWithTheFirst) {
   for (const bool v6 : {false, true}) {
     const std::vector<FrameBytes> wanted = fragments_of({.port = 7, .v6 = v6}, 1);

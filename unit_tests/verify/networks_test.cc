@@ -293,6 +293,28 @@ TEST(LanLevels, APatternOrATriggerHoldsFromMemberToMember) {
     EXPECT_EQ(probed("loss: 50%, patterns: [" + level + "]").size(), 200U) << level;
 }
 
+TEST(LanLevels, FramesThatJitterBunchesDoNotQueueAtTheDownLeg) {
+  VirtualNetwork network(
+      topology_of("lans: {lan: {members: [a, b], rate: 2560kbit, delay: 20ms, jitter: 10ms}}"), 1);
+  // Probes of 64 bytes take 200 us on each leg, so this is 80% of the rate.
+  const StreamPlan plan{.length = 64,
+                        .count = 40'000,
+                        .interval = 0.00025,
+                        .timed = true,
+                        .one_way = true,
+                        .settle = std::chrono::seconds(9)};
+  double sum = 0;
+  double squares = 0;
+  const std::vector<ProbeTimes> probes = network.measure({&plan, 1}).at(0).times;
+  for (const ProbeTimes& probe : probes) {
+    sum += probe.transit() - 0.0204;
+    squares += (probe.transit() - 0.0204) * (probe.transit() - 0.0204);
+  }
+  EXPECT_EQ(probes.size(), 40'000U);
+  EXPECT_NEAR(sum / 40'000, 0, 0.0002);
+  EXPECT_NEAR(std::sqrt(squares / 40'000), 0.01 / std::sqrt(3), 0.0005);
+}
+
 TEST(LanLevels, JitterOfOverHalfTheDelayKeepsItsMeanAndASendersOrder) {
   const auto probed = [](const std::string& more) {
     VirtualNetwork network(

@@ -29,13 +29,13 @@ void try_input(const std::string& input) {
   promise(!words || split_words(join_words(*words)) == *words, "words read back exactly");
 
   KeyFiles files(".");
-  for (const LinkKey& key : link_keys()) {
+  for (const effects::Descriptor& key : effects::all()) {
     const auto read = [&](const std::string& text) {
       Conditions conditions;
-      if (text != key.write(conditions)) key.read(conditions, text, files);
+      if (text != key.value.write(conditions)) key.value.read(conditions, text, files);
       return conditions;
     };
-    read_back(input, read, key.write);
+    read_back(input, read, key.value.write);
   }
 }
 

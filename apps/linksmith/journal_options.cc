@@ -5,7 +5,7 @@
 #include "base/output_file.h"
 #include "base/spelling.h"
 #include "base/units.h"
-#include "topology/key_values.h"
+#include "link/effects/values.h"
 
 namespace linksmith {
 namespace {

@@ -17,7 +17,7 @@ std::vector<LinkFlag> link_flags_in(const CommandLine& line) {
   const auto add = [&](const std::string& name, std::string_view key) {
     if (line.has(name)) flags.push_back({"--" + name, std::string(key), line.values(name)});
   };
-  for (const LinkKey& key : link_keys()) add(flag_name(key.name), key.name);
+  for (const effects::Descriptor& key : effects::all()) add(flag_name(key.name), key.name);
   add("netem", "netem");
   add("pattern", "patterns");
   add("flow", "flows");
@@ -25,7 +25,7 @@ std::vector<LinkFlag> link_flags_in(const CommandLine& line) {
 }
 
 void add_link_options(CommandLine& line) {
-  for (const LinkKey& key : link_keys()) {
+  for (const effects::Descriptor& key : effects::all()) {
     const bool is_switch = key.value_name.empty();
     line.add(flag_name(key.name), is_switch ? Takes::optional_value : Takes::one_value,
              is_switch ? "BOOL" : key.value_name, key.help);

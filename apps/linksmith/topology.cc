@@ -6,6 +6,7 @@
 #include "console.h"
 #include "engine/runnable.h"
 #include "report/topology_report.h"
+#include "report/topology_schema.h"
 #include "topology/advice.h"
 #include "topology/reader.h"
 #include "topology/writers.h"
@@ -39,11 +40,19 @@ int show_topology(Arguments arguments) {
   return 0;
 }
 
+int print_schema(Arguments arguments) {
+  CommandLine line({"topology schema", "", "Print the JSON Schema of topology files, for an editor.",
+                    "linksmith topology schema"});
+  if (line.parse(arguments, 0)) fmt::print("{}", topology_schema());
+  return 0;
+}
+
 }  // namespace
 
 int topology_command(Arguments arguments) {
   constexpr auto subcommands =
-      std::to_array<Subcommand>({{"show", "Print the effective network", show_topology}});
+      std::to_array<Subcommand>({{"show", "Print the effective network", show_topology},
+                                 {"schema", "Print the JSON Schema of the file", print_schema}});
   return dispatch(
       {"topology", "COMMAND [OPTIONS]", "Check and print topology files.", topology_usage.example},
       subcommands, arguments);

@@ -49,7 +49,13 @@ class Histogram {
   void add_ages(std::span<const Time> times, Time now) noexcept {
     if (bucket_of(now - times.front()) == bucket_of(now - times.back()))
       return add(now - times.front(), times.size());
-    for (const Time time : times) ++buckets_[bucket_of(now - time)];
+    // From four places at once, since counting in one bucket makes each wait for the last.
+    const std::size_t quarter = times.size() / 4;
+    for (std::size_t i = 0; i < quarter; ++i) {
+#pragma GCC unroll 4
+      for (std::size_t part = 0; part < 4; ++part) ++buckets_[bucket_of(now - times[part * quarter + i])];
+    }
+    for (const Time time : times.subspan(4 * quarter)) ++buckets_[bucket_of(now - time)];
     count_ += times.size();
     max_ = std::max(max_, now - times.front());
   }

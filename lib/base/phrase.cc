@@ -26,7 +26,10 @@ std::vector<std::string> split_at(const std::string& text, const char* separator
   return words;
 }
 
-bool is_among(std::string_view word, Phrase::Names names) { return std::ranges::count(names, word) != 0; }
+template <class Names = Phrase::Names>
+bool is_among(std::string_view word, const Names& names) {
+  return std::ranges::count(names, word) != 0;
+}
 bool is_number(std::string_view word) {
   return word.find_first_not_of("0123456789.eE+-") == std::string::npos;
 }
@@ -48,9 +51,9 @@ std::string join_words(const std::vector<std::string>& words) {
   return fmt::format("{}", fmt::join(escaped, " "));
 }
 
-Phrase::Phrase(std::string_view text, Names names, Names switches) {
+Phrase::Phrase(std::string_view text, Names names, const std::vector<std::string_view>& switches) {
   std::vector<std::string_view> known(names);
-  known.insert(known.end(), switches);
+  known.insert(known.end(), switches.begin(), switches.end());
   std::string* value = nullptr;
   bool of_switch = false;
   for (const std::string& word : split_at(boost::replace_all_copy(trimmed(text), ", ", " "), " \t\r\n=")) {

@@ -23,7 +23,7 @@ class Phrase {
 
   // Each of `names` takes a value; a value before any name belongs to the first. A switch stands alone, or
   // takes true or false. Throws InputError for an unknown or repeated name, or a missing value.
-  Phrase(std::string_view text, Names names, Names switches = {});
+  Phrase(std::string_view text, Names names, const std::vector<std::string_view>& switches = {});
 
   // A switch that is false counts as absent.
   bool has(std::string_view name) const { return parts_.contains(name); }

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "base/machine.h"
-#include "dataplane/agenda.h"
 #include "dataplane/label.h"
 #include "dataplane/mbuf_store.h"
 #include "dataplane/tester.h"
+#include "link/pipeline/agenda.h"
 
 namespace linksmith {
 namespace {
@@ -54,7 +54,7 @@ class Generator final : public Role {
   }
 
  private:
-  struct Source : Appointment {
+  struct Source : pipeline::Appointment {
     StreamRun* stream;
     Endpoint end;
     bool in_process;  // only that wire takes several channels in one burst
@@ -73,7 +73,7 @@ class Generator final : public Role {
   rte_mempool* pool_;
   LabelField label_;
   std::vector<Source> sources_;
-  Agenda<Source> agenda_;
+  pipeline::Agenda<Source> agenda_;
   bool begun_ = false;
 };
 

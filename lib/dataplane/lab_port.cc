@@ -9,9 +9,9 @@
 #include "base/machine.h"
 #include "dataplane/mbuf_store.h"
 #include "dataplane/packet_port.h"
+#include "link/frame_store.h"
 #include "packet/coalescer.h"
 #include "packet/packet_ring.h"
-#include "shape/packing.h"
 
 namespace linksmith {
 namespace {

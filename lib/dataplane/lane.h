@@ -3,12 +3,12 @@
 
 #include <vector>
 
-#include "dataplane/agenda.h"
 #include "dataplane/lateness_log.h"
 #include "dataplane/mbuf_store.h"
 #include "dataplane/port.h"
 #include "fabric/gate.h"
-#include "shape/direction.h"
+#include "link/pipeline/agenda.h"
+#include "link/pipeline/direction.h"
 
 namespace linksmith {
 
@@ -33,7 +33,7 @@ struct Inlet {
 };
 
 // Apart from its lane, so that an agenda of thousands stays in the cache.
-struct LaneBooking : Appointment {
+struct LaneBooking : pipeline::Appointment {
   Lane* lane = nullptr;
 };
 
@@ -48,22 +48,22 @@ struct alignas(cache_line) Lane {
   LaneBooking& booking;
   Gate* gate;  // null unless a shadow is attached
   mutable LatenessLog lateness;
-  Direction<MbufStore> direction;
+  pipeline::Direction<MbufStore> direction;
 };
 
 // Among thousands of lanes, none is in the cache. This asks for what `lanes` are about to need, in passes, so
 // that the misses overlap. A CPU may drop a prefetch for a page that its TLB is still looking up, so each is
 // made twice.
-template <void (Direction<MbufStore>::*PrefetchRecords)() const noexcept>
+template <bool Receives>
 [[gnu::always_inline]] inline void prefetch_lanes(std::span<Lane* const> lanes) noexcept {
   if (lanes.size() <= 2) return;
   for (const Lane* const lane : lanes) prefetch(lane);
   for (const Lane* const lane : lanes) {
-    prefetch(lane, 2 * cache_line);
-    lane->direction.prefetch_state();
+    prefetch_between(lane, &lane->direction);
+    lane->direction.prefetch_state<Receives>();
   }
-  for (const Lane* const lane : lanes) (lane->direction.*PrefetchRecords)();
-  for (const Lane* const lane : lanes) (lane->direction.*PrefetchRecords)();
+  for (const Lane* const lane : lanes) lane->direction.prefetch_records<Receives>();
+  for (const Lane* const lane : lanes) lane->direction.prefetch_records<Receives>();
 }
 
 }  // namespace linksmith

@@ -5,7 +5,7 @@
 #include "dataplane/label.h"
 #include "dataplane/load_roles.h"
 #include "dataplane/mbuf_store.h"
-#include "shape/packing.h"
+#include "link/frame_store.h"
 
 namespace linksmith {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "dataplane/load_roles.h"
 #include "dataplane/mbuf_store.h"
+#include "link/frame_store.h"
 #include "probe/pacer.h"
-#include "shape/packing.h"
 
 namespace linksmith {
 namespace {

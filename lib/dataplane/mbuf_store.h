@@ -13,7 +13,7 @@
 #include "base/pinned.h"
 #include "base/prefetch.h"
 #include "dataplane/mbuf_pool.h"
-#include "shape/frame_store.h"
+#include "link/frame_store.h"
 
 namespace linksmith {
 
@@ -21,6 +21,27 @@ namespace linksmith {
 class MbufStore : Pinned {
  public:
   using Frame = rte_mbuf*;
+
+  class Likeness {
+   public:
+    explicit Likeness(Frame frame) noexcept
+        : users_and_segments_(users_and_segments(frame)),
+          length_(frame->pkt_len),
+          flags_(frame->ol_flags),
+          pool_(frame->pool) {}
+
+    // With one segment, that has all of the length.
+    bool fits(Frame frame) const noexcept {
+      return frame->pkt_len == length_ && users_and_segments(frame) == users_and_segments_ &&
+             frame->ol_flags == flags_ && frame->pool == pool_;
+    }
+
+   private:
+    std::uint32_t users_and_segments_;
+    std::uint32_t length_;
+    std::uint64_t flags_;
+    const rte_mempool* pool_;
+  };
 
   // At most `hold_limit` frames wait in their own buffers, so that the ports never run out.
   MbufStore(const MbufPool& pool, std::uint32_t hold_limit) noexcept
@@ -72,11 +93,16 @@ class MbufStore : Pinned {
     return frame;
   }
 
+  const Frame* take_blanks(std::size_t count, std::uint32_t length) noexcept {
+    if ((spare_count_ < count && !refill()) || length > room_) [[unlikely]] {
+      return nullptr;
+    }
+    return &spares_[spare_count_ -= count];
+  }
   bool take_blanks(std::span<Frame> frames) noexcept {
-    if (spare_count_ < frames.size() && !refill()) return false;
-    spare_count_ -= frames.size();
-    std::copy_n(spares_.data() + spare_count_, frames.size(), frames.data());
-    return true;
+    const Frame* const blanks = take_blanks(frames.size(), 0);
+    if (blanks != nullptr) std::copy_n(blanks, frames.size(), frames.data());
+    return blanks != nullptr;
   }
 
   static std::uint8_t* resize(Frame frame, std::uint32_t length, std::uint32_t priority = 0) noexcept {
@@ -109,6 +135,12 @@ class MbufStore : Pinned {
       for (Frame frame : frames) discard(frame);
       return;
     }
+    reuse(frames);
+  }
+
+  bool is_reusable(Frame frame) const noexcept { return oddness(frame) == 0; }
+  void reuse(std::span<const Frame> frames) noexcept {
+    if (frames.size() == 1) return discard(frames.front());
     if (spare_count_ + frames.size() > spares_.size()) give_back(batch);
     std::copy_n(frames.data(), frames.size(), spares_.data() + spare_count_);
     spare_count_ += frames.size();
@@ -119,14 +151,18 @@ class MbufStore : Pinned {
  private:
   static constexpr std::size_t batch = 64;
 
+  static std::uint32_t users_and_segments(Frame frame) noexcept {
+    static_assert(offsetof(rte_mbuf, nb_segs) == offsetof(rte_mbuf, refcnt) + 2);
+    std::uint32_t both = 0;
+    std::memcpy(&both, reinterpret_cast<const std::byte*>(frame) + offsetof(rte_mbuf, refcnt), sizeof both);
+    return both;
+  }
+
   // 0 for a buffer that is of this pool, whole and unshared, and so can be used again as it is.
   std::uint64_t oddness(Frame frame) const noexcept {
-    static_assert(offsetof(rte_mbuf, nb_segs) == offsetof(rte_mbuf, refcnt) + 2);
-    std::uint32_t users_and_segments = 0;
-    std::memcpy(&users_and_segments, reinterpret_cast<const std::byte*>(frame) + offsetof(rte_mbuf, refcnt),
-                sizeof users_and_segments);
     return (reinterpret_cast<std::uintptr_t>(frame->pool) ^ reinterpret_cast<std::uintptr_t>(pool_)) |
-           (frame->ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) | (users_and_segments ^ 0x1'0001U);
+           (frame->ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) |
+           (users_and_segments(frame) ^ 0x1'0001U);
   }
 
   [[gnu::noinline]] static void free(Frame frame) noexcept { rte_pktmbuf_free(frame); }

@@ -23,12 +23,6 @@ sources = files(
   'worker.cc',
 )
 uses = [fabric_lib, probe_lib]
-packet_path_args = meson.get_compiler('cpp').get_supported_arguments(
-  # Pairing neighbouring counters in vector registers makes each update wait for the last store.
-  '-fno-tree-slp-vectorize',
-  # Intel's Skylake family decodes a jump anew each time if it touches a 32-byte boundary (the "JCC erratum").
-  '-Wa,-mbranches-within-32B-boundaries',
-)
 # Only this folder is compiled against DPDK.
 # File by file, what is inlined on the packet path does not depend on a file's neighbours.
 built = static_library(

@@ -7,17 +7,18 @@
 #include <algorithm>
 #include <array>
 
-#include "base/machine.h"
 #include "dataplane/label.h"
 #include "dataplane/lane.h"
+#include "dataplane/worker.h"
 
 namespace linksmith {
 
 class Outbox : Pinned {
  public:
-  Outbox(Port& port, const ChunkPool& chunks)
+  Outbox(Port& port, const ChunkPool& chunks, ClockReader read_clock)
       : port_(port),
         chunks_(chunks),
+        read_clock_(read_clock),
         labelled_(port.labelled()),
         mixes_(port.mixes_channels()),
         waits_(port.fills_up()) {}
@@ -51,7 +52,7 @@ class Outbox : Pinned {
 
   void flush() noexcept {
     if (empty()) return;
-    const Time now = machine_time();
+    const Time now = read_clock_();
     std::size_t done = port_.send({due_.frames.data(), due_.count});
     if (done != due_.count) done = drop_refused(done, now);
     note_lateness(done, now);
@@ -102,6 +103,7 @@ class Outbox : Pinned {
 
   Port& port_;
   const ChunkPool& chunks_;
+  ClockReader read_clock_;
   bool labelled_;
   bool mixes_;
   bool waits_;

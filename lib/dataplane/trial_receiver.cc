@@ -5,7 +5,7 @@
 #include "dataplane/label.h"
 #include "dataplane/mbuf_store.h"
 #include "dataplane/trial_roles.h"
-#include "shape/packing.h"
+#include "link/frame_store.h"
 
 namespace linksmith {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "dataplane/mbuf_store.h"
 #include "dataplane/trial_roles.h"
+#include "link/frame_store.h"
 #include "probe/cadence.h"
-#include "shape/packing.h"
 
 namespace linksmith {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "dataplane/agenda.h"
 #include "dataplane/worker.h"
+#include "link/pipeline/agenda.h"
 #include "probe/watch.h"
 
 namespace linksmith {
@@ -31,7 +31,7 @@ class Trickle final : public Role, ProbeTaker {
   }
 
  private:
-  struct Lane : Appointment {
+  struct Lane : pipeline::Appointment {
     std::uint32_t index = 0;
     Shaping shaping;
     DrawStream draws;
@@ -46,7 +46,7 @@ class Trickle final : public Role, ProbeTaker {
   Duration interval_;
   std::int64_t network_size_;
   std::map<std::uint32_t, Lane> lanes_;
-  Agenda<Lane> agenda_;
+  pipeline::Agenda<Lane> agenda_;
   Time last_turn_ = never;
 };
 

@@ -6,7 +6,7 @@
 #include <memory_resource>
 #include <utility>
 
-#include "base/machine.h"
+#include "base/huge_arena.h"
 #include "dataplane/outbox.h"
 #include "fabric/learning_switch.h"
 
@@ -26,9 +26,9 @@ struct Lan {
   LearningSwitch fabric{down_legs.size()};
 };
 
-struct Successors final : PreparedRevisions {
+struct Plans final : PreparedRevisions {
   std::span<const Revision> revisions;
-  std::vector<Direction<MbufStore>::Successor> paths;
+  std::vector<std::unique_ptr<pipeline::Plan>> plans;
 };
 
 // Lets an optional make a lane in place.
@@ -49,11 +49,11 @@ constexpr std::size_t arena_bytes(std::size_t lanes) {
 class PollingWorker final : public Worker {
  public:
   PollingWorker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
-                std::uint32_t hold_limit)
+                std::uint32_t hold_limit, ClockReader read_clock)
       : store_(mbufs, hold_limit),
         chunks_(chunks),
-        memory_(arena_bytes(routes.size())),
-        arena_(memory_.start(), arena_bytes(routes.size())),
+        read_clock_(read_clock),
+        arena_(arena_bytes(routes.size())),
         bookings_(routes.size(), &arena_),
         slots_(routes.size(), &arena_),
         histograms_(routes.size(), &arena_) {
@@ -100,10 +100,10 @@ class PollingWorker final : public Worker {
   Errands& errands() noexcept override { return errands_; }
 
   std::unique_ptr<PreparedRevisions> prepare(std::span<const Revision> revisions) const override {
-    auto prepared = std::make_unique<Successors>();
+    auto prepared = std::make_unique<Plans>();
     prepared->revisions = revisions;
     for (const Revision& revision : revisions)
-      prepared->paths.push_back(lanes_[revision.settings.index]->direction.prepare(revision));
+      prepared->plans.push_back(pipeline::Direction<MbufStore>::prepare(revision));
     return prepared;
   }
 
@@ -113,10 +113,10 @@ class PollingWorker final : public Worker {
   }
 
   void revise(PreparedRevisions& prepared, Time now) override {
-    auto& successors = static_cast<Successors&>(prepared);
-    for (std::size_t i = 0; i < successors.paths.size(); ++i) {
-      Lane& lane = *lanes_[successors.revisions[i].settings.index];
-      lane.direction.revise(successors.revisions[i], std::move(successors.paths[i]), lane.present(now));
+    const auto& all = static_cast<Plans&>(prepared);
+    for (std::size_t i = 0; i < all.plans.size(); ++i) {
+      Lane& lane = *lanes_[all.revisions[i].settings.index];
+      lane.direction.revise(all.revisions[i], *all.plans[i], lane.present(now));
       book(lane);
     }
   }
@@ -188,7 +188,7 @@ class PollingWorker final : public Worker {
   Outbox* outbox_at(Port* port, const ChunkPool& chunks) {
     if (port == nullptr) return nullptr;
     const auto known = std::ranges::find(outboxes_, port, [](const Outbox& box) { return &box.port(); });
-    return known != outboxes_.end() ? &*known : &outboxes_.emplace_back(*port, chunks);
+    return known != outboxes_.end() ? &*known : &outboxes_.emplace_back(*port, chunks, read_clock_);
   }
 
   static Accounts accounts_of(const Lane& lane) noexcept {
@@ -212,7 +212,7 @@ class PollingWorker final : public Worker {
     const std::span frames(burst.data(), inlet.port->receive(burst));
     if (inlet.labelled) inlet.received_until = frames.empty() ? now : label_.of(frames.back()).arrival;
     // Read after receiving: an older reading could come before a frame's arrival, and let it leave early.
-    if (!frames.empty()) now = machine_time();
+    if (!frames.empty()) now = read_clock_();
     if (!inlet.stamps) note_wait(inlet, frames.size(), now);
     if (frames.empty()) return false;
     inlet.labelled ? admit_labelled(inlet, frames) : admit(*inlet.lanes[0], frames, now);
@@ -246,9 +246,7 @@ class PollingWorker final : public Worker {
       lanes[count] != nullptr ? void(++count) : store_.discard(runs[count]);
     }
     for (std::size_t i = 0; i < count; ++i) {
-      if (i % lanes_at_a_time == 0)
-        prefetch_lanes<&Direction<MbufStore>::prefetch_for_receiving>(
-            {&lanes[i], std::min(lanes_at_a_time, count - i)});
+      if (i % lanes_at_a_time == 0) prefetch_lanes<true>({&lanes[i], std::min(lanes_at_a_time, count - i)});
       admit(*lanes[i], runs[i], arrivals[i]);
     }
   }
@@ -304,7 +302,7 @@ class PollingWorker final : public Worker {
       for (const LaneBooking* booking = nullptr;
            count < group.size() && (booking = agenda_.pop_roughly(now)) != nullptr;)
         group[count++] = booking->lane;
-      prefetch_lanes<&Direction<MbufStore>::prefetch_for_release>({group.data(), count});
+      prefetch_lanes<false>({group.data(), count});
       for (Lane* const lane : std::span(group).first(count)) send(*lane, now);
     }
     bool waiting = false;
@@ -330,13 +328,13 @@ class PollingWorker final : public Worker {
 
   MbufStore store_;
   const ChunkPool& chunks_;
+  ClockReader read_clock_;
   LabelField label_;
   Conductor conductor_;
   Inlet switches_{nullptr};
   std::vector<Inlet> inlets_;
   std::deque<Outbox> outboxes_;
-  Mapping memory_;  // for its huge pages
-  std::pmr::monotonic_buffer_resource arena_;
+  HugeArena arena_;
   // These four are in the order of the routes.
   std::pmr::vector<LaneBooking> bookings_;
   std::pmr::vector<std::optional<LaneSlot>> slots_;
@@ -344,8 +342,8 @@ class PollingWorker final : public Worker {
   std::vector<DirectionName> names_;
   std::vector<Lane*> lanes_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
-  Agenda<LaneBooking, agenda_tick> agenda_;
-  Agenda<LaneBooking> up_legs_;
+  pipeline::Agenda<LaneBooking, agenda_tick> agenda_;
+  pipeline::Agenda<LaneBooking> up_legs_;
   UnseenWaits waits_;
   Time latest_poll_{};
   Errands errands_;
@@ -354,8 +352,8 @@ class PollingWorker final : public Worker {
 }  // namespace
 
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
-                                    std::uint32_t hold_limit) {
-  return std::make_unique<PollingWorker>(routes, chunks, mbufs, hold_limit);
+                                    std::uint32_t hold_limit, ClockReader read_clock) {
+  return std::make_unique<PollingWorker>(routes, chunks, mbufs, hold_limit, read_clock);
 }
 
 }  // namespace linksmith

@@ -13,15 +13,17 @@
 #include "dataplane/mbuf_pool.h"
 #include "dataplane/port.h"
 #include "fabric/run_result.h"
-#include "shape/admission.h"
-#include "shape/chunk_pool.h"
-#include "shape/own_probe.h"
-#include "shape/revision.h"
-#include "shape/settings.h"
+#include "link/admission.h"
+#include "link/chunk_pool.h"
+#include "link/own_probe.h"
+#include "link/revision.h"
+#include "link/settings.h"
 
 namespace linksmith {
 
 class Gate;
+
+using ClockReader = Time (*)() noexcept;
 
 // A direction and the endpoints that it joins.
 struct Route {
@@ -87,6 +89,6 @@ class Worker : public Role {
 // A LAN member's up leg has the index before its down leg's. The pools and the routes' ports must outlive
 // the worker.
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
-                                    std::uint32_t hold_limit);
+                                    std::uint32_t hold_limit, ClockReader read_clock);
 
 }  // namespace linksmith

@@ -9,7 +9,7 @@
 #include "base/stop_signal.h"
 #include "base/units.h"
 #include "engine/routes.h"
-#include "shape/memory_need.h"
+#include "link/memory_need.h"
 #include "topology/schedule.h"
 
 namespace linksmith {

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/units.h"
-#include "shape/memory_need.h"
+#include "link/memory_need.h"
 
 namespace linksmith {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t budget_without_rate = gibibyte;
 constexpr std::uint64_t least_chunk_bytes = 8 * mebibyte;
 
-// A quarter for mbufs leaves a packed 64-byte frame, at 80 bytes, costing 107 bytes of the budget.
+// A quarter is for the mbufs of large frames, up to 1 GiB.
 MemoryPlan split(std::uint64_t budget, std::uint64_t footprint) {
   const auto held = static_cast<std::uint32_t>(std::min(budget / 4, gibibyte) / footprint);
   return {budget - held * footprint, held, budget};

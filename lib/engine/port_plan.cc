@@ -12,7 +12,7 @@
 #include "dataplane/kernel_port.h"
 #include "dataplane/trunk_port.h"
 #include "fabric/wiring.h"
-#include "shape/memory_need.h"
+#include "link/memory_need.h"
 
 namespace linksmith {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/machine.h"
 #include "base/units.h"
 #include "engine/routes.h"
-#include "shape/memory_need.h"
+#include "link/memory_need.h"
 
 namespace linksmith {
 namespace {
@@ -94,7 +94,7 @@ std::vector<unsigned> chosen_cpus(const DataplaneOptions& options) {
 
 Resources::Pools::Pools(const MemoryPlan& part, std::uint32_t mbuf_count, std::size_t longest_frame,
                         const ResourceNeeds& needs, const Seat& seat, std::uint64_t most_chunk_bytes)
-    : offered(part.chunk_bytes / Chunk::size * Chunk::size),
+    : offered(part.chunk_bytes / ChunkPool::chunk_size * ChunkPool::chunk_size),
       reserved(std::min(most_chunk_bytes, ChunkPool::largest)),
       held_mbufs(part.held_mbufs),
       mbufs(mbuf_count + held_mbufs, longest_frame, backing_for(needs), seat.numa_node),
@@ -138,7 +138,7 @@ std::unique_ptr<Team> Resources::make_team(std::span<const Route> routes) {
     std::vector<Route> own;
     own.reserve(seat.directions.size());
     for (const std::uint32_t index : seat.directions) own.push_back(routes[index]);
-    workers.push_back(make_worker(own, pools.chunks, pools.mbufs, pools.held_mbufs));
+    workers.push_back(make_worker(own, pools.chunks, pools.mbufs, pools.held_mbufs, machine_time));
   }
   return std::make_unique<Team>(std::move(workers), workers_.worker_of);
 }
@@ -163,7 +163,8 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
     DirectionSettings& settings = routes[index].settings = revisions[i].settings;
     // Order is kept, so new frames may wait as long as those that are in flight.
     if (in_flight[i] != 0)
-      settings.shaping.delay = std::max(settings.shaping.delay, before[index].shaping.delay);
+      settings.shaping.delay +=
+          std::max(Envelope(before[index]).longest_stay() - Envelope(settings).longest_stay(), Duration());
   }
   const std::vector<MemoryPlan> parts = share_out(plan_memory(routes, limits_), routes, workers_.seats);
   if (limits_.given) require_room(topology, routes_for(topology, before), routes, revisions);
@@ -171,8 +172,8 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
   std::uint64_t more = 0;
   for (std::size_t i = 0; i < pools_.size(); ++i) {
     wanted.push_back(
-        std::max(pools_[i].offered,
-                 std::min(parts[i].chunk_bytes + in_use[i], pools_[i].reserved) / Chunk::size * Chunk::size));
+        std::max(pools_[i].offered, std::min(parts[i].chunk_bytes + in_use[i], pools_[i].reserved) /
+                                        ChunkPool::chunk_size * ChunkPool::chunk_size));
     more += wanted[i] - pools_[i].offered;
   }
   if (more > available_memory() / 10 * 9)

@@ -8,7 +8,7 @@
 
 #include "base/units.h"
 #include "lab/lab_plan.h"
-#include "shape/memory_need.h"
+#include "link/memory_need.h"
 #include "topology/port_name.h"
 
 namespace linksmith {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "shape/settings.h"
+#include "link/settings.h"
 #include "topology/topology.h"
 
 namespace linksmith {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "shape/frame_store.h"
+#include "link/frame_store.h"
 
 namespace linksmith {
 
@@ -21,6 +21,16 @@ class HeapStore {
  public:
   using Frame = HeapFrame*;
 
+  struct Likeness {
+    explicit Likeness(Frame frame) noexcept : model(frame) {}
+    bool fits(Frame frame) const noexcept {
+      return frame->length == model->length && frame->bytes.size() == model->bytes.size() &&
+             frame->priority == model->priority;
+    }
+
+    Frame model;
+  };
+
   explicit HeapStore(std::uint64_t hold_limit) noexcept : hold_limit_(hold_limit) {}
 
   static std::uint32_t length(Frame frame) noexcept { return frame->length; }
@@ -30,9 +40,7 @@ class HeapStore {
   static void set_carry(Frame frame, LegCarry carry) noexcept { frame->carry = carry; }
 
   Frame make(Bytes bytes, std::uint32_t priority = 0) {
-    if (spare_.empty()) spare_.push_back(all_.emplace_back(std::make_unique<HeapFrame>()).get());
-    Frame frame = spare_.back();
-    spare_.pop_back();
+    Frame frame = *take_blanks(1, 0);
     frame->bytes.assign(bytes.begin(), bytes.end());
     frame->length = static_cast<std::uint32_t>(bytes.size());
     frame->priority = priority;
@@ -47,19 +55,23 @@ class HeapStore {
     return copy;
   }
 
-  bool take_blanks(std::span<Frame> frames) {
-    for (Frame& frame : frames) frame = make({});
-    return true;
+  const Frame* take_blanks(std::size_t count, std::uint32_t /*length*/) {
+    while (spare_.size() < count) spare_.push_back(all_.emplace_back(std::make_unique<HeapFrame>()).get());
+    blanks_.assign(spare_.end() - static_cast<std::ptrdiff_t>(count), spare_.end());
+    spare_.resize(spare_.size() - count);
+    return blanks_.data();
   }
 
   static std::uint8_t* resize(Frame frame, std::uint32_t length, std::uint32_t priority) {
     frame->priority = priority;
+    frame->carry = {};
     frame->bytes.resize(frame->length = length);
     return frame->bytes.data();
   }
 
   void discard(Frame frame) { spare_.push_back(frame); }
-  void discard(std::span<const Frame> frames) { spare_.insert(spare_.end(), frames.begin(), frames.end()); }
+  static bool is_reusable(Frame /*frame*/) noexcept { return true; }
+  void reuse(std::span<const Frame> frames) { spare_.insert(spare_.end(), frames.begin(), frames.end()); }
 
   bool hold(Frame frame) noexcept {
     if (held_bytes_ + footprint(frame) > hold_limit_) return false;
@@ -81,6 +93,7 @@ class HeapStore {
   std::uint64_t peak_held_bytes_ = 0;
   std::vector<std::unique_ptr<HeapFrame>> all_;
   std::vector<Frame> spare_;
+  std::vector<Frame> blanks_;
 };
 
 }  // namespace linksmith

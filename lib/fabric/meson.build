@@ -5,6 +5,6 @@ sources = files(
   'run_result.cc',
   'wiring.cc',
 )
-uses = [shape_lib, topology_lib]
+uses = [link_lib, topology_lib]
 built = static_library('fabric', sources, dependencies: uses)
 fabric_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -12,7 +12,7 @@
 #include "base/descriptor.h"
 #include "base/pinned.h"
 #include "base/prefetch.h"
-#include "shape/packing.h"
+#include "link/frame_store.h"
 
 namespace linksmith {
 
@@ -78,7 +78,7 @@ class MirrorWriter : Pinned {
                                   static_cast<std::uint32_t>(end - start), sent};
     std::memcpy(start, &head, sizeof head);
     const std::size_t free_bytes =
-        sizeof head + frames.size() * (sizeof(MirrorFormat::Lengths) + longest_tiny_frame);
+        sizeof head + frames.size() * (sizeof(MirrorFormat::Lengths) + free_length);
     if (head.size > free_bytes)
       paid_until_ =
           std::max(paid_until_, latest_) + static_cast<std::int64_t>(head.size - free_bytes) * byte_time;
@@ -89,6 +89,7 @@ class MirrorWriter : Pinned {
  private:
   // Copying large frames could take most of a worker's time, and no reader could follow them. So beyond their
   // first bytes they are copied at up to 4 Gbit/s, and what comes faster for long is left out.
+  static constexpr std::size_t free_length = 96;
   static constexpr Duration byte_time{2};
   static constexpr Duration most_ahead = std::chrono::milliseconds(40);
 

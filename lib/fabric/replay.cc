@@ -9,8 +9,8 @@
 #include "base/stop_signal.h"
 #include "fabric/heap_store.h"
 #include "fabric/wiring.h"
+#include "link/pipeline/direction.h"
 #include "packet/wire_frames.h"
-#include "shape/direction.h"
 
 namespace linksmith {
 namespace {
@@ -56,8 +56,8 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   ChunkPool pool(budget - budget / 4);
   HeapStore store(budget / 4);
   Conductor conductor;
-  Direction<HeapStore> direction(settings[index], store, pool, conductor);
-  std::deque<Direction<HeapStore>> others;
+  pipeline::Direction<HeapStore> direction(settings[index], store, pool, conductor);
+  std::deque<pipeline::Direction<HeapStore>> others;
   for (const std::uint32_t source : sources_of_cues(settings[index]))
     others.emplace_back(settings[source], store, pool, conductor);
 

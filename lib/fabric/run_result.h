@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "base/quantities.h"
-#include "shape/accounts.h"
-#include "shape/conductor.h"
-#include "shape/pattern_result.h"
-#include "shape/transit_times.h"
+#include "link/accounts.h"
+#include "link/conductor.h"
+#include "link/pattern_result.h"
+#include "link/transit_times.h"
 #include "topology/topology.h"
 
 namespace linksmith {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "shape/memory_need.h"
+#include "link/memory_need.h"
 #include "topology/targets.h"
 
 namespace linksmith {
@@ -21,7 +21,6 @@ bool has_queue_in_bdp(const DirectionSettings& settings) {
 // A new delay changes the round trip of the opposite direction too.
 void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& settings) {
   const bool is_in_bdp = has_queue_in_bdp(settings);
-  const std::size_t own_cues = settings.cues.size();
   for (const Cue& cue : opposite.cues) {
     // A default queue follows only events, since a trigger would tie the two directions to one worker.
     if (!cue.change.sets("delay") || (!is_in_bdp && !cue.at)) continue;
@@ -30,13 +29,6 @@ void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& s
     echo.change.keys = {return_delay_key};
     echo.rewind = false;
   }
-  if (is_in_bdp || settings.cues.size() == own_cues) return;
-  const auto frames_with = [&](Envelope::DefaultQueue queue) {
-    return Envelope(settings, queue).frames_held(ethernet_mtu + ethernet_header_size);
-  };
-  // It stays at 1000 packets, and need not leave the plain path for that.
-  if (frames_with(Envelope::DefaultQueue::whole) == frames_with(Envelope::DefaultQueue::sure_part))
-    settings.cues.resize(own_cues);
 }
 
 // Whether an up leg may spend some of a down leg's delay or loss.

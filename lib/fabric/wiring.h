@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "shape/settings.h"
+#include "link/settings.h"
 #include "topology/topology.h"
 
 namespace linksmith {

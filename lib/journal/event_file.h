@@ -5,7 +5,7 @@
 #include <string>
 
 #include "journal/rotating_file.h"
-#include "shape/events.h"
+#include "link/events.h"
 #include "topology/topology.h"
 
 namespace linksmith {

@@ -9,7 +9,7 @@
 
 #include "fabric/run_result.h"
 #include "journal/rotating_file.h"
-#include "shape/events.h"
+#include "link/events.h"
 #include "topology/topology.h"
 
 namespace linksmith {

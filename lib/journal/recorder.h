@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <map>
 
+#include "link/events.h"
 #include "pattern/pattern.h"
-#include "shape/events.h"
 
 namespace linksmith {
 

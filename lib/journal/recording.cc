@@ -9,8 +9,8 @@
 #include "base/output_file.h"
 #include "base/spelling.h"
 #include "fabric/wiring.h"
+#include "link/memory_need.h"
 #include "pattern/pattern_file.h"
-#include "shape/memory_need.h"
 #include "topology/keys.h"
 #include "topology/reader.h"
 #include "topology/revising.h"
@@ -23,24 +23,15 @@ namespace {
 namespace fs = std::filesystem;
 
 void remove_chance(Conditions& keys) {
-  keys.loss = {};
-  keys.duplicate = {};
-  keys.corrupt = {};
-  keys.reorder = {};
-  keys.jitter = {};
-  keys.jitter_correlation = {};
-  keys.distribution = nullptr;
-  if (keys.aqm.draws()) keys.aqm = {};
-  if (keys.slot.on())
-    keys.slot = {std::max(keys.slot.gap, Duration(1)), {}, nullptr, keys.slot.packets, keys.slot.bytes};
+  for (const effects::Descriptor& effect : effects::all()) {
+    if (effect.make_certain != nullptr) effect.make_certain(keys);
+  }
 }
 
 bool draws_anything(const Shaping& shaping) {
   bool draws = std::ranges::count(shaping.all_patterns(), Effect::loss_rate, &PatternUse::effect) != 0;
-  for_each_set_of_keys(shaping, [&](const Conditions& keys) {
-    draws = draws || keys.loss.mean() > 0 || keys.duplicate.share.fraction > 0 || keys.corrupt.on() ||
-            keys.reorder.odds.share.fraction > 0 || keys.jitter > Duration::zero() || keys.aqm.draws();
-  });
+  for_each_set_of_keys(shaping,
+                       [&](const Conditions& keys) { draws = draws || effects::demands_of(keys).draws; });
   return draws;
 }
 
@@ -82,7 +73,7 @@ class Rewriter {
       remove_chance(rule.change.values);
       // A rule that drifts by itself is not kept in order with the others, as one with its own jitter is not.
       if (shaping.jitter_drifts() && rule.change.sets("distribution") && !rule.change.sets("jitter"))
-        rule.change.keys.push_back({"jitter", link_key("jitter").copy});
+        rule.change.keys.push_back(effects::named("jitter").key());
     }
     remove_chance(shaping);
   }

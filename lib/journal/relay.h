@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "shape/events.h"
+#include "link/events.h"
 
 namespace linksmith {
 

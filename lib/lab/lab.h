@@ -11,7 +11,7 @@
 #include "base/child_process.h"
 #include "lab/hub.h"
 #include "lab/keeper.h"
-#include "shape/settings.h"
+#include "link/settings.h"
 
 namespace linksmith {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <queue>
 
-#include "shape/memory_need.h"
+#include "link/memory_need.h"
 
 namespace linksmith {
 namespace {

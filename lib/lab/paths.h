@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "shape/settings.h"
+#include "link/settings.h"
 #include "topology/layout.h"
 
 namespace linksmith {

@@ -8,11 +8,11 @@
 #include <memory>
 #include <unordered_map>
 
+#include "link/events.h"
 #include "matrix/event_log.h"
 #include "matrix/order.h"
 #include "matrix/series.h"
 #include "matrix/tcp_watch.h"
-#include "shape/events.h"
 
 namespace linksmith::matrix {
 

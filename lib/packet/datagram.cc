@@ -5,7 +5,6 @@
 #include <netinet/tcp.h>
 
 #include <algorithm>
-#include <functional>
 #include <string_view>
 
 namespace linksmith {
@@ -54,11 +53,6 @@ std::string protocol_text(std::uint8_t protocol) {
 
 }  // namespace
 
-std::size_t hash_value(const FlowKey& key) noexcept {
-  static_assert(std::has_unique_object_representations_v<FlowKey>);
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&key), sizeof key});
-}
-
 FlowKey reversed(FlowKey key) noexcept {
   std::swap(key.source, key.destination);
   std::swap(key.source_port, key.destination_port);
@@ -71,7 +65,7 @@ std::string to_text(const FlowKey& key) {
                      endpoint_text(key, key.destination.data(), key.destination_port));
 }
 
-std::optional<Datagram> dissect(Bytes frame, std::uint32_t length) noexcept {
+[[gnu::flatten]] std::optional<Datagram> dissect(Bytes frame, std::uint32_t length) noexcept {
   const Encapsulation around = find_encapsulation(frame);
   const std::optional<TransportLayer> transport = find_transport_layer(frame, around.network);
   std::optional<Datagram> found;  // built in place, since a copy would wait for its narrow stores

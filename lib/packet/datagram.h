@@ -2,10 +2,12 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
 
+#include "base/quantities.h"
 #include "packet/headers.h"
 
 namespace linksmith {
@@ -21,10 +23,26 @@ struct FlowKey {
   std::uint8_t protocol = 0;
   std::uint8_t version = 0;
 
-  bool operator==(const FlowKey&) const = default;
+  bool operator==(const FlowKey& other) const noexcept {
+    return __builtin_memcmp(this, &other, sizeof other) == 0;
+  }
 };
+static_assert(std::has_unique_object_representations_v<FlowKey>);
 
-std::size_t hash_value(const FlowKey& key) noexcept;
+// It reads fields as they were written, so that it need not wait for those stores.
+inline std::size_t hash_value(const FlowKey& key) noexcept {
+  const auto fold = [](std::uint64_t a, std::uint64_t b) {
+    const Wide product = Wide{a ^ 0x9e3779b97f4a7c15} * (b ^ 0xbf58476d1ce4e5b9);
+    return static_cast<std::uint64_t>(product ^ product >> 64U);
+  };
+  const auto source = std::bit_cast<std::array<std::uint32_t, 4>>(key.source);
+  const auto destination = std::bit_cast<std::array<std::uint32_t, 4>>(key.destination);
+  std::uint64_t hash = std::uint64_t{key.source_port} << 48U | std::uint64_t{key.destination_port} << 32U |
+                       std::uint64_t{key.vlan} << 8U | key.protocol;
+  for (std::size_t i = 0; i < (key.version == 4 ? 1 : source.size()); ++i)
+    hash = fold(hash, std::uint64_t{source[i]} << 32U | destination[i]);
+  return fold(hash, 0);
+}
 
 // The other way of the connection.
 FlowKey reversed(FlowKey key) noexcept;

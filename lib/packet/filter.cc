@@ -74,6 +74,12 @@ std::string Filter::text() const {
   return kind_ == Kind::nothing ? "none" : "default";
 }
 
+const bpf_insn* Filter::program() const noexcept {
+  return kind_ == Kind::program ? program_->code.bf_insns : nullptr;
+}
+
+const NamedHeaders& Filter::named() const noexcept { return program_->named; }
+
 bool Filter::is_discovery(Bytes frame) noexcept {
   const NetworkLayer network = skip_vlan_tags(frame);
   if (network.type != ether_type::ipv6) return network.type == ether_type::arp;
@@ -93,8 +99,12 @@ bool Filter::run_program(Bytes frame, std::uint32_t length) const noexcept {
 
 bool Filter::matches(FrameView& frame) const noexcept {
   if (kind_ != Kind::program) return kind_ == Kind::discovery && is_discovery(frame.own());
-  const auto [bytes, length] = frame.show(program_->named);
-  return bpf_filter(program_->code.bf_insns, bytes.data(), length, static_cast<unsigned>(bytes.size())) != 0;
+  return accepts(frame.show(program_->named));
+}
+
+bool Filter::accepts(FrameView::Shown frame) const noexcept {
+  return bpf_filter(program_->code.bf_insns, frame.bytes.data(), frame.length,
+                    static_cast<unsigned>(frame.bytes.size())) != 0;
 }
 
 }  // namespace linksmith

@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "packet/filter_text.h"
 
+struct bpf_insn;
+
 namespace linksmith {
 
 class Filter {
@@ -32,6 +34,10 @@ class Filter {
   // Unless it is one, it matches only frames whose EtherType has one of these bits. IPv4's has none.
   std::uint16_t type_bits() const noexcept { return kind_ == Kind::discovery ? 0x8006 : 0; }
 
+  // Of an expression. The first is null until its names are bound.
+  const bpf_insn* program() const noexcept;
+  const NamedHeaders& named() const noexcept;
+
   // `frame` may be only the start of a frame of `length` bytes.
   bool matches(Bytes frame, std::uint32_t length) const noexcept {
     if (kind_ != Kind::discovery) return kind_ == Kind::program && run_program(frame, length);
@@ -40,6 +46,9 @@ class Filter {
     return type == ether_type::arp ||
            ((type == ether_type::ipv6 || is_vlan_tag(type)) && is_discovery(frame));
   }
+
+  // For an expression, and a frame as its view shows it.
+  bool accepts(FrameView::Shown frame) const noexcept;
 
   // For a frame that several filters look at, or that is a fragment.
   bool matches(FrameView& frame) const noexcept;

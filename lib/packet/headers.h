@@ -97,6 +97,24 @@ constexpr bool may_hide_transport(Bytes frame) noexcept {
   return type >= ether_type::vlan;  // IPv4's and ARP's are below all of theirs
 }
 
+constexpr bool may_be_ip(std::uint16_t type) noexcept {
+  return type == ether_type::ipv4 || type >= ether_type::vlan;
+}
+
+// Whether it is IPv6 with TCP or UDP right behind its header.
+constexpr bool is_plain_ipv6(Bytes frame) noexcept {
+  constexpr std::size_t next_header = ethernet_header_size + 6;
+  return frame.size() > next_header && load16(frame, ether_type_offset) == ether_type::ipv6 &&
+         (frame[next_header] == 6 || frame[next_header] == 17);
+}
+
+constexpr bool may_be_fragment(Bytes frame) noexcept {
+  constexpr std::size_t fields = ethernet_header_size + 6;
+  return frame.size() >= fields + 2 && (load16(frame, ether_type_offset) == ether_type::ipv4
+                                            ? (load16(frame, fields) & 0x3fffU) != 0
+                                            : may_hide_transport(frame) && !is_plain_ipv6(frame));
+}
+
 Encapsulation find_encapsulation(Bytes frame) noexcept;
 
 inline NetworkLayer find_network_layer(Bytes frame) noexcept { return find_encapsulation(frame).network; }

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,8 +24,8 @@ struct Distribution {
   std::vector<std::int16_t> table;
   DriftProfile drift{};  // of that table
 
-  Duration offset(std::uint64_t draw, Duration jitter) const noexcept {
-    return jitter * table[static_cast<std::size_t>((Wide{draw} * table.size()) >> 64U)] / scale;
+  static Duration offset(std::span<const std::int16_t> values, std::uint64_t draw, Duration jitter) noexcept {
+    return jitter * values[static_cast<std::size_t>((Wide{draw} * values.size()) >> 64U)] / scale;
   }
   // The largest offset, or 0 if none is above that.
   Duration reach(Duration jitter) const noexcept;

@@ -90,7 +90,7 @@ Pattern pattern_drawn(PatternHeader header, const LossModel& model, std::uint64_
   LossProcess process(DrawStream(seed, {"pattern", "model"}));
   process.use(model);
   for (std::uint64_t position = 1; position <= header.length; ++position) {
-    if (process.loses(position)) builder.hit(position);
+    if (process.hits(position)) builder.hit(position);
   }
   return std::move(builder).finish();
 }

@@ -105,38 +105,25 @@ std::string to_text(const LossModel& model) {
 }
 
 void LossProcess::use(const LossModel& model) noexcept {
-  if (model == model_) return;
-  model_ = model;
-  state_ = State::good;
-  share_ = Chance(model.share);
+  using enum LossModel::Kind;
+  const auto chance = [](double fraction) { return Chance({std::min(fraction, 1.0)}); };
+  kind_ = model.kind;
+  state_ = good;
   correlation_ = Chance(model.correlation);
-  p_ = model.p;
-  r_ = model.r;
-  if (model.kind != LossModel::Kind::bursts) return;
-  r_ = {1 / model.burst};
-  p_ = {std::min(r_.fraction * model.share.fraction / (1 - model.share.fraction), 1.0)};
-}
-
-bool LossProcess::step(std::uint64_t position) noexcept {
-  const std::uint64_t move = moves_.at(position);
-  const auto within = [move](double fraction) { return Chance({std::min(fraction, 1.0)}).happens(move); };
-  if (model_.kind != LossModel::Kind::four_state) {
-    // The state before the move decides.
-    const bool bad = state_ == State::bad;
-    if (within(bad ? r_.fraction : p_.fraction)) state_ = bad ? State::good : State::bad;
-    return Chance(bad ? model_.bad : model_.good).happens(draws_.at(position, {}));
+  if (kind_ == four_state) {
+    moves_from_[good] = {chance(model.p14.fraction + model.p13.fraction), Chance(model.p14), isolated, bad};
+    moves_from_[good_in_burst] = {Chance(model.p23), {}, bad, bad};
+    moves_from_[bad] = {chance(model.p32.fraction + model.p31.fraction), Chance(model.p32), good_in_burst,
+                        good};
+    moves_from_[isolated] = {chance(1), {}, good, good};
+    return;
   }
-  if (state_ == State::good) {
-    if (within(model_.p14.fraction + model_.p13.fraction))
-      state_ = within(model_.p14.fraction) ? State::isolated : State::bad;
-  } else if (state_ == State::good_in_burst) {
-    if (within(model_.p23.fraction)) state_ = State::bad;
-  } else if (state_ == State::isolated) {
-    state_ = State::good;
-  } else if (within(model_.p32.fraction + model_.p31.fraction)) {
-    state_ = within(model_.p32.fraction) ? State::good_in_burst : State::good;
-  }
-  return state_ == State::bad || state_ == State::isolated;
+  const double r = kind_ == bursts ? 1 / model.burst : model.r.fraction;
+  const double p = kind_ == bursts ? r * model.share.fraction / (1 - model.share.fraction) : model.p.fraction;
+  moves_from_[good] = {chance(p), {}, bad, bad};
+  moves_from_[bad] = {chance(r), {}, good, good};
+  loss_[good] = Chance(kind_ == random ? model.share : model.good);
+  loss_[bad] = Chance(model.bad);
 }
 
 }  // namespace linksmith

@@ -1,6 +1,7 @@
 // The statistical models of loss, and chances whose successive draws are correlated.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -17,18 +18,19 @@ class CorrelatedDraws {
   explicit CorrelatedDraws(DrawStream draws) noexcept : fresh_(draws), repeats_(draws.named("correlation")) {}
 
   std::uint64_t at(std::uint64_t position, Chance repeat) noexcept {
-    if (!repeat.possible() || position != position_ + 1 || position == 1 ||
-        !repeat.happens(repeats_.at(position)))
-      last_ = fresh_.at(position);
+    const bool may_repeat = repeat.possible() && position == position_ + 1 && position != 1;
+    // Without a branch, which could not be predicted.
+    source_ = position -
+              (may_repeat ? (position - source_) * std::uint64_t{repeat.happens(repeats_.at(position))} : 0);
     position_ = position;
-    return last_;
+    return fresh_.at(source_);
   }
 
  private:
   DrawStream fresh_;
   DrawStream repeats_;
   std::uint64_t position_ = 0;
-  std::uint64_t last_ = 0;
+  std::uint64_t source_ = 0;  // the position whose fresh draw the last one was
 };
 
 struct LossModel {
@@ -59,28 +61,42 @@ class LossProcess {
  public:
   explicit LossProcess(DrawStream draws) noexcept : draws_(draws), moves_(draws.named("state")) {}
 
-  // Starts in the good state, unless the model is the one that it has.
+  // Starts in the good state.
   void use(const LossModel& model) noexcept;
 
-  // Must see every position, in order.
-  bool loses(std::uint64_t position) noexcept {
-    if (model_.kind != LossModel::Kind::random) return step(position);
-    return share_.possible() && share_.happens(draws_.at(position, correlation_));
+  bool on() const noexcept { return kind_ != LossModel::Kind::random || loss_[0].possible(); }
+
+  // Whether that packet is lost. Must see every position, in order.
+  bool hits(std::uint64_t position) noexcept {
+    if (kind_ == LossModel::Kind::random) return loss_[0].happens(draws_.at(position, correlation_));
+    const std::uint64_t move = moves_.at(position);
+    const State before = state_;
+    if (const Move& moves = moves_from_[state_]; moves.any.happens(move))
+      state_ = moves.first.happens(move) ? moves.first_to : moves.second_to;
+    if (kind_ == LossModel::Kind::four_state) return state_ >= bad;
+    // The state before the move decides.
+    const std::uint64_t draw = draws_.at(position, {});
+    return loss_[before].possible() && loss_[before].happens(draw);
   }
 
  private:
-  enum class State : std::uint8_t { good, good_in_burst, bad, isolated };
+  enum State : std::uint8_t { good, good_in_burst, bad, isolated };
 
-  bool step(std::uint64_t position) noexcept;
+  struct Move {
+    Chance any;
+    Chance first;  // within that
+    State first_to = good;
+    State second_to = good;
+  };
 
   CorrelatedDraws draws_;
   DrawStream moves_;
-  LossModel model_;
-  Chance share_;
+  LossModel::Kind kind_ = LossModel::Kind::random;
+  State state_ = good;
   Chance correlation_;
-  Probability p_;
-  Probability r_;
-  State state_ = State::good;
+  // By state.
+  std::array<Move, 4> moves_from_{};
+  std::array<Chance, 4> loss_{};
 };
 
 }  // namespace linksmith

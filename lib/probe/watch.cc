@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "link/own_probe.h"
 #include "probe/statistics.h"
-#include "shape/own_probe.h"
 
 namespace linksmith {
 namespace {

@@ -113,7 +113,7 @@ Json json_of(const Lateness& lateness) {
 
 Json json_of_keys(const Conditions& keys) {
   Json json = Json::object();
-  for (const LinkKey& key : link_keys()) {
+  for (const effects::Descriptor& key : effects::all()) {
     if (const std::string text = key.text_if_set(keys); !text.empty()) json[std::string(key.name)] = text;
   }
   return json;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "fabric/run_result.h"
-#include "shape/admission.h"
+#include "link/admission.h"
 
 namespace linksmith {
 

@@ -14,12 +14,14 @@ sources = files(
   'table.cc',
   'topology_drawing.cc',
   'topology_report.cc',
+  'topology_schema.cc',
   'verdict_page.cc',
 )
 foreach name, path : {
   'page_template': 'page_template.html',
   'chart_helpers': 'chart_page.js',
   'result_helpers': 'result_page.js',
+  'shipped_schema': '../../share/topology.schema.json',
   'chart_library': get_option('chart_js'),
 }
   sources += configure_file(

@@ -18,7 +18,7 @@ namespace {
 std::string other_keys(const LinkDirection& direction) {
   constexpr auto in_columns = std::to_array<std::string_view>({"rate", "delay", "jitter", "loss", "queue"});
   std::vector<std::string> parts;
-  for (const LinkKey& key : link_keys()) {
+  for (const effects::Descriptor& key : effects::all()) {
     const std::string value = key.text_if_set(direction.shaping());
     if (!value.empty() && std::ranges::count(in_columns, key.name) == 0) {
       parts.push_back(fmt::format("{} {}", key.name, value));
@@ -65,7 +65,8 @@ std::string schedule_text(const Topology& topology) {
     std::vector<std::string> parts;
     parts.reserve(action.change.keys.size() + 1);
     for (const Change::Key& key : action.change.keys)
-      parts.push_back(fmt::format("{} {}", key.name, link_key(key.name).write(action.change.values)));
+      parts.push_back(
+          fmt::format("{} {}", key.name, effects::named(key.name).value.write(action.change.values)));
     if (event.rewind) parts.emplace_back("rewind");
     const bool both = action.sides.value_or(Action::Sides::both) == Action::Sides::both;
     text += fmt::format(

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "fabric/heap_store.h"
+#include "link/pipeline/direction.h"
 #include "shadow/scene.h"
-#include "shape/direction.h"
 
 namespace linksmith::shadow {
 
@@ -27,7 +27,7 @@ class InnerLinks : Pinned {
   ChunkPool pool_{512 * mebibyte};
   HeapStore store_{512 * mebibyte};
   Conductor conductor_;
-  std::map<PlugId, Direction<HeapStore>> directions_;
+  std::map<PlugId, pipeline::Direction<HeapStore>> directions_;
 };
 
 }  // namespace linksmith::shadow

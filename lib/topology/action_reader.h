@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "shape/shaping.h"
+#include "link/shaping.h"
 #include "topology/change_reader.h"
 
 namespace linksmith {

@@ -27,7 +27,7 @@ void advise_on_idle_keys(const Shaping& shaping, const std::string& name, std::v
     const bool slots = may_get(shaping, Effect::slot, [](const Conditions& keys) { return keys.slot.on(); });
     idle(shaping.queue && !slots, "queue", "a rate");
     idle(shaping.burst != 0, "burst", "a rate");
-    idle(shaping.aqm.kind != Aqm::Kind::none, "aqm", "a rate");
+    idle(shaping.aqm.discipline != nullptr, "aqm", "a rate");
   }
   bool has_slots = false;
   for_each_set_of_keys(shaping, [&](const Conditions& keys) { has_slots = has_slots || keys.slot.on(); });

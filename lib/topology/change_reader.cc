@@ -41,16 +41,10 @@ bool asks_for_default(std::string_view key, std::string_view text) {
   return key != "exempt" && is_none(word) && (word != "0" || (key != "queue" && key != "reorder_timeout"));
 }
 
-bool has_parts(std::string_view key) {
-  constexpr auto keys = std::to_array<std::string_view>(
-      {"cell", "aqm", "policer", "slot", "loss", "duplicate", "corrupt", "reorder"});
-  return std::ranges::count(keys, key) != 0;
-}
-
 }  // namespace
 
 std::vector<std::string_view> key_names_with(std::vector<std::string_view> others) {
-  for (const LinkKey& key : link_keys()) others.push_back(key.name);
+  for (const effects::Descriptor& key : effects::all()) others.push_back(key.name);
   others.emplace_back("netem");
   return others;
 }
@@ -60,26 +54,26 @@ Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyEx
   const NetemKeys netem = netem_entry == nullptr ? NetemKeys{} : read_netem(*netem_entry, extras);
   const Place netem_place = netem_entry == nullptr ? Place{} : netem_entry->value_place();
   Change change;
-  for (const LinkKey& key : link_keys()) {
+  for (const effects::Descriptor& key : effects::all()) {
     const YamlEntry* const entry = find_entry(entries, key.name);
     const auto translated = netem.keys.find(key.name);
     if (entry == nullptr && translated == netem.keys.end()) continue;
     if (entry == nullptr) {
       at_place({fmt::format("{}: {}", netem_place.text, key.name)},
-               [&] { key.read(change.values, translated->second, files); });
+               [&] { key.value.read(change.values, translated->second, files); });
     } else {
       // netem only implies that its jitter reorders or waits.
       if (translated != netem.keys.end() && key.name != "jitter_reorders" && key.name != "jitter_waits")
         entry->refuse("the netem list sets this too; keep one");
-      const std::string text = key.name == "trace"   ? text_of_trace(*entry, extras)
-                               : has_parts(key.name) ? entry->phrase()
-                                                     : entry->text();
+      const std::string text = key.name == "trace" ? text_of_trace(*entry, extras)
+                               : key.has_parts     ? entry->phrase()
+                                                   : entry->text();
       if (!asks_for_default(key.name, text))
-        at_place(entry->value_place(), [&] { key.read(change.values, text, files); });
+        at_place(entry->value_place(), [&] { key.value.read(change.values, text, files); });
       if (change.values.trace && change.values.rate.limited())
         entry->refuse("a trace takes the place of the rate; keep one");
     }
-    change.keys.push_back({key.name, key.copy});
+    change.keys.push_back(key.key());
   }
   return change;
 }

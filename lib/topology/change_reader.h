@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "shape/conditions.h"
+#include "link/conditions.h"
 #include "topology/key_files.h"
 #include "topology/yaml_file.h"
 

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string_view>
 
+#include "link/effects/descriptor.h"
 #include "pattern/distribution.h"
 #include "pattern/pattern_file.h"
 #include "pattern/trace.h"
@@ -16,16 +17,15 @@
 namespace linksmith {
 
 // Every method throws an InputError for a file that cannot be used.
-class KeyFiles {
+class KeyFiles final : public effects::Files {
  public:
   // Names are relative to `directory`.
   explicit KeyFiles(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
   bool has(std::string_view name) const;
   const PatternFile& pattern(std::string_view name);
-  std::shared_ptr<const Trace> trace(std::string_view name);
-  // A computed one, a file, or one of the tables that iproute2 installs. Null for "uniform".
-  std::shared_ptr<const Distribution> distribution(std::string_view name);
+  std::shared_ptr<const Trace> trace(std::string_view name) override;
+  std::shared_ptr<const Distribution> distribution(std::string_view name) override;
   // `description` tells one from another.
   std::shared_ptr<const Pattern> made(const std::string& description, const Place& place,
                                       const std::function<Pattern()>& make);

@@ -1,34 +1,19 @@
-// The keys that take one value, with their limits. A topology file and the flags of the same names both go
-// through these tables. The readers throw an InputError without a place.
+// The keys of a whole topology that take one value, with their limits. A topology file and the flags of the
+// same names both go through this table. The readers throw an InputError without a place.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "topology/key_values.h"
+#include "link/effects/descriptor.h"
+#include "topology/key_files.h"
 #include "topology/topology.h"
 
 namespace linksmith {
 
-struct LinkKey {
-  std::string_view name;
-  std::string_view value_name;
-  std::string_view help;
-  void (*read)(Conditions&, std::string_view, KeyFiles&);
-  // Text that `read` turns back into the same value.
-  std::string (*write)(const Conditions&);
-  void (*copy)(Conditions& to, const Conditions& from);
-
-  // Empty if the key has its default.
-  std::string text_if_set(const Conditions& conditions) const;
-};
-
-std::span<const LinkKey> link_keys();
-// One that sets every key.
+// One that sets every key of a link.
 Change change_to(const Conditions& values);
-// There must be one of that name.
-const LinkKey& link_key(std::string_view name);
 
 // A key for the whole topology.
 struct RunKey {

@@ -27,7 +27,7 @@ void make_end_to_end(PatternUse& use, const Conditions& keys, const std::string&
     actions.push_back(action);
     // The down legs must let a higher rate through. Other members are still held to theirs by their up legs.
     if (sets_own_rate(action) && std::ranges::any_of(use.actions, raises_rate)) {
-      Change faster{.keys = {{"rate", link_key("rate").copy}}};
+      Change faster{.keys = {effects::named("rate").key()}};
       faster.values.rate = raises_rate(action) ? change.values.rate : keys.rate;
       actions.push_back({action.value, lan, Action::Sides::reverse, faster, action.place});
     }
@@ -51,7 +51,7 @@ std::array<Change, 2> split_over_legs(const Change& change) {
   }
   for (const std::string_view once :
        {"jitter", "distribution", "jitter_correlation", "duplicate", "corrupt", "reorder"})
-    link_key(once).copy(down, {});
+    effects::named(once).value.copy(down, {});
   return legs;
 }
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "shape/shaping.h"
+#include "link/shaping.h"
 
 namespace linksmith {
 

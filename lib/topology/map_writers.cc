@@ -24,8 +24,8 @@ std::string ltmap_line(const std::string& from, const std::string& to, const std
       rate = own.bits_per_second;
     delay += leg->delay;
     loss += (1 - loss) * leg->loss.mean();
-    if (leg->aqm.kind == Aqm::Kind::red) queue = "red";
-    if (leg->aqm.kind == Aqm::Kind::gentle_red) queue = "gred";
+    if (leg->aqm.is("red")) queue = "red";
+    if (leg->aqm.is("gentle-red")) queue = "gred";
   }
   return fmt::format("l {} {} {} {:.4f} {:.6f} {} {}\n", from, to, rate, to_seconds(delay), loss, name,
                      queue);
@@ -92,7 +92,7 @@ std::string topology_as_dot(const Topology& topology) {
   for (const LinkDirection& direction : topology.directions()) {
     const DirectionName name = direction.name();
     std::string label = direction.link().in_lan ? std::string(leg_names[direction.side()]) : name.link;
-    for (const LinkKey& key : link_keys()) {
+    for (const effects::Descriptor& key : effects::all()) {
       const std::string value = key.text_if_set(direction.shaping());
       if (!value.empty()) label += fmt::format("\n{} {}", key.name, value);
     }

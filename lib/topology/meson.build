@@ -8,7 +8,6 @@ sources = files(
   'filter_names.cc',
   'input_values.cc',
   'key_files.cc',
-  'key_values.cc',
   'keys.cc',
   'layout.cc',
   'legs.cc',
@@ -49,6 +48,6 @@ sources += configure_file(
   output: 'ns_language.h',
   configuration: {'NAME': 'ns_language', 'TEXT': fs.read('ns_language.tcl')},
 )
-uses = [shape_lib, yaml]
+uses = [link_lib, yaml]
 built = static_library('topology', sources, dependencies: uses + [tcl])
 topology_lib = declare_dependency(link_with: built, dependencies: uses)

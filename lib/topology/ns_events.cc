@@ -95,7 +95,7 @@ class NsSchedule {
     if (target.kind == Kind::link || target.kind == Kind::lan) return change_network(event);
     if (target.kind == Kind::source) return change_source(event);
     if (target.kind == Kind::direction && (event.words[0] == "up" || event.words[0] == "down")) {
-      Change change{.keys = {{"state", link_key("state").copy}}};
+      Change change{.keys = {effects::named("state").key()}};
       change.values.down = event.words[0] == "down";
       change_direction(event, target.direction, std::move(change));
       return true;
@@ -125,7 +125,7 @@ class NsSchedule {
     model_.queues[direction] = first_queues_[direction];
     Change change{model_.topology.shaping_at(direction)};
     for (const std::string_view name : {"rate", "delay", "loss", "state", "queue", "aqm", "ecn"})
-      change.keys.push_back({name, link_key(name).copy});
+      change.keys.push_back(effects::named(name).key());
     change_direction(event, direction, std::move(change));
   }
 
@@ -138,7 +138,7 @@ class NsSchedule {
       require_form(method, arguments, form);
       if (arguments.size() == 2 && arguments[1] != "duplex")
         throw InputError(fmt::format("an event changes both directions, so it cannot be '{}'", arguments[1]));
-      change.keys.push_back({key, link_key(key).copy});
+      change.keys.push_back(effects::named(key).key());
       return change.values;
     };
     if (method == "up" || method == "down") {

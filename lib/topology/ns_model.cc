@@ -73,12 +73,11 @@ Change NsQueue::change() const {
     keys.values.queue = read_queue(amount("limit_"));
     if (!on("red_")) return;
     keys.values.ecn = on("setbit_");
-    keys.values.aqm = read_aqm(fmt::format(
+    keys.values.aqm = effects::read_aqm(fmt::format(
         "{} min {} max {} probability {} weight {}", on("gentle_") ? "gentle-red" : "red", amount("thresh_"),
         amount("maxthresh_"), to_text(Probability{1 / variables.at("linterm_")}), variables.at("q_weight_")));
   });
-  for (const std::string_view name : {"queue", "aqm", "ecn"})
-    keys.keys.push_back({name, link_key(name).copy});
+  for (const std::string_view name : {"queue", "aqm", "ecn"}) keys.keys.push_back(effects::named(name).key());
   return keys;
 }
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "shape/shaping.h"
+#include "link/shaping.h"
 #include "topology/change_reader.h"
 
 namespace linksmith {

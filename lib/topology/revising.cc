@@ -15,12 +15,12 @@ namespace linksmith {
 namespace {
 
 // A file that a key names may have been written anew.
-std::string fingerprint_of(const LinkKey& key, const Conditions& values) {
+std::string fingerprint_of(const effects::Descriptor& key, const Conditions& values) {
   const auto digest = [](const auto& table) { return table && table->source ? table->source->sha256 : ""; };
-  return key.write(values) + (key.name == "trace" && values.trace ? values.trace->source.sha256
-                              : key.name == "distribution"        ? digest(values.distribution)
-                              : key.name == "slot"                ? digest(values.slot.distribution)
-                                                                  : "");
+  return key.value.write(values) + (key.name == "trace" && values.trace ? values.trace->source.sha256
+                                    : key.name == "distribution"        ? digest(values.distribution)
+                                    : key.name == "slot"                ? digest(values.slot.distribution)
+                                                                        : "");
 }
 
 // Of all but the keys.
@@ -140,7 +140,7 @@ void match_the_rest(const Topology& current, const Topology& file) {
 
 std::string fingerprint_of(const Change& change) {
   std::string text;
-  for (const LinkKey& key : link_keys()) {
+  for (const effects::Descriptor& key : effects::all()) {
     if (change.sets(key.name)) text += fmt::format("{} {}\n", key.name, fingerprint_of(key, change.values));
   }
   return text;
@@ -194,9 +194,8 @@ TopologyRevision revise_by_file(const Topology& current, Topology file, Duration
     Shaping& after = revision.topology.shaping_at(index);
     Change& change = revision.changes[index];
     change.values = after;
-    for (const LinkKey& key : link_keys()) {
-      if (fingerprint_of(key, before) != fingerprint_of(key, after))
-        change.keys.push_back({key.name, key.copy});
+    for (const effects::Descriptor& key : effects::all()) {
+      if (fingerprint_of(key, before) != fingerprint_of(key, after)) change.keys.push_back(key.key());
     }
     // A trace that stays must be the same object, or it would start again.
     static_cast<Conditions&>(after) = before;

@@ -27,13 +27,16 @@ bool is_off(const YamlEntry& list) {
 void check_rule(const FlowRule& rule, const YamlEntry& item) {
   if (rule.bypass && !(rule.change.keys.empty() && rule.patterns.empty()))
     item.refuse("a bypass has no effects, so it takes no other keys");
-  for (const std::string_view key : {"mtu", "exempt"}) {
-    if (rule.change.sets(key))
-      item.refuse(fmt::format("'{}' is for the whole direction, not for a rule", key));
+  for (const effects::Descriptor& effect : effects::all()) {
+    if (effect.scope == effects::Scope::direction && rule.change.sets(effect.name))
+      item.refuse(fmt::format("'{}' is for the whole direction, not for a rule", effect.name));
   }
   if (rule.has_own_queue()) return;
-  for (const std::string_view key : {"burst", "overhead", "cell", "queue", "aqm", "slot"}) {
-    if (!rule.change.sets(key) && !(key == "slot" && rule.has_pattern(Effect::slot))) continue;
+  for (const effects::Descriptor& effect : effects::all()) {
+    const std::string_view key = effect.name;
+    if (effect.scope != effects::Scope::queue ||
+        (!rule.change.sets(key) && !(key == "slot" && rule.has_pattern(Effect::slot))))
+      continue;
     item.refuse(fmt::format(
         "'{}' belongs to a queue, and the rule shares the link's; give it a rate of its own", key));
   }

@@ -17,7 +17,7 @@ class ShapingWriter {
   void write(const Shaping& shaping) {
     if (shaping.patterns.empty() && shaping.flows.empty()) out_ << YAML::Flow;
     out_ << YAML::BeginMap;
-    for (const LinkKey& link_key : link_keys()) {
+    for (const effects::Descriptor& link_key : effects::all()) {
       if (link_key.name == "trace" && shaping.trace_start != ClockStart::direction) {
         key("trace") << YAML::Flow << YAML::BeginMap;
         key("file") << text_of(link_key, shaping);
@@ -50,14 +50,14 @@ class ShapingWriter {
 
   std::string path_text(const fs::path& path) const { return name_file_(path); }
 
-  std::string text_of(const LinkKey& link_key, const Conditions& values) const {
+  std::string text_of(const effects::Descriptor& link_key, const Conditions& values) const {
     return link_key.name == "trace" && values.trace ? path_text(values.trace->source.path)
-                                                    : link_key.write(values);
+                                                    : link_key.value.write(values);
   }
 
   void write_change(const Change& change) {
     for (const Change::Key& changed : change.keys)
-      key(changed.name) << text_of(link_key(changed.name), change.values);
+      key(changed.name) << text_of(effects::named(changed.name), change.values);
   }
 
   void write_rule(const FlowRule& rule) {

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "shape/shaping.h"
+#include "link/shaping.h"
 #include "topology/writers.h"
 
 namespace linksmith {

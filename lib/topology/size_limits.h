@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/error.h"
-#include "shape/shaping.h"
+#include "link/shaping.h"
 
 namespace linksmith {
 

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/input_file.h"
 #include "base/quantities.h"
-#include "shape/shaping.h"
+#include "link/shaping.h"
 #include "topology/node.h"
 #include "topology/size_limits.h"
 

@@ -63,7 +63,8 @@ void BlindSpots::survey(const Shaping& s) {
   add(s.corrupt.on(), "corruption", all_checks(may_silence(s)));
   add(s.reorder.odds.share.fraction > 0, "reordering", all_checks(false));
   add(!s.loss.independent(), "loss in bursts", {connectivity, bandwidth, loss, queue, pattern});
-  add(s.aqm.kind == Aqm::Kind::codel || s.aqm.kind == Aqm::Kind::pie, "the queue of CoDel or PIE", {queue});
+  add(s.aqm.is("codel") || s.aqm.is("pie"), "the queue of CoDel or PIE", {queue});
+  add(s.aqm.is("drop-head"), "a queue that drops its oldest frames", {queue});
 }
 
 void BlindSpots::survey(const PatternUse& use) {

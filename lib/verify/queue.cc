@@ -15,9 +15,7 @@ namespace {
 constexpr double arrivals_to_show_red = 1200;
 constexpr double least_tail = 60;
 
-bool has_red(const Leg& leg) {
-  return leg.shaping().aqm.kind == Aqm::Kind::red || leg.shaping().aqm.kind == Aqm::Kind::gentle_red;
-}
+bool has_red(const Leg& leg) { return leg.shaping().aqm.is("red") || leg.shaping().aqm.is("gentle-red"); }
 
 // A stream that overloads the narrowest leg, and what its last probes meet.
 class Overload {
@@ -154,7 +152,7 @@ class QueueTrial final : public Trial {
     if (needed > subject_.terms().budget)
       return blank().with(Verdict::skipped, needs_budget("filling this queue", needed));
     // The average at the end of the shortest stream that fills it.
-    const Aqm& aqm = load_.leg.shaping().aqm;
+    const effects::Aqm& aqm = load_.leg.shaping().aqm;
     const double average =
         -std::expm1(-aqm.weight * (load_.to_fill(load_.depth) / 2 + least_tail)) * load_.depth;
     if (has_red(load_.leg) && average > 0.8 * load_.frames_in(aqm.max))
@@ -295,7 +293,7 @@ class EarlyDropTrial final : public Trial {
 
  private:
   // In frames: where the average settles while half of what comes is dropped.
-  double top() const { return load_.frames_in(aqm_.max) * (aqm_.kind == Aqm::Kind::gentle_red ? 1.3 : 1); }
+  double top() const { return load_.frames_in(aqm_.max) * (aqm_.is("gentle-red") ? 1.3 : 1); }
   double noise() const {
     return (subject_.terms().latency_tolerance + subject_.delays().range()) / load_.per_probe;
   }
@@ -310,7 +308,7 @@ class EarlyDropTrial final : public Trial {
 
   Subject& subject_;
   Overload load_;
-  const Aqm& aqm_;
+  const effects::Aqm& aqm_;
   std::optional<bool> was_high_;
 };
 

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "link/rig.h"
 #include "probe/statistics.h"
-#include "shape/rig.h"
 #include "support/random_links.h"
 
 namespace linksmith {

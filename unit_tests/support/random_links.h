@@ -1,13 +1,26 @@
 // Links with any mix of effects, and traffic that meets them all. Each seed is a case of its own.
 #pragma once
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "link/effects/descriptor.h"
 #include "support/packets.h"
 
 namespace linksmith {
+
+// The `aqm` key has those of the disciplines.
+inline std::vector<std::string> samples_of(const effects::Descriptor& effect) {
+  std::vector<std::string> samples;
+  if (!effect.samples.empty()) boost::split(samples, effect.samples, boost::is_any_of("|"));
+  for (const effects::DisciplineKind* const kind : effects::disciplines()) {
+    if (effect.name == "aqm") samples.emplace_back(kind->sample);
+  }
+  return samples;
+}
 
 // In YAML's flow style.
 inline std::string random_keys(std::uint64_t seed) {
@@ -16,27 +29,23 @@ inline std::string random_keys(std::uint64_t seed) {
   const auto maybe = [&](std::vector<std::string> choices) {
     return random() % 3 == 0 ? one_of(std::move(choices)) + ", " : "";
   };
-  const auto effects = [&] {
-    std::string keys = maybe(
-        {"loss: 5%", "loss: 5% burst 3", "loss: p13 3% p31 40% p32 10% p14 1%", "loss: 5% correlation 50%"});
-    keys += maybe({"ecn: true"});
-    keys += maybe({"duplicate: 10%"});
-    keys += maybe({"corrupt: 10%", "corrupt: ber 1e-4", "corrupt: 20% payload", "corrupt: ber 1e-3 payload"});
-    keys += maybe(
-        {"reorder: 10%", "reorder: 30% distance 3, reorder_timeout: 300us", "reorder: 20% early gap 3"});
-    keys += maybe({"delay: 2ms, jitter: 1ms",
-                   "delay: 3ms, jitter: 1ms, distribution: normal, jitter_reorders: true", "delay: 1ms"});
-    return keys + maybe({"policer: 90Mbit burst 9kB"});
+  // Those that a rule can have by itself, or else only with a queue.
+  const auto keys_of = [&](effects::Scope scope) {
+    std::string keys;
+    for (const effects::Descriptor& effect : effects::all()) {
+      if (effect.scope != scope || effect.name == "rate" || effect.name == "state" ||
+          samples_of(effect).empty())
+        continue;
+      if (effect.name == "jitter_waits" && keys.find("jitter_reorders") != std::string::npos) continue;
+      if (const std::string value = maybe(samples_of(effect)); !value.empty())
+        keys += std::string(effect.name) + ": " + value;
+    }
+    return keys;
   };
+  const auto rule_keys = [&] { return keys_of(effects::Scope::rule); };
   const auto queue = [&] {
-    std::string keys =
-        one_of({"rate: 60Mbit, ", "rate: 70000001bit, burst: 5kB, ", "rate: 1Gbit, cell: 48 overhead 5, "});
-    keys += one_of({"queue: 30, ", "queue: 5ms, ", "queue: 100kB, "});
-    keys += maybe({"aqm: red weight 0.1", "aqm: gentle-red min 2 weight 0.2",
-                   "aqm: codel target 200us interval 2ms",
-                   "aqm: pie target 100us interval 100us burst 1ms alpha 50 beta 500"});
-    return keys + maybe({"slot: 100us max 900us packets 8", "slot: 300us jitter 200us distribution pareto",
-                         "slot: 1ms"});
+    const std::string rate = "rate: " + one_of(samples_of(effects::named("rate"))) + ", ";
+    return rate + keys_of(effects::Scope::queue);
   };
   std::string patterns = maybe({"{at: [3, 50-60]}", "{every: 7, match: tcp, per_flow: true}",
                                 "{at: 2, count: tcp-data, per_flow: true}", "{exact: 3%, length: 500}"});
@@ -55,9 +64,10 @@ inline std::string random_keys(std::uint64_t seed) {
              "{effect: trigger, driven: time, values: '5=1,12=2', actions: {1: {set: {slot: 1ms max 2ms, "
              "burst: 2kB}}, 2: {set: {slot: none, jitter: 0}}}}"});
   std::string flows = maybe({"{match: udp port 1001, bypass: true}"});
-  if (random() % 3 == 0) flows += "{" + effects() + "match: ip6}, ";
-  if (random() % 4 == 0) (flows += "{" + queue()) += effects() + "match: tcp}";
-  std::string keys = effects();
+  if (random() % 3 == 0) flows += "{" + rule_keys() + "match: ip6}, ";
+  if (random() % 4 == 0) (flows += "{" + queue()) += rule_keys() + "match: tcp}";
+  std::string keys = rule_keys();
+  keys += keys_of(effects::Scope::direction);
   if (random() % 4 != 0) keys += queue();
   return keys + "patterns: [" + patterns + "], flows: [" + flows + "]";
 }

@@ -115,8 +115,8 @@ TEST(ManualPages, TheArchitectureListsTheFoldersInTheOrderThatTheyUseEachOther) 
     ++folders;
     const auto own = std::ranges::find(listed, folder.path().filename().string());
     ASSERT_NE(own, listed.end()) << folder;
-    for (const auto& file : std::filesystem::directory_iterator(folder)) {
-      const std::string source = content_of(file.path());
+    for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+      const std::string source = file.is_directory() ? "" : content_of(file.path());
       for (std::sregex_token_iterator used(source.begin(), source.end(), include, 1), end; used != end;
            ++used)
         EXPECT_LE(std::ranges::find(listed, used->str()), own) << file << *used;

@@ -91,10 +91,17 @@ class Schema : public testing::Test {
 // Any key that the reader knows is a string in its source.
 std::set<std::string> words_of_the_reader() {
   std::string source = content_of(LINKSMITH_SOURCE "/lib/pattern/recipe.h");
-  for (const auto& file : std::filesystem::directory_iterator(LINKSMITH_SOURCE "/lib/topology"))
-    source += content_of(file.path());
+  for (const std::string folder : {"/lib/topology", "/lib/link/effects"}) {
+    for (const auto& file : std::filesystem::directory_iterator(LINKSMITH_SOURCE + folder))
+      source += content_of(file.path());
+  }
   const std::regex word("\"([a-z][a-z0-9_]*)\"");
   return {std::sregex_token_iterator(source.begin(), source.end(), word, 1), {}};
+}
+
+TEST_F(Schema, TheShippedFileIsWhatTheEffectsDescribe) {
+  EXPECT_EQ(Json::parse(output_of(linksmith({"topology", "schema"}))),
+            Json::parse(content_of(LINKSMITH_SOURCE "/share/topology.schema.json")));
 }
 
 TEST_F(Schema, HasExactlyTheKeysThatTheReaderKnowsInEachPlace) {
@@ -149,8 +156,8 @@ TEST_F(Schema, ItsExamplesAndChoicesAreTakenByBoth) {
 
 TEST_F(Schema, TakesEveryShippedTopologyAndWhatTheWriterMakesOfIt) {
   std::vector<Json> topologies;
-  Words names{"configs/box/box.yaml", "configs/shadow/office.yaml", "perf/every-effect.yaml",
-              "unit_tests/formats/1/topology.yaml", "unit_tests/formats/1/results/recording/topology.yaml"};
+  Words names{"configs/box/box.yaml", "configs/shadow/office.yaml", "unit_tests/formats/1/topology.yaml",
+              "unit_tests/formats/1/results/recording/topology.yaml"};
   for (const auto& file : std::filesystem::directory_iterator(LINKSMITH_SOURCE "/configs")) {
     if (!file.is_directory()) names.push_back("configs" / file.path().filename());
   }

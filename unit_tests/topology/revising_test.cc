@@ -21,7 +21,7 @@ TEST(Revising, EveryKeyGoesBackToItsDefault) {
                                          "duplicate: 1%, corrupt: 1%, reorder: 1%, reorder_timeout: 1ms, "
                                          "mtu: 900, patterns: [{at: 1}], flows: [{match: udp}]"));
   std::vector<LinkFlag> flags{{"--pattern", "patterns", {"off"}}, {"--flow", "flows", {"off"}}};
-  for (const LinkKey& key : link_keys()) {
+  for (const effects::Descriptor& key : effects::all()) {
     if (key.name != "state" && key.name != "exempt")
       flags.push_back({"--key", std::string(key.name), {"off"}});
   }

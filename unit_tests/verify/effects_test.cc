@@ -1,7 +1,9 @@
 // The checks of jitter, queues and patterns, and of links that something else shapes.
 #include <fmt/format.h>
 
+#include "support/random_links.h"
 #include "support/refusal.h"
+#include "verify/blind_spots.h"
 #include "verify/virtual_network.h"
 
 namespace linksmith {
@@ -164,6 +166,37 @@ TEST_F(ForeignLink, StallsThatTheTesterCannotSeeFailNoRightLink) {
     for (const Duration stall : {1ms, 3ms, 7ms}) {
       machine.stall = stall;
       EXPECT_EQ(findings(only(Verdict::fail, forward(keys, keys))), "") << keys << ' ' << stall.count();
+    }
+  }
+}
+
+// Or it would fail right links, or pass wrong ones.
+TEST(BlindSpots, EveryEffectIsOneThatVerifyModelsOrKnowsThatItCannot) {
+  const std::set<std::string> modelled{"rate",
+                                       "burst",
+                                       "overhead",
+                                       "queue",
+                                       "delay",
+                                       "jitter",
+                                       "distribution",
+                                       "jitter_correlation",
+                                       "jitter_reorders",
+                                       "jitter_waits",
+                                       "ecn",
+                                       "reorder_timeout",
+                                       "mtu",
+                                       "exempt",
+                                       "state",
+                                       "loss: 5%",
+                                       "aqm: red weight 0.1",
+                                       "aqm: gentle-red min 2 weight 0.2"};
+  for (const effects::Descriptor& effect : effects::all()) {
+    EXPECT_TRUE(effect.name == "trace" || !samples_of(effect).empty()) << effect.name;
+    for (const std::string& value : samples_of(effect)) {
+      const std::string key = std::string(effect.name) + ": " + value;
+      const bool is_blind =
+          BlindSpots::of(topology_of(one_link(key))).at(0).reason(Quantity::queue, 0).has_value();
+      EXPECT_NE(is_blind, modelled.contains(key) || modelled.contains(std::string(effect.name))) << key;
     }
   }
 }

@@ -7,9 +7,9 @@
 #include "base/spelling.h"
 #include "fabric/heap_store.h"
 #include "fabric/wiring.h"
+#include "link/pipeline/direction.h"
 #include "probe/pauses.h"
 #include "probe/stream_run.h"
-#include "shape/direction.h"
 #include "support/topologies.h"
 #include "topology/schedule.h"
 #include "verify/verifier.h"
@@ -184,7 +184,7 @@ class VirtualNetwork final : public ProbeNetwork {
   ChunkPool pool_{gibibyte};
   HeapStore store_{gibibyte};
   std::optional<Conductor> conductor_;
-  std::deque<Direction<HeapStore>> directions_;
+  std::deque<pipeline::Direction<HeapStore>> directions_;
   std::vector<Time> booked_;
   std::priority_queue<Due, std::vector<Due>, std::greater<>> agenda_;
   std::deque<StreamRun> runs_;

@@ -1,0 +1,70 @@
+// What a link refuses: frames that do not fit its queue or its MTU.
+#pragma once
+
+#include <cstdint>
+
+#include "link/chunk_pool.h"
+#include "link/conditions.h"
+
+namespace linksmith {
+
+struct Amount {
+  std::uint64_t frames = 0;
+  std::uint64_t bytes = 0;
+
+  void add(std::uint32_t charged) noexcept {
+    ++frames;
+    bytes += charged;
+  }
+  void remove(std::uint32_t charged) noexcept {
+    --frames;
+    bytes -= charged;
+  }
+};
+
+struct QueueLimit {
+  explicit QueueLimit(QueueSize size) noexcept
+      : sure_frames(size.sure_packets == 0 ? unbounded : size.sure_packets) {
+    (size.unit == QueueSize::Unit::packets ? most.frames : most.bytes) = size.amount;
+  }
+
+  // Only whole frames are admitted.
+  bool admits(Amount queued, std::uint32_t charged) const noexcept {
+    return (queued.frames < most.frames && queued.bytes + charged <= most.bytes) ||
+           (sure_frames != unbounded && queued.frames < sure_frames);
+  }
+
+  // Whether a frame that it admits is refused all the same, to leave memory for the delay lines and other
+  // queues.
+  bool yields(Amount queued, const ChunkPool& pool) const noexcept {
+    return queued.frames >= sure_frames && (pool.is_nearly_full() || queued.bytes >= pool.spare_bytes());
+  }
+
+  // How many of `count` frames it is sure to take, if none is charged more than this.
+  std::uint64_t room(Amount queued, std::uint64_t count, std::uint32_t charged,
+                     const ChunkPool& pool) const noexcept {
+    const Amount all{queued.frames + count, queued.bytes + count * charged};
+    if (all.frames <= std::min(most.frames, sure_frames) &&
+        (all.bytes <= most.bytes || sure_frames != unbounded)) [[likely]] {
+      return count;
+    }
+    if (sure_frames != unbounded && (queued.frames < sure_frames || yields(all, pool)))
+      return sure_frames - std::min(queued.frames, sure_frames);
+    return std::min({count, most.frames - std::min(queued.frames, most.frames),
+                     (most.bytes - std::min(queued.bytes, most.bytes)) / charged});
+  }
+
+  Amount most{unbounded, unbounded};
+  std::uint64_t sure_frames;
+};
+
+// Up to two VLAN tags ride free.
+inline bool over_mtu(Bytes frame, std::uint32_t length, std::uint64_t mtu) noexcept {
+  return length > mtu + ethernet_header_size &&
+         length > mtu + std::min(skip_vlan_tags(frame).offset, longest_frame(0));
+}
+
+// An MTU that no frame exceeds.
+inline constexpr std::uint32_t no_mtu = std::numeric_limits<std::uint32_t>::max();
+
+}  // namespace linksmith

@@ -1,0 +1,129 @@
+// The link keys that take one value, and changes to them. Copying these allocates nothing, so a change can be
+// made on the packet path. docs/effects.md says what each key does.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/quantities.h"
+#include "link/effects/aqm.h"
+#include "link/effects/cell.h"
+#include "link/effects/corrupt.h"
+#include "link/effects/policer.h"
+#include "link/effects/reorder.h"
+#include "link/effects/slot.h"
+#include "packet/filter.h"
+#include "pattern/distribution.h"
+#include "pattern/loss_model.h"
+#include "pattern/trace.h"
+
+namespace linksmith {
+
+// What the rate and the queue charge for a frame.
+struct Tariff {
+  std::int32_t overhead = 0;
+  std::uint32_t padded_length = 0;
+  effects::Cells cell{};
+
+  // Only a frame of a capture, hundreds of times longer than a wire's and in the dearest cells, comes to
+  // this.
+  static constexpr std::uint32_t most = (1U << 25U) - 1;
+
+  std::uint32_t charge(std::uint32_t length) const noexcept {
+    const auto bytes = static_cast<std::uint32_t>(
+        std::max(static_cast<std::int32_t>(std::max(length, padded_length)) + overhead, 1));
+    return cell.size == 0 ? bytes : std::min(cell.charge(bytes), most);
+  }
+};
+
+enum class ClockStart : std::uint8_t { direction, link, run };
+inline constexpr auto clock_start_names = std::to_array<std::string_view>({"direction", "link", "run"});
+
+struct Conditions {
+  Filter exempt{};
+  std::optional<std::uint32_t> mtu{};
+  LossModel loss{};
+  std::optional<QueueSize> queue{};
+  BitRate rate{};
+  std::uint64_t burst = 0;  // bytes; 0 serialises
+  std::int32_t overhead = 0;
+  std::uint32_t padded_length = 0;  // a shorter frame is charged as if it had this length
+  Duration delay{};
+  Duration jitter{};
+  bool jitter_reorders = false;
+  bool jitter_waits = false;
+  // On a LAN's up leg: the value is from member to member, so the down leg adds none of its own.
+  bool delay_is_end_to_end = false;
+  bool loss_is_end_to_end = false;
+
+  bool down = false;
+  bool ecn = false;
+  Odds duplicate{};
+  effects::Corruption corrupt{};
+  effects::Policing policer{};
+  effects::Aqm aqm{};
+  effects::Cells cell{};
+  std::shared_ptr<const Trace> trace{};
+  Probability jitter_correlation{};
+  std::shared_ptr<const Distribution> distribution{};  // null is uniform
+  effects::Reordering reorder{};
+  Duration reorder_timeout = std::chrono::milliseconds(100);
+  effects::Slots slot{};
+
+  // For a queue in bdp: the other direction's delay, and how many such legs lead from one node to the next.
+  Duration return_delay{};
+  std::uint8_t legs = 1;
+  // For the default queue: the round trip with the delays that rules and patterns give; 0 if none does.
+  Duration placed_round_trip{};
+
+  bool jitter_drifts() const noexcept {
+    return jitter > Duration::zero() && !jitter_reorders && !jitter_waits;
+  }
+
+  Tariff tariff() const noexcept { return {overhead, padded_length, cell}; }
+  std::uint32_t charge(std::uint32_t length) const noexcept { return tariff().charge(length); }
+
+  // A trace's mean stands in for the rate.
+  BitRate nominal_rate() const noexcept { return trace ? trace->mean_rate : rate; }
+  std::uint64_t bdp(BitRate at) const noexcept { return bytes_in(at, legs * (delay + return_delay)); }
+
+  // In packets or in bytes, while the link sends at this rate. The default is 1000 packets, or one bdp where
+  // that holds more of full size.
+  QueueSize queue_at(BitRate at) const noexcept {
+    using enum QueueSize::Unit;
+    if (!queue) {
+      const QueueSize usual;
+      const std::uint64_t full_size =
+          std::min(mtu.value_or(ethernet_mtu), ethernet_mtu) + ethernet_header_size;
+      const std::uint64_t needed = std::max(bdp(at), bytes_in(at, placed_round_trip));
+      return needed > usual.amount * full_size ? QueueSize{bytes, needed, usual.amount} : usual;
+    }
+    const QueueSize size = *queue;
+    if (size.unit == nanoseconds) return {bytes, bytes_in(at, Duration(size.amount))};
+    return size.unit == thousandths_of_bdp ? QueueSize{bytes, bdp(at) * size.amount / 1000} : size;
+  }
+};
+
+// New values for some of the keys.
+struct Change {
+  struct Key {
+    std::string_view name;
+    void (*copy)(Conditions& to, const Conditions& from);
+  };
+
+  Conditions values{};
+  std::vector<Key> keys{};
+
+  bool sets(std::string_view name) const noexcept { return std::ranges::count(keys, name, &Key::name) != 0; }
+  void apply_to(Conditions& conditions) const noexcept {
+    for (const Key& key : keys) key.copy(conditions, values);
+  }
+};
+
+}  // namespace linksmith

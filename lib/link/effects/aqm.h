@@ -1,0 +1,56 @@
+// The `aqm` key, which picks a queue's discipline. Each of those is one file, with one DisciplineKind.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "link/effects/values.h"
+
+namespace linksmith::pipeline {
+class DisciplineSlot;
+}
+
+namespace linksmith::effects {
+
+struct Aqm;
+
+struct DisciplineKind {
+  std::string_view name;
+  std::string_view sample;  // a whole value of the key
+  // Sets the parts that the phrase has, and the defaults of the others. Throws an InputError.
+  void (*read)(const Phrase& phrase, Aqm& aqm);
+  // Those parts, each after a blank.
+  std::string (*write)(const Aqm& aqm);
+  // `aqm` outlives it.
+  void (*make)(pipeline::DisciplineSlot& slot, const Aqm& aqm);
+  bool judges_arrivals = false;  // by draws
+  bool drops_queued = false;
+};
+
+std::span<const DisciplineKind* const> disciplines();
+
+struct Aqm {
+  const DisciplineKind* discipline = nullptr;  // null is drop-tail
+  // RED: both thresholds are in packets, or both in bytes.
+  QueueSize min{QueueSize::Unit::packets, 5};
+  QueueSize max{QueueSize::Unit::packets, 15};
+  Probability probability{0.1};
+  double weight = 0.002;
+  // CoDel and PIE.
+  Duration target{};
+  Duration interval{};
+  // PIE.
+  Duration burst = std::chrono::milliseconds(150);
+  double alpha = 0.125;
+  double beta = 1.25;
+
+  bool is(std::string_view name) const noexcept { return discipline != nullptr && discipline->name == name; }
+  bool draws() const noexcept { return discipline != nullptr && discipline->judges_arrivals; }
+  bool operator==(const Aqm&) const = default;
+};
+
+// Throws an InputError without a place.
+Aqm read_aqm(std::string_view text);
+
+}  // namespace linksmith::effects

@@ -1,0 +1,92 @@
+// CoDel (RFC 8289), asked about one frame at a time as it is taken from the queue.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/units.h"
+#include "link/effects/aqm.h"
+#include "link/pipeline/queue_discipline.h"
+
+namespace linksmith::effects {
+namespace {
+
+void read_codel(const Phrase& phrase, Aqm& aqm) {
+  phrase.allow_only({"codel", "target", "interval"}, "CoDel");
+  aqm.target = phrase.read("target", read_positive_time).value_or(std::chrono::milliseconds(5));
+  aqm.interval = phrase.read("interval", read_positive_time).value_or(std::chrono::milliseconds(100));
+}
+
+std::string write_codel(const Aqm& aqm) {
+  return fmt::format(" target {} interval {}", to_text(aqm.target), to_text(aqm.interval));
+}
+
+class Codel final : public pipeline::QueueDiscipline {
+ public:
+  explicit Codel(const Aqm& aqm) noexcept : aqm_(aqm) {}
+
+  // At rest, a frame that has waited less than the target changes nothing.
+  Watch watch() const noexcept override {
+    return {patience_ends_ == never && !dropping_ && after_ == After::nothing ? aqm_.target
+                                                                              : Duration::zero()};
+  }
+
+  // After a drop, the next frame is offered at once.
+  bool on_dequeue(const pipeline::Dequeue& frame) noexcept override {
+    if (frame.is_probe) return false;
+    const Time now = frame.time;
+    const bool standing = above_for_an_interval(now, frame.sojourn >= aqm_.target && frame.backlogged);
+    const After after = std::exchange(after_, After::nothing);
+    if (after == After::first_drop) return false;
+    if (!standing) return dropping_ = false;
+    if (dropping_) {
+      if (after == After::later_drop) next_ = control_law(next_);
+      if (now < next_) return false;
+      ++count_;
+      if (frame.can_mark) next_ = control_law(next_);
+      if (!frame.can_mark) after_ = After::later_drop;
+      return true;
+    }
+    // Soon after the last episode, its rate of drops is the best guess.
+    const std::uint64_t gained = count_ - last_count_;
+    last_count_ = count_ = gained > 1 && now - next_ < 16 * aqm_.interval ? gained : 1;
+    next_ = control_law(now);
+    if (!frame.can_mark) after_ = After::first_drop;
+    return dropping_ = true;
+  }
+
+ private:
+  enum class After : std::uint8_t { nothing, first_drop, later_drop };
+
+  bool above_for_an_interval(Time now, bool above) noexcept {
+    if (!above) {
+      patience_ends_ = never;
+    } else if (patience_ends_ == never) {
+      patience_ends_ = now + aqm_.interval;
+    }
+    return now >= patience_ends_;
+  }
+
+  Time control_law(Time from) const noexcept {
+    const double step = static_cast<double>(aqm_.interval.count()) / std::sqrt(static_cast<double>(count_));
+    return from + Duration(static_cast<std::int64_t>(step));
+  }
+
+  const Aqm& aqm_;
+  Time patience_ends_ = never;
+  Time next_{};
+  std::uint64_t count_ = 0;
+  std::uint64_t last_count_ = 0;
+  bool dropping_ = false;
+  After after_ = After::nothing;
+};
+
+}  // namespace
+
+extern const DisciplineKind codel{.name = "codel",
+                                  .sample = "codel target 200us interval 2ms",
+                                  .read = read_codel,
+                                  .write = write_codel,
+                                  .make = pipeline::make_discipline<Codel>,
+                                  .drops_queued = true};
+
+}  // namespace linksmith::effects

@@ -1,0 +1,28 @@
+// Hits a share of packets, each with a correlation to the one before.
+#pragma once
+
+#include "link/effects/values.h"
+#include "pattern/loss_model.h"
+
+namespace linksmith::effects {
+
+// A process for LookAhead.
+class Coin {
+ public:
+  explicit Coin(DrawStream draws = {}) noexcept : draws_(draws) {}
+
+  void use(Odds odds) noexcept {
+    share_ = Chance(odds.share);
+    correlation_ = Chance(odds.correlation);
+  }
+
+  bool on() const noexcept { return share_.possible(); }
+  bool hits(std::uint64_t position) noexcept { return share_.happens(draws_.at(position, correlation_)); }
+
+ private:
+  CorrelatedDraws draws_;
+  Chance share_;
+  Chance correlation_;
+};
+
+}  // namespace linksmith::effects

@@ -1,0 +1,25 @@
+// A full queue makes room for a new frame by dropping its oldest, so that a sender hears of it a queue's
+// length sooner.
+#include "link/effects/aqm.h"
+#include "link/pipeline/queue_discipline.h"
+
+namespace linksmith::effects {
+namespace {
+
+struct DropHead final : pipeline::QueueDiscipline {
+  explicit DropHead(const Aqm& /*aqm*/) noexcept {}
+
+  bool drops_oldest() const noexcept override { return true; }
+};
+
+}  // namespace
+
+extern const DisciplineKind drop_head{
+    .name = "drop-head",
+    .sample = "drop-head",
+    .read = [](const Phrase& phrase, Aqm&) { phrase.allow_only({"drop-head"}, "drop-head"); },
+    .write = [](const Aqm&) { return std::string(); },
+    .make = pipeline::make_discipline<DropHead>,
+    .drops_queued = true};
+
+}  // namespace linksmith::effects

@@ -1,0 +1,68 @@
+// Sends packets twice. The copy is made before any damage, and has its original's delay.
+#include "base/reading.h"
+#include "link/effects/coin.h"
+#include "link/effects/descriptor.h"
+#include "link/pipeline/pattern_run.h"
+#include "link/pipeline/stage.h"
+
+namespace linksmith::effects {
+namespace {
+
+Odds read_odds(std::string_view text) {
+  return is_none(text) ? Odds{} : odds_in(Phrase(text, {"share", "correlation"}));
+}
+
+class DuplicateStage final : public pipeline::Stage {
+ public:
+  void restart(DrawStream draws) noexcept override {
+    coin_ = pipeline::LookAhead(Coin(draws.named("duplicate")));
+  }
+
+  bool tune(const Conditions& keys, std::uint64_t position) noexcept override {
+    coin_.at(position).use(keys.duplicate);
+    return keys.duplicate.share.fraction > 0;
+  }
+
+  std::uint64_t next_hit(std::uint64_t position, const pipeline::Levels& /*levels*/) noexcept override {
+    return coin_.next_hit(position);
+  }
+
+  bool apply(pipeline::Packet& packet) noexcept override {
+    const pipeline::PatternRun* const hit = last_hit(packet, Effect::duplicate);
+    const bool drawn = coin_.hits(packet.position);
+    if (drawn) packet.decided(Effect::duplicate);
+    if (!drawn && hit == nullptr) return true;
+    pipeline::Ledger& ledger = packet.ledger;
+    ledger.log({.pattern = hit != nullptr ? hit->id : std::uint16_t{0}, .deed = Deed::duplicate},
+               packet.subject());
+    ++ledger.accounts.duplicated;
+    ++ledger.by_rule[packet.frame.rule()].duplicated;
+    packet.has_copy = packet.keeper.clone(packet.frame, packet.copy);
+    if (!packet.has_copy) ledger.drop(Drop::memory, packet.subject());
+    return true;
+  }
+
+ private:
+  pipeline::LookAhead<Coin> coin_{Coin()};
+};
+
+}  // namespace
+
+extern const Descriptor duplicate_key{
+    .name = "duplicate",
+    .value_name = "SHARE",
+    .help = "send this share of packets twice",
+    .schema = {"parts", "The share of packets that are sent twice.", R"({"examples": ["1%"]})"},
+    .value = member<&Conditions::duplicate, read_odds>,
+    .has_parts = true,
+    .samples = "10%|5% correlation 40%",
+    .demands =
+        [](const Conditions& keys) {
+          const bool on = keys.duplicate.share.fraction > 0;
+          return Demands{.draws = on, .keeps_meta = on};
+        },
+    .make_certain = reset<&Conditions::duplicate>,
+    .step = Step::duplicate,
+    .make_stage = make<pipeline::Stage, DuplicateStage>};
+
+}  // namespace linksmith::effects

@@ -1,0 +1,33 @@
+#include "link/effects/pie.h"
+
+#include <fmt/format.h>
+
+#include "base/units.h"
+
+namespace linksmith::effects {
+namespace {
+
+void read_pie(const Phrase& phrase, Aqm& aqm) {
+  phrase.allow_only({"pie", "target", "interval", "burst", "alpha", "beta"}, "PIE");
+  aqm.target = phrase.read("target", read_positive_time).value_or(std::chrono::milliseconds(15));
+  aqm.interval = phrase.read("interval", read_positive_time).value_or(std::chrono::milliseconds(15));
+  aqm.burst = phrase.read("burst", parse_delay).value_or(aqm.burst);
+  aqm.alpha = phrase.read("alpha", parse_number).value_or(aqm.alpha);
+  aqm.beta = phrase.read("beta", parse_number).value_or(aqm.beta);
+}
+
+std::string write_pie(const Aqm& aqm) {
+  return fmt::format(" target {} interval {} burst {} alpha {} beta {}", to_text(aqm.target),
+                     to_text(aqm.interval), to_text(aqm.burst), aqm.alpha, aqm.beta);
+}
+
+}  // namespace
+
+extern const DisciplineKind pie{"pie",
+                                "pie target 100us interval 100us burst 1ms alpha 50 beta 500",
+                                read_pie,
+                                write_pie,
+                                pipeline::make_discipline<Pie>,
+                                true};
+
+}  // namespace linksmith::effects

@@ -1,0 +1,84 @@
+// PIE as in appendix A of RFC 8033, with the queue's delay taken from timestamps.
+#pragma once
+
+#include <algorithm>
+
+#include "link/effects/aqm.h"
+#include "link/pipeline/queue_discipline.h"
+
+namespace linksmith::effects {
+
+class Pie final : public pipeline::QueueDiscipline {
+ public:
+  explicit Pie(const Aqm& aqm) noexcept : aqm_(aqm) {}
+
+  // Its clock starts with the first frame.
+  Watch watch() const noexcept override { return {.time = next_update_ == never ? Time{} : next_update_}; }
+  bool is_quiet(Time now) const noexcept override {
+    return probability_ == 0 && now < next_update_ && next_update_ != never;
+  }
+
+  pipeline::Judgement on_enqueue(const pipeline::Offer& offer) noexcept override {
+    update_until(offer.time, offer.last_sojourn);
+    const Duration half = aqm_.target / 2;
+    if (probability_ == 0 && delay_ < half && old_delay_ < half) burst_spent_ = {};
+    if (probability_ == 0 || burst_spent_ < aqm_.burst || (old_delay_ < half && probability_ < 0.2))
+      return {offer.frames.size()};
+    const Chance chance({probability_});
+    std::uint64_t queued = offer.queued.bytes;
+    for (std::size_t i = 0; i < offer.frames.size(); ++i) {
+      const std::uint64_t charged = offer.tariff.charge(offer.frames[i].length);
+      // Section 5.1: senders that ignore marks must still be held in check.
+      if (queued > 2 * charged && chance.happens(offer.draws.at(offer.position + i)))
+        return {i, probability_ < 0.1 ? pipeline::Signal::congestion : pipeline::Signal::drop};
+      queued += charged;
+    }
+    return {offer.frames.size()};
+  }
+
+  bool on_dequeue(const pipeline::Dequeue& frame) noexcept override {
+    update_until(frame.time, frame.last_sojourn);
+    return false;
+  }
+  void on_empty(Time time, Duration last_sojourn) noexcept override { update_until(time, last_sojourn); }
+
+  double probability() const noexcept { return probability_; }
+
+ private:
+  // The delay has stood still since the next update fell due, so all that have can be made now.
+  void update_until(Time now, Duration delay) noexcept {
+    delay_ = delay;
+    if (next_update_ == never) next_update_ = now + aqm_.interval;
+    while (next_update_ <= now) {
+      const std::int64_t updates = update() ? 1 : (now - next_update_) / aqm_.interval + 1;
+      next_update_ += updates * aqm_.interval;
+      burst_spent_ = std::min(burst_spent_ + updates * aqm_.interval, aqm_.burst);
+    }
+  }
+
+  // Returns whether anything changed.
+  bool update() noexcept {
+    double step = aqm_.alpha * to_seconds(delay_ - aqm_.target) + aqm_.beta * to_seconds(delay_ - old_delay_);
+    // Small probabilities move in small steps.
+    const double p = probability_;
+    step /= p < 1e-6   ? 2048
+            : p < 1e-5 ? 512
+            : p < 1e-4 ? 128
+            : p < 1e-3 ? 32
+            : p < 1e-2 ? 8
+            : p < 1e-1 ? 2
+                       : 1;
+    const bool idle = delay_ == Duration::zero() && old_delay_ == Duration::zero();
+    probability_ = std::clamp((p + step) * (idle ? 0.98 : 1), 0.0, 1.0);
+    return std::exchange(old_delay_, delay_) != delay_ || probability_ != p;
+  }
+
+  const Aqm& aqm_;
+  double probability_ = 0;
+  Duration delay_{};
+  Duration old_delay_{};
+  Duration burst_spent_{};
+  Time next_update_ = never;
+};
+
+}  // namespace linksmith::effects

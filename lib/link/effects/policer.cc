@@ -1,0 +1,90 @@
+#include "link/effects/policer.h"
+
+#include <fmt/format.h>
+
+#include "base/phrase.h"
+#include "base/reading.h"
+#include "base/units.h"
+#include "link/effects/descriptor.h"
+#include "link/pipeline/rate_limiter.h"
+#include "link/pipeline/stage.h"
+
+namespace linksmith::effects {
+namespace {
+
+Policing read_policing(std::string_view text) {
+  if (is_none(text)) return {};
+  const Phrase phrase(text, {"rate", "burst"});
+  if (!phrase.has("rate"))
+    throw InputError("the rate is missing; write a policer such as '10Mbit burst 15kB'");
+  const BitRate rate = *phrase.read("rate", parse_link_rate);
+  const auto burst = [](std::string_view given) {
+    return read_size(given, 1, gibibyte, "it runs from 1B to 1GiB");
+  };
+  constexpr std::uint64_t two_frames = 3028;
+  return {rate, phrase.read("burst", burst)
+                    .value_or(std::max(bytes_in(rate, std::chrono::milliseconds(10)), two_frames))};
+}
+
+std::string write_policing(Policing policing) {
+  return policing.rate.limited() ? fmt::format("{} burst {}B", to_text(policing.rate), policing.burst)
+                                 : "none";
+}
+
+class Policer final : public pipeline::Meter {
+ public:
+  // The bucket keeps its tokens.
+  bool tune(const Conditions& keys, Time now) noexcept override {
+    refill(now);
+    const std::uint64_t size = keys.policer.burst * pipeline::byte_cost;
+    missing_ =
+        rate_ == 0 || !keys.policer.rate.limited() ? 0 : missing_ + size - std::min(missing_ + size, size_);
+    size_ = size;
+    rate_ = keys.policer.rate.bits_per_second;
+    return rate_ != 0;
+  }
+
+  // A frame that is larger than the bucket needs a full one, and leaves a debt.
+  std::size_t pass(std::span<const pipeline::Arrival> frames, const Tariff& tariff,
+                   Time now) noexcept override {
+    refill(now);
+    std::uint64_t missing = missing_;
+    std::size_t count = 0;
+    for (; count < frames.size(); ++count) {
+      const std::uint64_t cost = tariff.charge(frames[count].length) * pipeline::byte_cost;
+      if (missing + cost > size_ && missing != 0) break;
+      missing += cost;
+    }
+    missing_ = missing;
+    return count;
+  }
+
+  Drop reason() const noexcept override { return Drop::policer; }
+
+ private:
+  void refill(Time now) noexcept {
+    const Wide gained =
+        Wide{rate_} * static_cast<std::uint64_t>((now - std::exchange(filled_at_, now)).count());
+    missing_ -= static_cast<std::uint64_t>(std::min<Wide>(missing_, gained));
+  }
+
+  std::uint64_t rate_ = 0;
+  // Tokens are in the unit of byte_cost.
+  std::uint64_t size_ = 0;
+  std::uint64_t missing_ = 0;
+  Time filled_at_{};
+};
+
+}  // namespace
+
+extern const Descriptor policer_key{
+    .name = "policer",
+    .value_name = "RATE",
+    .help = R"(drop what exceeds a rate, such as "10Mbit burst 15kB")",
+    .schema = {"parts", "Drops what exceeds a rate.", R"({"examples": ["10Mbit burst 15kB"]})"},
+    .value = member<&Conditions::policer, read_policing, write_policing>,
+    .has_parts = true,
+    .samples = "90Mbit burst 9kB",
+    .make_meter = make<pipeline::Meter, Policer>};
+
+}  // namespace linksmith::effects

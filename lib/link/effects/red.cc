@@ -1,0 +1,95 @@
+// Random early detection (Floyd and Jacobson, 1993), and its gentle variant.
+#include <fmt/format.h>
+
+#include "base/units.h"
+#include "link/effects/aqm.h"
+#include "link/pipeline/queue_discipline.h"
+
+namespace linksmith::effects {
+namespace {
+
+void read_red(const Phrase& phrase, Aqm& aqm) {
+  phrase.allow_only({"red", "gentle-red", "gred", "gentle", "min", "max", "probability", "weight"}, "RED");
+  const std::optional<QueueSize> min = phrase.read("min", read_queue);
+  aqm.min = min.value_or(aqm.min);
+  aqm.max = phrase.read("max", read_queue).value_or(QueueSize{aqm.min.unit, 3 * aqm.min.amount});
+  if (!min) aqm.min = {aqm.max.unit, aqm.max.amount / 3};
+  if (aqm.min.unit != aqm.max.unit || aqm.min.unit > QueueSize::Unit::bytes)
+    throw InputError("RED's min and max are both in packets, or both in bytes");
+  if (aqm.min.amount >= aqm.max.amount) throw InputError("RED's min must be below its max");
+  aqm.probability = phrase.read("probability", parse_probability).value_or(aqm.probability);
+  aqm.weight = phrase.read("weight", parse_number).value_or(aqm.weight);
+  if (aqm.weight <= 0 || aqm.weight > 1) throw InputError("RED's weight is above 0, and at most 1");
+}
+
+std::string write_red(const Aqm& aqm) {
+  const char* const unit = aqm.min.unit == QueueSize::Unit::bytes ? "B" : "";
+  return fmt::format(" min {}{} max {}{} probability {} weight {}", aqm.min.amount, unit, aqm.max.amount,
+                     unit, to_text(aqm.probability), aqm.weight);
+}
+
+class Red final : public pipeline::QueueDiscipline {
+ public:
+  explicit Red(const Aqm& aqm) noexcept : aqm_(aqm), is_gentle_(aqm.is("gentle-red")) {}
+
+  bool is_quiet(Time /*now*/) const noexcept override { return false; }
+
+  pipeline::Judgement on_enqueue(const pipeline::Offer& offer) noexcept override {
+    double average = average_;
+    // It decays by the frames that the link could have sent while it stood idle.
+    const Duration idle = std::min<Duration>(offer.idle, std::chrono::hours(24));
+    double keep = 1 - aqm_.weight;
+    for (std::uint64_t frames = idle == Duration::zero() ? 0
+                                                         : bytes_in(offer.rate, idle) /
+                                                               offer.tariff.charge(offer.frames[0].length);
+         frames != 0; frames /= 2, keep *= keep) {
+      if (frames % 2 != 0) average *= keep;
+    }
+    const bool in_packets = aqm_.min.unit == QueueSize::Unit::packets;
+    const double weight = aqm_.weight;
+    const auto min = static_cast<double>(aqm_.min.amount);
+    auto queued = static_cast<std::int64_t>(in_packets ? offer.queued.frames : offer.queued.bytes);
+    pipeline::Judgement judged{0};
+    for (; judged.passed < offer.frames.size(); ++judged.passed) {
+      average += weight * (static_cast<double>(queued) - average);
+      queued += in_packets ? 1 : offer.tariff.charge(offer.frames[judged.passed].length);
+      if (average < min) {
+        count_ = -1;
+      } else if (judged.signal = judge(average, offer.draws.at(offer.position + judged.passed));
+                 judged.signal != pipeline::Signal::none) {
+        count_ = 0;
+        break;
+      }
+    }
+    average_ = average;
+    return judged;
+  }
+
+ private:
+  pipeline::Signal judge(double average, std::uint64_t draw) noexcept {
+    const auto min = static_cast<double>(aqm_.min.amount);
+    const auto max = static_cast<double>(aqm_.max.amount);
+    if (average >= (is_gentle_ ? 2 * max : max)) return pipeline::Signal::drop;
+    const double top = aqm_.probability.fraction;
+    const double chance =
+        average < max ? top * (average - min) / (max - min) : top + (1 - top) * (average - max) / max;
+    // Raising the chance with each packet that is spared makes the gaps uniform instead of geometric.
+    const double rest = 1 - static_cast<double>(++count_) * chance;
+    return rest > chance && !Chance({chance / rest}).happens(draw) ? pipeline::Signal::none
+                                                                   : pipeline::Signal::congestion;
+  }
+
+  const Aqm& aqm_;
+  bool is_gentle_;
+  double average_ = 0;
+  std::int64_t count_ = -1;  // packets since the last signal
+};
+
+}  // namespace
+
+extern const DisciplineKind red{"red", "red weight 0.1", read_red, write_red, pipeline::make_discipline<Red>,
+                                true};
+extern const DisciplineKind gentle_red{"gentle-red", "gentle-red min 2 weight 0.2",  read_red,
+                                       write_red,    pipeline::make_discipline<Red>, true};
+
+}  // namespace linksmith::effects

@@ -1,0 +1,103 @@
+#include "link/effects/slot.h"
+
+#include <fmt/format.h>
+
+#include "base/phrase.h"
+#include "base/reading.h"
+#include "base/units.h"
+#include "link/effects/descriptor.h"
+#include "link/pipeline/pattern_run.h"
+
+namespace linksmith::effects {
+namespace {
+
+Slots read_slots(std::string_view text, Files& files) {
+  if (is_none(text)) return {};
+  const Phrase phrase(text, {"gap", "min", "max", "jitter", "distribution", "packets", "bytes"});
+  if (phrase.has("gap") == phrase.has("min"))
+    throw InputError("give the time between slots once, as in '5ms', 'min 5ms max 20ms' or '5ms jitter 1ms'");
+  Slots slots{*phrase.read(phrase.has("gap") ? "gap" : "min", parse_delay)};
+  if (phrase.has("jitter") || phrase.has("distribution")) {
+    phrase.allow_only({"gap", "jitter", "distribution", "packets", "bytes"}, "a jitter");
+    if (!phrase.has("jitter")) throw InputError("a distribution needs a jitter");
+    slots.spread = *phrase.read("jitter", parse_delay);
+    slots.distribution =
+        phrase.read("distribution", [&](std::string_view name) { return files.distribution(name); })
+            .value_or(nullptr);
+    if (!slots.distribution && slots.spread > slots.gap)
+      throw InputError("a uniform jitter cannot be more than the gap");
+    if (!slots.distribution) slots = {slots.gap - slots.spread, 2 * slots.spread};
+  } else {
+    slots.spread = phrase.read("max", parse_delay).value_or(slots.gap) - slots.gap;
+    if (slots.spread < Duration::zero()) throw InputError("the longest gap is less than the shortest");
+  }
+  slots.packets = phrase.read("packets", parse_positive_count).value_or(unbounded);
+  const auto bytes = [](std::string_view given) {
+    return read_size(given, 1, 4 * gibibyte, "it runs from 1B to 4GiB");
+  };
+  slots.bytes = phrase.read("bytes", bytes).value_or(unbounded);
+  return slots;
+}
+
+std::string write_slots(const Slots& slots) {
+  if (!slots.on() && slots.packets == unbounded && slots.bytes == unbounded) return "none";
+  std::string text = to_text(slots.gap);
+  if (slots.distribution) {
+    text += fmt::format(" jitter {} distribution {}", to_text(slots.spread),
+                        join_words({to_text(slots.distribution.get())}));
+  } else if (slots.spread != Duration::zero()) {
+    text += " max " + to_text(slots.gap + slots.spread);
+  }
+  if (slots.packets != unbounded) text += fmt::format(" packets {}", slots.packets);
+  if (slots.bytes != unbounded) text += fmt::format(" bytes {}", slots.bytes);
+  return text;
+}
+
+Demands slot_demands(const Conditions& keys) {
+  const Slots& slots = keys.slot;
+  return {.longest_hold =
+              slots.gap + (slots.distribution ? slots.distribution->reach(slots.spread) : slots.spread),
+          .has_slots = slots.on()};
+}
+
+// A recording has every gap, and its pattern needs slots to place them in.
+void fix_gaps(Conditions& keys) {
+  if (keys.slot.on())
+    keys.slot = {std::max(keys.slot.gap, Duration(1)), {}, nullptr, keys.slot.packets, keys.slot.bytes};
+}
+
+}  // namespace
+
+void SlotStage::open_slot(Time due, std::uint32_t length) noexcept {
+  ++number_;
+  const auto spread = static_cast<std::uint64_t>(slots_.spread.count());
+  Duration gap = slots_.gap + (slots_.distribution ? Distribution::offset(slots_.distribution->table,
+                                                                          draws_.at(number_), slots_.spread)
+                                                   : Duration(draws_.below(spread + 1, number_)));
+  gap = std::max(gap, Duration::zero());
+  for (pipeline::PatternRun* const pattern : patterns_) {
+    pattern->shared().position = number_;
+    if (const std::uint64_t level = pattern->shared().level(); level != own_value) gap = Duration(level);
+  }
+  // Once one gap is recorded, so must every other be: the last would hold.
+  random_ = random_ || spread != 0;
+  if (random_) ledger_.decided(Effect::slot, rule_, number_, static_cast<std::uint64_t>(gap.count()));
+  time_ = number_ > 1 && time_ + gap >= due ? time_ + gap : std::max(due + gap, time_);
+  frames_ = 1;
+  bytes_ = length;
+}
+
+extern const Descriptor slot_key{
+    .name = "slot",
+    .value_name = "GAP",
+    .help = R"(send only in slots, such as "1ms max 10ms packets 42")",
+    .schema = {"parts", "Sends only in slots.", R"({"examples": ["1ms max 10ms packets 42"]})"},
+    .value = {[](Conditions& c, std::string_view text, Files& files) { c.slot = read_slots(text, files); },
+              [](const Conditions& c) { return write_slots(c.slot); }, copy_members<&Conditions::slot>},
+    .has_parts = true,
+    .samples = "100us max 900us packets 8|300us jitter 200us distribution pareto|1ms",
+    .scope = Scope::queue,
+    .demands = slot_demands,
+    .make_certain = fix_gaps};
+
+}  // namespace linksmith::effects

@@ -1,0 +1,44 @@
+// Values that several keys have, as text and back. The readers throw an InputError without a place, and read
+// back what the writers give.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/phrase.h"
+#include "base/quantities.h"
+#include "pattern/distribution.h"
+
+namespace linksmith {
+
+inline constexpr std::uint64_t unbounded = std::numeric_limits<std::uint64_t>::max();
+
+struct QueueSize {
+  enum class Unit : std::uint8_t { packets, bytes, nanoseconds, thousandths_of_bdp };
+
+  Unit unit = Unit::packets;
+  std::uint64_t amount = 1000;
+  // Only the default queue has this: so many packets fit whatever their size, and the rest only while there
+  // is memory to spare.
+  std::uint64_t sure_packets = 0;
+
+  bool operator==(const QueueSize&) const = default;
+};
+
+struct Odds {
+  Probability share{};
+  Probability correlation{};
+};
+
+std::uint64_t read_size(std::string_view text, std::uint64_t least, std::uint64_t most,
+                        std::string_view range);
+Duration read_positive_time(std::string_view text);
+std::int32_t read_overhead(std::string_view text);
+QueueSize read_queue(std::string_view text);
+Odds odds_in(const Phrase& phrase);
+
+std::string to_text(QueueSize size);
+std::string to_text(Odds odds);
+std::string to_text(const Distribution* distribution);
+
+}  // namespace linksmith

@@ -1,0 +1,18 @@
+#include "link/pattern_result.h"
+
+#include "pattern/cursor.h"
+
+namespace linksmith {
+
+PatternResult result_of(const PatternUse& use, std::uint64_t reached) {
+  PatternCursor cursor(*use.pattern, PatternEnd::stop);
+  cursor.seek(reached + 1);
+  PatternResult result{reached, use.pattern->hits() - cursor.index()};
+  for (; cursor.hit() != no_position && result.unreached.size() < PatternResult::most_listed;
+       cursor.advance())
+    result.unreached.push_back(cursor.hit());
+  result.after_end = reached - std::min(reached, use.last_position());
+  return result;
+}
+
+}  // namespace linksmith

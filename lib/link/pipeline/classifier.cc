@@ -1,0 +1,181 @@
+#include "link/pipeline/classifier.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "link/pipeline/filter_terms.h"
+#include "link/pipeline/headers.h"
+
+namespace linksmith::pipeline {
+
+Classifier::Classifier(std::vector<std::optional<Filter>> filters) : filters_(std::move(filters)) {
+  for (std::uint16_t number = 1; number <= filters_.size() && catch_all_ == none; ++number) {
+    const std::optional<Filter>& filter = filters_[number - 1U];
+    if (!filter) catch_all_ = number;
+    for (FilterTerm& term : filter ? terms_of(*filter) : std::vector<FilterTerm>()) {
+      const NamedHeaders& named = filter->named();
+      const auto known = std::ranges::find(views_, named, &View::named);
+      add(known != views_.end() ? *known : views_.emplace_back(View{named, ip_header_offset(named), number}),
+          std::move(term), number);
+    }
+  }
+  for (View& view : views_) {
+    for (Space& space : view.spaces) std::ranges::for_each(space.tuples, index);
+  }
+}
+
+[[gnu::always_inline]] inline void Classifier::Candidate::show(FrameView::Shown shown,
+                                                               std::size_t ip_header) noexcept {
+  const Bytes bytes = shown.bytes;
+  data = bytes.data();
+  size = static_cast<std::uint32_t>(bytes.size());
+  length = shown.length;
+  type = size < ip_header ? no_type : load16(bytes, ip_header - 2);
+  ip_length = size <= ip_header ? 0 : 4 * (bytes[ip_header] & 0xfU);
+}
+
+template <bool IsWide>
+[[gnu::always_inline]] inline void Classifier::search(const Tuple& tuple, std::size_t type,
+                                                      std::span<Candidate> frames) const noexcept {
+  const std::array<Word, key_words> words = tuple.words;
+  const std::uint32_t ip_length_mask = tuple.reach_after_ip_header != 0 ? ~0U : 0;
+  for (Candidate& frame : frames) {
+    if ((frame.type != type && type != any_type) || frame.best <= tuple.first || frame.size < tuple.reach ||
+        (IsWide && frame.size < tuple.reach_after_ip_header + (frame.ip_length & ip_length_mask)))
+      continue;
+    const auto read = [&](std::size_t i) -> std::uint64_t {
+      std::uint32_t value = 0;
+      std::memcpy(&value,
+                  frame.data + words[i].offset + (IsWide ? frame.ip_length & words[i].ip_length_mask : 0),
+                  sizeof value);
+      return value & words[i].mask;
+    };
+    const Key key = !IsWide            ? Key{read(0)}
+                    : tuple.reach == 0 ? Key{}
+                                       : Key{read(0) | read(1) << 32U, read(2) | read(3) << 32U};
+    for (std::uint32_t next = tuple.buckets[bucket_of(key, tuple.shift)]; next != 0;) {
+      const Entry& entry = tuple.entries[next];
+      if (entry.filter >= frame.best) break;
+      const bool is_sure = frame.size >= entry.reach && entry.reach != unsure &&
+                           frame.size >= entry.reach_after_ip_header + frame.ip_length;
+      if (entry.key[0] == key[0] && entry.key[1] == key[1] &&
+          (is_sure || filters_[entry.filter - 1U]->accepts({{frame.data, frame.size}, frame.length}))) {
+        frame.best = entry.filter;
+        break;
+      }
+      next = entry.next;
+    }
+  }
+}
+
+// Tuple by tuple, so that the frames' cache misses overlap.
+[[gnu::always_inline]] inline void Classifier::search(const View& view,
+                                                      std::span<Candidate> frames) const noexcept {
+  std::uint32_t type_bits = 0;
+  for (const Candidate& frame : frames) type_bits |= frame.type;
+  for (const Space& space : view.spaces) {
+    if (space.type != any_type && (space.type & ~type_bits) != 0) continue;
+    for (const Tuple& tuple : space.tuples) {
+      const bool is_one_word =
+          tuple.reach != 0 && tuple.words[1].mask == 0 && tuple.reach_after_ip_header == 0;
+      is_one_word ? search<false>(tuple, space.type, frames) : search<true>(tuple, space.type, frames);
+    }
+  }
+}
+
+std::uint16_t Classifier::find(FrameView& frame) const noexcept {
+  Candidate candidate{};
+  candidate.best = catch_all_;
+  for (const View& view : views_) {
+    if (view.first >= candidate.best) break;
+    candidate.show(frame.show(view.named), view.ip_header);
+    search(view, {&candidate, 1});
+  }
+  return static_cast<std::uint16_t>(candidate.best);
+}
+
+void Classifier::find(const Burst& burst, std::size_t first, std::span<std::uint16_t> found) const noexcept {
+  // Most views show most frames as they are. A frame of which that is not sure goes by itself.
+  std::array<Candidate, burst_size> candidates;
+  std::uint64_t alone = std::ranges::any_of(views_, [](const View& view) { return view.named.slots != 0; })
+                            ? ~std::uint64_t{0}
+                            : burst.later_fragments >> first;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const Arrival& frame = burst.frames[first + i];
+    candidates[i].show({frame.bytes(), frame.length}, ethernet_header_size);
+    if (may_hide_transport(frame.bytes())) [[unlikely]] {
+      alone |= std::uint64_t{is_plain_ipv6(frame.bytes()) ? 0U : 1U} << i;
+    }
+    candidates[i].best = (alone >> i & 1U) != 0 ? 0 : catch_all_;
+  }
+  for (const View& view : views_) search(view, std::span(candidates).first(found.size()));
+  for (std::size_t i = 0; i < found.size(); ++i) found[i] = static_cast<std::uint16_t>(candidates[i].best);
+  for (std::size_t i = 0;
+       alone != 0 && (i = static_cast<std::size_t>(std::countr_zero(alone))) < found.size();
+       alone &= alone - 1) {
+    const Arrival& frame = burst.frames[first + i];
+    Headers headers(frame.bytes(), frame.length, burst.first_fragment(first + i));
+    found[i] = find(headers.view);
+  }
+}
+
+void Classifier::add(View& view, FilterTerm term, std::uint16_t filter) {
+  const auto type_at = static_cast<std::uint32_t>(view.ip_header - 2);
+  const auto is_whole = [&](std::uint32_t offset) {
+    const auto found = term.bytes.find({false, offset});
+    return found != term.bytes.end() && found->second.mask == 0xff;
+  };
+  const auto take = [&](ByteAddress address) {
+    const auto node = term.bytes.extract(address);
+    return node.empty() ? KnownBits{} : node.mapped();
+  };
+  std::size_t type = any_type;
+  if (is_whole(type_at) && is_whole(type_at + 1))
+    type = std::size_t{take({false, type_at}).value} << 8U | take({false, type_at + 1}).value;
+
+  // Each word ends with a byte that the filter reads, so a frame that is too short for it cannot match the
+  // term.
+  Tuple shape{.first = filter};
+  Key key{};
+  for (std::size_t i = 0; i < key_words && !term.bytes.empty() && term.bytes.rbegin()->first.offset >= 3;
+       ++i) {
+    const auto [after_ip_header, last] = term.bytes.rbegin()->first;
+    std::array<std::uint8_t, 4> masks{};
+    std::array<std::uint8_t, 4> values{};
+    for (std::uint32_t k = 0; k < masks.size(); ++k) {
+      const KnownBits bits = take({after_ip_header, last - 3 + k});
+      masks[k] = bits.mask;
+      values[k] = bits.value;
+    }
+    shape.words[i] = {static_cast<std::uint16_t>(last - 3),
+                      static_cast<std::uint16_t>(after_ip_header ? 0xffff : 0),
+                      std::bit_cast<std::uint32_t>(masks)};
+    key[i / 2] |= std::uint64_t{std::bit_cast<std::uint32_t>(values)} << (i % 2 * 32);
+    const auto end = static_cast<std::uint16_t>(last + 1);
+    shape.reach = std::max(shape.reach, end);
+    if (after_ip_header) shape.reach_after_ip_header = std::max(shape.reach_after_ip_header, end);
+  }
+
+  const auto known_space = std::ranges::find(view.spaces, type, &Space::type);
+  std::vector<Tuple>& tuples =
+      (known_space != view.spaces.end() ? *known_space : view.spaces.emplace_back(Space{type})).tuples;
+  const auto known = std::ranges::find(tuples, shape.words, &Tuple::words);
+  (known != tuples.end() ? *known : tuples.emplace_back(shape))
+      .entries.push_back(
+          {key, 0, filter,
+           term.is_sufficient && term.bytes.empty() ? static_cast<std::uint16_t>(term.reach) : unsure,
+           static_cast<std::uint16_t>(term.reach_after_ip_header)});
+}
+
+// Most buckets stay empty, so that a frame which matches nothing seldom costs a mispredicted branch.
+void Classifier::index(Tuple& tuple) {
+  tuple.buckets.resize(std::bit_ceil(std::max<std::size_t>(8 * tuple.entries.size(), 256)));
+  tuple.shift = 64 - static_cast<unsigned>(std::countr_zero(tuple.buckets.size()));
+  for (auto number = static_cast<std::uint32_t>(tuple.entries.size() - 1); number != 0; --number) {
+    Entry& entry = tuple.entries[number];
+    entry.next = std::exchange(tuple.buckets[bucket_of(entry.key, tuple.shift)], number);
+  }
+}
+
+}  // namespace linksmith::pipeline

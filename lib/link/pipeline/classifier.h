@@ -1,0 +1,108 @@
+// Finds the first of many filters that a frame matches, by tuple-space search. Terms that read the same bits
+// share a hash table, so the cost goes by the kinds of filter and not by their number. A filter runs as BPF
+// only where its term says no more than that it may match.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "link/pipeline/burst.h"
+#include "packet/filter.h"
+
+namespace linksmith::pipeline {
+
+struct FilterTerm;
+
+class Classifier {
+ public:
+  // They are expressions, numbered from 1. Nothing stands for one that matches every frame.
+  explicit Classifier(std::vector<std::optional<Filter>> filters);
+
+  // 0 if none matches.
+  std::uint16_t find(FrameView& frame) const noexcept;
+  // The same for each of some frames of a burst, from `first` on.
+  void find(const Burst& burst, std::size_t first, std::span<std::uint16_t> found) const noexcept;
+
+ private:
+  static constexpr unsigned none = 0x10000;
+  static constexpr std::size_t no_type = 0x10000;
+  static constexpr std::size_t any_type = 0x10001;
+  static constexpr std::size_t key_words = 4;
+
+  using Key = std::array<std::uint64_t, key_words / 2>;
+
+  // Four bytes of a frame, in the machine's byte order.
+  struct Word {
+    std::uint16_t offset = 0;
+    std::uint16_t ip_length_mask = 0;  // all ones if the IPv4 header's length is added to the offset
+    std::uint32_t mask = 0;
+
+    bool operator==(const Word&) const = default;
+  };
+
+  struct Entry {
+    Key key;
+    std::uint32_t next;  // of its bucket, by rising filter; 0 is none
+    std::uint16_t filter;
+    std::uint16_t reach;  // as in FilterTerm; beyond any frame unless the term is sufficient
+    std::uint16_t reach_after_ip_header;
+  };
+
+  struct Tuple {
+    std::array<Word, key_words> words{};
+    std::uint16_t reach = 0;
+    std::uint16_t reach_after_ip_header = 0;
+    unsigned first = 0;  // of its filters
+    unsigned shift = 0;
+    std::vector<std::uint32_t> buckets{};
+    std::vector<Entry> entries{1};
+  };
+
+  // The tuples for one EtherType, by their first filters.
+  struct Space {
+    std::size_t type;
+    std::vector<Tuple> tuples{};
+  };
+
+  // The filters that are shown a frame in one way.
+  struct View {
+    NamedHeaders named;
+    std::size_t ip_header;
+    unsigned first;
+    std::vector<Space> spaces{};
+  };
+
+  static std::size_t bucket_of(const Key& key, unsigned shift) noexcept {
+    return (key[0] * 0x9e3779b97f4a7c15 + key[1] * 0xbf58476d1ce4e5b9) >> shift;
+  }
+
+  // A frame as a view shows it, and the first filter that it is known to match.
+  struct Candidate {
+    const std::uint8_t* data;
+    std::uint32_t size;
+    std::uint32_t length;
+    std::uint32_t type;
+    std::uint32_t ip_length;
+    unsigned best;
+
+    void show(FrameView::Shown shown, std::size_t ip_header) noexcept;
+  };
+
+  void search(const View& view, std::span<Candidate> frames) const noexcept;
+  template <bool IsWide>
+  void search(const Tuple& tuple, std::size_t type, std::span<Candidate> frames) const noexcept;
+
+  static constexpr std::uint16_t unsure = 0xffff;
+
+  static void add(View& view, FilterTerm term, std::uint16_t filter);
+  static void index(Tuple& tuple);
+
+  std::vector<View> views_;  // by their first filters
+  unsigned catch_all_ = none;
+  std::vector<std::optional<Filter>> filters_;
+};
+
+}  // namespace linksmith::pipeline

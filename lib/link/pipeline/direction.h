@@ -1,0 +1,328 @@
+// One direction of a link. It is given the time and never reads a clock, so the workers, replay and the tests
+// all run this same code. Every stage works from a frame's own arrival and the previous departure, not from
+// "now": calling late delays frames but does not move later deadlines.
+//
+// This part moves frames between their store and the Pipeline's records.
+#pragma once
+
+#include <netinet/in.h>
+
+#include <cstring>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "link/pipeline/pipeline.h"
+#include "link/revision.h"
+
+namespace linksmith::pipeline {
+
+// Belongs to one thread. `store`, `pool` and `conductor` must outlive it.
+template <FrameStore Store>
+class Direction final : FrameKeeper, Pinned {
+ public:
+  using Frame = typename Store::Frame;
+
+  Direction(const DirectionSettings& settings, Store& store, ChunkPool& pool, Conductor& conductor)
+      : store_(store),
+        pipeline_(settings, pool, *this, conductor),
+        conductor_(conductor),
+        index_(settings.index) {
+    promise(Envelope(settings, Envelope::DefaultQueue::sure_part).provisions().bounded_need);
+    watch(settings.taps, true);
+  }
+
+  ~Direction() {
+    pipeline_.clear();
+    promise(0);
+  }
+
+  // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
+  void receive(std::span<const Frame> frames, Time arrival) noexcept {
+    if (watched_) capture(taken_in_, Deed::take_in, frames, arrival);
+    for (; frames.size() > burst_size; frames = frames.subspan(burst_size))
+      receive_burst(frames.first(burst_size), arrival);
+    receive_burst(frames, arrival);
+  }
+
+  // Takes over one of the emulator's own probes, for `taker` to get back. `draw` decides whether it is lost.
+  // False if there was no room for it.
+  bool inject(Frame frame, Time arrival, std::uint64_t draw, ProbeTaker& taker) noexcept {
+    taker_ = &taker;
+    Arrival probe;
+    describe(frame, probe);
+    const ProbeEntry entry = pipeline_.inject(probe, arrival, draw);
+    finish(probe);
+    return entry != ProbeEntry::no_room;
+  }
+
+  // Counts a frame that came, but for which there was no buffer.
+  void miss() noexcept {
+    ++ledger().accounts.received;
+    ++ledger().accounts.dropped(Drop::memory);
+  }
+
+  // Adds to `out`, until that is full, the frames whose deadlines are at or before `now`. Every frame that
+  // arrived before `received_until` must have been given to receive(): the queue is not drained past that
+  // time, so that a frame still in its port finds the queue as it was when it arrived.
+  [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
+    const Time until = pipeline_.prepare_release(now, received_until);
+    const std::size_t first = out.count;
+    pipeline_.context().line.release(until, burst_size - first, [&](const auto& run) {
+      unpack(run, out);
+      leave(run);
+      return true;
+    });
+    const std::size_t count = out.count;
+    if (watched_) capture(sent_, Deed::send, {out.frames.data() + first, count - first}, now);
+  }
+
+  // For a thread with many directions. Some time before receive() or release(), it calls the first, and a
+  // little later the second.
+  template <bool Receives>
+  [[gnu::always_inline]] void prefetch_state() const noexcept {
+    pipeline_.prefetch_state<Receives>();
+  }
+  template <bool Receives>
+  [[gnu::always_inline]] void prefetch_records() const noexcept {
+    pipeline_.prefetch_records<Receives>();
+  }
+
+  // Takes back released frames that the way out had no room for.
+  void take_back(std::span<const Frame> frames, Time now) noexcept {
+    for (Frame frame : frames) pipeline_.take_back(Store::bytes(frame), Store::length(frame), now);
+    for (Frame frame : frames) store_.discard(frame);
+  }
+
+  // Nothing is due before this. Calling release() then makes progress, though it may give no frame yet.
+  Time next_deadline() const noexcept { return pipeline_.next_deadline(); }
+  // Whether no frame that it receives can move that.
+  bool next_deadline_is_settled() const noexcept { return pipeline_.next_deadline_is_settled(); }
+
+  Accounts accounts() const noexcept { return pipeline_.context().ledger.accounts; }
+  // What waits for the rate.
+  Amount queued() const noexcept { return pipeline_.queued(); }
+  Transit transit() const noexcept { return pipeline_.context().transit.figures(); }
+  // For the packets of no flow rule, and then for each rule.
+  std::vector<RuleResult> rule_results() const { return pipeline_.rule_results(); }
+  // For a run that ends at `end`, in the order of Shaping::all_patterns().
+  std::vector<PatternResult> pattern_results(Time end) const { return pipeline_.pattern_results(end); }
+
+  // Control methods. Call them between bursts; they may allocate. Their times are as `received_until` is.
+
+  // The keys, with what triggers and the schedule have done by then.
+  const Conditions& conditions(Time now) noexcept {
+    pipeline_.advance(now);
+    return pipeline_.conditions();
+  }
+
+  // Builds what a revision needs. For any thread, which should also destroy it afterwards.
+  static std::unique_ptr<Plan> prepare(const Revision& revision) {
+    return std::make_unique<Plan>(revision.settings, revision.rewires);
+  }
+
+  void revise(const Revision& revision, Plan& plan, Time now) {
+    promise(plan.provisions.bounded_need);
+    pipeline_.revise(plan, revision.change, now, revision.scheduled_until);
+  }
+
+  // Patterns and random streams start again.
+  void rewind(Time now) {
+    conductor_.run_until(now);
+    pipeline_.rewind(now);
+  }
+
+  // Starts or stops giving frames to the taps for those taken in and sent.
+  void watch(const Taps& taps, bool on) {
+    for (const auto& [sink, sinks] : {std::pair{taps.taken_in, &taken_in_}, {taps.sent, &sent_}}) {
+      std::erase(*sinks, sink);
+      if (on && sink != nullptr) sinks->push_back(sink);
+    }
+    watched_ = !taken_in_.empty() || !sent_.empty();
+  }
+
+ private:
+  Ledger& ledger() noexcept { return pipeline_.context().ledger; }
+
+  void promise(std::uint64_t bytes) noexcept {
+    pipeline_.context().pool.promised += bytes - std::exchange(promised_, bytes);
+  }
+
+  // A large frame stays in its buffer if the store allows.
+  [[gnu::always_inline]] void describe(Frame frame, Arrival& to) noexcept {
+    const MutableBytes bytes = Store::bytes(frame);
+    const std::uint32_t length = Store::length(frame);
+    std::uint32_t size = length;
+    if (length > longest_small_frame || bytes.size() != length)
+      size = store_.hold(frame)                                            ? tag::held
+             : bytes.size() == length && length <= RecordLog::longest_body ? length
+                                                                           : tag::unstorable;
+    const std::uint32_t priority = Store::priority(frame);
+    to.frame = frame;
+    to.data = bytes.data();
+    to.size = static_cast<std::uint32_t>(bytes.size());
+    to.length = length;
+    to.tag = size | priority << tag::priority_shift;
+    to.timing = 0;
+  }
+
+  void receive_burst(std::span<const Frame> frames, Time arrival) noexcept {
+    Burst burst;
+    burst.count = frames.size();
+    bool are_all_reusable = true;
+    std::uint16_t type_bytes = 0;
+    Arrival* to = burst.frames.data();
+    for (const Frame *frame = frames.data(), *const end = frame + frames.size(); frame != end;) {
+      burst.is_uniform = frame == frames.data();
+      describe(*frame, *to);
+      const Arrival& model = *to++;
+      const typename Store::Likeness likeness(*frame++);
+      const std::uint32_t length = model.length;
+      const std::uint32_t its_tag = model.tag;
+      const bool is_packed = (its_tag & tag::size_mask) == length && length >= ethernet_header_size;
+      burst.longest = std::max(burst.longest, length);
+      burst.type_bits |= model.type();
+      are_all_reusable = are_all_reusable && is_packed && store_.is_reusable(frame[-1]);
+      for (; is_packed && length <= longest_small_frame && frame != end && likeness.fits(*frame);
+           ++frame, ++to) {
+        std::uint8_t* const data = Store::bytes(*frame).data();
+        std::uint16_t type = 0;
+        std::memcpy(&type, data + ether_type_offset, sizeof type);
+        type_bytes |= type;
+        *to = {*frame, data, length, length, its_tag, 0};
+      }
+    }
+    burst.type_bits |= ntohs(type_bytes);
+    pipeline_.receive(burst, arrival);
+    if (are_all_reusable) return store_.reuse(frames);
+    for (const Arrival& frame : std::span(burst.frames).first(burst.count)) finish(frame);
+  }
+
+  // A bundle is read a chunk after its prefetch, and a calendar has fetched the start of each of its records.
+  [[gnu::always_inline]] static void fetch_ahead(const RecordRun& run, Record& record,
+                                                 std::size_t body) noexcept {
+    const std::byte* const later = reinterpret_cast<std::byte*>(&record) + run.ahead;
+    prefetch(later, 2 * cache_line);
+    for (std::size_t offset = 2 * cache_line; offset < sizeof(Record) + body; offset += cache_line)
+      prefetch(later + offset);
+  }
+  static void fetch_ahead(const ScatteredRun& /*run*/, Record& /*record*/, std::size_t /*body*/) noexcept {}
+
+  void leave(const RecordRun& run) noexcept {
+    pipeline_.context().pool.leave(run.first, static_cast<std::uint32_t>(run.count));
+  }
+  void leave(const ScatteredRun& run) noexcept {
+    for (std::size_t i = 0; i < run.count; ++i) pipeline_.context().pool.leave(&run[i]);
+  }
+
+  // Adds the run's frames to `out`.
+  void unpack(const auto run, Departures<Frame>& out) noexcept {
+    Record& first = run[0];
+    const std::uint32_t length = first.tag & tag::size_mask;
+    const std::size_t count = run.count;
+    Frame* const frames = &out.frames[out.count];
+    Time* const deadlines = &out.deadlines[out.count];
+    const auto for_each = [=](std::size_t body, auto frame_of) {
+      for (std::size_t i = 0; i < count; ++i) {
+        Record& record = run[i];
+        fetch_ahead(run, record, body);
+        deadlines[i] = record.time;
+        frames[i] = frame_of(record, i);
+      }
+    };
+    std::uint64_t bytes = 0;
+    if (first.is_probe()) [[unlikely]] {
+      return taker_->take(bytes_of(first));
+    }
+    if (length == tag::held) {
+      for_each(0, [&](Record& record, std::size_t) {
+        bytes += record.held().length;
+        store_.resume(static_cast<Frame>(record.held().frame));
+        return static_cast<Frame>(record.held().frame);
+      });
+    } else if (const Frame* const blanks = store_.take_blanks(count, length)) {
+      bytes = count * length;
+      with_copier(length, [&, priority = first.priority()](auto copy) {
+        for_each(std::is_same_v<decltype(copy), AnyCopier> ? length : 0, [=](Record& record, std::size_t i) {
+          Frame frame = blanks[i];
+          copy(Store::resize(frame, length, priority), record.body());
+          return frame;
+        });
+      });
+    } else {
+      return lose(run);
+    }
+    out.count += count;
+    for (std::size_t i = 0; pipeline_.context().is_up_leg && i < count; ++i)
+      Store::set_carry(frames[i], pipeline_.carry_of(run[i]));
+    Accounts& accounts = ledger().accounts;
+    accounts.sent += count;
+    accounts.sent_bytes += bytes;
+    accounts.in_flight -= count;
+    if (!pipeline_.has_had_rules()) return;
+    Accounts* const by_rule = ledger().by_rule.data();
+    for (std::size_t i = 0; i < count; ++i) {
+      Record& record = run[i];
+      if (record.rule() == 0) continue;
+      ++by_rule[record.rule()].sent;
+      by_rule[record.rule()].sent_bytes += record.length();
+    }
+  }
+
+  // For frames that the store has no buffers for.
+  [[gnu::noinline]] void lose(const auto run) noexcept {
+    ledger().accounts.in_flight -= run.count;
+    for (std::size_t i = 0; i < run.count; ++i) {
+      Record& record = run[i];
+      ledger().drop(Drop::memory, pipeline_.context().subject_of(record, record.time));
+    }
+  }
+
+  MutableBytes bytes_of(Record& record) noexcept override {
+    return record.is_held() ? Store::bytes(static_cast<Frame>(record.held().frame))
+                            : MutableBytes(record.body(), record.length());
+  }
+
+  void give_up(Record& record) noexcept override {
+    if (record.is_held()) finish({record.held().frame, nullptr, 0, 0, tag::held, 0});
+  }
+
+  LegCarry carry_of(const Arrival& frame) noexcept override {
+    return Store::carry(static_cast<Frame>(frame.frame));
+  }
+
+  bool clone(const Arrival& frame, Arrival& copy) noexcept override {
+    Frame made = store_.clone(static_cast<Frame>(frame.frame));
+    if (made != nullptr) describe(made, copy);
+    return made != nullptr;
+  }
+
+  void finish(const Arrival& frame) noexcept override {
+    if (frame.frame == nullptr) return;
+    if ((frame.tag & tag::size_mask) == tag::held) store_.resume(static_cast<Frame>(frame.frame));
+    store_.discard(static_cast<Frame>(frame.frame));
+  }
+
+  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, Deed deed,
+                                 std::span<const Frame> frames, Time time) const noexcept {
+    for (EventSink* const sink : sinks) {
+      for (Frame frame : frames)
+        sink->take({.time = time, .direction = index_, .length = Store::length(frame), .deed = deed},
+                   Store::bytes(frame));
+    }
+  }
+
+  // What each frame needs comes first.
+  Store& store_;
+  bool watched_ = false;
+  Pipeline pipeline_;
+
+  Conductor& conductor_;
+  std::uint32_t index_;
+  std::uint64_t promised_ = 0;
+  std::vector<EventSink*> taken_in_;
+  std::vector<EventSink*> sent_;
+  ProbeTaker* taker_ = nullptr;
+};
+
+}  // namespace linksmith::pipeline

@@ -1,0 +1,408 @@
+// The part of a Pipeline that takes a burst from its arrival to the queues.
+#include <algorithm>
+#include <bit>
+
+#include "link/pipeline/pipeline.h"
+#include "packet/edits.h"
+
+namespace linksmith::pipeline {
+namespace {
+
+constexpr std::uint64_t bit_at(std::size_t index) { return std::uint64_t{1} << index; }
+
+std::uint8_t sender_of(Bytes frame, LegCarry carry) {
+  if (frame.size() < ether_type_offset) return 0;
+  return static_cast<std::uint8_t>(1 + (load32(frame, 8) + std::uint64_t{97} * carry.order) %
+                                           (Order::senders - 1));
+}
+
+}  // namespace
+
+bool Pipeline::is_exempt(Headers& headers) const noexcept { return link_.keys.exempt.matches(headers.view); }
+
+Time Pipeline::floor_between(const Lane& before, const Rule& rule) noexcept {
+  // Of two queues, either may go first at one time.
+  if (before.queue != rule.queue->owner().id) return before.latest + Duration(1);
+  return before.order != rule.order->owner ? before.latest : Time{};
+}
+
+// The time before which a packet must not leave, lest it overtake its connection's earlier ones.
+Time Pipeline::floor_of(Headers& headers, const Rule& rule) const noexcept {
+  Time floor{};
+  for (const Transition& transition : transitions_) {
+    const Lane& before =
+        transition.lanes[transition.classifier ? transition.classifier->find(headers.view) : 0];
+    floor = std::max(floor, floor_between(before, rule));
+  }
+  return floor;
+}
+
+void Pipeline::classify(Burst& burst) noexcept {
+  std::array<std::uint16_t, burst_size> numbers;
+  wiring_->classifier->find(burst, 0, std::span(numbers).first(burst.count));
+  const std::uint16_t* const ids = rule_ids_.data();
+  Accounts* const accounts = context_.ledger.by_rule.data();
+  for (std::size_t i = 0; i < burst.count; ++i) {
+    const std::uint32_t id = ids[numbers[i]];
+    burst.frames[i].tag |= id << tag::rule_shift;
+    if (id != 0) ++accounts[id].received;
+  }
+  if (!has_many_rules_) return;
+  // In passes, so that the misses overlap.
+  const auto for_each_rule = [&](auto ask) {
+    for (std::size_t i = 0; i < burst.count; ++i) ask(context_.rule_of(burst.frames[i].rule()));
+    asm volatile("");  // or GCC drops the loop, which has no effect
+  };
+  for_each_rule([](const Rule& rule) __attribute__((always_inline)) { rule.prefetch_state(); });
+  for_each_rule([](const Rule& rule) __attribute__((always_inline)) { rule.queue->prefetch_state<true>(); });
+  for_each_rule([](const Rule& rule) __attribute__((always_inline)) { rule.queue->prefetch_tail(); });
+}
+
+// Finds each frame's rule, and settles which frames are special by their headers.
+[[gnu::noinline]] void Pipeline::screen(Burst& burst) noexcept {
+  if (!transitions_.empty() && transitions_.back().ends < clock_) end_transitions();
+  for (std::size_t i = 0; context_.fragments && i < burst.count; ++i) {
+    const Arrival& frame = burst.frames[i];
+    if (!may_be_fragment(frame.bytes())) [[likely]] {
+      continue;
+    }
+    const FragmentTable::Lookup found = context_.fragments->visit(frame.bytes(), frame.length, clock_);
+    burst.first_fragments[i] = found.first;
+    burst.later_fragments |= found.first != nullptr ? bit_at(i) : 0;
+    if (found.is_later_fragment && found.first == nullptr) ++context_.ledger.accounts.stray_fragments;
+  }
+  if (has_rules_) classify(burst);
+  for (PatternRun* const pattern : link_.picking) pattern->survey(burst);
+  const bool doubts_all = link_.keys.exempt.is_expression() || !transitions_.empty();
+  if (!doubts_all && burst.longest <= longest_routine_ && (burst.type_bits & special_type_bits_) == 0) return;
+  for (std::size_t i = 0; i < burst.count; ++i) {
+    const Arrival& frame = burst.frames[i];
+    if (!doubts_all && frame.length <= longest_routine_ &&
+        ((frame.type() & special_type_bits_) == 0 || is_plain_ipv6(frame.bytes())))
+      continue;
+    Headers headers(frame.bytes(), frame.length, burst.first_fragment(i));
+    if (over_mtu(frame.bytes(), frame.length, link_.keys.mtu.value_or(no_mtu)) || is_exempt(headers) ||
+        floor_of(headers, context_.rule_of(frame.rule())) > clock_)
+      burst.special |= bit_at(i);
+  }
+}
+
+// Has the patterns that pick their packets count the frame. Returns whether that sets it apart.
+[[gnu::always_inline]] inline bool Pipeline::count_by_picking(Burst& burst, std::size_t index,
+                                                              Rule& rule) noexcept {
+  bool is_special = false;
+  bool is_untracked = false;
+  for (PatternRun* const pattern : rule.picking)
+    is_special = pattern->count(burst, index, clock_, is_untracked) || is_special;
+  if (is_untracked) ++context_.ledger.accounts.untracked;
+  return is_special;
+}
+
+// Returns how many of those frames stay routine.
+[[gnu::noinline]] std::size_t Pipeline::count_by_picking(Burst& burst, std::size_t first, std::size_t count,
+                                                         Rule& rule) noexcept {
+  for (std::size_t i = first; i < first + count; ++i) {
+    if (!count_by_picking(burst, i, rule)) continue;
+    burst.special |= bit_at(i);
+    burst.counted |= bit_at(i);
+    return i - first;
+  }
+  return count;
+}
+
+// Gives positions and jitter to the routine frames from `first` on that can share a run. Returns how many.
+[[gnu::always_inline]] inline std::size_t Pipeline::take_positions(Burst& burst, std::size_t first) noexcept {
+  const std::size_t end =
+      std::min(burst.count, first + static_cast<std::size_t>(std::countr_zero(burst.special >> first)));
+  std::size_t i = first;
+  for (std::uint32_t run_class = 0; i < end;) {
+    const std::uint16_t id = burst.frames[i].rule();
+    Rule& rule = context_.rule_of(id);
+    if (rule.epoch != epoch_ || (i != first && (rule.run_class != run_class || run_class <= Rule::vetted)))
+      break;
+    run_class = rule.run_class;
+    std::size_t alike = has_rules_ ? 1 : end - i;
+    while (i + alike < end && burst.frames[i + alike].rule() == id) ++alike;
+    std::size_t count = std::min(alike, rule.routine_left);
+    if (!rule.bypass) {
+      count = std::min(count, outlook_.packets);
+      if (rule.picks_packets) count = count_by_picking(burst, i, count, rule);
+      outlook_.packets -= count;
+      position_ += count;
+    }
+    if (rule.draws_jitter) rule.jitter->draw({&burst.frames[i], count}, rule.position + 1);
+    rule.position += count;
+    rule.routine_left -= count;
+    i += count;
+    if (count < alike) break;
+  }
+  return i - first;
+}
+
+[[gnu::always_inline]] inline void Pipeline::forward(Run& run) noexcept {
+  Queue& queue = *run.rule->queue;
+  if (agenda_) {
+    context_.take_turn(run.time);
+    touch(queue);
+  }
+  run.rule->is_metered ? meter(run, 0) : queue.admit(run);
+}
+
+// Takes a run through its rule's meters from this one on, and then to its queue.
+[[gnu::noinline]] void Pipeline::meter(
+    Run run,
+    std::size_t index) noexcept {  // NOLINT(misc-no-recursion): as deep as there are meters
+  Queue& queue = *run.rule->queue;
+  if (index == run.rule->meters.size()) return queue.admit(run);
+  Meter& first = *run.rule->meters[index];
+  while (!run.frames.empty()) {
+    Run passed = run;
+    passed.frames = run.frames.first(first.pass(run.frames, queue.tariff(), run.time));
+    meter(passed, index + 1);
+    run.skip(passed.frames.size());
+    if (run.frames.empty()) break;
+    context_.ledger.drop(first.reason(), run.subject());
+    run.skip(1);
+  }
+}
+
+[[gnu::flatten]] void Pipeline::receive(Burst& burst, Time arrival) noexcept {
+  advance(arrival);
+  context_.ledger.accounts.received += burst.count;
+  if (clock_ >= outlook_.until || burst.longest > longest_seen_) [[unlikely]] {
+    longest_seen_ = std::max(longest_seen_, burst.longest);
+    forget_outlook();
+  }
+  if (screens_ || burst.longest > longest_routine_ || (burst.type_bits & special_type_bits_) != 0)
+    screen(burst);
+  for (std::size_t i = 0; i < burst.count;) {
+    Rule& rule = context_.rule_of(burst.frames[i].rule());
+    const std::uint64_t position = rule.bypass ? 0 : position_ + 1;
+    const std::uint64_t rule_position = rule.position + 1;
+    if (const std::size_t count = take_positions(burst, i); count != 0) {
+      Run run{{&burst.frames[i], count},
+              clock_,
+              &rule,
+              rule.tag,
+              burst.longest,
+              position,
+              rule_position,
+              burst.is_uniform && rule.is_timed_as_link};
+      forward(run);
+      i += count;
+    } else {
+      admit_special(burst, i++);
+    }
+  }
+}
+
+[[gnu::noinline]] void Pipeline::admit_special(Burst& burst, std::size_t index) noexcept {
+  Arrival& frame = burst.frames[index];
+  Rule& rule = context_.rule_of(frame.rule());
+  Headers headers(frame.bytes(), frame.length, burst.first_fragment(index));
+  Packet packet(frame, headers, clock_, rule.keys, context_.ledger, context_.keeper);
+  if (takes_carry_) {
+    packet.carry = context_.keeper.carry_of(frame);
+    packet.meta.sender = sender_of(frame.bytes(), packet.carry);
+  }
+  if (agenda_) context_.take_turn(clock_);
+  if (!transitions_.empty()) packet.meta.not_before = floor_of(headers, rule);
+  const bool counts = !rule.bypass && !is_exempt(headers);
+  if (counts) {
+    if (rule.picks_packets && (burst.counted & bit_at(index)) == 0) count_by_picking(burst, index, rule);
+    // A trigger may change what is exempt or too long.
+    if (count(packet, rule)) burst.special = ~std::uint64_t{0};
+  }
+  std::optional<Drop> refusal;
+  if (over_mtu(frame.bytes(), frame.length, link_.keys.mtu.value_or(no_mtu))) refusal = Drop::mtu;
+  if (link_.keys.down || rule.keys.down) refusal = Drop::down;
+  if (!counts && !rule.bypass) give_next_levels(packet, rule);
+  const bool survives = (!counts || decide(packet, rule, refusal)) && !refusal;
+  if (refusal) context_.ledger.drop(*refusal, packet.subject());
+  if (survives) {
+    PacketMeta& meta = packet.meta;
+    if (takes_carry_) take_carry(packet, rule);
+    const bool has_meta = keeps_meta_ || meta.delay != own_value || meta.rate != own_value ||
+                          meta.jitter != Duration() || meta.not_before > clock_ || meta.early ||
+                          meta.followers != 0 || packet.has_copy;
+    Run run{{&frame, 1},     clock_,
+            &rule,           (has_meta ? tag::has_meta : 0) | (rule.keys.ecn ? tag::ecn : 0),
+            frame.length,    meta.position,
+            packet.position, true,
+            &packet};
+    Run of_copy = run;
+    forward(run);
+    if (packet.has_copy) {
+      meta.copy = true;
+      meta.early = false;
+      meta.followers = 0;
+      packet.copy.tag |= frame.tag & tag::rule_mask;
+      packet.copy.timing = frame.timing;
+      of_copy.frames = {&packet.copy, 1};
+      forward(of_copy);
+    }
+  }
+  if (packet.has_copy) context_.keeper.finish(packet.copy);
+  if (counts || rule.bypass) look_ahead(rule);
+}
+
+// Triggers fire and clocks start before the packet meets any effect. Returns whether that changed anything.
+bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
+  const std::uint32_t epoch = epoch_;
+  packet.meta.position = position_ + 1;
+  packet.position = rule.position + 1;
+  if (Rule& owner = context_.rule_of(rule.queue->owner().id); owner.trace_origin == never) {
+    if (settings().shaping.trace_start != ClockStart::direction) {
+      conductor_.start_clock({settings().index, 0}, clock_);
+    } else if (owner.trace_origin = clock_; owner.keys.trace) {
+      post(nullptr, clock_);
+    }
+  }
+  std::erase_if(starters_, [&](const ClockStarter* starter) {
+    const auto matches = [&](const Filter& filter) { return filter.matches(packet.headers.view); };
+    const bool starts = std::ranges::all_of(starter->filters, matches) &&
+                        (!starter->needs_tcp_data || packet.headers.has_tcp_data());
+    if (starts) conductor_.start_clock(starter->clock, clock_);
+    return starts;
+  });
+  for (PatternRun* const pattern : rule.patterns) {
+    const PatternId id{settings().index, pattern->number()};
+    if (!pattern->picks_packets()) pattern->count(pattern->rule == 0 ? position_ : rule.position, clock_);
+    if (pattern->take_start()) conductor_.start_clock(id, clock_);
+    PatternState* const state = pattern->current();
+    if (!pattern->fires_on_packets() || state == nullptr) continue;
+    for (PatternCursor& cursor = state->cursor; cursor.hit() <= state->position; cursor.advance()) {
+      context_.ledger.log({.value = cursor.value(), .pattern = id.number, .deed = Deed::trigger},
+                          packet.subject());
+      conductor_.fire({clock_, id, cursor.hit(), cursor.value()});
+    }
+  }
+  if (!inbox_.empty() || conductor_.next_firing() <= clock_) advance(clock_);
+  ++position_;
+  ++rule.position;
+  return epoch != epoch_;
+}
+
+// False if a stage has dropped the packet.
+bool Pipeline::decide(Packet& packet, Rule& rule, std::optional<Drop> refusal) noexcept {
+  hits_.clear();
+  for (PatternRun* const pattern : rule.ruling) {
+    PatternState* const state = pattern->current();
+    if (state == nullptr) continue;
+    if (form_of(pattern->effect()) == Form::levels) {
+      packet.levels.take(pattern->effect(), pattern->level_of(state->level()));
+    } else if (state->hit()) {
+      hits_.push_back(pattern);
+      if (pattern->effect() == Effect::aqm && packet.verdict.signal != Signal::drop)
+        packet.verdict = {pattern->use().ecn.value_or(rule.keys.ecn) ? Signal::congestion : Signal::drop,
+                          pattern->id};
+    }
+  }
+  packet.hits = hits_;
+  rule.fill(packet.meta, packet.levels, context_.is_up_leg);
+  if (rule.draws_jitter) rule.jitter->draw(packet);
+  for (Stage* const stage : rule.stages) {
+    if (refusal) {
+      stage->refuse(packet);
+    } else if (!stage->apply(packet)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// A frame that takes no position gets the delay and the rate that the next one will, so that it holds nothing
+// up.
+void Pipeline::give_next_levels(Packet& packet, Rule& rule) noexcept {
+  packet.frame.timing = timing::exempt;
+  Levels levels;
+  for (PatternRun* const pattern : rule.ruling) {
+    const Effect effect = pattern->effect();
+    if (pattern->picks_packets() || (effect != Effect::delay && effect != Effect::rate)) continue;
+    pattern->catch_up(pattern->rule == 0 ? position_ : rule.position);
+    PatternState& state = pattern->shared();
+    levels.take(effect, pattern->level_of(state.cursor.level_at(state.position + 1)));
+  }
+  rule.fill(packet.meta, levels, false);
+  packet.meta.loss_spent = false;
+}
+
+// On a down leg, changes the delay as the up leg asks.
+void Pipeline::take_carry(Packet& packet, const Rule& rule) noexcept {
+  PacketMeta& meta = packet.meta;
+  const LegCarry carry = packet.carry;
+  if (carry.extra_delay() == 0 && !carry.replaces_delay) return;
+  const Duration own = carry.replaces_delay      ? Duration()
+                       : meta.delay != own_value ? Duration(meta.delay)
+                                                 : rule.delay;
+  meta.delay = static_cast<std::uint64_t>(std::max<std::int64_t>(own.count() + carry.extra_delay(), 0));
+  meta.delay_pattern = 0;
+  meta.passes = true;
+  if (!carry.replaces_delay) return;
+  meta.jitter = {};
+  packet.frame.timing &= timing::exempt;
+}
+
+// Finds how many of the rule's next packets are routine, and what those get.
+void Pipeline::look_ahead(Rule& rule) noexcept {
+  Outlook shared{starters_.empty() ? no_position : 0};
+  Outlook own;
+  for (PatternRun* const pattern : rule.patterns) {
+    if (pattern->picks_packets()) continue;
+    const bool is_shared = pattern->rule == 0;
+    const std::uint64_t level = pattern->next_level();
+    (is_shared ? shared : own).narrow(pattern->look_ahead(is_shared ? position_ : rule.position, clock_));
+    if (is_shared && pattern->next_level() != level) ++epoch_;  // for the other rules
+  }
+  if (!rule.bypass) outlook_.packets = shared.packets;
+  outlook_.until = std::min({outlook_.until, shared.until, own.until});
+  rule.levels = {.longest_frame = longest_seen_};
+  for (const PatternRun* const pattern : rule.ruling) {
+    if (!pattern->picks_packets() && form_of(pattern->effect()) == Form::levels)
+      rule.levels.take(pattern->effect(), pattern->level_of(pattern->next_level()));
+  }
+  for (Stage* const stage : rule.stages)
+    own.narrow({stage->next_hit(rule.position, rule.levels) - rule.position - 1});
+  rule.epoch = epoch_;
+  rule.routine_left = link_.keys.down || rule.keys.down || takes_carry_ ? 0 : own.packets;
+
+  const bool has_meta = keeps_meta_ || rule.levels.delay.is_set() || rule.levels.rate.is_set();
+  if (has_meta) rule.fill(rule.meta, rule.levels, context_.is_up_leg && !rule.bypass);
+  rule.tag = (has_meta ? tag::has_meta : 0) | (rule.keys.ecn ? tag::ecn : 0);
+  const bool is_alone =
+      has_meta || context_.ledger.logs() || rule.queue->judges_arrivals() || !rule.shares_all_meters;
+  rule.run_class = rule.levels.queue.is_set() || context_.ledger.watches_queue() ? Rule::vetted
+                   : is_alone
+                       ? 0
+                       : rule.tag + 2 * (rule.queue->rank + Rule::vetted) + (rule.is_timed_as_link ? 1 : 0);
+}
+
+ProbeEntry Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept {
+  advance(arrival);
+  const Conditions& keys = link_.keys;
+  Headers headers(frame.bytes(), frame.length, nullptr);
+  Packet packet(frame, headers, clock_, keys, context_.ledger, context_.keeper);
+  give_next_levels(packet, link_);
+  packet.meta.probe = true;
+  packet.meta.jitter = -keys.jitter;
+  const Run run{{&frame, 1}, clock_, &link_, tag::has_meta, frame.length, 0, 0, true, &packet};
+  if (!queue_.has_room(run)) return ProbeEntry::no_room;
+  if (keys.down || Chance({keys.loss.mean()}).happens(draw)) return ProbeEntry::lost;
+  touch(queue_);
+  return queue_.store(run, 1) == 0 ? ProbeEntry::no_room : ProbeEntry::admitted;
+}
+
+void Pipeline::take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept {
+  Ledger& ledger = context_.ledger;
+  Headers headers(frame, length, context_.fragments ? context_.fragments->first_of(frame, length) : nullptr);
+  std::uint16_t id = wiring_->classifier ? rule_ids_[wiring_->classifier->find(headers.view)] : 0;
+  // Corruption or a change of the rules may have made it look like another rule's.
+  if (ledger.by_rule[id].sent == 0) id = 0;
+  for (Accounts* const accounts : {&ledger.accounts, &ledger.by_rule[id]}) {
+    --accounts->sent;
+    accounts->sent_bytes -= length;
+  }
+  ledger.drop(Drop::tx_full, {now, id, 0, frame, length});
+}
+
+}  // namespace linksmith::pipeline

@@ -1,0 +1,67 @@
+// Where a direction's stages count what they do, and report it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/pinned.h"
+#include "link/accounts.h"
+#include "link/events.h"
+#include "link/pipeline/burst.h"
+
+namespace linksmith::pipeline {
+
+// The frame that an event is about.
+struct Subject {
+  Time time{};
+  std::uint16_t rule = 0;
+  std::uint64_t position = 0;
+  MutableBytes bytes{};
+  std::uint32_t length = 0;
+};
+
+class Ledger : Pinned {
+ public:
+  Ledger(std::uint32_t direction, Taps taps) : taps_(taps), direction_(direction) {}
+
+  bool logs() const noexcept { return taps_.log != nullptr; }
+  void log(const Event& event, const Subject& subject) const noexcept { send(taps_.log, event, subject); }
+
+  void drop(Drop reason, const Subject& subject, std::uint16_t pattern = 0) noexcept {
+    ++accounts.dropped(reason);
+    ++by_rule[subject.rule].dropped(reason);
+    log({.pattern = pattern, .deed = Deed::drop, .reason = reason}, subject);
+  }
+  // The frame is ECN-capable.
+  void mark(Drop reason, const Subject& subject, std::uint16_t pattern = 0) noexcept;
+
+  bool watches_queue() const noexcept { return taps_.queued != nullptr; }
+  void queued(const Subject& subject, std::uint64_t ahead) const noexcept {
+    send(taps_.queued, {.value = ahead, .deed = Deed::enqueue}, subject);
+  }
+
+  bool records() const noexcept { return taps_.decisions != nullptr; }
+  // A random decision, for a recording.
+  void decided(Effect effect, std::uint16_t rule, std::uint64_t position, std::uint64_t value = 0,
+               bool variant = false) const noexcept {
+    send(taps_.decisions, {.value = value, .effect = effect, .variant = variant},
+         {.rule = rule, .position = position});
+  }
+
+  Accounts accounts;
+  // By id. The packets of no rule are what is left of the whole, so entry 0 is never read.
+  std::vector<Accounts> by_rule{1};
+
+ private:
+  void send(EventSink* sink, const Event& event, const Subject& subject) const noexcept {
+    if (sink != nullptr) [[unlikely]] {
+      fill_in_and_send(*sink, event, subject);
+    }
+  }
+  void fill_in_and_send(EventSink& sink, Event event, const Subject& subject) const noexcept;
+
+  Taps taps_;
+  std::uint32_t direction_;
+};
+
+}  // namespace linksmith::pipeline

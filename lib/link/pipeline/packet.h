@@ -1,0 +1,86 @@
+// A packet that some effect sets apart from its neighbours, while its fate is decided.
+#pragma once
+
+#include <span>
+
+#include "link/pipeline/headers.h"
+#include "link/pipeline/ledger.h"
+
+namespace linksmith {
+struct Conditions;
+}
+
+namespace linksmith::pipeline {
+
+class PatternRun;
+
+// A value that a pattern gives.
+struct Level {
+  std::uint64_t value = own_value;
+  std::uint16_t pattern = 0;
+  bool end_to_end = false;  // it is meant from member to member of a LAN
+
+  bool is_set() const noexcept { return value != own_value; }
+};
+
+// What patterns give a packet in place of its rule's keys. Of two values, the later pattern's holds.
+struct Levels {
+  Level delay{}, rate{}, queue{}, jitter{}, loss_rate{};
+  std::uint32_t longest_frame = 0;  // of the packets that they are found for
+
+  void take(Effect effect, const Level& level) noexcept {
+    using enum Effect;
+    if (!level.is_set()) return;
+    (effect == delay    ? this->delay
+     : effect == rate   ? this->rate
+     : effect == queue  ? this->queue
+     : effect == jitter ? this->jitter
+                        : this->loss_rate) = level;
+  }
+};
+
+// What an AQM wants done with a packet. Congestion is a mark where that is possible, and otherwise a drop.
+enum class Signal : std::uint8_t { none, congestion, drop };
+
+struct Verdict {
+  Signal signal = Signal::none;
+  std::uint16_t pattern = 0;
+};
+
+struct Packet {
+  Packet(Arrival& its_frame, Headers& its_headers, Time now, const Conditions& its_keys, Ledger& its_ledger,
+         FrameKeeper& its_keeper) noexcept
+      : frame(its_frame),
+        headers(its_headers),
+        time(now),
+        keys(its_keys),
+        ledger(its_ledger),
+        keeper(its_keeper) {}
+
+  Subject subject() const noexcept {
+    return {time, frame.rule(), meta.position, frame.bytes(), frame.length};
+  }
+  // For a recording.
+  void decided(Effect effect, std::uint64_t value = 0, bool variant = false) const noexcept {
+    ledger.decided(effect, frame.rule(), position, value, variant);
+  }
+
+  Arrival& frame;
+  Headers& headers;
+  Time time;
+  const Conditions& keys;  // of its rule
+  Ledger& ledger;
+  FrameKeeper& keeper;
+
+  std::uint64_t position = 0;         // in its rule
+  std::span<PatternRun* const> hits;  // the patterns that have hit it, in their order
+  Levels levels;
+  LegCarry carry;  // on a down leg
+
+  PacketMeta meta;
+  Verdict verdict;  // its copy gets the same
+  bool has_copy = false;
+  Arrival copy;
+};
+
+}  // namespace linksmith::pipeline

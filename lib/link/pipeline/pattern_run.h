@@ -1,0 +1,152 @@
+// A pattern at work in a direction: which packets it counts, its clock, and where it stands. Unless it picks
+// its packets, it sees only those that something sets apart, and catches up with the others by their number.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "link/pattern_result.h"
+#include "link/pipeline/classifier.h"
+#include "link/pipeline/packet.h"
+#include "link/shaping.h"
+#include "pattern/cursor.h"
+
+namespace linksmith::pipeline {
+
+class FlowTable;
+
+// Where a direction, or one connection, stands in a pattern.
+struct PatternState {
+  PatternCursor cursor;
+  std::uint64_t position = 0;
+  Time origin = never;  // of a time-driven pattern's clock
+
+  bool hit() noexcept {
+    cursor.seek(position);
+    return cursor.hit() == position;
+  }
+  std::uint64_t level() noexcept { return cursor.level_at(position); }
+
+  // 0 before the clock starts.
+  std::uint64_t position_at(Time time) const noexcept {
+    return time < origin ? 0 : static_cast<std::uint64_t>((time - origin) / std::chrono::milliseconds(1)) + 1;
+  }
+  Time time_of(std::uint64_t later) const noexcept {
+    // About a century, which keeps the sum in range.
+    constexpr std::uint64_t farthest = 3'000'000'000'000;
+    return origin == never || later > farthest ? never : origin + std::chrono::milliseconds(later - 1);
+  }
+};
+
+// How far packets can go on without meeting a pattern or a stage.
+struct Outlook {
+  std::uint64_t packets = no_position;
+  Time until = never;
+
+  void narrow(const Outlook& other) noexcept {
+    packets = std::min(packets, other.packets);
+    until = std::min(until, other.until);
+  }
+};
+
+// `counter` is the number of packets that its direction or its rule has counted so far.
+class PatternRun {
+ public:
+  // `use` must outlive it.
+  PatternRun(const PatternUse& use, std::uint16_t number);
+  PatternRun(PatternRun&&) noexcept;
+  ~PatternRun();
+
+  const PatternUse& use() const noexcept { return *use_; }
+  Effect effect() const noexcept { return effect_; }
+  std::uint16_t number() const noexcept { return number_; }
+  bool picks_packets() const noexcept { return picks_packets_; }
+  // Whether it is a trigger that packets fire, and not the scheduler.
+  bool fires_on_packets() const noexcept { return effect_ == Effect::trigger && (!timed_ || use_->per_flow); }
+
+  // Gives the next packet its position. The first is for one that does not pick its packets.
+  void count(std::uint64_t counter, Time now) noexcept;
+  // Returns whether that sets the packet apart.
+  [[gnu::always_inline]] bool count(const Burst& burst, std::size_t index, Time now,
+                                    bool& is_untracked) noexcept {
+    current_ = nullptr;
+    if ((passed_over_ >> index & 1U) != 0) return false;
+    return table_ || rule != 0 ? count_by_headers(burst, index, now, is_untracked) : count_in(shared_, now);
+  }
+  // A direction's own pattern sees each burst first, and finds the frames that it cannot count.
+  void survey(const Burst& burst) noexcept;
+  // Whether the latest packet started its clock. It says so once.
+  bool take_start() noexcept { return std::exchange(started_, false); }
+
+  // The state that the latest packet belongs to; null if it was not counted.
+  PatternState* current() const noexcept { return current_; }
+  // That of the whole direction, which a pattern has unless it is per flow.
+  PatternState& shared() noexcept { return shared_; }
+  Level level_of(std::uint64_t value) const noexcept { return {value, id, use_->end_to_end}; }
+
+  // For one that does not pick its packets. It also finds the level that the next ones get.
+  Outlook look_ahead(std::uint64_t counter, Time now) noexcept;
+  std::uint64_t next_level() const noexcept { return next_level_; }
+
+  void catch_up(std::uint64_t counter) noexcept;
+  // It starts again, with the packet after that many.
+  void rewind(std::uint64_t counter) noexcept;
+  // `earlier` runs the same Pattern in the same way.
+  void take_over(PatternRun& earlier) noexcept;
+
+  void miss_bit() noexcept { ++bits_missed_; }
+  PatternResult result(std::uint64_t counter, Time end) const;
+
+  // These two last when other patterns or rules come and go.
+  std::uint16_t id = 0;
+  std::uint16_t rule = 0;
+
+ private:
+  [[gnu::always_inline]] void step(PatternState& state, Time now) noexcept {
+    if (timed_ && state.origin == never) [[unlikely]] {
+      state.origin = now;
+      started_ = !use_->per_flow;
+    }
+    state.position = timed_ ? state.position_at(now) : state.position + 1;
+    furthest_ = std::max(furthest_, state.position);
+    if (state.position > last_position_) ++after_end_;
+    current_ = state.position == 0 ? nullptr : &state;
+  }
+  [[gnu::always_inline]] bool count_in(PatternState& state, Time now) noexcept {
+    step(state, now);
+    if (started_ || current_ == nullptr) return started_;
+    if (effect_ == Effect::trigger) return fires_on_packets() && state.cursor.hit() <= state.position;
+    return has_levels_ ? state.level() != own_value : state.hit();
+  }
+  bool count_by_headers(const Burst& burst, std::size_t index, Time now, bool& is_untracked) noexcept;
+
+  const PatternUse* use_;
+  Effect effect_;
+  bool timed_;
+  bool picks_packets_;
+  bool has_levels_ = form_of(effect_) == Form::levels;
+  bool started_ = false;
+  std::uint16_t number_;
+  std::uint64_t last_position_;
+  std::uint64_t passed_over_ = 0;  // of the latest burst
+  PatternState* current_ = nullptr;
+  PatternState shared_;
+  std::uint64_t seen_ = 0;  // by the counter
+  std::uint64_t next_level_ = own_value;
+  std::optional<Classifier> match_;
+  std::unique_ptr<FlowTable> table_;
+  std::uint64_t furthest_ = 0;
+  std::uint64_t after_end_ = 0;
+  std::uint64_t overflow_ = 0;
+  std::uint64_t bits_missed_ = 0;
+};
+
+// The last pattern of this effect that has hit the packet, or null.
+inline const PatternRun* last_hit(const Packet& packet, Effect effect) noexcept {
+  const PatternRun* last = nullptr;
+  for (const PatternRun* const hit : packet.hits) last = hit->effect() == effect ? hit : last;
+  return last;
+}
+
+}  // namespace linksmith::pipeline

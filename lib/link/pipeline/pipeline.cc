@@ -1,0 +1,232 @@
+// The part of a Pipeline that keeps its clock, follows events and triggers, and gives its results.
+#include "link/pipeline/pipeline.h"
+
+#include <algorithm>
+
+namespace linksmith::pipeline {
+
+Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameKeeper& keeper,
+                   Conductor& conductor)
+    : conductor_(conductor),
+      context_(settings.index, settings.taps, pool, keeper, link_),
+      queue_(context_, link_, settings.index),
+      link_("", 0, settings.draws) {
+  link_.keys = settings.shaping;
+  Plan plan(settings, true);
+  wire(plan, {});
+  conductor_.join(*this, wiring_->settings, wiring_->patterns, {});
+}
+
+void Pipeline::begin(Time now) noexcept {
+  if (settings().shaping.trace_start == ClockStart::run) conductor_.start_clock({settings().index, 0}, now);
+  for (const PatternRun& pattern : wiring_->patterns) {
+    if (pattern.use().start == ClockStart::run)
+      conductor_.start_clock({settings().index, pattern.number()}, now);
+  }
+}
+
+void Pipeline::start_clock(std::uint16_t number, Time now) noexcept {
+  const auto start = [now](Time& origin) { origin = origin == never ? now : origin; };
+  if (number != 0) return start(wiring_->patterns[number - 1U].shared().origin);
+  for (Rule* const rule : rules_) start(rule->trace_origin);
+}
+
+void Pipeline::post(const Change* change, Time time) noexcept {
+  if (inbox_.full()) settle(inbox_.front().time);
+  inbox_.push_back({change, std::max(time, inbox_.empty() ? clock_ : inbox_.back().time)});
+  next_change_ = std::min(next_change_, inbox_.front().time);
+}
+
+void Pipeline::forget_outlook() noexcept {
+  ++epoch_;
+  outlook_ = {0};
+}
+
+void Pipeline::resolve_rules(Time now) noexcept {
+  const Conditions& keys = link_.keys;
+  for (Rule* const rule : rules_) {
+    if (rule != &link_) {
+      rule->keys = rule->bypass ? Conditions{} : keys;
+      rule->settings->change.apply_to(rule->keys);
+    }
+    rule->tune(now);
+    const bool places_jitter = std::ranges::count(rule->ruling, Effect::jitter, &PatternRun::effect) != 0;
+    most_jitter_ = std::max(most_jitter_, places_jitter ? std::chrono::hours(1) : rule->jitter->reach());
+  }
+  longest_routine_ = keys.mtu ? *keys.mtu + std::uint32_t{ethernet_header_size} : no_mtu;
+  special_type_bits_ = keys.exempt.type_bits();
+  screens_ = context_.fragments || !transitions_.empty();
+  forget_outlook();
+}
+
+void Pipeline::steer(Time now) noexcept {
+  next_steering_ = never;
+  Duration least_delay = Duration::max();
+  for (Rule* const rule : rules_) {
+    Level rate;
+    rule->timed_delay = {};
+    for (PatternRun* const pattern : rule->steering) {
+      PatternState& state = pattern->shared();
+      const std::uint64_t position = state.position_at(now);
+      const Level level = pattern->level_of(position == 0 ? own_value : state.cursor.level_at(position));
+      if (level.is_set()) (pattern->effect() == Effect::rate ? rate : rule->timed_delay) = level;
+      next_steering_ =
+          std::min(next_steering_, state.time_of(position == 0 ? 1 : state.cursor.next_step(position)));
+    }
+    rule->delay = rule->timed_delay.is_set() ? Duration(rule->timed_delay.value) : rule->keys.delay;
+    least_delay = std::min(least_delay, rule->delay);
+    if (&rule->queue->owner() != rule) continue;
+    rule->queue->tune(now, rate, rule->trace_origin <= now ? rule->trace_origin : never);
+    touch(*rule->queue);
+  }
+  queue_.least_delay = std::max(least_delay - most_jitter_, Duration::zero());
+  next_change_ = std::min(next_steering_, inbox_.empty() ? never : inbox_.front().time);
+}
+
+bool Pipeline::rests(Time now) const noexcept {
+  return std::ranges::all_of(queues_, [now](const Queue* queue) { return queue->rests(now); });
+}
+
+// Makes the changes that are due by `now`.
+void Pipeline::settle(Time now) noexcept {
+  now = std::max(now, clock_);
+  // What was due by the clock's time has left before a change for that time was known.
+  Time entered = clock_;
+  while (true) {
+    const Time posted = inbox_.empty() ? never : inbox_.front().time;
+    next_change_ = std::min(posted, next_steering_);
+    const Time time = std::max(next_change_, clock_);
+    if (time > now) break;
+    const Time before = time == entered ? time : time - Duration(1);
+    agenda_ ? advance_many(before) : queue_.advance(before);
+    // While nothing is queued, only the last of the steps matters.
+    if (const Time skip_to = std::min(posted, now); skip_to > time && rests(time)) {
+      next_steering_ = skip_to;
+      continue;
+    }
+    clock_ = time;
+    entered = never;
+    bool changes_keys = false;
+    for (; !inbox_.empty() && inbox_.front().time <= time; inbox_.pop_front()) {
+      if (inbox_.front().change != nullptr) inbox_.front().change->apply_to(link_.keys);
+      changes_keys = changes_keys || inbox_.front().change != nullptr;
+    }
+    if (changes_keys) resolve_rules(time);
+    if (posted <= time) forget_outlook();
+    steer(time);
+  }
+  clock_ = now;
+}
+
+// A queue that has just been given a frame has mostly sent it by the next burst, and then never comes on the
+// agenda.
+void Pipeline::advance_many(Time now) noexcept {
+  const auto advance_one = [&](Queue& queue) {
+    queue.advance(now);
+    agenda_->by(queue.next_step(), queue);
+  };
+  for (Queue* const queue : touched_) {
+    queue->is_touched = false;
+    advance_one(*queue);
+  }
+  touched_.clear();
+  while (Queue* const queue = agenda_->pop_due(now)) advance_one(*queue);
+}
+
+Time Pipeline::next_step_of_many() const noexcept {
+  Time next = agenda_->next_deadline();
+  for (const Queue* const queue : touched_) next = std::min(next, queue->next_step());
+  return next;
+}
+
+Time Pipeline::next_deadline_with_changes(Time next) const noexcept {
+  if (!inbox_.empty()) next = std::min(next, inbox_.front().time);
+  if (follows_conductor_) next = std::min(next, conductor_.next_firing());
+  return next_steering_ < next && !rests(clock_) ? next_steering_ : next;
+}
+
+// Frames that wait for a trace have started it.
+void Pipeline::start_clocks_again() noexcept {
+  for (Rule* const rule : rules_) {
+    if (&rule->queue->owner() == rule && rule->queue->backlog() != 0)
+      rule->trace_origin = std::min(rule->trace_origin, clock_);
+  }
+  starters_.clear();
+  for (const ClockStarter& starter : settings().starters) starters_.push_back(&starter);
+  if (conductor_.has_begun()) begin(clock_);
+  conductor_.review();
+  resolve_rules(clock_);
+  steer(clock_);
+}
+
+void Pipeline::rewind(Time now) noexcept {
+  settle(now);
+  advance_queues();
+  position_ = 0;
+  for (PatternRun& pattern : wiring_->patterns) pattern.rewind(0);
+  for (Queue* const queue : queues_) queue->rewind();
+  for (Rule* const rule : rules_) {
+    rule->restart(settings().draws);
+    rule->trace_origin = never;
+  }
+  start_clocks_again();
+}
+
+void Pipeline::clear() noexcept {
+  const Time end = never - Duration(1);
+  for (Queue* const queue : queues_) {
+    queue->sift(clock_, [this](Record& record) {
+      context_.give_up(record);
+      return nullptr;
+    });
+    if (queue->egress) queue->egress->advance(end, 0);
+  }
+  context_.line.release_each(end, [this](Record& record) { context_.give_up(record); });
+}
+
+LegCarry Pipeline::carry_of(Record& record) const noexcept {
+  if (!record.has_meta()) return {};
+  const PacketMeta& meta = record.meta();
+  const Rule* const rule = context_.rules_by_id[record.rule()];
+  return {static_cast<std::uint64_t>(meta.extra_delay.count()) & LegCarry::extra_mask, meta.replaces_delay,
+          meta.loss_spent,
+          meta.early        ? LegCarry::early
+          : rule == nullptr ? record.rule()
+                            : rule->order->owner};
+}
+
+Amount Pipeline::queued() const noexcept {
+  Amount all;
+  for (const Queue* const queue : queues_) {
+    all.frames += queue->queued().frames;
+    all.bytes += queue->queued().bytes;
+  }
+  return all;
+}
+
+std::vector<PatternResult> Pipeline::pattern_results(Time end) const {
+  std::vector<PatternResult> results;
+  results.reserve(wiring_->patterns.size());
+  for (const PatternRun& pattern : wiring_->patterns)
+    results.push_back(
+        pattern.result(pattern.rule == 0 ? position_ : context_.rule_of(pattern.rule).position, end));
+  return results;
+}
+
+std::vector<RuleResult> Pipeline::rule_results() const {
+  const Ledger& ledger = context_.ledger;
+  Accounts others = of_forgotten_rules_;
+  for (const Accounts& accounts : std::span(ledger.by_rule).subspan(1)) others += accounts;
+  const Accounts& all = ledger.accounts;
+  Accounts rest{all.received - others.received, all.duplicated - others.duplicated, all.sent - others.sent,
+                all.sent_bytes - others.sent_bytes};
+  for (std::size_t i = 0; i < rest.drops.size(); ++i) rest.drops[i] = all.drops[i] - others.drops[i];
+  std::vector<RuleResult> results;
+  results.reserve(rules_.size());
+  for (const Rule* const rule : rules_)
+    results.push_back(
+        {rule->name, rule == &link_ ? rest : ledger.by_rule[rule->id], rule->bypass ? 0 : rule->position});
+  return results;
+}
+
+}  // namespace linksmith::pipeline

@@ -1,0 +1,215 @@
+// The part of a Queue that takes frames in.
+#include "link/pipeline/queue.h"
+#include "packet/edits.h"
+
+namespace linksmith::pipeline {
+namespace {
+
+// How many of up to `most` frames can share a bundle with the first.
+[[gnu::always_inline]] inline std::size_t count_alike(const Arrival* frames, std::size_t most) noexcept {
+  std::size_t count = 1;
+  while (count < most && frames[count].tag == frames->tag && frames[count].length == frames->length) ++count;
+  return count;
+}
+
+[[gnu::always_inline]] inline void write_bundle(std::span<Arrival> frames, Record head, std::size_t size,
+                                                Record* record) noexcept {
+  const auto write_with = [&](auto write_body) {
+    for (Arrival& frame : frames) {
+      record->time = head.time;
+      record->link_and_charge =
+          std::exchange(head.link_and_charge, head.link_and_charge - Record::one_bundled);
+      record->tag = head.tag | (frame.tag & tag::rule_mask);
+      record->timing = frame.timing;
+      write_body(frame, *std::exchange(record, record->at(size)));
+    }
+  };
+  const std::uint32_t length = frames[0].length;
+  if (head.is_held())
+    return write_with([=](Arrival& frame, Record& to) {
+      to.held() = {std::exchange(frame.frame, nullptr), length};
+    });
+  with_copier(length, [&](auto copy) {
+    write_with([=](Arrival& frame, Record& to) { copy(to.body(), frame.data); });
+  });
+}
+
+}  // namespace
+
+// How many frames fit even if none leaves, and need nothing else looked at.
+[[gnu::always_inline]] inline std::size_t Queue::sure_room(const Run& run) const noexcept {
+  if (run.packet != nullptr || run.rule->run_class == Rule::vetted) [[unlikely]] {
+    return 0;
+  }
+  // A frame that passes at once may free held ones, which then wait for their slots and count as queued.
+  const bool may_free = egress && head_ == nullptr && egress->holding();
+  return limit_.room(queued(), may_free ? 1 : run.frames.size(), tariff_.charge(run.longest), context_.pool);
+}
+
+[[gnu::always_inline]] inline void Queue::join(Record& first, Record& last, Amount amount,
+                                               Time now) noexcept {
+  Record* const before = std::exchange(last_, &last);
+  backlog_ = {backlog_.frames + amount.frames, backlog_.bytes + amount.bytes};
+  if (head_ != nullptr) return before->link_to(first);
+  head_ = &first;
+  line_up(now);
+}
+
+void Queue::admit(Run& run) noexcept {
+  Signal signal = Signal::none;  // for the frame after those that are cleared
+  for (std::size_t cleared = 0; !run.frames.empty();) {
+    if (cleared == 0 && signal == Signal::none) {
+      cleared = sure_room(run);
+      if (judges_arrivals_ && run.position != 0 && !run.meta().copy) {
+        // What an idle link sends at once is not queued for the frame behind it.
+        const bool one_by_one = cleared == 0 || (backlog_.frames == 0 && !discipline_->is_quiet(run.time));
+        const Judgement judged = judge(run, one_by_one ? 1 : cleared);
+        cleared = std::min(cleared, judged.passed);
+        signal = judged.signal;
+      }
+    }
+    if (cleared == 0 && !vet(run, std::exchange(signal, Signal::none))) {
+      run.skip(1);
+      continue;
+    }
+    cleared = std::max<std::size_t>(cleared, 1);
+    std::size_t done = store(run, cleared);
+    if (done == 0) [[unlikely]] {
+      context_.ledger.drop(Drop::memory, run.subject());
+      done = 1;
+    }
+    run.skip(done);
+    cleared -= done;
+  }
+}
+
+[[gnu::noinline]] Judgement Queue::judge(const Run& run, std::size_t count) noexcept {
+  const bool is_idle = backlog_.frames == 0;
+  const Judgement judged = discipline_->on_enqueue(
+      {run.frames.first(count), run.time, queued(), tariff_, run.rule->aqm_draws, run.rule_position,
+       last_sojourn_, is_idle ? run.time - std::exchange(idle_since_, run.time) : Duration(),
+       is_idle ? nominal_rate() : BitRate{}});
+  read_watch();
+  return judged;
+}
+
+// Whether the run's first frame is let in. If not, it has been dropped.
+[[gnu::noinline]] bool Queue::vet(Run& run, Signal signal) noexcept {
+  Ledger& ledger = context_.ledger;
+  const Subject subject = run.subject();
+  Verdict own;
+  Verdict& verdict = run.packet != nullptr ? run.packet->verdict : own;
+  if (signal != Signal::none) {
+    if ((run.tag & tag::ecn) == 0 || !is_ecn_capable(subject.bytes)) signal = Signal::drop;
+    ledger.decided(Effect::aqm, subject.rule, run.rule_position, 0, signal == Signal::congestion);
+    if (signal > verdict.signal) verdict = {signal};
+  }
+  if (verdict.signal == Signal::drop ||
+      (verdict.signal == Signal::congestion && !is_ecn_capable(subject.bytes))) {
+    ledger.drop(Drop::aqm, subject, verdict.pattern);
+    return false;
+  }
+  if (!has_room(run)) {
+    ledger.drop(Drop::queue, subject,
+                (run.packet != nullptr ? run.packet->levels : run.rule->levels).queue.pattern);
+    return false;
+  }
+  if (verdict.signal == Signal::congestion) ledger.mark(Drop::aqm, subject, verdict.pattern);
+  if (const PacketMeta& meta = run.meta(); meta.early || meta.followers != 0) {
+    ++ledger.accounts.reordered;
+    ledger.log({.value = meta.followers, .pattern = meta.reorder_pattern, .deed = Deed::reorder}, subject);
+  }
+  if (ledger.watches_queue()) ledger.queued(subject, queued().bytes);
+  return true;
+}
+
+bool Queue::has_room(const Run& run) noexcept {
+  const std::uint32_t charged = tariff_.charge(run.frames[0].length);
+  const Level& level = (run.packet != nullptr ? run.packet->levels : run.rule->levels).queue;
+  const QueueLimit limit = level.is_set() ? QueueLimit({QueueSize::Unit::packets, level.value}) : limit_;
+  const bool is_probe = run.meta().probe;
+  const bool makes_room =
+      aqm_.discipline != nullptr && !is_probe && discipline_->drops_oldest() && limit.admits({}, charged);
+  while (makes_room && !limit.admits(queued(), charged) && backlog_.frames > (taken_ ? 1U : 0U))
+    drop_oldest(run.time);
+  const Amount amount = queued();
+  if (limit.admits(amount, charged)) {
+    const bool yields = limit.yields(amount, context_.pool);
+    if (yields && !is_probe) ++context_.ledger.accounts.queue_cut;
+    return !yields;
+  }
+  // A frame that need not wait needs no room.
+  if (backlog_.frames != 0 || amount.frames != 0 || pace_ == 0 || pace_ == traced) return false;
+  rate_.weigh(charged);
+  return rate_.serialises() || rate_.ready(run.time) <= run.time;
+}
+
+void Queue::drop_oldest(Time now) noexcept {
+  Record& oldest = taken_ ? *head_->next() : *head_;
+  backlog_.remove(oldest.charged());
+  if (taken_) {
+    &oldest == last_ ? void(last_ = head_) : head_->link_to(*oldest.next());
+  } else {
+    head_ = &oldest == last_ ? nullptr : oldest.next();
+    not_before_ = now;
+    line_up(now);
+  }
+  drop(oldest, Drop::queue, now);
+}
+
+std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
+  Arrival* frame = run.frames.data();
+  Arrival* const end = frame + count;
+  const std::size_t meta_size = (run.tag & tag::has_meta) != 0 ? sizeof(PacketMeta) : 0;
+  const auto size_of = [&](const Arrival& each) {
+    return Record::size_with(Record::body_size(each.tag)) + meta_size;
+  };
+  std::size_t size = size_of(*frame);
+  if (log_.tail.room < size && ((frame->tag & tag::size_mask) == tag::unstorable || !log_.grow(size)))
+    return 0;
+
+  const Time now = run.time;
+  Record& first = *log_.tail.end;
+  Record* last = nullptr;
+  std::uint64_t bytes = 0;
+  do {
+    const std::uint32_t charged = tariff_.charge(frame->length);
+    std::size_t written = run.is_uniform ? static_cast<std::size_t>(end - frame)
+                                         : count_alike(frame, static_cast<std::size_t>(end - frame));
+    if (written * size > log_.tail.room) written = log_.tail.room / size;
+    write_bundle(
+        {frame, written},
+        {now, Record::linked(size, written - 1, charged), run.tag | (frame->tag & ~tag::rule_mask), 0}, size,
+        log_.tail.end);
+    last = log_.tail.append(size, written);
+    bytes += written * charged;
+    frame += written;
+  } while (frame != end &&
+           (size = size_of(*frame)) <= log_.tail.room);  // which one that is unstorable never is
+  count = static_cast<std::size_t>(frame - run.frames.data());
+  if (meta_size != 0) {
+    has_meta_ = true;
+    Record* each = &first;
+    for (std::size_t i = 0; i < count; ++i, each = each->next()) {
+      PacketMeta& meta = *new (&each->meta()) PacketMeta(run.meta());
+      meta.position = run.position == 0 ? 0 : run.position + i;
+      meta.rule_position = static_cast<std::uint32_t>(run.rule_position + i);
+    }
+  }
+  const bool is_probe = meta_size != 0 && run.meta().probe;
+  context_.ledger.accounts.in_flight += is_probe ? 0 : count;
+  only_probed_ = is_probe && backlog_.frames == 0;
+  join(first, *last, {count, bytes}, now);
+  if (due_ <= now && !taken_) take();
+  advance(now);
+  return count;
+}
+
+void Queue::adopt(Record& record, Time now) noexcept {
+  record.set_charge(tariff_.charge(record.length()));
+  if (head_ == nullptr) not_before_ = now;
+  has_meta_ = true;
+  join(record, record, {1, record.charged()}, now);
+}
+
+}  // namespace linksmith::pipeline

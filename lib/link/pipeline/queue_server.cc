@@ -1,0 +1,267 @@
+// The part of a Queue that sends its frames on, at its pace.
+#include <algorithm>
+
+#include "link/pipeline/deadlines.h"
+#include "link/pipeline/queue.h"
+#include "packet/edits.h"
+
+namespace linksmith::pipeline {
+namespace {
+
+std::uint64_t placed_rate(Record& record) { return record.has_meta() ? record.meta().rate : own_value; }
+
+// The server's loop asks a rate and a trace in one way.
+template <bool Serialises>
+struct RatePacer {
+  RateLimiter& rate;
+
+  auto cadence(std::uint32_t charged) noexcept {
+    rate.weigh(charged);
+    return rate.cadence<Serialises>();
+  }
+  void follow(const RateLimiter::Cadence<Serialises>& ahead) noexcept { rate.follow(ahead); }
+};
+
+struct TracePacer {
+  TraceStage& trace;
+
+  TraceStage::Cadence cadence(std::uint32_t charged) noexcept { return trace.cadence(charged); }
+  void follow(const TraceStage::Cadence& ahead) noexcept { trace.follow(ahead); }
+};
+
+}  // namespace
+
+void Queue::tune(Time now, Level timed_rate, Time trace_origin) noexcept {
+  const Conditions& keys = owner_.keys;
+  if (std::exchange(tuned_, true) && keys.trace.get() != trace_) {
+    trace_origin_ = now;
+    trace_stage_.reset();
+  }
+  trace_ = keys.trace.get();
+  if (trace_origin_ == never) trace_origin_ = trace_origin;
+  if (keys.aqm != aqm_) {
+    aqm_ = keys.aqm;
+    aqm_.discipline != nullptr ? aqm_.discipline->make(discipline_, aqm_)
+                               : discipline_.emplace<QueueDiscipline>();
+    judges_arrivals_ = aqm_.draws();
+    last_sojourn_ = {};
+  }
+  read_watch();
+  tariff_ = keys.tariff();
+  timed_rate_ = timed_rate;
+  set_pace(now);
+  limit_ = QueueLimit(keys.queue_at(nominal_rate()));
+}
+
+void Queue::rewind() noexcept {
+  trace_origin_ = never;
+  trace_stage_.reset();
+  if (egress) egress->slots.rewind();
+}
+
+// A log names the rate that a pattern gives to each frame.
+[[gnu::noinline]] void Queue::read_watch() noexcept {
+  watch_ = discipline_->watch();
+  if (context_.ledger.logs() && std::ranges::count(owner_.patterns, Effect::rate, &PatternRun::effect) != 0)
+    watch_.time = {};
+}
+
+std::uint64_t Queue::wanted_pace() const noexcept {
+  // Between frames, a bucket goes on filling at the rate of the last.
+  if (frame_rate_ != own_value && (head_ != nullptr || owner_.keys.burst != 0)) return frame_rate_;
+  if (timed_rate_.is_set()) return timed_rate_.value;
+  // Exempt frames start no clock, so until another frame has, they pass at once.
+  if (trace_ != nullptr) return trace_origin_ == never ? unlimited_rate : traced;
+  return owner_.keys.rate.limited() ? owner_.keys.rate.bits_per_second : unlimited_rate;
+}
+
+// While nothing is sent, a queue that is given in time is sized for the highest rate of its patterns.
+BitRate Queue::nominal_rate() const noexcept {
+  if (pace_ != 0 && pace_ < unlimited_rate) return {pace_};
+  BitRate rate = owner_.keys.nominal_rate();
+  if (rate.limited()) return rate;
+  for (const PatternRun* const pattern : owner_.patterns) {
+    if (pattern->effect() == Effect::rate) rate = std::max(rate, {pattern->use().pattern->largest_value()});
+  }
+  return rate;
+}
+
+[[gnu::always_inline]] inline Time Queue::ready_time() noexcept {
+  if (pace_ == 0 || pace_ == traced) [[unlikely]] {
+    return pace_ == 0 ? never : trace_stage_->ready(head_->time);
+  }
+  rate_.weigh(head_->charged());
+  return rate_.ready(std::max(head_->time, not_before_));
+}
+
+[[gnu::noinline]] void Queue::set_pace(Time now) noexcept {
+  const std::uint64_t pace = wanted_pace();
+  const std::uint64_t burst = owner_.keys.burst;
+  if (pace == pace_ && burst == burst_ && (pace != traced || trace_stage_)) return;
+  // A frame whose last bit has just gone is not held up. Into or out of a trace, one under way starts again.
+  const bool sent = taken_ && due_ <= now && pace_ != traced;
+  if (!sent && (pace == traced || pace_ == traced)) taken_ = false;
+  if (pace_ != 0) owed_ = rate_.owed(now);
+  pace_ = pace;
+  burst_ = burst;
+  not_before_ = now;
+  limit_ = QueueLimit(owner_.keys.queue_at(nominal_rate()));
+  if (pace == traced) trace_stage_.emplace(*trace_, trace_origin_, now);
+  const Time done = pace == 0 ? never : rate_.retune(now, owed_, {pace < unlimited_rate ? pace : 0}, burst);
+  if (head_ != nullptr && !sent) due_ = taken_ ? done : ready_time();
+}
+
+// For a new head, or none.
+void Queue::line_up(Time now) noexcept {
+  taken_ = false;
+  due_ = never;
+  const bool had_rate = frame_rate_ != own_value;
+  if (head_ != nullptr) frame_rate_ = placed_rate(*head_);
+  if (had_rate || frame_rate_ != own_value) [[unlikely]] {
+    set_pace(now);
+  }
+  if (head_ != nullptr) {
+    due_ = ready_time();
+    return;
+  }
+  has_meta_ = false;
+  if (!only_probed_) idle_since_ = now;
+  if (now >= watch_.time) [[unlikely]] {
+    discipline_->on_empty(now, last_sojourn_);
+    read_watch();
+  }
+  last_sojourn_ = {};
+}
+
+// For the last of `count` frames, none of which waited longer.
+[[gnu::always_inline]] inline void Queue::note_sojourn(Record& record, Duration sojourn,
+                                                       std::size_t count) noexcept {
+  context_.transit.add(sojourn, count, [&] {
+    const bool has_own = record.has_meta() && record.meta().delay != own_value;
+    return context_.defers_delay ? Duration()
+           : has_own             ? Duration(record.meta().delay)
+                                 : context_.rule_of(record.rule()).delay;
+  });
+}
+
+void Queue::take() noexcept {
+  Record& record = *head_;
+  const Duration last_sojourn = std::exchange(last_sojourn_, due_ - record.time);
+  if ((last_sojourn_ >= watch_.sojourn || due_ >= watch_.time) &&
+      !inspect(record, due_, last_sojourn, backlog_.bytes)) [[unlikely]] {
+    backlog_.remove(record.charged());
+    head_ = backlog_.frames == 0 ? nullptr : record.next();
+    not_before_ = due_;
+    drop(record, Drop::aqm, due_);
+    return line_up(due_);
+  }
+  if (!has_meta_ || !record.is_probe()) note_sojourn(record, last_sojourn_, 1);
+  taken_ = true;
+  due_ = pace_ == traced ? trace_stage_->send(record.charged())
+                         : rate_.send(std::max(record.time, not_before_), due_);
+}
+
+// The head leaves, with those behind it that need no looking at.
+[[gnu::always_inline]] inline void Queue::send_on(Time now) noexcept {
+  Record* first = head_;
+  const std::uint64_t before = backlog_.frames;
+  first->time = due_;
+  backlog_.remove(first->charged());
+  head_ = backlog_.frames == 0 ? nullptr : first->next();
+  if (recent_drops_ != 0) [[unlikely]] {
+    first = set_apart(*first);
+  } else if (backlog_.frames > 0 && pace_ != 0) {
+    send_followers(now);
+  }
+  give_deadlines(context_, first, before - backlog_.frames, egress ? egress->line : context_.line, rank);
+  line_up(due_);
+}
+
+[[gnu::noinline]] void Queue::send_followers(Time now) noexcept {
+  if (pace_ == traced) return send_followers(TracePacer{*trace_stage_}, Time{}, now);
+  rate_.serialises() ? send_followers(RatePacer<true>{rate_}, not_before_, now)
+                     : send_followers(RatePacer<false>{rate_}, not_before_, now);
+}
+
+// Sends whole frames by `now`, up to one that take() must see: it is watched, or has a rate of its own.
+template <class Pacer>
+[[gnu::noinline]] void Queue::send_followers(Pacer pacer, Time not_before, Time now) noexcept {
+  now = std::min(now, watch_.time - Duration(1));
+  Record* record = head_;
+  for (std::size_t left = 0; left == 0 && backlog_.frames != 0;) {
+    if ((has_meta_ || frame_rate_ != own_value) &&
+        (placed_rate(*record) != frame_rate_ || record->is_probe()))
+      break;
+    const Time arrived = record->time;
+    const Time arrival = std::max(arrived, not_before);
+    const Time until =
+        watch_.sojourn == Duration::max() ? now : std::min(now, arrived + watch_.sojourn - Duration(1));
+    const std::uint32_t charged = record->charged();
+    const std::size_t stride = record->stride();
+    const std::size_t most = std::min(record->bundled() + 1, context_.transit.until_sample());
+    auto cadence = pacer.cadence(charged);
+    Record* next = record;
+    Time start{};
+    for (left = most; left != 0; --left) {
+      auto ahead = cadence;
+      const Time its_start = ahead.ready(arrival);
+      const Time leaves = ahead.send(arrival, its_start);
+      if (leaves > until) break;
+      cadence = ahead;
+      start = its_start;
+      std::exchange(next, next->at(stride))->time = leaves;
+    }
+    const std::size_t count = most - left;
+    if (count == 0) break;
+    pacer.follow(cadence);
+    Record& last = *record->at((count - 1) * stride);
+    due_ = last.time;
+    note_sojourn(last, last_sojourn_ = start - arrived, count);
+    backlog_ = {backlog_.frames - count, backlog_.bytes - count * charged};
+    record = last.next();
+  }
+  head_ = backlog_.frames == 0 ? nullptr : record;
+}
+
+[[gnu::flatten, gnu::noinline]] void Queue::serve_until(Time now) noexcept {
+  while (due_ <= now) taken_ ? send_on(now) : take();
+}
+
+// For a frame that is taken from the queue while that is watched. False if it is to be dropped.
+[[gnu::noinline]] bool Queue::inspect(Record& record, Time now, Duration last_sojourn,
+                                      std::uint64_t backlog_bytes) noexcept {
+  Ledger& ledger = context_.ledger;
+  const std::uint32_t full_size =
+      tariff_.charge(owner_.keys.mtu.value_or(ethernet_mtu) + std::uint32_t{ethernet_header_size});
+  const bool can_mark = (record.tag & tag::ecn) != 0 && is_ecn_capable(context_.keeper.bytes_of(record));
+  const bool signals = discipline_->on_dequeue({now, now - record.time, last_sojourn, record.is_probe(),
+                                                backlog_bytes - record.charged() > full_size, can_mark});
+  read_watch();
+  if (signals && !can_mark) return false;
+  if (signals) ledger.mark(Drop::aqm, context_.subject_of(record, now));
+  if (!ledger.logs() || record.is_probe()) return true;
+  const Level level =
+      placed_rate(record) != own_value ? Level{record.meta().rate, record.meta().rate_pattern} : timed_rate_;
+  if (level.is_set())
+    ledger.log({.value = level.value, .pattern = level.pattern, .deed = Deed::rate},
+               context_.subject_of(record, now));
+  return true;
+}
+
+[[gnu::noinline]] void Queue::drop(Record& record, Drop reason, Time now) noexcept {
+  if (!record.is_probe()) context_.ledger.drop(reason, context_.subject_of(record, now));
+  context_.give_up(record);
+  recent_drops_ = static_cast<std::uint8_t>(std::min(recent_drops_ + 8, 64));
+}
+
+// A discipline can drop any number of frames between two that it sends, and a chunk is free only as a whole.
+// So while it drops more than one in eight, those that survive move to chunks of their own.
+[[gnu::noinline]] Record* Queue::set_apart(Record& record) noexcept {
+  --recent_drops_;
+  Record* const copy = survivors_.copy(record, false);
+  if (copy == nullptr) return &record;
+  context_.pool.leave(&record);
+  return copy;
+}
+
+}  // namespace linksmith::pipeline

@@ -1,0 +1,219 @@
+// A frame while a direction holds it: a head, then its bytes or a pointer to it, and then, only if some
+// effect needs it, a PacketMeta. It is written once. Queues and delay lines are lists of records.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "base/prefetch.h"
+#include "base/quantities.h"
+#include "pattern/effect.h"
+
+namespace linksmith::pipeline {
+
+// What was decided as a packet arrived, and is needed later. Patterns go by their ids; 0 is none.
+struct PacketMeta {
+  std::uint64_t position = 0;  // in the direction; 0 for a frame that takes none
+  // Once it has its deadline, the hold stage keeps its timeout in these three.
+  std::uint64_t delay = own_value;
+  std::uint64_t rate = own_value;
+  Duration jitter{};  // besides the record's
+  union {
+    Time not_before{};     // until it has its deadline: a change of the rules has moved its connection
+    Duration extra_delay;  // then, as in LegCarry
+  };
+  std::uint16_t delay_pattern = 0;
+  std::uint16_t rate_pattern = 0;
+  std::uint16_t reorder_pattern = 0;
+  std::uint16_t followers = 0;      // that must pass it yet
+  std::uint32_t rule_position = 0;  // its low bits
+  bool early : 1 = false;           // it skips the delay
+  bool copy : 1 = false;
+  bool probe : 1 = false;  // the emulator's own
+  // The rest are for a LAN's legs; see LegCarry.
+  bool borrows : 1 = false;  // jitter that takes the delay below 0 comes out of the down leg's
+  bool loss_spent : 1 = false;
+  bool replaces_delay : 1 = false;  // until it has its deadline, only that `delay` does
+  bool passes : 1 = false;          // the up leg changed its delay, so it waits for no other sender's frame
+  std::uint8_t sender = 0;          // on a down leg, a hash; 0 is unknown
+};
+
+// The body of a frame that stays in its buffer.
+struct HeldFrame {
+  void* frame;
+  std::uint64_t length;
+};
+
+// The fields of Record::tag.
+namespace tag {
+inline constexpr std::uint32_t size_mask = 0x3fff;  // the frame's length, or one of the next two
+inline constexpr std::uint32_t held = size_mask;
+inline constexpr std::uint32_t unstorable = held - 1;
+inline constexpr unsigned priority_shift = 14;  // four bits, of a VLAN tag that a trunk took off
+inline constexpr std::uint32_t has_meta = 1U << 18U;
+inline constexpr std::uint32_t ecn = 1U << 19U;  // it may be marked, if it is ECN-capable
+inline constexpr unsigned rule_shift = 20;
+inline constexpr std::uint32_t rule_mask = ~std::uint32_t{0} << rule_shift;
+inline constexpr std::size_t rule_ids = std::size_t{1} << (32 - rule_shift);
+}  // namespace tag
+
+// The fields of Record::timing.
+namespace timing {
+inline constexpr std::int32_t drifts = 1;  // the jitter is only a draw, until it leaves the rate stage
+inline constexpr std::int32_t exempt = 2;
+inline constexpr unsigned jitter_shift = 2;
+inline constexpr Duration longest_jitter{(1 << 29) - 1};
+}  // namespace timing
+
+struct Record {
+  static constexpr std::size_t word = 8;
+  static constexpr unsigned link_shift = 31;
+  static constexpr unsigned bundle_shift = 25;
+  static constexpr std::uint64_t charge_mask = (std::uint64_t{1} << bundle_shift) - 1;
+  static constexpr std::uint64_t link_mask = ~std::uint64_t{0} << link_shift;
+
+  Time time;  // the arrival while it is queued, then the deadline
+  // From the top: the distance in words to the next of its list; how many of its bundle follow it; and the
+  // bytes charged while it is queued, and then its rank among records with one deadline.
+  //
+  // A bundle is frames of one burst with one length and tag, or with rules that are timed alike, whose
+  // records lie side by side in a chunk and in their list. A stage works out once what they share.
+  std::uint64_t link_and_charge;
+  std::uint32_t tag;
+  std::int32_t timing;
+
+  // With a body of this size, but without a PacketMeta.
+  static constexpr std::size_t size_with(std::size_t body) noexcept {
+    return sizeof(Record) + (body + word - 1) / word * word;
+  }
+  static constexpr std::size_t body_size(std::uint32_t its_tag) noexcept {
+    return (its_tag & tag::size_mask) == tag::held ? sizeof(HeldFrame) : its_tag & tag::size_mask;
+  }
+
+  // For one that is followed in memory by the next of its list.
+  static constexpr std::uint64_t linked(std::size_t size, std::size_t bundled,
+                                        std::uint32_t charge) noexcept {
+    return size * ((std::uint64_t{1} << link_shift) / word) + (bundled << bundle_shift) + charge;
+  }
+  static constexpr std::uint64_t one_bundled = std::uint64_t{1} << bundle_shift;
+
+  std::size_t bundled() const noexcept { return (link_and_charge & ~link_mask) >> bundle_shift; }
+  // To the next of its bundle, in bytes.
+  std::size_t stride() const noexcept { return (link_and_charge >> link_shift) * word; }
+  bool is_held() const noexcept { return (tag & tag::size_mask) == tag::held; }
+  bool has_meta() const noexcept { return (tag & tag::has_meta) != 0; }
+  std::uint32_t priority() const noexcept { return tag >> tag::priority_shift & 0xfU; }
+  std::uint16_t rule() const noexcept { return static_cast<std::uint16_t>(tag >> tag::rule_shift); }
+  Duration jitter() const noexcept { return Duration(timing >> timing::jitter_shift); }
+  std::uint32_t charged() const noexcept { return static_cast<std::uint32_t>(link_and_charge & charge_mask); }
+  std::uint32_t rank() const noexcept { return charged(); }
+  // It is then the last of its bundle.
+  void set_charge(std::uint32_t charge) noexcept { link_and_charge = (link_and_charge & link_mask) | charge; }
+
+  std::uint8_t* body() noexcept { return reinterpret_cast<std::uint8_t*>(this + 1); }
+  HeldFrame& held() noexcept { return *reinterpret_cast<HeldFrame*>(this + 1); }
+  std::uint32_t length() noexcept {
+    return is_held() ? static_cast<std::uint32_t>(held().length) : tag & tag::size_mask;
+  }
+  PacketMeta& meta() noexcept { return *reinterpret_cast<PacketMeta*>(at(size_with(body_size(tag)))); }
+  bool is_probe() noexcept { return has_meta() && meta().probe; }
+
+  Record* at(std::size_t bytes) noexcept {
+    return reinterpret_cast<Record*>(reinterpret_cast<std::byte*>(this) + bytes);
+  }
+  Record* next() noexcept {
+    return reinterpret_cast<Record*>(reinterpret_cast<std::uint64_t*>(this) +
+                                     (static_cast<std::int64_t>(link_and_charge) >> link_shift));
+  }
+  void link_to(const Record& record) noexcept {
+    const std::uintptr_t bytes =
+        reinterpret_cast<std::uintptr_t>(&record) - reinterpret_cast<std::uintptr_t>(this);
+    link_and_charge = bytes * ((std::uint64_t{1} << link_shift) / word) | charged();
+  }
+
+  bool leaves_before(const Record& other) const noexcept {
+    return time != other.time ? time < other.time : rank() < other.rank();
+  }
+};
+static_assert(sizeof(Record) == 3 * Record::word && sizeof(PacketMeta) == 7 * Record::word);
+
+// Some or all of a bundle.
+struct RecordRun {
+  Record* first;
+  std::size_t count = 1;
+  std::size_t stride = 0;
+  std::ptrdiff_t ahead = 0;  // to what is worth fetching while each is worked on
+
+  Record& operator[](std::size_t index) const noexcept { return *first->at(index * stride); }
+  Record& last() const noexcept { return *first->at((count - 1) * stride); }
+  void skip(std::size_t records) noexcept {
+    first = first->at(records * stride);
+    count -= records;
+  }
+  // Makes them a bundle of their own, with this rank.
+  void mark(std::uint32_t rank) const noexcept {
+    Record* record = first;
+    for (std::uint64_t word = Record::linked(stride, count - 1, rank), left = count - 1; left != 0;
+         --left, word -= Record::one_bundled) {
+      prefetch(reinterpret_cast<std::byte*>(record) + ahead, 2 * cache_line);
+      std::exchange(record, record->at(stride))->link_and_charge = word;
+    }
+    record->set_charge(rank);
+  }
+};
+
+// Records that lie anywhere, with tags that differ at most in their rules. One with a PacketMeta is alone.
+struct ScatteredRun {
+  Record* const* records;
+  std::size_t count;
+
+  Record& operator[](std::size_t index) const noexcept { return *records[index]; }
+};
+
+// First in, first out.
+class RecordList {
+ public:
+  bool empty() const noexcept { return first_ == nullptr; }
+  Record& front() const noexcept { return *first_; }
+  Record& back() const noexcept { return *last_; }
+
+  void push_back(Record& record) noexcept {
+    empty() ? void(first_ = &record) : last_->link_to(record);
+    last_ = &record;
+  }
+  // These two are for a list of whole bundles.
+  void push_back(const RecordRun& bundle) noexcept {
+    push_back(*bundle.first);
+    last_ = &bundle.last();
+  }
+  RecordRun take_bundle() noexcept {
+    const RecordRun bundle{first_, first_->bundled() + 1, first_->stride()};
+    first_ = &bundle.last();
+    pop_front();
+    return bundle;
+  }
+  void pop_front() noexcept { first_ = first_ == last_ ? nullptr : first_->next(); }
+  Record& take_front() noexcept {
+    Record& record = *first_;
+    pop_front();
+    return record;
+  }
+
+  // Puts it behind all that it does not precede. It costs a walk unless that is the end.
+  template <class Precedes>
+  void insert(Record& record, Precedes precedes) noexcept {
+    if (empty() || !precedes(record, *last_)) return push_back(record);
+    Record* before = nullptr;
+    Record* after = first_;
+    while (!precedes(record, *after)) before = std::exchange(after, after->next());
+    record.link_to(*after);
+    before == nullptr ? void(first_ = &record) : before->link_to(record);
+  }
+
+ private:
+  Record* first_ = nullptr;
+  Record* last_ = nullptr;
+};
+
+}  // namespace linksmith::pipeline

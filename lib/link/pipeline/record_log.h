@@ -1,0 +1,79 @@
+// Gives a queue room for its records, one after the other in a pool's chunks. A chunk goes back to the pool
+// when its last record has, whatever has become of the log.
+#pragma once
+
+#include "base/pinned.h"
+#include "base/prefetch.h"
+#include "link/chunk_pool.h"
+#include "link/pipeline/record.h"
+
+namespace linksmith::pipeline {
+
+class RecordLog : Pinned {
+ public:
+  static constexpr std::size_t longest_body = ChunkPool::chunk_size - sizeof(Record) - sizeof(PacketMeta);
+
+  // The unused part of the last chunk.
+  struct Tail {
+    Record* end = nullptr;
+    std::uint32_t room = 0;
+    std::uint32_t records = 0;  // that the chunk has been given
+
+    // Returns the last.
+    Record* append(std::size_t size, std::size_t count = 1) noexcept {
+      room -= static_cast<std::uint32_t>(size * count);
+      records += static_cast<std::uint32_t>(count);
+      return std::exchange(end, end->at(size * count))->at(size * (count - 1));
+    }
+  };
+
+  // Logs of different colours start on different cache lines, so that many which fill in step do not evict
+  // each other.
+  RecordLog(ChunkPool& pool, std::uint32_t colour) noexcept
+      : pool_(pool), skipped_(colour % 64 * cache_line) {}
+  ~RecordLog() { close(); }
+
+  // Starts a chunk with room for this many bytes. False if the pool is empty.
+  [[gnu::noinline]] bool grow(std::size_t size) noexcept {
+    std::byte* const chunk = pool_.take(open_users);
+    if (chunk == nullptr) return false;
+    if (tail.end != nullptr) pool_.note_successor(last_byte(), chunk);
+    close();
+    const std::size_t skipped = size + skipped_ <= ChunkPool::chunk_size ? skipped_ : 0;
+    skipped_ = 0;
+    tail = {reinterpret_cast<Record*>(chunk + skipped),
+            static_cast<std::uint32_t>(ChunkPool::chunk_size - skipped)};
+    return true;
+  }
+
+  // A copy, with a PacketMeta if it had one or `adds_meta`. Null if the pool is empty.
+  Record* copy(Record& record, bool adds_meta) noexcept {
+    const std::size_t size = Record::size_with(Record::body_size(record.tag));
+    adds_meta = adds_meta || record.has_meta();
+    const std::size_t whole = size + (adds_meta ? sizeof(PacketMeta) : 0);
+    if (tail.room < whole && !grow(whole)) return nullptr;
+    Record* const made = tail.append(whole);
+    __builtin_memcpy(made, &record, size);
+    made->tag |= adds_meta ? tag::has_meta : 0;
+    if (adds_meta) new (&made->meta()) PacketMeta(record.has_meta() ? record.meta() : PacketMeta{});
+    return made;
+  }
+
+  Tail tail;
+
+ private:
+  // While it is open, a chunk counts more users than it can have, so that appending need not count.
+  static constexpr std::uint32_t open_users = ChunkPool::chunk_size;
+
+  const std::byte* last_byte() const noexcept {
+    return reinterpret_cast<std::byte*>(tail.end) + tail.room - 1;
+  }
+  void close() noexcept {
+    if (tail.end != nullptr) pool_.leave(last_byte(), open_users - tail.records);
+  }
+
+  ChunkPool& pool_;
+  std::size_t skipped_;
+};
+
+}  // namespace linksmith::pipeline

@@ -1,0 +1,324 @@
+// The part of a Pipeline that takes on settings, at first and while it runs. Rules go on by their names, with
+// their queues and all that these hold, and patterns by what they are. So a change disturbs only what it
+// names.
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "link/pipeline/pipeline.h"
+
+namespace linksmith::pipeline {
+namespace {
+
+// Whether a rule's own keys stand in for a pattern of the direction.
+bool overrides(const FlowRule& rule, Effect effect) {
+  using enum Effect;
+  if (effect == rate || effect == queue) return rule.has_own_queue();
+  if (effect == delay || effect == jitter) return rule.change.sets(effect == delay ? "delay" : "jitter");
+  return effect == loss_rate && rule.change.sets("loss");
+}
+
+bool counts_alike(const PatternUse& a, const PatternUse& b) {
+  const auto way = [](const PatternUse& use) {
+    return std::tuple(use.pattern, use.end, use.start, use.match ? use.match->text() : "", use.per_flow,
+                      use.count, use.max_flows, use.flow_timeout);
+  };
+  return way(a) == way(b);
+}
+
+bool classifies_alike(const Shaping& a, const Shaping& b) {
+  const auto match_of = [](const FlowRule& rule) { return rule.match ? rule.match->text() : ""; };
+  return std::ranges::equal(a.flows, b.flows, {}, match_of, match_of);
+}
+
+}  // namespace
+
+void Pipeline::revise(Plan& plan, const Change& change, Time now, Time past) {
+  // The old wiring may have been given changes for times up to the conductor's.
+  advance(plan.wiring ? std::max(now, conductor_.latest_post()) : now);
+  change.apply_to(link_.keys);
+  if (!plan.wiring) {
+    provide(plan, clock_);
+    resolve_rules(clock_);
+    return steer(clock_);
+  }
+  wire(plan, clock_);
+  conductor_.join(*this, settings(), wiring_->patterns, std::min(clock_, past));
+  start_clocks_again();
+}
+
+std::vector<Pipeline::Lane> Pipeline::lanes() const {
+  std::vector<Lane> all;
+  all.reserve(rules_.size());
+  for (const Rule* const rule : rules_) {
+    Time latest = std::max(rule->order->latest, rule->order->latest_moved);
+    if (rule->order->latest_from) latest = std::max(latest, std::ranges::max(*rule->order->latest_from));
+    all.push_back({rule->order->owner, rule->queue->owner().id, latest});
+  }
+  return all;
+}
+
+void Pipeline::wire(Plan& plan, Time now) {
+  std::swap(wiring_, plan.wiring);
+  Wiring* const earlier = plan.wiring.get();
+  for (PatternRun& pattern : earlier != nullptr ? std::span(earlier->patterns) : std::span<PatternRun>())
+    pattern.catch_up(pattern.rule == 0 ? position_ : context_.rule_of(pattern.rule).position);
+  Transition transition{earlier != nullptr ? earlier->classifier : nullptr, lanes(), {}};
+  const std::vector<std::uint16_t> earlier_ids = rule_ids_;
+  const std::vector<Queue*> earlier_queues = queues_;
+  const bool is_reseeded = earlier != nullptr && earlier->settings.draws.at(1) != settings().draws.at(1);
+
+  if (!context_.defers_delay) {
+    for (const Lane& lane : transition.lanes)
+      context_.latest_undeferred = std::max(context_.latest_undeferred, lane.latest);
+  }
+  context_.is_up_leg = settings().is_up_leg();
+  context_.defers_delay = settings().defers_delay;
+  takes_carry_ = settings().carries_over && !context_.is_up_leg;
+  follows_conductor_ = !settings().cues.empty() ||
+                       std::ranges::count(wiring_->patterns, Effect::trigger, &PatternRun::effect) != 0;
+  hits_.reserve(wiring_->patterns.size());
+  starters_.clear();
+  for (const ClockStarter& starter : settings().starters) starters_.push_back(&starter);
+
+  // These two keep what is no longer wanted until its frames have moved on.
+  const std::vector<RuleMemory::Owned<Rule>> retired_rules = match_rules();
+  std::vector<RuleMemory::Owned<Queue>> retired_queues;
+  queues_.clear();
+  std::span<PatternRun> patterns = wiring_->patterns;
+  for (Rule* const rule : rules_) {
+    if (is_reseeded) rule->restart(settings().draws);
+    const std::size_t count =
+        (rule == &link_ ? settings().shaping.patterns : rule->settings->patterns).size();
+    connect(*rule, patterns.first(count), retired_queues);
+    patterns = patterns.subspan(count);
+  }
+  inherit_patterns(is_reseeded ? nullptr : earlier);
+  for (Queue* const queue : earlier_queues) {
+    queue->is_touched = false;
+    if (agenda_) agenda_->cancel(*queue);
+    if (queue->egress) queue->egress->slots.forget_patterns();
+  }
+  touched_.clear();
+  touched_.reserve(queues_.size());
+  if (queues_.size() > 1 && !agenda_) agenda_ = std::make_unique<Agenda<Queue>>();
+  if (queues_.size() == 1) agenda_.reset();
+  provide(plan, now);
+  resolve_rules(now);
+  steer(now);
+  if (earlier == nullptr) return;
+
+  for (Queue* const queue : earlier_queues) {
+    if (queue->egress) queue->egress->regroup(now, queue->rank);
+  }
+  const auto place_of = [](const Lane& lane) { return std::pair(lane.order, lane.queue); };
+  if (!classifies_alike(earlier->settings.shaping, settings().shaping) || earlier_ids != rule_ids_ ||
+      !std::ranges::equal(transition.lanes, lanes(), {}, place_of, place_of))
+    move_frames(std::move(transition), earlier_ids, earlier_queues, now);
+}
+
+// Returns the rules that are gone.
+std::vector<RuleMemory::Owned<Rule>> Pipeline::match_rules() {
+  std::multimap<std::string, RuleMemory::Owned<Rule>> unclaimed;
+  for (auto& rule : std::exchange(own_rules_, {})) unclaimed.emplace(rule->name, std::move(rule));
+  std::vector<Rule*>& by_id = context_.rules_by_id;
+  has_many_rules_ = settings().shaping.flows.size() > 128;
+  if (has_many_rules_) memory_.expect_many();
+  rules_ = {&link_};
+  rule_ids_ = {0};
+  for (const FlowRule& given : settings().shaping.flows) {
+    if (const auto known = unclaimed.lower_bound(given.name);
+        known != unclaimed.end() && known->first == given.name) {
+      own_rules_.push_back(std::move(unclaimed.extract(known).mapped()));
+    } else {
+      // Ids go round, so that the frames of a rule that is gone have left before another has its id.
+      do {
+        last_rule_id_ = static_cast<std::uint16_t>(last_rule_id_ % (tag::rule_ids - 1) + 1);
+        by_id.resize(std::max<std::size_t>(by_id.size(), last_rule_id_ + 1U));
+      } while (by_id[last_rule_id_] != nullptr);
+      context_.ledger.by_rule.resize(by_id.size());
+      of_forgotten_rules_ += std::exchange(context_.ledger.by_rule[last_rule_id_], {});
+      by_id[last_rule_id_] =
+          own_rules_.emplace_back(memory_.make<Rule>(given.name, last_rule_id_, settings().draws)).get();
+    }
+    own_rules_.back()->settings = &given;
+    rules_.push_back(own_rules_.back().get());
+    rule_ids_.push_back(rules_.back()->id);
+  }
+  has_rules_ = !own_rules_.empty();
+  has_had_rules_ = has_had_rules_ || has_rules_;
+  std::vector<RuleMemory::Owned<Rule>> gone;
+  for (auto& [name, rule] : unclaimed) {
+    by_id[rule->id] = nullptr;
+    gone.push_back(std::move(rule));
+  }
+  return gone;
+}
+
+// Settles what the rule shares with the direction, and which patterns it meets.
+void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
+                       std::vector<RuleMemory::Owned<Queue>>& retired) {
+  const FlowRule* const given = rule.settings;
+  rule.bypass = given != nullptr && given->bypass;
+  const bool inherits = given != nullptr && !rule.bypass;
+  const bool has_own_queue = given != nullptr && given->has_own_queue();
+  if (has_own_queue && !rule.own_queue)
+    rule.own_queue = memory_.make<Queue>(context_, rule, settings().index + rule.id);
+  if (!has_own_queue && rule.own_queue) retired.push_back(std::move(rule.own_queue));
+  rule.queue = has_own_queue ? rule.own_queue.get() : &queue_;
+  if (given == nullptr || has_own_queue) {
+    rule.queue->rank = static_cast<std::uint32_t>(queues_.size());
+    queues_.push_back(rule.queue);
+  }
+
+  const auto sets = [&](std::string_view key) { return given->change.sets(key); };
+  const bool shares_order = inherits && !has_own_queue && !sets("delay") && !sets("jitter") &&
+                            !given->has_pattern(Effect::delay) &&
+                            !(sets("distribution") && settings().shaping.jitter_drifts());
+  rule.link = inherits ? &link_ : nullptr;
+  rule.order = shares_order ? &link_.own_order : &rule.own_order;
+  rule.drift = shares_order && !sets("jitter_reorders") && !sets("jitter_waits") && !sets("distribution")
+                   ? &link_.own_drift
+                   : &rule.own_drift;
+  rule.is_timed_as_link =
+      given == nullptr || (rule.drift == &link_.own_drift && !given->has_pattern(Effect::jitter));
+  if (Order& order = *rule.order; takes_carry_ && !order.latest_from) {
+    order.latest_from = std::make_unique<std::array<Time, Order::senders>>();
+    order.latest_from->front() = order.latest;
+  } else if (!takes_carry_ && order.latest_from) {
+    order.latest = std::max(order.latest, std::ranges::max(*order.latest_from));
+    order.latest_from.reset();
+  }
+  if (!keeps_meta_) rule.latest_across_lan = rule.order->latest + rule.keys.delay;
+
+  for (auto* const list : {&rule.patterns, &rule.picking, &rule.ruling, &rule.steering}) list->clear();
+  const auto add = [&](PatternRun& run, bool is_overridden) {
+    rule.patterns.push_back(&run);
+    if (run.picks_packets()) rule.picking.push_back(&run);
+    if (run.effect() != Effect::trigger && !is_overridden)
+      (run.use().steers() ? rule.steering : rule.ruling).push_back(&run);
+  };
+  for (PatternRun* const run : inherits ? std::span(link_.patterns) : std::span<PatternRun*>())
+    add(*run, overrides(*given, run->effect()));
+  for (PatternRun& run : own_patterns) {
+    run.rule = rule.id;
+    run.rewind(rule.id == 0 ? position_ : rule.position);
+    if (run.effect() != Effect::slot) add(run, false);
+  }
+  rule.picks_packets = !rule.picking.empty();
+}
+
+void Pipeline::inherit_patterns(Wiring* earlier) {
+  std::multimap<std::pair<const Pattern*, std::uint16_t>, PatternRun*> unclaimed;
+  for (PatternRun& run : earlier != nullptr ? std::span(earlier->patterns) : std::span<PatternRun>())
+    unclaimed.emplace(std::pair(run.use().pattern.get(), run.rule), &run);
+  for (PatternRun& run : wiring_->patterns) {
+    const auto [first, end] = unclaimed.equal_range({run.use().pattern.get(), run.rule});
+    const auto same = std::find_if(
+        first, end, [&](const auto& entry) { return counts_alike(entry.second->use(), run.use()); });
+    if (same == end) {
+      run.id = last_pattern_id_ = static_cast<std::uint16_t>(last_pattern_id_ % 0xffff + 1);
+    } else {
+      run.take_over(*same->second);
+      unclaimed.erase(same);
+    }
+  }
+}
+
+// Allocates what the settings may come to need, so that events and triggers need not.
+void Pipeline::provide(const Plan& plan, Time now) {
+  const Envelope::Provisions& needs = plan.provisions;
+  if (plan.looks_past_ip && !context_.fragments) context_.fragments.emplace();
+  keeps_meta_ = needs.keeps_meta;
+  std::vector<bool> have_new_egress(queues_.size());
+  for (Queue* const queue : queues_) {
+    const Envelope::QueueNeeds& own = needs.queues[queue->rank];
+    if ((own.holds_back || own.has_slots) && !queue->egress) {
+      queue->egress = std::make_unique<EgressStage>(context_, queue->owner(),
+                                                    settings().draws.named(queue->owner().name));
+      have_new_egress[queue->rank] = true;
+    }
+    if (own.holds_back) queue->egress->allow_holds();
+    if (own.reorders)
+      (queue->egress ? queue->egress->line : context_.line).expect_disorder(needs.longest_stay, own.frames);
+    if (queue->egress) queue->egress->slots.forget_patterns();
+  }
+  for (PatternRun& run : wiring_->patterns) {
+    if (run.effect() == Effect::slot) context_.rule_of(run.rule).queue->egress->slots.add(run);
+  }
+  if (queues_.size() > 1) context_.line.expect_disorder(needs.longest_stay, needs.frames);
+  if (!plan.wiring && std::ranges::count(have_new_egress, true) != 0) return_to_egress(have_new_egress, now);
+  is_simple_ = !agenda_ && !queue_.egress && context_.line.keeps_order();
+}
+
+// Frames that are not due yet meet the slots and the holds that a new key has given to their queues.
+void Pipeline::return_to_egress(const std::vector<bool>& queues, Time now) {
+  const Time moved_until = transitions_.empty() ? now : std::max(now, transitions_.back().ends);
+  for (RecordList all = context_.line.take_all(); !all.empty();) {
+    Record& record = all.take_front();
+    const Rule* const rule = context_.rules_by_id[record.rule()];
+    const bool is_its = record.time > moved_until && rule != nullptr && queues[rule->queue->rank];
+    (is_its ? rule->queue->egress->line : context_.line).add(record, record.time, is_its ? 0 : record.rank());
+  }
+}
+
+// After a change of the rules. Frames that are queued get their new rules, and those that were on their way
+// keep their place ahead of their connections' later ones.
+void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_t>& ids,
+                           const std::vector<Queue*>& queues, Time now) {
+  std::vector<const Lane*> lane_of(tag::rule_ids);
+  for (std::size_t number = 0; number < ids.size(); ++number)
+    lane_of[ids[number]] = &transition.lanes[number];
+  // With slots, a frame's time is known only once it has been through them. Within one queue they keep the
+  // order.
+  for (Queue* const queue :
+       queues.size() > 1 || queues_.size() > 1 ? std::span(queues) : std::span<Queue* const>()) {
+    if (!queue->egress) continue;
+    const bool stays = queue->rank < queues_.size() && queues_[queue->rank] == queue;
+    const Time latest = queue->egress->flush(!stays, queue->rank);
+    for (Lane& lane : transition.lanes) {
+      if (lane.queue == queue->owner().id) lane.latest = std::max(lane.latest, latest);
+    }
+  }
+
+  RecordList moved;
+  for (Queue* const queue : queues) {
+    queue->sift(now, [&](Record& record) -> Record* {
+      if (record.is_probe()) return &record;
+      const Bytes bytes = context_.keeper.bytes_of(record);
+      Headers headers(bytes, record.length(),
+                      context_.fragments ? context_.fragments->first_of(bytes, record.length()) : nullptr);
+      Rule& rule = *rules_[wiring_->classifier ? wiring_->classifier->find(headers.view) : 0];
+      const Time floor = floor_between(*lane_of[record.rule()], rule);
+      Record* kept = floor > now || rule.queue != queue ? rule.queue->log().copy(record, true) : nullptr;
+      if (kept != nullptr) {
+        kept->meta().not_before = std::max(kept->meta().not_before, floor);
+        context_.pool.leave(&record);
+      } else {
+        kept = &record;
+      }
+      kept->tag = (kept->tag & ~tag::rule_mask) | std::uint32_t{rule.id} << tag::rule_shift;
+      rule.has_jittered = rule.has_jittered || kept->timing != 0;
+      if (rule.queue == queue) return kept;
+      moved.push_back(*kept);
+      return nullptr;
+    });
+  }
+  while (!moved.empty()) {
+    Record& record = moved.take_front();
+    Queue& queue = *context_.rule_of(record.rule()).queue;
+    queue.adopt(record, now);
+  }
+
+  transition.ends = std::ranges::max(transition.lanes, {}, &Lane::latest).latest;
+  if (!transitions_.empty()) transition.ends = std::max(transition.ends, transitions_.back().ends);
+  std::erase_if(transitions_, [now](const Transition& earlier) { return earlier.ends < now; });
+  if (transition.ends >= now) transitions_.push_back(std::move(transition));
+}
+
+void Pipeline::end_transitions() noexcept {
+  transitions_.clear();
+  screens_ = context_.fragments.has_value();
+}
+
+}  // namespace linksmith::pipeline

@@ -1,0 +1,60 @@
+// Where a direction keeps its rules and their queues. Thousands on the heap would each be in a page of their
+// own, and every packet would miss the TLB. So where there are many, they go on huge pages.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <memory_resource>
+
+#include "base/huge_arena.h"
+#include "base/prefetch.h"
+#include "base/quantities.h"
+
+namespace linksmith::pipeline {
+
+// It must outlive what it makes.
+class RuleMemory {
+ public:
+  struct Release {
+    std::pmr::memory_resource* resource = nullptr;
+
+    template <class Object>
+    void operator()(Object* object) const noexcept {
+      std::pmr::polymorphic_allocator<>(resource).delete_object(object);
+    }
+  };
+  template <class Object>
+  using Owned = std::unique_ptr<Object, Release>;
+
+  void expect_many() {
+    if (!arena_) arena_ = std::make_unique<Arena>();
+  }
+
+  template <class Object, class... Arguments>
+  Owned<Object> make(Arguments&&... arguments) {
+    std::pmr::memory_resource* const resource = arena_ ? arena_.get() : std::pmr::new_delete_resource();
+    return {
+        std::pmr::polymorphic_allocator<>(resource).new_object<Object>(std::forward<Arguments>(arguments)...),
+        {resource}};
+  }
+
+ private:
+  // A pool's sizes would be powers of two, which put every rule in the same few sets of the cache.
+  class Arena final : public std::pmr::memory_resource {
+    void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+      const auto spare = spares_.extract(bytes);
+      return spare.empty() ? buffer_.allocate(in_odd_lines(bytes), cache_line) : spare.mapped();
+    }
+    void do_deallocate(void* object, std::size_t bytes, std::size_t /*alignment*/) override {
+      spares_.emplace(bytes, object);
+    }
+    bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+    HugeArena buffer_{16 * mebibyte};
+    std::multimap<std::size_t, void*> spares_;
+  };
+
+  std::unique_ptr<Arena> arena_;
+};
+
+}  // namespace linksmith::pipeline

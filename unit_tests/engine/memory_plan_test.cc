@@ -16,10 +16,10 @@ MemoryPlan plan_for(const std::string& text) {
 }
 
 TEST(MemoryPlan, FollowsRateTimesDelay) {
-  // 125 MB in each direction. Frames of 49 bytes, at 80 bytes each, are the dearest.
+  // 125 MB in each direction. Frames of 42 bytes, at 72 bytes each, are the dearest.
   const MemoryPlan plan = plan_for(one_link("rate: 10Gbit, delay: 100ms, queue: 1000"));
   EXPECT_GT(plan.chunk_bytes, 250'000'000U / 49 * 80);
-  EXPECT_LT(plan.chunk_bytes, 250'000'000U / 49 * 84);
+  EXPECT_LT(plan.chunk_bytes, 250'000'000U / 42 * 75);
   EXPECT_LT(plan_for(one_link("")).budget, 9 * mebibyte);
 }
 
@@ -45,10 +45,10 @@ TEST(MemoryPlan, ManyLinksShareButOneThatCannotFitIsRefusedWithTheFigure) {
   const auto told = [](const std::string& text) {
     return refusal([&] { plan_for(text); }, ExitStatus::could_not_run);
   };
-  EXPECT_TRUE(contains(told(one_link("rate: 400Gbit, delay: 1s")), "the link 'wan' needs 152."));
+  EXPECT_TRUE(contains(told(one_link("rate: 400Gbit, delay: 1s")), "the link 'wan' needs 160."));
   std::string tables;
   for (int i = 0; i < 8; ++i) tables += "{at: 1, per_flow: true, max_flows: 4000000}, ";
-  EXPECT_TRUE(contains(told(one_link("patterns: [" + tables + "]")), "tables of connections need 10."));
+  EXPECT_TRUE(contains(told(one_link("patterns: [" + tables + "]")), "tables of connections need 11."));
   EXPECT_TRUE(contains(told("memory: 16GiB\n" + one_link("")), "net.yaml:1: memory: 16 GiB is more than"));
 }
 

@@ -15,7 +15,7 @@ namespace linksmith {
 
 class Outbox : Pinned {
  public:
-  Outbox(Port& port, const ChunkPool& chunks, ClockReader read_clock)
+  Outbox(Port& port, const ChunkPool& chunks, ReadClock read_clock)
       : port_(port),
         chunks_(chunks),
         read_clock_(read_clock),
@@ -103,7 +103,7 @@ class Outbox : Pinned {
 
   Port& port_;
   const ChunkPool& chunks_;
-  ClockReader read_clock_;
+  ReadClock read_clock_;
   bool labelled_;
   bool mixes_;
   bool waits_;

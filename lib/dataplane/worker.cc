@@ -49,7 +49,7 @@ constexpr std::size_t arena_bytes(std::size_t lanes) {
 class PollingWorker final : public Worker {
  public:
   PollingWorker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
-                std::uint32_t hold_limit, ClockReader read_clock)
+                std::uint32_t hold_limit, ReadClock read_clock)
       : store_(mbufs, hold_limit),
         chunks_(chunks),
         read_clock_(read_clock),
@@ -328,7 +328,7 @@ class PollingWorker final : public Worker {
 
   MbufStore store_;
   const ChunkPool& chunks_;
-  ClockReader read_clock_;
+  ReadClock read_clock_;
   LabelField label_;
   Conductor conductor_;
   Inlet switches_{nullptr};
@@ -352,7 +352,7 @@ class PollingWorker final : public Worker {
 }  // namespace
 
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
-                                    std::uint32_t hold_limit, ClockReader read_clock) {
+                                    std::uint32_t hold_limit, ReadClock read_clock) {
   return std::make_unique<PollingWorker>(routes, chunks, mbufs, hold_limit, read_clock);
 }
 

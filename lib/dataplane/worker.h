@@ -23,7 +23,7 @@ namespace linksmith {
 
 class Gate;
 
-using ClockReader = Time (*)() noexcept;
+using ReadClock = Time (*)() noexcept;
 
 // A direction and the endpoints that it joins.
 struct Route {
@@ -89,6 +89,6 @@ class Worker : public Role {
 // A LAN member's up leg has the index before its down leg's. The pools and the routes' ports must outlive
 // the worker.
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
-                                    std::uint32_t hold_limit, ClockReader read_clock);
+                                    std::uint32_t hold_limit, ReadClock read_clock);
 
 }  // namespace linksmith

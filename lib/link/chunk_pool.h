@@ -46,7 +46,8 @@ class ChunkPool : Pinned {
   // The last user frees the chunk.
   void leave(const void* chunk, std::uint32_t users = 1) noexcept {
     const std::uint32_t number = number_of(chunk);
-    if ((heads_[number].users -= users) != 0) return;
+    heads_[number].users -= users;
+    if (heads_[number].users != 0) return;
     heads_[number].next = std::exchange(free_, number);
     ++free_count_;
   }
@@ -93,9 +94,9 @@ class ChunkPool : Pinned {
 
   std::size_t count_;
   Mapping memory_;
-  std::unique_ptr<Head[]>
-      heads_;  // NOLINT(modernize-avoid-c-arrays): left uninitialised, so it takes no memory yet
-  std::uint32_t fresh_ = 0;  // chunks from this one on were never used
+  // Left uninitialised, so that it takes no memory yet.
+  std::unique_ptr<Head[]> heads_;  // NOLINT(modernize-avoid-c-arrays)
+  std::uint32_t fresh_ = 0;        // chunks from this one on were never used
   std::uint32_t free_ = 0;
   std::uint32_t free_count_ = 0;
 };

@@ -26,7 +26,8 @@ class TransitTimes {
   // For the last of so many frames, at most, none of which waited longer. `delay` works out that frame's.
   void add(Duration wait, std::uint64_t frames, const auto& delay) noexcept {
     longest_ = std::max(longest_, wait);
-    if ((until_sample_ -= frames) == 0) [[unlikely]] {
+    until_sample_ -= frames;
+    if (until_sample_ == 0) [[unlikely]] {
       until_sample_ = sample(wait, delay());
     }
   }

@@ -20,8 +20,9 @@ class CorrelatedDraws {
   std::uint64_t at(std::uint64_t position, Chance repeat) noexcept {
     const bool may_repeat = repeat.possible() && position == position_ + 1 && position != 1;
     // Without a branch, which could not be predicted.
-    source_ = position -
-              (may_repeat ? (position - source_) * std::uint64_t{repeat.happens(repeats_.at(position))} : 0);
+    source_ = position - (may_repeat ? (position - source_) *
+                                           static_cast<std::uint64_t>(repeat.happens(repeats_.at(position)))
+                                     : 0);
     position_ = position;
     return fresh_.at(source_);
   }

@@ -30,9 +30,8 @@ Duration usual_delay(const PatternUse& use) {
   std::array<std::uint64_t, 100> levels{};
   PatternCursor cursor(*use.pattern, PatternEnd::stop);
   for (std::size_t i = 0; i < levels.size(); ++i) {
-    const std::uint64_t level =
-        cursor.level_at(1 + static_cast<std::uint64_t>(Wide{use.pattern->header().length} * (2 * i + 1) /
-                                                       (2 * levels.size())));
+    const std::uint64_t level = cursor.level_at(
+        1 + static_cast<std::uint64_t>(Wide{use.pattern->header().length} * (2 * i + 1) / levels.size() / 2));
     levels[i] = level == own_value ? 0 : level;
   }
   std::ranges::sort(levels);

@@ -269,7 +269,8 @@ TEST_F(WorkerTest, ItGivesBackWhatItHoldsWhenItEnds) {
   run(
       one_link("rate: 1Gbit, delay: 1ms, reorder: 50% distance 90, slot: 5ms, flows: [{match: len > 999, "
                "rate: 1Mbit}]"));
-  for (std::uint32_t number = 1; number <= 90; ++number) arrive(numbered_frame(number, 20 * (number + 2)));
+  for (std::uint32_t number = 1; number <= 90; ++number)
+    arrive(numbered_frame(number, std::size_t{20} * (number + 2)));
   poll_until(2ms);
   EXPECT_EQ(accounts().in_flight, 90U);
 }

@@ -18,7 +18,7 @@ MemoryPlan plan_for(const std::string& text) {
 TEST(MemoryPlan, FollowsRateTimesDelay) {
   // 125 MB in each direction. Frames of 42 bytes, at 72 bytes each, are the dearest.
   const MemoryPlan plan = plan_for(one_link("rate: 10Gbit, delay: 100ms, queue: 1000"));
-  EXPECT_GT(plan.chunk_bytes, 250'000'000U / 49 * 80);
+  EXPECT_GT(plan.chunk_bytes, 250'000'000U / 42 * 72);
   EXPECT_LT(plan.chunk_bytes, 250'000'000U / 42 * 75);
   EXPECT_LT(plan_for(one_link("")).budget, 9 * mebibyte);
 }
@@ -54,8 +54,8 @@ TEST(MemoryPlan, ManyLinksShareButOneThatCannotFitIsRefusedWithTheFigure) {
 
 TEST(MemoryPlan, ADefaultQueueGetsItsBdpWhereThereIsRoomAndRefusesNoLink) {
   // 125 MB in each delay line, and 250 MB in each queue.
-  EXPECT_GT(plan_for(one_link("rate: 10Gbit, delay: 100ms")).chunk_bytes, 750'000'000U / 49 * 80);
-  EXPECT_GT(plan_for(one_link("rate: 100Gbit, delay: 150ms")).chunk_bytes, 3'750'000'000U / 49 * 80);
+  EXPECT_GT(plan_for(one_link("rate: 10Gbit, delay: 100ms")).chunk_bytes, 750'000'000U / 42 * 72);
+  EXPECT_GT(plan_for(one_link("rate: 100Gbit, delay: 150ms")).chunk_bytes, 3'750'000'000U / 42 * 72);
   EXPECT_TRUE(contains(refusal([] { plan_for(one_link("rate: 100Gbit, delay: 150ms, queue: bdp")); },
                                ExitStatus::could_not_run),
                        "needs"));

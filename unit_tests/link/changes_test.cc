@@ -166,9 +166,9 @@ TEST(Changes, AddingOrRemovingARuleMovesNoFrameOfAnother) {
   const auto run = [&](const std::vector<std::string>& later_rules) {
     ChangingLink link("rate: 1Gbit, delay: 1ms, policer: 20Mbit, flows: [" + near + ", " + far + "]");
     for (std::uint32_t number = 0; number < 2000; ++number) {
-      if (number == 1001 && !later_rules.empty()) link.set_rules(number * 250 * us, later_rules);
-      link.drain(at(number * 250 * us));
-      link.arrive(number * 250 * us, {from_port(static_cast<std::uint16_t>(1 + number % 4), number)});
+      if (number == 1001 && !later_rules.empty()) link.set_rules(250 * us * number, later_rules);
+      link.drain(at(250 * us * number));
+      link.arrive(250 * us * number, {from_port(static_cast<std::uint16_t>(1 + number % 4), number)});
     }
     return link.drain();
   };
@@ -183,6 +183,49 @@ TEST(Changes, AddingOrRemovingARuleMovesNoFrameOfAnother) {
         return number_of(frame.bytes);
       })) << port;
   }
+}
+
+TEST(Changes, RemovingARuleKeepsTheOrderInALaterRulesQueue) {
+  ChangingLink link(
+      "flows: [{name: c, match: tcp, rate: 8Mbit}, {name: a, match: udp, rate: 8Mbit, delay: 10ms}]");
+  link.arrive(0, {from_port(1, 1)});
+  link.set_rules(2 * ms, {"{name: a, match: udp, rate: 8Mbit, delay: 1ms}"});
+  link.arrive(3 * ms, {from_port(1, 2)});
+  EXPECT_EQ(link.survivors(), (Numbers{1, 2}));
+}
+
+TEST(Changes, AConnectionThatMovesTwiceKeepsItsOrderAndItsCounts) {
+  ChangingLink link("delay: 10ms");
+  link.arrive(0, {from_port(1, 1)});
+  link.set(ms, {{"delay", "0"}, {"flows", "{name: a, match: udp, rate: 8Mbit}"}});
+  link.arrive(ms, {from_port(1, 2), from_port(1, 3)});
+  link.set(1100 * us, {{"flows", "none"}});
+  link.arrive(2 * ms, {from_port(1, 4)});
+  EXPECT_EQ(link.survivors(), (Numbers{1, 2, 3, 4}));
+  EXPECT_EQ(link.direction().rule_results().at(0).accounts.received, 4U);
+  EXPECT_EQ(link.direction().rule_results().at(0).accounts.sent, 4U);
+}
+
+TEST(Changes, AppendingARuleDoesNotRunSlotsOrHoldsAhead) {
+  const auto run = [](bool appends) {
+    const std::string own = "{name: t, match: tcp, rate: 8Mbit}";
+    ChangingLink link(
+        "delay: 300ms, jitter: 300ms, jitter_reorders: true, slot: 100us, reorder: 20%, flows: [" + own +
+        "]");
+    link.stream(0, ms, 5);
+    if (appends) link.set_rules(5 * ms, {own, "{name: z, match: icmp}"});
+    link.stream(5 * ms, ms, 50);
+    return link.drain();
+  };
+  EXPECT_TRUE(run(true) == run(false));
+}
+
+TEST(Changes, ANewSlotPatternStartsAtTheNextSlot) {
+  ChangingLink link("slot: 1ms");
+  link.stream(0, 10 * ms, 3);
+  link.set(30 * ms, {{"patterns", "{effect: slot, values: '1=7ms,2=own'}"}});
+  link.stream(30 * ms, 10 * ms, 2);
+  EXPECT_EQ(link.departures(), (Times{ms, 11 * ms, 21 * ms, 37 * ms, 41 * ms}));
 }
 
 TEST(Changes, APacketThatWaitsForFollowersGetsThemAfterItsPatternOrRuleHasGone) {

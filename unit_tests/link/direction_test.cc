@@ -232,8 +232,7 @@ TEST(DefaultQueue, CoversTheDelaysOfRulesAndPatterns) {
        {"rate: 200Mbit, delay: 50ms", "rate: 200Mbit, flows: [{match: ether proto 0x88b5, delay: 50ms}]",
         "flows: [{match: ether proto 0x88b5, rate: 200Mbit, delay: 50ms}]",
         "rate: 200Mbit, patterns: [{effect: delay, values: 1=50ms}]",
-        "rate: 200Mbit, patterns: [{effect: delay, driven: time, length: 1000, values: "
-        "'1=50ms,500=200ms,505=50ms'}]"})
+        "rate: 200Mbit, patterns: [{effect: delay, length: 999, values: '1=50ms,50=200ms,55=50ms'}]"})
     EXPECT_EQ(admitted(keys), 2000U) << keys;
   EXPECT_EQ(admitted("rate: 200Mbit, flows: [{match: udp, rate: 1Mbit, delay: 50ms}]"), 1000U);
 }

@@ -26,5 +26,25 @@ TEST(DropHead, AFrameThatWaitsForTokensIsStillInTheQueue) {
   EXPECT_EQ(rig.departures(), (Times{0, 300 * us}));
 }
 
+TEST(DropHead, AFrameThatItDropsWasNotReordered) {
+  Rig rig("rate: 8Mbit, queue: 1, aqm: drop-head, patterns: [{effect: reorder, values: 2=1}]");
+  rig.arrive_sized(0, {1000, 1000, 1000});
+  EXPECT_EQ(rig.survivors(), (Numbers{1, 3}));
+  EXPECT_EQ(rig.accounts().reordered, 0U);
+}
+
+TEST(DropHead, ItSparesTheEmulatorsOwnProbes) {
+  struct Taker final : ProbeTaker {
+    void take(Bytes /*probe*/) noexcept override { ++count; }
+    int count = 0;
+  } taker;
+  Rig rig("rate: 8Mbit, queue: 2, aqm: drop-head");
+  rig.arrive_sized(0, {1000});
+  EXPECT_TRUE(rig.direction().inject(rig.store().make(FrameBytes(own_probe_length)), at(0), 0, taker));
+  rig.arrive_sized(0, {1000, 1000, 1000});
+  EXPECT_EQ(rig.survivors(), (Numbers{1, 4}));
+  EXPECT_EQ(taker.count, 1);
+}
+
 }  // namespace
 }  // namespace linksmith

@@ -73,14 +73,14 @@ TEST(Jitter, ExemptFramesDoNotHoldTheOthersBack) {
     Rig rig("delay: 20ms, jitter: 10ms" + more);
     constexpr std::uint32_t count = 100'000;
     for (std::uint32_t number = 0; number < count; ++number) {
-      rig.drain(at(number * 100 * us));
-      rig.arrive(number * 100 * us,
+      rig.drain(at(100 * us * number));
+      rig.arrive(100 * us * number,
                  {numbered_frame(number, 64, {8, static_cast<std::uint8_t>(number % 2 * 6)})});
     }
     std::array<double, 2> sums{};
     for (const Stamped& frame : rig.drain())
       sums[number_of(frame.bytes) % 2] +=
-          static_cast<double>(frame.nanoseconds - number_of(frame.bytes) * 100 * us);
+          static_cast<double>(frame.nanoseconds - 100 * us * number_of(frame.bytes));
     for (const double sum : sums) EXPECT_NEAR(sum / (count * 0.5), 20e6, 0.2e6) << more;
     EXPECT_TRUE(std::ranges::is_sorted(rig.survivors()));
   }

@@ -16,7 +16,8 @@ std::span<const DisciplineKind* const> disciplines() {
 }
 
 Aqm read_aqm(std::string_view text) {
-  if (is_none(text) || lowered(trimmed(text)) == "droptail") return {};
+  if (is_none(text) || lowered(trimmed(text)) == "droptail" || lowered(trimmed(text)) == "drop-tail")
+    return {};
   std::vector<std::string_view> names{"droptail"};
   for (const DisciplineKind* const kind : disciplines()) names.push_back(kind->name);
   const std::vector<std::string> words = split_words(lowered(text));

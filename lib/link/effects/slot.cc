@@ -53,11 +53,12 @@ std::string write_slots(const Slots& slots) {
   return text;
 }
 
+Duration longest_gap(const Slots& slots) {
+  return slots.gap + (slots.distribution ? slots.distribution->reach(slots.spread) : slots.spread);
+}
+
 Demands slot_demands(const Conditions& keys) {
-  const Slots& slots = keys.slot;
-  return {.longest_hold =
-              slots.gap + (slots.distribution ? slots.distribution->reach(slots.spread) : slots.spread),
-          .has_slots = slots.on()};
+  return {.longest_hold = longest_gap(keys.slot), .has_slots = keys.slot.on()};
 }
 
 // A recording has every gap, and its pattern needs slots to place them in.
@@ -68,6 +69,15 @@ void fix_gaps(Conditions& keys) {
 
 }  // namespace
 
+Time SlotStage::latest_for(Time due, std::uint64_t frames) const noexcept {
+  Duration gap = longest_gap(slots_);
+  for (const pipeline::PatternRun* const pattern : patterns_)
+    gap = std::max(gap, Duration(pattern->use().pattern->largest_value()));
+  const std::uint64_t slots =
+      1 + frames / std::clamp<std::uint64_t>(slots_.bytes / longest_frame(ethernet_mtu), 1, slots_.packets);
+  return std::max(due, time_) + (slots_.on() ? static_cast<std::int64_t>(slots) * gap : Duration());
+}
+
 void SlotStage::open_slot(Time due, std::uint32_t length) noexcept {
   ++number_;
   const auto spread = static_cast<std::uint64_t>(slots_.spread.count());
@@ -76,7 +86,7 @@ void SlotStage::open_slot(Time due, std::uint32_t length) noexcept {
                                                    : Duration(draws_.below(spread + 1, number_)));
   gap = std::max(gap, Duration::zero());
   for (pipeline::PatternRun* const pattern : patterns_) {
-    pattern->shared().position = number_;
+    ++pattern->shared().position;
     if (const std::uint64_t level = pattern->shared().level(); level != own_value) gap = Duration(level);
   }
   // Once one gap is recorded, so must every other be: the last would hold.

@@ -36,6 +36,13 @@ class SlotStage {
   void forget_patterns() noexcept { patterns_.clear(); }
 
   Time latest() const noexcept { return time_; }
+  // No frame that is due by then leaves later than this, if there are so many at most.
+  Time latest_for(Time due, std::uint64_t frames) const noexcept;
+  // With another seed.
+  void restart(DrawStream draws) noexcept {
+    draws_ = draws.named("slot");
+    rewind();
+  }
   // The next gap is the first again.
   void rewind() noexcept { number_ = 0; }
 

@@ -14,8 +14,8 @@ std::size_t slot_count_for(Duration span, std::uint64_t records) {
 }
 
 // A merge sort, of the first `count` records of the list.
-RecordList sorted_by_rank(RecordList& list,
-                          std::size_t count) {  // NOLINT(misc-no-recursion): as deep as log2(count)
+// NOLINTNEXTLINE(misc-no-recursion): as deep as log2(count)
+RecordList sorted_by_rank(RecordList& list, std::size_t count) {
   RecordList sorted;
   if (count == 1) sorted.push_back(list.take_front());
   if (count <= 1) return sorted;
@@ -66,8 +66,8 @@ Record* Calendar::refill(Time now) noexcept {
     if (!wheel_.empty()) [[unlikely]] {
       RecordList ties;
       std::size_t count = 0;
-      for (Time until = std::min(now, start_of(slot) - Duration(1));
-           Record* const record = wheel_.pop_due(until); ++count) {
+      Time until = std::min(now, start_of(slot) - Duration(1));
+      for (Record* record = nullptr; (record = wheel_.pop_due(until)) != nullptr; ++count) {
         ties.push_back(*record);
         until = record->time;
       }

@@ -3,7 +3,7 @@
 namespace linksmith::pipeline {
 namespace {
 
-constexpr PacketMeta no_meta;
+constexpr PacketMeta no_meta{};
 
 // Works on the records of one rule. What they cannot have is left out by the constants.
 template <bool Jitters, bool HasMeta>
@@ -43,8 +43,7 @@ class Timer {
     if (!HasMeta) return due;
     // The down leg's half of the delay is taken to be as this leg's.
     if (!is_end_to_end) rule_.latest_across_lan = due + rule_.keys.delay;
-    if (meta.not_before > due)
-      rule_.order->latest_moved = std::max(rule_.order->latest_moved, due = meta.not_before);
+    due = std::max(due, meta.not_before);
     return leave_at(record, start, is_end_to_end ? std::max(due, start) : due, is_end_to_end);
   }
 

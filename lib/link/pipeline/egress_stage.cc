@@ -101,9 +101,17 @@ void EgressStage::step_until(Time now, std::uint32_t rank) noexcept {
 }
 
 Time EgressStage::flush(bool all, std::uint32_t rank) noexcept {
-  step_until(all ? never - Duration(1) : std::max(line.latest(), now_), rank);
-  if (!waiting_.empty()) send_waiting(never, rank);
-  return std::max(slots.latest(), line.latest());
+  // Not by stepping, which would take the clocks of the line and the holds into the future.
+  const Time latest = line.latest();
+  now_ = never;
+  rank_ = rank;
+  send_waiting(never, rank);
+  for (RecordList records = line.take_all(); !records.empty();) {
+    Record& record = records.take_front();
+    if (!record.has_meta() || !divert(record)) pass(RecordRun{&record});
+  }
+  if (all) step_until(never - Duration(1), rank);
+  return std::max(slots.latest(), latest);
 }
 
 void EgressStage::regroup(Time now, std::uint32_t rank) noexcept {

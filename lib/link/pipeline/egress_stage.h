@@ -15,9 +15,9 @@ class EgressStage : Pinned {
   EgressStage(Context& context, const Rule& owner, DrawStream draws)
       : line(context.pool), slots(owner.keys.slot, owner.id, draws, context.ledger), context_(context) {}
 
-  // Lets packets wait for followers. The first call allocates.
-  void allow_holds() {
-    if (!holds_) holds_ = std::make_unique<HoldStage>(context_);
+  // Lets packets wait for followers. The first call allocates, less for each of many queues.
+  void allow_holds(std::size_t queues) {
+    if (!holds_) holds_ = std::make_unique<HoldStage>(context_, queues);
   }
 
   // `rank` is the queue's.
@@ -29,6 +29,7 @@ class EgressStage : Pinned {
     return std::min({line.next_deadline(), next_timeout(), waiting_.empty() ? never : waiting_.front().time});
   }
   bool holding() const noexcept { return holds_ && !holds_->empty(); }
+  bool keeps_order() const noexcept { return line.keeps_order() && !holds_; }
   // Frames that are due but for their slots.
   Amount waiting() const noexcept { return waiting_amount_; }
 

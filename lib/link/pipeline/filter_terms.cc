@@ -33,13 +33,18 @@ struct Operand {
 struct Interval {
   std::uint32_t least = 0;
   std::uint32_t most = 0;
+
+  auto operator<=>(const Interval&) const = default;
 };
+
+using Intervals = std::map<Field, Interval>;
 
 // One way through the program, with what its branches say of the frame.
 struct Path {
   const bpf_insn* next;
   KnownBytes known{};
-  std::map<Field, Interval> intervals{};
+  Intervals intervals{};
+  Field last_compared{};  // by its size
   Operand a{}, x{};
   std::array<Operand, BPF_MEMWORDS> memory{};
 };
@@ -70,8 +75,9 @@ Interval bounds_of(const KnownBytes& known, const Field& field) {
 // Follows every way through a program that a frame with some known bits can take.
 class Explorer {
  public:
-  Explorer(const Filter& filter, KnownBytes known) : ip_header_(ip_header_offset(filter.named())) {
-    open_.push_back({filter.program(), std::move(known)});
+  Explorer(const Filter& filter, KnownBytes known, Intervals intervals = {})
+      : ip_header_(ip_header_offset(filter.named())) {
+    open_.push_back({filter.program(), std::move(known), std::move(intervals)});
     for (std::size_t steps = 0; !open_.empty() && !gave_up; gave_up = ++steps > most_steps) step();
     may_reject = may_reject || gave_up;
   }
@@ -181,6 +187,7 @@ class Explorer {
     if (test == BPF_JEQ)
       return holds ? (k & ~field.mask) == 0 && learn(path.known, field, field.mask, k)
                    : bounds.least != k || bounds.most != k;
+    path.last_compared = field;
     const std::uint64_t threshold = std::uint64_t{k} + (test == BPF_JGT ? 1 : 0);
     Interval& interval = path.intervals.try_emplace(field, Interval{0, field.mask}).first->second;
     if (holds ? std::min(bounds.most, interval.most) < threshold
@@ -196,12 +203,12 @@ class Explorer {
   std::vector<Path> open_;
 };
 
-// The path's known bits, once with each prefix that makes up its intervals. Intervals that would give too
+// The known bits, once with each prefix that makes up the intervals. Intervals that would give too
 // many are left out.
-std::vector<KnownBytes> with_prefixes(const Path& path) {
+std::vector<KnownBytes> with_prefixes(const KnownBytes& bits, Intervals& intervals) {
   constexpr std::size_t most_terms = 64;
-  std::vector<KnownBytes> all{path.known};
-  for (const auto& [field, interval] : path.intervals) {
+  std::vector<KnownBytes> all{bits};
+  for (const auto& [field, interval] : std::exchange(intervals, {})) {
     std::vector<KnownBytes> split;
     for (std::uint64_t start = interval.least, step = 0; start <= interval.most; start += step) {
       step = std::min(std::bit_floor(interval.most - start + 1),
@@ -212,7 +219,9 @@ std::vector<KnownBytes> with_prefixes(const Path& path) {
           split.push_back(std::move(known));
       }
     }
-    if (split.size() <= most_terms) all = std::move(split);
+    if (split.size() > most_terms) continue;
+    all = std::move(split);
+    intervals.emplace(field, interval);
   }
   return all;
 }
@@ -231,18 +240,26 @@ std::vector<FilterTerm> terms_of(const Filter& filter) {
     learn(given, {{false, static_cast<std::uint32_t>(ether_type_offset + slot * vlan_tag_size)}, 2}, 0xffff,
           ether_type::vlan);
   const Explorer whole(filter, given);
-  std::set<KnownBytes> distinct;
-  for (const Path& path : whole.accepted) {
-    for (KnownBytes& known : with_prefixes(path)) distinct.insert(std::move(known));
+  if (whole.gave_up) return {FilterTerm{}};
+  std::set<std::pair<KnownBytes, Intervals>> ways;
+  for (Path path : whole.accepted) {
+    // An open end mostly says only that an earlier range did not match.
+    std::erase_if(path.intervals, [&](const auto& entry) {
+      const auto& [field, interval] = entry;
+      return (interval.least == 0 || interval.most == field.mask) && field != path.last_compared;
+    });
+    ways.emplace(std::move(path.known), std::move(path.intervals));
   }
-  constexpr std::size_t most_terms = 512;
-  if (whole.gave_up || distinct.size() > most_terms) return {FilterTerm{}};
+  constexpr std::size_t most_terms = 1024;
   std::vector<FilterTerm> terms;
-  for (const KnownBytes& known : distinct) {
-    const Explorer rest(filter, known);
-    FilterTerm& term =
-        terms.emplace_back(FilterTerm{known, !rest.may_reject, rest.reach, rest.reach_after_ip_header});
-    for (const auto& entry : given) term.bytes.erase(entry.first);
+  for (auto [bits, intervals] : ways) {
+    std::vector<KnownBytes> all = with_prefixes(bits, intervals);
+    if (terms.size() + all.size() > most_terms) return {FilterTerm{}};
+    const Explorer rest(filter, bits, intervals);
+    for (KnownBytes& known : all) {
+      for (const auto& entry : given) known.erase(entry.first);
+      terms.push_back({std::move(known), !rest.may_reject, rest.reach, rest.reach_after_ip_header});
+    }
   }
   return terms;
 }

@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "packet/filter.h"
@@ -15,7 +16,10 @@ struct ByteAddress {
   bool after_ip_header;  // the length of the IPv4 header is added to the offset
   std::uint32_t offset;
 
-  auto operator<=>(const ByteAddress&) const = default;
+  auto operator<=>(const ByteAddress& other) const noexcept {
+    return std::pair(after_ip_header, offset) <=> std::pair(other.after_ip_header, other.offset);
+  }
+  bool operator==(const ByteAddress&) const = default;
 };
 
 struct KnownBits {

@@ -3,10 +3,10 @@
 // connection. A passing packet costs by the held ones that it is a follower of, not by all.
 #pragma once
 
-#include <array>
 #include <boost/intrusive/list.hpp>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "link/pipeline/context.h"
 #include "link/timing_wheel.h"
@@ -15,7 +15,8 @@ namespace linksmith::pipeline {
 
 class HoldStage : Pinned {
  public:
-  explicit HoldStage(Context& context) : context_(context) {}
+  HoldStage(Context& context, std::size_t queues)
+      : context_(context), buckets_(std::max<std::size_t>(8192 / queues, 64)) {}
 
   bool empty() const noexcept { return timeouts_.empty(); }
   // No later than the earliest timeout.
@@ -55,7 +56,7 @@ class HoldStage : Pinned {
 
   Context& context_;
   TimingWheel<boost::intrusive::list<Timeout, boost::intrusive::constant_time_size<false>>> timeouts_;
-  std::array<RecordList, 8192> buckets_;
+  std::vector<RecordList> buckets_;
 };
 
 }  // namespace linksmith::pipeline

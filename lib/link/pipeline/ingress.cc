@@ -149,9 +149,8 @@ void Pipeline::classify(Burst& burst) noexcept {
 }
 
 // Takes a run through its rule's meters from this one on, and then to its queue.
-[[gnu::noinline]] void Pipeline::meter(
-    Run run,
-    std::size_t index) noexcept {  // NOLINT(misc-no-recursion): as deep as there are meters
+// NOLINTNEXTLINE(misc-no-recursion): as deep as there are meters
+[[gnu::noinline]] void Pipeline::meter(Run run, std::size_t index) noexcept {
   Queue& queue = *run.rule->queue;
   if (index == run.rule->meters.size()) return queue.admit(run);
   Meter& first = *run.rule->meters[index];
@@ -206,7 +205,10 @@ void Pipeline::classify(Burst& burst) noexcept {
     packet.meta.sender = sender_of(frame.bytes(), packet.carry);
   }
   if (agenda_) context_.take_turn(clock_);
-  if (!transitions_.empty()) packet.meta.not_before = floor_of(headers, rule);
+  if (!transitions_.empty()) {
+    packet.meta.not_before = floor_of(headers, rule);
+    rule.order->latest_moved = std::max(rule.order->latest_moved, packet.meta.not_before);
+  }
   const bool counts = !rule.bypass && !is_exempt(headers);
   if (counts) {
     if (rule.picks_packets && (burst.counted & bit_at(index)) == 0) count_by_picking(burst, index, rule);
@@ -372,9 +374,9 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
   const bool is_alone =
       has_meta || context_.ledger.logs() || rule.queue->judges_arrivals() || !rule.shares_all_meters;
   rule.run_class = rule.levels.queue.is_set() || context_.ledger.watches_queue() ? Rule::vetted
-                   : is_alone
-                       ? 0
-                       : rule.tag + 2 * (rule.queue->rank + Rule::vetted) + (rule.is_timed_as_link ? 1 : 0);
+                   : is_alone                                                    ? 0
+                              : rule.tag + 2 * (std::uint32_t{rule.queue->rank} + Rule::vetted) +
+                                    (rule.is_timed_as_link ? 1 : 0);
 }
 
 ProbeEntry Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept {

@@ -42,6 +42,16 @@ void Pipeline::forget_outlook() noexcept {
   outlook_ = {0};
 }
 
+void Pipeline::apply(const Change& change) noexcept {
+  // Connections that have just moved count on their earlier frames to be through the slots by a certain time.
+  if (!transitions_.empty() && transitions_.back().ends >= clock_ && change.sets("slot")) {
+    for (Queue* const queue : queues_) {
+      if (queue->egress) queue->egress->flush(false, queue->rank);
+    }
+  }
+  change.apply_to(link_.keys);
+}
+
 void Pipeline::resolve_rules(Time now) noexcept {
   const Conditions& keys = link_.keys;
   for (Rule* const rule : rules_) {
@@ -59,7 +69,7 @@ void Pipeline::resolve_rules(Time now) noexcept {
   forget_outlook();
 }
 
-void Pipeline::steer(Time now) noexcept {
+void Pipeline::steer(Time now, bool has_new_keys) noexcept {
   next_steering_ = never;
   Duration least_delay = Duration::max();
   for (Rule* const rule : rules_) {
@@ -75,7 +85,7 @@ void Pipeline::steer(Time now) noexcept {
     }
     rule->delay = rule->timed_delay.is_set() ? Duration(rule->timed_delay.value) : rule->keys.delay;
     least_delay = std::min(least_delay, rule->delay);
-    if (&rule->queue->owner() != rule) continue;
+    if (&rule->queue->owner() != rule || (!has_new_keys && rule->queue->is_steered_to(rate))) continue;
     rule->queue->tune(now, rate, rule->trace_origin <= now ? rule->trace_origin : never);
     touch(*rule->queue);
   }
@@ -108,12 +118,12 @@ void Pipeline::settle(Time now) noexcept {
     entered = never;
     bool changes_keys = false;
     for (; !inbox_.empty() && inbox_.front().time <= time; inbox_.pop_front()) {
-      if (inbox_.front().change != nullptr) inbox_.front().change->apply_to(link_.keys);
+      if (inbox_.front().change != nullptr) apply(*inbox_.front().change);
       changes_keys = changes_keys || inbox_.front().change != nullptr;
     }
     if (changes_keys) resolve_rules(time);
     if (posted <= time) forget_outlook();
-    steer(time);
+    steer(time, posted <= time);
   }
   clock_ = now;
 }

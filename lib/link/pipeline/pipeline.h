@@ -120,8 +120,10 @@ class Pipeline : Pinned {
   Time next_deadline_with_changes(Time next) const noexcept;
   void settle(Time now) noexcept;
   bool rests(Time now) const noexcept;
+  void apply(const Change& change) noexcept;
   void resolve_rules(Time now) noexcept;
-  void steer(Time now) noexcept;
+  // Without `has_new_keys`, only the time has moved on.
+  void steer(Time now, bool has_new_keys = true) noexcept;
   void start_clocks_again() noexcept;
   // What was found about the packets to come no longer holds.
   void forget_outlook() noexcept;
@@ -154,6 +156,7 @@ class Pipeline : Pinned {
   void move_frames(Transition transition, const std::vector<std::uint16_t>& ids,
                    const std::vector<Queue*>& queues, Time now);
   void return_to_egress(const std::vector<bool>& queues, Time now);
+  void move_count(Record& record, std::uint16_t rule) noexcept;
   void end_transitions() noexcept;
   std::vector<Lane> lanes() const;
 

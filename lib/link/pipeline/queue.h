@@ -52,6 +52,9 @@ class Queue : public Appointment, Pinned {
   // Takes up the owner's keys and a time-driven rate. A trace waits for `trace_origin`, unless it is a new
   // one.
   void tune(Time now, Level timed_rate, Time trace_origin) noexcept;
+  bool is_steered_to(const Level& rate) const noexcept {
+    return rate.value == timed_rate_.value && rate.pattern == timed_rate_.pattern;
+  }
   // The trace waits for its clock again, and the slots start again.
   void rewind() noexcept;
 
@@ -124,8 +127,9 @@ class Queue : public Appointment, Pinned {
 
   std::unique_ptr<EgressStage> egress;  // null unless frames may wait for followers or slots
   Duration least_delay{};               // of frames without a PacketMeta
-  std::uint32_t rank = 0;               // its place among the direction's
-  bool is_touched = false;              // for the pipeline
+  std::uint16_t rank = 0;    // among frames with one deadline; its owner's id, so that it never changes
+  std::uint16_t number = 0;  // its place among the direction's
+  bool is_touched = false;   // for the pipeline
 
  private:
   // As a rate: the trace is followed.
@@ -135,7 +139,8 @@ class Queue : public Appointment, Pinned {
   std::size_t sure_room(const Run& run) const noexcept;
   Judgement judge(const Run& run, std::size_t count) noexcept;
   bool vet(Run& run, Signal signal) noexcept;
-  void drop_oldest(Time now) noexcept;
+  // False if none waits but the emulator's own probes.
+  bool drop_oldest(Time now) noexcept;
   void join(Record& first, Record& last, Amount amount, Time now) noexcept;
 
   // queue_server.cc

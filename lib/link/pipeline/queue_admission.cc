@@ -130,8 +130,8 @@ bool Queue::has_room(const Run& run) noexcept {
   const bool is_probe = run.meta().probe;
   const bool makes_room =
       aqm_.discipline != nullptr && !is_probe && discipline_->drops_oldest() && limit.admits({}, charged);
-  while (makes_room && !limit.admits(queued(), charged) && backlog_.frames > (taken_ ? 1U : 0U))
-    drop_oldest(run.time);
+  while (makes_room && !limit.admits(queued(), charged) && drop_oldest(run.time)) {
+  }
   const Amount amount = queued();
   if (limit.admits(amount, charged)) {
     const bool yields = limit.yields(amount, context_.pool);
@@ -144,17 +144,25 @@ bool Queue::has_room(const Run& run) noexcept {
   return rate_.serialises() || rate_.ready(run.time) <= run.time;
 }
 
-void Queue::drop_oldest(Time now) noexcept {
-  Record& oldest = taken_ ? *head_->next() : *head_;
-  backlog_.remove(oldest.charged());
-  if (taken_) {
-    &oldest == last_ ? void(last_ = head_) : head_->link_to(*oldest.next());
+bool Queue::drop_oldest(Time now) noexcept {
+  Record* before = nullptr;
+  Record* oldest = head_;
+  while (oldest != nullptr && ((taken_ && before == nullptr) || oldest->is_probe()))
+    before = std::exchange(oldest, oldest == last_ ? nullptr : oldest->next());
+  if (oldest == nullptr) return false;
+  backlog_.remove(oldest->charged());
+  if (before != nullptr) {
+    before->set_charge(before->charged());  // which ends its bundle
+    oldest == last_ ? void(last_ = before) : before->link_to(*oldest->next());
   } else {
-    head_ = &oldest == last_ ? nullptr : oldest.next();
+    head_ = oldest == last_ ? nullptr : oldest->next();
     not_before_ = now;
     line_up(now);
   }
-  drop(oldest, Drop::queue, now);
+  if (oldest->has_meta() && (oldest->meta().early || oldest->meta().followers != 0))
+    --context_.ledger.accounts.reordered;
+  drop(*oldest, Drop::queue, now);
+  return true;
 }
 
 std::size_t Queue::store(const Run& run, std::size_t count) noexcept {

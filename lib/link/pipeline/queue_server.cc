@@ -249,7 +249,7 @@ template <class Pacer>
 }
 
 [[gnu::noinline]] void Queue::drop(Record& record, Drop reason, Time now) noexcept {
-  if (!record.is_probe()) context_.ledger.drop(reason, context_.subject_of(record, now));
+  context_.ledger.drop(reason, context_.subject_of(record, now));
   context_.give_up(record);
   recent_drops_ = static_cast<std::uint8_t>(std::min(recent_drops_ + 8, 64));
 }

@@ -36,7 +36,7 @@ bool classifies_alike(const Shaping& a, const Shaping& b) {
 void Pipeline::revise(Plan& plan, const Change& change, Time now, Time past) {
   // The old wiring may have been given changes for times up to the conductor's.
   advance(plan.wiring ? std::max(now, conductor_.latest_post()) : now);
-  change.apply_to(link_.keys);
+  apply(change);
   if (!plan.wiring) {
     provide(plan, clock_);
     resolve_rules(clock_);
@@ -98,6 +98,8 @@ void Pipeline::wire(Plan& plan, Time now) {
     queue->is_touched = false;
     if (agenda_) agenda_->cancel(*queue);
     if (queue->egress) queue->egress->slots.forget_patterns();
+    if (queue->egress && is_reseeded)
+      queue->egress->slots.restart(settings().draws.named(queue->owner().name));
   }
   touched_.clear();
   touched_.reserve(queues_.size());
@@ -167,7 +169,8 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
   if (!has_own_queue && rule.own_queue) retired.push_back(std::move(rule.own_queue));
   rule.queue = has_own_queue ? rule.own_queue.get() : &queue_;
   if (given == nullptr || has_own_queue) {
-    rule.queue->rank = static_cast<std::uint32_t>(queues_.size());
+    rule.queue->rank = rule.id;
+    rule.queue->number = static_cast<std::uint16_t>(queues_.size());
     queues_.push_back(rule.queue);
   }
 
@@ -198,8 +201,9 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
     if (run.effect() != Effect::trigger && !is_overridden)
       (run.use().steers() ? rule.steering : rule.ruling).push_back(&run);
   };
-  for (PatternRun* const run : inherits ? std::span(link_.patterns) : std::span<PatternRun*>())
-    add(*run, overrides(*given, run->effect()));
+  if (given != nullptr && !given->bypass) {
+    for (PatternRun* const run : link_.patterns) add(*run, overrides(*given, run->effect()));
+  }
   for (PatternRun& run : own_patterns) {
     run.rule = rule.id;
     run.rewind(rule.id == 0 ? position_ : rule.position);
@@ -232,13 +236,13 @@ void Pipeline::provide(const Plan& plan, Time now) {
   keeps_meta_ = needs.keeps_meta;
   std::vector<bool> have_new_egress(queues_.size());
   for (Queue* const queue : queues_) {
-    const Envelope::QueueNeeds& own = needs.queues[queue->rank];
+    const Envelope::QueueNeeds& own = needs.queues[queue->number];
     if ((own.holds_back || own.has_slots) && !queue->egress) {
       queue->egress = std::make_unique<EgressStage>(context_, queue->owner(),
                                                     settings().draws.named(queue->owner().name));
-      have_new_egress[queue->rank] = true;
+      have_new_egress[queue->number] = true;
     }
-    if (own.holds_back) queue->egress->allow_holds();
+    if (own.holds_back) queue->egress->allow_holds(queues_.size());
     if (own.reorders)
       (queue->egress ? queue->egress->line : context_.line).expect_disorder(needs.longest_stay, own.frames);
     if (queue->egress) queue->egress->slots.forget_patterns();
@@ -257,7 +261,7 @@ void Pipeline::return_to_egress(const std::vector<bool>& queues, Time now) {
   for (RecordList all = context_.line.take_all(); !all.empty();) {
     Record& record = all.take_front();
     const Rule* const rule = context_.rules_by_id[record.rule()];
-    const bool is_its = record.time > moved_until && rule != nullptr && queues[rule->queue->rank];
+    const bool is_its = record.time > moved_until && rule != nullptr && queues[rule->queue->number];
     (is_its ? rule->queue->egress->line : context_.line).add(record, record.time, is_its ? 0 : record.rank());
   }
 }
@@ -274,10 +278,15 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
   for (Queue* const queue :
        queues.size() > 1 || queues_.size() > 1 ? std::span(queues) : std::span<Queue* const>()) {
     if (!queue->egress) continue;
-    const bool stays = queue->rank < queues_.size() && queues_[queue->rank] == queue;
-    const Time latest = queue->egress->flush(!stays, queue->rank);
+    const bool stays = queue->number < queues_.size() && queues_[queue->number] == queue;
+    EgressStage& egress = *queue->egress;
+    // Running ahead would hold up later frames that are due sooner.
+    const bool flushes = !stays || egress.keeps_order();
+    const Time latest = flushes ? egress.flush(!stays, queue->rank) : Time{};
     for (Lane& lane : transition.lanes) {
-      if (lane.queue == queue->owner().id) lane.latest = std::max(lane.latest, latest);
+      if (lane.queue != queue->owner().id) continue;
+      lane.latest = flushes ? std::max(lane.latest, latest)
+                            : egress.slots.latest_for(lane.latest, context_.ledger.accounts.in_flight);
     }
   }
 
@@ -293,10 +302,12 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
       Record* kept = floor > now || rule.queue != queue ? rule.queue->log().copy(record, true) : nullptr;
       if (kept != nullptr) {
         kept->meta().not_before = std::max(kept->meta().not_before, floor);
+        rule.order->latest_moved = std::max(rule.order->latest_moved, kept->meta().not_before);
         context_.pool.leave(&record);
       } else {
         kept = &record;
       }
+      move_count(*kept, rule.id);
       kept->tag = (kept->tag & ~tag::rule_mask) | std::uint32_t{rule.id} << tag::rule_shift;
       rule.has_jittered = rule.has_jittered || kept->timing != 0;
       if (rule.queue == queue) return kept;
@@ -314,6 +325,13 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
   if (!transitions_.empty()) transition.ends = std::max(transition.ends, transitions_.back().ends);
   std::erase_if(transitions_, [now](const Transition& earlier) { return earlier.ends < now; });
   if (transition.ends >= now) transitions_.push_back(std::move(transition));
+}
+
+// A frame counts as received by the rule that it leaves by.
+void Pipeline::move_count(Record& record, std::uint16_t rule) noexcept {
+  const auto count = record.has_meta() && record.meta().copy ? &Accounts::duplicated : &Accounts::received;
+  --(context_.ledger.by_rule[record.rule()].*count);
+  ++(context_.ledger.by_rule[rule].*count);
 }
 
 void Pipeline::end_transitions() noexcept {

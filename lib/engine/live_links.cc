@@ -154,7 +154,7 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
     Revision own{{},
                  revision.changes[index],
                  revision.new_patterns.contains(index) || follows_opposite ||
-                     (next.carries_over && !before.carries_over) || next.defers_delay != before.defers_delay,
+                     next.carries_over != before.carries_over || next.defers_delay != before.defers_delay,
                  scheduled_until};
     if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
       own.rewires = wiring_of(before) != wiring_of(next);

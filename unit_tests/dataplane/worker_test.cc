@@ -265,6 +265,35 @@ TEST_F(WorkerTest, ARevisionOrAnEventReachesTheFramesThatAreQueued) {
   EXPECT_EQ(out.sent[2].time, 3ms);
 }
 
+// Jitter that comes and goes moves the delay between the legs, also for frames that are queued by then.
+TEST_F(WorkerTest, ALanKeepsItsOrderThroughAnyChanges) {
+  in.is_labelled = true;
+  run("lans: {lan: {members: [a, b], rate: 100Mbit, delay: 4ms, queue: 100000}}");
+  const std::vector<LinkFlag> changes{
+      {"--delay", "delay", {"9ms"}},   {"--delay", "delay", {"0"}},     {"--delay", "delay", {"2ms"}},
+      {"--rate", "rate", {"10Mbit"}},  {"--rate", "rate", {"none"}},    {"--jitter", "jitter", {"1ms"}},
+      {"--jitter", "jitter", {"off"}}, {"--jitter", "jitter", {"off"}}, {"--burst", "burst", {"9000"}}};
+  const DrawStream draws;
+  std::uint32_t frames = 0;
+  for (std::uint32_t step = 1; step <= 2000; ++step) {
+    const Duration now = step * 2ms;
+    for (std::uint64_t left = draws.at(2 * step) % 8; left != 0; --left)
+      arrive(numbered_frame(++frames, 600), 0, now);
+    poll_at(now);
+    const TopologyRevision next = revise_by_flags(topology, "lan", Action::Sides::both,
+                                                  {changes[draws.at(2 * step + 1) % changes.size()]}, {});
+    topology = next.topology;
+    std::vector<Revision> revisions;
+    for (const DirectionSettings& settings : settings_for(topology))
+      revisions.push_back({settings, next.changes[settings.index], true});
+    worker->revise(*worker->prepare(revisions), clock_time);
+    poll_until(now + 1999us);
+  }
+  poll_until(10s);
+  ASSERT_EQ(in.sent.size(), frames);
+  for (std::uint32_t i = 0; i < frames; ++i) ASSERT_EQ(in.sent[i].bytes, numbered_frame(i + 1, 600)) << i;
+}
+
 TEST_F(WorkerTest, ItGivesBackWhatItHoldsWhenItEnds) {
   run(
       one_link("rate: 1Gbit, delay: 1ms, reorder: 50% distance 90, slot: 5ms, flows: [{match: len > 999, "

@@ -49,6 +49,7 @@ struct Context : Pinned {
   std::uint32_t turn = 0;
   bool is_up_leg = false;
   bool defers_delay = false;
+  bool keeps_meta = false;  // beside every frame
   TransitTimes transit;
   Ledger ledger;
 

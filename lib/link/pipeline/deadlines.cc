@@ -15,7 +15,13 @@ class Timer {
         delay_(rule.delay),
         latest_(rule.order->latest),
         reorders_(rule.reorders) {}
-  ~Timer() { rule_.order->latest = latest_; }
+  ~Timer() {
+    rule_.order->latest = latest_;
+    if (HasMeta || !context_.keeps_meta) return;
+    // They were queued before a LAN's legs came to share their delays, and later frames stay behind them.
+    context_.latest_undeferred = std::max(context_.latest_undeferred, latest_);
+    if (const auto& from = rule_.order->latest_from) from->front() = std::max(from->front(), latest_);
+  }
 
   [[gnu::always_inline]] Time deadline_of(Record& record) noexcept {
     const Time start = record.time;
@@ -35,11 +41,13 @@ class Timer {
     if (Jitters && !borrows) due = std::max(due, start);
     const bool is_end_to_end = HasMeta && context_.is_up_leg &&
                                (level.pattern != 0 ? level.end_to_end : rule_.keys.delay_is_end_to_end);
-    if (!reorders_ && !meta.passes)
+    const bool has_senders = HasMeta && rule_.order->latest_from;
+    const bool passes = has_senders && meta.passes;
+    if (!reorders_ && !passes)
       due = std::max(due, is_end_to_end ? std::max(latest_, rule_.latest_across_lan) : latest_);
     if (meta.probe) return std::max(due, start);
-    if (HasMeta && rule_.order->latest_from) due = behind_its_sender(meta, due);
-    if (!meta.passes) latest_ = std::max(latest_, due);
+    if (has_senders) due = behind_its_sender(meta, due);
+    if (!passes) latest_ = std::max(latest_, due);
     if (!HasMeta) return due;
     // The down leg's half of the delay is taken to be as this leg's.
     if (!is_end_to_end) rule_.latest_across_lan = due + rule_.keys.delay;

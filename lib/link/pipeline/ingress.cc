@@ -224,7 +224,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   if (survives) {
     PacketMeta& meta = packet.meta;
     if (takes_carry_) take_carry(packet, rule);
-    const bool has_meta = keeps_meta_ || meta.delay != own_value || meta.rate != own_value ||
+    const bool has_meta = context_.keeps_meta || meta.delay != own_value || meta.rate != own_value ||
                           meta.jitter != Duration() || meta.not_before > clock_ || meta.early ||
                           meta.followers != 0 || packet.has_copy;
     Run run{{&frame, 1},     clock_,
@@ -368,7 +368,7 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
   rule.epoch = epoch_;
   rule.routine_left = link_.keys.down || rule.keys.down || takes_carry_ ? 0 : own.packets;
 
-  const bool has_meta = keeps_meta_ || rule.levels.delay.is_set() || rule.levels.rate.is_set();
+  const bool has_meta = context_.keeps_meta || rule.levels.delay.is_set() || rule.levels.rate.is_set();
   if (has_meta) rule.fill(rule.meta, rule.levels, context_.is_up_leg && !rule.bypass);
   rule.tag = (has_meta ? tag::has_meta : 0) | (rule.keys.ecn ? tag::ecn : 0);
   const bool is_alone =

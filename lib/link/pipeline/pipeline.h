@@ -175,7 +175,6 @@ class Pipeline : Pinned {
   bool screens_ = false;    // every frame's headers are looked at
   bool is_simple_ = false;  // one queue leads straight to a delay line that keeps the order
   bool follows_conductor_ = false;
-  bool keeps_meta_ = false;  // beside every frame
   bool takes_carry_ = false;
   bool has_rules_ = false;
   bool has_had_rules_ = false;

@@ -192,7 +192,7 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
     order.latest = std::max(order.latest, std::ranges::max(*order.latest_from));
     order.latest_from.reset();
   }
-  if (!keeps_meta_) rule.latest_across_lan = rule.order->latest + rule.keys.delay;
+  if (!context_.keeps_meta) rule.latest_across_lan = rule.order->latest + rule.keys.delay;
 
   for (auto* const list : {&rule.patterns, &rule.picking, &rule.ruling, &rule.steering}) list->clear();
   const auto add = [&](PatternRun& run, bool is_overridden) {
@@ -233,7 +233,7 @@ void Pipeline::inherit_patterns(Wiring* earlier) {
 void Pipeline::provide(const Plan& plan, Time now) {
   const Envelope::Provisions& needs = plan.provisions;
   if (plan.looks_past_ip && !context_.fragments) context_.fragments.emplace();
-  keeps_meta_ = needs.keeps_meta;
+  context_.keeps_meta = needs.keeps_meta;
   std::vector<bool> have_new_egress(queues_.size());
   for (Queue* const queue : queues_) {
     const Envelope::QueueNeeds& own = needs.queues[queue->number];

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 
 namespace linksmith {
 
@@ -21,9 +23,21 @@ constexpr std::size_t in_odd_lines(std::size_t bytes) noexcept {
 
 // The same for a part of an object.
 [[gnu::always_inline]] inline void prefetch_between(const void* start, const void* end) noexcept {
-  prefetch(start, static_cast<std::size_t>(static_cast<const std::byte*>(end) -
-                                           static_cast<const std::byte*>(start)));
+  prefetch(start, reinterpret_cast<std::uintptr_t>(end) - reinterpret_cast<std::uintptr_t>(start));
   prefetch(static_cast<const std::byte*>(end) - 1);
+}
+
+// Calls `work` with each item. Among thousands, none is in the cache: so while one is worked on, `far` asks
+// for a later one, and `near` for what the next but one points to.
+template <class Item>
+[[gnu::always_inline]] inline void for_each_fetched(std::span<Item> items, auto far, auto near, auto work) {
+  constexpr std::size_t step = 2;
+  if (items.size() == 1) return work(items[0]);
+  for (std::size_t i = 0; i < items.size() + 2 * step; ++i) {
+    if (i < items.size()) far(items[i]);
+    if (i - step < items.size()) near(items[i - step]);
+    if (i >= 2 * step) work(items[i - 2 * step]);
+  }
 }
 
 }  // namespace linksmith

@@ -41,6 +41,12 @@ struct alignas(cache_line) Lane {
   // The time up to which it has seen every frame.
   Time present(Time now) const noexcept { return std::min(now, in.received_until); }
 
+  template <bool Receives>
+  [[gnu::always_inline]] void prefetch_state() const noexcept {
+    prefetch_between(this, &direction);
+    direction.prefetch_state<Receives>();
+  }
+
   const Inlet& in;
   Outbox* outbox;  // null if it leads to a switch
   std::uint32_t out_channel;
@@ -50,20 +56,5 @@ struct alignas(cache_line) Lane {
   mutable LatenessLog lateness;
   pipeline::Direction<MbufStore> direction;
 };
-
-// Among thousands of lanes, none is in the cache. This asks for what `lanes` are about to need, in passes, so
-// that the misses overlap. A CPU may drop a prefetch for a page that its TLB is still looking up, so each is
-// made twice.
-template <bool Receives>
-[[gnu::always_inline]] inline void prefetch_lanes(std::span<Lane* const> lanes) noexcept {
-  if (lanes.size() <= 2) return;
-  for (const Lane* const lane : lanes) prefetch(lane);
-  for (const Lane* const lane : lanes) {
-    prefetch_between(lane, &lane->direction);
-    lane->direction.prefetch_state<Receives>();
-  }
-  for (const Lane* const lane : lanes) lane->direction.prefetch_records<Receives>();
-  for (const Lane* const lane : lanes) lane->direction.prefetch_records<Receives>();
-}
 
 }  // namespace linksmith

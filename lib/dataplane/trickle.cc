@@ -1,7 +1,6 @@
 #include "dataplane/trickle.h"
 
 #include <algorithm>
-#include <random>
 
 #include "base/machine.h"
 
@@ -21,8 +20,6 @@ Trickle::Trickle(Worker& worker, std::span<const Route> routes, std::span<const 
     : worker_(worker),
       interval_(std::max(interval, least_gap * std::ssize(routes))),
       network_size_(std::ssize(routes)) {
-  std::random_device device;
-  std::ranges::generate(mark, [&] { return static_cast<std::uint8_t>(device()); });
   for (const std::uint32_t index : directions) {
     const Route& route = routes[index];
     Lane& lane = lanes_[index];
@@ -61,7 +58,6 @@ void Trickle::probe(Lane& lane, Time now) noexcept {
   std::array<std::uint8_t, own_probe_length> frame{};
   store32(frame, 0, lane.index);
   store32(frame, 4, lane.watch.next_sequence());
-  std::ranges::copy(mark, frame.end() - mark.size());
   const std::uint64_t queued = worker_.state(lane.index).queued.bytes;
   // One that a full queue turns away says nothing of the link's loss.
   if (const std::optional<Time> sent =

@@ -15,8 +15,6 @@ namespace {
 
 // Sending goes first under overload, but not so far that the receive rings overflow while a backlog drains.
 constexpr int bursts_per_turn = 4;
-// That are prefetched together. The pages of more would not stay in the TLB.
-constexpr std::size_t lanes_at_a_time = 16;
 // In nanoseconds; less than a turn of the poll loop. A lane that is booked within a millisecond then mostly
 // stays in one slot of the wheel, and those of a slot are taken together.
 constexpr std::int64_t agenda_tick = 16;
@@ -232,23 +230,29 @@ class PollingWorker final : public Worker {
   }
 
   void admit_labelled(const Inlet& inlet, std::span<rte_mbuf*> frames) noexcept {
-    std::array<Lane*, burst_size> lanes;
-    std::array<std::span<rte_mbuf*>, burst_size> runs;
-    std::array<Time, burst_size> arrivals;
+    struct Share {
+      Lane* lane;
+      rte_mbuf** frames;
+      std::size_t count;
+      Duration::rep arrival;
+    };
+    std::array<Share, burst_size> shares;
     std::size_t count = 0;
-    for (auto first = frames.begin(); first != frames.end();) {
-      const Label label = label_.of(*first);
-      const auto end =
-          std::find_if(first + 1, frames.end(), [&](rte_mbuf* frame) { return label_.of(frame) != label; });
-      runs[count] = {std::exchange(first, end), end};
-      arrivals[count] = label.arrival;
-      lanes[count] = inlet.lane_on(label.channel);
-      lanes[count] != nullptr ? void(++count) : store_.discard(runs[count]);
+    for (std::size_t first = 0, end = 0; first < frames.size(); first = end) {
+      const Label label = label_.of(frames[end++]);
+      while (end < frames.size() && label_.of(frames[end]) == label) ++end;
+      shares[count] = {inlet.lane_on(label.channel), &frames[first], end - first,
+                       label.arrival.time_since_epoch().count()};
+      shares[count].lane != nullptr ? void(++count) : store_.discard(frames.subspan(first, end - first));
     }
-    for (std::size_t i = 0; i < count; ++i) {
-      if (i % lanes_at_a_time == 0) prefetch_lanes<true>({&lanes[i], std::min(lanes_at_a_time, count - i)});
-      admit(*lanes[i], runs[i], arrivals[i]);
-    }
+    for_each_fetched(
+        std::span(shares).first(count),
+        [](const Share& share) __attribute__((always_inline)) { share.lane->prefetch_state<true>(); },
+        [](const Share& share)
+            __attribute__((always_inline)) { share.lane->direction.prefetch_records<true>(); },
+        [&](const Share& share) {
+          admit(*share.lane, {share.frames, share.count}, Time(Duration(share.arrival)));
+        });
   }
 
   void admit(Lane& lane, std::span<rte_mbuf*> frames, Time arrival) noexcept {
@@ -297,13 +301,16 @@ class PollingWorker final : public Worker {
 
   // Returns whether frames still wait for a port.
   bool send_due(Time now) noexcept {
-    for (std::array<Lane*, lanes_at_a_time> group; agenda_.next_deadline() <= now;) {
+    for (std::array<Lane*, burst_size> group; agenda_.next_deadline() <= now;) {
       std::size_t count = 0;
       for (const LaneBooking* booking = nullptr;
            count < group.size() && (booking = agenda_.pop_roughly(now)) != nullptr;)
         group[count++] = booking->lane;
-      prefetch_lanes<false>({group.data(), count});
-      for (Lane* const lane : std::span(group).first(count)) send(*lane, now);
+      for_each_fetched(
+          std::span(group).first(count),
+          [](const Lane* lane) __attribute__((always_inline)) { lane->prefetch_state<false>(); },
+          [](const Lane* lane) __attribute__((always_inline)) { lane->direction.prefetch_records<false>(); },
+          [&](Lane* lane) { send(*lane, now); });
     }
     bool waiting = false;
     for (Outbox& outbox : outboxes_) {

@@ -3,9 +3,7 @@
 // no frame behind it in the delay line, and is in no account, log or capture.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <cstring>
 
 #include "packet/headers.h"
 
@@ -17,13 +15,6 @@ enum class ProbeEntry : std::uint8_t { admitted, lost, no_room };
 
 class ProbeTaker {
  public:
-  // A probe ends in these bytes, which no other frame should be able to guess.
-  std::array<std::uint8_t, 16> mark{};
-
-  bool is_probe(Bytes frame) const noexcept {
-    return frame.size() == own_probe_length &&
-           std::memcmp(frame.last(mark.size()).data(), mark.data(), mark.size()) == 0;
-  }
   virtual void take(Bytes probe) noexcept = 0;
 
  protected:

@@ -14,8 +14,6 @@ using namespace std::chrono_literals;
 
 class ProbeCounter final : public ProbeTaker {
  public:
-  ProbeCounter() { mark.fill(0xa5); }
-
   void send(Rig& rig, Time now, std::uint64_t draw) {
     rig.direction().inject(rig.store().make(FrameBytes(own_probe_length, 0xa5)), now, draw, *this);
   }

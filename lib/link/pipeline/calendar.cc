@@ -13,6 +13,11 @@ std::size_t slot_count_for(Duration span, std::uint64_t records) {
   return std::bit_ceil(std::clamp<std::uint64_t>(std::min(records / 4, most), 4096, 1U << 21U));
 }
 
+// All of it, if its frame is among the smallest.
+[[gnu::always_inline]] inline void prefetch_record(Record* record) {
+  prefetch_between(record, record->at(Record::size_with(64)));
+}
+
 // A merge sort, of the first `count` records of the list.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as log2(count)
 RecordList sorted_by_rank(RecordList& list, std::size_t count) {
@@ -110,13 +115,13 @@ std::size_t Calendar::gather(std::size_t word, std::uint64_t slots, std::span<Re
   std::size_t count = 0;
   for (; slots != 0; slots &= slots - 1) {
     found[count] = &record_at(latest_[word * word_bits + static_cast<unsigned>(std::countr_zero(slots))]);
-    prefetch(found[count++], 2 * cache_line);
+    prefetch_record(found[count++]);
   }
   for (std::size_t i = 0; i < count; ++i) {
     if (count == found.size()) return count + 1;
     const auto before = static_cast<std::uint32_t>(found[i]->link_and_charge >> Record::link_shift);
     found[count] = before != 0 ? &record_at(before) : found[i];
-    prefetch(found[count], 2 * cache_line);
+    prefetch_record(found[count]);
     count += before != 0 ? 1 : 0;
   }
   return count;

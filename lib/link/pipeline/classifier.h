@@ -43,7 +43,7 @@ class Classifier {
     bool operator==(const Word&) const = default;
   };
 
-  struct Entry {
+  struct alignas(32) Entry {
     Key key;
     std::uint32_t next;  // of its bucket, by rising filter; 0 is none
     std::uint16_t filter;

@@ -35,18 +35,16 @@ struct Context : Pinned {
   // Frames with one deadline leave queue by queue. But those that are due as they arrive leave after the
   // others, and in the order of their arrival.
   std::uint32_t rank_of(Time deadline, std::uint32_t queue) const noexcept {
-    return deadline == last_arrival ? turn * static_cast<std::uint32_t>(tag::rule_ids) + queue : queue;
-  }
-  void take_turn(Time now) noexcept {
-    constexpr std::uint32_t last_turn = Record::charge_mask / tag::rule_ids;
-    turn = std::exchange(last_arrival, now) == now ? std::min(turn + 1, last_turn) : 1;
+    constexpr std::uint64_t last_turn = Record::charge_mask / tag::rule_ids;
+    if (deadline != last_arrival) return queue;
+    return static_cast<std::uint32_t>(std::min(turn, last_turn) * tag::rule_ids + queue);
   }
 
   ChunkPool& pool;
-  Rule& link;      // the packets of no rule
-  DelayLine line;  // from which frames leave the direction
-  Time last_arrival = never;
-  std::uint32_t turn = 0;
+  Rule& link;                 // the packets of no rule
+  DelayLine line;             // from which frames leave the direction
+  Time last_arrival = never;  // while there are several queues
+  std::uint64_t turn = 0;     // how many runs have arrived at that time
   bool is_up_leg = false;
   bool defers_delay = false;
   bool keeps_meta = false;  // beside every frame

@@ -141,11 +141,12 @@ void give_deadlines(Context& context, Record* first, std::uint64_t count, DelayL
                     std::uint32_t queue) noexcept {
   while (count != 0) {
     Rule& rule = context.rule_of(first->rule());
-    const std::size_t part = std::min(first->bundled() + 1, count);
-    count -= part;
-    first = first->has_meta()   ? give_with_meta(context, rule, first, part, line, queue)
-            : rule.has_jittered ? give_to_bundle<true, false>(context, rule, first, part, line, queue)
-                                : give_to_bundle<false, false>(context, rule, first, part, line, queue);
+    first = with_count(std::min(first->bundled() + 1, count), [&](std::size_t part) {
+      count -= part;
+      return first->has_meta()   ? give_with_meta(context, rule, first, part, line, queue)
+             : rule.has_jittered ? give_to_bundle<true, false>(context, rule, first, part, line, queue)
+                                 : give_to_bundle<false, false>(context, rule, first, part, line, queue);
+    });
   }
 }
 

@@ -41,8 +41,8 @@ class Direction final : FrameKeeper, Pinned {
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
     if (watched_) capture(taken_in_, Deed::take_in, frames, arrival);
     for (; frames.size() > burst_size; frames = frames.subspan(burst_size))
-      receive_burst(frames.first(burst_size), arrival);
-    receive_burst(frames, arrival);
+      receive_burst(frames.data(), burst_size, arrival);
+    with_count(frames.size(), [&](auto count) { receive_burst(frames.data(), count, arrival); });
   }
 
   // Takes over one of the emulator's own probes, for `taker` to get back. `draw` decides whether it is lost.
@@ -68,9 +68,12 @@ class Direction final : FrameKeeper, Pinned {
   [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
     const Time until = pipeline_.prepare_release(now, received_until);
     const std::size_t first = out.count;
-    pipeline_.context().line.release(until, burst_size - first, [&](const auto& run) {
-      unpack(run, out);
-      leave(run);
+    pipeline_.context().line.release(until, burst_size - first, [&](auto run) {
+      with_count(run.count, [&](std::size_t count) {
+        run.count = count;
+        unpack(run, out);
+        leave(run);
+      });
       return true;
     });
     const std::size_t count = out.count;
@@ -166,7 +169,8 @@ class Direction final : FrameKeeper, Pinned {
     to.timing = 0;
   }
 
-  void receive_burst(std::span<const Frame> frames, Time arrival) noexcept {
+  void receive_burst(const Frame* first, auto count, Time arrival) noexcept {
+    const std::span<const Frame> frames(first, count);
     Burst burst;
     burst.count = frames.size();
     bool are_all_reusable = true;

@@ -47,15 +47,17 @@ void Pipeline::classify(Burst& burst) noexcept {
     burst.frames[i].tag |= id << tag::rule_shift;
     if (id != 0) ++accounts[id].received;
   }
-  if (!has_many_rules_) return;
-  // In passes, so that the misses overlap.
-  const auto for_each_rule = [&](auto ask) {
-    for (std::size_t i = 0; i < burst.count; ++i) ask(context_.rule_of(burst.frames[i].rule()));
-    asm volatile("");  // or GCC drops the loop, which has no effect
+}
+
+// While a frame is admitted, asks for the rules, the queues and the memory of those that follow.
+[[gnu::always_inline]] inline void Pipeline::prefetch_after(const Burst& burst,
+                                                            std::size_t index) const noexcept {
+  const auto rule_at = [&](std::size_t ahead) -> const Rule& {
+    return context_.rule_of(burst.frames[std::min(index + ahead, burst.count - 1)].rule());
   };
-  for_each_rule([](const Rule& rule) __attribute__((always_inline)) { rule.prefetch_state(); });
-  for_each_rule([](const Rule& rule) __attribute__((always_inline)) { rule.queue->prefetch_state<true>(); });
-  for_each_rule([](const Rule& rule) __attribute__((always_inline)) { rule.queue->prefetch_tail(); });
+  rule_at(5).prefetch_state();
+  rule_at(3).queue->prefetch_state<true>();
+  rule_at(2).queue->prefetch_tail();
 }
 
 // Finds each frame's rule, and settles which frames are special by their headers.
@@ -110,42 +112,31 @@ void Pipeline::classify(Burst& burst) noexcept {
   return count;
 }
 
-// Gives positions and jitter to the routine frames from `first` on that can share a run. Returns how many.
-[[gnu::always_inline]] inline std::size_t Pipeline::take_positions(Burst& burst, std::size_t first) noexcept {
-  const std::size_t end =
-      std::min(burst.count, first + static_cast<std::size_t>(std::countr_zero(burst.special >> first)));
-  std::size_t i = first;
-  for (std::uint32_t run_class = 0; i < end;) {
-    const std::uint16_t id = burst.frames[i].rule();
-    Rule& rule = context_.rule_of(id);
-    if (rule.epoch != epoch_ || (i != first && (rule.run_class != run_class || run_class <= Rule::vetted)))
-      break;
-    run_class = rule.run_class;
-    std::size_t alike = has_rules_ ? 1 : end - i;
-    while (i + alike < end && burst.frames[i + alike].rule() == id) ++alike;
-    std::size_t count = std::min(alike, rule.routine_left);
+// Gives positions and jitter to the rule's routine frames from `first` on. Returns how many there are.
+[[gnu::always_inline]] inline std::size_t Pipeline::take_positions(Burst& burst, std::size_t first,
+                                                                   std::size_t end, Rule& rule) noexcept {
+  if (rule.epoch != epoch_) return 0;
+  std::size_t last = has_rules_ ? first + 1 : end;
+  while (last < end && burst.frames[last].rule() == rule.id) ++last;
+  return with_count(last - first, [&](std::size_t count) {
+    count = std::min({count, rule.routine_left, rule.bypass ? count : outlook_.packets});
+    if (rule.picks_packets) count = count_by_picking(burst, first, count, rule);
+    if (rule.draws_jitter) rule.jitter->draw({&burst.frames[first], count}, rule.position + 1);
     if (!rule.bypass) {
-      count = std::min(count, outlook_.packets);
-      if (rule.picks_packets) count = count_by_picking(burst, i, count, rule);
       outlook_.packets -= count;
       position_ += count;
     }
-    if (rule.draws_jitter) rule.jitter->draw({&burst.frames[i], count}, rule.position + 1);
     rule.position += count;
     rule.routine_left -= count;
-    i += count;
-    if (count < alike) break;
-  }
-  return i - first;
+    return count;
+  });
 }
 
-[[gnu::always_inline]] inline void Pipeline::forward(Run& run) noexcept {
+[[gnu::always_inline]] inline void Pipeline::forward(const Run& run) noexcept {
   Queue& queue = *run.rule->queue;
-  if (agenda_) {
-    context_.take_turn(run.time);
-    touch(queue);
-  }
+  ++context_.turn;
   run.rule->is_metered ? meter(run, 0) : queue.admit(run);
+  touch(queue);
 }
 
 // Takes a run through its rule's meters from this one on, and then to its queue.
@@ -168,31 +159,53 @@ void Pipeline::classify(Burst& burst) noexcept {
 [[gnu::flatten]] void Pipeline::receive(Burst& burst, Time arrival) noexcept {
   advance(arrival);
   context_.ledger.accounts.received += burst.count;
+  if (agenda_ && std::exchange(context_.last_arrival, clock_) != clock_) context_.turn = 0;
   if (clock_ >= outlook_.until || burst.longest > longest_seen_) [[unlikely]] {
     longest_seen_ = std::max(longest_seen_, burst.longest);
     forget_outlook();
   }
   if (screens_ || burst.longest > longest_routine_ || (burst.type_bits & special_type_bits_) != 0)
     screen(burst);
-  for (std::size_t i = 0; i < burst.count;) {
-    Rule& rule = context_.rule_of(burst.frames[i].rule());
-    const std::uint64_t position = rule.bypass ? 0 : position_ + 1;
-    const std::uint64_t rule_position = rule.position + 1;
-    if (const std::size_t count = take_positions(burst, i); count != 0) {
-      Run run{{&burst.frames[i], count},
-              clock_,
-              &rule,
-              rule.tag,
-              burst.longest,
-              position,
-              rule_position,
-              burst.is_uniform && rule.is_timed_as_link};
-      forward(run);
-      i += count;
-    } else {
-      admit_special(burst, i++);
+  with_count(burst.count, [&](std::size_t all) {
+    for (std::size_t i = 0; i < all;) {
+      if (has_many_rules_) prefetch_after(burst, i);
+      const std::size_t count = admit_routine(burst, i, all);
+      if (count == 0) admit_special(burst, i);
+      i += std::max<std::size_t>(count, 1);
     }
+  });
+}
+
+// Forwards the routine frames from `first` on that can share a run. Returns how many.
+[[gnu::always_inline]] inline std::size_t Pipeline::admit_routine(Burst& burst, std::size_t first,
+                                                                  std::size_t end) noexcept {
+  if (burst.special != 0) [[unlikely]] {
+    end = std::min(end, first + static_cast<std::size_t>(std::countr_zero(burst.special >> first)));
+    if (end == first) return 0;
   }
+  Rule& rule = context_.rule_of(burst.frames[first].rule());
+  const std::uint64_t position = rule.bypass ? 0 : position_ + 1;
+  const std::uint64_t rule_position = rule.position + 1;
+  std::size_t taken = take_positions(burst, first, end, rule);
+  if (taken == 0) return 0;
+  for (std::size_t next = first + taken; next < end && rule.run_class > Rule::vetted; next = first + taken) {
+    Rule& other = context_.rule_of(burst.frames[next].rule());
+    const bool joins = other.run_class == rule.run_class && (burst.special & bit_at(next)) == 0;
+    const std::size_t more = joins ? take_positions(burst, next, end, other) : 0;
+    if (more == 0) break;
+    taken += more;
+  }
+  with_count(taken, [&](std::size_t count) {
+    forward({{&burst.frames[first], count},
+             clock_,
+             &rule,
+             rule.tag,
+             count == 1 ? burst.frames[first].length : burst.longest,
+             position,
+             rule_position,
+             burst.is_uniform && rule.is_timed_as_link});
+  });
+  return taken;
 }
 
 [[gnu::noinline]] void Pipeline::admit_special(Burst& burst, std::size_t index) noexcept {
@@ -204,7 +217,6 @@ void Pipeline::classify(Burst& burst) noexcept {
     packet.carry = context_.keeper.carry_of(frame);
     packet.meta.sender = sender_of(frame.bytes(), packet.carry);
   }
-  if (agenda_) context_.take_turn(clock_);
   if (!transitions_.empty()) {
     packet.meta.not_before = floor_of(headers, rule);
     rule.order->latest_moved = std::max(rule.order->latest_moved, packet.meta.not_before);
@@ -371,12 +383,11 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
   const bool has_meta = context_.keeps_meta || rule.levels.delay.is_set() || rule.levels.rate.is_set();
   if (has_meta) rule.fill(rule.meta, rule.levels, context_.is_up_leg && !rule.bypass);
   rule.tag = (has_meta ? tag::has_meta : 0) | (rule.keys.ecn ? tag::ecn : 0);
-  const bool is_alone =
-      has_meta || context_.ledger.logs() || rule.queue->judges_arrivals() || !rule.shares_all_meters;
+  const bool is_alone = has_meta || context_.ledger.logs() || rule.queue->judges_arrivals() ||
+                        !rule.shares_all_meters || rule.queue != &queue_;
   rule.run_class = rule.levels.queue.is_set() || context_.ledger.watches_queue() ? Rule::vetted
                    : is_alone                                                    ? 0
-                              : rule.tag + 2 * (std::uint32_t{rule.queue->rank} + Rule::vetted) +
-                                    (rule.is_timed_as_link ? 1 : 0);
+                              : rule.tag + Rule::vetted + (rule.is_timed_as_link ? 1 : 2);
 }
 
 ProbeEntry Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept {
@@ -390,8 +401,9 @@ ProbeEntry Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) no
   const Run run{{&frame, 1}, clock_, &link_, tag::has_meta, frame.length, 0, 0, true, &packet};
   if (!queue_.has_room(run)) return ProbeEntry::no_room;
   if (keys.down || Chance({keys.loss.mean()}).happens(draw)) return ProbeEntry::lost;
+  const std::size_t stored = queue_.store(run, 1);
   touch(queue_);
-  return queue_.store(run, 1) == 0 ? ProbeEntry::no_room : ProbeEntry::admitted;
+  return stored == 0 ? ProbeEntry::no_room : ProbeEntry::admitted;
 }
 
 void Pipeline::take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept {

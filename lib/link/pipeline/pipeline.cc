@@ -135,18 +135,19 @@ void Pipeline::advance_many(Time now) noexcept {
     queue.advance(now);
     agenda_->by(queue.next_step(), queue);
   };
-  for (Queue* const queue : touched_) {
-    queue->is_touched = false;
-    advance_one(*queue);
+  if (touched_due_ <= now) {
+    for_each_fetched(
+        std::span(touched_),
+        [](const Queue* queue) __attribute__((always_inline)) { queue->prefetch_state<true>(); },
+        [](const Queue* queue) __attribute__((always_inline)) { queue->prefetch_head(); },
+        [&](Queue* queue) {
+          queue->is_touched = false;
+          advance_one(*queue);
+        });
+    touched_.clear();
+    touched_due_ = never;
   }
-  touched_.clear();
   while (Queue* const queue = agenda_->pop_due(now)) advance_one(*queue);
-}
-
-Time Pipeline::next_step_of_many() const noexcept {
-  Time next = agenda_->next_deadline();
-  for (const Queue* const queue : touched_) next = std::min(next, queue->next_step());
-  return next;
 }
 
 Time Pipeline::next_deadline_with_changes(Time next) const noexcept {

@@ -44,7 +44,8 @@ class Pipeline : Pinned {
 
   Time next_deadline() const noexcept {
     const Time next =
-        std::min(context_.line.next_deadline(), agenda_ ? next_step_of_many() : queue_.next_departure());
+        std::min(context_.line.next_deadline(),
+                 agenda_ ? std::min(agenda_->next_deadline(), touched_due_) : queue_.next_departure());
     return next_change_ == never && !follows_conductor_ ? next : next_deadline_with_changes(next);
   }
   bool next_deadline_is_settled() const noexcept { return is_simple_ && context_.line.has_in_order(); }
@@ -113,10 +114,12 @@ class Pipeline : Pinned {
   }
   void advance_queues() noexcept { agenda_ ? advance_many(clock_) : queue_.advance(clock_); }
   void advance_many(Time now) noexcept;
+  // After anything that may bring its next step forward.
   void touch(Queue& queue) noexcept {
-    if (agenda_ && !std::exchange(queue.is_touched, true)) touched_.push_back(&queue);
+    if (!agenda_) return;
+    if (!std::exchange(queue.is_touched, true)) touched_.push_back(&queue);
+    touched_due_ = std::min(touched_due_, queue.next_step());
   }
-  Time next_step_of_many() const noexcept;
   Time next_deadline_with_changes(Time next) const noexcept;
   void settle(Time now) noexcept;
   bool rests(Time now) const noexcept;
@@ -130,14 +133,16 @@ class Pipeline : Pinned {
 
   // ingress.cc
   void classify(Burst& burst) noexcept;
+  void prefetch_after(const Burst& burst, std::size_t index) const noexcept;
   void screen(Burst& burst) noexcept;
   bool is_exempt(Headers& headers) const noexcept;
   Time floor_of(Headers& headers, const Rule& rule) const noexcept;
   static Time floor_between(const Lane& before, const Rule& rule) noexcept;
-  std::size_t take_positions(Burst& burst, std::size_t first) noexcept;
+  std::size_t admit_routine(Burst& burst, std::size_t first, std::size_t end) noexcept;
+  std::size_t take_positions(Burst& burst, std::size_t first, std::size_t end, Rule& rule) noexcept;
   std::size_t count_by_picking(Burst& burst, std::size_t first, std::size_t count, Rule& rule) noexcept;
   bool count_by_picking(Burst& burst, std::size_t index, Rule& rule) noexcept;
-  void forward(Run& run) noexcept;
+  void forward(const Run& run) noexcept;
   void meter(Run run, std::size_t index) noexcept;
   void admit_special(Burst& burst, std::size_t index) noexcept;
   bool count(Packet& packet, Rule& rule) noexcept;
@@ -192,6 +197,7 @@ class Pipeline : Pinned {
   std::vector<RuleMemory::Owned<Rule>> own_rules_;
   std::vector<Queue*> queues_;
   std::vector<Queue*> touched_;
+  Time touched_due_ = never;  // no later than their next steps
   std::vector<PatternRun*> hits_;
   boost::circular_buffer<Posted> inbox_{64};
   Time next_steering_ = never;

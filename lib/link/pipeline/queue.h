@@ -59,7 +59,7 @@ class Queue : public Appointment, Pinned {
   void rewind() noexcept;
 
   // Queues or drops each frame. It has advanced to their time.
-  void admit(Run& run) noexcept;
+  void admit(const Run& run) noexcept;
   // The two parts of that which the emulator's own probe meets. This is for the run's first frame.
   bool has_room(const Run& run) noexcept;
   // Returns how many frames there was memory for.
@@ -118,10 +118,14 @@ class Queue : public Appointment, Pinned {
 
   template <bool Receives>
   [[gnu::always_inline]] void prefetch_state() const noexcept {
-    Receives ? prefetch_between(&egress, &log_.tail + 1) : prefetch_between(&egress, &due_ + 1);
+    Receives ? prefetch_between(&egress, &log_ + 1) : prefetch_between(&egress, &due_ + 1);
+  }
+  [[gnu::always_inline]] void prefetch_head() const noexcept {
+    prefetch(head_);
+    owner_.prefetch_state();
   }
   [[gnu::always_inline]] void prefetch_tail() const noexcept {
-    prefetch(head_);
+    if (head_ != nullptr) prefetch(head_);  // null would cost a walk of the page tables
     prefetch(log_.tail.end, 3 * cache_line);
   }
 
@@ -137,6 +141,7 @@ class Queue : public Appointment, Pinned {
 
   // queue_admission.cc
   std::size_t sure_room(const Run& run) const noexcept;
+  void admit_in_parts(Run run) noexcept;
   Judgement judge(const Run& run, std::size_t count) noexcept;
   bool vet(Run& run, Signal signal) noexcept;
   // False if none waits but the emulator's own probes.

@@ -12,10 +12,11 @@ namespace {
   return count;
 }
 
-[[gnu::always_inline]] inline void write_bundle(std::span<Arrival> frames, Record head, std::size_t size,
-                                                Record* record) noexcept {
+[[gnu::always_inline]] inline void write_bundle(Arrival* frames, std::size_t count, Record head,
+                                                std::size_t size, Record* record) noexcept {
   const auto write_with = [&](auto write_body) {
-    for (Arrival& frame : frames) {
+    for (std::size_t i = 0; i < count; ++i) {
+      Arrival& frame = frames[i];
       record->time = head.time;
       record->link_and_charge =
           std::exchange(head.link_and_charge, head.link_and_charge - Record::one_bundled);
@@ -55,7 +56,16 @@ namespace {
   line_up(now);
 }
 
-void Queue::admit(Run& run) noexcept {
+void Queue::admit(const Run& run) noexcept {
+  const std::size_t count = run.frames.size();
+  const std::size_t done = !judges_arrivals_ && sure_room(run) == count ? store(run, count) : 0;
+  if (done == count) return;
+  Run rest = run;
+  rest.skip(done);
+  admit_in_parts(rest);
+}
+
+[[gnu::noinline]] void Queue::admit_in_parts(Run run) noexcept {
   Signal signal = Signal::none;  // for the frame after those that are cleared
   for (std::size_t cleared = 0; !run.frames.empty();) {
     if (cleared == 0 && signal == Signal::none) {
@@ -166,38 +176,36 @@ bool Queue::drop_oldest(Time now) noexcept {
 }
 
 std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
-  Arrival* frame = run.frames.data();
-  Arrival* const end = frame + count;
   const std::size_t meta_size = (run.tag & tag::has_meta) != 0 ? sizeof(PacketMeta) : 0;
-  const auto size_of = [&](const Arrival& each) {
-    return Record::size_with(Record::body_size(each.tag)) + meta_size;
-  };
-  std::size_t size = size_of(*frame);
-  if (log_.tail.room < size && ((frame->tag & tag::size_mask) == tag::unstorable || !log_.grow(size)))
-    return 0;
-
   const Time now = run.time;
-  Record& first = *log_.tail.end;
+  Record* first = nullptr;
   Record* last = nullptr;
-  std::uint64_t bytes = 0;
-  do {
+  Amount stored;
+  while (stored.frames < count) {
+    Arrival* const frame = &run.frames[stored.frames];
     const std::uint32_t charged = tariff_.charge(frame->length);
-    std::size_t written = run.is_uniform ? static_cast<std::size_t>(end - frame)
-                                         : count_alike(frame, static_cast<std::size_t>(end - frame));
-    if (written * size > log_.tail.room) written = log_.tail.room / size;
-    write_bundle(
-        {frame, written},
-        {now, Record::linked(size, written - 1, charged), run.tag | (frame->tag & ~tag::rule_mask), 0}, size,
-        log_.tail.end);
-    last = log_.tail.append(size, written);
-    bytes += written * charged;
-    frame += written;
-  } while (frame != end &&
-           (size = size_of(*frame)) <= log_.tail.room);  // which one that is unstorable never is
-  count = static_cast<std::size_t>(frame - run.frames.data());
+    const std::size_t size = Record::size_with(Record::body_size(frame->tag)) + meta_size;
+    // One that is unstorable fits no chunk.
+    if (log_.tail.room < size && (first != nullptr || size > ChunkPool::chunk_size || !log_.grow(size)))
+      break;
+    if (first == nullptr) first = log_.tail.end;
+    const std::size_t left = count - stored.frames;
+    with_count(run.is_uniform ? left : count_alike(frame, left), [&](std::size_t alike) {
+      if (alike > 1 && alike * size > log_.tail.room) alike = log_.tail.room / size;
+      Record* const start = log_.tail.end;
+      last = log_.tail.append(size, alike);
+      write_bundle(
+          frame, alike,
+          {now, Record::linked(size, alike - 1, charged), run.tag | (frame->tag & ~tag::rule_mask), 0}, size,
+          start);
+      stored = {stored.frames + alike, stored.bytes + alike * charged};
+    });
+  }
+  if (first == nullptr) return 0;
+  count = stored.frames;
   if (meta_size != 0) {
     has_meta_ = true;
-    Record* each = &first;
+    Record* each = first;
     for (std::size_t i = 0; i < count; ++i, each = each->next()) {
       PacketMeta& meta = *new (&each->meta()) PacketMeta(run.meta());
       meta.position = run.position == 0 ? 0 : run.position + i;
@@ -207,7 +215,7 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
   const bool is_probe = meta_size != 0 && run.meta().probe;
   context_.ledger.accounts.in_flight += is_probe ? 0 : count;
   only_probed_ = is_probe && backlog_.frames == 0;
-  join(first, *last, {count, bytes}, now);
+  join(*first, *last, stored, now);
   if (due_ <= now && !taken_) take();
   advance(now);
   return count;

@@ -138,6 +138,13 @@ struct Record {
 };
 static_assert(sizeof(Record) == 3 * Record::word && sizeof(PacketMeta) == 7 * Record::word);
 
+// Among many queues or links, most frames come alone. So `use` is also compiled for a count of 1, where its
+// loops fall away.
+template <class Use>
+[[gnu::always_inline]] inline auto with_count(std::size_t count, Use use) noexcept {
+  return count == 1 ? use(std::integral_constant<std::size_t, 1>()) : use(count);
+}
+
 // Some or all of a bundle.
 struct RecordRun {
   Record* first;

@@ -117,6 +117,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   if (!classifies_alike(earlier->settings.shaping, settings().shaping) || earlier_ids != rule_ids_ ||
       !std::ranges::equal(transition.lanes, lanes(), {}, place_of, place_of))
     move_frames(std::move(transition), earlier_ids, earlier_queues, now);
+  for (Queue* const queue : queues_) touch(*queue);
 }
 
 // Returns the rules that are gone.

@@ -90,7 +90,7 @@ TEST(Classifier, FindsTheFirstFilterThatLibpcapMatches) {
         burst.frames[burst.count++] = {nullptr, frame.data(), size, size, 0, 0};
       }
       std::array<std::uint16_t, burst_size> found{};
-      classifier.find(burst, 0, found);
+      classifier.find(burst, found);
       for (std::size_t i = 0; i < frames.size(); ++i) {
         const auto first = std::ranges::find_if(filters, [&](const auto& filter) {
           return !filter || filter->matches(frames[i], burst.frames[i].length);

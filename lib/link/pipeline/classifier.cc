@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "link/pipeline/filter_terms.h"
 #include "link/pipeline/headers.h"
@@ -35,13 +36,25 @@ Classifier::Classifier(std::vector<std::optional<Filter>> filters) : filters_(st
   ip_length = size <= ip_header ? 0 : 4 * (bytes[ip_header] & 0xfU);
 }
 
+[[gnu::noinline]] void Classifier::search_bucket(const Entry* entries, std::uint32_t number, Key key,
+                                                 Candidate& frame) const noexcept {
+  for (; number != 0 && entries[number].filter < frame.best; number = entries[number].next) {
+    const Entry& entry = entries[number];
+    if (entry.key == key && (entry.is_sure_of(frame) ||
+                             filters_[entry.filter - 1U]->accepts({{frame.data, frame.size}, frame.length})))
+      frame.best = entry.filter;
+  }
+}
+
 template <bool IsWide>
 [[gnu::always_inline]] inline void Classifier::search(const Tuple& tuple, std::size_t type,
                                                       std::span<Candidate> frames) const noexcept {
   const std::array<Word, key_words> words = tuple.words;
   const std::uint32_t ip_length_mask = tuple.reach_after_ip_header != 0 ? ~0U : 0;
+  const auto [first, reach, shift] = std::tuple(tuple.first, std::uint32_t{tuple.reach}, tuple.shift);
+  const auto [buckets, entries] = std::pair(tuple.buckets.data(), tuple.entries.data());
   for (Candidate& frame : frames) {
-    if ((frame.type != type && type != any_type) || frame.best <= tuple.first || frame.size < tuple.reach ||
+    if ((frame.type != type && type != any_type) || frame.best <= first || frame.size < reach ||
         (IsWide && frame.size < tuple.reach_after_ip_header + (frame.ip_length & ip_length_mask)))
       continue;
     const auto read = [&](std::size_t i) -> std::uint64_t {
@@ -54,26 +67,21 @@ template <bool IsWide>
     const Key key = !IsWide            ? Key{read(0)}
                     : tuple.reach == 0 ? Key{}
                                        : Key{read(0) | read(1) << 32U, read(2) | read(3) << 32U};
-    for (std::uint32_t next = tuple.buckets[bucket_of(key, tuple.shift)]; next != 0;) {
-      const Entry& entry = tuple.entries[next];
-      if (entry.filter >= frame.best) break;
-      const bool is_sure = frame.size >= entry.reach && entry.reach != unsure &&
-                           frame.size >= entry.reach_after_ip_header + frame.ip_length;
-      if (entry.key[0] == key[0] && entry.key[1] == key[1] &&
-          (is_sure || filters_[entry.filter - 1U]->accepts({{frame.data, frame.size}, frame.length}))) {
-        frame.best = entry.filter;
-        break;
-      }
-      next = entry.next;
+    const std::uint32_t number = buckets[bucket_of(key, shift)];
+    if (number == 0) continue;
+    const Entry& entry = entries[number];
+    if (entry.filter < frame.best && entry.key[0] == key[0] && (!IsWide || entry.key[1] == key[1]) &&
+        entry.is_sure_of(frame)) [[likely]] {
+      frame.best = entry.filter;
+    } else if (entry.next != 0 || entry.key[0] == key[0]) {
+      search_bucket(entries, number, key, frame);
     }
   }
 }
 
 // Tuple by tuple, so that the frames' cache misses overlap.
-[[gnu::always_inline]] inline void Classifier::search(const View& view,
+[[gnu::always_inline]] inline void Classifier::search(const View& view, std::uint32_t type_bits,
                                                       std::span<Candidate> frames) const noexcept {
-  std::uint32_t type_bits = 0;
-  for (const Candidate& frame : frames) type_bits |= frame.type;
   for (const Space& space : view.spaces) {
     if (space.type != any_type && (space.type & ~type_bits) != 0) continue;
     for (const Tuple& tuple : space.tuples) {
@@ -90,32 +98,34 @@ std::uint16_t Classifier::find(FrameView& frame) const noexcept {
   for (const View& view : views_) {
     if (view.first >= candidate.best) break;
     candidate.show(frame.show(view.named), view.ip_header);
-    search(view, {&candidate, 1});
+    search(view, candidate.type, {&candidate, 1});
   }
   return static_cast<std::uint16_t>(candidate.best);
 }
 
-void Classifier::find(const Burst& burst, std::size_t first, std::span<std::uint16_t> found) const noexcept {
+void Classifier::find(const Burst& burst, std::span<std::uint16_t> found) const noexcept {
   // Most views show most frames as they are. A frame of which that is not sure goes by itself.
   std::array<Candidate, burst_size> candidates;
+  const unsigned catch_all = catch_all_;
   std::uint64_t alone = std::ranges::any_of(views_, [](const View& view) { return view.named.slots != 0; })
                             ? ~std::uint64_t{0}
-                            : burst.later_fragments >> first;
+                            : burst.later_fragments;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    const Arrival& frame = burst.frames[first + i];
+    const Arrival& frame = burst.frames[i];
     candidates[i].show({frame.bytes(), frame.length}, ethernet_header_size);
     if (may_hide_transport(frame.bytes())) [[unlikely]] {
       alone |= std::uint64_t{is_plain_ipv6(frame.bytes()) ? 0U : 1U} << i;
     }
-    candidates[i].best = (alone >> i & 1U) != 0 ? 0 : catch_all_;
+    candidates[i].best = catch_all;
   }
-  for (const View& view : views_) search(view, std::span(candidates).first(found.size()));
+  for (const View& view : alone == ~std::uint64_t{0} ? std::span<const View>() : views_)
+    search(view, burst.type_bits, std::span(candidates).first(found.size()));
   for (std::size_t i = 0; i < found.size(); ++i) found[i] = static_cast<std::uint16_t>(candidates[i].best);
   for (std::size_t i = 0;
        alone != 0 && (i = static_cast<std::size_t>(std::countr_zero(alone))) < found.size();
        alone &= alone - 1) {
-    const Arrival& frame = burst.frames[first + i];
-    Headers headers(frame.bytes(), frame.length, burst.first_fragment(first + i));
+    const Arrival& frame = burst.frames[i];
+    Headers headers(frame.bytes(), frame.length, burst.first_fragment(i));
     found[i] = find(headers.view);
   }
 }
@@ -162,10 +172,8 @@ void Classifier::add(View& view, FilterTerm term, std::uint16_t filter) {
       (known_space != view.spaces.end() ? *known_space : view.spaces.emplace_back(Space{type})).tuples;
   const auto known = std::ranges::find(tuples, shape.words, &Tuple::words);
   (known != tuples.end() ? *known : tuples.emplace_back(shape))
-      .entries.push_back(
-          {key, 0, filter,
-           term.is_sufficient && term.bytes.empty() ? static_cast<std::uint16_t>(term.reach) : unsure,
-           static_cast<std::uint16_t>(term.reach_after_ip_header)});
+      .entries.push_back({key, 0, filter, term.is_sufficient && term.bytes.empty() ? term.reach : unsure,
+                          term.reach_after_ip_header});
 }
 
 // Most buckets stay empty, so that a frame which matches nothing seldom costs a mispredicted branch.

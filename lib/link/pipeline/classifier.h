@@ -23,8 +23,8 @@ class Classifier {
 
   // 0 if none matches.
   std::uint16_t find(FrameView& frame) const noexcept;
-  // The same for each of some frames of a burst, from `first` on.
-  void find(const Burst& burst, std::size_t first, std::span<std::uint16_t> found) const noexcept;
+  // The same for each frame of a burst.
+  void find(const Burst& burst, std::span<std::uint16_t> found) const noexcept;
 
  private:
   static constexpr unsigned none = 0x10000;
@@ -43,12 +43,18 @@ class Classifier {
     bool operator==(const Word&) const = default;
   };
 
+  struct Candidate;
+
   struct alignas(32) Entry {
     Key key;
     std::uint32_t next;  // of its bucket, by rising filter; 0 is none
-    std::uint16_t filter;
-    std::uint16_t reach;  // as in FilterTerm; beyond any frame unless the term is sufficient
-    std::uint16_t reach_after_ip_header;
+    std::uint32_t filter;
+    std::uint32_t reach;  // as in FilterTerm; beyond any frame unless the term is sufficient
+    std::uint32_t reach_after_ip_header;
+
+    bool is_sure_of(const Candidate& frame) const noexcept {
+      return frame.size >= reach && frame.size >= reach_after_ip_header + frame.ip_length;
+    }
   };
 
   struct Tuple {
@@ -91,11 +97,14 @@ class Classifier {
     void show(FrameView::Shown shown, std::size_t ip_header) noexcept;
   };
 
-  void search(const View& view, std::span<Candidate> frames) const noexcept;
+  // `type_bits` are those that any frame's EtherType has.
+  void search(const View& view, std::uint32_t type_bits, std::span<Candidate> frames) const noexcept;
   template <bool IsWide>
   void search(const Tuple& tuple, std::size_t type, std::span<Candidate> frames) const noexcept;
 
-  static constexpr std::uint16_t unsure = 0xffff;
+  void search_bucket(const Entry* entries, std::uint32_t number, Key key, Candidate& frame) const noexcept;
+
+  static constexpr std::uint32_t unsure = ~std::uint32_t{0};
 
   static void add(View& view, FilterTerm term, std::uint16_t filter);
   static void index(Tuple& tuple);

@@ -39,7 +39,7 @@ Time Pipeline::floor_of(Headers& headers, const Rule& rule) const noexcept {
 
 void Pipeline::classify(Burst& burst) noexcept {
   std::array<std::uint16_t, burst_size> numbers;
-  wiring_->classifier->find(burst, 0, std::span(numbers).first(burst.count));
+  wiring_->classifier->find(burst, std::span(numbers).first(burst.count));
   const std::uint16_t* const ids = rule_ids_.data();
   Accounts* const accounts = context_.ledger.by_rule.data();
   for (std::size_t i = 0; i < burst.count; ++i) {
@@ -63,7 +63,7 @@ void Pipeline::classify(Burst& burst) noexcept {
 // Finds each frame's rule, and settles which frames are special by their headers.
 [[gnu::noinline]] void Pipeline::screen(Burst& burst) noexcept {
   if (!transitions_.empty() && transitions_.back().ends < clock_) end_transitions();
-  for (std::size_t i = 0; context_.fragments && i < burst.count; ++i) {
+  for (std::size_t i = 0, count = context_.fragments ? burst.count : 0; i < count; ++i) {
     const Arrival& frame = burst.frames[i];
     if (!may_be_fragment(frame.bytes())) [[likely]] {
       continue;
@@ -112,14 +112,16 @@ void Pipeline::classify(Burst& burst) noexcept {
   return count;
 }
 
-// Gives positions and jitter to the rule's routine frames from `first` on. Returns how many there are.
+// Gives positions and jitter to the rule's routine frames from `first` on. Returns how many there are, and
+// moves `end` to the next if that is special.
 [[gnu::always_inline]] inline std::size_t Pipeline::take_positions(Burst& burst, std::size_t first,
-                                                                   std::size_t end, Rule& rule) noexcept {
-  if (rule.epoch != epoch_) return 0;
+                                                                   std::size_t& end, Rule& rule) noexcept {
   std::size_t last = has_rules_ ? first + 1 : end;
   while (last < end && burst.frames[last].rule() == rule.id) ++last;
-  return with_count(last - first, [&](std::size_t count) {
-    count = std::min({count, rule.routine_left, rule.bypass ? count : outlook_.packets});
+  return with_count(last - first, [&](std::size_t count) -> std::size_t {
+    if (count > rule.routine_left || (count > outlook_.packets && !rule.bypass)) [[unlikely]] {
+      count = std::min({count, rule.routine_left, rule.bypass ? count : outlook_.packets});
+    }
     if (rule.picks_packets) count = count_by_picking(burst, first, count, rule);
     if (rule.draws_jitter) rule.jitter->draw({&burst.frames[first], count}, rule.position + 1);
     if (!rule.bypass) {
@@ -128,6 +130,7 @@ void Pipeline::classify(Burst& burst) noexcept {
     }
     rule.position += count;
     rule.routine_left -= count;
+    if (first + count != last) end = first + count;
     return count;
   });
 }
@@ -186,14 +189,12 @@ void Pipeline::classify(Burst& burst) noexcept {
   Rule& rule = context_.rule_of(burst.frames[first].rule());
   const std::uint64_t position = rule.bypass ? 0 : position_ + 1;
   const std::uint64_t rule_position = rule.position + 1;
-  std::size_t taken = take_positions(burst, first, end, rule);
+  std::size_t taken = rule.epoch == epoch_ ? take_positions(burst, first, end, rule) : 0;
   if (taken == 0) return 0;
-  for (std::size_t next = first + taken; next < end && rule.run_class > Rule::vetted; next = first + taken) {
-    Rule& other = context_.rule_of(burst.frames[next].rule());
-    const bool joins = other.run_class == rule.run_class && (burst.special & bit_at(next)) == 0;
-    const std::size_t more = joins ? take_positions(burst, next, end, other) : 0;
-    if (more == 0) break;
-    taken += more;
+  for (const std::uint32_t run_class = rule.run_class; run_class > Rule::vetted && first + taken < end;) {
+    Rule& other = context_.rule_of(burst.frames[first + taken].rule());
+    if (other.run_class != run_class || other.epoch != epoch_) break;
+    taken += take_positions(burst, first + taken, end, other);
   }
   with_count(taken, [&](std::size_t count) {
     forward({{&burst.frames[first], count},

@@ -37,7 +37,7 @@ void PatternRun::count(std::uint64_t counter, Time now) noexcept {
 
 void PatternRun::survey(const Burst& burst) noexcept {
   std::array<std::uint16_t, burst_size> found;
-  if (match_) match_->find(burst, 0, std::span(found).first(burst.count));
+  if (match_) match_->find(burst, std::span(found).first(burst.count));
   passed_over_ = 0;
   for (std::size_t i = 0; i < burst.count; ++i) {
     const bool is_out = (match_ && found[i] == 0) || (table_ && !may_be_ip(burst.frames[i].type()));

@@ -139,7 +139,7 @@ class Pipeline : Pinned {
   Time floor_of(Headers& headers, const Rule& rule) const noexcept;
   static Time floor_between(const Lane& before, const Rule& rule) noexcept;
   std::size_t admit_routine(Burst& burst, std::size_t first, std::size_t end) noexcept;
-  std::size_t take_positions(Burst& burst, std::size_t first, std::size_t end, Rule& rule) noexcept;
+  std::size_t take_positions(Burst& burst, std::size_t first, std::size_t& end, Rule& rule) noexcept;
   std::size_t count_by_picking(Burst& burst, std::size_t first, std::size_t count, Rule& rule) noexcept;
   bool count_by_picking(Burst& burst, std::size_t index, Rule& rule) noexcept;
   void forward(const Run& run) noexcept;

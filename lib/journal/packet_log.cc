@@ -29,7 +29,7 @@ Labels labels_of(const LinkDirection& direction) {
 }
 
 std::string_view cause_of(const Event& event) {
-  return event.deed == Deed::drop || event.deed == Deed::mark ? name_of(event.reason, drop_names)
+  return event.deed == Deed::drop || event.deed == Deed::mark ? name_of(event.reason)
                                                               : name_of(event.deed, deed_names);
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,8 +16,7 @@ enum class Drop : std::uint8_t {
   pattern,
   queue,
   aqm,
-  policer,
-  down,
+  down = aqm + 4,  // those between are for the reasons that effects' descriptors give
   mtu,
   memory,
   tx_full,
@@ -24,9 +24,16 @@ enum class Drop : std::uint8_t {
   rx_error,
   tx_error
 };
-inline constexpr auto drop_names =
-    std::to_array<std::string_view>({"loss", "pattern", "queue", "aqm", "policer", "down", "mtu", "memory",
-                                     "tx_full", "rx_missed", "rx_error", "tx_error"});
+
+struct DropReason {
+  Drop reason;
+  std::string_view name;
+};
+
+std::span<const DropReason> drop_reasons();
+std::string_view name_of(Drop reason);
+// There must be one of that name.
+Drop drop_named(std::string_view name);
 
 struct Accounts {
   std::uint64_t received = 0;
@@ -34,7 +41,7 @@ struct Accounts {
   std::uint64_t sent = 0;
   std::uint64_t sent_bytes = 0;  // Ethernet lengths, without FCS or overhead
   std::uint64_t in_flight = 0;
-  std::array<std::uint64_t, drop_names.size()> drops{};
+  std::array<std::uint64_t, static_cast<std::size_t>(Drop::tx_error) + 1> drops{};
   // These packets went on their way.
   std::uint64_t marked = 0;
   std::uint64_t corrupted = 0;

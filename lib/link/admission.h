@@ -12,13 +12,14 @@ struct Amount {
   std::uint64_t frames = 0;
   std::uint64_t bytes = 0;
 
-  void add(std::uint32_t charged) noexcept {
-    ++frames;
-    bytes += charged;
+  void add(std::uint64_t charged, std::uint64_t count = 1) noexcept { *this += {count, count * charged}; }
+  void remove(std::uint64_t charged, std::uint64_t count = 1) noexcept {
+    frames -= count;
+    bytes -= count * charged;
   }
-  void remove(std::uint32_t charged) noexcept {
-    --frames;
-    bytes -= charged;
+  void operator+=(const Amount& more) noexcept {
+    frames += more.frames;
+    bytes += more.bytes;
   }
 };
 

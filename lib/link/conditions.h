@@ -15,7 +15,7 @@
 #include "link/effects/aqm.h"
 #include "link/effects/cell.h"
 #include "link/effects/corrupt.h"
-#include "link/effects/policer.h"
+#include "link/effects/own_settings.h"
 #include "link/effects/reorder.h"
 #include "link/effects/slot.h"
 #include "packet/filter.h"
@@ -66,9 +66,9 @@ struct Conditions {
   bool ecn = false;
   Odds duplicate{};
   effects::Corruption corrupt{};
-  effects::Policing policer{};
   effects::Aqm aqm{};
   effects::Cells cell{};
+  effects::OwnSettings own{};
   std::shared_ptr<const Trace> trace{};
   Probability jitter_correlation{};
   std::shared_ptr<const Distribution> distribution{};  // null is uniform

@@ -3,6 +3,20 @@ sources = files(
   'jitter_drift.cc',
   'memory_need.cc',
   'pattern_result.cc',
+  'pipeline/calendar.cc',
+  'pipeline/classifier.cc',
+  'pipeline/egress_stage.cc',
+  'pipeline/filter_terms.cc',
+  'pipeline/flow_table.cc',
+  'pipeline/hold_stage.cc',
+  'pipeline/ledger.cc',
+  'pipeline/pattern_run.cc',
+  'pipeline/pipeline.cc',
+  'pipeline/plan.cc',
+  'pipeline/rewiring.cc',
+  'pipeline/rule.cc',
+)
+effect_sources = files(
   'effects/aqm.cc',
   'effects/basics.cc',
   'effects/cell.cc',
@@ -19,18 +33,6 @@ sources = files(
   'effects/reorder.cc',
   'effects/slot.cc',
   'effects/values.cc',
-  'pipeline/calendar.cc',
-  'pipeline/classifier.cc',
-  'pipeline/egress_stage.cc',
-  'pipeline/filter_terms.cc',
-  'pipeline/flow_table.cc',
-  'pipeline/hold_stage.cc',
-  'pipeline/ledger.cc',
-  'pipeline/pattern_run.cc',
-  'pipeline/pipeline.cc',
-  'pipeline/plan.cc',
-  'pipeline/rewiring.cc',
-  'pipeline/rule.cc',
 )
 # What every frame goes through. It is compiled as one unit, so that its parts are inlined in each other.
 packet_path_sources = files(
@@ -42,4 +44,6 @@ packet_path_sources = files(
 uses = [packet_lib, pattern_lib]
 packet_path = static_library('packet_path', packet_path_sources, dependencies: uses, cpp_args: packet_path_args)
 built = static_library('link', sources, dependencies: uses, cpp_args: packet_path_args, link_whole: packet_path)
-link_lib = declare_dependency(link_with: built, dependencies: uses)
+# Nothing refers to an effect: each registers itself.
+effects = static_library('effects', effect_sources, dependencies: uses, cpp_args: packet_path_args)
+link_lib = declare_dependency(link_with: built, link_whole: effects, dependencies: uses)

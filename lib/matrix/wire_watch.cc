@@ -192,7 +192,7 @@ void WireWatch::follow(const Event& event, Bytes frame) {
          [&](WayFigures& figures) { figures.most_queued = std::max(figures.most_queued, event.value); });
   } else if (event.deed == Deed::drop) {
     leave(leg, sighting, true);
-    const std::string reason(name_of(event.reason, drop_names));
+    const std::string reason(name_of(event.reason));
     note(sighting, drops, 1, [&](WayFigures& figures) { ++figures.drops[reason]; });
     log(sighting, node,
         fmt::format("drop cause={} link={} position={}", reason, leg == Leg::egress ? "egress" : "ingress",

@@ -49,7 +49,7 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
 // The counts that a rule has too.
 Json json_of_passage(const Accounts& accounts) {
   Json dropped;
-  for (std::size_t i = 0; i < drop_names.size(); ++i) dropped[std::string(drop_names[i])] = accounts.drops[i];
+  for (const auto& [reason, name] : drop_reasons()) dropped[std::string(name)] = accounts.dropped(reason);
   return {{"received", accounts.received},
           {"duplicated", accounts.duplicated},
           {"sent", accounts.sent},

@@ -93,9 +93,10 @@ void add_rule_metrics(MetricsPage& page) {
   page.add_each_rule(&Accounts::sent_bytes);
   page.begin("rule_dropped_packets_total", "Those that were dropped, by reason.");
   // A port's own losses come before any rule, or after it.
-  for (std::size_t reason = 0; reason <= static_cast<std::size_t>(Drop::tx_full); ++reason) {
-    page.add_each_rule([&](const Accounts& accounts) { return accounts.drops[reason]; },
-                       fmt::format(",reason=\"{}\"", drop_names[reason]));
+  for (const DropReason& each : drop_reasons()) {
+    if (each.reason > Drop::tx_full) break;
+    page.add_each_rule([&](const Accounts& accounts) { return accounts.dropped(each.reason); },
+                       fmt::format(",reason=\"{}\"", each.name));
   }
 }
 
@@ -154,9 +155,9 @@ std::string as_prometheus(const LiveStats& stats) {
   count("reordered_packets_total", "Packets that were sent out of turn.", &Accounts::reordered);
   count("in_flight_packets", "Packets that it holds.", &Accounts::in_flight);
   page.begin("dropped_packets_total", "Packets that it dropped, by reason.");
-  for (std::size_t reason = 0; reason < drop_names.size(); ++reason) {
-    page.add_each([&](const Accounts& accounts, const Direction&) { return accounts.drops[reason]; },
-                  fmt::format(",reason=\"{}\"", drop_names[reason]));
+  for (const DropReason& each : drop_reasons()) {
+    page.add_each([&](const Accounts& accounts, const Direction&) { return accounts.dropped(each.reason); },
+                  fmt::format(",reason=\"{}\"", each.name));
   }
   gauge("queue_packets", "Packets that wait for the rate.",
         [](const Direction& d) { return d.queued.frames; });

@@ -13,8 +13,9 @@ namespace {
 
 std::string drops_text(const Accounts& accounts) {
   std::vector<std::string> reasons;
-  for (std::size_t i = 0; i < drop_names.size(); ++i) {
-    if (accounts.drops[i] != 0) reasons.push_back(fmt::format("{} {}", drop_names[i], accounts.drops[i]));
+  for (const auto& [reason, name] : drop_reasons()) {
+    if (accounts.dropped(reason) != 0)
+      reasons.push_back(fmt::format("{} {}", name, accounts.dropped(reason)));
   }
   return reasons.empty() ? "0" : fmt::format("{} ({})", accounts.dropped(), fmt::join(reasons, ", "));
 }

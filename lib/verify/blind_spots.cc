@@ -4,6 +4,8 @@
 
 #include "topology/targets.h"
 
+#include "link/effects/descriptor.h"
+
 namespace linksmith {
 namespace {
 
@@ -57,7 +59,7 @@ void BlindSpots::survey(const Shaping& s) {
   add(!s.flows.empty(), "flow rules", all_checks(rules_may_silence));
   add(s.trace != nullptr, "a trace", all_checks(true));
   add(s.slot.on(), "slots", all_checks(false));
-  add(s.policer.rate.limited(), "a policer", all_checks(false));
+  add(effects::named("policer").is_set(s), "a policer", all_checks(false));
   add(s.cell.size != 0, "cells", all_checks(false));
   add(s.duplicate.share.fraction > 0, "duplicates", all_checks(false));
   add(s.corrupt.on(), "corruption", all_checks(may_silence(s)));

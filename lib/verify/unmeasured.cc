@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "link/effects/descriptor.h"
 #include "verify/blind_spots.h"
 
 namespace linksmith {
 namespace {
 
 bool keys_state(const Conditions& keys, Quantity quantity) {
-  if (quantity == Quantity::bandwidth) return keys.nominal_rate().limited() || keys.policer.rate.limited();
+  if (quantity == Quantity::bandwidth)
+    return keys.nominal_rate().limited() || effects::named("policer").is_set(keys);
   if (quantity == Quantity::latency) return keys.delay > Duration::zero();
   return quantity == Quantity::loss && keys.loss.mean() > 0;
 }

@@ -275,8 +275,8 @@ TEST_F(WorkerTest, ALanKeepsItsOrderThroughAnyChanges) {
       {"--jitter", "jitter", {"off"}}, {"--jitter", "jitter", {"off"}}, {"--burst", "burst", {"9000"}}};
   const DrawStream draws;
   std::uint32_t frames = 0;
-  for (std::uint32_t step = 1; step <= 2000; ++step) {
-    const Duration now = step * 2ms;
+  for (std::uint64_t step = 1; step <= 2000; ++step) {
+    const Duration now = static_cast<std::int64_t>(step) * 2ms;
     for (std::uint64_t left = draws.at(2 * step) % 8; left != 0; --left)
       arrive(numbered_frame(++frames, 600), 0, now);
     poll_at(now);

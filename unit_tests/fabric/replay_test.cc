@@ -355,7 +355,7 @@ TEST(RunResult, OnlyTheEmulatorsOwnFaultsSpoilIt) {
     return result.valid;
   };
   for (const Drop reason :
-       {Drop::loss, Drop::pattern, Drop::queue, Drop::aqm, Drop::policer, Drop::down, Drop::mtu})
+       {Drop::loss, Drop::pattern, Drop::queue, Drop::aqm, drop_named("policer"), Drop::down, Drop::mtu})
     EXPECT_TRUE(valid(reason, {}));
   for (const Drop reason : {Drop::memory, Drop::tx_full, Drop::rx_missed}) EXPECT_FALSE(valid(reason, {}));
   EXPECT_TRUE(valid({}, {1ms, 1ms, 50ms}));

@@ -88,6 +88,7 @@ TEST(Classifier, FindsTheFirstFilterThatLibpcapMatches) {
         frame = random_frame(random);
         const auto size = static_cast<std::uint32_t>(frame.size());
         burst.frames[burst.count++] = {nullptr, frame.data(), size, size, 0, 0};
+        burst.type_bits |= burst.frames[burst.count - 1].type();
       }
       std::array<std::uint16_t, burst_size> found{};
       classifier.find(burst, found);

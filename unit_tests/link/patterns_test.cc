@@ -203,7 +203,7 @@ TEST(Stages, APolicerDropsWhatItsBucketDoesNotCoverAndDelaysNothing) {
   rig.arrive_sized(50 * us, {100});
   EXPECT_EQ(rig.survivors(), (Numbers{1, 2, 5}));
   EXPECT_EQ(rig.departures(), (Times{0, 0, 50 * us}));
-  EXPECT_EQ(rig.accounts().dropped(Drop::policer), 2U);
+  EXPECT_EQ(rig.accounts().dropped(drop_named("policer")), 2U);
 }
 
 TEST(Stages, CellsAreChargedWhole) {

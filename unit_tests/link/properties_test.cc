@@ -119,10 +119,10 @@ TEST(Properties, EveryPacketIsAccountedForAtEveryStep) {
                 accounts.sent + accounts.dropped() + accounts.in_flight)
           << "seed " << seed;
     }
-    for (std::size_t i = 0; i < drop_names.size(); ++i) total.drops[i] += rig.accounts().drops[i];
+    total += rig.accounts();
   }
   for (const Drop reason :
-       {Drop::loss, Drop::pattern, Drop::queue, Drop::aqm, Drop::policer, Drop::down, Drop::memory})
+       {Drop::loss, Drop::pattern, Drop::queue, Drop::aqm, drop_named("policer"), Drop::down, Drop::memory})
     EXPECT_GT(total.dropped(reason), 0U);
 }
 

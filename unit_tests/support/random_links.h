@@ -16,8 +16,8 @@ namespace linksmith {
 inline std::vector<std::string> samples_of(const effects::Descriptor& effect) {
   std::vector<std::string> samples;
   if (!effect.samples.empty()) boost::split(samples, effect.samples, boost::is_any_of("|"));
-  for (const effects::DisciplineKind* const kind : effects::disciplines()) {
-    if (effect.name == "aqm") samples.emplace_back(kind->sample);
+  for (const effects::DisciplineKind& kind : effects::disciplines()) {
+    if (effect.name == "aqm") samples.emplace_back(kind.sample);
   }
   return samples;
 }

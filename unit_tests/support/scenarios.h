@@ -228,7 +228,7 @@ class ScenarioRun : Pinned {
     }
     for (const auto& leg : legs) {
       const Accounts all = leg.accounts();
-      std::ranges::for_each(all.drops, add);
+      for (const DropReason& each : drop_reasons()) add(all.dropped(each.reason));
       for (const std::uint64_t count :
            {all.received, all.duplicated, all.sent_bytes, all.in_flight, all.marked, all.corrupted,
             all.reordered, all.reorder_timeouts, all.untracked})

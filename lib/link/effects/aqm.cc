@@ -8,18 +8,11 @@
 
 namespace linksmith::effects {
 
-extern const DisciplineKind red, gentle_red, codel, pie, drop_head;
-
-std::span<const DisciplineKind* const> disciplines() {
-  static constexpr std::array list{&red, &gentle_red, &codel, &pie, &drop_head};
-  return list;
-}
-
 Aqm read_aqm(std::string_view text) {
   if (is_none(text) || lowered(trimmed(text)) == "droptail" || lowered(trimmed(text)) == "drop-tail")
     return {};
   std::vector<std::string_view> names{"droptail"};
-  for (const DisciplineKind* const kind : disciplines()) names.push_back(kind->name);
+  for (const DisciplineKind& kind : disciplines()) names.push_back(kind.name);
   const std::vector<std::string> words = split_words(lowered(text));
   const auto is_aqm = [&](const std::string& word) {
     return std::ranges::count(names, word.substr(0, word.find_first_of("=,"))) != 0 ||
@@ -34,36 +27,38 @@ Aqm read_aqm(std::string_view text) {
   const Phrase phrase(text,
                       {"target", "interval", "burst", "alpha", "beta", "min", "max", "probability", "weight"},
                       switches);
-  const auto named =
-      std::ranges::find_if(disciplines(), [&](const DisciplineKind* kind) { return phrase.has(kind->name); });
   const bool is_gentle = phrase.has("gentle-red") || phrase.has("gred") || phrase.has("gentle");
-  if (!is_gentle && named == disciplines().end())
+  const auto named = std::ranges::find_if(disciplines(), [&](const DisciplineKind& kind) {
+    return is_gentle ? kind.name == "gentle-red" : phrase.has(kind.name);
+  });
+  if (named == disciplines().end())
     throw InputError(fmt::format("name the AQM: {} or {}",
                                  fmt::join(names.begin() + 1, names.end() - 1, ", "), names.back()));
-  Aqm aqm{is_gentle ? &gentle_red : *named};
+  Aqm aqm{&*named};
   aqm.discipline->read(phrase, aqm);
   return aqm;
 }
 
-extern const Descriptor aqm_key{
-    .name = "aqm",
-    .value_name = "AQM",
-    .help = R"(red, gentle-red, codel, pie or drop-head; or such as "codel target 5ms")",
-    .schema = {"parts", "red, gentle-red, codel, pie or drop-head, with their settings.",
-               R"({"examples": ["pie", {"type": "codel", "target": "5ms"}]})"},
-    .value = member<&Conditions::aqm, read_aqm,
-                    [](const Aqm& aqm) {
-                      return aqm.discipline == nullptr
-                                 ? std::string("none")
-                                 : std::string(aqm.discipline->name) + aqm.discipline->write(aqm);
-                    }>,
-    .has_parts = true,
-    .scope = Scope::queue,
-    .demands =
-        [](const Conditions& keys) {
-          return Demands{.draws = keys.aqm.draws(),
-                         .drops_queued = keys.aqm.discipline != nullptr && keys.aqm.discipline->drops_queued};
-        },
-    .make_certain = [](Conditions& keys) { keys.aqm = keys.aqm.draws() ? Aqm{} : keys.aqm; }};
+const Key aqm_key(70,
+                  {.name = "aqm",
+                   .value_name = "AQM",
+                   .help = R"(a queue discipline, such as red, pie or "codel target 5ms")",
+                   .schema = {"parts", "A queue discipline, with its settings.",
+                              R"({"examples": ["pie", {"type": "codel", "target": "5ms"}]})"},
+                   .value = member<&Conditions::aqm, read_aqm,
+                                   [](const Aqm& aqm) {
+                                     return aqm.discipline == nullptr ? std::string("none")
+                                                                      : std::string(aqm.discipline->name) +
+                                                                            aqm.discipline->write(aqm);
+                                   }>,
+                   .has_parts = true,
+                   .scope = Scope::queue,
+                   .demands =
+                       [](const Conditions& keys) {
+                         return Demands{.draws = keys.aqm.draws(),
+                                        .drops_queued = keys.aqm.discipline != nullptr &&
+                                                        keys.aqm.discipline->drops_queued};
+                       },
+                   .make_certain = [](Conditions& keys) { keys.aqm = keys.aqm.draws() ? Aqm{} : keys.aqm; }});
 
 }  // namespace linksmith::effects

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "link/effects/registry.h"
 #include "link/effects/values.h"
 
 namespace linksmith::pipeline {
@@ -28,7 +29,7 @@ struct DisciplineKind {
   bool drops_queued = false;
 };
 
-std::span<const DisciplineKind* const> disciplines();
+inline std::span<const DisciplineKind> disciplines() { return Registered<DisciplineKind>::all(); }
 
 struct Aqm {
   const DisciplineKind* discipline = nullptr;  // null is drop-tail

@@ -42,104 +42,105 @@ using C = Conditions;
 
 }  // namespace
 
-extern const Descriptor rate_key{"rate",
-                                 "RATE",
-                                 "such as 100Mbit or 12.5MB/s (default: no limit)",
-                                 {"quantity", "From 1kbit to 400Gbit. The default is no limit.",
-                                  R"({"examples": ["100Mbit", "12.5MB/s"]})"},
-                                 {[](C& c, std::string_view text, Files&) { c.rate = parse_link_rate(text); },
-                                  [](const C& c) { return to_text(c.rate); }, copy_pace},
-                                 false,
-                                 "60Mbit|70000001bit|1Gbit"};
+const Key rate_key(10, {"rate",
+                        "RATE",
+                        "such as 100Mbit or 12.5MB/s (default: no limit)",
+                        {"quantity", "From 1kbit to 400Gbit. The default is no limit.",
+                         R"({"examples": ["100Mbit", "12.5MB/s"]})"},
+                        {[](C& c, std::string_view text, Files&) { c.rate = parse_link_rate(text); },
+                         [](const C& c) { return to_text(c.rate); }, copy_pace},
+                        false,
+                        "60Mbit|70000001bit|1Gbit"});
 
-extern const Descriptor trace_key{
-    "trace",
-    "FILE",
-    "follow a Mahimahi trace instead of a rate",
-    {"", "A Mahimahi trace, in place of a rate.",
-     R"({"anyOf": [{"$ref": "#/$defs/text"}, {"$ref": "#/$defs/trace"}]})"},
-    {[](C& c, std::string_view text, Files& files) {
-       c.trace = text == "none" ? nullptr : files.trace(text);
-     },
-     [](const C& c) { return c.trace ? std::filesystem::absolute(c.trace->source.path).string() : "none"; },
-     copy_pace}};
+const Key trace_key(20, {"trace",
+                         "FILE",
+                         "follow a Mahimahi trace instead of a rate",
+                         {"", "A Mahimahi trace, in place of a rate.",
+                          R"({"anyOf": [{"$ref": "#/$defs/text"}, {"$ref": "#/$defs/trace"}]})"},
+                         {[](C& c, std::string_view text, Files& files) {
+                            c.trace = text == "none" ? nullptr : files.trace(text);
+                          },
+                          [](const C& c) {
+                            return c.trace ? std::filesystem::absolute(c.trace->source.path).string()
+                                           : "none";
+                          },
+                          copy_pace}});
 
-extern const Descriptor burst_key{
-    "burst",
-    "SIZE",
-    "make the rate a token bucket of this size",
-    {"size", "Makes the rate a token bucket of this size.", R"({"examples": ["15kB"]})"},
-    member<&C::burst, read_burst, write_burst>,
-    false,
-    "5kB",
-    Scope::queue};
+const Key burst_key(30, {"burst",
+                         "SIZE",
+                         "make the rate a token bucket of this size",
+                         {"size", "Makes the rate a token bucket of this size.", R"({"examples": ["15kB"]})"},
+                         member<&C::burst, read_burst, write_burst>,
+                         false,
+                         "5kB",
+                         Scope::queue});
 
-extern const Descriptor overhead_key{
-    "overhead",
-    "BYTES",
-    "added to each frame's length; 'ethernet' is 24, and the padding of short frames",
-    {"text", "Bytes added to each frame's length.", R"({"examples": ["ethernet", 24, -14]})"},
-    {read_frame_overhead, write_overhead, copy_members<&C::overhead, &C::padded_length>},
-    false,
-    "ethernet|-14",
-    Scope::queue};
+const Key overhead_key(40,
+                       {"overhead",
+                        "BYTES",
+                        "added to each frame's length; 'ethernet' is 24, and the padding of short frames",
+                        {"text", "Bytes added to each frame's length.",
+                         R"({"examples": ["ethernet", 24, -14]})"},
+                        {read_frame_overhead, write_overhead, copy_members<&C::overhead, &C::padded_length>},
+                        false,
+                        "ethernet|-14",
+                        Scope::queue});
 
-extern const Descriptor queue_key{
-    "queue",
-    "SIZE",
-    "such as 100 packets, 64KiB, 50ms or bdp (default: the larger of 1000 packets and bdp)",
-    {"size", "What may wait for the rate. A bare number is packets.",
-     R"({"examples": ["1000 packets", "64KiB", "50ms", 100]})"},
-    member<&C::queue, read_queue, write_queue>,
-    false,
-    "30|5ms|100kB",
-    Scope::queue};
+const Key queue_key(60,
+                    {"queue",
+                     "SIZE",
+                     "such as 100 packets, 64KiB, 50ms or bdp (default: the larger of 1000 packets and bdp)",
+                     {"size", "What may wait for the rate. A bare number is packets.",
+                      R"({"examples": ["1000 packets", "64KiB", "50ms", 100]})"},
+                     member<&C::queue, read_queue, write_queue>,
+                     false,
+                     "30|5ms|100kB",
+                     Scope::queue});
 
-extern const Descriptor delay_key{"delay",
-                                  "TIME",
-                                  "one way, such as 20ms",
-                                  {"quantity", "One way, from 0 to 60s.", R"({"examples": ["20ms", 0]})"},
-                                  markable<&C::delay, &C::delay_is_end_to_end, parse_delay>,
-                                  false,
-                                  "1ms|3ms"};
+const Key delay_key(90, {"delay",
+                         "TIME",
+                         "one way, such as 20ms",
+                         {"quantity", "One way, from 0 to 60s.", R"({"examples": ["20ms", 0]})"},
+                         markable<&C::delay, &C::delay_is_end_to_end, parse_delay>,
+                         false,
+                         "1ms|3ms"});
 
-extern const Descriptor ecn_key{
-    "ecn",
-    "",
-    "mark ECN-capable packets instead of losing them",
-    {"switch", "Marks ECN-capable packets instead of losing them.", R"({"examples": [true]})"},
-    member<&C::ecn, parse_switch, write_switch>,
-    false,
-    "true"};
+const Key ecn_key(170,
+                  {"ecn",
+                   "",
+                   "mark ECN-capable packets instead of losing them",
+                   {"switch", "Marks ECN-capable packets instead of losing them.", R"({"examples": [true]})"},
+                   member<&C::ecn, parse_switch, write_switch>,
+                   false,
+                   "true"});
 
-extern const Descriptor mtu_key{
-    "mtu",
-    "BYTES",
-    "drop longer packets (default: 1500; none in replay)",
-    {"size", "Longer packets are dropped. From 68 to 16000.", R"({"examples": [9000]})"},
-    member<&C::mtu, read_mtu, write_mtu>,
-    false,
-    "1200",
-    Scope::direction};
+const Key mtu_key(220, {"mtu",
+                        "BYTES",
+                        "drop longer packets (default: 1500; none in replay)",
+                        {"size", "Longer packets are dropped. From 68 to 16000.", R"({"examples": [9000]})"},
+                        member<&C::mtu, read_mtu, write_mtu>,
+                        false,
+                        "1200",
+                        Scope::direction});
 
-extern const Descriptor exempt_key{
-    "exempt",
-    "FILTER",
-    "frames spared from patterns and chance: a libpcap filter, or none (default: ARP and IPv6 discovery)",
-    {"text", "A libpcap filter for frames that patterns and chance spare.",
-     R"({"examples": ["none", "arp or icmp"]})"},
-    member<&C::exempt, read_exempt, write_filter>,
-    false,
-    "none|udp port 1002",
-    Scope::direction};
+const Key exempt_key(
+    230,
+    {"exempt",
+     "FILTER",
+     "frames spared from patterns and chance: a libpcap filter, or none (default: ARP and IPv6 discovery)",
+     {"text", "A libpcap filter for frames that patterns and chance spare.",
+      R"({"examples": ["none", "arp or icmp"]})"},
+     member<&C::exempt, read_exempt, write_filter>,
+     false,
+     "none|udp port 1002",
+     Scope::direction});
 
-extern const Descriptor state_key{
-    "state",
-    "STATE",
-    "up (the default) or down",
-    {"", "A link that is down drops what comes.", R"({"enum": ["up", "down"]})"},
-    member<&C::down, read_state, write_state>,
-    false,
-    "down"};
+const Key state_key(240, {"state",
+                          "STATE",
+                          "up (the default) or down",
+                          {"", "A link that is down drops what comes.", R"({"enum": ["up", "down"]})"},
+                          member<&C::down, read_state, write_state>,
+                          false,
+                          "down"});
 
 }  // namespace linksmith::effects

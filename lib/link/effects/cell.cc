@@ -30,14 +30,13 @@ std::string write_cells(Cells cells) {
 
 }  // namespace
 
-extern const Descriptor cell_key{
-    "cell",
-    "CELLS",
-    R"(charge whole cells, such as "48 overhead 5" for ATM)",
-    {"parts", "Charges whole cells, as ATM does.", R"({"examples": ["48 overhead 5"]})"},
-    member<&Conditions::cell, read_cells, write_cells>,
-    true,
-    "48 overhead 5",
-    Scope::queue};
+const Key cell_key(50, {"cell",
+                        "CELLS",
+                        R"(charge whole cells, such as "48 overhead 5" for ATM)",
+                        {"parts", "Charges whole cells, as ATM does.", R"({"examples": ["48 overhead 5"]})"},
+                        member<&Conditions::cell, read_cells, write_cells>,
+                        true,
+                        "48 overhead 5",
+                        Scope::queue});
 
 }  // namespace linksmith::effects

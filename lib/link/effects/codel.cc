@@ -82,11 +82,11 @@ class Codel final : public pipeline::QueueDiscipline {
 
 }  // namespace
 
-extern const DisciplineKind codel{.name = "codel",
-                                  .sample = "codel target 200us interval 2ms",
-                                  .read = read_codel,
-                                  .write = write_codel,
-                                  .make = pipeline::make_discipline<Codel>,
-                                  .drops_queued = true};
+const Registered<DisciplineKind> codel(30, {.name = "codel",
+                                            .sample = "codel target 200us interval 2ms",
+                                            .read = read_codel,
+                                            .write = write_codel,
+                                            .make = pipeline::make_discipline<Codel>,
+                                            .drops_queued = true});
 
 }  // namespace linksmith::effects

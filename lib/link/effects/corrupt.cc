@@ -150,18 +150,18 @@ class CorruptStage final : public pipeline::Stage {
 
 }  // namespace
 
-extern const Descriptor corrupt_key{
-    .name = "corrupt",
-    .value_name = "SHARE",
-    .help = R"(flip a bit in this share of packets; or such as "ber 1e-6 payload")",
-    .schema = {"parts", "The share of packets with a flipped bit, or a bit error rate.",
-               R"({"examples": ["0.1%", "ber 1e-6 payload"]})"},
-    .value = member<&Conditions::corrupt, read_corruption, write_corruption>,
-    .has_parts = true,
-    .samples = "10%|ber 1e-4|20% payload|ber 1e-3 payload",
-    .demands = [](const Conditions& keys) { return Demands{.draws = keys.corrupt.on()}; },
-    .make_certain = reset<&Conditions::corrupt>,
-    .step = Step::damage,
-    .make_stage = make<pipeline::Stage, CorruptStage>};
+const Key corrupt_key(190,
+                      {.name = "corrupt",
+                       .value_name = "SHARE",
+                       .help = R"(flip a bit in this share of packets; or such as "ber 1e-6 payload")",
+                       .schema = {"parts", "The share of packets with a flipped bit, or a bit error rate.",
+                                  R"({"examples": ["0.1%", "ber 1e-6 payload"]})"},
+                       .value = member<&Conditions::corrupt, read_corruption, write_corruption>,
+                       .has_parts = true,
+                       .samples = "10%|ber 1e-4|20% payload|ber 1e-3 payload",
+                       .demands = [](const Conditions& keys) { return Demands{.draws = keys.corrupt.on()}; },
+                       .make_certain = reset<&Conditions::corrupt>,
+                       .step = Step::damage,
+                       .make_stage = make<pipeline::Stage, CorruptStage>});
 
 }  // namespace linksmith::effects

@@ -1,42 +1,10 @@
 #include "link/effects/descriptor.h"
 
 #include <algorithm>
-#include <array>
+
+#include "link/accounts.h"
 
 namespace linksmith::effects {
-
-extern const Descriptor rate_key, trace_key, burst_key, overhead_key, cell_key, queue_key, aqm_key,
-    policer_key, delay_key, jitter_key, distribution_key, jitter_correlation_key, jitter_reorders_key,
-    jitter_waits_key, slot_key, loss_key, ecn_key, duplicate_key, corrupt_key, reorder_key,
-    reorder_timeout_key, mtu_key, exempt_key, state_key;
-
-std::span<const Descriptor> all() {
-  static const std::array list{rate_key,
-                               trace_key,
-                               burst_key,
-                               overhead_key,
-                               cell_key,
-                               queue_key,
-                               aqm_key,
-                               policer_key,
-                               delay_key,
-                               jitter_key,
-                               distribution_key,
-                               jitter_correlation_key,
-                               jitter_reorders_key,
-                               jitter_waits_key,
-                               slot_key,
-                               loss_key,
-                               ecn_key,
-                               duplicate_key,
-                               corrupt_key,
-                               reorder_key,
-                               reorder_timeout_key,
-                               mtu_key,
-                               exempt_key,
-                               state_key};
-  return list;
-}
 
 std::span<const Descriptor> in_order_of_stages() {
   static const auto sorted = [] {
@@ -67,3 +35,35 @@ std::string Descriptor::text_if_set(const Conditions& conditions) const {
 }
 
 }  // namespace linksmith::effects
+
+namespace linksmith {
+
+std::span<const DropReason> drop_reasons() {
+  static const std::vector<DropReason> reasons = [] {
+    using enum Drop;
+    std::vector<DropReason> list{{loss, "loss"}, {pattern, "pattern"}, {queue, "queue"}, {aqm, "aqm"}};
+    for (const effects::Descriptor& effect : effects::all()) {
+      if (!effect.drop_reason.empty()) list.push_back({static_cast<Drop>(list.size()), effect.drop_reason});
+    }
+    if (list.back().reason >= down) std::terminate();  // as any test starts: make more room in Drop
+    list.insert(list.end(), {{down, "down"},
+                             {mtu, "mtu"},
+                             {memory, "memory"},
+                             {tx_full, "tx_full"},
+                             {rx_missed, "rx_missed"},
+                             {rx_error, "rx_error"},
+                             {tx_error, "tx_error"}});
+    return list;
+  }();
+  return reasons;
+}
+
+std::string_view name_of(Drop reason) {
+  return std::ranges::find(drop_reasons(), reason, &DropReason::reason)->name;
+}
+
+Drop drop_named(std::string_view name) {
+  return std::ranges::find(drop_reasons(), name, &DropReason::name)->reason;
+}
+
+}  // namespace linksmith

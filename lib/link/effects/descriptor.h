@@ -9,6 +9,7 @@
 
 #include "base/units.h"
 #include "link/conditions.h"
+#include "link/effects/registry.h"
 
 namespace linksmith::pipeline {
 class Meter;
@@ -76,14 +77,18 @@ struct Descriptor {
   Step step = Step::none;
   std::unique_ptr<pipeline::Stage> (*make_stage)() = nullptr;
   std::unique_ptr<pipeline::Meter> (*make_meter)() = nullptr;
+  std::string_view drop_reason{};  // if it has one of its own
 
   Change::Key key() const noexcept { return {name, value.copy}; }
   // Empty if the key has its default.
   std::string text_if_set(const Conditions& conditions) const;
+  bool is_set(const Conditions& conditions) const { return !text_if_set(conditions).empty(); }
 };
 
-// In the order in which files are written.
-std::span<const Descriptor> all();
+// An effect's file defines one for each of its keys. Files are written in the order of their places.
+using Key = Registered<Descriptor>;
+
+inline std::span<const Descriptor> all() { return Key::all(); }
 std::span<const Descriptor> in_order_of_stages();
 // There must be one of that name.
 const Descriptor& named(std::string_view name);
@@ -115,6 +120,13 @@ template <auto Member, auto Read, auto Write = write_plainly>
 inline constexpr Accessors member{
     [](Conditions& c, std::string_view text, Files&) { c.*Member = Read(text); },
     [](const Conditions& c) { return Write(c.*Member); }, copy_members<Member>};
+
+// The same for a key whose settings are a type of its own.
+template <class Settings, auto Read, auto Write>
+inline constexpr Accessors own{
+    [](Conditions& c, std::string_view text, Files&) { c.own.set<Settings>(Read(text)); },
+    [](const Conditions& c) { return Write(c.own.get<Settings>()); },
+    [](Conditions& to, const Conditions& from) { to.own.set(from.own.get<Settings>()); }};
 
 inline constexpr std::string_view end_to_end_mark = " end-to-end";
 

@@ -48,21 +48,21 @@ class DuplicateStage final : public pipeline::Stage {
 
 }  // namespace
 
-extern const Descriptor duplicate_key{
-    .name = "duplicate",
-    .value_name = "SHARE",
-    .help = "send this share of packets twice",
-    .schema = {"parts", "The share of packets that are sent twice.", R"({"examples": ["1%"]})"},
-    .value = member<&Conditions::duplicate, read_odds>,
-    .has_parts = true,
-    .samples = "10%|5% correlation 40%",
-    .demands =
-        [](const Conditions& keys) {
-          const bool on = keys.duplicate.share.fraction > 0;
-          return Demands{.draws = on, .keeps_meta = on};
-        },
-    .make_certain = reset<&Conditions::duplicate>,
-    .step = Step::duplicate,
-    .make_stage = make<pipeline::Stage, DuplicateStage>};
+const Key duplicate_key(180, {.name = "duplicate",
+                              .value_name = "SHARE",
+                              .help = "send this share of packets twice",
+                              .schema = {"parts", "The share of packets that are sent twice.",
+                                         R"({"examples": ["1%"]})"},
+                              .value = member<&Conditions::duplicate, read_odds>,
+                              .has_parts = true,
+                              .samples = "10%|5% correlation 40%",
+                              .demands =
+                                  [](const Conditions& keys) {
+                                    const bool on = keys.duplicate.share.fraction > 0;
+                                    return Demands{.draws = on, .keeps_meta = on};
+                                  },
+                              .make_certain = reset<&Conditions::duplicate>,
+                              .step = Step::duplicate,
+                              .make_stage = make<pipeline::Stage, DuplicateStage>});
 
 }  // namespace linksmith::effects

@@ -62,62 +62,65 @@ bool Jitter::apply(pipeline::Packet& packet) noexcept {
   return true;
 }
 
-extern const Descriptor jitter_key{
-    .name = "jitter",
-    .value_name = "TIME",
-    .help = "the delay varies by this much",
-    .schema = {"quantity", "How far the delay varies either way.", R"({"examples": ["2ms"]})"},
-    .value = member<&Conditions::jitter, parse_delay>,
-    .samples = "1ms|30us",
-    .demands =
-        [](const Conditions& keys) {
-          return Demands{.draws = keys.jitter > Duration::zero(),
-                         .keeps_meta = 4 * keys.jitter > pipeline::timing::longest_jitter};
-        },
-    .make_certain = reset<&Conditions::jitter>,
-    .step = Step::delay,
-    .make_stage = make<pipeline::Stage, Jitter>};
+const Key jitter_key(100, {.name = "jitter",
+                           .value_name = "TIME",
+                           .help = "the delay varies by this much",
+                           .schema = {"quantity", "How far the delay varies either way.",
+                                      R"({"examples": ["2ms"]})"},
+                           .value = member<&Conditions::jitter, parse_delay>,
+                           .samples = "1ms|30us",
+                           .demands =
+                               [](const Conditions& keys) {
+                                 return Demands{
+                                     .draws = keys.jitter > Duration::zero(),
+                                     .keeps_meta = 4 * keys.jitter > pipeline::timing::longest_jitter};
+                               },
+                           .make_certain = reset<&Conditions::jitter>,
+                           .step = Step::delay,
+                           .make_stage = make<pipeline::Stage, Jitter>});
 
-extern const Descriptor distribution_key{
-    .name = "distribution",
-    .value_name = "NAME",
-    .help = "of the jitter: uniform (the default), normal, pareto, paretonormal or a .dist file",
-    .schema = {"text", "Of the jitter: a name, or a .dist file.",
-               R"({"examples": ["uniform", "normal", "pareto", "paretonormal"]})"},
-    .value = {
-        [](Conditions& c, std::string_view text, Files& files) { c.distribution = files.distribution(text); },
-        [](const Conditions& c) { return to_text(c.distribution.get()); },
-        copy_members<&Conditions::distribution>},
-    .samples = "normal|pareto",
-    .make_certain = reset<&Conditions::distribution>};
+const Key distribution_key(
+    110, {.name = "distribution",
+          .value_name = "NAME",
+          .help = "of the jitter: uniform (the default), normal, pareto, paretonormal or a .dist file",
+          .schema = {"text", "Of the jitter: a name, or a .dist file.",
+                     R"({"examples": ["uniform", "normal", "pareto", "paretonormal"]})"},
+          .value = {[](Conditions& c, std::string_view text, Files& files) {
+                      c.distribution = files.distribution(text);
+                    },
+                    [](const Conditions& c) { return to_text(c.distribution.get()); },
+                    copy_members<&Conditions::distribution>},
+          .samples = "normal|pareto",
+          .make_certain = reset<&Conditions::distribution>});
 
-extern const Descriptor jitter_correlation_key{
-    .name = "jitter_correlation",
-    .value_name = "SHARE",
-    .help = "of successive packets' jitter",
-    .schema = {"quantity", "Of successive packets' jitter.", R"({"examples": ["25%"]})"},
-    .value = member<&Conditions::jitter_correlation, parse_probability>,
-    .samples = "25%",
-    .make_certain = reset<&Conditions::jitter_correlation>};
+const Key jitter_correlation_key(120, {.name = "jitter_correlation",
+                                       .value_name = "SHARE",
+                                       .help = "of successive packets' jitter",
+                                       .schema = {"quantity", "Of successive packets' jitter.",
+                                                  R"({"examples": ["25%"]})"},
+                                       .value = member<&Conditions::jitter_correlation, parse_probability>,
+                                       .samples = "25%",
+                                       .make_certain = reset<&Conditions::jitter_correlation>});
 
-extern const Descriptor jitter_reorders_key{
-    .name = "jitter_reorders",
-    .value_name = "",
-    .help = "let jitter change the order of packets",
-    .schema = {"switch", "Lets jitter change the order of packets.", R"({"examples": [true]})"},
-    .value = member<&Conditions::jitter_reorders, parse_switch, write_switch>,
-    .samples = "true",
-    .demands = [](const Conditions& keys) { return Demands{.reorders = keys.jitter_reorders}; }};
+const Key jitter_reorders_key(
+    130, {.name = "jitter_reorders",
+          .value_name = "",
+          .help = "let jitter change the order of packets",
+          .schema = {"switch", "Lets jitter change the order of packets.", R"({"examples": [true]})"},
+          .value = member<&Conditions::jitter_reorders, parse_switch, write_switch>,
+          .samples = "true",
+          .demands = [](const Conditions& keys) { return Demands{.reorders = keys.jitter_reorders}; }});
 
-extern const Descriptor jitter_waits_key{
-    "jitter_waits",
-    "",
-    "draw each packet's jitter anew, and wait behind the one ahead, as netem with a rate",
-    {"switch",
-     "Draws each packet's jitter anew, and makes it wait behind the packet ahead, as netem with a rate.",
-     R"({"examples": [true]})"},
-    member<&Conditions::jitter_waits, parse_switch, write_switch>,
-    false,
-    "true"};
+const Key jitter_waits_key(
+    140,
+    {"jitter_waits",
+     "",
+     "draw each packet's jitter anew, and wait behind the one ahead, as netem with a rate",
+     {"switch",
+      "Draws each packet's jitter anew, and makes it wait behind the packet ahead, as netem with a rate.",
+      R"({"examples": [true]})"},
+     member<&Conditions::jitter_waits, parse_switch, write_switch>,
+     false,
+     "true"});
 
 }  // namespace linksmith::effects

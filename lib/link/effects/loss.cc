@@ -75,18 +75,18 @@ class LossStage final : public pipeline::Stage {
 
 }  // namespace
 
-extern const Descriptor loss_key{
-    .name = "loss",
-    .value_name = "MODEL",
-    .help = R"(such as 0.1%, "1% burst 4", "p 1% r 25%" or "p13 1% p31 25%")",
-    .schema = {"parts", "A share of the packets, or a model of bursts.",
-               R"({"examples": ["0.1%", "1% burst 4", {"p": "1%", "r": "25%"}]})"},
-    .value = markable<&Conditions::loss, &Conditions::loss_is_end_to_end, parse_loss_model>,
-    .has_parts = true,
-    .samples = "5%|5% burst 3|p13 3% p31 40% p32 10% p14 1%|5% correlation 50%",
-    .demands = [](const Conditions& keys) { return Demands{.draws = keys.loss.mean() > 0}; },
-    .make_certain = reset<&Conditions::loss>,
-    .step = Step::lose,
-    .make_stage = make<pipeline::Stage, LossStage>};
+const Key loss_key(160,
+                   {.name = "loss",
+                    .value_name = "MODEL",
+                    .help = R"(such as 0.1%, "1% burst 4", "p 1% r 25%" or "p13 1% p31 25%")",
+                    .schema = {"parts", "A share of the packets, or a model of bursts.",
+                               R"({"examples": ["0.1%", "1% burst 4", {"p": "1%", "r": "25%"}]})"},
+                    .value = markable<&Conditions::loss, &Conditions::loss_is_end_to_end, parse_loss_model>,
+                    .has_parts = true,
+                    .samples = "5%|5% burst 3|p13 3% p31 40% p32 10% p14 1%|5% correlation 50%",
+                    .demands = [](const Conditions& keys) { return Demands{.draws = keys.loss.mean() > 0}; },
+                    .make_certain = reset<&Conditions::loss>,
+                    .step = Step::lose,
+                    .make_stage = make<pipeline::Stage, LossStage>});
 
 }  // namespace linksmith::effects

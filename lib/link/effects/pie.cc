@@ -23,11 +23,8 @@ std::string write_pie(const Aqm& aqm) {
 
 }  // namespace
 
-extern const DisciplineKind pie{"pie",
-                                "pie target 100us interval 100us burst 1ms alpha 50 beta 500",
-                                read_pie,
-                                write_pie,
-                                pipeline::make_discipline<Pie>,
-                                true};
+const Registered<DisciplineKind> pie(40,
+                                     {"pie", "pie target 100us interval 100us burst 1ms alpha 50 beta 500",
+                                      read_pie, write_pie, pipeline::make_discipline<Pie>, true});
 
 }  // namespace linksmith::effects

@@ -1,5 +1,4 @@
-#include "link/effects/policer.h"
-
+// Drops, without queueing, what a token bucket does not cover.
 #include <fmt/format.h>
 
 #include "base/phrase.h"
@@ -11,6 +10,11 @@
 
 namespace linksmith::effects {
 namespace {
+
+struct Policing {
+  BitRate rate{};
+  std::uint64_t burst = 0;
+};
 
 Policing read_policing(std::string_view text) {
   if (is_none(text)) return {};
@@ -36,11 +40,12 @@ class Policer final : public pipeline::Meter {
   // The bucket keeps its tokens.
   bool tune(const Conditions& keys, Time now) noexcept override {
     refill(now);
-    const std::uint64_t size = keys.policer.burst * pipeline::byte_cost;
+    const auto policing = keys.own.get<Policing>();
+    const std::uint64_t size = policing.burst * pipeline::byte_cost;
     missing_ =
-        rate_ == 0 || !keys.policer.rate.limited() ? 0 : missing_ + size - std::min(missing_ + size, size_);
+        rate_ == 0 || !policing.rate.limited() ? 0 : missing_ + size - std::min(missing_ + size, size_);
     size_ = size;
-    rate_ = keys.policer.rate.bits_per_second;
+    rate_ = policing.rate.bits_per_second;
     return rate_ != 0;
   }
 
@@ -59,7 +64,7 @@ class Policer final : public pipeline::Meter {
     return count;
   }
 
-  Drop reason() const noexcept override { return Drop::policer; }
+  Drop reason() const noexcept override { return reason_; }
 
  private:
   void refill(Time now) noexcept {
@@ -68,6 +73,7 @@ class Policer final : public pipeline::Meter {
     missing_ -= static_cast<std::uint64_t>(std::min<Wide>(missing_, gained));
   }
 
+  Drop reason_ = drop_named("policer");
   std::uint64_t rate_ = 0;
   // Tokens are in the unit of byte_cost.
   std::uint64_t size_ = 0;
@@ -77,14 +83,15 @@ class Policer final : public pipeline::Meter {
 
 }  // namespace
 
-extern const Descriptor policer_key{
-    .name = "policer",
-    .value_name = "RATE",
-    .help = R"(drop what exceeds a rate, such as "10Mbit burst 15kB")",
-    .schema = {"parts", "Drops what exceeds a rate.", R"({"examples": ["10Mbit burst 15kB"]})"},
-    .value = member<&Conditions::policer, read_policing, write_policing>,
-    .has_parts = true,
-    .samples = "90Mbit burst 9kB",
-    .make_meter = make<pipeline::Meter, Policer>};
+const Key policer_key(80, {.name = "policer",
+                           .value_name = "RATE",
+                           .help = R"(drop what exceeds a rate, such as "10Mbit burst 15kB")",
+                           .schema = {"parts", "Drops what exceeds a rate.",
+                                      R"({"examples": ["10Mbit burst 15kB"]})"},
+                           .value = own<Policing, read_policing, write_policing>,
+                           .has_parts = true,
+                           .samples = "90Mbit burst 9kB",
+                           .make_meter = make<pipeline::Meter, Policer>,
+                           .drop_reason = "policer"});
 
 }  // namespace linksmith::effects

@@ -87,9 +87,9 @@ class Red final : public pipeline::QueueDiscipline {
 
 }  // namespace
 
-extern const DisciplineKind red{"red", "red weight 0.1", read_red, write_red, pipeline::make_discipline<Red>,
-                                true};
-extern const DisciplineKind gentle_red{"gentle-red", "gentle-red min 2 weight 0.2",  read_red,
-                                       write_red,    pipeline::make_discipline<Red>, true};
+const Registered<DisciplineKind> red(10, {"red", "red weight 0.1", read_red, write_red,
+                                          pipeline::make_discipline<Red>, true});
+const Registered<DisciplineKind> gentle_red(20, {"gentle-red", "gentle-red min 2 weight 0.2", read_red,
+                                                 write_red, pipeline::make_discipline<Red>, true});
 
 }  // namespace linksmith::effects

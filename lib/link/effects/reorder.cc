@@ -87,27 +87,26 @@ Demands reordering_demands(const Conditions& keys) {
 
 }  // namespace
 
-extern const Descriptor reorder_key{
-    .name = "reorder",
-    .value_name = "SHARE",
-    .help = R"(send this share after the next packet; or such as "1% distance 3")",
-    .schema = {"parts", "The share of packets that are sent after later ones.",
-               R"({"examples": ["1% distance 3"]})"},
-    .value = member<&Conditions::reorder, read_reordering, write_reordering>,
-    .has_parts = true,
-    .samples = "10%|30% distance 3|20% early gap 3",
-    .demands = reordering_demands,
-    .make_certain = reset<&Conditions::reorder>,
-    .step = Step::reorder,
-    .make_stage = make<pipeline::Stage, ReorderStage>};
+const Key reorder_key(200, {.name = "reorder",
+                            .value_name = "SHARE",
+                            .help = R"(send this share after the next packet; or such as "1% distance 3")",
+                            .schema = {"parts", "The share of packets that are sent after later ones.",
+                                       R"({"examples": ["1% distance 3"]})"},
+                            .value = member<&Conditions::reorder, read_reordering, write_reordering>,
+                            .has_parts = true,
+                            .samples = "10%|30% distance 3|20% early gap 3",
+                            .demands = reordering_demands,
+                            .make_certain = reset<&Conditions::reorder>,
+                            .step = Step::reorder,
+                            .make_stage = make<pipeline::Stage, ReorderStage>});
 
-extern const Descriptor reorder_timeout_key{
-    "reorder_timeout",
-    "TIME",
-    "the longest that a packet waits for its followers (default: 100ms)",
-    {"quantity", "The longest that a packet waits for its followers.", R"({"examples": ["100ms"]})"},
-    member<&Conditions::reorder_timeout, parse_delay>,
-    false,
-    "300us"};
+const Key reorder_timeout_key(210, {"reorder_timeout",
+                                    "TIME",
+                                    "the longest that a packet waits for its followers (default: 100ms)",
+                                    {"quantity", "The longest that a packet waits for its followers.",
+                                     R"({"examples": ["100ms"]})"},
+                                    member<&Conditions::reorder_timeout, parse_delay>,
+                                    false,
+                                    "300us"});
 
 }  // namespace linksmith::effects

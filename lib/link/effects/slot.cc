@@ -97,17 +97,18 @@ void SlotStage::open_slot(Time due, std::uint32_t length) noexcept {
   bytes_ = length;
 }
 
-extern const Descriptor slot_key{
-    .name = "slot",
-    .value_name = "GAP",
-    .help = R"(send only in slots, such as "1ms max 10ms packets 42")",
-    .schema = {"parts", "Sends only in slots.", R"({"examples": ["1ms max 10ms packets 42"]})"},
-    .value = {[](Conditions& c, std::string_view text, Files& files) { c.slot = read_slots(text, files); },
-              [](const Conditions& c) { return write_slots(c.slot); }, copy_members<&Conditions::slot>},
-    .has_parts = true,
-    .samples = "100us max 900us packets 8|300us jitter 200us distribution pareto|1ms",
-    .scope = Scope::queue,
-    .demands = slot_demands,
-    .make_certain = fix_gaps};
+const Key slot_key(
+    150,
+    {.name = "slot",
+     .value_name = "GAP",
+     .help = R"(send only in slots, such as "1ms max 10ms packets 42")",
+     .schema = {"parts", "Sends only in slots.", R"({"examples": ["1ms max 10ms packets 42"]})"},
+     .value = {[](Conditions& c, std::string_view text, Files& files) { c.slot = read_slots(text, files); },
+               [](const Conditions& c) { return write_slots(c.slot); }, copy_members<&Conditions::slot>},
+     .has_parts = true,
+     .samples = "100us max 900us packets 8|300us jitter 200us distribution pareto|1ms",
+     .scope = Scope::queue,
+     .demands = slot_demands,
+     .make_certain = fix_gaps});
 
 }  // namespace linksmith::effects

@@ -25,6 +25,11 @@ struct Context : Pinned {
             record.length()};
   }
 
+  Headers headers_of(Bytes frame, std::uint32_t length) noexcept {
+    return {frame, length, fragments ? fragments->first_of(frame, length) : nullptr};
+  }
+  Headers headers_of(Record& record) noexcept { return headers_of(keeper.bytes_of(record), record.length()); }
+
   // Frees a record whose frame will not leave.
   void give_up(Record& record) noexcept {
     if (!record.is_probe()) --ledger.accounts.in_flight;

@@ -23,7 +23,7 @@ namespace linksmith::pipeline {
       context_.line.add_bundle(part, context_.rank_of(leaves, rank_));
     } else {
       part.mark(0);
-      waiting_amount_ = {waiting_amount_.frames + part.count, waiting_amount_.bytes + part.count * length};
+      waiting_amount_.add(length, part.count);
       waiting_.push_back(part);
     }
   }
@@ -74,8 +74,7 @@ void EgressStage::pass(const ScatteredRun& run) noexcept {
 void EgressStage::send_waiting(Time now, std::uint32_t rank) noexcept {
   while (!waiting_.empty() && waiting_.front().time <= now) {
     const RecordRun run = waiting_.take_bundle();
-    waiting_amount_ = {waiting_amount_.frames - run.count,
-                       waiting_amount_.bytes - run.count * run.first->length()};
+    waiting_amount_.remove(run.first->length(), run.count);
     context_.line.add_bundle(run, context_.rank_of(run.first->time, rank));
   }
 }

@@ -25,12 +25,6 @@ HoldStage::Timeout& HoldStage::timeout_of(Record& record) noexcept {
   return *std::launder(reinterpret_cast<Timeout*>(spare_of(record)));
 }
 
-Headers HoldStage::headers_of(Record& record) const noexcept {
-  const Bytes bytes = context_.keeper.bytes_of(record);
-  return {bytes, record.length(),
-          context_.fragments ? context_.fragments->first_of(bytes, record.length()) : nullptr};
-}
-
 // One whose pattern is gone follows the packets of its rule.
 HoldStage::Group HoldStage::group_of_held(Record& record) const noexcept {
   const std::vector<PatternRun*>& patterns = context_.rule_of(record.rule()).ruling;
@@ -38,14 +32,14 @@ HoldStage::Group HoldStage::group_of_held(Record& record) const noexcept {
   if (pattern == patterns.end()) return {0, record.rule()};
   if (!(*pattern)->use().per_flow) return {(*pattern)->id};
   // Corruption may have left it without a connection, and so without followers.
-  const std::optional<Datagram> datagram = headers_of(record).datagram();
+  const std::optional<Datagram> datagram = context_.headers_of(record).datagram();
   return {(*pattern)->id, 0, datagram ? std::optional(datagram->flow) : std::nullopt};
 }
 
 std::optional<HoldStage::Group> HoldStage::group_followed(Record& passer,
                                                           const PatternRun& pattern) const noexcept {
   const PatternUse& use = pattern.use();
-  Headers headers = headers_of(passer);
+  Headers headers = context_.headers_of(passer);
   if (use.match && !use.match->matches(headers.view)) return std::nullopt;
   if (!use.tracks_flows()) return Group{pattern.id};
   const std::optional<Datagram>& datagram = headers.datagram();

@@ -49,7 +49,6 @@ class HoldStage : Pinned {
   };
 
   static Timeout& timeout_of(Record& record) noexcept;
-  Headers headers_of(Record& record) const noexcept;
   Group group_of_held(Record& record) const noexcept;
   std::optional<Group> group_followed(Record& passer, const PatternRun& pattern) const noexcept;
   RecordList& bucket_of(const Group& group) noexcept;

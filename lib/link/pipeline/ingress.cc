@@ -409,7 +409,7 @@ ProbeEntry Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) no
 
 void Pipeline::take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept {
   Ledger& ledger = context_.ledger;
-  Headers headers(frame, length, context_.fragments ? context_.fragments->first_of(frame, length) : nullptr);
+  Headers headers = context_.headers_of(frame, length);
   std::uint16_t id = wiring_->classifier ? rule_ids_[wiring_->classifier->find(headers.view)] : 0;
   // Corruption or a change of the rules may have made it look like another rule's.
   if (ledger.by_rule[id].sent == 0) id = 0;

@@ -156,14 +156,18 @@ Time Pipeline::next_deadline_with_changes(Time next) const noexcept {
   return next_steering_ < next && !rests(clock_) ? next_steering_ : next;
 }
 
+void Pipeline::arm_starters() noexcept {
+  starters_.clear();
+  for (const ClockStarter& starter : settings().starters) starters_.push_back(&starter);
+}
+
 // Frames that wait for a trace have started it.
 void Pipeline::start_clocks_again() noexcept {
   for (Rule* const rule : rules_) {
     if (&rule->queue->owner() == rule && rule->queue->backlog() != 0)
       rule->trace_origin = std::min(rule->trace_origin, clock_);
   }
-  starters_.clear();
-  for (const ClockStarter& starter : settings().starters) starters_.push_back(&starter);
+  arm_starters();
   if (conductor_.has_begun()) begin(clock_);
   conductor_.review();
   resolve_rules(clock_);
@@ -208,10 +212,7 @@ LegCarry Pipeline::carry_of(Record& record) const noexcept {
 
 Amount Pipeline::queued() const noexcept {
   Amount all;
-  for (const Queue* const queue : queues_) {
-    all.frames += queue->queued().frames;
-    all.bytes += queue->queued().bytes;
-  }
+  for (const Queue* const queue : queues_) all += queue->queued();
   return all;
 }
 

@@ -127,6 +127,7 @@ class Pipeline : Pinned {
   void resolve_rules(Time now) noexcept;
   // Without `has_new_keys`, only the time has moved on.
   void steer(Time now, bool has_new_keys = true) noexcept;
+  void arm_starters() noexcept;
   void start_clocks_again() noexcept;
   // What was found about the packets to come no longer holds.
   void forget_outlook() noexcept;

@@ -85,7 +85,7 @@ class Queue : public Appointment, Pinned {
   Amount queued() const noexcept {
     Amount amount = backlog_;
     if (taken_) amount.remove(head_->charged());
-    if (egress) amount = {amount.frames + egress->waiting().frames, amount.bytes + egress->waiting().bytes};
+    if (egress) amount += egress->waiting();
     return amount;
   }
 

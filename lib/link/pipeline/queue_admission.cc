@@ -50,7 +50,7 @@ namespace {
 [[gnu::always_inline]] inline void Queue::join(Record& first, Record& last, Amount amount,
                                                Time now) noexcept {
   Record* const before = std::exchange(last_, &last);
-  backlog_ = {backlog_.frames + amount.frames, backlog_.bytes + amount.bytes};
+  backlog_ += amount;
   if (head_ != nullptr) return before->link_to(first);
   head_ = &first;
   line_up(now);
@@ -198,7 +198,7 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
           frame, alike,
           {now, Record::linked(size, alike - 1, charged), run.tag | (frame->tag & ~tag::rule_mask), 0}, size,
           start);
-      stored = {stored.frames + alike, stored.bytes + alike * charged};
+      stored.add(charged, alike);
     });
   }
   if (first == nullptr) return 0;

@@ -217,7 +217,7 @@ template <class Pacer>
     Record& last = *record->at((count - 1) * stride);
     due_ = last.time;
     note_sojourn(last, last_sojourn_ = start - arrived, count);
-    backlog_ = {backlog_.frames - count, backlog_.bytes - count * charged};
+    backlog_.remove(charged, count);
     record = last.next();
   }
   head_ = backlog_.frames == 0 ? nullptr : record;

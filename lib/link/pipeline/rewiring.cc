@@ -78,8 +78,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   follows_conductor_ = !settings().cues.empty() ||
                        std::ranges::count(wiring_->patterns, Effect::trigger, &PatternRun::effect) != 0;
   hits_.reserve(wiring_->patterns.size());
-  starters_.clear();
-  for (const ClockStarter& starter : settings().starters) starters_.push_back(&starter);
+  arm_starters();
 
   // These two keep what is no longer wanted until its frames have moved on.
   const std::vector<RuleMemory::Owned<Rule>> retired_rules = match_rules();
@@ -295,9 +294,7 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
   for (Queue* const queue : queues) {
     queue->sift(now, [&](Record& record) -> Record* {
       if (record.is_probe()) return &record;
-      const Bytes bytes = context_.keeper.bytes_of(record);
-      Headers headers(bytes, record.length(),
-                      context_.fragments ? context_.fragments->first_of(bytes, record.length()) : nullptr);
+      Headers headers = context_.headers_of(record);
       Rule& rule = *rules_[wiring_->classifier ? wiring_->classifier->find(headers.view) : 0];
       const Time floor = floor_between(*lane_of[record.rule()], rule);
       Record* kept = floor > now || rule.queue != queue ? rule.queue->log().copy(record, true) : nullptr;

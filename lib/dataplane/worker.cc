@@ -276,7 +276,8 @@ class PollingWorker final : public Worker {
     while (const LaneBooking* const booking = up_legs_.pop_due(now)) {
       Lane* const lane = booking->lane;
       const Time until = std::min(now, std::max(lane->direction.next_deadline(), up_legs_.next_deadline()));
-      Departures<rte_mbuf*> due;
+      Departures<rte_mbuf*>& due = switched_;
+      due.count = 0;
       lane->direction.release(until, until, due);
       for (std::size_t i = 0; i < due.count; ++i) switch_frame(*lane, due.frames[i], due.deadlines[i]);
       book(*lane);
@@ -351,6 +352,7 @@ class PollingWorker final : public Worker {
   std::vector<Lan> lans_;
   pipeline::Agenda<LaneBooking, agenda_tick> agenda_;
   pipeline::Agenda<LaneBooking> up_legs_;
+  Departures<rte_mbuf*> switched_{};  // kept here, since making one clears it
   UnseenWaits waits_;
   Time latest_poll_{};
   Errands errands_;

@@ -62,9 +62,10 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
     others.emplace_back(settings[source], store, pool, conductor);
 
   Time last_departure{};
+  Departures<HeapFrame*> due;
   const auto send_at = [&](Time time) {
     throw_if_stopped();
-    Departures<HeapFrame*> due;
+    due.count = 0;
     direction.release(time, time, due);
     for (std::size_t i = 0; i < due.count; ++i) {
       last_departure = due.deadlines[i];

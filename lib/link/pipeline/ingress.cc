@@ -112,6 +112,12 @@ void Pipeline::classify(Burst& burst) noexcept {
   return count;
 }
 
+[[gnu::noinline]] void Pipeline::give_jitter(std::span<Arrival> frames, const Rule& rule) const noexcept {
+  for (PatternRun* const pattern : rule.ruling) {
+    if (pattern->gives_jitter) pattern->give_jitter(frames, pattern->rule == 0 ? position_ : rule.position);
+  }
+}
+
 // Gives positions and jitter to the rule's routine frames from `first` on. Returns how many there are, and
 // moves `end` to the next if that is special.
 [[gnu::always_inline]] inline std::size_t Pipeline::take_positions(Burst& burst, std::size_t first,
@@ -124,6 +130,7 @@ void Pipeline::classify(Burst& burst) noexcept {
     }
     if (rule.picks_packets) count = count_by_picking(burst, first, count, rule);
     if (rule.draws_jitter) rule.jitter->draw({&burst.frames[first], count}, rule.position + 1);
+    if (rule.is_given_jitter) give_jitter({&burst.frames[first], count}, rule);
     if (!rule.bypass) {
       outlook_.packets -= count;
       position_ += count;
@@ -191,7 +198,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   const std::uint64_t rule_position = rule.position + 1;
   std::size_t taken = rule.epoch == epoch_ ? take_positions(burst, first, end, rule) : 0;
   if (taken == 0) return 0;
-  for (const std::uint32_t run_class = rule.run_class; run_class > Rule::vetted && first + taken < end;) {
+  for (const std::uint32_t run_class = rule.run_class; run_class > Rule::alone && first + taken < end;) {
     Rule& other = context_.rule_of(burst.frames[first + taken].rule());
     if (other.run_class != run_class || other.epoch != epoch_) break;
     taken += take_positions(burst, first + taken, end, other);
@@ -386,9 +393,10 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
   rule.tag = (has_meta ? tag::has_meta : 0) | (rule.keys.ecn ? tag::ecn : 0);
   const bool is_alone = has_meta || context_.ledger.logs() || rule.queue->judges_arrivals() ||
                         !rule.shares_all_meters || rule.queue != &queue_;
-  rule.run_class = rule.levels.queue.is_set() || context_.ledger.watches_queue() ? Rule::vetted
-                   : is_alone                                                    ? 0
-                              : rule.tag + Rule::vetted + (rule.is_timed_as_link ? 1 : 2);
+  rule.run_class = context_.ledger.watches_queue() ? Rule::vetted
+                   : rule.levels.queue.is_set()    ? Rule::limited
+                   : is_alone                      ? Rule::alone
+                                                   : rule.tag + Rule::alone + (rule.is_timed_as_link ? 1 : 2);
 }
 
 ProbeEntry Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept {

@@ -76,6 +76,7 @@ bool PatternRun::count_by_headers(const Burst& burst, std::size_t index, Time no
 Outlook PatternRun::look_ahead(std::uint64_t counter, Time now) noexcept {
   catch_up(counter);
   next_level_ = own_value;
+  if (gives_jitter) return {};
   if (timed_ && shared_.origin == never) return {0};
   if (timed_) shared_.position = shared_.position_at(now);
   const std::uint64_t position = shared_.position + (timed_ ? 0 : 1);
@@ -96,6 +97,20 @@ Outlook PatternRun::look_ahead(std::uint64_t counter, Time now) noexcept {
   return {.until = shared_.time_of(position > last_position_ || last_position_ == no_position
                                        ? next
                                        : std::min(next, last_position_ + 1))};
+}
+
+bool PatternRun::can_give_jitter() const noexcept {
+  return effect_ == Effect::jitter && !timed_ && !picks_packets_ &&
+         use_->pattern->largest_value() <= jitter_value(timing::longest_jitter);
+}
+
+void PatternRun::give_jitter(std::span<Arrival> frames, std::uint64_t counter) noexcept {
+  catch_up(counter);
+  std::uint64_t position = shared_.position;
+  for (Arrival& frame : frames) {
+    if (const std::uint64_t level = shared_.cursor.level_at(++position); level != own_value)
+      frame.timing = static_cast<std::int32_t>(jitter_offset(level).count()) << timing::jitter_shift;
+  }
 }
 
 void PatternRun::rewind(std::uint64_t counter) noexcept {

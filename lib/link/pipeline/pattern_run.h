@@ -89,6 +89,11 @@ class PatternRun {
   Outlook look_ahead(std::uint64_t counter, Time now) noexcept;
   std::uint64_t next_level() const noexcept { return next_level_; }
 
+  // A jitter pattern may have a value for every packet. If it can, it gives those to routine frames, as a
+  // draw does, and then sets no packet apart.
+  bool can_give_jitter() const noexcept;
+  void give_jitter(std::span<Arrival> frames, std::uint64_t counter) noexcept;
+
   void catch_up(std::uint64_t counter) noexcept;
   // It starts again, with the packet after that many.
   void rewind(std::uint64_t counter) noexcept;
@@ -101,6 +106,7 @@ class PatternRun {
   // These two last when other patterns or rules come and go.
   std::uint16_t id = 0;
   std::uint16_t rule = 0;
+  bool gives_jitter = false;
 
  private:
   [[gnu::always_inline]] void step(PatternState& state, Time now) noexcept {

@@ -143,6 +143,7 @@ class Pipeline : Pinned {
   std::size_t take_positions(Burst& burst, std::size_t first, std::size_t& end, Rule& rule) noexcept;
   std::size_t count_by_picking(Burst& burst, std::size_t first, std::size_t count, Rule& rule) noexcept;
   bool count_by_picking(Burst& burst, std::size_t index, Rule& rule) noexcept;
+  void give_jitter(std::span<Arrival> frames, const Rule& rule) const noexcept;
   void forward(const Run& run) noexcept;
   void meter(Run run, std::size_t index) noexcept;
   void admit_special(Burst& burst, std::size_t index) noexcept;

@@ -140,6 +140,7 @@ class Queue : public Appointment, Pinned {
   static constexpr std::uint64_t traced = own_value;
 
   // queue_admission.cc
+  QueueLimit limit_by(const Level& level) const noexcept;
   std::size_t sure_room(const Run& run) const noexcept;
   void admit_in_parts(Run run) noexcept;
   Judgement judge(const Run& run, std::size_t count) noexcept;

@@ -37,14 +37,23 @@ namespace {
 
 }  // namespace
 
+QueueLimit Queue::limit_by(const Level& level) const noexcept {
+  return level.is_set() ? QueueLimit({QueueSize::Unit::packets, level.value}) : limit_;
+}
+
 // How many frames fit even if none leaves, and need nothing else looked at.
 [[gnu::always_inline]] inline std::size_t Queue::sure_room(const Run& run) const noexcept {
-  if (run.packet != nullptr || run.rule->run_class == Rule::vetted) [[unlikely]] {
-    return 0;
-  }
   // A frame that passes at once may free held ones, which then wait for their slots and count as queued.
   const bool may_free = egress && head_ == nullptr && egress->holding();
-  return limit_.room(queued(), may_free ? 1 : run.frames.size(), tariff_.charge(run.longest), context_.pool);
+  const auto room_in = [&](const QueueLimit& limit) {
+    return limit.room(queued(), may_free ? 1 : run.frames.size(), tariff_.charge(run.longest), context_.pool);
+  };
+  if (run.packet != nullptr || run.rule->run_class < Rule::alone) [[unlikely]] {
+    return run.packet != nullptr || run.rule->run_class == Rule::vetted
+               ? 0
+               : room_in(limit_by(run.rule->levels.queue));
+  }
+  return room_in(limit_);
 }
 
 [[gnu::always_inline]] inline void Queue::join(Record& first, Record& last, Amount amount,
@@ -135,8 +144,7 @@ void Queue::admit(const Run& run) noexcept {
 
 bool Queue::has_room(const Run& run) noexcept {
   const std::uint32_t charged = tariff_.charge(run.frames[0].length);
-  const Level& level = (run.packet != nullptr ? run.packet->levels : run.rule->levels).queue;
-  const QueueLimit limit = level.is_set() ? QueueLimit({QueueSize::Unit::packets, level.value}) : limit_;
+  const QueueLimit limit = limit_by((run.packet != nullptr ? run.packet->levels : run.rule->levels).queue);
   const bool is_probe = run.meta().probe;
   const bool makes_room =
       aqm_.discipline != nullptr && !is_probe && discipline_->drops_oldest() && limit.admits({}, charged);

@@ -206,6 +206,8 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
   }
   for (PatternRun& run : own_patterns) {
     run.rule = rule.id;
+    // A log has a line for each such packet, and an up leg tells the down leg where its jitter came from.
+    run.gives_jitter = run.can_give_jitter() && !context_.ledger.logs() && !context_.is_up_leg;
     run.rewind(rule.id == 0 ? position_ : rule.position);
     if (run.effect() != Effect::slot) add(run, false);
   }

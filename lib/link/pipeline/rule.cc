@@ -50,7 +50,8 @@ void Rule::tune(Time now) noexcept {
   drifts = keys.jitter_drifts() ||
            (!reorders && !keys.jitter_waits &&
             std::ranges::any_of(ruling, [](const PatternRun* run) { return run->use().drifts; }));
-  has_jittered = has_jittered || draws_jitter || drifts;
+  is_given_jitter = std::ranges::any_of(patterns, &PatternRun::gives_jitter);
+  has_jittered = has_jittered || draws_jitter || drifts || is_given_jitter;
 }
 
 void Rule::fill(PacketMeta& its_meta, const Levels& its_levels, bool is_up_leg) const noexcept {

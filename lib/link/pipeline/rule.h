@@ -43,21 +43,24 @@ struct Rule : Pinned {
     prefetch_between(this, &own_order.latest + 1);
   }
 
-  // As a run_class: each of its frames is looked at as it comes to the queue.
-  static constexpr std::uint32_t vetted = 1;
+  // The run classes of rules that share a Run with no other.
+  static constexpr std::uint32_t vetted = 0;   // each frame is looked at as it comes to the queue
+  static constexpr std::uint32_t limited = 1;  // a pattern gives the queue's size
+  static constexpr std::uint32_t alone = 2;
 
   // What each packet needs comes first.
   std::uint64_t position = 0;
   // The next so many packets are routine, for as long as the pipeline's epoch is this one.
   std::uint64_t routine_left = 0;
   std::uint32_t epoch = 0;
-  std::uint32_t tag = 0;        // of their records
-  std::uint32_t run_class = 0;  // rules that agree in this can share a Run, if it is above `vetted`
+  std::uint32_t tag = 0;            // of their records
+  std::uint32_t run_class = alone;  // rules that agree in this can share a Run, if it is above `alone`
   std::uint16_t id;
   bool bypass = false;
   bool picks_packets = false;  // some pattern does
   bool draws_jitter = false;
-  bool has_jittered = false;  // ever, so that its frames in the queue may
+  bool is_given_jitter = false;  // by some pattern
+  bool has_jittered = false;     // ever, so that its frames in the queue may
   bool is_metered = false;
   bool is_timed_as_link =
       false;  // whatever the keys come to be, so its frames can share a bundle with the link's

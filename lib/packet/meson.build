@@ -17,5 +17,7 @@ sources = files(
   'wire_frames.cc',
 )
 uses = [base_lib, pcap]
-built = static_library('packet', sources, dependencies: uses + [zlib])
+# GCC's generic tuning clears a Datagram with `rep stos`, which takes longer to start than parsing does.
+tuning = meson.get_compiler('cpp').get_supported_arguments('-mtune=skylake')
+built = static_library('packet', sources, dependencies: uses + [zlib], cpp_args: tuning)
 packet_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -25,13 +25,13 @@ std::deque<Turn> turns_of(const Results& results) {
   const Plan& plan = results.plan;
   std::deque<Turn> turns;
   for (const Episode& episode : results.episodes) {
-    const auto real_nodes = static_cast<unsigned>(Cast(plan, episode).real_hosts(plan).size());
-    if (real_nodes > plan.connections)
+    std::vector<std::string> real_hosts = Cast(plan, episode).real_hosts(plan);
+    if (real_hosts.size() > plan.connections)
       throw InputError(
           {plan.source.path},
           fmt::format("{} has {} real nodes, which need a connection each, and 'connections' allows {}",
-                      episode.name, real_nodes, plan.connections));
-    turns.push_back({turns.size(), real_nodes});
+                      episode.name, real_hosts.size(), plan.connections));
+    turns.push_back({turns.size(), std::move(real_hosts)});
   }
   std::ranges::stable_sort(turns, {}, [&](const Turn& turn) {
     const Episode& episode = results.episodes[turn.episode];

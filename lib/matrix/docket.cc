@@ -13,10 +13,16 @@ bool Turn::try_again(unsigned beside) noexcept {
 
 std::optional<Turn> Docket::take(Taker taker, unsigned running) {
   const std::scoped_lock lock(use_);
-  const auto next = std::ranges::find_if(
-      waiting_, [&](const Turn& turn) { return taker.takes(turn) && turn.real_nodes <= free_connections_; });
+  const auto is_busy = [&](const std::string& host) {
+    return std::ranges::any_of(
+        out_, [&](const Turn& turn) { return std::ranges::count(turn.real_hosts, host) != 0; });
+  };
+  const auto next = std::ranges::find_if(waiting_, [&](const Turn& turn) {
+    return taker.takes(turn) && turn.real_hosts.size() <= free_connections_ &&
+           std::ranges::none_of(turn.real_hosts, is_busy);
+  });
   if (next == waiting_.end() || next->most_beside < running) return std::nullopt;
-  free_connections_ -= next->real_nodes;
+  free_connections_ -= next->real_hosts.size();
   out_.push_back(*next);
   waiting_.erase(next);
   return out_.back();
@@ -24,7 +30,7 @@ std::optional<Turn> Docket::take(Taker taker, unsigned running) {
 
 void Docket::settle(const Turn& turn) {
   out_.erase(std::ranges::find(out_, turn.episode, &Turn::episode));
-  free_connections_ += turn.real_nodes;
+  free_connections_ += turn.real_hosts.size();
 }
 
 void Docket::finish(const Turn& turn) {

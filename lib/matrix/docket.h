@@ -6,6 +6,8 @@
 #include <limits>
 #include <mutex>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "base/pinned.h"
 
@@ -13,7 +15,8 @@ namespace linksmith::matrix {
 
 struct Turn {
   std::size_t episode;
-  unsigned real_nodes = 0;  // with any, it runs on this machine, and needs a connection for each
+  // Of its real nodes. With any, it runs on this machine, and needs a connection for each.
+  std::vector<std::string> real_hosts{};
   unsigned attempts = 0;
   unsigned attempts_alone = 0;
   unsigned most_beside = std::numeric_limits<unsigned>::max();
@@ -30,7 +33,7 @@ class Docket : Pinned {
     bool takes_real_nodes;
 
     bool takes(const Turn& turn) const noexcept {
-      return turn.real_nodes == 0 ? takes_any : takes_real_nodes;
+      return turn.real_hosts.empty() ? takes_any : takes_real_nodes;
     }
   };
 
@@ -38,7 +41,8 @@ class Docket : Pinned {
   Docket(std::deque<Turn> turns, unsigned connections)
       : waiting_(std::move(turns)), free_connections_(connections) {}
 
-  // The next for a host that runs `running` labs now, unless that one must have fewer beside it.
+  // The next for a host that runs `running` labs now, unless that one must have fewer beside it. A real host
+  // is in one lab at a time, since two would share its network.
   std::optional<Turn> take(Taker taker, unsigned running);
   // One of these follows each take().
   void finish(const Turn& turn);
@@ -58,7 +62,7 @@ class Docket : Pinned {
   mutable std::mutex use_;
   std::deque<Turn> waiting_;  // those that may have the most beside them first
   std::deque<Turn> out_;
-  unsigned free_connections_;
+  std::size_t free_connections_;
 };
 
 }  // namespace linksmith::matrix

@@ -124,13 +124,24 @@ TEST(MatrixDocket, ASpoiledLabComesBackLastAndWithEverLessBesideIt) {
 }
 
 TEST(MatrixDocket, RealNodesAndHostsShareTheConnections) {
-  Docket docket({{0, 2}}, 2);
+  Docket docket({{0, {"one", "one"}}}, 2);
   EXPECT_FALSE(docket.has_work_for({true, false}));
   EXPECT_TRUE(docket.take_connection());
   EXPECT_FALSE(docket.take({true, true}, 0));
   docket.return_connection();
   EXPECT_TRUE(docket.take({false, true}, 0));
   EXPECT_FALSE(docket.take_connection());
+}
+
+TEST(MatrixDocket, ARealHostIsInOneLabAtATime) {
+  constexpr Docket::Taker any{true, true};
+  Docket docket({{0, {"one"}}, {1, {"two", "one"}}, {2, {"three"}}, {3}}, 10);
+  const Turn first = docket.take(any, 0).value_or(Turn{9});
+  EXPECT_EQ(docket.take(any, 1).value_or(first).episode, 2U);
+  EXPECT_EQ(docket.take(any, 2).value_or(first).episode, 3U);
+  EXPECT_FALSE(docket.take(any, 3));
+  docket.finish(first);
+  EXPECT_EQ(docket.take(any, 2).value_or(first).episode, 1U);
 }
 
 }  // namespace

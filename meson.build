@@ -46,6 +46,12 @@ dpdk = [
   threads,
 ]
 
+# Optimising is slow, and more so under sanitizers. So `cool` code, whose time goes elsewhere, gets less of it. Of
+# the sanitized tests, only `hot` code, which runs for every packet, gets any.
+is_sanitized = get_option('b_sanitize') != 'none'
+cool = is_sanitized ? [] : ['optimization=1']
+hot = is_sanitized and get_option('tests') ? ['optimization=1'] : []
+
 data_folder = get_option('datadir') / 'linksmith'
 
 subdir('lib')

@@ -17,8 +17,10 @@ constexpr std::size_t in_odd_lines(std::size_t bytes) noexcept {
 // Any address will do. GCC drops a call to a function that only prefetches, unless it is inlined first.
 [[gnu::always_inline]] inline void prefetch(const void* start, std::size_t bytes = cache_line) noexcept {
 #pragma GCC unroll 16
-  for (std::size_t offset = 0; offset < bytes; offset += cache_line)
-    __builtin_prefetch(static_cast<const std::byte*>(start) + offset);
+  for (std::size_t offset = 0; offset < bytes; offset += cache_line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing may be added to a null pointer
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + offset));
+  }
 }
 
 // The same for a part of an object.

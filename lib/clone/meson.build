@@ -9,5 +9,5 @@ sources = files(
 )
 uses = [lab_lib, rpc_lib]
 # Its time goes to QEMU.
-built = static_library('clone', sources, dependencies: uses, override_options: ['unity_size=7', 'optimization=1'])
+built = static_library('clone', sources, dependencies: uses, override_options: ['unity_size=7'] + cool)
 clone_lib = declare_dependency(link_with: built, dependencies: uses)

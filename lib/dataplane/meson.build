@@ -30,6 +30,6 @@ built = static_library(
   sources,
   dependencies: uses + dpdk,
   cpp_args: packet_path_args,
-  override_options: ['unity=off'],
+  override_options: is_sanitized ? [] : ['unity=off'],
 )
 dataplane_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -42,8 +42,9 @@ packet_path_sources = files(
   'pipeline/queue_server.cc',
 )
 uses = [packet_lib, pattern_lib]
-packet_path = static_library('packet_path', packet_path_sources, dependencies: uses, cpp_args: packet_path_args)
-built = static_library('link', sources, dependencies: uses, cpp_args: packet_path_args, link_whole: packet_path)
+common = {'dependencies': uses, 'cpp_args': packet_path_args, 'override_options': hot}
+packet_path = static_library('packet_path', packet_path_sources, kwargs: common)
+built = static_library('link', sources, link_whole: packet_path, kwargs: common)
 # Nothing refers to an effect: each registers itself.
-effects = static_library('effects', effect_sources, dependencies: uses, cpp_args: packet_path_args)
+effects = static_library('effects', effect_sources, kwargs: common)
 link_lib = declare_dependency(link_with: built, link_whole: effects, dependencies: uses)

@@ -47,6 +47,6 @@ built = static_library(
   sources,
   dependencies: uses,
   link_with: watches,
-  override_options: ['unity_size=12', 'optimization=1'],
+  override_options: ['unity_size=12'] + cool,
 )
 matrix_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -19,5 +19,5 @@ sources = files(
 uses = [base_lib, pcap]
 # GCC's generic tuning clears a Datagram with `rep stos`, which takes longer to start than parsing does.
 tuning = meson.get_compiler('cpp').get_supported_arguments('-mtune=skylake')
-built = static_library('packet', sources, dependencies: uses + [zlib], cpp_args: tuning)
+built = static_library('packet', sources, dependencies: uses + [zlib], cpp_args: tuning, override_options: hot)
 packet_lib = declare_dependency(link_with: built, dependencies: uses)

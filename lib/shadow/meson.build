@@ -33,6 +33,6 @@ built = static_library(
   sources,
   dependencies: uses,
   link_with: followers,
-  override_options: ['unity_size=10', 'optimization=1'],
+  override_options: ['unity_size=10'] + cool,
 )
 shadow_lib = declare_dependency(link_with: built, dependencies: uses)

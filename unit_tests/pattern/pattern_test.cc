@@ -9,7 +9,7 @@
 namespace linksmith {
 namespace {
 
-using Positions = std::vector<std::uint64_t>;
+using PositionList = std::vector<std::uint64_t>;
 using namespace std::string_literals;
 
 PatternHeader of_length(std::uint64_t length, PatternEnd end = PatternEnd::stop) {
@@ -17,13 +17,13 @@ PatternHeader of_length(std::uint64_t length, PatternEnd end = PatternEnd::stop)
 }
 
 template <class Cursor>
-Positions walk(Cursor cursor, std::uint64_t last) {
-  Positions hits;
+PositionList walk(Cursor cursor, std::uint64_t last) {
+  PositionList hits;
   for (; cursor.hit() <= last; cursor.advance()) hits.push_back(cursor.hit());
   return hits;
 }
 
-Positions hits_of(const Pattern& pattern, std::uint64_t last = no_position - 1) {
+PositionList hits_of(const Pattern& pattern, std::uint64_t last = no_position - 1) {
   return walk(PatternCursor(pattern), last);
 }
 
@@ -39,28 +39,28 @@ std::string version_1_file() {
 
 TEST(Pattern, ListsMayOverlapAndComeInAnyOrder) {
   EXPECT_EQ(hits_of(pattern_at(of_length(30), {{20, 23}, {7, 7}, {3, 3}, {21, 22}, {23, 24}})),
-            (Positions{3, 7, 20, 21, 22, 23, 24}));
-  EXPECT_EQ(hits_of(pattern_every(of_length(10), 3)), (Positions{3, 6, 9}));
+            (PositionList{3, 7, 20, 21, 22, 23, 24}));
+  EXPECT_EQ(hits_of(pattern_every(of_length(10), 3)), (PositionList{3, 6, 9}));
 }
 
 TEST(Pattern, EndsStopWrapOrHold) {
   const auto hits = [](PatternEnd end, std::uint64_t last) {
     return hits_of(pattern_at(of_length(4, end), {{1, 1}, {last, last}}), 9);
   };
-  EXPECT_EQ(hits(PatternEnd::stop, 4), (Positions{1, 4}));
-  EXPECT_EQ(hits(PatternEnd::wrap, 3), (Positions{1, 3, 5, 7, 9}));
-  EXPECT_EQ(hits(PatternEnd::wrap, 4), (Positions{1, 4, 5, 8, 9}));
-  EXPECT_EQ(hits(PatternEnd::hold, 3), (Positions{1, 3}));
-  EXPECT_EQ(hits(PatternEnd::hold, 4), (Positions{1, 4, 5, 6, 7, 8, 9}));
-  EXPECT_EQ(hits_of(pattern_exactly(of_length(4, PatternEnd::wrap), 0, 1)), Positions{});
+  EXPECT_EQ(hits(PatternEnd::stop, 4), (PositionList{1, 4}));
+  EXPECT_EQ(hits(PatternEnd::wrap, 3), (PositionList{1, 3, 5, 7, 9}));
+  EXPECT_EQ(hits(PatternEnd::wrap, 4), (PositionList{1, 4, 5, 8, 9}));
+  EXPECT_EQ(hits(PatternEnd::hold, 3), (PositionList{1, 3}));
+  EXPECT_EQ(hits(PatternEnd::hold, 4), (PositionList{1, 4, 5, 6, 7, 8, 9}));
+  EXPECT_EQ(hits_of(pattern_exactly(of_length(4, PatternEnd::wrap), 0, 1)), PositionList{});
 }
 
 TEST(Pattern, GapsOfEverySizeSurviveTheFile) {
-  Positions expected;
+  PositionList expected;
   PatternBuilder builder(of_length(longest_pattern));
   std::uint64_t position = 0;
   for (const std::uint64_t gap :
-       Positions{1, 32766, 32767, 32768, 65533, 65534, 65535, 65536, 65537, 1UL << 32U, 1UL << 52U}) {
+       PositionList{1, 32766, 32767, 32768, 65533, 65534, 65535, 65536, 65537, 1UL << 32U, 1UL << 52U}) {
     builder.hit(position += gap);
     expected.push_back(position);
   }
@@ -73,13 +73,13 @@ TEST(Pattern, AUnionHitsEachPositionOnce) {
   PatternUnion both;
   both.add(twos, PatternEnd::wrap);
   both.add(threes, PatternEnd::stop);
-  EXPECT_EQ(walk(both, 10), (Positions{2, 3, 4, 6, 8, 10}));
+  EXPECT_EQ(walk(both, 10), (PositionList{2, 3, 4, 6, 8, 10}));
 }
 
 TEST(Pattern, AnExactShareIsExactForEverySeedAndEvenlySpread) {
   std::array<int, 10> per_tenth{};
   for (std::uint64_t seed = 0; seed < 5000; ++seed) {
-    const Positions hits = hits_of(pattern_exactly(of_length(1000), exact_hits({0.002}, 1000), seed));
+    const PositionList hits = hits_of(pattern_exactly(of_length(1000), exact_hits({0.002}, 1000), seed));
     ASSERT_EQ(hits.size(), 2U);
     for (const std::uint64_t hit : hits) ++per_tenth.at((hit - 1) / 100);
   }
@@ -90,7 +90,7 @@ TEST(Pattern, AnExactShareIsExactForEverySeedAndEvenlySpread) {
 
 // Stored seeds must keep their meaning. The positions are from a separate implementation of the draws.
 TEST(Pattern, ExactPlacementIsFrozen) {
-  EXPECT_EQ(hits_of(pattern_exactly(of_length(1000), 2, 7)), (Positions{5, 65}));
+  EXPECT_EQ(hits_of(pattern_exactly(of_length(1000), 2, 7)), (PositionList{5, 65}));
 }
 
 TEST(Pattern, RequestsThatDoNotFitAreRefused) {
@@ -112,7 +112,7 @@ TEST(Pattern, RequestsThatDoNotFitAreRefused) {
 TEST(PatternFile, Version1IsFrozen) {
   EXPECT_EQ(encode_pattern(pattern_at(of_length(1000, PatternEnd::wrap), {{3, 3}, {7, 7}})),
             version_1_file());
-  EXPECT_EQ(hits_of(decode_pattern(version_1_file()), 1003), (Positions{3, 7, 1003}));
+  EXPECT_EQ(hits_of(decode_pattern(version_1_file()), 1003), (PositionList{3, 7, 1003}));
 }
 
 TEST(PatternFile, EveryCutAndEveryFlippedBitIsRefused) {

@@ -26,8 +26,9 @@ TEST(Histogram, QuantilesNeverFlatterAndAreClose) {
 }
 
 TEST(Histogram, ABurstCountsAsItsValuesDo) {
-  using Burst = std::vector<Duration>;
-  for (const Burst& burst : {Burst{1001ns, 1003ns, 1002ns}, Burst{5us, -3ns, 1ms, 5us}, Burst{-9ns, -2ns}}) {
+  using ProbeTrain = std::vector<Duration>;
+  for (const ProbeTrain& burst :
+       {ProbeTrain{1001ns, 1003ns, 1002ns}, ProbeTrain{5us, -3ns, 1ms, 5us}, ProbeTrain{-9ns, -2ns}}) {
     Histogram together;
     Histogram apart;
     together.add_between(burst, std::ranges::min(burst), std::ranges::max(burst));

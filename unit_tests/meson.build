@@ -1,10 +1,10 @@
 # Most tests take longer to optimise than to run.
 test_options = ['optimization=0']
 
-unit = {
-  'cpp_args': '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root()),
-  'dependencies': [dependency('gtest', main: true), matrix_lib, shadow_lib, bench_lib, doctor_lib, shrink_lib, verify_lib],
-}
+source_root = '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root())
+tested = declare_dependency(
+  dependencies: [dependency('gtest', main: true), matrix_lib, shadow_lib, bench_lib, doctor_lib, shrink_lib, verify_lib],
+)
 
 # These do not: they send millions of packets.
 busy_tests = static_library(
@@ -47,8 +47,9 @@ busy_tests = static_library(
   'verify/error_rates_test.cc',
   'verify/networks_test.cc',
   'verify/verifier_test.cc',
+  cpp_args: source_root,
+  dependencies: tested.partial_dependency(compile_args: true, includes: true),
   override_options: ['optimization=1'],
-  kwargs: unit,
 )
 
 executable(
@@ -93,8 +94,9 @@ executable(
   'topology/reader_test.cc',
   'topology/revising_test.cc',
   link_whole: busy_tests,
+  cpp_args: source_root,
+  dependencies: tested,
   override_options: test_options,
-  kwargs: unit,
 )
 
 # These need DPDK's environment, which takes over its process.
@@ -147,7 +149,7 @@ executable(
   'system/workers_test.cc',
   'system/main.cc',
   cpp_args: [
-    '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root()),
+    source_root,
     '-DLINKSMITH_BUILD="@0@"'.format(meson.project_build_root()),
     '-DLINKSMITH_PREFIX="@0@"'.format(get_option('prefix')),
     '-DLINKSMITH_GUEST="@0@"'.format(meson.project_build_root() / 'guest'),

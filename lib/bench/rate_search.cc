@@ -58,6 +58,7 @@ class RateSearch {
     const auto [lower, upper] = bounds(single(goal));
     GoalResult result{.lower_bound = lower, .upper_bound = upper};
     result.testers_limit = upper && !device_fails_near(*upper, goal);
+    if (upper && !result.testers_limit) result.upper_bound = least_blamed_load(*upper, goal);
     if (!lower) {
       result.confirmed = upper == least_load_;
       if (result.confirmed) result.throughput = 0;
@@ -94,7 +95,7 @@ class RateSearch {
     spent_ += outcome.elapsed;
     overhead_ = std::max(outcome.elapsed - duration, Duration::zero());
     trials_[load].push_back({duration, outcome.delivered_rate(), outcome.forwarding_rate(),
-                             outcome.loss_ratio(), outcome.device_loss_ratio(), outcome.fell_short(),
+                             outcome.loss_ratio(), outcome.blamed_loss_ratio(), outcome.fell_short(),
                              to_seconds(outcome.longest_pause) / to_seconds(duration)});
   }
 
@@ -137,6 +138,14 @@ class RateSearch {
         });
   }
 
+  // The first from this load on at which the device failed by its own fault. There must be one.
+  double least_blamed_load(double from, const SearchGoal& goal) const {
+    const auto blames = [&](const SearchedTrial& trial) { return trial.blames_device(goal); };
+    return std::find_if(trials_.lower_bound(from), trials_.end(),
+                        [&](const auto& load) { return std::ranges::any_of(load.second, blames); })
+        ->first;
+  }
+
   std::optional<double> next_load(const SearchGoal& goal, Duration deadline) {
     const auto [lower, upper] = bounds(single(goal));
     const auto undecided = [&](const std::optional<double>& load) {
@@ -153,7 +162,10 @@ class RateSearch {
     if (const std::optional<double> load = narrowing_load(single(goal))) return load;
     if (undecided(lower)) return lower;
     if (undecided(upper)) return upper;
-    if (!upper || device_fails_near(*upper, goal)) return std::nullopt;
+    if (!upper) return std::nullopt;
+    // A load at which only the tester has failed is no bound on the device.
+    if (device_fails_near(*upper, goal))
+      return least_blamed_load(*upper, goal) == *upper ? std::nullopt : upper;
     const double above = std::min(*upper * blame_margin, limits_.most_load);
     return trials_.contains(above) ? std::nullopt : std::optional(above);
   }

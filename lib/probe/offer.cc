@@ -18,6 +18,12 @@ double DirectionOutcome::forwarding_rate() const noexcept {
   return std::min(arrivals.frames_a_second().value_or(delivered_rate()), delivered_rate());
 }
 
+std::uint64_t DirectionOutcome::catch_up_frames() const noexcept {
+  const double lag = to_seconds(behind);
+  const bool matters = lag > std::max(0.001, offer_tolerance * to_seconds(sending_time));
+  return matters ? static_cast<std::uint64_t>(lag * offered_rate()) : 0;
+}
+
 double DirectionOutcome::share(std::uint64_t frames) const noexcept {
   return frames == 0 ? 0 : static_cast<double>(frames) / static_cast<double>(sent + refused);
 }
@@ -47,6 +53,14 @@ double OfferOutcome::refused_ratio() const noexcept {
 double OfferOutcome::device_loss_ratio() const noexcept {
   const auto ratio = [](const DirectionOutcome& way) {
     return way.share(way.lost() - way.lost_at_tester() + way.refused);
+  };
+  return range_over(directions, ratio).max;
+}
+
+double OfferOutcome::blamed_loss_ratio() const noexcept {
+  const auto ratio = [](const DirectionOutcome& way) {
+    const std::uint64_t lost = way.lost() - way.lost_at_tester() + way.refused;
+    return way.share(lost - std::min(lost, way.catch_up_frames()));
   };
   return range_over(directions, ratio).max;
 }

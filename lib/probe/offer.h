@@ -40,6 +40,9 @@ struct DirectionOutcome {
 
   std::uint64_t lost() const noexcept { return sent - std::min(sent, sequence.received); }
   std::uint64_t lost_at_tester() const noexcept { return std::min(lost(), own_losses); }
+  // How many frames the tester sent on top of the load, to make up for a pause that was long enough to
+  // matter. The device may have lost so many through no fault of its own.
+  std::uint64_t catch_up_frames() const noexcept;
   double offered_rate() const noexcept { return static_cast<double>(sent) / to_seconds(sending_time); }
   double delivered_rate() const noexcept {
     return static_cast<double>(sequence.received) / to_seconds(sending_time);
@@ -64,6 +67,8 @@ struct OfferOutcome {
   double refused_ratio() const noexcept;
   // Without what the tester may have lost itself.
   double device_loss_ratio() const noexcept;
+  // Also without what the tester may have caused by catching up.
+  double blamed_loss_ratio() const noexcept;
   // Too few frames left the tester, whoever's fault that was.
   bool fell_short() const noexcept;
   bool pushed_back() const noexcept;
@@ -74,7 +79,7 @@ struct OfferOutcome {
   bool clean(double allowed_loss = 0) const noexcept { return !fell_short() && loss_ratio() <= allowed_loss; }
   // It is not clean, and yet says nothing against the device.
   bool spoiled(double allowed_loss = 0) const noexcept {
-    return !clean(allowed_loss) && device_loss_ratio() <= allowed_loss;
+    return !clean(allowed_loss) && blamed_loss_ratio() <= allowed_loss;
   }
 };
 

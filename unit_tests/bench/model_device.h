@@ -23,12 +23,16 @@ struct ModelDevice final : TrafficTester {
     const double speed = capacity * (1 - wander * chance());
     double lost = std::max(0.0, std::ceil(sent - speed * seconds - buffer));
     if (chance() < 1 - std::exp(-stalls_a_second * seconds)) lost += std::ceil(sent / seconds * 0.002);
+    // What the tester did not send during its pause comes on top of the load.
+    const double pause = testers_pauses > 0 && chance() < testers_pauses ? 0.02 * seconds : 0;
+    lost = std::max(lost, std::ceil(sent - speed * (seconds - pause) - buffer));
     lost = std::min(sent, lost + std::ceil(sent * constant_loss));
     OfferOutcome outcome{std::vector<DirectionOutcome>(1)};
     DirectionOutcome& way = outcome.directions[0];
     way.sent = static_cast<std::uint64_t>(sent);
     way.finished = asked <= testers_top;
     way.sending_time = offer.duration;
+    way.behind = from_seconds(pause);
     way.sequence.received = static_cast<std::uint64_t>(sent - lost);
     way.own_losses = static_cast<std::uint64_t>(testers_share_of_loss * lost);
     if (refuses) std::tie(way.refused, way.sent) = std::pair(way.lost(), way.sequence.received);
@@ -54,7 +58,8 @@ struct ModelDevice final : TrafficTester {
   double constant_loss = 0;
   double testers_top = 50e6;
   double testers_share_of_loss = 0;
-  bool refuses = false;  // what it would lose
+  double testers_pauses = 0;  // the share of trials in which it is paused for 2% of the time
+  bool refuses = false;       // what it would lose
   std::optional<BitRate> line;
 
   Duration spent{};

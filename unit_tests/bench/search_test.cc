@@ -80,6 +80,32 @@ TEST(RateSearch, PausesOfTheTesterDoNotUndoAHigherLoadThatPassed) {
   }
 }
 
+TEST(RateSearch, LossFromTheTestersCatchingUpDoesNotLowerTheResultSilently) {
+  for (const char* const time : {"22s", "200s"}) {
+    int settled = 0;
+    for (std::uint64_t seed = 0; seed < 200; ++seed) {
+      ModelDevice device(2e6, seed);
+      device.buffer = 1000;
+      device.testers_pauses = 0.6;
+      const Evaluation evaluation = evaluation_on(device, {{"tests", "throughput"}, {"search_time", time}});
+      const nlohmann::json found = nlohmann::json::parse(evaluation.detail)["throughput"][0];
+      if (!evaluation.warnings.empty() || found["limited_by_tester"] == true) continue;
+      ++settled;
+      EXPECT_NEAR(found["zero_loss_pps"], 2e6, 2e4) << seed;
+    }
+    EXPECT_GE(settled, time == std::string_view("22s") ? 50 : 190) << time;
+  }
+}
+
+TEST(Suite, LossThatTheTestersCatchingUpExplainsIsMarked) {
+  ModelDevice device(1e6);
+  device.testers_pauses = 1;
+  const nlohmann::json explained = detail_on(device, {{"rate", "990kpps"}})["fixed"][0];
+  EXPECT_EQ(explained["lost"], 10'000);
+  EXPECT_EQ(explained["limited_by_tester"], true);
+  EXPECT_EQ(detail_on(device, {{"rate", "1100kpps"}})["fixed"][0]["limited_by_tester"], false);
+}
+
 TEST(RateSearch, RefusedFramesCountOnceAgainstTheResult) {
   ModelDevice device(2e6);
   device.refuses = true;

@@ -89,6 +89,21 @@ Record* Calendar::refill(Time now) noexcept {
   return tied_.front().time <= now ? &tied_.front() : nullptr;
 }
 
+// A slot is visited a few times before its turn, and each visit fetches one more record of its chain.
+[[gnu::always_inline]] inline void Calendar::fetch_ahead(std::uint64_t slots) const noexcept {
+  constexpr std::uint64_t visits = 3;
+  constexpr std::uint64_t slots_between = 24;
+#pragma GCC unroll 8
+  for (std::uint64_t depth = 0; depth < visits; ++depth) {
+    const std::uint64_t end = next_ + (visits - depth) * slots_between;
+    for (std::uint64_t slot = end - slots; slot != end; ++slot) {
+      std::uint32_t number = latest_[slot & place_mask_];
+      for (std::uint64_t link = 0; link < depth && number != 0; ++link) number = inserted_before(number);
+      if (number != 0) prefetch_record(&record_at(number));
+    }
+  }
+}
+
 void Calendar::open(std::uint64_t slot, Time now) noexcept {
   const std::size_t word = (slot & place_mask_) / word_bits;
   const std::uint64_t first_bit = std::uint64_t{1} << slot % word_bits;
@@ -107,6 +122,7 @@ void Calendar::open(std::uint64_t slot, Time now) noexcept {
   taken_ = sorted_count_ = 0;
   if (count > found.size() || !wheel_.empty()) return move_to_wheel(first_chain);
   in_ring_ -= count;
+  fetch_ahead(width);
   sort(std::span(found).first(count), start_of(slot), Duration(width << shift_));
 }
 

@@ -94,6 +94,8 @@ class Calendar : Pinned {
   void open(std::uint64_t slot, Time now) noexcept;
   // Returns how many there are in those slots of a word, or more than fit in `found`.
   std::size_t gather(std::size_t word, std::uint64_t slots, std::span<Record*> found) const noexcept;
+  // After so many slots were opened.
+  void fetch_ahead(std::uint64_t slots) const noexcept;
   void sort(std::span<Record* const> found, Time from, Duration width) noexcept;
   void insert_in_wheel(Record& record) noexcept;
   // The chain from this record, after those that are sorted.

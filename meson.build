@@ -10,21 +10,24 @@ project(
     'b_staticpic=false',
     'warning_level=3',
     'werror=true',
-    # Most of a file's time goes to its headers.
+    # Most of a file's compile time goes to headers and templates, so each folder is compiled as one unit.
     'unity=on',
-    'unity_size=6',
+    'unity_size=40',
   ],
 )
 
 add_project_arguments(
   '-Wshadow',
   '-Wconversion',
+  # The static agent leaves out what it does not call, and so needs none of the libraries behind that.
+  '-ffunction-sections',
   # Pages and scripts are embedded whole.
   '-Wno-overlength-strings',
   '-DLINKSMITH_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp',
 )
 
+cpp = meson.get_compiler('cpp')
 boost = dependency('boost', include_type: 'system')
 crypto = dependency('libcrypto')
 fmt = dependency('fmt')
@@ -40,17 +43,9 @@ tcl = dependency('tcl8.6', include_type: 'system')
 threads = dependency('threads')
 yaml = dependency('yaml-cpp')
 zlib = dependency('zlib')
-dpdk = [
-  dependency('libdpdk', include_type: 'system'),
-  meson.get_compiler('cpp').find_library('rte_net_ring'),
-  threads,
-]
-
-# Optimising is slow, and more so under sanitizers. So `cool` code, whose time goes elsewhere, gets less of it. Of
-# the sanitized tests, only `hot` code, which runs for every packet, gets any.
-is_sanitized = get_option('b_sanitize') != 'none'
-cool = is_sanitized ? [] : ['optimization=1']
-hot = is_sanitized and get_option('tests') ? ['optimization=1'] : []
+dpdk = declare_dependency(
+  dependencies: [dependency('libdpdk', include_type: 'system'), cpp.find_library('rte_net_ring')],
+)
 
 data_folder = get_option('datadir') / 'linksmith'
 
@@ -63,28 +58,16 @@ linksmith = executable(
   'linksmith',
   app_sources,
   cpp_args: '-DLINKSMITH_DATA="@0@"'.format(get_option('prefix') / data_folder),
-  # Of a template that several have, the linker keeps the first. So those that are not optimised go last.
-  dependencies: [
-    matrix_lib,
-    engine_lib,
-    shadow_lib,
-    journal_lib,
-    verify_lib,
-    doctor_lib,
-    bench_lib,
-    shrink_lib,
-    program_options,
-  ],
+  dependencies: [app_uses, precompiled, program_options],
   install: true,
 )
 
 executable(
   'linksmith-agent',
-  agent_sources,
-  cpp_args: '-DFMT_HEADER_ONLY',
-  link_args: ['-static', '-s'],
-  dependencies: [lib_headers, boost, fmt.partial_dependency(compile_args: true), json, dependency('libsodium', static: true)],
-  override_options: ['unity_size=40', 'optimization=1'],
+  'apps/linksmith-agent/main.cc',
+  link_with: agent_archives,
+  link_args: ['-static', '-s', '-Wl,--gc-sections'],
+  dependencies: [headers, dependency('libsodium', static: true)],
   install: true,
 )
 

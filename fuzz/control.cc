@@ -1,11 +1,11 @@
 // Control messages: JSON-RPC, a method's parameters, and the change to the topology that they ask for.
 #include <nlohmann/json.hpp>
 
-#include "engine/control_params.h"
-#include "rpc/protocol.h"
+#include "core/rpc/protocol.h"
+#include "model/revising.h"
+#include "model/yaml_format/writers.h"
+#include "runtime/control/control_params.h"
 #include "target.h"
-#include "topology/revising.h"
-#include "topology/writers.h"
 
 namespace linksmith {
 namespace {

@@ -2,14 +2,14 @@
 // and the rest is the frame.
 #include <vector>
 
-#include "matrix/tcp_watch.h"
-#include "packet/coalescer.h"
-#include "packet/edits.h"
-#include "packet/filter.h"
-#include "packet/neighbour.h"
-#include "packet/segmenter.h"
-#include "shadow/packet.h"
+#include "link/packet/coalescer.h"
+#include "link/packet/edits.h"
+#include "link/packet/filter.h"
+#include "link/packet/neighbour.h"
+#include "link/packet/segmenter.h"
 #include "target.h"
+#include "tools/matrix/tcp_watch.h"
+#include "tools/shadow/packet.h"
 
 namespace linksmith {
 namespace {

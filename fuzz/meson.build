@@ -1,7 +1,8 @@
-# ./dev fuzz builds these with clang, and all that they use with its sanitizers.
+# ./dev fuzz builds these with clang, and all that they use with its sanitizers. Two of them take single files from
+# folders that would be slow to build whole.
 foreach name, sources : {
-  'control': files('../lib/engine/control_params.cc'),
-  'headers': files('../lib/matrix/tcp_watch.cc', '../lib/shadow/packet.cc'),
+  'control': files('../lib/runtime/control/control_params.cc'),
+  'headers': files('../lib/tools/matrix/tcp_watch.cc', '../lib/tools/shadow/packet.cc'),
   'netem': [],
   'patterns': [],
   'probes': [],
@@ -14,7 +15,7 @@ foreach name, sources : {
     name + '.cc',
     sources,
     link_args: '-fsanitize=fuzzer',
-    dependencies: [probe_lib, rpc_lib],
+    dependencies: [lib['io/traffic'], lib['model'], lib['core/rpc']],
     override_options: 'unity=off',
   )
 endforeach

@@ -1,8 +1,8 @@
 // tc-netem's argument lists, as far as the link that they become.
+#include "model/reader.h"
+#include "model/yaml_format/writers.h"
+#include "model/yaml_format/yaml_reader.h"
 #include "target.h"
-#include "topology/reader.h"
-#include "topology/writers.h"
-#include "topology/yaml_reader.h"
 
 namespace linksmith {
 

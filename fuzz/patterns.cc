@@ -4,9 +4,10 @@
 #include <cstring>
 #include <sstream>
 
-#include "pattern/cursor.h"
-#include "pattern/pattern_file.h"
-#include "pattern/recipe.h"
+#include "link/pattern/cursor.h"
+#include "link/pattern/recipe.h"
+#include "model/pattern_files/pattern_file.h"
+#include "model/pattern_files/recipe_reader.h"
 #include "target.h"
 
 namespace linksmith {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "probe/load_frame.h"
-#include "probe/probe_frame.h"
-#include "probe/sequence_ledger.h"
-#include "probe/trial_mark.h"
+#include "io/probe/probe_frame.h"
+#include "io/traffic/load_frame.h"
+#include "io/traffic/sequence_ledger.h"
+#include "io/traffic/trial_mark.h"
 #include "target.h"
 
 namespace linksmith {

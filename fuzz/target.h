@@ -2,7 +2,6 @@
 // broken promise or a sanitizer's report is a finding.
 #pragma once
 
-#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <cstdint>
@@ -11,8 +10,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/descriptor.h"
-#include "base/input_file.h"
+#include <fmt/format.h>
+#include "core/descriptor.h"
+#include "core/files/input_file.h"
 
 namespace linksmith {
 

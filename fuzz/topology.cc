@@ -1,8 +1,8 @@
 // Topologies in YAML and as link maps. An NS script is a program, which Tcl reads in a process of its own.
+#include "model/reader.h"
+#include "model/topology/advice.h"
+#include "model/yaml_format/writers.h"
 #include "target.h"
-#include "topology/advice.h"
-#include "topology/reader.h"
-#include "topology/writers.h"
 
 namespace linksmith {
 

@@ -1,9 +1,11 @@
 // Mahimahi's traces, netem's distribution tables, and time series in CSV and in TheaterQ's form.
 #include <algorithm>
 
-#include "pattern/distribution.h"
-#include "pattern/series.h"
-#include "pattern/trace.h"
+#include "link/pattern/distribution.h"
+#include "link/pattern/trace.h"
+#include "model/pattern_files/distribution_file.h"
+#include "model/pattern_files/series.h"
+#include "model/pattern_files/trace_file.h"
 #include "target.h"
 
 namespace linksmith {

@@ -1,14 +1,14 @@
 // Quantities as people, tc and NS write them, and the value of each link key.
-#include "base/units.h"
+#include "core/units.h"
 
-#include "base/phrase.h"
-#include "base/ranges.h"
-#include "packet/ip_address.h"
-#include "pattern/clock_time.h"
+#include "core/phrase.h"
+#include "core/ranges.h"
+#include "link/packet/ip_address.h"
+#include "model/emulab/ns_units.h"
+#include "model/pattern_files/clock_time.h"
+#include "model/tc/tc_units.h"
+#include "model/topology/keys.h"
 #include "target.h"
-#include "topology/keys.h"
-#include "topology/ns_units.h"
-#include "topology/tc_units.h"
 
 namespace linksmith {
 

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <string_view>
 
-#include "agent/service.h"
-#include "base/error.h"
+#include "core/error.h"
+#include "runtime/agent/service.h"
 
 namespace {
 

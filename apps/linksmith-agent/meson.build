@@ -1,34 +1,11 @@
-# Debian has no static fmt, so the agent is built from its own copies of these, with fmt's headers alone.
-agent_sources = files(
-  '../../lib/agent/host.cc',
-  '../../lib/agent/job.cc',
-  '../../lib/agent/listeners.cc',
-  '../../lib/agent/messages.cc',
-  '../../lib/agent/porter.cc',
-  '../../lib/agent/probers.cc',
-  '../../lib/agent/sampler.cc',
-  '../../lib/agent/service.cc',
-  '../../lib/agent/socket_prober.cc',
-  '../../lib/agent/tool.cc',
-  '../../lib/agent/tool_output.cc',
-  '../../lib/agent/toolbox.cc',
-  '../../lib/agent/tunnel.cc',
-  '../../lib/agent/tunnel_cipher.cc',
-  '../../lib/agent/workshop.cc',
-  '../../lib/base/child_process.cc',
-  '../../lib/base/error.cc',
-  '../../lib/base/json.cc',
-  '../../lib/base/listening.cc',
-  '../../lib/base/machine.cc',
-  '../../lib/base/namespaces.cc',
-  '../../lib/base/ranges.cc',
-  '../../lib/base/reading.cc',
-  '../../lib/base/spelling.cc',
-  '../../lib/base/stop_signal.cc',
-  '../../lib/base/units.cc',
-  '../../lib/packet/checksum.cc',
-  '../../lib/probe/probe_frame.cc',
-  '../../lib/probe/stream_run.cc',
-  '../../lib/rpc/protocol.cc',
-  'main.cc',
+# The agent is static, so it takes the folders' archives without the shared libraries that go with them.
+agent_archives = []
+foreach folder : reached['runtime/agent']
+  agent_archives += archives[folder]
+endforeach
+agent_archives += static_library(
+  'static_fmt',
+  'static_fmt.cc',
+  cpp_args: ['-fkeep-inline-functions', '-fno-inline'],
+  dependencies: headers,
 )

@@ -1,21 +1,15 @@
 // linksmith bench: benchmarks what is between two ports, or plays an outline.
 #include "bench.h"
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
 
-#include "base/output_file.h"
-#include "base/stop_signal.h"
-#include "bench/dry_run.h"
-#include "bench/export.h"
-#include "bench/manager.h"
-#include "bench/outline_reader.h"
-#include "bench/quick.h"
-#include "bench/summary.h"
 #include "commands.h"
-#include "dataplane/eal.h"
-#include "results_folder.h"
+#include "core/stop_signal.h"
+#include "report/console.h"
+#include "results_options.h"
+#include "tools/bench/bench_run.h"
+#include "tools/bench/outline_reader.h"
+#include "tools/bench/quick.h"
 
 namespace linksmith {
 namespace {
@@ -93,54 +87,6 @@ std::optional<std::filesystem::path> folder_of(const CommandLine& line) {
   return results_folder(line, std::filesystem::path(line.operands()[0]).stem());
 }
 
-ExitStatus bench_status(const bench::Results& results) {
-  const auto good = std::ranges::count(results.trials, "", &bench::TrialRecord::failure);
-  if (good == 0 || results.trials.size() < results.planned_trials) return ExitStatus::could_not_run;
-  return good == std::ssize(results.trials) ? ExitStatus::success : ExitStatus::check_failed;
-}
-
-int play(const CommandLine& line, bench::Outline& outline) {
-  const std::optional<std::filesystem::path> folder = folder_of(line);
-  bench::Player player(outline);
-  BenchProgress progress(player);
-  const auto tick = [&] { progress.tick(); };
-  std::unique_ptr<bench::Performer> performer;
-  if (outline.files.empty()) {
-    const auto open = [&](const bench::TesterSettings& settings, std::uint32_t longest) {
-      return open_tester(settings, longest, line.has("verbose"), tick);
-    };
-    performer = bench::make_quick_performer(
-        outline, open, fmt::format("linksmith {} ({})", LINKSMITH_VERSION, dpdk_version()));
-  } else {
-    auto manager = std::make_unique<bench::Manager>(
-        outline, *folder, tick, [&](const std::string& text) { progress.say("warning: " + text); });
-    manager->meet_agents(line.has("dry-run"));
-    performer = std::move(manager);
-  }
-  if (line.has("dry-run")) {
-    fmt::print("{}", line.has("json") ? bench::plan_as_json(outline) : bench::plan_as_text(outline));
-    return 0;
-  }
-  bench::Profile profile(folder, outline, player.size(), line.has("resume"));
-  const bench::Results& results = profile.results();
-  if (outline.start > std::chrono::system_clock::now() && results.trials.empty())
-    tell(fmt::format("waiting until {:%F %T %Z}",
-                     fmt::localtime(std::chrono::system_clock::to_time_t(*outline.start))));
-  player.play(*performer, profile, tick, [&](const bench::TrialRecord& record) { progress.ended(record); });
-  performer.reset();
-  if (stop_signal() != 0)
-    progress.say(folder ? fmt::format("interrupted; to go on, add --resume --out {}", folder->string())
-                        : "interrupted");
-  const std::string json = bench::export_results(results, bench::Format::json);
-  fmt::print("{}", line.has("json") ? json : bench::summary_of(results));
-  if (folder) {
-    write_file(*folder / "results.json", json);
-    write_file(*folder / "report.html", bench::export_results(results, bench::Format::html));
-    progress.say(fmt::format("the report is {}", (*folder / "report.html").string()));
-  }
-  return static_cast<int>(bench_status(results));
-}
-
 }  // namespace
 
 int bench_command(Arguments arguments) {
@@ -156,7 +102,9 @@ int bench_command(Arguments arguments) {
   outline.repeats = line.read("repeat", bench::parse_repeats).value_or(outline.repeats);
   for (const std::string& note : outline.notes) tell("note: " + note);
   catch_stop_signals();
-  return play(line, outline);
+  return static_cast<int>(bench::run_benchmark(
+      outline,
+      {folder_of(line), line.has("resume"), line.has("dry-run"), line.has("json"), line.has("verbose")}));
 }
 
 }  // namespace linksmith

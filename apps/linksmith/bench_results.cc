@@ -1,17 +1,17 @@
 // linksmith bench compare and export: what can be done with folders of results.
-#include <fmt/core.h>
 
 #include <map>
 
-#include "base/output_file.h"
-#include "base/reading.h"
-#include "base/spelling.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "bench.h"
-#include "bench/comparison_report.h"
-#include "bench/export.h"
-#include "results_folder.h"
+#include "core/files/output_file.h"
+#include "core/reading.h"
+#include "core/spelling.h"
+#include "core/units.h"
+#include "results_options.h"
 #include "threshold_option.h"
+#include "tools/bench/comparison_report.h"
+#include "tools/bench/export.h"
 
 namespace linksmith {
 namespace {
@@ -50,12 +50,9 @@ int bench_compare_command(Arguments arguments) {
   const bench::Results before = bench::read_results(folders[0]);
   const bench::Comparison comparison =
       bench::compare(before, bench::read_results(folders[1]), {folders[0], folders[1]}, threshold);
-  if (const std::optional<ResultsFolder> folder = folder_if_asked(line, {"profile.db"})) {
-    folder->write("report.html", bench::comparison_as_page(comparison));
-    folder->write("results.json", bench::comparison_as_json(comparison));
-  }
-  fmt::print(
-      "{}", line.has("json") ? bench::comparison_as_json(comparison) : bench::comparison_as_text(comparison));
+  if (const std::optional<ResultsFolder> folder = folder_if_asked(line, {"profile.db"}))
+    report_of(comparison).write(folder->path());
+  report_of(comparison).print(line.has("json"));
   return static_cast<int>(comparison.status());
 }
 

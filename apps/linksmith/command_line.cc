@@ -8,7 +8,8 @@
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
 
-#include "base/spelling.h"
+#include <fmt/ranges.h>
+#include "core/spelling.h"
 
 namespace linksmith {
 namespace {

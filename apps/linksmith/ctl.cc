@@ -2,19 +2,20 @@
 #include "ctl.h"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/syscall.h>
 
 #include <nlohmann/json.hpp>
 
-#include "base/output_file.h"
+#include <fmt/ranges.h>
 #include "commands.h"
-#include "console.h"
+#include "core/files/output_file.h"
+#include "core/rpc/registry.h"
 #include "network_client.h"
 #include "network_options.h"
+#include "report/console.h"
 #include "report/json.h"
+#include "report/stats_table.h"
 #include "report/table.h"
-#include "rpc/registry.h"
+#include "runtime/control/control_client.h"
 
 namespace linksmith {
 namespace {
@@ -126,19 +127,6 @@ int ctl_save(Arguments arguments) {
   return 0;
 }
 
-// A network that is starting or suspended has only its name.
-Json status_at(const std::filesystem::path& socket) {
-  Json status = {{"name", socket.stem().string()}, {"socket", socket.string()}, {"process", nullptr}};
-  try {
-    RpcClient network(socket, std::chrono::seconds(2));
-    status["process"] = network.process();
-    status.update(network.call("status", Json::object()));
-  } catch (const RunError& error) {
-    tell(fmt::format("warning: {}", error.what()));
-  }
-  return status;
-}
-
 int ctl_list(Arguments arguments) {
   CommandLine line(
       {"ctl list", "[OPTIONS]", "List your running networks, with their links.", "linksmith ctl list"});
@@ -174,13 +162,7 @@ int ctl_stop(Arguments arguments) {
                 "linksmith ctl stop --name dumbbell"});
   if (!line.parse(arguments, 0)) return 0;
   RpcClient network = connect_network(line);
-  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, network.process(), 0)));
-  const Json answer = network.call("stop", Json::object());
-  // A network waits for the commands that run under it.
-  const char* const own = std::getenv(socket_variable);
-  pollfd end{process.get(), POLLIN, 0};
-  if ((own == nullptr || network.path() != own) && process.get() >= 0 && poll(&end, 1, 60'000) == 0)
-    throw RunError("the network was asked to stop, but is still there after a minute");
+  const Json answer = stop_network(network);
   if (line.has("json")) fmt::print("{}", json_text(answer));
   return 0;
 }

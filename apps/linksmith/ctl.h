@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command_line.h"
-#include "rpc/client.h"
+#include "core/rpc/client.h"
 
 namespace linksmith {
 

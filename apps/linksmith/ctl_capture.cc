@@ -1,18 +1,18 @@
 // linksmith ctl capture: copies a running link's frames to a file or a pipe.
 #include <fcntl.h>
-#include <fmt/core.h>
-#include <poll.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "base/machine.h"
-#include "base/output_file.h"
-#include "base/stop_signal.h"
-#include "base/units.h"
-#include "console.h"
+#include <fmt/format.h>
+#include "core/files/output_file.h"
+#include "core/machine.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
 #include "ctl.h"
 #include "network_client.h"
+#include "report/console.h"
+#include "runtime/control/control_client.h"
 
 namespace linksmith {
 namespace {
@@ -22,18 +22,6 @@ constexpr Usage capture_usage{
     "Write the frames that leave a link as nanosecond pcap, until Ctrl-C or the end of the network.\n"
     "FILE may be '-', for standard output. LINK may be a LAN, or LAN/MEMBER.",
     "linksmith ctl capture wan - | wireshark -k -i -"};
-
-// False once nothing reads it.
-bool write_all(int output, std::span<const char> bytes, const std::string& name) {
-  while (!bytes.empty()) {
-    const ssize_t size = write(output, bytes.data(), bytes.size());
-    if (size < 0 && errno == EPIPE) return false;
-    // A reader that has stalled must not keep the user from ending this.
-    if (size < 0 && errno == EINTR) return false;
-    bytes = bytes.subspan(static_cast<std::size_t>(checked(static_cast<int>(size), "write to " + name)));
-  }
-  return true;
-}
 
 }  // namespace
 
@@ -63,29 +51,7 @@ int ctl_capture(Arguments arguments) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   tell(fmt::format("capturing on {}", line.operands()[0]));
 
-  const Time end = duration ? machine_time() + *duration : never;
-  std::uint64_t lost = 0;
-  Time next_check{};
-  std::vector<char> block(64 * kibibyte);
-  for (bool going = true;;) {
-    const Time now = machine_time();
-    if (const bool ends = stop_signal() != 0 || now >= end; going && (ends || now >= next_check)) {
-      next_check = now + std::chrono::milliseconds(250);
-      going = !ends;
-      try {
-        lost = network.call("captured", {{"end", ends}}).at("lost");
-      } catch (const RunError&) {
-        going = false;  // the network has stopped, and the pipe has the rest
-      }
-    }
-    std::array<pollfd, 2> ends{{{frames.get(), POLLIN, 0}, {output.get(), 0, 0}}};
-    if (poll(ends.data(), ends.size(), 50) <= 0) continue;
-    const ssize_t size = ends[1].revents != 0 ? 0 : read(frames.get(), block.data(), block.size());
-    if (size <= 0 || !write_all(output.get(), std::span(block).first(static_cast<std::size_t>(size)), path))
-      break;
-  }
-  if (lost != 0)
-    throw RunError(fmt::format("the capture lacks {} frames, which came faster than they were read", lost));
+  copy_capture(network, frames, output, path, duration ? machine_time() + *duration : never);
   return 0;
 }
 

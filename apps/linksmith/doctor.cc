@@ -1,15 +1,16 @@
 // linksmith doctor: says what stands between this machine and line rate.
-#include <fmt/core.h>
 
 #include <algorithm>
 
-#include "base/machine.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "doctor/finding.h"
-#include "engine/resources.h"
+#include "core/machine.h"
+#include "core/units.h"
 #include "network_options.h"
-#include "results_folder.h"
+#include "report/report.h"
+#include "results_options.h"
+#include "runtime/emulator/resources.h"
+#include "tools/doctor/finding.h"
 
 namespace linksmith {
 namespace {
@@ -39,21 +40,14 @@ int doctor_command(Arguments arguments) {
   Topology options;
   apply_run_options(line, options);
   std::vector<unsigned> cpus = chosen_cpus(options.dataplane);
-  if (!line.has("cores")) {
-    std::vector<unsigned> isolated;
-    std::ranges::set_intersection(reachable_cpus(),
-                                  cpus_in(kernel_setting("/sys/devices/system/cpu/isolated")),
-                                  std::back_inserter(isolated));
-    cpus = {(isolated.empty() ? cpus : isolated).back()};
-  }
+  if (!line.has("cores")) cpus = {doctor::likely_worker_cpu(cpus)};
   const Duration time = line.read("duration", parse_watch_time).value_or(std::chrono::seconds(2));
   const std::optional<ResultsFolder> folder = folder_if_asked(line);
 
-  Diagnosis diagnosis{nic_findings("/"), {}};
-  for (const unsigned cpu : cpus) diagnosis.gaps.push_back(measure_poll_gaps(cpu, time));
-  std::ranges::copy(cpu_findings("/", diagnosis.gaps), std::back_inserter(diagnosis.findings));
-  fmt::print("{}", line.has("json") ? diagnosis_as_json(diagnosis) : diagnosis_as_text(diagnosis));
-  if (folder) folder->write("results.json", diagnosis_as_json(diagnosis));
+  const doctor::Diagnosis diagnosis = doctor::diagnose(cpus, time);
+  const Report report = report_from(diagnosis, doctor::diagnosis_as_text, doctor::diagnosis_as_json);
+  report.print(line.has("json"));
+  if (folder) report.write(folder->path());
   return static_cast<int>(line.has("strict") && diagnosis.problems() != 0 ? ExitStatus::could_not_run
                                                                           : ExitStatus::success);
 }

@@ -1,10 +1,9 @@
 #include "journal_options.h"
 
-#include <fmt/core.h>
-
-#include "base/output_file.h"
-#include "base/spelling.h"
-#include "base/units.h"
+#include <fmt/format.h>
+#include "core/files/output_file.h"
+#include "core/spelling.h"
+#include "core/units.h"
 #include "link/effects/values.h"
 
 namespace linksmith {
@@ -13,26 +12,6 @@ namespace {
 std::optional<std::filesystem::path> file_of(const CommandLine& line, std::string_view option) {
   if (!line.has(option)) return std::nullopt;
   return output_path(line.required(option));
-}
-
-std::vector<bool> captured_directions(const CommandLine& line, const Topology& topology) {
-  const std::vector<LinkDirection> directions = topology.directions();
-  std::vector<bool> captured(directions.size(), !line.has("capture-link"));
-  std::vector<std::string> names;
-  for (const LinkDirection& direction : directions) {
-    names.push_back(direction.link().name);
-    names.push_back(direction.link().id());
-    names.push_back(fmt::format("{}/{}", direction.link().id(), side_names[direction.side()]));
-  }
-  for (const std::string& given : line.values("capture-link")) {
-    if (std::ranges::count(names, given) == 0) {
-      const std::vector<std::string_view> known(names.begin(), names.end());
-      throw InputError({"--capture-link"},
-                       fmt::format("there is no link '{}'{}", given, suggestion(given, known)));
-    }
-    for (std::size_t i = 0; i < names.size(); ++i) captured[i / 3] = captured[i / 3] || names[i] == given;
-  }
-  return captured;
 }
 
 }  // namespace
@@ -64,7 +43,7 @@ JournalOptions journal_options(const CommandLine& line, const Topology& topology
   options.rotation.size = line.read(
       "rotate", [](std::string_view text) { return read_size(text, 1000, unbounded, "it is at least 1kB"); });
   options.rotation.keep = line.read("rotate-keep", parse_positive_count);
-  options.captured = captured_directions(line, topology);
+  options.captured = captured_directions(topology, line.values("capture-link"));
   return options;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command_line.h"
-#include "journal/journal.h"
+#include "runtime/journal/journal.h"
 
 namespace linksmith {
 

@@ -1,15 +1,16 @@
 // linksmith load: sends numbered frames at up to line rate, and measures what comes back.
-#include <fmt/core.h>
 
-#include "base/stop_signal.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
-#include "engine/load_run.h"
-#include "engine/tester_ports.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
 #include "network_options.h"
+#include "report/console.h"
 #include "report/load_report.h"
-#include "results_folder.h"
+#include "report/report.h"
+#include "results_options.h"
+#include "runtime/tester_run/load_run.h"
+#include "runtime/tester_run/tester_ports.h"
 
 namespace linksmith {
 namespace {
@@ -95,9 +96,10 @@ int load_command(Arguments arguments) {
       });
   status.reset();
   warn(result.warnings);
-  const std::string json = load_as_json(result, plan, line.values("port"));
-  fmt::print("{}", line.has("json") ? json : load_as_text(result, plan));
-  if (folder) folder->write("results.json", json);
+  const Report report{[&] { return load_as_text(result, plan); },
+                      [&] { return load_as_json(result, plan, line.values("port")); }};
+  report.print(line.has("json"));
+  if (folder) report.write(folder->path());
   return static_cast<int>(!result.warnings.empty() && line.has("strict") ? ExitStatus::could_not_run
                                                                          : ExitStatus::success);
 }

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -8,10 +7,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/machine.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
-#include "dataplane/eal.h"
+#include "core/machine.h"
+#include "io/port/eal.h"
+#include "report/console.h"
 
 namespace linksmith {
 namespace {

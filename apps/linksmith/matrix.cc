@@ -1,20 +1,15 @@
 // linksmith matrix: runs the user's programs under every pair of conditions.
-#include <fmt/core.h>
 
-#include "base/draw.h"
-#include "base/output_file.h"
-#include "base/stop_signal.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
-#include "matrix/baseline.h"
-#include "matrix/campaign.h"
-#include "matrix/exports.h"
-#include "matrix/lab_run.h"
-#include "matrix/plan_reader.h"
-#include "report/table.h"
-#include "results_folder.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "results_options.h"
 #include "threshold_option.h"
+#include "tools/matrix/baseline.h"
+#include "tools/matrix/lab_run.h"
+#include "tools/matrix/matrix_run.h"
+#include "tools/matrix/plan_reader.h"
 
 namespace linksmith {
 namespace {
@@ -38,13 +33,6 @@ matrix::Plan plan_from(const CommandLine& line) {
     if (line.has("jobs")) host.setting.jobs = line.read("jobs", matrix::parse_jobs);
   }
   return plan;
-}
-
-void write_results(const matrix::Results& results, const std::filesystem::path& folder) {
-  write_file(folder / "results.json", matrix::results_as_json(results));
-  write_file(folder / "runs.csv", matrix::results_as_csv(results));
-  write_file(folder / "junit.xml", matrix::results_as_junit(results));
-  write_file(folder / "report.html", matrix::results_as_page(results));
 }
 
 }  // namespace
@@ -80,31 +68,8 @@ int matrix_command(Arguments arguments) {
   if (line.has("resume") && !line.has("out"))
     line.refuse("--resume needs --out, with the folder of the matrix");
   const std::filesystem::path folder = results_folder(line, plan.name);
-  if (!plan.seed && line.has("resume")) plan.seed = matrix::Progress::seed_in(folder);
-  if (!plan.seed) plan.seed = baseline ? baseline->seed : fresh_seed();
-
-  matrix::Results results(plan);
-  matrix::Campaign campaign(results, folder, line.has("resume"),
-                            [](const std::string& text) { tell(printable(text)); });
-  catch_stop_signals();
-  tell(fmt::format("{} cell{}, with seed {}", results.cells.size(), results.cells.size() == 1 ? "" : "s",
-                   *plan.seed));
-  if (campaign.finished() != 0)
-    tell(fmt::format("{} of {} labs were finished before", campaign.finished(), results.episodes.size()));
-  const auto save = [&] {
-    if (baseline) matrix::compare(results, *baseline, threshold);
-    write_results(results, folder);
-  };
-  campaign.play(save);
-  save();
-  fmt::print("{}", line.has("json") ? matrix::results_as_json(results) : matrix::results_as_text(results));
-  tell(fmt::format("{}the report is {}", results.interrupted ? "interrupted, and --resume goes on; " : "",
-                   (folder / "report.html").string()));
-  campaign.merge_lab_logs();
-  const matrix::Grade grade = results.grade();
-  return static_cast<int>(grade == matrix::Grade::pass   ? ExitStatus::success
-                          : grade == matrix::Grade::fail ? ExitStatus::check_failed
-                                                         : ExitStatus::could_not_run);
+  return static_cast<int>(matrix::run_matrix(
+      std::move(plan), {folder, line.has("resume"), std::move(baseline), threshold, line.has("json")}));
 }
 
 }  // namespace linksmith

@@ -1,13 +1,12 @@
 #include "network_options.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "base/draw.h"
-#include "topology/keys.h"
-#include "topology/reader.h"
-#include "topology/targets.h"
+#include <fmt/format.h>
+#include "core/draw.h"
+#include "model/reader.h"
+#include "model/topology/keys.h"
+#include "model/topology/targets.h"
 
 namespace linksmith {
 using Takes = CommandLine::Takes;

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "command_line.h"
-#include "fabric/run_result.h"
-#include "topology/reader.h"
+#include "model/reader.h"
+#include "model/result/run_result.h"
 
 namespace linksmith {
 

@@ -1,18 +1,17 @@
 // linksmith pattern: makes, imports and inspects patterns.
-#include <fmt/core.h>
 
-#include <deque>
-
-#include "base/draw.h"
-#include "base/output_file.h"
-#include "base/spelling.h"
-#include "base/stop_signal.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
-#include "pattern/pattern_file.h"
-#include "pattern/recipe.h"
-#include "pattern/series.h"
+#include "core/draw.h"
+#include "core/files/output_file.h"
+#include "core/spelling.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "link/pattern/recipe.h"
+#include "model/pattern_files/pattern_file.h"
+#include "model/pattern_files/recipe_reader.h"
+#include "model/pattern_files/series.h"
+#include "report/console.h"
 #include "report/pattern_report.h"
 
 namespace linksmith {
@@ -36,17 +35,6 @@ constexpr Usage import_usage{
 constexpr Usage show_usage{"pattern show", "FILE [--json]", "Print what a pattern holds, with a plot.",
                            "linksmith pattern show third.pat"};
 
-// Either every file appears, or as far as can be told beforehand, none does.
-void save(std::span<const Pattern> patterns, std::span<const fs::path> paths,
-          std::span<const fs::path> inputs) {
-  catch_stop_signals();
-  std::deque<OutputFile> files;
-  for (std::size_t i = 0; i < patterns.size(); ++i)
-    files.emplace_back(paths[i], inputs).write(encode_pattern(patterns[i]));
-  throw_if_stopped();
-  for (OutputFile& file : files) file.commit();
-}
-
 int create(Arguments arguments) {
   CommandLine line(create_usage);
   for (const RecipeKey& key : recipe_keys) line.option(flag_name(key.name), key.value_name, key.help);
@@ -64,7 +52,7 @@ int create(Arguments arguments) {
   const fs::path path = output_path(line.required("out"));
   const std::uint64_t seed = fresh_seed();
   const Pattern pattern = make_pattern(recipe, seed, {"pattern create"});
-  save({&pattern, 1}, {&path, 1}, inputs);
+  save_patterns({&pattern, 1}, {&path, 1}, inputs);
   if (is_drawn(recipe) && !line.has("seed")) tell(fmt::format("placed with seed {}", seed));
   if (!is_drawn(recipe) && line.has("seed")) tell("warning: only --exact and --gilbert-elliott use --seed");
   return 0;
@@ -133,7 +121,7 @@ int import_series(Arguments arguments) {
   paths.reserve(patterns.size());
   for (const Pattern& pattern : patterns)
     paths.push_back(path_for(output, pattern.header().effect, patterns.size() == 1));
-  save(patterns, paths, {&input, 1});
+  save_patterns(patterns, paths, {&input, 1});
   for (const std::string& note : series.notes) tell(fmt::format("warning: {}: {}", input.string(), note));
   for (const fs::path& path : paths) {
     if (!is_standard_output(path)) fmt::print("{}\n", path.string());

@@ -1,17 +1,18 @@
 // linksmith replay: shapes a capture in virtual time.
-#include "fabric/replay.h"
+#include "io/virtual_time/replay.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "base/stop_signal.h"
 #include "commands.h"
-#include "console.h"
+#include "core/stop_signal.h"
 #include "journal_options.h"
+#include "model/topology/advice.h"
 #include "network_options.h"
+#include "report/console.h"
+#include "report/report.h"
 #include "report/run_report.h"
-#include "topology/advice.h"
 
 namespace linksmith {
 namespace {
@@ -69,13 +70,13 @@ int replay_command(Arguments arguments) {
     advice.emplace_back("the topology's traffic needs a lab, so replay sent only the capture");
   result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
   warn(result.warnings);
-  if (line.has("json")) {
+  const auto json = [&] {
     // A pipe cannot be read a second time.
     inputs.push_back(fs::is_regular_file(in) ? digest_input(in) : InputDigest{in, ""});
-    fmt::print("{}", run_as_json(result, topology, std::nullopt, inputs));
-  } else {
-    fmt::print(summary_aside ? stderr : stdout, "{}", run_as_text(result, topology));
-  }
+    return run_as_json(result, topology, std::nullopt, inputs);
+  };
+  Report{[&] { return run_as_text(result, topology); }, json}.print(line.has("json"),
+                                                                    summary_aside ? stderr : stdout);
   return static_cast<int>(status_of(result, line));
 }
 

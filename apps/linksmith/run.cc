@@ -1,33 +1,30 @@
 // linksmith run: emulates a topology between ports and namespaces.
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <thread>
 
-#include "base/machine.h"
-#include "base/spelling.h"
-#include "base/stop_signal.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
-#include "engine/running_network.h"
+#include "core/machine.h"
+#include "core/spelling.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
 #include "journal_options.h"
 #include "network_options.h"
+#include "report/console.h"
+#include "report/report.h"
 #include "report/run_report.h"
-#include "run_status.h"
-#include "topology/advice.h"
-#include "user_command.h"
+#include "runtime/control/foreground_run.h"
+#include "runtime/control/running_network.h"
+#include "tools/shadow/tap/live_shadow.h"
+#include "tools/verify/networks/measure.h"
 #include "verify_options.h"
-#include "warden.h"
 
 namespace linksmith {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr Duration tick = 20ms;
 
 constexpr Usage run_usage{
     "run", "[TOPOLOGY] [OPTIONS] [-- COMMAND...]",
@@ -71,6 +68,7 @@ NetworkOptions network_options(const CommandLine& line, const Topology& topology
   if (line.has("name")) options.name = line.required("name");
   if (line.has("logs")) options.logs = line.required("logs");
   if (line.has("metrics")) options.metrics = {line.required("metrics"), CommandLine::place_of("metrics")};
+  options.extension = shadow::LiveShadow::make;
   options.reread = [&line, seed = topology.seed] {
     if (line.operands().empty())
       throw InputError("the network was started from flags, so there is no file to reload");
@@ -79,24 +77,8 @@ NetworkOptions network_options(const CommandLine& line, const Topology& topology
   return options;
 }
 
-// Throws unless the network may be handed over.
-void conclude(Inspection& inspection, const CommandLine& line) {
-  const Verification& verification = inspection.result();
-  const Verdict verdict = verification.verdict();
-  const bool refused = verdict == Verdict::fail || (verdict != Verdict::pass && line.has("strict"));
-  warn(verification.warnings);
-  fmt::print(stderr, "{}", verification_as_text(verification));
-  if (refused && line.has("json")) fmt::print("{}", verification_as_json(verification));
-  inspection.write_reports();
-  if (!refused) return;
-  throw Error(verdict == Verdict::fail ? ExitStatus::check_failed : ExitStatus::could_not_run,
-              verdict == Verdict::fail
-                  ? "the network is not the one described, so it was not handed over"
-                  : "the network could not be shown to be the one described, and --strict forbids going on");
-}
-
-void prepare_inspection(const CommandLine& line, const Topology& topology,
-                        std::optional<Inspection>& inspection, NetworkOptions& options) {
+void prepare_verification(const CommandLine& line, const Topology& topology,
+                          std::optional<verify::Session>& session, NetworkOptions& options) {
   if (!line.has("verify")) {
     if (const std::optional<std::string_view> name = given_check_option(line))
       line.refuse(fmt::format("--{} is for --verify", *name));
@@ -107,34 +89,9 @@ void prepare_inspection(const CommandLine& line, const Topology& topology,
         "--verify probes from inside a lab's nodes, and every node here has a port; check the links with "
         "'linksmith verify --in-process', or watch them with --probe");
   }
-  if (!inspection.emplace(line, Mode::lab, topology, std::nullopt).stands()) conclude(*inspection, line);
-  options.examine = [&](ProbeNetwork& network) {
-    inspection->measure(network);
-    conclude(*inspection, line);
-  };
-}
-
-// Returns at a stop signal, at `end`, or when the command or the network has ended.
-void watch(RunningNetwork& network, Time end, UserCommand* command) {
-  // A command has the terminal to itself.
-  std::optional<StatusLine> status;
-  if (command == nullptr) status.emplace();
-  Time next_status{};
-  for (Time now = machine_time(); now < end && stop_signal() == 0; now = machine_time()) {
-    if (command != nullptr && command->ended()) return;
-    // It may be the command that asked, as the last thing that it does.
-    if (!network.goes_on(now)) end = std::min(end, now + (command == nullptr ? 0ms : 500ms));
-    if (const std::vector<std::string> news = network.news(now); !news.empty()) {
-      if (status) status->show("");
-      std::ranges::for_each(news, tell);
-    }
-    if (status && status->visible() && now >= next_status) {
-      next_status = now + 500ms;
-      status->show(run_status(network.stats()));
-    }
-    const Duration rest = std::min(end - now, tick);
-    command != nullptr ? command->await(rest) : std::this_thread::sleep_for(rest);
-  }
+  verify::Session& opened = session.emplace(verify::Mode::lab, standards_of(line, verify::Mode::lab),
+                                            topology, std::nullopt, report_files_of(line));
+  verify::require_before_use(opened, options, line.has("strict"), line.has("json"));
 }
 
 int run(Arguments arguments, Arguments command_words) {
@@ -167,52 +124,29 @@ int run(Arguments arguments, Arguments command_words) {
 
   Topology topology = topology_to_run(line);
   const std::optional<Duration> duration = line.read("duration", parse_running_time);
-  std::vector<std::string> advice = advice_on(topology);
   NetworkOptions options = network_options(line, topology);
   const bool output_taken = journal_takes_standard_output(line, options.journal);
 
   catch_stop_signals();
-  std::optional<Inspection> inspection;
-  prepare_inspection(line, topology, inspection, options);
-  std::optional<Warden> warden;
-  if (!command_words.empty()) warden.emplace();
-  RunningNetwork network(std::move(topology), options);
-  std::ranges::copy(network.warnings(), std::back_inserter(advice));
-  warn(advice);
-  std::ranges::for_each(network.whereabouts(), tell);
-  tell(fmt::format("running with seed {}, as '{}'{}", network.topology().seed.value_or(0), network.name(),
-                   duration || !command_words.empty() ? "" : "; Ctrl-C stops it"));
-  std::unique_ptr<UserCommand> command;
-  if (!command_words.empty()) {
-    command = std::make_unique<UserCommand>(command_words,
-                                            line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO,
-                                            std::vector{network.own_child(), warden->process()});
-  }
-  watch(network, duration ? network.began() + *duration : never, command.get());
-  const int command_status = command ? command->finish() : 0;
-  RunResult result = network.stop();
-  topology = network.topology();
-  if (command && network.was_bypassed(result)) {
-    result.warnings.push_back(
-        fmt::format("no packet of '{0}' crossed a link, since it ran outside the lab; to run it in a node, "
-                    "write '-- linksmith "
-                    "exec {1} -- {0} ...'",
-                    command_words.front(), topology.nodes().front()));
-  }
-
-  warn(result.warnings);
-  result.warnings.insert(result.warnings.begin(), advice.begin(), advice.end());
-  if (line.has("json")) {
-    const nlohmann::ordered_json verification =
-        inspection ? json_of(inspection->result()) : nlohmann::ordered_json();
-    fmt::print("{}", run_as_json(result, topology, default_mtu, topology.inputs(),
-                                 inspection ? &verification : nullptr));
-  } else {
-    fmt::print(command || output_taken ? stderr : stdout, "{}", run_as_text(result, topology));
-  }
+  std::optional<verify::Session> session;
+  prepare_verification(line, topology, session, options);
+  const bool command_has_output = !command_words.empty();
+  const FinishedRun finished =
+      run_network(std::move(topology), options,
+                  {duration,
+                   {command_words.begin(), command_words.end()},
+                   line.has("json") || output_taken ? STDERR_FILENO : STDOUT_FILENO});
+  const RunResult& result = finished.result;
+  const Json verification = session ? json_of(session->result()) : Json();
+  const Report report{[&] { return run_as_text(result, finished.topology); },
+                      [&] {
+                        return run_as_json(result, finished.topology, default_mtu, finished.topology.inputs(),
+                                           session ? &verification : nullptr);
+                      }};
+  report.print(line.has("json"), command_has_output || output_taken ? stderr : stdout);
   const ExitStatus status = status_of(result, line);
-  if (!command) return static_cast<int>(status);
-  return status == ExitStatus::success ? command_status : own_failure;
+  if (!finished.command_status) return static_cast<int>(status);
+  return status == ExitStatus::success ? *finished.command_status : own_failure;
 }
 
 }  // namespace

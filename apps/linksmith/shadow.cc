@@ -1,16 +1,16 @@
 // linksmith shadow: tests a change on clones of a running network's functions.
-#include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "base/stop_signal.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
+#include "core/rpc/registry.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
 #include "network_client.h"
+#include "report/console.h"
 #include "report/table.h"
-#include "results_folder.h"
-#include "rpc/registry.h"
-#include "shadow/session.h"
+#include "results_options.h"
+#include "tools/shadow/session.h"
 
 namespace linksmith {
 namespace {
@@ -55,20 +55,13 @@ int shadow_command(Arguments arguments) {
                                                      [](const std::string& text) { tell(printable(text)); });
 
   warn(results.warnings);
-  const std::string json = shadow::results_as_json(results);
-  fmt::print("{}", line.has("json") ? json : shadow::results_as_text(results));
+  report_of(results).print(line.has("json"));
   static_cast<void>(std::fflush(stdout));
-  folder.write("results.json", json);
-  folder.write("report.html", shadow::results_as_page(results));
+  report_of(results).write(folder.path());
   shadow::write_captures(results, folder.path());
   tell(fmt::format("{}the report is {}", results.interrupted ? "interrupted; " : "",
                    (folder.path() / "report.html").string()));
-  using enum shadow::Results::Verdict;
-  if (results.verdict() == violated) return static_cast<int>(ExitStatus::check_failed);
-  const bool is_whole = !line.has("strict") ||
-                        std::ranges::all_of(results.findings.policies, &shadow::PolicyCounts::is_exercised);
-  return static_cast<int>(results.verdict() == held && is_whole ? ExitStatus::success
-                                                                : ExitStatus::could_not_run);
+  return static_cast<int>(exit_status_of(results, line.has("strict")));
 }
 
 }  // namespace linksmith

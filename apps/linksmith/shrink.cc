@@ -3,16 +3,16 @@
 
 #include <algorithm>
 
-#include "base/draw.h"
-#include "base/stop_signal.h"
-#include "base/units.h"
 #include "commands.h"
-#include "console.h"
+#include "core/draw.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "link/pattern/pattern.h"
+#include "model/reader.h"
 #include "network_options.h"
-#include "pattern/pattern.h"
-#include "results_folder.h"
-#include "shrink/inquiry.h"
-#include "topology/reader.h"
+#include "report/console.h"
+#include "results_options.h"
+#include "tools/shrink/inquiry.h"
 
 namespace linksmith {
 namespace {
@@ -38,23 +38,6 @@ std::vector<Range> parse_packets(std::string_view text) {
     require_range(range.first >= 1 && range.last <= longest_pattern, text, "packets count from 1");
   return ranges;
 }
-
-// Removes what the inquiry does not keep, and the folder too if nothing else is in it.
-class InquiryFolder : Pinned {
- public:
-  // The inputs are copied under their own names, so it must be empty.
-  explicit InquiryFolder(const shrink::Inquiry& inquiry)
-      : folder_(inquiry.folder, {"*"}), workbench_(inquiry.workbench()) {}
-
-  ~InquiryFolder() {
-    std::error_code stays;
-    remove_all(workbench_.path(), stays);
-  }
-
- private:
-  ResultsFolder folder_;
-  ResultsFolder workbench_;
-};
 
 void add_shrink_options(CommandLine& line) {
   line.option("out,o", "DIR",
@@ -98,19 +81,7 @@ int shrink_command(Arguments arguments) {
   const shrink::Inquiry inquiry{topology, runner, out,
                                 static_cast<unsigned>(count_of(line, "confirm", 3, 100)), tell};
 
-  const InquiryFolder folder(inquiry);
-  catch_stop_signals();
-  using enum shrink::Answer::Kind;
-  shrink::Answer answer{unfinished, ""};
-  try {
-    answer = packets ? sweep(inquiry, direction, *packets) : search_and_shrink(inquiry, seeds);
-  } catch (const shrink::CutShort& cause) {
-    answer.account = fmt::format("nothing was found, since {}", cause.what());
-  }
-  fmt::print("{}", conclude(inquiry, answer, line.has("json")));
-  if (answer.kind == shrunk || answer.kind == swept) return 0;
-  return static_cast<int>(answer.kind == fails_unimpaired ? ExitStatus::check_failed
-                                                          : ExitStatus::could_not_run);
+  return static_cast<int>(shrink::run_inquiry(inquiry, seeds, direction, packets, line.has("json")));
 }
 
 }  // namespace linksmith

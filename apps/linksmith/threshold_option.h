@@ -1,8 +1,8 @@
 // --threshold, for the commands that compare their results with earlier ones.
 #pragma once
 
-#include "base/units.h"
 #include "command_line.h"
+#include "core/units.h"
 
 namespace linksmith {
 

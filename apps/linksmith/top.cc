@@ -1,19 +1,18 @@
 // linksmith top: watches a running network.
-#include <fmt/core.h>
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
-#include "base/machine.h"
-#include "base/pinned.h"
-#include "base/stop_signal.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
+#include "core/immovable.h"
+#include "core/machine.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
 #include "network_client.h"
 #include "report/json.h"
+#include "report/screen.h"
+#include "report/stats_table.h"
 
 namespace linksmith {
 namespace {
@@ -23,51 +22,6 @@ constexpr Usage top_usage{
     "Show each direction's rate, queue, drops by reason and lateness, until q or Ctrl-C. Rates and\n"
     "lateness are those of the last second or two. Where the output is not a terminal, it is shown once.",
     "linksmith top --interval 500ms"};
-
-// The terminal's other screen, with keys read as they are pressed.
-class Screen : Pinned {
- public:
-  Screen() : has_keys_(tcgetattr(STDIN_FILENO, &modes_) == 0) {
-    termios raw = modes_;
-    raw.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
-    if (has_keys_) tcsetattr(STDIN_FILENO, TCSANOW, &raw);
-    put("\x1b[?1049h");
-  }
-
-  ~Screen() {
-    put("\x1b[?1049l");
-    if (has_keys_) tcsetattr(STDIN_FILENO, TCSANOW, &modes_);
-  }
-
-  static winsize size() {
-    winsize found{};
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &found) == 0 && found.ws_row != 0 && found.ws_col != 0
-               ? found
-               : winsize{24, 80, 0, 0};
-  }
-
-  static void show(const std::string& text) { put("\x1b[H\x1b[J" + text); }
-  int keys() const noexcept { return has_keys_ ? STDIN_FILENO : -1; }
-
- private:
-  static void put(const std::string& text) noexcept {
-    static_cast<void>(std::fputs(text.c_str(), stdout));
-    static_cast<void>(std::fflush(stdout));
-  }
-
-  termios modes_{};
-  bool has_keys_;
-};
-
-// False if the user has had enough.
-bool pause_for(Duration time, int keys) {
-  for (const Time end = machine_time() + time; stop_signal() == 0 && machine_time() < end;) {
-    pollfd input{keys, POLLIN, 0};
-    char key = 0;
-    if (poll(&input, 1, 20) > 0 && (read(keys, &key, 1) != 1 || key == 'q')) return false;
-  }
-  return stop_signal() == 0;
-}
 
 }  // namespace
 

@@ -1,15 +1,15 @@
 // linksmith topology: prints the effective network.
-#include <fmt/core.h>
 
-#include "base/spelling.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
-#include "engine/runnable.h"
+#include "core/spelling.h"
+#include "model/reader.h"
+#include "model/topology/advice.h"
+#include "model/yaml_format/writers.h"
+#include "report/console.h"
 #include "report/topology_report.h"
 #include "report/topology_schema.h"
-#include "topology/advice.h"
-#include "topology/reader.h"
-#include "topology/writers.h"
+#include "runtime/emulator/runnable.h"
 
 namespace linksmith {
 namespace {

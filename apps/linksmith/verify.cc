@@ -1,24 +1,23 @@
 // linksmith verify: measures a network against its description.
-#include <fmt/core.h>
 
 #include <algorithm>
 
-#include "agent/agent_network.h"
-#include "base/phrase.h"
-#include "base/stop_signal.h"
-#include "base/units.h"
+#include <fmt/format.h>
 #include "commands.h"
-#include "console.h"
-#include "engine/in_process_network.h"
-#include "engine/port_network.h"
-#include "engine/running_network.h"
+#include "core/phrase.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "model/reader.h"
 #include "network_options.h"
-#include "results_folder.h"
-#include "topology/advice.h"
-#include "topology/reader.h"
+#include "report/console.h"
+#include "results_options.h"
+#include "tools/verify/networks/measure.h"
 #include "verify_options.h"
 
 namespace linksmith {
+
+using namespace verify;
+
 namespace {
 
 constexpr Usage verify_usage{
@@ -32,19 +31,6 @@ constexpr Usage verify_usage{
 
 constexpr auto agent_options =
     std::to_array<std::string_view>({"via", "agent", "agent-timeout", "probe-port", "ignore-interface"});
-
-std::optional<Place> first_port(const Topology& topology) {
-  for (const LinkDirection& direction : topology.directions()) {
-    if (const auto& port = direction.link().ports[direction.side()]) return port->place;
-  }
-  return std::nullopt;
-}
-
-std::optional<Place> first_via(const Topology& topology) {
-  const auto node =
-      std::ranges::find_if(topology.described, [](const Node& each) { return !each.via.empty(); });
-  return node == topology.described.end() ? std::nullopt : std::optional(node->place);
-}
 
 // With real ports or hosts in the file, a pass in-process could be taken for a pass of the real network.
 Mode mode_of(const CommandLine& line, const Topology& topology) {
@@ -94,50 +80,6 @@ AgentOptions agent_options_of(const CommandLine& line) {
   return options;
 }
 
-void add_warnings(Verification& verification, const std::vector<std::string>& warnings) {
-  verification.warnings.insert(verification.warnings.end(), warnings.begin(), warnings.end());
-}
-
-void measure_in_process(Inspection& inspection, bool verbose) {
-  InProcessNetwork network(inspection.result().built(), verbose);
-  inspection.measure(network);
-  add_warnings(inspection.result(), network.close());
-}
-
-// Every node is a namespace, and the file's own traffic stays off.
-void measure_in_lab(Inspection& inspection, bool verbose) {
-  Topology topology = inspection.result().built();
-  for (Link& link : topology.links) link.ports = {}, link.vlans = {}, link.passes_carrier = false;
-  topology.traffic.clear();
-  NetworkOptions options;
-  options.emulator.verbose = verbose;
-  options.examine = [&](ProbeNetwork& network) { inspection.measure(network); };
-  RunningNetwork lab(std::move(topology), options);
-  add_warnings(inspection.result(), lab.warnings());
-  add_warnings(inspection.result(), lab.service_warnings());
-}
-
-void measure_external(Inspection& inspection, const CommandLine& line) {
-  Verification& verification = inspection.result();
-  const AgentOptions options = agent_options_of(line);
-  if (options.via || first_via(verification.expected)) {
-    AgentNetwork network(verification.expected, options);
-    inspection.measure(network);
-    verification.agents = network.agents();
-    verification.lost_agents = network.losses();
-    add_warnings(verification, network.notes());
-    for (const auto& [node, loss] : verification.lost_agents) verification.warnings.push_back(loss);
-    return;
-  }
-  if (!first_port(verification.expected))
-    line.refuse(
-        "--external needs a way into the network: 'ports' in the file, a 'via' for its nodes, or --via 'ssh "
-        "{node}'");
-  PortNetwork network(verification.expected, from_seconds(verification.standards.latency_tolerance),
-                      line.has("verbose"));
-  inspection.measure(network);
-}
-
 Topology read_network(const std::string& path) {
   Topology topology = read_topology(path);
   if (topology.links.empty()) throw InputError({path}, "it has no link to verify");
@@ -179,21 +121,20 @@ int verify_command(Arguments arguments) {
   const std::optional<ResultsFolder> folder = folder_if_asked(line, {"junit.xml"});
 
   catch_stop_signals();
-  Inspection inspection(line, mode, expected, std::move(actual));
-  Verification& verification = inspection.result();
-  const std::vector<std::string> advice = mode == Mode::external ? expected.notes : advice_on(expected);
-  verification.warnings.insert(verification.warnings.begin(), advice.begin(), advice.end());
-  if (inspection.stands() && mode == Mode::in_process) measure_in_process(inspection, line.has("verbose"));
-  if (inspection.stands() && mode == Mode::lab) measure_in_lab(inspection, line.has("verbose"));
-  if (inspection.stands() && mode == Mode::external) measure_external(inspection, line);
+  Session session(mode, standards_of(line, mode), expected, std::move(actual), report_files_of(line));
+  const AgentOptions agents = agent_options_of(line);
+  if (session.stands() && mode == Mode::external && !agents.via && !first_via(expected) &&
+      !first_port(expected))
+    line.refuse(
+        "--external needs a way into the network: 'ports' in the file, a 'via' for its nodes, or --via 'ssh "
+        "{node}'");
+  measure_network(session, agents, line.has("verbose"));
+  const Verification& verification = session.result();
   warn(verification.warnings);
-  fmt::print("{}",
-             line.has("json") ? verification_as_json(verification) : verification_as_text(verification));
-  inspection.write_reports();
+  report_of(verification).print(line.has("json"));
+  session.write_reports();
   if (folder) {
-    folder->write("results.json", verification_as_json(verification));
-    folder->write("junit.xml", verification_as_junit(verification));
-    folder->write("report.html", verification_as_html(verification));
+    report_of(verification).write(folder->path());
     tell(fmt::format("the report is {}", (folder->path() / "report.html").string()));
   }
   if (verification.verdict() == Verdict::pass) return 0;

@@ -1,16 +1,17 @@
 #include "verify_options.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "base/machine.h"
-#include "base/phrase.h"
-#include "base/spelling.h"
-#include "base/units.h"
-#include "console.h"
+#include <fmt/format.h>
+#include "core/machine.h"
+#include "core/phrase.h"
+#include "core/spelling.h"
+#include "core/units.h"
 
 namespace linksmith {
+
+using namespace verify;
+
 namespace {
 
 struct CheckOption {
@@ -45,6 +46,19 @@ std::set<Quantity> parse_tests(std::string text) {
   return tests;
 }
 
+}  // namespace
+
+void add_check_options(CommandLine& line) {
+  for (const auto& [name, value_name, help] : check_options)
+    value_name.empty() ? line.flag(name, help) : line.option(name, value_name, help);
+}
+
+std::optional<std::string_view> given_check_option(const CommandLine& line) {
+  const auto given =
+      std::ranges::find_if(check_options, [&](const CheckOption& option) { return line.has(option.name); });
+  return given == check_options.end() ? std::nullopt : std::optional(given->name);
+}
+
 Standards standards_of(const CommandLine& line, Mode mode) {
   Standards standards = mode == Mode::in_process ? Standards{} : Standards::for_hosts();
   const auto read_time = [&](std::string_view name, Duration least, double& seconds) {
@@ -77,64 +91,19 @@ Standards standards_of(const CommandLine& line, Mode mode) {
   return standards;
 }
 
-}  // namespace
-
-void add_check_options(CommandLine& line) {
-  for (const auto& [name, value_name, help] : check_options)
-    value_name.empty() ? line.flag(name, help) : line.option(name, value_name, help);
-}
-
-std::optional<std::string_view> given_check_option(const CommandLine& line) {
-  const auto given =
-      std::ranges::find_if(check_options, [&](const CheckOption& option) { return line.has(option.name); });
-  return given == check_options.end() ? std::nullopt : std::optional(given->name);
-}
-
-Inspection::Inspection(const CommandLine& line, Mode mode, const Topology& expected,
-                       std::optional<Topology> actual)
-    : expectation_(expected), result_{mode, standards_of(line, mode), expected, std::move(actual)} {
-  result_.checks = expectation_.objections();
-  const auto is_later = [](const ScheduledChange& event) { return event.at > Duration::zero(); };
-  if (!result_.standards.whole_schedule && std::ranges::any_of(expected.events, is_later)) {
-    result_.warnings.push_back(fmt::format(
-        "{}: its events were left out, so the network was measured as it starts{}",
-        expected.source->path.string(), mode == Mode::external ? "" : "; --check-schedule checks them too"));
-  }
-  std::vector<std::filesystem::path> taken;
-  for (const Topology* const topology : {&expected, &result_.built()})
-    std::ranges::transform(topology->inputs(), std::back_inserter(taken), &InputDigest::path);
-  for (const auto& [name, file] : {std::pair{"junit", &junit_}, {"html", &html_}}) {
-    if (!line.has(name)) continue;
+ReportFiles report_files_of(const CommandLine& line) {
+  const auto file = [&](const char* name) -> std::optional<std::filesystem::path> {
+    if (!line.has(name)) return std::nullopt;
     if (is_standard_output(line.required(name)) && !std::filesystem::is_character_file(line.required(name)))
       line.refuse(
           fmt::format("--{} needs a file of its own; standard output has the table or the JSON", name));
-    file->emplace(line.required(name), taken);
-  }
-  if (junit_ && html_ &&
-      std::filesystem::weakly_canonical(std::filesystem::absolute(line.required("junit"))) ==
-          std::filesystem::weakly_canonical(std::filesystem::absolute(line.required("html"))))
-    line.refuse("--junit and --html need a file each");
-}
-
-void Inspection::measure(ProbeNetwork& network) {
-  const StatusLine status;
-  const Time started = machine_time();
-  const auto show = [&](Quantity quantity, std::size_t count, int attempt) {
-    status.show(fmt::format("{:.0f} s: measuring {} on {} path{}{}", to_seconds(machine_time() - started),
-                            name_of(quantity, quantity_names), count, count == 1 ? "" : "s",
-                            attempt == 1 ? "" : fmt::format(", attempt {}", attempt)));
+    return line.required(name);
   };
-  result_.checks = verify(expectation_, network, result_.standards, show, &result_.built());
-  result_.duration = machine_time() - started;
-}
-
-void Inspection::write_reports() {
-  for (const auto& [file, form] :
-       {std::pair{&junit_, &verification_as_junit}, {&html_, &verification_as_html}}) {
-    if (!*file) continue;
-    (*file)->write(form(result_));
-    (*file)->commit();
-  }
+  ReportFiles files{file("junit"), file("html")};
+  if (files.junit && files.html &&
+      weakly_canonical(absolute(*files.junit)) == weakly_canonical(absolute(*files.html)))
+    line.refuse("--junit and --html need a file each");
+  return files;
 }
 
 }  // namespace linksmith

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 // Those from `memory` on are the emulator's own: the user did not ask for them, and they spoil a run.
 enum class Drop : std::uint8_t {
@@ -80,4 +80,4 @@ struct RuleResult {
   std::uint64_t positions = 0;  // that they have taken
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -6,7 +6,7 @@
 #include "link/chunk_pool.h"
 #include "link/conditions.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 struct Amount {
   std::uint64_t frames = 0;
@@ -68,4 +68,4 @@ inline bool over_mtu(Bytes frame, std::uint32_t length, std::uint64_t mtu) noexc
 // An MTU that no frame exceeds.
 inline constexpr std::uint32_t no_mtu = std::numeric_limits<std::uint32_t>::max();
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

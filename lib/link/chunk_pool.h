@@ -9,13 +9,13 @@
 #include <new>
 #include <utility>
 
-#include "base/mapping.h"
-#include "base/quantities.h"
+#include "core/mapping.h"
+#include "core/quantities.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 // A chunk is named by any address within it.
-class ChunkPool : Pinned {
+class ChunkPool : Immovable {
  public:
   static constexpr std::size_t chunk_size = 16 * kibibyte;
   // Records go by 32-bit numbers.
@@ -101,4 +101,4 @@ class ChunkPool : Pinned {
   std::uint32_t free_count_ = 0;
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -11,19 +11,19 @@
 #include <string_view>
 #include <vector>
 
-#include "base/quantities.h"
+#include "core/quantities.h"
 #include "link/effects/aqm.h"
 #include "link/effects/cell.h"
 #include "link/effects/corrupt.h"
 #include "link/effects/own_settings.h"
 #include "link/effects/reorder.h"
 #include "link/effects/slot.h"
-#include "packet/filter.h"
-#include "pattern/distribution.h"
-#include "pattern/loss_model.h"
-#include "pattern/trace.h"
+#include "link/packet/filter.h"
+#include "link/pattern/distribution.h"
+#include "link/pattern/loss_model.h"
+#include "link/pattern/trace.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 // What the rate and the queue charge for a frame.
 struct Tariff {
@@ -126,4 +126,4 @@ struct Change {
   }
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -5,15 +5,15 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/pinned.h"
-#include "base/quantities.h"
+#include "core/immovable.h"
+#include "core/quantities.h"
 #include "link/accounts.h"
-#include "packet/headers.h"
-#include "pattern/effect.h"
+#include "link/packet/headers.h"
+#include "link/pattern/effect.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
-enum class Deed : std::uint8_t {
+enum class EventType : std::uint8_t {
   drop,
   mark,
   duplicate,
@@ -41,7 +41,7 @@ struct Event {
   std::uint32_t length = 0;  // of the frame; 0 if there is none
   std::uint16_t rule = 0;
   std::uint16_t pattern = 0;
-  Deed deed = Deed::drop;
+  EventType deed = EventType::drop;
   Drop reason = Drop::loss;  // of a drop or a mark
   // A decision is what a pattern of this effect would hold at the rule's own position. The variant is a loss
   // that may be a mark, or a bit of the payload.
@@ -50,7 +50,7 @@ struct Event {
 };
 
 // Called on the packet path. `frame` lasts only for the call.
-class EventSink : Pinned {
+class EventSink : Immovable {
  public:
   virtual ~EventSink() = default;
   virtual void take(const Event& event, Bytes frame) noexcept = 0;
@@ -65,4 +65,4 @@ struct Taps {
   EventSink* queued = nullptr;  // its value is the bytes that wait for the rate as a frame joins them
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "base/quantities.h"
-#include "packet/headers.h"
+#include "core/quantities.h"
+#include "link/packet/headers.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 // Frames up to this length are copied into the direction's own records, which is faster than coming back to
 // thousands of cold buffers, and far smaller. Longer ones are cheaper to leave where they are.
@@ -101,4 +101,4 @@ inline void copy_frame(std::uint8_t* to, Bytes from) noexcept {
   with_copier(from.size(), [&](auto copy) { copy(to, from.data()); });
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace linksmith {
+namespace linksmith::inline link {
 namespace {
 
 // The delay changes by a third to two thirds of the time that passes. A new speed for each sweep keeps it
@@ -76,4 +76,4 @@ void JitterDrift::head_for_edge(double duration) noexcept {
   slope_ = (unit_ * (rises_ ? bin.high : bin.low) - value_) / duration;
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

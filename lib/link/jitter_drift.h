@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "base/draw.h"
+#include "core/draw.h"
 #include "link/conditions.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 class JitterDrift {
  public:
@@ -71,4 +71,4 @@ class JitterDrift {
   std::uint64_t draw_count_ = 0;
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

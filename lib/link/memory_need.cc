@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/units.h"
+#include "core/units.h"
 #include "link/effects/descriptor.h"
 #include "link/pipeline/flow_table.h"
 #include "link/pipeline/record_log.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 namespace {
 
 // An ARP message from a veth, which does not pad.
@@ -45,7 +45,7 @@ Envelope::Envelope(const DirectionSettings& settings, DefaultQueue default_queue
   const Shaping& shaping = settings.shaping;
   // Each key's worst is taken on its own, which covers the changes in any order.
   std::vector<Conditions> states{shaping};
-  for (const Cue& cue : settings.cues) cue.change.apply_to(states.emplace_back(shaping));
+  for (const ScheduledEvent& cue : settings.cues) cue.change.apply_to(states.emplace_back(shaping));
   const auto add = [&](const Change& change, const std::vector<PatternUse>& patterns, Bounds& bounds,
                        bool owns_queue) {
     const bool rate_is_overridden = std::ranges::any_of(patterns, always_gives_the_rate);
@@ -202,4 +202,4 @@ std::optional<std::uint64_t> Envelope::memory_need(std::uint32_t longest) const 
   return (chunks + 3 * (queue_count_ + second_logs)) * ChunkPool::chunk_size;
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

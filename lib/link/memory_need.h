@@ -8,7 +8,7 @@
 
 #include "link/settings.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 class Envelope {
  public:
@@ -86,4 +86,4 @@ class Envelope {
   Duration longest_stay_{};
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

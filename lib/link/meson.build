@@ -1,5 +1,6 @@
+# pipeline/ and effects/ belong to this library, since the three use each other.
 sources = files(
-  'conductor.cc',
+  'event_scheduler.cc',
   'jitter_drift.cc',
   'memory_need.cc',
   'pattern_result.cc',
@@ -15,6 +16,12 @@ sources = files(
   'pipeline/plan.cc',
   'pipeline/rewiring.cc',
   'pipeline/rule.cc',
+)
+packet_path_sources = files(
+  'pipeline/deadlines.cc',
+  'pipeline/ingress.cc',
+  'pipeline/queue_admission.cc',
+  'pipeline/queue_server.cc',
 )
 effect_sources = files(
   'effects/aqm.cc',
@@ -34,17 +41,12 @@ effect_sources = files(
   'effects/slot.cc',
   'effects/values.cc',
 )
-# What every frame goes through. It is compiled as one unit, so that its parts are inlined in each other.
-packet_path_sources = files(
-  'pipeline/deadlines.cc',
-  'pipeline/ingress.cc',
-  'pipeline/queue_admission.cc',
-  'pipeline/queue_server.cc',
-)
-uses = [packet_lib, pattern_lib]
-common = {'dependencies': uses, 'cpp_args': packet_path_args, 'override_options': hot}
-packet_path = static_library('packet_path', packet_path_sources, kwargs: common)
-built = static_library('link', sources, link_whole: packet_path, kwargs: common)
-# Nothing refers to an effect: each registers itself.
-effects = static_library('effects', effect_sources, kwargs: common)
-link_lib = declare_dependency(link_with: built, link_whole: effects, dependencies: uses)
+uses = ['core', 'core/statistics', 'link/packet', 'link/pattern']
+libraries = [pcap]
+cpp_args = packet_path_args
+
+arguments = {'dependencies': headers + precompiled, 'cpp_args': cpp_args}
+# What every frame goes through is a unit of its own, so that its parts are inlined in each other.
+parts += static_library('packet_path', packet_path_sources, kwargs: arguments)
+# Nothing refers to an effect: each registers itself. So programs link this archive whole.
+effects = static_library('effects', effect_sources, kwargs: arguments)

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 
-#include "packet/headers.h"
+#include "link/packet/headers.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 inline constexpr std::uint32_t own_probe_length = 64;
 
@@ -21,4 +21,4 @@ class ProbeTaker {
   ~ProbeTaker() = default;
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -1,8 +1,8 @@
 #include "link/pattern_result.h"
 
-#include "pattern/cursor.h"
+#include "link/pattern/cursor.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 PatternResult result_of(const PatternUse& use, std::uint64_t reached) {
   PatternCursor cursor(*use.pattern, PatternEnd::stop);
@@ -15,4 +15,4 @@ PatternResult result_of(const PatternUse& use, std::uint64_t reached) {
   return result;
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

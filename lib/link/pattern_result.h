@@ -6,7 +6,7 @@
 
 #include "link/shaping.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 struct PatternResult {
   static constexpr std::size_t most_listed = 1000;
@@ -23,4 +23,4 @@ struct PatternResult {
 // For a pattern that gives each packet a position.
 PatternResult result_of(const PatternUse& use, std::uint64_t reached);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

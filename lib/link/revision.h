@@ -3,7 +3,7 @@
 
 #include "link/settings.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 struct Revision {
   // As it will be. A pattern goes on if it is the very same object, used in the same way.
@@ -14,4 +14,4 @@ struct Revision {
   Time scheduled_until = never;
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -5,11 +5,11 @@
 #include <optional>
 #include <vector>
 
-#include "base/draw.h"
+#include "core/draw.h"
 #include "link/events.h"
 #include "link/shaping.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 // A pattern by the index of its direction and its number there. Number 0 stands for the direction's traces.
 struct PatternId {
@@ -18,7 +18,7 @@ struct PatternId {
 };
 
 // A change that a trigger or the schedule makes to a direction.
-struct Cue {
+struct ScheduledEvent {
   PatternId trigger;
   std::optional<std::uint64_t> value;
   Change change;
@@ -37,7 +37,7 @@ struct DirectionSettings {
   Shaping shaping{};
   DrawStream draws{};  // named by seed, link and direction
   std::uint32_t index = 0;
-  std::vector<Cue> cues{};
+  std::vector<ScheduledEvent> cues{};
   std::vector<ClockStarter> starters{};
   Taps taps{};
   // It is a leg of a LAN whose frames need their LegCarry.
@@ -52,17 +52,17 @@ struct DirectionSettings {
   // Now or after a cue; 0 if none is set.
   std::uint32_t largest_mtu() const noexcept {
     std::uint32_t mtu = shaping.mtu.value_or(0);
-    for (const Cue& cue : cues) mtu = std::max(mtu, cue.change.values.mtu.value_or(0));
+    for (const ScheduledEvent& cue : cues) mtu = std::max(mtu, cue.change.values.mtu.value_or(0));
     return mtu;
   }
 
   // For wherever no mtu is set.
   void use_usual_mtu(std::uint32_t mtu) noexcept {
     shaping.mtu = shaping.mtu.value_or(mtu);
-    for (Cue& cue : cues) {
+    for (ScheduledEvent& cue : cues) {
       if (cue.change.sets("mtu")) cue.change.values.mtu = cue.change.values.mtu.value_or(mtu);
     }
   }
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

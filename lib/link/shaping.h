@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "base/error.h"
-#include "base/input_file.h"
+#include "core/error.h"
+#include "core/input_digest.h"
 #include "link/conditions.h"
-#include "pattern/pattern.h"
-#include "pattern/recipe.h"
+#include "link/pattern/pattern.h"
+#include "link/pattern/recipe.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 // What a trigger does besides writing its event.
 struct Action {
@@ -101,4 +101,4 @@ struct Shaping : Conditions {
   }
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

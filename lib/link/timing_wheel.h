@@ -12,9 +12,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "base/quantities.h"
+#include "core/quantities.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 // `List` is an intrusive first-in first-out list of nodes that have a member `Time time`.
 template <class List>
@@ -117,4 +117,4 @@ class TimingWheel {
   std::array<List, slot_count> slots_{};
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "pattern/trace.h"
+#include "link/pattern/trace.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 class TraceStage {
  public:
@@ -79,4 +79,4 @@ class TraceStage {
   std::uint32_t left_ = Trace::chance_bytes;
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -6,9 +6,9 @@
 #include <memory>
 #include <optional>
 
-#include "base/histogram.h"
+#include "core/statistics/histogram.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 struct Transit {
   Duration median_wait{};  // an upper bound, within about 3%
@@ -61,4 +61,4 @@ class TransitTimes {
   std::unique_ptr<Samples> samples_ = std::make_unique<Samples>();
 };
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -5,9 +5,10 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <vector>
 
+#include <fmt/ranges.h>
 #include "report/json.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 std::string csv_cell(const Json& value) {
@@ -40,4 +41,4 @@ void add_csv_row(std::string& csv, const Json& row) {
   csv += fmt::format("{}\r\n", fmt::join(cells, ","));
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

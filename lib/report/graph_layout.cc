@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/draw.h"
+#include "core/draw.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 // The work grows with the square of the count.
@@ -93,4 +93,4 @@ std::vector<Point> place_vertices(std::size_t count,
   return places;
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

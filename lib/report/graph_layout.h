@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 using Point = std::complex<double>;
 
@@ -16,4 +16,4 @@ using Point = std::complex<double>;
 std::vector<Point> place_vertices(std::size_t count,
                                   std::span<const std::pair<std::size_t, std::size_t>> edges);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

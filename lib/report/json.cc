@@ -1,13 +1,13 @@
 #include "report/json.h"
 
-#include "base/machine.h"
-#include "base/spelling.h"
+#include "core/machine.h"
+#include "core/spelling.h"
+#include "model/topology/keys.h"
+#include "model/topology/layout.h"
+#include "model/yaml_format/writers.h"
 #include "report/json_string.h"
-#include "topology/keys.h"
-#include "topology/layout.h"
-#include "topology/writers.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_mtu) {
@@ -179,13 +179,15 @@ Json provenance(const Topology& topology, std::optional<std::uint32_t> unset_mtu
   return json;
 }
 
-std::string json_string(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string json_line(const Json& document) {
+  return document.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
+
+std::string json_string(std::string_view text) { return json_line(text); }
 
 // A path need not be UTF-8.
 std::string json_text(const Json& document) {
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

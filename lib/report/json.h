@@ -7,10 +7,10 @@
 #include <span>
 #include <string>
 
-#include "base/json.h"
-#include "fabric/run_result.h"
+#include "core/json.h"
+#include "model/result/run_result.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 inline constexpr int json_version = 1;
 
@@ -34,6 +34,8 @@ Json json_of_origin(std::span<const InputDigest> inputs);
 Json provenance(const Topology& topology, std::optional<std::uint32_t> unset_mtu,
                 std::span<const InputDigest> inputs);
 
+// Indented, and with a line end.
 std::string json_text(const Json& document);
+std::string json_line(const Json& document);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

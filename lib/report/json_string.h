@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 // With its quotes.
 std::string json_string(std::string_view text);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

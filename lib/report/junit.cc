@@ -1,13 +1,12 @@
 #include "report/junit.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
 #include "report/markup.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 std::string as_junit(const std::string& suite, Duration duration, std::span<const TestCase> cases) {
   using enum TestCase::Outcome;
@@ -28,4 +27,4 @@ std::string as_junit(const std::string& suite, Duration duration, std::span<cons
   return text + "  </testsuite>\n</testsuites>\n";
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
-#include "base/quantities.h"
+#include "core/quantities.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 struct TestCase {
   enum class Outcome : std::uint8_t { passed, failed, broken, skipped };
@@ -22,4 +22,4 @@ struct TestCase {
 
 std::string as_junit(const std::string& suite, Duration duration, std::span<const TestCase> cases);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

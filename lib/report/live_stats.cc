@@ -7,7 +7,7 @@
 
 #include "report/json.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 std::string label_value(std::string text) {
@@ -192,4 +192,4 @@ std::string as_prometheus(const LiveStats& stats) {
   return page.text;
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "fabric/run_result.h"
 #include "link/admission.h"
+#include "model/result/run_result.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 struct LiveStats {
   struct Direction {
@@ -34,4 +34,4 @@ nlohmann::ordered_json json_of(const LiveStats& stats, const std::string& name,
 // In its text format.
 std::string as_prometheus(const LiveStats& stats);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -1,12 +1,11 @@
 #include "report/load_report.h"
 
-#include <fmt/core.h>
-
-#include "base/machine.h"
-#include "base/units.h"
+#include <fmt/format.h>
+#include "core/machine.h"
+#include "core/units.h"
 #include "report/json.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 constexpr auto latency_quantiles = std::to_array<std::pair<const char*, double>>(
@@ -30,13 +29,14 @@ std::string latency_text(const LoadArrivals& arrivals, const LoadPlan& plan) {
   const auto time = [](Duration value) {
     return (value < Duration::zero() ? "-" : "") + rounded_time(to_seconds(abs(value)));
   };
+  const Histogram excess = arrivals.latencies.excess();
   const bool beyond = plan.expected != Duration::zero();
   std::string text = fmt::format("latency   {}least {}", beyond ? "beyond " + time(plan.expected) + ": " : "",
-                                 time(arrivals.least_excess));
+                                 time(arrivals.latencies.least() - plan.expected));
   for (const auto& [name, share] : latency_quantiles)
-    text += fmt::format(", {} {}", name, time(arrivals.excess.quantile(share)));
-  return fmt::format("{}, most {}{}\n", text, time(arrivals.excess.max()),
-                     beyond ? fmt::format("; {} were early", arrivals.early) : "");
+    text += fmt::format(", {} {}", name, time(excess.quantile(share)));
+  return fmt::format("{}, most {}{}\n", text, time(excess.max()),
+                     beyond ? fmt::format("; {} were early", arrivals.latencies.count_below()) : "");
 }
 
 Json json_of_flow(const Throughput& flow) {
@@ -47,11 +47,13 @@ Json json_of_flow(const Throughput& flow) {
 }
 
 Json json_of_latency(const LoadArrivals& arrivals, const LoadPlan& plan) {
-  Json json{
-      {"expected", plan.expected.count()}, {"early", arrivals.early}, {"min", arrivals.least_excess.count()}};
-  for (const auto& [name, share] : latency_quantiles) json[name] = arrivals.excess.quantile(share).count();
-  json["max"] = arrivals.excess.max().count();
-  for (const auto& [top, count] : arrivals.excess.filled()) json["histogram"].push_back({top.count(), count});
+  const Histogram excess = arrivals.latencies.excess();
+  Json json{{"expected", plan.expected.count()},
+            {"early", arrivals.latencies.count_below()},
+            {"min", (arrivals.latencies.least() - plan.expected).count()}};
+  for (const auto& [name, share] : latency_quantiles) json[name] = excess.quantile(share).count();
+  json["max"] = excess.max().count();
+  for (const auto& [top, count] : excess.filled()) json["histogram"].push_back({top.count(), count});
   return json;
 }
 
@@ -101,4 +103,4 @@ std::string load_as_json(const LoadResult& result, const LoadPlan& plan, std::sp
   return json_text(json);
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -4,11 +4,11 @@
 #include <span>
 #include <string>
 
-#include "probe/load.h"
+#include "io/traffic/load.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 std::string load_as_text(const LoadResult& result, const LoadPlan& plan);
 std::string load_as_json(const LoadResult& result, const LoadPlan& plan, std::span<const std::string> ports);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -1,15 +1,10 @@
 #include "report/markup.h"
 
-#include <fmt/core.h>
-
+#include <fmt/format.h>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
-#include "chart_helpers.h"
-#include "chart_library.h"
-#include "page_template.h"
-
-namespace linksmith {
+namespace linksmith::inline report {
 
 std::string escaped(const std::string& text) {
   std::string safe = boost::locale::conv::utf_to_utf<char>(text);
@@ -28,30 +23,4 @@ std::string element(std::string_view tag, std::string_view classes, const std::s
                      inner);
 }
 
-namespace {
-
-std::string filled_page(const std::string& title, const char* scripts, const std::string& body) {
-  // Escaped text cannot look like any of these.
-  std::string page = boost::replace_first_copy(std::string(page_template), "<!--scripts-->", scripts);
-  boost::replace_first(page, "<!--title-->", escaped(title));
-  boost::replace_first(page, "<!--body-->", body);
-  return page;
-}
-
-}  // namespace
-
-std::string html_page(const std::string& title, const std::string& body) {
-  return filled_page(title, "'none'", body);
-}
-
-std::string chart_page(const std::string& title, std::string_view script, const std::string& json) {
-  // In JSON, a '<' can only be within a string, where this means the same and ends no element.
-  const std::string data = boost::replace_all_copy(json, "<", "\\u003c");
-  return filled_page(title, "'unsafe-inline'",
-                     fmt::format("<noscript>This page needs JavaScript.</noscript>\n"
-                                 "<script type=\"application/json\" id=\"data\">{}</script>\n"
-                                 "<script>{}</script>\n<script>\n{}\n{}</script>",
-                                 data, chart_library, chart_helpers, script));
-}
-
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -1,35 +1,38 @@
 sources = files(
+  'console.cc',
   'csv.cc',
-  'estimate.cc',
   'graph_layout.cc',
   'json.cc',
   'junit.cc',
   'live_stats.cc',
   'load_report.cc',
   'markup.cc',
+  'page.cc',
   'pattern_plot.cc',
   'pattern_report.cc',
-  'result_page.cc',
+  'report.cc',
+  'results_folder.cc',
   'run_report.cc',
+  'run_status.cc',
+  'stats_table.cc',
   'table.cc',
   'topology_drawing.cc',
   'topology_report.cc',
   'topology_schema.cc',
-  'verdict_page.cc',
 )
-foreach name, path : {
-  'page_template': 'page_template.html',
-  'chart_helpers': 'chart_page.js',
-  'result_helpers': 'result_page.js',
-  'shipped_schema': '../../share/topology.schema.json',
+uses = [
+  'core',
+  'core/files',
+  'link/pattern',
+  'link',
+  'model/topology',
+  'model/yaml_format',
+  'model/result',
+  'io/traffic',
+]
+embeds = {
+  'page_template': files('page_template.html')[0],
+  'chart_helpers': files('charts.js')[0],
+  'shipped_schema': files('../../share/topology.schema.json')[0],
   'chart_library': get_option('chart_js'),
 }
-  sources += configure_file(
-    input: embedded_text,
-    output: name + '.h',
-    configuration: {'NAME': name, 'TEXT': fs.read(path)},
-  )
-endforeach
-uses = [probe_lib, json]
-built = static_library('report', sources, dependencies: uses)
-report_lib = declare_dependency(link_with: built, dependencies: uses)

@@ -1,14 +1,13 @@
 #include "report/pattern_plot.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cmath>
 #include <vector>
 
-#include "base/units.h"
+#include <fmt/format.h>
+#include "core/units.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 constexpr std::uint64_t widest = 60;
@@ -86,4 +85,4 @@ std::string pattern_plot(const Pattern& pattern) {
                             pattern.header().driven == Driven::time ? " ms" : "");
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

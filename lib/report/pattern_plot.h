@@ -7,10 +7,10 @@
 #include <optional>
 #include <string>
 
-#include "base/ranges.h"
-#include "pattern/cursor.h"
+#include "core/ranges.h"
+#include "link/pattern/cursor.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 struct Average {
   double sum = 0;
@@ -49,4 +49,4 @@ std::string amount_text(Effect effect, double amount);
 // to plot.
 std::string pattern_plot(const Pattern& pattern);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -6,13 +6,14 @@
 #include <utility>
 #include <vector>
 
-#include "base/ranges.h"
-#include "base/spelling.h"
-#include "base/units.h"
-#include "pattern/cursor.h"
+#include <fmt/ranges.h>
+#include "core/ranges.h"
+#include "core/spelling.h"
+#include "core/units.h"
+#include "link/pattern/cursor.h"
 #include "report/pattern_plot.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 constexpr std::size_t most_listed = 20;
@@ -99,4 +100,4 @@ void write_pattern_json(const Pattern& pattern, std::FILE* out) {
   fmt::print(out, "]}}\n");
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "base/ranges.h"
-#include "base/spelling.h"
-#include "base/units.h"
+#include <fmt/ranges.h>
+#include "core/ranges.h"
+#include "core/spelling.h"
+#include "core/units.h"
 #include "report/json.h"
 #include "report/table.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 std::string drops_text(const Accounts& accounts) {
@@ -220,4 +221,4 @@ std::string run_as_json(const RunResult& result, const Topology& topology,
   return json_text(json);
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -7,9 +7,9 @@
 #include <span>
 #include <string>
 
-#include "fabric/run_result.h"
+#include "model/result/run_result.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 // Without the warnings, which go to standard error.
 std::string run_as_text(const RunResult& result, const Topology& topology);
@@ -18,4 +18,4 @@ std::string run_as_json(const RunResult& result, const Topology& topology,
                         std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs,
                         const nlohmann::ordered_json* verification = nullptr);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include "report/markup.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 // The columns that UTF-8 text takes on a terminal, found from how much fmt pads it.
@@ -85,4 +86,20 @@ std::string Table::text() const {
   return text;
 }
 
-}  // namespace linksmith
+std::string Table::markup() const {
+  std::string rows;
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    std::string cells;
+    for (std::size_t column = 0; column < widths_.size(); ++column) {
+      const auto tone = tones_.find({row, column});
+      const std::string_view kind = tone != tones_.end()     ? tone->second
+                                    : column < left_aligned_ ? "words"
+                                                             : "";
+      cells += element(row == 0 ? "th" : "td", kind, escaped(rows_[row][column]));
+    }
+    rows += element("tr", "", cells);
+  }
+  return empty() ? "" : element("div", "scrolling", element("table", "", rows));
+}
+
+}  // namespace linksmith::inline report

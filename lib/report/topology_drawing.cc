@@ -1,13 +1,12 @@
 #include "report/topology_drawing.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "report/graph_layout.h"
 #include "report/markup.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 constexpr double pixels_a_hop = 170;
@@ -138,4 +137,4 @@ std::string topology_as_svg(const Topology& topology, const DrawingMarks& marks)
   return drawing.finish(marks);
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "topology/topology.h"
+#include "model/topology/topology.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 struct Mark {
   std::string_view kind{};  // a class of the page's style sheet
@@ -24,4 +24,4 @@ struct DrawingMarks {
 
 std::string topology_as_svg(const Topology& topology, const DrawingMarks& marks);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

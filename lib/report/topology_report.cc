@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
-#include "base/spelling.h"
-#include "base/units.h"
+#include <fmt/ranges.h>
+#include "core/spelling.h"
+#include "core/units.h"
+#include "model/topology/keys.h"
+#include "model/topology/layout.h"
 #include "report/json.h"
 #include "report/table.h"
-#include "topology/keys.h"
-#include "topology/layout.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 namespace {
 
 // What has no column of its own.
@@ -103,4 +104,4 @@ std::string topology_as_table(const Topology& topology) {
 
 std::string topology_as_json(const Topology& topology) { return json_text(json_of(topology, default_mtu)); }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "topology/topology.h"
+#include "model/topology/topology.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 std::string topology_as_table(const Topology& topology);
 std::string topology_as_json(const Topology& topology);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -1,13 +1,12 @@
 #include "report/topology_schema.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
 #include "link/effects/descriptor.h"
 #include "shipped_schema.h"
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 std::string topology_schema() {
   using Schema = nlohmann::ordered_json;
@@ -26,4 +25,4 @@ std::string topology_schema() {
   return whole.dump(2) + '\n';
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

@@ -3,9 +3,9 @@
 
 #include <string>
 
-namespace linksmith {
+namespace linksmith::inline report {
 
 // That of share/topology.schema.json, with a link's keys as their descriptors give them.
 std::string topology_schema();
 
-}  // namespace linksmith
+}  // namespace linksmith::inline report

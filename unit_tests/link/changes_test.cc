@@ -1,12 +1,12 @@
 // Events, and changes to a direction that is running.
-#include <fmt/core.h>
 
 #include <numeric>
 #include <random>
 
+#include <fmt/format.h>
 #include "link/rig.h"
+#include "model/revising.h"
 #include "support/random_links.h"
-#include "topology/revising.h"
 
 namespace linksmith {
 namespace {
@@ -40,7 +40,7 @@ class ChangingLink : public Rig {
 
   explicit ChangingLink(Topology topology)
       : Rig(settings_for(topology).front()), topology_(std::move(topology)) {
-    conductor().begin(at(0));
+    scheduler().begin(at(0));
   }
 
   Topology topology_;

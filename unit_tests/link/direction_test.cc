@@ -214,7 +214,7 @@ TEST(Queue, ADefaultOneFollowsAnEventThatChangesTheOppositeDelay) {
   Rig rig(settings_for(seeded(one_link("rate: 100Mbit") +
                               "events: [{at: 1s, link: wan, direction: forward, set: {delay: 200ms}}]"))
               .at(1));
-  rig.conductor().begin(at(0));
+  rig.scheduler().begin(at(0));
   rig.stream(0, 0, 3000, 1250);
   EXPECT_EQ(rig.accounts().dropped(Drop::queue), 1999U);
   rig.stream(2000 * ms, 0, 3000, 1250);

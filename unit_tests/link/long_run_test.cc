@@ -4,9 +4,9 @@
 #include "link/rig.h"
 #include "link/sorters.h"
 #include "link/stage_hits.h"
+#include "model/topology/keys.h"
 #include "support/edges.h"
 #include "support/random_links.h"
-#include "topology/keys.h"
 
 namespace linksmith {
 namespace {
@@ -123,7 +123,7 @@ TEST(LongRun, SoDoesAnEvent) {
     DirectionSettings settings = link_with("");
     settings.cues.push_back({{}, {}, change_to(later), Duration(edge)});
     Rig rig(settings);
-    rig.conductor().begin(at(5));
+    rig.scheduler().begin(at(5));
     rig.stream(edge + 4, 1, 2);
     EXPECT_EQ(departures_from(rig, edge), (Times{4, 5 + ms})) << edge;
   }

@@ -5,10 +5,10 @@
 
 #include <vector>
 
-#include "fabric/heap_store.h"
-#include "fabric/wiring.h"
+#include "io/virtual_time/heap_store.h"
+#include "link/pattern/generators.h"
 #include "link/pipeline/direction.h"
-#include "pattern/generators.h"
+#include "model/wiring.h"
 #include "support/frames.h"
 #include "support/topologies.h"
 
@@ -37,13 +37,13 @@ inline DirectionSettings link_with(const std::string& keys, std::uint64_t seed =
   return settings_for(seeded(one_link(keys), seed)).front();
 }
 
-class Rig : Pinned {
+class Rig : Immovable {
  public:
   explicit Rig(const DirectionSettings& settings, std::uint64_t memory = 64 * mebibyte,
                std::uint64_t hold_limit = gibibyte)
       : pool_(memory),
         store_(hold_limit),
-        direction_(std::make_unique<pipeline::Direction<HeapStore>>(settings, store_, pool_, conductor_)) {}
+        direction_(std::make_unique<pipeline::Direction<HeapStore>>(settings, store_, pool_, scheduler_)) {}
   explicit Rig(const std::string& keys) : Rig(link_with(keys)) {}
 
   // Whatever the link still holds, every frame and every chunk must come back.
@@ -127,14 +127,14 @@ class Rig : Pinned {
     return direction_->pattern_results(at(end)).at(index);
   }
   pipeline::Direction<HeapStore>& direction() { return *direction_; }
-  Conductor& conductor() { return conductor_; }
+  EventScheduler& scheduler() { return scheduler_; }
   HeapStore& store() { return store_; }
   const ChunkPool& pool() const { return pool_; }
 
  private:
   ChunkPool pool_;
   HeapStore store_;
-  Conductor conductor_;
+  EventScheduler scheduler_;
   std::unique_ptr<pipeline::Direction<HeapStore>> direction_;
   std::uint32_t numbered_ = 0;
   std::vector<Stamped> out_;

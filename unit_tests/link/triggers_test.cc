@@ -6,13 +6,13 @@
 namespace linksmith {
 namespace {
 
-// Every direction of a topology, on one conductor, ready at time 0.
+// Every direction of a topology, on one scheduler, ready at time 0.
 class TriggeredNetwork {
  public:
   explicit TriggeredNetwork(const std::string& text) {
     for (const DirectionSettings& settings : settings_for(topology_of(text)))
-      directions_.emplace_back(settings, store_, pool_, conductor_);
-    conductor_.begin(at(0));
+      directions_.emplace_back(settings, store_, pool_, scheduler_);
+    scheduler_.begin(at(0));
   }
 
   // How long a 100-byte frame takes that arrives now, or -1 if it is dropped.
@@ -28,7 +28,7 @@ class TriggeredNetwork {
  private:
   ChunkPool pool_{mebibyte};
   HeapStore store_{mebibyte};
-  Conductor conductor_;
+  EventScheduler scheduler_;
   std::deque<pipeline::Direction<HeapStore>> directions_;
 };
 
@@ -40,8 +40,8 @@ TEST(Triggers, APacketMeetsTheChangeThatItSetsOff) {
   EXPECT_EQ(rig.survivors(), (Numbers{1, 4, 5}));
   EXPECT_EQ(rig.departures(), (Times{0, 8 * ms, 9 * ms}));
   EXPECT_EQ(rig.accounts().dropped(Drop::down), 2U);
-  ASSERT_EQ(rig.conductor().firing_count(), 3U);
-  const Firing& last = rig.conductor().first_firings().back();
+  ASSERT_EQ(rig.scheduler().firing_count(), 3U);
+  const Firing& last = rig.scheduler().first_firings().back();
   EXPECT_EQ(std::tuple(last.time, last.position, last.value), std::tuple(at(4 * ms), 5U, 9U));
 }
 
@@ -60,7 +60,7 @@ TEST(Triggers, MoreFiringsAtOnceThanTheInboxHoldsAllApply) {
       "{state: up}, 2: {state: down}}}]");
   for (const std::int64_t time : {0L, 1001 * ms, 5000 * ms}) rig.arrive_sized(time, {64});
   EXPECT_EQ(rig.survivors(), (Numbers{1, 3}));
-  EXPECT_EQ(rig.conductor().firing_count(), 5001U);
+  EXPECT_EQ(rig.scheduler().firing_count(), 5001U);
 }
 
 TEST(Triggers, ChangeTheirOwnDirectionOrTheLinkThatTheyName) {

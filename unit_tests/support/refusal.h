@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "base/error.h"
+#include "core/error.h"
 
 namespace linksmith {
 

@@ -7,12 +7,12 @@
 #include <deque>
 #include <random>
 
-#include "fabric/heap_store.h"
-#include "fabric/wiring.h"
+#include "io/virtual_time/heap_store.h"
 #include "link/pipeline/direction.h"
+#include "model/revising.h"
+#include "model/wiring.h"
 #include "support/packets.h"
 #include "support/topologies.h"
-#include "topology/revising.h"
 
 namespace linksmith {
 
@@ -191,7 +191,7 @@ class Scenario {
 };
 
 // Takes a scenario's traffic across its link, or across both legs of its LAN.
-class ScenarioRun : Pinned {
+class ScenarioRun : Immovable {
  public:
   // The traffic comes in bursts of at most `longest_burst`.
   ScenarioRun(std::uint64_t seed, std::size_t longest_burst, const Taps& taps = {}) : scenario_(seed) {
@@ -200,9 +200,9 @@ class ScenarioRun : Pinned {
     topology_.use_seed(seed);
     taps_.assign(2 * topology_.links.size(), taps);
     const std::vector<DirectionSettings> all = settings_for(topology_, taps_);
-    legs.emplace_back(all[0], store_, pool_, conductor_);
-    if (scenario_.is_lan) legs.emplace_back(all[3], store_, pool_, conductor_);
-    conductor_.begin(at(Scenario::start));
+    legs.emplace_back(all[0], store_, pool_, scheduler_);
+    if (scenario_.is_lan) legs.emplace_back(all[3], store_, pool_, scheduler_);
+    scheduler_.begin(at(Scenario::start));
     auto change = scenario_.live_changes.begin();
     for (auto next = scenario_.traffic.begin(); next != scenario_.traffic.end();) {
       for (; change != scenario_.live_changes.end() && change->time <= next->nanoseconds; ++change)
@@ -287,7 +287,7 @@ class ScenarioRun : Pinned {
   std::vector<Taps> taps_;
   ChunkPool pool_{gibibyte};
   HeapStore store_{200'000};
-  Conductor conductor_;
+  EventScheduler scheduler_;
 
  public:
   std::deque<pipeline::Direction<HeapStore>> legs;

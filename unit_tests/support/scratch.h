@@ -9,15 +9,15 @@
 #include <set>
 #include <string>
 
-#include "base/input_file.h"
-#include "base/pinned.h"
-#include "base/quantities.h"
+#include "core/files/input_file.h"
+#include "core/immovable.h"
+#include "core/quantities.h"
 
 namespace linksmith {
 
 inline std::string content_of(const std::filesystem::path& path) { return read_input(path, gibibyte); }
 
-class Scratch : Pinned {
+class Scratch : Immovable {
  public:
   Scratch() {
     // The space finds any path that is split into words.

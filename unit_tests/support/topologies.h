@@ -1,8 +1,8 @@
 // Topologies from text.
 #pragma once
 
+#include "model/reader.h"
 #include "support/scratch.h"
-#include "topology/reader.h"
 
 namespace linksmith {
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "base/phrase.h"
+#include "core/phrase.h"
 #include "support/frames.h"
 #include "support/topologies.h"
 #include "system/hosts.h"

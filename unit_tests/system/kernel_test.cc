@@ -5,8 +5,8 @@
 #include <sstream>
 #include <thread>
 
-#include "packet/capture_file.h"
-#include "probe/statistics.h"
+#include "core/statistics/hypothesis_tests.h"
+#include "io/capture/capture_file.h"
 #include "support/frames.h"
 #include "system/hosts.h"
 

@@ -1,8 +1,8 @@
 // What a lab's nodes see of its network.
 #include <thread>
 
-#include "packet/capture_file.h"
-#include "probe/statistics.h"
+#include "core/statistics/hypothesis_tests.h"
+#include "io/capture/capture_file.h"
 #include "support/frames.h"
 #include "support/topologies.h"
 #include "system/hosts.h"

@@ -3,9 +3,9 @@
 
 #include <csignal>
 
-#include "base/descriptor_passing.h"
-#include "lab/guest_shell.h"
-#include "rpc/registry.h"
+#include "core/process/descriptor_passing.h"
+#include "core/rpc/registry.h"
+#include "runtime/lab/guest_shell.h"
 #include "system/guests.h"
 #include "system/tcpdump.h"
 

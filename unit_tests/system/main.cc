@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <fstream>
 
-#include "base/error.h"
+#include "core/error.h"
 #include "support/scratch.h"
 #include "system/isolation.h"
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "base/machine.h"
+#include "core/machine.h"
 
 namespace linksmith {
 namespace {
@@ -54,7 +54,7 @@ Running::Running(const Words& command, int terminal, std::chrono::seconds life)
       process_(Words{"timeout", "--signal=KILL", std::to_string(life.count()), "sh", "-c",
                      R"(echo $$ >"$0" && exec "$@")", scratch_.path("id")} +
                    command,
-               output_.get(), terminal < 0 ? errors_.get() : terminal) {}
+               {.output = output_.get(), .errors = terminal < 0 ? errors_.get() : terminal}) {}
 
 // To `timeout`, SIGALRM means that the time is up.
 Running::~Running() {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/child_process.h"
-#include "base/descriptor.h"
+#include "core/descriptor.h"
+#include "core/process/child_process.h"
 #include "support/refusal.h"
 #include "support/scratch.h"
 

@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
+#include "model/yaml_format/writers.h"
 #include "support/topologies.h"
 #include "system/program.h"
-#include "topology/writers.h"
 
 namespace linksmith {
 namespace {

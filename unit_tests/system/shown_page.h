@@ -1,7 +1,7 @@
 // A page as a browser has it, once its scripts have run.
 #pragma once
 
-#include "base/reading.h"
+#include "core/reading.h"
 #include "system/program.h"
 
 namespace linksmith {

@@ -2,7 +2,7 @@
 #include <list>
 #include <thread>
 
-#include "base/machine.h"
+#include "core/machine.h"
 #include "support/topologies.h"
 #include "system/checks.h"
 #include "system/isolation.h"

@@ -1,7 +1,7 @@
 // Runs with more than one worker. `./dev races` runs these under ThreadSanitizer too.
 #include <set>
 
-#include "base/machine.h"
+#include "core/machine.h"
 #include "support/frames.h"
 #include "system/checks.h"
 #include "system/hosts.h"

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/reading.h"
-#include "base/spelling.h"
+#include <fmt/ranges.h>
+#include "core/reading.h"
+#include "core/spelling.h"
 #include "link/effects/descriptor.h"
 
 namespace linksmith::effects {

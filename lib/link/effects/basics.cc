@@ -1,8 +1,8 @@
 // The keys that the queue, the server and the delay line follow by themselves.
 #include <fmt/format.h>
 
-#include "base/reading.h"
-#include "base/spelling.h"
+#include "core/reading.h"
+#include "core/spelling.h"
 #include "link/effects/descriptor.h"
 
 namespace linksmith::effects {

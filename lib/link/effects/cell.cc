@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/phrase.h"
-#include "base/reading.h"
-#include "base/units.h"
+#include "core/phrase.h"
+#include "core/reading.h"
+#include "core/units.h"
 #include "link/effects/descriptor.h"
 
 namespace linksmith::effects {

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "base/units.h"
+#include "core/units.h"
 #include "link/effects/aqm.h"
 #include "link/pipeline/queue_discipline.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "link/effects/values.h"
-#include "pattern/loss_model.h"
+#include "link/pattern/loss_model.h"
 
 namespace linksmith::effects {
 

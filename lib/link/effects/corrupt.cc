@@ -4,14 +4,14 @@
 
 #include <bit>
 
-#include "base/phrase.h"
-#include "base/reading.h"
-#include "base/units.h"
+#include "core/phrase.h"
+#include "core/reading.h"
+#include "core/units.h"
 #include "link/effects/coin.h"
 #include "link/effects/descriptor.h"
+#include "link/packet/edits.h"
 #include "link/pipeline/pattern_run.h"
 #include "link/pipeline/stage.h"
-#include "packet/edits.h"
 
 namespace linksmith::effects {
 namespace {
@@ -119,7 +119,7 @@ class CorruptStage final : public pipeline::Stage {
       if (pattern == 0) packet.decided(Effect::bit_error, bit, payload);
       packet.ledger.log({.value = bit + (payload ? 8 * packet.headers.datagram()->payload : 0),
                          .pattern = pattern,
-                         .deed = Deed::corrupt},
+                         .deed = EventType::corrupt},
                         packet.subject());
       payload ? flip_payload_bit(packet.frame.bytes(), *packet.headers.datagram(), bit)
               : flip_bit(packet.frame.bytes(), bit);

@@ -36,7 +36,7 @@ std::string Descriptor::text_if_set(const Conditions& conditions) const {
 
 }  // namespace linksmith::effects
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 std::span<const DropReason> drop_reasons() {
   static const std::vector<DropReason> reasons = [] {
@@ -66,4 +66,4 @@ Drop drop_named(std::string_view name) {
   return std::ranges::find(drop_reasons(), name, &DropReason::name)->reason;
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/units.h"
+#include "core/units.h"
 #include "link/conditions.h"
 #include "link/effects/registry.h"
 

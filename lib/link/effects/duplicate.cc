@@ -1,5 +1,5 @@
 // Sends packets twice. The copy is made before any damage, and has its original's delay.
-#include "base/reading.h"
+#include "core/reading.h"
 #include "link/effects/coin.h"
 #include "link/effects/descriptor.h"
 #include "link/pipeline/pattern_run.h"
@@ -33,7 +33,7 @@ class DuplicateStage final : public pipeline::Stage {
     if (drawn) packet.decided(Effect::duplicate);
     if (!drawn && hit == nullptr) return true;
     pipeline::Ledger& ledger = packet.ledger;
-    ledger.log({.pattern = hit != nullptr ? hit->id : std::uint16_t{0}, .deed = Deed::duplicate},
+    ledger.log({.pattern = hit != nullptr ? hit->id : std::uint16_t{0}, .deed = EventType::duplicate},
                packet.subject());
     ++ledger.accounts.duplicated;
     ++ledger.by_rule[packet.frame.rule()].duplicated;

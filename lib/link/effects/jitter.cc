@@ -1,6 +1,6 @@
 #include "link/effects/jitter.h"
 
-#include "base/reading.h"
+#include "core/reading.h"
 #include "link/effects/descriptor.h"
 
 namespace linksmith::effects {
@@ -58,7 +58,8 @@ bool Jitter::apply(pipeline::Packet& packet) noexcept {
   if (!level.is_set()) return true;
   packet.frame.timing = 0;
   packet.meta.jitter = jitter_offset(level.value);
-  packet.ledger.log({.value = level.value, .pattern = level.pattern, .deed = Deed::jitter}, packet.subject());
+  packet.ledger.log({.value = level.value, .pattern = level.pattern, .deed = EventType::jitter},
+                    packet.subject());
   return true;
 }
 

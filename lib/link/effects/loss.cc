@@ -1,9 +1,9 @@
 // Loses packets, or marks them: by a model, at a rate that a pattern gives, or where one hits.
 #include "link/effects/coin.h"
 #include "link/effects/descriptor.h"
+#include "link/packet/edits.h"
 #include "link/pipeline/pattern_run.h"
 #include "link/pipeline/stage.h"
-#include "packet/edits.h"
 
 namespace linksmith::effects {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/units.h"
+#include "core/units.h"
 
 namespace linksmith::effects {
 namespace {

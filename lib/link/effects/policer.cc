@@ -1,9 +1,9 @@
 // Drops, without queueing, what a token bucket does not cover.
 #include <fmt/format.h>
 
-#include "base/phrase.h"
-#include "base/reading.h"
-#include "base/units.h"
+#include "core/phrase.h"
+#include "core/reading.h"
+#include "core/units.h"
 #include "link/effects/descriptor.h"
 #include "link/pipeline/rate_limiter.h"
 #include "link/pipeline/stage.h"

@@ -1,7 +1,7 @@
 // Random early detection (Floyd and Jacobson, 1993), and its gentle variant.
 #include <fmt/format.h>
 
-#include "base/units.h"
+#include "core/units.h"
 #include "link/effects/aqm.h"
 #include "link/pipeline/queue_discipline.h"
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/draw.h"
+#include "core/draw.h"
 #include "link/effects/values.h"
 
 namespace linksmith::pipeline {

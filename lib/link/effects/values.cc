@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/reading.h"
-#include "base/units.h"
+#include "core/reading.h"
+#include "core/units.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 std::uint64_t read_size(std::string_view text, std::uint64_t least, std::uint64_t most,
                         std::string_view range) {
@@ -82,4 +82,4 @@ std::string to_text(const Distribution* distribution) {
                               : distribution->name;
 }
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "base/phrase.h"
-#include "base/quantities.h"
-#include "pattern/distribution.h"
+#include "core/phrase.h"
+#include "core/quantities.h"
+#include "link/pattern/distribution.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 
 inline constexpr std::uint64_t unbounded = std::numeric_limits<std::uint64_t>::max();
 
@@ -41,4 +41,4 @@ std::string to_text(QueueSize size);
 std::string to_text(Odds odds);
 std::string to_text(const Distribution* distribution);
 
-}  // namespace linksmith
+}  // namespace linksmith::inline link

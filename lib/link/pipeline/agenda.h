@@ -3,7 +3,7 @@
 
 #include <boost/intrusive/list.hpp>
 
-#include "base/pinned.h"
+#include "core/immovable.h"
 #include "link/timing_wheel.h"
 
 namespace linksmith::pipeline {
@@ -16,7 +16,7 @@ struct Appointment
 
 // Times are rounded up to a `Tick` of nanoseconds.
 template <class Item, std::int64_t Tick = 1>
-class Agenda : Pinned {
+class Agenda : Immovable {
  public:
   // Makes sure that the item comes up no later than the tick of `time`.
   void by(Time time, Item& item) noexcept {

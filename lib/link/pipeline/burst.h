@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "link/frame_store.h"
+#include "link/packet/fragment_table.h"
 #include "link/pipeline/record.h"
-#include "packet/fragment_table.h"
 
 namespace linksmith::pipeline {
 

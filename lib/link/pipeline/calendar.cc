@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "base/prefetch.h"
+#include "core/prefetch.h"
 
 namespace linksmith::pipeline {
 namespace {

@@ -11,13 +11,13 @@
 #include <span>
 #include <vector>
 
-#include "base/pinned.h"
+#include "core/immovable.h"
 #include "link/pipeline/record.h"
 #include "link/timing_wheel.h"
 
 namespace linksmith::pipeline {
 
-class Calendar : Pinned {
+class Calendar : Immovable {
  public:
   // For about this many records at most, which lie in the pool that starts there.
   Calendar(Duration span, std::uint64_t records, std::byte* pool_start);

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "link/packet/filter.h"
 #include "link/pipeline/burst.h"
-#include "packet/filter.h"
 
 namespace linksmith::pipeline {
 

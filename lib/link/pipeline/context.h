@@ -13,7 +13,7 @@
 
 namespace linksmith::pipeline {
 
-struct Context : Pinned {
+struct Context : Immovable {
   Context(std::uint32_t direction, Taps taps, ChunkPool& its_pool, FrameKeeper& its_keeper, Rule& its_link)
       : pool(its_pool), link(its_link), line(its_pool), ledger(direction, taps), keeper(its_keeper) {}
 

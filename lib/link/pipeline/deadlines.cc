@@ -32,7 +32,7 @@ class Timer {
                             ? rule_.timed_delay
                             : Level{meta.delay, meta.delay_pattern, meta.replaces_delay};
     if (level.pattern != 0 && context_.ledger.logs() && !meta.probe) {
-      context_.ledger.log({.value = level.value, .pattern = level.pattern, .deed = Deed::delay},
+      context_.ledger.log({.value = level.value, .pattern = level.pattern, .deed = EventType::delay},
                           context_.subject_of(record, start));
     }
     Time due = start + (level.is_set() ? Duration(level.value) : delay_) +

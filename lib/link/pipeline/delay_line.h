@@ -4,14 +4,14 @@
 
 #include <memory>
 
-#include "base/prefetch.h"
+#include "core/prefetch.h"
 #include "link/chunk_pool.h"
 #include "link/effects/values.h"
 #include "link/pipeline/calendar.h"
 
 namespace linksmith::pipeline {
 
-class DelayLine : Pinned {
+class DelayLine : Immovable {
  public:
   explicit DelayLine(const ChunkPool& pool) noexcept : pool_(pool) {}
 

@@ -17,16 +17,16 @@
 
 namespace linksmith::pipeline {
 
-// Belongs to one thread. `store`, `pool` and `conductor` must outlive it.
+// Belongs to one thread. `store`, `pool` and `scheduler` must outlive it.
 template <FrameStore Store>
-class Direction final : FrameKeeper, Pinned {
+class Direction final : FrameKeeper, Immovable {
  public:
   using Frame = typename Store::Frame;
 
-  Direction(const DirectionSettings& settings, Store& store, ChunkPool& pool, Conductor& conductor)
+  Direction(const DirectionSettings& settings, Store& store, ChunkPool& pool, EventScheduler& scheduler)
       : store_(store),
-        pipeline_(settings, pool, *this, conductor),
-        conductor_(conductor),
+        pipeline_(settings, pool, *this, scheduler),
+        scheduler_(scheduler),
         index_(settings.index) {
     promise(Envelope(settings, Envelope::DefaultQueue::sure_part).provisions().bounded_need);
     watch(settings.taps, true);
@@ -39,7 +39,7 @@ class Direction final : FrameKeeper, Pinned {
 
   // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
-    if (watched_) capture(taken_in_, Deed::take_in, frames, arrival);
+    if (watched_) capture(taken_in_, EventType::take_in, frames, arrival);
     for (; frames.size() > burst_size; frames = frames.subspan(burst_size))
       receive_burst(frames.data(), burst_size, arrival);
     with_count(frames.size(), [&](auto count) { receive_burst(frames.data(), count, arrival); });
@@ -77,7 +77,7 @@ class Direction final : FrameKeeper, Pinned {
       return true;
     });
     const std::size_t count = out.count;
-    if (watched_) capture(sent_, Deed::send, {out.frames.data() + first, count - first}, now);
+    if (watched_) capture(sent_, EventType::send, {out.frames.data() + first, count - first}, now);
   }
 
   // For a thread with many directions. Some time before receive() or release(), it calls the first, and a
@@ -131,7 +131,7 @@ class Direction final : FrameKeeper, Pinned {
 
   // Patterns and random streams start again.
   void rewind(Time now) {
-    conductor_.run_until(now);
+    scheduler_.run_until(now);
     pipeline_.rewind(now);
   }
 
@@ -307,7 +307,7 @@ class Direction final : FrameKeeper, Pinned {
     store_.discard(static_cast<Frame>(frame.frame));
   }
 
-  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, Deed deed,
+  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, EventType deed,
                                  std::span<const Frame> frames, Time time) const noexcept {
     for (EventSink* const sink : sinks) {
       for (Frame frame : frames)
@@ -321,7 +321,7 @@ class Direction final : FrameKeeper, Pinned {
   bool watched_ = false;
   Pipeline pipeline_;
 
-  Conductor& conductor_;
+  EventScheduler& scheduler_;
   std::uint32_t index_;
   std::uint64_t promised_ = 0;
   std::vector<EventSink*> taken_in_;

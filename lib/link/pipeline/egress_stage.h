@@ -9,7 +9,7 @@
 
 namespace linksmith::pipeline {
 
-class EgressStage : Pinned {
+class EgressStage : Immovable {
  public:
   // `owner` is the rule whose keys the slots follow.
   EgressStage(Context& context, const Rule& owner, DrawStream draws)

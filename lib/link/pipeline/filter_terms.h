@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "packet/filter.h"
+#include "link/packet/filter.h"
 
 namespace linksmith::pipeline {
 

@@ -9,12 +9,12 @@
 #include <memory>
 #include <vector>
 
-#include "base/huge_arena.h"
+#include "core/huge_arena.h"
 #include "link/pipeline/pattern_run.h"
 
 namespace linksmith::pipeline {
 
-class FlowTable : Pinned {
+class FlowTable : Immovable {
   using Loose = boost::intrusive::link_mode<boost::intrusive::normal_link>;
 
  public:

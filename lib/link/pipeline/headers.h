@@ -6,9 +6,9 @@
 #include <optional>
 #include <utility>
 
-#include "packet/datagram.h"
-#include "packet/fragment_table.h"
-#include "packet/frame_view.h"
+#include "link/packet/datagram.h"
+#include "link/packet/fragment_table.h"
+#include "link/packet/frame_view.h"
 
 namespace linksmith::pipeline {
 

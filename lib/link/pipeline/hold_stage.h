@@ -13,7 +13,7 @@
 
 namespace linksmith::pipeline {
 
-class HoldStage : Pinned {
+class HoldStage : Immovable {
  public:
   HoldStage(Context& context, std::size_t queues)
       : context_(context), buckets_(std::max<std::size_t>(8192 / queues, 64)) {}

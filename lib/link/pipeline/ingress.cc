@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "link/packet/edits.h"
 #include "link/pipeline/pipeline.h"
-#include "packet/edits.h"
 
 namespace linksmith::pipeline {
 namespace {
@@ -275,7 +275,7 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
   packet.position = rule.position + 1;
   if (Rule& owner = context_.rule_of(rule.queue->owner().id); owner.trace_origin == never) {
     if (settings().shaping.trace_start != ClockStart::direction) {
-      conductor_.start_clock({settings().index, 0}, clock_);
+      scheduler_.start_clock({settings().index, 0}, clock_);
     } else if (owner.trace_origin = clock_; owner.keys.trace) {
       post(nullptr, clock_);
     }
@@ -284,22 +284,22 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
     const auto matches = [&](const Filter& filter) { return filter.matches(packet.headers.view); };
     const bool starts = std::ranges::all_of(starter->filters, matches) &&
                         (!starter->needs_tcp_data || packet.headers.has_tcp_data());
-    if (starts) conductor_.start_clock(starter->clock, clock_);
+    if (starts) scheduler_.start_clock(starter->clock, clock_);
     return starts;
   });
   for (PatternRun* const pattern : rule.patterns) {
     const PatternId id{settings().index, pattern->number()};
     if (!pattern->picks_packets()) pattern->count(pattern->rule == 0 ? position_ : rule.position, clock_);
-    if (pattern->take_start()) conductor_.start_clock(id, clock_);
+    if (pattern->take_start()) scheduler_.start_clock(id, clock_);
     PatternState* const state = pattern->current();
     if (!pattern->fires_on_packets() || state == nullptr) continue;
     for (PatternCursor& cursor = state->cursor; cursor.hit() <= state->position; cursor.advance()) {
-      context_.ledger.log({.value = cursor.value(), .pattern = id.number, .deed = Deed::trigger},
+      context_.ledger.log({.value = cursor.value(), .pattern = id.number, .deed = EventType::trigger},
                           packet.subject());
-      conductor_.fire({clock_, id, cursor.hit(), cursor.value()});
+      scheduler_.fire({clock_, id, cursor.hit(), cursor.value()});
     }
   }
-  if (!inbox_.empty() || conductor_.next_firing() <= clock_) advance(clock_);
+  if (!inbox_.empty() || scheduler_.next_firing() <= clock_) advance(clock_);
   ++position_;
   ++rule.position;
   return epoch != epoch_;

@@ -1,13 +1,13 @@
 #include "link/pipeline/ledger.h"
 
-#include "packet/edits.h"
+#include "link/packet/edits.h"
 
 namespace linksmith::pipeline {
 
 void Ledger::mark(Drop reason, const Subject& subject, std::uint16_t pattern) noexcept {
   mark_congestion(subject.bytes);
   ++accounts.marked;
-  log({.pattern = pattern, .deed = Deed::mark, .reason = reason}, subject);
+  log({.pattern = pattern, .deed = EventType::mark, .reason = reason}, subject);
 }
 
 void Ledger::fill_in_and_send(EventSink& sink, Event event, const Subject& subject) const noexcept {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/pinned.h"
+#include "core/immovable.h"
 #include "link/accounts.h"
 #include "link/events.h"
 #include "link/pipeline/burst.h"
@@ -20,7 +20,7 @@ struct Subject {
   std::uint32_t length = 0;
 };
 
-class Ledger : Pinned {
+class Ledger : Immovable {
  public:
   Ledger(std::uint32_t direction, Taps taps) : taps_(taps), direction_(direction) {}
 
@@ -30,14 +30,14 @@ class Ledger : Pinned {
   void drop(Drop reason, const Subject& subject, std::uint16_t pattern = 0) noexcept {
     ++accounts.dropped(reason);
     ++by_rule[subject.rule].dropped(reason);
-    log({.pattern = pattern, .deed = Deed::drop, .reason = reason}, subject);
+    log({.pattern = pattern, .deed = EventType::drop, .reason = reason}, subject);
   }
   // The frame is ECN-capable.
   void mark(Drop reason, const Subject& subject, std::uint16_t pattern = 0) noexcept;
 
   bool watches_queue() const noexcept { return taps_.queued != nullptr; }
   void queued(const Subject& subject, std::uint64_t ahead) const noexcept {
-    send(taps_.queued, {.value = ahead, .deed = Deed::enqueue}, subject);
+    send(taps_.queued, {.value = ahead, .deed = EventType::enqueue}, subject);
   }
 
   bool records() const noexcept { return taps_.decisions != nullptr; }

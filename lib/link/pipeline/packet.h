@@ -6,7 +6,7 @@
 #include "link/pipeline/headers.h"
 #include "link/pipeline/ledger.h"
 
-namespace linksmith {
+namespace linksmith::inline link {
 struct Conditions;
 }
 

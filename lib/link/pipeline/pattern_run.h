@@ -6,11 +6,11 @@
 #include <memory>
 #include <optional>
 
+#include "link/pattern/cursor.h"
 #include "link/pattern_result.h"
 #include "link/pipeline/classifier.h"
 #include "link/pipeline/packet.h"
 #include "link/shaping.h"
-#include "pattern/cursor.h"
 
 namespace linksmith::pipeline {
 

@@ -6,22 +6,22 @@
 namespace linksmith::pipeline {
 
 Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameKeeper& keeper,
-                   Conductor& conductor)
-    : conductor_(conductor),
+                   EventScheduler& scheduler)
+    : scheduler_(scheduler),
       context_(settings.index, settings.taps, pool, keeper, link_),
       queue_(context_, link_, settings.index),
       link_("", 0, settings.draws) {
   link_.keys = settings.shaping;
   Plan plan(settings, true);
   wire(plan, {});
-  conductor_.join(*this, wiring_->settings, wiring_->patterns, {});
+  scheduler_.join(*this, wiring_->settings, wiring_->patterns, {});
 }
 
 void Pipeline::begin(Time now) noexcept {
-  if (settings().shaping.trace_start == ClockStart::run) conductor_.start_clock({settings().index, 0}, now);
+  if (settings().shaping.trace_start == ClockStart::run) scheduler_.start_clock({settings().index, 0}, now);
   for (const PatternRun& pattern : wiring_->patterns) {
     if (pattern.use().start == ClockStart::run)
-      conductor_.start_clock({settings().index, pattern.number()}, now);
+      scheduler_.start_clock({settings().index, pattern.number()}, now);
   }
 }
 
@@ -152,7 +152,7 @@ void Pipeline::advance_many(Time now) noexcept {
 
 Time Pipeline::next_deadline_with_changes(Time next) const noexcept {
   if (!inbox_.empty()) next = std::min(next, inbox_.front().time);
-  if (follows_conductor_) next = std::min(next, conductor_.next_firing());
+  if (follows_conductor_) next = std::min(next, scheduler_.next_firing());
   return next_steering_ < next && !rests(clock_) ? next_steering_ : next;
 }
 
@@ -168,8 +168,8 @@ void Pipeline::start_clocks_again() noexcept {
       rule->trace_origin = std::min(rule->trace_origin, clock_);
   }
   arm_starters();
-  if (conductor_.has_begun()) begin(clock_);
-  conductor_.review();
+  if (scheduler_.has_begun()) begin(clock_);
+  scheduler_.review();
   resolve_rules(clock_);
   steer(clock_);
 }

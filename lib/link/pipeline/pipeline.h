@@ -12,16 +12,17 @@
 #include <memory>
 #include <vector>
 
-#include "link/conductor.h"
+#include "link/event_scheduler.h"
 #include "link/pipeline/plan.h"
 #include "link/pipeline/queue.h"
 
 namespace linksmith::pipeline {
 
-class Pipeline : Pinned {
+class Pipeline : Immovable {
  public:
   // All but the settings must outlive it.
-  Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameKeeper& keeper, Conductor& conductor);
+  Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameKeeper& keeper,
+           EventScheduler& scheduler);
 
   Context& context() noexcept { return context_; }
   const Context& context() const noexcept { return context_; }
@@ -78,7 +79,7 @@ class Pipeline : Pinned {
   // Gives up every frame.
   void clear() noexcept;
 
-  // For the conductor. A null change only has the patterns read again.
+  // For the scheduler. A null change only has the patterns read again.
   void begin(Time now) noexcept;
   void start_clock(std::uint16_t number, Time now) noexcept;
   void post(const Change* change, Time time) noexcept;
@@ -106,7 +107,7 @@ class Pipeline : Pinned {
 
   // pipeline.cc
   void move_clock(Time now) noexcept {
-    conductor_.run_until(now);
+    scheduler_.run_until(now);
     if (next_change_ <= std::max(now, clock_)) [[unlikely]] {
       settle(now);
     }
@@ -168,7 +169,7 @@ class Pipeline : Pinned {
   std::vector<Lane> lanes() const;
 
   // What each burst needs comes first.
-  Conductor& conductor_;
+  EventScheduler& scheduler_;
   Time clock_{};
   Time next_change_ = never;  // that is posted, or that a pattern steers
   std::uint64_t position_ = 0;

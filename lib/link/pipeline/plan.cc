@@ -15,7 +15,8 @@ bool may_look_past_ip(const DirectionSettings& settings) {
   };
   return !settings.shaping.flows.empty() || std::ranges::any_of(settings.starters, starter_does) ||
          keys_do(settings.shaping) || std::ranges::any_of(settings.shaping.patterns, pattern_does) ||
-         std::ranges::any_of(settings.cues, [&](const Cue& cue) { return keys_do(cue.change.values); });
+         std::ranges::any_of(settings.cues,
+                             [&](const ScheduledEvent& cue) { return keys_do(cue.change.values); });
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace linksmith::pipeline {
 
 // Its rules and patterns.
-struct Wiring : Pinned {
+struct Wiring : Immovable {
   explicit Wiring(DirectionSettings given);
 
   const DirectionSettings settings;

@@ -39,7 +39,7 @@ struct Run {
 };
 
 // Times that are given to it never fall.
-class Queue : public Appointment, Pinned {
+class Queue : public Appointment, Immovable {
  public:
   // `owner` is the rule whose keys it follows. Every frame must be gone before the queue is.
   Queue(Context& context, const Rule& owner, std::uint32_t colour) noexcept

@@ -1,6 +1,6 @@
 // The part of a Queue that takes frames in.
+#include "link/packet/edits.h"
 #include "link/pipeline/queue.h"
-#include "packet/edits.h"
 
 namespace linksmith::pipeline {
 namespace {
@@ -136,7 +136,8 @@ void Queue::admit(const Run& run) noexcept {
   if (verdict.signal == Signal::congestion) ledger.mark(Drop::aqm, subject, verdict.pattern);
   if (const PacketMeta& meta = run.meta(); meta.early || meta.followers != 0) {
     ++ledger.accounts.reordered;
-    ledger.log({.value = meta.followers, .pattern = meta.reorder_pattern, .deed = Deed::reorder}, subject);
+    ledger.log({.value = meta.followers, .pattern = meta.reorder_pattern, .deed = EventType::reorder},
+               subject);
   }
   if (ledger.watches_queue()) ledger.queued(subject, queued().bytes);
   return true;

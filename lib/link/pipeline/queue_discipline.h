@@ -61,7 +61,7 @@ class QueueDiscipline {
 };
 
 // Holds any discipline, so that a trigger can change one without allocating.
-class DisciplineSlot : Pinned {
+class DisciplineSlot : Immovable {
  public:
   DisciplineSlot() noexcept : made_(new(room_.data()) QueueDiscipline) {}
   ~DisciplineSlot() { made_->~QueueDiscipline(); }

@@ -1,9 +1,9 @@
 // The part of a Queue that sends its frames on, at its pace.
 #include <algorithm>
 
+#include "link/packet/edits.h"
 #include "link/pipeline/deadlines.h"
 #include "link/pipeline/queue.h"
-#include "packet/edits.h"
 
 namespace linksmith::pipeline {
 namespace {
@@ -243,7 +243,7 @@ template <class Pacer>
   const Level level =
       placed_rate(record) != own_value ? Level{record.meta().rate, record.meta().rate_pattern} : timed_rate_;
   if (level.is_set())
-    ledger.log({.value = level.value, .pattern = level.pattern, .deed = Deed::rate},
+    ledger.log({.value = level.value, .pattern = level.pattern, .deed = EventType::rate},
                context_.subject_of(record, now));
   return true;
 }

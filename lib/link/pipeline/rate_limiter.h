@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "base/quantities.h"
+#include "core/quantities.h"
 
 namespace linksmith::pipeline {
 

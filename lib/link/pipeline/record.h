@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "base/prefetch.h"
-#include "base/quantities.h"
-#include "pattern/effect.h"
+#include "core/prefetch.h"
+#include "core/quantities.h"
+#include "link/pattern/effect.h"
 
 namespace linksmith::pipeline {
 

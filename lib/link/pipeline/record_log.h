@@ -2,14 +2,14 @@
 // when its last record has, whatever has become of the log.
 #pragma once
 
-#include "base/pinned.h"
-#include "base/prefetch.h"
+#include "core/immovable.h"
+#include "core/prefetch.h"
 #include "link/chunk_pool.h"
 #include "link/pipeline/record.h"
 
 namespace linksmith::pipeline {
 
-class RecordLog : Pinned {
+class RecordLog : Immovable {
  public:
   static constexpr std::size_t longest_body = ChunkPool::chunk_size - sizeof(Record) - sizeof(PacketMeta);
 

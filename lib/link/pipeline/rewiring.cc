@@ -34,8 +34,8 @@ bool classifies_alike(const Shaping& a, const Shaping& b) {
 }  // namespace
 
 void Pipeline::revise(Plan& plan, const Change& change, Time now, Time past) {
-  // The old wiring may have been given changes for times up to the conductor's.
-  advance(plan.wiring ? std::max(now, conductor_.latest_post()) : now);
+  // The old wiring may have been given changes for times up to the scheduler's.
+  advance(plan.wiring ? std::max(now, scheduler_.latest_post()) : now);
   apply(change);
   if (!plan.wiring) {
     provide(plan, clock_);
@@ -43,7 +43,7 @@ void Pipeline::revise(Plan& plan, const Change& change, Time now, Time past) {
     return steer(clock_);
   }
   wire(plan, clock_);
-  conductor_.join(*this, settings(), wiring_->patterns, std::min(clock_, past));
+  scheduler_.join(*this, settings(), wiring_->patterns, std::min(clock_, past));
   start_clocks_again();
 }
 

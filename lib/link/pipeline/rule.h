@@ -27,7 +27,7 @@ struct Order {
   std::unique_ptr<std::array<Time, senders>> latest_from{};
 };
 
-struct Rule : Pinned {
+struct Rule : Immovable {
   // `draws` is the direction's stream.
   Rule(std::string its_name, std::uint16_t its_id, DrawStream draws);
   ~Rule();

@@ -6,9 +6,9 @@
 #include <memory>
 #include <memory_resource>
 
-#include "base/huge_arena.h"
-#include "base/prefetch.h"
-#include "base/quantities.h"
+#include "core/huge_arena.h"
+#include "core/prefetch.h"
+#include "core/quantities.h"
 
 namespace linksmith::pipeline {
 

@@ -3,15 +3,15 @@
 
 #include <span>
 
-#include "base/draw.h"
+#include "core/draw.h"
 #include "link/admission.h"
+#include "link/pattern/pattern.h"
 #include "link/pipeline/packet.h"
-#include "pattern/pattern.h"
 
 namespace linksmith::pipeline {
 
 // Acts on a few of a rule's packets, by their positions. The packets between its hits do not meet it.
-class Stage : Pinned {
+class Stage : Immovable {
  public:
   virtual ~Stage() = default;
 
@@ -29,7 +29,7 @@ class Stage : Pinned {
 };
 
 // Meters every frame on its way to the queue. Rules share the direction's, unless they set its key.
-class Meter : Pinned {
+class Meter : Immovable {
  public:
   virtual ~Meter() = default;
 

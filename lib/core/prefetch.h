@@ -1,0 +1,45 @@
+// Asks for memory ahead of its use.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace linksmith::inline core {
+
+inline constexpr std::size_t cache_line = 64;
+
+// Objects that lie this far apart spread over all of a cache's sets.
+constexpr std::size_t in_odd_lines(std::size_t bytes) noexcept {
+  return ((bytes + cache_line - 1) / cache_line | 1U) * cache_line;
+}
+
+// Any address will do. GCC drops a call to a function that only prefetches, unless it is inlined first.
+[[gnu::always_inline]] inline void prefetch(const void* start, std::size_t bytes = cache_line) noexcept {
+#pragma GCC unroll 16
+  for (std::size_t offset = 0; offset < bytes; offset += cache_line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing may be added to a null pointer
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + offset));
+  }
+}
+
+// The same for a part of an object.
+[[gnu::always_inline]] inline void prefetch_between(const void* start, const void* end) noexcept {
+  prefetch(start, reinterpret_cast<std::uintptr_t>(end) - reinterpret_cast<std::uintptr_t>(start));
+  prefetch(static_cast<const std::byte*>(end) - 1);
+}
+
+// Calls `work` with each item. Among thousands, none is in the cache: so while one is worked on, `far` asks
+// for a later one, and `near` for what the next but one points to.
+template <class Item>
+[[gnu::always_inline]] inline void for_each_fetched(std::span<Item> items, auto far, auto near, auto work) {
+  constexpr std::size_t step = 2;
+  if (items.size() == 1) return work(items[0]);
+  for (std::size_t i = 0; i < items.size() + 2 * step; ++i) {
+    if (i < items.size()) far(items[i]);
+    if (i - step < items.size()) near(items[i - step]);
+    if (i >= 2 * step) work(items[i - 2 * step]);
+  }
+}
+
+}  // namespace linksmith::inline core

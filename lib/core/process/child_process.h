@@ -1,0 +1,67 @@
+// The owner of a process that linksmith started. The process does not outlive its owner.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/descriptor.h"
+#include "core/immovable.h"
+#include "core/quantities.h"
+
+namespace linksmith::inline process {
+
+// The descriptors that become a child's standard input, output and error.
+struct StandardStreams {
+  int input = 0;
+  int output = 1;
+  int errors = 2;
+};
+
+// Starts a program without forking, which is much faster from a large process. It looks for arguments[0] on
+// PATH, and no shell is involved. With `detached`, the program gets its own process group and an empty signal
+// mask. The caller must reap it. Throws a RunError.
+pid_t spawn(std::vector<std::string> arguments, StandardStreams streams, bool detached = false);
+
+// For a forked child: gives it a session of its own, an empty signal mask and these streams.
+void detach(StandardStreams streams);
+
+class ChildProcess : Immovable {
+ public:
+  // Runs a program, as spawn() does.
+  explicit ChildProcess(std::vector<std::string> arguments, StandardStreams streams = {})
+      : id_(spawn(std::move(arguments), streams)) {}
+  // A copy of this process that runs `work` and ends with its result, or when the calling thread does. Of the
+  // descriptors above the standard three, it keeps only those that are listed, if there is a list.
+  ChildProcess(const std::function<int()>& work, std::optional<std::vector<int>> kept);
+  ~ChildProcess();
+
+  // The status as a shell gives it (128 + the signal, if one ended it), or nothing while it runs.
+  std::optional<int> status();
+  // Whether it ended in time. A signal cuts the wait short.
+  bool await(Duration patience);
+  // The same, but signals do not cut the wait short.
+  bool await_until(Time deadline);
+  // Waits for it.
+  int final_status();
+  void signal(int number) const;
+  pid_t id() const noexcept { return id_; }
+
+ private:
+  pid_t id_ = 0;
+  std::optional<int> status_;
+};
+
+// Such as "ended with status 1" or "was ended by SIGSEGV".
+std::string how_it_ended(int shell_status);
+
+// A descriptor that becomes readable when the process ends. It is -1 on a kernel that has no pidfd.
+Descriptor open_pidfd(pid_t process);
+
+// Turns this process into the program that arguments[0] names, or throws a RunError.
+[[noreturn]] void execute(std::vector<std::string> arguments);
+
+}  // namespace linksmith::inline process

@@ -1,0 +1,77 @@
+// A process in a process group of its own, with its output captured. Nothing in the group outlives the Job's
+// owner, however that ends.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/descriptor.h"
+#include "core/process/child_process.h"
+#include "core/process/output_pipe.h"
+#include "core/process/process_tree.h"
+#include "core/quantities.h"
+
+namespace linksmith::inline process {
+
+using Environment = std::map<std::string, std::string>;
+
+class Job final : public ProcessTree {
+ public:
+  struct Line {
+    Duration time;  // since the job started
+    std::string text;
+  };
+
+  // Runs `work` in a child process, and prints what it throws on the child's standard error. With `in_lines`,
+  // standard output is collected line by line; otherwise it joins standard error. `folder` is removed if the
+  // owner dies. The job makes progress only while `loop` runs.
+  Job(EventLoop& loop, const std::function<int()>& work, const Environment& environment, bool in_lines,
+      const std::filesystem::path& folder = {});
+  ~Job() override;
+
+  // Work that executes a program. No shell is involved.
+  static std::function<int()> program(std::vector<std::string> words);
+
+  // Runs the loop, and returns whether the job ended in time.
+  bool await(Duration timeout) { return await_all(machine_time() + timeout); }
+  void signal_all(int number) override;
+
+  pid_t id() const noexcept { return process_->id(); }
+  std::optional<int> status() const noexcept { return status_; }
+  // Valid once it has a status.
+  Duration lifetime() const noexcept { return lifetime_; }
+  std::vector<Line> take_lines() { return std::exchange(lines_, {}); }
+  // The end of its standard error.
+  const std::string& last_words() const noexcept { return errors_; }
+
+ private:
+  // Waits for the first process only. The destructor kills the others.
+  bool await_all(Time deadline) override;
+  void check_for_exit();
+  void take_output(std::string_view text);
+  void take_errors(std::string_view text);
+
+  EventLoop& loop_;
+  Time began_ = machine_time();
+  Duration lifetime_{};
+  OutputPipe output_pipe_{loop_, [this](std::string_view text) { take_output(text); }};
+  OutputPipe errors_pipe_{loop_, [this](std::string_view text) { take_errors(text); }};
+  Descriptor lifeline_;
+  std::optional<ChildProcess> process_;
+  Descriptor pidfd_;
+  EventLoop::Watch exit_watch_;
+  std::optional<int> status_;
+  std::uint64_t printed_ = 0;
+  std::string open_line_;
+  std::vector<Line> lines_;
+  std::string errors_;
+};
+
+// The end of what a job said, on one line and in brackets; or nothing.
+std::string in_brackets(const std::string& said);
+
+}  // namespace linksmith::inline process

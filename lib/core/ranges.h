@@ -1,0 +1,26 @@
+// Lists of numbers as people write them: "3,7,20-25".
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace linksmith::inline core {
+
+// Both ends are included.
+struct Range {
+  std::uint64_t first;
+  std::uint64_t last;
+
+  bool operator==(const Range&) const = default;
+};
+
+// In the order written. Commas or blanks part the items. Throws InputError, also for an empty list.
+std::vector<Range> parse_ranges(std::string_view text);
+
+// `positions` must rise. Neighbours are joined into ranges.
+std::string ranges_text(std::span<const std::uint64_t> positions);
+
+}  // namespace linksmith::inline core

@@ -1,0 +1,2 @@
+sources = files('estimate.cc', 'histogram.cc', 'hypothesis_tests.cc', 'mean_comparison.cc')
+uses = ['core']

@@ -1,0 +1,18 @@
+// Refuses YAML that would take yaml-cpp or a reader too much time or memory, before it is loaded.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace linksmith::inline yaml {
+
+// Throws a YAML::Exception for bad syntax, or a YamlPastLimit.
+void check_yaml_bounds(const std::string& text);
+
+struct YamlPastLimit : std::runtime_error {
+  YamlPastLimit(int where, const std::string& why) : std::runtime_error(why), line(where) {}
+
+  int line;
+};
+
+}  // namespace linksmith::inline yaml

@@ -1,0 +1,140 @@
+#include "io/port/eal.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_log.h>
+#include <rte_version.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+#include <fmt/ranges.h>
+#include "core/machine.h"
+#include "core/reading.h"
+
+namespace linksmith::inline port {
+namespace {
+
+// For rings, drivers and the EAL itself.
+constexpr std::uint64_t other_bytes = 96 * mebibyte;
+constexpr off_t log_size = 4 * mebibyte;
+
+bool mentions(const std::vector<std::string>& arguments, std::initializer_list<std::string_view> options) {
+  return std::ranges::any_of(arguments, [&](const std::string& argument) {
+    return std::ranges::any_of(options,
+                               [&](std::string_view option) { return argument.starts_with(option); });
+  });
+}
+
+std::vector<std::string> arguments_for(const EalOptions& options) {
+  const std::vector<std::string>& extra = options.extra.value;
+  check_eal_arguments(options.extra);
+  std::vector<std::string> arguments{"linksmith", "--lcores", fmt::format("0@{}", options.worker_cpu),
+                                     "--no-shconf", "--no-telemetry"};
+  const bool wants_huge_pages = mentions(extra, {"--in-memory", "--socket-", "--huge-", "--single-file"});
+  if (mentions(extra, {"--no-huge"}) || (options.pci_devices.empty() && !wants_huge_pages)) {
+    const std::uint64_t megabytes = (options.pool_bytes + other_bytes) / mebibyte;
+    arguments.insert(arguments.end(), {"--no-huge", "-m", std::to_string(megabytes)});
+  } else if (!mentions(extra, {"--huge-", "--legacy-mem"})) {
+    arguments.emplace_back("--in-memory");
+  }
+  if (options.pci_devices.empty()) arguments.emplace_back("--no-pci");
+  for (const std::string& device : options.pci_devices) arguments.insert(arguments.end(), {"-a", device});
+  arguments.insert(arguments.end(), extra.begin(), extra.end());
+  return arguments;
+}
+
+// A file in memory that cannot grow, so that a driver that logs without end does no harm.
+File open_log() {
+  const int log = checked(memfd_create("dpdk-log", MFD_CLOEXEC | MFD_ALLOW_SEALING), "keep DPDK's log");
+  File file(fdopen(log, "w"));
+  checked(file ? ftruncate(log, log_size) : -1, "keep DPDK's log");
+  checked(fcntl(log, F_ADD_SEALS, F_SEAL_GROW), "keep DPDK's log");
+  return file;
+}
+
+}  // namespace
+
+void check_eal_arguments(const Placed<std::vector<std::string>>& extra) {
+  // DPDK panics if it is pinned to a CPU that the process may not use.
+  if (mentions(extra.value, {"-l", "-c", "-s", "-S", "--lc", "--main-lcore"}))
+    throw InputError(extra.place, "choose CPUs with cores (--cores), not with EAL arguments");
+}
+
+Diversion::Diversion(std::FILE* stream, int target) : stream_(stream), original_(dup(fileno(stream))) {
+  point_at(target);
+}
+
+Diversion::~Diversion() { point_at(original_.get()); }
+
+void Diversion::point_at(int target) const {
+  static_cast<void>(std::fflush(stream_));
+  dup2(target, fileno(stream_));
+}
+
+Eal::Eal(const EalOptions& options)
+    : arguments_(arguments_for(options)), log_(open_log()), verbose_(options.verbose) {
+  if (options.verbose) fmt::print(stderr, "linksmith: starting DPDK as: {}\n", fmt::join(arguments_, " "));
+  rte_openlog_stream(options.verbose ? stderr : log_.get());
+  // Start-up pins this thread, and later threads and child processes would inherit that.
+  const std::vector<unsigned> cpus = allowed_cpus();
+  const int parsed = initialise();
+  const int error = rte_errno;
+  confine_thread(cpus);
+  const std::string cause = complaint();
+  if (parsed >= 0 && static_cast<std::size_t>(parsed) + 1 == arguments_.size()) return;
+
+  rte_openlog_stream(stderr);
+  if (!options.extra.value.empty() && (parsed >= 0 || error == EINVAL)) {
+    throw InputError(options.extra.place, fmt::format("DPDK does not accept '{}'; -v shows its log",
+                                                      fmt::join(options.extra.value, " ")));
+  }
+  throw RunError(
+      fmt::format("cannot start DPDK{}; {}-v shows its log", cause,
+                  mentions(arguments_, {"--no-huge"})
+                      ? ""
+                      : "it needs huge pages here ('linksmith doctor' says how to reserve them), and "));
+}
+
+int Eal::initialise() {
+  std::vector<char*> pointers;
+  pointers.reserve(arguments_.size() + 1);
+  for (std::string& argument : arguments_) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  const Hush hushed = hush();
+  return rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
+}
+
+// Not rte_eal_cleanup(), which frees what DPDK's interrupt thread may still be using, and does not stop that.
+// The ports are closed by now, and the rest goes with the process.
+Eal::~Eal() { rte_openlog_stream(stderr); }
+
+Hush Eal::hush() const {
+  const int sink = fileno(verbose_ ? stderr : log_.get());
+  return {{stdout, sink}, {stderr, sink}};
+}
+
+std::string Eal::complaint() {
+  static_cast<void>(std::fflush(log_.get()));
+  const long end = lseek(fileno(log_.get()), 0, SEEK_CUR);
+  std::string text(static_cast<std::size_t>(std::max(end - log_read_, 0L)), '\0');
+  if (pread(fileno(log_.get()), text.data(), text.size(), log_read_) < 0) return "";
+  log_read_ = end;
+  // A driver names the cause; the EAL then only adds that the driver failed.
+  std::string last;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const bool generic = line.starts_with("EAL: ") || line.starts_with("vdev_probe");
+    if (!trimmed(line).empty() && (!generic || last.empty() || last.starts_with("EAL: ")))
+      last = trimmed(line);
+  }
+  return last.empty() ? "" : fmt::format(" (DPDK: {})", last);
+}
+
+std::string dpdk_version() { return rte_version(); }
+
+}  // namespace linksmith::inline port

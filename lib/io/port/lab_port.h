@@ -1,0 +1,20 @@
+// All the interfaces of a lab's nodes as one port, with a channel for each.
+#pragma once
+
+#include <memory>
+
+#include "io/port/hub.h"
+#include "io/port/mbuf_pool.h"
+#include "io/port/port.h"
+
+namespace linksmith::inline port {
+
+// A power of two.
+inline constexpr unsigned usual_ring_slots = 4096;
+
+// It sends on any channel. It receives on all, or only on `channels`, which rise.
+std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool,
+                                    std::optional<std::span<const std::uint32_t>> channels,
+                                    unsigned ring_slots);
+
+}  // namespace linksmith::inline port

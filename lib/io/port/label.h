@@ -1,0 +1,38 @@
+// What a labelled port knows about a frame, kept in a dynamic field of its mbuf.
+#pragma once
+
+#include <rte_errno.h>
+#include <rte_mbuf.h>
+#include <rte_mbuf_dyn.h>
+
+#include <cstdint>
+
+#include "core/error.h"
+#include "core/quantities.h"
+
+namespace linksmith::inline port {
+
+struct Label {
+  Time arrival;  // when the frame reached the port, as a NIC with timestamps would say
+  std::uint32_t channel;
+
+  bool operator==(const Label&) const = default;
+};
+
+class LabelField {
+ public:
+  LabelField() {
+    const rte_mbuf_dynfield field{"linksmith_label", sizeof(Label), alignof(Label), 0};
+    offset_ = rte_mbuf_dynfield_register(&field);
+    if (offset_ < 0) throw RunError("DPDK has no room in its mbufs for labels: " + system_message(rte_errno));
+  }
+
+  Label& of(rte_mbuf* frame) const noexcept {
+    return *reinterpret_cast<Label*>(reinterpret_cast<std::byte*>(frame) + offset_);
+  }
+
+ private:
+  int offset_;
+};
+
+}  // namespace linksmith::inline port

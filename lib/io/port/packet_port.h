@@ -1,0 +1,69 @@
+// What the ports on packet sockets share: they turn the kernel's packets into the frames that a wire would
+// carry, each with the time of its arrival.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <atomic>
+#include <string>
+
+#include "core/descriptor.h"
+#include "io/port/label.h"
+#include "io/port/mbuf_pool.h"
+#include "io/port/port.h"
+#include "link/packet/kernel_packet.h"
+
+namespace linksmith::inline port {
+
+class PacketPort : public Port {
+ public:
+  std::size_t receive(std::span<rte_mbuf*> frames) noexcept final;
+  bool labelled() const noexcept final { return true; }
+  PortLosses losses() noexcept final;
+  std::optional<int> wake_descriptor() const noexcept final { return socket(); }
+
+ protected:
+  static constexpr std::size_t batch = 32;
+
+  // `name` is for messages.
+  PacketPort(Descriptor socket, std::string name, const MbufPool& pool);
+
+  // Takes up to a batch of packets in place of the last, and returns how many.
+  virtual std::size_t fetch() noexcept = 0;
+  // Nothing for one that did not come whole.
+  virtual std::optional<KernelPacket> fetched(std::size_t index) noexcept = 0;
+
+  int socket() const noexcept { return socket_.get(); }
+  const Label& label_of(rte_mbuf* frame) const noexcept { return label_.of(frame); }
+  void miss() noexcept { ++missed_; }
+  // To one interface, or with 0 to all.
+  void attach(int interface);
+  // Past the host's limit for a buffer only with privilege over the host.
+  void enlarge(int forced_option, int option);
+
+  template <class Value>
+  void set(int level, int option, const Value& value) {
+    checked(setsockopt(socket(), level, option, &value, sizeof value), "set up the socket on " + name_);
+  }
+
+ private:
+  void refill() noexcept;
+  bool open_next() noexcept;
+
+  Descriptor socket_;
+  std::string name_;
+  rte_mempool* pool_;
+  LabelField label_;
+  std::atomic<std::uint64_t> missed_ = 0;
+  std::size_t count_ = 0;
+  std::size_t next_ = 0;
+  Time drained_at_{};  // the socket was empty at this time or later
+  Time earliest_arrival_{};
+  Time fetched_at_{};
+  Time tallied_at_{};
+  Time wall_clock_epoch_ = Time::min();
+  Segmenter segmenter_;
+  Label arrival_{};
+};
+
+}  // namespace linksmith::inline port

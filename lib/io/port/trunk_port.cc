@@ -1,0 +1,129 @@
+#include "io/port/trunk_port.h"
+
+#include <rte_mbuf_dyn.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include <fmt/format.h>
+#include "core/error.h"
+#include "core/machine.h"
+#include "io/port/label.h"
+#include "io/port/mbuf_store.h"
+
+namespace linksmith::inline port {
+namespace {
+
+class TrunkPort final : public Port {
+ public:
+  TrunkPort(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans)
+      : port_(std::move(port)), vlans_(std::move(vlans)), stamps_(port_->stamps()) {
+    channels_.fill(static_cast<std::uint16_t>(std::ranges::find(vlans_, 0) - vlans_.begin()));
+    for (std::size_t channel = 0; channel < vlans_.size(); ++channel)
+      channels_[vlans_[channel]] = static_cast<std::uint16_t>(channel);
+  }
+
+  void start() override { port_->start(); }
+
+  // A frame of no channel is left to the worker, which frees it.
+  std::size_t receive(std::span<rte_mbuf*> frames) noexcept override {
+    frames = frames.first(port_->receive(frames));
+    const Time now = stamps_ || frames.empty() ? Time{} : machine_time();
+    const std::uint16_t untagged = channels_[0];
+    for (rte_mbuf* const frame : frames) {
+      const Bytes bytes = MbufStore::bytes(frame);
+      const bool tagged = bytes.size() >= ethernet_header_size + vlan_tag_size &&
+                          load16(bytes, ether_type_offset) == ether_type::vlan;
+      const std::uint16_t channel =
+          channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0];
+      if (channel != untagged) {
+        MbufStore::set_priority(frame, bytes[ethernet_header_size] >> 4U);
+        remove_tag(frame);
+      } else if (channel == vlans_.size()) {
+        strays_.store(strays() + 1, std::memory_order_relaxed);
+      }
+      label_.of(frame) = {stamps_ ? label_.of(frame).arrival : now, channel};
+    }
+    return frames.size();
+  }
+
+  std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
+    std::size_t count = 0;
+    for (rte_mbuf* const frame : frames) {
+      if (const std::uint16_t vlan = vlan_of(frame); vlan != 0) {
+        if (rte_pktmbuf_headroom(frame) < vlan_tag_size) break;
+        add_tag(frame, vlan);
+      }
+      ++count;
+    }
+    const std::size_t taken = port_->send(frames.first(count));
+    for (rte_mbuf* const frame : frames.subspan(taken, count - taken)) {
+      if (vlan_of(frame) != 0) remove_tag(frame);
+    }
+    return taken;
+  }
+
+  bool mixes_channels() const noexcept override { return true; }
+  bool fills_up() const noexcept override { return port_->fills_up(); }
+  bool makes_frames() const noexcept override { return port_->makes_frames(); }
+  void call_again() override { port_->call_again(); }
+  bool connected() noexcept override { return port_->connected(); }
+  bool labelled() const noexcept override { return true; }
+  bool stamps() const noexcept override { return stamps_; }
+  PortLosses losses() noexcept override { return port_->losses(); }
+  std::optional<BitRate> speed() noexcept override { return port_->speed(); }
+  std::vector<std::string> warnings() const override { return port_->warnings(); }
+  std::uint64_t strays() const noexcept override { return strays_.load(std::memory_order_relaxed); }
+  bool went_down() const noexcept override { return port_->went_down(); }
+  std::optional<int> wake_descriptor() const noexcept override { return port_->wake_descriptor(); }
+
+ private:
+  std::uint16_t vlan_of(rte_mbuf* frame) const noexcept { return vlans_[label_.of(frame).channel]; }
+
+  static void move_addresses(void* to, const void* from) noexcept {
+    std::array<std::uint8_t, ether_type_offset> addresses;
+    std::memcpy(addresses.data(), from, addresses.size());
+    std::memcpy(to, addresses.data(), addresses.size());
+  }
+
+  static void remove_tag(rte_mbuf* frame) noexcept {
+    char* const start = rte_pktmbuf_mtod(frame, char*);
+    move_addresses(start + vlan_tag_size, start);
+    rte_pktmbuf_adj(frame, vlan_tag_size);
+  }
+
+  static void add_tag(rte_mbuf* frame, std::uint16_t vlan) noexcept {
+    if (frame->data_len < ethernet_header_size) [[unlikely]] {  // padded, as on a wire
+      const auto lacking = static_cast<std::uint16_t>(ethernet_header_size - frame->data_len);
+      std::memset(rte_pktmbuf_append(frame, lacking), 0, lacking);
+    }
+    rte_pktmbuf_prepend(frame, vlan_tag_size);
+    char* const start = rte_pktmbuf_mtod(frame, char*);
+    move_addresses(start, start + vlan_tag_size);
+    store32(MbufStore::bytes(frame), ether_type_offset,
+            std::uint32_t{ether_type::vlan} << 16U | MbufStore::priority(frame) << 12U | vlan);
+  }
+
+  std::unique_ptr<Port> port_;
+  std::vector<std::uint16_t> vlans_;
+  bool stamps_;
+  std::array<std::uint16_t, 4096> channels_{};  // by VLAN; one past the last for none
+  LabelField label_;
+  std::atomic<std::uint64_t> strays_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans) {
+  for (unsigned bit = 0; bit < 4; ++bit) {
+    rte_mbuf_dynflag flag{};
+    fmt::format_to_n(flag.name, sizeof flag.name - 1, "linksmith_vlan_priority_{}", bit);
+    if (rte_mbuf_dynflag_register_bitnum(&flag, MbufStore::first_priority_flag + bit) < 0)
+      throw RunError("a port's driver has taken the mbuf flags in which a VLAN's priority is kept");
+  }
+  return std::make_unique<TrunkPort>(std::move(port), std::move(vlans));
+}
+
+}  // namespace linksmith::inline port

@@ -1,0 +1,60 @@
+#include "io/port/vhost_wait.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+
+#include <fmt/format.h>
+#include "core/descriptor.h"
+#include "core/error.h"
+#include "core/machine.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+
+namespace linksmith::inline port {
+namespace {
+
+constexpr Duration vhost_patience = std::chrono::seconds(15);
+
+bool connect_to(const Descriptor& socket, const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  return connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+}  // namespace
+
+VhostWait::VhostWait(std::string socket) : socket_(std::move(socket)) {
+  // The driver writes to a switch that has gone. Unlike ignoring the signal, this is not inherited.
+  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
+  // A live server refuses a socket of the wrong type in other words, and does not take it for its switch.
+  std::error_code absent;
+  if (std::filesystem::is_socket(socket_, absent) &&
+      !connect_to(Descriptor(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)), socket_) &&
+      errno == ECONNREFUSED)
+    std::filesystem::remove(socket_, absent);
+  thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+}
+
+// It stands in for a switch that says nothing.
+void VhostWait::watch(const std::stop_token& stop) {
+  const Descriptor stand_in(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  for (const Time end = machine_time() + vhost_patience; !stop.stop_requested();
+       std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    if (machine_time() < end && stop_signal() == 0) continue;
+    ended_ = true;
+    if (connect_to(stand_in, socket_)) shutdown(stand_in.get(), SHUT_WR);
+  }
+}
+
+void VhostWait::throw_if_ended() const {
+  throw_if_stopped();
+  if (!ended_) return;
+  throw RunError(fmt::format("no switch connected to {} within {}; it should be the vhost-user client there",
+                             socket_, to_text(vhost_patience)));
+}
+
+}  // namespace linksmith::inline port

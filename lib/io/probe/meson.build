@@ -1,0 +1,2 @@
+sources = files('pauses.cc', 'probe_frame.cc', 'stream_run.cc')
+uses = ['core', 'link/packet']

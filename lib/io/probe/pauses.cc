@@ -1,0 +1,57 @@
+#include "io/probe/pauses.h"
+
+#include <algorithm>
+
+namespace linksmith::inline probe {
+namespace {
+
+constexpr std::size_t most_pauses = 1U << 18U;
+
+// In order and apart, each made longer by the time that it takes to catch up.
+std::vector<Pause> with_recovery(std::vector<Pause> pauses) {
+  std::ranges::sort(pauses, {}, &Pause::from);
+  std::vector<Pause> merged;
+  for (const Pause& pause : pauses) {
+    const Time recovered = pause.to + (pause.to - pause.from) / 8 + PauseLog::usual_least;
+    if (merged.empty() || pause.from > merged.back().to) merged.push_back({pause.from, recovered});
+    merged.back().to = std::max(merged.back().to, recovered);
+  }
+  return merged;
+}
+
+}  // namespace
+
+PauseLog::PauseLog(Duration least) : least_(least) { pauses_.reserve(most_pauses); }
+
+void PauseLog::turn(Time now) noexcept {
+  if (now - last_turn_ > least_) {
+    // A full log stretches its last pause, and so errs towards doubt.
+    if (pauses_.size() < most_pauses) pauses_.push_back({last_turn_, now});
+    pauses_.back().to = now;
+  }
+  last_turn_ = now;
+}
+
+void mark_pauses(std::vector<Pause> pauses, std::span<StreamResult> results) {
+  const std::vector<Pause> blurs = with_recovery(std::move(pauses));
+  const auto first_ending_after = [&](Time time) {
+    return std::ranges::lower_bound(blurs, time, {}, &Pause::to);
+  };
+  for (StreamResult& result : results) {
+    if (result.times.size() > 1 && result.times.back().sent > result.times.front().sent) {
+      const Pause sending{result.times.front().sent, result.times.back().sent};
+      Duration paused{};
+      for (auto blur = first_ending_after(sending.from); blur != blurs.end() && blur->from < sending.to;
+           ++blur) {
+        paused += std::min(blur->to, sending.to) - std::max(blur->from, sending.from);
+      }
+      result.paused = std::max(result.paused, to_seconds(paused) / to_seconds(sending.to - sending.from));
+    }
+    for (ProbeTimes& times : result.times) {
+      const auto blur = first_ending_after(times.received);
+      times.blurred = blur != blurs.end() && blur->from <= times.received;
+    }
+  }
+}
+
+}  // namespace linksmith::inline probe

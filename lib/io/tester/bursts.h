@@ -1,0 +1,96 @@
+// How every part of the tester puts test frames on a port and takes them off it.
+#pragma once
+
+#include <rte_mbuf.h>
+#include <array>
+#include <span>
+#include "core/machine.h"
+#include "io/port/label.h"
+#include "io/port/mbuf_store.h"
+#include "io/port/port.h"
+#include "link/frame_store.h"
+
+namespace linksmith::inline tester {
+
+// Collects frames, and sends them as one burst. For one thread.
+class TxBurst {
+ public:
+  struct Outcome {
+    std::size_t sent;
+    std::uint64_t unsent_bytes;
+  };
+
+  explicit TxBurst(const MbufPool& pool) noexcept : store_(pool, 0) {}
+
+  std::size_t size() const noexcept { return size_; }
+
+  // Adds blank frames for the caller to fill, up to burst_size in all. Adds none if the pool is empty.
+  std::span<rte_mbuf*> add(std::size_t count) noexcept {
+    const std::span frames(frames_.data() + size_, count);
+    if (!store_.take_blanks(frames)) return {};
+    size_ += count;
+    return frames;
+  }
+
+  // Drops the frames that the port does not take, and is empty afterwards.
+  Outcome send(Port& port) noexcept {
+    const std::span frames(frames_.data(), std::exchange(size_, 0));
+    Outcome outcome{frames.empty() ? 0 : port.send(frames), 0};
+    for (rte_mbuf* const frame : frames.subspan(outcome.sent))
+      outcome.unsent_bytes += MbufStore::length(frame);
+    store_.discard(frames.subspan(outcome.sent));
+    return outcome;
+  }
+
+  // Sends one frame by itself, and returns whether the port took it.
+  bool send_copy(Bytes bytes, Endpoint to) noexcept {
+    for (rte_mbuf* const frame : add(1)) {
+      std::ranges::copy(bytes, MbufStore::resize(frame, static_cast<std::uint32_t>(bytes.size())));
+      label(frame) = {machine_time(), to.channel};
+    }
+    return send(*to.port).sent == 1;
+  }
+
+  Label& label(rte_mbuf* frame) const noexcept { return label_.of(frame); }
+
+ private:
+  MbufStore store_;
+  LabelField label_;
+  std::array<rte_mbuf*, burst_size> frames_{};
+  std::size_t size_ = 0;
+};
+
+// Receives bursts from one port. For one thread.
+class RxBurst {
+ public:
+  struct Outcome {
+    std::size_t count = 0;
+    Time now{};
+  };
+
+  // With `uses_stamps`, a frame's arrival is the port's own timestamp. Otherwise it is the time of receiving.
+  RxBurst(Port& port, bool uses_stamps) : port_(&port), uses_stamps_(uses_stamps) {}
+
+  Port& port() const noexcept { return *port_; }
+  const Label& label(rte_mbuf* frame) const noexcept { return label_.of(frame); }
+
+  // Calls take(frame, arrival) for each frame that waits, up to a burst, and then frees them.
+  template <class Take>
+  Outcome receive(Take take) const noexcept {
+    std::array<rte_mbuf*, burst_size> burst;
+    const std::span frames(burst.data(), port_->receive(burst));
+    if (frames.empty()) return {};
+    // The clock is read after receiving, so that no frame seems faster than it was.
+    const Time now = machine_time();
+    for (rte_mbuf* const frame : frames) take(frame, uses_stamps_ ? label_.of(frame).arrival : now);
+    rte_pktmbuf_free_bulk(frames.data(), static_cast<unsigned>(frames.size()));
+    return {frames.size(), now};
+  }
+
+ private:
+  Port* port_;
+  bool uses_stamps_;
+  LabelField label_;
+};
+
+}  // namespace linksmith::inline tester

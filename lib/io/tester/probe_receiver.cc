@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <array>
+
+#include "core/machine.h"
+#include "io/tester/bursts.h"
+#include "io/tester/probe_tasks.h"
+
+namespace linksmith::inline tester {
+namespace {
+
+class ProbeReceiver final : public PollTask {
+ public:
+  explicit ProbeReceiver(StreamSet& set) : set_(set) {
+    for (EndId end = 0; end < set.ends.size(); ++end) {
+      const auto [port, channel] = set.ends[end];
+      if (port == nullptr) continue;
+      auto input = std::ranges::find(inputs_, port, [](const Input& each) { return &each.burst.port(); });
+      // The in-process wire's stamp comes from the emulator, which is under test.
+      if (input == inputs_.end())
+        input = inputs_.insert(input, {{*port, port->stamps() && !port->room()}, port->labelled()});
+      if (input->ends.size() <= channel) input->ends.resize(channel + 1, every_end);
+      input->ends[channel] = end;
+    }
+  }
+
+  Time poll(Time now) noexcept override {
+    bool heard = false;
+    for (const Input& input : inputs_) heard = listen(input) || heard;
+    // Only with no probe waiting is silence the network's own. One stream a turn keeps the turn short.
+    if (!heard) set_.streams[reviewed_++ % set_.streams.size()].review(now, draining_);
+    return now;
+  }
+
+ private:
+  struct Input {
+    RxBurst burst;
+    bool labelled;
+    std::vector<EndId> ends{};  // by channel
+  };
+
+  // Whether there were probes.
+  bool listen(const Input& input) noexcept {
+    bool heard = false;
+    input.burst.receive([&](rte_mbuf* frame, Time arrival) {
+      const std::uint32_t channel = input.labelled ? input.burst.label(frame).channel : 0;
+      if (channel < input.ends.size() && input.ends[channel] != every_end)
+        heard = take(MbufStore::bytes(frame), input.ends[channel], arrival) || heard;
+    });
+    return heard;
+  }
+
+  bool take(Bytes frame, EndId end, Time time) noexcept {
+    // Those with other ids are not this tester's.
+    constexpr std::uint32_t earlier_ids = 1U << 20U;
+    const std::optional<Probe> probe = read_probe(frame);
+    if (!probe) return false;
+    const std::uint32_t index = probe->stream - set_.first_id;
+    if (index >= set_.streams.size()) {
+      if (set_.first_id - probe->stream <= earlier_ids) draining_ = time;
+      return false;
+    }
+    StreamRun& stream = set_.streams[index];
+    const StreamPlan& plan = stream.plan();
+    if (plan.to == every_end) set_.heard_at[index][end] = true;
+    if (plan.to == end && (!plan.inspected || is_undamaged_probe(frame, plan.from, end)))
+      stream.receive(*probe, time);
+    // A loop in the network repeats broadcasts without end.
+    return plan.to != every_end;
+  }
+
+  StreamSet& set_;
+  std::vector<Input> inputs_;
+  std::size_t reviewed_ = 0;
+  Time draining_{};
+};
+
+}  // namespace
+
+std::unique_ptr<PollTask> make_probe_receiver(StreamSet& set) { return std::make_unique<ProbeReceiver>(set); }
+
+}  // namespace linksmith::inline tester

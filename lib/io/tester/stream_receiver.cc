@@ -1,0 +1,181 @@
+#include <algorithm>
+#include "io/tester/bursts.h"
+#include "io/tester/stream_tasks.h"
+
+namespace linksmith::inline tester {
+namespace {
+
+struct Marked {
+  std::uint64_t number;
+  Duration latency;
+};
+
+class LoadMarkReader {
+ public:
+  // A load's rate and latencies include duplicates.
+  static constexpr bool counts_duplicates = true;
+
+  explicit LoadMarkReader(std::optional<std::uint32_t> stream) noexcept
+      : stream_(stream.value_or(any_stream)) {}
+
+  static bool expects_stream() noexcept { return true; }
+
+  std::optional<Marked> read(Bytes frame, Time arrival) noexcept {
+    const std::optional<LoadMark> mark = read_load_mark(frame);
+    if (!mark) return std::nullopt;
+    if (mark->stream != stream_) [[unlikely]] {
+      if (stream_ != any_stream) return std::nullopt;
+      stream_ = mark->stream;
+    }
+    // A sender on another machine has another clock, and a burst's sum of latencies must not overflow.
+    return Marked{mark->sequence, std::max<Duration>(arrival - mark->sent, -std::chrono::years(1))};
+  }
+
+ private:
+  static constexpr std::uint32_t any_stream = LoadMark::most_streams;
+
+  std::uint32_t stream_;
+};
+
+class TrialMarkReader {
+ public:
+  static constexpr bool counts_duplicates = false;
+
+  explicit TrialMarkReader(std::optional<std::uint64_t> key) noexcept : key_(key) {}
+
+  bool expects_stream() const noexcept { return key_.has_value(); }
+
+  std::optional<Marked> read(Bytes frame, Time arrival) noexcept {
+    if (!key_ || frame.size() < ethernet_header_size + TrialMark::size) return std::nullopt;
+    const std::uint8_t* const last = frame.data() + frame.size() - TrialMark::size;
+    std::optional<TrialMark> mark = TrialMark::read(last, *key_);
+    // A short frame that lost its VLAN tag on the way has been padded.
+    if (!mark && frame.size() == shortest_load_frame) mark = TrialMark::read(last - vlan_tag_size, *key_);
+    if (!mark) return std::nullopt;
+    number_ = mark->number_near(number_);
+    return Marked{number_ % (std::uint64_t{1} << LoadMark::sequence_bits), mark->age_at(arrival)};
+  }
+
+ private:
+  std::optional<std::uint64_t> key_;
+  std::uint64_t number_ = 0;  // of the latest frame, with the bits that its mark lacks
+};
+
+template <class MarkReader>
+class Receiver final : public StreamReceiver {
+ public:
+  Receiver(ReceiverConfig config, StreamPort port, MarkReader reader)
+      : config_(std::move(config)),
+        progress_(port.progress),
+        burst_(port.port, port.port.stamps()),
+        reader_(reader),
+        ledger_(reader.expects_stream() ? SequenceLedger::usual_window : 128),
+        figures_{.latencies = Latencies(config_.usual_latency)} {}
+
+  Time poll(Time now) noexcept override {
+    if (!reader_.expects_stream()) {
+      // Polling a port takes time from a sender that shares the CPU.
+      if (now >= next_poll_ && take_burst() == 0) next_poll_ = now + std::chrono::microseconds(100);
+      return now;
+    }
+    figures_.longest_pause = std::max(figures_.longest_pause, now - std::exchange(polled_at_, now));
+    // On a shared CPU, receiving comes before sending more.
+    for (int burst = 0; burst < 4; ++burst) {
+      const std::size_t count = take_burst();
+      if (config_.ring_size) follow_backlog(count);
+      if (count < burst_size) break;
+    }
+    return now;
+  }
+
+  ReceiverFigures figures() const override {
+    ReceiverFigures figures = figures_;
+    figures.sequence = ledger_.counts();
+    if (after_overflow_ != 0) figures.missing_before_overflow = missing_;
+    return figures;
+  }
+
+ private:
+  std::size_t take_burst() noexcept {
+    std::array<Duration, burst_size> latencies;
+    std::size_t own = 0;
+    std::uint64_t bytes = 0;
+    const auto [count, now] = burst_.receive([&](rte_mbuf* frame, Time arrival) {
+      const std::optional<Marked> marked = reader_.read(MbufStore::bytes(frame), arrival);
+      if (!marked) [[unlikely]] {
+        return take_unmarked(MbufStore::bytes(frame));
+      }
+      if (!ledger_.note(marked->number) && !MarkReader::counts_duplicates) return;
+      latencies[own++] = marked->latency;
+      bytes += MbufStore::length(frame);
+    });
+    if (own == 0) return count;
+    figures_.arrivals.add(own, bytes, now);
+    if (now < warm_at_) {
+      warm_at_ = std::min(warm_at_, now + config_.warm_up);
+      figures_.arrivals.restart();
+    } else {
+      figures_.latencies.add({latencies.data(), own});
+    }
+    progress_.received.store(ledger_.counts().received, std::memory_order_relaxed);
+    progress_.last_arrival.store(now, std::memory_order_relaxed);
+    progress_.longest_latency.store(figures_.latencies.most(), std::memory_order_relaxed);
+    return count;
+  }
+
+  [[gnu::noinline]] void take_unmarked(Bytes frame) noexcept {
+    const std::optional<NeighbourMessage> message = read_neighbour_message(frame);
+    if (message && std::ranges::count(config_.testers, message->sender.mac) != 0) return;
+    ++figures_.foreign;
+    if (!message) return;
+    for (const std::size_t side : {0U, 1U}) {
+      if (message->sender.address == config_.gateways[side]) figures_.gateways[side] = message->sender.mac;
+    }
+    for (const Identity& own : config_.own) {
+      if (message->wanted != own.address || progress_.has_reply.load(std::memory_order_acquire)) continue;
+      progress_.reply = neighbour_answer(own, message->sender);
+      progress_.has_reply.store(true, std::memory_order_release);
+    }
+  }
+
+  // If the ring gave about as many frames as it holds without running dry, it may have been full. The gaps
+  // until the next frames after that are then the tester's own.
+  void follow_backlog(std::size_t count) noexcept {
+    if (count == 0 && backlog_ == 0) return;
+    backlog_ += count;
+    if (4 * backlog_ >= 3 * *config_.ring_size) after_overflow_ = 2;
+    const std::uint64_t missing = ledger_.counts().missing;
+    if (after_overflow_ != 0) figures_.own_losses += missing - std::min(missing, missing_);
+    if (after_overflow_ != 0 || count < burst_size) missing_ = missing;
+    if (count == burst_size) return;
+    backlog_ = 0;
+    after_overflow_ -= after_overflow_ == 0 ? 0 : 1;
+  }
+
+  ReceiverConfig config_;
+  PortProgress& progress_;
+  RxBurst burst_;
+  MarkReader reader_;
+  SequenceLedger ledger_;
+  ReceiverFigures figures_;
+  Time warm_at_ = config_.warm_up == Duration::zero() ? Time{} : never;
+  Time next_poll_{};
+  Time polled_at_ = never;
+  std::size_t backlog_ = 0;
+  int after_overflow_ = 0;     // backlogs whose gaps are still to be counted
+  std::uint64_t missing_ = 0;  // when they last were, or the ring ran dry
+};
+
+}  // namespace
+
+std::unique_ptr<StreamReceiver> make_load_receiver(ReceiverConfig config, StreamPort port,
+                                                   std::optional<std::uint32_t> stream) {
+  return std::make_unique<Receiver<LoadMarkReader>>(std::move(config), port, LoadMarkReader(stream));
+}
+
+std::unique_ptr<StreamReceiver> make_trial_receiver(ReceiverConfig config, StreamPort port,
+                                                    std::optional<std::uint64_t> key) {
+  return std::make_unique<Receiver<TrialMarkReader>>(std::move(config), port, TrialMarkReader(key));
+}
+
+}  // namespace linksmith::inline tester

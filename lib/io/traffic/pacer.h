@@ -1,0 +1,99 @@
+// Says when the frames of a stream are due: evenly, at random, in bursts or as they were recorded.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <array>
+#include "core/quantities.h"
+#include "io/traffic/test_traffic.h"
+
+namespace linksmith::inline traffic {
+
+// From each frame to the next, to be used in turn. Their mean is 1.
+std::vector<double> gaps_of(const TestTraffic& traffic, std::size_t side);
+
+inline constexpr std::array even_gaps{1.0};
+
+// How a sender makes up for time in which it was kept from running.
+enum class CatchUp : std::uint8_t {
+  gradually,  // spread over the rest of its duration, which disturbs a trial least
+  promptly,   // for a stream that may be stopped at any time
+};
+
+// Its clock stands still while the sender is paused, and then runs at most an eighth too fast until it has
+// caught up. So a pause neither lowers the mean rate nor turns into a burst.
+class Pacer {
+ public:
+  // The first frame is due at `start`. `gaps` must outlive it.
+  Pacer(std::span<const double> gaps, double frames_a_second, Duration duration, Time start,
+        CatchUp catch_up = CatchUp::gradually) noexcept
+      : gaps_(gaps),
+        catch_up_(catch_up),
+        per_nanosecond_(frames_a_second / 1e9),
+        end_(frames_a_second * to_seconds(duration) - 1e-3),
+        longest_step_(std::max({1.0, per_nanosecond_ * 20e3, std::min(8.0, per_nanosecond_ * 200e3)})),
+        start_(start),
+        asked_at_(start) {}
+
+  std::size_t due(Time now, std::size_t most) noexcept {
+    const double step = per_nanosecond_ * static_cast<double>((now - std::exchange(asked_at_, now)).count());
+    const double real = per_nanosecond_ * static_cast<double>((now - start_).count());
+    const double steady = std::min(step, longest_step_);
+    const bool is_prompt = catch_up_ == CatchUp::promptly;
+    const double haste =
+        is_prompt ? most_haste
+                  : std::min(most_haste, 2 * (real - clock_ - steady) / std::max(end_ - real, 1e-9));
+    clock_ = std::min({real, clock_ + (1 + haste) * steady + rounding, std::max(end_, 0.0)});
+    // Frames that a full port has refused must not pile up into a burst either.
+    if (is_prompt) clock_ = std::min(clock_, next_.time + (1 + most_haste) * longest_step_);
+    most_behind_ = std::max(most_behind_, real - next_.time);
+    if (next_.time > clock_) return 0;
+    if (gaps_.size() == 1) return std::min(most, static_cast<std::size_t>(clock_ - next_.time) + 1);
+    std::size_t count = 0;
+    for (Turn turn = next_; count < most && turn.time <= clock_; pass(turn)) ++count;
+    return count;
+  }
+
+  // At most what was due.
+  void note_sent(std::size_t count) noexcept {
+    if (gaps_.size() == 1) next_.time += static_cast<double>(std::exchange(count, 0));
+    for (; count != 0; --count) pass(next_);
+  }
+
+  // The most by which a frame has been overdue.
+  Duration behind() const noexcept { return from_seconds(most_behind_ / per_nanosecond_ / 1e9); }
+
+  bool finished() const noexcept { return next_.time > std::max(end_, 0.0); }
+
+ private:
+  static constexpr double most_haste = 0.125;
+  static constexpr double rounding = 1e-9;
+
+  // Times are in mean gaps.
+  struct Turn {
+    double time = 0;
+    std::size_t gap = 0;
+  };
+
+  void pass(Turn& turn) const noexcept {
+    turn.time += gaps_[turn.gap];
+    if (++turn.gap == gaps_.size()) turn.gap = 0;
+  }
+
+  std::span<const double> gaps_;
+  CatchUp catch_up_;
+  double per_nanosecond_;
+  double end_;
+  double longest_step_;  // a longer time between two calls is a pause
+  Time start_;
+  Time asked_at_;
+  double clock_ = 0;
+  double most_behind_ = 0;
+  Turn next_;
+};
+
+}  // namespace linksmith::inline traffic

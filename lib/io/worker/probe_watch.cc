@@ -1,0 +1,106 @@
+#include "io/worker/probe_watch.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/statistics/hypothesis_tests.h"
+#include "link/own_probe.h"
+
+namespace linksmith::inline worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration delay_tolerance = 200us;
+// A pause of the machine makes a few probes late, but not so many in a row.
+constexpr std::uint32_t most_off_time = 10;
+
+Duration time_for(std::uint64_t bytes, BitRate rate) {
+  return rate.limited()
+             ? from_seconds(8 * static_cast<double>(bytes) / static_cast<double>(rate.bits_per_second))
+             : 0s;
+}
+
+}  // namespace
+
+WatchTerms WatchTerms::of(const Shaping& shaping, const Conditions& keys) noexcept {
+  const auto has_pattern = [&](Effect effect) {
+    return std::ranges::count(shaping.patterns, effect, &PatternUse::effect) != 0;
+  };
+  const BitRate rate = keys.nominal_rate();
+  // It may find a frame being sent, and wait behind one with a longer delay.
+  const Duration ahead =
+      time_for(keys.charge(static_cast<std::uint32_t>(longest_frame(keys.mtu.value_or(default_mtu)))), rate) +
+      (keys.distribution ? 4 : 1) * keys.jitter;
+  const bool knows_rate = !keys.trace && !has_pattern(Effect::rate);
+  return {keys.down ? 1 : keys.loss.mean(),
+          std::max(keys.delay - keys.jitter, Duration::zero()),
+          keys.delay + ahead,
+          keys.burst == 0 && knows_rate ? time_for(keys.charge(own_probe_length), rate) : 0s,
+          rate,
+          knows_rate && !has_pattern(Effect::delay) && !has_pattern(Effect::jitter),
+          knows_rate};
+}
+
+void ProbeWatch::note_sent(Time now, const WatchTerms& terms, std::uint64_t queued) noexcept {
+  if (terms != terms_) {
+    clear_from_ = std::max(clear_from_, now + terms_.most + time_for(queued, terms.rate));
+    terms_ = terms;
+    for (Sent& earlier : under_way_) earlier.current = false;
+    arrivals_ = losses_ = off_time_ = 0;
+    latest_.clear();
+  }
+  const Duration patience = terms.knows_delay ? 2s + terms.most + 2 * time_for(queued, terms.rate) : 2min;
+  under_way_.push_back({now, std::max(now, clear_from_) + patience, true, queued == 0 && now >= clear_from_});
+  ++counts_.sent;
+}
+
+void ProbeWatch::note_arrival(std::uint32_t sequence, Time now) noexcept {
+  if (sequence - first_ >= under_way_.size()) return;
+  Sent& probe = under_way_[sequence - first_];
+  probe.arrived = true;
+  ++counts_.arrived;
+  // Those before it have had their time.
+  for (std::uint32_t i = 0; i < sequence - first_ && !terms_.knows_delay; ++i)
+    under_way_[i].overdue = std::min(under_way_[i].overdue, now + 2s);
+  if (!probe.current) return;
+  const Duration delay = now - probe.time - terms_.serialisation;
+  latest_.push_back(delay);
+  if (probe.unhindered)
+    off_time_ =
+        delay < terms_.least - delay_tolerance || delay > terms_.most + delay_tolerance ? off_time_ + 1 : 0;
+}
+
+// In the order sent, so that the lost are not counted later than those beside them.
+void ProbeWatch::settle(Time now) noexcept {
+  for (; !under_way_.empty() && (under_way_.front().arrived || under_way_.front().overdue < now); ++first_) {
+    const Sent& probe = under_way_.front();
+    counts_.lost += probe.arrived ? 0U : 1U;
+    (probe.arrived ? arrivals_ : losses_) += probe.current ? 1U : 0U;
+    under_way_.pop_front();
+  }
+}
+
+void ProbeWatch::excuse(Duration pause) noexcept {
+  for (Sent& probe : under_way_) {
+    probe.overdue += pause;
+    probe.unhindered = false;
+  }
+}
+
+ProbeFigures ProbeWatch::figures(double alpha) const {
+  ProbeFigures figures = counts_;
+  const std::uint64_t settled = arrivals_ + losses_;
+  figures.expected_loss = terms_.loss;
+  if (settled != 0) figures.loss = static_cast<double>(losses_) / static_cast<double>(settled);
+  figures.loss_is_off =
+      terms_.knows_rate && log_evidence_against(terms_.loss, losses_, settled) > -std::log(alpha);
+  if (terms_.knows_delay) figures.expected_latency = to_seconds(terms_.least);
+  std::vector<double> delays;
+  std::ranges::transform(latest_, std::back_inserter(delays), to_seconds);
+  if (!delays.empty() && terms_.loss < 1) figures.latency = median(delays);
+  figures.latency_is_off = terms_.knows_delay && off_time_ >= most_off_time;
+  return figures;
+}
+
+}  // namespace linksmith::inline worker

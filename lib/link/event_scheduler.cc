@@ -1,0 +1,114 @@
+#include "link/event_scheduler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "link/pipeline/pipeline.h"
+
+namespace linksmith::inline link {
+
+EventScheduler::Member& EventScheduler::member(std::uint32_t index) {
+  if (index >= members_.size()) members_.resize(index + 1);
+  stirred_.reserve(members_.capacity());
+  return members_[index];
+}
+
+void EventScheduler::leave(std::uint32_t index) {
+  const auto is_its = [index](const auto& entry) { return entry.direction == index; };
+  for (const ScheduledEvent& cue : members_[index].cues) {
+    if (!cue.at) std::erase_if(members_[cue.trigger.direction].listeners, is_its);
+  }
+  std::erase_if(timers_, is_its);
+  std::erase_if(schedule_, is_its);
+}
+
+void EventScheduler::join(pipeline::Pipeline& direction, const DirectionSettings& settings,
+                          std::span<pipeline::PatternRun> patterns, Time past) {
+  if (member(settings.index).pipeline != nullptr) leave(settings.index);
+  members_[settings.index].pipeline = &direction;
+  members_[settings.index].cues = settings.cues;
+  const auto earlier_entries = std::ssize(schedule_);
+  for (const ScheduledEvent& cue : settings.cues) {
+    if (!cue.at) member(cue.trigger.direction).listeners.push_back({&cue, settings.index});
+    if (cue.at && (!has_begun() || origin_ + *cue.at > past)) schedule_.push_back({&cue, settings.index});
+  }
+  // Cues of one time keep their order.
+  const auto later = [](const Listener& a, const Listener& b) {
+    return a.cue->at != b.cue->at ? a.cue->at > b.cue->at
+                                  : std::pair(a.direction, a.cue) > std::pair(b.direction, b.cue);
+  };
+  std::sort(schedule_.begin() + earlier_entries, schedule_.end(), later);
+  std::inplace_merge(schedule_.begin(), schedule_.begin() + earlier_entries, schedule_.end(), later);
+  for (pipeline::PatternRun& pattern : patterns) {
+    const PatternUse& use = pattern.use();
+    if (use.effect() == Effect::trigger && use.timed() && !use.per_flow)
+      timers_.push_back({&pattern, settings.index});
+  }
+  if (has_begun()) find_next_firing();
+}
+
+void EventScheduler::begin(Time now) noexcept {
+  origin_ = now;
+  for (const Member& each : members_) {
+    if (each.pipeline != nullptr) each.pipeline->begin(now);
+  }
+  find_next_firing();
+}
+
+void EventScheduler::start_clock(PatternId clock, Time now) noexcept {
+  if (clock.direction >= members_.size() || members_[clock.direction].pipeline == nullptr) return;
+  members_[clock.direction].pipeline->start_clock(clock.number, now);
+  post(clock.direction, nullptr, now);
+  find_next_firing();
+}
+
+// Null if the schedule is next, or nothing.
+const EventScheduler::Timer* EventScheduler::find_next_firing() noexcept {
+  const Timer* first = nullptr;
+  next_firing_ = schedule_.empty() || !has_begun() ? never : origin_ + *schedule_.back().cue->at;
+  for (const Timer& timer : timers_) {
+    const pipeline::PatternState& state = timer.pattern->shared();
+    if (const Time time = state.time_of(state.cursor.hit()); time < next_firing_) {
+      next_firing_ = time;
+      first = &timer;
+    }
+  }
+  return first;
+}
+
+void EventScheduler::fire_until(Time now) noexcept {
+  for (const Timer* timer = find_next_firing(); next_firing_ <= now && next_firing_ != never;
+       timer = find_next_firing()) {
+    if (timer == nullptr) {
+      const auto [cue, direction] = schedule_.back();
+      const Time time = next_firing_;
+      schedule_.pop_back();
+      post(direction, &cue->change, time);
+      if (cue->rewind) members_[direction].pipeline->rewind(time);
+      continue;
+    }
+    pipeline::PatternRun& pattern = *timer->pattern;
+    PatternCursor& cursor = pattern.shared().cursor;
+    members_[timer->direction].pipeline->context().ledger.log(
+        {.value = cursor.value(), .pattern = pattern.number(), .deed = EventType::trigger},
+        {next_firing_, pattern.rule});
+    fire({next_firing_, {timer->direction, pattern.number()}, cursor.hit(), cursor.value()});
+    cursor.advance();
+  }
+}
+
+void EventScheduler::fire(const Firing& firing) noexcept {
+  if (firing_count_++ < most_firings_kept) firings_.push_back(firing);
+  for (const auto& [cue, direction] : members_[firing.trigger.direction].listeners) {
+    if (cue->trigger.number == firing.trigger.number && cue->value.value_or(firing.value) == firing.value)
+      post(direction, &cue->change, firing.time);
+  }
+}
+
+void EventScheduler::post(std::uint32_t direction, const Change* change, Time time) noexcept {
+  latest_post_ = std::max(latest_post_, time);
+  members_[direction].pipeline->post(change, time);
+  if (!std::exchange(members_[direction].stirred, true)) stirred_.push_back(direction);
+}
+
+}  // namespace linksmith::inline link

@@ -1,0 +1,98 @@
+// Ties together the directions that one thread runs: it fires time-driven triggers and the schedule in order
+// of time, carries a trigger's changes to their directions, and starts the clocks that directions share.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/immovable.h"
+#include "link/settings.h"
+
+namespace linksmith::pipeline {
+class PatternRun;
+class Pipeline;
+}  // namespace linksmith::pipeline
+
+namespace linksmith::inline link {
+
+struct Firing {
+  Time time;
+  PatternId trigger;
+  std::uint64_t position;  // in the pattern
+  std::uint64_t value;
+};
+
+// It must outlive its directions, which must all have joined before any of them runs, and go together.
+class EventScheduler : Immovable {
+ public:
+  static constexpr std::size_t most_firings_kept = 1000;
+
+  EventScheduler() { firings_.reserve(most_firings_kept); }
+
+  // The network is ready.
+  void begin(Time now) noexcept;
+
+  // Calls `wake` with the index of each direction whose next deadline another has changed since the last
+  // call.
+  template <class Wake>
+  void for_each_stirred(Wake wake) noexcept {
+    for (; !stirred_.empty(); stirred_.pop_back()) {
+      members_[stirred_.back()].stirred = false;
+      wake(stirred_.back());
+    }
+  }
+
+  std::span<const Firing> first_firings() const noexcept { return firings_; }
+  std::uint64_t firing_count() const noexcept { return firing_count_; }
+
+  // The rest is for the directions.
+  // One joins again with new settings. What was scheduled up to `past` is then left
+  // out.
+  void join(pipeline::Pipeline& direction, const DirectionSettings& settings,
+            std::span<pipeline::PatternRun> patterns, Time past);
+  bool has_begun() const noexcept { return origin_ != never; }
+  Time latest_post() const noexcept { return latest_post_; }
+  // After a direction's patterns were rewound.
+  void review() noexcept { find_next_firing(); }
+  Time next_firing() const noexcept { return next_firing_; }
+  void run_until(Time now) noexcept {
+    if (next_firing_ <= now) fire_until(now);
+  }
+  void fire(const Firing& firing) noexcept;
+  void start_clock(PatternId clock, Time now) noexcept;
+
+ private:
+  struct Listener {
+    const ScheduledEvent* cue;
+    std::uint32_t direction;
+  };
+  struct Member {
+    pipeline::Pipeline* pipeline = nullptr;
+    std::span<const ScheduledEvent> cues{};  // of the direction
+    std::vector<Listener> listeners{};       // to its triggers
+    bool stirred = false;
+  };
+  struct Timer {
+    pipeline::PatternRun* pattern;
+    std::uint32_t direction;
+  };
+
+  Member& member(std::uint32_t index);
+  void leave(std::uint32_t index);
+  void fire_until(Time now) noexcept;
+  const Timer* find_next_firing() noexcept;
+  void post(std::uint32_t direction, const Change* change, Time time) noexcept;
+
+  std::vector<Member> members_;
+  std::vector<Timer> timers_;
+  std::vector<Listener> schedule_;  // the next is last
+  Time origin_ = never;
+  Time latest_post_{};
+  std::vector<std::uint32_t> stirred_;
+  Time next_firing_ = never;
+  std::vector<Firing> firings_;
+  std::uint64_t firing_count_ = 0;
+};
+
+}  // namespace linksmith::inline link

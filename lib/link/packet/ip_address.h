@@ -1,0 +1,55 @@
+// IPv4 and IPv6 addresses and prefixes, as numbers and as text.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/quantities.h"
+
+namespace linksmith::inline packet {
+
+struct IpAddress {
+  bool v6 = false;
+  Wide number = 0;
+
+  // 0 for IPv4 and 1 for IPv6, to index what there is one of for each.
+  std::size_t family() const noexcept { return v6 ? 1 : 0; }
+  unsigned bits() const noexcept { return v6 ? 128 : 32; }
+  // In network order. An IPv4 address fills the first four.
+  std::array<std::uint8_t, 16> bytes() const noexcept;
+
+  auto operator<=>(const IpAddress&) const = default;  // NOLINT(readability-implicit-bool-conversion)
+};
+
+// A subnet, or an address within one.
+struct Prefix {
+  IpAddress address;
+  unsigned length = 0;
+
+  static Prefix host(IpAddress only) noexcept { return {only, only.bits()}; }
+
+  Wide host_mask() const noexcept {
+    return length == address.bits() ? 0 : ~Wide{0} >> (128 - address.bits() + length);
+  }
+  Prefix subnet() const noexcept { return {{address.v6, address.number & ~host_mask()}, length}; }
+  bool contains(IpAddress other) const noexcept { return Prefix{other, length}.subnet() == subnet(); }
+  bool overlaps(const Prefix& other) const noexcept {
+    return address.v6 == other.address.v6 && (contains(other.address) || other.contains(address));
+  }
+
+  auto operator<=>(const Prefix&) const = default;  // NOLINT(readability-implicit-bool-conversion)
+};
+
+// Nothing if it is not one.
+std::optional<IpAddress> ip_address_in(std::string_view text);
+// "10.0.0.1/24", or without the length, which is then 0. Throws InputError.
+Prefix parse_prefix(std::string_view text);
+
+std::string to_text(IpAddress address);
+std::string to_text(const Prefix& prefix);
+
+}  // namespace linksmith::inline packet

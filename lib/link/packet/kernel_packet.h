@@ -1,0 +1,50 @@
+// A packet as a packet socket gives it, and the frames that a wire would carry for it.
+#pragma once
+
+#include <cstring>
+
+#include "core/quantities.h"
+#include "link/packet/segmenter.h"
+
+namespace linksmith::inline packet {
+
+// The kernel's struct virtio_net_hdr, whose header is not valid C++.
+struct OffloadHeader {
+  static constexpr unsigned needs_checksum = 1;
+  static constexpr unsigned tcp4_segments = 1;
+  static constexpr unsigned tcp6_segments = 4;
+  static constexpr unsigned udp_segments = 5;
+
+  std::uint8_t flags;
+  std::uint8_t segment_type;
+  std::uint16_t header_length;
+  std::uint16_t segment_size;
+  std::uint16_t checksum_start;
+  std::uint16_t checksum_offset;
+};
+
+struct KernelPacket {
+  // Call it once. Nothing if the headers do not agree with the offloads.
+  std::optional<Segmenter> open() const noexcept {
+    Offloads left{(offloads.flags & OffloadHeader::needs_checksum) != 0, offloads.checksum_start,
+                  offloads.checksum_offset, offloads.segment_size,
+                  offloads.segment_type == OffloadHeader::udp_segments};
+    if (vlan_type != 0) {
+      std::memmove(room.data(), room.data() + vlan_tag_size, ether_type_offset);
+      store16(room, ether_type_offset, vlan_type);
+      store16(room, ether_type_offset + 2, vlan_control);
+      left.checksum_start += vlan_tag_size;
+    }
+    return Segmenter::open(room.subspan(vlan_type != 0 ? 0 : vlan_tag_size), left);
+  }
+
+  // The kernel takes off a VLAN tag, so the packet starts late enough in this to put it back.
+  MutableBytes room;
+  OffloadHeader offloads;
+  std::uint16_t vlan_type;  // 0 if it had no tag
+  std::uint16_t vlan_control;
+  Duration stamp;  // by the wall clock
+  std::uint32_t channel;
+};
+
+}  // namespace linksmith::inline packet

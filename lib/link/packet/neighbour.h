@@ -1,0 +1,44 @@
+// ARP, and IPv6's neighbour discovery: as much as a host needs to find its router and to be found.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "link/packet/headers.h"
+#include "link/packet/ip_address.h"
+
+namespace linksmith::inline packet {
+
+using MacAddress = std::array<std::uint8_t, 6>;
+
+struct Identity {
+  MacAddress mac{};
+  IpAddress address{};
+  std::uint16_t vlan = 0;  // 0 for none
+};
+
+struct NeighbourFrame {
+  std::array<std::uint8_t, 96> room{};
+  std::size_t length = 0;
+
+  Bytes bytes() const noexcept { return {room.data(), length}; }
+};
+
+struct NeighbourMessage {
+  Identity sender;
+  std::optional<IpAddress> wanted;  // if it is a question
+};
+
+// Writes an Ethernet header, with the sender's tag if it has one, and returns its size.
+std::size_t write_ethernet_header(MutableBytes frame, const Identity& from, const MacAddress& to,
+                                  std::uint16_t type) noexcept;
+
+// Says to all where the host is. Switches learn from it too.
+NeighbourFrame neighbour_announcement(const Identity& host) noexcept;
+NeighbourFrame neighbour_question(const Identity& host, IpAddress wanted) noexcept;
+NeighbourFrame neighbour_answer(const Identity& host, const Identity& asker) noexcept;
+
+std::optional<NeighbourMessage> read_neighbour_message(Bytes frame) noexcept;
+
+}  // namespace linksmith::inline packet

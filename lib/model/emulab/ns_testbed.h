@@ -1,0 +1,14 @@
+// Emulab's tb-* commands.
+#pragma once
+
+#include "model/emulab/ns_model.h"
+
+namespace linksmith::inline emulab {
+
+// Throws an InputError without a place.
+void run_testbed_command(NsModel& model, const std::string& command, NsWords arguments, const Place& place);
+
+// The latest link between two nodes. Throws an InputError without a place.
+NsObject& ns_link_between(NsModel& model, const std::string& from, const std::string& to);
+
+}  // namespace linksmith::inline emulab

@@ -1,0 +1,2 @@
+sources = files('completion.cc', 'reader.cc', 'revising.cc', 'wiring.cc')
+uses = ['core', 'core/files', 'core/yaml', 'link', 'model/topology', 'model/yaml_format', 'model/emulab']

@@ -1,0 +1,32 @@
+// A pattern as a file: a header, the words, and a checksum over both. docs/patterns.md gives the layout.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/files/input_file.h"
+#include "link/pattern/pattern.h"
+
+namespace linksmith::inline pattern_files {
+
+inline constexpr unsigned pattern_format_version = 1;
+
+std::string encode_pattern(const Pattern& pattern);
+// Throws an InputError that says what is wrong with a foreign, newer, truncated or damaged file.
+Pattern decode_pattern(std::string_view bytes);
+
+struct PatternFile {
+  InputDigest source;
+  std::shared_ptr<const Pattern> pattern;
+};
+
+PatternFile load_pattern(const std::filesystem::path& path);
+
+// Either every file appears, or as far as can be told beforehand, none does. None may replace one of
+// `inputs`.
+void save_patterns(std::span<const Pattern> patterns, std::span<const std::filesystem::path> paths,
+                   std::span<const std::filesystem::path> inputs);
+
+}  // namespace linksmith::inline pattern_files

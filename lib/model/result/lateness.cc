@@ -1,0 +1,135 @@
+#include "model/result/lateness.h"
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <map>
+
+#include <fmt/format.h>
+#include "core/units.h"
+
+namespace linksmith::inline result {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A link as the run's frames found it.
+struct Crossing {
+  std::size_t link = 0;
+  double round_trip = 0;  // in seconds, with the time in the queues and on the wire
+  double frames = 0;      // of both directions
+  bool has_delay = false;
+};
+
+std::vector<Crossing> crossings_of(const RunResult& result, const Topology& topology) {
+  std::vector<Crossing> crossings(topology.links.size());
+  for (const DirectionResult& direction : result.directions) {
+    const Shaping& keys = topology.shaping_at(direction.index);
+    const Accounts& accounts = direction.accounts;
+    const Duration delay = direction.transit.mean_delay.value_or(keys.delay);
+    Crossing& crossing = crossings[direction.index / 2];
+    crossing.link = direction.index / 2;
+    crossing.has_delay = crossing.has_delay || delay > 0s;
+    crossing.frames += static_cast<double>(accounts.sent);
+    crossing.round_trip += to_seconds(delay + direction.transit.median_wait);
+    if (const BitRate rate = keys.nominal_rate(); rate.limited() && keys.burst == 0 && accounts.sent != 0)
+      crossing.round_trip += 8.0 *
+                             keys.charge(static_cast<std::uint32_t>(accounts.sent_bytes / accounts.sent)) /
+                             static_cast<double>(rate.bits_per_second);
+  }
+  return crossings;
+}
+
+// For each link, a number that it shares with the links that traffic could have gone on to.
+std::vector<std::size_t> parts_of(const Topology& topology, std::span<const Crossing> crossings) {
+  boost::disjoint_sets_with_storage<> parts(crossings.size());
+  std::map<std::string_view, std::size_t> link_at;
+  for (std::size_t link = 0; link < crossings.size(); ++link) {
+    for (const std::string& node : topology.links[link].nodes) {
+      if (crossings[link].frames != 0) parts.union_set(link, link_at.try_emplace(node, link).first->second);
+    }
+  }
+  std::vector<std::size_t> numbers(crossings.size());
+  for (std::size_t link = 0; link < crossings.size(); ++link) numbers[link] = parts.find_set(link);
+  return numbers;
+}
+
+// The emulator does not follow packets from link to link. So a link's path is taken to be the link and the
+// one other that adds most, counted in proportion if that carried fewer frames.
+std::vector<Duration> round_trips(const Topology& topology, std::span<const Crossing> crossings) {
+  constexpr std::size_t most_compared = 16;
+  const std::vector<std::size_t> parts = parts_of(topology, crossings);
+  std::map<std::size_t, std::vector<Crossing>> weightiest;
+  for (const Crossing& crossing : crossings) weightiest[parts[crossing.link]].push_back(crossing);
+  for (auto& [part, links] : weightiest) {
+    std::ranges::sort(links, std::greater(),
+                      [](const Crossing& each) { return each.round_trip * each.frames; });
+    links.resize(std::min(links.size(), most_compared));
+  }
+  std::vector<Duration> paths;
+  for (const Crossing& own : crossings) {
+    double more = 0;
+    for (const Crossing& other : weightiest[parts[own.link]]) {
+      if (other.link != own.link)
+        more = std::max(more, other.round_trip * std::min(1.0, other.frames / own.frames));
+    }
+    paths.push_back(from_seconds(own.round_trip + more));
+  }
+  return paths;
+}
+
+}  // namespace
+
+LatenessLimit lateness_limit(Duration round_trip, bool link_has_delay, const LatenessRule& rule) {
+  constexpr Duration usual_p99 = 1ms;
+  constexpr int peak_factor = 50;
+  if (rule.given) return {{*rule.given, *rule.given, peak_factor * *rule.given}};
+  const Duration share = round_trip / 20;
+  const Duration median = link_has_delay ? share : std::max(share, rule.without_delay);
+  // A short path gets less than the usual for its tail too, but a busy machine's odd pause must fit.
+  const Duration p99 = std::max(median, std::min(usual_p99, round_trip));
+  return {{median, p99, std::max(peak_factor * usual_p99, 10 * p99)},
+          link_has_delay || median == share ? std::optional(round_trip) : std::nullopt};
+}
+
+std::string LatenessLimit::breach(const Lateness& lateness) const {
+  for (const auto& [name, figure] :
+       {std::pair{"median", &Lateness::p50}, {"p99", &Lateness::p99}, {"the greatest", &Lateness::max}}) {
+    if (lateness.*figure <= most.*figure) continue;
+    return fmt::format("{} lateness is {}, and the limit{} is {}", name,
+                       rounded_time(to_seconds(lateness.*figure)),
+                       round_trip ? " for a round trip of " + rounded_time(to_seconds(*round_trip)) : "",
+                       rounded_time(to_seconds(most.*figure)));
+  }
+  return "";
+}
+
+std::vector<LatenessLimit> lateness_limits(const RunResult& result, const Topology& topology,
+                                           const LatenessRule& rule) {
+  const std::vector<Crossing> crossings = crossings_of(result, topology);
+  const std::vector<Duration> paths = round_trips(topology, crossings);
+  std::vector<LatenessLimit> limits;
+  limits.reserve(result.directions.size());
+  for (const DirectionResult& direction : result.directions)
+    limits.push_back(
+        lateness_limit(paths[direction.index / 2], crossings[direction.index / 2].has_delay, rule));
+  return limits;
+}
+
+void judge_lateness(RunResult& result, std::span<const LatenessLimit> limits) {
+  std::string first;
+  std::size_t others = 0;
+  for (std::size_t i = 0; i < limits.size(); ++i) {
+    const std::string breach = limits[i].breach(result.directions[i].lateness);
+    if (breach.empty()) continue;
+    first.empty() ? void(first = fmt::format("on {}, {}", result.directions[i].name.text(), breach))
+                  : void(++others);
+  }
+  if (first.empty()) return;
+  result.spoil(fmt::format(
+      "the emulator ran late: {}{}; offer less traffic, give the worker an idle CPU with --cores and --poll "
+      "busy, or "
+      "accept it with --max-lateness",
+      first, others == 0 ? "" : fmt::format(" ({} other direction{} too)", others, others == 1 ? "" : "s")));
+}
+
+}  // namespace linksmith::inline result

@@ -1,0 +1,2 @@
+sources = files('lateness.cc', 'run_result.cc')
+uses = ['core', 'link', 'model/topology']

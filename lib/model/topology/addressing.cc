@@ -1,0 +1,196 @@
+#include "model/topology/addressing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <set>
+#include <tuple>
+#include <utility>
+
+namespace linksmith::inline topology {
+namespace {
+
+// Not unspecified, loopback, multicast or reserved.
+bool is_unicast(IpAddress address) {
+  const auto first = static_cast<unsigned>(address.number >> (address.bits() - 8));
+  return address.v6 ? first != 0 && first != 0xff : first != 0 && first != 127 && first < 224;
+}
+
+// The first and the last address of a subnet are not for hosts, unless it has no others.
+bool is_for_hosts(const Prefix& prefix) {
+  const Wide host = prefix.address.number & prefix.host_mask();
+  return prefix.host_mask() <= 1 || (host != 0 && (prefix.address.v6 || host != prefix.host_mask()));
+}
+
+// Does one family's.
+class Assigner {
+ public:
+  Assigner(const Topology& topology, Layout& layout, bool v6)
+      : topology_(topology),
+        layout_(layout),
+        family_(v6 ? 1 : 0),
+        usual_length_(v6 ? 64 : 24),
+        next_subnet_(*ip_address_in(v6 ? "fd00:1:1::" : "10.1.1.0")),
+        wishes_(layout.networks.size()) {}
+
+  void run(const std::multimap<std::uint32_t, const GivenAddress*>& given) {
+    for (std::size_t i = 0; i < wishes_.size(); ++i) take_subnet(layout_.networks[i], wishes_[i]);
+    for (const auto& [index, address] : given) {
+      if (address->prefix.address.family() == family_) take_address(layout_.attachments[index], *address);
+    }
+    note_overlaps();
+    for (std::size_t i = 0; i < wishes_.size(); ++i) fill(layout_.networks[i], wishes_[i]);
+  }
+
+ private:
+  // What the file says of a network.
+  struct Wish {
+    Place place;
+    std::optional<unsigned> length;
+    std::optional<Prefix> subnet;
+    bool stated = false;  // the subnet, rather than addresses that imply it
+    bool irregular = false;
+  };
+
+  void take_subnet(const Network& network, Wish& wish) {
+    wish.place = topology_.links[layout_.attachments[network.attachments[0]].direction / 2].place;
+    for (auto [given, end] = topology_.subnets.equal_range(network.name); given != end; ++given) {
+      const auto& [prefix, place] = given->second;
+      if (prefix.address.family() != family_) continue;
+      if (wish.length) throw InputError(place, "give one subnet for IPv4, and one for IPv6, at most");
+      wish = {place, prefix.length, std::nullopt, prefix.address.number != 0};
+      if (wish.stated && !is_unicast(prefix.address))
+        throw InputError(place, fmt::format("hosts cannot have the addresses of {}", to_text(prefix)));
+      if (wish.stated) reserve(*(wish.subnet = prefix), wish);
+    }
+  }
+
+  void take_address(Attachment& attachment, const GivenAddress& given) {
+    Wish& wish = wishes_[attachment.network];
+    const IpAddress address = given.prefix.address;
+    const Prefix prefix{address,
+                        given.prefix.length != 0 ? given.prefix.length : wish.length.value_or(usual_length_)};
+    const auto refuse = [&](const std::string& why) {
+      throw InputError(given.place, fmt::format("the address {} {}", to_text(address), why));
+    };
+    attachment.addresses[family_].push_back(prefix);
+    if (given.prefix == Prefix{}) return;
+    if (!is_unicast(address)) refuse("is not one that a host can have");
+    if (!is_for_hosts(prefix))
+      refuse(fmt::format("stands for all of {}, so a host cannot have it", to_text(prefix.subnet())));
+    if (wish.stated && prefix.subnet() != *wish.subnet)
+      refuse(fmt::format("does not fit {}, the subnet of '{}'", to_text(*wish.subnet),
+                         layout_.networks[attachment.network].name));
+    if (const auto [first, is_new] = taken_.emplace(address, &given); !is_new)
+      refuse(fmt::format("is given twice; it is also at {}", first->second->place.text));
+    if (prefix.subnet() != wish.subnet) reserve(prefix.subnet(), wish);
+    if (!wish.subnet) std::tie(wish.subnet, wish.place) = std::pair(prefix.subnet(), given.place);
+    if (prefix.subnet() != *wish.subnet || prefix.host_mask() == 0)
+      make_irregular(wish, "are not in one subnet");
+    if (!wish.length) wish.length = prefix.length;
+  }
+
+  void make_irregular(Wish& wish, std::string_view why) {
+    if (std::exchange(wish.irregular, true)) return;
+    layout_.notes.push_back(
+        fmt::format("{}: the addresses on '{}' {}, so each is routed by itself", wish.place.text,
+                    layout_.networks[static_cast<std::size_t>(&wish - wishes_.data())].name, why));
+  }
+
+  void reserve(const Prefix& subnet, Wish& wish) {
+    reserved_.emplace_back(subnet, &wish);
+    lengths_.insert(subnet.length);
+    if (const Wish*& owner = owners_.emplace(subnet, &wish).first->second; owner != &wish) owner = nullptr;
+  }
+
+  // Of the reserved subnets that are this one or hold it.
+  std::vector<const Wish*> owners_around(const Prefix& subnet) const {
+    std::vector<const Wish*> found;
+    for (auto length = lengths_.begin(); length != lengths_.end() && *length <= subnet.length; ++length) {
+      if (const auto owner = owners_.find(Prefix{subnet.address, *length}.subnet()); owner != owners_.end())
+        found.push_back(owner->second);
+    }
+    return found;
+  }
+
+  bool is_free(const Prefix& subnet) const {
+    const auto next = owners_.lower_bound(subnet);
+    return owners_around(subnet).empty() && (next == owners_.end() || !subnet.overlaps(next->first));
+  }
+
+  void note_overlaps() {
+    std::set<const Wish*> sharing;
+    for (const auto& [subnet, wish] : reserved_) {
+      for (const Wish* const other : owners_around(subnet)) {
+        if (other != wish) sharing.insert({wish, other});
+      }
+    }
+    for (const auto& [subnet, wish] : reserved_) {
+      if (sharing.contains(wish)) make_irregular(*wish, "share a subnet with another link's");
+    }
+  }
+
+  Prefix free_subnet(std::size_t hosts, const Wish& wish) {
+    const unsigned bits = next_subnet_.bits();
+    const unsigned length = wish.length.value_or(
+        std::min(usual_length_, bits - static_cast<unsigned>(std::bit_width(hosts + 2))));
+    const Wide step = Prefix{next_subnet_, std::min(length, family_ == 0 ? 24U : 48U)}.host_mask() + 1;
+    while (true) {
+      const Prefix subnet{{next_subnet_.v6, (next_subnet_.number + step - 1) / step * step}, length};
+      next_subnet_.number = subnet.address.number + step;
+      if (family_ == 0 && next_subnet_.number > ip_address_in("11.0.0.0")->number)
+        throw InputError(wish.place, "10.0.0.0/8 has no room left for this subnet; give one with 'subnet'");
+      if (is_free(subnet)) return subnet;
+    }
+  }
+
+  void fill(Network& network, const Wish& wish) {
+    Prefix subnet = wish.subnet ? *wish.subnet : free_subnet(network.attachments.size(), wish);
+    if (subnet.host_mask() == 0 && wish.irregular) subnet = free_subnet(network.attachments.size(), {});
+    Wide tried = 0;
+    for (const std::uint32_t index : network.attachments) {
+      std::vector<Prefix>& addresses = layout_.attachments[index].addresses[family_];
+      if (addresses.empty()) addresses.emplace_back();
+      for (Prefix& address : addresses) {
+        while (address.address.number == 0) {
+          if (tried > subnet.host_mask())
+            throw InputError(wish.place,
+                             fmt::format("{} is too small for the {} nodes on '{}'", to_text(subnet),
+                                         network.attachments.size(), network.name));
+          const Prefix next{{subnet.address.v6, subnet.address.number | ((tried++ + 2) & subnet.host_mask())},
+                            subnet.length};
+          if (is_for_hosts(next) && taken_.emplace(next.address, nullptr).second) address = next;
+        }
+        if (wish.irregular) address = Prefix::host(address.address);
+      }
+    }
+    if (!wish.irregular) network.subnets[family_] = subnet;
+  }
+
+  const Topology& topology_;
+  Layout& layout_;
+  std::size_t family_;
+  unsigned usual_length_;
+  IpAddress next_subnet_;
+  std::vector<Wish> wishes_;  // by network
+  std::vector<std::pair<Prefix, Wish*>> reserved_;
+  std::map<Prefix, const Wish*> owners_;  // of the reserved subnets; null for one that several have
+  std::set<unsigned> lengths_;            // of those
+  std::map<IpAddress, const GivenAddress*> taken_;
+};
+
+}  // namespace
+
+void assign_addresses(const Topology& topology,
+                      const std::multimap<std::uint32_t, const GivenAddress*>& given, Layout& layout) {
+  const bool ipv6 =
+      topology.ipv6 ||
+      std::ranges::any_of(given, [](const auto& each) { return each.second->prefix.address.v6; }) ||
+      std::ranges::any_of(topology.subnets, [](const auto& each) { return each.second.value.address.v6; });
+  layout.families = ipv6 ? 2 : 1;
+  for (std::size_t family = 0; family < layout.families; ++family)
+    Assigner(topology, layout, family == 1).run(given);
+}
+
+}  // namespace linksmith::inline topology

@@ -1,0 +1,16 @@
+// Gives every interface an address: the one that the topology names, or else the next free one.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "model/topology/layout.h"
+
+namespace linksmith::inline topology {
+
+// `given` is by attachment. Subnets are taken from 10.1.1.0/24 and fd00:1:1::/64 on, and hosts from .2, as
+// Emulab does. Throws an InputError with the place.
+void assign_addresses(const Topology& topology,
+                      const std::multimap<std::uint32_t, const GivenAddress*>& given, Layout& layout);
+
+}  // namespace linksmith::inline topology

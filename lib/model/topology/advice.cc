@@ -1,0 +1,134 @@
+#include "model/topology/advice.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+#include "core/units.h"
+#include "model/topology/port_name.h"
+
+namespace linksmith::inline topology {
+namespace {
+
+// Whether a pattern, a flow rule or a trigger of the direction may give what its own key does not.
+bool may_get(const Shaping& shaping, Effect effect, bool (*has)(const Conditions&)) {
+  bool found = std::ranges::count(shaping.all_patterns(), effect, &PatternUse::effect) != 0;
+  for_each_set_of_keys(shaping, [&](const Conditions& keys) { found = found || has(keys); });
+  return found;
+}
+
+void advise_on_idle_keys(const Shaping& shaping, const std::string& name, std::vector<std::string>& advice) {
+  const auto idle = [&](bool is_set, std::string_view key, std::string_view needs) {
+    if (is_set) advice.push_back(fmt::format("{}: {} has no effect without {}", name, key, needs));
+  };
+  if (!may_get(shaping, Effect::rate, [](const Conditions& keys) { return keys.nominal_rate().limited(); })) {
+    const bool slots = may_get(shaping, Effect::slot, [](const Conditions& keys) { return keys.slot.on(); });
+    idle(shaping.queue && !slots, "queue", "a rate");
+    idle(shaping.burst != 0, "burst", "a rate");
+    idle(shaping.aqm.discipline != nullptr, "aqm", "a rate");
+  }
+  bool has_slots = false;
+  for_each_set_of_keys(shaping, [&](const Conditions& keys) { has_slots = has_slots || keys.slot.on(); });
+  idle(!has_slots && std::ranges::count(shaping.all_patterns(), Effect::slot, &PatternUse::effect) != 0,
+       "a slot pattern", "the key 'slot'");
+  idle(shaping.trace && shaping.burst != 0, "burst", "a rate, and a trace has none");
+  if (!may_get(shaping, Effect::jitter,
+               [](const Conditions& keys) { return keys.jitter > Duration::zero(); })) {
+    idle(shaping.distribution != nullptr, "distribution", "jitter");
+    idle(shaping.jitter_correlation.fraction > 0, "jitter_correlation", "jitter");
+    idle(shaping.jitter_waits, "jitter_waits", "jitter");
+  }
+  if (!may_get(shaping, Effect::delay,
+               [](const Conditions& keys) { return keys.delay + keys.jitter > Duration::zero(); }))
+    idle(shaping.reorder.distance == skips_delay, "early reordering", "a delay");
+}
+
+// A pattern may pick its packets, but they stay in one line with the others.
+void advise_on_picking(const Shaping& shaping, const std::string& name, std::vector<std::string>& advice) {
+  for (const PatternUse* const use : shaping.all_patterns()) {
+    if (!use->picks_packets()) continue;
+    if ((use->effect() == Effect::delay || use->effect() == Effect::jitter) && !shaping.jitter_reorders &&
+        std::ranges::none_of(shaping.flows,
+                             [](const FlowRule& rule) { return rule.change.values.jitter_reorders; })) {
+      advice.push_back(
+          fmt::format("{}: order is kept, so other packets wait behind those that pattern {} delays; to let "
+                      "them pass, set jitter_reorders",
+                      name, use->name));
+    }
+    if (use->effect() == Effect::rate && shaping.burst != 0) {
+      advice.push_back(
+          fmt::format("{}: the packets of pattern {} share the bucket with others, and it fills at the rate "
+                      "of the latest; for a bucket of their own, pick them with a rule under 'flows'",
+                      name, use->name));
+    }
+  }
+}
+
+// The line without the direction's name and without figures.
+std::string gist_of(std::string line, const std::string& name) {
+  if (line.starts_with(name)) line.erase(0, name.size());
+  std::erase_if(line, [](char letter) { return letter == '.' || (letter >= '0' && letter <= '9'); });
+  return line;
+}
+
+}  // namespace
+
+std::vector<std::string> advice_on(const LinkDirection& direction) {
+  const Shaping& shaping = direction.shaping();
+  const std::string name = direction.name().text();
+  const std::uint64_t frame = shaping.mtu.value_or(default_mtu) + ethernet_header_size;
+  const QueueSize queue = direction.queue();
+  std::vector<std::string> advice = shaping.notes;
+  advise_on_idle_keys(shaping, name, advice);
+  if (shaping.nominal_rate().limited() && shaping.queue && shaping.queue->amount != 0 &&
+      queue.unit == QueueSize::Unit::bytes && queue.amount < frame) {
+    advice.push_back(fmt::format("{}: the queue comes to {} bytes, so no full-size frame can wait in it",
+                                 name, queue.amount));
+  }
+  advise_on_picking(shaping, name, advice);
+  if (const auto& port = direction.link().ports[direction.side()];
+      port && sits_on_interface(parse_port_name(port->value))) {
+    advice.push_back(
+        fmt::format("{} passes on what offloads leave unfinished, which breaks TCP from a veth; name the "
+                    "interface itself as the port, or turn the sender's tx offloads off",
+                    port->value));
+  }
+  // An up leg's jitter may also take from the down leg's delay.
+  const bool is_up_leg = direction.link().in_lan && direction.side() == 0;
+  const Duration delay =
+      shaping.delay + (is_up_leg ? direction.link().directions[1].delay : Duration::zero());
+  if (shaping.jitter > delay &&
+      std::ranges::count(shaping.patterns, Effect::delay, &PatternUse::effect) == 0) {
+    advice.push_back(name +
+                     ": the jitter is more than the delay; draws below 0 become 0, which raises the mean");
+  }
+  return advice;
+}
+
+std::vector<std::string> advice_on(const Topology& topology) {
+  std::vector<std::string> advice = topology.notes;
+  constexpr std::size_t most_alike = 10;
+  struct Kind {
+    std::size_t count = 0;
+    std::size_t last_place = 0;
+  };
+  std::set<std::string> given;
+  std::map<std::string, Kind> kinds;
+  for (const LinkDirection& direction : topology.directions()) {
+    for (std::string& line : advice_on(direction)) {
+      if (!given.insert(line).second) continue;
+      Kind& kind = kinds[gist_of(line, direction.name().text())];
+      if (++kind.count > most_alike) continue;
+      kind.last_place = advice.size();
+      advice.push_back(std::move(line));
+    }
+  }
+  for (const auto& [gist, kind] : kinds) {
+    if (kind.count > most_alike)
+      advice[kind.last_place] += fmt::format(" (and {} more like this)", kind.count - most_alike);
+  }
+  return advice;
+}
+
+}  // namespace linksmith::inline topology

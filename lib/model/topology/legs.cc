@@ -1,0 +1,76 @@
+#include "model/topology/legs.h"
+
+#include <cmath>
+
+#include "model/topology/keys.h"
+
+namespace linksmith::inline topology {
+namespace {
+
+// An action with no link and no direction is for the packets of one member, so it acts on that member's up
+// leg.
+void make_end_to_end(PatternUse& use, const Conditions& keys, const std::string& lan) {
+  use.end_to_end = use.end_to_end || use.effect() == Effect::delay || use.effect() == Effect::loss_rate;
+  const auto sets_own_rate = [](const Action& action) {
+    return action.link.empty() && !action.sides && action.change.sets("rate");
+  };
+  const auto raises_rate = [&](const Action& action) {
+    const BitRate rate = action.change.values.rate;
+    return sets_own_rate(action) && keys.rate.limited() && (!rate.limited() || rate > keys.rate);
+  };
+  std::vector<Action> actions;
+  for (Action action : use.actions) {
+    Change& change = action.change;
+    const bool is_own = action.link.empty() && !action.sides;
+    if (is_own && change.sets("delay")) change.values.delay_is_end_to_end = true;
+    if (is_own && change.sets("loss")) change.values.loss_is_end_to_end = true;
+    actions.push_back(action);
+    // The down legs must let a higher rate through. Other members are still held to theirs by their up legs.
+    if (sets_own_rate(action) && std::ranges::any_of(use.actions, raises_rate)) {
+      Change faster{.keys = {effects::named("rate").key()}};
+      faster.values.rate = raises_rate(action) ? change.values.rate : keys.rate;
+      actions.push_back({action.value, lan, Action::Sides::reverse, faster, action.place});
+    }
+  }
+  use.actions = std::move(actions);
+}
+
+}  // namespace
+
+std::array<Change, 2> split_over_legs(const Change& change) {
+  std::array legs{change, change};
+  Conditions& up = legs[0].values;
+  Conditions& down = legs[1].values;
+  up.delay_is_end_to_end = up.loss_is_end_to_end = down.delay_is_end_to_end = down.loss_is_end_to_end = false;
+  down.delay /= 2;
+  up.delay -= down.delay;
+  if (up.loss.independent()) {
+    up.loss.share = down.loss.share = {1 - std::sqrt(1 - up.loss.share.fraction)};
+  } else {
+    down.loss = {};
+  }
+  for (const std::string_view once :
+       {"jitter", "distribution", "jitter_correlation", "duplicate", "corrupt", "reorder"})
+    effects::named(once).value.copy(down, {});
+  return legs;
+}
+
+std::array<Shaping, 2> split_over_legs(const Shaping& shaping, const std::string& lan) {
+  std::array legs{shaping, shaping};
+  const std::array<Change, 2> keys = split_over_legs(change_to(shaping));
+  for (std::size_t side = 0; side < legs.size(); ++side) {
+    keys[side].apply_to(legs[side]);
+    for (FlowRule& rule : legs[side].flows) rule.change = split_over_legs(rule.change)[side];
+  }
+  for (PatternUse& use : legs[0].patterns) make_end_to_end(use, shaping, lan);
+  for (FlowRule& rule : legs[0].flows) {
+    for (PatternUse& use : rule.patterns) make_end_to_end(use, shaping, lan);
+  }
+  // A rate is that of both legs, also where a pattern gives it.
+  const auto happens_once = [](const PatternUse& use) { return use.effect() != Effect::rate; };
+  std::erase_if(legs[1].patterns, happens_once);
+  for (FlowRule& rule : legs[1].flows) std::erase_if(rule.patterns, happens_once);
+  return legs;
+}
+
+}  // namespace linksmith::inline topology

@@ -1,0 +1,15 @@
+sources = files(
+  'addressing.cc',
+  'advice.cc',
+  'key_files.cc',
+  'keys.cc',
+  'layout.cc',
+  'legs.cc',
+  'names.cc',
+  'port_name.cc',
+  'schedule.cc',
+  'size_limits.cc',
+  'targets.cc',
+  'topology.cc',
+)
+uses = ['core', 'core/files', 'link/packet', 'link/pattern', 'link', 'model/pattern_files']

@@ -1,0 +1,136 @@
+#include "model/wiring.h"
+
+#include <map>
+
+#include "link/memory_need.h"
+#include "model/topology/targets.h"
+
+namespace linksmith::inline model {
+namespace {
+
+bool has_queue_in_bdp(const DirectionSettings& settings) {
+  const auto in_bdp = [](const Conditions& keys) {
+    return keys.queue && keys.queue->unit == QueueSize::Unit::thousandths_of_bdp;
+  };
+  const auto sets_one = [&](const Change& change) { return change.sets("queue") && in_bdp(change.values); };
+  return in_bdp(settings.shaping) ||
+         std::ranges::any_of(settings.shaping.flows, sets_one, &FlowRule::change) ||
+         std::ranges::any_of(settings.cues, sets_one, &ScheduledEvent::change);
+}
+
+// A new delay changes the round trip of the opposite direction too.
+void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& settings) {
+  const bool is_in_bdp = has_queue_in_bdp(settings);
+  for (const ScheduledEvent& cue : opposite.cues) {
+    // A default queue follows only events, since a trigger would tie the two directions to one worker.
+    if (!cue.change.sets("delay") || (!is_in_bdp && !cue.at)) continue;
+    ScheduledEvent& echo = settings.cues.emplace_back(cue);
+    echo.change.values.return_delay = cue.change.values.delay;
+    echo.change.keys = {return_delay_key};
+    echo.rewind = false;
+  }
+}
+
+// Whether an up leg may spend some of a down leg's delay or loss.
+bool may_carry_over(const DirectionSettings& up_leg) {
+  const Shaping& shaping = up_leg.shaping;
+  bool is_end_to_end = false;
+  Duration least_delay = shaping.delay;
+  Duration most_jitter{};
+  std::int64_t jitters_below = 1;
+  const auto take = [&](const Conditions& keys, bool sets_delay) {
+    is_end_to_end = is_end_to_end || keys.delay_is_end_to_end || keys.loss_is_end_to_end;
+    if (sets_delay) least_delay = std::min(least_delay, keys.delay);
+    most_jitter = std::max(most_jitter, keys.jitter);
+    if (keys.distribution) jitters_below = 4;
+  };
+  take(shaping, true);
+  for (const FlowRule& rule : shaping.flows) take(rule.change.values, rule.change.sets("delay"));
+  for (const ScheduledEvent& cue : up_leg.cues) take(cue.change.values, cue.change.sets("delay"));
+  for (const PatternUse* const use : shaping.all_patterns()) {
+    is_end_to_end = is_end_to_end || use->end_to_end;
+    if (use->effect() == Effect::delay) least_delay = {};
+  }
+  return is_end_to_end || jitters_below * most_jitter > least_delay;
+}
+
+void join_legs(const Topology& topology, std::vector<DirectionSettings>& all) {
+  std::map<std::string_view, Duration> deferred_stays;  // of the LANs whose frames need their LegCarry
+  for (DirectionSettings& settings : all) {
+    if (!settings.is_up_leg()) continue;
+    const Envelope envelope(settings);
+    settings.defers_delay = envelope.drifts();
+    if (!settings.defers_delay && !may_carry_over(settings)) continue;
+    Duration& stay = deferred_stays[topology.links[settings.index / 2].name];
+    if (settings.defers_delay) stay = std::max(stay, envelope.longest_stay());
+  }
+  for (DirectionSettings& settings : all) {
+    const auto lan = deferred_stays.find(topology.links[settings.index / 2].name);
+    settings.carries_over = lan != deferred_stays.end();
+    if (settings.carries_over && !settings.is_up_leg()) settings.deferred_stay = lan->second;
+  }
+}
+
+void wire_patterns(const Targets& targets, const LinkDirection& direction, std::uint32_t index,
+                   std::vector<DirectionSettings>& all) {
+  const Shaping& shaping = direction.shaping();
+  std::vector<ClockStarter>& starters = all[index ^ 1U].starters;
+  if (shaping.trace_start == ClockStart::link) starters.push_back({{index, 0}, {}});
+  PatternId id{index, 0};
+  const auto wire = [&](const PatternUse& use, const std::optional<Filter>& rule_match) {
+    ++id.number;
+    for (const Action& action : use.actions) {
+      for (const Target& target : targets.of(action, direction))
+        all[target.direction].cues.push_back({id, action.value, target.change});
+    }
+    if (use.start != ClockStart::link) return;
+    ClockStarter& starter = starters.emplace_back(ClockStarter{id, {}, use.count == Counting::tcp_data});
+    for (const std::optional<Filter>& filter : {use.match, rule_match}) {
+      if (filter) starter.filters.push_back(*filter);
+    }
+  };
+  for (const PatternUse& use : shaping.patterns) wire(use, std::nullopt);
+  for (const FlowRule& rule : shaping.flows) {
+    for (const PatternUse& use : rule.patterns) wire(use, rule.match);
+  }
+}
+
+void wire_event(const Targets& targets, const ScheduledChange& event, std::vector<DirectionSettings>& all) {
+  if (event.action.link.empty()) {
+    for (DirectionSettings& settings : all)
+      settings.cues.push_back({{}, {}, event.action.change, event.at, event.rewind});
+    return;
+  }
+  for (const Target& target : targets.of(event.action))
+    all[target.direction].cues.push_back({{}, {}, target.change, event.at, event.rewind});
+}
+
+}  // namespace
+
+std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<const Taps> taps) {
+  const std::vector<LinkDirection> directions = topology.directions();
+  std::vector<DirectionSettings> all(directions.size());
+  const Targets targets(topology);
+  for (std::uint32_t index = 0; index < all.size(); ++index) {
+    const LinkDirection& direction = directions[index];
+    DirectionSettings& settings = all[index];
+    settings.shaping = direction.shaping();
+    static_cast<Conditions&>(settings.shaping) = direction.keys();
+    settings.draws = DrawStream(settings.shaping.seed.value_or(topology.seed.value_or(0)),
+                                {direction.link().id(), side_names[direction.side()]});
+    settings.index = index;
+    for (FlowRule& rule : settings.shaping.flows) {
+      if (!rule.has_own_queue() || rule.bypass) continue;
+      rule.change.values.placed_round_trip = direction.placed_round_trip(&rule);
+      rule.change.keys.push_back(placed_round_trip_key);
+    }
+    if (!taps.empty()) settings.taps = taps[index];
+    wire_patterns(targets, direction, index, all);
+  }
+  for (const ScheduledChange& event : topology.events) wire_event(targets, event, all);
+  for (std::uint32_t index = 0; index < all.size(); ++index) follow_return_delay(all[index ^ 1U], all[index]);
+  join_legs(topology, all);
+  return all;
+}
+
+}  // namespace linksmith::inline model

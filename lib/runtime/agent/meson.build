@@ -1,0 +1,18 @@
+sources = files(
+  'file_transfer.cc',
+  'host.cc',
+  'job_runner.cc',
+  'listeners.cc',
+  'messages.cc',
+  'probers.cc',
+  'sampler.cc',
+  'service.cc',
+  'socket_prober.cc',
+  'tool.cc',
+  'tool_output.cc',
+  'toolbox.cc',
+  'tunnel.cc',
+  'tunnel_cipher.cc',
+)
+uses = ['core', 'core/process', 'core/rpc', 'io/probe']
+libraries = [sodium]

@@ -1,0 +1,299 @@
+#include "runtime/agent/socket_prober.h"
+
+#include <linux/net_tstamp.h>
+#include <linux/sock_diag.h>
+#include <netinet/in.h>
+#include <netinet/ip.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <random>
+
+#include "core/error.h"
+#include "core/machine.h"
+#include "core/process/sockets.h"
+#include "runtime/agent/socket_buffers.h"
+
+namespace linksmith::inline agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t batch = 64;
+// What waits in a local queue, or for ARP, counts against its socket's buffer, which only root can make
+// large.
+constexpr std::size_t most_sockets = 64;
+// Sleeping for less would take longer.
+constexpr Duration shortest_sleep = 30us;
+
+// Room for a message's notes, and aligned for them.
+using Notes = std::array<std::uint64_t, 32>;
+
+void set_option(const Descriptor& socket, int level, int option, int value) {
+  checked(setsockopt(socket.get(), level, option, &value, sizeof value), "set up a socket for probes");
+}
+
+Descriptor tuned(Descriptor socket) {
+  constexpr int bytes = 16 * mebibyte;
+  enlarge_socket_buffers(socket.get(), bytes);
+  set_option(socket, SOL_SOCKET, SO_BROADCAST, 1);
+  set_option(socket, SOL_SOCKET, SO_TIMESTAMPNS, 1);
+  set_option(socket, SOL_SOCKET, SO_TIMESTAMPING, SOF_TIMESTAMPING_OPT_TSONLY);
+  set_option(socket, IPPROTO_IP, IP_PKTINFO, 1);
+  // Fragments would hide an MTU that is too low.
+  set_option(socket, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE);
+  return socket;
+}
+
+std::uint32_t drops_of(const Descriptor& socket) {
+  std::array<std::uint32_t, SK_MEMINFO_VARS> figures{};
+  socklen_t size = sizeof figures;
+  getsockopt(socket.get(), SOL_SOCKET, SO_MEMINFO, figures.data(), &size);
+  return figures[SK_MEMINFO_DROPS];
+}
+
+template <class Note>
+void add_note(msghdr& message, int level, int type, const Note& value) {
+  auto* const note =
+      reinterpret_cast<cmsghdr*>(static_cast<char*>(message.msg_control) + message.msg_controllen);
+  *note = {CMSG_LEN(sizeof value), level, type};
+  std::memcpy(CMSG_DATA(note), &value, sizeof value);
+  message.msg_controllen += CMSG_SPACE(sizeof value);
+}
+
+// By the wall clock: that of the last datagram which the kernel has stamped on its way out, or 0.
+Duration last_departure(const Descriptor& socket) {
+  Duration stamp{};
+  for (Notes notes;;) {
+    msghdr message{nullptr, 0, nullptr, 0, &notes, sizeof notes, 0};
+    if (recvmsg(socket.get(), &message, MSG_ERRQUEUE | MSG_DONTWAIT) < 0) return stamp;
+    stamp = to_duration(note_in<timespec>(message, SOL_SOCKET, SCM_TIMESTAMPNS));
+  }
+}
+
+}  // namespace
+
+struct SocketProber::Inbox {
+  std::array<mmsghdr, batch> messages{};
+  std::array<iovec, batch> parts{};
+  std::array<Notes, batch> notes{};
+  std::array<std::array<std::uint8_t, longest_probe>, batch> payloads{};
+};
+
+Descriptor open_udp_socket() {
+  return Descriptor(checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket for probes"));
+}
+
+// Below those that the kernel and Kubernetes hand out.
+std::uint16_t draw_probe_port() {
+  return static_cast<std::uint16_t>(20'000 + std::random_device()() % 10'000);
+}
+
+SocketProber::SocketProber(std::uint16_t port, std::function<bool()> must_wait)
+    : port_(port),
+      must_wait_(std::move(must_wait)),
+      readiness_(checked(epoll_create1(EPOLL_CLOEXEC), "watch the sockets for probes")),
+      inbox_(std::make_unique<Inbox>()),
+      payload_(longest_probe),
+      tick_(1s) {
+  // 0 brings the usual slack back.
+  prctl(PR_SET_TIMERSLACK, 1);
+}
+
+SocketProber::~SocketProber() { prctl(PR_SET_TIMERSLACK, 0); }
+
+bool SocketProber::add_station(std::function<Descriptor()> open) {
+  Descriptor socket = tuned(open());
+  const sockaddr_in address{AF_INET, htons(port_), {}, {}};
+  const int result = bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  if (result != 0 && errno == EADDRINUSE) return false;
+  checked(result, "open the UDP port for probes");
+  epoll_event event{EPOLLIN, {.u64 = stations_.size()}};
+  checked(epoll_ctl(readiness_.get(), EPOLL_CTL_ADD, socket.get(), &event), "watch the sockets for probes");
+  stations_.emplace_back().open = std::move(open);
+  stations_.back().sockets.push_back(std::move(socket));
+  return true;
+}
+
+void SocketProber::prepare(std::uint32_t first_id, std::uint32_t count,
+                           std::span<const SocketStream> streams) {
+  receive();
+  agenda_ = {};
+  open_.clear();
+  sightings_.clear();
+  tasks_.clear();
+  by_index_.assign(count, nullptr);
+  first_id_ = first_id;
+  std::vector<double> inflows(stations_.size());
+  for (const SocketStream& stream : streams) {
+    Task& task = tasks_.emplace_back(stream, first_id + stream.index);
+    by_index_.at(stream.index) = &task;
+    if (stream.sink || stream.plan.to == every_end) open_.push_back(&task);
+    if (stream.sink) inflows.at(stream.sink->station) += 1 / stream.plan.interval;
+  }
+  // Arrivals have the kernel's stamps, so they can wait until there is a batch.
+  const double busiest = std::max(inflows.empty() ? 0 : std::ranges::max(inflows), 1.0);
+  tick_ = streams.empty() ? 1s : std::clamp<Duration>(from_seconds(batch / 2.0 / busiest), 300us, 5ms);
+  next_receive_ = {};
+  for (Station& station : stations_) station.drops_before = drops_of(station.sockets[0]);
+}
+
+void SocketProber::start() {
+  const Time now = machine_time();
+  for (Task& task : tasks_) {
+    if (task.stream.source) agenda_.emplace(task.run.begin(now), &task);
+  }
+}
+
+void SocketProber::run(const std::function<bool()>& done, Time end, int interruption) {
+  for (Time now = machine_time(); now < end; now = machine_time()) {
+    const bool waits = must_wait_ && must_wait_();
+    for (std::size_t sent = 0; !waits && sent < batch && !agenda_.empty() && agenda_.top().first <= now;
+         ++sent) {
+      Task& task = *agenda_.top().second;
+      agenda_.pop();
+      if (!task.run.finished()) send(task);
+      if (task.run.next_send() != never) agenda_.emplace(task.run.next_send(), &task);
+    }
+    const bool receives = now >= next_receive_;
+    if (receives) {
+      next_receive_ = now + tick_;
+      receive();
+    }
+    if (receives && now >= next_review_) {
+      next_review_ = now + 2ms + 200ns * open_.size();
+      for (Task* const task : open_) task->run.review(now, draining_);
+      std::erase_if(open_, [](const Task* task) { return task->run.finished(); });
+      if (done()) return;
+    }
+    const Duration rest = std::min({waits             ? now + 200us
+                                    : agenda_.empty() ? never
+                                                      : agenda_.top().first,
+                                    next_receive_, end}) -
+                          machine_time();
+    if (rest < shortest_sleep && !receives) continue;
+    const timespec timeout{0, rest < shortest_sleep ? 0 : std::min<Duration>(rest, 999ms).count()};
+    if (pollfd input{interruption, POLLIN, 0}; ppoll(&input, 1, &timeout, nullptr) != 0) return;
+  }
+}
+
+bool SocketProber::has_sent_all() const {
+  return std::ranges::all_of(tasks_, [](const Task& task) {
+    return !task.stream.source || task.run.has_sent_all() || task.run.finished();
+  });
+}
+
+void SocketProber::expect_no_more() {
+  for (Task& task : tasks_) {
+    if (!task.stream.source) task.run.expect_no_more(machine_time());
+  }
+}
+
+Receiving SocketProber::receiving(std::size_t stream) const {
+  const Task& task = tasks_[stream];
+  Receiving receiving = task.run.receiving();
+  if (task.stream.sink && !task.stream.plan.routed) {
+    const Station& station = stations_[task.stream.sink->station];
+    receiving.overrun = drops_of(station.sockets[0]) != station.drops_before;
+  }
+  return receiving;
+}
+
+void SocketProber::send(Task& task) {
+  const SocketStream& stream = task.stream;
+  Station& station = stations_[stream.source->station];
+  sockaddr_in address{AF_INET, htons(port_), {htonl(stream.address)}, {}};
+  const MutableBytes payload = std::span(payload_).first(task.run.next_length() - probe_headers_size);
+  iovec part{payload.data(), payload.size()};
+  Notes notes{};
+  msghdr message{&address, sizeof address, &part, 1, &notes, 0, stream.plan.routed ? 0 : MSG_DONTROUTE};
+  add_note(message, IPPROTO_IP, IP_TTL, stream.plan.routed ? MAXTTL : 1);
+  if (!stream.plan.routed)
+    add_note(message, IPPROTO_IP, IP_PKTINFO, in_pktinfo{stream.source->interface, {}, {}});
+  // Before any queue of the host's, which may be what shapes the link.
+  if (stream.plan.one_way)
+    add_note(message, SOL_SOCKET, SO_TIMESTAMPING, std::uint32_t{SOF_TIMESTAMPING_TX_SCHED});
+  const Time now = machine_time();
+  write_probe_payload(payload, task.run.send(now));
+  if (const int error = send_message(station, message); error != 0)
+    return error == EAGAIN ? task.run.note_spill() : task.run.note_refusal(error);
+  if (!stream.plan.one_way) return;
+  const Duration stamp = last_departure(station.sockets[station.sender]);
+  if (const Time time = wall_clock_epoch() + stamp; time >= now && time <= machine_time())
+    task.run.note_departure(time);
+}
+
+// Returns an errno value, or 0.
+int SocketProber::send_message(Station& station, const msghdr& message) {
+  for (std::size_t full = 1;
+       sendmsg(station.sockets[station.sender].get(), &message, message.msg_flags | MSG_DONTWAIT) < 0;
+       ++full) {
+    if (errno != EAGAIN || full == most_sockets) return errno;
+    station.sender = (station.sender + 1) % station.sockets.size();
+    if (full < station.sockets.size()) continue;
+    station.sender = station.sockets.size();
+    station.sockets.push_back(tuned(station.open()));
+  }
+  return 0;
+}
+
+void SocketProber::receive() {
+  wall_clock_epoch_ = wall_clock_epoch();
+  std::array<epoll_event, batch> events{};
+  // Bounded, so that a flood cannot keep it from sending.
+  for (std::size_t round = 0; round < batch + stations_.size() / batch; ++round) {
+    const int count = epoll_wait(readiness_.get(), events.data(), batch, 0);
+    bool more = count == batch;
+    for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
+      if ((event.events & EPOLLERR) != 0) last_departure(stations_[event.data.u64].sockets[0]);
+      more = receive_batch(event.data.u64) || more;
+    }
+    if (!more) return;
+  }
+}
+
+// Returns whether it was a full one.
+bool SocketProber::receive_batch(std::size_t station) {
+  auto& [messages, parts, notes, payloads] = *inbox_;
+  for (std::size_t i = 0; i < batch; ++i) {
+    parts[i] = {payloads[i].data(), payloads[i].size()};
+    messages[i] = {{nullptr, 0, &parts[i], 1, &notes[i], sizeof(Notes), 0}, 0};
+  }
+  const int count =
+      recvmmsg(stations_[station].sockets[0].get(), messages.data(), batch, MSG_DONTWAIT, nullptr);
+  const Time now = machine_time();
+  for (std::size_t i = 0; static_cast<int>(i) < count; ++i) {
+    msghdr& message = messages[i].msg_hdr;
+    const Time stamp =
+        wall_clock_epoch_ + to_duration(note_in<timespec>(message, SOL_SOCKET, SCM_TIMESTAMPNS));
+    take(Bytes(payloads[i]).first(messages[i].msg_len),
+         {station, note_in<in_pktinfo>(message, IPPROTO_IP, IP_PKTINFO).ipi_ifindex}, std::min(stamp, now));
+  }
+  return count == batch;
+}
+
+void SocketProber::take(Bytes payload, Post post, Time time) {
+  const std::optional<Probe> probe = read_probe_payload(payload);
+  if (!probe) return;
+  const std::uint32_t index = probe->stream - first_id_;
+  if (index >= by_index_.size()) {
+    draining_ = time;
+    return;
+  }
+  Task* const task = by_index_[index];
+  if (task == nullptr || !task->stream.sink) {
+    sightings_.insert({index, post});
+    return;
+  }
+  const SocketStream& stream = task->stream;
+  const bool in_place = stream.plan.routed ? stream.sink->station == post.station && !shunned_.contains(post)
+                                           : *stream.sink == post;
+  if (in_place && (!stream.plan.inspected || has_blank_padding(payload))) task->run.receive(*probe, time);
+}
+
+}  // namespace linksmith::inline agent

@@ -1,0 +1,121 @@
+#include "runtime/control/control_methods.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/machine.h"
+#include "core/spelling.h"
+#include "core/units.h"
+#include "model/topology/targets.h"
+#include "model/yaml_format/writers.h"
+#include "report/json.h"
+#include "runtime/control/control_params.h"
+
+namespace linksmith::inline control {
+namespace {
+
+Json json_of(const LiveLinks::Outcome& outcome) {
+  Json directions = Json::array();
+  for (const std::uint32_t index : outcome.directions) {
+    const LinkDirection direction(outcome.topology.links[index / 2], index % 2);
+    directions.emplace_back(json_of(direction.name()))
+        .update(
+            {{"keys", json_of_keys(direction.shaping())}, {"yaml", shaping_as_yaml(direction.shaping())}});
+  }
+  return {{"version", json_version}, {"directions", directions}, {"warnings", outcome.warnings}};
+}
+
+Json status_of(const Controls& c) {
+  std::vector<std::string> links;
+  for (const Link& link : c.topology.links) {
+    if (links.empty() || links.back() != link.name) links.push_back(link.name);
+  }
+  std::vector<std::string> inputs;
+  for (const InputDigest& input : c.links.saved().inputs())
+    inputs.push_back(std::filesystem::absolute(input.path));
+  return {{"version", json_version},
+          {"name", c.name},
+          {"inputs", inputs},
+          {"file",
+           c.topology.source ? Json(std::filesystem::absolute(c.topology.source->path).string()) : Json()},
+          {"seed", or_null(c.topology.seed)},
+          {"duration_s", to_seconds(machine_time() - c.links.began())},
+          {"links", links},
+          {"nodes", c.topology.nodes()}};
+}
+
+Json start_capture(const Controls& c, const Json& params, Caller& caller) {
+  const std::string link = required_param(params, "link");
+  // Every frame on a LAN crosses one up leg.
+  Selection selection = select_directions(c.topology, link, sides_param(params));
+  if (selection.whole_lan) selection = select_directions(c.topology, link, Action::Sides::forward);
+  Descriptor pipe;
+  caller.held = c.captures.start(selection.directions, switch_param(params, "incoming"), pipe);
+  caller.descriptors.push_back(std::move(pipe));
+  return {{"version", json_version}};
+}
+
+Json check_capture(const Controls& /*c*/, const Json& params, Caller& caller) {
+  const auto* const capture = std::any_cast<std::shared_ptr<LiveCaptures::Capture>>(&caller.held);
+  if (capture == nullptr) throw InputError("this connection has no capture");
+  const std::uint64_t lost = LiveCaptures::frames_lost(**capture);
+  if (switch_param(params, "end")) caller.held.reset();
+  return {{"version", json_version}, {"lost", lost}};
+}
+
+Json let_enter(const Controls& c, const Json& params, Caller& caller) {
+  if (c.lab == nullptr)
+    throw InputError(fmt::format("every node of '{}' has a port, so it has no namespaces", c.name));
+  Lab::Entrance entrance =
+      c.lab->entrance_to(required_param(params, "node"), switch_param(params, "hosts", true));
+  c.entered = true;
+  caller.descriptors = std::move(entrance.namespaces);
+  const bool is_machine = caller.descriptors.empty();
+  if (is_machine) caller.descriptors.push_back(std::move(entrance.shell));
+  return {{"version", json_version}, {"hosts", entrance.hosts}, {"vm", is_machine}};
+}
+
+}  // namespace
+
+RpcMethods control_methods(const Controls& controls) {
+  RpcMethods methods;
+  const auto add = [&](const char* name, std::vector<std::string_view> parameters, auto run) {
+    methods[name] = {std::move(parameters), [controls, run](const Json& params, Caller& caller) -> Json {
+                       return run(controls, params, caller);
+                     }};
+  };
+  add("status", {}, [](const Controls& c, const Json&, Caller&) { return status_of(c); });
+  add("stats", {}, [](const Controls& c, const Json&, Caller&) {
+    return json_of(c.monitor.stats(), c.name, c.topology.seed);
+  });
+  add("set", {"link", "direction", "set", "directory"}, [](const Controls& c, const Json& params, Caller&) {
+    const std::filesystem::path home = c.topology.source ? c.topology.source->path.parent_path() : "";
+    return json_of(c.links.set(required_param(params, "link"), sides_param(params), keys_param(params),
+                               text_param(params, "directory").value_or(home)));
+  });
+  for (const char* const state : {"up", "down"}) {
+    add(state, {"link", "direction"}, [state](const Controls& c, const Json& params, Caller&) {
+      return json_of(c.links.set(required_param(params, "link"), sides_param(params),
+                                 {{"--state", "state", {state}}}, {}));
+    });
+  }
+  add("rewind", {"link", "direction"}, [](const Controls& c, const Json& params, Caller&) {
+    return json_of(c.links.rewind(text_param(params, "link"), sides_param(params)));
+  });
+  add("reload", {},
+      [](const Controls& c, const Json&, Caller&) { return json_of(c.links.reload(c.reread())); });
+  add("save", {}, [](const Controls& c, const Json&, Caller&) {
+    return Json{{"version", json_version}, {"topology", topology_as_yaml(c.links.saved())}};
+  });
+  add("stop", {}, [](const Controls& c, const Json&, Caller&) {
+    c.stop_asked = true;
+    return Json{{"version", json_version}};
+  });
+  add("capture", {"link", "direction", "incoming"}, start_capture);
+  add("captured", {"end"}, check_capture);
+  add("enter", {"node", "hosts"}, let_enter);
+  return methods;
+}
+
+}  // namespace linksmith::inline control

@@ -1,0 +1,19 @@
+// Reads the parameters of the control methods. Each function throws an InputError for one of another form.
+#pragma once
+
+#include <optional>
+
+#include "core/rpc/protocol.h"
+#include "model/reader.h"
+
+namespace linksmith::inline control {
+
+std::optional<std::string> text_param(const Json& params, const char* name);
+std::string required_param(const Json& params, const char* name);
+bool switch_param(const Json& params, const char* name, bool usual = false);
+// From `direction`.
+Action::Sides sides_param(const Json& params);
+// From `set`.
+std::vector<LinkFlag> keys_param(const Json& params);
+
+}  // namespace linksmith::inline control

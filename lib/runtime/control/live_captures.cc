@@ -1,0 +1,63 @@
+#include "runtime/control/live_captures.h"
+
+#include <fmt/format.h>
+#include "core/machine.h"
+#include "io/capture/capture_file.h"
+#include "runtime/journal/event_file.h"
+#include "runtime/journal/relay.h"
+
+namespace linksmith::inline control {
+
+class LiveCaptures::Capture {
+ public:
+  std::vector<std::uint32_t> directions;
+  std::unique_ptr<EventFile> file;
+  std::unique_ptr<Relay> relay;
+  bool taken_in = false;
+};
+
+std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint32_t> directions,
+                                                           bool taken_in, Descriptor& reading_end) {
+  constexpr std::size_t most_captures = 16;
+  ending_.remove_if(
+      [](const auto& each) { return each.wait_for(Duration::zero()) == std::future_status::ready; });
+  if (running_ + ending_.size() >= most_captures)
+    throw RunError(fmt::format("{} captures are running, which is the limit; end one first", most_captures));
+  PipeEnds ends;
+  reading_end = std::move(ends.reading);
+  auto capture = std::make_unique<Capture>();
+  capture->directions = std::move(directions);
+  // The two clocks part by seconds a day, so the offset that the run began with would not do.
+  const Duration to_unix_time = -wall_clock_epoch().time_since_epoch();
+  capture->file = open_capture(fmt::format("/proc/self/fd/{}", ends.writing.get()), {}, to_unix_time);
+  RotatingFile& file = capture->file->file();
+  // A reader wants the header before the first frame comes.
+  file.flush();
+  capture->relay = std::make_unique<Relay>(
+      *capture->file, [&file] { file.flush(); },
+      RelayPlan{32 * mebibyte, longest_captured_frame, false, cpus_, worker_set_.size()});
+  capture->taken_in = taken_in;
+  watch(*capture, true);
+  ++running_;
+  return {capture.release(), [this](Capture* ended) { end(ended); }};
+}
+
+std::uint64_t LiveCaptures::frames_lost(const Capture& capture) { return capture.relay->lost(); }
+
+void LiveCaptures::watch(const Capture& capture, bool on) {
+  worker_set_.visit(capture.directions, [&](Worker& worker, std::uint32_t direction, Time) {
+    Taps taps;
+    (capture.taken_in ? taps.taken_in : taps.sent) = &capture.relay->inlet(worker_set_.number_of(direction));
+    worker.watch(direction, taps, on);
+  });
+}
+
+void LiveCaptures::end(Capture* capture) {
+  std::unique_ptr<Capture> owned(capture);
+  watch(*capture, false);
+  --running_;
+  capture->file->file().give_up_at(machine_time() + std::chrono::seconds(1));
+  ending_.push_back(std::async(std::launch::async, [owned = std::move(owned)]() mutable { owned.reset(); }));
+}
+
+}  // namespace linksmith::inline control

@@ -1,0 +1,239 @@
+#include "runtime/control/live_links.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "core/machine.h"
+#include "model/topology/advice.h"
+#include "model/topology/targets.h"
+#include "model/wiring.h"
+#include "model/yaml_format/writers.h"
+#include "runtime/lab/paths.h"
+
+namespace linksmith::inline control {
+namespace {
+
+// What a direction does besides its keys and patterns, as text to compare.
+std::string wiring_of(const DirectionSettings& settings) {
+  std::string text;
+  for (const ScheduledEvent& cue : settings.cues) {
+    for (const std::uint64_t number :
+         {std::uint64_t{cue.trigger.direction}, std::uint64_t{cue.trigger.number},
+          cue.value.value_or(unbounded), static_cast<std::uint64_t>(cue.at.value_or(Duration(-1)).count()),
+          static_cast<std::uint64_t>(cue.rewind),
+          static_cast<std::uint64_t>(cue.change.values.return_delay.count())})
+      text += std::to_string(number) + ' ';
+    text += fingerprint_of(cue.change);
+  }
+  return text;
+}
+
+bool may_hold_more(const DirectionSettings& before, const DirectionSettings& after) {
+  const Capacity was(before);
+  const Capacity is(after);
+  return is.rate > was.rate || is.delay > was.delay || is.queue_bytes > was.queue_bytes;
+}
+
+std::vector<std::string> new_advice(const LinkDirection& before, const LinkDirection& after) {
+  std::vector<std::string> advice = advice_on(after);
+  const std::vector<std::string> known = advice_on(before);
+  std::erase_if(advice, [&](const std::string& line) { return std::ranges::count(known, line) != 0; });
+  return advice;
+}
+
+}  // namespace
+
+LiveLinks::LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator,
+                     Lab* lab)
+    : topology_(std::move(topology)),
+      ports_(ports),
+      taps_(std::move(taps)),
+      settings_(ports.settings(topology_, taps_)),
+      emulator_(emulator),
+      lab_(lab),
+      began_(machine_time()) {}
+
+void LiveLinks::begin() {
+  const std::scoped_lock lock(mutex_);
+  began_ = emulator_.worker_set().begin();
+  begun_ = true;
+}
+
+// Triggers and events change keys on the workers.
+Duration LiveLinks::catch_up() {
+  std::vector<std::pair<std::uint32_t, Conditions>> changing;
+  for (const DirectionSettings& settings : settings_) {
+    if (!settings.cues.empty()) changing.emplace_back(settings.index, Conditions{});
+  }
+  Duration elapsed(-1);
+  WorkerSet& worker_set = emulator_.worker_set();
+  for (std::uint32_t number = 0; number < worker_set.size(); ++number) {
+    worker_set.run_on(number, [&](Time now) {
+      // The earliest, so that an event which one worker has yet to see does not count as past.
+      if (begun_ && number == 0) elapsed = now - began();
+      for (auto& [index, keys] : changing) {
+        if (worker_set.number_of(index) == number) keys = worker_set[number].conditions(index, now);
+      }
+    });
+  }
+  for (auto& [index, keys] : changing) {
+    static_cast<Conditions&>(settings_[index].shaping) = keys;
+    if (!topology_.shaping_at(index).mtu && keys.mtu == ports_.usual_mtu(index)) keys.mtu = std::nullopt;
+    static_cast<Conditions&>(topology_.shaping_at(index)) = keys;
+  }
+  return elapsed;
+}
+
+std::vector<Conditions> LiveLinks::keys() {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  std::vector<Conditions> all;
+  all.reserve(settings_.size());
+  for (const LinkDirection& direction : topology_.directions()) all.push_back(direction.keys());
+  return all;
+}
+
+Topology LiveLinks::saved() {
+  const std::scoped_lock lock(mutex_);
+  const Duration now = catch_up();
+  return from_then_on(topology_, now);
+}
+
+void LiveLinks::refuse_if_journalled(bool replaces_patterns) const {
+  if (taps_.empty()) return;
+  if (taps_[0].decisions != nullptr)
+    throw RunError(
+        "the run is being recorded, and a recording could not repeat this change; schedule it under "
+        "'events'");
+  if (taps_[0].log != nullptr && replaces_patterns)
+    throw RunError("patterns and flow rules cannot be replaced while --packet-log names them");
+}
+
+LiveLinks::Outcome LiveLinks::set(const std::string& link, Action::Sides sides,
+                                  const std::vector<LinkFlag>& keys, const std::filesystem::path& directory) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return commit(revise_by_flags(topology_, link, sides, keys, directory));
+}
+
+LiveLinks::Outcome LiveLinks::reload(Topology file) {
+  const std::scoped_lock lock(mutex_);
+  const Duration now = catch_up();
+  return commit(revise_by_file(topology_, std::move(file), now), began() + now);
+}
+
+LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Action::Sides sides) {
+  const std::scoped_lock lock(mutex_);
+  refuse_if_journalled(false);
+  std::vector<std::uint32_t> directions(settings_.size());
+  std::iota(directions.begin(), directions.end(), 0U);
+  if (link) directions = select_directions(topology_, *link, sides).directions;
+  if (sides != Action::Sides::both)
+    std::erase_if(directions,
+                  [&](std::uint32_t index) { return static_cast<Action::Sides>(index % 2) != sides; });
+  std::vector<Time> times(settings_.size());
+  emulator_.worker_set().visit(directions, [&](Worker& worker, std::uint32_t index, Time now) {
+    worker.rewind(index, times[index] = now);
+  });
+  for (const std::uint32_t index : directions) history_.note({times[index], index, "rewind"});
+  catch_up();
+  return {topology_, directions, {}};
+}
+
+LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_until) {
+  std::vector<DirectionSettings> settings = ports_.settings(revision.topology, taps_);
+  Outcome outcome{{}, {}, std::move(revision.notes)};
+  std::vector<Revision> revisions;
+  bool holds_more = false;
+  for (const DirectionSettings& next : settings) {
+    const std::uint32_t index = next.index;
+    const DirectionSettings& before = settings_[index];
+    const bool follows_opposite =
+        revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
+    Revision own{{},
+                 revision.changes[index],
+                 revision.new_patterns.contains(index) || follows_opposite ||
+                     next.carries_over != before.carries_over || next.defers_delay != before.defers_delay,
+                 scheduled_until};
+    if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
+      own.rewires = wiring_of(before) != wiring_of(next);
+    if (!own.change.keys.empty() || own.rewires) {
+      outcome.directions.push_back(index);
+    } else if (before.shaping.return_delay == next.shaping.return_delay &&
+               before.shaping.placed_round_trip == next.shaping.placed_round_trip &&
+               before.deferred_stay == next.deferred_stay) {
+      continue;
+    }
+    own.settings = next;
+    own.change.values = next.shaping;
+    own.change.keys.insert(own.change.keys.end(), {return_delay_key, placed_round_trip_key});
+    holds_more = holds_more || may_hold_more(before, next);
+    revisions.push_back(std::move(own));
+  }
+  if (!revisions.empty()) refuse_if_journalled(!revision.new_patterns.empty());
+
+  emulator_.workers().require_fit(revision.topology, settings);
+
+  WorkerSet& worker_set = emulator_.worker_set();
+  const std::vector<std::uint64_t> memory =
+      emulator_.resources().make_room(topology_, settings_, revisions, worker_set);
+  if (lab_ != nullptr && holds_more) lab_->suit_buffers(revision.topology, settings);
+  std::map<std::uint32_t, std::vector<PatternUse>> patterns;
+  for (const std::uint32_t index : revision.new_patterns) {
+    if (emulator_.probe_injector(index) != nullptr) patterns[index] = settings[index].shaping.patterns;
+  }
+  const std::vector<Time> times = apply(revisions, memory, patterns);
+
+  std::set<std::string> said;
+  for (const std::uint32_t index : outcome.directions) {
+    const LinkDirection after(revision.topology.links[index / 2], index % 2);
+    for (std::string& line : new_advice({topology_.links[index / 2], index % 2}, after)) {
+      if (said.insert(line).second) outcome.warnings.push_back(std::move(line));
+    }
+    history_.note({times[worker_set.number_of(index)], index, shaping_as_yaml(after.shaping())});
+  }
+  for (const std::uint32_t index : revision.new_patterns)
+    patterns_replaced_[index] = times[worker_set.number_of(index)];
+  settings_ = std::move(settings);
+  outcome.topology = topology_ = std::move(revision.topology);
+  return outcome;
+}
+
+std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::span<const std::uint64_t> memory,
+                                   std::map<std::uint32_t, std::vector<PatternUse>>& patterns) {
+  WorkerSet& worker_set = emulator_.worker_set();
+  std::vector<std::vector<Revision>> own(worker_set.size());
+  for (const Revision& revision : revisions)
+    own[worker_set.number_of(revision.settings.index)].push_back(revision);
+  // All that can fail is done for every worker before any is changed.
+  std::vector<std::unique_ptr<PreparedRevisions>> prepared(worker_set.size());
+  for (std::uint32_t number = 0; number < worker_set.size(); ++number)
+    prepared[number] = worker_set[number].prepare(own[number]);
+  std::vector<Time> times(worker_set.size());
+  for (std::uint32_t number = 0; number < worker_set.size(); ++number) {
+    worker_set.run_on(number, [&](Time now) {
+      emulator_.resources().grow_to(number, memory[number]);
+      for (auto& [index, uses] : patterns) {
+        if (worker_set.number_of(index) == number)
+          emulator_.probe_injector(index)->swap_patterns(index, uses);
+      }
+      worker_set[number].revise(*prepared[number], times[number] = now);
+    });
+  }
+  return times;
+}
+
+void LiveLinks::add_history(RunResult& result) const {
+  result.first_changes = history_.first();
+  result.change_count = history_.count();
+  // Their patterns, and so their names, are gone.
+  std::erase_if(result.first_firings, [&](const Firing& firing) {
+    const auto replaced = patterns_replaced_.find(firing.trigger.direction);
+    return replaced != patterns_replaced_.end() &&
+           (firing.time < replaced->second ||
+            firing.trigger.number > topology_.shaping_at(replaced->first).all_patterns().size());
+  });
+}
+
+}  // namespace linksmith::inline control

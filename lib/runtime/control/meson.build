@@ -1,0 +1,26 @@
+sources = files(
+  'control_client.cc',
+  'control_methods.cc',
+  'control_params.cc',
+  'foreground_run.cc',
+  'live_captures.cc',
+  'live_links.cc',
+  'metrics_server.cc',
+  'monitor.cc',
+  'node_command.cc',
+  'running_network.cc',
+)
+uses = [
+  'core',
+  'core/process',
+  'core/rpc',
+  'model/topology',
+  'model/yaml_format',
+  'model',
+  'model/result',
+  'io/capture',
+  'report',
+  'runtime/lab',
+  'runtime/journal',
+  'runtime/emulator',
+]

@@ -1,0 +1,83 @@
+#include "runtime/control/monitor.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/machine.h"
+
+namespace linksmith::inline control {
+
+Monitor::Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links)
+    : topology_(topology),
+      emulator_(emulator),
+      links_(links),
+      older_{machine_time(), std::vector<LaneState>(2 * topology.links.size()),
+             std::vector(2 * topology.links.size(), std::make_shared<const Histogram>())},
+      newer_(older_) {}
+
+Monitor::Sample Monitor::sample() {
+  emulator_.count_losses();
+  WorkerSet& worker_set = emulator_.worker_set();
+  Sample taken = newer_;
+  std::vector<std::uint32_t> directions(taken.lanes.size());
+  std::iota(directions.begin(), directions.end(), 0U);
+  worker_set.visit(
+      directions,
+      [&](Worker& worker, std::uint32_t index, Time) { taken.lanes[index] = worker.state(index); }, 128);
+  taken.time = machine_time();
+  std::erase_if(directions, [&](std::uint32_t index) {
+    return taken.lanes[index].accounts.sent == newer_.lanes[index].accounts.sent;
+  });
+  std::vector<std::shared_ptr<Histogram>> fresh(taken.lanes.size());
+  for (const std::uint32_t index : directions)
+    taken.lateness[index] = fresh[index] = std::make_shared<Histogram>();
+  worker_set.visit(
+      directions, [&](Worker& worker, std::uint32_t index, Time) { *fresh[index] = worker.lateness(index); },
+      8);
+  return taken;
+}
+
+void Monitor::tick(Time now) {
+  const std::scoped_lock lock(mutex_);
+  if (now >= newer_.time + std::chrono::seconds(1)) older_ = std::exchange(newer_, sample());
+}
+
+void Monitor::set_faults(std::vector<std::string> faults) {
+  const std::scoped_lock lock(mutex_);
+  faults_ = std::move(faults);
+}
+
+LiveStats Monitor::stats() {
+  const std::vector<Conditions> keys = links_.keys();
+  const std::scoped_lock lock(mutex_);
+  const Sample now = sample();
+  LiveStats stats{.window = now.time - older_.time};
+  stats.totals.duration = now.time - links_.began();
+  stats.totals.memory.budget = emulator_.resources().budget();
+  const std::vector<LinkDirection> directions = topology_.directions();
+  for (std::uint32_t index = 0; index < directions.size(); ++index) {
+    const Accounts& accounts = now.lanes[index].accounts;
+    const Accounts& before = older_.lanes[index].accounts;
+    const Histogram& lateness = *now.lateness[index];
+    stats.totals.directions.push_back({directions[index].name(), accounts, lateness_in(lateness), index});
+    stats.directions.push_back(
+        {keys[index],
+         now.lanes[index].queued,
+         {accounts.sent - before.sent, accounts.sent_bytes - before.sent_bytes},
+         accounts.sent == before.sent ? Lateness{} : lateness_in(lateness.since(*older_.lateness[index]))});
+  }
+  std::vector<std::uint32_t> all(directions.size());
+  std::iota(all.begin(), all.end(), 0U);
+  emulator_.worker_set().visit(
+      all,
+      [&](Worker& worker, std::uint32_t index, Time) {
+        stats.totals.directions[index].transit = worker.transit(index);
+        stats.totals.directions[index].rules = worker.rule_results(index);
+      },
+      16);
+  emulator_.judge(stats.totals, topology_);
+  for (const std::string& fault : faults_) stats.totals.spoil(fault);
+  return stats;
+}
+
+}  // namespace linksmith::inline control

@@ -1,0 +1,13 @@
+sources = files(
+  'carrier_watch.cc',
+  'emulator.cc',
+  'flap_damper.cc',
+  'memory_plan.cc',
+  'port_plan.cc',
+  'resources.cc',
+  'routes.cc',
+  'runnable.cc',
+  'worker_plan.cc',
+  'worker_set.cc',
+)
+uses = ['core', 'link', 'model/topology', 'model', 'model/result', 'io/port', 'io/worker', 'runtime/lab']

@@ -1,0 +1,169 @@
+#include "runtime/emulator/port_plan.h"
+
+#include <net/if.h>
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include "core/machine.h"
+#include "core/units.h"
+#include "io/port/device_port.h"
+#include "io/port/kernel_port.h"
+#include "io/port/trunk_port.h"
+#include "link/memory_need.h"
+#include "model/wiring.h"
+
+namespace linksmith::inline emulator {
+namespace {
+
+Interface usable_interface(const std::string& name) {
+  Interface interface = find_interface(name);
+  if (!interface.ethernet) throw InputError(fmt::format("'{}' is not an Ethernet interface", name));
+  if (!interface.up) throw RunError(fmt::format("the interface {0} is down; run 'ip link set {0} up'", name));
+  return interface;
+}
+
+PortPlan::NamedPort find_port(const Placed<std::string>& given, Polling polling) {
+  PortPlan::NamedPort port{parse_port_name(given.value), given.place, std::nullopt};
+  // An interface may have a name like a virtual device's.
+  if (if_nametoindex(given.value.c_str()) != 0) port.name.kind = PortName::Kind::kernel_interface;
+  if (port.name.kind == PortName::Kind::pci) check_pci_device(port.name.device);
+  if (port.name.kind == PortName::Kind::kernel_interface) port.interface = usable_interface(port.name.device);
+  if (polling == Polling::sleep && !port.interface)
+    throw InputError(fmt::format("{} cannot wake a sleeping worker; use --poll busy", port.name.device));
+  return port;
+}
+
+}  // namespace
+
+PortPlan::PortPlan(const Topology& topology, Polling polling)
+    : usual_mtus_(2 * topology.links.size(), default_mtu) {
+  for (std::uint32_t index = 0; index < usual_mtus_.size(); ++index) {
+    const Link& link = topology.links[index / 2];
+    const auto& given = link.ports[index % 2];
+    if (!given) continue;
+    auto port = std::ranges::find(ports_, parse_port_name(given->value).device,
+                                  [](const NamedPort& each) { return each.name.device; });
+    if (port == ports_.end())
+      port = ports_.insert(port, at_place(given->place, [&] { return find_port(*given, polling); }));
+    port->directions.push_back(index);
+    port->vlans.push_back(link.vlans[index % 2].value_or(0));
+    if (port->interface) usual_mtus_[index ^ 1U] = std::min(default_mtu, port->interface->mtu);
+  }
+  const std::vector<DirectionSettings> all = settings(topology);
+  std::uint32_t buffers_allow = default_mtu;
+  for (const DirectionSettings& own : all) {
+    const std::uint32_t opposite = all[own.index ^ 1U].largest_mtu();
+    // A port can lower the way out alone, and a node should not send more than fits that.
+    const bool stated = topology.shaping_at(own.index ^ 1U).mtu || topology.shaping_at(own.index).mtu;
+    interface_mtus_.push_back({std::max(*own.shaping.mtu, stated ? *all[own.index ^ 1U].shaping.mtu : 0),
+                               std::max(own.largest_mtu(), opposite)});
+    largest_mtus_.push_back(std::max({default_mtu, own.largest_mtu(), opposite}));
+    buffers_allow = std::max(buffers_allow, own.largest_mtu());
+  }
+  for (const NamedPort& port : ports_) {
+    for (const std::uint32_t index : port.interface ? port.directions : std::vector<std::uint32_t>{}) {
+      largest_mtus_[index ^ 1U] = std::min(buffers_allow, port.interface->mtu);
+      if (const std::uint32_t mtu = all[index ^ 1U].largest_mtu(); mtu > port.interface->mtu) {
+        throw InputError(
+            port.place,
+            fmt::format("the link's mtu is {0}, but that of {1} is only {2}; run 'ip link set {1} mtu {0}'",
+                        mtu, port.interface->name, port.interface->mtu));
+      }
+    }
+  }
+}
+
+bool PortPlan::NamedPort::goes_through_kernel() const {
+  return interface || sits_on_interface(name) || name.device.starts_with("net_tap");
+}
+
+std::optional<unsigned> PortPlan::NamedPort::numa_node() const {
+  return is_nic() ? numa_node_of_pci_device(name.device) : std::nullopt;
+}
+
+WorkerPlan PortPlan::plan_workers(const Topology& topology, Polling polling) const {
+  Site site{chosen_cpus(topology.dataplane), polling == Polling::busy, {}, numa_nodes_of_cpus()};
+  for (const NamedPort& port : ports_) {
+    site.spins = site.spins || !port.interface;
+    if (const auto node = port.numa_node()) site.port_nodes[port.name.device] = *node;
+  }
+  return linksmith::plan_workers(topology, settings(topology), site);
+}
+
+ResourceNeeds PortPlan::needs(WorkerPlan workers) const {
+  const std::size_t count = workers.placements.size();
+  ResourceNeeds needs{std::move(workers), std::vector<std::uint32_t>(count)};
+  for (const NamedPort& port : ports_) {
+    if (port.interface) continue;
+    const std::uint32_t in = port.directions.front();
+    for (const std::uint32_t worker : std::set{needs.workers.worker_of[in], needs.workers.worker_of[in ^ 1U]})
+      needs.port_mbufs[worker] += DevicePort::mbufs_kept(port.name);
+    needs.shares_buffers = needs.shares_buffers || shares_buffers(port.name);
+    if (port.is_nic()) needs.pci_devices.push_back(port.name.text());
+  }
+  return needs;
+}
+
+std::vector<std::string> PortPlan::advice(const Topology& topology) const {
+  constexpr BitRate kernel_rate{1'000'000'000};
+  std::vector<std::string> advice;
+  const std::vector<DirectionSettings> all = settings(topology);
+  for (const NamedPort& port : ports_) {
+    BitRate fastest{};
+    for (const std::uint32_t in : port.goes_through_kernel() ? port.directions : std::vector<std::uint32_t>{})
+      fastest = std::max({fastest, Envelope(all[in]).top_rate(), Envelope(all[in ^ 1U]).top_rate()});
+    if (fastest <= kernel_rate) continue;
+    advice.push_back(fmt::format(
+        "{} goes through the kernel, which carries about {} of full-size frames and far less of small "
+        "ones, so its link may not reach {}; for that, give DPDK the NIC by its PCI address",
+        port.name.device, to_text(kernel_rate), to_text(fastest)));
+  }
+  return advice;
+}
+
+std::vector<std::unique_ptr<Port>> PortPlan::open(Resources& resources, const WorkerPlan& workers,
+                                                  std::span<Endpoint> inlets) const {
+  std::vector<std::unique_ptr<Port>> opened;
+  for (const NamedPort& named : ports_) {
+    const MbufPool& pool = resources.mbufs(workers.worker_of[named.directions.front()]);
+    opened.push_back(at_place(named.place, [&] { return open(named, resources.eal(), pool); }));
+    for (std::uint32_t channel = 0; channel < named.directions.size(); ++channel)
+      inlets[named.directions[channel]] = {opened.back().get(), channel};
+  }
+  return opened;
+}
+
+std::unique_ptr<Port> PortPlan::open(const NamedPort& named, Eal& eal, const MbufPool& pool) const {
+  std::uint32_t mtu = 0;
+  for (const std::uint32_t direction : named.directions) mtu = std::max(mtu, interface_mtus_[direction].most);
+  std::unique_ptr<Port> port = named.interface ? open_kernel_port(*named.interface, pool)
+                                               : std::make_unique<DevicePort>(eal, named.name, mtu, pool);
+  return std::ranges::max(named.vlans) == 0 ? std::move(port) : make_trunk(std::move(port), named.vlans);
+}
+
+void PortPlan::start(std::span<const std::unique_ptr<Port>> opened) const {
+  for (std::size_t i = 0; i < ports_.size(); ++i) at_place(ports_[i].place, [&] { opened[i]->start(); });
+}
+
+std::vector<DirectionSettings> PortPlan::settings(const Topology& topology,
+                                                  std::span<const Taps> taps) const {
+  std::vector<DirectionSettings> all = settings_for(topology, taps);
+  for (DirectionSettings& own : all) {
+    own.use_usual_mtu(usual_mtus_[own.index]);
+    if (largest_mtus_.empty() || own.largest_mtu() <= largest_mtus_[own.index]) continue;
+    throw InputError(fmt::format(
+        "'{}' was set up for an mtu of at most {}; for {}, put that in the topology and start it again",
+        topology.links[own.index / 2].id(), largest_mtus_[own.index], own.largest_mtu()));
+  }
+  return all;
+}
+
+std::uint64_t frames_missed_by(std::span<const std::unique_ptr<Port>> ports) {
+  std::uint64_t all = 0;
+  for (const auto& port : ports) all += port->losses().missed;
+  return all;
+}
+
+}  // namespace linksmith::inline emulator

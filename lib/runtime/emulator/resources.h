@@ -1,0 +1,86 @@
+// What any running network stands on: its CPUs, DPDK, and each worker's two pools.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/port/eal.h"
+#include "io/port/mbuf_pool.h"
+#include "io/worker/worker.h"
+#include "runtime/emulator/memory_plan.h"
+#include "runtime/emulator/worker_set.h"
+
+namespace linksmith::inline emulator {
+
+// The CPUs that a network may use. Throws an InputError for one that is not available.
+std::vector<unsigned> chosen_cpus(const DataplaneOptions& options);
+
+// The NUMA node of each CPU, where the machine has more than one.
+std::map<unsigned, unsigned> numa_nodes_of_cpus();
+
+struct ResourceNeeds {
+  WorkerPlan workers;
+  std::vector<std::uint32_t> port_mbufs;  // by worker
+  std::uint64_t shared_memory = unbounded;
+  std::vector<std::string> pci_devices{};
+  bool shares_buffers = false;
+  bool verbose = false;
+  // If the ports cannot pass more than this, only the memory that it is likely to need is touched beforehand.
+  BitRate most_offered{};
+  bool is_frugal = false;  // with memory: it touches next to none beforehand, and packs nearly all frames
+};
+
+class Resources {
+ public:
+  Resources(const DataplaneOptions& options, std::span<const Route> routes, const ResourceNeeds& needs);
+
+  const std::vector<unsigned>& cpus() const noexcept { return cpus_; }
+  Eal& eal() noexcept { return eal_; }
+  const MbufPool& mbufs(std::uint32_t worker = 0) const noexcept { return pools_[worker].mbufs; }
+  std::uint32_t mbufs_in_use() const noexcept;
+
+  // The first call touches the memory, which takes a while.
+  std::unique_ptr<WorkerSet> make_worker_set(std::span<const Route> routes);
+
+  // For the thread that changes a running worker_set. Returns, by worker, the chunk memory with which it can
+  // take the revisions, to give to grow_to() in its call. Throws a RunError if there cannot be enough.
+  std::vector<std::uint64_t> make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
+                                       std::span<const Revision> revisions, WorkerSet& worker_set);
+  void grow_to(std::uint32_t worker, std::uint64_t chunk_bytes) noexcept;
+  // For any thread.
+  std::uint64_t budget() const noexcept { return plan_.budget + grown_; }
+
+  // Without the count of lost mbufs, which can be taken only when the workers and the ports are gone.
+  MemoryUse memory_use(const WorkerSet& worker_set) const noexcept;
+
+ private:
+  struct Pools {
+    Pools(const MemoryPlan& part, std::uint32_t mbuf_count, std::size_t longest_frame,
+          const ResourceNeeds& needs, const WorkerPlacement& placement, std::uint64_t most_chunk_bytes);
+
+    std::uint64_t offered;   // by the chunks
+    std::uint64_t reserved;  // what they can grow to
+    std::uint32_t held_mbufs;
+    MbufPool mbufs;
+    ChunkPool chunks;
+  };
+
+  void require_room(const Topology& topology, std::span<const Route> before, std::span<const Route> after,
+                    std::span<const Revision> revisions) const;
+
+  std::vector<unsigned> cpus_;
+  WorkerPlan workers_;
+  std::size_t longest_frame_;
+  MemoryLimits limits_;
+  MemoryPlan plan_;
+  std::atomic<std::uint64_t> grown_ = 0;  // beyond the plan
+  std::uint64_t to_touch_;                // at most, in each pool
+  bool touches_all_;
+  Eal eal_;
+  std::deque<Pools> pools_;
+};
+
+}  // namespace linksmith::inline emulator

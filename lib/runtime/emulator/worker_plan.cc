@@ -1,0 +1,264 @@
+#include "runtime/emulator/worker_plan.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include <fmt/format.h>
+#include "core/units.h"
+#include "link/memory_need.h"
+#include "model/topology/port_name.h"
+#include "runtime/lab/lab_plan.h"
+
+namespace linksmith::inline emulator {
+namespace {
+
+struct Tie {
+  std::uint32_t one;
+  std::uint32_t other;
+  std::string what;  // that they share
+};
+
+std::string device_at(const Topology& topology, std::uint32_t direction) {
+  const auto& port = topology.links[direction / 2].ports[direction % 2];
+  return port ? parse_port_name(port->value).device : "";
+}
+
+std::vector<Tie> ties_in(const Topology& topology, std::span<const DirectionSettings> settings) {
+  std::vector<Tie> ties;
+  std::map<std::string, std::uint32_t> first_users;
+  const auto share = [&](std::uint32_t index, const std::string& what) {
+    ties.push_back({first_users.emplace(what, index).first->second, index, what});
+  };
+  for (const DirectionSettings& own : settings) {
+    if (const Link& link = topology.links[own.index / 2]; link.in_lan)
+      share(own.index, "the switch of " + link.name);
+    if (const std::string device = device_at(topology, own.index); !device.empty()) {
+      share(own.index, "the way in at " + device);
+      share(own.index ^ 1U, "the way out at " + device);
+    }
+    for (const ScheduledEvent& cue : own.cues) {
+      if (!cue.at) ties.push_back({cue.trigger.direction, own.index, "a trigger"});
+    }
+    for (const ClockStarter& starter : own.starters)
+      ties.push_back({starter.clock.direction, own.index, "a clock that has 'start: link'"});
+  }
+  return ties;
+}
+
+std::string text_of(const Tie& tie, const Topology& topology) {
+  const std::vector<LinkDirection> directions = topology.directions();
+  return fmt::format("{} and {} share {}, so they need the same worker", directions[tie.one].name().text(),
+                     directions[tie.other].name().text(), tie.what);
+}
+
+struct Group {
+  std::vector<std::uint32_t> directions;
+  std::uint32_t worker;  // as the topology gives it
+};
+
+// Directions, joined bit by bit into the groups that workers take whole.
+class Groups {
+ public:
+  explicit Groups(const Topology& topology) {
+    for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index) {
+      groups_.push_back({{index}, topology.links[index / 2].workers[index % 2]});
+      group_of_.push_back(index);
+    }
+  }
+
+  // False if the topology gives them different workers.
+  bool join(std::uint32_t one, std::uint32_t other) {
+    Group* larger = &groups_[group_of_[one]];
+    Group* smaller = &groups_[group_of_[other]];
+    if (larger == smaller) return true;
+    if (larger->worker != 0 && smaller->worker != 0 && larger->worker != smaller->worker) return false;
+    if (larger->directions.size() < smaller->directions.size()) std::swap(larger, smaller);
+    larger->worker = std::max(larger->worker, smaller->worker);
+    for (const std::uint32_t index : std::exchange(smaller->directions, {})) {
+      group_of_[index] = group_of_[larger->directions.front()];
+      larger->directions.push_back(index);
+    }
+    return true;
+  }
+
+  std::vector<Group> list() const {
+    std::vector<Group> all = groups_;
+    std::erase_if(all, [](const Group& group) { return group.directions.empty(); });
+    return all;
+  }
+
+ private:
+  std::vector<Group> groups_;
+  std::vector<std::uint32_t> group_of_;
+};
+
+class Planner {
+ public:
+  Planner(const Topology& topology, std::span<const DirectionSettings> settings, const Site& site)
+      : topology_(topology), settings_(settings), site_(site) {}
+
+  WorkerPlan plan() {
+    Groups groups(topology_);
+    for (const Tie& tie : ties_in(topology_, settings_)) {
+      if (!groups.join(tie.one, tie.other))
+        throw InputError(topology_.links[tie.other / 2].place, text_of(tie, topology_));
+    }
+    for (std::uint32_t index = 0; !topology_.dataplane.workers && index < settings_.size(); index += 2) {
+      if (!is_worth_splitting(index)) groups.join(index, index + 1);
+    }
+    plan_.placements.resize(count_for(groups.list()));
+    // A link stays whole while there are enough of them, so that any live change suits it.
+    Groups whole = groups;
+    for (std::uint32_t index = 0; index < settings_.size(); index += 2) {
+      if (node_at(index) == node_at(index + 1)) whole.join(index, index + 1);
+    }
+    placement(workers_of_use(whole.list()) >= plan_.placements.size() ? whole.list() : groups.list());
+    choose_cpus();
+    return std::move(plan_);
+  }
+
+ private:
+  static std::size_t workers_of_use(const std::vector<Group>& groups) {
+    std::set<std::uint32_t> named;
+    for (const Group& group : groups) named.insert(group.worker);
+    named.erase(0);
+    return named.size() + static_cast<std::size_t>(std::ranges::count(groups, 0U, &Group::worker));
+  }
+
+  std::optional<unsigned> node_at(std::uint32_t direction) const {
+    const auto node = site_.port_nodes.find(device_at(topology_, direction));
+    return node == site_.port_nodes.end() ? std::nullopt : std::optional(node->second);
+  }
+
+  double load_of(std::uint32_t direction) const {
+    const BitRate rate = Envelope(settings_[direction]).top_rate();
+    return static_cast<double>((rate.limited() ? rate : fastest_rate).bits_per_second);
+  }
+
+  // Whether one worker may be too slow for the link that has this forward direction.
+  bool is_worth_splitting(std::uint32_t forward) const {
+    constexpr double sure_load = 10e9;
+    const std::array<std::uint32_t, 2>& named = topology_.links[forward / 2].workers;
+    return named[0] != named[1] || node_at(forward) != node_at(forward + 1) ||
+           (site_.spins && load_of(forward) + load_of(forward + 1) > sure_load);
+  }
+
+  std::size_t count_for(const std::vector<Group>& groups) {
+    const std::size_t of_use = std::max<std::size_t>(workers_of_use(groups), 1);
+    const auto& asked = topology_.dataplane.workers;
+    // Labs share a machine with their own programs, and with each other.
+    std::size_t count =
+        needs_lab(topology_) ? 1 : std::clamp<std::size_t>(site_.cpus.size() - 1, 1, most_workers);
+    count = std::min<std::size_t>(asked ? asked->value : count, of_use);
+    Place place = asked ? asked->place : Place{};
+    for (const Link& link : topology_.links) {
+      const std::uint32_t named = std::ranges::max(link.workers);
+      if (asked && named > asked->value)
+        throw InputError(link.place, fmt::format("there is no worker {}, since the run has only {} ({})",
+                                                 named, asked->value, asked->place.text));
+      if (named > of_use)
+        throw InputError(
+            link.place,
+            fmt::format(
+                "worker {} would leave another with nothing to carry; number them from 1, without gaps",
+                named));
+      if (named > count) std::tie(count, place) = std::pair(named, link.place);
+    }
+    if (asked && asked->value > count) {
+      plan_.warnings.push_back(
+          fmt::format("only {} of the {} workers can be used, since the directions cannot be divided further",
+                      count, asked->value));
+    }
+    if (site_.spins && count > site_.cpus.size()) {
+      throw InputError(place, fmt::format("{} workers that spin need a CPU each, and this run has {}", count,
+                                          site_.cpus.size()));
+    }
+    return count;
+  }
+
+  // The fastest go first, each to the worker that has least so far, among those on its NIC's node.
+  void placement(const std::vector<Group>& groups) {
+    std::multimap<std::pair<bool, double>, const Group*, std::greater<>> in_order;
+    for (const Group& group : groups) {
+      double load = 0;
+      for (const std::uint32_t index : group.directions) load += load_of(index);
+      in_order.emplace(std::pair(group.worker != 0, load), &group);
+    }
+    plan_.worker_of.resize(settings_.size());
+    std::vector<double> loads(plan_.placements.size());
+    std::vector<std::uint32_t> workers(plan_.placements.size());
+    std::iota(workers.begin(), workers.end(), 0U);
+    for (const auto& [key, group] : in_order) {
+      std::optional<unsigned> node;
+      for (const std::uint32_t index : group->directions) node = node ? node : node_at(index);
+      const auto cost = [&](std::uint32_t worker) {
+        const std::optional<unsigned>& own = plan_.placements[worker].numa_node;
+        return std::pair(node && own && own != node, loads[worker]);
+      };
+      const std::uint32_t worker =
+          group->worker != 0 ? group->worker - 1 : std::ranges::min(workers, {}, cost);
+      WorkerPlacement& placement = plan_.placements[worker];
+      loads[worker] += key.second;
+      placement.numa_node = placement.numa_node ? placement.numa_node : node;
+      for (const std::uint32_t index : group->directions) plan_.worker_of[index] = worker;
+    }
+    for (std::uint32_t index = 0; index < settings_.size(); ++index)
+      plan_.placements[plan_.worker_of[index]].directions.push_back(index);
+  }
+
+  // From the last CPU backwards. Those with a NIC choose first.
+  void choose_cpus() {
+    std::vector<unsigned> free(site_.cpus.rbegin(), site_.cpus.rend());
+    std::vector<WorkerPlacement*> unplaced;
+    for (WorkerPlacement& placement : plan_.placements) {
+      const auto near = std::ranges::find_if(free, [&](unsigned cpu) {
+        return site_.cpu_nodes.contains(cpu) && site_.cpu_nodes.at(cpu) == placement.numa_node;
+      });
+      if (near == free.end()) {
+        unplaced.push_back(&placement);
+        continue;
+      }
+      placement.cpu = *near;
+      free.erase(near);
+    }
+    for (std::size_t i = 0; i < unplaced.size(); ++i) {
+      WorkerPlacement& placement = *unplaced[i];
+      placement.cpu = i < free.size() ? free[i] : site_.cpus.back();
+      if (!placement.numa_node || !site_.cpu_nodes.contains(placement.cpu)) continue;
+      plan_.warnings.push_back(fmt::format(
+          "the worker on CPU {} is slowed by a NIC on another NUMA node; add a CPU of node {} to --cores",
+          placement.cpu, *placement.numa_node));
+    }
+  }
+
+  const Topology& topology_;
+  std::span<const DirectionSettings> settings_;
+  const Site& site_;
+  WorkerPlan plan_;
+};
+
+}  // namespace
+
+WorkerPlan WorkerPlan::alone(std::size_t directions, unsigned cpu) {
+  WorkerPlan plan{{{cpu, {}, std::vector<std::uint32_t>(directions)}},
+                  std::vector<std::uint32_t>(directions)};
+  std::iota(plan.placements[0].directions.begin(), plan.placements[0].directions.end(), 0U);
+  return plan;
+}
+
+void WorkerPlan::require_fit(const Topology& topology, std::span<const DirectionSettings> settings) const {
+  if (placements.size() == 1) return;
+  for (const Tie& tie : ties_in(topology, settings)) {
+    if (worker_of[tie.one] == worker_of[tie.other]) continue;
+    throw RunError("with this change, " + text_of(tie, topology) +
+                   "; start the network again with it in the topology, or with --workers 1");
+  }
+}
+
+WorkerPlan plan_workers(const Topology& topology, std::span<const DirectionSettings> settings,
+                        const Site& site) {
+  return Planner(topology, settings, site).plan();
+}
+
+}  // namespace linksmith::inline emulator

@@ -1,0 +1,66 @@
+// All that a run writes besides its result: the packet log, captures and a recording.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "link/events.h"
+#include "model/result/run_result.h"
+#include "model/topology/topology.h"
+#include "runtime/journal/rotating_file.h"
+
+namespace linksmith::inline journal {
+
+class Relay;
+
+struct JournalOptions {
+  std::optional<std::filesystem::path> packet_log;
+  std::optional<std::filesystem::path> capture_sent;
+  std::optional<std::filesystem::path> capture_taken_in;
+  std::optional<std::filesystem::path> record;
+  Rotation rotation;
+  std::vector<bool> captured;  // for each direction
+  // A live run's events are written by threads of their own, on these CPUs. With none, they are written at
+  // once.
+  std::vector<unsigned> cpus;
+  std::vector<std::uint32_t> worker_of{};  // in a live run, by direction
+  Duration to_unix_time{};
+  // In a live run without those files: it is given every frame's way through each direction, with its
+  // headers.
+  EventSink* observer = nullptr;
+  std::size_t observer_ring_bytes = 0;
+};
+
+class Journal : Immovable {
+ public:
+  // Throws an InputError for an output that cannot be written, or that is one of `others`, the command's
+  // other files.
+  Journal(const Topology& topology, const JournalOptions& options, std::vector<std::filesystem::path> others);
+  ~Journal();
+
+  // For each direction.
+  const std::vector<Taps>& taps() const noexcept { return taps_; }
+
+  // For when no direction runs any more. Completes the files, and adds to the result what they hold and lack.
+  void finish(RunResult& result);
+
+ private:
+  struct Stream;
+  struct Decisions;
+
+  void finish_recording(RunResult& result);
+
+  const Topology& topology_;
+  std::vector<std::unique_ptr<Stream>> streams_;
+  std::unique_ptr<Decisions> decisions_;
+  std::unique_ptr<Relay> observed_;
+  std::vector<Taps> taps_;
+};
+
+// For each direction, whether --capture-link names it; all if there are no `links`. Throws an InputError.
+std::vector<bool> captured_directions(const Topology& topology, std::span<const std::string> links);
+
+}  // namespace linksmith::inline journal

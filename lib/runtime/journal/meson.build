@@ -1,0 +1,24 @@
+sources = files(
+  'capture.cc',
+  'journal.cc',
+  'packet_log.cc',
+  'recording.cc',
+  'recording_checkpoints.cc',
+  'relay.cc',
+  'rotating_file.cc',
+)
+uses = [
+  'core',
+  'core/files',
+  'link/packet',
+  'link/pattern',
+  'link',
+  'model/pattern_files',
+  'model/topology',
+  'model/yaml_format',
+  'model',
+  'model/result',
+  'io/capture',
+  'report',
+]
+libraries = [pcap]

@@ -1,0 +1,77 @@
+#include "runtime/journal/relay.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/machine.h"
+
+namespace linksmith::inline journal {
+
+Relay::Ring::Ring(const RelayPlan& plan)
+    : frame_bytes(plan.frame_bytes),
+      all_or_nothing(plan.all_or_nothing),
+      bytes(plan.ring_bytes / plan.workers) {
+  // One lap backs the ring's pages, so that the worker does not wait for the kernel.
+  std::vector<std::uint8_t> block(64 * kibibyte);
+  for (std::size_t done = 0; done <= plan.ring_bytes / plan.workers; done += block.size())
+    bytes.pop(block.data(), bytes.push(block.data(), block.size()));
+}
+
+Relay::Relay(EventSink& target, std::function<void()> idle, const RelayPlan& plan) : target_(target) {
+  while (rings_.size() < plan.workers) rings_.emplace_back(plan);
+  thread_ = std::jthread(
+      [this, idle = std::move(idle), cpus = plan.cpus, period = plan.period](const std::stop_token& stop) {
+        confine_thread(cpus);
+        std::vector<std::uint8_t> frame;
+        for (bool last = false; !last; std::this_thread::sleep_for(period)) {
+          last = stop.stop_requested();
+          if (pass_on(frame)) idle();
+        }
+      });
+}
+
+void Relay::Ring::take(const Event& event, Bytes frame) noexcept {
+  const Head head{event, std::min(frame.size(), frame_bytes)};
+  const std::uint64_t lost_before = lost.load(std::memory_order_relaxed);
+  if ((all_or_nothing && lost_before != 0) || bytes.write_available() < sizeof head + head.size)
+    return lost.store(lost_before + 1, std::memory_order_relaxed);
+  bytes.push(reinterpret_cast<const std::uint8_t*>(&head), sizeof head);
+  if (head.size != 0) bytes.push(frame.data(), head.size);
+}
+
+Relay::Ring* Relay::earliest() {
+  Ring* first = nullptr;
+  Time time = never;
+  for (Ring& ring : rings_) {
+    if (Head head{}; !ring.next && ring.bytes.pop(reinterpret_cast<std::uint8_t*>(&head), sizeof head) != 0)
+      ring.next = head;
+    if (ring.next && (first == nullptr || ring.next->event.time < time))
+      std::tie(first, time) = std::pair(&ring, ring.next->event.time);
+  }
+  return first;
+}
+
+bool Relay::pass_on(std::vector<std::uint8_t>& frame) {
+  bool any = false;
+  for (Ring* ring = nullptr; (ring = earliest()) != nullptr; any = true) {
+    const Head head = std::exchange(ring->next, std::nullopt).value_or(Head{});
+    frame.resize(head.size);
+    // The worker may be between its two pushes.
+    while (head.size != 0 && ring->bytes.pop(frame.data(), head.size) == 0) std::this_thread::yield();
+    target_.take(head.event, frame);
+  }
+  return any;
+}
+
+std::uint64_t Relay::lost() const noexcept {
+  std::uint64_t all = 0;
+  for (const Ring& ring : rings_) all += ring.lost.load(std::memory_order_relaxed);
+  return all;
+}
+
+std::uint64_t Relay::finish() {
+  thread_ = {};
+  return lost();
+}
+
+}  // namespace linksmith::inline journal

@@ -1,0 +1,62 @@
+// Runs the nodes' start commands in the file's order. A node that has a readiness check holds back those
+// after it.
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/lab/builder.h"
+#include "runtime/lab/guests.h"
+
+namespace linksmith::inline lab {
+
+// For the lab's first process, which reaps all the others.
+class Services {
+ public:
+  // Commands get `file_limit` as their limit on open files.
+  Services(const LabPlan& plan, const LabNamespaces& namespaces, const Guests& guests, rlimit file_limit)
+      : plan_(plan), namespaces_(namespaces), guests_(guests), file_limit_(file_limit) {}
+
+  // Goes as far as it can without waiting. True once all are ready. Throws an Error for one that will not be.
+  bool advance(Time now);
+  void note_end(pid_t process, int status);
+  // Of the start commands that failed, and the machines that ended.
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct Started {
+    const Node* node;
+    std::optional<int> status{};
+  };
+
+  pid_t spawn(const Node& node, const std::vector<std::string>& command,
+              const std::filesystem::path& output) const;
+  pid_t start(const Node& node) const;
+  // 0 while it runs.
+  int status_of(const Started& started) const;
+  std::uint32_t host_of(const Node& node) const { return plan_.layout.host_by_name.at(node.name); }
+  // What it is still waiting for; empty if nothing.
+  std::string lacks(const Node& node, Time now);
+  bool listens(const Node& node, std::uint16_t port) const;
+  std::string last_words(const Node& node) const;
+
+  const LabPlan& plan_;
+  const LabNamespaces& namespaces_;
+  const Guests& guests_;
+  rlimit file_limit_;
+  std::map<pid_t, Started> started_;
+  // Of the node whose turn it is.
+  std::size_t turn_ = 0;
+  std::optional<Time> deadline_;
+  pid_t process_ = 0;
+  pid_t check_ = 0;
+  std::optional<int> check_status_;
+  Time next_check_{};
+};
+
+}  // namespace linksmith::inline lab

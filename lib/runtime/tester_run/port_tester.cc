@@ -1,0 +1,237 @@
+#include "runtime/tester_run/port_tester.h"
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include <fmt/format.h>
+#include "core/draw.h"
+#include "core/machine.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "io/port/device_port.h"
+#include "io/tester/stream_tasks.h"
+#include "io/traffic/pacer.h"
+#include "runtime/tester_run/tester_ports.h"
+
+namespace linksmith::inline tester_run {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For a device to pass its first frames, or a router to answer.
+constexpr Duration learning_patience = 10s;
+
+DirectionOutcome outcome_of(const SenderFigures& sender, const ReceiverFigures& receiver, const Offer& offer,
+                            bool ring_is_devices) {
+  DirectionOutcome outcome{.sent = sender.sent.frames,
+                           .refused = sender.refused,
+                           // A ring that is full half of the time is not just a pause of the device.
+                           .pushed_back = ring_is_devices && 2 * sender.ring_full > offer.duration,
+                           .finished = sender.finished,
+                           .sending_time = std::max(sender.elapsed, offer.duration),
+                           .arrivals = receiver.arrivals,
+                           .sequence = receiver.sequence,
+                           .own_losses = receiver.own_losses,
+                           .latencies = receiver.latencies,
+                           .behind = sender.behind};
+  // No later frame shows the gap that an overflow at the end leaves.
+  if (receiver.missing_before_overflow)
+    outcome.own_losses += outcome.lost() - std::min(outcome.lost(), *receiver.missing_before_overflow);
+  return outcome;
+}
+
+class PortTester final : public TrafficTester {
+ public:
+  PortTester(const Topology& topology, bool verbose, std::function<void()> tick)
+      : ports_(topology, verbose), tick_(std::move(tick)) {}
+
+  void prepare(const TestTraffic& traffic) override {
+    traffic_ = traffic;
+    makers_.clear();
+    usual_latencies_ = {};
+    gateways_ = {};
+    const std::array<MacAddress, 2> next_hops = find_next_hops();
+    for (std::size_t side = 0; side < traffic.directions(); ++side) {
+      makers_.emplace_back(traffic, side, next_hops[side]);
+      gaps_[side] = gaps_of(traffic, side);
+    }
+    const OfferOutcome learnt = run({200, learning_patience, 20ms, {}, true}, 8);
+    for (std::size_t side = 0; side < traffic.directions(); ++side) {
+      const DirectionOutcome& way = learnt.directions[side];
+      if (way.sequence.received != 0) continue;
+      throw RunError(fmt::format(
+          "none of {} frames from {} came to {} within {}{}; check that the device forwards them, and its "
+          "MTU",
+          way.sent + way.refused, name_of_side(side), name_of_side(side ^ 1U), to_text(learning_patience),
+          learnt.foreign == 0 ? ""
+                              : fmt::format(", though {} other or damaged frames came", learnt.foreign)));
+    }
+  }
+
+  OfferOutcome offer(const Offer& offer) override { return run(offer); }
+
+  std::optional<BitRate> line_rate() override {
+    return std::min(ports_[0].speed(), ports_[port_of(1)].speed());
+  }
+
+  std::vector<std::string> warnings() const override {
+    std::vector<std::string> all;
+    for (std::size_t port = 0; port < ports_.size(); ++port)
+      std::ranges::copy(ports_[port].warnings(), std::back_inserter(all));
+    return all;
+  }
+
+ private:
+  using Progress = std::array<PortProgress, 2>;
+
+  // One port that is looped back is both sides.
+  std::size_t port_of(std::size_t side) const noexcept { return std::min(side, ports_.size() - 1); }
+  std::string name_of_side(std::size_t side) const { return ports_.named(port_of(side)).name.device; }
+
+  std::array<MacAddress, 2> find_next_hops() {
+    const Time end = machine_time() + learning_patience;
+    std::array<MacAddress, 2> next_hops{traffic_.sides[1].mac, traffic_.sides[0].mac};
+    run({std::nullopt, 1ms, 10ms});
+    for (std::size_t side = 0; side < traffic_.directions(); ++side) {
+      while (traffic_.gateways[side] && !gateways_[side]) {
+        if (machine_time() > end)
+          throw RunError(fmt::format("the gateway {} did not answer {} on {} within {}",
+                                     to_text(*traffic_.gateways[side]), to_text(traffic_.sides[side].address),
+                                     name_of_side(side), to_text(learning_patience)));
+        run({std::nullopt, 1ms, 200ms});
+      }
+      next_hops[side] = gateways_[side].value_or(next_hops[side]);
+    }
+    return next_hops;
+  }
+
+  SenderConfig sender_config(std::size_t port, const Offer& offer) const {
+    SenderConfig config{.frames_a_second = offer.frames_a_second,
+                        .duration = offer.duration,
+                        .catch_up = CatchUp::gradually,
+                        .lead_in = 5ms,  // the other threads may still be starting
+                        .ring_is_devices = !ports_.named(port).is_nic()};
+    if (!offer.even) config.gaps = gaps_[port];
+    if (offer.frames_a_second)
+      config.overtime = from_seconds(offer_tolerance * to_seconds(offer.duration)) + 5us;
+    // A switch forgets a port that only listens, and would flood. A stream's own way is left clear.
+    if (port >= makers_.size()) config.announcements.push_back(neighbour_announcement(traffic_.sides[port]));
+    if (makers_.empty() && traffic_.gateways[port])
+      config.announcements.push_back(neighbour_question(traffic_.sides[port], *traffic_.gateways[port]));
+    return config;
+  }
+
+  ReceiverConfig receiver_config(std::size_t port) const {
+    ReceiverConfig config{.usual_latency = usual_latencies_[port_of(port ^ 1U)],
+                          .ring_size = DevicePort::shared_ring_size(ports_.named(port).name),
+                          .own = {traffic_.sides[port]},
+                          .testers = {traffic_.sides[0].mac, traffic_.sides[1].mac},
+                          .gateways = traffic_.gateways};
+    if (ports_.size() == 1) config.own.push_back(traffic_.sides[1]);
+    return config;
+  }
+
+  // With `enough`, sending stops once that many have come in each direction.
+  OfferOutcome run(Offer offer, std::uint64_t enough = unbounded) {
+    const Time began = machine_time();
+    // A whole number of gaps, so that an even stream has exactly its rate.
+    if (const auto rate = offer.frames_a_second; rate && (offer.even || traffic_.pacing == Pacing::constant))
+      offer.duration =
+          Duration(std::llround(std::max(1.0, std::round(*rate * to_seconds(offer.duration))) / *rate * 1e9));
+    const std::array keys{keys_.at(++trials_), keys_.at(++trials_)};
+    Progress progress;
+    std::array<std::unique_ptr<StreamSender>, 2> senders;
+    std::array<std::unique_ptr<StreamReceiver>, 2> receivers;
+    std::array<std::vector<PollTask*>, 2> tasks;
+    std::array<std::uint64_t, 2> missed{};
+    for (std::size_t port = 0; port < ports_.size(); ++port) {
+      const StreamPort at{ports_[port], ports_.sending_pool(), progress[port]};
+      const std::size_t from = port_of(port ^ 1U);
+      receivers[port] = make_trial_receiver(receiver_config(port), at,
+                                            from < makers_.size() ? std::optional(keys[from]) : std::nullopt);
+      senders[port] = make_trial_sender(sender_config(port, offer), at,
+                                        port < makers_.size() ? &makers_[port] : nullptr, keys[port]);
+      tasks[0].push_back(receivers[port].get());
+      tasks[1].push_back(senders[port].get());
+      missed[port] = ports_[port].losses().missed;
+    }
+    {
+      const ThreadPool threads(ports_.thread_configs(tasks[0], tasks[1]));
+      follow(offer, progress, enough);
+    }
+    OfferOutcome outcome;
+    for (std::size_t port = 0; port < ports_.size(); ++port) {
+      const ReceiverFigures heard = receivers[port]->figures();
+      outcome.foreign += heard.foreign;
+      outcome.longest_pause =
+          std::max({outcome.longest_pause, heard.longest_pause, senders[port]->figures().longest_pause});
+      for (const std::size_t side : {0U, 1U})
+        gateways_[side] = heard.gateways[side] ? heard.gateways[side] : gateways_[side];
+    }
+    for (std::size_t side = 0; side < makers_.size(); ++side) {
+      const std::size_t sink = port_of(side ^ 1U);
+      DirectionOutcome& way = outcome.directions.emplace_back(outcome_of(
+          senders[side]->figures(), receivers[sink]->figures(), offer, !ports_.named(side).is_nic()));
+      makers_[side].skip_flows(way.sent);
+      way.own_losses += ports_[sink].losses().missed - missed[sink];
+      if (way.latencies.count() != 0) usual_latencies_[side] = way.latencies.least();
+    }
+    outcome.elapsed = machine_time() - began;
+    return outcome;
+  }
+
+  // When the last frame must have come, as far as is known now.
+  Time drained_at(const Offer& offer, const Progress& progress) const {
+    Time end{};
+    for (std::size_t port = 0; port < ports_.size(); ++port) {
+      const Time sending_ended = progress[port].sending_ended;
+      if (sending_ended == never) return never;
+      const PortProgress& sink = progress[port_of(port ^ 1U)];
+      const Duration usual = port < makers_.size() ? usual_latencies_[port] : Duration::zero();
+      // On a slow link, the next frame can be as far behind as a lone one takes.
+      end = std::max({end, sending_ended + std::max(usual, sink.longest_latency.load()),
+                      sink.last_arrival.load() + std::min<Duration>(usual, 250ms)});
+    }
+    return end + offer.drain + offer.settle;
+  }
+
+  // It sleeps as much as it can, since waking takes a CPU from the tester or the device.
+  void follow(const Offer& offer, Progress& progress, std::uint64_t enough) const {
+    const Time planned_end = machine_time() + offer.duration + offer.drain;
+    for (Time now = machine_time(), end = never; now < end;
+         now = machine_time(), end = drained_at(offer, progress)) {
+      const Duration rest = std::max<Duration>((end == never ? planned_end : end) - now, 1ms);
+      std::this_thread::sleep_for(std::min<Duration>(rest, enough == unbounded ? 250ms : 10ms));
+      throw_if_stopped();
+      tick_();
+      bool has_enough = true;
+      for (std::size_t side = 0; side < makers_.size(); ++side)
+        has_enough = has_enough && progress[port_of(side ^ 1U)].received >= enough;
+      for (std::size_t port = 0; port < ports_.size(); ++port) {
+        if (has_enough) progress[port].stop_asked = true;
+        if (!ports_[port].connected())
+          throw RunError(fmt::format("the link of {} went down", ports_.named(port).name.device));
+      }
+    }
+  }
+
+  TesterPorts ports_;
+  std::function<void()> tick_;
+  DrawStream keys_{fresh_seed() << 32U | fresh_seed(), {"trials"}};
+  std::uint64_t trials_ = 0;
+  TestTraffic traffic_;
+  std::vector<FrameMaker> makers_;  // by side; none while it looks for the gateways
+  std::array<std::vector<double>, 2> gaps_;
+  std::array<Duration, 2> usual_latencies_{};
+  std::array<std::optional<MacAddress>, 2> gateways_;  // those that have answered
+};
+
+}  // namespace
+
+std::unique_ptr<TrafficTester> open_port_tester(const Topology& topology, bool verbose,
+                                                std::function<void()> tick) {
+  return std::make_unique<PortTester>(topology, verbose, std::move(tick));
+}
+
+}  // namespace linksmith::inline tester_run

@@ -1,0 +1,250 @@
+#include "tools/bench/rate_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace linksmith::bench {
+namespace {
+
+// A result is the device's if that failed by its own fault no further than this above the upper bound.
+constexpr double blame_margin = 1.05;
+
+struct SearchedTrial {
+  Duration duration;
+  double delivered;
+  double forwarded;
+  double loss;
+  double device_loss;
+  bool fell_short;
+  double pause_share;  // of the trial, that the tester's longest pause took
+
+  bool clean(const SearchGoal& goal) const noexcept { return !fell_short && loss <= goal.loss_ratio; }
+  bool blames_device(const SearchGoal& goal) const noexcept { return device_loss > goal.loss_ratio; }
+};
+
+struct Bounds {
+  std::optional<double> lower;
+  std::optional<double> upper;
+};
+
+class RateSearch {
+ public:
+  RateSearch(const SearchLimits& limits, const Measurer& measure)
+      : limits_(limits),
+        least_load_(std::min(limits.most_load, std::max(10.0, limits.first_load / 1000))),
+        measure_(measure) {}
+
+  // In three stages: short trials to get near, single full ones to narrow the bounds, and more to confirm
+  // those. A bound that fails to be confirmed reopens the second stage.
+  void pursue(const SearchGoal& goal, Duration deadline) {
+    const Duration brief = short_trial(goal.trial);
+    const SearchGoal rough{goal.loss_ratio, goal.exceed_ratio, brief, brief, 4 * goal.width};
+    const Duration rough_deadline = spent_ + (deadline - spent_) / 3;
+    begin_stage(limits_.first_load / (1 - goal.loss_ratio));
+    for (std::optional<double> load; has_time(brief, rough_deadline) && (load = narrowing_load(rough));) {
+      try_load(*load, brief, true);
+    }
+    const Bounds near = bounds(rough);
+    begin_stage(near.lower.value_or(near.upper.value_or(start_)));
+    while (has_time(goal.trial, deadline)) {
+      const std::optional<double> load = next_load(goal, deadline);
+      if (!load) return;
+      try_load(*load, goal.trial);
+    }
+  }
+
+  GoalResult result(const SearchGoal& goal) const {
+    const auto [lower, upper] = bounds(single(goal));
+    GoalResult result{.lower_bound = lower, .upper_bound = upper};
+    result.testers_limit = upper && !device_fails_near(*upper, goal);
+    if (upper && !result.testers_limit) result.upper_bound = least_blamed_load(*upper, goal);
+    if (!lower) {
+      result.confirmed = upper == least_load_;
+      if (result.confirmed) result.throughput = 0;
+      return result;
+    }
+    result.confirmed = classify(sums(*lower, goal), goal) == Bound::lower;
+    result.at_most = lower == limits_.most_load;
+    for (const SearchedTrial& trial : trials_.at(*lower)) {
+      if (trial.duration >= goal.trial && trial.clean(goal))
+        result.throughput = std::min(result.throughput.value_or(*lower), trial.delivered);
+    }
+    return result;
+  }
+
+ private:
+  static SearchGoal single(SearchGoal goal) noexcept {
+    goal.duration_sum = goal.trial;
+    return goal;
+  }
+
+  void begin_stage(double start) noexcept {
+    start_ = std::clamp(start, least_load_, limits_.most_load);
+    guesses_left_ = 3;
+  }
+
+  bool has_time(Duration trial, Duration deadline, int trials = 1) const noexcept {
+    return spent_ + trials * (trial + overhead_) <= deadline;
+  }
+
+  void try_load(double load, Duration duration, bool is_short = false) {
+    OfferOutcome outcome = measure_(load, duration);
+    // One pause of the tester can spoil a short trial, which is cheap to repeat.
+    if (is_short && outcome.spoiled()) spent_ += std::exchange(outcome, measure_(load, duration)).elapsed;
+    spent_ += outcome.elapsed;
+    overhead_ = std::max(outcome.elapsed - duration, Duration::zero());
+    trials_[load].push_back({duration, outcome.delivered_rate(), outcome.forwarding_rate(),
+                             outcome.loss_ratio(), outcome.blamed_loss_ratio(), outcome.fell_short(),
+                             to_seconds(outcome.longest_pause) / to_seconds(duration)});
+  }
+
+  // Then the tester can offer this load, and a trial that it spoiled there shows only that it was paused.
+  bool passes_at_least(double load, const SearchGoal& goal) const {
+    return std::any_of(trials_.lower_bound(load), trials_.end(), [&](const auto& higher) {
+      return std::ranges::any_of(higher.second, [&](const SearchedTrial& trial) {
+        return trial.duration >= goal.trial && trial.clean(goal);
+      });
+    });
+  }
+
+  TrialSums sums(double load, const SearchGoal& goal) const {
+    TrialSums all;
+    const bool within_reach = passes_at_least(load, goal);
+    for (const SearchedTrial& trial : trials_.at(load)) {
+      if (within_reach && !trial.clean(goal) && !trial.blames_device(goal)) continue;
+      const bool full = trial.duration >= goal.trial;
+      (trial.clean(goal) ? (full ? all.full_clean : all.short_clean)
+                         : (full ? all.full_lossy : all.short_lossy)) += to_seconds(trial.duration);
+    }
+    return all;
+  }
+
+  // The smallest upper bound, and the largest lower one below it.
+  Bounds bounds(const SearchGoal& goal) const {
+    Bounds found;
+    for (auto load = trials_.begin(); load != trials_.end() && !found.upper; ++load) {
+      const Bound bound = classify(sums(load->first, goal), goal);
+      if (bound != Bound::undecided) (bound == Bound::lower ? found.lower : found.upper) = load->first;
+    }
+    return found;
+  }
+
+  bool device_fails_near(double upper, const SearchGoal& goal) const {
+    return std::any_of(
+        trials_.lower_bound(upper), trials_.upper_bound(upper * blame_margin), [&](const auto& load) {
+          const auto blames = [&](const SearchedTrial& trial) { return trial.blames_device(goal); };
+          return 2 * std::ranges::count_if(load.second, blames) >= std::ssize(load.second);
+        });
+  }
+
+  // The first from this load on at which the device failed by its own fault. There must be one.
+  double least_blamed_load(double from, const SearchGoal& goal) const {
+    const auto blames = [&](const SearchedTrial& trial) { return trial.blames_device(goal); };
+    return std::find_if(trials_.lower_bound(from), trials_.end(),
+                        [&](const auto& load) { return std::ranges::any_of(load.second, blames); })
+        ->first;
+  }
+
+  std::optional<double> next_load(const SearchGoal& goal, Duration deadline) {
+    const auto [lower, upper] = bounds(single(goal));
+    const auto undecided = [&](const std::optional<double>& load) {
+      return load && classify(sums(*load, goal), goal) == Bound::undecided;
+    };
+    // The last trials go to a bound that can be trusted, and not to a narrow one.
+    if (!has_time(goal.trial, deadline, lower ? 2 : 4) && (lower || upper)) {
+      if (undecided(lower)) return lower;
+      if (!lower && upper != least_load_)
+        return std::max(least_load_, *upper * (*upper > 0.7 * start_ ? 0.8 : 1.0 / 3));
+    }
+    // A pause of the tester should not send the search far down.
+    if (undecided(upper) && is_doubtful(trials_.at(*upper).back(), goal)) return upper;
+    if (const std::optional<double> load = narrowing_load(single(goal))) return load;
+    if (undecided(lower)) return lower;
+    if (undecided(upper)) return upper;
+    if (!upper) return std::nullopt;
+    // A load at which only the tester has failed is no bound on the device.
+    if (device_fails_near(*upper, goal))
+      return least_blamed_load(*upper, goal) == *upper ? std::nullopt : upper;
+    const double above = std::min(*upper * blame_margin, limits_.most_load);
+    return trials_.contains(above) ? std::nullopt : std::optional(above);
+  }
+
+  static bool is_doubtful(const SearchedTrial& trial, const SearchGoal& goal) noexcept {
+    return trial.device_loss - trial.pause_share <= goal.loss_ratio;
+  }
+
+  // Nothing once the bounds are close enough.
+  std::optional<double> narrowing_load(const SearchGoal& goal) {
+    const auto [lower, upper] = bounds(goal);
+    if (lower == limits_.most_load || upper == least_load_) return std::nullopt;
+    if (lower && upper && *lower >= *upper * (1 - goal.width)) return std::nullopt;
+    if (lower.value_or(0) < start_ && start_ < upper.value_or(HUGE_VAL)) return start_;
+    // Just within the width, whatever the rounding.
+    const double step = 1 / (1 - 0.99 * goal.width);
+    const auto stride = [&](double from) {
+      return std::clamp(std::pow(std::max(from / start_, start_ / from), 7), step, 3.0);
+    };
+    if (!upper) return std::min(limits_.most_load, *lower * stride(*lower));
+    // An overloaded device shows what it can do.
+    const double guess = trials_.at(*upper).back().forwarded / (1 - goal.loss_ratio);
+    if (guesses_left_ > 0 && guess > lower.value_or(least_load_) / step && guess < *upper / step) {
+      --guesses_left_;
+      return start_ = std::max({guess, least_load_, lower.value_or(0) * step});
+    }
+    // Steps grow with the distance from the best guess, until halving is quicker.
+    if (!lower) return std::max(least_load_, *upper / stride(*upper));
+    const double middle = std::sqrt(*lower * *upper);
+    return start_ >= *upper ? std::max(middle, *upper / stride(*upper))
+                            : std::min(middle, *lower * stride(*lower));
+  }
+
+  SearchLimits limits_;
+  double least_load_;
+  const Measurer& measure_;
+  std::map<double, std::vector<SearchedTrial>> trials_;
+  Duration spent_{};
+  Duration overhead_{};  // of the latest trial, beyond its duration
+  double start_ = 0;
+  int guesses_left_ = 0;
+};
+
+}  // namespace
+
+Bound classify(const TrialSums& sums, const SearchGoal& goal) noexcept {
+  constexpr double rounding = 1e-9;
+  const double exceed = goal.exceed_ratio;
+  const double bad =
+      sums.full_lossy + std::max(0.0, sums.short_lossy - sums.short_clean * exceed / (1 - exceed));
+  const double whole = std::max(sums.full_clean + bad, to_seconds(goal.duration_sum));
+  const bool at_worst = whole - sums.full_clean <= whole * exceed + rounding;
+  const bool at_best = bad <= whole * exceed + rounding;
+  return at_worst != at_best ? Bound::undecided : at_best ? Bound::lower : Bound::upper;
+}
+
+Duration short_trial(Duration full) noexcept {
+  using namespace std::chrono_literals;
+  return std::min(full, std::clamp<Duration>(full / 8, 100ms, 1s));
+}
+
+std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const SearchLimits& limits,
+                                     const Measurer& measure) {
+  RateSearch search(limits, measure);
+  for (std::size_t i = 0; i < goals.size(); ++i)
+    search.pursue(goals[i], limits.time * std::ssize(goals.first(i + 1)) / std::ssize(goals));
+  // A later goal's trials may have upset an earlier one, and time may be left.
+  for (const SearchGoal& goal : goals) search.pursue(goal, limits.time);
+  std::vector<GoalResult> results;
+  for (const SearchGoal& goal : goals) results.push_back(search.result(goal));
+  for (std::size_t i = results.size() - 1; i > 0; --i) {
+    // At the tester's ceiling, a few lost frames do not make a result the device's.
+    if (results[i - 1].testers_limit &&
+        results[i].upper_bound >= results[i - 1].upper_bound.value_or(0) / blame_margin)
+      results[i].testers_limit = true;
+    // What loses nothing loses little.
+    if (results[i].throughput > results[i - 1].throughput) results[i - 1].throughput = results[i].throughput;
+  }
+  return results;
+}
+
+}  // namespace linksmith::bench

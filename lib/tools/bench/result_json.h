@@ -1,0 +1,16 @@
+// A profile as one JSON document. A heavy header: include it only from source files.
+#pragma once
+
+#include "report/json.h"
+#include "tools/bench/aggregate.h"
+
+namespace linksmith::bench {
+
+Json json_of_inputs(const Inputs& inputs);
+Json json_of_figure(const Figure& figure);
+Json json_of_aggregate(const Aggregate& aggregate);
+
+// docs/profiles.md has its fields.
+Json json_of_results(const Results& results);
+
+}  // namespace linksmith::bench

@@ -1,0 +1,2 @@
+sources = files('cpu_findings.cc', 'finding.cc', 'nic_findings.cc', 'poll_gaps.cc')
+uses = ['core', 'report']

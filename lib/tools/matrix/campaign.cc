@@ -1,0 +1,273 @@
+#include "tools/matrix/campaign.h"
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include <fmt/format.h>
+#include "core/files/output_file.h"
+#include "core/spelling.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "tools/matrix/event_log.h"
+#include "tools/matrix/host_scheduler.h"
+#include "tools/matrix/lab_run.h"
+#include "tools/matrix/staging.h"
+
+namespace linksmith::matrix {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The slowest go first, so that the last to start is soon over; but each repeat comes after the one before.
+std::deque<Turn> turns_of(const Results& results) {
+  const Plan& plan = results.plan;
+  std::deque<Turn> turns;
+  for (const Episode& episode : results.episodes) {
+    std::vector<std::string> real_hosts = Cast(plan, episode).real_hosts(plan);
+    if (real_hosts.size() > plan.connections)
+      throw InputError(
+          {plan.source.path},
+          fmt::format("{} has {} real nodes, which need a connection each, and 'connections' allows {}",
+                      episode.name, real_hosts.size(), plan.connections));
+    turns.push_back({turns.size(), std::move(real_hosts)});
+  }
+  std::ranges::stable_sort(turns, {}, [&](const Turn& turn) {
+    const Episode& episode = results.episodes[turn.episode];
+    return std::pair(episode.repeat, -likely_seconds(plan, episode.client, episode.server));
+  });
+  return turns;
+}
+
+void claim_folder(const fs::path& folder, bool resumes) {
+  const bool was_begun = Progress::seed_in(folder).has_value();
+  if (was_begun && !resumes)
+    throw InputError({folder.string()}, "it already holds a matrix; choose another --out, or give --resume");
+  if (!was_begun)
+    refuse_to_replace_results(folder, {"junit.xml", "runs.csv", "events.log", "runs", "inputs"});
+  std::error_code error;
+  fs::create_directories(folder / "runs", error);
+  if (error) throw InputError({folder.string()}, "cannot keep results there: " + error.message());
+}
+
+}  // namespace
+
+Campaign::Campaign(Results& results, const fs::path& folder, bool resumes,
+                   std::function<void(const std::string&)> tell)
+    : results_(results),
+      folder_(absolute(folder)),
+      tell_(std::move(tell)),
+      queue_(open_folder(resumes), results.plan.connections) {}
+
+std::deque<Turn> Campaign::open_folder(bool resumes) {
+  std::deque<Turn> turns = turns_of(results_);
+  const std::vector<InputDigest> inputs = files_named_in(plan());
+  for (const Episode& each : results_.episodes) {
+    if (each.repeat == 1 &&
+        (plan().shape != Shape::pairwise || each.client == each.server || !plan().only.empty()))
+      topology_of(plan(), Cast(plan(), each), each.seed);
+  }
+  claim_folder(folder_, resumes);
+  progress_.emplace(folder_, plan());
+  fs::create_directory(folder_ / "inputs");
+  write_file(folder_ / "inputs" / plan().source.path.filename(), plan().text);
+  for (const InputDigest& input : inputs) {
+    const fs::path& copy = copies_[input.path] =
+        fmt::format("inputs/{}-{}", copies_.size() + 1, input.path.filename().string());
+    fs::remove(folder_ / copy);
+    fs::copy_file(input.path, folder_ / copy);
+  }
+  double seconds = 0;
+  std::erase_if(turns, [&](const Turn& turn) {
+    std::optional<FinishedLab> lab = progress_->find(turn.episode);
+    if (!lab) return false;
+    ++finished_;
+    seconds = std::max(seconds, lab->seconds);
+    results_.machines[lab->circumstances.host] = lab->machine;
+    // Unless it has been merged already.
+    if (const fs::path log = folder_ / episode(turn).folder() / lab_log_file; exists(log))
+      logs_.push_back(log);
+    results_.take(turn.episode, std::move(lab->outcome), lab->circumstances);
+    return true;
+  });
+  began_ -= from_seconds(seconds);
+  return turns;
+}
+
+bool Campaign::is_called_off() const noexcept { return has_failed_ || stop_signal() != 0; }
+
+void Campaign::keep_saving(const std::function<void()>& save, const std::atomic<std::size_t>& busy_hosts) {
+  constexpr int rest_to_work = 20;
+  std::size_t saved = 0;
+  for (Time next{}; busy_hosts != 0; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    const std::scoped_lock lock(use_);
+    const Time now = machine_time();
+    if (now < next || std::exchange(saved, finished_) == finished_) continue;
+    results_.interrupted = true;  // as these results are, if no others follow
+    results_.seconds = to_seconds(now - began_);
+    try {
+      save();
+    } catch (const Error& error) {
+      tell_(fmt::format("warning: {}", error.what()));
+    }
+    next = machine_time() + rest_to_work * (machine_time() - now);
+  }
+}
+
+void Campaign::play(const std::function<void()>& save) {
+  {
+    std::atomic<std::size_t> busy_hosts = 0;
+    std::vector<std::jthread> threads;
+    for (const HostPlan& host : plan().hosts) {
+      if (host.is_real_node) continue;
+      ++busy_hosts;
+      threads.emplace_back([&] {
+        try {
+          look_after(host);
+        } catch (const std::exception& error) {
+          if (stop_signal() == 0 && !has_failed_.exchange(true))
+            warn(fmt::format("the matrix cannot go on: {}", error.what()));
+        }
+        --busy_hosts;
+      });
+    }
+    keep_saving(save, busy_hosts);
+  }
+  results_.interrupted = stop_signal() != 0 && finished_ < results_.episodes.size();
+  std::string why = results_.interrupted ? "the matrix was interrupted" : "no host was left to run it";
+  if (has_failed_) why = "the matrix could not go on";
+  for (std::size_t episode = 0; episode < results_.episodes.size(); ++episode) {
+    if (const Run& run = *results_.runs_of(episode).front();
+        run.grade != Grade::skipped || !run.reason.empty())
+      continue;
+    results_.give_up(episode, Grade::skipped, why, {});
+    remove_all(folder_ / results_.episodes[episode].folder());
+  }
+  results_.seconds = to_seconds(machine_time() - began_);
+}
+
+void Campaign::merge_lab_logs() {
+  std::ranges::sort(logs_);
+  const fs::path whole = folder_ / lab_log_file;
+  const fs::path part = fs::path(whole) += ".part";
+  try {
+    // That of before an interruption brings the heading with it.
+    const bool goes_on = exists(whole);
+    if (goes_on) logs_.push_back(whole);
+    merge_logs(logs_, part, goes_on ? "" : log_heading);
+    fs::rename(part, whole);
+  } catch (const std::exception& error) {
+    std::error_code absent;
+    fs::remove(part, absent);
+    throw RunError(fmt::format("the logs stay apart, in the runs' folders: {}", error.what()));
+  }
+}
+
+void Campaign::with_connection(const std::function<bool()>& is_wanted, const std::function<void()>& work) {
+  for (; !queue_.take_connection(); std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    if (!is_wanted()) return;
+  }
+  const std::unique_ptr<JobQueue, void (*)(JobQueue*)> held(
+      &queue_, [](JobQueue* queue) { queue->return_connection(); });
+  if (is_wanted()) work();
+}
+
+void Campaign::look_after(const HostPlan& host) {
+  const JobQueue::Taker taker{host.takes_cells, host.is_local};
+  const auto is_wanted = [&] { return !is_called_off() && queue_.has_work_for(taker); };
+  const auto work = [&] {
+    try {
+      work_on(host, taker, *this);
+    } catch (const HostLost& loss) {
+      if (!is_called_off()) warn(fmt::format("'{}' takes no more cells: {}", host.name, loss.what()));
+    }
+  };
+  if (!host.is_local) return with_connection(is_wanted, work);
+  std::vector<const HostPlan*> built;
+  for (const HostPlan& real : plan().hosts) {
+    if (!real.is_real_node || !queue_.has_work_for({false, true})) continue;
+    with_connection(is_wanted, [&] {
+      visit_real_host(real, [&](AgentLink& agent) {
+        built.push_back(&real);
+        build_on_host(agent, real, *this);
+      });
+    });
+  }
+  if (is_wanted()) work();
+  for (const HostPlan* const real : built) {
+    with_connection(
+        [&] { return !real->setting.clean.value.empty(); },
+        [&] { visit_real_host(*real, [&](AgentLink& agent) { clean_host(agent, *real, *this); }); });
+  }
+}
+
+void Campaign::visit_real_host(const HostPlan& host, const std::function<void(AgentLink&)>& step) {
+  try {
+    AgentLink agent(host.name, host.agent_commands, real_host_faults_.contains(host.name));
+    note_machine(host.name, open_host(agent, host, plan(), ""));
+    real_host_faults_.try_emplace(host.name);
+    step(agent);
+  } catch (const RunError& loss) {
+    if (!is_called_off())
+      warn(real_host_faults_[host.name] =
+               fmt::format("the real host '{}' cannot be used: {}", host.name, loss.what()));
+  }
+}
+
+std::string Campaign::obstacle_to(const Cast& cast) const {
+  for (const std::string& host : cast.real_hosts(plan())) {
+    if (const auto fault = real_host_faults_.find(host);
+        fault != real_host_faults_.end() && !fault->second.empty())
+      return fault->second;
+  }
+  return "";
+}
+
+void Campaign::note_machine(const std::string& host, std::map<std::string, std::string> facts) {
+  const std::scoped_lock lock(use_);
+  results_.machines[host] = std::move(facts);
+}
+
+void Campaign::warn(const std::string& warning) {
+  const std::scoped_lock lock(use_);
+  results_.warnings.push_back(warning);
+  tell_("warning: " + warning);
+}
+
+void Campaign::say(const std::string& line) {
+  const std::scoped_lock lock(use_);
+  tell_(line);
+}
+
+void Campaign::take(const Turn& turn, LabOutcome outcome, const Circumstances& circumstances) {
+  const std::scoped_lock lock(use_);
+  if (outcome.unprepared.empty()) logs_.push_back(folder_ / episode(turn).folder() / lab_log_file);
+  const std::size_t told = results_.warnings.size();
+  FinishedLab lab{std::move(outcome), circumstances, results_.machines[circumstances.host],
+                  to_seconds(machine_time() - began_)};
+  progress_->keep(turn.episode, lab);
+  results_.take(turn.episode, std::move(lab.outcome), circumstances);
+  announce(turn);
+  for (const std::string& warning : std::span(results_.warnings).subspan(told)) tell_("warning: " + warning);
+}
+
+void Campaign::give_up(const Turn& turn, Grade grade, const std::string& reason,
+                       const Circumstances& circumstances) {
+  const std::scoped_lock lock(use_);
+  results_.give_up(turn.episode, grade, reason, circumstances);
+  announce(turn);
+}
+
+void Campaign::announce(const Turn& turn) {
+  queue_.finish(turn);
+  const std::vector<Run*> runs = results_.runs_of(turn.episode);
+  const Run& run = **std::ranges::max_element(runs, {}, &Run::grade);
+  std::string how =
+      run.grade == Grade::pass ? " in " + rounded_time(run.outcome.client.seconds) : ": " + run.reason;
+  if (runs.size() > 1)
+    how = fmt::format(" in {} of {} flows", std::ranges::count(runs, run.grade, &Run::grade), runs.size());
+  tell_(fmt::format("{}/{} {} {}{}", ++finished_, results_.episodes.size(), episode(turn).name,
+                    name_of(run.grade, grade_names), how));
+}
+
+}  // namespace linksmith::matrix

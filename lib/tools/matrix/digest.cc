@@ -1,0 +1,147 @@
+#include "tools/matrix/digest.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include <fmt/format.h>
+#include "core/reading.h"
+#include "core/spelling.h"
+#include "tools/matrix/records.h"
+#include "tools/matrix/supervisor.h"
+
+namespace linksmith::matrix {
+namespace {
+
+constexpr auto ending_names = std::to_array<std::string_view>(
+    {"not-started", "own", "stopped", "timeout", "not-ready", "output", "processes", "records"});
+
+// The start and the end of a file.
+std::string sample_of(const std::filesystem::path& path, std::streamoff at_each_end) {
+  std::ifstream file(path, std::ios::ate);
+  const std::streamoff size = std::max<std::streamoff>(file.tellg(), 0);
+  const auto part = [&](std::streamoff from, std::streamoff count) {
+    std::string text(static_cast<std::size_t>(count), '\0');
+    file.seekg(from).read(text.data(), count);
+    return text;
+  };
+  return size <= 2 * at_each_end ? part(0, size)
+                                 : part(0, at_each_end) + "\n[...]\n" + part(size - at_each_end, at_each_end);
+}
+
+class Digester {
+ public:
+  Digester(const Order& order, const Scoreboard& board, LogSorter& log, Duration to_log_time)
+      : order_(order), board_(board), log_(log), to_log_time_(to_log_time) {
+    for (const OrderedFlow& flow : order.flows) {
+      flow_named_[flow.name] = digests_.size();
+      digests_.emplace_back(log_time(start_of(flow)));
+    }
+  }
+
+  void take_program(const OrderedNode& node, std::size_t index, LabOutcome& outcome) {
+    const OrderedProgram& program = order_.programs[index];
+    const Fate& fate = board_[index];
+    if (fate.started.load() == never) return;
+    RecordDigest* const own = digest_named(program.flow);
+    const auto note = [&](Time time, std::string_view event, const std::string& more) {
+      const std::string_view line =
+          log_.add(log_time(time), fmt::format("{} {} {} program={}{}", node.name,
+                                               own != nullptr ? program.flow : order_.name, event,
+                                               program.is_server ? "server" : "client", more));
+      if (own != nullptr) own->events.add(line);
+    };
+    note(fate.started, "start", "");
+    const RecordSource source{
+        order_.work / std::filesystem::path(program.records).filename(),
+        program.name,
+        own != nullptr ? program.flow : order_.name,
+        log_time(fate.started),
+        fate.clock_shift + Duration(order_.clock_shift_ns),
+        [&](std::string_view flow) { return own != nullptr ? own : digest_named(flow); }};
+    outcome.record_count += read_records(source, log_, outcome.warnings);
+    note(fate.ended, "end",
+         fmt::format(" how={} status={}", name_of(fate.ending, ending_names), fate.status));
+  }
+
+  FlowOutcome flow(std::size_t index, WireWatch& wire) {
+    constexpr std::size_t most_troubled_in_detail = 100;
+    const OrderedFlow& ordered = order_.flows[index];
+    const auto is_troubled = [&](std::size_t program) {
+      return program != OrderedFlow::nobody && board_[program].ending != Ending::stopped &&
+             (board_[program].ending != Ending::own || board_[program].status != 0);
+    };
+    // A lone flow may yet fail the plan's rules.
+    const bool in_detail = ordered.in_detail || order_.flows.size() == 1 ||
+                           ((is_troubled(ordered.client_program) || is_troubled(ordered.server_program)) &&
+                            troubled_++ < most_troubled_in_detail);
+    FlowOutcome flow{end_of(ordered.client_program, in_detail), end_of(ordered.server_program, in_detail)};
+    wire.report(index, start_of(ordered), flow);
+    digests_[index].report(flow);
+    if (!in_detail) {
+      flow.curves = {};
+      return flow;
+    }
+    for (const Excerpt* const excerpt :
+         {&wire.events(index), static_cast<const Excerpt*>(&digests_[index].events)}) {
+      flow.events.insert(flow.events.end(), excerpt->lines().begin(), excerpt->lines().end());
+      flow.event_count += excerpt->count();
+    }
+    std::ranges::sort(flow.events);
+    return flow;
+  }
+
+ private:
+  Duration log_time(Time time) const { return time.time_since_epoch() + to_log_time_; }
+
+  Time start_of(const OrderedFlow& flow) const {
+    const Time started = board_[flow.client_program].started;
+    return started == never ? board_.go_time().load() : started;
+  }
+
+  RecordDigest* digest_named(std::string_view flow) {
+    const auto found = flow_named_.find(flow);
+    return found == flow_named_.end() ? nullptr : &digests_[found->second];
+  }
+
+  ProgramEnd end_of(std::size_t index, bool in_detail) const {
+    if (index == OrderedFlow::nobody || board_[index].started.load() == never) return {};
+    const Fate& fate = board_[index];
+    ProgramEnd end{fate.ending, fate.status, to_seconds(fate.ended.load() - fate.started.load()),
+                   fate.listened};
+    const std::filesystem::path path = output_file(order_, order_.programs[index]);
+    if (!exists(path)) return end;
+    end.file = path.filename();
+    const std::string text = sample_of(path, in_detail ? 4000 : 200);
+    const std::string last = trimmed(text.substr(text.size() - std::min<std::size_t>(text.size(), 200)));
+    end.last_words = last.substr(last.rfind('\n') + 1);
+    if (in_detail) end.output = text;
+    return end;
+  }
+
+  const Order& order_;
+  const Scoreboard& board_;
+  LogSorter& log_;
+  Duration to_log_time_;
+  std::vector<RecordDigest> digests_;
+  std::map<std::string, std::size_t, std::less<>> flow_named_;
+  std::size_t troubled_ = 0;
+};
+
+}  // namespace
+
+void digest_flows(const Order& order, const Scoreboard& board, WireWatch& wire, LogSorter& log,
+                  Duration to_log_time, LabOutcome& outcome) {
+  constexpr std::size_t most_warnings = 10;
+  Digester digester(order, board, log, to_log_time);
+  for (const OrderedNode& node : order.nodes) {
+    for (const std::size_t program : node.programs) digester.take_program(node, program, outcome);
+  }
+  for (std::size_t flow = 0; flow < order.flows.size(); ++flow)
+    outcome.flows.push_back(digester.flow(flow, wire));
+  if (const std::size_t count = outcome.warnings.size(); count > most_warnings) {
+    outcome.warnings.resize(most_warnings);
+    outcome.warnings.push_back(fmt::format("and {} more such warnings", count - most_warnings));
+  }
+}
+
+}  // namespace linksmith::matrix

@@ -1,0 +1,236 @@
+#include "tools/matrix/lab_run.h"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+
+#include <fstream>
+
+#include <fmt/ranges.h>
+#include "core/machine.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "model/reader.h"
+#include "model/result/lateness.h"
+#include "runtime/control/running_network.h"
+#include "tools/matrix/digest.h"
+#include "tools/matrix/node_processes.h"
+#include "tools/matrix/start_pacer.h"
+
+namespace linksmith::matrix {
+namespace {
+
+constexpr Duration lab_tick = std::chrono::milliseconds(100);
+
+void prepare_lab(const Order& order) {
+  for (const std::string& folder : {order.folder, order.work + "/scratch"})
+    std::filesystem::create_directories(folder);
+  if (order.prepare.empty()) return;
+  EventLoop loop;
+  Job job(loop, Job::program(order.prepare), order.environment, false);
+  for (const Time end = machine_time() + from_seconds(order.step_timeout);
+       !job.await(lab_tick) && machine_time() < end;)
+    throw_if_stopped();
+  if (job.status() == 0) return;
+  throw Error(ExitStatus::check_failed,
+              fmt::format("'prepare' {}{}",
+                          job.status() ? how_it_ended(*job.status())
+                                       : "did not end within " + rounded_time(order.step_timeout),
+                          in_brackets(job.last_words())));
+}
+
+NetworkOptions options_for(const Order& order, const Topology& topology, WireWatch& wire) {
+  NetworkOptions options;
+  options.name = "lab";
+  // Lateness is judged for the lab as a whole.
+  options.emulator.lateness = std::nullopt;
+  options.emulator.shares_machine = true;
+  options.emulator.lab_ring_slots = order.is_roomy ? usual_ring_slots : usual_ring_slots / 8;
+  options.journal.captured.resize(2 * topology.links.size());
+  options.journal.observer = &wire;
+  options.journal.observer_ring_bytes = (order.is_roomy ? 64 : 4) * mebibyte;
+  return options;
+}
+
+class LabRun {
+ public:
+  explicit LabRun(const Order& order) : order_(order) {}
+
+  LabOutcome run() {
+    setenv("LINKSMITH_RUNTIME_DIR", (order_.work + "/control").c_str(), 1);
+    unsetenv(socket_variable);
+    node_processes_.emplace(
+        [&] { return run_node_processes(order_, board_, order_.work + "/control/lab.sock"); },
+        board_.descriptors());
+    // Clearing a huge page can hold a CPU for milliseconds, and so make the other labs late.
+    if (!order_.is_roomy) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    const Topology topology = read_topology(order_.work + "/topology.yaml");
+    judge_emulator(play(topology), topology);
+    digest_flows(order_, board_, wire_, log_, to_log_time_, outcome_);
+    judge_waits();
+    log_.finish();
+    return std::move(outcome_);
+  }
+
+ private:
+  RunResult play(Topology topology) {
+    const NetworkOptions options = options_for(order_, topology, wire_);
+    RunningNetwork network(std::move(topology), options);
+    try {
+      conduct(network);
+    } catch (const std::exception&) {
+      // Or else the lab would wait for its programs to end.
+      node_processes_.reset();
+      throw;
+    }
+    return network.stop();
+  }
+
+  void conduct(RunningNetwork& network) {
+    board_.network_up.give();
+    const auto nodes = static_cast<double>(order_.nodes.size());
+    await_nodes(network, order_.step_timeout + order_.ready_timeout + nodes / 10);
+    const CpuTicks before = cpu_ticks();
+    board_.go_time() = machine_time();
+    board_.go.give();
+    fmt::print(stderr, "{}\n", lab_is_under_way);
+    if (order_.is_paced) pacer_.emplace();
+    await_nodes(network, order_.programs.back().delay / StartPacer::slowest + order_.timeout);
+    const CpuTicks after = cpu_ticks();
+    constexpr std::uint64_t least_ticks = 50;
+    if (after.all - before.all >= least_ticks && after.idle_share_since(before) < 0.02)
+      outcome_.starved = "the machine's CPUs were never idle";
+    board_.stop.give();
+    while (!node_processes_->await(lab_tick)) throw_if_stopped();
+    board_.await_reports({});
+  }
+
+  void await_nodes(RunningNetwork& network, double seconds) {
+    const Time end = machine_time() + from_seconds(seconds) + std::chrono::minutes(1);
+    for (std::size_t count = 0; count < order_.nodes.size(); throw_if_stopped()) {
+      const bool is_whole = !node_processes_->status() && network.goes_on(machine_time());
+      count += board_.await_reports(lab_tick);
+      excuse_clients();
+      if (pacer_) pacer_->tick(board_.go_time());
+      if (!is_whole || machine_time() > end)
+        throw RunError("a process of the lab's own has ended or hangs; the machine may be out of memory");
+    }
+  }
+
+  void excuse_clients() {
+    for (const OrderedFlow& flow : order_.flows) {
+      if (flow.server_program == OrderedFlow::nobody) continue;
+      const Fate& server = board_[flow.server_program];
+      if (server.ended.load() != never &&
+          (server.ending != Ending::own || std::ranges::count(order_.server_statuses, server.status) == 0))
+        board_[flow.client_program].is_excused = true;
+    }
+  }
+
+  // That of the shortest path between two nodes that carried traffic.
+  LatenessLimit strictest_limit(const RunResult& result, const Topology& topology) const {
+    LatenessRule rule;
+    if (order_.max_lateness != 0) rule.given = from_seconds(order_.max_lateness);
+    // Where there is no rate, a burst takes the emulator the milliseconds that it would take a fast link.
+    if (order_.lacks_rate) rule.without_delay = std::chrono::milliseconds(5);
+    const std::vector<LatenessLimit> limits = lateness_limits(result, topology, rule);
+    std::optional<LatenessLimit> strictest;
+    for (std::size_t i = 0; i < limits.size(); ++i) {
+      const DirectionResult& direction = result.directions[i];
+      if (direction.index / 2 < order_.nodes.size() && direction.accounts.sent != 0 &&
+          (!strictest || limits[i].most.p50 < strictest->most.p50))
+        strictest = limits[i];
+    }
+    return strictest.value_or(lateness_limit({}, false, rule));
+  }
+
+  void judge_emulator(const RunResult& result, const Topology& topology) {
+    lateness_limit_ = strictest_limit(result, topology);
+    outcome_.lateness_p99 = to_seconds(result.lateness.p99);
+    outcome_.lateness_max = to_seconds(result.lateness.max);
+    Accounts all;
+    for (const DirectionResult& direction : result.directions) all += direction.accounts;
+    std::uint64_t lost = all.dropped(Drop::memory) + all.dropped(Drop::tx_full);
+    for (const PortResult& port : result.ports) lost += port.losses.missed;
+    if (lost != 0) {
+      outcome_.spoiled =
+          fmt::format("the emulator dropped {} packets of its own; set rates that it can hold", lost);
+    } else if (const std::string breach = lateness_limit_.breach(result.lateness); !breach.empty()) {
+      outcome_.spoiled = fmt::format(
+          "the emulator ran late: {}; set rates that it can hold, use an idle machine, or raise max_lateness",
+          breach);
+    } else if (!result.valid) {
+      outcome_.spoiled = fmt::to_string(fmt::join(result.warnings, "; "));
+    }
+    if (result.valid) outcome_.warnings = result.warnings;
+    if (!order_.lacks_rate || !outcome_.spoiled.empty() ||
+        result.lateness.p50 <= std::chrono::milliseconds(1))
+      return;
+    // A plan that allows such lateness has accepted it.
+    (order_.max_lateness == 0 ? outcome_.spoiled : outcome_.warnings.emplace_back()) =
+        "the emulator's own speed has bounded a flow whose conditions have no rate; give them one";
+  }
+
+  // Many short waits cost nothing to a program that mostly waits for the network, such as one with a quick
+  // timer.
+  bool has_starved(const CpuUse& use, double seconds) const {
+    const double waited = to_seconds(use.waiting);
+    const bool is_bound_by_cpu = to_seconds(use.running) + waited > 0.5 * seconds;
+    return seconds != 0 && waited > std::max(0.01, seconds / 10) &&
+           (is_bound_by_cpu ||
+            waited > to_seconds(lateness_limit_.most.p99) * static_cast<double>(use.turns));
+  }
+
+  void judge_waits() {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < order_.flows.size(); ++i) {
+      const OrderedFlow& flow = order_.flows[i];
+      const double seconds = outcome_.flows[i].client.seconds;
+      // A server that has several clients cannot tell whom it kept waiting.
+      for (const std::size_t program :
+           {flow.client_program, order_.flows.size() == 1 ? flow.server_program : OrderedFlow::nobody}) {
+        if (program == OrderedFlow::nobody || !has_starved(board_[program].cpu, seconds) || count++ != 0)
+          continue;
+        outcome_.starved = fmt::format(
+            "{} waited for a CPU for {} of the flow's {}",
+            order_.flows.size() == 1 ? "the " + order_.programs[program].name : "the client of " + flow.name,
+            rounded_time(to_seconds(board_[program].cpu.waiting)), rounded_time(seconds));
+      }
+    }
+    if (count > 1 && order_.flows.size() > 1)
+      outcome_.starved += fmt::format(", and {} others likewise", count - 1);
+  }
+
+  const Order& order_;
+  Scoreboard board_{order_.programs.size()};
+  Duration to_log_time_ = Duration(order_.clock_shift_ns) - wall_clock_epoch().time_since_epoch();
+  LogSorter log_{std::filesystem::path(order_.folder) / lab_log_file};
+  WireWatch wire_{order_,
+                  [this](std::size_t flow, Time time) {
+                    return time <= board_[order_.flows[flow].client_program].ended.load();
+                  },
+                  log_, to_log_time_};
+  std::optional<ChildProcess> node_processes_;
+  std::optional<StartPacer> pacer_;
+  LatenessLimit lateness_limit_;
+  LabOutcome outcome_;
+};
+
+}  // namespace
+
+void run_lab(const std::filesystem::path& order_file) {
+  const Order order = decode_order(read_input(order_file, gibibyte));
+  LabOutcome outcome;
+  try {
+    prepare_lab(order);
+    outcome = LabRun(order).run();
+  } catch (const Error& error) {
+    if (error.status() != ExitStatus::check_failed) throw;
+    outcome.unprepared = error.what();
+  }
+  std::error_code stubborn;
+  std::filesystem::remove_all(order.work, stubborn);
+  const std::filesystem::path path = std::filesystem::path(order.folder) / lab_outcome_file;
+  checked(std::ofstream(path) << encode(outcome) << std::flush ? 0 : -1, "write " + path.string());
+}
+
+}  // namespace linksmith::matrix

@@ -1,0 +1,38 @@
+// What a matrix has finished, kept in its folder lab by lab, so that it can go on after any end.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "core/descriptor.h"
+#include "tools/matrix/results.h"
+
+namespace linksmith::matrix {
+
+inline constexpr const char* progress_folder = "progress";
+
+struct FinishedLab {
+  LabOutcome outcome;
+  Circumstances circumstances;
+  std::map<std::string, std::string> machine;  // the facts of its host
+  double seconds;                              // that the matrix had run by then
+};
+
+// These throw an Error that names the file.
+class Progress {
+ public:
+  // The seed of the matrix that was begun in the results' folder `folder`, if one was.
+  static std::optional<std::uint64_t> seed_in(const std::filesystem::path& folder);
+
+  // Refuses a folder that another process uses, or that was begun with another plan.
+  Progress(const std::filesystem::path& folder, const Plan& plan);
+
+  void keep(std::size_t episode, const FinishedLab& lab) const;
+  std::optional<FinishedLab> find(std::size_t episode) const;
+
+ private:
+  std::filesystem::path folder_;
+  Descriptor lock_;
+};
+
+}  // namespace linksmith::matrix

@@ -1,0 +1,109 @@
+// Follows each IP packet across the two links of its flow, and makes the flows' figures of that.
+#pragma once
+
+#include <boost/container_hash/hash.hpp>
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "link/events.h"
+#include "tools/matrix/event_log.h"
+#include "tools/matrix/order.h"
+#include "tools/matrix/series.h"
+#include "tools/matrix/tcp_watch.h"
+
+namespace linksmith::matrix {
+
+class WireWatch final : public EventSink {
+ public:
+  // `is_running` tells whether a flow's client was running at a time. An event's time plus `to_log_time` is
+  // its time in the log.
+  WireWatch(const Order& order, std::function<bool(std::size_t flow, Time)> is_running, LogSorter& log,
+            Duration to_log_time);
+
+  // Unlike most sinks it allocates, so it belongs behind a relay.
+  void take(const Event& event, Bytes frame) noexcept override;
+
+  // For when no more comes. Throws what take() could not. The curves count from `start`, and are logged too.
+  void report(std::size_t index, Time start, FlowOutcome& outcome);
+  const Excerpt& events(std::size_t flow) const { return flows_[flow].events; }
+
+ private:
+  enum Kind : std::uint8_t {
+    throughput,
+    delay,
+    egress_queue,
+    ingress_queue,
+    drops,
+    round_trip,
+    in_flight,
+    retransmissions,
+    kinds
+  };
+
+  struct Way {
+    WayFigures figures;
+    std::array<Series, kinds> series;
+  };
+
+  struct Flow {
+    Time origin = never;
+    std::array<Way, 2> ways;
+    Excerpt events;
+  };
+
+  // One way of a connection, or of whatever else has the same ports.
+  struct Stream {
+    std::size_t sender;
+    std::size_t receiver;
+    // Flows, each with the way. Where each node has one flow, a stream is in both its ends'.
+    std::vector<std::pair<std::size_t, std::size_t>> flows{};
+    Stream* opposite = nullptr;
+    TcpWatch tcp{};
+  };
+
+  struct Sighting {
+    const Event& event;
+    Stream& stream;
+    std::optional<TcpSegment> segment;
+    std::size_t payload;   // 0 for TCP, whose watch counts it; of a fragment, all that follows IP's header
+    std::uint64_t packet;  // the same at every place, as far as its headers tell it from others
+    bool is_fragment = false;
+  };
+
+  struct Passage {
+    Time origin;                          // when it set out
+    std::shared_ptr<bool> has_arrived{};  // shared by a packet and the copies that links made of it
+  };
+
+  // Where a packet is: in its sender's link, in the router, or in its receiver's link.
+  enum class Leg : std::uint8_t { egress, router, ingress };
+
+  void follow(const Event& event, Bytes frame);
+  Stream* stream_of(const FlowKey& key);
+  void set_out(const Sighting& sighting);
+  void add_payload(const Stream& stream, std::uint64_t bytes, Time time);
+  void arrive(const Sighting& sighting);
+  void note(const Sighting& sighting, Kind kind, double value, const std::function<void(WayFigures&)>& count);
+  void log(const Sighting& sighting, std::size_t node, const std::string& what);
+
+  void enter(Leg leg, const Sighting& sighting, const Passage& passage);
+  // Of packets that look alike, the first to enter leaves, and the last is dropped.
+  std::optional<Passage> leave(Leg leg, const Sighting& sighting, bool last);
+
+  const Order& order_;
+  std::function<bool(std::size_t, Time)> is_running_;
+  LogSorter& log_;
+  Duration to_log_time_;
+  std::exception_ptr failure_;
+  std::vector<Flow> flows_;
+  std::unordered_map<std::uint32_t, std::size_t> node_at_;  // by address
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> flow_between_;
+  std::unordered_map<FlowKey, Stream, boost::hash<FlowKey>> streams_;
+  std::unordered_map<std::uint64_t, std::vector<Passage>> under_way_;
+  std::size_t sweep_at_;
+};
+
+}  // namespace linksmith::matrix

@@ -1,0 +1,215 @@
+#include "tools/shadow/aims.h"
+
+#include <netdb.h>
+
+#include <charconv>
+#include <set>
+
+#include "core/phrase.h"
+
+namespace linksmith::shadow {
+namespace {
+
+constexpr std::size_t most_hosts = 48;
+constexpr std::size_t most_pairs = 16;
+// Every source is tried with every destination, and every port with every other.
+constexpr std::size_t most_candidates = 256;
+constexpr std::size_t most_tries = 4'000'000;
+constexpr std::uint16_t any_port = 20000;
+
+struct Named {
+  std::vector<Prefix> prefixes;
+  std::set<std::uint16_t> ports;
+};
+
+// What is just outside a range is as likely to be wanted as what is in it.
+Named named_in(std::string filter) {
+  std::ranges::replace_if(
+      filter, [](char c) { return std::string_view("()!&|<>=[]-").find(c) != std::string_view::npos; }, ' ');
+  Named named;
+  for (const std::string& word : split_words(filter)) {
+    std::uint16_t number = 0;
+    const std::size_t slash = word.find('/');
+    if (const std::optional<IpAddress> address = ip_address_in(word.substr(0, slash))) {
+      unsigned length = address->bits();
+      if (slash != std::string::npos) std::from_chars(&word[slash + 1], word.data() + word.size(), length);
+      named.prefixes.push_back({*address, std::min(length, address->bits())});
+    } else if (std::from_chars(word.data(), word.data() + word.size(), number).ec == std::errc{}) {
+      for (const int step : {-1, 0, 1}) named.ports.insert(static_cast<std::uint16_t>(number + step));
+    } else if (const servent* const service = getservbyname(word.c_str(), nullptr)) {
+      named.ports.insert(ntohs(static_cast<std::uint16_t>(service->s_port)));
+    }
+  }
+  named.ports.erase(0);
+  return named;
+}
+
+struct Candidate {
+  IpAddress address;
+  std::uint32_t host;   // from which it would send
+  unsigned length = 0;  // of its subnet
+};
+
+class AimFinder {
+ public:
+  AimFinder(std::size_t policy, const Scene& scene, const Resolver& resolver, const DrawStream& draws)
+      : index_(policy),
+        policy_(scene.plan.policies[policy]),
+        scene_(scene),
+        resolver_(resolver),
+        draws_(draws),
+        named_(named_in(policy_.match ? policy_.match->text() : "")) {}
+
+  std::vector<Aim> find(std::span<const Sketch> mix) {
+    ports_ = named_.ports;
+    for (std::size_t i = 0; i < mix.size() && ports_.size() < named_.ports.size() + 32; ++i)
+      ports_.insert(mix[i].port);
+    ports_.insert({80, 9000});
+    ports_.erase(0);
+    std::multimap<int, Aim, std::greater<>> pairs;
+    const std::vector<Candidate> destinations = candidates(resolver_.destinations_of(index_));
+    for (const Candidate& from : candidates(resolver_.sources_of(index_))) {
+      for (const Candidate& to : scene_.function_at(from.host) ? std::vector<Candidate>{} : destinations) {
+        const std::vector<PlugId> route =
+            from.address.v6 == to.address.v6 ? scene_.route(from.host, to.address) : std::vector<PlugId>{};
+        if (!route.empty())
+          pairs.emplace(fitness(route, to), Aim{route[0], key_between(from.address, to.address, 0)});
+      }
+    }
+    std::size_t used = 0;
+    for (auto pair = pairs.begin(), first = pair;
+         pair != pairs.end() && used < most_pairs && tries_ < most_tries; ++pair) {
+      if (aims_.empty()) first = pair;
+      if (pair->first != first->first) break;
+      const std::size_t before = aims_.size();
+      try_pair(pair->second);
+      used += aims_.size() != before ? 1 : 0;
+    }
+    // "port 80" means a server's.
+    if (std::ranges::any_of(aims_, [](const Aim& aim) { return aim.key.source_port == 0; }))
+      std::erase_if(aims_, [](const Aim& aim) { return aim.key.source_port != 0; });
+    return aims_;
+  }
+
+ private:
+  // The network's own addresses within the prefixes, or all of them; and one in each prefix that has none.
+  std::vector<Candidate> candidates(const std::vector<Prefix>& given) const {
+    const auto covers = [](const Prefix& prefix, IpAddress address) {
+      return prefix.address.v6 == address.v6 && prefix.contains(address);
+    };
+    std::vector<Candidate> own;
+    for (const Attachment& attachment : scene_.layout.attachments) {
+      if (scene_.layout.networks[attachment.network].name.find('/') != std::string::npos) continue;
+      for (const std::vector<Prefix>& family : attachment.addresses) {
+        for (const Prefix& each : family) own.push_back({each.address, attachment.node, each.length});
+      }
+    }
+    std::ranges::sort(own, {}, [&](const Candidate& each) {
+      return draws_.at(static_cast<std::uint64_t>(each.address.number));
+    });
+    std::vector<Prefix> prefixes = named_.prefixes;
+    prefixes.insert(prefixes.end(), given.begin(), given.end());
+    if (prefixes.size() > most_candidates) prefixes.resize(most_candidates);
+    const std::size_t share =
+        std::min(most_hosts, most_candidates / std::max<std::size_t>(prefixes.size(), 1));
+    std::vector<Candidate> found;
+    for (const Prefix& prefix : prefixes) {
+      const std::size_t before = found.size();
+      for (const Candidate& each : own) {
+        if (covers(prefix, each.address) && found.size() < before + share) found.push_back(each);
+      }
+      // A stranger comes from its subnet, or if the network has none for it, from anywhere.
+      const IpAddress stranger{prefix.address.v6,
+                               prefix.subnet().address.number + (prefix.host_mask() > 1 ? 1 : 0)};
+      const auto is_beside = [&](const Candidate& each) {
+        return covers({each.address, each.length}, stranger);
+      };
+      const bool has_subnet = std::ranges::any_of(own, is_beside);
+      const bool is_needed = found.size() == before;
+      for (const Candidate& each : own) {
+        if (is_needed && (!has_subnet || is_beside(each)) && found.size() < before + share)
+          found.push_back({stranger, each.host});
+      }
+    }
+    if (given.empty())
+      found.insert(found.end(), own.begin(),
+                   own.begin() + std::ssize(std::span(own).first(std::min(own.size(), most_hosts))));
+    return found;
+  }
+
+  // A flow should come in where the policy's path begins, and be bound for a host beyond its end.
+  int fitness(const std::vector<PlugId>& route, const Candidate& to) const {
+    int best = 0;
+    for (Path path : policy_.paths) {
+      std::erase_if(
+          path, [&](FunctionId function) { return scene_.plan.functions[function].newcomer.has_value(); });
+      const auto is_on_path = [&](PlugId plug) {
+        return std::ranges::count(path, scene_.production.plugs[plug].function) != 0;
+      };
+      const int passed = static_cast<int>(std::ranges::count_if(route, is_on_path));
+      const int others = static_cast<int>(route.size()) - passed;
+      const bool starts_well = !path.empty() && scene_.production.plugs[route[0]].function == path[0];
+      best = std::max(best, (starts_well ? 10'000 : 1000) + 4 * (passed - others) +
+                                (scene_.function_at(to.host) ? 0 : 500) +
+                                (scene_.layout.hosts[to.host].attachments.size() == 1 ? 1 : 0));
+    }
+    return best;
+  }
+
+  bool is_judged_by_it(const FlowKey& key) {
+    if (++tries_ > most_tries) return false;
+    const Flow flow = flow_for(key, policy_.carries);
+    if (!resolver_.fits(index_, flow)) return false;
+    for (std::size_t earlier = 0; earlier < index_; ++earlier) {
+      ++tries_;
+      if (!scene_.plan.policies[earlier].after && resolver_.fits(earlier, flow)) return false;
+    }
+    return true;
+  }
+
+  void try_pair(const Aim& pair) {
+    for (const int protocol : {IPPROTO_TCP, IPPROTO_UDP, IPPROTO_ICMP}) {
+      FlowKey key =
+          key_between(source_of(pair.key), destination_of(pair.key), static_cast<std::uint8_t>(protocol));
+      for (const std::uint16_t port : protocol == IPPROTO_ICMP ? std::set{any_port} : ports_) {
+        key.destination_port = port;
+        const auto works_from = [&](std::uint16_t source) {
+          key.source_port = source;
+          return is_judged_by_it(key);
+        };
+        const bool works_from_any = works_from(any_port);
+        if (!works_from_any && std::ranges::none_of(named_.ports, works_from)) continue;
+        aims_.push_back({pair.door, key});
+        if (works_from_any) aims_.back().key.source_port = 0;
+      }
+    }
+  }
+
+  std::size_t index_;
+  const Policy& policy_;
+  const Scene& scene_;
+  const Resolver& resolver_;
+  const DrawStream& draws_;
+  Named named_;
+  std::set<std::uint16_t> ports_;
+  std::vector<Aim> aims_;
+  std::size_t tries_ = 0;  // of a policy on a flow
+};
+
+}  // namespace
+
+Flow flow_for(const FlowKey& key, std::string request) {
+  Flow flow;
+  flow.key = key;
+  flow.first_frame =
+      make_frame({{}, key, {tcp_flag::syn}, key.protocol == IPPROTO_TCP ? std::string_view() : request});
+  flow.request = std::move(request);
+  return flow;
+}
+
+std::vector<Aim> find_aims(std::size_t policy, const Scene& scene, const Resolver& resolver,
+                           std::span<const Sketch> mix, const DrawStream& draws) {
+  return AimFinder(policy, scene, resolver, draws).find(mix);
+}
+
+}  // namespace linksmith::shadow

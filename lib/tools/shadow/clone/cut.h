@@ -1,0 +1,64 @@
+// Which directions must hold their frames, while functions pass their snapshot points at different times.
+//
+// Frames to a paused function wait. So do frames from one that has passed its point to one that has not: the
+// receiver's clone would have a frame that the sender's clone never sent. Frames the other way are delivered,
+// and the shadow finds their copies in the mirror.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <vector>
+
+namespace linksmith::shadow::inline clone {
+
+class Cut {
+ public:
+  enum class Phase : std::uint8_t { before, pausing, passed, resumed };
+
+  // A direction that leads to a function.
+  struct Entrance {
+    std::uint32_t direction;
+    std::size_t function;
+    std::vector<std::size_t> senders;  // the other functions on its link or LAN
+  };
+
+  Cut(std::size_t functions, std::vector<Entrance> entrances)
+      : phases_(functions), entrances_(std::move(entrances)) {}
+
+  void enter(std::size_t function, Phase phase) { phases_[function] = phase; }
+
+  std::set<std::uint32_t> held() const {
+    const auto has_passed = [this](std::size_t function) { return phases_[function] >= Phase::passed; };
+    std::set<std::uint32_t> directions;
+    for (const Entrance& entrance : entrances_) {
+      const Phase phase = phases_[entrance.function];
+      if (phase == Phase::before ? std::ranges::any_of(entrance.senders, has_passed)
+                                 : phase != Phase::resumed)
+        directions.insert(entrance.direction);
+    }
+    return directions;
+  }
+
+  // Neighbours follow each other, so that what one holds for the next is soon released.
+  std::vector<std::size_t> order() const {
+    std::vector<std::size_t> order;
+    const auto add = [&](std::size_t function) {
+      if (std::ranges::count(order, function) == 0) order.push_back(function);
+    };
+    for (std::size_t first = 0, next = 0; first < phases_.size(); ++first) {
+      for (add(first); next < order.size(); ++next) {
+        for (const Entrance& entrance : entrances_) {
+          if (entrance.function == order[next]) std::ranges::for_each(entrance.senders, add);
+        }
+      }
+    }
+    return order;
+  }
+
+ private:
+  std::vector<Phase> phases_;
+  std::vector<Entrance> entrances_;
+};
+
+}  // namespace linksmith::shadow::inline clone

@@ -1,0 +1,29 @@
+// The value of one of QEMU's options, such as "tap,id=inside,ifname=tap0", or the same as JSON.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace linksmith::shadow::inline clone {
+
+class QemuOptions {
+ public:
+  // A first part without a name has the name `implied`.
+  QemuOptions(const std::string& text, std::string_view implied);
+
+  // Empty if there is none.
+  std::string operator[](std::string_view name) const;
+  // Whether it has that part, or one below it such as "file.filename".
+  bool has(const std::string& name) const;
+  void set(const std::string& name, const std::string& value);
+  // Those of these names that it has, each after a comma.
+  std::string only(std::initializer_list<std::string_view> names) const;
+  std::string text() const;
+
+ private:
+  std::vector<std::pair<std::string, std::string>> parts_;
+};
+
+}  // namespace linksmith::shadow::inline clone

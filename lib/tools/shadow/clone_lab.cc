@@ -1,0 +1,208 @@
+#include "tools/shadow/clone_lab.h"
+
+#include <fmt/format.h>
+#include <linux/if_ether.h>
+#include <netinet/ether.h>
+#include <sys/mman.h>
+
+#include <thread>
+
+#include "core/machine.h"
+#include "core/stop_signal.h"
+#include "core/units.h"
+#include "model/wiring.h"
+#include "runtime/lab/guest_shell.h"
+#include "runtime/lab/node_entry.h"
+#include "runtime/lab/spawn.h"
+
+namespace linksmith::shadow {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration command_timeout = 2min;
+constexpr std::size_t longest_output = mebibyte;
+constexpr unsigned clone_slots = 4096;
+
+// A machine that another has started may hand over 64 KiB at once.
+unsigned slot_size_for(const Scene& scene) {
+  const bool has_offloads = std::ranges::any_of(scene.topology.described, [](const Node& node) {
+    return node.machine && node.machine->runs_already();
+  });
+  return has_offloads ? 68 * kibibyte : Hub::slot_size;
+}
+
+std::vector<InterfaceMtu> mtus_in(const Scene& scene) {
+  std::vector<InterfaceMtu> mtus(2 * scene.topology.links.size(), {default_mtu, default_mtu});
+  for (std::uint32_t index = 0; index < scene.layout.attachments.size(); ++index)
+    mtus[scene.layout.attachments[index].direction] = {scene.mtu_of(index), scene.mtu_of(index)};
+  return mtus;
+}
+
+Descriptor prepared(Descriptor socket) {
+  for (const int option : {PACKET_VNET_HDR, PACKET_IGNORE_OUTGOING, PACKET_QDISC_BYPASS}) {
+    const int on = 1;
+    checked(setsockopt(socket.get(), SOL_PACKET, option, &on, sizeof on), "set up the shadow's socket");
+  }
+  const int bytes = 32 * mebibyte;
+  setsockopt(socket.get(), SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
+  return socket;
+}
+
+}  // namespace
+
+Excerpt CloneLab::excerpt_for(const Json& machines, std::vector<Descriptor> files) {
+  Excerpt excerpt;
+  for (const Function& function : scene_.plan.functions) {
+    excerpt.nodes.insert(function.name);
+    if (function.newcomer && function.newcomer->bridged) excerpt.bridges.insert(function.name);
+  }
+  auto file = files.begin();
+  for (const Json& machine : machines) {
+    Clone& clone = clones_.emplace_back(
+        Clone{scene_.layout.host_by_name.at(machine.at("node").get<std::string>()), std::move(*file++)});
+    QemuCommand& command = excerpt.clones[machine.at("node")] = {
+        machine.at("command"), machine.at("directory").get<std::string>(), machine.at("spare_taps")};
+    while (clone.disks.size() < machine.at("disks"))
+      command.disks.push_back(clone.disks.emplace_back(std::move(*file++)).get());
+    for (std::size_t link = 0; const Json& text : machine.at("hardware_addresses")) {
+      const std::uint32_t attachment = scene_.layout.hosts[clone.host].attachments.at(link++);
+      if (ether_addr address{}; ether_aton_r(text.get<std::string>().c_str(), &address) != nullptr)
+        scene_.set_hardware_address(attachment, std::to_array(address.ether_addr_octet));
+    }
+  }
+  return excerpt;
+}
+
+CloneLab::CloneLab(Scene& scene, const Json& machines, std::vector<Descriptor> files,
+                   const std::filesystem::path& logs)
+    : scene_(scene),
+      plan_(scene.topology, mtus_in(scene), logs, excerpt_for(machines, std::move(files))),
+      lab_(plan_, settings_for(scene.topology, {})),
+      socket_(prepared(lab_.open_hub().socket)),
+      ring_(socket_.get(), slot_size_for(scene), clone_slots, Hub::first_interface) {
+  for (PlugId plug = 0; plug < scene.shadow.plugs.size(); ++plug)
+    plugs_[scene.layout.attachments[scene.shadow.plugs[plug].attachment].direction] = plug;
+  const sockaddr_ll all{AF_PACKET, htons(ETH_P_ALL), 0, 0, 0, 0, {}};
+  checked(bind(socket_.get(), reinterpret_cast<const sockaddr*>(&all), sizeof all),
+          "attach to the shadow's interfaces");
+}
+
+void CloneLab::for_each_clone(const std::function<void(Clone&, Qmp&)>& work) {
+  for (Clone& clone : clones_) {
+    try {
+      work(clone, clone.qmp ? *clone.qmp : clone.qmp.emplace(lab_.channels_of(clone.host).qmp));
+    } catch (const RunError& error) {
+      const Node& node = *scene_.layout.hosts[clone.host].described;
+      throw_if_stopped();
+      throw RunError(
+          fmt::format("the clone of {}: {}{}", node.name, error.what(), last_words_in(plan_.log_of(node))));
+    }
+  }
+}
+
+void CloneLab::start() {
+  lab_.start_services();
+  for_each_clone([](Clone&, Qmp& qmp) { qmp.call("query-status"); });
+}
+
+// One at a time, since production needs CPUs too.
+void CloneLab::load() {
+  for_each_clone([](Clone& clone, Qmp& qmp) {
+    checked(static_cast<int>(lseek(clone.memory.get(), 0, SEEK_SET)), "read its snapshot");
+    qmp.call("getfd", {{"fdname", "snapshot"}}, &clone.memory);
+    clone.memory = {};
+    qmp.call("migrate-incoming", {{"uri", "fd:snapshot"}});
+    for (; qmp.call("query-status", Json::object(), nullptr, 1h).at("status") == "inmigrate";
+         throw_if_stopped())
+      std::this_thread::sleep_for(2ms);
+  });
+}
+
+void CloneLab::resume() {
+  for_each_clone([](Clone&, Qmp& qmp) { qmp.call("cont"); });
+}
+
+CommandResult CloneLab::run_in_namespace(const Command& command) {
+  const std::string& name = scene_.plan.functions[command.function].name;
+  const Lab::Entrance entrance = lab_.entrance_to(name, true);
+  const Descriptor output(checked(memfd_create("output", MFD_CLOEXEC), "keep a command's output"));
+  const auto become_command = [&] {
+    try {
+      enter_node(entrance.namespaces.at(2).get(), name, entrance.hosts);
+      checked(chdir(command.directory.c_str()), "enter " + command.directory.string());
+      execute(command.words);
+    } catch (const std::exception& error) {
+      dprintf(STDERR_FILENO, "%s\n", error.what());
+    }
+    return 127;
+  };
+  ChildProcess child(
+      [&] {
+        for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output.get(), stream);
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        join_lab(entrance.namespaces);
+        return ChildProcess(become_command, std::nullopt).final_status();
+      },
+      std::nullopt);
+  for (const Time end = machine_time() + command_timeout; !child.await(20ms); throw_if_stopped()) {
+    if (machine_time() > end) throw RunError("its command has not ended in time");
+  }
+  std::string text(longest_output, '\0');
+  text.resize(
+      static_cast<std::size_t>(std::max<ssize_t>(pread(output.get(), text.data(), text.size(), 0), 0)));
+  return {child.final_status(), text};
+}
+
+CommandResult CloneLab::run(const Command& command) {
+  return at_place({fmt::format("{}: {}", command.place.text, scene_.plan.functions[command.function].name)},
+                  [&] {
+                    if (!scene_.is_machine(command.function)) return run_in_namespace(command);
+                    const Descriptor port = lab_.channels_of(scene_.hosts[command.function]).shell;
+                    GuestShell shell(port.get(), 30s);
+                    const Time deadline = machine_time() + command_timeout;
+                    for (const std::filesystem::path& file : command.files) shell.copy(file, deadline);
+                    CommandResult result{};
+                    result.status = shell.run(
+                        shell_words(command.words),
+                        [&](std::string_view text) {
+                          result.output += text.substr(0, longest_output - result.output.size());
+                        },
+                        deadline);
+                    return result;
+                  });
+}
+
+void CloneLab::check() {
+  if (const std::vector<std::string> ends = lab_.warnings(); !ends.empty())
+    throw RunError("in the shadow, " + ends[0]);
+}
+
+bool CloneLab::deliver(PlugId plug, Bytes frame) {
+  OffloadHeader none{};
+  std::array<iovec, 2> parts{{{&none, sizeof none}, {const_cast<std::uint8_t*>(frame.data()), frame.size()}}};
+  const std::uint32_t channel = scene_.layout.attachments[scene_.shadow.plugs[plug].attachment].direction;
+  sockaddr_ll to{AF_PACKET, 0, Hub::first_interface + static_cast<int>(channel), 0, 0, 0, {}};
+  const msghdr message{&to, sizeof to, parts.data(), parts.size(), nullptr, 0, 0};
+  return sendmsg(socket_.get(), &message, MSG_DONTWAIT) >= 0;
+}
+
+std::uint64_t CloneLab::receive(const std::function<void(PlugId, Bytes)>& take) {
+  const std::size_t count = ring_.fetch(256);
+  std::uint64_t lost = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::optional<KernelPacket> packet = ring_.fetched(i);
+    std::optional<Segmenter> frames = packet ? packet->open() : std::nullopt;
+    const auto plug = packet ? plugs_.find(packet->channel) : plugs_.end();
+    lost += frames ? 0 : 1;
+    while (frames && plug != plugs_.end() && !frames->done())
+      take(plug->second, Bytes(frame_).first(std::min(frames->next(frame_), frame_.size())));
+  }
+  ring_.fetch(0);
+  tpacket_stats since_last_call{};
+  socklen_t size = sizeof since_last_call;
+  if (count > 1) getsockopt(socket_.get(), SOL_PACKET, PACKET_STATISTICS, &since_last_call, &size);
+  return lost + since_last_call.tp_drops;
+}
+
+}  // namespace linksmith::shadow

@@ -1,0 +1,78 @@
+// What each source has done so far. A function learns of a connection's end a little before or after the
+// shadow does, so a count near a flow's start has two bounds.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "link/packet/ip_address.h"
+#include "tools/shadow/plan.h"
+
+namespace linksmith::shadow {
+
+class History {
+ public:
+  struct Count {
+    std::uint64_t least = 0;
+    std::uint64_t most = 0;
+  };
+
+  // One that began at `began`, and was known to be of that kind by `known`; never, if it only may be.
+  struct Entry {
+    std::uint64_t flow;
+    Time began;
+    Time known;
+  };
+
+  // `depth` is the largest count that will be asked for.
+  explicit History(std::uint64_t depth) : depth_(depth) {}
+
+  // It replaces a recent entry of the same flow.
+  void add(IpAddress source, Tally::Kind kind, const Entry& entry) {
+    if (depth_ == 0 || (is_full() && !entries_.contains({source, kind}))) return;
+    remove(source, kind, entry.flow);
+    std::deque<Entry>& entries = entries_[{source, kind}];
+    entries.push_back(entry);
+    if (entries.size() > depth_ + recent) entries.pop_front();
+  }
+
+  void remove(IpAddress source, Tally::Kind kind, std::uint64_t flow) {
+    const auto found = entries_.find({source, kind});
+    if (found != entries_.end() && flow != 0)
+      std::erase_if(found->second, [&](const Entry& each) { return each.flow == flow; });
+  }
+
+  // As a function may have it while it handles `flow`, between those two times. Entries that were let go
+  // count towards the most.
+  Count count(IpAddress source, const Tally& tally, std::uint64_t flow, Time from, Time until) const {
+    Count count;
+    const auto found = entries_.find({source, tally.kind});
+    if (found == entries_.end()) return {0, is_full() ? tally.count : 0};
+    if (found->second.size() == depth_ + recent && found->second.front().began > until)
+      count.most = tally.count;
+    for (const Entry& entry : found->second) {
+      if (entry.flow == flow && flow != 0) continue;
+      if (entry.known <= from && (flow == 0 || entry.flow < flow) &&
+          (!tally.within || entry.began + *tally.within >= until))
+        ++count.least;
+      if (entry.began <= until &&
+          (!tally.within || entry.known == never || entry.known + *tally.within >= from))
+        ++count.most;
+    }
+    if (found->second.size() == depth_ + recent && !tally.within)
+      count.most = std::max(count.most, tally.count);
+    return count;
+  }
+
+ private:
+  // Room for the connections that begin before an earlier one is judged.
+  static constexpr std::size_t recent = 4096;
+
+  // Of any more sources, nothing is known.
+  bool is_full() const noexcept { return entries_.size() >= 300'000; }
+
+  std::uint64_t depth_;
+  std::map<std::pair<IpAddress, Tally::Kind>, std::deque<Entry>> entries_;
+};
+
+}  // namespace linksmith::shadow

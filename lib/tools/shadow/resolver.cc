@@ -1,0 +1,266 @@
+#include "tools/shadow/resolver.h"
+
+#include <fmt/format.h>
+#include <utility>
+
+namespace linksmith::shadow {
+namespace {
+
+std::uint64_t deepest_history(const Plan& plan) {
+  std::uint64_t depth = 0;
+  for (const Policy& policy : plan.policies) depth = std::max(depth, policy.after ? policy.after->count : 0);
+  return depth;
+}
+
+bool takes(const std::vector<Prefix>& prefixes, IpAddress address) {
+  return prefixes.empty() || std::ranges::any_of(prefixes, [&](const Prefix& each) {
+           return each.address.v6 == address.v6 && each.contains(address);
+         });
+}
+
+// The clones know of what happened in production before they were made, and after that only of their own.
+World world_of(const Flow& flow) {
+  return flow.source == Flow::Source::production && !flow.began_in_shadow ? World::production : World::shadow;
+}
+
+bool is_silence(const Fate& fate) { return fate.kind != Fate::Kind::arrived; }
+
+}  // namespace
+
+std::optional<FlowKey> last_key(const Flow& flow, World world) {
+  const std::vector<Rewrite>& rewrites = flow.in(world).rewrites;
+  return rewrites.empty() ? std::nullopt : std::optional(rewrites.back().key);
+}
+
+Resolver::Resolver(const Scene& scene, Listener listener, Time now)
+    : scene_(scene), plan_(scene.plan), listener_(std::move(listener)), history_(deepest_history(plan_)) {
+  std::size_t addresses = 0;
+  const auto prefixes_of = [&](const std::vector<Placed<std::string>>& names) {
+    std::vector<Prefix> all;
+    for (const Placed<std::string>& name : names) {
+      const std::vector<Prefix> own = scene.prefixes_of(name);
+      addresses += own.size();
+      if (addresses > most_policy_addresses)
+        throw InputError(
+            name.place,
+            fmt::format(
+                "by here, the policies are over the limit of {} addresses; name links, LANs or prefixes",
+                most_policy_addresses));
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
+  };
+  for (const Policy& policy : plan_.policies)
+    hosts_.push_back({prefixes_of(policy.from), prefixes_of(policy.to)});
+  findings_.policies.resize(plan_.policies.size());
+  take_in_history(now);
+}
+
+void Resolver::take_in_history(Time now) {
+  std::uint64_t connections = 0;
+  for (const auto& [name, tally] : plan_.history) {
+    for (const Prefix& source : scene_.prefixes_of(name)) {
+      if (source != Prefix::host(source.address))
+        throw InputError(name.place, "a history is that of a node or an address");
+      connections += tally.count;
+      if (connections > most_past_connections)
+        throw InputError(name.place, fmt::format("by here, the history is over the limit of {} connections",
+                                                 most_past_connections));
+      for (std::uint64_t i = 0; i < tally.count; ++i) history_.add(source.address, tally.kind, {0, now, now});
+    }
+  }
+}
+
+bool Resolver::fits(std::size_t index, const Flow& flow) const {
+  const Policy& policy = plan_.policies[index];
+  const auto is_origin = [&](const Placed<std::string>& name) {
+    return name.value == plan_.functions[*flow.origin].name;
+  };
+  return (!flow.origin || std::ranges::any_of(policy.from, is_origin)) &&
+         takes(sources_of(index), source_of(flow.key)) &&
+         takes(destinations_of(index), destination_of(flow.key)) &&
+         flow.request.find(policy.carries) != std::string::npos &&
+         (!scene_.policy_filters[index] ||
+          scene_.policy_filters[index]->matches(flow.first_frame,
+                                                static_cast<std::uint32_t>(flow.first_frame.size())));
+}
+
+void Resolver::watch(const FlowRef& flow, Time now) {
+  Case& its = cases_[flow->number];
+  // A function may count it at once, so these cannot wait until the flow is judged.
+  const Trail& trail = flow->in(world_of(*flow));
+  if (flow->is_whole && !std::exchange(its.is_counted, true)) {
+    history_.add(source_of(flow->key), Tally::Kind::any, {flow->number, flow->began, flow->began});
+    history_.add(source_of(flow->key), Tally::Kind::blocked, {flow->number, flow->began, never});
+    its.may_be_blocked = true;
+  }
+  if ((trail.opening.is_out() || trail.request.is_out()) && std::exchange(its.may_be_blocked, false))
+    history_.remove(source_of(flow->key), Tally::Kind::blocked, flow->number);
+  if (trail.refused && trail.answer.is_out() && !std::exchange(its.is_counted_as_refused, true))
+    history_.add(source_of(flow->key), Tally::Kind::failed, {flow->number, flow->began, now});
+  if ((flow->mirrored || flow->script) && !its.was_judged && its.stirred != flow->stirred &&
+      !std::exchange(its.is_unsettled, true))
+    ++findings_.unsettled;
+  if (std::exchange(its.stirred, flow->stirred) != flow->stirred && !std::exchange(its.is_due, true))
+    due_.emplace(flow->stirred + plan_.patience, flow);
+}
+
+void Resolver::judge_due(Time now) {
+  while (!due_.empty() && due_.top().first <= now) {
+    const auto [time, flow] = due_.top();
+    due_.pop();
+    if (flow->retired) continue;
+    if (flow->stirred + plan_.patience > time) {
+      due_.emplace(flow->stirred + plan_.patience, flow);
+      continue;
+    }
+    Case& its = cases_[flow->number];
+    its.is_due = false;
+    its.was_judged = true;
+    findings_.unsettled -= std::exchange(its.is_unsettled, false) ? 1 : 0;
+    judge(flow, its);
+  }
+}
+
+void Resolver::note_loss(Time now) {
+  if (losses_.empty() || now > losses_.back() + plan_.patience / 2) losses_.push_back(now);
+}
+
+bool Resolver::had_losses(const Flow& flow) const {
+  const auto next = std::ranges::lower_bound(losses_, flow.began - plan_.patience);
+  return next != losses_.end() && *next <= flow.stirred + plan_.patience;
+}
+
+void Resolver::remember(const Flow& flow, const Fate& fate) {
+  const Trail& trail = flow.in(world_of(flow));
+  if (!flow.is_whole) return;
+  const IpAddress source = source_of(flow.key);
+  const History::Entry entry{flow.number, flow.began, flow.began};
+  fate.kind == Fate::Kind::stopped ? history_.add(source, Tally::Kind::blocked, entry)
+                                   : history_.remove(source, Tally::Kind::blocked, flow.number);
+  if (cases_[flow.number].is_counted_as_refused) return;
+  // Whether a connection that got no answer has failed is for each function to say.
+  const bool may_have_failed = flow.key.protocol == IPPROTO_TCP && trail.opening.is_out() && !trail.accepted;
+  may_have_failed ? history_.add(source, Tally::Kind::failed, {flow.number, flow.began, never})
+                  : history_.remove(source, Tally::Kind::failed, flow.number);
+}
+
+// Where the history leaves open which policy it is, all that it may be must agree, and it counts for the
+// last.
+Resolver::Verdict Resolver::decide(const Flow& flow, const Fate& fate) const {
+  Verdict verdict;
+  for (std::size_t index = 0; index < plan_.policies.size(); ++index) {
+    const Policy& policy = plan_.policies[index];
+    if (!fits(index, flow)) continue;
+    bool is_certain = true;
+    if (policy.after) {
+      const History::Count count =
+          history_.count(source_of(flow.key), *policy.after, flow.number, flow.began, flow.stirred);
+      verdict.history = {count.least, policy.after->kind, policy.after->within};
+      if (count.most < policy.after->count) continue;
+      is_certain = count.least >= policy.after->count;
+    }
+    const Ruling ruling = rule_on(fate, policy, plan_);
+    verdict.ruling = !verdict.policy || ruling.kind == verdict.ruling.kind ? ruling : Ruling{};
+    verdict.policy = index;
+    if (is_certain) return verdict;
+    verdict.is_history_clear = false;
+  }
+  verdict.ruling = {};
+  return verdict;
+}
+
+void Resolver::judge(const FlowRef& flow, Case& its) {
+  remember(*flow, fate_of(*flow, world_of(*flow), scene_));
+  const Trail& trail = flow->in(World::shadow);
+  if (flow->first_frame.empty() || (!trail.opening.seen() && !trail.request.seen())) return;
+  Fate fate = fate_of(*flow, World::shadow, scene_);
+  // Of a flow that was open already, one cannot tell whether a function is its end or has stopped it; and one
+  // that has started afresh may stop it only for that.
+  const auto is_fresh = [this](FunctionId function) {
+    return !scene_.is_machine(function) && !plan_.functions[function].newcomer;
+  };
+  if (!flow->began_in_shadow && is_silence(fate) &&
+      (is_fresh(fate.at) ||
+       (flow->key.protocol == IPPROTO_TCP && is_silence(fate_of(*flow, World::production, scene_)))))
+    fate = {};
+  Verdict verdict = decide(*flow, fate);
+  if (verdict.ruling.is_for_silence && had_losses(*flow)) verdict.ruling = {};
+  if (verdict.ruling.is_for_silence && flow->is_crowded) doubt(flow, verdict);
+  record(flow, fate, verdict, its);
+  if (flow->mirrored) compare(flow, fate, verdict.is_history_clear, its);
+  // One that has said nothing yet may still be stopped.
+  const bool is_final = trail.request.seen() || verdict.ruling.kind == Ruling::Kind::violated ||
+                        fate.kind == Fate::Kind::stopped;
+  if (is_final && !findings_.violations.contains(flow->number)) flow->samples = {};
+}
+
+void Resolver::doubt(const FlowRef& flow, Verdict& verdict) {
+  const auto is_alike = [&](const Violation& other) {
+    return other.policy == verdict.policy && other.ruling.function == verdict.ruling.function &&
+           other.ruling.deed == verdict.ruling.deed;
+  };
+  if (std::ranges::any_of(findings_.violations, [&](const auto& each) { return is_alike(each.second); }))
+    return;
+  if (std::cmp_less(std::ranges::count_if(doubts_, is_alike), examples_of_a_violation))
+    doubts_.push_back({verdict.policy.value_or(0), verdict.ruling, {}, flow, {}});
+  verdict.ruling = {};
+}
+
+void Resolver::record(const FlowRef& flow, const Fate& fate, const Verdict& verdict, Case& its) {
+  const auto count = [&](std::int64_t change) {
+    const std::size_t synthetic = flow->source == Flow::Source::generator ? 1 : 0;
+    if (its.policy)
+      findings_.policies[*its.policy].flows[synthetic][static_cast<std::size_t>(its.ruling)] +=
+          static_cast<std::uint64_t>(change);
+    if (its.has_no_policy) findings_.without_policy += static_cast<std::uint64_t>(change);
+  };
+  count(-1);
+  its.policy = verdict.policy;
+  its.ruling = verdict.ruling.kind;
+  its.has_no_policy = !verdict.policy && !flow->origin;
+  count(1);
+  const auto is_alike = [&](const auto& each) {
+    return its.ruling == Ruling::Kind::violated && each.second.policy == verdict.policy &&
+           each.second.ruling.function == verdict.ruling.function &&
+           each.second.ruling.deed == verdict.ruling.deed;
+  };
+  if (const auto earlier = findings_.violations.find(flow->number); earlier != findings_.violations.end()) {
+    if (is_alike(*earlier)) return void(earlier->second.fate = fate);
+    listener_(earlier->second, false);
+    findings_.violations.erase(earlier);
+  }
+  if (its.ruling != Ruling::Kind::violated ||
+      std::cmp_greater_equal(std::ranges::count_if(findings_.violations, is_alike), examples_of_a_violation))
+    return;
+  const Violation violation{verdict.policy.value_or(0), verdict.ruling, fate, flow, verdict.history};
+  findings_.violations.emplace(flow->number, violation);
+  listener_(violation, true);
+}
+
+void Resolver::compare(const FlowRef& flow, const Fate& fate, bool is_clear, Case& its) {
+  const Difference difference{fate_of(*flow, World::production, scene_), fate, flow};
+  const auto addresses = [&](World world) {
+    const FlowKey key = last_key(*flow, world).value_or(flow->key);
+    return std::tuple(key.source, key.destination,
+                      key.protocol == IPPROTO_TCP || key.protocol == IPPROTO_UDP ? key.destination_port : 0);
+  };
+  const bool are_known = is_clear && std::ranges::none_of(flow->trails, &Trail::has_twin) &&
+                         fate.kind != Fate::Kind::unknown &&
+                         difference.production.kind != Fate::Kind::unknown && !had_losses(*flow);
+  const bool differs =
+      are_known &&
+      (without_newcomers(fate, plan_) != difference.production ||
+       (fate.kind == Fate::Kind::arrived && addresses(World::shadow) != addresses(World::production)));
+  findings_.difference_count += differs ? 1 : 0;
+  findings_.difference_count -= std::exchange(its.differs, differs) ? 1 : 0;
+  findings_.differences.erase(flow->number);
+  const auto is_alike = [&](const auto& each) {
+    return each.second.production == difference.production && each.second.shadow == fate;
+  };
+  if (differs &&
+      std::cmp_less(std::ranges::count_if(findings_.differences, is_alike), examples_of_a_difference))
+    findings_.differences.emplace(flow->number, difference);
+}
+
+}  // namespace linksmith::shadow

@@ -1,0 +1,132 @@
+// Holds each flow in the shadow against the first policy that it matches, and against production.
+#pragma once
+
+#include <functional>
+#include <numeric>
+#include <queue>
+#include <unordered_map>
+
+#include "tools/shadow/fate.h"
+#include "tools/shadow/history.h"
+
+namespace linksmith::shadow {
+
+struct Violation {
+  std::size_t policy;
+  Ruling ruling;
+  Fate fate;
+  FlowRef flow;
+  std::optional<Tally> history;  // what its source had done, if a policy asks
+};
+
+struct Difference {
+  Fate production;
+  Fate shadow;
+  FlowRef flow;
+};
+
+struct PolicyCounts {
+  // By whether the flow is synthetic, and by Ruling::Kind.
+  std::array<std::array<std::uint64_t, 3>, 2> flows{};
+
+  std::uint64_t of(Ruling::Kind kind) const {
+    return flows[0][static_cast<std::size_t>(kind)] + flows[1][static_cast<std::size_t>(kind)];
+  }
+  std::uint64_t from(bool generator) const {
+    return std::reduce(flows[generator ? 1 : 0].begin(), flows[generator ? 1 : 0].end());
+  }
+  bool is_exercised() const { return of(Ruling::Kind::held) + of(Ruling::Kind::violated) != 0; }
+};
+
+// Examples are kept of each function's violations of a policy, and of each kind of difference.
+struct Findings {
+  std::vector<PolicyCounts> policies;
+  std::uint64_t without_policy = 0;
+  std::uint64_t unsettled = 0;  // flows that were still moving at the end, and were never judged
+  std::map<std::uint64_t, Violation> violations;  // by flow
+  std::map<std::uint64_t, Difference> differences;
+  std::uint64_t difference_count = 0;
+};
+
+class Resolver {
+ public:
+  static constexpr std::size_t examples_of_a_violation = 5;
+  static constexpr std::size_t examples_of_a_difference = 100;
+
+  // Told of each example of a violation as it is found, and again if the flow then gets further.
+  using Listener = std::function<void(const Violation&, bool stands)>;
+
+  // Throws an InputError for a policy that names a host which the network lacks, and for too many addresses
+  // or too long a history.
+  Resolver(const Scene& scene, Listener listener, Time now);
+
+  // After each frame of the flow's. It is judged when it has not moved for the plan's patience.
+  void watch(const FlowRef& flow, Time now);
+  void judge_due(Time now);
+  bool is_idle() const noexcept { return due_.empty(); }
+  void forget(const Flow& flow) { cases_.erase(flow.number); }
+  // The shadow itself has lost frames, so silence proves nothing about then.
+  void note_loss(Time now);
+
+  // Whether the policy's filter takes the flow, which needs only its first frame and request.
+  bool fits(std::size_t index, const Flow& flow) const;
+  History::Count history_of(IpAddress source, const Tally& tally, Time now) const {
+    return history_.count(source, tally, 0, now, now);
+  }
+  const std::vector<Prefix>& sources_of(std::size_t policy) const { return hosts_[policy][0]; }
+  const std::vector<Prefix>& destinations_of(std::size_t policy) const { return hosts_[policy][1]; }
+
+  // Crowded flows that seemed to be stopped, perhaps only by the crowd. They count as unclear, and are to be
+  // tried again alone.
+  const std::vector<Violation>& doubts() const noexcept { return doubts_; }
+  const Findings& findings() const noexcept { return findings_; }
+
+ private:
+  // What a flow has added to the findings.
+  struct Case {
+    Time stirred = never;
+    bool is_due = false;
+    bool is_unsettled = false;
+    bool was_judged = false;
+    bool is_counted = false;
+    bool may_be_blocked = false;
+    bool is_counted_as_refused = false;
+    bool has_no_policy = false;
+    std::optional<std::size_t> policy{};
+    Ruling::Kind ruling{};
+    bool differs = false;
+  };
+  using Due = std::pair<Time, FlowRef>;
+
+  struct Verdict {
+    std::optional<std::size_t> policy{};
+    Ruling ruling{};
+    std::optional<Tally> history{};
+    bool is_history_clear = true;
+  };
+
+  void take_in_history(Time now);
+  void judge(const FlowRef& flow, Case& its);
+  void remember(const Flow& flow, const Fate& fate);
+  Verdict decide(const Flow& flow, const Fate& fate) const;
+  void record(const FlowRef& flow, const Fate& fate, const Verdict& verdict, Case& its);
+  void compare(const FlowRef& flow, const Fate& fate, bool is_clear, Case& its);
+  void doubt(const FlowRef& flow, Verdict& verdict);
+  bool had_losses(const Flow& flow) const;
+
+  const Scene& scene_;
+  const Plan& plan_;
+  Listener listener_;
+  std::vector<std::array<std::vector<Prefix>, 2>> hosts_;  // by policy: from and to
+  History history_;
+  std::unordered_map<std::uint64_t, Case> cases_;
+  std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
+  std::vector<Time> losses_;
+  std::vector<Violation> doubts_;
+  Findings findings_;
+};
+
+// The addresses with which the flow left its last function, if a function changed them.
+std::optional<FlowKey> last_key(const Flow& flow, World world);
+
+}  // namespace linksmith::shadow

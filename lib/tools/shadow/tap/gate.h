@@ -1,0 +1,105 @@
+// What a shadow adds to a direction: it mirrors frames, and holds them back while machines are cloned. Held
+// frames simply stay in the delay line, so the queue and the rate treat them as they would have. A hold ends
+// by itself at its bounds, whatever becomes of the thread that asked for it.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "tools/shadow/tap/mirror.h"
+
+namespace linksmith::shadow::inline tap {
+
+struct HoldTerms {
+  Duration longest;
+  std::uint64_t room;  // for so many frames at once, in what the direction leads to
+};
+
+struct HoldFigures {
+  enum class Bound : std::uint8_t { none, time, memory };
+
+  std::uint64_t frames = 0;  // that left late for it
+  Duration longest{};
+  Bound reached = Bound::none;
+};
+
+// Belongs to the direction's worker.
+class Gate final : public FrameTap {
+ public:
+  // Of a frame that a function sends, which is enough to know it again.
+  static constexpr std::size_t head_size = 192;
+
+  // For a direction that leaves a function, leads to one, or both.
+  Gate(MirrorWriter& mirror, std::uint32_t direction, bool leaves, bool reaches) noexcept
+      : mirror_(mirror), direction_(direction), leaves_(leaves), reaches_(reaches) {}
+
+  // `received` is from the direction's accounts, in all three.
+  void hold(Time now, std::uint64_t received, const HoldTerms& terms) noexcept {
+    if (since_ != never || figures_.reached != HoldFigures::Bound::none) return;
+    since_ = now;
+    terms_ = terms;
+    received_before_ = received;
+  }
+
+  void release(Time now, std::uint64_t received) noexcept {
+    if (since_ == never) return;
+    figures_.longest = std::max(figures_.longest, now - since_);
+    held_from_ = std::exchange(since_, never);
+    released_ = now;
+    backlog_ = received - received_before_;
+    sent_since_ = 0;
+    paced_until_ = backlog_ > terms_.room ? now + 5 * (now - held_from_) : Time{};
+  }
+
+  bool may_hold(Time now) const noexcept override { return since_ != never || now < paced_until_; }
+
+  // If it may, and before frames would leave: whether they must wait. More than there is room for leave a
+  // quarter faster than they came, and so have caught up after four times the hold.
+  bool holds(Time now, std::uint64_t received, bool memory_is_short) noexcept override {
+    using enum HoldFigures::Bound;
+    if (since_ != never) {
+      figures_.reached = now >= since_ + terms_.longest ? time : memory_is_short ? memory : none;
+      if (figures_.reached == none) return true;
+      release(now, received);
+    }
+    if (now >= paced_until_) return false;
+    const double share = 1.25 * to_seconds(now - released_) / to_seconds(released_ - held_from_);
+    return static_cast<double>(sent_since_) >=
+           static_cast<double>(terms_.room) + share * static_cast<double>(backlog_);
+  }
+
+  void on_arrival(std::span<const TappedFrame> frames, Time arrival) noexcept override {
+    if (leaves_) mirror_.write(frames, arrival, direction_, false, head_size);
+  }
+
+  void on_departure(std::span<const TappedFrame> frames, std::span<Time> deadlines,
+                    Time now) noexcept override {
+    if (!reaches_ || frames.empty()) return;
+    mirror_.write(frames, now, direction_, true, 0xffff);
+    sent_since_ += frames.size();
+    const Time excused = now < paced_until_ ? now - check_interval : released_;
+    for (std::size_t i = 0; i < deadlines.size() && deadlines[i] < excused; ++i) {
+      deadlines[i] = excused - std::max(held_from_ - deadlines[i], Duration::zero());
+      ++figures_.frames;
+    }
+  }
+
+  const HoldFigures& figures() const noexcept { return figures_; }
+
+ private:
+  MirrorWriter& mirror_;
+  std::uint32_t direction_;
+  bool leaves_;
+  bool reaches_;
+  Time since_ = never;
+  HoldTerms terms_{};
+  std::uint64_t received_before_ = 0;
+  Time held_from_{};
+  Time released_{};
+  Time paced_until_{};
+  std::uint64_t backlog_ = 0;
+  std::uint64_t sent_since_ = 0;
+  HoldFigures figures_;
+};
+
+}  // namespace linksmith::shadow::inline tap

@@ -1,0 +1,69 @@
+// One end of a TCP connection, for the hosts that a shadow plays. It has no options but the segment size, and
+// sends again from the first segment that is missing.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+
+#include "core/quantities.h"
+#include "tools/shadow/packet.h"
+
+namespace linksmith::shadow {
+
+class TcpEnd {
+ public:
+  using Sender = std::function<void(const TcpFields&, std::string_view payload)>;
+
+  // It sends again after `timeout` and after twice that, and then gives up. With `has_called`, its SYN has
+  // been sent for it.
+  TcpEnd(std::uint32_t first_sequence, Duration timeout, Sender send, bool has_called, Time now);
+
+  void take(const Packet& packet, Time now);
+  // As one segment.
+  void write(std::string data);
+  void close();
+  void abort();
+  // Sends what is due. Call it after the others, and often.
+  void flush(Time now);
+
+  bool is_open() const noexcept { return established_ && !ended_; }
+  bool has_room() const noexcept { return pieces_.size() < 16 && !closing_; }
+  bool peer_has_closed() const noexcept { return peer_closed_; }
+  bool has_ended() const noexcept { return ended_; }
+  std::uint64_t received() const noexcept { return received_; }
+
+ private:
+  struct Piece {
+    std::uint32_t sequence;
+    std::uint8_t flags;
+    std::string data{};
+
+    std::uint32_t end() const noexcept {
+      return sequence + static_cast<std::uint32_t>(data.size()) +
+             ((flags & (tcp_flag::syn | tcp_flag::fin)) != 0 ? 1 : 0);
+    }
+  };
+
+  void add(std::uint8_t flags, std::string data);
+  void transmit(const Piece& piece);
+
+  Duration timeout_;
+  Sender send_;
+  std::deque<Piece> pieces_;  // that have not been acknowledged
+  std::size_t in_flight_;
+  std::uint32_t next_sequence_;
+  std::uint32_t sent_until_;
+  std::optional<std::uint32_t> expected_;
+  std::uint32_t peer_window_ = 0;
+  std::uint64_t received_ = 0;
+  Time sent_at_;
+  int repeats_ = 0;
+  bool owes_acknowledgement_ = false;
+  bool established_ = false;
+  bool closing_ = false;
+  bool peer_closed_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace linksmith::shadow

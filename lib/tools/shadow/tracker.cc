@@ -1,0 +1,286 @@
+#include "tools/shadow/tracker.h"
+
+#include <boost/container_hash/hash.hpp>
+
+namespace linksmith::shadow {
+namespace {
+
+// Of one fingerprint and place. More would be a stream of identical frames that a function swallows.
+constexpr std::size_t most_alike = 256;
+
+std::uint64_t trace_key(std::uint64_t spot, const Packet& packet) {
+  return packet.fingerprint() + spot * 0x9e3779b97f4a7c15;
+}
+
+int likeness(const FlowKey& a, const FlowKey& b) {
+  return (a.source == b.source ? 1 : 0) + (a.source_port == b.source_port ? 1 : 0) +
+         (a.destination == b.destination ? 1 : 0) + (a.destination_port == b.destination_port ? 1 : 0);
+}
+
+// Forbidden, or not to be had from the server behind it. Any other status is an answer.
+bool is_http_refusal(std::string_view payload) {
+  const std::string_view status =
+      payload.starts_with("HTTP/1.") ? payload.substr(std::min<std::size_t>(9, payload.size()), 3) : "";
+  return std::ranges::count(std::to_array<std::string_view>({"403", "407", "451", "502", "503", "504"}),
+                            status) != 0;
+}
+
+}  // namespace
+
+Way Tracker::peek(const Packet& packet) const {
+  const auto found = bindings_.find(packet.key);
+  if (found == bindings_.end() || found->second.way.flow->retired) return {};
+  // Its ports are being used again.
+  return packet.opens() && found->second.first_sequence != packet.sequence ? Way{} : found->second.way;
+}
+
+// A link alters nothing, so there a frame is told from others that carry the same bytes.
+Tracker::Spot Tracker::link_spot(PlugId plug, const Packet& packet) const {
+  return boost::hash_value(
+      std::tuple(plug_at(plug).segment, Envelope::of(packet.frame).from, packet.sequence));
+}
+
+void Tracker::bind(const Packet& packet, const Way& way) {
+  Binding& own = bindings_[packet.key];
+  if (own.way.flow != way.flow) {
+    own = {way};
+    if (reversed(packet.key) != packet.key) bindings_[reversed(packet.key)] = {{way.flow, !way.backward}};
+  }
+  if (packet.opens()) own.first_sequence = packet.sequence;
+}
+
+Tracker::Trace Tracker::begin_trace(const Way& way, const Packet& packet) const {
+  Trail& trail = way.flow->in(world_);
+  Trace trace{way, Role::none, trail.round};
+  if (way.backward) {
+    // A frame that ends a connection may rightly find it gone from a firewall's table.
+    const bool counts = !trail.answer.is_out() && ((way.flow->is_whole && !trail.accepted) ||
+                                                   !packet.has(tcp_flag::fin | tcp_flag::reset));
+    if (counts || packet.accepts()) trace.role = Role::answer;
+  } else if (!packet.opens() && (!packet.is_tcp() || packet.payload_size != 0)) {
+    if (!trail.request_sequence) trail.request_sequence = packet.sequence;
+    // Of a connection that was open already, any data will do.
+    const bool is_first =
+        !packet.is_tcp() || !way.flow->began_in_shadow || trail.request_sequence == packet.sequence;
+    if (!trail.request.is_out() && is_first) trace.role = Role::request;
+  } else if (packet.opens() || (!trail.opening.is_out() && !way.flow->began_in_shadow && !trail.taker)) {
+    trace.role = Role::opening;
+  }
+  return trace;
+}
+
+void Tracker::keep_trace(Trace trace, Spot spot, const Packet& packet) {
+  if (trace.role == Role::none) return;
+  const std::uint64_t key = trace_key(spot, packet);
+  if (traces_[0].count(key) >= most_alike) {
+    const auto [first, last] = traces_[0].equal_range(key);
+    traces_[0].erase(
+        std::ranges::min_element(first, last, {}, [](const auto& each) { return each.second.order; }));
+  }
+  trace.key = packet.key;
+  trace.sequence = packet.sequence;
+  trace.order = ++trace_count_;
+  traces_[0].emplace(key, std::move(trace));
+}
+
+std::optional<Tracker::Trace> Tracker::take_trace(Spot spot, const Packet& packet,
+                                                  const std::function<bool(const Trace&)>& fits) {
+  // Many connections send the same bytes, so one that is known takes only its own. But one whose start was
+  // not seen may be the far side of another, beyond a NAT.
+  const Way known = peek(packet);
+  const auto is_possible = [&](const Trace& trace) {
+    if (trace.way.flow == known.flow) return trace.way.backward == known.backward;
+    return !known.flow || !packet.is_tcp() || packet.has(tcp_flag::syn) ||
+           (!known.flow->is_whole && !trace.way.backward && trace.sequence == packet.sequence);
+  };
+  const auto rank = [&](const Trace& trace) {
+    return std::tuple(trace.sequence == packet.sequence, likeness(trace.key, packet.key), ~trace.order);
+  };
+  Traces* home = nullptr;
+  Traces::iterator best;
+  for (Traces& traces : traces_) {
+    for (auto [each, end] = traces.equal_range(trace_key(spot, packet)); each != end; ++each) {
+      if (!is_possible(each->second) || !fits(each->second)) continue;
+      if (home == nullptr || rank(each->second) > rank(best->second))
+        std::tie(home, best) = std::pair(&traces, each);
+    }
+  }
+  return home == nullptr ? std::nullopt : std::optional(std::move(home->extract(best).mapped()));
+}
+
+void Tracker::advance(const Trace& trace, Reach::Place place, Time now) const {
+  Trail& trail = trail_of(trace);
+  if (trace.role == Role::none || trace.round != trail.round) return;
+  Reach& reach = reach_of(trail, trace.role);
+  // What is out stays so, unless it goes on from there.
+  const bool goes_on = trace.path.size() > reach.path.size() &&
+                       std::ranges::equal(reach.path, std::span(trace.path).first(reach.path.size()));
+  const bool is_further = reach.is_out()
+                              ? goes_on
+                              : place == Reach::Place::out || std::pair(trace.path.size(), place) >
+                                                                  std::pair(reach.path.size(), reach.place);
+  if (!is_further) return;
+  reach = {trace.path, place};
+  trace.way.flow->stirred = now;
+}
+
+Way Tracker::reach(PlugId plug, const Packet& packet, bool from_outside, Time now, Way known) {
+  const FunctionId function = plug_at(plug).function;
+  const Spot spot = from_outside ? outside : link_spot(plug, packet);
+  // From outside, it may have crossed nodes that are not tested. But it does not come back by itself.
+  std::optional<Trace> trace = take_trace(spot, packet, [&](const Trace& each) {
+    return (!known.flow || (each.way.flow == known.flow && each.way.backward == known.backward)) &&
+           !(from_outside && std::ranges::count(each.path, function) != 0);
+  });
+  if (!trace) {
+    if (!known.flow) known = peek(packet);
+    if (!known.flow && from_outside) known = open_(packet, std::nullopt);
+    if (!known.flow) return {};
+    // It was first seen on its way, and taken for a function's own.
+    std::optional<FunctionId>& origin = known.flow->origin;
+    if (from_outside && !known.backward && origin && !scene_.owns(*origin, source_of(packet.key)))
+      origin = std::nullopt;
+    const bool is_superseded = !known.backward && known.flow->in(world_).passed_on;
+    trace = from_outside && !is_superseded ? begin_trace(known, packet) : Trace{known};
+  }
+  Way way = trace->way;
+  Trail& trail = trail_of(*trace);
+  bind(packet, way);
+  if (from_outside && way.backward && packet.is_tcp()) {
+    trail.accepted = trail.accepted || packet.accepts();
+    trail.refused =
+        trail.refused || (packet.has(tcp_flag::reset) && !trail.accepted && trail.opening.is_out());
+  }
+  trace->path.push_back(function);
+  const bool is_home = way.backward && (trail.taker == function || way.flow->origin == function ||
+                                        std::ranges::count(trail.earlier_takers, function) != 0);
+  advance(*trace, is_home ? Reach::Place::out : Reach::Place::inside, now);
+  if (!is_home) keep_trace(std::move(*trace), function, packet);
+  return way;
+}
+
+Way Tracker::leave(PlugId plug, const Packet& packet, bool to_outside, Time now) {
+  const FunctionId function = plug_at(plug).function;
+  std::optional<Trace> trace =
+      take_trace(function, packet, [&](const Trace& each) { return trail_of(each).taker != function; });
+  if (!trace) trace = continue_altered(function, packet);
+  if (!trace) trace = account_for(function, packet, now);
+  Way way = trace->way;
+  if (!way.flow) return {};
+  std::vector<Rewrite>& rewrites = trail_of(*trace).rewrites;
+  if (trace->role != Role::none && !way.backward && trace->key != packet.key && trace->key.version != 0 &&
+      std::ranges::count(rewrites, function, &Rewrite::function) == 0)
+    rewrites.push_back({function, packet.key});
+  bind(packet, way);
+  advance(*trace, to_outside ? Reach::Place::out : Reach::Place::on_link, now);
+  keep_trace(std::move(*trace), to_outside ? outside : link_spot(plug, packet), packet);
+  return way;
+}
+
+// A function may change more than addresses. If it has kept those, the frame is the one that the flow has
+// inside it.
+std::optional<Tracker::Trace> Tracker::continue_altered(FunctionId function, const Packet& packet) const {
+  const auto found = bindings_.find(packet.key);
+  if (found == bindings_.end() || !found->second.way.flow->began_in_shadow) return std::nullopt;
+  const Way& way = found->second.way;
+  Trail& trail = way.flow->in(world_);
+  const bool is_request =
+      !packet.is_tcp() || (packet.payload_size != 0 && trail.request_sequence == packet.sequence);
+  const Role role = way.backward     ? Role::answer
+                    : packet.opens() ? Role::opening
+                    : is_request     ? Role::request
+                                     : Role::none;
+  if (role == Role::none || trail.taker == function || !reach_of(trail, role).is_inside(function))
+    return std::nullopt;
+  return Trace{way, role, trail.round, reach_of(trail, role).path};
+}
+
+Tracker::Trace Tracker::account_for(FunctionId function, const Packet& packet, Time now) {
+  Way way = peek(packet);
+  if (!way.flow && packet.opens()) way.flow = find_passed_on(function, packet, now);
+  if (!way.flow) way = open_(packet, function);
+  if (!way.flow) return {};
+  const Trail& trail = way.flow->in(world_);
+  if (way.backward) note_own_answer(function, way.flow, packet, now);
+  if (way.backward && trail.taker == function && way.flow->began_in_shadow && !trail.reply.is_out())
+    return {way, Role::reply, trail.round};
+  const bool passes_on = trail.taker == function && trail.passed_on;
+  if (way.backward || !(passes_on || way.flow->origin == function)) return {way};
+  Trace trace = begin_trace(way, packet);
+  if (passes_on) std::tie(trace.path, trace.key) = std::pair(trail.path_to_taker, way.flow->key);
+  return trace;
+}
+
+void Tracker::note_own_answer(FunctionId function, const FlowRef& flow, const Packet& packet, Time now) {
+  Trail& trail = flow->in(world_);
+  const auto before = std::tuple(trail.taker, trail.served, trail.closed);
+  const Reach& asked = packet.is_tcp() ? trail.opening : trail.request;
+  if (trail.taker != function && asked.is_inside(function) && (!packet.is_tcp() || packet.accepts())) {
+    if (trail.taker) trail.earlier_takers.push_back(*trail.taker);
+    trail.taker = function;
+    trail.path_to_taker = asked.path;
+    trail.passed_on = false;
+    if (packet.is_tcp()) taken_.push_back(flow);
+  }
+  if (trail.taker != function) return;
+  if (!trail.served && (packet.payload_size != 0 || !packet.is_tcp())) {
+    trail.served = true;
+    trail.denied = is_http_refusal(packet.payload);
+  }
+  trail.closed = trail.closed || packet.has(tcp_flag::fin | tcp_flag::reset);
+  if (before != std::tuple(trail.taker, trail.served, trail.closed)) flow->stirred = now;
+}
+
+// A proxy's connection is for a flow that it has taken and not yet finished: one to the same place or from
+// the same host, or else one that has asked and not been answered.
+FlowRef Tracker::find_passed_on(FunctionId function, const Packet& packet, Time now) {
+  // A flow whose twin was given its connection gets the twin's, even if it has ended by then.
+  std::erase_if(taken_, [&](const FlowRef& flow) {
+    return flow->retired || flow->in(world_).passed_on ||
+           (flow->in(world_).closed && !flow->in(world_).has_twin);
+  });
+  const auto fit = [&](const FlowRef& flow) {
+    const Trail& trail = flow->in(world_);
+    const bool same_place = flow->key.destination == packet.key.destination &&
+                            flow->key.destination_port == packet.key.destination_port;
+    const bool has_asked = flow->began_in_shadow ? trail.request.seen() : !flow->request.empty();
+    return trail.taker != function ? 0
+                                   : (same_place ? 4 : 0) + (flow->key.source == packet.key.source ? 2 : 0) +
+                                         (has_asked && !trail.served ? 1 : 0);
+  };
+  const auto best = std::ranges::max_element(taken_, {}, fit);
+  if (best == taken_.end() || fit(*best) == 0) return nullptr;
+  FlowRef flow = *best;
+  Trail& trail = flow->in(world_);
+  for (const FlowRef& rival : taken_) {
+    if (rival == flow || fit(rival) != fit(flow)) continue;
+    const bool is_twin = rival->key.source == flow->key.source &&
+                         rival->key.destination == flow->key.destination && rival->request == flow->request;
+    const auto mark = is_twin ? &Trail::has_twin : &Trail::ambiguous;
+    trail.*mark = rival->in(world_).*mark = true;
+  }
+  // One that it has intercepted may be passed on to another proxy; or this is no flow's.
+  if (fit(flow) == 1 && !scene_.owns(function, destination_of(flow->key))) trail.ambiguous = true;
+  trail.passed_on = true;
+  trail.opening = trail.request = trail.answer = {};
+  trail.request_sequence = std::nullopt;
+  ++trail.round;
+  flow->stirred = now;
+  return flow;
+}
+
+void Tracker::inherit_taken(const FlowRef& flow) {
+  const Trail& before = flow->in(World::production);
+  Trail& trail = flow->in(world_);
+  if (!std::exchange(trail.taker, before.taker)) taken_.push_back(flow);
+  for (const auto mark : {&Trail::passed_on, &Trail::served, &Trail::closed})
+    trail.*mark = trail.*mark || before.*mark;
+}
+
+void Tracker::sweep() {
+  traces_[1] = std::exchange(traces_[0], {});
+  std::erase_if(bindings_, [](const auto& each) { return each.second.way.flow->retired; });
+  std::erase_if(taken_, [](const FlowRef& flow) { return flow->retired; });
+}
+
+}  // namespace linksmith::shadow

@@ -1,0 +1,62 @@
+// The two ways to find what makes a test fail: a search of seeds that is then shrunk, and a sweep.
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "core/ranges.h"
+#include "model/topology/topology.h"
+#include "tools/shrink/test_runner.h"
+
+namespace linksmith::shrink {
+
+struct Inquiry {
+  const Topology& topology;  // with its file, and its seed, which is the first to try
+  TestRunner& runner;
+  std::filesystem::path folder;  // which is there, and empty
+  unsigned confirmations;
+  std::function<void(const std::string&)> tell;
+
+  // For what is not kept.
+  static std::filesystem::path workbench_in(const std::filesystem::path& out) { return out / ".work"; }
+  std::filesystem::path workbench() const { return workbench_in(folder); }
+};
+
+struct Answer {
+  enum class Kind : std::uint8_t { shrunk, swept, fails_unimpaired, never_fails, unfinished };
+
+  Kind kind;
+  std::string account;  // one line
+  std::string more{};   // whole lines
+  nlohmann::ordered_json facts = nlohmann::ordered_json::object();
+};
+
+inline constexpr auto answer_names =
+    std::to_array<std::string_view>({"shrunk", "swept", "fails-unimpaired", "never-fails", "unfinished"});
+
+// The test with no impairment at all.
+struct Control {
+  unsigned runs = 0;
+  unsigned failures = 0;
+  double seconds = 0;             // the mean of those that pass
+  std::optional<Answer> verdict;  // if it mostly fails
+};
+Control run_control(const Inquiry& inquiry);
+
+// Each leaves its files in the folder. They throw a CutShort only if they have found nothing yet.
+Answer search_and_shrink(const Inquiry& inquiry, std::uint64_t seeds);
+Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Range>& packets);
+
+// Writes account.txt and results.json, and returns the one that is asked for.
+std::string conclude(const Inquiry& inquiry, const Answer& answer, bool as_json);
+
+// Sweeps `packets` on `direction` if there are any, and otherwise tries up to `seeds` seeds. Makes the
+// folder, and prints and stores the answer.
+ExitStatus run_inquiry(const Inquiry& inquiry, std::uint64_t seeds, std::size_t direction,
+                       const std::optional<std::vector<Range>>& packets, bool prints_json);
+
+// That which runs the test on a topology, as a shell would read it.
+std::string command_to_repeat(const Inquiry& inquiry, const std::filesystem::path& topology,
+                              const TestRun& failure);
+
+}  // namespace linksmith::shrink

@@ -1,0 +1,23 @@
+sources = files(
+  'account.cc',
+  'impairments.cc',
+  'inquiry.cc',
+  'reducer.cc',
+  'search.cc',
+  'shrink_run.cc',
+  'sweep.cc',
+  'test_runner.cc',
+)
+uses = [
+  'core',
+  'core/files',
+  'core/process',
+  'link/pattern',
+  'model/pattern_files',
+  'model/topology',
+  'model/yaml_format',
+  'model',
+  'report',
+  'runtime/journal',
+  'runtime/agent_client',
+]

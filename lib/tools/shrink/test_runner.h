@@ -1,0 +1,66 @@
+// Runs the user's test under `linksmith run`, in a new lab each time.
+#pragma once
+
+#include <filesystem>
+
+#include "core/quantities.h"
+#include "runtime/agent_client/via.h"
+
+namespace linksmith::shrink {
+
+struct TestRun {
+  std::optional<int> status;  // nothing if it did not end in time
+  double seconds = 0;
+  bool valid = true;
+  std::vector<std::uint64_t> packets{};         // that came to each direction
+  std::vector<std::uint64_t> pattern_losses{};  // by direction
+  std::string last_words{};
+
+  bool failed() const noexcept { return status != 0; }
+  // Such as "ended with status 1".
+  std::string ending() const;
+};
+
+// The time for all runs is up, a stop signal has come, or a test that ran before can run no longer.
+class CutShort : public RunError {
+ public:
+  CutShort(const std::string& why, bool out_of_time) : RunError(why), is_out_of_time(out_of_time) {}
+
+  bool is_out_of_time;
+};
+
+class TestRunner {
+ public:
+  struct Limits {
+    Duration timeout;   // for each run
+    Duration duration;  // for all
+    Duration max_lateness;
+  };
+
+  // The nodes' start commands write to the folder `logs`.
+  TestRunner(CommandWords command, Limits limits, std::filesystem::path logs);
+
+  // A run that is not valid, or cannot start, is repeated twice at most. If `record` is not empty, that
+  // folder gets a recording. Throws a CutShort, or a RunError if the very first cannot start.
+  TestRun run(const std::filesystem::path& topology, std::optional<std::uint64_t> seed = std::nullopt,
+              const std::filesystem::path& record = {});
+
+  const CommandWords& command() const noexcept { return command_; }
+  Duration timeout() const noexcept { return limits_.timeout; }
+  std::uint64_t count() const noexcept { return count_; }
+  std::uint64_t invalid_count() const noexcept { return invalid_count_; }
+  Duration elapsed() const noexcept;
+
+ private:
+  // Nothing if it could not start.
+  std::optional<TestRun> run_once(const CommandWords& words, std::string& last_words);
+
+  CommandWords command_;
+  Limits limits_;
+  std::filesystem::path logs_;
+  Time began_;
+  std::uint64_t count_ = 0;
+  std::uint64_t invalid_count_ = 0;
+};
+
+}  // namespace linksmith::shrink

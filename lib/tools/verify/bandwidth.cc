@@ -1,0 +1,285 @@
+// How fast does the path go when it is offered more than it can carry?
+//
+// A rate is the link's own only if offering more does not change it. So each further attempt offers several
+// times what the last one got through, until two agree or the tester can go no faster.
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include "core/units.h"
+#include "tools/verify/arrival_rate.h"
+#include "tools/verify/trial.h"
+
+namespace linksmith::verify {
+namespace {
+
+constexpr double most_rate_probes = 4e6;
+
+struct RateFinding {
+  double rate;
+  bool while_busy;
+  double scatter;
+  double blur = 0;         // a share of it that jitter could explain, if pauses cut the stream short
+  double uncertainty = 0;  // a share of it, from correcting for loss by its mean
+};
+
+class BandwidthTrial final : public Trial {
+ public:
+  explicit BandwidthTrial(Subject& subject)
+      : subject_(subject),
+        terms_(subject.terms()),
+        leg_(subject.narrowest()),
+        expected_(leg_.expected_rate()),
+        // What a link without a rate is shown to carry.
+        aim_(std::isinf(leg_.rate) ? std::min(1e9, 0.4 * terms_.sure_rate) : leg_.rate),
+        length_(probe_length()),
+        bits_(leg_.bits_in(length_)),
+        overload_(limited() && leg_.queue_frames(length_) < 8 ? 3 : 1.5) {}
+
+  std::optional<Check> foregone() override {
+    if (!limited()) return std::nullopt;
+    const bool has_bucket = leg_.shaping().burst != 0;
+    if (leg_.queue_frames(length_) < (has_bucket ? 2 : 1))
+      return blank().with(Verdict::skipped, "the queue is too short for probes to keep the link busy");
+    if (const Leg& first = *subject_.legs()[0];
+        &first != &leg_ && has_bucket && first.expected_rate() < 4 * expected_)
+      return blank().with(Verdict::skipped, "no member can send fast enough to empty the down leg's bucket");
+    if (jitter_window() > terms_.budget)
+      return blank().with(Verdict::skipped,
+                          needs_budget("seeing the rate through this jitter", jitter_window()));
+    return std::nullopt;
+  }
+
+  StreamPlan plan() override {
+    const double survival = 1 - subject_.loss();
+    const double spacing = bits_ / aim_;
+    const double wanted_interval = spacing * survival / overload_;
+    const double interval = std::max(wanted_interval, 1 / terms_.stream_reach);
+    at_reach_ = interval > wanted_interval;
+    // A foreign link may have a bucket that the topology does not mention.
+    const double least_window = terms_.foreign ? 0.25 : limited() || previous_ ? 40e-3 : 5e-3;
+    window_ = std::max({least_window, jitter_window(), (loss_may_follow() ? 24 : 4) * spacing,
+                        std::min(window_, terms_.budget / 2)});
+    const double lead =
+        ((subject_.on_lan() ? 1.5 : 1) * 8 * static_cast<double>(leg_.shaping().burst) / bits_ + 2) /
+        survival;
+    const double wanted = std::min(lead + window_ / interval, most_rate_probes);
+    const double most = std::max(wanted, terms_.budget / interval);
+    StreamPlan plan =
+        subject_.stream(length_, static_cast<double>(subject_.probes_to_spare(wanted, most)), interval);
+    plan.saturates = plan.timed = true;
+    plan.lead = static_cast<std::uint32_t>(std::min(lead, most_rate_probes));
+    return plan;
+  }
+
+  void observe(const StreamResult& result) override {
+    // Later streams may find a bucket empty.
+    if (opening_.empty())
+      std::copy_n(result.times.begin(), std::min<std::size_t>(2, result.times.size()),
+                  std::back_inserter(opening_));
+  }
+
+  Check judge(const StreamResult& result) override {
+    Check check = blank();
+    check.probes = result.arrived.size();
+    const std::optional<RateFinding> found = rate_in(result);
+    if (!found) return judge_silence(check, result);
+
+    const double measured = found->rate;
+    check.measured = measured;
+    // What would have come out of a link with no limit.
+    const double offered = bits_ * static_cast<double>(subject_.tally().free) * (1 - subject_.loss()) /
+                           to_seconds(result.sending_time);
+    const bool unhindered = measured > 0.9 * offered;
+    const double tolerance = terms_.bandwidth_tolerance + found->uncertainty;
+    const auto close = [&](double target) { return std::abs(measured - target) <= tolerance * target; };
+    if (found->uncertainty > terms_.bandwidth_tolerance / 2 && window_ < terms_.budget / 2 && !unhindered) {
+      window_ *= 1.2 * std::pow(2 * found->uncertainty / terms_.bandwidth_tolerance, 2);
+      aim_ = std::min(aim_, measured);
+      return check.with(Verdict::inconclusive, "too few probes arrived to correct for their loss");
+    }
+    if (limited() && found->blur > tolerance / 2 &&
+        std::abs(measured / expected_ - 1) < tolerance + found->blur) {
+      window_ *= 1.5;
+      return check.with(Verdict::inconclusive,
+                        "the machine paused too often to see the rate through the jitter");
+    }
+    if (limited()) check.tolerance = tolerance * expected_;
+    if (limited() && close(expected_) && offered > 1.03 * measured)
+      return settle(check.with(
+          Verdict::pass,
+          found->uncertainty > 0 && !knows_where_it_loses()
+              ? "the loss was taken to come behind the queue; if it does not, the rate is lower by as much"
+              : ""));
+    if (unhindered && (!limited() || at_reach_)) return judge_unhindered(check, std::min(measured, offered));
+
+    const double model = limited() ? expected_ : aim_;
+    const bool starved = !found->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
+    // Past the rate that it is sure of, the tester may be what is too slow.
+    const bool strained = measured > terms_.sure_rate && measured < model && result.paused > 0.02;
+    // Arrivals that are held up in a rhythm can give the same wrong rate twice.
+    const bool rough = std::abs(measured / model - 1) < found->scatter && limited();
+    if (rough) window_ *= 3;
+    const bool sound = !unhindered && !starved && !strained && !rough && !result.held_back && !result.overrun;
+    if (sound && previous_ && close(*previous_)) {
+      if (limited() || !terms_.foreign) return settle(check.with(Verdict::fail));
+      return settle(check.with(Verdict::skipped, "no rate is set, and a real link has one of its own"));
+    }
+    previous_ = sound ? std::optional(measured) : std::nullopt;
+    // Noise must not talk the offer down; a link that hindered the stream may.
+    aim_ = sound ? measured : std::max(aim_, measured);
+    const bool overloaded = result.held_back || result.overrun;
+    overload_ = overloaded || (rough && !unhindered) ? 1.5 : overload_ == 6 ? 4.5 : 6;
+    return check.with(Verdict::inconclusive,
+                      overloaded ? "this machine could not carry the probes fast enough" : no_agreement);
+  }
+
+  Check give_up(Check last) const override {
+    if (!limited() || expected_ <= terms_.sure_rate || !last.measured) return last;
+    const std::string why = fmt::format("the rate is beyond the tester's reach; the link carried {}",
+                                        rounded_rate(*last.measured));
+    last.has_bound = is_telling(*last.measured);
+    last.measured.reset();
+    return last.with(Verdict::skipped, why);
+  }
+
+ private:
+  bool limited() const { return std::isfinite(expected_); }
+  Check blank() const { return subject_.check(Quantity::bandwidth); }
+
+  // Whether a rate that the link was shown to carry says much of the one that it should.
+  bool is_telling(double carried) const { return limited() && carried >= expected_ / 20; }
+
+  // About a millisecond on the link, and short enough for several to fit in the queue.
+  std::uint32_t probe_length() const {
+    auto length =
+        static_cast<std::uint32_t>(std::clamp<double>(aim_ / 8000, shortest_probe, subject_.longest_probe()));
+    const bool queue_counts_bytes = leg_.queue_frames(length) != leg_.queue_frames(shortest_probe);
+    while (queue_counts_bytes && length > shortest_probe && leg_.queue_frames(length) < 8) --length;
+    return length;
+  }
+
+  // The median of n spacings over half a window T is off by about 2.9 J / (T sqrt(n)) for jitter J. This
+  // window keeps four times that within the tolerance. Jitter that drifts moves many probes together, and
+  // leaves an error of about 12 (J / T)^2 instead.
+  double jitter_window() const {
+    const DelayModel& model = subject_.delays();
+    const double jitter = (model.at(0.99) - model.at(0.01)) / 2;
+    const double scale = 4 * 2.9 / terms_.bandwidth_tolerance;
+    const bool drifts = model.drifts && bits_ / aim_ < model.range();
+    return std::max({20 * jitter, drifts ? jitter * std::sqrt(4 * 12 / terms_.bandwidth_tolerance) : 0,
+                     std::pow(scale * jitter * std::sqrt(bits_ / aim_ / model.independence), 2.0 / 3)});
+  }
+
+  // Whether probes that have had their turn on the link may still be lost. A link in a link map may be a
+  // LAN of two.
+  bool loss_may_follow() const { return terms_.foreign || subject_.on_lan() || terms_.delay_rounding > 0; }
+
+  bool knows_where_it_loses() const { return !terms_.foreign && terms_.delay_rounding == 0; }
+
+  // The share of the rate that such loss is expected to take. Where its place is not known, that may be
+  // none of the loss, one leg's, or all.
+  double loss_behind(double uncorrected) const {
+    if (!knows_where_it_loses()) {
+      const std::array shares{0.0, 1 - std::sqrt(1 - subject_.loss()), subject_.loss()};
+      return std::ranges::min(shares, {},
+                              [&](double share) { return std::abs(uncorrected / (1 - share) - expected_); });
+    }
+    return std::max(1 - subject_.legs()[0]->expected_rate() * (1 - subject_.legs()[1]->loss()) / expected_,
+                    0.0);
+  }
+
+  std::optional<RateFinding> rate_in(const StreamResult& result) const {
+    std::span<const ProbeTimes> times = result.times;
+    const double model = limited() ? expected_ : aim_;
+    std::size_t first = 0;
+    // A bucket that is not known has its effect at the start.
+    while (terms_.foreign && first < times.size() &&
+           times[first].received <
+               times.front().received + (times.back().received - times.front().received) * 2 / 5)
+      ++first;
+    const std::optional<Spacing> spacing =
+        arrival_spacing(times, first, {bits_ / model, 8 * static_cast<double>(leg_.shaping().burst) / model});
+    if (!spacing) return std::nullopt;
+    RateFinding found{bits_ / spacing->seconds, spacing->while_busy,
+                      subject_.delays().jitter > 0 ? 0 : spacing->scatter};
+    if (spacing->window < (terms_.foreign ? 0.5 : 0.8) * jitter_window())
+      found.blur = 2 * subject_.delays().range() / spacing->window;
+    times = times.subspan(first);
+    const double missing =
+        1 - static_cast<double>(times.size()) / (times.back().sequence - times.front().sequence + 1);
+    if (loss_may_follow() && missing > 0) correct_for_loss(times, missing, found);
+    return found;
+  }
+
+  void correct_for_loss(std::span<const ProbeTimes> times, double missing, RateFinding& found) const {
+    const double tolerance = terms_.bandwidth_tolerance;
+    const double lag = std::ceil((terms_.sees_pauses ? 0.5e-3 : 1e-3) * found.rate / bits_);
+    if (subject_.delays().jitter == 0 && lag * subject_.loss() <= 0.5) {
+      const std::optional<double> spacing =
+          unbroken_spacing(times, static_cast<std::size_t>(lag), std::min(tolerance, 0.3 / lag));
+      const double gaps = spacing ? 1 - found.rate * *spacing / bits_ : 1;
+      if (gaps >= -tolerance / 2 && gaps <= 2 * missing + tolerance / 2 && spacing) {
+        if (gaps > 0) found = {bits_ / *spacing, found.while_busy, 0};
+        return;
+      }
+    }
+    const double behind = loss_behind(found.rate);
+    found.rate /= 1 - behind;
+    found.uncertainty = 4 * std::sqrt(2 * behind / static_cast<double>(times.size()));
+  }
+
+  Check settle(Check check) {
+    subject_.learn_rate(*check.measured, check.verdict != Verdict::fail);
+    subject_.learn_bucket(opening_, 2, length_);
+    return check;
+  }
+
+  Check judge_unhindered(Check check, double measured) {
+    check.measured = measured;
+    const std::string carried =
+        fmt::format("the link carried all of the {} that it was offered", rounded_rate(measured));
+    if (measured > expected_ * (1 + terms_.bandwidth_tolerance))
+      return settle(check.with(Verdict::fail, carried));
+    // A lower bound is no measurement of the rate.
+    check.measured.reset();
+    check.has_bound = is_telling(measured);
+    subject_.learn_rate(expected_, true);
+    return check.with(Verdict::skipped,
+                      (limited() ? "the rate is beyond the tester's reach; " : "no rate is set; ") + carried);
+  }
+
+  Check judge_silence(Check check, const StreamResult& result) {
+    if (subject_.tally().free == 0) return check.with(Verdict::skipped, no_probe_spared);
+    if (result.times.size() > 16)
+      return check.with(Verdict::inconclusive, "the machine paused whenever probes arrived");
+    overload_ *= 3;
+    const bool only_short_ones =
+        result.times.empty() && result.heard && length_ > shortest_probe && !result.overrun;
+    if (!only_short_ones) return check.with(Verdict::inconclusive, "too few probes arrived");
+    check.measured = 0;
+    return check.with(std::exchange(long_ones_lost_, true) ? Verdict::fail : Verdict::inconclusive,
+                      fmt::format("short probes arrive, but none of {} bytes; is the MTU lower?", length_));
+  }
+
+  Subject& subject_;
+  const Terms& terms_;
+  const Leg& leg_;
+  double expected_;  // infinite for no limit
+  double aim_;       // the rate that the next stream is sized for
+  std::uint32_t length_;
+  double bits_;
+  double overload_;    // the offer, as a multiple of the aim
+  double window_ = 0;  // seconds
+  bool at_reach_ = false;
+  bool long_ones_lost_ = false;
+  std::optional<double> previous_;
+  std::vector<ProbeTimes> opening_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> bandwidth_trial(Subject& subject) { return std::make_unique<BandwidthTrial>(subject); }
+
+}  // namespace linksmith::verify

@@ -1,0 +1,165 @@
+#include "tools/verify/isolation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+#include "tools/verify/timetable.h"
+
+namespace linksmith::verify {
+namespace {
+
+// How much longer than the longest link an unknown one may take, in seconds.
+constexpr double unknown_delay = 0.25;
+// Every member of a LAN hears every broadcast, so past 1024 members only some send.
+constexpr std::size_t most_heard_pairs = std::size_t{1024} * 1024;
+
+}  // namespace
+
+Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const std::vector<Leg>& legs,
+                 ProbeNetwork& network, const Progress& progress)
+    : expected_(expected),
+      ends_(network.ends()),
+      needs_arp_(network.abilities().has_hosts),
+      networks_(ends_.size()),
+      results_(ends_.size()) {
+  std::map<std::string, std::size_t> members;
+  std::map<std::string, double> frame_times;  // on the slowest leg
+  double longest = 0;
+  for (const Leg& leg : legs) {
+    const Link& link = leg.direction.link();
+    const double frame_time = leg.bits_in(shortest_probe) / leg.rate;
+    frame_times[link.name] = std::max(frame_times[link.name], frame_time);
+    longest = std::max(longest,
+                       (to_seconds(leg.shaping().delay) + leg.jitter() + frame_time) * (link.in_lan ? 2 : 1));
+    if (ends[leg.index] == every_end) continue;
+    networks_[ends[leg.index]] = link.name;
+    ++members[link.name];
+    if (needs_arp_) places_.emplace(ends_[ends[leg.index]].node, ends_[ends[leg.index]].interface, link.name);
+  }
+  std::map<std::string, std::size_t> senders;
+  std::vector<Booking> bookings;
+  for (EndId end = 0; end < ends_.size(); ++end) {
+    if (ends_[end].state != End::State::ready) continue;
+    const std::size_t size = members[network_of(end)];
+    if (++senders[network_of(end)] * size > most_heard_pairs) {
+      left_out_.insert(end);
+      continue;
+    }
+    const double listeners = std::max(static_cast<double>(size) - 1, 1.0);
+    // Each of them hears all the others too.
+    const double interval =
+        std::min(std::max(2 * frame_times[network_of(end)] * listeners, 1e-3 + 20e-6 * listeners), 1.0);
+    const double count = std::clamp(std::min(0.1 / interval, 256 / listeners), 2.0, 16.0);
+    bookings.push_back({{.from = end,
+                         .to = every_end,
+                         .count = static_cast<std::uint32_t>(count),
+                         .interval = interval,
+                         .patience = from_seconds(longest + unknown_delay)},
+                        {},
+                        listeners});
+  }
+  // What an overloaded machine lost may have been heard.
+  for (int attempt = 1; attempt <= 4 && !bookings.empty(); ++attempt) {
+    progress(Quantity::isolation, bookings.size(), attempt);
+    std::vector<StreamResult> results =
+        network.measure(timetable(bookings, network.abilities().reach / 2 / attempt));
+    for (std::size_t i = 0; i < bookings.size(); ++i) results_[bookings[i].plan.from] = std::move(results[i]);
+    std::erase_if(bookings, [&](const Booking& booking) {
+      return !results_[booking.plan.from].overrun || !strangers_of(booking.plan.from).empty();
+    });
+  }
+}
+
+std::vector<EndId> Hearing::strangers_of(EndId end) const {
+  std::vector<EndId> strangers = results_[end].heard_at;
+  std::erase_if(strangers, [&](EndId other) {
+    // A host hears itself, and one interface may have addresses on two links.
+    const auto is_also = [&](EndId one, const std::string& network) {
+      return places_.contains({ends_[one].node, ends_[one].interface, network});
+    };
+    return other == end || (!network_of(end).empty() && network_of(other) == network_of(end)) ||
+           is_also(other, network_of(end)) || is_also(end, network_of(other));
+  });
+  return strangers;
+}
+
+std::vector<Check> Hearing::checks(std::span<Subject* const> subjects) const {
+  // Silence shows nothing where broadcasts do not even cross their own link.
+  std::set<EndId> muted;
+  for (const Subject* const subject : subjects) {
+    if (left_out_.contains(subject->from) || !subject->carries() || subject->blind_to(Quantity::loss) ||
+        subject->has_patterns())
+      continue;
+    const StreamResult& result = results_[subject->from];
+    const bool listened =
+        ends_[subject->to].state != End::State::unknown && results_[subject->to].absence.empty();
+    const bool by_chance =
+        std::pow(subject->loss(), static_cast<double>(result.frames_sent)) > subject->terms().alpha;
+    if (listened && !by_chance &&
+        std::ranges::count(result.heard_at, subject->from) == std::ssize(result.heard_at))
+      muted.insert(subject->from);
+  }
+  std::map<std::string, std::vector<Check>> by_node;
+  std::map<std::string, Check> summaries;
+  for (EndId id = 0; id < ends_.size(); ++id) {
+    const End& end = ends_[id];
+    const StreamResult& result = results_[id];
+    for (const EndId other : strangers_of(id)) {
+      by_node[end.node].push_back(Check{
+          Quantity::isolation, {network_of(id), end.node, ends_[other].node}, 0, 1, {}, result.frames_sent}
+                                      .with(Verdict::fail,
+                                            fmt::format("what '{}' sends from {} reaches '{}' at {}",
+                                                        end.node, end.interface, ends_[other].node,
+                                                        ends_[other].interface)));
+    }
+    if (end.state == End::State::missing) continue;
+    Check& summary =
+        summaries
+            .try_emplace(end.node, Check{Quantity::isolation, {"", end.node, ""}, 0, 0, {}, 0, Verdict::pass})
+            .first->second;
+    summary.probes += result.frames_sent;
+    if (muted.contains(id) || (result.refusal != 0 && result.heard_at.empty()))
+      summary =
+          summary.with(Verdict::skipped,
+                       fmt::format("broadcasts from {} did not even reach its own link; are they filtered?",
+                                   end.interface));
+    if (left_out_.contains(id))
+      summary = summary.with(Verdict::skipped, "on a LAN of this size, only some members broadcast");
+    if (end.state == End::State::out_of_reach) summary = summary.with(Verdict::skipped, end.trouble);
+    if (end.state == End::State::unknown) summary = summary.with(Verdict::inconclusive, end.trouble);
+    if (result.overrun) summary = summary.with(Verdict::inconclusive, tester_overran);
+    if (summary.verdict != Verdict::pass) summary.measured.reset();
+  }
+  std::vector<Check> all;
+  for (const std::string& node : expected_.nodes()) {
+    if (!by_node.contains(node) && summaries.contains(node)) all.push_back(summaries.at(node));
+  }
+  for (const auto& [node, failures] : by_node) all.insert(all.end(), failures.begin(), failures.end());
+  return all;
+}
+
+void Hearing::explain(Subject& subject) const {
+  const auto check = std::ranges::find(subject.checks, Quantity::connectivity, &Check::quantity);
+  if (check == subject.checks.end() || check->verdict != Verdict::fail || check->expected != 1 ||
+      subject.from == every_end || subject.to == every_end || left_out_.contains(subject.from) ||
+      left_out_.contains(subject.to))
+    return;
+  const auto hears = [&](EndId from, EndId to) {
+    return std::ranges::count(results_[from].heard_at, to) != 0;
+  };
+  if (!hears(subject.from, subject.to)) {
+    if (const std::vector<EndId> strangers = strangers_of(subject.from); !strangers.empty())
+      check->reason += fmt::format("; the cable leads to '{}' instead", ends_[strangers[0]].node);
+  } else if (needs_arp_ && !hears(subject.to, subject.from) &&
+             (subject.opposite == nullptr || !subject.opposite->carries())) {
+    *check = check->with(Verdict::skipped,
+                         "its broadcasts arrive, but nothing else can be sent while ARP has no way back");
+    check->measured.reset();
+  } else {
+    check->reason += "; broadcasts do arrive, so look at addresses and filters";
+  }
+}
+
+}  // namespace linksmith::verify

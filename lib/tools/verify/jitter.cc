@@ -1,0 +1,113 @@
+// How widely are the delays of lone probes spread? The figure is the jitter, of the expected shape, that
+// would spread them so; where none is expected, a uniform one.
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include "core/units.h"
+#include "tools/verify/lone_probes.h"
+#include "tools/verify/trial.h"
+
+namespace linksmith::verify {
+namespace {
+
+// The first tell the jitter to within a fifth or so. The second tell it from twice as much.
+constexpr double usual_sample = 200;
+constexpr double least_sample = 40;
+
+class JitterTrial final : public Trial {
+ public:
+  explicit JitterTrial(Subject& subject) : subject_(subject), model_(subject.delays()) {}
+
+  std::optional<Check> foregone() override {
+    if (subject_.exempt()) return blank().with(Verdict::skipped, probes_are_exempt);
+    const double worth = model_.independence * (1 - subject_.loss()) / lone_interval(subject_);
+    if (model_.jitter > 0 && least_sample / worth > subject_.terms().budget)
+      return blank().with(Verdict::skipped, needs_budget("measuring this jitter", least_sample / worth));
+    // The latency's probes may do.
+    const double enough = model_.jitter > 0 ? 0.75 * wanted() : 3;
+    if (static_cast<double>(subject_.sample.sorted.size()) < enough) return std::nullopt;
+    const Check check = judge_sample();
+    return check.verdict == Verdict::pass ? std::optional(check) : std::nullopt;
+  }
+
+  StreamPlan plan() override {
+    const bool spread = model_.jitter > 0 || shows_stray_jitter(subject_);
+    return lone_probes(subject_,
+                       spread ? wanted() : std::clamp(0.2 / lone_interval(subject_), 3.0, usual_sample));
+  }
+
+  Check judge(const StreamResult& result) override {
+    take_sample(subject_, result);
+    if (subject_.tally().free == 0) return blank().with(Verdict::skipped, no_probe_spared);
+    const double count = static_cast<double>(subject_.sample.sorted.size()) * model_.independence;
+    if (count < (model_.jitter > 0 ? least_sample / 2 : 2) || subject_.sample.blurred > 0.95) {
+      return blank().with(Verdict::inconclusive, result.times.size() < 2
+                                                     ? "too few probes arrived"
+                                                     : "the machine paused too often while probes arrived");
+    }
+    return judge_sample();
+  }
+
+ private:
+  Check blank() const { return subject_.check(Quantity::jitter); }
+
+  // Any shape but the uniform has less sharp edges.
+  double wanted() const { return usual_sample * (model_.even ? 1 : 2) / model_.independence; }
+
+  Check judge_sample() {
+    const DelaySample& sample = subject_.sample;
+    const Terms& terms = subject_.terms();
+    // Where there should be none, the late quarter is left to the machine. Other shapes have long tails.
+    const double low = model_.even ? 0.1 : 0.15;
+    const double high = model_.jitter > 0 && (model_.even || model_.at(0.6) == 0) ? 0.9 : 0.75;
+    const auto spread = [&](std::span<const double> sorted, double wider) {
+      return quantile(sorted, high + wider) - quantile(sorted, low - wider);
+    };
+    const double per_spread =
+        model_.jitter > 0 ? model_.jitter / std::max(spread(model_.sorted, 0), 1e-12) : 0.5 / (high - low);
+    // The share of probes between two quantiles is binomial.
+    const double between = high - low;
+    const double wider = normal_bound(terms.alpha) / 2 *
+                         std::sqrt(between * (1 - between) /
+                                   (static_cast<double>(sample.sorted.size()) * model_.independence));
+    const double slack = terms.latency_tolerance + terms.jitter_tolerance * model_.jitter;
+    const double least = per_spread * spread(model_.sorted, -wider) - slack;
+    const double most = per_spread * spread(model_.sorted, wider) + slack;
+    const double measured = per_spread * spread(sample.sorted, 0);
+
+    Check check = blank();
+    check.measured = measured;
+    check.tolerance = measured < model_.jitter ? model_.jitter - least : most - model_.jitter;
+    check.probes = sample.sorted.size();
+    if (sample.overtaken > 0) {
+      return check.with(std::exchange(overtaken_before_, true) ? Verdict::fail : Verdict::inconclusive,
+                        fmt::format("{} of the probes came out of order", rounded_share(sample.overtaken)));
+    }
+    if (measured >= least && measured <= most) return check.with(Verdict::pass);
+    const bool too_wide = measured > most;
+    const bool crowded = lone_interval(subject_) > 1.5 * sample.spacing;
+    if (too_wide && !shows_early_probes(subject_) && !(terms.sees_pauses && sample.blurred < 0.25)) {
+      return check.with(Verdict::inconclusive,
+                        "some probes were late; the machine or the network is busy, or the link "
+                        "has more jitter than the topology says");
+    }
+    const bool agreed = previous_ &&
+                        std::abs(measured - *previous_) <= 0.3 * std::max(measured, model_.jitter) &&
+                        (*previous_ > model_.jitter) == too_wide;
+    previous_ = measured;
+    return agreed && !crowded ? check.with(Verdict::fail) : check.with(Verdict::inconclusive, no_agreement);
+  }
+
+  Subject& subject_;
+  const DelayModel& model_;
+  std::optional<double> previous_;
+  bool overtaken_before_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> jitter_trial(Subject& subject) { return std::make_unique<JitterTrial>(subject); }
+
+}  // namespace linksmith::verify

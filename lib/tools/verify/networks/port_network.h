@@ -1,0 +1,32 @@
+// A network that something else built, with the tester plugged in at a topology's ports, where its nodes
+// would be.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/emulator/port_plan.h"
+#include "tools/verify/networks/frame_tester.h"
+
+namespace linksmith::verify::inline networks {
+
+class PortNetwork final : public ProbeNetwork {
+ public:
+  // Waits a while for the ports' links to come up.
+  PortNetwork(const Topology& topology, Duration latency_tolerance, bool verbose);
+
+  Abilities abilities() const override;
+  const std::vector<End>& ends() const override { return ends_.ends; }
+  std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
+
+ private:
+  PortPlan plan_;
+  TopologyEnds ends_;
+  WorkerPlan placement_;
+  Resources resources_;
+  std::vector<std::unique_ptr<Port>> ports_;
+  std::optional<FrameTester> tester_;
+};
+
+}  // namespace linksmith::verify::inline networks

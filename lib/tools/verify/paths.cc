@@ -1,0 +1,244 @@
+#include "tools/verify/paths.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <tuple>
+
+namespace linksmith::verify {
+namespace {
+
+constexpr double most_pairs_in_a_lan = 4096;
+// That are compared for one leg, so that a large LAN does not take the square of its size.
+constexpr std::size_t most_partners = 64;
+
+// How well a partner lets a leg show its own rate and loss. Higher is better.
+auto clarity(const Leg& leg, const Leg& partner) {
+  const bool usable = partner.loss() < 1 && !partner.blind_to(Quantity::loss);
+  return std::tuple(usable, std::min(leg.expected_rate(), partner.expected_rate()), -partner.loss());
+}
+
+// The two up legs (side 0) or down legs of a LAN that hide the least of any partner. A member may need the
+// second, since it cannot be its own.
+std::array<std::uint32_t, 2> clearest_legs(std::span<const Leg> legs, std::span<const std::uint32_t> up_legs,
+                                           std::uint32_t side) {
+  const auto own_clarity = [&](std::uint32_t up_leg) {
+    return clarity(legs[up_leg + side], legs[up_leg + side]);
+  };
+  std::array<std::uint32_t, 2> clearest{};
+  std::ranges::partial_sort_copy(up_legs, clearest, std::greater{}, own_clarity, own_clarity);
+  return {clearest[0] + side, clearest[1] + side};
+}
+
+// Whether a path that passed shows that the leg is not what failed this check.
+bool is_cleared(const Leg* leg, const Check& failure, const std::map<const Leg*, double>& cleared) {
+  const auto found = cleared.find(leg);
+  return found != cleared.end() && (failure.quantity != Quantity::bandwidth ||
+                                    found->second >= failure.expected.value_or(found->second));
+}
+
+}  // namespace
+
+Paths::Paths(const Topology& topology, std::vector<EndId> ends, const Terms& terms,
+             const std::set<std::uint32_t>* only)
+    : legs_(Leg::all_of(topology)), ends_(std::move(ends)), terms_(terms), only_(only) {
+  std::map<std::string, std::vector<std::uint32_t>> lans;
+  for (std::uint32_t index = 0; index < legs_.size(); ++index) {
+    const Link& link = topology.links[index / 2];
+    if (link.in_lan && index % 2 == 0) lans[link.name].push_back(index);
+    if (!link.in_lan && (only == nullptr || only->contains(index)))
+      subject_for({index, index}).thorough = true;
+  }
+  for (const auto& [name, up_legs] : lans) add_lan(up_legs);
+}
+
+Subject& Paths::subject_for(LegPair legs) {
+  Subject*& subject = by_legs_[legs];
+  if (subject != nullptr) return *subject;
+  const auto [first, last] = legs;
+  subject = &subjects_.emplace_back(
+      first == last ? std::vector{&legs_[first]} : std::vector{&legs_[first], &legs_[last]}, ends_[first],
+      ends_[last ^ 1U], terms_);
+  subject->thorough = false;
+  if (const auto back = by_legs_.find({last ^ 1U, first ^ 1U}); back != by_legs_.end()) {
+    subject->opposite = back->second;
+    back->second->opposite = subject;
+  }
+  return *subject;
+}
+
+void Paths::add_lan(std::span<const std::uint32_t> up_legs) {
+  if (up_legs.size() == 1) {
+    omissions_.push_back(Check{Quantity::connectivity, legs_[up_legs[0]].direction.name()}.with(
+        Verdict::skipped, "the LAN has no other member to probe it with"));
+    return;
+  }
+  const auto first = std::ssize(subjects_);
+  for (std::size_t i = 0; i < up_legs.size(); ++i) {
+    const LegPair next{up_legs[i], up_legs[(i + 1) % up_legs.size()] + 1};
+    if (only_ == nullptr || only_->contains(next.first) || only_->contains(next.second))
+      subject_for(next).thorough = true;
+  }
+  add_better_partners(up_legs);
+  if (only_ == nullptr) add_other_pairs(up_legs);
+  for (Subject& subject : std::ranges::subrange(subjects_.begin() + first, subjects_.end()))
+    subject.neighbours = up_legs.size() - 1;
+}
+
+void Paths::add_better_partners(std::span<const std::uint32_t> up_legs) {
+  const std::size_t members = up_legs.size();
+  const std::array clearest{clearest_legs(legs_, up_legs, 0), clearest_legs(legs_, up_legs, 1)};
+  for (std::size_t member = 0; member < members; ++member) {
+    for (const std::uint32_t side : {0U, 1U}) {
+      const std::uint32_t own = up_legs[member] + side;
+      if (only_ != nullptr && !only_->contains(own)) continue;
+      // Step 1 is its neighbour in the ring. Starting from there spreads the pairs over partners that are
+      // alike.
+      const auto partner = [&](std::size_t step) {
+        return up_legs[(member + (side == 0 ? step : members - step)) % members] + 1 - side;
+      };
+      std::uint32_t best = partner(1);
+      const auto consider = [&](std::uint32_t other) {
+        if (other != (own ^ 1U) && clarity(legs_[own], legs_[other]) > clarity(legs_[own], legs_[best]))
+          best = other;
+      };
+      for (std::size_t step = 2; step < std::min(members, most_partners + 1); ++step) consider(partner(step));
+      std::ranges::for_each(clearest[1 - side], consider);
+      subject_for(side == 0 ? LegPair{own, best} : LegPair{best, own}).thorough = true;
+    }
+  }
+}
+
+// They take turns on the legs, so there are only as many as take little time. Patterns count the probes, so
+// with those the turns are whole measurements.
+void Paths::add_other_pairs(std::span<const std::uint32_t> up_legs) {
+  const std::size_t members = up_legs.size();
+  double turn = 0;
+  for (std::size_t i = 0; i < members; ++i) {
+    const Subject& subject = subject_for({up_legs[i], up_legs[(i + 1) % members] + 1});
+    const double probes = subject.delays().jitter > 0 ? 20 / subject.delays().independence : 7;
+    turn = std::max(turn, probes * (subject.safe_interval() + subject.delays().spacing()) /
+                                  std::max(1 - subject.loss(), 0.1) +
+                              (subject.has_patterns() ? 0.05 + subject.delays().delay : 0));
+  }
+  const auto size = static_cast<double>(members);
+  const auto turns =
+      static_cast<std::size_t>(std::min({terms_.budget / 4 / turn, most_pairs_in_a_lan / size, size - 2}));
+  // The ring's way back comes first, for round trips.
+  for (std::size_t shift = members - 1; shift + turns >= members; --shift) {
+    for (std::size_t i = 0; i < members; ++i) subject_for({up_legs[i], up_legs[(i + shift) % members] + 1});
+  }
+  if (turns + 2 >= members) return;
+  omissions_.push_back(Check{Quantity::connectivity, {legs_[up_legs[0]].direction.name().link, "", ""}}.with(
+      Verdict::skipped, fmt::format("every leg was probed, but only about {} of the {} pairs",
+                                    members * (turns + 1), members * (members - 1))));
+}
+
+std::vector<Subject*> Paths::all() {
+  std::vector<Subject*> chosen;
+  chosen.reserve(subjects_.size());
+  for (Subject& subject : subjects_) chosen.push_back(&subject);
+  return chosen;
+}
+
+std::vector<Subject*> Paths::thorough() {
+  std::vector<Subject*> chosen = all();
+  std::erase_if(chosen, [](const Subject* subject) { return !subject->thorough; });
+  return chosen;
+}
+
+void Paths::cover_live_legs() {
+  std::set<const Leg*> covered;
+  for (const Subject* const subject : thorough()) {
+    if (subject->carries()) covered.insert(subject->legs().begin(), subject->legs().end());
+  }
+  for (Subject& subject : subjects_) {
+    if (!subject.carries() ||
+        std::ranges::all_of(subject.legs(), [&](const Leg* leg) { return covered.contains(leg); }))
+      continue;
+    subject.thorough = true;
+    covered.insert(subject.legs().begin(), subject.legs().end());
+  }
+}
+
+std::map<const Leg*, double> Paths::cleared(Quantity quantity) const {
+  std::map<const Leg*, double> legs;
+  for (const Subject& subject : subjects_) {
+    if (!subject.on_lan() || !subject.has(quantity, Verdict::pass) || subject.loss() == 1) continue;
+    for (const Leg* const leg : subject.legs())
+      legs[leg] = std::max(legs[leg], subject.result(quantity)->expected.value_or(0));
+  }
+  return legs;
+}
+
+std::vector<Subject*> Paths::follow_ups(Quantity quantity) {
+  const std::map<const Leg*, double> good = cleared(quantity);
+  std::map<std::pair<std::string_view, std::uint32_t>, std::vector<const Leg*>> good_by_side;  // of each LAN
+  for (const auto& [leg, value] : good)
+    good_by_side[{leg->direction.link().name, leg->index % 2}].push_back(leg);
+  std::vector<Subject*> more;
+  std::map<const Leg*, int> uses;
+  for (const Subject* const failed : all()) {
+    if (!failed->on_lan() || !failed->has(quantity, Verdict::fail)) continue;
+    const auto is_good = [&](const Leg* leg) { return is_cleared(leg, *failed->result(quantity), good); };
+    if (std::ranges::any_of(failed->legs(), is_good)) continue;
+    for (const Leg* const leg : failed->legs()) {
+      const auto pair_with = [&](const Leg* other) {
+        return leg->index % 2 == 0 ? LegPair{leg->index, other->index} : LegPair{other->index, leg->index};
+      };
+      const Leg* best = nullptr;
+      const std::vector<const Leg*>& others = good_by_side[{leg->direction.link().name, 1 - leg->index % 2}];
+      const std::size_t start = others.size() > most_partners ? leg->index / 2 : 0;
+      for (std::size_t i = 0; i < std::min(others.size(), most_partners); ++i) {
+        const Leg* const other = others[(start + i) % others.size()];
+        const auto known = by_legs_.find(pair_with(other));
+        if (other->index == (leg->index ^ 1U) ||
+            (known != by_legs_.end() && known->second->result(quantity) != nullptr))
+          continue;
+        if (best == nullptr ||
+            std::pair(clarity(*leg, *other), -uses[other]) > std::pair(clarity(*leg, *best), -uses[best]))
+          best = other;
+      }
+      if (best == nullptr || uses[leg]++ != 0) continue;
+      ++uses[best];
+      more.push_back(&subject_for(pair_with(best)));
+    }
+  }
+  return more;
+}
+
+void Paths::trace_failures(Quantity quantity) {
+  std::set<Leg*> sound;
+  const std::map<const Leg*, double> good = cleared(quantity);
+  for (Subject& subject : subjects_) {
+    for (Check& check : subject.checks) {
+      if (!subject.on_lan() || check.quantity != quantity || check.verdict != Verdict::fail ||
+          check.aspect == Aspect::round_trip)
+        continue;
+      const Leg* const up = subject.legs()[0];
+      const Leg* const down = subject.legs()[1];
+      if (quantity == Quantity::queue) {
+        check.leg = subject.narrowest().direction.name();
+      } else if (is_cleared(up, check, good) != is_cleared(down, check, good)) {
+        check.leg = (is_cleared(up, check, good) ? down : up)->direction.name();
+        if (quantity == Quantity::bandwidth)
+          sound.insert(subject.legs()[is_cleared(up, check, good) ? 0 : 1]);
+      }
+    }
+  }
+  std::ranges::for_each(sound, &Leg::trust_rate);
+}
+
+std::vector<Check> Paths::checks() const {
+  std::vector<Check> all;
+  for (const auto& [legs, subject] : by_legs_) {
+    const auto first = all.insert(all.end(), subject->checks.begin(), subject->checks.end());
+    std::stable_sort(first, all.end(),
+                     [](const Check& a, const Check& b) { return a.quantity < b.quantity; });
+  }
+  all.insert(all.end(), omissions_.begin(), omissions_.end());
+  return all;
+}
+
+}  // namespace linksmith::verify

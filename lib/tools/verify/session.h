@@ -1,0 +1,37 @@
+// One verification, from its expectation to its report files.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include "core/files/output_file.h"
+#include "tools/verify/verification.h"
+#include "tools/verify/verifier.h"
+
+namespace linksmith::verify {
+
+struct ReportFiles {
+  std::optional<std::filesystem::path> junit;
+  std::optional<std::filesystem::path> html;
+};
+
+class Session {
+ public:
+  // Reads the topology file a second time, and opens the report files, so that nothing is measured in vain.
+  Session(Mode mode, const Standards& standards, const Topology& expected, std::optional<Topology> actual,
+          const ReportFiles& files);
+
+  // False if the two readers disagree, so that there is no point in measuring.
+  bool stands() const { return expectation_.stands(); }
+  // Shows its progress on a terminal.
+  void measure(ProbeNetwork& network);
+  Verification& result() noexcept { return result_; }
+  void write_reports();
+
+ private:
+  Expectation expectation_;
+  Verification result_;
+  std::optional<OutputFile> junit_;
+  std::optional<OutputFile> html_;
+};
+
+}  // namespace linksmith::verify

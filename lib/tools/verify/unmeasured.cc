@@ -1,0 +1,68 @@
+#include "tools/verify/unmeasured.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include "link/effects/descriptor.h"
+#include "tools/verify/blind_spots.h"
+
+namespace linksmith::verify {
+namespace {
+
+bool keys_state(const Conditions& keys, Quantity quantity) {
+  if (quantity == Quantity::bandwidth)
+    return keys.nominal_rate().limited() || effects::named("policer").is_set(keys);
+  if (quantity == Quantity::latency) return keys.delay > Duration::zero();
+  return quantity == Quantity::loss && keys.loss.mean() > 0;
+}
+
+bool pattern_states(const PatternUse& use, Quantity quantity) {
+  const Effect effect = use.effect();
+  if (quantity == Quantity::bandwidth) return effect == Effect::rate;
+  if (quantity == Quantity::latency) return effect == Effect::delay;
+  return quantity == Quantity::loss && (effect == Effect::loss || effect == Effect::loss_rate);
+}
+
+// By its keys, a rule or a trigger, or by a pattern that its own check has not covered.
+bool states(const Subject& subject, Quantity quantity) {
+  bool found = false;
+  for (const Leg* const leg : subject.legs()) {
+    for_each_set_of_keys(leg->shaping(),
+                         [&](const Conditions& keys) { found = found || keys_state(keys, quantity); });
+    for (const PatternUse* const use : leg->shaping().all_patterns()) {
+      const bool is_covered = shows_on_probes(*use) && subject.has(Quantity::pattern, Verdict::pass);
+      found = found || (pattern_states(*use, quantity) && !is_covered);
+    }
+  }
+  return found;
+}
+
+void note_mtu(Subject& subject) {
+  std::uint32_t mtu = std::numeric_limits<std::uint32_t>::max();
+  bool is_stated = false;
+  for (const Leg* const leg : subject.legs()) {
+    mtu = std::min(mtu, leg->shaping().mtu.value_or(default_mtu));
+    is_stated = is_stated || leg->shaping().mtu;
+  }
+  if (!is_stated || subject.longest_planned >= mtu + ethernet_header_size) return;
+  Check& check = subject.checks.emplace_back(
+      subject.check(Quantity::connectivity)
+          .with(Verdict::skipped, fmt::format("no probe of {} bytes was sent", mtu)));
+  check.aspect = Aspect::mtu;
+  check.leaves_unmeasured = true;
+}
+
+}  // namespace
+
+void mark_unmeasured(Subject& subject) {
+  // A path that should carry nothing has no other figures.
+  const bool is_barred = std::ranges::any_of(
+      subject.legs(), [](const Leg* leg) { return leg->shaping().down || leg->shaping().loss.mean() == 1; });
+  if (is_barred || subject.has(Quantity::connectivity, Verdict::fail)) return;
+  for (Check& check : subject.checks)
+    check.leaves_unmeasured =
+        check.verdict == Verdict::skipped && !check.has_bound && states(subject, check.quantity);
+  if (subject.terms().tests.empty() && subject.result(Quantity::loss) != nullptr) note_mtu(subject);
+}
+
+}  // namespace linksmith::verify

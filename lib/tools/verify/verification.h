@@ -1,0 +1,47 @@
+// The outcome of a verification, and its forms for people and for scripts.
+#pragma once
+
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/topology/topology.h"
+#include "report/report.h"
+#include "tools/verify/standards.h"
+
+namespace linksmith::verify {
+
+enum class Mode : std::uint8_t { in_process, lab, external };
+inline constexpr auto mode_names = std::to_array<std::string_view>({"in-process", "lab", "external"});
+
+struct Verification {
+  Mode mode;
+  Standards standards;
+  Topology expected;
+  std::optional<Topology> actual{};                  // what was built instead
+  std::size_t agents = 0;                            // none if an external network was probed through ports
+  std::map<std::string, std::string> lost_agents{};  // by node
+  std::vector<Check> checks{};
+  std::vector<std::string> warnings{};
+  Duration duration{};
+
+  const Topology& built() const { return actual ? *actual : expected; }
+  Verdict verdict() const { return overall_verdict(checks); }
+};
+
+// A table with a row for each path, a line for each thing that needs a word, and the verdict.
+std::string verification_as_text(const Verification& verification);
+// Without what is needed to repeat it.
+nlohmann::ordered_json json_of(const Verification& verification);
+std::string verification_as_json(const Verification& verification);
+std::string verification_as_junit(const Verification& verification);
+std::string verification_as_html(const Verification& verification);
+
+inline Report report_of(const Verification& verification) {
+  return report_from(verification, verification_as_text, verification_as_json, verification_as_html,
+                     verification_as_junit);
+}
+
+}  // namespace linksmith::verify

@@ -24,6 +24,7 @@ add_project_arguments(
   # Pages and scripts are embedded whole.
   '-Wno-overlength-strings',
   '-DLINKSMITH_VERSION="@0@"'.format(meson.project_version()),
+  '-DLINKSMITH_MULTIARCH="@0@-linux-gnu"'.format(host_machine.cpu_family()),
   language: 'cpp',
 )
 

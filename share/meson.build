@@ -23,6 +23,8 @@ configure_file(
   install_dir: 'lib/systemd/system',
 )
 
+configure_file(input: 'apparmor-profile.in', output: 'apparmor-profile', configuration: places, install_dir: data_folder)
+
 install_man('linksmith-agent.1')
 manual_ending = configure_file(input: 'manual-ending.1.in', output: 'manual-ending.1', configuration: places)
 custom_target(

@@ -1,5 +1,5 @@
 // Headers that most files include and that are slow to parse. The build compiles them once. Each file must
-// still include what it uses, which ./dev lint checks by building without this one.
+// still include what it uses, since some builds do without this one.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

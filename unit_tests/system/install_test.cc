@@ -164,8 +164,11 @@ TEST_F(Installed, TheServicesCommandsRunAndReloadTheShippedBox) {
                                                         : word);
     return words;
   };
+  // systemd sees only these stand-ins for what the service refers to, and none of this machine's own units.
+  for (const std::string target : {"sysinit", "basic", "shutdown", "network", "multi-user"})
+    files.write("units/" + target + ".target", "[Unit]\nDefaultDependencies=no\n");
   const Outcome checked_unit =
-      outcome_of({"systemd-analyze", "verify", "--man=no",
+      outcome_of({"env", "SYSTEMD_UNIT_PATH=" + files.path("units"), "systemd-analyze", "verify", "--man=no",
                   files.write("linksmith.service",
                               std::regex_replace(unit, std::regex("=/[^ ]*/linksmith "), "=/bin/true "))});
   EXPECT_EQ(checked_unit.errors, "");

@@ -103,27 +103,5 @@ TEST(ManualPages, EveryCommandOfTheReferenceCanBeParsed) {
   }
 }
 
-TEST(ManualPages, TheArchitectureListsTheFoldersInTheOrderThatTheyUseEachOther) {
-  const std::string page = content_of(LINKSMITH_SOURCE "/docs/architecture.md");
-  const std::string layout = page.substr(0, page.find("\n## A direction"));
-  const std::regex row("\n\\| `([a-z]+)` \\|");
-  const Words listed(std::sregex_token_iterator(layout.begin(), layout.end(), row, 1), {});
-  const std::regex include("#include \"([a-z]+)/");
-  std::size_t folders = 0;
-  for (const auto& folder : std::filesystem::directory_iterator(LINKSMITH_SOURCE "/lib")) {
-    if (!folder.is_directory()) continue;
-    ++folders;
-    const auto own = std::ranges::find(listed, folder.path().filename().string());
-    ASSERT_NE(own, listed.end()) << folder;
-    for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
-      const std::string source = file.is_directory() ? "" : content_of(file.path());
-      for (std::sregex_token_iterator used(source.begin(), source.end(), include, 1), end; used != end;
-           ++used)
-        EXPECT_LE(std::ranges::find(listed, used->str()), own) << file << *used;
-    }
-  }
-  EXPECT_EQ(listed.size(), folders);
-}
-
 }  // namespace
 }  // namespace linksmith

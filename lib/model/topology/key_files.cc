@@ -53,7 +53,7 @@ std::shared_ptr<const Distribution> KeyFiles::distribution(std::string_view name
   const char* const tc = std::getenv("TC_LIB_DIR");
   for (const fs::path& path :
        {directory_ / name, directory_ / table, fs::path(tc != nullptr ? tc : "/usr/lib/tc") / table,
-        "/usr/lib/x86_64-linux-gnu/tc" / fs::path(table), "/usr/lib64/tc" / fs::path(table)}) {
+        "/usr/lib/" LINKSMITH_MULTIARCH "/tc" / fs::path(table), "/usr/lib64/tc" / fs::path(table)}) {
     if (std::error_code absent; fs::exists(path, absent) && !fs::is_directory(path, absent))
       return loaded(distributions_, path, load_distribution);
   }

@@ -55,7 +55,7 @@ void leave_the_host() {
       "a lab needs root, or the right to make user namespaces, which this user lacks ({}). Run it with sudo; "
       "or have root set "
       "the sysctls user.max_user_namespaces and user.max_net_namespaces above 0, and where they exist "
-      "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0. A container "
+      "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0. In place of the last, root can load the AppArmor profile that docs/installing.md describes. A container "
       "needs --privileged",
       system_message(errno)));
 }

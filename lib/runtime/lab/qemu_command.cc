@@ -1,23 +1,22 @@
 #include "runtime/lab/qemu_command.h"
 
-#include <cpuid.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <fmt/ranges.h>
 #include "runtime/lab/lab_plan.h"
+#include <fstream>
+#include <iterator>
+#include <algorithm>
 
 namespace linksmith::inline lab {
 namespace {
 
 // Some hosts have a /dev/kvm without the CPU's help, which runs only kernels that were made for it.
 std::string why_no_kvm() {
-  const auto has = [](unsigned leaf, unsigned bit) {
-    std::array<unsigned, 4> words{};
-    return __get_cpuid(leaf, words.data(), &words[1], &words[2], &words[3]) != 0 &&
-           (words[2] >> bit & 1U) != 0;
-  };
-  if (!has(1, 5) && !has(0x8000'0001, 2)) return "this CPU offers neither VT-x nor AMD-V";
+  std::ifstream cpus("/proc/cpuinfo");
+  const auto is_extension = [](const std::string& flag) { return flag == "vmx" || flag == "svm"; };
+  if (std::none_of(std::istream_iterator<std::string>(cpus), {}, is_extension)) return "this CPU offers neither VT-x nor AMD-V";
   return access("/dev/kvm", R_OK | W_OK) == 0 ? "" : "/dev/kvm cannot be opened: " + system_message(errno);
 }
 

@@ -57,7 +57,7 @@ Finding clock_finding(const std::filesystem::path& root) {
   constexpr std::string_view folder = "sys/devices/system/clocksource/clocksource0";
   const std::string source = kernel_setting(root / folder / "current_clocksource");
   // These are read without a system call.
-  if (source == "tsc" || source == "kvm-clock" || source.starts_with("hyperv_clocksource_tsc"))
+  if (source == "tsc" || source == "kvm-clock" || source == "arch_sys_counter" || source.starts_with("hyperv_clocksource_tsc"))
     return {"clock", source + ", which is fast to read"};
   if (source.empty()) return {"clock", "the kernel does not say which it uses"};
   const std::string text = source + ", which costs a system call for each burst";

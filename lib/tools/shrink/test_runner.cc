@@ -1,6 +1,6 @@
 #include "tools/shrink/test_runner.h"
 
-#include <nlohmann/json.hpp>
+#include "core/json.h"
 
 #include <fmt/format.h>
 #include "core/machine.h"
@@ -58,12 +58,12 @@ std::optional<TestRun> TestRunner::run_once(const CommandWords& words, std::stri
   last_words = job.last_words();
   std::string text;
   for (const Job::Line& line : job.take_lines()) text += line.text;
-  const nlohmann::json result = nlohmann::json::parse(text, nullptr, false);
+  const Json result = Json::parse(text, nullptr, false);
   if (!result.is_object()) return std::nullopt;
   ++count_;
   TestRun run{job.status(), result.at("duration_s"), result.at("valid")};
   if (run.seconds >= to_seconds(limits_.timeout)) run.status = std::nullopt;
-  for (const nlohmann::json& direction : result.at("directions")) {
+  for (const Json& direction : result.at("directions")) {
     run.packets.push_back(direction.at("received"));
     run.pattern_losses.push_back(direction.at("dropped").at("pattern"));
   }

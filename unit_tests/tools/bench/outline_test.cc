@@ -44,6 +44,11 @@ TEST(Outline, SaysWhenAListIsSetOnAnInputThatIsNotSwept) {
   EXPECT_TRUE(outline_of(text, {"memory=2", "cpus=2,3"}).notes.empty());
 }
 
+TEST(Outline, LeavesAProgramsOwnPercentFieldsAlone) {
+  const std::string text = "inputs: {x: 5}\nsetup: [[curl, -w, '%{time_total} 9%{x}']]\n";
+  EXPECT_EQ(outline_of(text + some_prober).setup.at(0).command.back(), "%{time_total} 9%5");
+}
+
 TEST(Outline, KnowsHowLongItTakes) {
   const Outline outline = outline_of(R"(
 repeat: 3

@@ -115,11 +115,13 @@ TEST(RateSearch, RefusedFramesCountOnceAgainstTheResult) {
 }
 
 TEST(RateSearch, KeepsWithinTheRangeOfAWanderingDevice) {
+  int unsettled = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     ModelDevice device(2e6, seed);
     device.wander = 0.2;
     const Evaluation evaluation = evaluation_on(device, {{"tests", "throughput"}});
     const nlohmann::json found = nlohmann::json::parse(evaluation.detail)["throughput"][0];
+    unsettled += evaluation.warnings.empty() ? 0 : 1;
     for (const char* const rate : {"zero_loss_pps", "partial_loss_pps"}) {
       // It forwards 1.6 to 2 Mpps. A search whose time runs out goes a fifth below what failed, and says so.
       const bool settled = evaluation.warnings.empty();
@@ -127,6 +129,7 @@ TEST(RateSearch, KeepsWithinTheRangeOfAWanderingDevice) {
       EXPECT_LE(found[rate], 2e6) << seed << found;
     }
   }
+  EXPECT_LE(unsettled, 4) << "at most 2% of the searches may run out of time";
 }
 
 TEST(RateSearch, ADeviceThatAlwaysLosesHasNoThroughput) {

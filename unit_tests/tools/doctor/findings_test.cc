@@ -75,6 +75,8 @@ TEST_F(Doctor, MendsIsolationTheGovernorAndTheClock) {
   root.write("sys/devices/system/cpu/isolated", "1,2-5\n");
   root.write("sys/devices/system/cpu/nohz_full", "3\n");
   EXPECT_EQ(on_cpus(9us).problems(), 0U);
+  root.write(clock + "current_clocksource", "arch_sys_counter\n");
+  EXPECT_EQ(on_cpus(9us).problems(), 0U);
 }
 
 }  // namespace

@@ -35,6 +35,12 @@ TEST(CloneCommand, KeepsTheHardwareAndDropsEveryWayOut) {
       "-object memory-backend-ram,id=ram,size=1G");
 }
 
+TEST(CloneCommand, SilencesSoundAndKeepsTheUserOfTheShadow) {
+  EXPECT_EQ(rewritten("-nodefaults -run-with user=qemu,chroot=/srv -audiodev pa,id=out,server=/run/pulse "
+                      "-device AC97,audiodev=out -audio driver=alsa,model=hda"),
+            "-nodefaults -audiodev none,id=out -device AC97,audiodev=out -audio none,model=hda");
+}
+
 TEST(CloneCommand, GivesEachLinkItsTapAndTheOtherBackEndsOnesThatLeadNowhere) {
   const std::string options =
       "-nodefaults -netdev bridge,id=admin,br=br0 -netdev tap,id=out,ifname=tap1,vhost=on "

@@ -21,10 +21,9 @@ constexpr std::string_view kept_options =
     "acpitable k action watchdog-action compat";
 constexpr std::string_view dropped_options =
     "display vnc spice qmp qmp-pretty monitor mon pidfile D d trace msg gdb incoming loadvm sandbox runas "
-    "chroot "
-    "mem-path overcommit add-fd blockdev";
+    "run-with chroot mem-path overcommit add-fd blockdev";
 constexpr std::string_view rewritten_options =
-    "netdev nic device object chardev serial parallel drive hda hdb hdc hdd cdrom";
+    "netdev nic device object chardev serial parallel drive hda hdb hdc hdd cdrom audio audiodev";
 // These reach the host by themselves, and not through a back end.
 constexpr std::string_view host_devices =
     "vfio- vhost- usb-host usb-mtp u2f- canokey ccid-card-emulated loader guest-loader ivshmem virtio-9p "
@@ -206,6 +205,7 @@ class CommandRewriter {
               QemuOptions(value, "type").only({"id", "model", "mac", "net", "host", "dns", "dhcpstart"}));
     if (name == "device") add_device(option);
     if (name == "object") add_object(QemuOptions(value, "qom-type"));
+    if (name.starts_with("audio")) add(name, "none" + QemuOptions(value, "driver").only({"id", "model"}));
     if (name == "serial") add(name, serial_port());
     if (name == "parallel") add(name, "null");
     if (name == "chardev" && !QemuOptions(value, "backend")["id"].starts_with("linksmith-"))

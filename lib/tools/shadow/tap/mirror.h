@@ -84,6 +84,8 @@ class MirrorWriter : Immovable {
           std::max(paid_until_, latest_) + static_cast<std::int64_t>(head.size - free_bytes) * byte_time;
     position_ = MirrorFormat::after(position_, head.size);
     published(0).store(position_, std::memory_order_release);
+    // A reader that sees the next burst's bytes must also see this position, or it would miss an overwrite.
+    std::atomic_thread_fence(std::memory_order_release);
   }
 
  private:

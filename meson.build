@@ -98,8 +98,8 @@ if get_option('tests')
   subdir('unit_tests')
 endif
 
-# For perf/matrix. Thousands start within seconds, and a static one starts soonest.
+# For perf/matrix.py. Thousands start within seconds, and a static one starts soonest.
 executable('exchange', 'perf/exchange.cc', dependencies: threads, link_args: '-static', build_by_default: false)
 
-# For the guests of perf/clone and of the tests.
+# For the guests of perf/clone.py and of the tests.
 executable('numbered', 'perf/numbered.cc', link_args: ['-static', '-s'], build_by_default: false)

@@ -1,4 +1,4 @@
-// What is just past a limit is refused, with the place and the figure. perf/limits measures how soon.
+// What is just past a limit is refused, with the place and the figure. perf/limits.py measures how soon.
 #include <fmt/core.h>
 
 #include "support/refusal.h"

@@ -1,4 +1,4 @@
-// linksmith-agent: sends and takes in probes on a host, for `linksmith verify --external`, and runs the
+// linksmith-agent: sends and receives probes on a host, for `linksmith verify --external`, and runs the
 // probers and listeners of `linksmith bench`.
 #include <cstdio>
 #include <string_view>

@@ -1,4 +1,4 @@
-// linksmith bench: benchmarks what is between two ports, or plays an outline.
+// linksmith bench: benchmarks the device between two ports, or runs an outline.
 #include "bench.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The parts of `linksmith bench`.
+// The subcommands of `linksmith bench`.
 #pragma once
 
 #include "command_line.h"

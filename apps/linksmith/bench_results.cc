@@ -1,4 +1,4 @@
-// linksmith bench compare and export: what can be done with folders of results.
+// linksmith bench compare and export: compares and converts folders of results.
 
 #include <map>
 

@@ -43,7 +43,7 @@ bool CommandLine::parse(Arguments arguments, std::size_t most_operands) {
   }
   std::vector<po::option> given;
   try {
-    // No abbreviations: a later option must not make a script's ambiguous.
+    // Abbreviations are off, so that adding an option cannot break an existing script.
     given = po::command_line_parser({arguments.begin(), arguments.end()})
                 .options(described)
                 .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)

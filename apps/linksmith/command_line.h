@@ -34,17 +34,17 @@ class CommandLine {
     add(name, Takes::one_value, value_name, help);
   }
 
-  // False if it printed the help instead. Throws InputError for bad usage.
+  // Returns false if it printed the help instead. Throws InputError for bad usage.
   [[nodiscard]] bool parse(Arguments arguments, std::size_t most_operands);
 
   bool has(std::string_view name) const { return !values(name).empty(); }
   const std::vector<std::string>& values(std::string_view name) const;
   const std::vector<std::string>& operands() const noexcept { return operands_; }
-  // These throw if it was not given.
+  // These throw an InputError if the option or the operand is missing.
   const std::string& required(std::string_view name) const;
   const std::string& operand(std::string_view what) const;
 
-  // The option's value as `parser` reads it, with the option's name in front of any error.
+  // Parses the option's value with `parser`, and prefixes any error with the option's name.
   template <class Parser>
   auto read(std::string_view name, Parser parser) const -> std::optional<decltype(parser(std::string()))> {
     if (!has(name)) return std::nullopt;
@@ -74,7 +74,7 @@ class CommandLine {
 // "-" stands for standard output.
 inline std::string output_path(const std::string& given) { return given == "-" ? "/dev/stdout" : given; }
 
-// The flag that stands for a file's key, without its dashes.
+// The flag name for a YAML key, without the leading dashes: "at_file" becomes "at-file".
 std::string flag_name(std::string_view key);
 
 struct Subcommand {

@@ -5,7 +5,7 @@
 
 namespace linksmith {
 
-// The status of `run -- COMMAND` and `exec` when they fail themselves: the usual ones could be the command's.
+// The exit status when `run -- COMMAND` or `exec` itself fails. Statuses 1 to 3 could come from COMMAND.
 inline constexpr int own_failure = 125;
 
 int exec_command(Arguments arguments);

@@ -1,4 +1,4 @@
-// linksmith ctl: changes and asks a running network.
+// linksmith ctl: changes and queries a running network.
 #include "ctl.h"
 
 #include <fmt/format.h>
@@ -20,7 +20,7 @@
 namespace linksmith {
 namespace {
 
-// With the options that all have.
+// A command line with the common options, --name and --json.
 CommandLine ctl_line(Usage usage) {
   CommandLine line(usage);
   add_network_option(line);
@@ -28,7 +28,7 @@ CommandLine ctl_line(Usage usage) {
   return line;
 }
 
-// Calls a method that changes directions, and prints them as they are now.
+// Calls an RPC method that changes link directions, and prints their new settings.
 int change(const CommandLine& line, std::string_view method, const Json& params) {
   const Json result = connect_network(line).call(method, params);
   warn(result.at("warnings").get<std::vector<std::string>>());
@@ -200,7 +200,7 @@ int ctl_command(Arguments arguments) {
       {"list", "List the running networks", ctl_list},
       {"stop", "Stop a network", ctl_stop},
   });
-  // The name may come before the subcommand.
+  // --name may come before the subcommand.
   std::vector<std::string> words(arguments.begin(), arguments.end());
   const std::ptrdiff_t leading = words.empty()                     ? 0
                                  : words[0] == "--name"            ? 2

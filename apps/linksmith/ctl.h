@@ -1,4 +1,4 @@
-// What the subcommands of `ctl` share.
+// Helpers that the subcommands of `ctl` share.
 #pragma once
 
 #include "command_line.h"
@@ -6,12 +6,12 @@
 
 namespace linksmith {
 
-// --forward and --reverse.
+// Adds --forward and --reverse.
 void add_direction_options(CommandLine& line);
-// The `link` and `direction` of a method, from the first operand if there is one and those options.
+// Builds the RPC parameters `link` and `direction` from the first operand, if any, and those two options.
 Json link_params(const CommandLine& line);
 
-// The files that its topology came from.
+// The input files of the running network's topology.
 std::vector<std::filesystem::path> inputs_of(RpcClient& network);
 
 int ctl_capture(Arguments arguments);

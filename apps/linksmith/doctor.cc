@@ -1,4 +1,4 @@
-// linksmith doctor: says what stands between this machine and line rate.
+// linksmith doctor: reports what keeps this machine from reaching line rate.
 
 #include <algorithm>
 

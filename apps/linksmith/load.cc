@@ -46,7 +46,7 @@ LoadPlan load_plan_of(const CommandLine& line) {
       line.read("rate", [&](std::string_view text) { return parse_load_rate(text, plan.lengths); })
           .value_or(std::nullopt);
   plan.count = line.read("count", parse_positive_count);
-  // A count should not be cut short by a time that nobody gave.
+  // Extend the default duration so that it does not cut --count short.
   if (plan.count && plan.frames_a_second)
     plan.duration += from_seconds(std::min(static_cast<double>(*plan.count) / *plan.frames_a_second, 3e7));
   plan.duration = line.read("duration", parse_running_time).value_or(plan.duration);

@@ -39,14 +39,14 @@ constexpr auto commands = std::to_array<Subcommand>({
     {"topology", "Print the effective network", topology_command},
 });
 
-// Otherwise the next file to be opened would take a closed stream's number. Using the stream still fails.
+// Otherwise the next open() would reuse a closed standard stream's descriptor. I/O on the stream still fails.
 void reserve_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
 }
 
-// A large JSON value takes memory even to be destroyed, where running out of it cannot be caught.
+// Destroying a large JSON value allocates memory, and a bad_alloc in a destructor cannot be caught.
 void report_what_cannot_be_caught() {
   static const std::terminate_handler usual = std::set_terminate([] {
     try {
@@ -60,7 +60,7 @@ void report_what_cannot_be_caught() {
   });
 }
 
-// The C library reserves 64 MiB of addresses for each thread's heap, which 'ulimit -v' counts.
+// glibc reserves 64 MiB of address space for each thread's malloc arena, which counts against 'ulimit -v'.
 void share_heap_if_addresses_are_scarce() {
   if (unmapped_address_space() < 64 * gibibyte) mallopt(M_ARENA_MAX, 1);
 }

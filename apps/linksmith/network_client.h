@@ -1,4 +1,4 @@
-// What the commands share that work on a running network.
+// Connects a subcommand to a running network's control socket.
 #pragma once
 
 #include <string>
@@ -8,9 +8,9 @@
 
 namespace linksmith {
 
-// --name.
+// Adds --name.
 void add_network_option(CommandLine& line);
-// To the network of that name, the one that the command runs under, or the only one.
+// Connects to the network that --name gives, or else to the enclosing network or the only running one.
 RpcClient connect_network(const CommandLine& line);
 
 }  // namespace linksmith

@@ -10,22 +10,22 @@
 
 namespace linksmith {
 
-// The link keys as flags, and --netem, --pattern and --flow.
+// Adds a flag for each link key, and --netem, --pattern and --flow.
 void add_link_options(CommandLine& line);
-// Those that were given.
+// The link flags that the user gave.
 std::vector<LinkFlag> link_flags_in(const CommandLine& line);
-// Those of the whole topology's keys that are named.
+// Adds a flag for each topology-wide key in `names`.
 void add_run_options(CommandLine& line, std::initializer_list<std::string_view> names);
-// --json and --strict.
+// Adds --json and --strict.
 void add_result_options(CommandLine& line);
 
-// The topology file that is the operand; without one, a link named "link" from "a" to "b", from the flags.
+// Reads the topology file in the operand. Without one, builds a link "link" from "a" to "b" from the flags.
 Topology topology_from(const CommandLine& line);
 
-// Lets the flags override the topology's own keys, and takes `seed`, or draws one, if there still is none.
+// Overrides the topology's keys with the flags. If it still has no seed, uses `seed` or else a random one.
 void apply_run_options(const CommandLine& line, Topology& topology, std::optional<std::uint64_t> seed = {});
 
-// The one that --link and --reverse choose, as an index into Topology::directions().
+// The direction that --link and --reverse choose, as an index into Topology::directions().
 std::uint32_t chosen_direction(const CommandLine& line, const Topology& topology);
 
 ExitStatus status_of(const RunResult& result, const CommandLine& line);

@@ -8,10 +8,10 @@
 
 namespace linksmith {
 
-// That of --out, or else `name` with the time.
+// The folder that --out gives, or else `name` with a timestamp.
 std::filesystem::path results_folder(const CommandLine& line, const std::string& name);
 
-// For a command that keeps nothing without --out.
+// Returns nullopt without --out, for a command that stores results only on request.
 std::optional<ResultsFolder> folder_if_asked(const CommandLine& line,
                                              std::initializer_list<const char*> others = {});
 

@@ -49,7 +49,7 @@ EmulatorOptions options_of(const CommandLine& line) {
           probe_interval_of(line), tell};
 }
 
-// The file's, or the flags', with what is given for the run.
+// The topology from the file or the link flags, with the run options applied.
 Topology topology_to_run(const CommandLine& line, std::optional<std::uint64_t> seed = std::nullopt) {
   Topology topology = topology_from(line);
   apply_run_options(line, topology, seed);

@@ -47,7 +47,7 @@ int shadow_command(Arguments arguments) {
   const shadow::Plan plan = shadow_plan_from(line);
   const std::filesystem::path network =
       find_network(line.has("name") ? std::optional(line.required("name")) : std::nullopt);
-  // The captures have production's traffic in them.
+  // Keep the output private, since the captures contain production traffic.
   umask(S_IRWXG | S_IRWXO);
   const ResultsFolder folder(results_folder(line, plan.name()), {"logs", "*.pcap"});
   catch_stop_signals();

@@ -11,7 +11,7 @@ inline void add_threshold_option(CommandLine& line) {
               "the least difference from the earlier results that matters (default: 5%)");
 }
 
-// A fraction.
+// Returns the threshold as a fraction.
 inline double threshold_of(const CommandLine& line) {
   return line.read("threshold", parse_probability).value_or(Probability{0.05}).fraction;
 }

@@ -32,7 +32,8 @@ constexpr Usage verify_usage{
 constexpr auto agent_options =
     std::to_array<std::string_view>({"via", "agent", "agent-timeout", "probe-port", "ignore-interface"});
 
-// With real ports or hosts in the file, a pass in-process could be taken for a pass of the real network.
+// If the file names real ports or hosts, the mode must be explicit: an in-process pass could be mistaken for
+// a pass of the real network.
 Mode mode_of(const CommandLine& line, const Topology& topology) {
   const auto is_given = [&](std::string_view name) { return line.has(name); };
   if (std::ranges::count_if(mode_names, is_given) > 1)

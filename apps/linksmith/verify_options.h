@@ -1,4 +1,4 @@
-// What `verify` and `run --verify` share: the options that say how to check.
+// The check options, which `verify` and `run --verify` share.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 namespace linksmith {
 
 void add_check_options(CommandLine& line);
-// The first of them that was given.
+// The name of the first check option that was given, if any.
 std::optional<std::string_view> given_check_option(const CommandLine& line);
 
 verify::Standards standards_of(const CommandLine& line, verify::Mode mode);

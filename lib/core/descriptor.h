@@ -1,4 +1,4 @@
-// The owner of a file descriptor.
+// An RAII owner of a file descriptor, and helpers for polling descriptors and making pipes.
 #pragma once
 
 #include <fcntl.h>
@@ -26,7 +26,7 @@ class Descriptor {
   }
 
   int get() const noexcept { return number_; }
-  // Another for the same open file. Throws a RunError.
+  // Duplicates the descriptor, with close-on-exec set. Throws a RunError.
   Descriptor copy() const {
     return Descriptor(checked(fcntl(number_, F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
   }
@@ -35,15 +35,14 @@ class Descriptor {
   int number_ = -1;
 };
 
-// These two wait on a single descriptor, and return false at the timeout or at a signal. To wait on several,
-// use an EventLoop.
+// These poll one descriptor, and return false on a timeout or a signal. For several, use an EventLoop.
 bool await_readable(int descriptor, Duration timeout) noexcept;
 bool await_writable(int descriptor, Duration timeout) noexcept;
 
 // Whether the other end of a pipe or a socket has been closed. It does not wait.
 bool has_hung_up(int descriptor) noexcept;
 
-// Both ends close on exec. Throws a RunError.
+// A new pipe, with close-on-exec set on both ends. The constructor throws a RunError.
 struct PipeEnds {
   PipeEnds() {
     std::array<int, 2> ends{};

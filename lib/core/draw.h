@@ -1,5 +1,5 @@
-// Seeded random draws. A draw is a pure function of its stream's name and a position, so no decision depends
-// on burst sizes, cores or other effects. Stored seeds must keep their meaning: tests freeze these functions.
+// Seeded random numbers. A draw is a pure function of the seed, the stream's name and a position, so it does
+// not depend on burst sizes, cores or other effects. Tests pin the output, so stored seeds stay valid.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ class DrawStream {
     for (const std::string_view name : names) *this = named(name);
   }
 
-  // An independent stream below this one.
+  // Derives an independent substream.
   constexpr DrawStream named(std::string_view name) const noexcept {
     DrawStream child;
     child.key_ = mix(key_ + step + name.size());
@@ -45,7 +45,7 @@ class DrawStream {
   std::uint64_t key_ = 0;
 };
 
-// A probability in the form that the packet path compares with a draw. Exact at 0 and at 1.
+// A probability as an integer threshold, which the packet path compares with a draw. Exact at 0 and at 1.
 class Chance {
  public:
   constexpr Chance() = default;
@@ -59,7 +59,7 @@ class Chance {
   std::uint64_t threshold_ = 0;
 };
 
-// For a run without `seed`. 32 bits, so that it is easy to copy and survives any JSON reader.
+// A random seed for a run without `seed`. It has 32 bits, so it is easy to copy and exact in any JSON reader.
 std::uint64_t fresh_seed();
 
 }  // namespace linksmith::inline core

@@ -9,12 +9,12 @@ namespace linksmith::inline core {
 
 enum class ExitStatus { success = 0, check_failed = 1, bad_input = 2, could_not_run = 3 };
 
-// Where the user wrote something: "net.yaml:12", "net.yaml" or "--rate".
+// The source location of user input, for error messages: "net.yaml:12", "net.yaml" or "--rate".
 struct Place {
   std::string text;
 };
 
-// A value with the place where it was given, for errors that come to light only later.
+// A value with its source location, for errors that are detected after parsing.
 template <class Value>
 struct Placed {
   Value value;
@@ -27,7 +27,7 @@ class Error : public std::runtime_error {
   Error(ExitStatus status, const Place& place, const std::string& message)
       : std::runtime_error(place.text + ": " + message), status_(status), placed_(true) {}
 
-  // One that another process threw.
+  // Rebuilds an error that another process threw.
   static Error relayed(ExitStatus status, const std::string& message, bool placed) {
     Error error(status, message);
     error.placed_ = placed;
@@ -65,7 +65,7 @@ decltype(auto) at_place(const Place& place, Work&& work) {
   }
 }
 
-// The system's words for an errno value.
+// The strerror() text for an errno value.
 std::string system_message(int number);
 
 // Returns a system call's result, or throws a RunError "cannot ATTEMPT: cause" if it is negative.

@@ -1,4 +1,4 @@
-// Memory for objects that packets reach in no order. On huge pages, they miss the TLB far less.
+// An arena on huge pages, which reduces TLB misses for objects that the packet path accesses at random.
 #pragma once
 
 #include <memory_resource>
@@ -7,7 +7,7 @@
 
 namespace linksmith::inline core {
 
-// Beyond its size it goes on with the heap. Nothing is freed before the whole is.
+// Falls back to the heap when it is full. Memory is freed only when the arena is destroyed.
 class HugeArena : Mapping, public std::pmr::monotonic_buffer_resource {
  public:
   explicit HugeArena(std::size_t bytes) : Mapping(bytes), monotonic_buffer_resource(start(), bytes) {}

@@ -1,4 +1,4 @@
-// A base for objects that others point into, or that undo something once: they are neither copied nor moved.
+// A base class that forbids copying and moving, for RAII guards and for objects that others point into.
 #pragma once
 
 namespace linksmith::inline core {

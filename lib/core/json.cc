@@ -8,11 +8,11 @@
 
 namespace linksmith::inline core {
 
-// The parser's own callback could count these, but with it a list of objects takes quadratic time.
+// The parser's callback could do this counting, but a callback makes a list of objects take quadratic time.
 void check_json_bounds(std::string_view text, std::size_t most_values) {
   constexpr std::size_t deepest = 32;
-  constexpr std::size_t most_keys = 2000;  // each is looked for among those before it
-  std::vector<std::size_t> keys;           // of each object or list that is open
+  constexpr std::size_t most_keys = 2000;  // key lookup is linear
+  std::vector<std::size_t> keys;           // key count of each open object or list
   std::size_t values = 0;
   bool in_string = false;
   for (std::size_t at = 0; at < text.size(); ++at) {

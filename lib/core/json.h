@@ -1,4 +1,4 @@
-// Reads JSON that another program wrote, in time and memory that grow in step with its size.
+// Parses untrusted JSON in time and memory that are linear in its size.
 #pragma once
 
 #include <cstddef>
@@ -9,10 +9,9 @@ namespace linksmith::inline core {
 
 using Json = nlohmann::ordered_json;
 
-// Throws an InputError for more than `most_values`, for deep nesting, and for an object with thousands of
-// keys.
+// Throws an InputError for more than `most_values` values, deep nesting, or an object with thousands of keys.
 void check_json_bounds(std::string_view text, std::size_t most_values);
-// After that check. Gives a discarded value for text that is not JSON.
+// Checks those bounds and then parses. For invalid JSON, the result's is_discarded() is true.
 Json parse_bounded_json(std::string_view text, std::size_t most_values);
 
 }  // namespace linksmith::inline core

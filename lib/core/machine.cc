@@ -27,7 +27,7 @@ std::uint64_t host_memory() {
   throw RunError("cannot tell how much memory is free: /proc/meminfo gives no MemAvailable");
 }
 
-// The tightest limit of this process's control group and those above it.
+// The lowest memory.max of this process's cgroup and its ancestors.
 std::uint64_t control_group_limit() {
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
   std::ifstream groups("/proc/self/cgroup");
@@ -59,7 +59,7 @@ std::vector<unsigned> reachable_cpus() {
   const std::vector<unsigned> allowed = allowed_cpus();
   std::vector<unsigned> wanted = cpus_in(kernel_setting("/sys/devices/system/cpu/isolated"));
   wanted.insert(wanted.end(), allowed.begin(), allowed.end());
-  // The kernel leaves out what the control group forbids.
+  // The kernel drops any CPU that the cgroup forbids.
   confine_thread(wanted);
   std::vector<unsigned> reachable = allowed_cpus();
   confine_thread(allowed);
@@ -73,7 +73,7 @@ void confine_thread(std::span<const unsigned> cpus) {
   checked(sched_setaffinity(0, sizeof set, &set), "set the CPU affinity");
 }
 
-// An ordinary user may only ask for a short turn, which since Linux 6.12 also makes it come sooner.
+// An unprivileged user can only request a short time slice, which since Linux 6.12 also cuts wake-up latency.
 void ask_to_wake_promptly() {
   struct {
     std::uint32_t size = sizeof *this;
@@ -81,7 +81,7 @@ void ask_to_wake_promptly() {
     std::uint64_t flags = 0;
     std::int32_t nice = 0;
     std::uint32_t priority = 1;
-    std::array<std::uint64_t, 3> times{};  // the first is its turn, in nanoseconds
+    std::array<std::uint64_t, 3> times{};  // the first is the time slice, in nanoseconds
   } wish;
   if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0) return;
   wish = {.policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
@@ -123,7 +123,7 @@ CpuTicks cpu_ticks() {
     std::istringstream fields(line.substr(3));
     if (unsigned cpu = 0; line[3] == ' ' || !(fields >> cpu) || !std::ranges::binary_search(cpus, cpu))
       continue;
-    // The fourth and fifth are idle and waiting for a disk. Those after the eighth repeat others.
+    // Columns 4 and 5 are idle and iowait. The guest columns after the eighth are included in earlier ones.
     for (std::uint64_t column = 1, count = 0; column <= 8 && fields >> count; ++column) {
       ticks.all += count;
       ticks.idle += column == 4 || column == 5 ? count : 0;

@@ -21,17 +21,16 @@ constexpr Duration to_duration(const timespec& time) noexcept {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-// The kernel's calibration of the hardware counter, which NTP neither steps nor slews. DPDK's own estimate of
-// the counter's frequency can be wrong by 0.25%, and a tester that shared the error could not see it.
+// Reads CLOCK_MONOTONIC_RAW, which NTP neither steps nor slews. DPDK's own estimate of the TSC frequency can
+// be wrong by 0.25%, and a tester that shared the error could not detect it.
 inline Time machine_time() noexcept {
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC_RAW, &time);
   return Time(to_duration(time));
 }
 
-// The machine time at which the wall clock read 0, for the kernel's stamps; it moves as that clock is slewed
-// or set. A reading is never early, but is late by any pause of the thread, so this takes the least of
-// several.
+// The machine time of the Unix epoch, for converting kernel timestamps. It moves when the wall clock is
+// slewed or set. Preemption can only make a sample too late, so this takes the minimum of several.
 inline Time wall_clock_epoch(int readings = 3) noexcept {
   Time epoch = never;
   for (; readings > 0; --readings) {
@@ -43,30 +42,30 @@ inline Time wall_clock_epoch(int readings = 3) noexcept {
 
 // The CPUs that the calling thread may run on, in rising order.
 std::vector<unsigned> allowed_cpus();
-// Those that it could be moved to. Isolated CPUs are among these, and not among the others.
+// The CPUs that the thread could be pinned to: allowed_cpus(), plus any isolated CPUs in its cgroup.
 std::vector<unsigned> reachable_cpus();
 void confine_thread(std::span<const unsigned> cpus);
-// For the calling thread, which must mostly sleep: it goes before other programs, as far as it may.
+// Requests SCHED_FIFO, or failing that a short time slice, for the calling thread, which must mostly sleep.
 void ask_to_wake_promptly();
 
 // Empty if the machine has no such node.
 std::vector<unsigned> cpus_of_numa_node(unsigned node);
-// Nothing if the firmware does not say.
+// Returns nullopt if the firmware does not report a node.
 std::optional<unsigned> numa_node_of_pci_device(const std::string& address);
 
 // The first line of a file in /proc or /sys; empty if there is no such file.
 std::string kernel_setting(const std::filesystem::path& path);
-// The CPUs in such a line, as in "0,2-5".
+// Parses a kernel CPU list, such as "0,2-5".
 std::vector<unsigned> cpus_in(const std::string& list);
 
-// Bytes that can be touched without swapping or passing the control group's limit.
+// The bytes that the process can use without swapping or exceeding its cgroup limit.
 std::uint64_t available_memory();
-// What `ulimit -v` leaves this process; without such a limit, more than any machine has.
+// The address space left under `ulimit -v`, in bytes. Without a limit, the result is huge.
 std::uint64_t unmapped_address_space();
-// This process's address space.
+// The virtual memory size of this process, in bytes.
 std::uint64_t mapped_memory();
 
-// Of the CPUs that the calling thread may run on, since the machine started.
+// Clock ticks since boot, summed over the CPUs that the calling thread may run on.
 struct CpuTicks {
   std::uint64_t idle = 0;
   std::uint64_t all = 0;
@@ -79,7 +78,7 @@ struct CpuTicks {
 };
 CpuTicks cpu_ticks();
 
-// While it lives, the process may have as many open files as its hard limit allows.
+// Raises the soft limit on open files (RLIMIT_NOFILE) to the hard limit, until it is destroyed.
 class ManyDescriptors : Immovable {
  public:
   ManyDescriptors() noexcept;

@@ -29,9 +29,9 @@ Mapping::Mapping(std::uint64_t bytes)
   void* aligned = mapped_;
   std::size_t space = mapped_size_;
   start_ = static_cast<std::byte*>(std::align(huge_page, bytes, aligned, space));
-  // Only advice: without transparent huge pages it is slower, not wrong.
+  // A failure is harmless: without transparent huge pages, the memory is only slower.
   madvise(mapped_, mapped_size_, MADV_HUGEPAGE);
-  // After a fork, each page would be copied when it is next written.
+  // Avoids copy-on-write faults after a fork.
   madvise(mapped_, mapped_size_, MADV_DONTFORK);
 }
 

@@ -1,4 +1,4 @@
-// Memory of the process's own, on transparent huge pages where the kernel gives them.
+// An anonymous memory mapping, on transparent huge pages if the kernel provides them.
 #pragma once
 
 #include <cstddef>
@@ -10,13 +10,13 @@ namespace linksmith::inline core {
 
 class Mapping : Immovable {
  public:
-  // Only reserves the addresses. A page is backed when it is first used, on the NUMA node of that CPU.
+  // Only reserves address space. Each page is allocated on first touch, on the touching CPU's NUMA node.
   explicit Mapping(std::uint64_t bytes);
   ~Mapping();
 
   // Aligned to a huge page.
   std::byte* start() const noexcept { return start_; }
-  // Backs the pages between two offsets now, and may overwrite what they hold.
+  // Prefaults the pages between two offsets, and may overwrite their content.
   void touch(std::uint64_t from, std::uint64_t to);
 
  private:

@@ -66,7 +66,7 @@ Phrase::Phrase(std::string_view text, Names names, const std::vector<std::string
       continue;
     }
     if (!named && value != nullptr && !of_switch && is_number(*value) && !is_number(word)) {
-      *value += ' ' + word;  // a unit
+      *value += ' ' + word;  // the unit of the preceding number
       continue;
     }
     if (!named) {

@@ -1,4 +1,4 @@
-// A value with named parts, such as "codel target 5 ms interval=100ms".
+// Parses a value that has named parameters, such as "codel target 5 ms interval=100ms".
 #pragma once
 
 #include <initializer_list>
@@ -12,7 +12,7 @@
 
 namespace linksmith::inline core {
 
-// Blanks part the words, except within quotes or after a backslash. Nothing is expanded.
+// Splits at whitespace, except within quotes or after a backslash. Nothing is expanded.
 std::vector<std::string> split_words(std::string_view text);
 // The text that split_words() turns back into `words`.
 std::string join_words(const std::vector<std::string>& words);
@@ -36,7 +36,7 @@ class Phrase {
     return at_place({part->first}, [&] { return parser(part->second); });
   }
 
-  // Throws for a part that is not among `names`. `form` says what it does not go with.
+  // Throws if a parameter is not among `names`. `form` names the variant in the message, such as "RED".
   void allow_only(Names names, std::string_view form) const;
 
  private:

@@ -1,4 +1,4 @@
-// Asks for memory ahead of its use.
+// Cache prefetch helpers for the packet path.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +9,12 @@ namespace linksmith::inline core {
 
 inline constexpr std::size_t cache_line = 64;
 
-// Objects that lie this far apart spread over all of a cache's sets.
+// Rounds up to an odd number of cache lines. Objects at such a stride spread over all of a cache's sets.
 constexpr std::size_t in_odd_lines(std::size_t bytes) noexcept {
   return ((bytes + cache_line - 1) / cache_line | 1U) * cache_line;
 }
 
-// Any address will do. GCC drops a call to a function that only prefetches, unless it is inlined first.
+// The address need not be valid. GCC drops a call to a function that only prefetches, unless it is inlined.
 [[gnu::always_inline]] inline void prefetch(const void* start, std::size_t bytes = cache_line) noexcept {
 #pragma GCC unroll 16
   for (std::size_t offset = 0; offset < bytes; offset += cache_line) {
@@ -23,14 +23,14 @@ constexpr std::size_t in_odd_lines(std::size_t bytes) noexcept {
   }
 }
 
-// The same for a part of an object.
+// Prefetches the bytes from `start` up to `end`.
 [[gnu::always_inline]] inline void prefetch_between(const void* start, const void* end) noexcept {
   prefetch(start, reinterpret_cast<std::uintptr_t>(end) - reinterpret_cast<std::uintptr_t>(start));
   prefetch(static_cast<const std::byte*>(end) - 1);
 }
 
-// Calls `work` with each item. Among thousands, none is in the cache: so while one is worked on, `far` asks
-// for a later one, and `near` for what the next but one points to.
+// Calls `work` on each item, with a two-stage prefetch for item sets that do not fit in the cache. `far` runs
+// four items ahead and prefetches the item. `near` runs two ahead and prefetches what the item points to.
 template <class Item>
 [[gnu::always_inline]] inline void for_each_fetched(std::span<Item> items, auto far, auto near, auto work) {
   constexpr std::size_t step = 2;

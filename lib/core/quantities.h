@@ -9,7 +9,7 @@ namespace linksmith::inline core {
 
 using Duration = std::chrono::nanoseconds;
 
-// An instant on whichever clock drives a network: the machine's, a capture's or a test's. Never negative.
+// An instant on whichever clock drives a network: the machine's, a pcap's or a test's. Never negative.
 struct NetworkEpoch {};
 using Time = std::chrono::time_point<NetworkEpoch, Duration>;
 inline constexpr Time never = Time::max();

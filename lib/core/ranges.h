@@ -1,4 +1,4 @@
-// Lists of numbers as people write them: "3,7,20-25".
+// Parses and formats lists of numbers and ranges, such as "3,7,20-25".
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,10 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-// In the order written. Commas or blanks part the items. Throws InputError, also for an empty list.
+// Keeps the written order. Commas or spaces separate the items. Throws InputError, also for an empty list.
 std::vector<Range> parse_ranges(std::string_view text);
 
-// `positions` must rise. Neighbours are joined into ranges.
+// `positions` must be sorted. Consecutive numbers are joined into ranges.
 std::string ranges_text(std::span<const std::uint64_t> positions);
 
 }  // namespace linksmith::inline core

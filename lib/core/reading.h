@@ -1,4 +1,4 @@
-// A number and its unit as a person typed them, kept in decimal so that "0.1 ms" is exactly 100000 ns.
+// Parses a number with a unit. The number is kept in decimal, so that "0.1 ms" is exactly 100000 ns.
 #pragma once
 
 #include <cstdint>
@@ -13,11 +13,11 @@ class Reading {
   Reading(std::string_view text, std::string_view example);
 
   const std::string& number() const noexcept { return number_; }
-  // Without blanks; empty for a bare number.
+  // The unit without spaces; empty for a bare number.
   const std::string& unit() const noexcept { return unit_; }
   bool is_zero() const noexcept { return digits_ == 0; }
 
-  // The number times `factor`. Throws unless that is a whole count of `grain` ("nanoseconds").
+  // The number times `factor`. Throws unless that is an integer. `grain` is its unit, as in "nanoseconds".
   std::uint64_t whole(std::uint64_t factor, std::string_view grain) const;
   // The nearest double to the number times 10^`shift`.
   double real(int shift = 0) const;
@@ -37,7 +37,7 @@ class Reading {
   int exponent_ = 0;
 };
 
-// `text` without blanks at either end; no-break spaces, as pasted from a page, count as blanks.
+// Strips whitespace from both ends. No-break spaces, as pasted from a web page, count as whitespace.
 std::string trimmed(std::string_view text);
 
 // ASCII letters in lower case.

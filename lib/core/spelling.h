@@ -1,4 +1,4 @@
-// Finds what a mistyped word was meant to be.
+// Matches typed words against known ones, and suggests corrections for typos.
 #pragma once
 
 #include <optional>
@@ -8,18 +8,18 @@
 
 namespace linksmith::inline core {
 
-// The word of `known` that `typed` may be a slip or another name for. Nothing if none is near.
+// The word in `known` that `typed` is probably a typo or a synonym of, or nullopt if none is close.
 std::optional<std::string_view> nearest_word(std::string_view typed, std::span<const std::string_view> known);
 
-// The end of a message about `typed`: "; the nearest is 'delay'", with `nearest` for "nearest". If none is
-// near, it lists `known`, or is empty if they are many.
+// A suffix for an error message, such as "; the nearest is 'delay'". `nearest` replaces the word "nearest".
+// If no word is close, the suffix lists `known`, or is empty if that list is long.
 std::string suggestion(std::string_view typed, std::span<const std::string_view> known,
                        std::string_view nearest = "nearest");
 
 // Such as "there is no node 'sever'; the nearest is 'server'".
 std::string no_such(std::string_view what, std::string_view name, std::span<const std::string> known);
 
-// The index of `typed` in `known`, in any case. Otherwise throws an InputError that lists them.
+// The index of `typed` in `known`, ignoring case. Throws an InputError that lists `known` if it is absent.
 std::size_t choose_word(std::string_view typed, std::span<const std::string_view> known);
 
 // The same, for an enumeration whose values index `known`.

@@ -3,13 +3,13 @@
 
 namespace linksmith::inline core {
 
-// From here on these signals only set the request, and interrupt a blocked system call.
+// Installs handlers that only record the signal, and interrupt a blocked system call.
 void catch_stop_signals();
 
-// The latest such signal, or 0.
+// The last stop signal that was caught, or 0.
 int stop_signal() noexcept;
 
-// Whether a key on the terminal sent it, and so to every process in the foreground.
+// Whether the signal was a terminal's Ctrl-C, which the whole foreground process group receives.
 bool stop_came_from_terminal() noexcept;
 
 // For work that has no result unless it finishes: throws a RunError once a stop was asked for.

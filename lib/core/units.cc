@@ -195,7 +195,7 @@ Duration parse_duration(std::string_view text) {
   const std::optional<std::uint64_t> factor = nanoseconds_in(reading.unit());
   if (!factor) reading.refuse_unit();
   const std::uint64_t nanoseconds = reading.whole(*factor, "nanoseconds");
-  // About 31 years: sums of a few durations and a clock reading still fit.
+  // About 31 years: sums of a few durations and a timestamp still fit.
   if (nanoseconds > giga * giga) reading.refuse("is too large");
   return Duration(nanoseconds);
 }

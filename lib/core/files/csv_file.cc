@@ -27,7 +27,7 @@ std::vector<std::string> csv_cells(const std::string& row, char separator) {
   for (const std::string& cell :
        boost::tokenizer<Separator>(row, Separator("", std::string(1, separator), "\"")))
     cells.push_back(trimmed(cell));
-  // A comment may end the row. A cell that begins with '#' is left for the caller to judge.
+  // Strip a trailing comment. The caller decides about a cell that begins with '#'.
   if (const std::size_t comment = cells.empty() ? std::string::npos : cells.back().find(" #");
       comment != std::string::npos && !row.starts_with('#'))
     cells.back() = trimmed(cells.back().substr(0, comment));

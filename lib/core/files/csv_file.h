@@ -1,4 +1,4 @@
-// The rows of a CSV file as spreadsheets save it: with commas, semicolons or tabs, and quotes.
+// Parses CSV as spreadsheets save it: with quotes, and separated by commas, semicolons or tabs.
 #pragma once
 
 #include <optional>
@@ -10,13 +10,13 @@
 
 namespace linksmith::inline files {
 
-// The next row's text, with the line ends within its quotes made blanks. Nothing at the end of the file.
+// Returns the next row, with quoted line breaks replaced by spaces, or nullopt at the end of the file.
 std::optional<std::string> next_csv_row(TextFile& file);
 
-// Without quotes, outer blanks, a comment in the last cell, or the empty cells at the end.
+// Splits a row. Strips quotes, surrounding whitespace, a trailing comment and trailing empty cells.
 std::vector<std::string> csv_cells(const std::string& row, char separator);
 
-// Whether a row with this first cell is a comment: it starts with '#', but is not a spreadsheet's error.
+// Whether a row's first cell starts a comment: it begins with '#', but is not an error value such as #N/A.
 bool is_csv_comment(std::string_view cell);
 
 }  // namespace linksmith::inline files

@@ -23,12 +23,12 @@ constexpr auto accepted_files = std::to_array<std::string_view>({
 
 struct FileKind {
   std::string_view name;
-  // All must occur. One that begins with '^' must begin the file.
+  // Signatures that must all occur. A leading '^' anchors a signature to the start of the file.
   std::vector<std::string_view> marks;
   std::optional<Expected> own{};
 };
 
-// The first that fits is taken.
+// The first match wins.
 std::vector<FileKind> file_kinds() {
   return {
       {"a packet capture", {"^\xd4\xc3\xb2\xa1"}, Expected::capture},

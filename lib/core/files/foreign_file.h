@@ -1,4 +1,4 @@
-// Recognises other programs' files, so that a refusal can say what the file is.
+// Detects a file's type from its content, so that an error message can say what the user passed by mistake.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +10,8 @@ namespace linksmith::inline files {
 
 enum class Expected { topology, capture, pattern, trace, series };
 
-// For a file that could not be read as `expected`. If it is of another known kind, throws an InputError that
-// names the kind, and what is accepted. A pipe cannot be read again, and is never recognised.
+// Call this after a file has failed to parse as `expected`. If the file is of another known type, throws an
+// InputError that names that type and the accepted ones. Pipes are skipped, since they cannot be reread.
 void refuse_foreign_file(const std::filesystem::path& path, Expected expected);
 
 template <class Read>

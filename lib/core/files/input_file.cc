@@ -69,7 +69,7 @@ File open_input(const std::filesystem::path& path) {
 std::string read_input(const std::filesystem::path& path, std::size_t size_limit) {
   std::error_code unknown;
   const std::uintmax_t size = std::filesystem::file_size(path, unknown);
-  // Only by reading a pipe or a device can one tell that it has too much.
+  // The size of a pipe or a device is unknown until it has been read, so it gets a lower limit.
   const std::size_t limit = unknown ? std::min(size_limit, most_from_a_pipe) : size_limit;
   const auto require_room = [&](std::uintmax_t bytes) {
     if (bytes <= limit) return;

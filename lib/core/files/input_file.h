@@ -1,4 +1,4 @@
-// Files that a command reads.
+// Opens, reads and hashes a command's input files.
 #pragma once
 
 #include <cstdio>
@@ -15,7 +15,7 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-// From now on, this thread is refused pipes and devices, for which it could wait without end.
+// Makes open_input() reject pipes and devices on the calling thread, since they could block forever.
 void read_only_plain_files() noexcept;
 
 // These throw an InputError that begins with the path.

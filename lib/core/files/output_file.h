@@ -1,4 +1,4 @@
-// A file that appears whole or not at all, and never replaces one of the command's inputs.
+// Writes output files atomically, and never overwrites one of the command's inputs.
 #pragma once
 
 #include <filesystem>
@@ -12,14 +12,14 @@
 
 namespace linksmith::inline files {
 
-// Writes go to a hidden file beside the target, which commit() renames. A device, a pipe or standard output
-// is written directly.
+// Writes go to a hidden temporary file beside the target, which commit() renames. A device, a pipe or
+// standard output is written directly.
 class OutputFile : Immovable {
  public:
   OutputFile(std::filesystem::path path, std::span<const std::filesystem::path> inputs);
   ~OutputFile();
 
-  // A stream of its own on the file. Flush it before commit().
+  // Opens a separate stdio stream on the file. Flush the stream before commit().
   File open_stream() const;
   void write(std::string_view bytes) const;
   void commit();
@@ -34,7 +34,7 @@ class OutputFile : Immovable {
   Descriptor descriptor_;
 };
 
-// Through an OutputFile.
+// Writes a whole file atomically, through an OutputFile.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 // Throws an InputError if `path` is one of `inputs`.
@@ -47,8 +47,8 @@ void refuse_to_replace_results(const std::filesystem::path& folder,
 
 // Whether writing to `path` writes to the pipe, terminal or file behind standard output.
 bool is_standard_output(const std::filesystem::path& path);
-// Standard output itself, if `path` is that and is a file or a socket; otherwise none. Opened anew, a file
-// would lose the offset that the shell gave it.
+// Duplicates stdout if `path` refers to it and is a regular file or a socket. Otherwise the result is empty.
+// Reopening the file would lose the offset that the shell gave it.
 Descriptor shared_standard_output(const std::filesystem::path& path);
 
 }  // namespace linksmith::inline files

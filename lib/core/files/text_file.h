@@ -1,4 +1,4 @@
-// A text file as editors and spreadsheets save it, line by line.
+// Reads a text file line by line. It accepts LF, CRLF and CR line endings, and a byte-order mark.
 #pragma once
 
 #include <cstddef>
@@ -16,16 +16,16 @@ class TextFile {
  public:
   // Throws an InputError for a file that cannot be read, or is not plain text.
   explicit TextFile(const std::filesystem::path& path);
-  // For one that has been read already.
+  // Takes content that has already been read.
   TextFile(std::filesystem::path path, std::string content);
 
-  // Without its line end, or a byte-order mark. Nothing at the end of the file.
+  // Returns the next line without its line ending or byte-order mark, or nullopt at the end of the file.
   std::optional<std::string_view> next_line();
 
-  // The next that has more than blanks and a `#` comment, and without those.
+  // Returns the next line that is not empty once whitespace and any `#` comment are stripped.
   std::optional<std::string> next_entry();
 
-  // Calls `take` with each such entry. An error that it throws gets the line's place.
+  // Calls `take` with each entry. An InputError from `take` is prefixed with FILE:LINE.
   template <class Take>
   void for_each_entry(Take take) {
     while (const std::optional<std::string> entry = next_entry()) {
@@ -37,7 +37,7 @@ class TextFile {
     }
   }
 
-  // Of the line that was read last.
+  // FILE:LINE of the last line that was read.
   Place place() const;
   InputDigest digest() const { return {path_, sha256(content_)}; }
 

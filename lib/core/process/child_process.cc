@@ -74,10 +74,10 @@ ChildProcess::ChildProcess(const std::function<int()>& work, std::optional<std::
   id_ = checked(fork(), "start a process");
   if (id_ != 0) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // The parent may have ended first. Seen from a new PID namespace, its id is 0.
+  // The parent may have died before the prctl(). In a new PID namespace, getppid() is always 0.
   if (getppid() != parent && getppid() != 0) _exit(1);
   if (kept) close_all_but(std::move(*kept));
-  // Nothing may unwind into the parent's frames.
+  // An exception must not unwind into the stack frames that were copied from the parent.
   try {
     _exit(work());
   } catch (...) {

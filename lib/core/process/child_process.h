@@ -34,18 +34,18 @@ class ChildProcess : Immovable {
   // Runs a program, as spawn() does.
   explicit ChildProcess(std::vector<std::string> arguments, StandardStreams streams = {})
       : id_(spawn(std::move(arguments), streams)) {}
-  // A copy of this process that runs `work` and ends with its result, or when the calling thread does. Of the
-  // descriptors above the standard three, it keeps only those that are listed, if there is a list.
+  // Forks a child that runs `work` and exits with its result. The child is killed if the calling thread ends.
+  // If `kept` is given, the child closes every descriptor except those listed and the standard three.
   ChildProcess(const std::function<int()>& work, std::optional<std::vector<int>> kept);
   ~ChildProcess();
 
-  // The status as a shell gives it (128 + the signal, if one ended it), or nothing while it runs.
+  // The shell-style exit status (128 + the signal, if it was killed), or nullopt while the process runs.
   std::optional<int> status();
-  // Whether it ended in time. A signal cuts the wait short.
+  // Returns whether the process exited within the timeout. A signal cuts the wait short.
   bool await(Duration patience);
   // The same, but signals do not cut the wait short.
   bool await_until(Time deadline);
-  // Waits for it.
+  // Blocks until the process exits.
   int final_status();
   void signal(int number) const;
   pid_t id() const noexcept { return id_; }
@@ -61,7 +61,7 @@ std::string how_it_ended(int shell_status);
 // A descriptor that becomes readable when the process ends. It is -1 on a kernel that has no pidfd.
 Descriptor open_pidfd(pid_t process);
 
-// Turns this process into the program that arguments[0] names, or throws a RunError.
+// Calls execvp(), and throws a RunError if that fails.
 [[noreturn]] void execute(std::vector<std::string> arguments);
 
 }  // namespace linksmith::inline process

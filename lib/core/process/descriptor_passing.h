@@ -1,4 +1,4 @@
-// Messages on a Unix socket that may carry descriptors.
+// Passes file descriptors over a Unix socket (SCM_RIGHTS).
 #pragma once
 
 #include <sys/types.h>
@@ -11,12 +11,12 @@
 
 namespace linksmith::inline process {
 
-// In one message; the kernel's limit.
+// The kernel's limit for one message (SCM_MAX_FD).
 inline constexpr std::size_t most_passed = 253;
 
-// Both return what the system call does, with errno set.
+// These return the result of sendmsg() or recvmsg(), and set errno.
 ssize_t send_with_descriptors(int socket, std::string_view bytes, std::span<const Descriptor> descriptors);
-// Adds to `descriptors`.
+// Appends the received descriptors to `descriptors`.
 ssize_t receive_with_descriptors(int socket, std::span<char> bytes, std::vector<Descriptor>& descriptors);
 
 }  // namespace linksmith::inline process

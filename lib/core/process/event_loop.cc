@@ -82,7 +82,7 @@ class TimerSubscription final : public Subscription {
   Duration period_;
 };
 
-// Each Watch shares the context, so the context's use count says how many there are.
+// Each Watch shares the context, so the context's use count gives the number of watches.
 EventLoop::Watch subscribe(const std::shared_ptr<Subscription>& subscription, std::shared_ptr<void> context) {
   subscription->arm();
   return {subscription.get(),

@@ -9,8 +9,8 @@
 
 namespace linksmith::inline process {
 
-// For one thread. Handlers run only inside wait() and run_until(), which pass on what they throw.
-// A handler that has thrown is not called again.
+// Single-threaded. Handlers run only inside wait() and run_until(), which propagate their exceptions. A
+// handler that has thrown is not called again.
 class EventLoop : Immovable {
  public:
   using Handler = std::function<void()>;

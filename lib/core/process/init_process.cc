@@ -36,10 +36,10 @@ void InitProcess::reap() {
     on_exit_(exit.si_pid, exit.si_code == CLD_EXITED ? exit.si_status : 128 + exit.si_status);
     waitpid(exit.si_pid, nullptr, 0);
   }
-  kill(getpid(), SIGCHLD);  // to come back for the rest
+  kill(getpid(), SIGCHLD);  // so that the loop calls reap() again
 }
 
-// A process that joined the namespace from outside has its parent there, and sends no SIGCHLD here.
+// Polls, because a process that joined with setns() has its parent outside and sends no SIGCHLD here.
 bool InitProcess::await_all(Time deadline) {
   const EventLoop::Watch recheck = loop_.every(std::chrono::milliseconds(2), [] {});
   return loop_.run_until([this] { return !has_processes(); }, deadline);

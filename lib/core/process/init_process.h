@@ -1,4 +1,4 @@
-// The duties of the first process in a PID namespace: it reaps all the others, and can signal them all.
+// The duties of PID 1 in a PID namespace: it reaps all other processes, and can signal them all.
 #pragma once
 
 #include <sys/types.h>
@@ -13,7 +13,7 @@ namespace linksmith::inline process {
 // mask.
 class InitProcess final : public ProcessTree {
  public:
-  // `status` is as a shell gives it. The process is still a zombie during the call, so /proc has its figures.
+  // `status` is shell-style. The process is still a zombie during the call, so its /proc entry is readable.
   using OnExit = std::function<void(pid_t process, int status)>;
 
   // Throws a RunError unless this process has PID 1.

@@ -32,7 +32,7 @@ void start_group_watchdog(int lifeline, const std::filesystem::path& folder) {
   sigprocmask(SIG_BLOCK, &all, nullptr);
   if (fork() != 0) _exit(0);
   become_watchdog(lifeline, [&] {
-    // It leaves the group first, and so survives to remove the folder once nothing can add to it.
+    // Leave the group before killing it, so as to remove the folder once no process can write to it.
     const pid_t group = getpgrp();
     setpgid(0, 0);
     kill(-group, SIGKILL);
@@ -82,7 +82,7 @@ std::function<int()> Job::program(std::vector<std::string> words) {
   };
 }
 
-// All of its output has been read by the time that it has a status.
+// Drains the pipes first, so that the output is complete once status() has a value.
 void Job::check_for_exit() {
   const std::optional<int> status = process_->status();
   if (!status) return;

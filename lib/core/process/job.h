@@ -1,5 +1,5 @@
-// A process in a process group of its own, with its output captured. Nothing in the group outlives the Job's
-// owner, however that ends.
+// Runs a process in its own process group, and captures its output. The whole group is killed when the Job's
+// owner exits or dies.
 #pragma once
 
 #include <filesystem>
@@ -33,7 +33,7 @@ class Job final : public ProcessTree {
       const std::filesystem::path& folder = {});
   ~Job() override;
 
-  // Work that executes a program. No shell is involved.
+  // Returns a `work` function that executes a program. No shell is involved.
   static std::function<int()> program(std::vector<std::string> words);
 
   // Runs the loop, and returns whether the job ended in time.
@@ -42,14 +42,14 @@ class Job final : public ProcessTree {
 
   pid_t id() const noexcept { return process_->id(); }
   std::optional<int> status() const noexcept { return status_; }
-  // Valid once it has a status.
+  // Valid once the job has exited.
   Duration lifetime() const noexcept { return lifetime_; }
   std::vector<Line> take_lines() { return std::exchange(lines_, {}); }
-  // The end of its standard error.
+  // The last 2000 bytes of the job's standard error.
   const std::string& last_words() const noexcept { return errors_; }
 
  private:
-  // Waits for the first process only. The destructor kills the others.
+  // Waits for the group leader only. The destructor kills the other processes.
   bool await_all(Time deadline) override;
   void check_for_exit();
   void take_output(std::string_view text);
@@ -71,7 +71,7 @@ class Job final : public ProcessTree {
   std::string errors_;
 };
 
-// The end of what a job said, on one line and in brackets; or nothing.
+// Formats the tail of a job's output as " (one line)", to end an error message. Empty if there was no output.
 std::string in_brackets(const std::string& said);
 
 }  // namespace linksmith::inline process

@@ -14,7 +14,7 @@ bool has_port(const std::string& table, std::uint16_t port) {
   const std::string ending = fmt::format(":{:04X}", port);
   std::ifstream sockets("/proc/thread-self/net/" + table);
   for (std::string line; std::getline(sockets, line);) {
-    std::array<std::string, 4> fields;  // a number, its address, its peer's and its state
+    std::array<std::string, 4> fields;  // slot, local address, remote address, state
     std::istringstream(line) >> fields[0] >> fields[1] >> fields[2] >> fields[3];
     if (fields[1].ends_with(ending) && (table.starts_with("udp") || fields[3] == "0A")) return true;
   }
@@ -23,7 +23,7 @@ bool has_port(const std::string& table, std::uint16_t port) {
 
 }  // namespace
 
-// Reading a table walks the whole machine's, so the counts come first.
+// Check the sockstat counts first, since reading a socket table walks the sockets of the whole machine.
 bool something_listens(std::optional<std::uint16_t> port) {
   for (const std::string file : {"sockstat", "sockstat6"}) {
     std::ifstream counts("/proc/thread-self/net/" + file);

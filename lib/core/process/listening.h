@@ -1,5 +1,5 @@
-// Whether a server is there, from the kernel's tables for the thread's network namespace. Trying it would not
-// do, since a server may answer only one connection.
+// Detects a listening server from /proc, in the calling thread's network namespace. A test connection is not
+// an option, because a server may accept only one.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace linksmith::inline process {
 
-// By TCP or UDP. Without a port, any socket of theirs that has one counts.
+// Whether a TCP or UDP socket listens on `port`. Without a port, any TCP or UDP socket in use counts.
 bool something_listens(std::optional<std::uint16_t> port);
 
 }  // namespace linksmith::inline process

@@ -1,10 +1,10 @@
-// Leaves the host's namespaces.
+// Moves the process into new Linux namespaces.
 #pragma once
 
 namespace linksmith::inline process {
 
-// `kinds` are unshare()'s flags. Root needs no user namespace; anyone else becomes root of a new one. The
-// process has one thread. False, with errno set, if neither is allowed.
+// `kinds` are unshare() flags. An unprivileged caller first becomes root in a new user namespace. The process
+// must be single-threaded. Returns false, with errno set, if the kernel refuses.
 bool enter_new_namespaces(int kinds);
 
 }  // namespace linksmith::inline process

@@ -1,6 +1,5 @@
-// A process together with everything that it starts. There are three ways to keep hold of such a tree: a
-// process group (Job), a PID namespace (InitProcess) and a subreaper (UserCommand). All of them end the same
-// way.
+// A process and all its descendants. Three subclasses track the descendants: by a process group (Job), a PID
+// namespace (InitProcess) or a subreaper (UserCommand). All three share terminate().
 #pragma once
 
 #include <csignal>

@@ -1,4 +1,4 @@
-// What several kinds of socket need.
+// Socket helpers: socket pairs, peer credentials and ancillary data.
 #pragma once
 
 #include <sys/socket.h>
@@ -11,7 +11,7 @@
 
 namespace linksmith::inline process {
 
-// A pair of Unix sockets, which close on exec. `attempt` is for the RunError.
+// A Unix socket pair, with close-on-exec set. `attempt` describes the operation in the RunError.
 struct SocketEnds {
   SocketEnds(int type, std::string_view attempt) {
     std::array<int, 2> ends{};
@@ -24,7 +24,7 @@ struct SocketEnds {
   Descriptor far;
 };
 
-// At the other end of a Unix socket, as this process sees it; 0 if it cannot.
+// The PID of a Unix socket's peer, or 0 if the peer is not visible in this PID namespace.
 inline pid_t peer_process(const Descriptor& socket) noexcept {
   ucred peer{};
   socklen_t size = sizeof peer;
@@ -32,7 +32,7 @@ inline pid_t peer_process(const Descriptor& socket) noexcept {
   return peer.pid;
 }
 
-// The kernel's note of that kind on a message that was received; zero if there is none.
+// The control message (cmsg) of this level and type in a received message, or zero if there is none.
 template <class Note>
 Note note_in(msghdr& message, int level, int type) noexcept {
   Note value{};

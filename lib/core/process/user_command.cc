@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration command_grace = 2s;
 
-// Returns whether there were any.
+// Kills the processes that have `mark` in their environment, and returns whether there were any.
 bool kill_marked(const std::string& mark) {
   bool any = false;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator("/proc")) {
@@ -77,7 +77,7 @@ int UserCommand::finish() {
   return status;
 }
 
-// Only the children can be found. Their own children come to this process as they end.
+// Only direct children are listed. When a child exits, its children are reparented to this process.
 void UserCommand::signal_all(int number) {
   if (std::exchange(signal_, number) != number) signalled_.clear();
   for (const pid_t id : children_but({spared_, watchdog_->id()})) {

@@ -1,6 +1,5 @@
-// The COMMAND of `run -- COMMAND`, and whatever it starts. It keeps the terminal's process group, so its
-// processes are found in other ways: orphans become children of this process, and all inherit a variable that
-// marks them.
+// Runs the COMMAND of `run -- COMMAND`. The command stays in the terminal's process group, so its descendants
+// are tracked in other ways: this process is their subreaper, and they inherit a marker environment variable.
 #pragma once
 
 #include <optional>
@@ -35,7 +34,7 @@ class UserCommand final : public ProcessTree {
   std::optional<ChildProcess> watchdog_;
   std::optional<ChildProcess> process_;
   pid_t spared_ = 0;
-  int signal_ = 0;  // the latest that signal_all() was given
+  int signal_ = 0;  // the last signal passed to signal_all()
   std::set<pid_t> signalled_;
 };
 

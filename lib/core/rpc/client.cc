@@ -40,7 +40,7 @@ Json RpcClient::call(std::string_view method, const Json& params) {
     line.append(block.data(), require(receive_with_descriptors(socket_.get(), block, descriptors_)));
   Json response = Json::parse(line);
   if (!response.contains("error")) {
-    // A network can outlive the installation of another release.
+    // A running network may have been started by another release of linksmith.
     const Json& version = response.at("result")["version"];
     if (version == control_version) return std::move(response.at("result"));
     throw RunError(

@@ -1,4 +1,4 @@
-// Calls the methods of a running network.
+// The JSON-RPC client for a running network's control socket.
 #pragma once
 
 #include <chrono>
@@ -12,15 +12,15 @@ namespace linksmith::inline rpc {
 
 class RpcClient {
  public:
-  // Throws a RunError if nothing listens there. `patience` is for each answer.
+  // Throws a RunError if nothing listens on the socket. `timeout` applies to each response.
   explicit RpcClient(std::filesystem::path socket, std::chrono::seconds patience = std::chrono::seconds(120));
 
-  // Throws the Error that the method did.
+  // Rethrows any Error that the remote method threw.
   Json call(std::string_view method, const Json& params);
-  // Those that came with the last answer.
+  // The file descriptors that were passed with the last response.
   std::vector<Descriptor>& descriptors() noexcept { return descriptors_; }
   const std::filesystem::path& path() const noexcept { return path_; }
-  // The server's, as this process sees it; 0 if it cannot.
+  // The server's PID, or 0 if the server is not visible in this PID namespace.
   pid_t process() const;
 
  private:

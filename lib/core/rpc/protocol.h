@@ -1,4 +1,4 @@
-// JSON-RPC 2.0, with one message on each line. This is the answering side, apart from any transport.
+// The server side of JSON-RPC 2.0, with one message per line. It is independent of the transport.
 #pragma once
 
 #include <functional>
@@ -14,30 +14,30 @@
 
 namespace linksmith::inline rpc {
 
-// An InputError's, and any other error's.
+// The error codes for an InputError and for any other error.
 inline constexpr int rpc_invalid_params = -32602;
 inline constexpr int rpc_could_not_run = -32000;
 
-// What a method has of its caller's connection.
+// The per-connection state that a method can use.
 struct Caller {
-  std::vector<Descriptor> descriptors;  // that go with the answer
-  std::any held;                        // until the connection ends
+  std::vector<Descriptor> descriptors;  // sent with the response
+  std::any held;                        // kept until the connection closes
 };
 
 struct RpcMethod {
   std::vector<std::string_view> parameters;
-  // Given an object with no other keys than those.
+  // `params` is an object whose keys are all among `parameters`.
   std::function<Json(const Json& params, Caller&)> run;
 };
 
 using RpcMethods = std::map<std::string, RpcMethod, std::less<>>;
 
-// With its line end; empty if there is nothing to answer.
+// Handles a message, and returns the response with its newline; empty if no response is due.
 std::string answer_rpc(std::string_view message, const RpcMethods& methods, Caller& caller);
-// For a message that was not read to its end.
+// The error response for a message that could not be read in full.
 std::string refuse_rpc(std::string_view why);
 
-// As one line, with its end.
+// Serialises a message as one line, with a newline.
 std::string rpc_line(const Json& message);
 
 }  // namespace linksmith::inline rpc

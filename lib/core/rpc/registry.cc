@@ -39,14 +39,14 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-// Within a lab the user's id is another, so the folder is that of the lab's socket.
+// Inside a lab the UID differs, so the folder is taken from the lab's socket path.
 fs::path runtime_folder() {
   if (!variable(folder_variable).empty()) return fs::absolute(variable(folder_variable));
   if (!variable(socket_variable).empty()) return fs::path(variable(socket_variable)).parent_path();
   return fmt::format("/tmp/linksmith-{}", geteuid());
 }
 
-// Another user must not be able to pose as a network, or to put a link where a log will go.
+// Another user must not be able to impersonate a network, or to plant a symlink where a log will go.
 Descriptor open_private(const fs::path& folder) {
   Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   struct stat status {};
@@ -66,13 +66,13 @@ sockaddr_un address_of(const fs::path& socket) {
   return address;
 }
 
-// What a killed network leaves behind refuses connections.
+// The stale socket of a killed network refuses connections.
 bool is_running(const fs::path& socket) {
   return connect_to(socket, std::chrono::seconds(1)).get() >= 0 || errno == EAGAIN;
 }
 
-// A killed network still listens until the kernel has taken it apart. A living one hangs up on a client that
-// has nothing to say, and goes on listening.
+// A killed network still listens until the kernel has torn its process down. So send EOF, wait for the server
+// to close the connection, and check again: only a live network is still listening then.
 bool stays_running(const fs::path& socket) {
   const Descriptor connection = connect_to(socket, std::chrono::seconds(3));
   char unread = 0;

@@ -1,4 +1,4 @@
-// Where running networks are found: a folder that only its user can enter, with a socket NAME.sock for each.
+// The registry of running networks: a private folder per user, with a control socket NAME.sock for each.
 #pragma once
 
 #include <chrono>
@@ -12,13 +12,13 @@
 
 namespace linksmith::inline rpc {
 
-// The variable that gives commands the socket of the network that they run under.
+// The environment variable that gives a command the control socket of the network that it runs under.
 inline constexpr const char* socket_variable = "LINKSMITH_SOCKET";
 
-// A running network's place in the folder.
+// Owns a running network's name and listening socket.
 class Registration : Immovable {
  public:
-  // Takes `name`, which must be free; or without one, `stem` or a numbered form of it. Throws an Error.
+  // Claims `name`, which must be free. Without a name, claims `stem` or STEM-N. Throws an Error.
   Registration(const std::optional<std::string>& name, const std::string& stem);
   ~Registration();
 
@@ -31,13 +31,13 @@ class Registration : Immovable {
   Descriptor listener_;
 };
 
-// By name.
+// The control sockets, sorted by name.
 std::vector<std::filesystem::path> running_networks();
-// The one of that name, the one that this process runs under, or the only one. Throws an Error that lists
-// them.
+// The socket of the named network. Without a name, that of the enclosing network or of the only running one.
+// Throws an Error that lists the running networks.
 std::filesystem::path find_network(const std::optional<std::string>& name);
 
-// None, with errno set, if nothing listens there.
+// Returns an empty Descriptor, with errno set, if nothing listens on the socket.
 Descriptor connect_to(const std::filesystem::path& socket, std::chrono::seconds patience);
 
 }  // namespace linksmith::inline rpc

@@ -22,7 +22,7 @@ namespace asio = boost::asio;
 using Local = asio::local::stream_protocol;
 using Failure = boost::system::error_code;
 
-// It reads the next request only when the last answer has gone, so a client that does not read stalls only
+// Reads the next request only after sending the last response, so a client that does not read stalls only
 // itself.
 class RpcConnection : public std::enable_shared_from_this<RpcConnection> {
  public:
@@ -45,7 +45,7 @@ class RpcConnection : public std::enable_shared_from_this<RpcConnection> {
     socket_.close(ignored);
   }
 
-  // The lowest is the first to make room for another.
+  // At the connection limit, the connection with the lowest rank is evicted.
   auto rank() const noexcept { return std::pair(caller_.held.has_value(), last_heard_); }
 
  private:
@@ -123,7 +123,7 @@ class RpcServer::Loop {
         connections_.erase(idlest);
       }
       if (failure) {
-        // Such as for lack of descriptors, which trying again at once would not mend.
+        // Back off, since an error such as EMFILE would recur at once.
         pause_.expires_after(std::chrono::milliseconds(50));
         return pause_.async_wait([this](Failure) { accept(); });  // NOLINT(misc-no-recursion)
       }

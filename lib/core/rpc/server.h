@@ -1,4 +1,4 @@
-// Answers JSON-RPC on a Unix socket, from a thread of its own. It never waits for a client.
+// Serves JSON-RPC on a Unix socket, on its own thread. It never blocks on a client.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@ namespace linksmith::inline rpc {
 
 class RpcServer : Immovable {
  public:
-  // `listener` stays the caller's. The methods run one at a time.
+  // The caller keeps ownership of `listener`. The methods run one at a time.
   RpcServer(int listener, RpcMethods methods);
   // Ends every connection.
   ~RpcServer();

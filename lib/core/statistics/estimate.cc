@@ -12,7 +12,7 @@ Estimate::Estimate(std::span<const double> values) : count(values.size()) {
   if (values.empty()) return;
   mean = values[0];
   has_negative = std::ranges::min(values) < 0;
-  // Rounding must not give equal values a spread.
+  // Rounding must not give equal values a non-zero deviation.
   if (std::ranges::count(values, mean) == std::ssize(values)) return;
   mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(count);
   double squares = 0;

@@ -1,4 +1,4 @@
-// What repeated measurements say of their true mean.
+// The mean, standard deviation and confidence interval of repeated measurements.
 #pragma once
 
 #include <cstddef>
@@ -10,15 +10,15 @@ namespace linksmith::inline statistics {
 struct Estimate {
   explicit Estimate(std::span<const double> values = {});
 
-  // Half of the 95% confidence interval of the mean, by Student's t. It needs two values.
+  // The half-width of the mean's 95% confidence interval, by Student's t. Needs at least two values.
   std::optional<double> confidence() const;
-  // The interval's lower end. It stays at 0 if no value is below that, as for a rate or a time.
+  // The interval's lower end. It is clamped to 0 if no value is negative, as for a rate or a time.
   double lower_bound() const;
 
   std::size_t count = 0;
   double mean = 0;
   bool has_negative = false;
-  double deviation = 0;  // of the sample; 0 for a single value
+  double deviation = 0;  // sample standard deviation; 0 for a single value
 };
 
 }  // namespace linksmith::inline statistics

@@ -1,4 +1,4 @@
-// Counts durations in buckets that are at most 1/32 wide, in constant time and space.
+// A log-linear histogram of durations, with a relative error of at most 1/32 and constant time and space.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ class Histogram {
  public:
   static constexpr std::size_t bucket_of(Duration value) noexcept {
     if (value < Duration(steps)) return static_cast<std::size_t>(std::max(value, Duration::zero()).count());
-    // A double's exponent and the top of its fraction number such buckets.
+    // A double's exponent and top mantissa bits form a log-linear bucket index.
     const auto number = [](double nanoseconds) {
       return std::bit_cast<std::uint64_t>(nanoseconds) >> (52 - step_bits);
     };
@@ -30,14 +30,14 @@ class Histogram {
     max_ = std::max(max_, value);
   }
 
-  // Of values in these buckets, none of them over `most`.
+  // Adds values by their bucket_of() indices. `most` is the largest value.
   void add_buckets(std::span<const std::uint16_t> buckets, Duration most) noexcept {
     for (const std::uint16_t bucket : buckets) ++buckets_[bucket];
     count_ += buckets.size();
     max_ = std::max(max_, most);
   }
 
-  // Of values that lie between these two. A burst's often share a bucket.
+  // Adds values that lie from `least` to `most`. It is fast when they share a bucket, as a burst's often do.
   void add_between(std::span<const Duration> values, Duration least, Duration most) noexcept {
     if (bucket_of(least) == bucket_of(most)) return add(most, values.size());
     for (const Duration value : values) ++buckets_[bucket_of(value)];
@@ -45,11 +45,11 @@ class Histogram {
     max_ = std::max(max_, most);
   }
 
-  // Of each time until `now`. The times rise.
+  // Adds `now - time` for each of `times`, which must be sorted.
   void add_ages(std::span<const Time> times, Time now) noexcept {
     if (bucket_of(now - times.front()) == bucket_of(now - times.back()))
       return add(now - times.front(), times.size());
-    // From four places at once, since counting in one bucket makes each wait for the last.
+    // Interleave four parts of the list, since successive increments of one bucket wait for each other.
     const std::size_t quarter = times.size() / 4;
     for (std::size_t i = 0; i < quarter; ++i) {
 #pragma GCC unroll 4
@@ -69,13 +69,13 @@ class Histogram {
 
   std::uint64_t count() const noexcept { return count_; }
   Duration max() const noexcept { return max_; }
-  // A bound that at least `share` of the values keep to: the top of their bucket, so it never flatters.
+  // The upper edge of the bucket that holds the quantile `share` (0.99 for p99), so it never underestimates.
   Duration quantile(double share) const noexcept;
 
-  // The top of each bucket that has any, and how many.
+  // The upper edge and the count of each non-empty bucket.
   std::vector<std::pair<Duration, std::uint64_t>> filled() const;
 
-  // Of the values that it has and `earlier` had not. Its maximum is a bound too.
+  // The values added since the snapshot `earlier`. The result's max() is only an upper bound.
   Histogram since(const Histogram& earlier) const noexcept;
 
  private:

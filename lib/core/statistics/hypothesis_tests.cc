@@ -35,12 +35,12 @@ Interval chance_interval(std::uint64_t hits, std::uint64_t trials, double alpha)
 }
 
 double trials_to_catch(double factor, double chance, double alpha) {
-  // The normal approximation, and a tenth more for the skew of the binomial.
+  // The normal approximation, plus 10% for the skew of the binomial.
   const double deviations = (normal_bound(alpha) + std::sqrt(factor) * normal_bound(0.01)) / (factor - 1);
   return std::ceil(1.1 * deviations * deviations / chance);
 }
 
-// The likelihood ratio of a mixture of all chances, with Jeffreys' weights.
+// The alternative hypothesis is a mixture over all probabilities, with the Jeffreys prior.
 double log_evidence_against(double chance, std::uint64_t hits, std::uint64_t trials) {
   const auto k = static_cast<double>(hits);
   const auto rest = static_cast<double>(trials - hits);

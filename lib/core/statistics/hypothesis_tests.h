@@ -1,4 +1,4 @@
-// The few statistical tests that verdicts rest on.
+// The quantiles, confidence intervals and hypothesis tests that verdicts are based on.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +9,13 @@ namespace linksmith::inline statistics {
 
 // `values` is not empty.
 double median(std::vector<double> values);
-// Between its neighbours in a list that is sorted and not empty. A share outside 0 to 1 gives an extreme.
+// Interpolates linearly in a sorted, non-empty list. `share` is clamped to [0, 1].
 double quantile(std::span<const double> sorted, double share);
 
-// The z for which a normal variable is further than z deviations from its mean with chance `alpha`.
+// The two-sided critical value z of the standard normal distribution: P(|Z| > z) = `alpha`.
 double normal_bound(double alpha);
 
-// The same for Student's t with so many degrees of freedom.
+// The same for Student's t with `freedom` degrees of freedom.
 double student_bound(double alpha, double freedom);
 
 struct Interval {
@@ -23,15 +23,15 @@ struct Interval {
   double high;
 };
 
-// The exact (Clopper-Pearson) interval that holds the true chance, except with chance `alpha`.
+// The exact (Clopper-Pearson) confidence interval of a binomial probability, at confidence 1 - `alpha`.
 Interval chance_interval(std::uint64_t hits, std::uint64_t trials, double alpha);
 
-// The trials after which that interval leaves out `chance` more than 995 times in 1000, if the true one is
-// `factor` times as large.
+// The sample size at which that interval excludes `chance` with a power above 99.5%, if the true probability
+// is `factor` times `chance`.
 double trials_to_catch(double factor, double chance, double alpha);
 
-// The logarithm of the evidence against `chance`. If that is the true one, the evidence passes 1 / alpha with
-// chance alpha at most, however often it is looked at.
+// The log of a likelihood ratio against the probability `chance`, for a sequential test. If `chance` is true,
+// the ratio exceeds 1 / alpha with probability at most alpha, however often it is checked.
 double log_evidence_against(double chance, std::uint64_t hits, std::uint64_t trials);
 
 }  // namespace linksmith::inline statistics

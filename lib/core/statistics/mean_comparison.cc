@@ -7,7 +7,7 @@
 namespace linksmith::inline statistics {
 namespace {
 
-// One side must have two values. Where the other has only one, that spread stands for both.
+// One side must have at least two values. If the other has only one, the known variance serves for both.
 double welch_noise(const Estimate& a, const Estimate& b, double alpha) {
   const auto count_a = static_cast<double>(a.count);
   const auto count_b = static_cast<double>(b.count);

@@ -17,7 +17,7 @@ struct MeanComparison {
   };
 
   Outcome outcome;
-  double step;                  // the later mean less the earlier one
+  double step;                  // the later mean minus the earlier one
   std::optional<double> noise;  // the largest step that chance explains
 };
 
@@ -28,7 +28,7 @@ struct Measured {
   std::optional<double> margin{};
 };
 
-// `threshold` is a share of the earlier mean. The noise comes from Welch's t-test at the level `alpha`.
+// `threshold` is a fraction of the earlier mean. The noise comes from Welch's t-test at the level `alpha`.
 MeanComparison compare_means(const Measured& before, const Measured& after, double threshold, double alpha);
 
 }  // namespace linksmith::inline statistics

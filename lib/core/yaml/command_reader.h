@@ -1,4 +1,4 @@
-// Reads a command from YAML. Both throw an InputError with the entry's place.
+// Reads a command line from YAML. Both functions throw an InputError with the entry's FILE:LINE.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@
 
 namespace linksmith::inline yaml {
 
-// The entry's text, which may be a lone {name} without quotes, although YAML makes a map of that.
+// Returns the entry's text. Also accepts a lone unquoted {name}, which YAML parses as a map.
 std::string template_in(const YamlEntry& entry);
 
-// A list of arguments, or words as a shell would part them.
+// Accepts a list of arguments, or a string that is split into words as a shell would.
 std::vector<std::string> read_command(const YamlEntry& entry);
 
 }  // namespace linksmith::inline yaml

@@ -16,8 +16,8 @@ bool is_input_name(std::string_view text);
 struct Placeholder {
   std::string name;
   std::size_t start;  // of its opening brace
-  char before;        // the character before that, or 0
-  bool is_escaped;    // it stands in a second pair of braces, as in {{name}}
+  char before;        // the character before the brace, or 0
+  bool is_escaped;    // it has double braces, as in {{name}}
 
   // As in ${HOME}, which belongs to a shell.
   bool is_shell_variable() const noexcept { return before == '$'; }

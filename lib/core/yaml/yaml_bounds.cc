@@ -21,7 +21,7 @@ constexpr std::size_t most_yaml_values = 1'000'000;
 constexpr std::size_t most_yaml_bytes = 64 * mebibyte;
 constexpr std::size_t deepest_yaml = 64;
 
-// yaml-cpp scans all of a list in brackets before it reports any of it.
+// Tokens are counted first, because yaml-cpp buffers a whole [flow sequence] before it emits any event.
 void count_tokens(const std::string& text) {
   std::size_t tokens = 0;
   int line = 1;
@@ -39,7 +39,7 @@ void count_tokens(const std::string& text) {
   }
 }
 
-// Measures a file as it would be with every alias written out.
+// Checks the size and depth that a file would have with every alias expanded.
 class YamlGauge final : public YAML::EventHandler {
  public:
   // yaml-cpp does not step past a comma outside any list or map, and would make empty documents without end.
@@ -95,7 +95,7 @@ class YamlGauge final : public YAML::EventHandler {
     std::size_t levels;
   };
 
-  // A list or a map that has not ended.
+  // A list or a map that is still being parsed.
   struct Open {
     YAML::anchor_t anchor;
     Extent before;
@@ -122,7 +122,7 @@ class YamlGauge final : public YAML::EventHandler {
 
   Extent total_{};
   std::vector<Open> open_;
-  std::map<YAML::anchor_t, Extent> anchors_;  // of what has ended; 0 stands for all that has no anchor
+  std::map<YAML::anchor_t, Extent> anchors_;  // completed nodes only; 0 means no anchor
   bool has_aliases_ = false;
   int previous_start_ = -1;
 };

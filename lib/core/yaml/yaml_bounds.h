@@ -6,7 +6,7 @@
 
 namespace linksmith::inline yaml {
 
-// Throws a YAML::Exception for bad syntax, or a YamlPastLimit.
+// Throws a YAML::Exception for bad syntax, or a YamlLimitError.
 void check_yaml_bounds(const std::string& text);
 
 struct YamlPastLimit : std::runtime_error {

@@ -15,12 +15,12 @@
 namespace linksmith::inline yaml {
 namespace {
 
-// A flag's name stands in for a file's, and it has no lines.
+// For an entry from a flag, `file` is the flag's name and there is no line number.
 Place place_of(const std::string& file, int line) {
   return {file.starts_with("--") ? file : fmt::format("{}:{}", file, line)};
 }
 
-// For these, yaml-cpp's own complaint is far from the cause.
+// Catches common mistakes for which yaml-cpp's own error message would mislead.
 void check_lines(const std::string& text, const std::string& file) {
   if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
     throw InputError(place_of(file, 1), "its lines end in a lone CR; save it with LF or CRLF line ends");
@@ -126,7 +126,7 @@ std::vector<YamlEntry> YamlEntry::items() const {
   if (value_.IsScalar() || is_map()) return {*this};
   if (!value_.IsSequence()) refuse("expected a list, such as [a, b]");
   std::vector<YamlEntry> items;
-  // An empty item is marked where the next thing starts.
+  // yaml-cpp gives an empty item the position of the next token, so use the list's line.
   for (const auto& item : value_) {
     items.push_back({file_, item.IsNull() ? line_ : item.Mark().line + 1, key_, item});
     items.back().is_flag_ = is_flag_;

@@ -1,4 +1,4 @@
-// A YAML file whose every value knows its place, so that each complaint begins FILE:LINE.
+// A YAML reader that keeps each value's source line, so that every error message begins with FILE:LINE.
 #pragma once
 
 #include <yaml-cpp/yaml.h>
@@ -13,27 +13,27 @@
 
 namespace linksmith::inline yaml {
 
-// A value, and the key that it stands under. Every method throws an InputError for a value of another shape.
+// A value and its key. Every method throws an InputError if the value has the wrong type.
 class YamlEntry {
  public:
-  // The file's only document.
+  // Parses a file, which must have exactly one document.
   static YamlEntry parse(const std::string& text, const std::filesystem::path& path);
 
-  // The values of a flag, as if they stood under `key`: a list if `many`. One that opens with a brace is
-  // YAML.
+  // Wraps a command-line flag's values as an entry under `key`: a list if `many`. A value that starts with a
+  // brace is parsed as YAML.
   static YamlEntry of_flag(const std::string& flag, std::string key, const std::vector<std::string>& values,
                            bool many);
 
   const std::string& key() const noexcept { return key_; }
   Place place() const;
-  // The place with the key, to go before a complaint about the value.
+  // The location followed by the key, as the prefix of an error message about the value.
   Place value_place() const;
   bool is_list() const { return value_.IsSequence(); }
   bool is_empty() const { return value_.IsNull(); }
   bool is_map() const { return value_.IsMap(); }
 
   std::string text() const;
-  // A map's entries as the words of a Phrase, or else the plain value.
+  // Flattens a map into text that ParameterList can parse. Returns a scalar unchanged.
   std::string phrase() const;
   // A list's items; a plain value or a map counts as a list of one.
   std::vector<YamlEntry> items() const;
@@ -55,14 +55,14 @@ class YamlEntry {
   bool is_flag_ = false;
 };
 
-// Null if there is none.
+// Returns null if no entry has that key.
 const YamlEntry* find_entry(const std::vector<YamlEntry>& entries, std::string_view key);
 
-// Throws unless the file's `version`, if it has one, is `known`. A newer file may have keys that this program
-// does not know, so this comes first.
+// Throws if the file has a `version` other than `known`. Call this first, since a newer file may have keys
+// that this program does not know.
 void check_format_version(const YamlEntry& root, std::uint64_t known);
 
-// The entry's text as `parser` reads it, with its place in front of any error.
+// Parses the entry's text with `parser`, and prefixes any error with the entry's location.
 template <class Parser>
 auto read_entry(const YamlEntry& entry, Parser parser) {
   const std::string text = entry.text();

@@ -15,7 +15,7 @@ std::uint16_t fold(std::uint64_t sum) noexcept {
 }  // namespace
 
 std::uint16_t ones_complement_sum(Bytes bytes, std::uint64_t carried) noexcept {
-  // The sum does not depend on byte order or word size, so take the machine's own, which vectorises.
+  // The sum does not depend on byte order or word size, so use native 32-bit words, which vectorises.
   std::uint64_t sum = 0;
   const std::size_t whole = bytes.size() / 4 * 4;
   for (std::size_t at = 0; at < whole; at += 4) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t ip_start = ethernet_header_size;
 
-// Of an untagged TCP segment with data, and with no IP options.
+// Accepts only an untagged TCP segment that has data and no IP options.
 std::optional<Coalesced> layout_of(Bytes frame) noexcept {
   if (frame.size() <= ip_start + ipv6_header_size + tcp_header_size) return std::nullopt;
   const std::uint16_t type = load16(frame, ether_type_offset);

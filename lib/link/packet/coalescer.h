@@ -1,5 +1,5 @@
-// Does what a NIC's receive offload does: finds TCP segments that a host can take in as one. It is the
-// inverse of a Segmenter, and takes only what cutting again would give back byte for byte.
+// Merges consecutive TCP segments into one packet, as GRO does. This is the inverse of Segmenter: frames are
+// merged only if segmenting the result would reproduce them byte for byte.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace linksmith::inline packet {
 
-// Its packet is `header`, and then what follows the header in each of the frames.
+// The merged packet is `header`, followed by the TCP payload of each frame.
 struct Coalesced {
   static constexpr std::size_t longest_header = ethernet_header_size + ipv6_header_size + 60;
 
@@ -23,8 +23,8 @@ struct Coalesced {
   std::array<std::uint8_t, longest_header> header;
 };
 
-// From the front of `frames`; nothing unless it is two or more. A frame with a wrong checksum is never among
-// them, so the host still finds it out.
+// Merges frames from the front of `frames`, or returns nullopt if fewer than two qualify. A frame with a bad
+// checksum is never merged, so the receiving host still detects it.
 std::optional<Coalesced> coalesce(std::span<const Bytes> frames) noexcept;
 
 }  // namespace linksmith::inline packet

@@ -68,7 +68,7 @@ std::string to_text(const FlowKey& key) {
 [[gnu::flatten]] std::optional<Datagram> dissect(Bytes frame, std::uint32_t length) noexcept {
   const Encapsulation around = find_encapsulation(frame);
   const std::optional<TransportLayer> transport = find_transport_layer(frame, around.network);
-  std::optional<Datagram> found;  // built in place, since a copy would wait for its narrow stores
+  std::optional<Datagram> found;  // built in place, since a copy would stall store forwarding
   if (!transport) return found;
   const std::size_t start = around.network.offset;
   Datagram& datagram = found.emplace();
@@ -88,7 +88,7 @@ std::string to_text(const FlowKey& key) {
     if (const std::size_t size = load16(frame, start + 4); size != 0) stated = ipv6_header_size + size;
   }
   flow.protocol = transport->protocol;
-  // A segment that was captured before the NIC cut it up may state a length of 0.
+  // A TSO packet that was captured before segmentation may state a length of 0.
   datagram.end = stated == 0 ? length : std::min<std::size_t>(start + stated, length);
   if (datagram.fragment != Fragment::later)
     dissect_transport(frame, transport->offset, datagram.end, datagram);

@@ -1,4 +1,4 @@
-// An IPv4 or IPv6 packet's connection, and where its payload lies.
+// Dissects an IPv4 or IPv6 packet into its 5-tuple and the offsets of its transport header and payload.
 #pragma once
 
 #include <array>
@@ -12,8 +12,8 @@
 
 namespace linksmith::inline packet {
 
-// One way of a connection. An ICMP echo's identifier stands as both ports; other protocols, and fragments
-// after the first, have port 0.
+// The 5-tuple and VLAN of one direction of a connection. An ICMP echo's identifier serves as both ports.
+// Other protocols, and fragments after the first, have port 0.
 struct FlowKey {
   std::array<std::uint8_t, 16> source{};
   std::array<std::uint8_t, 16> destination{};
@@ -29,7 +29,7 @@ struct FlowKey {
 };
 static_assert(std::has_unique_object_representations_v<FlowKey>);
 
-// It reads fields as they were written, so that it need not wait for those stores.
+// Loads each field at the width at which it was stored, which avoids store-forwarding stalls.
 inline std::size_t hash_value(const FlowKey& key) noexcept {
   const auto fold = [](std::uint64_t a, std::uint64_t b) {
     const Wide product = Wide{a ^ 0x9e3779b97f4a7c15} * (b ^ 0xbf58476d1ce4e5b9);
@@ -44,7 +44,7 @@ inline std::size_t hash_value(const FlowKey& key) noexcept {
   return fold(hash, 0);
 }
 
-// The other way of the connection.
+// The key of the opposite direction.
 FlowKey reversed(FlowKey key) noexcept;
 
 // Such as "tcp 192.0.2.1:4000 > 192.0.2.2:80".
@@ -59,18 +59,17 @@ struct Datagram {
   std::size_t payload = 0;
   std::size_t payload_size = 0;  // without Ethernet's padding; a capture may hold less
   Fragment fragment = Fragment::none;
-  std::size_t end = 0;  // of the IP packet
+  std::size_t end = 0;  // where the IP packet ends
 };
 
-// `frame` may be only the start of a frame of `length` bytes. Nothing unless it is IP.
+// `frame` may be a truncated frame of `length` bytes. Returns nullopt unless it is IP.
 std::optional<Datagram> dissect(Bytes frame, std::uint32_t length) noexcept;
 
-// Gives the later fragment in `frame` the connection of the first, and makes all its data payload. Its
-// `checksum` is then the offset in the first, or 0 if the datagram has no checksum.
+// Completes the dissection of a non-first fragment, `frame`: copies the 5-tuple from `first`, and counts all
+// its data as payload. `later.checksum` becomes the offset in `first`, or 0 if the datagram has no checksum.
 void continue_datagram(Datagram& later, Bytes frame, Bytes first, std::uint32_t first_length) noexcept;
 
-// The data of a TCP segment's option of this kind; empty if the frame has none. `datagram.transport` is not
-// 0.
+// The data of the TCP option of this kind; empty if it is absent. `datagram.transport` must not be 0.
 Bytes tcp_option(Bytes frame, const Datagram& datagram, std::uint8_t kind) noexcept;
 
 }  // namespace linksmith::inline packet

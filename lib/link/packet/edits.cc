@@ -9,13 +9,13 @@
 namespace linksmith::inline packet {
 namespace {
 
-// The ECN field within the second byte of the IP header; 0 if there is no such header.
+// The mask of the ECN field in the second byte of the IP header; 0 if there is no IP header.
 std::uint8_t ecn_mask(Bytes frame, NetworkLayer network) {
   if (network.type == ether_type::ipv4) return network.offset + ipv4_header_size <= frame.size() ? 0x03 : 0;
   return network.type == ether_type::ipv6 && network.offset + ipv6_header_size <= frame.size() ? 0x30 : 0;
 }
 
-// RFC 1624, for a byte at `offset` from the start of what the checksum covers.
+// The incremental update of RFC 1624, for a byte at `offset` from the start of what the checksum covers.
 std::uint16_t mended(std::uint16_t checksum, std::size_t offset, std::uint8_t before, std::uint8_t after) {
   const unsigned shift = offset % 2 == 0 ? 8 : 0;
   const std::uint64_t sum =

@@ -20,7 +20,7 @@ struct Filter::Program : Immovable {
     const ViewedFilter viewed = for_frame_view(resolved);
     named = viewed.named;
     const Pcap compiler(pcap_open_dead(DLT_EN10MB, longest_captured_frame));
-    // libpcap's optimiser takes time by the cube of the length.
+    // The run time of libpcap's optimiser is cubic in the expression's length.
     constexpr std::size_t longest_optimised = 512;
     const bool optimises = resolved.size() <= longest_optimised;
     if (pcap_compile(compiler.get(), &code, viewed.text.c_str(), optimises ? 1 : 0, PCAP_NETMASK_UNKNOWN) !=
@@ -49,7 +49,7 @@ Filter Filter::expression(std::string_view text, Place place) {
     throw InputError(
         fmt::format("the filter is over the limit of {} bytes; share it out among rules", longest_filter));
   Filter filter;
-  // Until the names are known, any addresses that differ let libpcap check the rest.
+  // The names cannot be resolved yet, so distinct dummy addresses let libpcap check the syntax.
   std::map<std::string, Wide> names;
   const std::string checked = with_addresses(trimmed(text), [&](const std::string& name, bool) {
     const Wide number = names.try_emplace(name, names.size() + 1).first->second;

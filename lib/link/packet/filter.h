@@ -1,4 +1,4 @@
-// Picks frames by their content.
+// A packet filter: a libpcap (BPF) expression, or the built-in match for ARP and neighbour discovery.
 #pragma once
 
 #include <cstdint>
@@ -15,30 +15,30 @@ namespace linksmith::inline packet {
 
 class Filter {
  public:
-  // "default" picks ARP and the ICMPv6 neighbour, router and multicast-listener messages, tagged or not.
-  // "none" picks nothing. Anything else is a libpcap expression; a bad one throws InputError.
+  // "default" matches ARP and ICMPv6 neighbour discovery, router discovery and MLD, tagged or not. "none"
+  // matches nothing. Anything else is a libpcap expression; a bad one throws InputError.
   explicit Filter(std::string_view text);
   Filter() = default;
 
-  // Only a libpcap expression. `place` is for the errors of bound().
+  // Accepts only a libpcap expression. `place` prefixes the errors of bound().
   static Filter expression(std::string_view text, Place place = {});
 
   std::string text() const;
 
-  // An expression with the names of nodes or links matches nothing until they are bound to addresses.
+  // An expression that names nodes or links matches nothing until bound() has resolved the names.
   bool has_names() const noexcept { return kind_ == Kind::unbound; }
-  // Throws an InputError that begins with the filter's place, or with `fallback` if it has none.
+  // Resolves the names. Throws an InputError prefixed with the filter's place, or else with `fallback`.
   Filter bound(const NameLookup& look_up, const Place& fallback) const;
 
   bool is_expression() const noexcept { return kind_ >= Kind::program; }
-  // Unless it is one, it matches only frames whose EtherType has one of these bits. IPv4's has none.
+  // A quick pre-check. A non-expression filter matches only EtherTypes with one of these bits; IPv4 has none.
   std::uint16_t type_bits() const noexcept { return kind_ == Kind::discovery ? 0x8006 : 0; }
 
-  // Of an expression. The first is null until its names are bound.
+  // These are for expressions only. program() is null until the names are resolved.
   const bpf_insn* program() const noexcept;
   const NamedHeaders& named() const noexcept;
 
-  // `frame` may be only the start of a frame of `length` bytes.
+  // `frame` may be a truncated frame of `length` bytes.
   bool matches(Bytes frame, std::uint32_t length) const noexcept {
     if (kind_ != Kind::discovery) return kind_ == Kind::program && run_program(frame, length);
     if (frame.size() < ethernet_header_size) return false;
@@ -47,10 +47,10 @@ class Filter {
            ((type == ether_type::ipv6 || is_vlan_tag(type)) && is_discovery(frame));
   }
 
-  // For an expression, and a frame as its view shows it.
+  // Runs an expression's BPF program on the result of FrameView::show().
   bool accepts(FrameView::Shown frame) const noexcept;
 
-  // For a frame that several filters look at, or that is a fragment.
+  // Use this overload for a fragment, or to share one view among several filters.
   bool matches(FrameView& frame) const noexcept;
 
  private:

@@ -18,7 +18,7 @@ namespace {
 // A word, or one mark of punctuation. It points into the expression.
 struct Token {
   std::string_view text;
-  bool is_indexing;  // it stands within the brackets of such as ip[6:2]
+  bool is_indexing;  // it is inside brackets, as in ip[6:2]
 };
 
 bool is_mark(char c, bool is_indexing) {
@@ -42,7 +42,7 @@ std::vector<Token> tokens_of(std::string_view text) {
   return tokens;
 }
 
-// `list` has a blank before and after each word.
+// `list` has a space before and after each word.
 bool is_among(std::string_view word, std::string_view list) {
   return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
 }
@@ -54,7 +54,7 @@ std::optional<unsigned long> number_in(std::string_view word) {
   return !text.empty() && *end == '\0' ? std::optional(number) : std::nullopt;
 }
 
-// Of IPv4, also in part, of IPv6, or of Ethernet.
+// Whether `word` is an IPv4 address (perhaps partial), an IPv6 address or a MAC address.
 bool is_address(std::string_view word) {
   const auto has_only = [&](std::string_view letters) {
     return word.find_first_not_of(letters) == std::string_view::npos;
@@ -68,7 +68,7 @@ bool is_address(std::string_view word) {
          (std::ranges::count(word, '.') == 2 && longest == 4 && word.size() == 14);
 }
 
-// libpcap's words, by what they do to a name that follows.
+// libpcap's keywords, grouped by their effect on a name that follows.
 constexpr std::string_view protocols =
     " ether link fddi tr wlan ppp slip radio ip ip6 arp rarp tcp udp sctp icmp icmp6 igmp igrp pim vrrp carp "
     "ah "
@@ -78,7 +78,7 @@ constexpr std::string_view other_primitives =
     " port portrange proto protochain vlan mpls pppoed pppoes geneve vxlan llc less greater byte len length "
     "broadcast multicast inbound outbound ifindex type subtype dir direction ";
 
-// What the names that follow stand for. As in libpcap, it carries over: "host a or b".
+// The kind of the names that follow. As in libpcap, the qualifier carries over: "host a or b".
 enum class Subject : std::uint8_t { host, network, other };
 
 std::string addresses_for(const std::string& name, Subject subject, std::string_view protocol,
@@ -103,7 +103,7 @@ NamedHeaders headers_named_in(const std::vector<Token>& tokens) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const std::string_view word = tokens[i].text;
     const bool is_link = word == "ether" || word == "link";
-    // These read on from where an earlier term has left libpcap.
+    // These terms depend on the offset that an earlier term has set in libpcap.
     names_link_layer =
         names_link_layer ||
         (has("pppoes") && (word == "ppp" || word == "link" || (is_link && word_at(i + 1) == "proto"))) ||
@@ -132,7 +132,7 @@ NamedHeaders headers_named_in(const std::vector<Token>& tokens) {
   return named;
 }
 
-// Follows how many tags and labels the terms so far have required. `and` and `or` have one precedence.
+// Tracks how many VLAN tags and MPLS labels the terms so far require. `and` and `or` have equal precedence.
 class Nesting {
  public:
   struct Depth {
@@ -170,8 +170,8 @@ class Nesting {
   std::vector<Group> groups_{1};
 };
 
-// The test of FrameView's slots for one of the three words. Nothing if it is beyond them, or libpcap's to
-// refuse.
+// Rewrites `vlan`, `mpls` or `pppoes` as a test of FrameView's slots. Returns nullopt if the nesting is too
+// deep for the slots, or if the ID is out of range, which libpcap will report.
 std::optional<std::string> slot_test(std::string_view word, std::optional<unsigned long> id,
                                      Nesting::Depth& depth, NamedHeaders& named) {
   const bool is_tag = word == "vlan";
@@ -234,7 +234,7 @@ std::string with_addresses(std::string_view expression, const NameLookup& look_u
   for (std::size_t i = 0; i < tokens.size(); previous = tokens[i++].text) {
     const std::string_view word = tokens[i].text;
     if (tokens[i].is_indexing || is_mark(word.front(), false) || word == "-" || is_address(word)) continue;
-    // Right after 'host', a node may be called as a keyword is.
+    // Right after 'host' or 'net', a word is a name even if it is also a keyword.
     const bool must_be_name = (previous == "host" || previous == "net") && word != "not";
     if (!must_be_name && word == "gateway")
       throw InputError("'gateway' needs the machine's own tables; write 'ether host MAC and not host NODE'");

@@ -12,7 +12,7 @@ namespace {
 std::uint64_t datagram_key(Bytes frame, std::uint32_t length, const TransportLayer& transport) {
   FlowKey ends = dissect(frame, length)->flow;
   ends.source_port = ends.destination_port = 0;
-  if (ends.version == 6) ends.protocol = 0;  // its fragments need not agree on it
+  if (ends.version == 6) ends.protocol = 0;  // IPv6 fragments may differ in Next Header
   std::size_t key = hash_value(ends);
   boost::hash_combine(key, transport.datagram_id);
   return key;
@@ -21,7 +21,7 @@ std::uint64_t datagram_key(Bytes frame, std::uint32_t length, const TransportLay
 }  // namespace
 
 FragmentTable::Lookup FragmentTable::visit(Bytes frame, std::uint32_t length, Time arrival) noexcept {
-  // As long as hosts wait for the rest of a datagram (RFC 8200).
+  // The reassembly timeout of RFC 8200.
   constexpr Duration lifetime = std::chrono::seconds(60);
   const std::optional<TransportLayer> transport = find_transport_layer(frame, find_network_layer(frame));
   if (!transport || transport->fragment == Fragment::none) return {};

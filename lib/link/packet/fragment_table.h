@@ -1,5 +1,5 @@
-// Remembers the headers of the latest first fragments. A datagram's later fragments have no transport header,
-// so filters and per-connection patterns look at the first one's in their place.
+// Caches the headers of recent first fragments. A datagram's later fragments have no transport header, so
+// filters and per-connection patterns use the first fragment's instead.
 #pragma once
 
 #include <array>
@@ -24,12 +24,12 @@ class FragmentTable {
 
   struct Lookup {
     bool is_later_fragment = false;
-    const FirstFragment* first = nullptr;  // null if that has not come yet, or is forgotten
+    const FirstFragment* first = nullptr;  // null if it has not arrived yet, or has expired
   };
 
-  // Must see every frame, in order. The result lasts until the next call.
+  // Must be called for every frame, in order. The result is valid until the next call.
   Lookup visit(Bytes frame, std::uint32_t length, Time arrival) noexcept;
-  // For a frame that visit() has seen.
+  // Looks up the first fragment for a frame that visit() has already seen.
   const FirstFragment* first_of(Bytes frame, std::uint32_t length) const noexcept;
 
  private:
@@ -42,7 +42,7 @@ class FragmentTable {
     std::array<FirstFragment, capacity> fragments;
   };
 
-  // Left uninitialised, so that it takes no memory until fragments come.
+  // The ring is left uninitialised, so that it takes no physical memory until fragments arrive.
   struct Release {
     void operator()(Ring* ring) const noexcept { ::operator delete(ring); }
   };

@@ -38,7 +38,7 @@ Bytes FrameView::strip(Bytes frame, const NamedHeaders& named) noexcept {
   const std::optional<TransportLayer> transport = network.type == ether_type::ipv6 && !named.extension_headers
                                                       ? find_transport_layer(frame, network)
                                                       : std::nullopt;
-  // Of a later fragment, data would be taken for ports.
+  // A later fragment keeps its extension headers, or the filter would read its data as ports.
   const bool skips_extensions = transport && transport->fragment != Fragment::later &&
                                 transport->offset != network.offset + ipv6_header_size;
   const bool keeps_link_layer =

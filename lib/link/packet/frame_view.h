@@ -1,6 +1,5 @@
-// A frame as a filter sees it. libpcap expects IP right after Ethernet's header and TCP right after IP's,
-// unless the filter says otherwise. So the headers that a filter does not name are left out of what it is
-// shown.
+// Normalises a frame for a BPF filter. By default, libpcap expects IP right after the Ethernet header and TCP
+// right after the IP header. The view therefore strips any header in between that the filter does not name.
 #pragma once
 
 #include <array>
@@ -11,22 +10,22 @@
 
 namespace linksmith::inline packet {
 
-// What a filter names, and so must be shown.
+// The headers that a filter refers to, which the view must therefore keep.
 struct NamedHeaders {
-  // The ids of a frame's tags, PPPoE session and labels are shown in made-up VLAN tags, which every frame
-  // then has. These are their places. The first tag of each header has `present` set if the frame has that
-  // header.
+  // The view encodes VLAN IDs, the PPPoE session ID and MPLS labels in synthetic VLAN tags ("slots"), which
+  // it inserts into every frame. These constants give the slots' layout. The first slot of each header has
+  // `present` set if the frame has that header.
   static constexpr std::size_t most_tags = 3;
   static constexpr std::size_t most_labels = 4;
-  static constexpr std::size_t pppoe_slot = most_tags;       // and the session's id in the next
-  static constexpr std::size_t label_slot = pppoe_slot + 2;  // two for each: the top 4 bits, and the rest
+  static constexpr std::size_t pppoe_slot = most_tags;       // the next slot has the session ID
+  static constexpr std::size_t label_slot = pppoe_slot + 2;  // two per label: top 4 bits, low 16 bits
   static constexpr std::size_t most_slots = label_slot + 2 * most_labels;
   static constexpr unsigned present = 0x8000;
 
   std::uint8_t slots = 0;
-  bool link_layer = false;  // in place of those, it sees the real headers
+  bool link_layer = false;  // the filter sees the real L2 headers instead of slots
   bool extension_headers = false;
-  bool fragment_fields = false;  // so it judges each fragment by itself
+  bool fragment_fields = false;  // the filter matches each fragment on its own header
 
   bool operator==(const NamedHeaders&) const = default;
 };
@@ -35,17 +34,17 @@ class FrameView {
  public:
   struct Shown {
     Bytes bytes;
-    std::uint32_t length;  // on the wire, with the headers that are left out
+    std::uint32_t length;  // on the wire, including the stripped headers
   };
 
-  // `frame` may be only the start of a frame of `length` bytes. It must outlive the view.
+  // `frame` may be a truncated frame of `length` bytes. It must outlive the view.
   FrameView(Bytes frame, std::uint32_t length) noexcept : own_{frame, length} {}
 
-  // For a later fragment, before the first show().
+  // Makes filters see the first fragment in place of this later one. Call it before the first show().
   void follow(Shown first_fragment) noexcept { first_ = first_fragment; }
 
   Bytes own() const noexcept { return own_.bytes; }
-  // Lasts until the next call.
+  // The frame as a filter with these named headers must see it. The result is valid until the next call.
   const Shown& show(const NamedHeaders& named) noexcept {
     const Shown& frame = !first_ || reads_fragment_header(named) ? own_ : *first_;
     if (named.slots == 0 && !may_hide_transport(frame.bytes)) return frame;

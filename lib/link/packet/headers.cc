@@ -5,7 +5,7 @@
 namespace linksmith::inline packet {
 namespace {
 
-// MPLS does not name its payload. Like routers, this goes by the IP version.
+// MPLS has no payload type field. Like routers, this guesses from the IP version nibble.
 void find_ip_under_labels(Bytes frame, Encapsulation& found) noexcept {
   const std::size_t start = found.network.offset;
   for (std::size_t end = start + mpls_label_size; end < frame.size(); end += mpls_label_size) {

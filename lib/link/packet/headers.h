@@ -22,7 +22,7 @@ inline constexpr std::size_t pppoe_header_size = 8;  // with PPP's protocol fiel
 
 inline constexpr std::uint32_t ethernet_mtu = 1500;
 
-// The longest frame that an MTU allows: two VLAN tags ride free.
+// The longest frame that an MTU allows, without the FCS. Two VLAN tags do not count against the MTU.
 constexpr std::size_t longest_frame(std::size_t mtu) noexcept {
   return mtu + ethernet_header_size + 2 * vlan_tag_size;
 }
@@ -75,33 +75,33 @@ constexpr void store32(MutableBytes bytes, std::size_t at, std::size_t value) no
 }
 
 struct NetworkLayer {
-  unsigned type;  // not 16 bits: it is passed in a register, and a wider load than its store would stall
+  unsigned type;  // the EtherType; as 16 bits, passing it in a register would stall store forwarding
   std::size_t offset;
 };
 
 // What follows the Ethernet header and up to two VLAN tags. The type is 0 if the frame ends first.
 NetworkLayer skip_vlan_tags(Bytes frame) noexcept;
 
-// The headers between Ethernet's and the network layer's: VLAN tags, and then MPLS labels or PPPoE.
+// The headers between Ethernet and the network layer: VLAN tags, and then MPLS labels or PPPoE.
 struct Encapsulation {
   std::size_t tags = 0;
   std::size_t labels = 0;
   bool pppoe = false;
-  // Labels and PPPoE count only if they carry IP; otherwise this is their own type and offset.
+  // MPLS and PPPoE are skipped only if they carry IP; otherwise this holds their own type and offset.
   NetworkLayer network{};
 };
 
-// Whether it has an encapsulation, or may have IPv6's extension headers.
+// Whether the frame may have VLAN, MPLS, PPPoE or IPv6 extension headers before its transport header.
 constexpr bool may_hide_transport(Bytes frame) noexcept {
   const std::uint16_t type = frame.size() < ethernet_header_size ? 0 : load16(frame, ether_type_offset);
-  return type >= ether_type::vlan;  // IPv4's and ARP's are below all of theirs
+  return type >= ether_type::vlan;  // IPv4 and ARP have lower EtherTypes than all of those
 }
 
 constexpr bool may_be_ip(std::uint16_t type) noexcept {
   return type == ether_type::ipv4 || type >= ether_type::vlan;
 }
 
-// Whether it is IPv6 with TCP or UDP right behind its header.
+// Whether the frame is IPv6 with TCP or UDP directly after the fixed header.
 constexpr bool is_plain_ipv6(Bytes frame) noexcept {
   constexpr std::size_t next_header = ethernet_header_size + 6;
   return frame.size() > next_header && load16(frame, ether_type_offset) == ether_type::ipv6 &&
@@ -125,10 +125,10 @@ struct TransportLayer {
   std::uint8_t protocol;
   std::size_t offset;  // may lie past the end of the frame; in a later fragment, its data starts here
   Fragment fragment = Fragment::none;
-  std::uint32_t datagram_id = 0;  // of a fragment
+  std::uint32_t datagram_id = 0;  // a fragment's Identification field
 };
 
-// Of IPv6, by its protocol number. ESP is none, since it hides what follows.
+// Whether a protocol number is an IPv6 extension header. ESP does not count, since it encrypts what follows.
 bool is_extension_header(unsigned protocol) noexcept;
 
 // What follows an IPv4 header, or an IPv6 header and its extension headers.

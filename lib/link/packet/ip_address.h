@@ -16,10 +16,10 @@ struct IpAddress {
   bool v6 = false;
   Wide number = 0;
 
-  // 0 for IPv4 and 1 for IPv6, to index what there is one of for each.
+  // 0 for IPv4 and 1 for IPv6, as an index into per-family arrays.
   std::size_t family() const noexcept { return v6 ? 1 : 0; }
   unsigned bits() const noexcept { return v6 ? 128 : 32; }
-  // In network order. An IPv4 address fills the first four.
+  // In network byte order. An IPv4 address fills the first four bytes.
   std::array<std::uint8_t, 16> bytes() const noexcept;
 
   auto operator<=>(const IpAddress&) const = default;  // NOLINT(readability-implicit-bool-conversion)
@@ -44,9 +44,9 @@ struct Prefix {
   auto operator<=>(const Prefix&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
-// Nothing if it is not one.
+// Returns nullopt if `text` is not an IP address.
 std::optional<IpAddress> ip_address_in(std::string_view text);
-// "10.0.0.1/24", or without the length, which is then 0. Throws InputError.
+// Parses "10.0.0.1/24". A missing prefix length is read as 0. Throws InputError.
 Prefix parse_prefix(std::string_view text);
 
 std::string to_text(IpAddress address);

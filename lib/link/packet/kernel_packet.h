@@ -1,4 +1,4 @@
-// A packet as a packet socket gives it, and the frames that a wire would carry for it.
+// A packet from an AF_PACKET socket, with the offload metadata that is needed to turn it into wire frames.
 #pragma once
 
 #include <cstring>
@@ -8,7 +8,7 @@
 
 namespace linksmith::inline packet {
 
-// The kernel's struct virtio_net_hdr, whose header is not valid C++.
+// Mirrors struct virtio_net_hdr, because the kernel's header file is not valid C++.
 struct OffloadHeader {
   static constexpr unsigned needs_checksum = 1;
   static constexpr unsigned tcp4_segments = 1;
@@ -24,7 +24,7 @@ struct OffloadHeader {
 };
 
 struct KernelPacket {
-  // Call it once. Nothing if the headers do not agree with the offloads.
+  // Restores the VLAN tag in place, so call it once. Returns nullopt if the headers contradict `offloads`.
   std::optional<Segmenter> open() const noexcept {
     Offloads left{(offloads.flags & OffloadHeader::needs_checksum) != 0, offloads.checksum_start,
                   offloads.checksum_offset, offloads.segment_size,
@@ -38,12 +38,12 @@ struct KernelPacket {
     return Segmenter::open(room.subspan(vlan_type != 0 ? 0 : vlan_tag_size), left);
   }
 
-  // The kernel takes off a VLAN tag, so the packet starts late enough in this to put it back.
+  // The packet, after 4 bytes of headroom for restoring a VLAN tag that the kernel has stripped.
   MutableBytes room;
   OffloadHeader offloads;
   std::uint16_t vlan_type;  // 0 if it had no tag
   std::uint16_t vlan_control;
-  Duration stamp;  // by the wall clock
+  Duration stamp;  // the kernel's timestamp, on the wall clock
   std::uint32_t channel;
 };
 

@@ -98,7 +98,7 @@ NeighbourFrame neighbour_question(const Identity& host, IpAddress wanted) noexce
 
 NeighbourFrame neighbour_answer(const Identity& host, const Identity& asker) noexcept {
   if (!host.address.v6) return arp_frame(host, asker, false);
-  // One who checks whether an address is taken has none yet.
+  // A solicitation for duplicate address detection has the unspecified source address.
   if (asker.address.number == 0) return neighbour_announcement(host);
   return discovery_frame(host, asker, ND_NEIGHBOR_ADVERT, solicited | overrides, host.address);
 }
@@ -123,7 +123,7 @@ std::optional<NeighbourMessage> read_neighbour_message(Bytes frame) noexcept {
   if (type != ND_NEIGHBOR_SOLICIT && type != ND_NEIGHBOR_ADVERT) return std::nullopt;
   const IpAddress target = address_at(packet, ipv6_header_size + 8, true);
   std::copy_n(&frame[6], message.sender.mac.size(), message.sender.mac.begin());
-  // A router with a virtual address sends from its own, and gives the other in an option.
+  // A router with a virtual MAC address sends from its real one, and gives the virtual one in an option.
   if (const Bytes option = packet.subspan(ipv6_header_size + discovery_size);
       option.size() >= address_option_size && option[0] <= ND_OPT_TARGET_LINKADDR)
     std::copy_n(&option[2], message.sender.mac.size(), message.sender.mac.begin());

@@ -1,4 +1,4 @@
-// ARP, and IPv6's neighbour discovery: as much as a host needs to find its router and to be found.
+// Builds and parses ARP and IPv6 NDP messages: enough for a host to resolve its router and to be resolved.
 #pragma once
 
 #include <array>
@@ -27,14 +27,14 @@ struct NeighbourFrame {
 
 struct NeighbourMessage {
   Identity sender;
-  std::optional<IpAddress> wanted;  // if it is a question
+  std::optional<IpAddress> wanted;  // the target, in a request or a solicitation
 };
 
-// Writes an Ethernet header, with the sender's tag if it has one, and returns its size.
+// Writes an Ethernet header, with the sender's VLAN tag if it has one, and returns its size.
 std::size_t write_ethernet_header(MutableBytes frame, const Identity& from, const MacAddress& to,
                                   std::uint16_t type) noexcept;
 
-// Says to all where the host is. Switches learn from it too.
+// A gratuitous ARP or an unsolicited neighbour advertisement. Switches also learn the MAC address from it.
 NeighbourFrame neighbour_announcement(const Identity& host) noexcept;
 NeighbourFrame neighbour_question(const Identity& host, IpAddress wanted) noexcept;
 NeighbourFrame neighbour_answer(const Identity& host, const Identity& asker) noexcept;

@@ -8,7 +8,7 @@ struct pcap_dumper;
 
 namespace linksmith::inline packet {
 
-// libpcap's own bound on the bytes stored for a frame.
+// libpcap's maximum snap length.
 inline constexpr int longest_captured_frame = 262144;
 
 struct ClosePcap {

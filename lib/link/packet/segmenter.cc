@@ -21,7 +21,7 @@ constexpr unsigned gre_has_checksum = 0x80;
 
 using Crc32c = boost::crc_optimal<32, 0x1edc6f41, 0xffffffff, 0xffffffff, true, true>;
 
-// Fills in the checksum at `field` of `covered`. The field counts as it stands.
+// Writes the checksum of `covered` at offset `field`. The field's current value is included in the sum.
 void seal(MutableBytes covered, std::size_t field, std::uint64_t carried = 0) noexcept {
   const auto checksum = static_cast<std::uint16_t>(~ones_complement_sum(covered, carried));
   const bool reads_as_absent = checksum == 0 && field == udp_checksum_offset;

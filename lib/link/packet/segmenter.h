@@ -1,5 +1,5 @@
-// Does the work that the kernel leaves to a NIC. A veth hands over 64 KiB segments and unfinished checksums,
-// and a NIC with receive offload merges frames; a link must see the frames that a wire would carry.
+// Segmentation and checksum offloads in software. A veth delivers 64 KiB GSO packets with partial checksums,
+// and a NIC with GRO merges frames, but a link must see the frames that a wire would carry.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace linksmith::inline packet {
 
-// What is left to do to a packet, as the kernel reports it.
+// The offload work that is pending on a packet, as the kernel reports it.
 struct Offloads {
   bool needs_checksum = false;
   std::size_t checksum_start = 0;   // from the start of the frame
@@ -22,12 +22,13 @@ class Segmenter {
  public:
   Segmenter() = default;
 
-  // Nothing if the headers do not agree with `offloads`. `packet` must outlive the segmenter.
+  // Returns nullopt if the headers contradict `offloads`. `packet` must outlive the segmenter.
   static std::optional<Segmenter> open(Bytes packet, const Offloads& offloads) noexcept;
 
   bool done() const noexcept { return done_; }
 
-  // Writes the next frame and returns its length. A frame longer than `out` is cut short and left unfinished.
+  // Writes the next frame and returns its full length. A frame longer than `out` is truncated, and its
+  // lengths and checksums are not fixed up.
   std::size_t next(MutableBytes out) noexcept;
 
  private:
@@ -40,7 +41,7 @@ class Segmenter {
   Bytes packet_;
   Offloads offloads_;
   NetworkLayer outer_{};     // the first IP header
-  TransportLayer tunnel_{};  // what follows it
+  TransportLayer tunnel_{};  // the header after outer_
   NetworkLayer inner_{};     // the IP header of the segmented protocol: outer_, unless there is a tunnel
   std::size_t transport_ = 0;
   std::size_t header_size_ = 0;

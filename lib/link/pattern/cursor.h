@@ -1,5 +1,5 @@
-// Walks the positions that a pattern hits, in rising order, going on past its length as its `end` says.
-// Positions that are given to a cursor must never fall.
+// Iterates in order over the positions that a pattern hits. Past the pattern's length, it stops, wraps or
+// holds, according to `end`. The positions passed to a cursor must never decrease.
 #pragma once
 
 #include <cstdint>
@@ -15,19 +15,19 @@ class PatternCursor {
   PatternCursor(const Pattern& pattern, PatternEnd end) noexcept;
   explicit PatternCursor(const Pattern& pattern) noexcept : PatternCursor(pattern, pattern.header().end) {}
 
-  // no_position once there are no more.
+  // The position of the current hit, or no_position if there are no more.
   std::uint64_t hit() const noexcept { return hit_; }
   std::uint64_t value() const noexcept { return value_; }
-  // How many of this lap's hits come before it.
+  // The number of hits before the current one, in this repetition of the pattern.
   std::uint64_t index() const noexcept { return index_; }
   void advance() noexcept;
 
-  // Goes to the first hit at or after `position`. A long way costs a search, not a walk.
+  // Moves to the first hit at or after `position`. A long jump uses a binary search of the seek points.
   void seek(std::uint64_t position) noexcept {
     if (hit_ < position) catch_up(position);
   }
 
-  // For levels: the value in force at `position`, which may be own_value.
+  // For Form::levels: the value in force at `position`, which may be own_value.
   std::uint64_t level_at(std::uint64_t position) noexcept {
     seek(position + 1);
     const bool before_first = index_ == 0 && position > lap_start_;
@@ -49,12 +49,12 @@ class PatternCursor {
   std::uint64_t lap_start_ = 0;
   std::uint64_t hit_ = no_position;
   std::uint64_t value_ = 0;
-  std::uint64_t level_ = own_value;  // of the hit before
+  std::uint64_t level_ = own_value;  // the previous hit's value
   std::uint64_t index_ = 0;
   PatternEnd end_;
 };
 
-// Walks the positions that any of several patterns hit.
+// Iterates over the positions that any of several patterns hit.
 class PatternUnion {
  public:
   void add(const Pattern& pattern, PatternEnd end);

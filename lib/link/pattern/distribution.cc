@@ -9,12 +9,12 @@
 namespace linksmith::inline pattern {
 namespace {
 
-// The shapes are netem's. A table cannot hold more than four times the jitter.
+// The distributions are netem's. A 16-bit entry cannot hold more than four times the jitter.
 double clipped(double value) { return std::clamp(value, -4.0, 32767.0 / Distribution::scale); }
 double normal_quantile(double share) {
   return clipped(std::numbers::sqrt2 * boost::math::erf_inv(2 * share - 1));
 }
-// A Pareto distribution of shape 3, less its mean, times 4/3.
+// A Pareto distribution of shape 3, minus its mean, times 4/3.
 double pareto_quantile(double share) { return clipped((1 / std::cbrt(1 - share) - 1.5) * 4 / 3); }
 double paretonormal_quantile(double share) {
   return (normal_quantile(share) + 3 * pareto_quantile(share)) / 4;

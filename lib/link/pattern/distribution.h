@@ -1,4 +1,4 @@
-// The shape of jitter, as a table like netem's: equally likely values, in units of 1/8192 of the jitter.
+// A jitter distribution, as a table like netem's: equally likely values, in units of 1/8192 of the jitter.
 #pragma once
 
 #include <cstdint>
@@ -20,15 +20,15 @@ struct Distribution {
   static constexpr std::int64_t scale = 8192;
   static constexpr std::size_t most_entries = 16384;
 
-  std::string name;                   // of one that is computed here
-  std::optional<InputDigest> source;  // of one that is not
+  std::string name;                   // set for a built-in distribution
+  std::optional<InputDigest> source;  // set for a table from a file
   std::vector<std::int16_t> table;
-  DriftProfile drift{};  // of that table
+  DriftProfile drift{};  // derived from `table`
 
   static Duration offset(std::span<const std::int16_t> values, std::uint64_t draw, Duration jitter) noexcept {
     return jitter * values[static_cast<std::size_t>((Wide{draw} * values.size()) >> 64U)] / scale;
   }
-  // The largest offset, or 0 if none is above that.
+  // The largest offset, or 0 if none is positive.
   Duration reach(Duration jitter) const noexcept;
 };
 

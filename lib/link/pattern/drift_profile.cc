@@ -21,7 +21,7 @@ std::vector<double> shares_by_bin(std::span<const std::int16_t> table, double lo
   return shares;
 }
 
-// In bins, squared.
+// The unit is the bin width, squared.
 double variance_of(std::span<const double> shares) {
   double mean = 0;
   double squares = 0;
@@ -32,8 +32,8 @@ double variance_of(std::span<const double> shares) {
   return squares - mean * mean;
 }
 
-// A smooth delay must cross the gaps between peaks, and takes the time for that from the peaks on both sides.
-// This keeps the mean, and lowers the variance by at most 4%.
+// A smooth delay must spend time crossing the gaps between peaks, so this moves probability from the peaks on
+// both sides into each gap. It keeps the mean, and lowers the variance by at most 4%.
 void fill_dips(std::vector<double>& shares) {
   constexpr double least_share_of_peak = 1.0 / 64;
   constexpr double most_variance_lost = 0.04;

@@ -1,8 +1,8 @@
 // How a delay that varies smoothly must move in order to have a given distribution.
 //
-// The range is cut into bins. The delay sweeps from the commonest bin up, down and back again, and turns
-// where the distribution's density falls below a level that is new for each sweep. So the time that it spends
-// in a bin follows the density, while its speed stays bounded (as in slice sampling).
+// The delay range is divided into bins. The delay sweeps from the modal bin up, down and back again. It turns
+// where the density falls below a threshold that is chosen anew for each sweep, as in slice sampling. The
+// time spent in a bin is therefore proportional to its density, while the rate of change stays bounded.
 #pragma once
 
 #include <cstdint>
@@ -15,14 +15,14 @@ struct DriftProfile {
   struct Bin {
     double low;  // in the table's unit
     double high;
-    double reach = 1;  // the share of the sweeps that come this far
-    double dwell = 1;  // above 1 beyond a dip in the density, to make up for the sweeps that turn at the dip
+    double reach = 1;  // the fraction of sweeps that reach this bin
+    double dwell = 1;  // time multiplier; above 1 past a dip in the density, where some sweeps turn back
   };
 
   // `table` has equally likely values, and is not empty.
   static DriftProfile of(std::span<const std::int16_t> table);
 
-  // The one that holds `value`, or else the nearest.
+  // The index of the bin that holds `value`, or else of the nearest bin.
   std::size_t bin_at(double value) const noexcept;
 
   std::vector<Bin> bins;  // in rising order

@@ -1,4 +1,4 @@
-// What a pattern can place, and the values that go with each effect.
+// The effects that a pattern can apply, and the encoding of each effect's values.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace linksmith::inline pattern {
 
-// The numbers are those in the file, and index the names.
+// These values are stored in pattern files, and index effect_names.
 enum class Effect : std::uint8_t {
   loss,
   duplicate,
@@ -35,7 +35,7 @@ inline constexpr auto effect_names =
 inline constexpr auto driven_names = std::to_array<std::string_view>({"data", "time"});
 inline constexpr auto pattern_end_names = std::to_array<std::string_view>({"stop", "wrap", "hold"});
 
-// Hits have no value. A point has one for its own position, and a level's holds until the next.
+// `hits` have no values. `points` have a value for one position. `levels` have one that holds until the next.
 enum class Form : std::uint8_t { hits, points, levels };
 
 constexpr Form form_of(Effect effect) noexcept {
@@ -44,15 +44,15 @@ constexpr Form form_of(Effect effect) noexcept {
   return effect == bit_error || effect == reorder || effect == trigger ? Form::points : Form::levels;
 }
 
-// Times are in nanoseconds, rates in bit/s, and a loss rate in parts of `certain_loss`. These values are
+// Times are in nanoseconds, rates in bit/s, and a loss rate is a fraction of `certain_loss`. These values are
 // special:
 inline constexpr std::uint64_t own_value =
-    std::numeric_limits<std::uint64_t>::max();                  // the link's key applies
+    std::numeric_limits<std::uint64_t>::max();                  // use the link's own setting
 inline constexpr std::uint64_t unlimited_rate = own_value - 1;  // a rate of 0 sends nothing
 inline constexpr std::uint64_t skips_delay = 0;                 // as a reorder distance
 inline constexpr std::uint64_t certain_loss = 1'000'000'000'000;
 
-// Jitter has a sign, which goes in the lowest bit.
+// Zigzag-encodes a signed jitter offset, with the sign in the lowest bit.
 constexpr std::uint64_t jitter_value(Duration offset) noexcept {
   return static_cast<std::uint64_t>(offset.count() < 0 ? -2 * offset.count() - 1 : 2 * offset.count());
 }

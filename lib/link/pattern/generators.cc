@@ -12,10 +12,10 @@
 namespace linksmith::inline pattern {
 namespace {
 
-// The chain takes a step for each position.
+// Limits the run time, since the Markov chain takes one step per position.
 constexpr std::uint64_t longest_drawn = 1'000'000'000;
 
-// `count` different positions from 1 to `length`, in order. Quick while count is at most half the length.
+// Draws `count` distinct positions from 1 to `length`, sorted. Fast if `count` is at most half the length.
 std::vector<std::uint64_t> sample(std::uint64_t count, std::uint64_t length, const DrawStream& draws) {
   std::vector<std::uint64_t> chosen;
   chosen.reserve(count);
@@ -37,7 +37,7 @@ Pattern pattern_at(PatternHeader header, std::vector<Range> ranges) {
   std::uint64_t next = 0;
   std::uint64_t hits = 0;
   for (Range& range : ranges) {
-    if (range.last > header.length) builder.hit(range.last);  // refuses it by the number that the user wrote
+    if (range.last > header.length) builder.hit(range.last);  // throws, quoting the user's own number
     range.first = std::max(next, range.first);
     if (range.first > range.last) continue;
     header.check_hits(hits += range.last - range.first + 1);
@@ -102,7 +102,7 @@ Pattern pattern_of_values(PatternHeader header, std::vector<PlacedValue> values)
     std::uint64_t hits = 0;
     for (const auto& [range, value, bounded] : values) {
       if (range.last > header.length)
-        builder.hit(range.last);  // refuses it by the number that the user wrote
+        builder.hit(range.last);  // throws, quoting the user's own number
       header.check_hits(hits += range.last - range.first + 1);
     }
     points.reserve(hits);

@@ -1,4 +1,4 @@
-// The ways to place hits in a pattern. Each throws InputError for a request that does not fit the length.
+// Pattern generators. Each throws InputError for a request that does not fit the pattern's length.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ Pattern pattern_every(PatternHeader header, std::uint64_t period);
 // Exactly `hits` positions, each set of that size being equally likely.
 Pattern pattern_exactly(PatternHeader header, std::uint64_t hits, std::uint64_t seed);
 
-// The positions that the model loses.
+// Hits the positions at which the loss model drops a packet.
 Pattern pattern_drawn(PatternHeader header, const LossModel& model, std::uint64_t seed);
 
 struct PlacedValue {
@@ -34,14 +34,14 @@ struct PlacedValue {
 // The values may come in any order.
 Pattern pattern_of_values(PatternHeader header, std::vector<PlacedValue> values);
 
-// `value` wherever `hits` has one, and the link's own elsewhere.
+// Has `value` at each position that `hits` hits, and the link's own setting elsewhere.
 Pattern pattern_with_value(PatternHeader header, const Pattern& hits, std::uint64_t value);
 
-// One after the other, with the last one's `end`. There is at least one.
+// Concatenates the patterns. The result has the last one's `end`. `parts` must not be empty.
 Pattern pattern_in_sequence(std::span<const std::shared_ptr<const Pattern>> parts,
                             std::uint64_t most_hits = most_pattern_hits);
 
-// The hits that `share` of `length` positions comes to. Throws unless that is a whole number.
+// The number of hits that is `share` of `length`. Throws unless that is a whole number.
 std::uint64_t exact_hits(Probability share, std::uint64_t length);
 
 }  // namespace linksmith::inline pattern

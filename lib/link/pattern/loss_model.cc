@@ -9,7 +9,7 @@
 namespace linksmith::inline pattern {
 namespace {
 
-// Allows for the rounding of decimal shares.
+// Allows for the rounding of decimal probabilities.
 constexpr double nearly_one = 1 + 1e-12;
 
 Probability required_share(const Phrase& phrase, std::string_view name, std::string_view model) {
@@ -62,7 +62,7 @@ double four_state_mean(const LossModel& model) {
   const double p14 = model.p14.fraction;
   if (p13 == 0) return p14 / (1 + p14);
   if (p32 > 0 && p23 == 0) return 0;
-  // The shares of time in the states, times p31.
+  // The terms are proportional to the states' stationary probabilities, with state 1 scaled to p31.
   const double good_in_burst = p32 == 0 ? 0 : p13 * p32 / p23;
   return (p13 + p14 * p31) / (p31 + good_in_burst + p13 + p14 * p31);
 }

@@ -1,4 +1,4 @@
-// The statistical models of loss, and chances whose successive draws are correlated.
+// Loss models (random, Gilbert-Elliott and four-state Markov), and correlated random draws.
 #pragma once
 
 #include <array>
@@ -11,15 +11,15 @@
 
 namespace linksmith::inline pattern {
 
-// Each draw repeats the one before with a given chance. That leaves the distribution as it is, and makes that
-// chance the correlation of neighbours.
+// Each draw repeats the previous one with probability `repeat`. The distribution is unchanged, and the lag-1
+// correlation equals that probability.
 class CorrelatedDraws {
  public:
   explicit CorrelatedDraws(DrawStream draws) noexcept : fresh_(draws), repeats_(draws.named("correlation")) {}
 
   std::uint64_t at(std::uint64_t position, Chance repeat) noexcept {
     const bool may_repeat = repeat.possible() && position == position_ + 1 && position != 1;
-    // Without a branch, which could not be predicted.
+    // Branchless, because the branch would be unpredictable.
     source_ = position - (may_repeat ? (position - source_) *
                                            static_cast<std::uint64_t>(repeat.happens(repeats_.at(position)))
                                      : 0);
@@ -31,7 +31,7 @@ class CorrelatedDraws {
   DrawStream fresh_;
   DrawStream repeats_;
   std::uint64_t position_ = 0;
-  std::uint64_t source_ = 0;  // the position whose fresh draw the last one was
+  std::uint64_t source_ = 0;  // the position at which the last value was freshly drawn
 };
 
 struct LossModel {
@@ -50,11 +50,11 @@ struct LossModel {
   bool operator==(const LossModel&) const = default;
 
   bool independent() const noexcept { return kind == Kind::random && correlation.fraction == 0; }
-  // In the long run.
+  // The long-run loss rate.
   double mean() const noexcept;
 };
 
-// Throws InputError. to_text() gives what this reads back.
+// Throws InputError. Accepts the output of to_text().
 LossModel parse_loss_model(std::string_view text);
 std::string to_text(const LossModel& model);
 
@@ -67,7 +67,7 @@ class LossProcess {
 
   bool on() const noexcept { return kind_ != LossModel::Kind::random || loss_[0].possible(); }
 
-  // Whether that packet is lost. Must see every position, in order.
+  // Whether the packet at `position` is lost. Must be called for every position, in order.
   bool hits(std::uint64_t position) noexcept {
     if (kind_ == LossModel::Kind::random) return loss_[0].happens(draws_.at(position, correlation_));
     const std::uint64_t move = moves_.at(position);
@@ -75,7 +75,7 @@ class LossProcess {
     if (const Move& moves = moves_from_[state_]; moves.any.happens(move))
       state_ = moves.first.happens(move) ? moves.first_to : moves.second_to;
     if (kind_ == LossModel::Kind::four_state) return state_ >= bad;
-    // The state before the move decides.
+    // The state before the transition decides the loss.
     const std::uint64_t draw = draws_.at(position, {});
     return loss_[before].possible() && loss_[before].happens(draw);
   }
@@ -85,7 +85,7 @@ class LossProcess {
 
   struct Move {
     Chance any;
-    Chance first;  // within that
+    Chance first;  // the part of `any` that leads to first_to
     State first_to = good;
     State second_to = good;
   };
@@ -95,7 +95,7 @@ class LossProcess {
   LossModel::Kind kind_ = LossModel::Kind::random;
   State state_ = good;
   Chance correlation_;
-  // By state.
+  // Indexed by State.
   std::array<Move, 4> moves_from_{};
   std::array<Chance, 4> loss_{};
 };

@@ -70,7 +70,7 @@ void Pattern::refuse(const std::uint16_t* word, const char* what, std::string_vi
 
 namespace {
 
-// The positions that the words cover if each is a hit, or else 0. The compiler vectorises it.
+// The number of positions that the words cover if every word is a hit, or else 0. The loop vectorises.
 template <std::size_t Count>
 std::uint64_t run_of_hits(std::span<const std::uint16_t, Count> words) noexcept {
   std::uint32_t run = 0;

@@ -1,5 +1,5 @@
-// A pattern places an effect at exact positions. It is held as the run-length words of its file, and a cursor
-// walks them in place.
+// A pattern applies an effect at exact positions. It stays in memory as the run-length encoded 16-bit words
+// of its file, which a PatternCursor decodes in place.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +10,12 @@
 
 namespace linksmith::inline pattern {
 
-// Positions stay exact in any JSON reader.
+// The limit of 2^53 keeps positions exact in any JSON reader.
 inline constexpr std::uint64_t longest_pattern = std::uint64_t{1} << 53U;
 inline constexpr std::uint64_t most_pattern_hits = 250'000'000;
 inline constexpr std::uint64_t no_position = std::numeric_limits<std::uint64_t>::max();
 
-// Throws InputError unless it is from 1 to longest_pattern.
+// Throws InputError unless `length` is from 1 to longest_pattern.
 std::uint64_t checked_pattern_length(std::uint64_t length);
 
 struct PatternHeader {
@@ -23,16 +23,16 @@ struct PatternHeader {
   Driven driven = Driven::data;
   PatternEnd end = PatternEnd::stop;
   std::uint64_t length = 0;
-  std::uint64_t most_hits = most_pattern_hits;  // while it is built; a file does not store it
+  std::uint64_t most_hits = most_pattern_hits;  // a limit for building; not stored in the file
 
-  // Throws InputError for more.
+  // Throws InputError if `hits` exceeds most_hits.
   void check_hits(std::uint64_t hits) const;
 };
 
 // Here, any position that a pattern names is a hit, with or without a value.
 class Pattern {
  public:
-  // Every so many hits, a place from which a cursor can go on.
+  // An index entry from which a cursor can resume decoding. There is one every hits_per_seek_point hits.
   struct Landmark {
     std::uint64_t position;
     std::uint64_t value;
@@ -51,13 +51,13 @@ class Pattern {
   // These are 0 if there are no hits.
   std::uint64_t last_hit() const noexcept { return last_hit_; }
   std::uint64_t last_value() const noexcept { return last_value_; }
-  // The first of the words with the last hit's values; only bit errors have several.
+  // Points to the first value word of the last hit. Only bit errors have several values at one position.
   const std::uint16_t* last_values() const noexcept { return words_.data() + last_values_; }
-  // Leaves out own_value and unlimited_rate.
+  // Ignores own_value and unlimited_rate.
   std::uint64_t largest_value() const noexcept { return largest_value_; }
   std::uint64_t least_value() const noexcept { return least_value_; }
   bool has_unlimited() const noexcept { return has_unlimited_; }
-  // Whether levels leave some position within the length to the link's own value.
+  // For Form::levels: whether the link's own setting applies at any position within the length.
   bool has_gaps() const noexcept { return has_gaps_; }
 
  private:
@@ -84,8 +84,8 @@ class PatternBuilder {
   // Throws InputError for a length out of range, or an effect that cannot be driven that way.
   explicit PatternBuilder(PatternHeader header);
 
-  // Positions must rise; only bit errors may repeat one. Throws InputError otherwise, or for one outside the
-  // pattern.
+  // Positions must increase; only bit errors may repeat one. Throws InputError otherwise, or for a position
+  // outside the pattern.
   void hit(std::uint64_t position, std::uint64_t value = 0);
   std::uint64_t last_hit() const noexcept { return position_; }
 

@@ -1,5 +1,5 @@
-// A Mahimahi trace: the milliseconds at which a link has a chance to deliver 1504 bytes. It repeats with a
-// period of its last value.
+// A Mahimahi trace: the times of a link's delivery opportunities, each of 1504 bytes. The trace repeats with
+// a period equal to its last time.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +14,12 @@ namespace linksmith::inline pattern {
 
 struct Trace {
   static constexpr std::uint32_t chance_bytes = 1504;
-  // A packet costs its IP length and 4 bytes, which is this much less than its Ethernet length.
+  // A packet costs its IP length plus 4 bytes, which is this much less than its Ethernet length.
   static constexpr std::uint32_t free_bytes = 10;
 
   InputDigest source;
-  std::vector<std::uint32_t> chances;  // never falling; the last is above 0
-  // Of chance_bytes, over the period and in the busiest millisecond.
+  std::vector<std::uint32_t> chances;  // in ms; sorted, and the last is above 0
+  // The capacity over the whole period, and in the busiest millisecond.
   BitRate mean_rate{};
   BitRate peak_rate{};
 

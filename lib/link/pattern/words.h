@@ -1,4 +1,4 @@
-// The 16-bit words that a pattern is made of. docs/patterns.md describes them.
+// Decodes the 16-bit words of the pattern file format, which docs/patterns.md describes.
 #pragma once
 
 #include <array>
@@ -11,12 +11,12 @@ namespace words {
 
 inline constexpr std::uint16_t flag = 0x8000;
 inline constexpr std::uint16_t low_bits = 0x7fff;
-// The next four words hold a 64-bit run or value, low word first.
+// Escape codes: the next four words hold a 64-bit run or value, low word first.
 inline constexpr std::uint16_t long_run = 0;
 inline constexpr std::uint16_t long_value = 0xffff;
 inline constexpr std::size_t long_words = 4;
 
-// A level's word is a decimal exponent above a mantissa.
+// A level is encoded as a 4-bit decimal exponent above an 11-bit mantissa.
 inline constexpr unsigned mantissa_bits = 11;
 inline constexpr std::uint64_t mantissas = 1U << mantissa_bits;
 inline constexpr auto powers_of_ten = [] {
@@ -25,7 +25,7 @@ inline constexpr auto powers_of_ten = [] {
   return powers;
 }();
 
-// These step `word` past what they read.
+// These advance `word` past what they read.
 inline std::uint64_t take_long(const std::uint16_t*& word) noexcept {
   std::uint64_t number = 0;
   for (std::size_t part = 0; part < long_words; ++part) number |= std::uint64_t{*word++} << (16 * part);

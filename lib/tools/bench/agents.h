@@ -1,4 +1,4 @@
-// An outline's agents, with the tools and the facts that each has announced.
+// The connections to an outline's agents, with the tools and machine facts that each agent has announced.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,8 @@ class Agents final : public AgentClient {
   // `tick` is called a few times a second during a wait.
   Agents(const Outline& outline, std::function<void()> tick);
 
-  // Starts those that do not run, or only the local ones. One that cannot start is lost.
+  // Starts the agents that are not running, or only the local ones. An agent that cannot start counts as
+  // lost.
   void open(bool only_local = false);
   // Ends an agent with all its jobs.
   void close(std::size_t agent);
@@ -26,7 +27,7 @@ class Agents final : public AgentClient {
   std::vector<Fact>& facts() noexcept { return facts_; }
 
   JobId launch_tool(const ToolUse& use);
-  // Gives each open agent its own share of the steps, to run if it loses the manager.
+  // Gives each open agent its own tear-down steps in advance, to run if its connection to the manager drops.
   void set_teardown(const std::vector<Step>& steps);
 
  private:

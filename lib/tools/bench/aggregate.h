@@ -1,4 +1,4 @@
-// What the repeats of a trial say together.
+// Statistics of each metric over the repeats of a trial.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ namespace linksmith::bench {
 struct Figure {
   std::string task;
   Inputs inputs;
-  std::string name;  // of the tool's use
+  std::string name;  // the tool's name in the task (ToolUse::name)
   std::string agent;
   std::string metric;
 
@@ -28,28 +28,28 @@ struct Aggregate {
   std::string unit;
   Better better;
   std::vector<double> values{};    // sorted, and not empty
-  std::optional<double> margin{};  // the widest of the trials' own
-  bool limited = false;            // by the tester, in any of them
+  std::optional<double> margin{};  // the largest error margin of any trial
+  bool limited = false;            // the tester was the bottleneck in at least one trial
 
   Estimate estimate() const { return Estimate(values); }
   double mean() const { return estimate().mean; }
-  // These two need two values.
+  // The standard deviation and the 95% confidence half-width. Both are empty with fewer than two values.
   std::optional<double> deviation() const;
   std::optional<double> confidence() const { return estimate().confidence(); }
-  // Whether a summary should show it.
+  // Whether the metric is important enough to appear in a summary.
   bool is_headline() const;
 };
 
-// Of the trials that succeeded, in their order.
+// Aggregates the trials that succeeded. The result is ordered by each metric's first appearance.
 std::vector<Aggregate> aggregate(const Results& results);
 
-// Rounded, in the unit or in the one that the metric's name implies.
+// Formats a rounded value in the metric's unit, or in the unit that the metric's name implies.
 std::string figure_text(double value, const Aggregate& aggregate);
 
-// The mean's 95% interval: "±2 Mpps", or "0 to 9 Mpps" where that would reach below 0.
+// Formats the mean's 95% confidence interval: "±2 Mpps", or "0 to 9 Mpps" if it would reach below 0.
 std::string interval_text(const Aggregate& aggregate);
 
-// Tells a figure's task and configuration from the others', as briefly as it can.
+// A short label for a task and its swept inputs, such as "size=64".
 std::string case_text(const std::string& task, const Inputs& inputs);
 
 }  // namespace linksmith::bench

@@ -1,5 +1,5 @@
-// Bounds what an outline expands to. A few lines can multiply without end: sketches use sketches, an input
-// may hold another twice, and all is repeated for each agent, task and configuration.
+// Limits how far an outline may expand. A few lines can grow exponentially: sketches use sketches, an input
+// may contain another input twice, and everything is repeated for each agent, task and configuration.
 #pragma once
 
 #include <cstdint>
@@ -9,18 +9,18 @@
 
 namespace linksmith::bench {
 
-// It counts bytes of text, and for each thing that is made a sum that stands for its memory and its time.
+// Costs are in bytes: the length of each text, plus a fixed charge per object for its memory and CPU time.
 class Allowance {
  public:
   static constexpr std::uint64_t for_a_configuration = 64 * mebibyte;
   static constexpr std::uint64_t for_a_sweep = 512 * mebibyte;
 
   static constexpr std::uint64_t a_value = 100;
-  static constexpr std::uint64_t a_part = 512;  // a step, a tool, a task or a sketch
+  static constexpr std::uint64_t a_part = 512;  // per step, tool, task or sketch
 
-  // For the next of so many configurations.
+  // Resets the budget for the next configuration. `configurations` is the number in the whole sweep.
   void renew(std::size_t configurations);
-  // Throws an InputError with the entry's place once there is nothing left.
+  // Throws an InputError with the entry's location when the budget is exceeded.
   void spend(std::uint64_t bytes, const YamlEntry& entry);
   std::uint64_t spent() const noexcept { return spent_; }
 

@@ -22,7 +22,7 @@
 namespace linksmith::bench {
 namespace {
 
-// A line for each trial, and on a terminal a bar with the time left.
+// Prints a line for each trial and, on a terminal, a progress bar with the time left.
 class BenchProgress {
  public:
   explicit BenchProgress(const Player& player) : player_(player) {}
@@ -67,7 +67,7 @@ std::unique_ptr<TrafficTester> open_tester(const TesterSettings& settings, std::
   std::vector<std::string> ports;
   ports.reserve(settings.ports.size());
   for (const Placed<std::string>& port : settings.ports) ports.push_back(port.value);
-  // A tag is not counted in an MTU.
+  // The MTU does not include the VLAN tag.
   const bool tagged = settings.traffic.sides[0].vlan != 0;
   Topology topology = tester_topology(ports, longest_frame - (tagged ? std::uint32_t{vlan_tag_size} : 0));
   topology.dataplane = settings.dataplane;

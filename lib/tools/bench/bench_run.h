@@ -1,4 +1,4 @@
-// `linksmith bench` and `bench probe`, once their arguments have been read.
+// Runs `linksmith bench` and `linksmith bench probe`, after their arguments have been parsed.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +9,7 @@
 namespace linksmith::bench {
 
 struct RunOptions {
-  std::optional<std::filesystem::path> folder;  // for the results; an outline from a file needs one
+  std::optional<std::filesystem::path> folder;  // for the results; required with an outline file
   bool resumes;
   bool is_dry_run;
   bool prints_json;

@@ -17,14 +17,15 @@ class BurstSearch {
     while (std::ssize(result_.bursts) < plan_.searches && !result_.lossless) {
       const double rate = result_.rate;
       search();
-      // Searches at different rates do not belong together.
+      // Results at different burst rates cannot be averaged, so start over.
       if (result_.rate != rate) result_.bursts.clear();
     }
     return result_;
   }
 
  private:
-  // Whether it gets through. A burst that the tester spoils is tried again, and never passes.
+  // Whether a burst is forwarded without loss. A trial that the tester invalidated is retried, and never
+  // passes.
   bool passes(std::uint64_t frames) {
     double best_rate = 0;
     for (int attempt = 0; attempt < 5; ++attempt) {

@@ -1,4 +1,5 @@
-// RFC 9004: the longest burst that a device passes whole, and the buffer that this implies.
+// The RFC 9004 back-to-back test: the longest burst that a device forwards without loss, and the buffer size
+// that this implies.
 #pragma once
 
 #include <functional>
@@ -9,24 +10,24 @@
 
 namespace linksmith::bench {
 
-// Rates are in frames a second.
+// Rates are in frames per second.
 struct BurstPlan {
-  double rate;        // within a burst
-  double forwarding;  // what the device passes on meanwhile
+  double rate;        // the sending rate within a burst
+  double forwarding;  // the device's forwarding rate during a burst
   Duration longest;
   int searches;
 };
 
 struct BurstResult {
-  double rate = 0;  // lower than planned if the tester could not keep that up
+  double rate = 0;  // lower than planned if the tester could not sustain the planned rate
   double forwarding = 0;
-  std::vector<double> bursts{};  // what each search found, in frames
-  bool lossless = false;         // even the longest burst got through, so these are only lower bounds
+  std::vector<double> bursts{};  // the burst length that each search found, in frames
+  bool lossless = false;         // even the longest burst had no loss, so `bursts` are lower bounds
   bool testers_limit = false;
 
-  // The mean, as RFC 9004 has it.
+  // The mean of `bursts`, as RFC 9004 specifies.
   double burst() const;
-  // What the device held at the end of the burst, without the frames that it had forwarded by then.
+  // The frames buffered at the end of the burst: its length, minus the frames already forwarded by then.
   double buffer_frames() const { return burst() * (1 - forwarding / rate); }
 };
 

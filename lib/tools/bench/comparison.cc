@@ -10,7 +10,7 @@
 namespace linksmith::bench {
 namespace {
 
-// For all the figures that can regress together, so that a comparison of many raises no more false alarms.
+// The family-wise false alarm rate. It is divided among the metrics that can regress (Bonferroni correction).
 constexpr double false_alarms = 0.05;
 
 // An outline may list its inputs in another order.
@@ -42,7 +42,8 @@ void judge(Difference& difference, double threshold, double alpha) {
   if (!noise) {
     difference.finding = Finding::unrepeated;
   } else if (outcome == Outcome::same) {
-    // Means that agree by chance show nothing. A single run's margin is no measure of scatter.
+    // Equal means prove nothing if the noise is large. That takes repeats: one run's margin is not a
+    // variance.
     const bool is_repeated = before.values.size() > 1 || difference.after->values.size() > 1;
     const bool is_blurred = is_repeated && before.better != Better::neither &&
                             loss_of(difference) + *difference.noise > 2 * threshold * std::abs(before.mean());
@@ -119,7 +120,7 @@ Comparison compare(const Results& before, const Results& after, std::array<std::
           {each, match->second, each.limited || match->second.limited ? Finding::limited : Finding::same});
     } else if ((ran.contains({task, inputs, {}, {}, {}}) && !metric.starts_with("loss_at_")) ||
                after.trials.size() < after.planned_trials) {
-      // The tester's loss curve ends where the loss does, so only its points may come and go.
+      // A missing metric is suspect, except for points of the loss curve, which stops once the loss is zero.
       comparison.differences.push_back({each, std::nullopt});
     } else {
       ++unmatched;

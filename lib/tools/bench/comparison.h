@@ -1,4 +1,4 @@
-// Says which figures of two profiles differ by more than their noise and a threshold.
+// Compares two profiles, and reports the metrics that differ by more than both their noise and a threshold.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,7 @@ struct Difference {
   Finding finding = Finding::missing;
   std::optional<double> noise{};  // the largest difference of the means that chance explains
 
-  // As a share of the first mean; nothing if that is 0.
+  // The change as a fraction of the first mean. Empty if that mean is 0 or the second is missing.
   std::optional<double> change() const;
 };
 
@@ -28,16 +28,16 @@ struct Comparison {
   std::array<std::string, 2> names;
   double threshold;
   std::vector<Difference> differences{};
-  std::vector<std::string> notes{};  // of what else differs
-  bool fails_more = false;           // the second has more trials that failed
+  std::vector<std::string> notes{};  // other differences, such as inputs and versions
+  bool fails_more = false;           // the second profile has more failed trials
   std::vector<InputDigest> sources{};
 
   std::size_t count(Finding finding) const;
-  // 1 for a regression, and 3 if it cannot rule one out.
+  // The exit status: 1 for a regression, and 3 if a regression cannot be ruled out.
   ExitStatus status() const;
 };
 
-// Throws an InputError if they have no figure in common.
+// Throws an InputError if the two profiles have no metric in common.
 Comparison compare(const Results& before, const Results& after, std::array<std::string, 2> names,
                    double threshold);
 

@@ -1,4 +1,4 @@
-// A comparison for a terminal, for a script and for a browser.
+// Formats a comparison of two profiles as text, JSON or HTML.
 #pragma once
 
 #include <string>

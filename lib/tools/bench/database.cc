@@ -20,7 +20,7 @@ std::string Database::Row::text(int column) const {
 void Database::Close::operator()(sqlite3* handle) const noexcept { sqlite3_close(handle); }
 void Database::Close::operator()(sqlite3_stmt* statement) const noexcept { sqlite3_finalize(statement); }
 
-// Even a reader opens it for writing where it may, to roll back what a killed writer has left.
+// Readers also open the file read-write if permitted, so that SQLite can roll back a killed writer's journal.
 Database::Database(std::filesystem::path path, bool create) : path_(std::move(path)) {
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2(absolute(path_).c_str(), &handle,

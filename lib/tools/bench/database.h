@@ -1,4 +1,4 @@
-// An SQLite file. Values reach a statement only as its parameters.
+// A thin wrapper for an SQLite file. Values are always bound as parameters, never pasted into SQL.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,7 @@ class Database {
   struct Row {
     sqlite3_stmt* statement;
 
-    // Null gives 0, or no text.
+    // NULL reads as 0, or as an empty string.
     std::int64_t whole(int column) const;
     double real(int column) const;
     std::string text(int column) const;
@@ -33,12 +33,12 @@ class Database {
 
   Database(std::filesystem::path path, bool create);
 
-  // Any number of statements, without parameters.
+  // Runs any number of statements that have no parameters.
   void run_script(const std::string& script);
   void run(const char* statement, std::initializer_list<Parameter> parameters);
   void read(const char* query, const std::function<void(const Row&)>& take);
   std::int64_t last_row() const;
-  // All of its work is stored, or none.
+  // Runs `work` in one transaction, and rolls back if it throws.
   void transact(const std::function<void()>& work);
 
  private:
@@ -52,7 +52,7 @@ class Database {
 
   std::filesystem::path path_;
   std::unique_ptr<sqlite3, Close> handle_;
-  std::map<const char*, std::unique_ptr<sqlite3_stmt, Close>> statements_;  // by their literals
+  std::map<const char*, std::unique_ptr<sqlite3_stmt, Close>> statements_;  // keyed by SQL literal
 };
 
 }  // namespace linksmith::bench

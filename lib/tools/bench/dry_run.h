@@ -1,4 +1,4 @@
-// What an outline would do, and how long that would take.
+// The output of a dry run: the trials that an outline would run, and how long they would take.
 #pragma once
 
 #include <string>
@@ -7,11 +7,11 @@
 
 namespace linksmith::bench {
 
-// The trials of one repeat, and the time that all will take.
+// Lists the trials of one repeat, and the estimated time for all repeats.
 std::string plan_as_text(const Outline& outline);
 std::string plan_as_json(const Outline& outline);
 
-// Such as "2 h 05 min" or "40 s".
+// Formats a duration coarsely, such as "2 h 05 min" or "40 s".
 std::string rough_time(Duration time);
 
 }  // namespace linksmith::bench

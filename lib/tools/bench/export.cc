@@ -16,7 +16,7 @@ namespace {
 
 using TakeRow = std::function<void(Json row)>;
 
-// A failed trial has one row, and no figures.
+// A failed trial yields one row, with no metrics.
 void rows_of_trial(const TrialRecord& trial, Rows rows, const TakeRow& take) {
   Json row = {
       {"trial", trial.number},  {"task", trial.task},       {"settings", json_of_inputs(trial.inputs)},
@@ -48,7 +48,7 @@ void rows_of_trial(const TrialRecord& trial, Rows rows, const TakeRow& take) {
   }
 }
 
-// One at a time, since a long run has millions of samples.
+// Passes on one row at a time, because a long run has millions of samples.
 void for_each_row(const Results& results, Rows rows, const TakeRow& take) {
   if (rows == Rows::aggregates) {
     for (const Aggregate& each : aggregate(results)) take(json_of_aggregate(each));
@@ -73,7 +73,7 @@ std::string as_csv(const Results& results, Rows rows) {
   return text;
 }
 
-// A row has the same id in each export, so loading a resumed run again adds only what is new.
+// Elasticsearch's bulk format. Row ids are stable, so reloading a resumed run adds only the new rows.
 std::string as_bulk(const Results& results, Rows rows) {
   std::string text;
   for_each_row(results, rows, [&](Json row) {
@@ -100,7 +100,7 @@ void emit_yaml(YAML::Emitter& out, const Json& json) {
   if (json.is_object()) {
     out << (json.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
     for (const auto& [key, value] : json.items()) {
-      // In quotes, no reader takes it for a number or a truth value.
+      // Quote any key that a YAML parser could read as a number or a boolean.
       bool truth = false;
       if (!std::ranges::all_of(key, is_plain) || key < "a" ||
           YAML::convert<bool>::decode(YAML::Node(key), truth))
@@ -117,7 +117,7 @@ void emit_yaml(YAML::Emitter& out, const Json& json) {
   } else if (json.is_null()) {
     out << YAML::Null;
   } else {
-    // YAML 1.1 takes 1e-05 for text.
+    // YAML 1.1 reads 1e-05 as a string, so write 1.0e-05.
     std::string text = json.dump();
     if (json.is_number() && text.find('.') == std::string::npos) boost::replace_first(text, "e", ".0e");
     out << text;

@@ -1,4 +1,4 @@
-// A profile in the forms that other programs read.
+// Exports a profile in formats that other programs read.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ enum class Format : std::uint8_t { table, json, yaml, csv, elasticsearch, html }
 inline constexpr auto format_names =
     std::to_array<std::string_view>({"table", "json", "yaml", "csv", "elasticsearch", "html"});
 
-// For the formats that have rows.
+// What one row stands for in the CSV and Elasticsearch formats.
 enum class Rows : std::uint8_t { metrics, aggregates, samples };
 inline constexpr auto rows_names = std::to_array<std::string_view>({"metrics", "aggregates", "samples"});
 

@@ -1,4 +1,5 @@
-// The manager turns each task into instructions for agents and monitors, and their answers into evaluations.
+// The manager executes an outline's tasks: it sends commands to the agents, and turns the tools' output into
+// evaluations.
 #pragma once
 
 #include <filesystem>
@@ -12,14 +13,14 @@ namespace linksmith::bench {
 
 class Manager final : public Performer {
  public:
-  // Files that tools leave go to `folder`.
+  // Files that the tools produce are saved in `folder`.
   Manager(Outline& outline, std::filesystem::path folder, std::function<void()> tick,
           const Stage::Warn& warn);
-  // Tears down.
+  // Runs the tear-down steps.
   ~Manager() override;
 
-  // Starts the agents, and holds the outline against the tools that they announce. No step runs. Throws an
-  // InputError for a tool that is used wrongly, and a RunError for an agent or a tool that is not to be had.
+  // Starts the agents and validates the outline against the tools that they announce. No step runs. Throws an
+  // InputError if a tool is used wrongly, and a RunError if an agent or a tool is unavailable.
   void meet_agents(bool only_local = false);
 
   void begin() override { stage_.set_up(); }

@@ -1,4 +1,4 @@
-// An outline with its sketches and inputs filled in: everything that a benchmark will do.
+// A parsed outline, with its sketches and inputs expanded: everything that a benchmark will do.
 #pragma once
 
 #include <chrono>
@@ -15,26 +15,26 @@
 namespace linksmith::bench {
 
 inline constexpr int outline_format_version = 1;
-// Sums of times stay far from what a Duration holds.
+// This limit keeps sums of durations from overflowing.
 inline constexpr Duration longest_benchmark = std::chrono::years(10);
 
 struct AgentPlan {
   std::string name;
-  std::vector<CommandWords> commands{};  // that may start it
+  std::vector<CommandWords> commands{};  // alternative commands that start the agent
   bool is_local = true;
-  bool is_private = false;  // it has a network namespace of its own
+  bool is_private = false;  // the agent has its own network namespace
   std::vector<std::string> tool_folders{};
 };
 
-// A step or a tool that is for a group has been made one for each agent, by its place in the outline's list.
+// A step or a tool that targets a group is expanded to one copy per agent. `agent` indexes Outline::agents.
 struct Step {
   Place place;
   std::size_t agent = 0;
   CommandWords command{};
   std::map<std::string, std::string> environment{};
   Duration timeout = std::chrono::seconds(60);
-  std::string service{};  // its name, if it keeps running
-  CommandWords ready{};   // succeeds once the service is
+  std::string service{};  // the service's name, if the command keeps running
+  CommandWords ready{};   // a command that succeeds once the service is ready
   std::string version{};  // the software whose version the command prints
 };
 
@@ -46,8 +46,8 @@ struct ToolUse {
   ToolKind kind = ToolKind::prober;
   ArgumentList arguments{};
   std::optional<Duration> timeout{};
-  std::optional<Duration> duration{};  // of a listener that does not just accompany the probers
-  std::optional<Duration> expected{};  // once the tool is known
+  std::optional<Duration> duration{};  // for a listener that runs for a fixed time
+  std::optional<Duration> expected{};  // estimated run time, set by bind_to_tool()
 };
 
 struct Task {
@@ -55,13 +55,13 @@ struct Task {
   bool in_sequence = false;
   std::vector<ToolUse> tools{};
 
-  // Without the tools whose time is not known, and no more than the longest benchmark.
+  // The estimated duration, capped at `longest_benchmark`. Tools of unknown duration count as zero.
   Duration expected() const;
   bool has_unknown_time() const;
 };
 
-// The per-configuration steps of one sketch, or of the outline itself. They need to run again only when `key`
-// changes.
+// The `configure` steps of one sketch, or of the outline itself. `key` encodes the inputs that the steps can
+// see, so the steps need to run again only when it changes.
 struct Section {
   std::string key;
   std::vector<Step> steps;
@@ -82,7 +82,7 @@ struct SourceFile {
 struct Outline {
   std::string name;
   std::vector<SourceFile> files{};  // the outline, and then its sketches
-  Inputs inputs{};                  // those that are not swept
+  Inputs inputs{};                  // the inputs that are not swept
   std::vector<AgentPlan> agents{};
   std::string run_folder{};  // empty if nothing uses it
   std::vector<Step> setup{};
@@ -91,16 +91,16 @@ struct Outline {
   std::uint32_t repeats = 1;
   Duration interval{};
   std::optional<std::chrono::system_clock::time_point> start{};
-  std::vector<std::string> notes{};  // for the user, before it is played
+  std::vector<std::string> notes{};  // shown to the user before the run
 
-  // Equal for outlines whose trials are the same.
+  // A hash that is equal for outlines with the same trials. It decides whether a run can be resumed.
   std::string fingerprint() const;
 };
 
 bool is_own_tool(std::string_view name);
 
-// Checks the use against the tool, gives it the tool's defaults, and works out how long it takes. Throws an
-// InputError with the place.
+// Validates `use` against the tool's description, fills in default inputs, and estimates the duration. Throws
+// an InputError with the location in the outline.
 void bind_to_tool(ToolUse& use, const ToolDescription& tool, const AgentPlan& agent);
 
 }  // namespace linksmith::bench

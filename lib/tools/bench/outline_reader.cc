@@ -70,7 +70,7 @@ class OutlineReader {
     return time;
   }
 
-  // The agents, or the groups.
+  // Returns the entries under `agents` or `groups`.
   Entries under(std::string_view key) const {
     const YamlEntry* const map = find_entry(keys_, key);
     if (map == nullptr) return {};
@@ -104,7 +104,7 @@ class OutlineReader {
         outline_.notes.push_back(
             fmt::format("'{}' is not swept, so '{}' is one value; to try each, move it under 'sweep'", name,
                         set.at(name)));
-      // As it was written, since the run folder differs each time.
+      // Record the unexpanded text, because {run} differs from run to run.
       outline_.inputs.emplace_back(name, set.contains(name) ? set.at(name) : template_in(input));
       scope_.set(name, set.contains(name) ? Scope::Value{set.at(name)} : base.value(input));
     }
@@ -300,7 +300,7 @@ class OutlineReader {
   std::filesystem::path folder_;
   Scope scope_;
   std::vector<std::pair<std::string, std::vector<std::string>>> sweep_;
-  std::set<std::string> captures_;  // that have been checked
+  std::set<std::string> captures_;  // pcaps that have already been validated
 };
 
 }  // namespace
@@ -334,7 +334,7 @@ std::chrono::system_clock::time_point parse_start(std::string_view text,
     time.tm_isdst = -1;
     std::time_t start = form.ends_with('z') ? timegm(&time) - typed.tm_gmtoff : mktime(&time);
     if (time.tm_mday != typed.tm_mday || time.tm_year > 300) break;
-    // A time of day is the next one.
+    // A time of day that has already passed means tomorrow.
     if (!form.starts_with("%F") && start < seconds) {
       ++time.tm_mday;
       time.tm_isdst = -1;

@@ -72,7 +72,7 @@ std::string report_page(const Results& results) {
   Json data = json_of_results(results);
   const std::string markup =
       findings_in(results, data) + script_area + figures_in(results, data) + origin_of(results);
-  // Of each case, the first trial that succeeded is drawn in full.
+  // For each task and configuration, only the first successful trial is plotted in full.
   std::set<std::string> drawn;
   for (std::size_t i = 0; i < results.trials.size(); ++i) {
     const TrialRecord& trial = results.trials[i];

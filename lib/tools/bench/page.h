@@ -1,4 +1,4 @@
-// The report: one HTML file that needs no other. report.js draws it.
+// A benchmark's report, as one self-contained HTML file. report.js draws the charts.
 #pragma once
 
 #include <string>

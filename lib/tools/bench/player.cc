@@ -49,7 +49,7 @@ void Player::play(Performer& performer, Profile& profile, const std::function<vo
     expected_of_rest_ += trial.task->expected();
   }
   if (to_do_.empty()) return;
-  // A run that is resumed has had its start.
+  // A resumed run does not wait for the start time again.
   wait_while([&] { return finished.empty() && outline_.start > std::chrono::system_clock::now(); }, tick);
   if (stop_signal() != 0) return;
   began_ = machine_time();
@@ -65,7 +65,7 @@ void Player::play(Performer& performer, Profile& profile, const std::function<vo
     } catch (const RunError& error) {
       record.failure = error.what();
     }
-    // A signal from the terminal may have ended the tools too.
+    // Ctrl-C may have killed the tools too, so such a failure is not recorded.
     if (stop_signal() != 0 && !record.failure.empty()) return;
     const Duration taken = machine_time() - std::exchange(trial_began_, never);
     record.seconds = to_seconds(taken);
@@ -87,7 +87,7 @@ std::optional<Progress> Player::progress() const {
   const Time now = machine_time();
   const Task& task = *to_do_[next_]->task;
   const auto rest = static_cast<std::int64_t>(to_do_.size() - next_);
-  // What the steps take, and what a search saves, show only as trials end.
+  // The estimates omit the steps' time and searches that end early, so correct them by the mean error so far.
   const Duration surplus =
       timed_ == 0 ? Duration::zero() : (taken_ - expected_of_taken_) / static_cast<std::int64_t>(timed_);
   const Duration spent =

@@ -1,4 +1,4 @@
-// The player takes an outline through its trials, in order and on time, and stores each as it ends.
+// The trial scheduler runs an outline's trials in order and on schedule, and stores each one as it ends.
 #pragma once
 
 #include <functional>
@@ -12,16 +12,16 @@
 
 namespace linksmith::bench {
 
-// What carries out the trials: the manager, or for quick use the tester alone.
+// Executes trials. The manager implements this for outline files, and the tester alone for quick use.
 class Performer : Immovable {
  public:
   virtual ~Performer() = default;
 
-  // Once, before the first trial. What it throws ends the run.
+  // Called once, before the first trial. An exception ends the run.
   virtual void begin() = 0;
-  // Adds the evaluations. A RunError becomes the trial's failure.
+  // Runs one trial and adds its evaluations to `record`. A RunError is recorded as the trial's failure.
   virtual void perform(const Configuration& configuration, const Task& task, TrialRecord& record) = 0;
-  // Of machines and software, since the last call.
+  // Returns the facts about machines and software that were learned since the last call.
   virtual std::vector<Fact> take_facts() = 0;
 };
 
@@ -32,12 +32,12 @@ struct PlannedTrial {
   const Task* task;
 };
 
-// Every configuration has its turn before any is repeated, so that a drift of the machine touches all alike.
-// Throws an InputError if there are too many, or they take too long.
+// Lists all trials. Every configuration runs once before any is repeated, so that drift in the machine's
+// performance affects all equally. Throws an InputError if there are too many trials or they take too long.
 std::vector<PlannedTrial> plan_trials(const Outline& outline);
 
 struct Progress {
-  const PlannedTrial* trial;  // that runs, or is next
+  const PlannedTrial* trial;  // the running trial, or else the next one
   std::size_t count;
   double share;
   std::optional<Duration> left;
@@ -47,13 +47,13 @@ class Player : Immovable {
  public:
   explicit Player(const Outline& outline) : outline_(outline), plan_(plan_trials(outline)) {}
 
-  // Leaves out the trials that the profile has. Calls `tick` while it waits, and `ended` after each trial.
-  // A stop signal ends it early, without the trial that runs.
+  // Skips the trials that the profile already has. Calls `tick` while waiting, and `ended` after each trial.
+  // A stop signal ends the run early, and the interrupted trial is not stored.
   void play(Performer& performer, Profile& profile, const std::function<void()>& tick,
             const std::function<void(const TrialRecord&)>& ended);
 
   std::size_t size() const noexcept { return plan_.size(); }
-  // Nothing unless it plays.
+  // Empty unless a run is in progress.
   std::optional<Progress> progress() const;
 
  private:
@@ -65,7 +65,7 @@ class Player : Immovable {
   std::size_t next_ = 0;
   Time began_ = never;
   Time trial_began_ = never;
-  // Of the trials that have succeeded, and of those that remain.
+  // For estimating the time left: totals over the successful trials, and the estimate for the remaining ones.
   std::size_t timed_ = 0;
   Duration taken_{};
   Duration expected_of_taken_{};

@@ -29,7 +29,7 @@ std::int64_t number_from(Database& database, const char* query) {
   return number;
 }
 
-// False for one that is empty. Throws for one that is something else.
+// Returns false for an empty database. Throws if the database is not a profile of this version.
 bool holds_profile(Database& database, const Place& place) {
   if (number_from(database, "SELECT count(*) FROM sqlite_schema") == 0) return false;
   if (number_from(database, "PRAGMA application_id") != application_id)
@@ -72,7 +72,7 @@ void read_evaluations(Database& database, std::map<std::int64_t, TrialRecord>& t
 Results results_in(Database& database) {
   Results results;
   std::map<std::int64_t, TrialRecord> trials;
-  // As one, since a run may be adding to it.
+  // Read in one transaction, because a running benchmark may be adding trials.
   database.transact([&] {
     database.read("SELECT name, program, kernel, created, planned_trials FROM profile", [&](const Row& row) {
       results = {row.text(0), row.text(1), row.text(2), row.text(3), static_cast<std::size_t>(row.whole(4))};
@@ -182,7 +182,7 @@ Profile::Profile(const std::optional<std::filesystem::path>& folder, const Outli
   database.transact([&] { create(outline); });
 }
 
-// A run that got no further than this may have been there before.
+// The tables may already exist, if an earlier run ended before it stored a trial.
 void Profile::create(const Outline& outline) {
   Database& database = *database_;
   database.run_script(holds_profile(database, {})

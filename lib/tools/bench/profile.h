@@ -1,4 +1,4 @@
-// The results of an outline, in a folder's profile.db. Each trial is stored whole as it ends.
+// An outline's results, stored in profile.db in the results folder. Each trial is committed as it ends.
 #pragma once
 
 #include <filesystem>
@@ -34,13 +34,14 @@ struct Results {
   Inputs inputs{};
   std::vector<Fact> facts{};
   std::vector<TrialRecord> trials{};
-  InputDigest source{};  // the profile, if it was read from one
+  InputDigest source{};  // the file's path and hash, if read from a profile.db
 };
 
 class Profile {
  public:
-  // Without a folder it is only in memory. It throws an InputError for a folder that has trials already,
-  // unless they are this outline's and are to be resumed; and a RunError for one that is in use.
+  // Without a folder, the results stay in memory. Throws an InputError if the folder already has trials,
+  // unless they belong to this outline and `resume` is set. Throws a RunError if another run is using the
+  // folder.
   Profile(const std::optional<std::filesystem::path>& folder, const Outline& outline, std::size_t planned,
           bool resume);
 

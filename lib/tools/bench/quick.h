@@ -1,5 +1,5 @@
-// Quick use: the tester alone, at several frame sizes. Its ports stay open from one size to the next, since a
-// NIC takes seconds to get its link back, and a memif client never does.
+// Quick use: runs the tester alone, without an outline file, at several frame sizes. The ports stay open
+// between sizes, because a NIC takes seconds to bring its link back up and a memif client never reconnects.
 #pragma once
 
 #include <functional>
@@ -10,14 +10,14 @@
 
 namespace linksmith::bench {
 
-// One that sweeps `sizes`, or without any the usual ones. Throws an InputError.
+// Builds an outline that sweeps `sizes`, or the default frame sizes. Throws an InputError.
 Outline quick_outline(const ArgumentList& arguments, const std::optional<Placed<std::string>>& sizes);
 
-// Given the longest frame that it will send.
+// Opens a tester. `longest` is the length of the longest frame that it will send.
 using TesterOpener =
     std::function<std::unique_ptr<TrafficTester>(const TesterSettings&, std::uint32_t longest)>;
 
-// `version` is the tester's.
+// `version` is the tester's version string, which is recorded in the profile.
 std::unique_ptr<Performer> make_quick_performer(const Outline& outline, TesterOpener open,
                                                 std::string version);
 

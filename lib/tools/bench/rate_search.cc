@@ -7,7 +7,8 @@
 namespace linksmith::bench {
 namespace {
 
-// A result is the device's if that failed by its own fault no further than this above the upper bound.
+// A result is attributed to the device if the device itself lost frames within this factor of the upper
+// bound.
 constexpr double blame_margin = 1.05;
 
 struct SearchedTrial {
@@ -17,7 +18,7 @@ struct SearchedTrial {
   double loss;
   double device_loss;
   bool fell_short;
-  double pause_share;  // of the trial, that the tester's longest pause took
+  double pause_share;  // the tester's longest stall, as a fraction of the trial
 
   bool clean(const SearchGoal& goal) const noexcept { return !fell_short && loss <= goal.loss_ratio; }
   bool blames_device(const SearchGoal& goal) const noexcept { return device_loss > goal.loss_ratio; }
@@ -35,8 +36,8 @@ class RateSearch {
         least_load_(std::min(limits.most_load, std::max(10.0, limits.first_load / 1000))),
         measure_(measure) {}
 
-  // In three stages: short trials to get near, single full ones to narrow the bounds, and more to confirm
-  // those. A bound that fails to be confirmed reopens the second stage.
+  // Searches in three phases: short trials find the rough rate, single full-length trials narrow the bounds,
+  // and repeated trials confirm them. If a bound is not confirmed, the search returns to the second phase.
   void pursue(const SearchGoal& goal, Duration deadline) {
     const Duration brief = short_trial(goal.trial);
     const SearchGoal rough{goal.loss_ratio, goal.exceed_ratio, brief, brief, 4 * goal.width};
@@ -90,7 +91,7 @@ class RateSearch {
 
   void try_load(double load, Duration duration, bool is_short = false) {
     OfferOutcome outcome = measure_(load, duration);
-    // One pause of the tester can spoil a short trial, which is cheap to repeat.
+    // One stall of the tester can invalidate a short trial, which is cheap to repeat.
     if (is_short && outcome.spoiled()) spent_ += std::exchange(outcome, measure_(load, duration)).elapsed;
     spent_ += outcome.elapsed;
     overhead_ = std::max(outcome.elapsed - duration, Duration::zero());
@@ -99,7 +100,8 @@ class RateSearch {
                              to_seconds(outcome.longest_pause) / to_seconds(duration)});
   }
 
-  // Then the tester can offer this load, and a trial that it spoiled there shows only that it was paused.
+  // Whether a full trial passed at this load or above. If so, the tester can offer the load, and a trial that
+  // failed there through the tester's fault shows only a stall.
   bool passes_at_least(double load, const SearchGoal& goal) const {
     return std::any_of(trials_.lower_bound(load), trials_.end(), [&](const auto& higher) {
       return std::ranges::any_of(higher.second, [&](const SearchedTrial& trial) {
@@ -138,7 +140,7 @@ class RateSearch {
         });
   }
 
-  // The first from this load on at which the device failed by its own fault. There must be one.
+  // The lowest load, starting at `from`, at which the device itself lost too much. Such a load must exist.
   double least_blamed_load(double from, const SearchGoal& goal) const {
     const auto blames = [&](const SearchedTrial& trial) { return trial.blames_device(goal); };
     return std::find_if(trials_.lower_bound(from), trials_.end(),
@@ -151,13 +153,13 @@ class RateSearch {
     const auto undecided = [&](const std::optional<double>& load) {
       return load && classify(sums(*load, goal), goal) == Bound::undecided;
     };
-    // The last trials go to a bound that can be trusted, and not to a narrow one.
+    // When time is short, spend the last trials on confirming a bound rather than on narrowing the interval.
     if (!has_time(goal.trial, deadline, lower ? 2 : 4) && (lower || upper)) {
       if (undecided(lower)) return lower;
       if (!lower && upper != least_load_)
         return std::max(least_load_, *upper * (*upper > 0.7 * start_ ? 0.8 : 1.0 / 3));
     }
-    // A pause of the tester should not send the search far down.
+    // Repeat a failure that a stall of the tester may explain, before the search moves far down.
     if (undecided(upper) && is_doubtful(trials_.at(*upper).back(), goal)) return upper;
     if (const std::optional<double> load = narrowing_load(single(goal))) return load;
     if (undecided(lower)) return lower;
@@ -174,25 +176,25 @@ class RateSearch {
     return trial.device_loss - trial.pause_share <= goal.loss_ratio;
   }
 
-  // Nothing once the bounds are close enough.
+  // Returns the next load to try, or nothing once the bounds are close enough.
   std::optional<double> narrowing_load(const SearchGoal& goal) {
     const auto [lower, upper] = bounds(goal);
     if (lower == limits_.most_load || upper == least_load_) return std::nullopt;
     if (lower && upper && *lower >= *upper * (1 - goal.width)) return std::nullopt;
     if (lower.value_or(0) < start_ && start_ < upper.value_or(HUGE_VAL)) return start_;
-    // Just within the width, whatever the rounding.
+    // The step is slightly smaller than the goal's width, to allow for rounding.
     const double step = 1 / (1 - 0.99 * goal.width);
     const auto stride = [&](double from) {
       return std::clamp(std::pow(std::max(from / start_, start_ / from), 7), step, 3.0);
     };
     if (!upper) return std::min(limits_.most_load, *lower * stride(*lower));
-    // An overloaded device shows what it can do.
+    // The forwarding rate under overload is a good estimate of the throughput.
     const double guess = trials_.at(*upper).back().forwarded / (1 - goal.loss_ratio);
     if (guesses_left_ > 0 && guess > lower.value_or(least_load_) / step && guess < *upper / step) {
       --guesses_left_;
       return start_ = std::max({guess, least_load_, lower.value_or(0) * step});
     }
-    // Steps grow with the distance from the best guess, until halving is quicker.
+    // Steps grow with the distance from the best guess, until bisection is faster.
     if (!lower) return std::max(least_load_, *upper / stride(*upper));
     const double middle = std::sqrt(*lower * *upper);
     return start_ >= *upper ? std::max(middle, *upper / stride(*upper))
@@ -204,7 +206,7 @@ class RateSearch {
   const Measurer& measure_;
   std::map<double, std::vector<SearchedTrial>> trials_;
   Duration spent_{};
-  Duration overhead_{};  // of the latest trial, beyond its duration
+  Duration overhead_{};  // the time that the latest trial took beyond its nominal duration
   double start_ = 0;
   int guesses_left_ = 0;
 };
@@ -232,16 +234,16 @@ std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const Se
   RateSearch search(limits, measure);
   for (std::size_t i = 0; i < goals.size(); ++i)
     search.pursue(goals[i], limits.time * std::ssize(goals.first(i + 1)) / std::ssize(goals));
-  // A later goal's trials may have upset an earlier one, and time may be left.
+  // Second pass: a later goal's trials may have invalidated an earlier goal's bounds, and time may be left.
   for (const SearchGoal& goal : goals) search.pursue(goal, limits.time);
   std::vector<GoalResult> results;
   for (const SearchGoal& goal : goals) results.push_back(search.result(goal));
   for (std::size_t i = results.size() - 1; i > 0; --i) {
-    // At the tester's ceiling, a few lost frames do not make a result the device's.
+    // Near the tester's own limit, a few lost frames do not show that the device is the bottleneck.
     if (results[i - 1].testers_limit &&
         results[i].upper_bound >= results[i - 1].upper_bound.value_or(0) / blame_margin)
       results[i].testers_limit = true;
-    // What loses nothing loses little.
+    // A rate that meets a stricter loss goal also meets the looser one.
     if (results[i].throughput > results[i - 1].throughput) results[i - 1].throughput = results[i].throughput;
   }
   return results;

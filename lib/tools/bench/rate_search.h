@@ -1,4 +1,4 @@
-// MLRsearch: finds the throughput for several ratios of loss at once, from trials that they share.
+// MLRsearch: finds the throughput for several loss ratios at once, sharing trials between the goals.
 #pragma once
 
 #include <functional>
@@ -12,13 +12,13 @@ namespace linksmith::bench {
 
 struct SearchGoal {
   double loss_ratio = 0;
-  double exceed_ratio = 0.5;  // the share of a load's trials that may lose more than that
+  double exceed_ratio = 0.5;  // the fraction of a load's trials that may exceed loss_ratio
   Duration trial = std::chrono::seconds(1);
-  Duration duration_sum = std::chrono::seconds(3);  // of the trials on which a bound rests
+  Duration duration_sum = std::chrono::seconds(3);  // total trial time needed to confirm a bound
   double width = 0.005;
 };
 
-// Of one load's trials, in seconds. A full one is as long as the goal asks.
+// Total trial durations at one load, in seconds. A full trial lasts at least SearchGoal::trial.
 struct TrialSums {
   double full_clean = 0;
   double full_lossy = 0;
@@ -29,16 +29,16 @@ struct TrialSums {
 enum class Bound : std::uint8_t { lower, upper, undecided };
 Bound classify(const TrialSums& sums, const SearchGoal& goal) noexcept;
 
-// Rates are in frames a second.
+// Rates are in frames per second.
 struct GoalResult {
-  // What got through at the lower bound. 0 if even the least load lost too much; nothing if time ran out
-  // first.
+  // The delivered rate at the lower bound. 0 if even the minimum load lost too much. Empty if the search ran
+  // out of time first.
   std::optional<double> throughput{};
   std::optional<double> lower_bound{};
   std::optional<double> upper_bound{};
-  bool confirmed = false;      // the lower bound rests on the whole duration sum
-  bool at_most = false;        // it is the highest load that may be tried
-  bool testers_limit = false;  // what failed just above it was the tester
+  bool confirmed = false;      // the lower bound held for the goal's whole duration_sum
+  bool at_most = false;        // the lower bound is the highest load allowed
+  bool testers_limit = false;  // the upper bound was set by the tester, not the device
 
   bool is_narrow() const noexcept {
     return !lower_bound || at_most || (upper_bound && *upper_bound <= 1.01 * *lower_bound);
@@ -46,18 +46,18 @@ struct GoalResult {
 };
 
 struct SearchLimits {
-  double first_load;  // a guess
+  double first_load;  // an estimate of the throughput, where the search starts
   double most_load;
-  Duration time;  // for all trials, with their drains
+  Duration time;  // the time limit for all trials, including their drain time
 };
 
 using Measurer = std::function<OfferOutcome(double load, Duration duration)>;
 
-// The goals' loss ratios fall.
+// The goals must be sorted by decreasing loss ratio.
 std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const SearchLimits& limits,
                                      const Measurer& measure);
 
-// Of the trials that only find where to start.
+// The duration of the short trials that find a starting load for the full-length ones.
 Duration short_trial(Duration full) noexcept;
 
 }  // namespace linksmith::bench

@@ -1,4 +1,4 @@
-// What a trial of an outline leaves behind: an evaluation from each prober and listener.
+// The record of one trial of an outline: an evaluation from each prober and listener.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +27,8 @@ struct Metric {
   double value = 0;
   std::string unit{};
   Better better = Better::neither;
-  std::optional<double> margin{};  // how far it may be off, as far as one trial can tell
-  bool limited = false;            // by the tester
+  std::optional<double> margin{};  // the error margin, as estimated from this one trial
+  bool limited = false;            // the tester was the bottleneck
 };
 
 // Times are seconds from the start of the trial.
@@ -43,19 +43,19 @@ struct Evaluation {
   ToolKind kind = ToolKind::prober;
   std::string agent{};
   std::string failure{};
-  double began = 0;  // of a prober's load, if it said when that was
+  double began = 0;  // the tool's start, or the start of its load if it reported that
   double ended = 0;
   std::vector<Metric> metrics{};
   std::map<std::string, std::vector<Sample>> series{};
   std::vector<std::string> warnings{};
-  std::string detail{};              // JSON of the tool's own, or empty
-  std::vector<std::string> files{};  // within the result folder
+  std::string detail{};              // tool-specific JSON, or empty
+  std::vector<std::string> files{};  // paths relative to the results folder
 };
 
 struct TrialRecord {
   std::uint32_t number = 0;  // from 1, in the order of the plan
   std::string task;
-  Inputs inputs{};  // those that are swept
+  Inputs inputs{};  // the swept inputs only
   std::uint32_t repeat = 1;
   std::string started{};  // in UTC, as in ISO 8601
   double seconds = 0;
@@ -63,7 +63,7 @@ struct TrialRecord {
   std::vector<Evaluation> evaluations{};
 };
 
-// Now, as `started` has it.
+// The current time, in the format of TrialRecord::started.
 std::string timestamp();
 
 }  // namespace linksmith::bench

@@ -41,7 +41,7 @@ void add_once(Json& list, const Json& item) {
   if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
 }
 
-// Each names its repeat, unless there is no other or another has the same warning.
+// Lists the warnings without duplicates. A warning names its repeat if just one of several repeats had it.
 Json warnings_of(const Results& results) {
   struct Repeats {
     std::size_t count = 0;
@@ -71,7 +71,7 @@ Json warnings_of(const Results& results) {
   return all;
 }
 
-// The tester's results come to the top, each with where it is from.
+// Copies the tester's results to the top level of the document, each labelled with its trial and agent.
 void lift_tester_results(const Json& trial, const Json& evaluation, Json& document) {
   const Json& detail = evaluation["detail"];
   for (const char* const test : test_keys) {
@@ -125,7 +125,7 @@ void add_facts(const Results& results, Json& document) {
   }
 }
 
-// The seed and the captures are the tester's. The program and the kernel are those that began the run.
+// Adds provenance. The seed and pcaps are the tester's; the program and kernel are those that began the run.
 void add_origin(const Results& results, Json& document) {
   Json origin = json_of_origin({});
   origin.update({{"program", results.program}, {"kernel", results.kernel}});

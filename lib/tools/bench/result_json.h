@@ -1,4 +1,4 @@
-// A profile as one JSON document. A heavy header: include it only from source files.
+// Converts a profile to one JSON document. This header is slow to compile: include it only from .cc files.
 #pragma once
 
 #include "report/json.h"
@@ -10,7 +10,7 @@ Json json_of_inputs(const Inputs& inputs);
 Json json_of_figure(const Figure& figure);
 Json json_of_aggregate(const Aggregate& aggregate);
 
-// docs/profiles.md has its fields.
+// docs/profiles.md describes the fields.
 Json json_of_results(const Results& results);
 
 }  // namespace linksmith::bench

@@ -17,7 +17,7 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::ranges::count(words, word) != 0;
 }
 
-// Follows a command word by word, to know which of them a shell will read.
+// Scans a command argument by argument, to detect which arguments a shell will interpret.
 class ShellWatch {
  public:
   bool at_script(const std::string& word) const {
@@ -140,7 +140,7 @@ CommandWords Scope::command(const YamlEntry& entry, bool starts_agent) const {
     } else if (watch.after_ssh() && !starts_agent) {
       refuse_inputs_in(word, entry, "ssh hands it to one, so run the step on an agent with 'via'");
     } else {
-      // The path of a key or of a configuration stays on this machine.
+      // The paths after -i and -F are used by the local ssh, and never reach the remote shell.
       if (watch.after_ssh() && !is_among(std::exchange(last, word), {"-i", "-F"}))
         require_plain_inputs(word, entry);
       word = scope.fill(word, entry).text;

@@ -1,4 +1,4 @@
-// The inputs that a part of an outline can see, and how they get into its values and commands.
+// The inputs that are visible to one part of an outline, and their substitution into values and commands.
 #pragma once
 
 #include <map>
@@ -14,8 +14,8 @@
 
 namespace linksmith::bench {
 
-// `{name}` stands for an input, and `{{name}}` for those very characters. A value is put in once, and is not
-// looked at again. Every method throws an InputError with the entry's place.
+// `{name}` expands to an input's value, and `{{name}}` to the literal text `{name}`. Substituted values are
+// not expanded again. Every method throws an InputError with the entry's location.
 class Scope {
  public:
   struct Value {
@@ -26,9 +26,9 @@ class Scope {
   explicit Scope(Allowance& allowance) : allowance_(&allowance) {}
 
   void set(const std::string& name, Value value);
-  // A copy that refuses swept inputs, for what happens only once. `what` says what that is.
+  // Returns a copy that rejects swept inputs, for parts that run only once. `what` names the part in errors.
   Scope without_sweep(std::string what) const;
-  // Tells apart any two sets of values.
+  // A string that differs for any two different sets of values.
   std::string key() const;
 
   Value value(const YamlEntry& entry) const;
@@ -40,10 +40,11 @@ class Scope {
     return at_place(entry.value_place(), [&] { return parser(filled); });
   }
 
-  // A list of arguments, or words as a shell would part them. An input never makes more words, and is refused
-  // where a shell would read it. If `starts_agent`, {node} and {agent} are left for later.
+  // Reads a command: a list of arguments, or a string that is split by shell quoting rules. An input never
+  // splits into more arguments, and is rejected where a shell would interpret it. If `starts_agent`, {node}
+  // and {agent} are left unexpanded.
   CommandWords command(const YamlEntry& entry, bool starts_agent = false) const;
-  // For text that ssh may hand to a shell.
+  // Rejects inputs in `text` whose values are not plain words, because ssh may pass the text to a shell.
   void require_plain_inputs(const std::string& text, const YamlEntry& entry) const;
 
  private:
@@ -53,7 +54,7 @@ class Scope {
   using Values = std::map<std::string, Value>;
 
   Allowance* allowance_;
-  std::shared_ptr<Values> values_ = std::make_shared<Values>();  // copies share it until one is set
+  std::shared_ptr<Values> values_ = std::make_shared<Values>();  // copy-on-write
   std::string unswept_;
 };
 

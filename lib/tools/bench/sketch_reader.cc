@@ -31,7 +31,7 @@ std::vector<YamlEntry> items_in(const YamlEntry& list) {
   return list.is_empty() ? std::vector<YamlEntry>{} : list.items();
 }
 
-// An item that is not a map is short for one with only its main key.
+// Returns the value of `key`. An item that is not a map is shorthand for a map with only that key.
 const YamlEntry& main_entry(const YamlEntry& item, const std::vector<YamlEntry>& keys, std::string_view key) {
   if (!item.is_map()) return item;
   if (find_entry(keys, key) == nullptr) item.refuse(fmt::format("'{}' is missing", key));
@@ -164,7 +164,7 @@ void SketchReader::use_sketch(Parts& parts, const YamlEntry& item, const Setting
   const std::vector<YamlEntry> keys =
       item.is_map() ? item.entries(KeyList{"sketch", "with", "on"}) : std::vector<YamlEntry>{};
   const YamlEntry& name = main_entry(item, keys, "sketch");
-  // Its set-up runs once.
+  // A sketch's set-up runs only once, so its `on` must not use a swept input.
   if (const YamlEntry* const on = find_entry(keys, "on")) {
     for (const YamlEntry& agent : on->items())
       outer.scope.without_sweep("a sketch's 'on'; give it to the sketch as an input").text(agent);
@@ -241,7 +241,7 @@ std::vector<Step> SketchReader::read_steps(const YamlEntry& list, const Setting&
   const KeyList known{"run", "start", "name", "ready", "on", "env", "timeout", "version_of"};
   std::vector<Step> steps;
   for (const YamlEntry& item : items_in(list)) {
-    // Or `setup: [make, install]` would be two commands.
+    // Otherwise `setup: [make, install]` would be read as two commands.
     if (!item.is_map() && !item.is_list())
       item.refuse("a step is a list of arguments in brackets, or has 'run' or 'start'");
     const std::vector<YamlEntry> keys = item.is_map() ? item.entries(known) : std::vector<YamlEntry>{};
@@ -275,7 +275,7 @@ std::vector<ToolUse> SketchReader::read_tools(const YamlEntry& list, const Setti
       allowance_.spend(Allowance::a_value, input);
       for (const YamlEntry& value : input.is_list() ? input.items() : std::vector{input}) {
         allowance_.spend(value.value_place().text.size(), value);
-        // So a sketch can pass on an input that its user may leave out.
+        // Empty values are omitted, so that a sketch can pass on an optional input.
         if (const std::string text = scope.text(value); !text.empty())
           use.arguments.push_back({input.key(), text, value.value_place()});
       }

@@ -12,7 +12,7 @@
 
 namespace linksmith::bench {
 
-// Of agents and groups, the agents' places in the outline's list.
+// Maps the name of an agent or a group to indexes into Outline::agents.
 using AgentNames = std::map<std::string, std::vector<std::size_t>>;
 
 struct Parts {
@@ -21,38 +21,39 @@ struct Parts {
   std::vector<Step> between;
   std::vector<Step> teardown;
   std::vector<ToolUse> tools;
-  std::uint64_t cost_of_tools = 0;  // as an Allowance counts
+  std::uint64_t cost_of_tools = 0;  // what `tools` cost in the ExpansionBudget
 };
 
-// The file's keys, once its version has been checked. Its text goes to `files`.
+// Checks the file's format version and returns its top-level keys. Appends the file's text to `files`.
 std::vector<YamlEntry> read_outline_file(const std::filesystem::path& path,
                                          std::span<const std::string_view> keys,
                                          std::vector<SourceFile>& files);
 
-// Those of a map such as `inputs` or `with`; none if the key is not there.
+// Returns the entries of the map under `key`, such as `inputs` or `with`. Empty if the key is absent.
 std::vector<YamlEntry> values_under(const std::vector<YamlEntry>& keys, std::string_view key);
 
-// A name that the user has made up, for an input. Throws an InputError if it cannot be one.
+// Returns the entry's key as the name of an input. Throws an InputError if the name is invalid or reserved.
 const std::string& input_name_of(const YamlEntry& entry);
 
-// Every method throws an InputError with the place.
+// Every method throws an InputError with the location in the file.
 class SketchReader {
  public:
-  // `named` is the outline's `sketches`, or null. Sketches' files are added to the outline's.
+  // `named` is the outline's `sketches` map, or null. Each sketch file that is read is added to
+  // outline.files.
   SketchReader(Outline& outline, AgentNames agents, const YamlEntry* named, Allowance& allowance);
 
-  // The scope that any file in this folder starts with.
+  // The initial scope of a file in `folder`, which has only {run} and {here}.
   static Scope base_scope(const std::string& run_folder, const std::filesystem::path& folder,
                           Allowance& allowance);
 
-  // Of the outline itself, or of one of its tasks.
+  // Reads the keys of the outline itself, or of one of its tasks.
   Parts read(const std::vector<YamlEntry>& keys, const Scope& scope);
 
  private:
   struct Setting {
     Scope scope;
     std::filesystem::path folder;
-    std::vector<std::size_t> agents;  // unless a step or a tool says otherwise
+    std::vector<std::size_t> agents;  // the default, if a step or a tool has no `on`
     int depth;
   };
 
@@ -61,7 +62,7 @@ class SketchReader {
   std::vector<YamlEntry> find_sketch(const YamlEntry& name, const Setting& outer,
                                      std::filesystem::path& folder);
   std::vector<std::size_t> agents_in(const std::vector<YamlEntry>& keys, const Setting& setting) const;
-  // For an item that has been read since the allowance stood at `before`, and goes to so many agents.
+  // Charges the budget for one copy of `item` per agent. `before` is what was spent before the item was read.
   void pay_for_copies(const YamlEntry& item, std::uint64_t before, std::size_t agents) const;
   std::vector<Step> read_steps(const YamlEntry& list, const Setting& setting) const;
   std::vector<ToolUse> read_tools(const YamlEntry& list, const Setting& setting) const;

@@ -91,7 +91,7 @@ std::string Stage::start(const Step& step, std::size_t level) {
   services_.push_back(
       {&step, agents_.launch(step.agent, step.command, step.environment, step.service), level});
   const Time deadline = machine_time() + step.timeout;
-  // This finds a command that is not there.
+  // Wait briefly, to catch a command that does not exist.
   agents_.listen(step.agent, 20ms);
   while (fault().empty() && !step.ready.empty()) {
     const std::string failure = run_to_end(step, step.ready, std::max(deadline, machine_time() + 1s));
@@ -112,7 +112,7 @@ void Stage::stop_services(std::size_t from_level) {
 void Stage::tear_down() {
   if (!std::exchange(has_begun_, false)) return;
   is_tearing_down_ = true;
-  // An agent that was lost may not have lived to do its part.
+  // A lost agent may have died before running its cleanup steps, so restart it.
   for (std::size_t agent = 0; agent < outline_.agents.size(); ++agent) {
     if (agents_.loss(agent).empty()) continue;
     std::erase_if(services_, [&](const Service& service) { return service.step->agent == agent; });

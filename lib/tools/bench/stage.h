@@ -1,4 +1,5 @@
-// Runs an outline's steps, and keeps its services. When something has broken, it tears down and sets up anew.
+// The testbed runs an outline's set-up, configure and tear-down steps, and tracks the services that they
+// start. After a failure, it tears down and sets up again.
 #pragma once
 
 #include <functional>
@@ -16,28 +17,28 @@ class Stage : Immovable {
   Stage(const Outline& outline, Agents& agents, Warn warn)
       : outline_(outline), agents_(agents), warn_(std::move(warn)) {}
 
-  // These two throw a RunError for a step that fails, and when a stop is asked for.
+  // set_up() and prepare() throw a RunError if a step fails or a stop signal arrives.
   void set_up();
   void prepare(const Configuration& configuration);
 
-  // The first service that no longer runs, with the cause; or nothing.
+  // Describes the first service that has exited, with the cause. Empty if all are running.
   std::string fault() const;
 
-  // What the services that run last wrote to their standard error, to go after a cause; or nothing.
+  // The latest stderr output of the running services, to append to an error message. May be empty.
   std::string last_words() const;
 
-  // It goes on past steps that fail, and warns of them. Does nothing unless set-up has begun.
+  // A failed step only causes a warning. Does nothing unless set-up has begun.
   void tear_down();
 
  private:
   struct Service {
     const Step* step;
     JobId job;
-    std::size_t level;  // 0 for set-up, then one for each section, and the last for the steps between trials
+    std::size_t level;  // 0 for set-up, then one per configure section, and last the `between` steps
   };
 
   void run(const std::vector<Step>& steps, std::size_t level);
-  // Returns what went wrong, or nothing.
+  // Returns an error message, or an empty string on success.
   std::string run_to_end(const Step& step, const CommandWords& command, Time deadline);
   std::string start(const Step& step, std::size_t level);
   void stop_services(std::size_t from_level);
@@ -48,7 +49,7 @@ class Stage : Immovable {
   Warn warn_;
   bool has_begun_ = false;
   bool is_sound_ = false;  // no step has failed since set-up began
-  bool is_fresh_ = true;   // no trial has run since
+  bool is_fresh_ = true;   // no trial has run since set-up
   bool is_tearing_down_ = false;
   std::vector<std::string> configured_;  // the keys of the sections that have run
   std::vector<Service> services_;

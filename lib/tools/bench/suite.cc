@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long and how often. RFC 2544 sets the second of each pair, and RFC 9004 that for the bursts.
+// Durations and repeat counts. With `rfc2544` they follow RFC 2544, or RFC 9004 for the bursts.
 struct Routine {
   explicit Routine(const TesterSettings& settings)
       : settle(settings.rfc2544 ? 5s : 0s),
@@ -80,7 +80,7 @@ class Suite {
                       frames, needed, traffic.capture ? "frames of the capture" : "flows"));
   }
 
-  // A NIC keeps to its line by itself.
+  // The rate cap, if the user set one. A NIC needs no pacing to stay within its own line rate.
   std::optional<double> user_limit() const {
     return settings_.max_rate || settings_.line_rate ? result_.most_rate : std::nullopt;
   }
@@ -95,7 +95,8 @@ class Suite {
 
   const OfferOutcome& outcome(std::size_t trial) const { return result_.trials[trial].outcome; }
 
-  // A device is slow until its caches are filled and its memory has been touched.
+  // Runs short trials at the maximum rate: a device is slow until its caches are warm and its memory paged
+  // in.
   void take_first_looks() {
     const Test test = settings_.has(Test::throughput) ? Test::throughput : Test::loss;
     double before = 0;
@@ -161,7 +162,7 @@ class Suite {
     }
   }
 
-  // Without a line, so much more than the device forwards stands in for one.
+  // The load that counts as 100%. Without a line rate or cap, it is `factor` times the best forwarding rate.
   double overload(double factor) const {
     return result_.most_rate.value_or(std::min(factor * top_forwarded_, 0.9 * testers_top_));
   }
@@ -175,8 +176,9 @@ class Suite {
   }
 
   void search_back_to_back() {
-    // RFC 9004 takes the throughput. Where a device pauses, that is far below what it forwards during a
-    // burst, and the buffer would seem far too large.
+    // RFC 9004 uses the throughput as the forwarding rate. For a device that stalls, that is far below the
+    // rate during a burst and inflates the buffer size, so the best rate seen is used unless `rfc2544` is
+    // set.
     const double forwarding = settings_.rfc2544 ? *result_.basis().throughput : top_forwarded_;
     const BurstPlan plan{overload(4), forwarding, routine_.longest_burst, routine_.burst_searches};
     if (plan.rate <= (result_.most_rate ? 1.01 : 1.25) * forwarding) {
@@ -196,7 +198,7 @@ class Suite {
   SuiteResult result_;
   double top_offered_ = 1;
   double top_forwarded_ = 1;
-  double testers_top_ = HUGE_VAL;  // unknown where the device or a limit set the pace
+  double testers_top_ = HUGE_VAL;  // the tester's maximum rate; infinite if it was not reached
 };
 
 }  // namespace

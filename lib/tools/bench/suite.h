@@ -1,4 +1,4 @@
-// Takes a device through the tests that were asked for, at one frame size.
+// Runs the requested tests (throughput, latency, loss, back-to-back, fixed rate) at one frame size.
 #pragma once
 
 #include <array>
@@ -22,21 +22,21 @@ struct OfferedTrial {
   OfferOutcome outcome;
 };
 
-// Rates are frames a second in each direction.
+// Rates are in frames per second, per direction. The std::size_t values are indexes into `trials`.
 struct SuiteResult {
   std::optional<double> line_rate;
-  std::optional<double> most_rate;   // the lower of that and the user's maximum
-  std::vector<OfferedTrial> trials;  // all of them, in order
+  std::optional<double> most_rate;   // the lower of line_rate and the user's maximum
+  std::vector<OfferedTrial> trials;  // every trial, in order
 
   std::optional<GoalResult> zero_loss;
   std::optional<GoalResult> partial_loss;
-  std::vector<std::vector<std::size_t>> latency;  // for each share, its trials
-  bool latency_from_partial = false;              // there was no rate without loss
-  std::vector<std::size_t> loss_curve;            // from 100% down in tenths
+  std::vector<std::vector<std::size_t>> latency;  // the trials at each of latency_shares
+  bool latency_from_partial = false;              // no zero-loss rate was found
+  std::vector<std::size_t> loss_curve;            // from 100% load down, in steps of 10%
   std::optional<BurstResult> back_to_back;
   std::optional<std::size_t> fixed;
   std::vector<std::string> warnings;
-  std::string failure;  // why a search has no result; empty if all have
+  std::string failure;  // why a search has no result; empty on success
 
   bool at_line_rate(const GoalResult& goal) const noexcept {
     return goal.at_most && most_rate == line_rate && line_rate;
@@ -44,14 +44,14 @@ struct SuiteResult {
   bool limited_by_tester(const GoalResult& goal) const noexcept {
     return goal.testers_limit || (goal.at_most && !at_line_rate(goal));
   }
-  // The result at shares of which latency is measured, and from which buffers are worked out.
+  // The throughput result that the latency loads and the buffer calculation are based on.
   const GoalResult& basis() const { return latency_from_partial ? *partial_loss : *zero_loss; }
 };
 
-// The tester has been prepared for the traffic. Throws what it throws.
+// The caller must have prepared `tester` for the traffic. The tester's exceptions propagate.
 SuiteResult run_suite(const TesterSettings& settings, TrafficTester& tester);
 
-// Unless the device is very slow to answer, it takes no longer.
+// An upper bound on the suite's duration, unless the device is very slow to respond.
 Duration suite_duration(const TesterSettings& settings);
 
 }  // namespace linksmith::bench

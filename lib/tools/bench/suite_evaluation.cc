@@ -12,7 +12,7 @@ namespace {
 
 const char* direction_name(std::size_t direction) { return direction == 0 ? "forward" : "reverse"; }
 
-// Each figure is the mean of the trials', as RFC 2544 has it. Null if no frame came.
+// Each statistic is averaged over the trials, as RFC 2544 specifies. Null if any trial received no frame.
 Json json_of_latencies(const std::vector<const Latencies*>& trials) {
   if (std::ranges::any_of(trials, [](const Latencies* each) { return each->count() == 0; })) return {};
   const auto mean_of = [&](const auto& figure) {
@@ -88,7 +88,7 @@ class SuiteWriter {
  private:
   void add(Metric metric) { evaluation_.metrics.push_back(std::move(metric)); }
 
-  // A trial may get through only the start of a capture.
+  // Converts frames/s to bit/s. Only the frames that one trial sends count, which may be just a pcap's start.
   Json in_bits(const std::optional<double>& rate) const {
     if (!rate) return {};
     const std::span lengths(settings_.traffic.lengths);
@@ -189,7 +189,8 @@ class SuiteWriter {
                                {"loss", outcome.device_loss_ratio()},
                                {"refused_share", outcome.refused_ratio()},
                                {"limited_by_tester", limited}});
-    // Without a line, the loads differ from run to run. The curve's length does anyway, so it cannot regress.
+    // Not judged for regressions: the curve's length varies between runs, and without a line rate so do its
+    // loads.
     add({fmt::format("loss_at_{}", 100 - 10 * index), outcome.device_loss_ratio(), "share", Better::neither,
          std::nullopt, limited});
   }
@@ -213,7 +214,7 @@ class SuiteWriter {
   void write_fixed(const OfferedTrial& trial) {
     const OfferOutcome& outcome = trial.outcome;
     const double forwarded = outcome.forwarding_rate();
-    // Unless the device pushed back or lost frames of its own, a top rate is only what the tester could do.
+    // Unless the device applied backpressure or dropped frames, the maximum rate measures only the tester.
     const bool devices = outcome.pushed_back() || outcome.device_loss_ratio() > partial_loss_ratio;
     const bool at_line = result_.line_rate && forwarded >= (1 - offer_tolerance) * *result_.line_rate;
     const bool limited =
@@ -239,14 +240,14 @@ class SuiteWriter {
     for (std::size_t direction = 0; direction < outcome.directions.size(); ++direction) {
       const Json figures = json_of_latencies({&outcome.directions[direction].latencies});
       json[direction == 0 ? "latency_ns" : "reverse_latency_ns"] = figures;
-      // At the top rate, latency is that of full queues.
+      // At the maximum rate, latency measures only full queues, so it is not reported as a metric.
       if (settings_.rate) add_latency_metrics(figures, "_s", direction, limited);
     }
     json["limited_by_tester"] = limited;
     detail_["fixed"].push_back(std::move(json));
   }
 
-  // Null unless the RFC's durations were asked for; then what still keeps this size from complying.
+  // Lists the deviations from RFC 2544 at this frame size. Null unless `rfc2544` is set.
   Json departures() const {
     if (!settings_.rfc2544) return {};
     Json all = Json::array();

@@ -1,4 +1,4 @@
-// The tester's results as a prober's: metrics for the aggregates, and every trial in the detail.
+// Converts the tester's results to a prober's evaluation: metrics to aggregate, and every trial in `detail`.
 #pragma once
 
 #include "tools/bench/record.h"

@@ -1,4 +1,4 @@
-// A benchmark's results, for a terminal.
+// Formats a benchmark's results for a terminal.
 #pragma once
 
 #include <string>
@@ -14,10 +14,10 @@ struct TitledTable {
   Table table;
 };
 
-// One for each of the tester's tests that has results. `document` is from json_of_results().
+// Returns a table for each of the tester's tests that has results. `document` is from json_of_results().
 std::vector<TitledTable> tester_tables(const Json& document);
 
-// A line on whether the tests follow RFC 2544; empty if that was not asked for.
+// A line that says whether the tests comply with RFC 2544. Empty if compliance was not requested.
 std::string compliance_text(const Json& document);
 
 std::string summary_of(const Results& results);

@@ -34,7 +34,7 @@ class TaskRun {
     for (const ToolUse& use : task.tools) {
       if (!takes_a_turn(use)) launch(use);
     }
-    // One that prints only at its end is not waited for long.
+    // Wait for each listener's first line, but only briefly, because some print nothing until they end.
     const Time ready_by = machine_time() + 2s;
     wait_for(
         [&](const Running& each) { return agents_.job(each.job).lines.empty() && machine_time() < ready_by; },
@@ -45,7 +45,7 @@ class TaskRun {
     }
     for (std::size_t i = 0; i < turns.size() && failure_.empty(); ++i) {
       launch(*turns[i]);
-      // A group's members share a turn.
+      // The copies of one tool on a group of agents run together, even in a sequence.
       if (i + 1 == turns.size() || (task.in_sequence && turns[i + 1]->name != turns[i]->name))
         wait_for([](const Running& each) { return takes_a_turn(*each.use); }, 250ms);
     }
@@ -53,7 +53,7 @@ class TaskRun {
     if (!failure_.empty() && stop_signal() == 0 && !running_.empty())
       agents_.listen(running_.back().use->agent, 100ms);
     if (!stage_.fault().empty()) failure_ = stage_.fault();
-    // After a failure too, what the listeners saw may tell why.
+    // Stop the listeners gracefully even after a failure, because their output may explain it.
     for (Running& each : running_) stop(each);
     while (const Running* const last =
                first_that([](const Running& each) { return machine_time() < each.deadline; }))
@@ -88,7 +88,7 @@ class TaskRun {
   struct Running {
     const ToolUse* use;
     JobId job;
-    Time deadline;  // at which it is stopped, or once it has been, given up
+    Time deadline;  // when to stop the tool; after SIGTERM, when to give up on it
     bool stopped = false;
     std::string failure{};
   };
@@ -121,7 +121,7 @@ class TaskRun {
     return found == running_.end() ? nullptr : &*found;
   }
 
-  // Until no tool that runs passes the test.
+  // Waits until no running tool satisfies `test`, or the trial fails.
   template <class Test>
   void wait_for(Test test, Duration step) {
     for (const Running* awaited = nullptr;

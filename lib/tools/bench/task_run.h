@@ -1,4 +1,4 @@
-// Runs one task's probers and listeners, each in its turn, and gathers what they found.
+// Runs one task's probers and listeners, together or in sequence, and collects their results.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +7,7 @@
 
 namespace linksmith::bench {
 
-// The first thing that fails ends the trial, and is its failure. Files go below `folder`.
+// The first failure ends the trial and is stored in `record`. The tools' files are saved under `folder`.
 void run_task(const Task& task, Agents& agents, const Stage& stage, const std::filesystem::path& folder,
               TrialRecord& record);
 

@@ -1,5 +1,5 @@
-// What the tester is to do at one frame size. Flags and an outline's inputs to the prober have the same
-// names.
+// The tester's settings for one frame size. They come from command-line flags or from an outline's inputs to
+// the prober, which have the same names.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@
 
 namespace linksmith::bench {
 
-// A list is several of these with one name.
+// One NAME=VALUE input. A list is passed as several arguments with the same name.
 struct Argument {
   std::string name;
   std::string value;
@@ -28,7 +28,7 @@ enum class Test : std::uint8_t { throughput, latency, loss, back_to_back, fixed 
 inline constexpr auto test_names =
     std::to_array<std::string_view>({"throughput", "latency", "loss", "back-to-back", "fixed"});
 
-// Rates are frames a second in each direction.
+// Rates are in frames per second, per direction.
 struct TesterSettings {
   std::vector<Placed<std::string>> ports;
   DataplaneOptions dataplane;
@@ -40,11 +40,11 @@ struct TesterSettings {
   Duration trial = std::chrono::seconds(1);
   Duration drain = std::chrono::milliseconds(100);
   std::optional<Duration> search_time;
-  std::optional<double> rate;  // of the fixed trial; nothing for the top rate
+  std::optional<double> rate;  // for the fixed-rate test; empty for the maximum
   std::optional<double> max_rate;
   std::optional<double> line_rate;
   std::vector<double> latency_shares{0.1, 0.5, 0.9};
-  std::vector<std::string> notes;  // on what it will send
+  std::vector<std::string> notes;  // remarks on the traffic, for the report
 
   bool has(Test test) const { return tests.contains(test); }
 };
@@ -57,12 +57,12 @@ struct TesterKey {
 
 std::span<const TesterKey> tester_keys();
 
-// Throws an InputError with the argument's place, or with `whole` for what is missing. A capture is opened
-// only if `with_files`: it may be on another machine.
+// Throws an InputError with the location of the bad argument, or with `whole` if an argument is missing. A
+// pcap to replay is opened only if `with_files`, because it may be on another machine.
 TesterSettings read_tester_settings(const ArgumentList& arguments, const Place& whole,
                                     bool with_files = true);
 
-// The items of a list that was written with commas.
+// Splits a comma-separated list.
 std::vector<std::string> listed_items(std::string_view text);
 
 }  // namespace linksmith::bench

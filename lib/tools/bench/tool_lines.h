@@ -1,4 +1,4 @@
-// Between an evaluation and the lines of JSON in which a tool gives it. docs/tools.md has them.
+// Converts between an Evaluation and the JSON lines that a tool prints. docs/tools.md defines the protocol.
 #pragma once
 
 #include <span>
@@ -9,15 +9,15 @@
 
 namespace linksmith::bench {
 
-// Each line comes with its seconds since `evaluation.began`, at which the tool started. A line that is not
-// of the protocol, or one too many, becomes the failure, unless there is one.
+// Each line is paired with its time in seconds since the tool started (`evaluation.began`). An invalid line,
+// or too many lines, sets `evaluation.failure` unless that is already set.
 void read_tool_lines(std::span<const std::pair<double, std::string>> lines, Evaluation& evaluation);
 
-// Adds the mean and the greatest of each series as metrics. They are of the samples that cover time between
-// `from` and `to` alone, if there are any, and so of the load and not of a prober's start.
+// Adds each series' mean and maximum as metrics. Only samples between `from` and `to` count, so that the
+// metrics describe the load and not a prober's start-up. If none lies wholly inside, overlapping ones count.
 void summarise_series(Evaluation& evaluation, double from, double to);
 
-// Without its series.
+// Formats the evaluation as protocol lines, omitting its time series.
 std::string tool_lines_of(const Evaluation& evaluation);
 
 }  // namespace linksmith::bench

@@ -36,7 +36,7 @@ AgentLink::Load AgentLink::load() {
   const Json answer = call("load", {});
   const Duration doubt = (wall_clock() - asked) / 2;
   const Duration shift = asked + doubt - Duration(answer.at("wall_clock_ns").get<Duration::rep>());
-  // Clocks that this cannot tell apart are left as they are.
+  // A clock offset within half the RTT is measurement error, and counts as zero.
   return {{answer.at("idle_ticks"), answer.at("ticks")},
           answer.at("cpus"),
           answer.at("memory_bytes"),

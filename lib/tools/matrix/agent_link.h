@@ -1,4 +1,5 @@
-// One agent, as a matrix uses it. Every method throws a HostLost once it has ended, hung or failed.
+// A matrix's connection to one host's agent. Every method throws HostLost once the agent has exited, hung or
+// failed.
 #pragma once
 
 #include <map>
@@ -16,34 +17,34 @@ class HostLost : public RunError {
 
 class AgentLink final : public AgentClient {
  public:
-  // The index of its agent, for the methods of AgentClient.
+  // The index of the one agent, to pass to AgentClient's methods.
   static constexpr std::size_t only = 0;
 
   struct Load {
     CpuTicks ticks;
     unsigned cpus;
     std::uint64_t memory;
-    Duration clock_shift;  // from its wall clock to this machine's
+    Duration clock_shift;  // add to the agent's wall clock to get this machine's
   };
 
-  // It starts at the first call. A stop signal ends the wait for that, unless it is `to_clean_up`.
+  // The agent starts at the first call. A stop signal aborts the wait for it, unless `to_clean_up` is set.
   AgentLink(std::string host, std::vector<CommandWords> commands, bool to_clean_up = false);
 
   bool is_lost() const { return !loss(only).empty(); }
   Json call(std::string_view method, const Json& params) { return AgentClient::call(only, method, params); }
 
-  // Its run folder goes when it does. If `directory` is not there, that is an error only if `must_enter`.
-  // Returns its machine's facts.
+  // Opens the session and returns the host's machine facts. The agent removes `run_folder` when it exits. A
+  // missing `directory` is an error only if `must_enter`.
   std::map<std::string, std::string> open(const std::string& run_folder, const std::string& directory,
                                           bool must_enter, bool in_private);
   Load load();
 
-  // Runs a command to its end, or if `stoppable` to a stop signal. Returns how it failed; empty if it did
-  // not.
+  // Runs a command to completion, or until a stop signal if `stoppable`. Returns an error message, or an
+  // empty string on success.
   std::string run_step(const CommandWords& words, const Environment& environment, Duration timeout,
                        bool stoppable = true);
 
-  // Paths there are within the run folder.
+  // Upload and download files. `path` is relative to the agent's run folder.
   void store(const std::string& path, std::string_view bytes);
   void fetch(const std::string& path, const std::filesystem::path& here);
 

@@ -21,7 +21,7 @@ Estimate estimate_in(const Json& runs, const char* figure) {
   return Estimate(values);
 }
 
-// Of a cell that failed both times: whether each share that passed lies outside the other's interval.
+// For a cell that failed both times: whether the confidence intervals of the two pass rates are disjoint.
 bool shares_differ(const Cell& cell, const BaselineCell& before) {
   const Interval now =
       chance_interval(cell.count(Grade::pass), cell.count(Grade::pass) + cell.count(Grade::fail), 0.1);
@@ -31,7 +31,7 @@ bool shares_differ(const Cell& cell, const BaselineCell& before) {
 
 using ConditionKeys = std::map<std::string, std::string>;
 
-// By name, and as hashes, since every cell keeps its two.
+// Maps each condition's name to a hash of its keys. Hashes save memory, because every cell stores two.
 ConditionKeys keys_of_conditions(const Json& conditions) {
   ConditionKeys all;
   for (const Json& condition : conditions) {
@@ -118,7 +118,7 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
     const MeanComparison::Outcome outcome = compare_means({then}, {now}, threshold, 0.05).outcome;
     return outcome == MeanComparison::Outcome::changed || outcome == MeanComparison::Outcome::unrepeated;
   };
-  // Starting a program varies by this much.
+  // A program's start-up time varies by about this much, so smaller changes are ignored.
   constexpr double least_seconds = 0.01;
   Comparison found{Trend::same, fmt::format("it takes {}, and took {}", rounded_time(seconds.mean),
                                             rounded_time(before.seconds.mean))};
@@ -127,7 +127,8 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
   };
   if (has_changed(seconds, before.seconds) && std::abs(seconds.mean - before.seconds.mean) > least_seconds)
     found.trend = seconds.mean < before.seconds.mean ? Trend::better : Trend::worse;
-  // As for a program that sends for a fixed time. Where the two disagree, the greater change counts.
+  // Goodput matters for a program that sends for a fixed time. If time and goodput disagree, the larger
+  // change wins.
   const Trend by_goodput = goodput.mean > before.goodput.mean ? Trend::better : Trend::worse;
   if (has_changed(goodput, before.goodput) && threshold * seconds.mean > least_seconds &&
       by_goodput != found.trend &&
@@ -136,7 +137,7 @@ Comparison compare(const Cell& cell, const BaselineCell& before, double threshol
                                      rounded_rate(before.goodput.mean))};
   if (found.trend != Trend::same && seconds.count < 2 && before.seconds.count < 2)
     return {Trend::unknown, found.why + ", but single runs cannot tell a change from noise; give --repeat"};
-  // Slow runs that fail drop out of the mean.
+  // Failed runs are left out of the mean, so a trend that contradicts the pass rate proves nothing.
   if ((found.trend == Trend::better && gain < 0) || (found.trend == Trend::worse && gain > 0))
     found = {Trend::unknown, fmt::format("{}, but {}", found.why, shares)};
   return found;

@@ -1,4 +1,4 @@
-// The results of an earlier matrix, and what has got better or worse since.
+// Reads the results of an earlier matrix, and finds which cells have improved or regressed since.
 #pragma once
 
 #include "tools/matrix/results.h"
@@ -11,7 +11,7 @@ struct BaselineCell {
   std::size_t failed;
   Estimate seconds;
   Estimate goodput;
-  std::vector<std::string> conditions;  // the keys of the client's and the server's
+  std::vector<std::string> conditions;  // hashes of the client's and the server's conditions
 };
 
 struct Baseline {
@@ -21,10 +21,10 @@ struct Baseline {
   std::map<std::string, BaselineCell> cells;  // by name
 };
 
-// A folder of results, or its results.json. Throws an InputError that begins with the path.
+// `path` is a results folder or its results.json. Throws an InputError that begins with the path.
 Baseline read_baseline(const std::filesystem::path& path);
 
-// A figure has changed if it differs by more than `threshold`, a share, and by more than its runs scatter.
+// A metric counts as changed if it differs by more than both `threshold` (a fraction) and its noise.
 Comparison compare(const Cell& cell, const BaselineCell& before, double threshold);
 void compare(Results& results, const Baseline& baseline, double threshold);
 

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The slowest go first, so that the last to start is soon over; but each repeat comes after the one before.
+// Sorts the jobs by repeat, and within a repeat slowest first, so that the last lab to start ends soon.
 std::deque<Turn> turns_of(const Results& results) {
   const Plan& plan = results.plan;
   std::deque<Turn> turns;
@@ -84,7 +84,7 @@ std::deque<Turn> Campaign::open_folder(bool resumes) {
     ++finished_;
     seconds = std::max(seconds, lab->seconds);
     results_.machines[lab->circumstances.host] = lab->machine;
-    // Unless it has been merged already.
+    // The lab's log is gone if an earlier run has already merged it.
     if (const fs::path log = folder_ / episode(turn).folder() / lab_log_file; exists(log))
       logs_.push_back(log);
     results_.take(turn.episode, std::move(lab->outcome), lab->circumstances);
@@ -103,7 +103,7 @@ void Campaign::keep_saving(const std::function<void()>& save, const std::atomic<
     const std::scoped_lock lock(use_);
     const Time now = machine_time();
     if (now < next || std::exchange(saved, finished_) == finished_) continue;
-    results_.interrupted = true;  // as these results are, if no others follow
+    results_.interrupted = true;  // true of this snapshot, if it is the last one saved
     results_.seconds = to_seconds(now - began_);
     try {
       save();
@@ -151,7 +151,7 @@ void Campaign::merge_lab_logs() {
   const fs::path whole = folder_ / lab_log_file;
   const fs::path part = fs::path(whole) += ".part";
   try {
-    // That of before an interruption brings the heading with it.
+    // A merged log from before an interruption already has the heading.
     const bool goes_on = exists(whole);
     if (goes_on) logs_.push_back(whole);
     merge_logs(logs_, part, goes_on ? "" : log_heading);

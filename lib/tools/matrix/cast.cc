@@ -11,8 +11,8 @@
 namespace linksmith::matrix {
 namespace {
 
-// Each takes those that follow it on a shuffled ring. So each is called as often as it calls, and the
-// conditions mix.
+// Each member's peers are the next `count` members on a shuffled ring. So each is a server as often as it is
+// a client, and the conditions are mixed.
 void choose_neighbours(std::vector<Cast::Member>& members, std::size_t count, std::uint64_t seed) {
   std::vector<std::size_t> ring(members.size());
   std::iota(ring.begin(), ring.end(), 0);
@@ -26,7 +26,7 @@ void choose_neighbours(std::vector<Cast::Member>& members, std::size_t count, st
 
 }  // namespace
 
-// Some stores for a build's files refuse ':' in a name, and a link to it would end at '#'.
+// Some CI artifact stores reject ':' in a file name, and '#' would start a fragment in a URL.
 std::filesystem::path Episode::folder() const {
   std::string own = name;
   std::ranges::replace_if(

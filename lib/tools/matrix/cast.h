@@ -1,4 +1,4 @@
-// Who takes part in each of a plan's labs: its nodes, and the flows between them.
+// Lists a plan's labs, and for each lab its nodes and the client-server pairs between them.
 #pragma once
 
 #include <optional>
@@ -9,22 +9,22 @@
 
 namespace linksmith::matrix {
 
-// One lab of a plan: a cell of a pairwise plan under one seed, or a whole chain or swarm under one.
+// One lab to run with one seed: a cell of a pairwise plan, or a whole chain or swarm.
 struct Episode {
   std::string name;  // "near:far", or with repeats "near:far#2"
   std::uint64_t seed;
   std::uint64_t repeat;    // from 1
-  std::size_t client = 0;  // conditions, in a pairwise plan
+  std::size_t client = 0;  // with `server`, indexes into Plan::conditions; pairwise plans only
   std::size_t server = 0;
 
-  // Its own, below the results' folder.
+  // The lab's folder, relative to the results folder.
   std::filesystem::path folder() const;
 };
 
-// The plan must have its seed. Throws an InputError if it comes to too many runs.
+// The plan's seed must be set. Throws an InputError if the plan expands to too many runs.
 std::vector<Episode> episodes_of(const Plan& plan);
 
-// For a flow between two conditions. It is a guess, which serves only to start the slowest first.
+// A rough estimate of a pair's run time under two conditions. It is used only to start the slowest first.
 double likely_seconds(const Plan& plan, std::size_t client, std::size_t server);
 
 struct Cast {
@@ -35,20 +35,20 @@ struct Cast {
     std::vector<std::size_t> peers{};
   };
 
-  // One run of the client.
+  // A pair: one run of the client. `client` and `server` are indexes into `members`.
   struct Flow {
     std::string name;
     std::size_t client;
-    std::optional<std::size_t> server;  // nothing where one client deals with all its peers
+    std::optional<std::size_t> server;  // empty if one client talks to all its peers
   };
 
   Cast(const Plan& plan, const Episode& episode);
 
-  // That of each member that is a real node.
+  // Returns the host of each member that is a real node.
   std::vector<std::string> real_hosts(const Plan& plan) const;
 
   std::vector<Member> members;
-  std::vector<Flow> flows;  // in the order in which they start
+  std::vector<Flow> flows;  // sorted by start time
 };
 
 }  // namespace linksmith::matrix

@@ -22,7 +22,8 @@ std::string fill_word(const std::string& word,
   });
 }
 
-// By case, one letter or a swap, or as `server_ip` is like `server`.
+// Whether `typed` looks like a typo of `name`: it differs in case, one letter, a swap, or a suffix like
+// `_ip`.
 bool is_like(const std::string& typed, std::string_view name) {
   const std::string word = lowered(typed);
   if (word.starts_with(std::string(name) + '_')) return true;

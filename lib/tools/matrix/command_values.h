@@ -1,5 +1,5 @@
-// How {name} in a command gets its value. Braces around anything else, or after $ or %, are left to the
-// program, and {{name}} stands for those very characters.
+// Expands {name} placeholders in a plan's commands. Braces around anything else, or after $ or %, are passed
+// to the program unchanged, and {{name}} gives the literal text {name}.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace linksmith::matrix {
 
-// Those of the server and the client, of `prepare`, and of the other steps.
+// The placeholders allowed in `server` and `client`, in `prepare`, and in `build` and `clean`, respectively.
 inline constexpr auto node_placeholders =
     std::to_array<std::string_view>({"host", "scratch", "seed", "port", "server", "client", "address", "node",
                                      "condition", "index", "peers", "flow", "records"});
@@ -21,11 +21,11 @@ bool uses_placeholder(const Command& command, std::string_view name);
 // input that a shell could read as more than a word.
 void check_placeholders(const Command& command, std::span<const std::string_view> own, const Inputs& inputs);
 
-// A value is not looked at again. {peers} as a whole argument gives one for each; elsewhere commas part them.
-// Throws an InputError if the values come to more than a command can hold.
+// Substituted values are not expanded again. {peers} as a whole argument becomes one argument per peer;
+// inside an argument it is comma-separated. Throws an InputError if the values total more than 1 MiB.
 CommandWords filled(const Command& command, const Inputs& values);
 
-// `base`, with those of `more` in place of its own.
+// Merges two sets of values. `more` overrides `base`.
 Inputs overlaid(const Inputs& base, Inputs more);
 
 }  // namespace linksmith::matrix

@@ -1,4 +1,4 @@
-// Reads a plan's conditions, with the shipped ones to draw on.
+// Reads a plan's conditions, which may refer to the conditions shipped with linksmith.
 #pragma once
 
 #include "core/yaml/yaml_file.h"
@@ -6,13 +6,13 @@
 
 namespace linksmith::matrix {
 
-// All throw an InputError with the place.
+// Every function throws an InputError with the location in the plan.
 
-// `entry` is null if the plan names none, which means all that are shipped. Every node gets `sysctls`.
+// A null `entry` selects all the shipped conditions. `sysctls` are the defaults for every node.
 std::vector<Condition> read_conditions(const YamlEntry* entry, const std::filesystem::path& directory,
                                        const std::vector<Sysctl>& sysctls);
 
-// A condition's or a host's, which goes into file names, commands and the log.
+// Validates the name of a condition or a host, which must be safe in file names, commands and the log.
 std::string checked_plain_name(const std::string& text, const Place& place);
 
 Inputs read_inputs(const YamlEntry& entry);

@@ -15,7 +15,7 @@ namespace {
 constexpr auto ending_names = std::to_array<std::string_view>(
     {"not-started", "own", "stopped", "timeout", "not-ready", "output", "processes", "records"});
 
-// The start and the end of a file.
+// Returns the head and the tail of a file.
 std::string sample_of(const std::filesystem::path& path, std::streamoff at_each_end) {
   std::ifstream file(path, std::ios::ate);
   const std::streamoff size = std::max<std::streamoff>(file.tellg(), 0);
@@ -70,7 +70,7 @@ class Digester {
       return program != OrderedFlow::nobody && board_[program].ending != Ending::stopped &&
              (board_[program].ending != Ending::own || board_[program].status != 0);
     };
-    // A lone flow may yet fail the plan's rules.
+    // A lab's only pair always keeps its details, because it may still fail the plan's acceptance rules.
     const bool in_detail = ordered.in_detail || order_.flows.size() == 1 ||
                            ((is_troubled(ordered.client_program) || is_troubled(ordered.server_program)) &&
                             troubled_++ < most_troubled_in_detail);

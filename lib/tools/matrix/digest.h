@@ -1,4 +1,4 @@
-// Makes the flows' outcomes of what a lab has left, on the machine where it ran.
+// Summarises a finished lab into one outcome per pair. This runs on the host that ran the lab.
 #pragma once
 
 #include "tools/matrix/scoreboard.h"
@@ -6,7 +6,7 @@
 
 namespace linksmith::matrix {
 
-// Adds the programs' starts, ends and records to `log`. A machine time plus `to_log_time` is a time of that.
+// Also adds the programs' starts, exits and records to `log`. Machine time plus `to_log_time` gives log time.
 void digest_flows(const Order& order, const Scoreboard& board, WireWatch& wire, LogSorter& log,
                   Duration to_log_time, LabOutcome& outcome);
 

@@ -1,5 +1,5 @@
-// Logs of one line for each event, in order of time: TIME NODE FLOW EVENT KEY=VALUE... The time is Unix time
-// to the microsecond, at a fixed width, so the order of the lines is also that of their text.
+// Event logs, sorted by time, with one line per event: TIME NODE FLOW EVENT KEY=VALUE... TIME is fixed-width
+// Unix time in microsecond resolution, so sorting the lines as text also sorts them by time.
 #pragma once
 
 #include <filesystem>
@@ -18,15 +18,15 @@ inline constexpr std::string_view log_heading = "# linksmith events version=1\n"
 
 inline constexpr Duration latest_log_time = std::chrono::seconds(9'000'000'000);
 
-// All throw an Error for a file that cannot be read or written.
+// Everything below throws an Error if a file cannot be read or written.
 
-// Takes lines in any order, with bounded memory: what does not fit is sorted in parts, beside `path`.
+// An external merge sort with bounded memory. Lines that do not fit spill to temporary files next to `path`.
 class LogSorter : Immovable {
  public:
   explicit LogSorter(std::filesystem::path path, std::size_t memory = 24 * mebibyte)
       : path_(std::move(path)), memory_(memory) {}
 
-  // `rest` follows the time. Returns the whole line, which lasts until the next call.
+  // `rest` is the text after the timestamp. Returns the whole line, which is valid until the next call.
   std::string_view add(Duration unix_time, std::string_view rest);
   // Writes the log. Lines of equal times keep their order.
   void finish();
@@ -47,11 +47,11 @@ class LogSorter : Immovable {
   std::vector<std::filesystem::path> parts_;
 };
 
-// Each of `logs` is in order, and is removed.
+// Merges `logs`, each of which must be sorted, and deletes them.
 void merge_logs(std::vector<std::filesystem::path> logs, const std::filesystem::path& merged,
                 std::string_view heading = {});
 
-// The first and the last lines that it is given.
+// Keeps only the first and the last 60 of the lines added.
 class Excerpt {
  public:
   void add(std::string_view line);

@@ -37,7 +37,7 @@ Json row_of(const Cell& cell, const Run& run) {
   return row;
 }
 
-// Curves keep few digits, since they are most of a page.
+// Curves are rounded to five digits, because they make up most of the HTML report's size.
 Json json_of_detail(const FlowOutcome& outcome) {
   const auto rounded = [](double value) {
     return std::strtod(fmt::format("{:.5g}", value).c_str(), nullptr);
@@ -106,7 +106,7 @@ std::string results_as_page(const Results& results) {
   data["baseline_note"] = results.baseline_note;
   data["set_options"] = results.plan.settings;
   for (const Cell& cell : results.cells) {
-    // The worst come first, and of those the ones that can be shown.
+    // Sort the worst runs first, and among equals the runs that have details.
     std::vector<const Run*> runs;
     runs.reserve(cell.runs.size());
     for (const Run& run : cell.runs) runs.push_back(&run);

@@ -1,4 +1,4 @@
-// Makes a cell's network one that `run` and `shrink` can take as it is.
+// Makes a cell's topology self-contained, so that `linksmith run` and `linksmith shrink` can use it as it is.
 #pragma once
 
 #include "tools/matrix/order.h"
@@ -6,8 +6,8 @@
 
 namespace linksmith::matrix {
 
-// Gives `topology` the server as a start command, and returns the command that runs the client there. It does
-// neither, and returns no words, where the programs need what only a matrix gives them.
+// Adds the server to `topology` as a start command, and returns the command that runs the client in that lab.
+// If the programs depend on something that only a matrix provides, changes nothing and returns no command.
 CommandWords hand_over(const Plan& plan, const HostPlan& host, const Order& order, Topology& topology);
 
 }  // namespace linksmith::matrix

@@ -25,7 +25,7 @@ CommandWords step_words(const Command& step, const HostPlan& host) {
   return filled(step, overlaid(host.setting.inputs, {{"host", host.name}}));
 }
 
-// Whether a machine has room for one more lab.
+// Decides whether a host has the CPU and memory for one more lab.
 class Headroom {
  public:
   void update(const AgentLink::Load& load) {
@@ -198,7 +198,7 @@ class HostScheduler {
     }
   }
 
-  // Whether the lab is to run again. It has then been put back.
+  // Requeues the lab and returns true, unless it has used up its attempts.
   bool tries_again(const Lab& lab, const std::string& why) {
     Turn turn = lab.turn;
     ++turn.attempts;
@@ -230,7 +230,7 @@ class HostScheduler {
       why = "the lab's process " + how_it_ended(end.status.value_or(0));
     const bool is_bad_input = end.status == static_cast<int>(ExitStatus::bad_input);
     if (!is_bad_input && lab.beside != 0 && tries_again(lab, why)) return;
-    // It may be the host's fault or the cell's. Other cells will show which.
+    // The fault may be the host's or the cell's. Requeue the lab, and drop the host if it keeps failing.
     if (!is_bad_input && !has_made_a_lab_ && !host_.is_local) {
       campaign_.queue().put_back(lab.turn);
       if (++failures_ == 3) throw HostLost("it cannot make a lab: " + why);
@@ -243,14 +243,14 @@ class HostScheduler {
   JobQueue::Taker taker_;
   Campaign& campaign_;
   AgentLink agent_;
-  // Short, since sockets go in it, and plain, since scripts get it.
+  // The path is short because it holds Unix sockets, and needs no quoting because scripts receive it.
   fs::path run_folder_ = fmt::format("/tmp/linksmith-matrix-{:08x}", fresh_seed());
   std::string program_;
   Headroom headroom_;
   std::list<Lab> labs_;
   std::uint64_t started_ = 0;
   bool has_made_a_lab_ = false;
-  unsigned failures_ = 0;  // before that
+  unsigned failures_ = 0;  // failures before the host's first successful lab
 };
 
 }  // namespace

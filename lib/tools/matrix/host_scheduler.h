@@ -1,4 +1,4 @@
-// Keeps one host as busy with labs as it can honestly be.
+// The host scheduler runs as many labs at once on one host as it can without distorting their results.
 #pragma once
 
 #include "tools/matrix/agent_link.h"
@@ -6,10 +6,11 @@
 
 namespace linksmith::matrix {
 
-// From its build to its clean-up. Throws a HostLost, and has then put its labs back.
+// Runs the host's `build` step, its labs and its `clean` step. If the host is lost, requeues the labs that
+// were running and throws HostLost.
 void work_on(const HostPlan& host, JobQueue::Taker taker, Campaign& campaign);
 
-// The parts of that which a real node's host has too. The first returns its machine's facts.
+// These steps also apply to the host of a real node. open_host() returns the host's machine facts.
 std::map<std::string, std::string> open_host(AgentLink& agent, const HostPlan& host, const Plan& plan,
                                              const std::string& run_folder);
 void build_on_host(AgentLink& agent, const HostPlan& host, Campaign& campaign);

@@ -1,4 +1,4 @@
-// The labs that have yet to run, and the connections that may be open, for the hosts' threads to share.
+// The queue of labs that have yet to run, and the limit on open connections. The hosts' threads share it.
 #pragma once
 
 #include <deque>
@@ -15,14 +15,14 @@ namespace linksmith::matrix {
 
 struct Turn {
   std::size_t episode;
-  // Of its real nodes. With any, it runs on this machine, and needs a connection for each.
+  // The hosts of the lab's real nodes. If there are any, the lab runs locally and needs a connection to each.
   std::vector<std::string> real_hosts{};
   unsigned attempts = 0;
   unsigned attempts_alone = 0;
   unsigned most_beside = std::numeric_limits<unsigned>::max();
 
-  // For an attempt that cannot be trusted, and had so many labs beside it. Whether there is to be another,
-  // with less beside it.
+  // Call after an invalid attempt that ran alongside `beside` other labs. Lowers `most_beside`, the number of
+  // other labs allowed during the next attempt, and returns whether to retry.
   bool try_again(unsigned beside) noexcept;
 };
 
@@ -37,18 +37,19 @@ class JobQueue : Immovable {
     }
   };
 
-  // They are taken in this order.
+  // The jobs are handed out first to last.
   JobQueue(std::deque<Turn> turns, unsigned connections)
       : waiting_(std::move(turns)), free_connections_(connections) {}
 
-  // The next for a host that runs `running` labs now, unless that one must have fewer beside it. A real host
-  // is in one lab at a time, since two would share its network.
+  // Returns the next job for a host that is running `running` labs, or nothing if that job needs a less busy
+  // host. A real host joins only one lab at a time, because two labs would share its network.
   std::optional<Turn> take(Taker taker, unsigned running);
-  // One of these follows each take().
+  // Call exactly one of these for each job that take() returns.
   void finish(const Turn& turn);
   void put_back(const Turn& turn);
 
-  // Whether it may still get any: one that is out elsewhere may come back.
+  // Whether the host may still get a job. Jobs that are running elsewhere count, because they may be
+  // requeued.
   bool has_work_for(Taker taker) const;
 
   bool has_waiting() const;
@@ -60,7 +61,7 @@ class JobQueue : Immovable {
   void settle(const Turn& turn);
 
   mutable std::mutex use_;
-  std::deque<Turn> waiting_;  // those that may have the most beside them first
+  std::deque<Turn> waiting_;  // sorted by most_beside, largest first
   std::deque<Turn> out_;
   std::size_t free_connections_;
 };

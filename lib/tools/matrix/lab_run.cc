@@ -61,7 +61,7 @@ class LabRun {
     node_processes_.emplace(
         [&] { return run_node_processes(order_, board_, order_.work + "/control/lab.sock"); },
         board_.descriptors());
-    // Clearing a huge page can hold a CPU for milliseconds, and so make the other labs late.
+    // Zeroing a transparent huge page can stall a CPU for milliseconds, which makes the other labs late.
     if (!order_.is_roomy) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     const Topology topology = read_topology(order_.work + "/topology.yaml");
     judge_emulator(play(topology), topology);
@@ -78,7 +78,7 @@ class LabRun {
     try {
       conduct(network);
     } catch (const std::exception&) {
-      // Or else the lab would wait for its programs to end.
+      // Kill the node processes first, or the lab's shutdown would wait for their programs to end.
       node_processes_.reset();
       throw;
     }
@@ -126,11 +126,12 @@ class LabRun {
     }
   }
 
-  // That of the shortest path between two nodes that carried traffic.
+  // Returns the strictest lateness limit among the nodes' links that carried traffic: that of the shortest
+  // path.
   LatenessLimit strictest_limit(const RunResult& result, const Topology& topology) const {
     LatenessRule rule;
     if (order_.max_lateness != 0) rule.given = from_seconds(order_.max_lateness);
-    // Where there is no rate, a burst takes the emulator the milliseconds that it would take a fast link.
+    // Without a rate limit, the emulator needs a few milliseconds to forward a burst, as a fast link would.
     if (order_.lacks_rate) rule.without_delay = std::chrono::milliseconds(5);
     const std::vector<LatenessLimit> limits = lateness_limits(result, topology, rule);
     std::optional<LatenessLimit> strictest;
@@ -165,13 +166,13 @@ class LabRun {
     if (!order_.lacks_rate || !outcome_.spoiled.empty() ||
         result.lateness.p50 <= std::chrono::milliseconds(1))
       return;
-    // A plan that allows such lateness has accepted it.
+    // If the plan sets max_lateness, this is only a warning.
     (order_.max_lateness == 0 ? outcome_.spoiled : outcome_.warnings.emplace_back()) =
         "the emulator's own speed has bounded a flow whose conditions have no rate; give them one";
   }
 
-  // Many short waits cost nothing to a program that mostly waits for the network, such as one with a quick
-  // timer.
+  // Whether a program was starved of CPU. Many short run-queue waits do not harm a program that is mostly
+  // blocked on the network, such as one with a fast timer.
   bool has_starved(const CpuUse& use, double seconds) const {
     const double waited = to_seconds(use.waiting);
     const bool is_bound_by_cpu = to_seconds(use.running) + waited > 0.5 * seconds;
@@ -185,7 +186,7 @@ class LabRun {
     for (std::size_t i = 0; i < order_.flows.size(); ++i) {
       const OrderedFlow& flow = order_.flows[i];
       const double seconds = outcome_.flows[i].client.seconds;
-      // A server that has several clients cannot tell whom it kept waiting.
+      // A shared server's waiting time cannot be attributed to one client, so it counts only for a lone pair.
       for (const std::size_t program :
            {flow.client_program, order_.flows.size() == 1 ? flow.server_program : OrderedFlow::nobody}) {
         if (program == OrderedFlow::nobody || !has_starved(board_[program].cpu, seconds) || count++ != 0)

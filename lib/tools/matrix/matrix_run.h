@@ -1,4 +1,4 @@
-// `linksmith matrix`, once its arguments have been read.
+// Runs `linksmith matrix`, after its arguments have been parsed.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,5 @@
-// Orders and outcomes as JSON. Both ends are the same version of linksmith, but outcomes are also kept for
-// --resume: a change to them needs a new version in progress.cc.
+// Serialises LabConfig and LabOutcome as JSON. Both ends run the same version of linksmith, but outcomes are
+// also stored for --resume, so a change to them needs a new version in progress.cc.
 #include <nlohmann/json.hpp>
 
 #include "tools/matrix/order.h"

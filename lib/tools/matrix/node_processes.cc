@@ -32,12 +32,12 @@ void await_all(std::deque<ChildProcess>& children) {
   }
 }
 
-// The node's namespaces are then the network's descriptors.
+// Afterwards, network.descriptors() holds the node's namespaces.
 void ask_way(RpcClient& network, const OrderedNode& node) {
   network.call("enter", {{"node", node.name}, {"hosts", false}});
 }
 
-// Only a process that is in the lab's PID namespace can make others within that.
+// The caller must be in the lab's PID namespace, so that the nodes' PID namespaces are nested in it.
 void start_supervisors(const Order& order, const Scoreboard& board, const std::filesystem::path& socket) {
   RpcClient network(socket);
   std::deque<ChildProcess> supervisors;
@@ -64,7 +64,7 @@ void lead(const Order& order, const Scoreboard& board, const std::filesystem::pa
   }
   RpcClient network(socket);
   std::deque<ChildProcess> children;
-  // ssh must start as the user, not as the lab's root.
+  // Start the remote supervisors before joining the lab: ssh must run as the user, not as the lab's root.
   for (const OrderedNode& node : order.nodes) {
     if (!node.is_real()) continue;
     ask_way(network, node);

@@ -1,4 +1,4 @@
-// The processes that run a lab's programs: a supervisor or a stand-in for each node.
+// Starts the processes that run a lab's programs: one supervisor, local or remote, for each node.
 #pragma once
 
 #include <filesystem>
@@ -8,8 +8,8 @@
 
 namespace linksmith::matrix {
 
-// For a child that the lab's process forks while it has one thread. It waits for the network, which answers
-// at `socket`, and returns when all the nodes are done. What goes wrong goes to the board.
+// Call in a child that the lab process forks while still single-threaded. Waits for the network, whose
+// control socket is `socket`, and returns when all nodes are done. Errors are reported through `board`.
 int run_node_processes(const Order& order, const Scoreboard& board, const std::filesystem::path& socket);
 
 }  // namespace linksmith::matrix

@@ -1,4 +1,4 @@
-// What the process that runs one lab is told, besides its topology. Times are in seconds.
+// The configuration that a lab process receives along with its topology. Times are in seconds.
 #pragma once
 
 #include <string>
@@ -10,21 +10,21 @@
 namespace linksmith::matrix {
 
 struct OrderedProgram {
-  std::string name;  // of its output's file
+  std::string name;  // names the program's output file
   CommandWords words;
   bool is_server = false;
-  std::string flow{};  // empty for a server that has several
+  std::string flow{};  // the pair's name; empty for a server in several pairs
   std::string records{};
-  double delay = 0;  // from when all servers are ready
+  double delay = 0;  // start delay, counted from when all servers are ready
 };
 
-// For a node that is a real host. The lab's node of that name is the near end of the tunnel to it.
+// Settings for a node that is a real host. The lab's node of the same name is the local tunnel endpoint.
 struct RealEnd {
   std::string host{};
   std::vector<CommandWords> agent_commands{};
   std::string directory{};
   bool needs_directory = false;
-  std::string outer_address{};  // empty to ask it
+  std::string outer_address{};  // the tunnel's remote endpoint; empty to ask the agent
   std::string near_address{};
   std::string work{};
   CommandWords prepare{};
@@ -32,11 +32,11 @@ struct RealEnd {
 
 struct OrderedNode {
   std::string name;
-  std::string address;     // as the others see it
-  std::uint32_t link = 0;  // that has its condition; forward is its egress
-  std::string hosts{};     // its /etc/hosts
+  std::string address;     // as the other nodes see it
+  std::uint32_t link = 0;  // the link that applies the node's condition; forward is egress
+  std::string hosts{};     // the content of the node's /etc/hosts
   Environment environment{};
-  std::vector<std::size_t> programs{};  // a server is first
+  std::vector<std::size_t> programs{};  // indexes into LabConfig::programs; any server is first
   RealEnd real{};
 
   bool is_real() const noexcept { return !real.host.empty(); }
@@ -46,38 +46,38 @@ struct OrderedFlow {
   static constexpr std::size_t nobody = ~std::size_t{0};
 
   std::string name;
-  std::size_t client = 0;  // nodes
+  std::size_t client = 0;  // with `server`, indexes into LabConfig::nodes
   std::size_t server = nobody;
   std::size_t client_program = 0;
   std::size_t server_program = nobody;
-  bool in_detail = false;  // even if it goes well
+  bool in_detail = false;  // keep plots, events and output even if the pair passes
 };
 
 struct Order {
   std::string name;
   std::string folder;  // for the results
-  std::string work;    // has the topology, and all that is not kept
+  std::string work;    // temporary folder, with the topology and scratch files
   std::vector<OrderedNode> nodes{};
   std::vector<OrderedProgram> programs{};
   std::vector<OrderedFlow> flows{};
   CommandWords prepare{};
-  Environment environment{};  // for that
+  Environment environment{};  // for `prepare`
 
-  bool is_paced = false;  // the programs' delays stretch while the machine is busy
+  bool is_paced = false;  // delay the clients' starts further while the machine is busy
   double timeout = 0;
   double step_timeout = 0;
   std::uint16_t ready_port = 0;  // 0 for any
   std::string ready_output{};
   double ready_timeout = 0;
-  bool must_be_ready = false;          // or else the clients start all the same
-  std::vector<int> server_statuses{};  // that are accepted
+  bool must_be_ready = false;          // if false, clients start even if a server is not ready
+  std::vector<int> server_statuses{};  // accepted exit statuses
   std::uint64_t max_output = 0;
   std::uint64_t max_processes = 0;
 
-  double max_lateness = 0;          // as the user gave it; 0 if the paths decide
-  bool lacks_rate = false;          // some way of some flow does
-  bool is_roomy = false;            // with memory for bursts
-  std::int64_t clock_shift_ns = 0;  // from this machine's wall clock to that of the merged log
+  double max_lateness = 0;          // the user's limit; 0 to derive it from the paths
+  bool lacks_rate = false;          // some direction of some pair has no rate limit
+  bool is_roomy = false;            // use large rings, to absorb bursts
+  std::int64_t clock_shift_ns = 0;  // add to this host's wall clock to get the merged log's time
 };
 
 std::string encode(const Order& order);

@@ -69,7 +69,8 @@ class OrderWriter {
       OrderedNode& node = order_.nodes.emplace_back(
           OrderedNode{cast_.members[i].name, to_text(layout.attachments[2 * std::size_t{i}].address(0)), i});
       if (const HostPlan& host = host_of(i); host.is_real_node) {
-        // Beside the lab's run folder, not in it: the two may share a disk.
+        // Use a sibling of the lab's run folder, not a subfolder, because the two hosts may share a file
+        // system.
         const std::filesystem::path lab_work = order_.work;
         const std::string work =
             fmt::format("{}-{}-{}", lab_work.parent_path().string(), lab_work.filename().string(), i);
@@ -93,7 +94,7 @@ class OrderWriter {
     }
   }
 
-  // As `member` sees it.
+  // The address of `other` as `member` sees it. A node behind a NAT sees its own private address.
   std::string address_of(std::size_t other, std::size_t member) const {
     return other == member && condition_of(member).nat != Nat::none ? to_text(home_address(member, 2))
                                                                     : order_.nodes[other].address;
@@ -133,8 +134,8 @@ class OrderWriter {
       if (cast_.members[i].serves && !host_of(i).setting.server.value.empty())
         servers[i] = add_program(i, true, plan_.shape == Shape::pairwise ? cast_.flows.data() : nullptr);
     }
-    // A flow takes a few milliseconds of a CPU, and thousands at once would be timed mostly while they wait
-    // for one.
+    // Each pair needs a few milliseconds of CPU. If thousands started at once, their times would mostly
+    // measure the wait for a CPU, so the starts are spread over a ramp.
     constexpr std::size_t most_at_once = 20;
     const auto count = static_cast<double>(cast_.flows.size());
     const double ramp = plan_.ramp                          ? to_seconds(*plan_.ramp)

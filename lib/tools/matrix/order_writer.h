@@ -1,4 +1,4 @@
-// From a cast and its lab to what the process that runs them is told.
+// Builds a lab process's LabConfig from the plan, the lab's roster and its topology.
 #pragma once
 
 #include "tools/matrix/cast.h"
@@ -6,15 +6,15 @@
 
 namespace linksmith::matrix {
 
-// How many flows of a cell keep their plots, events and output even if they go well.
+// How many of a cell's runs keep their plots, events and output even if they pass.
 inline constexpr std::size_t flows_in_detail = 3;
 
-// For a lab on `host`, which keeps what is temporary in `work`. After `attempts` that were spoiled, a crowd
-// starts more slowly. Throws an InputError for commands that are too large.
+// `work` is the lab's temporary folder on `host`. In a lab with many pairs, the clients start more slowly for
+// each earlier invalid attempt (`attempts`). Throws an InputError if the commands are too large.
 Order order_of(const Plan& plan, const Episode& episode, const Cast& cast, const Topology& topology,
                const HostPlan& host, const std::string& work, unsigned attempts);
 
-// Where a host's commands run. On another machine, the plan's own folder may be missing.
+// The working directory of a host's commands. The default, the plan's folder, may not exist on a remote host.
 std::string directory_on(const HostPlan& host, const Plan& plan);
 
 }  // namespace linksmith::matrix

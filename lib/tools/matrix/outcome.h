@@ -1,4 +1,4 @@
-// What the process that ran one lab hands back: its logs, digested. Times are in seconds.
+// The outcome that a lab process returns: a summary of its logs. Times are in seconds.
 #pragma once
 
 #include <array>
@@ -9,11 +9,12 @@
 
 namespace linksmith::matrix {
 
-// What was done to a program, as against what it did by itself.
+// Why a program ended. `own` means that it exited by itself; the values after it mean that linksmith ended
+// it.
 enum class Ending : std::uint8_t {
   not_started,
   own,
-  stopped,  // as a server is when its clients have ended
+  stopped,  // stopped normally, such as a server after its clients have ended
   timed_out,
   not_ready,
   too_much_output,
@@ -27,8 +28,8 @@ struct ProgramEnd {
   double seconds = 0;
   bool listened = true;
   std::string last_words{};
-  std::string output{};  // its start and its end, if the flow is in detail
-  std::string file{};    // with more of it, if there is any
+  std::string output{};  // the head and tail of the output, if details are kept for the pair
+  std::string file{};    // the name of the output file, if the program printed anything
 };
 
 struct Spread {
@@ -44,16 +45,16 @@ struct Spread {
   }
 };
 
-// One way of a flow, across both of its links.
+// Statistics for one direction of a pair, across the sender's link and the receiver's link.
 struct WayFigures {
-  std::uint64_t packets = 0;  // that set out
+  std::uint64_t packets = 0;  // sent
   std::uint64_t delivered = 0;
-  std::uint64_t delivered_bytes = 0;  // of frames
-  std::uint64_t payload_bytes = 0;    // delivered while the client ran; of TCP, each once and in order
+  std::uint64_t delivered_bytes = 0;  // whole frames, with headers
+  std::uint64_t payload_bytes = 0;    // delivered while the client ran; for TCP, goodput only
   std::map<std::string, std::uint64_t> drops{};
   Spread delay{};
   std::uint64_t most_queued = 0;  // bytes
-  bool has_tcp = false;           // whose sender could be watched
+  bool has_tcp = false;           // TCP was seen, from a sender that is not a real host
   Spread round_trip{};
   std::uint64_t most_in_flight = 0;
   std::uint64_t retransmissions = 0;
@@ -62,26 +63,26 @@ struct WayFigures {
 struct Curve {
   std::string kind;                             // such as "throughput", or "records"
   std::string name;                             // such as "forward", or a record's event and key
-  double step = 0;                              // what a point stands for
-  std::vector<std::array<double, 2>> points{};  // from the client's start
+  double step = 0;                              // the bin width in seconds
+  std::vector<std::array<double, 2>> points{};  // {seconds since the client's start, value}
 };
 
 struct FlowOutcome {
   ProgramEnd client{};
   ProgramEnd server{};
-  std::array<WayFigures, 2> ways{};                // from the client, and to it
-  std::map<std::string, std::uint64_t> records{};  // by event
-  // If it is in detail.
+  std::array<WayFigures, 2> ways{};                // client to server, then server to client
+  std::map<std::string, std::uint64_t> records{};  // record counts by event name
+  // The members below are set only if details are kept for the pair.
   std::vector<Curve> curves{};
-  std::vector<std::string> events{};  // the first and the last
+  std::vector<std::string> events{};  // the first and the last lines of the pair's log
   std::uint64_t event_count = 0;
 };
 
 struct LabOutcome {
-  std::vector<FlowOutcome> flows{};  // none if it could not be prepared
-  std::string unprepared{};          // why
-  std::string spoiled{};             // why the emulator's work cannot be trusted
-  std::string starved{};             // how the programs lacked CPU time
+  std::vector<FlowOutcome> flows{};  // empty if `prepare` failed
+  std::string unprepared{};          // why `prepare` failed, or empty
+  std::string spoiled{};             // why the emulation was invalid, or empty
+  std::string starved{};             // how the programs were starved of CPU time, or empty
   double lateness_p99 = 0;
   double lateness_max = 0;
   std::uint64_t record_count = 0;

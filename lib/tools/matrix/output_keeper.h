@@ -1,4 +1,4 @@
-// Keeps the start and the end of what a program prints, in a file that is made when it first prints.
+// Saves the head and the tail of a program's output to a file, which is created at the first output.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// A matrix as its user describes it: conditions, programs, rules and machines. docs/matrix.md has the keys.
+// A parsed plan: a matrix's conditions, programs, acceptance rules and hosts. docs/matrix.md lists the keys.
 #pragma once
 
 #include <map>
@@ -19,7 +19,7 @@ inline constexpr unsigned plan_format_version = 1;
 enum class Shape : std::uint8_t { pairwise, chain, swarm };
 inline constexpr auto shape_names = std::to_array<std::string_view>({"pairwise", "chain", "swarm"});
 
-// An open NAT forwards every port to a node that runs a server; a closed one lets only answers in.
+// An open NAT forwards every port to a node that runs a server (DMZ). A closed NAT admits only replies.
 enum class Nat : std::uint8_t { none, open, closed };
 
 // The values of the user's own placeholders.
@@ -32,15 +32,15 @@ struct Condition {
   Place place;
   std::array<Shaping, 2> sides{};
   Nat nat = Nat::none;
-  std::string host{};  // the real one that stands for it, if any
+  std::string host{};  // the real host that replaces emulation, if any
   std::vector<Sysctl> sysctls{};
   Inputs inputs{};
 };
 
-// Its words have placeholders. It has none if it was not given.
+// A command with unexpanded placeholders. It is empty if the plan omits it.
 using Command = Placed<CommandWords>;
 
-// What a host may have of its own.
+// The settings that a host may override.
 struct Setting {
   Command server{};
   Command client{};
@@ -57,16 +57,16 @@ struct HostPlan {
   Setting setting;
   std::vector<CommandWords> agent_commands{};
   bool is_local = false;
-  bool takes_cells = true;  // any; this machine still runs those with a real node
+  bool takes_cells = true;  // if false, the local host still runs cells with a real node
   bool is_real_node = false;
-  std::string program{};    // linksmith's path there, if given
+  std::string program{};    // linksmith's path on the host, if given
   std::string directory{};  // if given
-  std::string address{};    // for its tunnel, if given
+  std::string address{};    // the host's tunnel endpoint, if given
 };
 
 struct Acceptance {
   std::vector<Range> statuses{{0, 0}};
-  std::vector<Range> server_statuses{{0, 0}};  // if it ends before its clients
+  std::vector<Range> server_statuses{{0, 0}};  // if the server exits before its clients
   std::optional<Duration> time{};
   std::optional<BitRate> goodput{};
 };
@@ -75,7 +75,7 @@ struct Plan {
   std::string name;
   InputDigest source;
   std::string text;
-  std::vector<std::string> settings{};  // of inputs, from the command line
+  std::vector<std::string> settings{};  // the NAME=VALUE arguments of --set
   Shape shape = Shape::pairwise;
   std::vector<Condition> conditions{};
   Setting setting{};
@@ -85,7 +85,7 @@ struct Plan {
   Duration timeout = std::chrono::seconds(60);
   Duration step_timeout = std::chrono::minutes(10);
   Acceptance acceptance{};
-  std::optional<std::uint64_t> bytes{};  // of a transfer
+  std::optional<std::uint64_t> bytes{};  // the size of a transfer, for goodput
   std::uint16_t port = 5001;
   std::optional<Readiness> ready{};
   std::uint64_t max_output = 64 * mebibyte;
@@ -98,7 +98,7 @@ struct Plan {
 
   std::optional<std::uint64_t> seed{};
   std::uint64_t repeat = 1;
-  // Of conditions, by their indexes. Empty for all.
+  // The cells selected by --only, as indexes of the client's and the server's condition. Empty for all cells.
   std::set<std::pair<std::size_t, std::size_t>> only{};
 
   const HostPlan& host_named(const std::string& host) const {

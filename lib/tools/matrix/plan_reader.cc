@@ -35,7 +35,7 @@ auto count_from(std::uint64_t least, std::uint64_t most) {
   return [=](std::string_view text) { return parse_count_within(text, least, most); };
 }
 
-// Its keys replace those of `setting`, and its maps add to them.
+// Applies `keys` on top of `setting`. Commands and `jobs` are replaced; `env` and `inputs` are merged.
 Setting read_setting(const Entries& keys, Setting setting) {
   for (const auto& [name, command] : {std::pair{"server", &setting.server},
                                       {"client", &setting.client},
@@ -122,7 +122,7 @@ void read_crowd(const Entries& keys, Plan& plan) {
                              plan.neighbours, most_flows));
 }
 
-// `shared` are the plan's own keys.
+// `shared` holds the plan's top-level keys, which are the defaults for `via` and `agent`.
 HostPlan read_host(const std::string& name, const Place& place, const Entries& keys, const Entries& shared,
                    const Setting& setting) {
   const auto own_or_shared = [&](std::string_view key) {
@@ -225,7 +225,7 @@ void check_commands(const Plan& plan) {
 
 std::uint64_t parse_repeat(std::string_view text) { return count_from(1, 100'000)(text); }
 
-// It and those that follow it stay exact in any JSON reader.
+// The limit keeps the seeds of all repeats below 2^53, so that any JSON parser reads them exactly.
 std::uint64_t parse_seed(std::string_view text) { return count_from(0, 9'000'000'000'000'000)(text); }
 
 unsigned parse_jobs(std::string_view text) { return static_cast<unsigned>(count_from(1, 1000)(text)); }

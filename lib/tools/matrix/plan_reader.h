@@ -7,12 +7,12 @@
 
 namespace linksmith::matrix {
 
-// All throw an InputError that begins with the place.
+// Every function throws an InputError for bad input. Errors in the plan begin with their location.
 
-// `settings` are NAME=VALUE, for its inputs.
+// `settings` are the NAME=VALUE arguments of --set, which override the plan's inputs.
 Plan read_plan(const std::filesystem::path& path, std::span<const std::string> settings);
 
-// "A:B", where either may be * for all.
+// Adds the cells that match "CLIENT:SERVER" to Plan::only. Either condition may be * for all.
 void keep_only(Plan& plan, const std::string& cell);
 
 std::uint64_t parse_repeat(std::string_view text);

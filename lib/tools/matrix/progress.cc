@@ -14,7 +14,7 @@ namespace {
 constexpr int progress_version = 1;
 constexpr const char* begun_file = "plan.json";
 
-// All that decides what the labs do. The keys are for messages too.
+// Everything that must match for a matrix to be resumed. The keys also appear in error messages.
 Json identity_of_plan(const Plan& plan) {
   Json files = Json::array();
   for (const InputDigest& input : files_named_in(plan)) files.push_back(input.sha256);
@@ -29,7 +29,7 @@ Json identity_of_plan(const Plan& plan) {
           {"--max-lateness", plan.max_lateness.value_or(Duration{}).count()}};
 }
 
-// Nothing if the file is not there.
+// Returns nothing if the file does not exist.
 template <class Read>
 auto read_kept(const std::filesystem::path& file, Read read) -> std::optional<decltype(read(Json()))> {
   if (std::error_code absent; !exists(file, absent)) return std::nullopt;
@@ -51,7 +51,7 @@ Progress::Progress(const std::filesystem::path& folder, const Plan& plan)
     : folder_(folder / progress_folder) {
   create_directory(folder_);
   lock_ = Descriptor(checked(open(folder_.c_str(), O_RDONLY | O_CLOEXEC), "open " + folder_.string()));
-  // A file system that has no locks still keeps files.
+  // Other errors are ignored, so that a file system without flock() support still works.
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw InputError({folder.string()}, "a matrix is still running there");
   const std::string identity = json_text(identity_of_plan(plan));

@@ -1,4 +1,4 @@
-// What a matrix has finished, kept in its folder lab by lab, so that it can go on after any end.
+// Checkpoints each finished lab in the results folder, so that an interrupted matrix can be resumed.
 #pragma once
 
 #include <filesystem>
@@ -14,14 +14,14 @@ inline constexpr const char* progress_folder = "progress";
 struct FinishedLab {
   LabOutcome outcome;
   Circumstances circumstances;
-  std::map<std::string, std::string> machine;  // the facts of its host
-  double seconds;                              // that the matrix had run by then
+  std::map<std::string, std::string> machine;  // the facts of the host that ran the lab
+  double seconds;                              // the matrix's elapsed time when the lab finished
 };
 
-// These throw an Error that names the file.
+// Every method throws an Error that names the file.
 class Progress {
  public:
-  // The seed of the matrix that was begun in the results' folder `folder`, if one was.
+  // Returns the seed of the matrix that was started in the results folder `folder`, if any.
   static std::optional<std::uint64_t> seed_in(const std::filesystem::path& folder);
 
   // Refuses a folder that another process uses, or that was begun with another plan.

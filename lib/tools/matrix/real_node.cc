@@ -111,7 +111,7 @@ class StandIn {
     if (order_.must_be_ready && jobs_.contains(index)) end(index, Ending::not_ready);
   }
 
-  // A program's own time is that which its agent has measured.
+  // If the program exited by itself, its end time is the one that the agent measured.
   void end(std::size_t index, Ending ending) {
     Fate& fate = board_[index];
     const std::uint64_t job = jobs_.extract(index).mapped();
@@ -137,7 +137,7 @@ class StandIn {
   std::optional<ChildProcess> ferry_;
   AgentLink agent_;
   Duration clock_shift_{};
-  std::map<std::size_t, std::uint64_t> jobs_;  // of the programs that run
+  std::map<std::size_t, std::uint64_t> jobs_;  // the agent's job id for each running program
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ std::optional<double> number_in(std::string_view text) noexcept {
                                                                             : std::nullopt;
 }
 
-// Returns what is wrong with it, if anything.
+// Parses and logs one record. Returns an error message, or null on success.
 const char* take_record(std::string_view line, const RecordSource& source, LogSorter& log,
                         std::string& rest) {
   const std::optional<double> seconds = number_in(take_word(line));
@@ -45,7 +45,7 @@ const char* take_record(std::string_view line, const RecordSource& source, LogSo
   while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
   rest.assign(words[0]).append(" ").append(words[1]).append(" ").append(words[2]).append(line);
   if (words[1] != source.episode) rest.append(" run=").append(source.episode);
-  // grep would take the log for a binary file, and a terminal would act on them.
+  // Replace control characters: grep would treat the log as binary, and a terminal would interpret them.
   std::ranges::replace_if(
       rest, [](unsigned char c) { return c < ' '; }, ' ');
   const std::string_view logged = log.add(time, rest);
@@ -95,7 +95,7 @@ void RecordDigest::report(FlowOutcome& outcome) const {
 }
 
 std::uint64_t read_records(const RecordSource& source, LogSorter& log, std::vector<std::string>& warnings) {
-  // A program may have put anything in its place.
+  // The program may have replaced the file with anything, such as a FIFO.
   if (std::error_code absent; !is_regular_file(source.path, absent)) return 0;
   if (file_size(source.path) > most_record_bytes) {
     warnings.push_back(source.name + ": its records were left out, since they come to over 4 GiB");

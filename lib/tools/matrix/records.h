@@ -1,4 +1,4 @@
-// A program's own records: TIME NODE FLOW EVENT KEY=VALUE..., one on each line.
+// Reads the records that a program writes itself, one per line: TIME NODE FLOW EVENT KEY=VALUE...
 #pragma once
 
 #include <functional>
@@ -9,12 +9,12 @@
 
 namespace linksmith::matrix {
 
-inline constexpr std::uint64_t most_record_bytes = 4 * gibibyte;  // of one program
+inline constexpr std::uint64_t most_record_bytes = 4 * gibibyte;  // per program
 
-// The counts and the curves of one flow's.
+// Accumulates the counts and the time series of one pair's records.
 class RecordDigest {
  public:
-  // `start` is the client's, as a time of the log.
+  // `start` is the client's start, in log time.
   explicit RecordDigest(Duration start) : start_(start) {}
 
   void add(Duration time, std::string_view event, std::string_view values);
@@ -26,7 +26,7 @@ class RecordDigest {
   struct Kind {
     std::uint64_t count = 0;
     Series times;
-    std::map<std::string, Series, std::less<>> values;  // of the keys that have numbers
+    std::map<std::string, Series, std::less<>> values;  // by key, for numeric values
   };
 
   Duration start_;
@@ -36,16 +36,16 @@ class RecordDigest {
 
 struct RecordSource {
   std::filesystem::path path;
-  std::string name;      // for a warning
-  std::string episode;   // is added to a record that names another flow
-  Duration started;      // the program, as a time of the log
-  Duration clock_shift;  // from its machine's Unix time to the log's
-  // Gives null for a record that belongs to no flow.
+  std::string name;      // the program's name, for warnings
+  std::string episode;   // appended as run=NAME to a record that names another pair
+  Duration started;      // the program's start, in log time
+  Duration clock_shift;  // add to the program's Unix time to get log time
+  // Returns the digest of the named pair, or null if there is no such pair.
   std::function<RecordDigest*(std::string_view flow)> digest_of;
 };
 
-// Returns how many there were. Lines that are no records add one warning, as does a file that is too large to
-// read; a file that is not there, none.
+// Returns the number of valid records. Malformed lines add a single warning, as does a file that is too
+// large. A missing file is not an error.
 std::uint64_t read_records(const RecordSource& source, LogSorter& log, std::vector<std::string>& warnings);
 
 }  // namespace linksmith::matrix

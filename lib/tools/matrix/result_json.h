@@ -1,4 +1,4 @@
-// Results as JSON. A heavy header: include it only from source files.
+// Converts a matrix's results to JSON. This header is slow to compile: include it only from .cc files.
 #pragma once
 
 #include "report/json.h"
@@ -8,9 +8,9 @@ namespace linksmith::matrix {
 
 Json json_of_conditions(const Plan& plan);
 Json json_of_run(const Run& run);
-// Without its runs.
+// Omits the cell's runs.
 Json json_of_cell(const Cell& cell);
-// Without its cells.
+// The top-level fields, without the cells.
 Json json_of_whole(const Results& results);
 
 }  // namespace linksmith::matrix

@@ -15,7 +15,7 @@ bool accepts(const std::vector<Range>& statuses, int status) {
   });
 }
 
-// Empty if it has none.
+// Describes how a program failed. Empty if it did not.
 std::string fault_of(const ProgramEnd& end, const std::vector<Range>& statuses, const Plan& plan) {
   const std::string words = in_brackets(end.last_words);
   switch (end.ending) {

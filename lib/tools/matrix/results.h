@@ -1,4 +1,4 @@
-// A matrix's results: a run for each flow under each seed, gathered in cells by their conditions.
+// A matrix's results: one run for each pair and seed, grouped into cells by their conditions.
 #pragma once
 
 #include <map>
@@ -12,17 +12,17 @@ namespace linksmith::matrix {
 
 inline constexpr unsigned results_format_version = 1;
 
-// A cell has the last of its runs' in this order.
+// From best to worst. A cell has the worst verdict among its runs.
 enum class Grade : std::uint8_t { pass, skipped, inconclusive, fail };
 inline constexpr auto grade_names =
     std::to_array<std::string_view>({"pass", "skipped", "inconclusive", "fail"});
 
-// How a lab came to its outcome.
+// Where and how a lab was run.
 struct Circumstances {
   std::string host{};
   unsigned attempts = 0;
-  unsigned beside = 0;  // the most other labs that ran there meanwhile
-  CommandWords test{};  // runs its client on its saved topology, if that can be done
+  unsigned beside = 0;  // the peak number of other labs on the same host
+  CommandWords test{};  // the command that reruns the client on the saved topology, if possible
   double lateness_p99 = 0;
   double lateness_max = 0;
 };
@@ -31,10 +31,11 @@ struct Run {
   std::string flow;
   std::uint64_t seed;
   std::uint64_t repeat;
-  std::filesystem::path folder;  // below that of the results
+  std::filesystem::path folder;  // relative to the results folder
   Grade grade = Grade::skipped;
   std::string reason{};
-  // Its client ended by itself with a status that is accepted, and the lab can be trusted.
+  // The client exited by itself with an accepted status, the server did not fail, and the emulation was
+  // valid.
   bool is_complete = false;
   std::optional<double> goodput{};  // in bit/s
   Circumstances circumstances{};
@@ -44,7 +45,7 @@ struct Run {
   bool is_in_detail() const noexcept { return !outcome.events.empty(); }
 };
 
-// Sets its grade and all that goes with that, from its outcome.
+// Sets the run's verdict, reason, is_complete and goodput from its outcome.
 void judge(Run& run, const Plan& plan);
 
 enum class Trend : std::uint8_t { same, better, worse, unknown, added };
@@ -58,7 +59,7 @@ struct Comparison {
 
 struct Cell {
   std::string client;
-  std::optional<std::string> server;  // nothing where a client deals with all its peers
+  std::optional<std::string> server;  // empty if a client talks to all its peers
   std::vector<Run> runs{};
   std::optional<Comparison> against_baseline{};
 
@@ -66,22 +67,22 @@ struct Cell {
   std::size_t count(Grade grade) const {
     return static_cast<std::size_t>(std::ranges::count(runs, grade, &Run::grade));
   }
-  // The first with the cell's grade.
+  // The first run that has the cell's verdict.
   const Run& telling_run() const { return *std::ranges::max_element(runs, {}, &Run::grade); }
   Grade grade() const { return telling_run().grade; }
-  // These two are of the complete runs.
+  // Both are computed over the complete runs only.
   Estimate seconds() const;
   Estimate goodput() const;
 };
 
 struct Results {
-  // Every run is there, and skipped. Throws an InputError if they are too many.
+  // Creates every run, marked as skipped. Throws an InputError if there are too many.
   explicit Results(const Plan& its_plan);
 
-  // The runs of a lab, in the order of its cast's flows.
+  // The runs of a lab, indexed like LabRoster::flows.
   std::vector<Run*> runs_of(std::size_t episode);
   void take(std::size_t episode, LabOutcome outcome, Circumstances circumstances);
-  // For a lab that has given no outcome.
+  // Sets the verdict of all runs of a lab that produced no outcome.
   void give_up(std::size_t episode, Grade grade, const std::string& reason,
                const Circumstances& circumstances);
 
@@ -96,13 +97,13 @@ struct Results {
   std::uint64_t record_count = 0;
   double seconds = 0;
   bool interrupted = false;
-  std::string baseline;       // its folder
-  std::string baseline_note;  // how its inputs differed, to follow that
+  std::string baseline;       // the baseline's folder
+  std::string baseline_note;  // how the baseline's inputs differed, for display
   double threshold = 0;
 
  private:
   std::vector<std::vector<std::pair<std::size_t, std::size_t>>>
-      places_;  // by episode and flow: the cell and the run
+      places_;  // [lab][pair] gives the indexes of the cell and the run
 };
 
 }  // namespace linksmith::matrix

@@ -1,5 +1,5 @@
-// What the processes of one lab share: how each program has fared, and the cues that keep them in step. It is
-// made before they are forked.
+// Shared memory and pipes for the processes of one lab: the state of each program, and the signals that
+// synchronise the nodes. The lab process creates the scoreboard before it forks.
 #pragma once
 
 #include <atomic>
@@ -13,10 +13,10 @@
 
 namespace linksmith::matrix {
 
-// What the scheduler has counted for a thread.
+// A thread's scheduler statistics, from /proc/PID/schedstat.
 struct CpuUse {
   Duration running{};
-  Duration waiting{};  // for a CPU
+  Duration waiting{};  // runnable, but waiting for a CPU
   std::int64_t turns = 0;
 
   CpuUse operator-(const CpuUse& before) const noexcept {
@@ -24,19 +24,20 @@ struct CpuUse {
   }
 };
 
-// Its ending and its status are set before its time of ending.
+// One program's state. Writers set `ending` and `status` before `ended`, which publishes them.
 struct Fate {
   std::atomic<Time> started = never;
   std::atomic<Time> ended = never;
   Ending ending = Ending::not_started;
   int status = 0;
   bool listened = true;
-  std::atomic<bool> is_excused = false;  // a client need not start or go on, since its server has failed
-  CpuUse cpu{};                          // of its first thread, from when the clients had their cue
-  Duration clock_shift{};                // from its machine's wall clock to this one's
+  std::atomic<bool> is_excused = false;  // the client's server has failed: skip or stop the client
+  CpuUse cpu{};                          // main thread only, since the `go` signal
+  Duration clock_shift{};                // add to its host's wall clock to get this machine's
 };
 
-// It is given once, to all: from then on, its descriptor is readable.
+// A one-shot broadcast between processes. Firing closes a pipe, so its descriptor stays readable from then
+// on.
 class LabCue {
  public:
   void give() noexcept { ends_.writing = {}; }
@@ -53,17 +54,17 @@ class Scoreboard : Immovable {
   ~Scoreboard();
 
   Fate& operator[](std::size_t program) const noexcept { return fates_[program]; }
-  // Those that a child must keep.
+  // The file descriptors that a child process must keep open.
   std::vector<int> descriptors() const;
 
-  // For the nodes. Each reports twice: when its server is ready, and when its clients have ended.
+  // Called by the supervisors. Each reports twice: when its server is ready, and when its clients have ended.
   void report() const noexcept;
   void complain(const std::exception& error) const noexcept;
-  // For the lab's own process. Returns how many reports have come in that time, and throws the first
-  // complaint.
+  // Called by the lab process. Waits for reports and returns how many arrived. Throws the first error that a
+  // child process has reported.
   std::size_t await_reports(Duration patience) const;
 
-  // From which the clients' delays count. It may move later.
+  // The time from which the clients' start delays count. The StartPacer may move it later.
   std::atomic<Time>& go_time() const noexcept { return shared_->go_time; }
 
   LabCue network_up;

@@ -31,7 +31,7 @@ void Series::add(Duration offset, double value) {
 }
 
 Curve Series::curve(std::string kind, std::string name, Summary summary, Duration shift) const {
-  // With three frames in one bin and four in the next, a steady rate would seem to swing by a third.
+  // Widen sparse bins: with three frames in one bin and four in the next, a steady rate would seem to swing.
   Series shown = *this;
   std::uint64_t values = 0;
   for (const Bin& bin : bins_) values += bin.count;

@@ -1,4 +1,4 @@
-// Values over time, in bins that widen as the time grows, so that a series of any length stays small.
+// A time series whose bins double in width as it grows, so that its size stays bounded.
 #pragma once
 
 #include <array>
@@ -16,11 +16,11 @@ class Series {
 
   enum class Summary : std::uint8_t { mean, most, count, sum_a_second };
 
-  // `offset` is not negative.
+  // `offset` is the time since the series began, and must not be negative.
   void add(Duration offset, double value);
   bool empty() const noexcept { return bins_.empty(); }
 
-  // A point in the middle of each bin that has values, `shift` later.
+  // Returns a point at the centre of each non-empty bin, with `shift` added to its time.
   Curve curve(std::string kind, std::string name, Summary summary, Duration shift) const;
 
  private:
@@ -36,7 +36,7 @@ class Series {
   void widen();
 
   Duration width_ = std::chrono::milliseconds(1);
-  std::vector<Bin> bins_;  // in order
+  std::vector<Bin> bins_;  // sorted by index
 };
 
 }  // namespace linksmith::matrix

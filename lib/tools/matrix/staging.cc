@@ -14,7 +14,7 @@ class LabBuilder {
   Topology build(std::uint64_t seed) {
     topology_.seed = seed;
     topology_.routing = Routing::manual;
-    // Frames cross it one by one, so that each can be followed.
+    // GRO is off on the router, so that each frame can be tracked individually.
     topology_.described.push_back({.name = router, .place = {plan_.source.path}, .gro = false});
     for (std::size_t i = 0; i < cast_.members.size(); ++i)
       topology_.links.push_back(
@@ -29,7 +29,7 @@ class LabBuilder {
     return plan_.conditions[cast_.members[member].condition];
   }
 
-  // The node at which its link ends.
+  // The node at the member's end of its shaped link: the member itself, or its NAT.
   std::string edge_of(std::size_t member) const {
     return cast_.members[member].name + (condition_of(member).nat == Nat::none ? "" : "-nat");
   }
@@ -72,9 +72,9 @@ class LabBuilder {
 
 }  // namespace
 
-// From 100.64.0.0/10, apart from the lab's own.
+// Real nodes get addresses in 100.64.0.0/10, which the lab's own addresses do not use.
 std::string real_node_address(std::size_t member) { return to_text(IpAddress{false, 0x64400001 + member}); }
-// Each NAT has a subnet of its own in 172.16.0.0/12: the NAT is 1, and its node 2.
+// Each NAT has its own /30 in 172.16.0.0/12. Host 1 is the NAT, and host 2 is the node behind it.
 IpAddress home_address(std::size_t member, unsigned host) { return {false, 0xac100000 + 4 * member + host}; }
 
 Topology topology_of(const Plan& plan, const Cast& cast, std::uint64_t seed) {

@@ -1,18 +1,19 @@
-// From a cast to a lab. Each node has a link of its own, with its condition, to one router in the middle.
+// Builds a lab's topology from its roster. It is a star: each node has its own link, shaped by its condition,
+// to one central router.
 #pragma once
 
 #include "tools/matrix/cast.h"
 
 namespace linksmith::matrix {
 
-// Member n's link is link n. Throws an InputError for what a lab cannot be.
+// Member n's link is link n. Throws an InputError if the topology is not valid for a lab.
 Topology topology_of(const Plan& plan, const Cast& cast, std::uint64_t seed);
 
 std::string real_node_address(std::size_t member);
-// Behind a member's NAT.
+// An address in the private subnet behind a member's NAT.
 IpAddress home_address(std::size_t member, unsigned host);
 
-// The patterns, traces and distributions of its conditions.
+// The pattern, trace and distribution files that the plan's conditions name.
 std::vector<InputDigest> files_named_in(const Plan& plan);
 
 }  // namespace linksmith::matrix

@@ -1,4 +1,4 @@
-// Holds back the clients that have yet to start, so that the emulator and the machine each keep some room.
+// Delays the clients that have yet to start, so that neither the emulator nor the machine runs out of CPU.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@ class StartPacer {
  public:
   static constexpr double slowest = 0.2;
 
-  // For the lab's own process, whose CPU time is the emulator's.
+  // Call from the lab process, whose CPU time is taken as the emulator's.
   void tick(std::atomic<Time>& go_time) {
     const Reading now;
     const Duration elapsed = now.time - last_.time;

@@ -1,4 +1,4 @@
-// Results as text: the grid, and what stands out in it.
+// Formats the results as text: the grid of cells, then the failures and the changes from the baseline.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -57,7 +57,7 @@ class Supervisor {
     const OrderedProgram& program;
     Fate& fate;
     OutputKeeper output;
-    pid_t process = 0;  // while it runs
+    pid_t process = 0;  // 0 unless the program is running
     std::optional<OutputPipe> pipe;
     EventLoop::Watch kill_timer;
   };
@@ -84,7 +84,7 @@ class Supervisor {
       ward.fate.ended = machine_time();
       return;
     }
-    // The emulator goes first for a CPU, and last when memory runs out.
+    // Renice the program and make it the OOM killer's first choice, to protect the emulator.
     setpriority(PRIO_PGRP, static_cast<id_t>(ward.process), getpriority(PRIO_PROCESS, 0) + 10);
     if (has_own_proc_) std::ofstream(fmt::format("/proc/{}/oom_score_adj", ward.process)) << 1000;
   }
@@ -100,7 +100,7 @@ class Supervisor {
     start(server);
     const Time end = machine_time() + from_seconds(order_.ready_timeout);
     for (Duration rest = 2ms; !is_ready(); rest = std::min(rest * 3 / 2, round_)) {
-      // One that has ended well may have left a daemon.
+      // A server that exited with status 0 may have left a daemon running.
       const bool is_gone = !server.runs() && (server.fate.status != 0 || !init_.has_processes());
       if (is_gone || machine_time() > end) {
         server.fate.listened = false;
@@ -168,13 +168,13 @@ class Supervisor {
   }
 
   bool has_too_many_processes() {
-    // Its last figure is the latest id that the node has given out.
+    // The last field of /proc/loadavg is the namespace's newest PID. If it is unchanged, nothing has forked.
     const std::string load = kernel_setting("/proc/loadavg");
     if (!has_own_proc_ || std::exchange(latest_id_, load.substr(load.rfind(' ') + 1)) == latest_id_)
       return false;
     std::uint64_t threads = 0;
     for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator("/proc")) {
-      // That folder has two links, and one for each thread.
+      // The link count of /proc/PID/task is two plus the number of threads.
       if (struct stat tasks{}; std::isdigit(entry.path().filename().c_str()[0]) != 0 &&
                                stat((entry.path() / "task").c_str(), &tasks) == 0)
         threads += tasks.st_nlink - 2;
@@ -200,12 +200,12 @@ class Supervisor {
   EventLoop loop_;
   InitProcess init_{loop_, [this](pid_t process, int status) { note_exit(process, status); }};
   std::deque<Ward> wards_;
-  // A container may not let it have one.
+  // False in a container that forbids mounting a new /proc.
   bool has_own_proc_ = std::filesystem::read_symlink("/proc/self") == "1";
   Duration round_ = std::max<Duration>(100ms, 1ms * order_.nodes.size());
   EventLoop::Watch limits_timer_ = loop_.every(round_, [this] { enforce_limits(); });
   std::string latest_id_;
-  std::string first_words_;  // of the server
+  std::string first_words_;  // searched for ready_output
 };
 
 }  // namespace

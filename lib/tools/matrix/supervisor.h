@@ -1,4 +1,4 @@
-// Runs one node's programs, and holds them to their limits.
+// Runs one node's programs, and enforces their limits on time, output and processes.
 #pragma once
 
 #include "tools/matrix/order.h"
@@ -6,11 +6,12 @@
 
 namespace linksmith::matrix {
 
-// For the first process of a PID namespace of the node's own, which is already in the node. So whatever the
-// programs start ends with it, and they can signal nothing else. Returns once the servers have been stopped.
+// The caller must be PID 1 of the node's own PID namespace, and already inside the node. All that the
+// programs start then dies with it, and they cannot signal other processes. Returns once the servers have
+// stopped.
 void supervise(const Order& order, const OrderedNode& node, const Scoreboard& board);
 
-// Its node's, and its own.
+// A program's environment: the node's variables, plus LINKSMITH_NODE, LINKSMITH_FLOW and LINKSMITH_RECORDS.
 Environment environment_for(const OrderedNode& node, const OrderedProgram& program);
 
 inline std::filesystem::path output_file(const Order& order, const OrderedProgram& program) {

@@ -1,4 +1,5 @@
-// What one way of a TCP connection shows on the wire, beside its sender and beside its receiver.
+// Passively tracks one direction of a TCP connection, as seen at both the sender and the receiver: RTT,
+// retransmissions, bytes in flight and goodput.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,7 @@
 namespace linksmith::matrix {
 
 struct TcpSegment {
-  // `frame` may be only the headers. Nothing unless it is TCP.
+  // Parses the TCP header, or returns nothing if there is none. `frame` may be truncated after the headers.
   static std::optional<TcpSegment> in(Bytes frame, const Datagram& datagram) noexcept;
 
   std::uint32_t sequence;
@@ -25,19 +26,19 @@ struct TcpSegment {
 
 class TcpWatch {
  public:
-  // As it leaves the sender. Whether it has been sent before.
+  // Call when a segment leaves the sender. Returns whether it is a retransmission.
   bool sent(const TcpSegment& segment, Time now);
-  // A segment of the other way, as it reaches the sender. Gives the round trip of the latest segment that it
-  // is the first to acknowledge, unless a retransmission leaves that in doubt.
+  // Call when an ACK reaches the sender. Returns the RTT of the latest segment that it newly acknowledges,
+  // unless a retransmission makes the sample ambiguous (Karn's algorithm).
   std::optional<Duration> answered(const TcpSegment& segment, Time now);
-  // As it reaches the receiver. Gives the bytes that the receiver can now read, and could not before.
+  // Call when a segment reaches the receiver. Returns the number of bytes newly delivered in sequence.
   std::uint64_t delivered(const TcpSegment& segment);
 
-  // A segment of the other way, as it leaves the receiver. Gives the same, for what it has taken although
-  // that was damaged on the way.
+  // Call when an ACK leaves the receiver. Returns the acknowledged bytes that delivered() has not counted,
+  // which happens when the receiver accepts a corrupted segment.
   std::uint64_t confirmed(const TcpSegment& segment);
 
-  // Sent, and not acknowledged in either manner.
+  // Bytes sent, and neither acknowledged cumulatively nor by SACK.
   std::uint64_t in_flight() const noexcept { return in_flight_; }
 
  private:
@@ -53,7 +54,7 @@ class TcpWatch {
     bool in_doubt = false;
   };
 
-  // From the first sequence number, without wrapping.
+  // Converts a sequence number to a 64-bit offset from the initial one, undoing wraparound.
   std::int64_t position_of(std::uint32_t sequence) const noexcept;
   void release(std::int64_t from, std::int64_t to, Release& released);
 
@@ -63,9 +64,9 @@ class TcpWatch {
   std::int64_t highest_ = 0;
   std::map<std::int64_t, Outstanding> outstanding_;
   std::uint64_t in_flight_ = 0;
-  std::int64_t data_end_ = 0;  // without a FIN
+  std::int64_t data_end_ = 0;  // the end of the data sent, not counting a FIN
   std::int64_t readable_ = 0;
-  std::map<std::int64_t, std::int64_t> early_;  // what has come ahead of its turn
+  std::map<std::int64_t, std::int64_t> early_;  // out-of-order ranges, from start to end
 };
 
 }  // namespace linksmith::matrix

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::size_t least_sweep = 100'000;
 
-// A router changes the Ethernet header, the TTL and the checksum, and a link may mark congestion.
+// Hashes the fields that stay the same along the path. A router changes the Ethernet header, the TTL and the
+// checksum, and a link may set ECN bits.
 std::uint64_t identity_of(Bytes frame) {
   const Bytes ip = frame.subspan(find_network_layer(frame).offset);
   const Bytes rest = ip.subspan(12);
@@ -53,7 +54,7 @@ void WireWatch::take(const Event& event, Bytes frame) noexcept {
   }
 }
 
-// Where two nodes are each other's clients, a connection belongs to the one that spoke first.
+// If two nodes are each other's clients, a connection belongs to the node that sent its first packet.
 WireWatch::Stream* WireWatch::stream_of(const FlowKey& key) {
   if (const auto known = streams_.find(key); known != streams_.end()) return &known->second;
   const auto from = node_at_.find(load32(key.source, 0));
@@ -79,7 +80,7 @@ WireWatch::Stream* WireWatch::stream_of(const FlowKey& key) {
 void WireWatch::enter(Leg leg, const Sighting& sighting, const Passage& passage) {
   under_way_[sighting.packet + static_cast<unsigned>(leg)].push_back(passage);
   if (under_way_.size() < sweep_at_) return;
-  // What the router drops or cuts up is never seen again.
+  // Packets that the router drops or fragments are never seen again, so expire old entries.
   std::erase_if(under_way_, [&](const auto& entry) {
     return passage.origin - entry.second.back().origin > std::chrono::minutes(5);
   });
@@ -125,7 +126,7 @@ void WireWatch::set_out(const Sighting& sighting) {
   if (!sighting.segment) return;
   add_payload(*stream.opposite, stream.opposite->tcp.confirmed(*sighting.segment), sighting.event.time);
   const bool repeats = stream.tcp.sent(*sighting.segment, sighting.event.time);
-  // What a real host sends has crossed its network by now, and may have been lost or reordered there.
+  // A real host's packets have already crossed a real network, so they do not show the sender's TCP state.
   if (order_.nodes[stream.sender].is_real()) return;
   if (repeats) {
     note(sighting, retransmissions, 1, [](WayFigures& figures) { ++figures.retransmissions; });
@@ -150,7 +151,7 @@ void WireWatch::arrive(const Sighting& sighting) {
     figures.delivered_bytes += event.length;
   });
   const std::optional<Passage> passage = leave(Leg::ingress, sighting, false);
-  // One that was corrupted or cut up on the way is not recognised. Only the latter is of use.
+  // A packet that was corrupted or fragmented on the way is not recognised. Only fragments count as payload.
   const bool is_new =
       passage ? !passage->has_arrived || !std::exchange(*passage->has_arrived, true) : sighting.is_fragment;
   if (is_new) add_payload(stream, sighting.payload, event.time);
@@ -168,7 +169,7 @@ void WireWatch::arrive(const Sighting& sighting) {
 }
 
 void WireWatch::follow(const Event& event, Bytes frame) {
-  // Links after those of the nodes lead from a node to its NAT.
+  // The links after the nodes' own connect a node to its NAT, and are ignored.
   const std::size_t node = event.direction / 2;
   const std::optional<Datagram> datagram =
       node < order_.nodes.size() ? dissect(frame, event.length) : std::nullopt;
@@ -215,7 +216,7 @@ void WireWatch::report(std::size_t index, Time start, FlowOutcome& outcome) {
   struct Look {
     const char* name;
     Series::Summary summary;
-    const char* key;  // in the log; none where it has each event
+    const char* key;  // the key in the log; null if each event is logged separately
   };
   using enum Series::Summary;
   constexpr std::array<Look, kinds> looks{{{"throughput", sum_a_second, "bps"},

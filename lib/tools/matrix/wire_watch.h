@@ -1,4 +1,5 @@
-// Follows each IP packet across the two links of its flow, and makes the flows' figures of that.
+// Tracks each IP packet across the sender's link and the receiver's link, and computes each pair's
+// statistics.
 #pragma once
 
 #include <boost/container_hash/hash.hpp>
@@ -18,15 +19,16 @@ namespace linksmith::matrix {
 
 class WireWatch final : public EventSink {
  public:
-  // `is_running` tells whether a flow's client was running at a time. An event's time plus `to_log_time` is
-  // its time in the log.
+  // `is_running` says whether a pair's client was running at a given time. An event's time plus `to_log_time`
+  // is its time in the log.
   WireWatch(const Order& order, std::function<bool(std::size_t flow, Time)> is_running, LogSorter& log,
             Duration to_log_time);
 
-  // Unlike most sinks it allocates, so it belongs behind a relay.
+  // Unlike most sinks, this one allocates, so it must run behind a relay and not on a worker thread.
   void take(const Event& event, Bytes frame) noexcept override;
 
-  // For when no more comes. Throws what take() could not. The curves count from `start`, and are logged too.
+  // Call after the last event. Rethrows any exception that take() caught. Fills in `outcome` for pair
+  // `index`, with curves whose times count from `start`, and also writes the curves to the log.
   void report(std::size_t index, Time start, FlowOutcome& outcome);
   const Excerpt& events(std::size_t flow) const { return flows_[flow].events; }
 
@@ -54,11 +56,12 @@ class WireWatch final : public EventSink {
     Excerpt events;
   };
 
-  // One way of a connection, or of whatever else has the same ports.
+  // One direction of a connection: the packets with one 5-tuple.
   struct Stream {
     std::size_t sender;
     std::size_t receiver;
-    // Flows, each with the way. Where each node has one flow, a stream is in both its ends'.
+    // The pairs that the stream counts for, each with its direction. If each node has one client for all its
+    // peers, the stream counts for the clients at both ends.
     std::vector<std::pair<std::size_t, std::size_t>> flows{};
     Stream* opposite = nullptr;
     TcpWatch tcp{};
@@ -68,14 +71,14 @@ class WireWatch final : public EventSink {
     const Event& event;
     Stream& stream;
     std::optional<TcpSegment> segment;
-    std::size_t payload;   // 0 for TCP, whose watch counts it; of a fragment, all that follows IP's header
-    std::uint64_t packet;  // the same at every place, as far as its headers tell it from others
+    std::size_t payload;   // 0 for TCP, which `tcp` counts; for a fragment, the IP payload
+    std::uint64_t packet;  // a hash of the headers that is the same at every hop
     bool is_fragment = false;
   };
 
   struct Passage {
-    Time origin;                          // when it set out
-    std::shared_ptr<bool> has_arrived{};  // shared by a packet and the copies that links made of it
+    Time origin;                          // when the sender sent it
+    std::shared_ptr<bool> has_arrived{};  // shared by a packet and its duplicates
   };
 
   // Where a packet is: in its sender's link, in the router, or in its receiver's link.
@@ -90,7 +93,7 @@ class WireWatch final : public EventSink {
   void log(const Sighting& sighting, std::size_t node, const std::string& what);
 
   void enter(Leg leg, const Sighting& sighting, const Passage& passage);
-  // Of packets that look alike, the first to enter leaves, and the last is dropped.
+  // Among packets with the same hash, removes the newest if `last` (a drop), and otherwise the oldest.
   std::optional<Passage> leave(Leg leg, const Sighting& sighting, bool last);
 
   const Order& order_;

@@ -54,7 +54,7 @@ void CaptureReader::note_end(int outcome) {
                              path_.string(), frame_number_ - 1)};
     return;
   }
-  // libpcap reads a later section's length in the first one's byte order.
+  // In a pcapng file, libpcap reads a later section's length in the first section's byte order.
   if (cause.find("block size") != std::string_view::npos) {
     refuse_frame(
         fmt::format("the capture is damaged, or was joined from captures of different byte order ({}); "

@@ -17,7 +17,7 @@
 namespace linksmith::inline capture {
 
 struct CapturedFrame {
-  Time time;             // since 1970
+  Time time;             // since the Unix epoch
   Bytes bytes;           // shorter than `length` if the capture had a snapshot length
   std::uint32_t length;  // on the wire
 };
@@ -29,10 +29,11 @@ class CaptureReader {
   explicit CaptureReader(std::filesystem::path path);
   ~CaptureReader();
 
-  // The frame's bytes last until the next call. A damaged file throws an InputError with the frame's number.
+  // The frame's bytes are valid until the next call. A damaged file throws an InputError with the
+  // frame's number.
   std::optional<CapturedFrame> next();
   int snapshot_length() const;
-  // For when it has been read to its end.
+  // Complete only once the whole file has been read.
   const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
  private:

@@ -12,7 +12,7 @@
 namespace linksmith::inline capture {
 
 CaptureStream::CaptureStream(const std::filesystem::path& path) {
-  // zlib passes a file that is not compressed as it is.
+  // zlib passes an uncompressed file through unchanged.
   file_.reset(
       gzdopen(checked(fcntl(fileno(open_input(path).get()), F_DUPFD_CLOEXEC, 0), "read a capture"), "rb"));
   if (!file_) throw std::bad_alloc();
@@ -42,7 +42,7 @@ ssize_t CaptureStream::unpack(std::span<char> room) noexcept {
   const std::string_view cause = gzerror(file_.get(), &error);
   is_cut_short_ = error == Z_BUF_ERROR;
   if (error == Z_OK || is_cut_short_) return 0;
-  failure_ = cause.substr(cause.find(": ") + 2);  // after the descriptor's number
+  failure_ = cause.substr(cause.find(": ") + 2);  // skips zlib's "<fd:N>: " prefix
   return -1;
 }
 
@@ -56,7 +56,7 @@ void CaptureStream::set_field(std::size_t at, std::size_t value) noexcept {
       reinterpret_cast<unsigned char*>(&block_[at]), static_cast<std::uint32_t>(value));
 }
 
-// What is no whole block goes to libpcap as it is, with all that follows.
+// From the first byte that is not part of a whole pcapng block, the file goes to libpcap unchanged.
 void CaptureStream::read_block() {
   constexpr std::uint32_t section_block = 0x0a0d0d0a;
   constexpr std::size_t shortest_block = 12;
@@ -80,8 +80,9 @@ void CaptureStream::read_block() {
   if (is_pcapng_) adapt_block(field(0));
 }
 
-// libpcap refuses an interface whose snapshot length is not the first one's, so all get 0, which is no limit.
-// A Simple Packet Block's size follows from that length, so it becomes an Enhanced one, which states its own.
+// libpcap refuses interfaces with different snapshot lengths, so each is set to 0 (no limit). The size of a
+// Simple Packet Block depends on the snapshot length, so the block is converted to an Enhanced Packet Block,
+// which states its own size.
 void CaptureStream::adapt_block(std::uint32_t type) {
   constexpr std::uint32_t interface_block = 1;
   constexpr std::uint32_t simple_block = 3;

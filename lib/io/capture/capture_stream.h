@@ -1,5 +1,5 @@
-// A capture's bytes as libpcap needs them: unpacked if the file is gzip's, and with one snapshot length for
-// all of a pcapng's interfaces.
+// Presents a capture file as libpcap needs it: gunzipped if it is compressed, and with the same snapshot
+// length on all the interfaces of a pcapng file.
 #pragma once
 
 #include <zlib.h>
@@ -21,7 +21,7 @@ class CaptureStream : Immovable {
   // Throws an InputError for a file that cannot be opened.
   explicit CaptureStream(const std::filesystem::path& path);
 
-  // It must be closed before this is destroyed.
+  // Close the returned stream before destroying this object.
   File open();
 
   // Whether the compressed data ended early.
@@ -44,9 +44,9 @@ class CaptureStream : Immovable {
   bool is_pcapng_ = true;  // until the bytes show otherwise
   bool is_big_endian_ = false;
   bool is_first_block_ = true;
-  std::optional<std::uint32_t> first_snapshot_length_;  // of the section
+  std::optional<std::uint32_t> first_snapshot_length_;  // of the current pcapng section
   std::string block_;
-  std::size_t given_ = 0;  // of its bytes
+  std::size_t given_ = 0;  // bytes of `block_` already passed to libpcap
 };
 
 }  // namespace linksmith::inline capture

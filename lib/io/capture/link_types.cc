@@ -30,7 +30,7 @@ std::array<std::uint8_t, ethernet_header_size> ethernet_header_for(int link_type
   store16(header, ether_type_offset, load16(packet, second ? 0 : 14));
   const std::uint16_t hardware = load16(packet, second ? 8 : 2);
   if (hardware == ARPHRD_ETHER) std::copy_n(&packet[second ? 12 : 6], address_size, &header[address_size]);
-  // As in a capture of that interface alone.
+  // A capture on the loopback interface itself has all-zero MAC addresses too.
   if (hardware == ARPHRD_LOOPBACK) std::fill_n(header.begin(), 2 * address_size, 0);
   if (packet[second ? 10 : 1] == LINUX_SLL_BROADCAST) std::fill_n(header.begin(), address_size, 0xff);
   return header;

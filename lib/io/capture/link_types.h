@@ -1,5 +1,5 @@
-// Turns the packets of captures without Ethernet headers into Ethernet frames: those of `tcpdump -i any`, of
-// tunnel interfaces, and of BSD's loopback.
+// Converts packets captured without an Ethernet header into Ethernet frames. Such captures come from `tcpdump
+// -i any`, tunnel interfaces and BSD's loopback.
 #pragma once
 
 #include <array>
@@ -10,11 +10,12 @@
 
 namespace linksmith::inline capture {
 
-// Link types are libpcap's DLT_ numbers. The size of the header that Ethernet's replaces; nothing for a type
-// that cannot be converted.
+// The size of the link-layer header that the Ethernet header replaces, or nullopt if the type cannot be
+// converted. `link_type` is a libpcap DLT_ number.
 std::optional<std::size_t> foreign_header_size(int link_type) noexcept;
 
-// For such a type. The sender's address is kept where the packet has it, and the rest is made up.
+// `link_type` must be convertible. Keeps the source MAC address if the packet has one, and invents
+// the other addresses.
 std::array<std::uint8_t, ethernet_header_size> ethernet_header_for(int link_type, Bytes packet) noexcept;
 
 }  // namespace linksmith::inline capture

@@ -9,14 +9,14 @@
 namespace linksmith::inline capture {
 namespace {
 
-constexpr std::uint32_t usual_jumbo_mtu = 9216;  // the most that switches take
+constexpr std::uint32_t usual_jumbo_mtu = 9216;  // the largest that common switches accept
 
-// Linux's loopback has no addresses, and really carries 64 KiB.
+// Linux's loopback has all-zero MAC addresses, and really does carry 64 KiB frames.
 bool is_from_loopback(Bytes frame) {
   return std::ranges::count(frame.first(ether_type_offset), 0) == ether_type_offset;
 }
 
-// The IP and TCP headers that an MSS allows for.
+// The size of the IP and TCP headers without options, which is the MTU minus the MSS.
 std::uint32_t fixed_headers(const FlowKey& key) {
   return static_cast<std::uint32_t>((key.version == 4 ? ipv4_header_size : ipv6_header_size) +
                                     tcp_header_size);
@@ -49,14 +49,14 @@ std::size_t WireFrames::segment_size(Bytes frame, const Datagram& datagram) {
   const std::size_t options = ip_length - payload - std::min<std::size_t>(headers, ip_length - payload);
   const auto size_for = [&](std::uint32_t mss) { return mss > options ? mss - options : 0; };
   Way& way = way_of(datagram.flow);
-  // A sender keeps to the receiver's MSS, and to its own interface's, which its own MSS shows.
+  // A sender obeys both the receiver's MSS and its own MTU, which shows in the MSS that it advertises.
   if (ip_length <= ethernet_mtu && (way.receivers_mss == 0 || payload <= way.receivers_mss)) return 0;
   if (way.receivers_mss != 0 && way.senders_mss != 0)
     return size_for(std::min(way.receivers_mss, way.senders_mss));
   const std::uint32_t most = std::max(way.receivers_mss, way.senders_mss);
   if (is_from_loopback(frame)) return size_for(most);
 
-  // Without the whole handshake: a merged segment is mostly a whole number of full ones.
+  // The handshake is incomplete, so infer the MSS: a merged segment is usually a multiple of it.
   const auto divides = [&](std::uint32_t mss) { return size_for(mss) != 0 && payload % size_for(mss) == 0; };
   for (const std::uint32_t mtu : {most + headers, mtu_.value_or(0), ethernet_mtu, 9000U, 9001U, 1492U}) {
     const std::uint32_t mss = mtu - std::min(mtu, headers);

@@ -1,5 +1,5 @@
-// Reads a capture as a wire carried it. A host with segmentation or receive offload captures TCP segments of
-// up to 64 KiB, and these are cut into the frames that they stand for.
+// Reads a capture as the frames that were on the wire. A host with TSO or GRO captures TCP segments of up to
+// 64 KiB, so this reader splits such segments into MSS-sized frames.
 #pragma once
 
 #include <boost/container_hash/hash.hpp>
@@ -17,20 +17,20 @@ namespace linksmith::inline capture {
 
 class WireFrames {
  public:
-  // `mtu` is the link's, if it states one. `capture` must outlive this.
+  // `mtu` is the link's MTU, if the link sets one. `capture` must outlive this object.
   WireFrames(CaptureReader& capture, std::optional<std::uint32_t> mtu) noexcept
       : capture_(capture), mtu_(mtu) {}
 
-  // As CaptureReader's.
+  // Has the same contract as CaptureReader::next().
   std::optional<CapturedFrame> next();
 
-  // These are for when it has been read to its end.
+  // warnings() and fault() are complete only once the whole capture has been read.
   std::vector<std::string> warnings() const;
-  // Why some frames are not those of a wire; empty if all are.
+  // Explains why some frames are too long for any wire; empty if none is.
   std::string fault() const;
 
  private:
-  // What the capture has shown of one way of a connection. Sizes are MSS values, and 0 is unknown.
+  // The MSS values seen so far for one direction of a TCP connection. 0 means unknown.
   struct Way {
     std::uint32_t receivers_mss = 0;
     std::uint32_t senders_mss = 0;
@@ -40,25 +40,25 @@ class WireFrames {
 
   Way& way_of(const FlowKey& key);
   void note_syn(Bytes frame, const Datagram& datagram);
-  // The payload of each frame; 0 to leave it whole.
+  // The payload size of each frame to split the segment into; 0 means that it is not split.
   std::size_t segment_size(Bytes frame, const Datagram& datagram);
   bool start_cutting(const CapturedFrame& frame);
   CapturedFrame next_piece();
 
   CaptureReader& capture_;
   std::optional<std::uint32_t> mtu_;
-  // When the newer is full it becomes the older, which bounds the memory.
+  // Two generations bound the memory: when `newer_` is full, it replaces `older_`.
   Ways newer_;
   Ways older_;
   std::size_t least_mss_ = 0xffff;
 
-  // The segment that is being cut.
+  // The segment that is being split.
   Segmenter segmenter_;
   std::vector<std::uint8_t> whole_;
   std::vector<std::uint8_t> piece_;
   Time time_{};
   std::size_t header_size_ = 0;
-  std::size_t captured_payload_ = 0;  // that the pieces still to come have in the capture
+  std::size_t captured_payload_ = 0;  // captured payload bytes left for the remaining pieces
 
   std::uint64_t cut_ = 0;
   std::uint64_t pieces_ = 0;

@@ -15,12 +15,12 @@
 namespace linksmith::inline port {
 namespace {
 
-// A NIC's ring holds what comes during a pause of the worker: 4096 frames are 275 us of 10 Gbit/s at 64
-// bytes. A driver that allows fewer gets as many as it allows.
+// The RX ring absorbs arrivals while the worker is descheduled: 4096 frames of 64 bytes are 275 us at 10
+// Gbit/s. A driver with a lower limit gets its maximum.
 constexpr std::uint16_t nic_rx_descriptors = 4096;
 constexpr std::uint16_t nic_tx_descriptors = 2048;
 constexpr std::uint16_t virtual_descriptors = 1024;
-constexpr std::size_t virtio_freeing = 32;  // sent frames at a time
+constexpr std::size_t virtio_freeing = 32;  // transmitted mbufs to free at a time
 
 std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 
@@ -108,7 +108,7 @@ DevicePort::~DevicePort() {
     rte_eth_dev_stop(id_);
     rte_eth_dev_close(id_);
   };
-  // That thread may be closing the same connection, if the peer has just gone.
+  // The interrupt thread may be closing the same memif connection, if the peer has just disconnected.
   guards_ ? run_on_interrupt_thread(close) : close();
 }
 
@@ -122,7 +122,7 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t vir
       throw InputError(
           fmt::format("the link's mtu is {}, but {} takes at most {}", mtu, name_, device.max_mtu));
     rte_eth_conf settings{};
-    // A buffer has room for any frame, but a NIC may use only part of each.
+    // An mbuf has room for any frame, but a NIC may use only part of it and scatter a jumbo frame.
     may_chain_ = mtu > RTE_ETHER_MTU;
     if (is_nic_ && may_chain_) settings.rxmode.offloads = device.rx_offload_capa & RTE_ETH_RX_OFFLOAD_SCATTER;
     settings.rxmode.mtu = std::max<std::uint32_t>(mtu, RTE_ETHER_MTU);
@@ -132,8 +132,8 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t vir
     check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receiving, &sending), "size the rings of");
     const auto node = static_cast<unsigned>(rte_eth_dev_socket_id(id_));
     check(rte_eth_rx_queue_setup(id_, 0, receiving, node, nullptr, pool.get()), "set up receiving on");
-    // By itself virtio frees a whole ring of sent frames at once, which stalls the sender for tens of
-    // microseconds.
+    // By default virtio frees a whole ring of sent mbufs at once, which stalls the sender for tens
+    // of microseconds.
     rte_eth_txconf eager{};
     eager.tx_free_thresh = static_cast<std::uint16_t>(virtio_ring - virtio_freeing);
     check(rte_eth_tx_queue_setup(id_, 0, sending, node, virtio_ring >= 2 * virtio_freeing ? &eager : nullptr),
@@ -147,7 +147,7 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t vir
 void DevicePort::start() {
   const Hush hushed = eal_.hush();
   call_.make([this] { check(rte_eth_dev_start(id_), "start"); });
-  // A device with no filter has no such mode.
+  // A device without a MAC filter does not support promiscuous mode, and does not need it.
   const int result = rte_eth_promiscuous_enable(id_);
   if (result != -ENOTSUP) check(result, "turn on promiscuous mode on");
   if (is_nic_) turn_off_pause_frames();
@@ -161,14 +161,14 @@ void DevicePort::call_again() {
   });
 }
 
-// They would stop the sender, or this NIC, for times that no figure shows. Many drivers say that they are off
-// until a link is up, so they are turned off in any case.
+// Pause frames (802.3x) would stall the peer or this NIC without showing in any result. Many drivers report
+// flow control as off until the link is up, so it is disabled whatever they report.
 void DevicePort::turn_off_pause_frames() {
   rte_eth_fc_conf before{};
   if (rte_eth_dev_flow_ctrl_get(id_, &before) != 0) return;
   rte_eth_fc_conf none = before;
   none.mode = RTE_ETH_FC_NONE;
-  // A NIC that stays with the kernel's driver would keep the setting.
+  // A NIC that stays bound to its kernel driver would keep the setting after exit.
   if (rte_eth_dev_flow_ctrl_set(id_, &none) == 0 && before.mode != RTE_ETH_FC_NONE)
     restore_pause_frames_ = [id = id_, before]() mutable { rte_eth_dev_flow_ctrl_set(id, &before); };
 }
@@ -199,7 +199,7 @@ std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
     return rte_eth_rx_burst(id_, 0, frames.data(), static_cast<std::uint16_t>(frames.size()));
   };
   const std::size_t count = guards_ ? guards_->front().during(burst) : burst();
-  // A chain that does not fit one buffer is longer than any link's mtu, and is dropped for that.
+  // A chain too long for one mbuf exceeds every link's MTU, so the link drops it later.
   for (std::size_t i = 0; may_chain_ && i < count; ++i) rte_pktmbuf_linearize(frames[i]);
   return count;
 }
@@ -245,7 +245,7 @@ PortLosses DevicePort::losses() noexcept {
   const std::scoped_lock lock(control_);
   rte_eth_stats counters{};
   rte_eth_stats_get(id_, &counters);
-  // Virtual devices count as errors the frames that send() has refused, and that are in the accounts already.
+  // A virtual device's `oerrors` counts the frames that send() refused, which are already counted as drops.
   return {counters.imissed, counters.ierrors, is_nic_ ? counters.oerrors : 0, counters.rx_nombuf};
 }
 

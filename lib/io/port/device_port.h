@@ -23,17 +23,18 @@ namespace linksmith::inline port {
 
 class DevicePort final : public Port {
  public:
-  // The most buffers that a device keeps in its rings.
+  // The maximum number of mbufs that a device holds in its RX and TX rings.
   static std::uint32_t mbufs_kept(const PortName& name) noexcept {
     return name.kind == PortName::Kind::pci ? 8192 : 4096;
   }
 
-  // Of a device whose peer writes into a ring, and drops what does not fit without a count on this side.
+  // The ring size of a memif, virtio-user or vhost device, whose peer drops frames when the ring is full
+  // without any counter on this side showing it. Returns nullopt for other devices.
   static std::optional<std::size_t> shared_ring_size(const PortName& name);
 
-  // Throws an error with DPDK's own complaint in it if the device cannot be found or set up.
+  // Throws an error that quotes DPDK's message if the device cannot be found or configured.
   DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool);
-  // An in-process device that sends into a ring, across which mbufs keep their labels.
+  // An in-process device that sends into the ring `outgoing`. Its mbufs keep their MbufMeta across the ring.
   DevicePort(Eal& eal, std::uint16_t id, const rte_ring* outgoing, const MbufPool& pool);
   ~DevicePort() override;
 
@@ -51,7 +52,7 @@ class DevicePort final : public Port {
   std::vector<std::string> warnings() const override;
   bool labelled() const noexcept override { return outgoing_ != nullptr; }
   PortLosses losses() noexcept override;
-  // The frames that send() did not take, so far.
+  // The total number of frames that send() has not accepted.
   std::uint64_t refused() const noexcept { return refused_; }
 
  private:
@@ -66,13 +67,13 @@ class DevicePort final : public Port {
   const rte_ring* outgoing_ = nullptr;
   bool makes_frames_ = false;
   bool is_nic_ = false;
-  bool calls_once_ = false;  // a memif client gives up on a server that has its socket, and has not started
+  bool calls_once_ = false;  // a memif client gives up on a server that listens but has not started
   MemifCall call_;
   bool may_chain_ = false;
   bool dropped_carrier_ = false;
-  std::unique_ptr<std::array<BurstGuard, 2>> guards_;  // for net_memif: receiving, and sending
+  std::unique_ptr<std::array<BurstGuard, 2>> guards_;  // for net_memif: RX, then TX
   std::function<void()> restore_pause_frames_;
-  std::mutex control_;  // DPDK's calls on one device are not safe from two threads, but for the two queues
+  std::mutex control_;  // DPDK's control calls on a device are not thread-safe; RX and TX need no lock
   std::uint64_t refused_ = 0;
 };
 

@@ -19,7 +19,7 @@
 namespace linksmith::inline port {
 namespace {
 
-// For rings, drivers and the EAL itself.
+// Memory for rings, drivers and the EAL itself.
 constexpr std::uint64_t other_bytes = 96 * mebibyte;
 constexpr off_t log_size = 4 * mebibyte;
 
@@ -48,7 +48,7 @@ std::vector<std::string> arguments_for(const EalOptions& options) {
   return arguments;
 }
 
-// A file in memory that cannot grow, so that a driver that logs without end does no harm.
+// The log is a fixed-size memfd, so that a driver that logs endlessly cannot exhaust memory.
 File open_log() {
   const int log = checked(memfd_create("dpdk-log", MFD_CLOEXEC | MFD_ALLOW_SEALING), "keep DPDK's log");
   File file(fdopen(log, "w"));
@@ -80,7 +80,7 @@ Eal::Eal(const EalOptions& options)
     : arguments_(arguments_for(options)), log_(open_log()), verbose_(options.verbose) {
   if (options.verbose) fmt::print(stderr, "linksmith: starting DPDK as: {}\n", fmt::join(arguments_, " "));
   rte_openlog_stream(options.verbose ? stderr : log_.get());
-  // Start-up pins this thread, and later threads and child processes would inherit that.
+  // rte_eal_init() pins this thread, and later threads and child processes would inherit the affinity.
   const std::vector<unsigned> cpus = allowed_cpus();
   const int parsed = initialise();
   const int error = rte_errno;
@@ -109,8 +109,8 @@ int Eal::initialise() {
   return rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
 }
 
-// Not rte_eal_cleanup(), which frees what DPDK's interrupt thread may still be using, and does not stop that.
-// The ports are closed by now, and the rest goes with the process.
+// rte_eal_cleanup() is skipped: it frees memory that DPDK's interrupt thread may still use, without stopping
+// that thread. The ports are already closed, and process exit releases everything else.
 Eal::~Eal() { rte_openlog_stream(stderr); }
 
 Hush Eal::hush() const {
@@ -124,7 +124,7 @@ std::string Eal::complaint() {
   std::string text(static_cast<std::size_t>(std::max(end - log_read_, 0L)), '\0');
   if (pread(fileno(log_.get()), text.data(), text.size(), log_read_) < 0) return "";
   log_read_ = end;
-  // A driver names the cause; the EAL then only adds that the driver failed.
+  // Prefer the driver's message, which names the cause. The EAL only adds that the driver failed.
   std::string last;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {

@@ -1,4 +1,5 @@
-// DPDK's environment. It starts once in a process, and everything of DPDK's must be gone before it is.
+// Starts DPDK's Environment Abstraction Layer (EAL). It can start only once in a process, and every other
+// DPDK object must be destroyed before the Eal is.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +16,12 @@ namespace linksmith::inline port {
 struct EalOptions {
   unsigned worker_cpu = 0;
   std::uint64_t pool_bytes = 0;
-  std::vector<std::string> pci_devices;  // with their drivers' arguments; huge pages are used only for these
+  std::vector<std::string> pci_devices;  // with their devargs; only PCI devices need huge pages
   Placed<std::vector<std::string>> extra;
   bool verbose = false;  // let DPDK's log through to standard error
 };
 
-// Points a standard stream elsewhere for a while.
+// Redirects stdout or stderr to another file descriptor for the lifetime of the object.
 class Diversion : Immovable {
  public:
   Diversion(std::FILE* stream, int target);
@@ -43,10 +44,10 @@ class Eal : Immovable {
   explicit Eal(const EalOptions& options);
   ~Eal();
 
-  // While the result lives, what is printed goes to the log: the EAL and some drivers print past it.
+  // Sends stdout and stderr to DPDK's log while the result lives. The EAL and some drivers print directly.
   [[nodiscard]] Hush hush() const;
 
-  // The last thing that DPDK complained of since the previous call, as " (DPDK: ...)"; or nothing.
+  // The last error that DPDK logged since the previous call, as " (DPDK: ...)"; empty if there is none.
   std::string complaint();
 
  private:
@@ -60,7 +61,7 @@ class Eal : Immovable {
 
 std::string dpdk_version();
 
-// Throws an InputError for those of a user's that linksmith must choose itself.
+// Throws an InputError if the user's EAL arguments select CPUs, which linksmith must do itself.
 void check_eal_arguments(const Placed<std::vector<std::string>>& extra);
 
 }  // namespace linksmith::inline port

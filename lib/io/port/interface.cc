@@ -54,7 +54,7 @@ InterfaceKeeper::InterfaceKeeper(std::string name)
       flags_(ask(name_, SIOCGIFFLAGS).ifr_flags),
       mtu_(ask(name_, SIOCGIFMTU).ifr_mtu) {}
 
-// These fail only if the interface is gone, or if the driver lacked the privilege to change it too.
+// Errors are ignored: either the interface is gone, or the driver also lacked the privilege to change it.
 InterfaceKeeper::~InterfaceKeeper() {
   ifreq request{};
   request.ifr_mtu = mtu_;

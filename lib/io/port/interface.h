@@ -1,4 +1,4 @@
-// A kernel network interface's settings.
+// Reads and restores the settings of a kernel network interface.
 #pragma once
 
 #include <cstdint>
@@ -16,10 +16,10 @@ struct Interface {
   bool ethernet = false;
 };
 
-// Throws an InputError, with the nearest name, if there is none.
+// Throws an InputError that suggests the closest name if there is no such interface.
 Interface find_interface(const std::string& name);
 
-// Puts an interface's flags and MTU back, after a DPDK driver that sits on it has changed them.
+// Restores an interface's flags and MTU on destruction, since a DPDK driver that uses it may change them.
 class InterfaceKeeper : Immovable {
  public:
   explicit InterfaceKeeper(std::string name);

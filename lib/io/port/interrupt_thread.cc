@@ -28,7 +28,7 @@ BurstGuard::~BurstGuard() {
 }
 
 void BurstGuard::wait_for_all() noexcept {
-  const std::scoped_lock lock(guards_mutex);  // also a fence, after the driver's mark
+  const std::scoped_lock lock(guards_mutex);  // also a fence after the driver marks the device down
   for (const BurstGuard* const guard : guards) {
     for (const std::uint64_t seen = guard->edges_; seen % 2 != 0 && guard->edges_ == seen;)
       std::this_thread::yield();

@@ -1,8 +1,9 @@
-// Keeps DPDK's interrupt thread from pulling a device's memory from under the threads that use it.
+// Stops DPDK's interrupt thread from unmapping a device's memory while other threads are using it.
 //
-// When its peer goes, net_memif marks the device as down there, and unmaps its rings without waiting for a
-// burst that is under way. Between the two it calls rte_intr_callback_unregister(). The program has its own
-// function of that name, in memif_calls.cc, which waits for such bursts and then calls DPDK's.
+// When its peer disconnects, net_memif marks the device as down on the interrupt thread, and then unmaps the
+// rings without waiting for bursts in progress. Between those two steps it calls
+// rte_intr_callback_unregister(). linksmith interposes on that function, in memif_calls.cc, to wait for the
+// bursts before it calls DPDK's version.
 #pragma once
 
 #include <atomic>
@@ -14,7 +15,7 @@
 
 namespace linksmith::inline port {
 
-// For one queue, and so one thread.
+// Marks the bursts in progress on one queue. Only that queue's thread may call during().
 class alignas(cache_line) BurstGuard : Immovable {
  public:
   BurstGuard();
@@ -28,16 +29,18 @@ class alignas(cache_line) BurstGuard : Immovable {
     return result;
   }
 
-  // Returns when every burst that had begun has ended.
+  // Blocks until every burst that is now in progress has ended.
   static void wait_for_all() noexcept;
 
  private:
   std::atomic<std::uint64_t> edges_ = 0;  // odd during a burst
 };
 
-// Has that thread do the work between two of its own tasks, and returns when it is done. The thread
-// moves to the caller's CPUs, and stays there. DPDK starts it on the others, where a peer may be polling; and
-// one without such a guard crashes if it is kept waiting in a burst while its connection is closed.
+// Runs `work` on DPDK's interrupt thread, between two of its callbacks, and waits for it to finish.
+//
+// This also moves the interrupt thread to the caller's CPUs for good. DPDK starts it on the other CPUs, where
+// a memif peer may be polling. A peer without a BurstGuard crashes if it is preempted in mid-burst while its
+// connection is closed.
 void run_on_interrupt_thread(std::function<void()> work) noexcept;
 
 }  // namespace linksmith::inline port

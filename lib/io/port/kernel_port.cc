@@ -21,8 +21,7 @@ namespace linksmith::inline port {
 namespace {
 
 constexpr std::size_t longest_packet = 66 * kibibyte;
-// Room for one packet from the socket. The kernel takes off a VLAN tag; the packet starts late enough to put
-// it back.
+// A receive buffer for one packet. The kernel strips the VLAN tag, so the buffer has headroom to reinsert it.
 struct Slot {
   OffloadHeader offloads;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(tpacket_auxdata)) + CMSG_SPACE(sizeof(timespec))> notes;
@@ -50,7 +49,7 @@ class KernelPort final : public PacketPort {
   }
 
   void start() override {
-    // The kernel ends the membership when the socket closes.
+    // The kernel leaves promiscuous mode by itself when the socket closes.
     set(SOL_PACKET, PACKET_ADD_MEMBERSHIP, packet_mreq{index_, PACKET_MR_PROMISC, 0, {}});
     attach(index_);
   }
@@ -60,7 +59,7 @@ class KernelPort final : public PacketPort {
     for (std::size_t next = 0; next < frames.size();) {
       const std::size_t sent = send_some(frames.subspan(next, std::min(batch, frames.size() - next)));
       for (std::size_t i = 0; i < sent; ++i) std::swap(frames[taken++], frames[next + i]);
-      next += std::max<std::size_t>(sent, 1);  // a frame that is refused does not hold up the others
+      next += std::max<std::size_t>(sent, 1);  // skip a refused frame, and send the later ones
     }
     rte_pktmbuf_free_bulk(frames.data(), static_cast<unsigned>(taken));
     return taken;
@@ -82,7 +81,7 @@ class KernelPort final : public PacketPort {
           {nullptr, 0, slot.parts.data(), slot.parts.size(), slot.notes.data(), slot.notes.size(), 0}, 0};
     }
     const int count = recvmmsg(socket(), messages_.data(), batch, MSG_DONTWAIT, nullptr);
-    // The kernel drops a packet whose offloads it cannot describe.
+    // EINVAL means that the kernel dropped a packet whose offloads a virtio-net header cannot describe.
     if (count < 0 && errno == EINVAL) miss();
     if (count < 0 && errno == ENETDOWN) went_down_ = true;
     return filled_slots_ = static_cast<std::size_t>(std::max(count, 0));
@@ -103,7 +102,7 @@ class KernelPort final : public PacketPort {
         0};
   }
 
-  // How many from the front were sent.
+  // Returns how many of the leading frames were sent.
   std::size_t send_some(std::span<rte_mbuf*> frames) noexcept {
     OffloadHeader no_offloads{};
     std::array<std::array<iovec, 2>, batch> parts;
@@ -125,7 +124,7 @@ class KernelPort final : public PacketPort {
 
   std::unique_ptr<std::array<Slot, batch>> slots_ = std::make_unique_for_overwrite<std::array<Slot, batch>>();
   std::array<mmsghdr, batch> messages_{};
-  // Only the slots that were filled need preparing again; at first, all do.
+  // Only the slots that the last fetch filled need resetting. Initially that is all of them.
   std::size_t filled_slots_ = batch;
 };
 

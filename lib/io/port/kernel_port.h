@@ -1,6 +1,7 @@
-// A kernel interface as a port, through a packet socket. It finishes the work of the interface's offloads
-// itself, so it changes no setting, and even `kill -9` leaves nothing to undo. DPDK's net_af_packet is no
-// substitute: it truncates long frames, reassembles fragments and hides its own losses.
+// A kernel interface as a port, through an AF_PACKET socket. The port does the segmentation and
+// checksums that the interface's offloads left undone, so it changes no setting and even `kill -9`
+// leaves nothing to undo. DPDK's net_af_packet is no substitute: it truncates long frames,
+// reassembles fragments and hides its own losses.
 #pragma once
 
 #include <memory>

@@ -16,8 +16,8 @@
 namespace linksmith::inline port {
 namespace {
 
-// A NIC merges frames only under load. So does this, and lighter traffic is taken in frame by frame, whatever
-// the timing: merging changes how many acknowledgements a host sends.
+// Decides when to coalesce TCP segments. Like a NIC, the port does so only under heavy load. Light traffic is
+// always delivered frame by frame, because coalescing changes how many ACKs a host sends.
 class LoadGauge {
  public:
   bool is_heavy(std::size_t frames, Time now) noexcept {
@@ -39,7 +39,7 @@ class LoadGauge {
   bool heavy_ = false;
 };
 
-// A socket filter that searches the channels by halves.
+// Appends a BPF filter that does a binary search for the packet's ifindex among the channels.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the count of channels has bits
 void add_search(std::vector<sock_filter>& code, std::span<const std::uint32_t> channels) {
   constexpr std::size_t most_in_a_row = 32;
@@ -64,7 +64,7 @@ class LabPort final : public PacketPort {
       : PacketPort(std::move(hub.socket), "the lab's interfaces", pool),
         most_merged_(std::move(hub.most_merged)),
         ring_(socket(), Hub::slot_size, ring_slots, Hub::first_interface) {
-    // A new veth's queue is switched on only some time after its carrier.
+    // The qdisc of a new veth becomes active only some time after the carrier comes up.
     set(SOL_PACKET, PACKET_QDISC_BYPASS, 1);
   }
 
@@ -81,7 +81,7 @@ class LabPort final : public PacketPort {
 
   bool crowded() const noexcept override { return ring_.is_crowded(); }
 
-  // The frames are at most a burst, and all of one channel.
+  // `frames` must be at most one burst, all on the same channel.
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
     const Label label = label_of(frames.front());
     const std::size_t most_merged =
@@ -100,7 +100,7 @@ class LabPort final : public PacketPort {
     for (std::size_t packet = 0, frame = 0; packet < count;) {
       const int result =
           sendmmsg(socket(), &messages_[packet], static_cast<unsigned>(count - packet), MSG_DONTWAIT);
-      if (result <= 0) frame += packets_[packet++].frames;  // one that is refused does not hold up the others
+      if (result <= 0) frame += packets_[packet++].frames;  // skip a refused packet, and send the later ones
       for (int sent = 0; sent < result; ++sent, ++packet) {
         for (std::size_t i = 0; i < packets_[packet].frames; ++i) std::swap(frames[taken++], frames[frame++]);
       }
@@ -116,7 +116,7 @@ class LabPort final : public PacketPort {
     Coalesced run;
   };
 
-  // Makes a message of the first frame, or of as many as merge with it.
+  // Builds one sendmmsg() message from the first frame and any following frames that coalesce with it.
   void compose(std::size_t number, std::span<const Bytes> frames, iovec*& part) noexcept {
     Outgoing& packet = packets_[number];
     iovec* const first_part = part;

@@ -9,10 +9,10 @@
 
 namespace linksmith::inline port {
 
-// A power of two.
+// The default number of slots in the RX ring. Must be a power of two.
 inline constexpr unsigned usual_ring_slots = 4096;
 
-// It sends on any channel. It receives on all, or only on `channels`, which rise.
+// The port can send on any channel. It receives on all of them, or only on `channels` (in ascending order).
 std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool,
                                     std::optional<std::span<const std::uint32_t>> channels,
                                     unsigned ring_slots);

@@ -1,4 +1,4 @@
-// What a labelled port knows about a frame, kept in a dynamic field of its mbuf.
+// Per-frame metadata (arrival time and channel), which some ports store in a dynamic field of the mbuf.
 #pragma once
 
 #include <rte_errno.h>
@@ -13,7 +13,7 @@
 namespace linksmith::inline port {
 
 struct Label {
-  Time arrival;  // when the frame reached the port, as a NIC with timestamps would say
+  Time arrival;  // when the frame reached the port, like a NIC's RX timestamp
   std::uint32_t channel;
 
   bool operator==(const Label&) const = default;

@@ -17,7 +17,7 @@ namespace {
 constexpr unsigned cache_count = 256;
 
 std::uint16_t buffer_size(std::size_t longest_frame) noexcept {
-  // NICs count their buffers in whole KiB, and may store the FCS.
+  // NICs take their RX buffer size in whole KiB, and may store the FCS.
   const std::size_t room = (longest_frame + 4 + kibibyte - 1) / kibibyte * kibibyte;
   return static_cast<std::uint16_t>(RTE_PKTMBUF_HEADROOM +
                                     std::max<std::size_t>(room, RTE_MBUF_DEFAULT_DATAROOM));
@@ -33,7 +33,7 @@ std::uint64_t MbufPool::footprint(std::size_t longest_frame) noexcept {
   return rte_mempool_calc_obj_size(object_size(longest_frame), 0, nullptr);
 }
 
-// Only hardware needs each buffer within one page, which on 4 KiB pages nearly doubles the pool.
+// Only DMA needs each mbuf to be IOVA-contiguous, which on 4 KiB pages nearly doubles the pool's size.
 MbufPool::MbufPool(std::uint32_t count, std::size_t longest_frame, Backing backing,
                    std::optional<unsigned> node) {
   static std::atomic<unsigned> pools_made = 0;

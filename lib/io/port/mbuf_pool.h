@@ -12,23 +12,23 @@ namespace linksmith::inline port {
 
 class MbufPool : Immovable {
  public:
-  // What every pool needs beyond what its ports and links hold: bursts under way, and each thread's cache.
+  // The mbufs that a pool needs beyond those held by ports and links, for bursts and per-thread caches.
   static constexpr std::uint32_t working_count = 4096;
 
-  // The memory that one buffer takes.
+  // The bytes that one mbuf occupies in the pool.
   static std::uint64_t footprint(std::size_t longest_frame) noexcept;
 
-  // DPDK's memory has small pages unless the user has reserved huge ones. The process's own has transparent
-  // ones.
+  // Where the pool's memory comes from. `own` is a private mapping on transparent huge pages. `dpdk` is the
+  // EAL's memory, which has small pages unless the user reserved huge ones. `hardware` is `dpdk` fit for DMA.
   enum class Backing : std::uint8_t { own, dpdk, hardware };
 
-  // DPDK's memory is taken on that NUMA node, if one is given. The process's own is on the caller's.
+  // DPDK's memory is allocated on the NUMA node `node`, if given. `own` memory is on the caller's node.
   MbufPool(std::uint32_t count, std::size_t longest_frame, Backing backing, std::optional<unsigned> node);
   ~MbufPool();
 
   rte_mempool* get() const noexcept { return pool_; }
   std::uint32_t in_use() const noexcept;
-  // Where DPDK has put it, if that is on huge pages.
+  // The node on which DPDK allocated the pool; nullopt unless the pool is on DPDK's huge pages.
   std::optional<unsigned> numa_node() const noexcept;
 
  private:

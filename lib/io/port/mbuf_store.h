@@ -1,5 +1,6 @@
-// DPDK's buffers as a direction's frame store. The buffers of frames that were just packed carry the frames
-// that are due next, so the same few stay in the cache whatever the delay.
+// A direction's frame store (see frame_store.h), backed by DPDK mbufs. Once a frame is copied into
+// the delay line, its mbuf is reused for a frame that is due to leave, so a few mbufs stay in the
+// CPU cache whatever the delay.
 #pragma once
 
 #include <rte_mbuf.h>
@@ -17,7 +18,7 @@
 
 namespace linksmith::inline port {
 
-// Belongs to one thread.
+// Not thread-safe.
 class MbufStore : Immovable {
  public:
   using Frame = rte_mbuf*;
@@ -30,7 +31,7 @@ class MbufStore : Immovable {
           flags_(frame->ol_flags),
           pool_(frame->pool) {}
 
-    // With one segment, that has all of the length.
+    // `data_len` needs no comparison, since it equals `pkt_len` in a single-segment mbuf.
     bool fits(Frame frame) const noexcept {
       return frame->pkt_len == length_ && users_and_segments(frame) == users_and_segments_ &&
              frame->ol_flags == flags_ && frame->pool == pool_;
@@ -43,7 +44,7 @@ class MbufStore : Immovable {
     const rte_mempool* pool_;
   };
 
-  // At most `hold_limit` frames wait in their own buffers, so that the ports never run out.
+  // At most `hold_limit` frames may wait in their original mbufs, so that the ports never run out of mbufs.
   MbufStore(const MbufPool& pool, std::uint32_t hold_limit) noexcept
       : pool_(pool.get()),
         room_(rte_pktmbuf_data_room_size(pool_) - std::size_t{RTE_PKTMBUF_HEADROOM}),
@@ -55,7 +56,7 @@ class MbufStore : Immovable {
     return {rte_pktmbuf_mtod(frame, std::uint8_t*), frame->data_len};
   }
 
-  // In four of the mbuf's dynamic flags, which every driver clears as it receives.
+  // The VLAN priority and DEI bits are kept in four dynamic mbuf flags, which every driver clears on receive.
   static constexpr unsigned first_priority_flag = 32;
   static std::uint32_t priority(Frame frame) noexcept {
     return static_cast<std::uint32_t>(frame->ol_flags >> first_priority_flag) & 0xfU;
@@ -65,7 +66,7 @@ class MbufStore : Immovable {
     frame->ol_flags |= std::uint64_t{priority} << first_priority_flag;
   }
 
-  // Within a switch, nothing needs the hash.
+  // The LegCarry overwrites the mbuf's RSS hash field, which nothing needs inside a LAN's switch.
   static_assert(sizeof(LegCarry) == sizeof(rte_mbuf::hash));
   static LegCarry carry(Frame frame) noexcept { return std::bit_cast<LegCarry>(frame->hash); }
   static void set_carry(Frame frame, LegCarry carry) noexcept {
@@ -78,7 +79,7 @@ class MbufStore : Immovable {
     return true;
   }
 
-  // Its head has long left the cache, and the port is about to read it.
+  // Ends a hold. Prefetches the mbuf header, which has long left the cache and which the port will read next.
   void resume(Frame frame) noexcept {
     --held_;
     prefetch(frame, sizeof(rte_mbuf));
@@ -158,7 +159,7 @@ class MbufStore : Immovable {
     return both;
   }
 
-  // 0 for a buffer that is of this pool, whole and unshared, and so can be used again as it is.
+  // Returns 0 if the mbuf can be reused as it is: it is from this pool, direct, unchained and unshared.
   std::uint64_t oddness(Frame frame) const noexcept {
     return (reinterpret_cast<std::uintptr_t>(frame->pool) ^ reinterpret_cast<std::uintptr_t>(pool_)) |
            (frame->ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) |

@@ -13,7 +13,7 @@
 namespace linksmith::inline port {
 namespace {
 
-// The callbacks that DPDK's interrupt thread has.
+// The callbacks that are registered with DPDK's interrupt thread.
 class Callbacks {
  public:
   struct Callback {
@@ -22,7 +22,7 @@ class Callbacks {
     std::uint64_t number;
   };
 
-  // It is never destroyed, since that thread runs until the process ends.
+  // The instance is never destroyed, since the interrupt thread runs until the process exits.
   static Callbacks& all() {
     static auto* const callbacks = new Callbacks;
     return *callbacks;
@@ -70,7 +70,7 @@ bool MemifCall::is_open() const { return Callbacks::all().has(number_); }
 
 extern "C" int rte_intr_callback_register(const rte_intr_handle* intr_handle, rte_intr_callback_fn cb,
                                           void* cb_arg) {
-  // First, since the callback may run, and hang up, at once.
+  // Record the callback before registering it, since it may run and close the connection at once.
   newest_callback = Callbacks::all().add(intr_handle, cb, cb_arg);
   const int result = call_dpdks<int>("rte_intr_callback_register", intr_handle, cb, cb_arg);
   if (result < 0) Callbacks::all().take(intr_handle);

@@ -1,8 +1,9 @@
-// Keeps account of net_memif's control connections, which DPDK does not show.
+// Tracks net_memif's control connections, which DPDK does not expose.
 //
-// A server whose caller hangs up before it has answered frees the connection and leaves it registered with
-// the interrupt thread, which then ends the process. So the program has its own forms of DPDK's functions
-// that register and free one. They make its servers survive that, and let its clients spare other servers.
+// If a client disconnects before a memif server has answered, the server frees the connection but leaves it
+// registered with the interrupt thread, which then kills the process. linksmith therefore interposes on the
+// DPDK functions that register and free an interrupt handle. Its servers then survive such a disconnect, and
+// its clients can avoid causing one in other servers.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +11,12 @@
 
 namespace linksmith::inline port {
 
-// A client's latest call to its server.
+// A memif client's most recent connection to its server.
 class MemifCall {
  public:
-  // `start` starts the device, which calls.
+  // `start` must start the device, which opens the connection.
   void make(const std::function<void()>& start);
-  // Whether neither end has hung up. A server that is starting can take seconds to answer.
+  // Whether neither end has closed the connection. A server that is starting can take seconds to answer.
   bool is_open() const;
 
  private:

@@ -37,7 +37,7 @@ std::size_t PacketPort::receive(std::span<rte_mbuf*> frames) noexcept {
     rte_mbuf* const frame = rte_pktmbuf_alloc(pool_);
     if (frame == nullptr) break;
     const MutableBytes room{rte_pktmbuf_mtod(frame, std::uint8_t*), rte_pktmbuf_tailroom(frame)};
-    // A frame that does not fit keeps its length, so that the link drops it for its MTU.
+    // A frame too long for the mbuf keeps its true `pkt_len`, so that the link drops it as over the MTU.
     frame->pkt_len = static_cast<std::uint32_t>(segmenter_.next(room));
     frame->data_len = static_cast<std::uint16_t>(std::min<std::size_t>(frame->pkt_len, room.size()));
     label_.of(frame) = arrival_;
@@ -62,12 +62,13 @@ void PacketPort::refill() noexcept {
   count_ = fetch();
   if (count_ < batch) drained_at_ = before;
   const Time epoch_before = std::exchange(wall_clock_epoch_, wall_clock_epoch(1));
-  // A pause must not pass for a step, or all that came during it would arrive at once.
+  // Being descheduled between the two clock reads looks like a clock step, and would give every queued frame
+  // the same arrival time. So measure the offset again, more carefully.
   if (wall_clock_epoch_ > epoch_before + std::chrono::microseconds(1)) wall_clock_epoch_ = wall_clock_epoch();
   fetched_at_ = machine_time();
-  // If the wall clock was stepped forward, the stamps would let frames leave early.
+  // After a forward step of the wall clock, the kernel's timestamps would let frames leave early.
   if (wall_clock_epoch_ + clock_step < epoch_before) earliest_arrival_ = drained_at_ = fetched_at_;
-  // The kernel counts its drops in 32 bits, which an hour's overload can wrap if nobody asks for them.
+  // The kernel's drop counter has 32 bits, and an hour of overload can wrap it unless it is read.
   if (fetched_at_ - tallied_at_ > std::chrono::minutes(1)) [[unlikely]] {
     tallied_at_ = fetched_at_;
     losses();

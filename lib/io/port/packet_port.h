@@ -1,5 +1,5 @@
-// What the ports on packet sockets share: they turn the kernel's packets into the frames that a wire would
-// carry, each with the time of its arrival.
+// The base class of the ports that use AF_PACKET sockets. It splits the kernel's GSO packets into the frames
+// that a wire would carry, and gives each frame its arrival time.
 #pragma once
 
 #include <sys/socket.h>
@@ -25,20 +25,20 @@ class PacketPort : public Port {
  protected:
   static constexpr std::size_t batch = 32;
 
-  // `name` is for messages.
+  // `name` appears in error messages.
   PacketPort(Descriptor socket, std::string name, const MbufPool& pool);
 
-  // Takes up to a batch of packets in place of the last, and returns how many.
+  // Replaces the previous batch with up to `batch` new packets, and returns their number.
   virtual std::size_t fetch() noexcept = 0;
-  // Nothing for one that did not come whole.
+  // A packet of the current batch; nullopt if it was truncated.
   virtual std::optional<KernelPacket> fetched(std::size_t index) noexcept = 0;
 
   int socket() const noexcept { return socket_.get(); }
   const Label& label_of(rte_mbuf* frame) const noexcept { return label_.of(frame); }
   void miss() noexcept { ++missed_; }
-  // To one interface, or with 0 to all.
+  // Binds the socket to one ifindex, or to all interfaces if that is 0.
   void attach(int interface);
-  // Past the host's limit for a buffer only with privilege over the host.
+  // Enlarges a socket buffer. Exceeding the host's rmem_max or wmem_max needs CAP_NET_ADMIN on the host.
   void enlarge(int forced_option, int option);
 
   template <class Value>

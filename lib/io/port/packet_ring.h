@@ -1,5 +1,5 @@
-// The ring in which a packet socket receives. Its size, unlike that of a socket's buffer, is not capped for a
-// user without privilege.
+// The memory-mapped RX ring (PACKET_RX_RING) of a packet socket. Unlike a socket buffer, its size is not
+// capped for unprivileged users.
 #pragma once
 
 #include <linux/if_packet.h>
@@ -17,8 +17,8 @@ namespace linksmith::inline port {
 
 class PacketRing : Immovable {
  public:
-  // The socket has PACKET_VNET_HDR set. `slots` is a power of two, and eight of them are whole pages. A
-  // packet's channel is its interface's index less `first_interface`. Throws a RunError.
+  // The socket must have PACKET_VNET_HDR set. `slots` must be a power of two, and eight slots must fill whole
+  // pages. A packet's channel is its ifindex minus `first_interface`. Throws a RunError on failure.
   PacketRing(int socket, unsigned slot_size, unsigned slots, int first_interface)
       : slot_size_(slot_size), slots_(slots), first_interface_(first_interface) {
     constexpr unsigned slots_a_block = 8;
@@ -34,7 +34,7 @@ class PacketRing : Immovable {
 
   ~PacketRing() { munmap(ring_, slots_ * slot_size_); }
 
-  // Takes up to `most` packets in place of the last, and returns how many.
+  // Returns the previous batch to the kernel, takes up to `most` new packets, and returns their number.
   std::size_t fetch(std::size_t most) noexcept {
     for (std::size_t i = 0; i < in_hand_; ++i)
       status(oldest_ + i).store(TP_STATUS_KERNEL, std::memory_order_release);
@@ -43,7 +43,7 @@ class PacketRing : Immovable {
     return in_hand_;
   }
 
-  // Nothing for one that did not come whole.
+  // A packet of the current batch; nullopt if it was truncated.
   std::optional<KernelPacket> fetched(std::size_t index) const noexcept {
     std::uint8_t* const start = slot(oldest_ + index);
     const auto& head = *reinterpret_cast<const tpacket2_hdr*>(start);
@@ -59,7 +59,7 @@ class PacketRing : Immovable {
     return packet;
   }
 
-  // For any thread. If two of eight slots around the ring are full, an eighth of it is.
+  // Samples eight evenly spaced slots: if two are full, at least an eighth of the ring is. Thread-safe.
   bool is_crowded() const noexcept {
     int full = 0;
     for (std::size_t number = 0; number < slots_; number += slots_ / 8) full += is_full(number) ? 1 : 0;

@@ -1,4 +1,5 @@
-// A place where bursts of frames come in and go out. One port can carry many endpoints, as its channels.
+// The interface through which bursts of frames are received and sent. One port can serve many endpoints
+// (VLANs, or a lab's interfaces), and each of them is a numbered channel of the port.
 #pragma once
 
 #include <cstdint>
@@ -14,57 +15,57 @@ struct rte_mbuf;
 
 namespace linksmith::inline port {
 
-// receive() and send() belong to one thread each.
+// Only one thread may call receive(), and only one may call send().
 class Port : Immovable {
  public:
   virtual ~Port() = default;
 
-  // Frames that come before this are not seen.
+  // Frames that arrive before start() are not received.
   virtual void start() = 0;
 
   virtual std::size_t receive(std::span<rte_mbuf*> frames) noexcept = 0;
-  // Returns how many it took. The rest stay the caller's, at the end of `frames`.
+  // Returns how many frames the port accepted. The caller still owns the others, at the end of `frames`.
   virtual std::size_t send(std::span<rte_mbuf*> frames) noexcept = 0;
 
-  // Frees the frames that wait in it, unless they keep coming.
+  // Receives and frees the queued frames. Gives up if more keep arriving.
   void discard_waiting() noexcept;
 
-  // Whether send() takes frames of several channels at once.
+  // Whether one call of send() may contain frames of several channels.
   virtual bool mixes_channels() const noexcept { return false; }
-  // Whether send() leaves frames, in their order, because its ring is full, so that it may take them later.
+  // Whether send() refuses frames only when its TX ring is full, and keeps their order, so a retry can work.
   virtual bool fills_up() const noexcept { return false; }
-  // Whether it makes frames as they are asked for, so that none ever waits in it.
+  // Whether the port generates frames on demand, as net_null does, so that it never has a backlog.
   virtual bool makes_frames() const noexcept { return false; }
-  // How many frames send() would take now. Only the in-process wire knows.
+  // How many frames send() would accept now. Only the in-process wire knows; other ports return nullopt.
   virtual std::optional<std::size_t> room() const noexcept { return std::nullopt; }
-  // Whether so many frames wait in it that it may soon lose some. Safe from any thread.
+  // Whether the RX backlog is so long that the port may soon drop frames. Thread-safe.
   virtual bool crowded() const noexcept { return false; }
-  // Asks its peer for a link once more, if it has none and would not by itself. Only while no frames pass.
+  // Retries the connection to the peer, if the driver would not retry by itself. Call it only while idle.
   virtual void call_again() {}
-  // These two are for one other thread. Whether it has a carrier.
+  // Whether the port has a carrier. One control thread may call this and set_carrier() while frames pass.
   virtual bool connected() noexcept { return true; }
-  // Raises or drops its own carrier. False if it cannot.
+  // Raises or drops the port's own carrier. Returns false if the driver cannot.
   virtual bool set_carrier(bool /*up*/) noexcept { return false; }
-  // What it has agreed with its peer, if it is a NIC.
+  // The negotiated link speed, if the port is a NIC.
   virtual std::optional<BitRate> speed() noexcept { return std::nullopt; }
-  // Settings that it was to have, and did not take.
+  // Describes the settings that could not be applied.
   virtual std::vector<std::string> warnings() const { return {}; }
 
-  // Whether frames carry a Label. If not, they are on channel 0, and arrive when they are received.
+  // Whether frames carry an MbufMeta. If not, they are on channel 0, and arrive when receive() returns them.
   virtual bool labelled() const noexcept = 0;
-  // Whether a label's arrival is when the frame came, and not just when it was received.
+  // Whether MbufMeta::arrival is a true RX timestamp, and not just the time of the receive() call.
   virtual bool stamps() const noexcept { return labelled(); }
-  // So far. Safe from any one other thread.
+  // Cumulative drop counters. One control thread may call this while frames pass.
   virtual PortLosses losses() noexcept = 0;
-  // Frames that belonged to none of its channels, so far. Safe from any thread.
+  // The total number of frames whose VLAN matched no channel. Thread-safe.
   virtual std::uint64_t strays() const noexcept { return 0; }
-  // Whether it is known to have been down or gone at some time. For when no role runs.
+  // Whether the interface is known to have gone down or been removed. Call it only while no task is running.
   virtual bool went_down() const noexcept { return false; }
-  // Readable when frames wait; nothing for a port that must be polled.
+  // A descriptor that is readable while frames are queued; nullopt for a port that must be polled.
   virtual std::optional<int> wake_descriptor() const noexcept { return std::nullopt; }
 };
 
-// Without a port, it is a LAN's switch, and the channel is the LAN's number.
+// A channel of a port. If `port` is null, the endpoint is a LAN's switch and `channel` is the LAN's number.
 struct Endpoint {
   Port* port = nullptr;
   std::uint32_t channel = 0;

@@ -17,9 +17,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Waking takes tens of microseconds; the thread spins through the rest.
+// A wake-up takes tens of microseconds, so the thread wakes this early and spins until the deadline.
 constexpr Duration wake_early = 150us;
-// How soon a sleeping thread notices a request.
+// Bounds the time that a sleeping thread takes to notice a stop request.
 constexpr Duration longest_sleep = 10ms;
 
 void prepare_thread(const ThreadConfig& config) {

@@ -1,4 +1,4 @@
-// Runs tasks on threads. A task never blocks, so any number of them can take turns on one CPU.
+// Runs polling tasks on pinned threads. A task never blocks, so any number of tasks can share one CPU.
 #pragma once
 
 #include <cstdint>
@@ -16,25 +16,25 @@ class PollTask : Immovable {
  public:
   virtual ~PollTask() = default;
 
-  // Does a bounded amount of work, and returns when it next has some unless a frame comes first.
+  // Does a bounded amount of work. Returns the time at which it next has work, unless a frame arrives sooner.
   virtual Time poll(Time now) noexcept = 0;
 };
 
 struct ThreadConfig {
   std::vector<PollTask*> tasks;
   std::vector<unsigned> cpus;
-  // With any, the thread sleeps until shortly before a deadline or until one is readable. With none it spins.
+  // The thread sleeps until shortly before a deadline or until one of these is readable. If empty, it spins.
   std::vector<int> wake_descriptors{};
-  PauseLog* pauses = nullptr;  // told of every turn, if there is one
-  // For one of many on few CPUs: it sleeps right up to a deadline, and asks to go before other programs.
+  PauseLog* pauses = nullptr;  // if set, is called on every loop iteration
+  // For many threads on few CPUs: sleep right up to each deadline, and ask the kernel for prompt wake-ups.
   bool shares_cpus = false;
 };
 
-// The first task gets the last CPU, the second the one before, and so on; those left over share the first
-// CPU.
+// Gives the first task the last CPU, the second task the CPU before it, and so on. Any remaining
+// tasks share the first CPU.
 std::vector<ThreadConfig> spinning_threads(std::span<PollTask* const> tasks, std::span<const unsigned> cpus);
 
-// The tasks belong to their threads from its construction to its destruction.
+// The threads run from construction to destruction, and no other thread may touch the tasks meanwhile.
 class ThreadPool {
  public:
   explicit ThreadPool(const std::vector<ThreadConfig>& configs);

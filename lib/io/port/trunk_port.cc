@@ -27,7 +27,7 @@ class TrunkPort final : public Port {
 
   void start() override { port_->start(); }
 
-  // A frame of no channel is left to the worker, which frees it.
+  // A frame that matches no channel is still returned, and the worker frees it.
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept override {
     frames = frames.first(port_->receive(frames));
     const Time now = stamps_ || frames.empty() ? Time{} : machine_time();
@@ -95,7 +95,7 @@ class TrunkPort final : public Port {
   }
 
   static void add_tag(rte_mbuf* frame, std::uint16_t vlan) noexcept {
-    if (frame->data_len < ethernet_header_size) [[unlikely]] {  // padded, as on a wire
+    if (frame->data_len < ethernet_header_size) [[unlikely]] {  // pad a runt, as a NIC would
       const auto lacking = static_cast<std::uint16_t>(ethernet_header_size - frame->data_len);
       std::memset(rte_pktmbuf_append(frame, lacking), 0, lacking);
     }
@@ -109,7 +109,7 @@ class TrunkPort final : public Port {
   std::unique_ptr<Port> port_;
   std::vector<std::uint16_t> vlans_;
   bool stamps_;
-  std::array<std::uint16_t, 4096> channels_{};  // by VLAN; one past the last for none
+  std::array<std::uint16_t, 4096> channels_{};  // by VLAN ID; vlans_.size() means no channel
   LabelField label_;
   std::atomic<std::uint64_t> strays_ = 0;
 };

@@ -1,5 +1,5 @@
-// A port that carries many links, told apart by their 802.1Q tags. A frame loses its tag on the way in, and
-// gets it on the way out.
+// A VLAN trunk: one port that carries many links, identified by their 802.1Q tags. The tag is stripped on
+// receive and added on send.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 
 namespace linksmith::inline port {
 
-// `vlans` has each channel's. The channel with 0, if there is one, gets the other frames as they are.
+// `vlans` holds each channel's VLAN ID. A channel with ID 0 gets all unmatched frames, unmodified.
 std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans);
 
 }  // namespace linksmith::inline port

@@ -28,9 +28,9 @@ bool connect_to(const Descriptor& socket, const std::string& path) {
 }  // namespace
 
 VhostWait::VhostWait(std::string socket) : socket_(std::move(socket)) {
-  // The driver writes to a switch that has gone. Unlike ignoring the signal, this is not inherited.
+  // The driver may write to a switch that has disconnected. Unlike SIG_IGN, a handler is not inherited.
   static_cast<void>(std::signal(SIGPIPE, [](int) {}));
-  // A live server refuses a socket of the wrong type in other words, and does not take it for its switch.
+  // Test with a datagram socket: a live server then gives EPROTOTYPE, and does not mistake it for the switch.
   std::error_code absent;
   if (std::filesystem::is_socket(socket_, absent) &&
       !connect_to(Descriptor(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)), socket_) &&
@@ -39,7 +39,7 @@ VhostWait::VhostWait(std::string socket) : socket_(std::move(socket)) {
   thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
-// It stands in for a switch that says nothing.
+// Unblocks the driver by connecting as a switch would, and then sending nothing.
 void VhostWait::watch(const std::stop_token& stop) {
   const Descriptor stand_in(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   for (const Time end = machine_time() + vhost_patience; !stop.stop_requested();

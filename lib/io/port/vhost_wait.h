@@ -1,5 +1,5 @@
-// DPDK's virtio_user, as a server, waits for its switch without end and ignores signals meanwhile. This
-// bounds that wait.
+// Adds a timeout to DPDK's virtio_user in server mode, which otherwise waits forever for a vhost-user switch
+// to connect, and ignores signals meanwhile.
 #pragma once
 
 #include <atomic>
@@ -10,13 +10,13 @@
 
 namespace linksmith::inline port {
 
-// Lives while the device is probed, and makes the probe fail once time is up or a stop is asked for.
+// Keep it alive across rte_dev_probe(). It makes the probe fail on a timeout or a stop signal.
 class VhostWait : Immovable {
  public:
-  // Removes the socket of a server that was killed.
+  // Removes the stale socket file that a killed server leaves behind.
   explicit VhostWait(std::string socket);
 
-  // Throws a RunError if time was up or a stop was asked for.
+  // Throws a RunError after a timeout or a stop signal.
   void throw_if_ended() const;
 
  private:

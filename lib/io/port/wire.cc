@@ -46,7 +46,7 @@ Wire::Wire(Eal& eal, const MbufPool& pool)
       tester_end_(eal, make_device("tester", outward_.get(), inward_.get()), inward_.get(), pool),
       emulator_end_(eal, make_device("emulator", inward_.get(), outward_.get()), outward_.get(), pool) {
 #ifdef __SANITIZE_THREAD__
-  // Buffers cross between threads in rings inside DPDK's libraries, where ThreadSanitizer sees no order.
+  // The mbufs pass between threads through rings inside DPDK, whose ordering ThreadSanitizer cannot see.
   const auto excuse = [](rte_mempool* /*pool*/, void* /*argument*/, rte_mempool_memhdr* part,
                          unsigned /*index*/) {
     AnnotateBenignRaceSized(__FILE__, __LINE__, part->addr, part->len, "mbufs on the wire");

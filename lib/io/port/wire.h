@@ -1,5 +1,5 @@
-// Two in-process DPDK ports joined by rings. Frames keep their labels across it, so one wire carries any
-// number of links, though DPDK has only 32 ports.
+// Two in-process DPDK ports joined by rings. Frames keep their MbufMeta, and so their channel, across the
+// wire. One wire can therefore carry any number of links, although DPDK allows only 32 ports.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace linksmith::inline port {
 
 class Wire {
  public:
-  // Short towards the emulator, so that the tester soon notices when that falls behind.
+  // The ring towards the emulator is short, so that the tester soon notices when the emulator falls behind.
   static constexpr std::uint32_t inward_slots = 4096;
   static constexpr std::uint32_t outward_slots = 16384;
 
@@ -20,13 +20,13 @@ class Wire {
   Port& tester_end() noexcept { return tester_end_; }
   Port& emulator_end() noexcept { return emulator_end_; }
 
-  // These are for when no role runs.
-  // The frames that did not fit into the tester's ring: what a tester's NIC would count as missed.
+  // Call these two only while no task is running.
+  // tester_overruns() counts the frames that found the tester's ring full, like a NIC's `imissed`.
   std::uint64_t tester_overruns() const noexcept { return emulator_end_.refused(); }
   void empty() noexcept;
 
  private:
-  // Frees the frames that are still in it, too.
+  // Also frees the frames that are still in the ring.
   struct FreeRing {
     void operator()(rte_ring* ring) const noexcept;
   };

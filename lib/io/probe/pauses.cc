@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t most_pauses = 1U << 18U;
 
-// In order and apart, each made longer by the time that it takes to catch up.
+// Sorts the pauses, extends each by the time that the thread needs to catch up, and merges overlaps.
 std::vector<Pause> with_recovery(std::vector<Pause> pauses) {
   std::ranges::sort(pauses, {}, &Pause::from);
   std::vector<Pause> merged;
@@ -25,7 +25,7 @@ PauseLog::PauseLog(Duration least) : least_(least) { pauses_.reserve(most_pauses
 
 void PauseLog::turn(Time now) noexcept {
   if (now - last_turn_ > least_) {
-    // A full log stretches its last pause, and so errs towards doubt.
+    // A full log extends its last pause, so it marks too many arrivals as unreliable and never too few.
     if (pauses_.size() < most_pauses) pauses_.push_back({last_turn_, now});
     pauses_.back().to = now;
   }

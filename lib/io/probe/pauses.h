@@ -1,5 +1,5 @@
-// The times when a busy machine kept a thread from running. A probe that arrives in one has a late stamp,
-// which says nothing about the network.
+// Records pauses: periods in which a busy machine descheduled a thread. A probe that arrives during a pause
+// gets a late timestamp, which says nothing about the network.
 #pragma once
 
 #include <span>
@@ -15,16 +15,16 @@ struct Pause {
   Time to;
 };
 
-// Belongs to one thread, which calls it on every turn of its loop.
+// Detects the pauses of one thread, which must call turn() on every iteration of its loop.
 class alignas(64) PauseLog {
  public:
-  // Anything shorter is within the tolerances of a tester that spins.
+  // A shorter pause is within the measurement tolerance of a busy-polling tester.
   static constexpr Duration usual_least = std::chrono::microseconds(15);
 
   explicit PauseLog(Duration least = usual_least);
 
   void turn(Time now) noexcept;
-  // The thread had nothing to do until then.
+  // Reports that the thread was idle on purpose until `time`, so that the gap is not a pause.
   void rested_until(Time time) noexcept { last_turn_ = time; }
   const std::vector<Pause>& pauses() const noexcept { return pauses_; }
 
@@ -34,8 +34,8 @@ class alignas(64) PauseLog {
   std::vector<Pause> pauses_;
 };
 
-// Marks the blurred arrivals in each result, and raises its share of paused time. The pauses are in any
-// order.
+// Sets ProbeTimes::in_pause on each arrival during a pause, and raises each result's `paused` fraction to
+// match. `pauses` need not be sorted.
 void mark_pauses(std::vector<Pause> pauses, std::span<StreamResult> results);
 
 }  // namespace linksmith::inline probe

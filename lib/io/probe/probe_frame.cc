@@ -22,8 +22,8 @@ static_assert(headers.size() == probe_headers_size &&
               sizeof(Probe) + sizeof(std::uint32_t) == probe_mark_size);
 static_assert(probe_headers_size + probe_mark_size <= shortest_probe);
 
-// Tells a probe from other traffic, and from a probe that was damaged or cut. Agents of different releases
-// may meet, so another layout needs another seed here.
+// The checksum that tells a probe from other traffic, and from a corrupted or truncated probe. Agents of
+// different releases may probe each other, so change the seed whenever the layout changes.
 std::uint32_t seal_of(const Probe& probe, std::size_t length) noexcept {
   constexpr DrawStream hash(0, {"probe"});
   const std::uint64_t identity = std::uint64_t{probe.stream} << 32U | probe.sequence;
@@ -81,7 +81,7 @@ void write_announcement(MutableBytes frame, EndId end) noexcept {
   write_probe_headers(frame, shortest_probe, end, end);
   std::ranges::fill(frame.subspan(ethernet_header_size), 0);
   store16(frame, ether_type_offset, ether_type::arp);
-  // A request over Ethernet for IPv4, with no addresses of that.
+  // The header of an ARP request for IPv4 over Ethernet. The IP addresses stay 0.
   constexpr auto request = std::to_array<std::uint8_t>({0, 1, 0x08, 0x00, 6, 4, 0, 1});
   std::copy_n(frame.begin(), hardware_address_size,
               std::ranges::copy(request, &frame[ethernet_header_size]).out);

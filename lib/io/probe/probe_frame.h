@@ -1,6 +1,5 @@
-// A probe: the payload of a UDP datagram, which says which stream it belongs to, its place in that stream,
-// and when it was sent. Where the tester makes whole frames, they are in the benchmarking range
-// 198.18.0.0/15.
+// The format of a probe: a UDP payload that holds a stream ID, a sequence number and the send time. Where the
+// tester builds whole frames, it uses addresses in the benchmarking range 198.18.0.0/15.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +13,12 @@ namespace linksmith::inline probe {
 // Lengths are those of Ethernet frames without the FCS.
 inline constexpr std::uint32_t shortest_probe = 64;
 inline constexpr std::uint32_t probe_headers_size = ethernet_header_size + ipv4_header_size + 8;
-// The discard service.
+// The UDP port of the discard service.
 inline constexpr std::uint16_t probe_port = 9;
-// The start of the payload that has a meaning.
+// The size of the mark at the start of the payload: a Probe and its checksum. The remainder is padding.
 inline constexpr std::uint32_t probe_mark_size = 20;
 
-// A node's interface, by its place in a network's list of them.
+// Identifies a node's interface (an "end") by its index in ProbeNetwork::ends().
 using EndId = std::uint32_t;
 inline constexpr EndId every_end = ~EndId{0};
 
@@ -33,21 +32,21 @@ struct Probe {
 
 // Bytes past the mark are left as they are.
 void write_probe_payload(MutableBytes payload, const Probe& probe) noexcept;
-// Nothing if its mark is not an intact one.
+// Returns nullopt unless the payload starts with an intact mark.
 std::optional<Probe> read_probe_payload(Bytes payload) noexcept;
-// Whether all after the mark is 0.
+// Whether every byte after the mark is 0.
 bool has_blank_padding(Bytes payload) noexcept;
 
-// Those of a frame of `length` bytes.
+// Writes the Ethernet, IPv4 and UDP headers for a frame of `length` bytes.
 void write_probe_headers(MutableBytes frame, std::size_t length, EndId from, EndId to) noexcept;
 
-// A whole frame, which is at least shortest_probe long. Each end has a hardware address.
+// Writes headers and mark into a frame of at least shortest_probe bytes. MAC addresses come from the EndIds.
 void write_probe(MutableBytes frame, const Probe& probe, EndId from = 0, EndId to = 1) noexcept;
 std::optional<Probe> read_probe(Bytes frame) noexcept;
-// For a probe whose padding was blank.
+// Checks the headers and the padding. The probe must have been sent with all-zero padding.
 bool is_undamaged_probe(Bytes frame, EndId from, EndId to) noexcept;
 
-// An ARP frame from an end to itself, from which a switch learns where that is. It has shortest_probe bytes.
+// Writes an ARP frame of shortest_probe bytes from an end to itself, so that a switch learns its MAC address.
 void write_announcement(MutableBytes frame, EndId end) noexcept;
 
 }  // namespace linksmith::inline probe

@@ -1,4 +1,4 @@
-// A network as a tester sees it: ends at which probes go in and come out, and nothing of what lies between.
+// A network as the tester sees it: a black box with ends (node interfaces) that send and receive probes.
 #pragma once
 
 #include <span>
@@ -14,25 +14,25 @@ struct End {
   enum class State : std::uint8_t {
     ready,
     missing,       // the node has no such interface
-    out_of_reach,  // the tester was given no way there
-    unknown,       // it tried, and cannot tell
+    out_of_reach,  // the tester has no port or agent there
+    unknown,       // the tester tried, but could not determine the state
   };
 
   std::string node;
-  std::string network;    // the link or LAN that it is meant for; empty if none
-  std::string interface;  // for people
+  std::string network;    // the link or LAN that the end should be on; empty if none
+  std::string interface;  // a name for messages
   State state = State::ready;
-  std::string trouble{};  // if it is not ready
+  std::string trouble{};  // why the end is not ready
 };
 
 struct Abilities {
-  double reach;           // the probes a second that the tester may offer in all
-  double stream_reach;    // in one stream that fills a link
-  double counting_reach;  // in one that must lose none by its own fault
-  double sure_rate;       // the bit/s up to which it can measure a rate on any usual machine
+  double reach;           // probes per second, over all streams
+  double stream_reach;    // probes per second in one stream that saturates a link
+  double counting_reach;  // probes per second in one stream, with no loss in the tester
+  double sure_rate;       // the highest rate, in bit/s, that it can measure on any ordinary machine
   bool has_hosts;
-  bool foreign;      // something else built the network, so it cannot be rewound or changed
-  bool sees_pauses;  // it knows every time at which the machine may have delayed an arrival
+  bool foreign;      // linksmith did not build the network, so cannot rewind or change it
+  bool sees_pauses;  // the tester detects every pause that may have delayed an arrival
 };
 
 class ProbeNetwork : Immovable {
@@ -41,14 +41,15 @@ class ProbeNetwork : Immovable {
 
   virtual Abilities abilities() const = 0;
   virtual const std::vector<End>& ends() const = 0;
-  // Runs the streams together. Their ends are ready.
+  // Runs the streams concurrently. All of their ends must be ready.
   virtual std::vector<StreamResult> measure(std::span<const StreamPlan> plans) = 0;
 
-  // These two are not for a foreign network.
-  // After `rest`, starts the patterns and random streams again on the ways out of some ends and into others.
+  // Do not call rewind() or go_to() on a foreign network.
+  // rewind() waits for `rest`, then restarts the patterns and random streams of the directions that leave the
+  // ends `out_of` or enter the ends `into`.
   virtual void rewind(std::span<const EndId> /*out_of*/, std::span<const EndId> /*into*/, Duration /*rest*/) {
   }
-  // Empties it, and has its schedule make the changes up to this time.
+  // Drains the network, and applies its scheduled events up to `time`.
   virtual void go_to(Duration /*time*/) {}
 };
 

@@ -1,7 +1,7 @@
-// A stream of probes from one end of a network to another: its plan, and what came of it.
+// A stream of probes from one end of a network to another: its plan and its result.
 //
-// After its counted probes a stream may send closing probes until one arrives. That proves, end to end and
-// with no guess about timing, that the missing ones are lost and not still on their way.
+// After its `count` probes, a stream may send extra "closing" probes until one of them arrives. That proves,
+// without relying on a timeout, that the missing probes are lost and not still in flight.
 #pragma once
 
 #include <cstdint>
@@ -19,23 +19,23 @@ inline constexpr std::uint32_t longest_probe = 1514;
 struct StreamPlan {
   EndId from = 0;
   EndId to = 1;  // or every_end, for broadcasts
-  // It goes to that end's address however its node routes that, and is over when one probe has arrived.
+  // Send to the IP address of `to` through the node's routing table, and stop at the first arrival.
   bool routed = false;
   std::uint32_t length = shortest_probe;
   std::uint32_t count = 1;
-  Duration start{};     // after the measurement begins
-  double interval = 0;  // seconds from probe to probe
-  // A saturating stream makes up for time that the sender lost. In any other, no two probes after the lead
-  // are closer than the interval, so that it cannot overflow a queue.
+  Duration start{};     // offset from the start of the measurement
+  double interval = 0;  // seconds between probes
+  // A saturating stream catches up after the sender is delayed. Any other stream keeps its probes after the
+  // lead at least `interval` apart, so that it cannot overflow a queue.
   bool saturates = false;
-  std::uint32_t lead = 0;  // probes that go at once
-  bool timed = false;      // keep each probe's times
-  bool one_way = false;    // those times must be exact, and by one clock
-  bool inspected = false;  // keep the order of arrivals, and take a probe with any damage for lost
-  Duration opening{};      // more time after the first probe, in a stream that does not saturate
+  std::uint32_t lead = 0;  // the number of initial probes sent back to back
+  bool timed = false;      // record each probe's send and receive times
+  bool one_way = false;    // the times must be exact and from one clock, for one-way delay
+  bool inspected = false;  // record the arrival order, and count a corrupted probe as lost
+  Duration opening{};      // extra gap after the first probe, unless the stream saturates
   Duration settle{};       // from the last counted probe to the first closing one
   std::uint32_t most_closing = 0;
-  Duration closing_interval{};  // at first; it grows
+  Duration closing_interval{};  // the initial gap between closing probes, which then grows
   Duration patience{};          // give up after this long without an arrival
 };
 
@@ -43,43 +43,43 @@ struct ProbeTimes {
   Time sent;
   Time received;
   std::uint32_t sequence = 0;
-  bool blurred = false;  // the machine had paused, so `received` may be late
+  bool blurred = false;  // arrived in a pause, so `received` may be late
 
   double transit() const noexcept { return to_seconds(received - sent); }
 };
 
-// What the sender knows.
+// The sender's part of a result.
 struct Sending {
-  std::uint64_t frames_sent = 0;   // closing probes too
+  std::uint64_t frames_sent = 0;   // including closing probes
   Duration sending_time{};         // from the first counted probe to the last
-  double paused = 0;               // the share of that time in which the machine had paused
-  bool held_back = false;          // its port was full
-  bool spilled = false;            // its port did not take some probes
-  int refusal = 0;                 // the errno value, if its host would not send
-  std::vector<Time> departures{};  // by sequence number, where its kernel stamped them; otherwise never
+  double paused = 0;               // the fraction of `sending_time` spent descheduled
+  bool held_back = false;          // the TX ring was full, so probes had to wait
+  bool spilled = false;            // the port refused some probes
+  int refusal = 0;                 // errno, if the host failed to send
+  std::vector<Time> departures{};  // kernel TX timestamps by sequence number; `never` if none
 };
 
-// What the receiver knows.
+// The receiver's part of a result.
 struct Receiving {
   std::vector<bool> arrived{};         // by sequence number
   std::vector<ProbeTimes> times{};     // of the probes that arrived, in the order sent
-  std::vector<std::uint32_t> order{};  // their sequence numbers as they arrived, with copies
-  bool heard = false;                  // something arrived
-  bool settled = false;                // no counted probe can still be on its way
+  std::vector<std::uint32_t> order{};  // sequence numbers in arrival order, with duplicates
+  bool heard = false;                  // at least one probe arrived
+  bool settled = false;                // no counted probe can still be in flight
   bool overrun = false;                // the tester's own port lost frames
-  std::uint32_t copies = 0;            // of probes that had already arrived
-  std::uint32_t overtaken = 0;         // probes that came right after one that was sent later
+  std::uint32_t copies = 0;            // duplicates
+  std::uint32_t overtaken = 0;         // probes that arrived right after a later one
 };
 
 struct StreamResult : Sending, Receiving {
   StreamResult() = default;
   StreamResult(Sending sending, Receiving receiving);
 
-  std::vector<EndId> heard_at;  // for broadcasts
-  // In seconds: how far the two ends' clocks may be apart, and how much of that may differ between streams.
+  std::vector<EndId> heard_at;  // for a broadcast: the ends that received it
+  // In seconds: the maximum offset between the two ends' clocks, and how much it may vary between streams.
   double clock_error = 0;
   double clock_drift = 0;
-  std::string absence;  // why there is no result, if the tester at one end is gone
+  std::string absence;  // why there is no result, if the tester lost contact with one end
 };
 
 }  // namespace linksmith::inline probe

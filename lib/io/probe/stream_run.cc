@@ -8,7 +8,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A sender that sleeps between probes is late by less.
+// A sender that is later than this was descheduled. An ordinary wake-up from sleep is quicker.
 constexpr Duration notable_lateness = 200us;
 
 }  // namespace
@@ -95,7 +95,7 @@ void StreamRun::review(Time now, Time draining) noexcept {
     // On a path that reorders, a closing probe can overtake the last counted ones.
     const Duration stragglers = reordered_ ? 2 * (most_transit_ - least_transit_) : Duration::zero();
     const bool closed = closed_at_ != never && now >= closed_at_ + stragglers;
-    // A copy of the last probe may follow it.
+    // An inspected stream keeps waiting, since a duplicate of the last probe may still arrive.
     const bool complete = arrivals_ == plan_.count && !plan_.inspected;
     const bool passed =
         plan_.most_closing == 0 && arrivals_ != 0 && now > closing_from &&

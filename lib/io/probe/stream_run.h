@@ -1,6 +1,6 @@
-// One stream while it runs. It is given the time and the probes, and does no I/O. One thread may send while
-// another receives: they share only two atomics. Where the two are on different hosts, each has a run of its
-// own.
+// The state machine of a running probe stream. It does no I/O: the caller passes in the time and the probes.
+// One thread may send while another receives, since they share only two atomics. A sender and a receiver on
+// different hosts each have their own StreamRun.
 #pragma once
 
 #include <atomic>
@@ -19,7 +19,7 @@ class StreamRun {
 
   const StreamPlan& plan() const noexcept { return plan_; }
 
-  // For the sender.
+  // Sender methods.
   Time begin(Time now) noexcept;
   // When the next probe is due, or never.
   Time next_send() const noexcept { return finished() ? never : next_send_; }
@@ -29,19 +29,19 @@ class StreamRun {
   void note_full_port() noexcept { sending_.held_back = true; }
   void note_spill() noexcept { sending_.spilled = true; }
   void note_refusal(int error) noexcept { sending_.refusal = error; }
-  // Of the latest probe.
+  // Records the TX timestamp of the most recent probe.
   void note_departure(Time time) noexcept;
 
-  // For the receiver, which gives it each of its probes that comes out at the right end.
+  // Receiver methods. Call receive() for each probe of this stream that arrives at the right end.
   void receive(const Probe& probe, Time now) noexcept;
-  // For one whose sender is elsewhere, once that has sent all.
+  // Tells the receiver that a sender on another host has sent all its counted probes.
   void expect_no_more(Time now) noexcept;
-  // Ends the stream if nothing more is to be expected by `now`. Earlier streams were last heard at
-  // `draining`.
+  // Ends the stream if no more probes can be expected at `now`. `draining` is the last time at which a probe
+  // of an earlier stream arrived.
   void review(Time now, Time draining = {}) noexcept;
 
   bool finished() const noexcept { return finished_.load(std::memory_order_relaxed); }
-  // Once both threads have stopped.
+  // Call these only after both threads have stopped.
   Sending sending() const;
   Receiving receiving() const;
   StreamResult result() const { return {sending(), receiving()}; }

@@ -1,4 +1,4 @@
-// How every part of the tester puts test frames on a port and takes them off it.
+// The TX and RX burst helpers that all of the tester's tasks use.
 #pragma once
 
 #include <rte_mbuf.h>
@@ -12,7 +12,7 @@
 
 namespace linksmith::inline tester {
 
-// Collects frames, and sends them as one burst. For one thread.
+// Collects frames, and sends them as one burst. Not thread-safe.
 class TxBurst {
  public:
   struct Outcome {
@@ -32,7 +32,7 @@ class TxBurst {
     return frames;
   }
 
-  // Drops the frames that the port does not take, and is empty afterwards.
+  // Sends the burst and empties it. Frames that the port refuses are dropped.
   Outcome send(Port& port) noexcept {
     const std::span frames(frames_.data(), std::exchange(size_, 0));
     Outcome outcome{frames.empty() ? 0 : port.send(frames), 0};
@@ -60,7 +60,7 @@ class TxBurst {
   std::size_t size_ = 0;
 };
 
-// Receives bursts from one port. For one thread.
+// Receives bursts from one port. Not thread-safe.
 class RxBurst {
  public:
   struct Outcome {
@@ -68,13 +68,14 @@ class RxBurst {
     Time now{};
   };
 
-  // With `uses_stamps`, a frame's arrival is the port's own timestamp. Otherwise it is the time of receiving.
+  // With `uses_stamps`, a frame's arrival time is the port's RX timestamp. Otherwise it is the time
+  // of polling.
   RxBurst(Port& port, bool uses_stamps) : port_(&port), uses_stamps_(uses_stamps) {}
 
   Port& port() const noexcept { return *port_; }
   const Label& label(rte_mbuf* frame) const noexcept { return label_.of(frame); }
 
-  // Calls take(frame, arrival) for each frame that waits, up to a burst, and then frees them.
+  // Receives up to one burst, calls take(frame, arrival) for each frame, and then frees the frames.
   template <class Take>
   Outcome receive(Take take) const noexcept {
     std::array<rte_mbuf*, burst_size> burst;

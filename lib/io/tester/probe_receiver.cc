@@ -15,7 +15,7 @@ class ProbeReceiver final : public PollTask {
       const auto [port, channel] = set.ends[end];
       if (port == nullptr) continue;
       auto input = std::ranges::find(inputs_, port, [](const Input& each) { return &each.burst.port(); });
-      // The in-process wire's stamp comes from the emulator, which is under test.
+      // Ignore the in-process wire's timestamps: they come from the emulator, which is under test.
       if (input == inputs_.end())
         input = inputs_.insert(input, {{*port, port->stamps() && !port->room()}, port->labelled()});
       if (input->ends.size() <= channel) input->ends.resize(channel + 1, every_end);
@@ -26,7 +26,7 @@ class ProbeReceiver final : public PollTask {
   Time poll(Time now) noexcept override {
     bool heard = false;
     for (const Input& input : inputs_) heard = listen(input) || heard;
-    // Only with no probe waiting is silence the network's own. One stream a turn keeps the turn short.
+    // Check timeouts only when no probe is queued, and only for one stream, to keep each poll short.
     if (!heard) set_.streams[reviewed_++ % set_.streams.size()].review(now, draining_);
     return now;
   }
@@ -38,7 +38,7 @@ class ProbeReceiver final : public PollTask {
     std::vector<EndId> ends{};  // by channel
   };
 
-  // Whether there were probes.
+  // Receives one burst, and returns whether it held a unicast probe of these streams.
   bool listen(const Input& input) noexcept {
     bool heard = false;
     input.burst.receive([&](rte_mbuf* frame, Time arrival) {
@@ -50,7 +50,7 @@ class ProbeReceiver final : public PollTask {
   }
 
   bool take(Bytes frame, EndId end, Time time) noexcept {
-    // Those with other ids are not this tester's.
+    // IDs up to this far below `first_id` are this tester's earlier streams. Other IDs are foreign.
     constexpr std::uint32_t earlier_ids = 1U << 20U;
     const std::optional<Probe> probe = read_probe(frame);
     if (!probe) return false;
@@ -64,7 +64,7 @@ class ProbeReceiver final : public PollTask {
     if (plan.to == every_end) set_.heard_at[index][end] = true;
     if (plan.to == end && (!plan.inspected || is_undamaged_probe(frame, plan.from, end)))
       stream.receive(*probe, time);
-    // A loop in the network repeats broadcasts without end.
+    // Broadcasts do not count as activity, since a loop in the network would repeat them forever.
     return plan.to != every_end;
   }
 

@@ -19,7 +19,7 @@ class ProbeSender final : public PollTask {
     }
   }
 
-  // Sends at most one burst, to one endpoint, so that the time in every probe is fresh.
+  // Sends at most one burst, to one endpoint, so that every probe's timestamp is accurate.
   Time poll(Time now) noexcept override {
     if (!std::exchange(begun_, true)) {
       for (Source& source : sources_) agenda_.by(source.stream->begin(now), source);
@@ -43,7 +43,7 @@ class ProbeSender final : public PollTask {
       }
       agenda_.by(source->stream->next_send(), *source);
     }
-    // A port does not say which frames it left out.
+    // The port does not say which frames it refused, so flag every stream in the burst.
     if (const std::size_t count = burst_.size(); count != 0 && burst_.send(*out.port).sent != count)
       std::ranges::for_each(std::span(senders).first(count), &StreamRun::note_spill);
     return agenda_.next_deadline();
@@ -53,13 +53,13 @@ class ProbeSender final : public PollTask {
   struct Source : pipeline::Appointment {
     StreamRun* stream;
     Endpoint end;
-    bool in_process;  // only that wire takes several channels in one burst
+    bool in_process;  // only the in-process wire gets several channels in one burst
   };
 
   void fill(rte_mbuf* frame, const Source& source, Time now) noexcept {
     const StreamPlan& plan = source.stream->plan();
     MbufStore::resize(frame, source.stream->next_length());
-    // On a real port, what the buffer held before must not go out with it.
+    // Zero the mbuf, so that its old contents do not leak onto a real network.
     if (plan.inspected || !source.in_process) std::ranges::fill(MbufStore::bytes(frame), 0);
     write_probe(MbufStore::bytes(frame), source.stream->send(now), plan.from, plan.to);
     burst_.label(frame) = {now, source.end.channel};

@@ -16,17 +16,17 @@
 namespace linksmith::inline tester {
 
 struct StreamSet {
-  std::span<const Endpoint> ends;  // by EndId; without a port where the tester has none
-  std::uint32_t first_id;          // the streams' ids follow each other
+  std::span<const Endpoint> ends;  // by EndId; `port` is null where the tester has none
+  std::uint32_t first_id;          // the streams have consecutive IDs from this one
   std::deque<StreamRun> streams{};
-  std::vector<std::vector<bool>> heard_at{};  // by stream and end; empty unless it is of broadcasts
+  std::vector<std::vector<bool>> heard_at{};  // by stream, then end; only for broadcasts
 };
 
 // The arguments must outlive the tasks.
 std::unique_ptr<PollTask> make_probe_sender(StreamSet& set, const MbufPool& pool);
 std::unique_ptr<PollTask> make_probe_receiver(StreamSet& set);
 
-// Lets the switch behind an end learn its address. For when no task runs.
+// Sends an ARP frame, so that a switch learns the end's MAC address. Call it only while no task is running.
 void announce(const Endpoint& endpoint, EndId end, const MbufPool& pool);
 
 }  // namespace linksmith::inline tester

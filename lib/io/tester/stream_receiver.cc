@@ -27,7 +27,7 @@ class LoadMarkReader {
       if (stream_ != any_stream) return std::nullopt;
       stream_ = mark->stream;
     }
-    // A sender on another machine has another clock, and a burst's sum of latencies must not overflow.
+    // A remote sender's clock may be far off. The clamp keeps a burst's sum of latencies from overflowing.
     return Marked{mark->sequence, std::max<Duration>(arrival - mark->sent, -std::chrono::years(1))};
   }
 
@@ -49,7 +49,7 @@ class TrialMarkReader {
     if (!key_ || frame.size() < ethernet_header_size + TrialMark::size) return std::nullopt;
     const std::uint8_t* const last = frame.data() + frame.size() - TrialMark::size;
     std::optional<TrialMark> mark = TrialMark::read(last, *key_);
-    // A short frame that lost its VLAN tag on the way has been padded.
+    // A minimum-size frame whose VLAN tag was stripped on the way has padding after its mark.
     if (!mark && frame.size() == shortest_load_frame) mark = TrialMark::read(last - vlan_tag_size, *key_);
     if (!mark) return std::nullopt;
     number_ = mark->number_near(number_);
@@ -58,7 +58,7 @@ class TrialMarkReader {
 
  private:
   std::optional<std::uint64_t> key_;
-  std::uint64_t number_ = 0;  // of the latest frame, with the bits that its mark lacks
+  std::uint64_t number_ = 0;  // the latest frame's sequence number, extended to 64 bits
 };
 
 template <class MarkReader>
@@ -74,12 +74,12 @@ class Receiver final : public StreamReceiver {
 
   Time poll(Time now) noexcept override {
     if (!reader_.expects_stream()) {
-      // Polling a port takes time from a sender that shares the CPU.
+      // No stream is expected, so poll rarely: polling takes time from a sender on the same CPU.
       if (now >= next_poll_ && take_burst() == 0) next_poll_ = now + std::chrono::microseconds(100);
       return now;
     }
     figures_.longest_pause = std::max(figures_.longest_pause, now - std::exchange(polled_at_, now));
-    // On a shared CPU, receiving comes before sending more.
+    // Take several bursts per poll, so that receiving has priority over a sender on the same CPU.
     for (int burst = 0; burst < 4; ++burst) {
       const std::size_t count = take_burst();
       if (config_.ring_size) follow_backlog(count);
@@ -138,8 +138,9 @@ class Receiver final : public StreamReceiver {
     }
   }
 
-  // If the ring gave about as many frames as it holds without running dry, it may have been full. The gaps
-  // until the next frames after that are then the tester's own.
+  // Detects RX ring overflows that no counter shows. If most of a ring's worth of frames was read
+  // without the ring going empty, it may have been full. Sequence gaps in that backlog and the next
+  // count as tester losses.
   void follow_backlog(std::size_t count) noexcept {
     if (count == 0 && backlog_ == 0) return;
     backlog_ += count;
@@ -162,8 +163,8 @@ class Receiver final : public StreamReceiver {
   Time next_poll_{};
   Time polled_at_ = never;
   std::size_t backlog_ = 0;
-  int after_overflow_ = 0;     // backlogs whose gaps are still to be counted
-  std::uint64_t missing_ = 0;  // when they last were, or the ring ran dry
+  int after_overflow_ = 0;     // how many more backlogs have their gaps blamed on the tester
+  std::uint64_t missing_ = 0;  // the missing count when gaps were last blamed or the ring was empty
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace linksmith::inline tester {
 namespace {
 
-// The counterpart of FrameMaker for a load.
+// Builds the frames of `load`, as FrameMaker does for `bench`.
 class LoadFrameMaker {
  public:
   struct Cursor {
@@ -30,13 +30,13 @@ class LoadFrameMaker {
  private:
   struct Form {
     std::uint32_t length;
-    std::array<std::uint8_t, 48> headers{};  // the mark is written over its end
+    std::array<std::uint8_t, 48> headers{};  // the mark overwrites the last bytes
   };
 
   std::vector<Form> forms_;
 };
 
-// `MakerPointer` leads to a FrameMaker or a LoadFrameMaker, or is null.
+// `MakerPointer` is a nullable pointer to, or an optional of, a FrameMaker or a LoadFrameMaker.
 template <class MakerPointer>
 class Sender final : public StreamSender {
  public:
@@ -109,14 +109,14 @@ class Sender final : public StreamSender {
     const auto [sent, unsent_bytes] = burst_.send(port_);
     figures_.sent.add(sent, bytes - unsent_bytes, now);
     progress_.sent.store(figures_.sent.frames, std::memory_order_relaxed);
-    // A port that does not just fill up may have left out any of the frames, so their numbers cannot be used
-    // again.
+    // A port that fills up refuses only the last frames, so their sequence numbers can be reused. Any other
+    // port may have refused any of the frames.
     number_ += port_.fills_up() ? sent : count;
     if (pacer_) {
       if (config_.ring_is_devices) figures_.refused += count - sent;
       pacer_->note_sent(config_.ring_is_devices ? count : sent);
     } else if (sent < count) {
-      // A device takes frames in bursts, so its ring counts as full for a moment after it was.
+      // A device drains its ring in bursts, so the time between two refusals counts as full, up to 1 ms.
       figures_.ring_full +=
           std::min<Duration>(now - std::exchange(full_at_, now), std::chrono::milliseconds(1));
     }

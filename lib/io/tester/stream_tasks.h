@@ -1,5 +1,5 @@
-// The sender and the receiver of a stream of numbered test frames at up to line rate. `load` and the trials
-// of `bench` both run on them. They differ in how a frame is marked: see load_frame.h and trial_mark.h.
+// The sender and the receiver of a stream of numbered test frames at up to line rate. Both `load` and the
+// trials of `bench` use them, with different marks in the frames: see load_frame.h and trial_mark.h.
 #pragma once
 
 #include <atomic>
@@ -16,9 +16,10 @@
 
 namespace linksmith::inline tester {
 
-// What the sender and the receiver of one port share with each other, and with the thread that follows them.
+// The state shared by one port's sender, its receiver and the thread that monitors them.
 struct PortProgress {
-  // An ARP or NDP answer for the sender to send. The receiver may write it while the flag is false.
+  // An ARP or NDP reply for the sender to send. The receiver may write `reply` only while
+  // `has_reply` is false.
   alignas(64) std::atomic<bool> has_reply = false;
   NeighbourFrame reply;
   std::atomic<bool> stop_asked = false;
@@ -32,37 +33,37 @@ struct PortProgress {
 };
 
 struct SenderConfig {
-  std::optional<double> frames_a_second;  // or as fast as the port takes them
+  std::optional<double> frames_a_second;  // nullopt: as fast as the port accepts frames
   Duration duration;
-  std::uint64_t count = unbounded;  // ends it sooner
+  std::uint64_t count = unbounded;  // stop after this many frames, even before `duration`
   std::span<const double> gaps = even_gaps;
   CatchUp catch_up = CatchUp::promptly;
   Duration lead_in{};   // from the first poll to the first frame
-  Duration overtime{};  // after the duration, in which overdue frames may still go
-  // Whether the ring that the port fills belongs to the device under test. A frame that finds it full then
+  Duration overtime{};  // time after `duration` in which overdue frames may still be sent
+  // Whether the port's TX ring belongs to the device under test. If so, a frame that finds the ring full
   // counts as refused. Otherwise the frame waits.
   bool ring_is_devices = false;
-  std::vector<NeighbourFrame> announcements{};  // are sent first
+  std::vector<NeighbourFrame> announcements{};  // ARP or NDP frames to send first
 };
 
 struct SenderFigures {
   Throughput sent;
   std::uint64_t refused = 0;
-  bool finished = true;  // every frame that was due had its turn
+  bool finished = true;  // every scheduled frame was offered to the port
   Duration elapsed{};
-  Duration behind{};         // the most by which a frame was overdue
-  Duration ring_full{};      // in all, for a sender without a rate
-  Duration paused{};         // the total time for which the thread was kept from running
+  Duration behind{};         // the worst lag behind the schedule
+  Duration ring_full{};      // total time with a full TX ring; only without a rate
+  Duration paused{};         // total time for which the thread was descheduled
   Duration longest_pause{};  // between two polls
 };
 
 struct ReceiverConfig {
-  Duration usual_latency{};  // on which the latencies are centred
+  Duration usual_latency{};  // the centre of the latency histogram
   Duration warm_up{};        // from the first arrival; left out of the rate and the latencies
-  // The size of its ring, if the device drops what does not fit without the port's knowing.
+  // The RX ring's size, for a device whose peer drops frames on overflow without any counter showing it.
   std::optional<std::size_t> ring_size{};
-  std::vector<Identity> own{};        // it answers ARP and NDP for these
-  std::vector<MacAddress> testers{};  // whose ARP and NDP frames are not foreign
+  std::vector<Identity> own{};        // the addresses for which to answer ARP and NDP
+  std::vector<MacAddress> testers{};  // ARP and NDP from these do not count as foreign
   std::array<std::optional<IpAddress>, 2> gateways{};
 };
 
@@ -70,12 +71,12 @@ struct ReceiverFigures {
   Throughput arrivals{};
   SequenceCounts sequence{};
   Latencies latencies{};
-  std::uint64_t foreign = 0;     // frames of no stream, of another, or with a damaged mark
-  std::uint64_t own_losses = 0;  // gaps that an overflow of its ring may have caused
-  // If the ring may have overflowed at the very end: how many frames were missing before that.
+  std::uint64_t foreign = 0;     // frames with no mark, a damaged mark or another stream's mark
+  std::uint64_t own_losses = 0;  // gaps that an RX ring overflow may have caused
+  // Set if the RX ring may have overflowed at the very end: the number of frames missing before the overflow.
   std::optional<std::uint64_t> missing_before_overflow{};
   Duration longest_pause{};
-  std::array<std::optional<MacAddress>, 2> gateways{};  // those that have answered
+  std::array<std::optional<MacAddress>, 2> gateways{};  // the MACs of the gateways that replied
 };
 
 template <class Figures>
@@ -88,24 +89,24 @@ class StreamTask : public PollTask {
 using StreamSender = StreamTask<SenderFigures>;
 using StreamReceiver = StreamTask<ReceiverFigures>;
 
-// A port of the tester. These must outlive its tasks. No port receives into `pool`, so a frame's padding is
-// always 0.
+// A tester's port and what goes with it, all of which must outlive the port's tasks. No port may receive into
+// `pool`, so that the padding of sent frames is always 0.
 struct StreamPort {
   Port& port;
   const MbufPool& pool;
   PortProgress& progress;
 };
 
-// `lengths` are used in turn.
+// The sender cycles through `lengths`.
 std::unique_ptr<StreamSender> make_load_sender(SenderConfig config, StreamPort port,
                                                std::span<const std::uint32_t> lengths, std::uint32_t stream);
-// Without a stream, it follows the first one that it sees.
+// If `stream` is nullopt, the receiver locks on to the first stream that it sees.
 std::unique_ptr<StreamReceiver> make_load_receiver(ReceiverConfig config, StreamPort port,
                                                    std::optional<std::uint32_t> stream);
-// Without a maker, it sends only ARP and NDP.
+// If `maker` is null, the sender sends only ARP and NDP.
 std::unique_ptr<StreamSender> make_trial_sender(SenderConfig config, StreamPort port, const FrameMaker* maker,
                                                 std::uint64_t key);
-// Without a key, no stream is expected.
+// If `key` is nullopt, the receiver expects no test frames and handles only ARP and NDP.
 std::unique_ptr<StreamReceiver> make_trial_receiver(ReceiverConfig config, StreamPort port,
                                                     std::optional<std::uint64_t> key);
 

@@ -10,7 +10,7 @@
 namespace linksmith::inline traffic {
 namespace {
 
-// Its ports are left at 0. Returns where they are.
+// Leaves the UDP ports at 0, and returns their offset.
 std::size_t write_udp_headers(MutableBytes frame, const Identity& from, IpAddress to,
                               const MacAddress& next_hop) {
   constexpr std::uint8_t hops = 64;
@@ -41,7 +41,7 @@ FrameMaker::FrameMaker(const TestTraffic& traffic, std::size_t side, const MacAd
     std::vector<std::uint8_t> frame = whole_ ? traffic.capture->frames[i] : std::vector<std::uint8_t>();
     frame.resize(traffic.lengths[i]);
     if (whole_) {
-      // With both ends of a conversation behind one port, a switch would pass none of it.
+      // Rewrite the MAC addresses: a switch that saw both hosts behind one port would forward nothing.
       std::ranges::copy(from.mac, std::ranges::copy(next_hop, frame.begin()).out);
     } else {
       ports_at_ = write_udp_headers(frame, from, traffic.sides[side ^ 1U].address, next_hop);

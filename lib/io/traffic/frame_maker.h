@@ -1,4 +1,4 @@
-// Writes the frames of one direction of a benchmark, from forms that are worked out beforehand.
+// Writes the frames of one direction of a benchmark, from precomputed templates.
 #pragma once
 
 #include <bit>
@@ -13,17 +13,18 @@ namespace linksmith::inline traffic {
 
 class FrameMaker {
  public:
-  // From that side to the other. `next_hop` is the other's hardware address, or a router's.
+  // Makes frames from `side` to the other side. `next_hop` is the MAC address of the other side or
+  // of a router.
   FrameMaker(const TestTraffic& traffic, std::size_t side, const MacAddress& next_hop);
 
-  // Where the stream stands. Forms and flows are each taken in turn.
+  // A position in the stream. Templates and flows (pairs of UDP ports) are both used round-robin.
   struct Cursor {
     std::uint32_t number;
     std::uint32_t form;
     std::uint32_t flow;
   };
 
-  // The next trial goes on with the flow after the last, so that short trials too fill a device's tables.
+  // Makes the next trial continue from the next flow, so that even short trials fill a device's flow tables.
   void skip_flows(std::uint64_t count) noexcept { first_flow_ = (first_flow_ + count) % flows_; }
 
   Cursor at(std::uint64_t number) const noexcept {
@@ -33,8 +34,8 @@ class FrameMaker {
 
   std::uint32_t length(const Cursor& cursor) const noexcept { return forms_[cursor.form].length; }
 
-  // Moves the cursor on. `frame` has room for at least 64 bytes. Where no checksum covers the payload, it is
-  // left as it is.
+  // Writes a frame and advances the cursor. `frame` must have room for at least 64 bytes. A payload that no
+  // checksum covers is not written, unless it comes from a capture.
   void write(std::uint8_t* frame, Cursor& cursor, std::uint64_t key, Time now) const noexcept {
     const Form& form = forms_[cursor.form];
     const std::uint8_t* const bytes = bytes_.data() + form.start;
@@ -55,8 +56,8 @@ class FrameMaker {
 
  private:
   static_assert(std::endian::native == std::endian::little);
-  static constexpr std::size_t head_size = 48;  // IPv4's headers, with a tag
-  // Flows differ in their ports, so that a router needs no more routes or neighbours for many.
+  static constexpr std::size_t head_size = 48;  // covers the Ethernet, VLAN, IPv4 and UDP headers
+  // Flows differ only in their UDP ports, so that a router needs no extra routes or neighbours for them.
   static constexpr std::uint32_t first_source_port = 1024;
   static constexpr std::uint32_t source_ports = 65536 - first_source_port;
   static constexpr std::uint32_t first_destination_port = 49184;
@@ -64,9 +65,9 @@ class FrameMaker {
   struct Form {
     std::size_t start;
     std::uint32_t length;
-    std::uint16_t checksum = 0;  // where it is, if there is one
-    std::uint16_t sum = 0;       // of all but the ports and the mark, in the machine's byte order
-    bool odd = false;            // the mark starts in the middle of a word
+    std::uint16_t checksum = 0;  // the offset of the L4 checksum; 0 if there is none
+    std::uint16_t sum = 0;       // partial checksum without the ports and the mark, in host byte order
+    bool odd = false;            // the mark starts at an odd offset
   };
 
   static std::uint16_t fold(std::uint64_t sum) noexcept {
@@ -80,7 +81,7 @@ class FrameMaker {
         fold((mark.time_and_check >> 32U) + (mark.time_and_check & 0xffff'ffffU) + mark.number);
     const std::uint16_t sum =
         fold(std::uint64_t{form.sum} + ports + (form.odd ? std::rotl(marks, 8) : marks));
-    // To UDP, 0 means that there is none.
+    // In UDP a checksum of 0 means "no checksum", so 0xffff is sent in its place.
     const std::uint16_t checksum = sum == 0xffff ? sum : static_cast<std::uint16_t>(~sum);
     std::memcpy(frame + form.checksum, &checksum, sizeof checksum);
   }
@@ -91,7 +92,7 @@ class FrameMaker {
   std::vector<Form> forms_;
   std::uint32_t flows_;
   std::uint64_t first_flow_ = 0;
-  std::size_t ports_at_ = 0;  // 0 where they stay as they are
+  std::size_t ports_at_ = 0;  // the offset of the UDP ports; 0 if they are not rewritten
   bool whole_;
 };
 

@@ -12,7 +12,7 @@ Duration Latencies::quantile(double share) const {
   std::ranges::reverse(below);
   for (const auto& [distance, count] : below) {
     seen += count;
-    // The bucket's far edge is known, and its near one bounds the latency.
+    // `distance` is the bucket's edge far from the centre. The upper bound is the near edge, 1/32 closer.
     if (seen >= rank) return std::min(most_, centre_ - distance + distance / 32);
   }
   for (const auto& [top, count] : above_.filled()) {

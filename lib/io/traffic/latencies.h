@@ -1,5 +1,5 @@
-// A trial's latencies. They are counted by their distance from one that is known to be typical, so that
-// microseconds are resolved however long the path is.
+// The distribution of a trial's latencies. The histograms hold the distance from a typical latency (the
+// centre), so that they resolve microseconds however long the path is.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ class Latencies {
   Latencies() = default;
   explicit Latencies(Duration centre) noexcept : centre_(centre) {}
 
-  // Changes `values`.
+  // Overwrites `values`.
   void add(std::span<Duration> values) noexcept {
     if (values.empty()) return;
     const auto [least, most] = std::ranges::minmax(values);
@@ -32,16 +32,16 @@ class Latencies {
   }
 
   std::uint64_t count() const noexcept { return count_; }
-  // These need a count above 0.
+  // least(), most(), mean() and quantile() need count() > 0.
   Duration least() const noexcept { return least_; }
   Duration most() const noexcept { return most_; }
   Duration mean() const noexcept { return from_seconds(seconds_ / static_cast<double>(count_)); }
-  // A bound that at least `share` of them keep to, within 3% of its distance from the centre.
+  // An upper bound on the quantile `share` (0.99 for p99), accurate to 3% of its distance from the centre.
   Duration quantile(double share) const;
 
-  // How many were below the centre.
+  // The number of latencies below the centre.
   std::uint64_t count_below() const noexcept { return below_.count(); }
-  // By how much each was above the centre. Those below it count as 0.
+  // A histogram of latency minus the centre. Latencies below the centre count as 0.
   Histogram excess() const noexcept {
     Histogram all = above_;
     all.add({}, below_.count());

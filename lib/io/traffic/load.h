@@ -1,4 +1,5 @@
-// A load: one even stream of numbered and stamped frames, at up to line rate. Its plan, and what came of it.
+// The plan and the result of a load: one constant-rate stream of numbered, timestamped frames at up
+// to line rate.
 #pragma once
 
 #include <cstdint>
@@ -15,32 +16,33 @@
 
 namespace linksmith::inline traffic {
 
-// As in RFC 2544, a load's sizes include the FCS, and its bit rates also the preamble and the gap.
+// As in RFC 2544, frame sizes include the FCS, and bit rates also include the preamble and inter-frame gap.
 inline constexpr std::uint32_t fcs_size = 4;
 inline constexpr std::uint32_t wire_overhead = 24;
 
 struct LoadPlan {
-  std::vector<std::uint32_t> lengths{shortest_load_frame};  // without the FCS; they are used in turn
-  std::optional<double> frames_a_second{};                  // or as fast as the port takes them
+  std::vector<std::uint32_t> lengths{shortest_load_frame};  // without the FCS; used round-robin
+  std::optional<double> frames_a_second{};                  // nullopt: as fast as the port accepts
   Duration duration = std::chrono::seconds(10);
-  std::optional<std::uint64_t> count{};  // ends it sooner
-  Duration expected{};                   // is taken off each latency
+  std::optional<std::uint64_t> count{};  // stop after this many frames, even before `duration`
+  Duration expected{};                   // the expected latency, subtracted from each sample
   Duration warm_up{};                    // from the first arrival; left out of the rate and the latencies
   Duration drain = std::chrono::milliseconds(500);
   bool sends = true;
   bool receives = true;
-  bool one_clock = true;  // at both ends
+  bool one_clock = true;  // the sender and the receiver share a clock
 };
 
-// Of frames of these lengths, taken in turn.
+// The mean number of bits that a frame of these lengths occupies on the wire, including `wire_overhead`.
 double mean_wire_bits(std::span<const std::uint32_t> lengths) noexcept;
 
-// Such as "64" or "imix". Throws an InputError.
+// Parses a size such as "64" or "imix" into frame lengths without the FCS. Throws an InputError.
 std::vector<std::uint32_t> parse_load_size(std::string_view text);
-// Such as "2Mpps" or "1Gbit", for frames of these lengths; nothing for "max". Throws an InputError.
+// Parses a rate such as "2Mpps" or "1Gbit" into frames per second; nullopt for "max". Throws an InputError.
 std::optional<double> parse_load_rate(std::string_view text, std::span<const std::uint32_t> lengths);
 
-// Of frames that came or went in bursts. A rate counts from the first burst to the last, without the first.
+// Counts frames that are sent or received in bursts. Rates span the time from the first burst to the last,
+// and exclude the frames of the first burst.
 struct Throughput {
   std::uint64_t frames = 0;
   std::uint64_t bytes = 0;  // without the FCS
@@ -57,20 +59,20 @@ struct Throughput {
     if (frames == more_frames) restart();
   }
 
-  // The latest burst becomes the first.
+  // Restarts the rate measurement from the latest burst.
   void restart() noexcept { std::tie(first_frames, first_bytes, first) = std::tuple(frames, bytes, last); }
 
-  // Nothing after fewer than two bursts.
+  // Both rates are nullopt until there have been two bursts.
   std::optional<double> frames_a_second() const noexcept;
   std::optional<double> wire_rate() const noexcept;
 };
 
 struct LoadArrivals {
-  Throughput flow;  // of the stream's frames, copies too
+  Throughput flow;  // the stream's frames, including duplicates
   SequenceCounts sequence;
-  std::uint64_t foreign = 0;  // of no load, of another, or with a damaged mark
-  Latencies latencies{};        // centred on the expected one
-  std::uint64_t missed = 0;   // by the tester's own port
+  std::uint64_t foreign = 0;  // frames with no mark, a damaged mark or another stream's mark
+  Latencies latencies{};        // centred on LoadPlan::expected
+  std::uint64_t missed = 0;   // dropped by the tester's own port
 
   bool has_latencies() const noexcept { return latencies.count() != 0; }
 };
@@ -78,11 +80,11 @@ struct LoadArrivals {
 struct LoadResult {
   std::optional<Throughput> sent;
   std::optional<LoadArrivals> arrivals;
-  std::vector<std::string> warnings;  // each makes it invalid
-  Duration paused{};                  // for which the sender was kept from running
+  std::vector<std::string> warnings;  // any warning makes the result invalid
+  Duration paused{};                  // time for which the sender was descheduled
 
-  // Without the sender's count, only the gaps between the frames that came. What the tester's own port missed
-  // is left out.
+  // Excludes the frames that the tester's own port dropped. Without `sent`, it can count only the gaps in the
+  // received sequence numbers.
   std::uint64_t lost() const noexcept;
   void judge(const LoadPlan& plan, Duration sending_time);
 };

@@ -1,5 +1,5 @@
-// A frame of a load: a UDP datagram whose payload starts with its stream, its sequence number and when it was
-// sent. That fits the shortest Ethernet frame, and takes a few instructions to write or to check.
+// The frame format of `load`: a UDP datagram whose payload starts with a mark (stream ID, sequence number and
+// send time). The mark fits a minimum-size Ethernet frame, and takes a few instructions to write or check.
 #pragma once
 
 #include <cstdint>
@@ -14,27 +14,27 @@ namespace linksmith::inline traffic {
 inline constexpr std::uint32_t shortest_load_frame = 60;
 
 struct LoadMark {
-  // The two ends may be of different releases. This goes into the check, so another layout needs another
-  // value, and its frames then count as foreign.
+  // The format's version, which is mixed into the checksum. Change it whenever the layout changes, so that a
+  // receiver of another release counts the frames as foreign.
   static constexpr std::uint16_t format = 0x6c73;
   static constexpr unsigned sequence_bits = 40;
   static constexpr std::uint32_t most_streams = 1U << (64 - sequence_bits);
 
   std::uint32_t stream;
-  std::uint64_t sequence;  // from 0; a frame carries only the lower bits
+  std::uint64_t sequence;  // from 0; a frame carries only the low `sequence_bits`
   Time sent;
 
   bool operator==(const LoadMark&) const = default;
 };
 
-// Shows any one flipped bit, and tells a mark from zeros.
+// A checksum that detects any single-bit error, and rejects an all-zero mark.
 constexpr std::uint16_t check_of_mark(std::uint64_t identity, std::uint64_t time) noexcept {
   std::uint64_t bits = identity ^ time;
   bits ^= bits >> 32U;
   return static_cast<std::uint16_t>(bits ^ bits >> 16U ^ LoadMark::format);
 }
 
-// After the headers, which write_probe_headers() makes.
+// Writes the mark after the headers, which write_probe_headers() writes.
 inline void write_load_mark(std::uint8_t* frame, const LoadMark& mark) noexcept {
   const std::uint64_t identity = mark.sequence << (64 - LoadMark::sequence_bits) | mark.stream;
   const auto time = static_cast<std::uint64_t>(mark.sent.time_since_epoch().count());
@@ -44,7 +44,7 @@ inline void write_load_mark(std::uint8_t* frame, const LoadMark& mark) noexcept 
   std::memcpy(frame + probe_headers_size + 16, &check, 2);
 }
 
-// Nothing if it has no intact one.
+// Returns nullopt unless the frame has an intact mark.
 inline std::optional<LoadMark> read_load_mark(Bytes frame) noexcept {
   if (frame.size() < shortest_load_frame || load16(frame, probe_headers_size - 6) != probe_port)
     return std::nullopt;

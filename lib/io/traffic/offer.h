@@ -1,5 +1,5 @@
-// One trial of a benchmark: the load that is offered to a device, what came of it, and who is to blame for a
-// loss.
+// One trial of a benchmark: the load offered to the device under test, the outcome, and whether the device or
+// the tester caused each loss.
 #pragma once
 
 #include <cstdint>
@@ -14,85 +14,85 @@
 
 namespace linksmith::inline traffic {
 
-// A trial that takes this much longer than it should has fallen short.
+// A trial that overruns its duration by more than this fraction has failed to offer its load.
 inline constexpr double offer_tolerance = 0.005;
 
-// Rates are for each direction.
+// The rate is per direction.
 struct Offer {
-  std::optional<double> frames_a_second;  // or as fast as the port takes them
+  std::optional<double> frames_a_second;  // nullopt: as fast as the port accepts frames
   Duration duration;
-  Duration drain{};   // for which nothing new must come, once the last frame is due
-  Duration settle{};  // after that
-  bool even = false;  // whatever the traffic's pacing
+  Duration drain{};   // how long the receiver must be idle after the last frame is due
+  Duration settle{};  // an extra wait after the drain
+  bool even = false;  // use a constant rate, whatever TestTraffic::pacing says
 };
 
 struct DirectionOutcome {
   std::uint64_t sent = 0;
-  std::uint64_t refused = 0;  // were due when the device's ring was full, so that a wire would have lost them
-  bool pushed_back = false;   // at the top rate, the device's ring set the pace
-  bool finished = true;       // every frame that was due had its turn
+  std::uint64_t refused = 0;  // found the device's ring full, where a wire would have lost them
+  bool pushed_back = false;   // with no rate set, backpressure from the device limited the sender
+  bool finished = true;       // every scheduled frame was offered to the port
   Duration sending_time{};
-  Throughput arrivals{};  // without copies
+  Throughput arrivals{};  // without duplicates
   SequenceCounts sequence{};
-  std::uint64_t own_losses = 0;  // that were lost, or may have been, at the tester's receiving port
+  std::uint64_t own_losses = 0;  // frames that the tester's RX port lost, or may have lost
   Latencies latencies{};
-  Duration behind{};  // the most by which a frame left after its time
+  Duration behind{};  // the sender's worst lag behind its schedule
 
   std::uint64_t lost() const noexcept { return sent - std::min(sent, sequence.received); }
   std::uint64_t lost_at_tester() const noexcept { return std::min(lost(), own_losses); }
-  // How many frames the tester sent on top of the load, to make up for a pause that was long enough to
-  // matter. The device may have lost so many through no fault of its own.
+  // The number of frames that the tester sent above the nominal rate to catch up after a significant pause.
+  // The device is not blamed for losing up to this many.
   std::uint64_t catch_up_frames() const noexcept;
   double offered_rate() const noexcept { return static_cast<double>(sent) / to_seconds(sending_time); }
   double delivered_rate() const noexcept {
     return static_cast<double>(sequence.received) / to_seconds(sending_time);
   }
-  // From the first arrival to the last, which leaves out what a queue took in.
+  // Measured from the first arrival to the last, so that frames absorbed by a queue do not inflate it.
   double forwarding_rate() const noexcept;
-  // Of the frames that were due.
+  // `frames` as a fraction of all the frames that were due (sent or refused).
   double share(std::uint64_t frames) const noexcept;
 };
 
-// Where there are two directions, each figure is the worse one's.
+// In a bidirectional trial, each method reports the worse direction.
 struct OfferOutcome {
   std::vector<DirectionOutcome> directions;
-  std::uint64_t foreign = 0;  // of no trial, of another, damaged or at the wrong port
+  std::uint64_t foreign = 0;  // frames that are unmarked, damaged, of another trial or at the wrong port
   Duration longest_pause{};   // of the tester's threads
-  Duration elapsed{};         // with the drain
+  Duration elapsed{};         // including the drain
 
   double offered_rate() const noexcept;
   double delivered_rate() const noexcept;
   double forwarding_rate() const noexcept;
   double loss_ratio() const noexcept;
   double refused_ratio() const noexcept;
-  // Without what the tester may have lost itself.
+  // Excludes the frames that the tester may have lost itself.
   double device_loss_ratio() const noexcept;
-  // Also without what the tester may have caused by catching up.
+  // Also excludes the losses that the tester may have caused by catching up.
   double blamed_loss_ratio() const noexcept;
-  // Too few frames left the tester, whoever's fault that was.
+  // Whether too few frames left the tester, through either its own fault or the device's.
   bool fell_short() const noexcept;
   bool pushed_back() const noexcept;
   Duration behind() const noexcept;
-  // The tester could not send in time, or may have lost more than a few frames itself.
+  // Whether the tester could not keep its schedule, or may have lost more than a few frames itself.
   bool strained_tester() const noexcept;
 
   bool clean(double allowed_loss = 0) const noexcept { return !fell_short() && loss_ratio() <= allowed_loss; }
-  // It is not clean, and yet says nothing against the device.
+  // Whether the trial is not clean only because of the tester, and so says nothing about the device.
   bool spoiled(double allowed_loss = 0) const noexcept {
     return !clean(allowed_loss) && blamed_loss_ratio() <= allowed_loss;
   }
 };
 
-// What sends the trials: ports, or in tests a model of a device.
+// Runs trials. It is implemented on real ports, and in tests by a model of a device.
 class TrafficTester : Immovable {
  public:
   virtual ~TrafficTester() = default;
 
-  // Returns once frames of this kind get through. Throws a RunError if they do not.
+  // Returns once the device forwards frames of this traffic. Throws a RunError if it does not.
   virtual void prepare(const TestTraffic& traffic) = 0;
-  // Throws a RunError if a link goes down, or a stop is asked for.
+  // Runs one trial. Throws a RunError if a link goes down or a stop signal arrives.
   virtual OfferOutcome offer(const Offer& offer) = 0;
-  // Of its ports, if they are NICs.
+  // The link speed of the tester's ports, if they are NICs.
   virtual std::optional<BitRate> line_rate() { return std::nullopt; }
   virtual std::vector<std::string> warnings() const { return {}; }
 };

@@ -11,7 +11,7 @@ std::vector<double> gaps_of(const TestTraffic& traffic, std::size_t side) {
   std::vector<double> gaps;
   if (traffic.pacing == Pacing::poisson) {
     const DrawStream draws(traffic.seed, {"poisson", side == 0 ? "forward" : "reverse"});
-    // A prime, so that the gaps do not keep step with the sizes or the flows.
+    // The length is prime, so that the cycle of gaps does not align with the cycles of sizes or flows.
     gaps.resize(262'139);
     for (std::size_t i = 0; i < gaps.size(); ++i)
       gaps[i] = -std::log(static_cast<double>((draws.at(i) >> 11U) + 1) * 0x1p-53);

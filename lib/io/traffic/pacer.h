@@ -1,4 +1,4 @@
-// Says when the frames of a stream are due: evenly, at random, in bursts or as they were recorded.
+// Schedules the frames of a stream: at a constant rate, as a Poisson process, in bursts or as captured.
 #pragma once
 
 #include <algorithm>
@@ -13,22 +13,22 @@
 
 namespace linksmith::inline traffic {
 
-// From each frame to the next, to be used in turn. Their mean is 1.
+// The inter-frame gaps to cycle through, normalised to a mean of 1.
 std::vector<double> gaps_of(const TestTraffic& traffic, std::size_t side);
 
 inline constexpr std::array even_gaps{1.0};
 
-// How a sender makes up for time in which it was kept from running.
+// How a sender catches up after being descheduled.
 enum class CatchUp : std::uint8_t {
-  gradually,  // spread over the rest of its duration, which disturbs a trial least
+  gradually,  // over the remaining duration, which disturbs a trial least
   promptly,   // for a stream that may be stopped at any time
 };
 
-// Its clock stands still while the sender is paused, and then runs at most an eighth too fast until it has
-// caught up. So a pause neither lowers the mean rate nor turns into a burst.
+// The pacer's clock stops while the sender is descheduled, and then runs up to 12.5% fast until it has caught
+// up. A pause therefore neither lowers the mean rate nor causes a burst.
 class Pacer {
  public:
-  // The first frame is due at `start`. `gaps` must outlive it.
+  // The first frame is due at `start`. `gaps` must outlive the pacer.
   Pacer(std::span<const double> gaps, double frames_a_second, Duration duration, Time start,
         CatchUp catch_up = CatchUp::gradually) noexcept
       : gaps_(gaps),
@@ -58,13 +58,13 @@ class Pacer {
     return count;
   }
 
-  // At most what was due.
+  // `count` must not exceed what due() returned.
   void note_sent(std::size_t count) noexcept {
     if (gaps_.size() == 1) next_.time += static_cast<double>(std::exchange(count, 0));
     for (; count != 0; --count) pass(next_);
   }
 
-  // The most by which a frame has been overdue.
+  // The worst lag behind the schedule so far.
   Duration behind() const noexcept { return from_seconds(most_behind_ / per_nanosecond_ / 1e9); }
 
   bool finished() const noexcept { return next_.time > std::max(end_, 0.0); }
@@ -73,7 +73,7 @@ class Pacer {
   static constexpr double most_haste = 0.125;
   static constexpr double rounding = 1e-9;
 
-  // Times are in mean gaps.
+  // Times are in units of the mean gap.
   struct Turn {
     double time = 0;
     std::size_t gap = 0;
@@ -88,7 +88,7 @@ class Pacer {
   CatchUp catch_up_;
   double per_nanosecond_;
   double end_;
-  double longest_step_;  // a longer time between two calls is a pause
+  double longest_step_;  // a longer time between two calls of due() is a pause
   Time start_;
   Time asked_at_;
   double clock_ = 0;

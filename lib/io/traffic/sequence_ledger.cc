@@ -8,7 +8,7 @@ bool SequenceLedger::note_ahead(std::uint64_t number, std::int64_t ahead) noexce
   const std::uint64_t highest = has_begun() ? next_ + static_cast<std::uint64_t>(ahead) : origin + number;
   has_begun() ? counts_.missing += highest - next_ : lowest_ = highest;
   const auto bits_from = [](std::uint64_t first) { return ~std::uint64_t{0} << first % word_bits; };
-  // Of a long gap, only what is in the window matters.
+  // Only the part of a long gap that lies within the window needs marking.
   const std::uint64_t first = std::max(next_, highest / word_bits * word_bits - window_ + word_bits);
   if (first % word_bits == 0) word_of(first) = 0;
   word_of(first) |= bits_from(first);

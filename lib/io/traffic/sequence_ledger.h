@@ -1,4 +1,4 @@
-// Says of each frame of an endless stream whether it is new, out of order or a copy, in constant memory.
+// Classifies each frame of an endless stream as in order, reordered or duplicate, in constant memory.
 #pragma once
 
 #include <cstdint>
@@ -10,25 +10,25 @@
 namespace linksmith::inline traffic {
 
 struct SequenceCounts {
-  std::uint64_t received = 0;   // each number once
-  std::uint64_t reordered = 0;  // of those, the ones that came after a higher number
+  std::uint64_t received = 0;   // distinct sequence numbers
+  std::uint64_t reordered = 0;  // received frames that came after a higher number
   std::uint64_t duplicated = 0;
-  std::uint64_t unplaced = 0;  // so far behind that they may be either
-  std::uint64_t missing = 0;   // between the lowest number and the highest
+  std::uint64_t unplaced = 0;  // older than the window, so either reordered or duplicate
+  std::uint64_t missing = 0;   // gaps between the lowest number and the highest
 
   bool operator==(const SequenceCounts&) const = default;
 };
 
 class SequenceLedger {
  public:
-  // How far behind the highest number a frame can be placed: half a second of 100 Gbit/s at 64 bytes.
+  // How far behind the highest number a frame can still be classified: 0.5 s of 64-byte frames at 100 Gbit/s.
   static constexpr std::uint64_t usual_window = 1U << 26U;
 
-  // `window` is a power of two, and at least 128.
+  // `window` must be a power of two, and at least 128.
   explicit SequenceLedger(std::uint64_t window = usual_window)
       : window_(window), gaps_(window / word_bits, ~std::uint64_t{0}) {}
 
-  // `number` is as a frame carries it. Returns whether it is new.
+  // `number` is the truncated sequence number from the frame. Returns whether it is new.
   bool note(std::uint64_t number) noexcept {
     constexpr unsigned unused_bits = 64 - LoadMark::sequence_bits;
     const std::int64_t ahead = static_cast<std::int64_t>((number - next_) << unused_bits) >> unused_bits;
@@ -45,7 +45,7 @@ class SequenceLedger {
 
  private:
   static constexpr std::uint64_t word_bits = 64;
-  // Numbers are counted from here, so that none before the first is negative.
+  // Sequence numbers are offset by this, so that a late frame from before the first one does not underflow.
   static constexpr std::uint64_t origin = std::uint64_t{1} << LoadMark::sequence_bits;
 
   bool has_begun() const noexcept { return next_ != lowest_; }
@@ -73,10 +73,10 @@ class SequenceLedger {
   }
 
   std::uint64_t window_;
-  // A bit for each number in the window that has not come. In the word of the highest, those above it are 0.
+  // A bitmap of the window, with 1 for a missing number. Bits above the highest number in its word are 0.
   std::vector<std::uint64_t> gaps_;
   std::uint64_t lowest_ = origin;
-  std::uint64_t next_ = origin;  // after the highest
+  std::uint64_t next_ = origin;  // the highest number plus 1
   SequenceCounts counts_;
 };
 

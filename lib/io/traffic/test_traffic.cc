@@ -19,14 +19,14 @@ namespace {
 
 constexpr std::uint32_t longest_test_frame = 9014;
 
-// Lengthens a frame whose payload cannot hold a mark, and takes Ethernet's padding into the payload. Returns
-// whether that made it longer on a wire.
+// Extends the payload over any Ethernet padding, and further if it still cannot hold a mark. Returns whether
+// the frame became longer on the wire.
 bool make_room_for_mark(std::vector<std::uint8_t>& frame) {
   const std::size_t on_wire = std::max<std::size_t>(frame.size(), shortest_load_frame);
   const std::optional<Datagram> datagram = dissect(frame, static_cast<std::uint32_t>(frame.size()));
   if (!datagram) {
-    // Nothing says where such a packet ends, unless it is ARP. In one that a port might refuse if it were
-    // longer, the mark takes the place of the last bytes.
+    // The end of a non-IP packet is unknown, so the mark is appended. ARP has room in its padding. If
+    // appending would exceed the MTU, the mark overwrites the last bytes.
     const bool is_full = on_wire + TrialMark::size > ethernet_mtu + skip_vlan_tags(frame).offset;
     frame.resize(is_full || find_network_layer(frame).type == ether_type::arp ? on_wire
                                                                               : on_wire + TrialMark::size);
@@ -66,7 +66,7 @@ ReplayedCapture read_replayed_capture(const std::filesystem::path& path) {
   CaptureReader reader(path);
   WireFrames wire(reader, std::nullopt);
   while (const std::optional<CapturedFrame> read = wire.next()) {
-    // What a snapshot length cut off is sent as zeros.
+    // Bytes that the snapshot length cut off are sent as zeros.
     std::vector<std::uint8_t> frame(read->bytes.begin(), read->bytes.end());
     if (read->length <= longest_test_frame) {
       frame.resize(read->length);

@@ -1,5 +1,5 @@
-// The last 12 bytes of each frame of a benchmark: its number, when it was sent, and a check that ties both to
-// one direction of one trial. At the end it survives any change to the headers, and not a frame that is cut.
+// The mark in the last 12 bytes of each benchmark frame: a sequence number, the send time, and a checksum
+// keyed to one direction of one trial. As a trailer, it survives header rewriting but not truncation.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +12,11 @@ namespace linksmith::inline traffic {
 
 struct TrialMark {
   static constexpr std::uint32_t size = 12;
-  static constexpr unsigned time_bits = 36;  // 68 s
+  static constexpr unsigned time_bits = 36;  // nanoseconds; wraps after 68 s
   static constexpr std::uint64_t time_mask = (std::uint64_t{1} << time_bits) - 1;
 
   std::uint64_t time_and_check;
-  std::uint32_t number;  // the lower bits
+  std::uint32_t number;  // the low 32 bits of the sequence number
 
   static constexpr TrialMark of(std::uint64_t key, std::uint32_t number, Time sent) noexcept {
     const std::uint64_t time = static_cast<std::uint64_t>(sent.time_since_epoch().count()) & time_mask;
@@ -25,7 +25,7 @@ struct TrialMark {
     return {(check & ~time_mask) | time, number};
   }
 
-  // Nothing unless it is intact, and has that key.
+  // Returns nullopt unless the mark is intact and was made with `key`.
   static std::optional<TrialMark> read(const std::uint8_t* bytes, std::uint64_t key) noexcept {
     TrialMark mark{};
     std::memcpy(&mark.time_and_check, bytes, 8);
@@ -40,13 +40,13 @@ struct TrialMark {
     std::memcpy(bytes + 8, &number, 4);
   }
 
-  // With the bits that it lacks: the one within 2^31 of `latest`, which is that of the frame before.
+  // Extends the sequence number to 64 bits, choosing the value within 2^31 of the previous frame's, `latest`.
   constexpr std::uint64_t number_near(std::uint64_t latest) const noexcept {
     return latest +
            static_cast<std::uint64_t>(static_cast<std::int32_t>(number - static_cast<std::uint32_t>(latest)));
   }
 
-  // The kernel's stamp of an arrival can seem a little older than the sending; that is an age of 0.
+  // The frame's latency. A kernel RX timestamp can be slightly before the send time, which gives 0.
   constexpr Duration age_at(Time now) const noexcept {
     constexpr std::uint64_t lead = 1'000'000'000;
     const std::uint64_t age =

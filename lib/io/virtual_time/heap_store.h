@@ -1,4 +1,4 @@
-// Frames on the heap, for running directions without DPDK.
+// A frame store (see frame_store.h) on the heap, for running directions without DPDK.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +10,13 @@
 namespace linksmith::inline virtual_time {
 
 struct HeapFrame {
-  std::vector<std::uint8_t> bytes;  // fewer than `length` if a capture cut the frame short
+  std::vector<std::uint8_t> bytes;  // shorter than `length` if the capture truncated the frame
   std::uint32_t length = 0;
   std::uint32_t priority = 0;
   LegCarry carry{};
 };
 
-// Owns every frame that it makes, and uses discarded ones again.
+// Owns every frame that it makes, and recycles discarded frames.
 class HeapStore {
  public:
   using Frame = HeapFrame*;

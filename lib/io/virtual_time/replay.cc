@@ -17,7 +17,7 @@ namespace {
 // A link that has sent nothing for this long after the last arrival has stopped for good.
 constexpr Duration longest_standstill = std::chrono::hours(24);
 
-// The other directions get no frames, but their time-driven triggers may change this one.
+// The other directions whose triggers can change this one. They get no frames, but time-driven triggers fire.
 std::set<std::uint32_t> sources_of_cues(const DirectionSettings& settings) {
   std::set<std::uint32_t> sources;
   for (const ScheduledEvent& cue : settings.cues) {

@@ -10,9 +10,9 @@
 
 namespace linksmith::inline virtual_time {
 
-// `index` is into Topology::directions(), as is `taps` unless it is empty. Stamps each frame with its
-// departure on the input's clock, and goes on until the link is empty. Memory is taken as frames need it, up
-// to the topology's `memory`: by default, half of what the machine has free.
+// Runs until the input has ended and the link is empty. Each output frame is stamped with its departure time,
+// on the input's clock. `index` selects from Topology::directions(), and `taps` is empty or indexed likewise.
+// Memory is allocated on demand, up to the topology's `memory` (by default, half of the free memory).
 RunResult replay(const Topology& topology, std::uint32_t index, std::span<const Taps> taps, CaptureReader& in,
                  CaptureWriter& out);
 

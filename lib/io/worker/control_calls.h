@@ -1,5 +1,5 @@
-// Lets other threads have work done on a task's thread, between two of its turns. The task pays one load a
-// turn, and never waits.
+// Lets other threads run a function on a task's thread, between two of its polls. It costs the task one
+// atomic load per poll, and never blocks the task.
 #pragma once
 
 #include <sys/eventfd.h>
@@ -17,32 +17,32 @@ namespace linksmith::inline worker {
 
 class ControlCalls : Immovable {
  public:
-  // Given the time. It must be short, and must not throw.
+  // A call is passed the current time. It must be short, and must not throw.
   using ControlCall = std::function<void(Time)>;
 
-  // Returns when it is done, so the task must be running.
+  // Blocks until the task has run `call`, so the task must be running.
   void run(const ControlCall& call) {
     const std::scoped_lock one_at_a_time(senders_);
     pending_.store(&call, std::memory_order_release);
     eventfd_write(bell_.get(), 1);
     pending_.wait(&call, std::memory_order_acquire);
-    silence();  // the task may have served it before it rang
+    silence();  // the task may have run the call before the eventfd was written
   }
 
-  // For the task. Returns whether there was one.
+  // Runs the pending call, and returns whether there was one. Only the task may call this.
   bool serve(Time now) noexcept {
     const ControlCall* const call = pending_.load(std::memory_order_acquire);
     if (call == nullptr) [[likely]] {
       return false;
     }
     (*call)(now);
-    silence();  // or the task would spin until the sender has woken
+    silence();  // otherwise the task would spin until the caller wakes
     pending_.store(nullptr, std::memory_order_release);
     pending_.notify_one();
     return true;
   }
 
-  // Readable while one waits.
+  // An eventfd that is readable while a call is pending.
   int wake_descriptor() const noexcept { return bell_.get(); }
 
  private:

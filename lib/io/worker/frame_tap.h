@@ -10,25 +10,25 @@
 namespace linksmith::inline worker {
 
 struct TappedFrame {
-  Bytes bytes;  // its first segment
+  Bytes bytes;  // the first mbuf segment only
   std::uint32_t length;
 };
 
-// The worker calls these on its packet path, with at most a burst of frames.
+// The worker calls these methods on its packet path, with at most one burst of frames.
 class FrameTap : Immovable {
  public:
-  // While frames are held, holds() is asked again this often.
+  // While frames are held, the worker calls holds() again at this interval.
   static constexpr Duration check_interval = std::chrono::microseconds(500);
 
   virtual ~FrameTap() = default;
 
   virtual void on_arrival(std::span<const TappedFrame> frames, Time arrival) noexcept = 0;
-  // It may move the frames' deadlines, so that a hold does not count as lateness.
+  // The tap may change `deadlines`, so that time spent in a hold does not count as lateness.
   virtual void on_departure(std::span<const TappedFrame> frames, std::span<Time> deadlines,
                             Time now) noexcept = 0;
-  // A quick test, which spares most calls of holds().
+  // A cheap pre-check. The worker calls holds() only if this returns true.
   virtual bool may_hold(Time now) const noexcept = 0;
-  // Whether the frames that are due must wait. `received` is from the direction's accounts.
+  // Whether the frames that are due must wait. `received` is the direction's count of received frames.
   virtual bool holds(Time now, std::uint64_t received, bool memory_is_short) noexcept = 0;
 };
 

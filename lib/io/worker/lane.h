@@ -1,4 +1,4 @@
-// A direction as a worker runs it, and the port at which its frames come in.
+// A worker's state for each direction that it runs, and for each port that it receives from.
 #pragma once
 
 #include <vector>
@@ -24,29 +24,30 @@ inline std::span<const TappedFrame> tapped(std::span<rte_mbuf* const> frames,
 }
 
 struct RxPort {
-  Port* port;  // null for the switches
+  Port* port;  // null for the pseudo-port that stands for the LAN switches
   bool labelled = port != nullptr && port->labelled();
   bool stamps = port == nullptr || port->stamps();
   bool feeds_lan = false;
   std::vector<Lane*> lanes{};   // by channel; null where there is none
-  Time received_until = never;  // a labelled port may still hold frames that arrived after this
-  // For a port without stamps.
+  Time received_until = never;  // with MbufMeta: frames that arrived after this may still be queued
+  // Used to estimate queueing time on a port without RX timestamps.
   Time polled_at = never;
   Time drained_at = never;
-  std::size_t full_burst = 32;  // some drivers never give more
+  std::size_t full_burst = 32;  // the largest burst seen; some drivers never return more than 32
 
   Lane* lane_on(std::uint32_t channel) const noexcept {
     return channel < lanes.size() ? lanes[channel] : nullptr;
   }
 };
 
-// Apart from its lane, so that an agenda of thousands stays in the cache.
+// A direction's entry in the timing wheel. It is stored separately, so that thousands of them stay
+// in the cache.
 struct LaneBooking : pipeline::Appointment {
   Lane* lane = nullptr;
 };
 
 struct alignas(cache_line) Lane {
-  // The time up to which it has seen every frame.
+  // The time up to which this direction has received every frame.
   Time present(Time now) const noexcept { return std::min(now, in.received_until); }
 
   template <bool Receives>
@@ -56,7 +57,7 @@ struct alignas(cache_line) Lane {
   }
 
   const RxPort& in;
-  TxBuffer* tx_buffer;  // null if it leads to a switch
+  TxBuffer* tx_buffer;  // null if the direction ends at a LAN's switch
   std::uint32_t out_channel;
   std::uint32_t index;
   LaneBooking& booking;

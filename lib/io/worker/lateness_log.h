@@ -1,5 +1,5 @@
-// A direction's histogram of lateness. Single frames are noted beside its other state first, because with
-// thousands of directions each visit to a histogram misses both the cache and the TLB.
+// A direction's lateness histogram, with a small buffer of samples in front of it. With thousands of
+// directions, updating the histogram for every frame would miss both the cache and the TLB.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ class LatenessLog {
     if (count_ == recent_.size()) histogram();
   }
 
-  // Brings it up to date.
+  // Flushes the buffered samples, and returns the histogram.
   Histogram& histogram() noexcept {
     if (count_ != 0) histogram_.add_buckets(std::span(recent_).first(std::exchange(count_, 0)), max_);
     return histogram_;

@@ -1,4 +1,5 @@
-// Where a LAN's frames go: to the member that was last seen to send from their destination, or else to all.
+// A LAN's MAC learning switch. It forwards a frame to the member that has its destination address,
+// or floods it.
 #pragma once
 
 #include <bit>
@@ -20,7 +21,8 @@ class LearningSwitch {
   explicit LearningSwitch(std::size_t members)
       : entries_(std::bit_ceil(std::max<std::size_t>(16 * members, 4096))) {}
 
-  // Learns the frame's source. Nothing means every member but the sender; the sender itself means none.
+  // Learns the source address, and returns the member to forward to. nullopt means flood; `sender`
+  // means drop.
   std::optional<std::uint32_t> forward(Bytes frame, std::uint32_t sender, Time now) noexcept {
     if (frame.size() < ethernet_header_size) return sender;
     if (const std::uint64_t source = address_at(frame, 6); !is_group(source))
@@ -44,7 +46,7 @@ class LearningSwitch {
   }
   static bool is_group(std::uint64_t address) noexcept { return (address >> 40U & 1U) != 0; }
 
-  // Its own entry, or else the one that has been silent longest among those that it may take.
+  // Returns the address's entry, or else the least recently refreshed entry in its hash bucket.
   Entry& place_of(std::uint64_t address) noexcept {
     const std::size_t first = (address * 0x9e3779b97f4a7c15 >> 32U) * ways & (entries_.size() - 1);
     Entry* oldest = &entries_[first];

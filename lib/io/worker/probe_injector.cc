@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Probes take at most one part in so many of a link's rate, and come at most this often in the whole network.
+// Probes use at most 1/parts_of_rate of a link's rate, and are at least `least_gap` apart across the network.
 constexpr int parts_of_rate = 200;
 constexpr Duration least_gap = 200us;
 
@@ -25,7 +25,7 @@ ProbeInjector::ProbeInjector(Worker& worker, std::span<const Route> routes,
     Lane& lane = lanes_[index];
     lane.index = index;
     lane.shaping.patterns = route.settings.shaping.patterns;
-    // No rule's name can lead to these draws.
+    // No rule has an empty name, so this random stream cannot collide with a rule's.
     lane.draws = route.settings.draws.named("").named("probe");
   }
 }
@@ -40,7 +40,7 @@ Time ProbeInjector::poll(Time now) noexcept {
   Lane* const lane = agenda_.pop_due(now);
   if (lane == nullptr) return agenda_.next_deadline();
   probe(*lane, now);
-  // The worker has a new deadline.
+  // Poll again at once, since the probe may have changed the worker's next deadline.
   return now;
 }
 
@@ -59,7 +59,7 @@ void ProbeInjector::probe(Lane& lane, Time now) noexcept {
   store32(frame, 0, lane.index);
   store32(frame, 4, lane.watch.next_sequence());
   const std::uint64_t queued = worker_.state(lane.index).queued.bytes;
-  // One that a full queue turns away says nothing of the link's loss.
+  // A probe that a full queue drops is not counted, since it says nothing about the link's loss rate.
   if (const std::optional<Time> sent =
           worker_.inject(lane.index, frame, lane.draws.at(++lane.turns), *this, now))
     lane.watch.note_sent(*sent, terms, queued);

@@ -1,5 +1,5 @@
-// The task that keeps a few probes crossing every direction of a worker while the network is in use. It takes
-// its turns on that worker's thread.
+// The task that sends occasional probes through each of a worker's directions while the network is in use. It
+// runs on that worker's thread.
 #pragma once
 
 #include <map>
@@ -14,18 +14,19 @@ namespace linksmith::inline worker {
 
 class ProbeInjector final : public PollTask, ProbeTaker {
  public:
-  // `routes` are the network's, and `directions` the worker's. `interval` is the least from probe to probe in
-  // one direction. The worker must outlive it.
+  // `routes` covers the whole network, and `directions` lists this worker's. `interval` is the minimum time
+  // between two probes in one direction. The worker must outlive the injector.
   ProbeInjector(Worker& worker, std::span<const Route> routes, std::span<const std::uint32_t> directions,
                 Duration interval);
 
   Time poll(Time now) noexcept override;
 
-  // These are for an call of the worker's, or for when it does not run.
+  // Call these two only from a ControlCall on the worker, or while the worker is stopped.
   const ProbeWatch& watch(std::uint32_t direction) const noexcept {
     return lanes_.find(direction)->second.watch;
   }
-  // After a change, which may have brought other patterns. The list that it gets back can be freed elsewhere.
+  // Installs a direction's patterns after a live change. The caller gets the old list, to free on
+  // its own thread.
   void swap_patterns(std::uint32_t direction, std::vector<PatternUse>& patterns) noexcept {
     lanes_.find(direction)->second.shaping.patterns.swap(patterns);
   }

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration delay_tolerance = 200us;
-// A pause of the machine makes a few probes late, but not so many in a row.
+// A pause of the machine makes a few probes late, but not this many in a row.
 constexpr std::uint32_t most_off_time = 10;
 
 Duration time_for(std::uint64_t bytes, BitRate rate) {
@@ -28,7 +28,7 @@ WatchTerms WatchTerms::of(const Shaping& shaping, const Conditions& keys) noexce
     return std::ranges::count(shaping.patterns, effect, &PatternUse::effect) != 0;
   };
   const BitRate rate = keys.nominal_rate();
-  // It may find a frame being sent, and wait behind one with a longer delay.
+  // A probe may wait for one frame that is being serialised, and behind a frame that drew more jitter.
   const Duration ahead =
       time_for(keys.charge(static_cast<std::uint32_t>(longest_frame(keys.mtu.value_or(default_mtu)))), rate) +
       (keys.distribution ? 4 : 1) * keys.jitter;
@@ -60,7 +60,7 @@ void ProbeWatch::note_arrival(std::uint32_t sequence, Time now) noexcept {
   Sent& probe = under_way_[sequence - first_];
   probe.arrived = true;
   ++counts_.arrived;
-  // Those before it have had their time.
+  // If the delay is unknown, an arrival shows that earlier probes are due too, so shorten their timeouts.
   for (std::uint32_t i = 0; i < sequence - first_ && !terms_.knows_delay; ++i)
     under_way_[i].overdue = std::min(under_way_[i].overdue, now + 2s);
   if (!probe.current) return;
@@ -71,7 +71,7 @@ void ProbeWatch::note_arrival(std::uint32_t sequence, Time now) noexcept {
         delay < terms_.least - delay_tolerance || delay > terms_.most + delay_tolerance ? off_time_ + 1 : 0;
 }
 
-// In the order sent, so that the lost are not counted later than those beside them.
+// Probes are counted in send order. Counting arrivals sooner than timeouts would bias the loss rate.
 void ProbeWatch::settle(Time now) noexcept {
   for (; !under_way_.empty() && (under_way_.front().arrived || under_way_.front().overdue < now); ++first_) {
     const Sent& probe = under_way_.front();

@@ -1,5 +1,5 @@
-// Follows a probe_injector of probes across one direction of a network that is in use, and holds them against
-// its keys. It is given the times, and allocates nothing once it is made.
+// Tracks the probes that cross one direction of a running network, and compares their loss and delay with the
+// direction's settings. The caller passes in the time. Tracking allocates nothing after construction.
 #pragma once
 
 #include <boost/circular_buffer.hpp>
@@ -10,63 +10,63 @@
 
 namespace linksmith::inline worker {
 
-// What a probe that finds the queue empty should meet.
+// The loss and delay that a probe should see if it finds the queue empty.
 struct WatchTerms {
-  // `shaping` has the direction's patterns, and `keys` its keys as they are now.
+  // `shaping` supplies the direction's patterns, and `keys` its current settings.
   static WatchTerms of(const Shaping& shaping, const Conditions& keys) noexcept;
 
   double loss = 0;
-  Duration least{};  // without its serialisation
+  Duration least{};  // the minimum delay, excluding serialisation
   Duration most{};
   Duration serialisation{};
   BitRate rate{};
   bool knows_delay = true;
-  bool knows_rate = true;  // if not, a probe may wait for any time
+  bool knows_rate = true;  // if false, a probe's queueing delay has no bound
 
   bool operator==(const WatchTerms&) const = default;
 };
 
 class ProbeWatch {
  public:
-  // Numbers wrap, after ten days at the fastest probe_injector. Starting here, every run does so in its first
-  // seconds.
+  // Sequence numbers wrap after ten days at the highest probe rate. Starting just below the wrap makes every
+  // run exercise it in its first seconds.
   static constexpr std::uint32_t first_sequence = ~std::uint32_t{0} - 9;
 
-  // Whether it can follow another.
+  // Whether there is room to track another probe.
   bool has_room() const noexcept { return !under_way_.full(); }
   std::uint32_t next_sequence() const noexcept {
     return first_ + static_cast<std::uint32_t>(under_way_.size());
   }
-  // `queued` is the bytes that it found waiting. New terms start the comparison afresh.
+  // `queued` is the number of bytes ahead of the probe. A change of `terms` restarts the comparison.
   void note_sent(Time now, const WatchTerms& terms, std::uint64_t queued) noexcept;
   void note_arrival(std::uint32_t sequence, Time now) noexcept;
-  // Takes those that are overdue for lost. The network has run up to `now`.
+  // Counts overdue probes as lost. The worker must have processed everything up to `now`.
   void settle(Time now) noexcept;
-  // The network stood still for this long.
+  // Extends the timeouts of the probes in flight, after the worker was stalled for `pause`.
   void excuse(Duration pause) noexcept;
 
-  // The loss is called wrong with chance `alpha` at most, however long it is watched.
+  // `alpha` bounds the probability of a false alarm about the loss rate, however long the run lasts.
   ProbeFigures figures(double alpha) const;
 
  private:
   struct Sent {
     Time time;
     Time overdue;
-    bool current;     // sent under the present terms
-    bool unhindered;  // nothing was ahead of it
+    bool current;     // sent under the current `terms_`
+    bool unhindered;  // nothing was queued ahead of it
     bool arrived = false;
   };
 
   WatchTerms terms_;
-  Time clear_from_{};  // when what was sent under earlier terms has left
+  Time clear_from_{};  // when the frames sent under earlier settings will have left
   boost::circular_buffer<Sent> under_way_{128};
   std::uint32_t first_ = first_sequence;
   boost::circular_buffer<Duration> latest_{15};
   ProbeFigures counts_;
-  // Under the present terms.
+  // Counted since `terms_` last changed.
   std::uint64_t arrivals_ = 0;
   std::uint64_t losses_ = 0;
-  std::uint64_t off_time_ = 0;  // unhindered probes in a row
+  std::uint64_t off_time_ = 0;  // consecutive unhindered probes whose delay was out of range
 };
 
 }  // namespace linksmith::inline worker

@@ -1,7 +1,7 @@
-// Gathers the frames that are due at one port into bursts, and notes how late each was handed over.
+// Batches the frames that are due at one port into bursts, and records each frame's lateness.
 //
-// After a pause, a worker catches up faster than a NIC can send. So what a port has no room for waits here
-// for a while, with the rest behind it in its direction, before it is dropped.
+// After a pause, a worker catches up faster than a NIC can send. Frames that find the TX ring full therefore
+// wait here for up to 20 ms before they are dropped. Meanwhile, later frames stay in their directions.
 #pragma once
 
 #include <algorithm>
@@ -32,8 +32,8 @@ class TxBuffer : Immovable {
     lanes_[lane.out_channel] = &lane;
   }
 
-  // Takes up to a burst from the lane. Returns whether that may have more, and the port room for it. Frames
-  // can stay behind, for flush().
+  // Takes up to one burst of due frames from the direction. Returns true if more may be due and the port has
+  // room. Frames may stay buffered until flush().
   bool take_from(Lane& lane, Time now) noexcept {
     if (blocked_) return false;
     const std::size_t first = due_.count;
@@ -67,7 +67,7 @@ class TxBuffer : Immovable {
     move_up(owners_);
   }
 
-  // A direction counts the frames that wait here as sent.
+  // Corrects `accounts` for the frames still buffered here, which the direction has already counted as sent.
   void correct(Accounts& accounts, const Lane& lane) const noexcept {
     for (std::size_t i = 0; i < due_.count; ++i) {
       if (labelled_ && owners_[i] != &lane) continue;
@@ -86,11 +86,11 @@ class TxBuffer : Immovable {
                            {due_.deadlines.data() + first, count}, now);
   }
 
-  // Those from `first` on that cannot wait. Returns where it stopped.
+  // Drops the refused frames from index `first` on that cannot wait. Returns the index of the first one kept.
   [[gnu::cold]] std::size_t drop_refused(std::size_t first, Time now) noexcept {
     const bool can_wait = waits_ && !chunks_.is_nearly_full();
     for (; first < due_.count && !(can_wait && now - due_.deadlines[first] < patience); ++first) {
-      // A port that does not fill up may have moved the frames about.
+      // send() may have reordered the frames, so find the direction by channel and not through `owners_`.
       Lane& lane = *lanes_[labelled_ ? label_.of(due_.frames[first]).channel : 0];
       lane.direction.take_back({&due_.frames[first], 1}, now);
     }
@@ -109,11 +109,11 @@ class TxBuffer : Immovable {
   bool labelled_;
   bool mixes_;
   bool waits_;
-  bool blocked_ = false;  // the port has refused the frames that are here
+  bool blocked_ = false;  // the port refused the buffered frames
   LabelField label_;
   std::vector<Lane*> lanes_;  // by channel
   Departures<rte_mbuf*> due_{};
-  std::array<Lane*, burst_size> owners_{};  // for a labelled port
+  std::array<Lane*, burst_size> owners_{};  // each frame's direction, if the port uses MbufMeta
   std::array<TappedFrame, burst_size> views_{};
 };
 

@@ -13,10 +13,10 @@
 namespace linksmith::inline worker {
 namespace {
 
-// Sending goes first under overload, but not so far that the receive rings overflow while a backlog drains.
+// Under overload TX has priority over RX. This limit keeps the RX rings from overflowing as a backlog drains.
 constexpr int bursts_per_turn = 4;
-// In nanoseconds; less than a turn of the poll loop. A lane that is booked within a millisecond then mostly
-// stays in one slot of the wheel, and those of a slot are taken together.
+// The timing wheel's tick in nanoseconds, which is less than one iteration of the poll loop. A timer due
+// within a millisecond then mostly stays in one slot, and the timers of a slot expire together.
 constexpr std::int64_t agenda_tick = 16;
 
 struct Lan {
@@ -29,7 +29,7 @@ struct Plans final : PreparedRevisions {
   std::vector<std::unique_ptr<pipeline::Plan>> plans;
 };
 
-// Lets an optional make a lane in place.
+// Gives DirectionContext a constructor, so that std::optional can build it in place.
 struct LaneSlot : Lane {
   LaneSlot(const Route& route, const RxPort& rx, TxBuffer* box, LaneBooking& its_booking,
            Histogram& histogram, MbufStore& store, ChunkPool& chunks, EventScheduler& scheduler)
@@ -55,7 +55,7 @@ class PollingWorker final : public Worker {
         bookings_(routes.size(), &arena_),
         slots_(routes.size(), &arena_),
         histograms_(routes.size(), &arena_) {
-    rx_ports_.reserve(routes.size());  // lanes point into it
+    rx_ports_.reserve(routes.size());  // each DirectionContext points into this vector
     std::map<std::uint32_t, std::vector<std::uint32_t>> down_legs;
     for (std::size_t i = 0; i < routes.size(); ++i) {
       const Route& route = routes[i];
@@ -74,7 +74,7 @@ class PollingWorker final : public Worker {
       rx.feeds_lan = rx.feeds_lan || route.out.port == nullptr;
     }
     for (auto& [number, legs] : down_legs) {
-      while (lans_.size() < number) lans_.push_back({});  // another worker's
+      while (lans_.size() < number) lans_.push_back({});  // placeholders for other workers' LANs
       lans_.push_back({std::move(legs)});
     }
   }
@@ -84,7 +84,7 @@ class PollingWorker final : public Worker {
     for (RxPort& rx : rx_ports_) {
       if (!receive(rx, now)) continue;
       active = true;
-      // The buffers that it has just emptied are still in the cache, for the frames that are due.
+      // Send now, while the mbufs that receiving has just freed are still in the cache.
       if (&rx != &rx_ports_.back()) send_due(now);
     }
     if (!lans_.empty()) run_switches(now);
@@ -204,12 +204,12 @@ class PollingWorker final : public Worker {
     scheduler_.for_each_stirred([&](std::uint32_t index) { book(*lanes_[index]); });
   }
 
-  // Brings `now` up to date if there were frames.
+  // Receives one burst. If it had frames, refreshes `now` and returns true.
   bool receive(RxPort& rx, Time& now) noexcept {
     std::array<rte_mbuf*, burst_size> burst;
     const std::span frames(burst.data(), rx.port->receive(burst));
     if (rx.labelled) rx.received_until = frames.empty() ? now : label_.of(frames.back()).arrival;
-    // Read after receiving: an older reading could come before a frame's arrival, and let it leave early.
+    // Read the clock after receiving. An older reading could precede a frame's arrival, and send it early.
     if (!frames.empty()) now = read_clock_();
     if (!rx.stamps) note_wait(rx, frames.size(), now);
     if (frames.empty()) return false;
@@ -268,8 +268,8 @@ class PollingWorker final : public Worker {
     lane.tap->on_arrival(tapped(frames, views_), arrival);
   }
 
-  // Takes the up legs' frames in order of time, each to arrive at its own deadline. So lateness neither adds
-  // up across a switch, nor decides whose frames find room in a queue behind it.
+  // Switches the up legs' frames in deadline order, with each deadline as the arrival time on the down leg.
+  // Lateness then neither accumulates across a switch, nor decides which frames fit into a down leg's queue.
   void run_switches(Time now) noexcept {
     for (const RxPort& rx : rx_ports_) now = rx.feeds_lan ? std::min(now, rx.received_until) : now;
     while (const LaneBooking* const booking = up_legs_.pop_due(now)) {
@@ -299,7 +299,7 @@ class PollingWorker final : public Worker {
     store_.discard(frame);
   }
 
-  // Returns whether frames still wait for a port.
+  // Returns whether any frames are still waiting for room in a TX ring.
   bool send_due(Time now) noexcept {
     for (std::array<Lane*, burst_size> group; agenda_.next_deadline() <= now;) {
       std::size_t count = 0;
@@ -351,7 +351,7 @@ class PollingWorker final : public Worker {
   std::vector<Lan> lans_;
   pipeline::Agenda<LaneBooking, agenda_tick> agenda_;
   pipeline::Agenda<LaneBooking> up_legs_;
-  Departures<rte_mbuf*> switched_{};  // kept here, since making one clears it
+  Departures<rte_mbuf*> switched_{};  // a member, to avoid zeroing it on every use
   UnseenWaits waits_;
   Time latest_poll_{};
   ControlCalls control_calls_;

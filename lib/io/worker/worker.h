@@ -1,4 +1,4 @@
-// The task that receives, shapes and sends. It alone touches its directions and their ports' queues.
+// The task that receives, shapes and sends frames. No other thread touches its directions or its port queues.
 #pragma once
 
 #include <cstdint>
@@ -41,37 +41,37 @@ struct LaneState {
   Amount queued;
 };
 
-// The longest that frames may have waited in a port that does not say when they arrive.
+// Upper bounds on how long frames waited in the RX ring of a port that has no RX timestamps.
 struct UnseenWaits {
-  Duration pause{};    // between two looks
-  Duration backlog{};  // while every look found more than it could take
+  Duration pause{};    // the longest gap between two polls
+  Duration backlog{};  // the longest time for which every poll returned a full burst
 };
 
-// Revisions with all that they need, ready to be applied.
+// Live changes whose memory has been allocated in advance, so that the worker can apply them quickly.
 class PreparedRevisions : Immovable {
  public:
   virtual ~PreparedRevisions() = default;
 };
 
-// Directions go by the indices in their settings.
+// A `direction` argument is the index in that direction's DirectionSettings.
 class Worker : public PollTask {
  public:
-  // How another thread has the methods below called while the worker runs.
+  // Other threads use this to call the control methods while the worker runs.
   virtual ControlCalls& control_calls() noexcept = 0;
-  // For that thread itself. `revisions` must outlive the result.
+  // Call this directly on the other thread. `revisions` must outlive the result.
   virtual std::unique_ptr<PreparedRevisions> prepare(std::span<const Revision> revisions) const = 0;
 
-  // The rest are for an call, or for when it does not run.
+  // Control methods. Call them only from a ControlCall, or while the worker is stopped.
 
-  // The network is ready: this is time 0 for the schedule. Call it once.
+  // Sets time 0 of the event schedule. Call it once, when the network is ready.
   virtual void begin(Time now) noexcept = 0;
   virtual void revise(PreparedRevisions& prepared, Time now) = 0;
   virtual void rewind(std::uint32_t direction, Time now) = 0;
   virtual void watch(std::uint32_t direction, const Taps& taps, bool on) = 0;
-  // Null takes it off. Call it again when the tap stops holding frames.
+  // A null `tap` removes the tap. Call this again when the tap stops holding frames, to release them.
   virtual void set_tap(std::uint32_t direction, FrameTap* tap) noexcept = 0;
-  // Sends a probe of the emulator's own, which `taker` gets back. Returns when it came to the direction, or
-  // nothing if there was no room.
+  // Injects one of the emulator's own probes, which is delivered to `taker` and not to a port. Returns the
+  // time at which the probe entered the direction, or nullopt if there was no room.
   virtual std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw,
                                      ProbeTaker& taker, Time now) noexcept = 0;
   virtual LaneState state(std::uint32_t direction) const noexcept = 0;
@@ -79,14 +79,14 @@ class Worker : public PollTask {
   virtual std::vector<RuleResult> rule_results(std::uint32_t direction) const = 0;
   virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
-  // Adds its directions and their triggers.
+  // Adds the results of this worker's directions and triggers.
   virtual void report(RunResult& result) const = 0;
   virtual UnseenWaits unseen_waits() const noexcept = 0;
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;
 };
 
-// A LAN member's up leg has the index before its down leg's. The pools and the routes' ports must outlive
-// the worker.
+// The index of a LAN member's down leg must be that of its up leg plus 1. The pools and the routes' ports
+// must outlive the worker.
 std::unique_ptr<Worker> make_worker(std::span<const Route> routes, ChunkPool& chunks, const MbufPool& mbufs,
                                     std::uint32_t hold_limit, ReadClock read_clock);
 

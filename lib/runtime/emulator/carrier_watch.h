@@ -1,4 +1,5 @@
-// Follows the carriers of a run's ports, and passes a lost one to the other end of a link that asks for that.
+// Monitors the carriers of a run's ports, and mirrors a loss of carrier across each link that has
+// `pass_carrier`.
 #pragma once
 
 #include <memory>
@@ -12,26 +13,26 @@
 
 namespace linksmith::inline emulator {
 
-// Copper at 10 Gbit/s can take ten seconds to train.
+// 10GBASE-T can take ten seconds to train.
 inline constexpr Duration link_up_patience = std::chrono::seconds(15);
 
-// Returns once each has a carrier, or when that time is over.
+// Returns once every port has a carrier, or after link_up_timeout.
 void wait_for_carriers(std::span<Port* const> ports);
 void wait_for_carriers(std::span<const std::unique_ptr<Port>> ports);
 
-// Throws an InputError unless each port can pass a carrier as its link asks. A port may lose its own
-// meanwhile.
+// Throws an InputError if a port on a `pass_carrier` link cannot control its carrier. The test may make a
+// port's carrier flap.
 void require_carrier_control(const Topology& topology, const PortPlan& plan,
                              std::span<const std::unique_ptr<Port>> ports);
 
 class CarrierWatch {
  public:
-  // The ports are the plan's, and have started.
+  // `ports` must be in the order of the plan, and started.
   CarrierWatch(const Topology& topology, const PortPlan& plan, std::span<const std::unique_ptr<Port>> ports);
 
-  // Call it often. Returns what has happened, as lines for the user.
+  // Call it often. Returns a message for the user about each change of carrier.
   std::vector<std::string> tick(Time now);
-  // By port, so far. For any thread.
+  // How many times the port has lost its carrier. Thread-safe.
   std::uint64_t losses(std::size_t port) const;
 
  private:
@@ -39,10 +40,10 @@ class CarrierWatch {
     Port* port;
     std::string name;
     bool up;
-    bool is_news;  // a virtual device's peer comes and goes as a matter of course
+    bool is_news;  // whether to report changes; they are routine on a virtual device
     Watched* partner = nullptr;
     bool held_down = false;
-    Time excused_until{};  // it has been raised, and may still be training
+    Time excused_until{};  // until then, a link that was just raised may still be training
     std::uint64_t losses = 0;
     FlapDamper damper{};
   };

@@ -66,7 +66,7 @@ Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> sett
   start_ports(topology);
 }
 
-// The trickles go before the workers, but not before their threads.
+// Stop the threads first: they poll the probe injectors, which are destroyed before the workers.
 Emulator::~Emulator() {
   if (worker_set_) worker_set_->stop();
 }
@@ -129,8 +129,8 @@ void Emulator::count_losses() noexcept {
   for (std::size_t i = 0; i < ports_.size(); ++i) losses_[i].note(ports_[i]->losses());
 }
 
-// A NIC's ring overflows within a millisecond when no worker reads it. What it loses before they run or after
-// they have stopped is no part of the run.
+// A NIC's RX ring overflows within a millisecond when no worker polls it. Drops before the workers start or
+// after they stop are therefore excluded from the run.
 void Emulator::start() {
   std::vector<std::size_t> nics;
   for (std::size_t i = 0; i < plan_.ports().size(); ++i) {
@@ -145,7 +145,7 @@ void Emulator::start() {
 }
 
 void Emulator::add_probe_figures(RunResult& result) {
-  // Of a run in which any direction's loss is wrongly called off.
+  // Bonferroni correction: a run has at most a 0.1% chance of a false alarm about any direction's loss.
   const double alpha = 0.001 / static_cast<double>(result.directions.size());
   ProbeWatch watch;
   for (DirectionResult& direction : result.directions) {

@@ -1,4 +1,4 @@
-// The workers that run a topology between its ports and its lab.
+// Runs a topology: opens its ports and its lab's interfaces, and runs the workers that forward between them.
 #pragma once
 
 #include <deque>
@@ -20,11 +20,11 @@ namespace linksmith::inline emulator {
 
 struct EmulatorOptions {
   Polling polling = Polling::automatic;
-  std::optional<LatenessRule> lateness = LatenessRule{};  // nothing leaves that to the caller
+  std::optional<LatenessRule> lateness = LatenessRule{};  // nullopt: the caller judges lateness
   bool verbose = false;
-  std::optional<Duration> probe_interval{};                              // for a probe_injector of probes
-  std::function<void(std::string_view)> tell = [](std::string_view) {};  // what it waits for
-  // For one of many labs on a machine. Its workers never spin, and it touches little memory beforehand.
+  std::optional<Duration> probe_interval{};                              // if set, probes every direction
+  std::function<void(std::string_view)> tell = [](std::string_view) {};  // progress messages
+  // Set when many labs share a machine. The workers then never spin, and little memory is prefaulted.
   bool shares_machine = false;
   unsigned lab_ring_slots = usual_ring_slots;
 };
@@ -32,7 +32,7 @@ struct EmulatorOptions {
 // Forwards from start() until stop(). The plans, `lab` and the taps of `settings` must outlive it.
 class Emulator {
  public:
-  // `lab` is null if there is none. Waits a while for the NICs' links to come up.
+  // `lab` is null if there is none. Waits up to link_up_timeout for the NICs' links to come up.
   Emulator(const Topology& topology, std::vector<DirectionSettings> settings, const PortPlan& plan,
            const WorkerPlan& workers, Lab* lab, const EmulatorOptions& options);
   ~Emulator();
@@ -40,39 +40,39 @@ class Emulator {
   void start();
   WorkerSet& worker_set() noexcept { return *worker_set_; }
   const WorkerPlan& workers() const noexcept { return workers_; }
-  // That of the direction's worker. Null unless it probes its directions.
+  // The injector of the direction's worker; null unless `probe_interval` is set.
   ProbeInjector* probe_injector(std::uint32_t direction) noexcept {
     return probe_injectors_.empty() ? nullptr : &probe_injectors_[workers_.worker_of[direction]];
   }
   Resources& resources() noexcept { return resources_; }
   CarrierWatch& carriers() noexcept { return *carriers_; }
-  // What the user should know of its ports and workers.
+  // Warnings for the user about the ports and workers.
   const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
-  // Before start(): another worker_set on the same ports and memory, which leaves no trace in the accounts,
-  // the journal, the patterns or the random streams. `topology` differs only in its events.
+  // Makes temporary workers on the same ports and memory, which leave no trace in the run's counters,
+  // journal, patterns or random streams. Call it before start(). `topology` may differ only in its events.
   std::unique_ptr<WorkerSet> make_scratch_workers(const Topology& topology);
   std::vector<ThreadConfig> thread_configs(const WorkerSet& worker_set) const;
   bool is_lab_crowded() const noexcept;
-  // The frames that the ports have lost, so far.
+  // The total number of frames that the ports dropped on receive.
   std::uint64_t missed() const { return frames_missed_by(ports_); }
-  // Empties the ports, and leaves what they have lost so far out of the result. For when no worker runs.
+  // Drains the ports, and excludes their losses so far from the result. Call it only while no worker runs.
   void discard_waiting() noexcept;
 
-  // Reads the ports' counters, for judge(). Call it every second or so, since they may wrap. These two are
-  // for any one thread at a time.
+  // Reads the ports' drop counters for judge(). Call it about once a second, since they may wrap. Any thread
+  // may call count_losses() and judge(), but only one at a time.
   void count_losses() noexcept;
-  // Adds what the ports have counted and the probes have shown to a result that has the directions, and
-  // judges it.
+  // Adds the port counters and probe results to `result`, which must already hold the directions, and decides
+  // whether the run is valid.
   void judge(RunResult& result, const Topology& topology);
-  // Closes the ports, and counts what the links still hold as in flight. Call it once.
+  // Stops the workers and closes the ports. Frames still in the links count as in flight. Call it once.
   RunResult stop(const Topology& topology, Time began);
 
  private:
   void open_ports(Lab* lab);
   void join(const Topology& topology, std::span<Route> routes) const;
   void start_ports(const Topology& topology);
-  // By a worker's number, the ports at which it receives.
+  // The ports from which a worker receives.
   std::vector<Port*> ports_of(std::uint32_t worker) const;
   void add_port_figures(RunResult& result);
   void add_probe_figures(RunResult& result);
@@ -83,8 +83,8 @@ class Emulator {
   EmulatorOptions options_;
   std::vector<Route> routes_;
   Resources resources_;
-  std::vector<std::unique_ptr<Port>> ports_;  // those of the plan, and then the lab's, one for each worker
-  std::vector<Endpoint> inlets_;              // by direction; without a port where it comes from the lab
+  std::vector<std::unique_ptr<Port>> ports_;  // the plan's ports, then one lab port per worker
+  std::vector<Endpoint> inlets_;              // by direction; `port` is null for a lab interface
   std::vector<LossTally> losses_;             // by port
   std::optional<CarrierWatch> carriers_;
   std::vector<std::string> warnings_;

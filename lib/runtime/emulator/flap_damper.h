@@ -1,4 +1,4 @@
-// Keeps a port whose carrier flaps from filling the log of a run that goes on for months.
+// Rate-limits carrier messages, so that a flapping port cannot fill the log of a run that lasts for months.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +9,13 @@
 
 namespace linksmith::inline emulator {
 
-// It passes ten lines in a minute. Past that it gives only the latest, once a minute, until a whole minute
-// has had none.
+// Passes up to ten lines a minute. Beyond that it passes only the latest line, once a minute, until a whole
+// minute goes by without one.
 class FlapDamper {
  public:
   // Adds the line to `news`, or holds it back.
   void tell(std::string line, Time now, std::vector<std::string>& news);
-  // Call it often. Adds what was held back, when that is due.
+  // Call it often. Adds the latest suppressed line to `news` when the minute is over.
   void tick(Time now, std::vector<std::string>& news);
 
  private:

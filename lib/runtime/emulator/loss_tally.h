@@ -1,5 +1,5 @@
-// Adds up a port's losses from readings of its counters. A driver's may have 32 bits, start again when the
-// device is reset, or read as 0 once the device is gone; the sum only rises.
+// Accumulates a port's drop counters into totals that never decrease. A driver's counters may wrap at 32
+// bits, restart when the device is reset, or read as 0 once the device is gone.
 #pragma once
 
 #include <cstdint>
@@ -11,15 +11,15 @@ namespace linksmith::inline emulator {
 class LossTally {
  public:
   LossTally() = default;
-  // What the port has lost before this reading is left out.
+  // Losses up to the reading `first` are excluded.
   explicit LossTally(const PortLosses& first) noexcept : last_(first) {}
 
-  // Where a counter has wrapped, what it counted between the last reading and the wrap is not known.
+  // If a counter has wrapped, the drops between the previous reading and the wrap go uncounted.
   void note(const PortLosses& reading) noexcept {
     for (const auto counter :
          {&PortLosses::missed, &PortLosses::rx_errors, &PortLosses::tx_errors, &PortLosses::no_buffer}) {
       const std::uint64_t count = reading.*counter;
-      // A reading that has failed gives 0, and the next may go on from the one before.
+      // A failed read gives 0, and the next read may continue from the old value.
       if (count == 0) continue;
       total_.*counter += count < last_.*counter ? count : count - last_.*counter;
       last_.*counter = count;

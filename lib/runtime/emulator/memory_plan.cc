@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t budget_without_rate = gibibyte;
 constexpr std::uint64_t least_chunk_bytes = 8 * mebibyte;
 
-// A quarter is for the mbufs of large frames, up to 1 GiB.
+// A quarter of the budget, up to 1 GiB, is for the mbufs that hold large frames.
 MemoryPlan split(std::uint64_t budget, std::uint64_t footprint) {
   const auto held = static_cast<std::uint32_t>(std::min(budget / 4, gibibyte) / footprint);
   return {budget - held * footprint, held, budget};
@@ -34,7 +34,8 @@ std::optional<std::uint64_t> need_of(const Route& route,
       .memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu())));
 }
 
-// With all of a default queue. That stops growing when an eighth of the pool is left.
+// The memory needed if a default queue fills completely. Such a queue stops growing when only an eighth of
+// the pool is free, hence the extra seventh.
 std::uint64_t wish_of(const Route& route) {
   const std::uint64_t need = need_of(route).value_or(0);
   const std::uint64_t whole = need_of(route, Envelope::DefaultQueue::whole).value_or(0);
@@ -65,7 +66,7 @@ std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route>
   const std::uint64_t total = std::accumulate(needs.begin(), needs.end(), std::uint64_t{0});
   const auto hungry = static_cast<std::uint64_t>(std::ranges::count(without_rate, true));
   const bool enough = total + hungry * least_chunk_bytes <= plan.chunk_bytes;
-  // Where there is too little, a tenth is shared equally, so that no worker is left with nothing.
+  // If memory is short, a tenth of it is divided equally, so that no worker is left with nothing.
   const std::uint64_t for_needs = enough ? total : plan.chunk_bytes / 10 * 9;
   const std::uint64_t hunger = enough ? 0 : budget_without_rate;
   const bool to_all = hungry == 0 || !enough;

@@ -1,4 +1,5 @@
-// Shares out the memory for packets in flight between packed records and frames held in their mbufs.
+// Divides the memory for packets in flight between chunks, into which frames are copied ("packed"), and
+// mbufs, in which large frames are held without a copy.
 #pragma once
 
 #include <cstdint>
@@ -12,29 +13,28 @@ namespace linksmith::inline emulator {
 
 struct MemoryPlan {
   std::uint64_t chunk_bytes = 0;
-  // Holding is only faster: a large frame that finds this limit reached is packed like a small one.
+  // Holding is only an optimisation. Once this limit is reached, large frames are packed like small ones.
   std::uint32_t held_mbufs = 0;
-  std::uint64_t budget = 0;  // both together
+  std::uint64_t budget = 0;  // total bytes, for chunks and held mbufs
 };
 
 struct MemoryLimits {
-  std::optional<Placed<std::uint64_t>> given;  // taken as it is
-  std::uint64_t available = 0;                 // on the machine
-  std::uint64_t shared = 0;                    // what many links get together, if they could use more
+  std::optional<Placed<std::uint64_t>> given;  // the user's `memory`, used exactly
+  std::uint64_t available = 0;                 // free memory on the machine
+  std::uint64_t shared = 0;                    // the cap on the total for all links
   std::uint64_t mbuf_footprint = 0;
   std::uint64_t most_held_bytes = 256 * mebibyte;
 };
 
-// The chunk memory that a link with these two routes cannot do without. A direction that no rate bounds adds
-// nothing.
+// The minimum chunk memory for a link with these two routes. A direction without a rate limit counts as 0.
 std::uint64_t link_need(std::span<const Route> routes);
 
-// `routes` holds each link's two directions in turn. Throws a RunError with the figure if one link, or the
-// given budget, cannot fit.
+// `routes` holds each link's two directions consecutively. Throws a RunError that states the size if a single
+// link, or the user's budget, does not fit into the machine.
 MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits);
 
-// A part of the plan for each worker: what its directions need, and a share of the rest. That goes to those
-// with a delay and no rate, if there are any.
+// Splits the plan among the workers. Each gets what its directions need, plus a share of the surplus. If some
+// workers have a direction with a delay but no rate limit, the surplus goes only to them.
 std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route> routes,
                                   std::span<const WorkerPlacement> placements);
 

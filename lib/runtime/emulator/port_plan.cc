@@ -55,7 +55,7 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
   std::uint32_t buffers_allow = default_mtu;
   for (const DirectionSettings& own : all) {
     const std::uint32_t opposite = all[own.index ^ 1U].largest_mtu();
-    // A port can lower the way out alone, and a node should not send more than fits that.
+    // A port may lower the MTU of one direction only, and a node should not send frames that exceed it.
     const bool stated = topology.shaping_at(own.index ^ 1U).mtu || topology.shaping_at(own.index).mtu;
     interface_mtus_.push_back({std::max(*own.shaping.mtu, stated ? *all[own.index ^ 1U].shaping.mtu : 0),
                                std::max(own.largest_mtu(), opposite)});

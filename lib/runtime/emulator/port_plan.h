@@ -1,4 +1,4 @@
-// Which ports a topology uses, what each carries, and what their MTUs allow.
+// Works out which ports a topology uses, which directions each port carries, and which MTUs the ports allow.
 #pragma once
 
 #include <array>
@@ -23,39 +23,40 @@ class PortPlan {
     PortName name;
     Place place;
     std::optional<Interface> interface;
-    // By channel: the direction that comes in at it, and its VLAN or 0.
+    // Both are indexed by channel: the direction that enters there, and its VLAN ID (0 for untagged).
     std::vector<std::uint32_t> directions{};
     std::vector<std::uint16_t> vlans{};
 
     bool is_nic() const noexcept { return name.kind == PortName::Kind::pci; }
     bool goes_through_kernel() const;
-    // Nothing unless it is a NIC, and the firmware says.
+    // nullopt unless the port is a NIC whose NUMA node the firmware reports.
     std::optional<unsigned> numa_node() const;
   };
 
-  // Throws an Error, with the place, for a port that is not there or does not suit. The topology has its
-  // seed.
+  // Throws an Error, with the location in the topology, for a missing or unsuitable port. The topology's seed
+  // must already be set.
   PortPlan(const Topology& topology, Polling polling);
 
   const std::vector<NamedPort>& ports() const noexcept { return ports_; }
-  // A direction's, where it has none. An interface can lower it.
+  // The MTU of a direction that sets none. An egress interface with a small MTU lowers it.
   std::uint32_t usual_mtu(std::size_t direction) const { return usual_mtus_[direction]; }
-  // By direction: that of the interface or device at which it comes in.
+  // By direction: the MTU of its ingress interface or device.
   const std::vector<InterfaceMtu>& interface_mtus() const noexcept { return interface_mtus_; }
 
-  // For this topology or a changed one, by direction. Throws an InputError for an mtu that a port cannot
-  // carry.
+  // Each direction's settings, for the original topology or a changed one. Throws an InputError for an MTU
+  // that a port cannot carry.
   std::vector<DirectionSettings> settings(const Topology& topology, std::span<const Taps> taps = {}) const;
 
-  // Throws an InputError where the topology's choice of workers cannot be followed.
+  // Throws an InputError if the topology's assignment of workers is impossible.
   WorkerPlan plan_workers(const Topology& topology, Polling polling) const;
   ResourceNeeds needs(WorkerPlan workers) const;
-  // Of links that are too fast for the kernel.
+  // Warnings about links that are too fast for a port that goes through the kernel.
   std::vector<std::string> advice(const Topology& topology) const;
-  // In the order of ports(), and not yet started. Notes where each direction that has a port comes in.
+  // Opens the ports in the order of ports(), without starting them. Fills in `rx_endpoints` for each
+  // direction that enters at a port.
   std::vector<std::unique_ptr<Port>> open(Resources& resources, const WorkerPlan& workers,
                                           std::span<Endpoint> inlets) const;
-  // Starts those that open() gave. Any that follow them are left alone.
+  // Starts the ports that open() returned. Ignores any further ports at the end of `opened`.
   void start(std::span<const std::unique_ptr<Port>> opened) const;
 
  private:
@@ -67,7 +68,7 @@ class PortPlan {
   std::vector<std::uint32_t> largest_mtus_;
 };
 
-// The frames that they have had no room for, so far.
+// The total number of frames that the ports dropped because an RX ring was full.
 std::uint64_t frames_missed_by(std::span<const std::unique_ptr<Port>> ports);
 
 }  // namespace linksmith::inline emulator

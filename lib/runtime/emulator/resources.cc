@@ -22,13 +22,13 @@ std::size_t longest_frame_on(std::span<const Route> routes) {
 }
 
 MemoryLimits limits_for(const DataplaneOptions& options, const ResourceNeeds& needs, std::size_t longest) {
-  // Under a limit on address space, DPDK, the threads and the heap need their part of it too.
+  // Under RLIMIT_AS, leave some address space for DPDK, the thread stacks and the heap.
   const std::uint64_t unmapped = unmapped_address_space();
   const std::uint64_t available =
       std::min(available_memory(), unmapped - std::min(unmapped / 2, unmapped / 8 + 512 * mebibyte));
   MemoryLimits limits{options.memory, available, std::min(needs.shared_memory, available / 2),
                       MbufPool::footprint(longest)};
-  // Beside the kernel's work on a frame, packing it costs little.
+  // Lab traffic needs few held mbufs: packing a frame is cheap compared with the kernel's work on it.
   if (needs.most_offered.limited()) limits.most_held_bytes = 32 * mebibyte;
   if (needs.is_frugal) limits.most_held_bytes = mebibyte;
   return limits;
@@ -46,15 +46,17 @@ MbufPool::Backing backing_for(const ResourceNeeds& needs) {
   return needs.shares_buffers ? MbufPool::Backing::dpdk : MbufPool::Backing::own;
 }
 
-// Twice the pools: DPDK's memory cannot grow without huge pages, and what it leaves unused costs nothing.
+// Asks for twice the pools' size: without huge pages DPDK's memory cannot grow, and unused pages
+// cost nothing.
 std::uint64_t dpdk_bytes(const ResourceNeeds& needs, std::uint64_t mbufs, std::size_t longest) {
   for (const std::uint32_t kept : needs.port_mbufs) mbufs += MbufPool::working_count + kept;
-  // Buffers that are elsewhere leave only their ring, which is a power of two long.
+  // If the mbufs are outside DPDK's memory, only the pool's ring counts. Its length rounds up to a
+  // power of two.
   return 2 * mbufs *
          (backing_for(needs) == MbufPool::Backing::own ? 2 * sizeof(void*) : MbufPool::footprint(longest));
 }
 
-// While it lives, the memory that this thread first touches is on a CPU's NUMA node.
+// Confines this thread to a CPU's NUMA node while it lives, so that first-touch allocation uses that node.
 class NearCpu : Immovable {
  public:
   explicit NearCpu(unsigned cpu) {
@@ -164,7 +166,7 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
   for (std::size_t i = 0; i < revisions.size(); ++i) {
     const std::uint32_t index = revisions[i].settings.index;
     DirectionSettings& settings = routes[index].settings = revisions[i].settings;
-    // Order is kept, so new frames may wait as long as those that are in flight.
+    // Frames stay in order, so new frames may wait as long as the frames already in flight.
     if (in_flight[i] != 0)
       settings.shaping.delay +=
           std::max(Envelope(before[index]).longest_stay() - Envelope(settings).longest_stay(), Duration());

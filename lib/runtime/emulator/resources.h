@@ -1,4 +1,4 @@
-// What any running network stands on: its CPUs, DPDK, and each worker's two pools.
+// The resources of a running network: its CPUs, DPDK's EAL, and each worker's mbuf pool and chunk pool.
 #pragma once
 
 #include <cstdint>
@@ -28,9 +28,10 @@ struct ResourceNeeds {
   std::vector<std::string> pci_devices{};
   bool shares_buffers = false;
   bool verbose = false;
-  // If the ports cannot pass more than this, only the memory that it is likely to need is touched beforehand.
+  // The highest rate that the ports can deliver, if known. Only the memory that it likely needs is
+  // prefaulted.
   BitRate most_offered{};
-  bool is_frugal = false;  // with memory: it touches next to none beforehand, and packs nearly all frames
+  bool is_frugal = false;  // prefault almost nothing, and pack nearly all frames
 };
 
 class Resources {
@@ -42,18 +43,18 @@ class Resources {
   const MbufPool& mbufs(std::uint32_t worker = 0) const noexcept { return pools_[worker].mbufs; }
   std::uint32_t mbufs_in_use() const noexcept;
 
-  // The first call touches the memory, which takes a while.
+  // The first call prefaults the chunk memory, which takes a while.
   std::unique_ptr<WorkerSet> make_worker_set(std::span<const Route> routes);
 
-  // For the thread that changes a running worker_set. Returns, by worker, the chunk memory with which it can
-  // take the revisions, to give to grow_to() in its call. Throws a RunError if there cannot be enough.
+  // Prepares memory for a live change, on the control thread. Returns the chunk bytes that each worker needs
+  // for the revisions; pass them to grow_to() in a ControlCall. Throws a RunError if memory is too short.
   std::vector<std::uint64_t> make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
                                        std::span<const Revision> revisions, WorkerSet& worker_set);
   void grow_to(std::uint32_t worker, std::uint64_t chunk_bytes) noexcept;
-  // For any thread.
+  // Thread-safe.
   std::uint64_t budget() const noexcept { return plan_.budget + grown_; }
 
-  // Without the count of lost mbufs, which can be taken only when the workers and the ports are gone.
+  // Leaves out the count of leaked mbufs, which is known only after the workers and ports are destroyed.
   MemoryUse memory_use(const WorkerSet& worker_set) const noexcept;
 
  private:
@@ -61,8 +62,8 @@ class Resources {
     Pools(const MemoryPlan& part, std::uint32_t mbuf_count, std::size_t longest_frame,
           const ResourceNeeds& needs, const WorkerPlacement& placement, std::uint64_t most_chunk_bytes);
 
-    std::uint64_t offered;   // by the chunks
-    std::uint64_t reserved;  // what they can grow to
+    std::uint64_t offered;   // the chunk pool's current size in bytes
+    std::uint64_t reserved;  // the size to which the chunk pool can grow
     std::uint32_t held_mbufs;
     MbufPool mbufs;
     ChunkPool chunks;
@@ -76,8 +77,8 @@ class Resources {
   std::size_t longest_frame_;
   MemoryLimits limits_;
   MemoryPlan plan_;
-  std::atomic<std::uint64_t> grown_ = 0;  // beyond the plan
-  std::uint64_t to_touch_;                // at most, in each pool
+  std::atomic<std::uint64_t> grown_ = 0;  // bytes added to the plan by live changes
+  std::uint64_t to_touch_;                // the most bytes to prefault in each chunk pool
   bool touches_all_;
   Eal eal_;
   std::deque<Pools> pools_;

@@ -1,4 +1,4 @@
-// A topology's directions as the workers take them, each with the two endpoints that it joins.
+// Builds the workers' routes from a topology. A Route is a direction plus the two endpoints that it joins.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +10,13 @@
 
 namespace linksmith::inline emulator {
 
-// A route for each direction, in order, with no endpoints yet. The topology must have its seed.
+// One route per direction, in order, with no endpoints yet. The topology's seed must already be set.
 std::vector<Route> routes_for(const Topology& topology);
 std::vector<Route> routes_for(const Topology& topology, std::vector<DirectionSettings> settings);
 
-// Joins each route to its endpoints, or to its LAN's switch. An end has the number of the direction that
-// comes in at it, and the opposite one goes out there. `endpoint` gives an end as one of those two reaches
-// it.
+// Sets each route's endpoints, which are ports or a LAN's switch. A link's end is numbered like the direction
+// that enters there; the opposite direction leaves there. `endpoint(end, direction)` must return the endpoint
+// that `direction`, one of those two, uses for that end.
 void join_routes(const Topology& topology,
                  const std::function<Endpoint(std::uint32_t end, std::uint32_t direction)>& endpoint,
                  std::span<Route> routes);

@@ -16,7 +16,7 @@ namespace {
 struct Tie {
   std::uint32_t one;
   std::uint32_t other;
-  std::string what;  // that they share
+  std::string what;  // what the two directions share, for messages
 };
 
 std::string device_at(const Topology& topology, std::uint32_t direction) {
@@ -54,10 +54,10 @@ std::string text_of(const Tie& tie, const Topology& topology) {
 
 struct Group {
   std::vector<std::uint32_t> directions;
-  std::uint32_t worker;  // as the topology gives it
+  std::uint32_t worker;  // as numbered in the topology; 0 if unassigned
 };
 
-// Directions, joined bit by bit into the groups that workers take whole.
+// A union-find structure over directions. Each resulting group goes to a single worker.
 class Groups {
  public:
   explicit Groups(const Topology& topology) {
@@ -67,7 +67,7 @@ class Groups {
     }
   }
 
-  // False if the topology gives them different workers.
+  // Merges the groups of two directions. Returns false if the topology assigns them to different workers.
   bool join(std::uint32_t one, std::uint32_t other) {
     Group* larger = &groups_[group_of_[one]];
     Group* smaller = &groups_[group_of_[other]];
@@ -108,7 +108,8 @@ class Planner {
       if (!is_worth_splitting(index)) groups.join(index, index + 1);
     }
     plan_.placements.resize(count_for(groups.list()));
-    // A link stays whole while there are enough of them, so that any live change suits it.
+    // Keep both directions of a link on one worker if that leaves no worker idle, so that any live
+    // change works.
     Groups whole = groups;
     for (std::uint32_t index = 0; index < settings_.size(); index += 2) {
       if (node_at(index) == node_at(index + 1)) whole.join(index, index + 1);
@@ -147,7 +148,7 @@ class Planner {
   std::size_t count_for(const std::vector<Group>& groups) {
     const std::size_t of_use = std::max<std::size_t>(workers_of_use(groups), 1);
     const auto& asked = topology_.dataplane.workers;
-    // Labs share a machine with their own programs, and with each other.
+    // A lab gets one worker by default, since it shares the machine with its nodes' programs and other labs.
     std::size_t count =
         needs_lab(topology_) ? 1 : std::clamp<std::size_t>(site_.cpus.size() - 1, 1, most_workers);
     count = std::min<std::size_t>(asked ? asked->value : count, of_use);
@@ -177,7 +178,7 @@ class Planner {
     return count;
   }
 
-  // The fastest go first, each to the worker that has least so far, among those on its NIC's node.
+  // Assigns the groups, fastest first, each to the least loaded worker on its NIC's NUMA node.
   void placement(const std::vector<Group>& groups) {
     std::multimap<std::pair<bool, double>, const Group*, std::greater<>> in_order;
     for (const Group& group : groups) {
@@ -207,7 +208,7 @@ class Planner {
       plan_.placements[plan_.worker_of[index]].directions.push_back(index);
   }
 
-  // From the last CPU backwards. Those with a NIC choose first.
+  // Assigns CPUs from the last one backwards. Workers with a NIC choose first, to get a CPU on its NUMA node.
   void choose_cpus() {
     std::vector<unsigned> free(site_.cpus.rbegin(), site_.cpus.rend());
     std::vector<WorkerPlacement*> unplaced;

@@ -1,4 +1,4 @@
-// Which worker carries each direction, and on which CPU.
+// Assigns each direction to a worker, and each worker to a CPU.
 #pragma once
 
 #include <cstdint>
@@ -13,33 +13,33 @@
 
 namespace linksmith::inline emulator {
 
-// What the machine offers the workers.
+// The CPUs that the workers may use, and the machine's NUMA layout.
 struct Site {
   std::vector<unsigned> cpus;
-  bool spins = true;                             // each worker then needs a CPU of its own
-  std::map<std::string, unsigned> port_nodes{};  // the NUMA node of each device that is on one
+  bool spins = true;                             // busy polling, so each worker needs its own CPU
+  std::map<std::string, unsigned> port_nodes{};  // each device's NUMA node, where known
   std::map<unsigned, unsigned> cpu_nodes{};
 };
 
 struct WorkerPlacement {
   unsigned cpu = 0;
-  std::optional<unsigned> numa_node{};  // of the NICs from which it receives
+  std::optional<unsigned> numa_node{};  // of the NICs from which the worker receives
   std::vector<std::uint32_t> directions{};
 };
 
 struct WorkerPlan {
   std::vector<WorkerPlacement> placements;
-  std::vector<std::uint32_t> worker_of;  // by direction, from 0
+  std::vector<std::uint32_t> worker_of;  // by direction; workers are numbered from 0
   std::vector<std::string> warnings{};
 
   static WorkerPlan alone(std::size_t directions, unsigned cpu);
 
-  // For a changed topology. Throws a RunError if directions of different workers would have to share one.
+  // Checks a live change. Throws a RunError if it makes directions on different workers need the same worker.
   void require_fit(const Topology& topology, std::span<const DirectionSettings> settings) const;
 };
 
-// Directions that share a port's queue, a switch, a trigger or a clock stay together. Throws an InputError
-// where the topology's own choices cannot be followed.
+// Directions that share a port's queue, a switch, a trigger or a clock get the same worker. Throws an
+// InputError if the topology's assignment of workers is impossible.
 WorkerPlan plan_workers(const Topology& topology, std::span<const DirectionSettings> settings,
                         const Site& site);
 

@@ -1,4 +1,4 @@
-// The workers of one network, and the way to reach each of its directions from another thread.
+// The workers of one network, with methods that let another thread access their directions safely.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,7 @@ namespace linksmith::inline emulator {
 
 class WorkerSet : Immovable {
  public:
-  // `worker_of` is by direction.
+  // `worker_of` maps each direction to its worker's number.
   WorkerSet(std::vector<std::unique_ptr<Worker>> workers, std::vector<std::uint32_t> worker_of)
       : workers_(std::move(workers)), worker_of_(std::move(worker_of)) {}
 
@@ -21,22 +21,22 @@ class WorkerSet : Immovable {
   Worker& operator[](std::uint32_t number) const noexcept { return *workers_[number]; }
   std::uint32_t number_of(std::uint32_t direction) const noexcept { return worker_of_[direction]; }
 
-  // The configs hold the workers, and whatever shares their threads.
+  // `configs` must list the workers as tasks, along with any other tasks that share their threads.
   void start(const std::vector<ThreadConfig>& configs) { threads_.emplace(configs); }
   void stop() noexcept { threads_.reset(); }
 
-  // On that worker's thread if it runs, or else on this one.
+  // Runs `call` on the worker's thread, or on the calling thread if the workers are stopped.
   void run_on(std::uint32_t number, const ControlCalls::ControlCall& call);
 
-  // Calls `visit` for each of the directions, in an call of its worker's. With `at_a_time`, it takes
-  // several short control_calls, which hold up no frame for long.
+  // Calls `visit` for each direction, in a ControlCall on its worker. `at_a_time` limits the directions per
+  // ControlCall, so that no frame is delayed for long.
   using Visit = std::function<void(Worker& worker, std::uint32_t direction, Time now)>;
   void visit(std::span<const std::uint32_t> directions, const Visit& visit,
              std::size_t at_a_time = unbounded);
 
-  // Sets time 0 of the schedule, the same for all, and returns it.
+  // Sets the same time 0 for every worker's event schedule, and returns it.
   Time begin();
-  // For when they do not run. Fills in the directions and the triggers.
+  // Fills in the results of the directions and triggers. Call it only while the workers are stopped.
   void report(RunResult& result) const;
 
  private:

@@ -12,7 +12,7 @@
 namespace linksmith::inline tester_run {
 namespace {
 
-// Returns once the sender has ended and nothing new has come for the time of the drain.
+// Returns once the sender has finished and no frame has arrived for `plan.drain`.
 void follow_load(const LoadPlan& plan, PortProgress& ports, const LoadProgress& progress) {
   for (const Time began = machine_time();; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
     const Time now = machine_time();
@@ -52,7 +52,7 @@ LoadResult run_load(const Topology& topology, const LoadPlan& plan, bool verbose
   std::uint64_t missed = last.losses().missed;
   {
     const ThreadPool threads(ports.thread_configs(listed(receiver.get()), listed(sender.get())));
-    // Another process may be sending before the receiver runs, and after.
+    // A remote sender may be active before and after the receiver runs. Count only the drops in between.
     if (!sender) missed = last.losses().missed;
     follow_load(plan, shared, progress);
     missed = last.losses().missed - missed;

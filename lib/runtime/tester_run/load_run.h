@@ -1,4 +1,4 @@
-// Sends a load out at one port and takes it in at another.
+// Runs `load`: sends a stream of test frames from one port, and receives it on another.
 #pragma once
 
 #include <functional>
@@ -8,11 +8,11 @@
 
 namespace linksmith::inline tester_run {
 
-// Called now and then with the frames sent and received so far.
+// Called periodically with the numbers of frames sent and received so far.
 using LoadProgress = std::function<void(Duration elapsed, std::uint64_t sent, std::uint64_t received)>;
 
-// The topology is a tester_topology(). A stop signal ends the sending early. Throws a RunError if a port gets
-// no link.
+// `topology` must come from tester_topology(). A stop signal ends the sending early. Throws a RunError if a
+// port's link does not come up.
 LoadResult run_load(const Topology& topology, const LoadPlan& plan, bool verbose,
                     const LoadProgress& progress);
 

@@ -19,14 +19,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// For a device to pass its first frames, or a router to answer.
+// How long to wait for a device to forward its first frames, or for a gateway to answer ARP or NDP.
 constexpr Duration learning_patience = 10s;
 
 DirectionOutcome outcome_of(const SenderFigures& sender, const ReceiverFigures& receiver, const Offer& offer,
                             bool ring_is_devices) {
   DirectionOutcome outcome{.sent = sender.sent.frames,
                            .refused = sender.refused,
-                           // A ring that is full half of the time is not just a pause of the device.
+                           // A ring that is full for half of the trial shows backpressure, and not
+                           // just a pause.
                            .pushed_back = ring_is_devices && 2 * sender.ring_full > offer.duration,
                            .finished = sender.finished,
                            .sending_time = std::max(sender.elapsed, offer.duration),
@@ -35,7 +36,7 @@ DirectionOutcome outcome_of(const SenderFigures& sender, const ReceiverFigures& 
                            .own_losses = receiver.own_losses,
                            .latencies = receiver.latencies,
                            .behind = sender.behind};
-  // No later frame shows the gap that an overflow at the end leaves.
+  // An RX overflow at the very end leaves no sequence gap, since no later frame follows it.
   if (receiver.missing_before_overflow)
     outcome.own_losses += outcome.lost() - std::min(outcome.lost(), *receiver.missing_before_overflow);
   return outcome;
@@ -85,7 +86,7 @@ class PortTester final : public TrafficTester {
  private:
   using Progress = std::array<PortProgress, 2>;
 
-  // One port that is looped back is both sides.
+  // A single looped-back port serves as both sides.
   std::size_t port_of(std::size_t side) const noexcept { return std::min(side, ports_.size() - 1); }
   std::string name_of_side(std::size_t side) const { return ports_.named(port_of(side)).name.device; }
 
@@ -115,7 +116,7 @@ class PortTester final : public TrafficTester {
     if (!offer.even) config.gaps = gaps_[port];
     if (offer.frames_a_second)
       config.overtime = from_seconds(offer_tolerance * to_seconds(offer.duration)) + 5us;
-    // A switch forgets a port that only listens, and would flood. A stream's own way is left clear.
+    // A switch ages out a port that only receives, and then floods. Ports that send a stream need no refresh.
     if (port >= makers_.size()) config.announcements.push_back(neighbour_announcement(traffic_.sides[port]));
     if (makers_.empty() && traffic_.gateways[port])
       config.announcements.push_back(neighbour_question(traffic_.sides[port], *traffic_.gateways[port]));
@@ -132,10 +133,10 @@ class PortTester final : public TrafficTester {
     return config;
   }
 
-  // With `enough`, sending stops once that many have come in each direction.
+  // Sending stops early once `enough` frames have arrived in each direction.
   OfferOutcome run(Offer offer, std::uint64_t enough = unbounded) {
     const Time began = machine_time();
-    // A whole number of gaps, so that an even stream has exactly its rate.
+    // Round the duration to a whole number of gaps, so that a constant-rate stream has exactly its rate.
     if (const auto rate = offer.frames_a_second; rate && (offer.even || traffic_.pacing == Pacing::constant))
       offer.duration =
           Duration(std::llround(std::max(1.0, std::round(*rate * to_seconds(offer.duration))) / *rate * 1e9));
@@ -181,7 +182,7 @@ class PortTester final : public TrafficTester {
     return outcome;
   }
 
-  // When the last frame must have come, as far as is known now.
+  // The current estimate of when the last frame must have arrived; `never` while a port is still sending.
   Time drained_at(const Offer& offer, const Progress& progress) const {
     Time end{};
     for (std::size_t port = 0; port < ports_.size(); ++port) {
@@ -189,14 +190,15 @@ class PortTester final : public TrafficTester {
       if (sending_ended == never) return never;
       const PortProgress& sink = progress[port_of(port ^ 1U)];
       const Duration usual = port < makers_.size() ? usual_latencies_[port] : Duration::zero();
-      // On a slow link, the next frame can be as far behind as a lone one takes.
+      // On a slow link, the gap between two arrivals can be as long as the unloaded latency.
       end = std::max({end, sending_ended + std::max(usual, sink.longest_latency.load()),
                       sink.last_arrival.load() + std::min<Duration>(usual, 250ms)});
     }
     return end + offer.drain + offer.settle;
   }
 
-  // It sleeps as much as it can, since waking takes a CPU from the tester or the device.
+  // Waits for the trial to end. It sleeps as much as it can, since waking takes a CPU from the
+  // tester or device.
   void follow(const Offer& offer, Progress& progress, std::uint64_t enough) const {
     const Time planned_end = machine_time() + offer.duration + offer.drain;
     for (Time now = machine_time(), end = never; now < end;
@@ -221,10 +223,10 @@ class PortTester final : public TrafficTester {
   DrawStream keys_{fresh_seed() << 32U | fresh_seed(), {"trials"}};
   std::uint64_t trials_ = 0;
   TestTraffic traffic_;
-  std::vector<FrameMaker> makers_;  // by side; none while it looks for the gateways
+  std::vector<FrameMaker> makers_;  // by side; empty while the gateways are being resolved
   std::array<std::vector<double>, 2> gaps_;
   std::array<Duration, 2> usual_latencies_{};
-  std::array<std::optional<MacAddress>, 2> gateways_;  // those that have answered
+  std::array<std::optional<MacAddress>, 2> gateways_;  // the MACs of the gateways that replied
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Runs a benchmark's trials between ports, on the generator and stats tasks.
+// A TrafficTester that runs a benchmark's trials on real ports, with the tasks of stream_tasks.h.
 #pragma once
 
 #include <functional>
@@ -9,8 +9,8 @@
 
 namespace linksmith::inline tester_run {
 
-// The topology is a tester_topology(). `tick` is called a few times a second during a trial. Throws an Error
-// for a port that cannot be used, or gets no link.
+// `topology` must come from tester_topology(). `tick` is called a few times a second during a trial. Throws
+// an Error if a port cannot be used or its link does not come up.
 std::unique_ptr<TrafficTester> open_port_tester(const Topology& topology, bool verbose,
                                                 std::function<void()> tick);
 

@@ -12,8 +12,8 @@
 namespace linksmith::inline tester_run {
 namespace {
 
-// The receiver's, and then the sender's if it has one to itself. Unless told otherwise, they are near the
-// NIC, and the last is left for an emulator on this machine.
+// Returns the receiver's CPU, then the sender's if it has its own. Without --cores, they are on the NIC's
+// NUMA node if possible, and the last CPU is left free for an emulator on this machine.
 std::vector<unsigned> tester_cpus(const DataplaneOptions& options, const PortPlan& ports) {
   std::vector<unsigned> cpus = chosen_cpus(options);
   if (!options.cores && cpus.size() > 1) {
@@ -26,7 +26,7 @@ std::vector<unsigned> tester_cpus(const DataplaneOptions& options, const PortPla
   return cpus;
 }
 
-// A placement for the pool into which the ports receive, and one for the sender's.
+// Two placements, so that Resources makes two mbuf pools: one for RX and one for TX.
 WorkerPlan tester_seats(const std::vector<unsigned>& cpus, const PortPlan& ports) {
   return {{{cpus.front(), ports.ports().back().numa_node(), {0}},
            {cpus.back(), ports.ports().front().numa_node(), {1}}},
@@ -35,7 +35,7 @@ WorkerPlan tester_seats(const std::vector<unsigned>& cpus, const PortPlan& ports
 
 ResourceNeeds needs_of_ports(const PortPlan& ports, const WorkerPlan& placements, bool verbose) {
   ResourceNeeds needs = ports.needs(placements);
-  // What a port keeps is for both its rings, and the two pools each serve one kind.
+  // mbufs_kept() covers both of a port's rings, so it is enough for the RX pool and for the TX pool.
   needs.port_mbufs = {0, 0};
   for (const PortPlan::NamedPort& port : ports.ports()) {
     for (std::uint32_t& kept : needs.port_mbufs) kept += DevicePort::mbufs_kept(port.name);

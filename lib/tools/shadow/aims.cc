@@ -22,7 +22,7 @@ struct Named {
   std::set<std::uint16_t> ports;
 };
 
-// What is just outside a range is as likely to be wanted as what is in it.
+// Collects the prefixes and ports in a filter's text. Ports next to a named one are tried too, for ranges.
 Named named_in(std::string filter) {
   std::ranges::replace_if(
       filter, [](char c) { return std::string_view("()!&|<>=[]-").find(c) != std::string_view::npos; }, ' ');
@@ -46,8 +46,8 @@ Named named_in(std::string filter) {
 
 struct Candidate {
   IpAddress address;
-  std::uint32_t host;   // from which it would send
-  unsigned length = 0;  // of its subnet
+  std::uint32_t host;   // the host that would send from this address
+  unsigned length = 0;  // prefix length of its subnet
 };
 
 class AimFinder {
@@ -85,14 +85,15 @@ class AimFinder {
       try_pair(pair->second);
       used += aims_.size() != before ? 1 : 0;
     }
-    // "port 80" means a server's.
+    // Prefer templates with any source port: "port 80" usually means the server's port.
     if (std::ranges::any_of(aims_, [](const Aim& aim) { return aim.key.source_port == 0; }))
       std::erase_if(aims_, [](const Aim& aim) { return aim.key.source_port != 0; });
     return aims_;
   }
 
  private:
-  // The network's own addresses within the prefixes, or all of them; and one in each prefix that has none.
+  // The network's addresses within the prefixes, or any if none is given. A prefix without one gets a made-up
+  // address.
   std::vector<Candidate> candidates(const std::vector<Prefix>& given) const {
     const auto covers = [](const Prefix& prefix, IpAddress address) {
       return prefix.address.v6 == address.v6 && prefix.contains(address);
@@ -118,7 +119,7 @@ class AimFinder {
       for (const Candidate& each : own) {
         if (covers(prefix, each.address) && found.size() < before + share) found.push_back(each);
       }
-      // A stranger comes from its subnet, or if the network has none for it, from anywhere.
+      // A made-up address is sent from a host on its subnet, or from any host if no subnet contains it.
       const IpAddress stranger{prefix.address.v6,
                                prefix.subnet().address.number + (prefix.host_mask() > 1 ? 1 : 0)};
       const auto is_beside = [&](const Candidate& each) {
@@ -137,7 +138,7 @@ class AimFinder {
     return found;
   }
 
-  // A flow should come in where the policy's path begins, and be bound for a host beyond its end.
+  // Scores a route. It should enter where the policy's path begins, and lead to a host beyond the path's end.
   int fitness(const std::vector<PlugId>& route, const Candidate& to) const {
     int best = 0;
     for (Path path : policy_.paths) {
@@ -193,7 +194,7 @@ class AimFinder {
   Named named_;
   std::set<std::uint16_t> ports_;
   std::vector<Aim> aims_;
-  std::size_t tries_ = 0;  // of a policy on a flow
+  std::size_t tries_ = 0;  // how many times a policy has been matched against a candidate
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Finds flows that a policy would judge. A filter is a program, so it is not solved but tried: on the
-// network's hosts, and on the addresses and ports that the filter and the traffic name.
+// Finds the addresses and ports of connections that a policy would match. A pcap filter cannot be solved, so
+// it is tried on the network's hosts, and on the addresses and ports that occur in the filter or the traffic.
 #pragma once
 
 #include "core/draw.h"
@@ -9,14 +9,14 @@ namespace linksmith::shadow {
 
 struct Aim {
   PlugId door;
-  FlowKey key;  // with a source port only if the policy needs that one
+  FlowKey key;  // the source port is 0 unless the policy needs a particular one
 };
 
-// A flow as the policies' filters see it.
+// Builds a connection with just the fields that the policies' filters read.
 Flow flow_for(const FlowKey& key, std::string request);
 
-// None if it takes nothing that could be sent, or the policies before it without a condition take all of
-// that.
+// Returns none if the policy matches nothing that can be sent, or if earlier policies without `after` match
+// all of it.
 std::vector<Aim> find_aims(std::size_t policy, const Scene& scene, const Resolver& resolver,
                            std::span<const Sketch> mix, const DrawStream& draws);
 

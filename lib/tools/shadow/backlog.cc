@@ -6,7 +6,7 @@
 
 namespace linksmith::shadow {
 
-// A link may lose, repeat and reorder frames, so they are matched by their bytes, and equal ones in order.
+// A link may drop, duplicate and reorder frames, so they are matched by content, and identical ones in order.
 Crossings find_crossings(const std::deque<Passage>& backlog, const Wiring& production,
                          std::span<const Time> points) {
   struct Sendings {

@@ -1,4 +1,5 @@
-// What the mirror has given and the shadow has yet to take, and the copies in it that the clones are owed.
+// The backlog of mirrored frames that the shadow has yet to process, and the frames in it that were in flight
+// between two functions when they were cloned.
 #pragma once
 
 #include <deque>
@@ -7,23 +8,23 @@
 
 namespace linksmith::shadow {
 
-// A frame that has reached or left a function in production.
+// A frame that entered or left a function in production.
 struct Passage {
   Time time;
   PlugId plug;
   bool reaches;
   std::uint32_t length;
-  Frame frame;  // only its start, if it left
+  Frame frame;  // truncated if the frame was leaving the function
 };
 
 struct Crossings {
-  // Sent before the sender's snapshot point, and delivered after the receiver's.
+  // Frames sent before the sender's snapshot point and delivered after the receiver's. The clones need these.
   std::vector<const Passage*> copies;
-  // Sent after and delivered before. With holding, there are none.
+  // Frames sent after the sender's point and delivered before the receiver's. Holding frames prevents these.
   std::uint64_t inconsistent = 0;
 };
 
-// Of the frames between two functions. `points` is by function.
+// Examines the frames that went between two functions. `points` has each function's snapshot time.
 Crossings find_crossings(const std::deque<Passage>& backlog, const Wiring& production,
                          std::span<const Time> points);
 

@@ -24,7 +24,7 @@ constexpr Duration command_timeout = 2min;
 constexpr std::size_t longest_output = mebibyte;
 constexpr unsigned clone_slots = 4096;
 
-// A machine that another has started may hand over 64 KiB at once.
+// A machine that linksmith did not start may have offloads on, and send 64 KiB frames.
 unsigned slot_size_for(const Scene& scene) {
   const bool has_offloads = std::ranges::any_of(scene.topology.described, [](const Node& node) {
     return node.machine && node.machine->runs_already();
@@ -106,7 +106,7 @@ void CloneLab::start() {
   for_each_clone([](Clone&, Qmp& qmp) { qmp.call("query-status"); });
 }
 
-// One at a time, since production needs CPUs too.
+// Loads one clone at a time, since production needs CPUs too.
 void CloneLab::load() {
   for_each_clone([](Clone& clone, Qmp& qmp) {
     checked(static_cast<int>(lseek(clone.memory.get(), 0, SEEK_SET)), "read its snapshot");

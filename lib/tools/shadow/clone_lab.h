@@ -1,4 +1,4 @@
-// The shadow's functions, in a lab of their own. Its namespaces have no interface that leads to production's.
+// Runs the shadow's functions in a separate lab, whose namespaces have no interface to production.
 #pragma once
 
 #include <functional>
@@ -15,21 +15,22 @@ struct CommandResult {
   std::string output;
 };
 
-// Its methods throw an Error. One thread may use the last four while another is in one of the others.
+// The methods throw an Error. One thread may call check(), deliver(), receive() and wake_descriptor() while a
+// second thread is in one of the other methods.
 class CloneLab : Immovable {
  public:
-  // `machines` and `files` are as production's method "shadow" gives them. The process should have no other
-  // thread yet.
+  // `machines` and `files` come from production's RPC method "shadow". The process must have no other thread
+  // yet.
   CloneLab(Scene& scene, const Json& machines, std::vector<Descriptor> files,
            const std::filesystem::path& logs);
 
-  // Waits until those that start afresh are ready, and the clones can take their state.
+  // Waits until the functions that start afresh are ready, and the clones can load their snapshots.
   void start();
   void load();
   void resume();
   CommandResult run(const Command& command);
 
-  // Throws if a function has ended.
+  // Throws if a function has exited.
   void check();
   bool deliver(PlugId plug, Bytes frame);
   // Returns how many frames have been lost since the last call.
@@ -45,7 +46,7 @@ class CloneLab : Immovable {
   };
 
   Excerpt excerpt_for(const Json& machines, std::vector<Descriptor> files);
-  // Runs `work` on each clone, and gives an error the clone's last words.
+  // Runs `work` on each clone. An error message gets the end of that clone's log.
   void for_each_clone(const std::function<void(Clone&, Qmp&)>& work);
   CommandResult run_in_namespace(const Command& command);
 

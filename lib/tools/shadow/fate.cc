@@ -40,7 +40,7 @@ Fate fate_of(const Flow& flow, World world, const Scene& scene) {
   using enum Fate::Kind;
   const Trail& trail = flow.in(world);
   const Reach& lead = trail.request.seen() ? trail.request : trail.opening;
-  // A connection that a proxy had at the clone is two, and nothing says which.
+  // A connection that a proxy held at cloning has two halves, which cannot be matched to each other.
   if (!lead.seen() || lead.place == Reach::Place::on_link || trail.ambiguous ||
       (trail.taker && !flow.began_in_shadow && flow.key.protocol == IPPROTO_TCP))
     return {};

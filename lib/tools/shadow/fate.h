@@ -1,4 +1,4 @@
-// What became of a flow, and whether that is what a policy wants.
+// Determines what happened to a connection (its fate), and whether that satisfies a policy.
 #pragma once
 
 #include "tools/shadow/flow.h"
@@ -9,12 +9,12 @@ namespace linksmith::shadow {
 struct Fate {
   enum class Kind : std::uint8_t {
     unknown,
-    arrived,         // it left the last function for its destination
-    answered,        // by the last function itself
-    accepted,        // by the last function, which is its destination and has not answered yet
-    ended,           // in the last function, which is its destination, and may have dropped it or taken it in
-    stopped,         // by the last function
-    answer_stopped,  // it arrived, but what came back did not
+    arrived,         // left the last function towards its destination
+    answered,        // answered by the last function itself
+    accepted,        // accepted by the last function, which is the destination; no answer yet
+    ended,           // ended in the last function, the destination, which dropped or consumed it
+    stopped,         // stopped by the last function
+    answer_stopped,  // arrived, but its answer was stopped
   };
 
   bool operator==(const Fate&) const = default;
@@ -30,17 +30,17 @@ inline constexpr auto fate_names = std::to_array<std::string_view>(
 Fate fate_of(const Flow& flow, World world, const Scene& scene);
 // Such as "firewall > nat, arrived".
 std::string fate_text(const Fate& fate, const Plan& plan);
-// Without the new functions that it passed, other than those in `kept`.
+// Removes from the path the new functions that the connection passed through, except those in `kept`.
 Fate without_newcomers(Fate fate, const Plan& plan, std::span<const Path> kept = {});
 
 struct Ruling {
   enum class Kind : std::uint8_t { unclear, held, violated };
 
   Kind kind = Kind::unclear;
-  // Of a violation: the first function that departed, and how.
+  // For a violation: the first function that departed from the policy, and what it did.
   FunctionId function = 0;
   std::string deed{};
-  bool is_for_silence = false;  // it rests on a frame that was not seen
+  bool is_for_silence = false;  // the result rests on a frame that was not seen
 };
 
 Ruling rule_on(const Fate& fate, const Policy& policy, const Plan& plan);

@@ -1,4 +1,4 @@
-// A flow, and how far it has come in production and in the shadow.
+// A Flow is one connection, with its progress through the functions in production and in the shadow.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@ namespace linksmith::shadow {
 
 enum class World : std::uint8_t { production, shadow };
 
-// The furthest that the frames of one kind have come.
+// The furthest point that one kind of frame (SYN, request or answer) has reached.
 struct Reach {
   enum class Place : std::uint8_t { nowhere, inside, on_link, out };
 
@@ -21,39 +21,39 @@ struct Reach {
   }
 
   Path path;
-  Place place = Place::nowhere;  // after the path's last function, or in it
+  Place place = Place::nowhere;  // relative to the last function of `path`
 };
 
 struct Rewrite {
   FunctionId function;
-  FlowKey key;  // as it left there
+  FlowKey key;  // as the packet left that function
 };
 
 struct Trail {
-  // A flow is followed by its first frames: TCP's SYN, the first data, and what comes back.
+  // A connection is tracked by its first frames: the TCP SYN, the first data, and the first answer.
   Reach opening;
   Reach request;
   Reach answer;
   std::optional<std::uint32_t> request_sequence;
-  std::uint32_t round = 0;  // frames that came in during an earlier one move nothing
+  std::uint32_t round = 0;  // frames that entered in an earlier round are ignored
   std::vector<Rewrite> rewrites;
 
-  // A function that has answered the flow itself, as a proxy does.
+  // A function that has answered the connection itself, as a proxy does.
   std::optional<FunctionId> taker;
   Path earlier_takers;
   Path path_to_taker;
-  Reach reply;             // the first taker's, on its way back
-  bool passed_on = false;  // it has opened a connection for the flow, which the reaches now follow
+  Reach reply;             // the first responder's own answer, on its way back
+  bool passed_on = false;  // the responder opened an upstream connection, which is now tracked
   bool served = false;
-  bool denied = false;  // with an HTTP error
+  bool denied = false;  // the responder answered with an HTTP error
   bool closed = false;
-  bool ambiguous = false;  // the connection that it opened may be another flow's
-  bool has_twin = false;   // likewise, but that flow is just like it
+  bool ambiguous = false;  // the upstream connection may belong to another client connection
+  bool has_twin = false;   // the same, but that other connection is identical to this one
 
-  bool accepted = false;  // by a host outside
+  bool accepted = false;  // a host outside the functions sent a SYN-ACK
   bool refused = false;
 
-  // The frames that have left for the outside since the clone, forward and back.
+  // How many frames have left for the outside since cloning, forward and backward.
   std::array<std::uint32_t, 2> exits{};
 };
 
@@ -72,33 +72,33 @@ struct Flow {
 
   std::uint64_t number = 0;
   Source source = Source::production;
-  std::optional<FunctionId> origin;  // a function that began it by itself
-  // Of its first frame from the side that began it.
+  std::optional<FunctionId> origin;  // set if a function opened the connection itself
+  // The key and the bytes of the initiator's first frame.
   FlowKey key;
   Frame first_frame;
-  std::string request;  // its first data
+  std::string request;  // the first payload
 
-  std::optional<PlugId> door;    // at which it came in
-  bool is_whole = false;         // its beginning was seen
-  bool has_met_clones = false;   // a frame of it has come in since they were made
-  bool began_in_shadow = false;  // it is whole, and was not open then
+  std::optional<PlugId> door;    // the edge interface at which the connection entered
+  bool is_whole = false;         // the start of the connection was seen
+  bool has_met_clones = false;   // one of its frames has entered since cloning
+  bool began_in_shadow = false;  // its start was seen, and came after cloning
   bool mirrored = false;
-  bool is_played = false;  // its ends in the shadow are stand-ins
+  bool is_played = false;  // SimulatedHosts acts as its ends in the shadow
   Time began{};
-  Time stirred{};  // when a trail last changed
+  Time stirred{};  // when its FlowProgress last changed
   Time heard{};
   bool ending = false;
   bool retired = false;
   std::array<Trail, 2> trails;
 
-  std::optional<Sketch> script;  // of a synthetic flow
-  bool is_crowded = false;       // a synthetic flow that was sent among others
-  std::vector<Sample> samples;   // of its frames in the shadow
+  std::optional<Sketch> script;  // what a synthetic connection sends
+  bool is_crowded = false;       // synthetic, and sent in parallel with others
+  std::vector<Sample> samples;   // its first frames in the shadow, for the pcap
 };
 
 using FlowRef = std::shared_ptr<Flow>;
 
-// One way of a flow.
+// One direction of a connection.
 struct Way {
   FlowRef flow;
   bool backward = false;

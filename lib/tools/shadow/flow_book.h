@@ -1,4 +1,4 @@
-// The flows that are going on.
+// The table of active connections.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,7 @@ class FlowBook {
  public:
   static constexpr std::size_t most_flows = 250'000;
 
-  // Null if there are too many.
+  // Returns null if the table is full. Synthetic connections are always admitted.
   FlowRef open(Flow flow, Flow::Source source, Time now) {
     if (flows_.size() >= most_flows && source != Flow::Source::generator) {
       ++frames_refused_;
@@ -23,7 +23,8 @@ class FlowBook {
     return flows_.emplace_back(std::make_shared<Flow>(std::move(flow)));
   }
 
-  // Retires those that have been silent for `linger`, or for a minute more if they have not ended.
+  // Retires connections that have been idle for `linger`. Those that are neither closing nor synthetic get a
+  // minute more.
   void sweep(Time now, Duration linger, const std::function<void(const Flow&)>& forget) {
     std::erase_if(flows_, [&](const FlowRef& flow) {
       flow->retired =
@@ -41,7 +42,7 @@ class FlowBook {
   std::uint64_t frames_refused_ = 0;
 };
 
-// Notes what any frame of a flow says of it. The first from its own side is what filters see.
+// Updates a connection from one of its frames. The initiator's first frame is kept for the filters.
 inline void note_frame(const Way& way, const Packet& packet, bool is_from_its_end, Time now) {
   Flow& flow = *way.flow;
   flow.heard = now;
@@ -54,11 +55,11 @@ inline void note_frame(const Way& way, const Packet& packet, bool is_from_its_en
   if (flow.request.empty() && !flow.script) flow.request = packet.payload;
 }
 
-// For the first frame that is seen of one.
+// Creates a connection from the first of its frames that is seen.
 inline Flow flow_from(const Packet& packet, bool is_answer, std::optional<FunctionId> origin) {
   Flow flow;
   flow.key = is_answer ? reversed(packet.key) : packet.key;
-  // An answer that leaves a function is from a server behind it, or in it.
+  // An answer that leaves a function comes from a server in or behind it, so the function is not the origin.
   flow.origin = is_answer ? std::nullopt : origin;
   flow.is_whole = packet.is_tcp() ? packet.opens() : !is_answer;
   return flow;

@@ -6,7 +6,7 @@ namespace linksmith::shadow {
 namespace {
 
 constexpr std::size_t widest_window = 32;
-// Below the ports that Linux gives its own connections, which the clones may still know.
+// Source ports stay below Linux's ephemeral range, where the clones may still have conntrack entries.
 constexpr std::uint64_t first_port = 10'000;
 constexpr std::uint64_t ports = 22'768;
 
@@ -14,7 +14,7 @@ std::uint8_t plain_protocol(const Aim& aim) {
   return aim.key.protocol == IPPROTO_ICMPV6 ? std::uint8_t{IPPROTO_ICMP} : aim.key.protocol;
 }
 
-// For where the mix has no flow of the protocol: one question and its answer.
+// One request and one response, for when the mix has no connection of this protocol.
 Sketch plain_sketch(const Aim& aim) {
   using enum Sketch::Kind;
   return {plain_protocol(aim) == IPPROTO_TCP   ? tcp
@@ -53,7 +53,7 @@ Generator::Generator(const Scene& scene, const Resolver& resolver, const Simulat
         target.sketches.push_back(&sketch);
     }
   }
-  // A history, once made, stays; so the policies that ask for the least go first.
+  // A source's history cannot be undone, so the policies that need the shortest history go first.
   std::ranges::stable_sort(targets_, {}, [&](const Target& target) {
     return scene.plan.policies[target.policy].after.value_or(Tally{}).count;
   });
@@ -100,7 +100,7 @@ void Generator::launch_in_mix(const Target& target, bool is_first) {
     }
   }
   const Aim& aim = *aims[draw(aims.size())];
-  // A connection that says nothing shows less than one that does.
+  // A connection without data tests less, so do not use one as the first, or for a policy with `carries`.
   const bool will_do = drawn != nullptr && (drawn->packets[0] != 0 || (!is_first && carries.empty()));
   launch(aim, will_do ? *drawn : plain_sketch(aim), carries);
   active_.back()->is_crowded = !is_first;
@@ -124,7 +124,7 @@ bool Generator::prime(Target& target, const Tally& tally, Time now) {
   }
   const std::uint64_t count = count_of(target.aims[0]);
   if (count >= tally.count) return true;
-  // Only a refusal is known at once. Any other counts when it has been judged.
+  // Only a refused connection is counted at once. Other kinds are counted when they have been judged.
   const bool may_have_enough = target.primed >= tally.count - count && tally.kind != Tally::Kind::failed;
   if (now < target.primed_at + 2 * scene_.plan.patience &&
       (may_have_enough || target.primed == 2 * tally.count))

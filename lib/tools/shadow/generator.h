@@ -1,5 +1,6 @@
-// Makes test flows for the policies that live traffic did not reach. Each gets one flow by itself first,
-// after exactly the history that it asks for. The rest follow in the mix, as fast as the clones take them.
+// Generates synthetic connections for the policies that mirrored traffic did not exercise. Each policy first
+// gets one connection alone, after exactly the history that its `after` needs. The remaining connections
+// follow the learnt mix, as fast as the clones accept them.
 #pragma once
 
 #include <set>
@@ -11,10 +12,11 @@ namespace linksmith::shadow {
 
 class Generator {
  public:
-  // Starts a flow at a door, and returns it.
+  // Starts a connection at an edge interface, and returns it.
   using Caller = std::function<FlowRef(Flow flow, PlugId door)>;
 
-  // It makes `flows` in all, but at least one for each such policy, and those for its history on top.
+  // Makes `flows` connections in total, but at least one for each unexercised policy. Connections that build
+  // a history are extra.
   Generator(const Scene& scene, const Resolver& resolver, const SimulatedHosts& hosts, Caller call,
             std::vector<Sketch> mix, std::uint64_t flows, std::uint32_t mtu);
 
@@ -22,28 +24,28 @@ class Generator {
   bool is_done() const noexcept {
     return turn_ == targets_.size() && left_ == 0 && repeated_ == to_repeat_ && active_.empty();
   }
-  // For when it is done and the shadow is quiet. False if the resolver has no new doubts.
+  // Call when is_done() and the shadow is idle. Returns false if the checker has no new retries.
   bool repeat_doubted() noexcept {
     return std::exchange(to_repeat_, resolver_.doubts().size()) != resolver_.doubts().size();
   }
 
   const MixFigures& made() const noexcept { return made_; }
-  // By policy: why it could make none; empty if it did, or had no need.
+  // By policy: why no connection could be generated; empty if one was, or none was needed.
   const std::vector<std::string>& excuses() const noexcept { return excuses_; }
 
  private:
   struct Target {
     std::size_t policy;
     std::vector<Aim> aims;
-    std::vector<const Sketch*> sketches{};  // of its aims' protocols
+    std::vector<const Sketch*> sketches{};  // those with the templates' protocols
     std::uint64_t primed = 0;
     Time primed_at{};
   };
 
   std::uint64_t draw(std::uint64_t bound) { return draws_.below(bound, ++drawn_); }
-  // Whether the target's turn is over.
+  // Builds the target's history and sends its first connection. Returns true when finished with the target.
   bool take_turn(Target& target, Time now);
-  // Whether the source has the history now, or never will.
+  // Sends connections to build the history. Returns true once the source has it, or cannot get it.
   bool prime(Target& target, const Tally& tally, Time now);
   bool is_taken_by_history(std::size_t policy, const Aim& aim, Time now) const;
   void launch(const Aim& aim, Sketch sketch, const std::string& carries);
@@ -64,7 +66,7 @@ class Generator {
   std::uint64_t left_;
   std::vector<FlowRef> active_;
   std::size_t window_ = 1;
-  std::size_t to_repeat_ = 0;  // of the doubts
+  std::size_t to_repeat_ = 0;  // index into the checker's retries
   std::size_t repeated_ = 0;
   std::uint64_t ports_used_ = 0;
   MixFigures made_;

@@ -1,5 +1,5 @@
-// What each source has done so far. A function learns of a connection's end a little before or after the
-// shadow does, so a count near a flow's start has two bounds.
+// Counts each source's past connections, for a policy's `after`. A function learns a connection's outcome
+// slightly before or after the shadow does, so a count has a lower and an upper bound.
 #pragma once
 
 #include <deque>
@@ -17,7 +17,8 @@ class History {
     std::uint64_t most = 0;
   };
 
-  // One that began at `began`, and was known to be of that kind by `known`; never, if it only may be.
+  // A past connection. `known` is when it was known to be of the counted kind, or `never` if that is
+  // uncertain.
   struct Entry {
     std::uint64_t flow;
     Time began;
@@ -27,7 +28,7 @@ class History {
   // `depth` is the largest count that will be asked for.
   explicit History(std::uint64_t depth) : depth_(depth) {}
 
-  // It replaces a recent entry of the same flow.
+  // Replaces any entry for the same connection.
   void add(IpAddress source, Tally::Kind kind, const Entry& entry) {
     if (depth_ == 0 || (is_full() && !entries_.contains({source, kind}))) return;
     remove(source, kind, entry.flow);
@@ -42,8 +43,8 @@ class History {
       std::erase_if(found->second, [&](const Entry& each) { return each.flow == flow; });
   }
 
-  // As a function may have it while it handles `flow`, between those two times. Entries that were let go
-  // count towards the most.
+  // Bounds the count that a function may have while it handles `flow`, between `from` and `until`. Evicted
+  // entries count towards the upper bound.
   Count count(IpAddress source, const Tally& tally, std::uint64_t flow, Time from, Time until) const {
     Count count;
     const auto found = entries_.find({source, tally.kind});
@@ -65,10 +66,10 @@ class History {
   }
 
  private:
-  // Room for the connections that begin before an earlier one is judged.
+  // Extra entries, for the connections that begin before an earlier one is judged.
   static constexpr std::size_t recent = 4096;
 
-  // Of any more sources, nothing is known.
+  // Beyond this limit, new sources are not recorded.
   bool is_full() const noexcept { return entries_.size() >= 300'000; }
 
   std::uint64_t depth_;

@@ -17,7 +17,7 @@ InnerLinks::InnerLinks(const Scene& scene, Receiver receive) : receive_(std::mov
     settings.shaping.overhead = keys.overhead;
     settings.shaping.padded_length = keys.padded_length;
     settings.shaping.queue = keys.queue_at(keys.nominal_rate());
-    // A LAN's up leg stands for both.
+    // On a LAN, the up leg also emulates the down leg's delay.
     settings.shaping.delay = keys.delay * (segment.is_lan ? 2 : 1);
     directions_.try_emplace(scene.front[plug], settings, store_, pool_, scheduler_);
   }

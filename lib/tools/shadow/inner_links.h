@@ -1,5 +1,5 @@
-// The links between clones. They have production's rates, queues and delays, and none of its faults, which
-// could not be told from a function's doing.
+// Emulates the links between clones. They have production's rates, queues and delays, but no impairments such
+// as loss, which could be mistaken for a function's behaviour.
 #pragma once
 
 #include <functional>
@@ -13,13 +13,13 @@ namespace linksmith::shadow {
 
 class InnerLinks : Immovable {
  public:
-  // Given the plug that a frame left.
+  // `from` is the interface that sent the frame.
   using Receiver = std::function<void(PlugId from, Bytes frame)>;
 
   InnerLinks(const Scene& scene, Receiver receive);
 
   void send(PlugId from, Bytes frame, Time now);
-  // Returns when it next has something to do.
+  // Returns the time of the next departure.
   Time advance(Time now);
 
  private:

@@ -1,4 +1,4 @@
-// The mix of a traffic's flows: their protocols, lengths and sizes.
+// The traffic mix: the protocols, lengths and packet sizes of the connections seen.
 #pragma once
 
 #include <filesystem>
@@ -8,7 +8,7 @@
 
 namespace linksmith::shadow {
 
-// As much of a flow as it takes to make another like it. Arrays are forward and back.
+// Enough about a connection to generate a similar one. The arrays are indexed forward, backward.
 struct Sketch {
   enum class Kind : std::uint8_t { tcp, failed, udp, icmp };
 
@@ -19,15 +19,15 @@ struct Sketch {
   Kind kind = Kind::tcp;
   std::uint16_t port = 0;
   bool is_web = false;
-  std::array<std::uint64_t, 2> packets{};             // with a payload, if it is TCP
-  std::array<std::vector<std::uint16_t>, 2> sizes{};  // of the payloads: an even sample, in their order
+  std::array<std::uint64_t, 2> packets{};             // for TCP, only those with a payload
+  std::array<std::vector<std::uint16_t>, 2> sizes{};  // payload sizes, sampled evenly, in order
 };
 
 inline constexpr auto sketch_kind_names = std::to_array<std::string_view>({"tcp", "failed", "udp", "icmp"});
 
 bool is_http_request(std::string_view payload);
 
-// By Sketch::Kind.
+// Totals for each FlowProfile::Kind.
 struct MixFigures {
   struct Share {
     std::uint64_t flows = 0;
@@ -43,17 +43,17 @@ struct MixFigures {
 
 class Mix {
  public:
-  // Throws an InputError for a file that cannot be read, or has no flow.
+  // Throws an InputError if the capture cannot be read or has no connection.
   static Mix of_capture(const std::filesystem::path& path);
 
-  // Each frame of a flow once.
+  // Call once for each frame of a connection.
   void take(std::uint64_t flow, bool backward, const Packet& packet);
 
   bool has(std::uint64_t flow) const { return places_.contains(flow); }
 
-  // Of the first 100,000 flows, in their order.
+  // The profiles of the first 100,000 connections, in order.
   std::vector<Sketch> sketches() const;
-  // Of all.
+  // The number of all connections, including those without a profile.
   std::uint64_t flows() const noexcept { return flows_; }
 
  private:

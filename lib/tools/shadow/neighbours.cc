@@ -33,7 +33,7 @@ MacAddress Neighbours::address_for(PlugId door, IpAddress address) const {
 
 std::optional<NeighbourFrame> Neighbours::answer(PlugId door, Bytes frame) const {
   const std::optional<NeighbourMessage> question = read_neighbour_message(frame);
-  // A host that asks for its own address, or has none yet, wants no answer.
+  // Do not answer gratuitous ARP or duplicate address detection.
   if (!question || !question->wanted || question->wanted == question->sender.address ||
       question->sender.address.number == 0)
     return std::nullopt;

@@ -1,33 +1,33 @@
-// The hardware addresses at the shadow's edge. Its links to the outside lead to nobody, so this answers for
-// the hosts that are there in production.
+// MAC addresses at the boundary of the shadow. The shadow's outside links have no hosts on them, so this
+// class answers ARP and neighbour discovery for the hosts that are there in production.
 #pragma once
 
 #include "tools/shadow/scene.h"
 
 namespace linksmith::shadow {
 
-// A door is a plug of production's on a link or LAN that leads out.
+// An `edge` is a function's interface, numbered as in production, on a link or LAN that has an untested node.
 class Neighbours {
  public:
   explicit Neighbours(const Scene& scene) : scene_(scene) {}
 
-  // From a frame that reached a function in production.
+  // Learns MAC addresses from a frame that reached a function in production.
   void learn(PlugId door, Bytes frame);
-  // To ARP or neighbour discovery; nothing for any other frame, or a question that a function will answer.
+  // Answers ARP or neighbour discovery. Returns nullopt for other frames, and if a function will answer.
   std::optional<NeighbourFrame> answer(PlugId door, Bytes frame) const;
-  // For a frame from `source` that is to come in there.
+  // The Ethernet header for a frame from `source` that is to enter at `edge`.
   Envelope envelope(PlugId door, IpAddress source) const;
-  // The door by which a frame that has left comes in again, after routers that are not tested.
+  // The edge at which an outgoing frame re-enters the shadow after crossing untested routers, if it does.
   std::optional<PlugId> next_door(PlugId door, const Packet& packet) const;
 
  private:
-  // The attachments on the door's link or LAN that are no function's.
+  // The attachments on the edge's link or LAN that do not belong to a function.
   std::vector<std::uint32_t> outsiders(PlugId door) const;
   MacAddress address_for(PlugId door, IpAddress address) const;
 
   const Scene& scene_;
   std::map<std::pair<PlugId, IpAddress>, MacAddress> learnt_;
-  std::map<PlugId, Envelope> usual_;  // on a link
+  std::map<PlugId, Envelope> usual_;  // the last unicast header on a point-to-point link
 };
 
 }  // namespace linksmith::shadow

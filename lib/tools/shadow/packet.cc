@@ -8,7 +8,7 @@
 namespace linksmith::shadow {
 namespace {
 
-constexpr std::size_t short_header = 8;  // of UDP and of an echo
+constexpr std::size_t short_header = 8;  // the header of UDP and of an ICMP echo
 
 std::size_t address_size(const FlowKey& key) { return key.version == 4 ? 4 : 16; }
 std::size_t addresses_offset(const FlowKey& key) { return key.version == 4 ? 12 : 8; }
@@ -40,7 +40,7 @@ void put_ports(MutableBytes transport, const FlowKey& key, bool is_echo) {
   store16(transport, 2, key.destination_port);
 }
 
-// What the key adds to the transport's checksum.
+// The contribution of the key's addresses and ports to the transport checksum.
 std::uint64_t sum_of(const FlowKey& key, bool is_echo) {
   const std::uint64_t port_sum = key.source_port + (is_echo ? 0U : key.destination_port);
   return key.protocol == IPPROTO_ICMP
@@ -60,7 +60,7 @@ bool Packet::seems_an_answer() const noexcept {
   return is_echo_reply || (key.source_port < 1024 && key.destination_port >= 1024);
 }
 
-// Data is known by its bytes, since some firewalls shift sequence numbers.
+// A data segment is identified by its payload, since some firewalls shift sequence numbers.
 std::uint64_t Packet::fingerprint() const noexcept {
   std::size_t hash = std::hash<std::string_view>{}(payload.substr(0, 48));
   boost::hash_combine(hash, payload_size << 8U | key.protocol);
@@ -163,7 +163,7 @@ void readdress(MutableBytes frame, const Envelope& envelope) noexcept {
   std::ranges::copy(envelope.from, std::ranges::copy(envelope.to, frame.begin()).out);
 }
 
-// RFC 1624.
+// Updates the transport checksum incrementally, as in RFC 1624.
 void translate(MutableBytes frame, const FlowKey& key) noexcept {
   const std::optional<Datagram> datagram = dissect(frame, static_cast<std::uint32_t>(frame.size()));
   if (!datagram || datagram->flow.version != key.version) return;

@@ -1,4 +1,4 @@
-// The frames that belong to flows, as a shadow reads, makes and alters them.
+// Parses, builds and rewrites the frames of the connections that a shadow tracks.
 #pragma once
 
 #include <netinet/in.h>
@@ -21,7 +21,7 @@ struct TcpFields {
   std::uint16_t window = 0;
 };
 
-// It points into its frame, which may be only the start of one of `length` bytes.
+// A parsed view of a frame. `frame` may be truncated; `length` is the original length.
 struct Packet : TcpFields {
   bool is_tcp() const noexcept { return key.protocol == IPPROTO_TCP; }
   bool is_icmp() const noexcept { return key.protocol == IPPROTO_ICMP || key.protocol == IPPROTO_ICMPV6; }
@@ -29,9 +29,9 @@ struct Packet : TcpFields {
   bool opens() const noexcept { return has(tcp_flag::syn) && !has(tcp_flag::ack); }
   bool accepts() const noexcept { return has(tcp_flag::syn) && has(tcp_flag::ack); }
 
-  // For the first that is seen of a flow: whether it seems to come from the side that was called.
+  // For the first packet seen of a connection: guesses whether it comes from the server.
   bool seems_an_answer() const noexcept;
-  // What a router or a NAT leaves as it is.
+  // A hash of the fields that routers and NATs do not change.
   std::uint64_t fingerprint() const noexcept;
 
   Bytes frame;
@@ -39,12 +39,12 @@ struct Packet : TcpFields {
   FlowKey key;  // without a VLAN
   std::uint16_t identification = 0;
   bool is_echo_reply = false;
-  std::string_view payload;  // as much as the frame has
+  std::string_view payload;  // may be truncated
   std::size_t payload_size = 0;
 };
 
-// Nothing for a frame that belongs to no flow: one that is not IP or is for a group, a fragment after the
-// first, and ICMP other than echoes.
+// Returns nullopt for a frame that belongs to no connection: non-IP, multicast or broadcast, a non-first
+// fragment, or ICMP other than echo.
 std::optional<Packet> read_packet(Bytes frame, std::uint32_t length);
 
 struct HashKey {
@@ -55,7 +55,7 @@ IpAddress source_of(const FlowKey& key) noexcept;
 IpAddress destination_of(const FlowKey& key) noexcept;
 FlowKey key_between(IpAddress source, IpAddress destination, std::uint8_t protocol) noexcept;
 
-// An Ethernet header's addresses and tag.
+// An Ethernet header's MAC addresses and VLAN ID.
 struct Envelope {
   static Envelope of(Bytes frame) noexcept;
   Envelope returned() const noexcept { return {from, to, vlan}; }
@@ -68,17 +68,17 @@ struct Envelope {
 struct Draft {
   Envelope envelope;
   FlowKey key;
-  TcpFields tcp{};  // of an echo: its number, and `ack` for a reply
+  TcpFields tcp{};  // for an ICMP echo: its sequence number, and the `ack` flag for a reply
   std::string_view payload{};
   std::uint16_t identification = 0;
-  std::uint16_t largest_segment = 0;  // for a SYN
+  std::uint16_t largest_segment = 0;  // the MSS option of a SYN; 0 for none
 };
 
-// TCP, UDP or an ICMP echo.
+// Builds a TCP, UDP or ICMP echo frame.
 Frame make_frame(const Draft& draft);
 
 void readdress(MutableBytes frame, const Envelope& envelope) noexcept;
-// Gives it the key's addresses and ports, and mends the checksums. The version must be its own.
+// Rewrites the addresses and ports to those of `key`, and updates the checksums. The IP versions must match.
 void translate(MutableBytes frame, const FlowKey& key) noexcept;
 
 }  // namespace linksmith::shadow

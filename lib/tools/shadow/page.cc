@@ -1,4 +1,4 @@
-// A shadow's results as a page.
+// Renders a shadow's results as an HTML page.
 #include <fmt/format.h>
 
 #include <fmt/ranges.h>

@@ -20,16 +20,16 @@ inline constexpr std::size_t most_functions = 64;
 inline constexpr std::size_t most_chains = 64;
 inline constexpr std::size_t most_policies = 1000;
 inline constexpr std::size_t most_policy_paths = 64;
-// Of all policies' `from` and `to` together. A node counts with each of its addresses.
+// The total over all policies' `from` and `to`. Each address of a node counts.
 inline constexpr std::size_t most_policy_addresses = 100'000;
-// Of all of `history`, for each address of each source.
+// The total over the plan's `history`, counted for each address of each source.
 inline constexpr std::uint64_t most_past_connections = 1'000'000;
 
 // An index into Plan::functions.
 using FunctionId = std::uint32_t;
 using Path = std::vector<FunctionId>;
 
-// So many connections of one source.
+// A number of connections made by one source, as in a policy's `after`.
 struct Tally {
   enum class Kind : std::uint8_t {
     any,
@@ -51,11 +51,11 @@ struct Policy {
   std::optional<Filter> match{};
   std::string carries{};
   std::optional<Tally> after{};
-  std::vector<Path> paths{};  // any one of them will do
+  std::vector<Path> paths{};  // alternatives: any one satisfies the policy
   bool arrives = true;
 };
 
-// One that production does not have. It sits in a link, between eth0 and eth1.
+// A function that production does not have. It is inserted into a link, with interfaces eth0 and eth1.
 struct Newcomer {
   Node node;
   std::optional<Placed<std::string>> link{};
@@ -74,7 +74,7 @@ struct Chain {
   Path functions;
 };
 
-// For a function in the shadow.
+// A command to run in one of the shadow's functions.
 struct Command {
   FunctionId function;
   Place place;
@@ -84,7 +84,7 @@ struct Command {
 };
 
 struct Plan {
-  std::vector<InputDigest> inputs;  // its own file first
+  std::vector<InputDigest> inputs;  // the plan's own file, then its bases
   std::vector<Function> functions;
   std::vector<Chain> chains;
   std::vector<Command> changes;
@@ -118,7 +118,7 @@ struct Plan {
 Plan read_plan(const std::filesystem::path& path);
 
 double parse_scale(std::string_view text);
-// Such as "10 failed connections within 1min", and back.
+// Parse and format text such as "10 failed connections within 1min".
 Tally parse_tally(std::string_view text);
 std::string tally_text(const Tally& tally);
 

@@ -1,4 +1,4 @@
-// Reads a plan's policies. Its chains must have been read. Both throw an InputError with the place.
+// Reads a plan's policies, after its chains. Both functions throw an InputError with the file and line.
 #pragma once
 
 #include "core/yaml/yaml_file.h"

@@ -6,7 +6,7 @@ void Replayer::offer(PlugId door, const Packet& packet, const Way& way, Time now
   Replay& replay = replays_.try_emplace(way.flow->number, Replay{way.flow}).first->second;
   const std::size_t own = way.backward ? 1 : 0;
   std::array<std::uint32_t, 2> needs = way.flow->in(World::production).exits;
-  // At any other door, it has crossed the functions once already.
+  // A frame at any other edge has crossed the functions once already, and must wait for its own exit.
   if (!replay.first_doors[own]) replay.first_doors[own] = door;
   if (replay.first_doors[own] == door) needs[own] = 0;
   Lane& lane = replay.lanes.try_emplace({door, way.backward}, Lane{way.backward}).first->second;
@@ -44,8 +44,8 @@ void Replayer::release(Replay& replay, Time now) {
       Pending& next = lane.frames.front();
       const auto lacks = [&](std::size_t way) { return out[way] + replay.excused[way] < next.needs[way]; };
       if ((lacks(0) || lacks(1)) && now < next.since + patience_ / 2) break;
-      // If nothing at all has come out, its sender would never have sent it. One that sends datagrams goes
-      // on.
+      // If nothing at all has left the shadow, the host would never have sent this frame, so drop it in the
+      // end. A datagram client keeps sending without an answer.
       const bool needs_no_answer = flow.key.protocol != IPPROTO_TCP && !lane.backward;
       if (flow.began_in_shadow &&
           ((lacks(0) && out[0] == 0) || (lacks(1) && out[1] == 0 && !needs_no_answer))) {

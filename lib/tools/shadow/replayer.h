@@ -1,6 +1,6 @@
-// Sends mirrored frames into the shadow in an order that could have happened there. A host said what it said
-// because of what it had been sent. So its frame waits until as much of the flow has come out of the shadow
-// as had come out of production, and an answer goes to the addresses that the clones gave the flow.
+// Replays mirrored frames into the shadow in causal order. A host sent each frame in response to what it had
+// received. So a frame waits until as many frames of its connection have left the shadow as had left
+// production. Answers are readdressed to match the clones' NATs.
 #pragma once
 
 #include <deque>
@@ -15,13 +15,13 @@ class Replayer {
  public:
   Replayer(Injector inject, Duration patience) : inject_(std::move(inject)), patience_(patience) {}
 
-  // A frame that has reached production at that door.
+  // Queues a frame that entered production at `edge`.
   void offer(PlugId door, const Packet& packet, const Way& way, Time now);
-  // One that has left the shadow, and has been counted in its trail.
+  // Notes a frame that left the shadow. It must already be counted in the connection's `exits`.
   void note_exit(PlugId door, const Packet& packet, const Way& way, Time now);
   void advance(Time now);
 
-  // Gives back the flow's forward frames that still wait.
+  // Forgets the connection, and returns its forward frames that were still waiting.
   std::vector<Frame> withdraw(const Flow& flow);
   bool is_idle() const noexcept { return waiting_.empty(); }
 
@@ -29,7 +29,7 @@ class Replayer {
   struct Pending {
     Frame frame;
     PlugId door;
-    std::array<std::uint32_t, 2> needs;  // exits, forward and back
+    std::array<std::uint32_t, 2> needs;  // frames that must exit first: forward, backward
     Time since;
   };
 
@@ -48,8 +48,8 @@ class Replayer {
     FlowRef flow;
     std::map<std::pair<PlugId, bool>, Lane> lanes{};
     std::array<std::optional<PlugId>, 2> first_doors{};
-    std::vector<Exit> exits{};               // forward, by door; the latest last
-    std::array<std::uint32_t, 2> excused{};  // exits that were waited for in vain
+    std::vector<Exit> exits{};               // forward exits, one for each edge, newest last
+    std::array<std::uint32_t, 2> excused{};  // exits that were awaited but timed out
   };
 
   void release(Replay& replay, Time now);

@@ -18,7 +18,7 @@ bool takes(const std::vector<Prefix>& prefixes, IpAddress address) {
          });
 }
 
-// The clones know of what happened in production before they were made, and after that only of their own.
+// The clones know production's events from before the snapshot, and after it only the shadow's.
 World world_of(const Flow& flow) {
   return flow.source == Flow::Source::production && !flow.began_in_shadow ? World::production : World::shadow;
 }
@@ -87,7 +87,7 @@ bool Resolver::fits(std::size_t index, const Flow& flow) const {
 
 void Resolver::watch(const FlowRef& flow, Time now) {
   Case& its = cases_[flow->number];
-  // A function may count it at once, so these cannot wait until the flow is judged.
+  // A function may count the connection at once, so the history cannot wait until it is judged.
   const Trail& trail = flow->in(world_of(*flow));
   if (flow->is_whole && !std::exchange(its.is_counted, true)) {
     history_.add(source_of(flow->key), Tally::Kind::any, {flow->number, flow->began, flow->began});
@@ -139,14 +139,14 @@ void Resolver::remember(const Flow& flow, const Fate& fate) {
   fate.kind == Fate::Kind::stopped ? history_.add(source, Tally::Kind::blocked, entry)
                                    : history_.remove(source, Tally::Kind::blocked, flow.number);
   if (cases_[flow.number].is_counted_as_refused) return;
-  // Whether a connection that got no answer has failed is for each function to say.
+  // Functions differ on whether an unanswered connection has failed, so it counts as uncertain.
   const bool may_have_failed = flow.key.protocol == IPPROTO_TCP && trail.opening.is_out() && !trail.accepted;
   may_have_failed ? history_.add(source, Tally::Kind::failed, {flow.number, flow.began, never})
                   : history_.remove(source, Tally::Kind::failed, flow.number);
 }
 
-// Where the history leaves open which policy it is, all that it may be must agree, and it counts for the
-// last.
+// If the history is too uncertain to select one policy, all candidates must give the same result, or else the
+// connection is unclear. It is counted under the last candidate.
 Resolver::Verdict Resolver::decide(const Flow& flow, const Fate& fate) const {
   Verdict verdict;
   for (std::size_t index = 0; index < plan_.policies.size(); ++index) {
@@ -175,8 +175,8 @@ void Resolver::judge(const FlowRef& flow, Case& its) {
   const Trail& trail = flow->in(World::shadow);
   if (flow->first_frame.empty() || (!trail.opening.seen() && !trail.request.seen())) return;
   Fate fate = fate_of(*flow, World::shadow, scene_);
-  // Of a flow that was open already, one cannot tell whether a function is its end or has stopped it; and one
-  // that has started afresh may stop it only for that.
+  // For a connection that was open at cloning, a function that terminates it looks like one that stopped it.
+  // And a function that started afresh may stop it only because it lacks the state.
   const auto is_fresh = [this](FunctionId function) {
     return !scene_.is_machine(function) && !plan_.functions[function].newcomer;
   };
@@ -189,7 +189,7 @@ void Resolver::judge(const FlowRef& flow, Case& its) {
   if (verdict.ruling.is_for_silence && flow->is_crowded) doubt(flow, verdict);
   record(flow, fate, verdict, its);
   if (flow->mirrored) compare(flow, fate, verdict.is_history_clear, its);
-  // One that has said nothing yet may still be stopped.
+  // Keep the frames of a connection that has sent no data yet, because it may still be stopped.
   const bool is_final = trail.request.seen() || verdict.ruling.kind == Ruling::Kind::violated ||
                         fate.kind == Fate::Kind::stopped;
   if (is_final && !findings_.violations.contains(flow->number)) flow->samples = {};

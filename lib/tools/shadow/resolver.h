@@ -1,4 +1,5 @@
-// Holds each flow in the shadow against the first policy that it matches, and against production.
+// Checks each connection in the shadow against the first policy that it matches, and compares its fate with
+// production's.
 #pragma once
 
 #include <functional>
@@ -16,7 +17,7 @@ struct Violation {
   Ruling ruling;
   Fate fate;
   FlowRef flow;
-  std::optional<Tally> history;  // what its source had done, if a policy asks
+  std::optional<Tally> history;  // the source's past connections, if a policy has `after`
 };
 
 struct Difference {
@@ -26,7 +27,7 @@ struct Difference {
 };
 
 struct PolicyCounts {
-  // By whether the flow is synthetic, and by Ruling::Kind.
+  // Indexed by whether the connection is synthetic, and then by PolicyResult::Kind.
   std::array<std::array<std::uint64_t, 3>, 2> flows{};
 
   std::uint64_t of(Ruling::Kind kind) const {
@@ -38,12 +39,12 @@ struct PolicyCounts {
   bool is_exercised() const { return of(Ruling::Kind::held) + of(Ruling::Kind::violated) != 0; }
 };
 
-// Examples are kept of each function's violations of a policy, and of each kind of difference.
+// Only a few examples are kept of each kind of violation and each kind of difference.
 struct Findings {
   std::vector<PolicyCounts> policies;
   std::uint64_t without_policy = 0;
-  std::uint64_t unsettled = 0;  // flows that were still moving at the end, and were never judged
-  std::map<std::uint64_t, Violation> violations;  // by flow
+  std::uint64_t unsettled = 0;  // connections still in progress at the end, and so never judged
+  std::map<std::uint64_t, Violation> violations;  // by connection number
   std::map<std::uint64_t, Difference> differences;
   std::uint64_t difference_count = 0;
 };
@@ -53,22 +54,22 @@ class Resolver {
   static constexpr std::size_t examples_of_a_violation = 5;
   static constexpr std::size_t examples_of_a_difference = 100;
 
-  // Told of each example of a violation as it is found, and again if the flow then gets further.
+  // Called for each example of a violation when it is found, and with `stands` false if it is withdrawn.
   using Listener = std::function<void(const Violation&, bool stands)>;
 
-  // Throws an InputError for a policy that names a host which the network lacks, and for too many addresses
-  // or too long a history.
+  // Throws an InputError if a policy names an unknown host, or the plan has too many addresses or too long a
+  // history.
   Resolver(const Scene& scene, Listener listener, Time now);
 
-  // After each frame of the flow's. It is judged when it has not moved for the plan's patience.
+  // Call after each frame. The connection is judged once it has made no progress for the plan's `patience`.
   void watch(const FlowRef& flow, Time now);
   void judge_due(Time now);
   bool is_idle() const noexcept { return due_.empty(); }
   void forget(const Flow& flow) { cases_.erase(flow.number); }
-  // The shadow itself has lost frames, so silence proves nothing about then.
+  // Notes that the shadow itself lost frames, so a frame that is missing around this time proves nothing.
   void note_loss(Time now);
 
-  // Whether the policy's filter takes the flow, which needs only its first frame and request.
+  // Whether the policy matches the connection, ignoring `after`. Needs only the first frame and the request.
   bool fits(std::size_t index, const Flow& flow) const;
   History::Count history_of(IpAddress source, const Tally& tally, Time now) const {
     return history_.count(source, tally, 0, now, now);
@@ -76,13 +77,13 @@ class Resolver {
   const std::vector<Prefix>& sources_of(std::size_t policy) const { return hosts_[policy][0]; }
   const std::vector<Prefix>& destinations_of(std::size_t policy) const { return hosts_[policy][1]; }
 
-  // Crowded flows that seemed to be stopped, perhaps only by the crowd. They count as unclear, and are to be
-  // tried again alone.
+  // Concurrent synthetic connections that seemed stopped, perhaps only because a function was overloaded.
+  // They count as unclear, and are to be sent again alone.
   const std::vector<Violation>& doubts() const noexcept { return doubts_; }
   const Findings& findings() const noexcept { return findings_; }
 
  private:
-  // What a flow has added to the findings.
+  // What one connection has contributed to the findings, so that a later judgement can replace it.
   struct Case {
     Time stirred = never;
     bool is_due = false;
@@ -126,7 +127,7 @@ class Resolver {
   Findings findings_;
 };
 
-// The addresses with which the flow left its last function, if a function changed them.
+// The key with which the connection left its last function, or nullopt if no function rewrote it.
 std::optional<FlowKey> last_key(const Flow& flow, World world);
 
 }  // namespace linksmith::shadow

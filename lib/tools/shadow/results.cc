@@ -24,7 +24,7 @@ std::string table_text(const Rows& rows, std::size_t left_aligned) {
   return table.text() + '\n';
 }
 
-// With the addresses that it left with, where those differ.
+// Includes the translated addresses if they are the only difference.
 std::string difference_text(const Difference& difference, World world, const Plan& plan) {
   const std::optional<FlowKey> key = last_key(*difference.flow, world);
   const bool differ_in_keys = without_newcomers(difference.shadow, plan) == difference.production;

@@ -1,4 +1,4 @@
-// What a shadow has found, and its three forms.
+// The results of a shadow, and their output as text, JSON and HTML.
 #pragma once
 
 #include "report/report.h"
@@ -7,7 +7,7 @@
 
 namespace linksmith::shadow {
 
-// Of a function that production has.
+// What it cost to clone one of production's functions.
 struct Portrait {
   FunctionId function;
   Duration paused;
@@ -22,13 +22,13 @@ struct Results {
   Verdict verdict() const;
   // "held", "violated" or "never exercised".
   std::string_view verdict_on(std::size_t policy) const;
-  // Why it was never exercised.
+  // Why the policy was never exercised; empty if it was.
   std::string excuse_for(std::size_t policy) const;
   // "cloned", "started afresh" or "new".
   std::string_view state_of(FunctionId function) const;
 
   std::string network;
-  Topology topology;  // production's
+  Topology topology;  // production's topology
   std::unique_ptr<Scene> scene;
   Duration to_unix_time{};
   std::vector<Portrait> portraits;
@@ -47,21 +47,21 @@ inline constexpr auto shadow_verdict_names =
 
 // Such as "firewall stopped it: tcp 10.1.1.2:4000 > 10.1.5.3:80 (firewall, stopped there)".
 std::string violation_text(const Violation& violation, const Scene& scene);
-// What else helps to explain it: the source's history, and addresses that were changed on the way.
+// Context for a violation: the source's history, and addresses that earlier functions rewrote.
 std::vector<std::string> notes_on(const Violation& violation, const Scene& scene);
 // Such as "firewall eth0 in".
 std::string where_seen(const Sample& sample, const Scene& scene);
-// Within the folder of the results.
+// The path of the violation's pcap, relative to the results folder.
 std::filesystem::path capture_of(const Violation& violation);
 void write_captures(const Results& results, const std::filesystem::path& folder);
 
-// The tables that the text and the page share. The first row has the headings.
+// The tables that the text and HTML reports share. The first row has the headings.
 using Rows = std::vector<std::vector<std::string>>;
 Rows policy_rows(const Results& results);
 Rows function_rows(const Results& results);
 Rows difference_rows(const Results& results, std::size_t most);
 Rows mix_rows(const Results& results);
-// A few sentences: the clone, and the traffic.
+// A few sentences about the cloning and the traffic.
 std::string summary_of(const Results& results);
 
 std::string results_as_text(const Results& results);
@@ -72,7 +72,7 @@ inline Report report_of(const Results& results) {
   return report_from(results, results_as_text, results_as_json, results_as_page);
 }
 
-// With `is_strict`, a policy that no connection exercised makes the run undecided.
+// With `is_strict`, a policy that no connection exercised makes the run inconclusive.
 ExitStatus exit_status_of(const Results& results, bool is_strict);
 
 }  // namespace linksmith::shadow

@@ -26,7 +26,7 @@ Topology with_newcomers(Topology topology, const Plan& plan) {
       throw InputError(function.newcomer->node.place,
                        fmt::format("the network has a '{}' already", function.name));
     topology.described.push_back(function.newcomer->node);
-    // No name of a user's has a slash.
+    // A user's names cannot contain a slash, so these cannot collide.
     for (const std::string end : {"/in", "/out"}) {
       Link& link = topology.links.emplace_back(
           Link{function.name + end, function.place, {function.name, function.name + end}, {}, {}});
@@ -55,7 +55,7 @@ Scene::Scene(const Plan& its_plan, Topology network)
   wire_production();
   shadow = production;
   for (PlugId plug = 0; plug < production.plugs.size(); ++plug) front.push_back(plug);
-  // Each goes in front of all that are on that plug already, so the nearest to it comes first.
+  // Each new function is inserted in front of those already at that interface, so insert the nearest first.
   for (const Chain& chain : plan.chains) {
     const auto is_old = [&](FunctionId function) { return !plan.functions[function].newcomer; };
     const auto last_old = std::ranges::find_if(chain.functions.rbegin(), chain.functions.rend(), is_old);

@@ -1,4 +1,4 @@
-// A plan, laid over the network that it is for.
+// A plan resolved against production's topology: the functions' hosts, interfaces, addresses and filters.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@
 
 namespace linksmith::shadow {
 
-// Throws an InputError, with the plan's place, for what the network does not have.
+// Throws an InputError, with the plan's file and line, if the plan names something that the network lacks.
 class Scene : Immovable {
  public:
   // `plan` must outlive it.
@@ -25,29 +25,31 @@ class Scene : Immovable {
   std::string name_of(PlugId plug) const;
   std::uint32_t mtu_of(std::uint32_t attachment) const;
 
-  // Of a node, a link, a LAN, an address or a prefix.
+  // Resolves the name of a node, link or LAN, or an address or prefix.
   std::vector<Prefix> prefixes_of(const Placed<std::string>& name) const;
 
-  // The functions' plugs at which a packet comes in, if it leaves `host` and follows the topology's routes.
+  // The functions' interfaces that a packet from `host` enters, in order, if it follows the topology's
+  // routes.
   std::vector<PlugId> route(std::uint32_t host, IpAddress destination) const;
 
-  // What linksmith gives an attachment, unless it has been told another.
+  // The attachment's MAC address: the one that linksmith assigns, unless set_hardware_address() gave another.
   MacAddress hardware_address(std::uint32_t attachment) const;
   void set_hardware_address(std::uint32_t attachment, const MacAddress& address);
 
   const Plan& plan;
-  // Production's, and after its links two for each new function, which lead nowhere.
+  // Production's topology, with two stub links appended for each new function.
   const Topology topology;
   const Layout layout = lay_out(topology);
   std::vector<std::uint32_t> hosts;  // by function
-  // The plan's, with this network's addresses for their names.
+  // The plan's filters, with names resolved to this network's addresses.
   std::optional<Filter> mirror_filter;
   std::vector<std::optional<Filter>> policy_filters;
 
-  // Production's plugs have the same numbers in the shadow.
+  // Production's interfaces have the same IDs in the shadow.
   Wiring production;
   Wiring shadow;
-  // By a plug of production's: the shadow's that is in its place on its link, which may be a new function's.
+  // For each production interface, the shadow interface that takes its place on the link. The two differ
+  // where a new function was inserted in front.
   std::vector<PlugId> front;
 
  private:

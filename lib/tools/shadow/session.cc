@@ -68,7 +68,7 @@ class Session : Immovable {
     run_->begin(machine_time());
     try {
       rehearse();
-      // The findings are those of this moment.
+      // Take the findings now, before the inspection commands can change them.
       take_findings();
       meanwhile([this] { inspect(); });
       lab_->check();
@@ -82,7 +82,7 @@ class Session : Immovable {
 
  private:
   void announce(const Violation& violation, bool stands) {
-    // Of each kind, the first is told.
+    // Only the first violation of each kind is announced.
     const auto kind = std::tuple(violation.policy, violation.ruling.function, violation.ruling.deed);
     const std::string& policy = plan_.policies[violation.policy].name;
     if (stands && announced_.emplace(kind, violation.flow->number).second)
@@ -103,7 +103,7 @@ class Session : Immovable {
     std::vector<Descriptor> files = std::move(production_->descriptors());
     for (; mirrors_.size() < answer.at("mirrors"); files.erase(files.begin()))
       mirrors_.emplace_back(files.at(0));
-    // What starts afresh can tell that it is in a shadow, and is not pointed at production.
+    // Functions that start afresh can detect that they are in a shadow, and do not get production's socket.
     unsetenv(socket_variable);
     setenv("LINKSMITH_RUNTIME_DIR", (logs / "networks").c_str(), 1);
     setenv("LINKSMITH_SHADOW", "1", 1);
@@ -192,7 +192,7 @@ class Session : Immovable {
     }
   }
 
-  // The frames go on moving while `work` waits.
+  // Runs `work` on another thread, while this one keeps forwarding frames.
   void meanwhile(const std::function<void()>& work) {
     std::future<void> done = std::async(std::launch::async, work);
     while (done.wait_for(0s) != std::future_status::ready) turn();
@@ -256,7 +256,7 @@ class Session : Immovable {
   Results results_;
   std::optional<ShadowRun> run_;
   std::optional<CloneLab> lab_;
-  std::optional<RpcClient> production_;  // with it go the gates
+  std::optional<RpcClient> production_;  // closing it removes production's gates
   std::deque<MirrorReader> mirrors_;
   std::uint64_t mirror_losses_ = 0;
   std::uint64_t clone_losses_ = 0;

@@ -9,7 +9,7 @@ constexpr std::uint64_t largest_backlog = gibibyte;
 
 std::uint64_t footprint(const Passage& passage) { return sizeof passage + passage.frame.size(); }
 
-// A flow that was open at the clone is followed afresh, by the frames that both worlds get.
+// Restarts the tracking of a connection that was open at cloning, with the frames that both deployments get.
 void start_round(Flow& flow) {
   Trail& trail = flow.in(World::production);
   trail.opening = trail.request = trail.answer = {};
@@ -31,7 +31,7 @@ ShadowRun::ShadowRun(Scene& scene, Courier deliver, Resolver::Listener listener,
       production_(
           scene, World::production,
           [this](const Packet& packet, std::optional<FunctionId> origin) {
-            // By the time of the clone, the question to any answer has been seen.
+            // After cloning, any UDP request would have been seen, so an unknown datagram is not an answer.
             const bool is_answer =
                 packet.seems_an_answer() && (packet.key.protocol != IPPROTO_UDP || clock_ < window_start_);
             return Way{flows_.open(flow_from(packet, is_answer, origin), Flow::Source::production, clock_),
@@ -53,7 +53,7 @@ void ShadowRun::take_mirrored(const MirroredFrame& frame, bool has_several_worke
     ++figures_.unfollowed;
     return note_loss(true, frame.time);
   }
-  // Each worker's frames come in their order, and one worker's after another's.
+  // Each worker's frames are in time order, but the workers' rings are read one after another.
   auto place = backlog_.end();
   while (has_several_workers && place != backlog_.begin() && std::prev(place)->time > frame.time) --place;
   backlog_bytes_ += footprint(*backlog_.insert(place, {frame.time,
@@ -77,7 +77,7 @@ bool ShadowRun::is_chosen(const Flow& flow) const {
   return scene_.mirror_filter->matches(frame, static_cast<std::uint32_t>(frame.size()));
 }
 
-// A flow that the clones have never seen is no part of their history.
+// After cloning, a connection that is not mirrored is unknown to the clones, and stays out of the history.
 void ShadowRun::follow_up(const Way& way, bool is_cloned) {
   if (way.flow->mirrored) stage_.take_over_if_taken(way.flow);
   if (way.flow->mirrored || !is_cloned) resolver_.watch(way.flow, clock_);
@@ -87,7 +87,7 @@ void ShadowRun::observe_arrival(const Passage& passage, bool is_cloned) {
   const Envelope envelope = Envelope::of(passage.frame);
   if (scene_.production.is_for_another(passage.plug, envelope)) return;
   const bool from_outside = scene_.production.comes_from_outside(passage.plug, envelope);
-  // The flows that are under way get a little longer, so that none is judged by half of its handshake.
+  // Open connections are mirrored a little longer, so that none is judged on half a handshake.
   if (from_outside && passage.time - plan_.patience / 2 >= window_end_) return;
   const bool mirrors = plan_.mirrors && from_outside && is_cloned && passage.frame.size() == passage.length;
   if (plan_.mirrors && from_outside && is_cloned && !mirrors) {
@@ -97,7 +97,7 @@ void ShadowRun::observe_arrival(const Passage& passage, bool is_cloned) {
   if (from_outside) stage_.learn(passage.plug, passage.frame);
   const std::optional<Packet> packet = read_packet(passage.frame, passage.length);
   if (!packet) {
-    // A later fragment or an ICMP error may be for a chosen flow, and no filter could tell.
+    // A non-first fragment or an ICMP error may belong to a mirrored connection, and no filter could tell.
     const bool may_be_for_a_flow = (envelope.to[0] & 1U) == 0 && dissect(passage.frame, passage.length);
     if (mirrors && !read_neighbour_message(passage.frame) &&
         (!scene_.mirror_filter || may_be_for_a_flow ||
@@ -172,7 +172,7 @@ void ShadowRun::begin(Time now) {
 
 void ShadowRun::move_on() {
   const bool is_quiet = stage_.is_idle() && resolver_.is_idle();
-  // Functions that begin flows by themselves may never let it be quiet.
+  // Functions that open connections themselves may keep the shadow from ever being idle.
   const Duration longest_wait = 6 * plan_.patience;
   if (phase_ == Phase::mirroring && clock_ >= window_end_ + plan_.patience &&
       (is_quiet || clock_ >= window_end_ + longest_wait)) {
@@ -195,7 +195,7 @@ void ShadowRun::move_on() {
 }
 
 Time ShadowRun::advance(Time now) {
-  // While this process stood still, it gave the clones nothing and heard nothing from them.
+  // If this process was stalled, it exchanged no frames with the clones, so add the stall to the lag.
   if (phase_ >= Phase::mirroring && now - lag_ > clock_ + plan_.patience / 4) lag_ = now - clock_;
   if (phase_ != Phase::cloning) {
     for (; !backlog_.empty() && backlog_.front().time <= now - lag_; backlog_.pop_front())

@@ -1,6 +1,6 @@
-// A shadow's course, with no clock and no I/O: it is given the mirror's frames, the clones' frames and the
-// time. The clones stand still from their snapshots until they are ready, so the shadow runs that much behind
-// production, and mirrored frames keep their spacing.
+// The state machine of a shadow. It has no clock and does no I/O: the caller passes in the mirrored frames,
+// the clones' frames and the time. The clones are frozen from their snapshots until they are ready, so the
+// shadow lags production by that much, and mirrored frames keep their spacing.
 #pragma once
 
 #include "tools/shadow/backlog.h"
@@ -21,30 +21,31 @@ struct TrafficFigures {
   MixFigures learnt;
   MixFigures made;
   std::vector<std::string> excuses;  // by policy, or empty
-  // Frames that the shadow itself had no room for.
+  // Frames that the shadow itself dropped: mirrored frames it could not track, and frames to its functions.
   std::uint64_t unfollowed = 0;
   std::uint64_t undelivered = 0;
 };
 
-// Its times are the machine's.
+// All times passed in and returned are machine_time().
 class ShadowRun : Immovable {
  public:
-  // `mix` stands in for the mirror's, if there is one.
+  // If `mix` is given, it replaces the mix that would be learnt from the mirror.
   ShadowRun(Scene& scene, Courier deliver, Resolver::Listener listener, std::optional<Mix> mix, Time now);
 
   void take_mirrored(const MirroredFrame& frame, bool has_several_workers = false);
   void take_from_clone(PlugId from, Bytes frame, Time now);
-  // Frames that were meant for one of those did not come.
+  // Notes that frames were lost from the mirror or, if not `of_mirror`, from the clones.
   void note_loss(bool of_mirror, Time now);
-  // Returns when it next has a frame to pass on. Its other timers want a call each millisecond.
+  // Returns when the next frame is due between clones. For the other timers, call it every millisecond.
   Time advance(Time now);
 
-  // These three come in this order: before the snapshots, when the clones have their state and are paused,
-  // and when they run with their changes. `points` is by function, and never for a new one.
+  // Call these in order: hold_back() before the snapshots, cut() when the clones are loaded and still paused,
+  // and begin() when they run with their changes. `points` has each function's snapshot time, or `never` for
+  // a new function.
   void hold_back() noexcept { phase_ = Phase::cloning; }
   void cut(std::vector<Time> points);
   void begin(Time now);
-  // Production has nothing more to give.
+  // Call when the mirror has ended early.
   void end_mirror(Time now) {
     window_end_ = std::min(window_end_, now);
     note_loss(true, now);
@@ -82,7 +83,7 @@ class ShadowRun : Immovable {
   std::deque<Passage> backlog_;
   std::uint64_t backlog_bytes_ = 0;
   std::deque<Time> mirror_losses_;
-  std::map<std::pair<std::uint32_t, bool>, PlugId> plugs_;  // by direction, and whether that sent the frame
+  std::map<std::pair<std::uint32_t, bool>, PlugId> plugs_;  // by direction, and MirroredFrame::sent
 
   FlowBook flows_;
   Resolver resolver_;

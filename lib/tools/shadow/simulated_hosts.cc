@@ -161,7 +161,7 @@ bool SimulatedHosts::act(Party& party, Time now) {
   const bool is_echo = party.draft.key.protocol != IPPROTO_UDP;
   const std::uint64_t packets =
       !flow.script || (is_echo && is_server) ? 0 : flow.script->packets[is_server ? 1 : 0];
-  // The rest follow the first if that gets through, one at each turn.
+  // If the first datagram gets through, the others follow, one for each call.
   if (!is_server && (flow.in(World::shadow).request.is_out() || flow.in(World::shadow).served))
     party.allowed = packets;
   if (party.said < std::min(packets, party.allowed)) {

@@ -1,5 +1,5 @@
-// Plays the hosts outside the shadow, for the flows that the mirror cannot supply: synthetic ones, and those
-// that a clone takes or opens itself, since it chooses other sequence numbers than production did.
+// Simulates the hosts outside the shadow, for connections that the mirror cannot supply: synthetic ones, and
+// those that a clone terminates or opens itself, since its sequence numbers differ from production's.
 #pragma once
 
 #include <unordered_map>
@@ -10,30 +10,31 @@
 
 namespace linksmith::shadow {
 
-// Sends a frame into the shadow, at a door.
+// Sends a frame into the shadow at an edge interface.
 using Injector = std::function<void(PlugId door, Bytes frame, const Way&)>;
 
-// What a synthetic flow says first. It holds `carries`, and is a request for a web page if `sketch` is one.
+// The first payload of a synthetic connection. It contains `carries`, and is HTTP if `profile.is_web`.
 std::string first_words(const Sketch& sketch, const FlowKey& key, const std::string& carries,
                         std::uint32_t mtu);
 
 class SimulatedHosts {
  public:
-  // `mtu` is the least in the shadow.
+  // `mtu` is the smallest MTU in the shadow.
   SimulatedHosts(Injector inject, std::uint32_t mtu, Duration patience, DrawStream draws)
       : inject_(std::move(inject)), mtu_(mtu), patience_(patience), draws_(draws) {}
 
-  // For a synthetic flow.
+  // Opens a synthetic connection.
   void call(const FlowRef& flow, PlugId door, const Envelope& envelope, Time now);
-  // For a mirrored connection whose SYN has gone in. From then on, the mirror gives only the client's bytes.
+  // Becomes the client of a mirrored connection whose SYN was replayed. feed() then supplies the client's
+  // data.
   void take_over(const FlowRef& flow, PlugId door, Time now);
   void feed(const Flow& flow, const Packet& packet, Time now);
 
-  // A frame that has left the shadow, of a flow whose ends are played.
+  // Receives a frame that left the shadow, of a connection with simulated ends.
   void take(PlugId door, const Packet& packet, const Way& way, Time now);
   void advance(Time now);
 
-  // Whether the clones may still be at work on a flow that was called.
+  // Whether the clones may still be processing a connection that call() opened.
   bool is_busy(const Flow& flow, Time now) const;
   bool is_idle() const noexcept { return clients_ == 0; }
 
@@ -41,11 +42,11 @@ class SimulatedHosts {
   struct Party {
     Way way;
     PlugId door;
-    Draft draft;  // of what it sends
+    Draft draft;  // template for the packets that it sends
     Time heard;
     std::optional<TcpEnd> tcp{};
-    std::uint64_t said = 0;     // packets
-    std::uint64_t allowed = 0;  // of datagrams, so far
+    std::uint64_t said = 0;     // packets sent
+    std::uint64_t allowed = 0;  // datagrams that it may have sent by now
     bool was_asked_for_page = false;
     std::uint32_t next_fed = 0;
     bool feed_has_ended = false;
@@ -56,7 +57,7 @@ class SimulatedHosts {
   void send(Party& party, const TcpFields& fields, std::string_view payload);
   void answer(PlugId door, const Packet& packet, const Way& way, Time now);
   std::string next_words(Party& party) const;
-  // Whether it has finished.
+  // Sends what is due. These return true when the endpoint has finished.
   bool act(Party& party, Time now);
   bool converse(Party& party, TcpEnd& tcp, Time now);
 
@@ -65,7 +66,7 @@ class SimulatedHosts {
   Duration patience_;
   DrawStream draws_;
   std::uint64_t drawn_ = 0;
-  std::unordered_map<FlowKey, Party, HashKey> parties_;  // by what they receive
+  std::unordered_map<FlowKey, Party, HashKey> parties_;  // by the key of received packets
   std::size_t clients_ = 0;
 };
 

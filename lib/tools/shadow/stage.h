@@ -1,5 +1,5 @@
-// The shadow's side: what goes into the clones, what passes between them, and what comes out. A frame that
-// leaves for the outside ends here.
+// Moves the shadow's frames: into the clones, between them, and out of them. A frame that leaves for the
+// outside goes no further than this class.
 #pragma once
 
 #include "tools/shadow/flow_book.h"
@@ -11,31 +11,31 @@
 
 namespace linksmith::shadow {
 
-// Gives a frame to a function in the shadow. False if it could not.
+// Sends a frame to a function in the shadow. Returns false on failure.
 using Courier = std::function<bool(PlugId, Bytes)>;
 
 class Stage : Immovable {
  public:
-  // `clock` is the shadow's time, which the caller moves. All must outlive it.
+  // `clock` is the shadow's time, which the caller advances. All references must outlive this object.
   Stage(Scene& scene, Courier deliver, FlowBook& flows, Resolver& resolver, const Time& clock);
 
-  // At the clone.
+  // These copy production's tracking state at the time of cloning.
   void inherit(const Tracker& production) { tracker_.inherit(production); }
   void inherit_taken(const FlowRef& flow) { tracker_.inherit_taken(flow); }
   void give_copy(PlugId plug, Bytes frame);
 
-  // Of what has reached production at a door.
+  // These take frames that entered production at an edge interface.
   void learn(PlugId door, Bytes frame) { neighbours_.learn(door, frame); }
   void replay(PlugId door, const Packet& packet, const Way& way);
   void replay_alone(PlugId door, Bytes frame) { inject(door, frame, {}); }
-  // After each frame of a mirrored flow in production.
+  // Call after each production frame of a mirrored connection. Simulates the client if a function answered.
   void take_over_if_taken(const FlowRef& flow);
 
   FlowRef call(Flow flow, PlugId door);
 
-  // `now` is the machine's time in both.
+  // In take() and advance(), `now` is the machine's time and not the shadow's.
   void take(PlugId from, Bytes frame, Time now);
-  // Returns when it next has a frame to pass on.
+  // Returns when the next frame is due between clones.
   Time advance(Time now);
 
   void sweep() { tracker_.sweep(); }

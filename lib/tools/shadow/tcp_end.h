@@ -1,5 +1,5 @@
-// One end of a TCP connection, for the hosts that a shadow plays. It has no options but the segment size, and
-// sends again from the first segment that is missing.
+// A minimal TCP endpoint for the shadow's simulated hosts. Its only option is MSS, and it retransmits by
+// go-back-N.
 #pragma once
 
 #include <deque>
@@ -15,16 +15,16 @@ class TcpEnd {
  public:
   using Sender = std::function<void(const TcpFields&, std::string_view payload)>;
 
-  // It sends again after `timeout` and after twice that, and then gives up. With `has_called`, its SYN has
-  // been sent for it.
+  // Retransmits after `timeout` and again after twice that, and then aborts. With `syn_sent`, the SYN has
+  // already been sent on this endpoint's behalf.
   TcpEnd(std::uint32_t first_sequence, Duration timeout, Sender send, bool has_called, Time now);
 
   void take(const Packet& packet, Time now);
-  // As one segment.
+  // Queues the data as one segment.
   void write(std::string data);
   void close();
   void abort();
-  // Sends what is due. Call it after the others, and often.
+  // Sends what is due. Call it after each of the other methods, and often enough for retransmissions.
   void flush(Time now);
 
   bool is_open() const noexcept { return established_ && !ended_; }
@@ -50,7 +50,7 @@ class TcpEnd {
 
   Duration timeout_;
   Sender send_;
-  std::deque<Piece> pieces_;  // that have not been acknowledged
+  std::deque<Piece> pieces_;  // not yet acknowledged
   std::size_t in_flight_;
   std::uint32_t next_sequence_;
   std::uint32_t sent_until_;

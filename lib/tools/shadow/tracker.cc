@@ -5,7 +5,8 @@
 namespace linksmith::shadow {
 namespace {
 
-// Of one fingerprint and place. More would be a stream of identical frames that a function swallows.
+// The limit for one fingerprint and location. More would be a stream of identical frames that a function
+// drops.
 constexpr std::size_t most_alike = 256;
 
 std::uint64_t trace_key(std::uint64_t spot, const Packet& packet) {
@@ -17,7 +18,7 @@ int likeness(const FlowKey& a, const FlowKey& b) {
          (a.destination == b.destination ? 1 : 0) + (a.destination_port == b.destination_port ? 1 : 0);
 }
 
-// Forbidden, or not to be had from the server behind it. Any other status is an answer.
+// Whether a proxy forbade the request or could not reach the server. Any other status counts as an answer.
 bool is_http_refusal(std::string_view payload) {
   const std::string_view status =
       payload.starts_with("HTTP/1.") ? payload.substr(std::min<std::size_t>(9, payload.size()), 3) : "";
@@ -30,11 +31,11 @@ bool is_http_refusal(std::string_view payload) {
 Way Tracker::peek(const Packet& packet) const {
   const auto found = bindings_.find(packet.key);
   if (found == bindings_.end() || found->second.way.flow->retired) return {};
-  // Its ports are being used again.
+  // A SYN with a new sequence number reuses the ports for a new connection.
   return packet.opens() && found->second.first_sequence != packet.sequence ? Way{} : found->second.way;
 }
 
-// A link alters nothing, so there a frame is told from others that carry the same bytes.
+// A link changes nothing, so the source MAC and sequence number can separate frames with the same payload.
 Tracker::Spot Tracker::link_spot(PlugId plug, const Packet& packet) const {
   return boost::hash_value(
       std::tuple(plug_at(plug).segment, Envelope::of(packet.frame).from, packet.sequence));
@@ -53,13 +54,13 @@ Tracker::Trace Tracker::begin_trace(const Way& way, const Packet& packet) const 
   Trail& trail = way.flow->in(world_);
   Trace trace{way, Role::none, trail.round};
   if (way.backward) {
-    // A frame that ends a connection may rightly find it gone from a firewall's table.
+    // A FIN or RST may rightly be dropped by a firewall that has already forgotten the connection.
     const bool counts = !trail.answer.is_out() && ((way.flow->is_whole && !trail.accepted) ||
                                                    !packet.has(tcp_flag::fin | tcp_flag::reset));
     if (counts || packet.accepts()) trace.role = Role::answer;
   } else if (!packet.opens() && (!packet.is_tcp() || packet.payload_size != 0)) {
     if (!trail.request_sequence) trail.request_sequence = packet.sequence;
-    // Of a connection that was open already, any data will do.
+    // For a connection that was open at cloning, any data counts as the request.
     const bool is_first =
         !packet.is_tcp() || !way.flow->began_in_shadow || trail.request_sequence == packet.sequence;
     if (!trail.request.is_out() && is_first) trace.role = Role::request;
@@ -85,8 +86,8 @@ void Tracker::keep_trace(Trace trace, Spot spot, const Packet& packet) {
 
 std::optional<Tracker::Trace> Tracker::take_trace(Spot spot, const Packet& packet,
                                                   const std::function<bool(const Trace&)>& fits) {
-  // Many connections send the same bytes, so one that is known takes only its own. But one whose start was
-  // not seen may be the far side of another, beyond a NAT.
+  // Many connections send the same bytes, so a known connection matches only its own traces. But one whose
+  // start was not seen may be another connection as it appears beyond a NAT.
   const Way known = peek(packet);
   const auto is_possible = [&](const Trace& trace) {
     if (trace.way.flow == known.flow) return trace.way.backward == known.backward;
@@ -112,7 +113,7 @@ void Tracker::advance(const Trace& trace, Reach::Place place, Time now) const {
   Trail& trail = trail_of(trace);
   if (trace.role == Role::none || trace.round != trail.round) return;
   Reach& reach = reach_of(trail, trace.role);
-  // What is out stays so, unless it goes on from there.
+  // A frame that has left the functions stays `out`, unless it re-enters and extends its path.
   const bool goes_on = trace.path.size() > reach.path.size() &&
                        std::ranges::equal(reach.path, std::span(trace.path).first(reach.path.size()));
   const bool is_further = reach.is_out()
@@ -127,7 +128,7 @@ void Tracker::advance(const Trace& trace, Reach::Place place, Time now) const {
 Way Tracker::reach(PlugId plug, const Packet& packet, bool from_outside, Time now, Way known) {
   const FunctionId function = plug_at(plug).function;
   const Spot spot = from_outside ? outside : link_spot(plug, packet);
-  // From outside, it may have crossed nodes that are not tested. But it does not come back by itself.
+  // A frame from outside may have left earlier and crossed untested nodes, but cannot revisit a function.
   std::optional<Trace> trace = take_trace(spot, packet, [&](const Trace& each) {
     return (!known.flow || (each.way.flow == known.flow && each.way.backward == known.backward)) &&
            !(from_outside && std::ranges::count(each.path, function) != 0);
@@ -136,7 +137,7 @@ Way Tracker::reach(PlugId plug, const Packet& packet, bool from_outside, Time no
     if (!known.flow) known = peek(packet);
     if (!known.flow && from_outside) known = open_(packet, std::nullopt);
     if (!known.flow) return {};
-    // It was first seen on its way, and taken for a function's own.
+    // The connection was first seen mid-path, and was wrongly attributed to a function.
     std::optional<FunctionId>& origin = known.flow->origin;
     if (from_outside && !known.backward && origin && !scene_.owns(*origin, source_of(packet.key)))
       origin = std::nullopt;
@@ -177,8 +178,8 @@ Way Tracker::leave(PlugId plug, const Packet& packet, bool to_outside, Time now)
   return way;
 }
 
-// A function may change more than addresses. If it has kept those, the frame is the one that the flow has
-// inside it.
+// A function may change a frame's content, and so its fingerprint. If the addresses are unchanged, take the
+// frame for the one that the connection has inside that function.
 std::optional<Tracker::Trace> Tracker::continue_altered(FunctionId function, const Packet& packet) const {
   const auto found = bindings_.find(packet.key);
   if (found == bindings_.end() || !found->second.way.flow->began_in_shadow) return std::nullopt;
@@ -231,10 +232,10 @@ void Tracker::note_own_answer(FunctionId function, const FlowRef& flow, const Pa
   if (before != std::tuple(trail.taker, trail.served, trail.closed)) flow->stirred = now;
 }
 
-// A proxy's connection is for a flow that it has taken and not yet finished: one to the same place or from
-// the same host, or else one that has asked and not been answered.
+// Matches a proxy's upstream connection to an unfinished client connection that it accepted: one to the same
+// destination or from the same source, or else one whose request is unanswered.
 FlowRef Tracker::find_passed_on(FunctionId function, const Packet& packet, Time now) {
-  // A flow whose twin was given its connection gets the twin's, even if it has ended by then.
+  // If a connection's upstream was attributed to its twin, it gets the twin's upstream, even after closing.
   std::erase_if(taken_, [&](const FlowRef& flow) {
     return flow->retired || flow->in(world_).passed_on ||
            (flow->in(world_).closed && !flow->in(world_).has_twin);
@@ -259,7 +260,7 @@ FlowRef Tracker::find_passed_on(FunctionId function, const Packet& packet, Time 
     const auto mark = is_twin ? &Trail::has_twin : &Trail::ambiguous;
     trail.*mark = rival->in(world_).*mark = true;
   }
-  // One that it has intercepted may be passed on to another proxy; or this is no flow's.
+  // A transparent proxy may forward to another proxy, or the upstream may belong to no client at all.
   if (fit(flow) == 1 && !scene_.owns(function, destination_of(flow->key))) trail.ambiguous = true;
   trail.passed_on = true;
   trail.opening = trail.request = trail.answer = {};

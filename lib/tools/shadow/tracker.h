@@ -1,5 +1,6 @@
-// Follows flows through the functions, in production or in the shadow. It sees only the frames that reach and
-// leave them. A frame is known again by what a NAT leaves alone, and so ties its new addresses to its flow.
+// Tracks connections through the functions, in production or in the shadow, from the frames that enter and
+// leave them. A frame is recognised by the fields that a NAT does not change, which links its translated
+// addresses to its connection.
 #pragma once
 
 #include <functional>
@@ -12,25 +13,25 @@ namespace linksmith::shadow {
 
 class Tracker {
  public:
-  // Makes the flow for a frame that has none. The way may have none.
+  // Creates the connection for a frame that belongs to no known one. The result's `flow` may be null.
   using Opener = std::function<Way(const Packet&, std::optional<FunctionId> origin)>;
 
   Tracker(const Scene& scene, World world, Opener open)
       : scene_(scene), world_(world), open_(std::move(open)) {}
 
-  // The flow that a frame is about to be found to have, if its addresses say so.
+  // Looks up a packet's connection by its addresses and ports alone, without changing any state.
   Way peek(const Packet& packet) const;
 
-  // These give a way without a flow if the frame has none. `known` is for a frame whose flow the caller
-  // knows.
+  // These track a frame that enters or leaves a function. The result's `flow` is null if the frame has no
+  // connection. Pass `known` if the caller already knows the connection.
   Way reach(PlugId plug, const Packet& packet, bool from_outside, Time now, Way known = {});
   Way leave(PlugId plug, const Packet& packet, bool to_outside, Time now);
 
-  // The clones have the state that production had, and so give its flows the same addresses.
+  // The clones have production's NAT state, and so translate its connections to the same addresses.
   void inherit(const Tracker& production) { bindings_ = production.bindings_; }
-  // Likewise a connection that a proxy took before its snapshot point: its clone may yet pass that on.
+  // Inherits a connection that a proxy accepted before its snapshot; the clone may still connect upstream.
   void inherit_taken(const FlowRef& flow);
-  // Forgets retired flows, and the frames that came before the last call.
+  // Forgets retired connections, and the frames that were seen before the previous sweep.
   void sweep();
 
  private:
@@ -41,7 +42,7 @@ class Tracker {
     std::optional<std::uint32_t> first_sequence{};
   };
 
-  // A frame that is inside a function, between two, or gone outside.
+  // A tracked frame that is inside a function, between two functions, or outside them.
   struct Trace {
     Way way;
     Role role = Role::none;
@@ -51,7 +52,7 @@ class Tracker {
     std::uint32_t sequence = 0;
     std::uint64_t order = 0;
   };
-  // A function's number, this, or what link_spot() gives.
+  // Where a tracked frame is: a FunctionId, `outside`, or a value from link_location().
   using Spot = std::uint64_t;
   static constexpr Spot outside = 0x1'0000;
   using Traces = std::unordered_multimap<std::uint64_t, Trace>;
@@ -69,14 +70,14 @@ class Tracker {
   }
 
   void bind(const Packet& packet, const Way& way);
-  // For a frame that the flow's own end has sent.
+  // Starts tracking a frame that one of the connection's ends has sent.
   Trace begin_trace(const Way& way, const Packet& packet) const;
   void keep_trace(Trace trace, Spot spot, const Packet& packet);
   std::optional<Trace> take_trace(Spot spot, const Packet& packet,
                                   const std::function<bool(const Trace&)>& fits);
   void advance(const Trace& trace, Reach::Place place, Time now) const;
 
-  // For a frame that leaves a function and was not seen to go in.
+  // Attributes a frame that leaves a function but was not seen to enter it.
   Trace account_for(FunctionId function, const Packet& packet, Time now);
   std::optional<Trace> continue_altered(FunctionId function, const Packet& packet) const;
   void note_own_answer(FunctionId function, const FlowRef& flow, const Packet& packet, Time now);
@@ -86,9 +87,9 @@ class Tracker {
   World world_;
   Opener open_;
   std::unordered_map<FlowKey, Binding, HashKey> bindings_;
-  std::array<Traces, 2> traces_;  // the newer first
+  std::array<Traces, 2> traces_;  // two generations, the newer first
   std::uint64_t trace_count_ = 0;
-  std::vector<FlowRef> taken_;  // by a function, which may yet pass them on
+  std::vector<FlowRef> taken_;  // accepted by a function, which may still connect upstream
 };
 
 }  // namespace linksmith::shadow

@@ -1,4 +1,4 @@
-// How the tested functions are joined, in production or in the shadow, and where the rest of the network
+// How the tested functions are connected, in production or in the shadow, and where the rest of the network
 // begins.
 #pragma once
 
@@ -20,21 +20,21 @@ struct Plug {
   std::uint32_t segment;
 };
 
-// A link or a LAN, or a piece of one between a new function and its neighbour.
+// A link or a LAN, or the part of one between a new function and its neighbour.
 struct Segment {
   static constexpr PlugId outside = ~PlugId{0};
 
   std::uint32_t network;
   bool is_lan = false;
-  bool leads_out = false;  // it has a node that is not tested
+  bool leads_out = false;  // the segment has a node that is not tested
   std::vector<PlugId> plugs{};
-  std::map<MacAddress, PlugId> stations{};  // of a LAN, as far as they are known
+  std::map<MacAddress, PlugId> stations{};  // a LAN's MAC table
 };
 
 struct Wiring {
   const Segment& segment_at(PlugId plug) const { return segments[plugs[plug].segment]; }
 
-  // Of a frame that leaves a function. It learns the sender, and gives the functions' plugs that get it.
+  // Switches a frame that leaves a function: learns its source, and returns the interfaces that receive it.
   std::vector<PlugId> receivers(PlugId from, const Envelope& envelope) {
     Segment& segment = segments[plugs[from].segment];
     if (segment.is_lan && segment.stations.size() < most_stations) segment.stations[envelope.from] = from;
@@ -48,7 +48,7 @@ struct Wiring {
     return found;
   }
 
-  // These two are of a frame that reaches a function.
+  // These two classify a frame that arrives at a function's interface `at`.
   bool comes_from_outside(PlugId at, const Envelope& envelope) const {
     const Segment& segment = segment_at(at);
     const auto known = segment.stations.find(envelope.from);

@@ -11,10 +11,10 @@ namespace {
 using Stretch = std::span<const ProbeTimes>;
 
 constexpr std::size_t fewest_probes = 4;
-// Stamps are good to a microsecond or so.
+// Timestamps are accurate to about a microsecond.
 constexpr double shortest_span = 0.5e-3;
 
-// The runs of probes that would each have waited for the one before, on the expected link.
+// The busy periods: runs of probes that would each have queued behind the previous one on the expected link.
 std::vector<Stretch> busy_stretches(Stretch times, ExpectedPace expected) {
   std::vector<Stretch> stretches;
   double rested = 0;
@@ -23,7 +23,7 @@ std::vector<Stretch> busy_stretches(Stretch times, ExpectedPace expected) {
     const double sent = to_seconds(times[i].sent - times.front().sent);
     if (i > 0 && rested - expected.bucket < sent) {
       stretches.push_back(times.subspan(first, i - first));
-      // The first frame to wait for tokens is the first that leaves in step with the rate.
+      // The first frame to wait for tokens is the first whose departure the rate determines.
       first = expected.bucket > 0 ? i + 1 : i;
     }
     rested = std::max(rested, sent) + expected.per_probe;
@@ -37,8 +37,8 @@ struct Spans {
   std::vector<double> probes;
 };
 
-// Pairs each sharp arrival in the first half with one in the second, if they are at least `least` probes
-// apart.
+// Pairs each unblurred arrival in the first half with one in the second half, if they are at least `least`
+// probes apart.
 void add_spacings(Stretch stretch, double least, Spans& spans) {
   std::vector<std::size_t> sharp;
   for (std::size_t i = 0; i < stretch.size(); ++i) {
@@ -89,7 +89,7 @@ std::optional<double> unbroken_spacing(Stretch times, std::size_t lag, double ag
   const std::size_t quorum = std::max(spacings.size() / 3, fewest_probes);
   for (std::size_t first = 0; first + quorum <= spacings.size(); ++first) {
     if (spacings[first + quorum - 1] > spacings[first] * (1 + agreement)) continue;
-    // All that are nearer to these than a gap would leave them.
+    // Take the median of all spans that are too close to this cluster to contain a lost probe.
     const double middle = spacings[first + quorum / 2];
     const double reach = middle * std::min(0.5 / static_cast<double>(lag), 4 * agreement);
     const double spacing = median({std::ranges::lower_bound(spacings, middle - reach),

@@ -1,7 +1,7 @@
-// How fast does the path go when it is offered more than it can carry?
+// The bandwidth check: measures the path's throughput under overload.
 //
-// A rate is the link's own only if offering more does not change it. So each further attempt offers several
-// times what the last one got through, until two agree or the tester can go no faster.
+// A measured rate is the link's own only if offering more does not change it. So each further attempt offers
+// several times the last throughput, until two attempts agree or the tester can send no faster.
 
 #include <algorithm>
 #include <cmath>
@@ -20,8 +20,8 @@ struct RateFinding {
   double rate;
   bool while_busy;
   double scatter;
-  double blur = 0;         // a share of it that jitter could explain, if pauses cut the stream short
-  double uncertainty = 0;  // a share of it, from correcting for loss by its mean
+  double blur = 0;         // relative error that jitter could explain, if pauses shortened the stream
+  double uncertainty = 0;  // relative error from correcting for loss by its mean
 };
 
 class BandwidthTrial final : public Trial {
@@ -31,7 +31,7 @@ class BandwidthTrial final : public Trial {
         terms_(subject.terms()),
         leg_(subject.narrowest()),
         expected_(leg_.expected_rate()),
-        // What a link without a rate is shown to carry.
+        // A link without a rate limit is tested at this rate.
         aim_(std::isinf(leg_.rate) ? std::min(1e9, 0.4 * terms_.sure_rate) : leg_.rate),
         length_(probe_length()),
         bits_(leg_.bits_in(length_)),
@@ -57,7 +57,7 @@ class BandwidthTrial final : public Trial {
     const double wanted_interval = spacing * survival / overload_;
     const double interval = std::max(wanted_interval, 1 / terms_.stream_reach);
     at_reach_ = interval > wanted_interval;
-    // A foreign link may have a bucket that the topology does not mention.
+    // An external link may have a token bucket that the topology does not mention.
     const double least_window = terms_.foreign ? 0.25 : limited() || previous_ ? 40e-3 : 5e-3;
     window_ = std::max({least_window, jitter_window(), (loss_may_follow() ? 24 : 4) * spacing,
                         std::min(window_, terms_.budget / 2)});
@@ -74,7 +74,7 @@ class BandwidthTrial final : public Trial {
   }
 
   void observe(const StreamResult& result) override {
-    // Later streams may find a bucket empty.
+    // Keep the first stream's first arrivals, because later streams may find the token bucket empty.
     if (opening_.empty())
       std::copy_n(result.times.begin(), std::min<std::size_t>(2, result.times.size()),
                   std::back_inserter(opening_));
@@ -88,7 +88,7 @@ class BandwidthTrial final : public Trial {
 
     const double measured = found->rate;
     check.measured = measured;
-    // What would have come out of a link with no limit.
+    // The throughput that a link without a rate limit would have shown.
     const double offered = bits_ * static_cast<double>(subject_.tally().free) * (1 - subject_.loss()) /
                            to_seconds(result.sending_time);
     const bool unhindered = measured > 0.9 * offered;
@@ -116,9 +116,9 @@ class BandwidthTrial final : public Trial {
 
     const double model = limited() ? expected_ : aim_;
     const bool starved = !found->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
-    // Past the rate that it is sure of, the tester may be what is too slow.
+    // Above `sure_rate`, the bottleneck may be the tester itself.
     const bool strained = measured > terms_.sure_rate && measured < model && result.paused > 0.02;
-    // Arrivals that are held up in a rhythm can give the same wrong rate twice.
+    // Periodic delays of the arrivals can give the same wrong rate twice.
     const bool rough = std::abs(measured / model - 1) < found->scatter && limited();
     if (rough) window_ *= 3;
     const bool sound = !unhindered && !starved && !strained && !rough && !result.held_back && !result.overrun;
@@ -127,7 +127,7 @@ class BandwidthTrial final : public Trial {
       return settle(check.with(Verdict::skipped, "no rate is set, and a real link has one of its own"));
     }
     previous_ = sound ? std::optional(measured) : std::nullopt;
-    // Noise must not talk the offer down; a link that hindered the stream may.
+    // Lower the offered load only after a sound measurement, not because of noise.
     aim_ = sound ? measured : std::max(aim_, measured);
     const bool overloaded = result.held_back || result.overrun;
     overload_ = overloaded || (rough && !unhindered) ? 1.5 : overload_ == 6 ? 4.5 : 6;
@@ -148,10 +148,10 @@ class BandwidthTrial final : public Trial {
   bool limited() const { return std::isfinite(expected_); }
   Check blank() const { return subject_.check(Quantity::bandwidth); }
 
-  // Whether a rate that the link was shown to carry says much of the one that it should.
+  // Whether a throughput is a useful lower bound on the expected rate.
   bool is_telling(double carried) const { return limited() && carried >= expected_ / 20; }
 
-  // About a millisecond on the link, and short enough for several to fit in the queue.
+  // A probe takes about 1 ms to serialise, and is short enough for several to fit in the queue.
   std::uint32_t probe_length() const {
     auto length =
         static_cast<std::uint32_t>(std::clamp<double>(aim_ / 8000, shortest_probe, subject_.longest_probe()));
@@ -172,14 +172,13 @@ class BandwidthTrial final : public Trial {
                      std::pow(scale * jitter * std::sqrt(bits_ / aim_ / model.independence), 2.0 / 3)});
   }
 
-  // Whether probes that have had their turn on the link may still be lost. A link in a link map may be a
-  // LAN of two.
+  // Whether probes can still be lost after the rate limiter. A link in a link map may be a two-member LAN.
   bool loss_may_follow() const { return terms_.foreign || subject_.on_lan() || terms_.delay_rounding > 0; }
 
   bool knows_where_it_loses() const { return !terms_.foreign && terms_.delay_rounding == 0; }
 
-  // The share of the rate that such loss is expected to take. Where its place is not known, that may be
-  // none of the loss, one leg's, or all.
+  // The fraction of the throughput that loss after the rate limiter is expected to remove. If the place of
+  // the loss is unknown, this is none of it, one leg's or all, whichever fits the expected rate best.
   double loss_behind(double uncorrected) const {
     if (!knows_where_it_loses()) {
       const std::array shares{0.0, 1 - std::sqrt(1 - subject_.loss()), subject_.loss()};
@@ -194,7 +193,7 @@ class BandwidthTrial final : public Trial {
     std::span<const ProbeTimes> times = result.times;
     const double model = limited() ? expected_ : aim_;
     std::size_t first = 0;
-    // A bucket that is not known has its effect at the start.
+    // Skip the start of the stream, where an unknown token bucket would have its effect.
     while (terms_.foreign && first < times.size() &&
            times[first].received <
                times.front().received + (times.back().received - times.front().received) * 2 / 5)
@@ -270,7 +269,7 @@ class BandwidthTrial final : public Trial {
   double aim_;       // the rate that the next stream is sized for
   std::uint32_t length_;
   double bits_;
-  double overload_;    // the offer, as a multiple of the aim
+  double overload_;    // the offered load, as a multiple of the target rate
   double window_ = 0;  // seconds
   bool at_reach_ = false;
   bool long_ones_lost_ = false;

@@ -16,7 +16,7 @@ std::vector<Quantity> all_checks(bool with_connectivity) {
   return all;
 }
 
-// Whether some dozens of probes in a row may well come to nothing.
+// Whether these effects could well drop several dozen probes in a row.
 bool may_silence(const Conditions& keys) {
   return keys.trace || !keys.loss.independent() || keys.corrupt.odds.share.fraction > 0.5 ||
          keys.corrupt.odds.correlation.fraction > 0.5 || keys.corrupt.bit_error_rate > 1e-3;

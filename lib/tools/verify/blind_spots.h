@@ -1,5 +1,4 @@
-// The effects that verify has no expectation for. A check that one of them could disturb is skipped, not
-// guessed.
+// The effects that verify cannot predict. A check that such an effect could disturb is skipped.
 #pragma once
 
 #include <cstdint>
@@ -12,24 +11,24 @@
 
 namespace linksmith::verify {
 
-// Whether probes can show each position at which it acts.
+// Whether probes can reveal every position at which the pattern acts.
 bool shows_on_probes(const PatternUse& use);
-// Whether it is one of those, and loses them.
+// Whether this is a loss pattern for which shows_on_probes() holds.
 bool loses_known_probes(const PatternUse& use);
 
 class BlindSpots {
  public:
-  // For each of the topology's directions.
+  // Returns one entry for each direction of the topology.
   static std::vector<BlindSpots> of(const Topology& topology);
 
-  // Why this cannot be judged once `position` probes have gone, if so. For connectivity, that is an effect
-  // which may explain that nothing arrives.
+  // Why `quantity` cannot be checked after `position` probes have been sent, or nullopt if it can. For
+  // connectivity, the reason names an effect that could explain why nothing arrives.
   std::optional<std::string> reason(Quantity quantity, std::uint64_t position) const;
-  // Whether a flow rule drops all that it matches, which may be the probes.
+  // Whether a rule drops every packet that it matches, which may include the probes.
   bool may_be_barred() const noexcept { return barred_; }
-  // In seconds: the longest that these effects may keep a probe, as far as that is known.
+  // The longest known delay that these effects can add to a probe, in seconds.
   double longest_hold() const noexcept { return to_seconds(hold_); }
-  // Whether it has any that go away as probes use a pattern up.
+  // Whether any of these effects ends once probes have consumed its pattern.
   bool passes() const noexcept;
 
  private:

@@ -7,7 +7,7 @@ namespace linksmith::verify {
 Verdict overall_verdict(std::span<const Check> checks) {
   const auto any = [&](Verdict verdict) { return std::ranges::count(checks, verdict, &Check::verdict) != 0; };
   if (any(Verdict::fail)) return Verdict::fail;
-  // Silence is all that isolation asks for, and a tester that reaches nothing hears that too.
+  // Isolation succeeds when nothing arrives, which is also what a tester that reaches nothing would see.
   const auto is_of_isolation = [](const Check& check) { return check.quantity == Quantity::isolation; };
   const bool shown = std::ranges::all_of(checks, is_of_isolation)
                          ? any(Verdict::pass)

@@ -1,4 +1,4 @@
-// One comparison of a measurement with the topology, and the verdict of them all.
+// A check compares one measurement with the topology. The checks together give the run's verdict.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace linksmith::verify {
 
-// The last is no test of the network: it shows only where the two readers of the file disagree.
+// `readers` does not test the network: it reports that the two parsers of the topology file disagree.
 enum class Quantity : std::uint8_t {
   connectivity,
   bandwidth,
@@ -33,27 +33,27 @@ enum class Verdict : std::uint8_t { pass, fail, inconclusive, skipped };
 inline constexpr auto verdict_names =
     std::to_array<std::string_view>({"pass", "fail", "inconclusive", "skipped"});
 
-// Where a check's values are not its quantity's usual ones.
+// Marks a check whose values have another meaning or unit than is usual for its quantity.
 enum class Aspect : std::uint8_t { usual, round_trip, bytes, early_drop, mtu };
 inline constexpr auto aspect_names =
     std::to_array<std::string_view>({"", "round-trip", "bytes", "early-drop", "mtu"});
 
-// Values are in bit/s, seconds, a fraction, or packets for a queue; the probes that a pattern hits; and
-// otherwise 1 or 0 for whether probes arrive.
+// Units: bit/s for bandwidth, seconds for latency and jitter, a fraction for loss, packets for a queue, and
+// hits for a pattern. The other checks use 1 or 0 for whether probes arrive.
 struct Check {
   Quantity quantity;
   DirectionName path;  // a part that does not apply is empty
   std::optional<double> expected{};
   std::optional<double> measured{};
-  std::optional<double> tolerance{};  // how far from `expected` still passes, where that is one figure
+  std::optional<double> tolerance{};  // allowed distance from `expected`, if it is a single number
   std::uint64_t probes = 0;
   Verdict verdict = Verdict::inconclusive;
   std::string reason{};
   Aspect aspect = Aspect::usual;
-  std::optional<DirectionName> leg{};  // of a LAN, to which a failure was traced
-  Duration at{};                       // the time in the schedule whose state it is of
-  // For one that is skipped: whether it has still shown a bound that says something of the value; and whether
-  // it leaves a value that the file states wholly unmeasured.
+  std::optional<DirectionName> leg{};  // the LAN leg to which a failure was traced
+  Duration at{};                       // the schedule time of the state that was checked
+  // For a skipped check: whether it still established a useful bound on the value, and whether it leaves a
+  // value that the file states completely unmeasured.
   bool has_bound = false;
   bool leaves_unmeasured = false;
 
@@ -65,8 +65,8 @@ struct Check {
   }
 };
 
-// Any failure fails the run. Otherwise any doubt, a stated value that went unmeasured, or no pass but of
-// isolation, leaves it inconclusive.
+// Any failed check fails the run. Otherwise the run is inconclusive if a check is, if a stated value went
+// unmeasured, or if nothing passed. Isolation counts as a pass only if there are no other checks.
 Verdict overall_verdict(std::span<const Check> checks);
 
 }  // namespace linksmith::verify

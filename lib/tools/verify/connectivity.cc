@@ -1,4 +1,4 @@
-// Does anything cross in one hop, and come out at the right node?
+// The connectivity check: do probes cross one hop and arrive at the right node?
 
 #include <algorithm>
 #include <cerrno>
@@ -11,7 +11,7 @@
 namespace linksmith::verify {
 namespace {
 
-// Probes that a foreign link gets at once, to show whether it serialises.
+// The probes sent back to back on an external link, to show whether it has a token bucket.
 constexpr std::uint32_t opening_burst = 4;
 
 class ConnectivityTrial final : public Trial {
@@ -19,7 +19,7 @@ class ConnectivityTrial final : public Trial {
   explicit ConnectivityTrial(Subject& subject) : subject_(subject) {}
 
   StreamPlan plan() override {
-    // With a second attempt, ARP gets the time to ask again.
+    // A second attempt is slower, so that ARP has time to retry.
     const double interval =
         std::max(subject_.safe_interval(), silent_before_ && subject_.terms().foreign ? 40e-3 : 20e-6);
     const double needed =
@@ -70,7 +70,7 @@ class ConnectivityTrial final : public Trial {
   bool can_repeat() const override { return blind_silences_ < 3; }
 
  private:
-  // Only an arrival proves something.
+  // With an unmodelled effect on the path, an arrival proves connectivity, but silence proves nothing.
   Check judge_blindly(Check check, const StreamResult& result) {
     check.expected = 1;
     check.measured = result.heard ? 1 : 0;
@@ -82,8 +82,8 @@ class ConnectivityTrial final : public Trial {
     return check.with(Verdict::inconclusive, "no probe arrived, but " + *blindness_);
   }
 
-  // A link that is far slower than expected would take minutes to drain a stream that was sized for it. A
-  // pause of the machine makes one long gap, and a slow link many.
+  // Detects a link that is far slower than expected, which would take minutes to drain a stream sized for the
+  // expected rate. A machine pause makes one long gap between arrivals, whereas a slow link makes many.
   void note_slowness(const StreamResult& result) {
     if (result.times.size() < 6 ||
         std::ranges::count(result.times, true, &ProbeTimes::blurred) > std::ssize(result.times) / 2)

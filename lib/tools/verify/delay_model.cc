@@ -5,7 +5,7 @@
 namespace linksmith::verify {
 namespace {
 
-// At equal steps, from the least to the most.
+// The leg's delays at equally spaced quantiles, in ascending order.
 std::vector<double> delays_of(const Leg& leg, double least) {
   constexpr std::size_t steps = 512;
   const double delay = to_seconds(leg.shaping().delay);
@@ -28,7 +28,7 @@ std::vector<double> delays_of(const Leg& leg, double least) {
 DelayModel::DelayModel(std::span<Leg* const> legs) {
   for (const Leg* const leg : legs) {
     const Shaping& shaping = leg->shaping();
-    // An up leg's jitter can take from the down leg's delay.
+    // Negative jitter on an up leg can reduce the down leg's delay.
     const Duration onward = leg != legs.back() ? legs.back()->shaping().delay : Duration::zero();
     const std::vector<double> own = delays_of(*leg, -to_seconds(onward));
     const std::size_t stride = own.size() > 1 && sorted.size() > 1 ? 8 : 1;

@@ -1,4 +1,4 @@
-// The delays that lone probes should have across some legs, in seconds and without serialisation.
+// The expected delay distribution of isolated probes across some legs, in seconds, without serialisation.
 #pragma once
 
 #include <span>
@@ -12,18 +12,18 @@ namespace linksmith::verify {
 struct DelayModel {
   explicit DelayModel(std::span<Leg* const> legs);
 
-  // That this share of them keep to.
+  // The delay at this quantile.
   double at(double share) const { return quantile(sorted, share); }
   double range() const { return sorted.back() - sorted.front(); }
-  // Jitter that keeps order holds a probe behind the one before, unless they are this far apart.
+  // Order-preserving jitter holds a probe behind the previous one, unless they are sent this far apart.
   double spacing() const { return reorders ? 0 : even ? range() : at(0.995) - at(0.005); }
 
-  double delay = 0;  // as the topology gives these two
+  double delay = 0;  // `delay` and `jitter` are the topology's values, summed over the legs
   double jitter = 0;
-  bool even = true;         // uniform, and not cut off at 0
-  bool drifts = false;      // on any leg
-  bool reorders = true;     // on every leg with jitter
-  double independence = 1;  // what a probe is worth, where draws are correlated
+  bool even = true;         // the jitter is uniform, and not clipped at 0
+  bool drifts = false;      // the jitter drifts on at least one leg
+  bool reorders = true;     // every leg with jitter may reorder
+  double independence = 1;  // independent samples per probe; below 1 if the jitter is correlated
   std::vector<double> sorted{0};
 };
 

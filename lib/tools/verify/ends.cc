@@ -6,7 +6,7 @@
 namespace linksmith::verify {
 namespace {
 
-// Numbers the links and LANs, so that two have one number if they have the same members.
+// Numbers the links and LANs so that those with the same members get the same number.
 class Memberships {
  public:
   using Members = std::map<std::string, std::set<std::string>>;  // by link or LAN
@@ -37,8 +37,7 @@ std::vector<EndId> match_ends(const Topology& expected, std::span<const End> end
     described[link.name].insert(link.nodes.begin(), link.nodes.begin() + link.node_count());
 
   std::vector<EndId> matches(2 * expected.links.size(), every_end);
-  // Gives each interface that is left the first spare end of its node whose network has the same key as its
-  // own.
+  // Gives each unmatched interface the first spare end of its node whose network has the same key.
   const auto match_by = [&](const auto& described_key, const auto& built_key) {
     using Key = std::pair<std::string, decltype(built_key(std::string()))>;
     std::map<Key, std::set<EndId>> offers;

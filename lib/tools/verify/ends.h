@@ -1,4 +1,4 @@
-// Finds the expected topology's interfaces among the ends of the network under test.
+// Matches the expected topology's interfaces to the ends (interfaces) of the network under test.
 #pragma once
 
 #include <span>
@@ -9,9 +9,9 @@
 
 namespace linksmith::verify {
 
-// By the direction that leaves a node: its end, or every_end if there is none. That is the node's end on the
-// link of the same name. Names are not part of a network, so failing that it is one of the node's others: if
-// possible, one with the same neighbours.
+// Returns, for each direction, the end by which it leaves its node, or every_end if there is none. Ends are
+// matched by link name first. Names may differ in a correct network, so the fallback is another end of the
+// same node, preferably one with the same neighbours.
 std::vector<EndId> match_ends(const Topology& expected, std::span<const End> ends);
 
 }  // namespace linksmith::verify

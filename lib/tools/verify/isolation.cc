@@ -10,9 +10,9 @@
 namespace linksmith::verify {
 namespace {
 
-// How much longer than the longest link an unknown one may take, in seconds.
+// How much more delay than the slowest known link an unknown link may have, in seconds.
 constexpr double unknown_delay = 0.25;
-// Every member of a LAN hears every broadcast, so past 1024 members only some send.
+// Every member of a LAN receives every broadcast, so beyond 1024 members only some send.
 constexpr std::size_t most_heard_pairs = std::size_t{1024} * 1024;
 
 }  // namespace
@@ -48,7 +48,7 @@ Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const st
       continue;
     }
     const double listeners = std::max(static_cast<double>(size) - 1, 1.0);
-    // Each of them hears all the others too.
+    // Each listener also receives the broadcasts of all other members.
     const double interval =
         std::min(std::max(2 * frame_times[network_of(end)] * listeners, 1e-3 + 20e-6 * listeners), 1.0);
     const double count = std::clamp(std::min(0.1 / interval, 256 / listeners), 2.0, 16.0);
@@ -60,7 +60,7 @@ Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const st
                         {},
                         listeners});
   }
-  // What an overloaded machine lost may have been heard.
+  // Retry after an overrun, because the frames that the tester dropped may have included a leak.
   for (int attempt = 1; attempt <= 4 && !bookings.empty(); ++attempt) {
     progress(Quantity::isolation, bookings.size(), attempt);
     std::vector<StreamResult> results =
@@ -75,7 +75,7 @@ Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const st
 std::vector<EndId> Hearing::strangers_of(EndId end) const {
   std::vector<EndId> strangers = results_[end].heard_at;
   std::erase_if(strangers, [&](EndId other) {
-    // A host hears itself, and one interface may have addresses on two links.
+    // A host receives its own broadcasts, and one interface may have addresses on two links.
     const auto is_also = [&](EndId one, const std::string& network) {
       return places_.contains({ends_[one].node, ends_[one].interface, network});
     };
@@ -86,7 +86,7 @@ std::vector<EndId> Hearing::strangers_of(EndId end) const {
 }
 
 std::vector<Check> Hearing::checks(std::span<Subject* const> subjects) const {
-  // Silence shows nothing where broadcasts do not even cross their own link.
+  // The absence of leaks proves nothing for an end whose broadcasts do not even cross its own link.
   std::set<EndId> muted;
   for (const Subject* const subject : subjects) {
     if (left_out_.contains(subject->from) || !subject->carries() || subject->blind_to(Quantity::loss) ||

@@ -1,4 +1,4 @@
-// Who hears a broadcast from each interface? Only the others on its own link or LAN should.
+// The isolation check: a broadcast from an interface must reach only the interfaces on the same link or LAN.
 #pragma once
 
 #include <set>
@@ -11,18 +11,18 @@ namespace linksmith::verify {
 
 class Hearing {
  public:
-  // Broadcasts from every end, also from those that the topology lacks. `ends` is as match_ends() gives it.
+  // Broadcasts from every end, including ends that the topology lacks. `ends` comes from match_ends().
   Hearing(const Topology& expected, std::span<const EndId> ends, const std::vector<Leg>& legs,
           ProbeNetwork& network, const Progress& progress);
 
-  // One for each node, or else one for each pair of interfaces that hear each other and should not.
-  // `subjects` tell where broadcasts should have been heard.
+  // Returns one check for each node, or one failure for each pair of interfaces that broadcasts wrongly
+  // cross. `test_paths` show where broadcasts should have arrived.
   std::vector<Check> checks(std::span<Subject* const> subjects) const;
-  // Adds to a failure of connectivity what the broadcasts show of its cause.
+  // If the path failed connectivity, adds what the broadcasts show about the cause.
   void explain(Subject& subject) const;
 
  private:
-  // Its link or LAN in the topology, or empty.
+  // The end's link or LAN in the topology, or empty.
   const std::string& network_of(EndId end) const { return networks_[end]; }
   std::vector<EndId> strangers_of(EndId end) const;
 
@@ -32,8 +32,8 @@ class Hearing {
   std::vector<std::string> networks_;
   std::vector<StreamResult> results_;  // by end
   std::set<std::tuple<std::string, std::string, std::string>>
-      places_;                // of hosts: node, interface and link or LAN
-  std::set<EndId> left_out_;  // they only listened
+      places_;                // on hosts: node, interface, and link or LAN
+  std::set<EndId> left_out_;  // ends that listened but did not broadcast
 };
 
 }  // namespace linksmith::verify

@@ -1,5 +1,5 @@
-// How widely are the delays of lone probes spread? The figure is the jitter, of the expected shape, that
-// would spread them so; where none is expected, a uniform one.
+// The jitter check: measures the spread of the delays of isolated probes. It reports the jitter that would
+// give this spread in the expected distribution, or in a uniform one if no jitter is expected.
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@
 namespace linksmith::verify {
 namespace {
 
-// The first tell the jitter to within a fifth or so. The second tell it from twice as much.
+// Sample sizes. The usual one gives the jitter to within about 20%; the least one detects a doubled jitter.
 constexpr double usual_sample = 200;
 constexpr double least_sample = 40;
 
@@ -25,7 +25,7 @@ class JitterTrial final : public Trial {
     const double worth = model_.independence * (1 - subject_.loss()) / lone_interval(subject_);
     if (model_.jitter > 0 && least_sample / worth > subject_.terms().budget)
       return blank().with(Verdict::skipped, needs_budget("measuring this jitter", least_sample / worth));
-    // The latency's probes may do.
+    // The latency check's sample may be large enough.
     const double enough = model_.jitter > 0 ? 0.75 * wanted() : 3;
     if (static_cast<double>(subject_.sample.sorted.size()) < enough) return std::nullopt;
     const Check check = judge_sample();
@@ -53,13 +53,14 @@ class JitterTrial final : public Trial {
  private:
   Check blank() const { return subject_.check(Quantity::jitter); }
 
-  // Any shape but the uniform has less sharp edges.
+  // Non-uniform distributions have softer edges, and so need twice the probes.
   double wanted() const { return usual_sample * (model_.even ? 1 : 2) / model_.independence; }
 
   Check judge_sample() {
     const DelaySample& sample = subject_.sample;
     const Terms& terms = subject_.terms();
-    // Where there should be none, the late quarter is left to the machine. Other shapes have long tails.
+    // If no jitter is expected, ignore the slowest quarter, which a busy machine may have delayed.
+    // Non-uniform distributions have long tails, so they use inner quantiles too.
     const double low = model_.even ? 0.1 : 0.15;
     const double high = model_.jitter > 0 && (model_.even || model_.at(0.6) == 0) ? 0.9 : 0.75;
     const auto spread = [&](std::span<const double> sorted, double wider) {

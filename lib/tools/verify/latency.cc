@@ -1,4 +1,4 @@
-// How long does a lone probe take, one way and without its serialisation?
+// The latency check: measures the one-way delay of isolated probes, without serialisation.
 
 #include <algorithm>
 #include <cmath>
@@ -13,19 +13,19 @@ namespace {
 
 constexpr double fewest_with_jitter = 20;
 
-// A sample's delay, or the sum of two that cross.
+// The delay of one sample, or the RTT as the sum of two samples in opposite directions.
 struct Finding {
   double expected = 0;
   double measured = 0;
   double tolerance = 0;
   double blur = 0;    // how much of the tolerance is due to jitter
-  double excess = 0;  // of the quickest probes, over the quickest that are expected
+  double excess = 0;  // the minimum measured delay, less the minimum expected delay
 
   void add(const Subject& subject) {
     const DelaySample& sample = subject.sample;
     const Terms& terms = subject.terms();
     double uncertainty = sample.uncertainty;
-    // A jitter that is not expected is for that check to find.
+    // Unexpected jitter should fail the jitter check and not this one, so widen the tolerance.
     if (shows_stray_jitter(subject) && shows_early_probes(subject)) {
       const double shift =
           normal_bound(terms.alpha) / 2 / std::sqrt(static_cast<double>(sample.sorted.size()));
@@ -91,7 +91,7 @@ class LatencyTrial final : public Trial {
       remark =
           fmt::format("the two hosts' clocks were compared to within {}", rounded_time(result.clock_error));
     if (result.clock_error > subject_.terms().latency_tolerance && finding.holds() && crosses_opposite()) {
-      // What the clocks add one way, they take off the other.
+      // The clock offset cancels out in the RTT.
       finding = {.tolerance = result.clock_drift};
       finding.add(subject_);
       finding.add(*subject_.opposite);
@@ -112,20 +112,20 @@ class LatencyTrial final : public Trial {
   }
 
  private:
-  // Whether the way back was measured at the same time.
+  // Whether the reverse path was measured in the same attempt.
   bool crosses_opposite() const {
     const Subject* const back = subject_.opposite;
     return back != nullptr && back->sample.attempt == subject_.sample.attempt && !back->sample.sorted.empty();
   }
 
   Check judge_miss(const Check& check, const Finding& finding, const std::string& remark) {
-    // A busy machine only adds time, and lets some probes through undisturbed.
+    // A busy machine only adds delay, and lets some probes through undisturbed.
     if (finding.measured > finding.expected && finding.excess <= finding.tolerance) {
       return check.with(Verdict::inconclusive,
                         "some probes were on time but most were late; the machine is busy, "
                         "or the link has more jitter than the topology says");
     }
-    // Jitter that keeps order raises the delay of close probes.
+    // Order-preserving jitter raises the delay of closely spaced probes.
     const bool crowded = lone_interval(subject_) > 1.5 * subject_.sample.spacing;
     const bool agreed = previous_ && std::abs(finding.measured - *previous_) <= 2 * finding.tolerance;
     previous_ = finding.measured;

@@ -1,5 +1,5 @@
-// A direction of a link, or a leg of a LAN: what the topology promises, and what probes have shown and done
-// so far.
+// A direction of a link, or a leg of a LAN: its expected shaping, and what the probes so far have measured on
+// it and consumed of its patterns.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,9 @@
 
 namespace linksmith::verify {
 
-// Follows the positions that probes take, and which of those a loss pattern hits.
+// Tracks the pattern positions that probes consume, and which of them a loss pattern drops.
 struct Positions {
-  // Takes the next.
+  // Consumes the next position.
   bool next_is_hit() noexcept {
     if (++taken != hits.hit()) return false;
     hits.advance();
@@ -26,19 +26,19 @@ struct Positions {
 
 class Leg {
  public:
-  // One for each of the topology's directions, which must outlive them.
+  // Returns one leg for each direction. The topology must outlive the legs.
   static std::vector<Leg> all_of(const Topology& topology);
 
   const Shaping& shaping() const noexcept { return direction.shaping(); }
-  // What probes meet. The link's `exempt` filter may spare them.
+  // The loss and jitter that probes experience. The link's `exempt` filter may exclude the probes.
   double loss() const noexcept { return shaping().down ? 1 : exempt ? 0 : shaping().loss.mean(); }
   double jitter() const noexcept { return exempt ? 0 : to_seconds(shaping().jitter); }
-  // Infinite for no limit.
+  // In bit/s; infinite if there is no rate limit.
   double expected_rate() const noexcept;
   double bits_in(std::uint32_t length) const noexcept {
     return 8.0 * (static_cast<double>(length) + shaping().overhead);
   }
-  // How many frames of this length can wait for the rate.
+  // How many frames of this length fit in the queue.
   double queue_frames(std::uint32_t length) const noexcept;
   std::optional<std::string> blind_to(Quantity quantity) const {
     return blind_spots.reason(quantity, positions.taken);
@@ -47,7 +47,7 @@ class Leg {
     rate = expected_rate();
     rate_in_doubt = false;
   }
-  // Goes with a rewind of the network.
+  // Resets the pattern positions. Call it whenever the network is rewound.
   void rewind();
 
   LinkDirection direction;
@@ -58,9 +58,9 @@ class Leg {
   double rate = expected_rate();
   bool rate_in_doubt = false;
   bool serialises = shaping().burst == 0;
-  bool seen_to_serialise = false;  // as well as not to, if the machine disturbed one of two streams
+  bool seen_to_serialise = false;  // can contradict `serialises` if one of two streams was disturbed
   Positions positions{};
-  std::uint64_t closing_probes = 0;  // of the last stream; they may still be in the queue
+  std::uint64_t closing_probes = 0;  // sent by the last stream; they may still be in the queue
 };
 
 }  // namespace linksmith::verify

@@ -10,11 +10,11 @@ double middle_spread(std::span<const double> sorted) {
   return quantile(sorted, 0.75) - quantile(sorted, 0.1);
 }
 
-// The uncertainty is exceeded with chance alpha.
+// The error exceeds the sample's `uncertainty` with probability alpha.
 void estimate_delay(const DelayModel& model, double alpha, DelaySample& sample) {
   const double count = static_cast<double>(sample.sorted.size()) * model.independence;
-  // Draws from a uniform jitter come close to both its edges, and their midpoint is far more exact than their
-  // median. That needs the spread to be the one expected.
+  // Samples of uniform jitter come close to both limits, so their midrange is far more precise than their
+  // median. This holds only if the spread is the expected one.
   const double edge = -model.jitter * std::log(alpha) / count;
   const double spread = sample.sorted.back() - sample.sorted.front();
   if (model.jitter > 0 && model.even && std::abs(spread - model.range()) <= 2 * edge) {
@@ -22,7 +22,7 @@ void estimate_delay(const DelayModel& model, double alpha, DelaySample& sample) 
     sample.uncertainty = edge;
     return;
   }
-  // Leaving out a share of the probes can move their median by half that share.
+  // Omitting a fraction of the probes can shift the median's quantile by half that fraction.
   const double shift = (normal_bound(alpha) / std::sqrt(count) + sample.blurred) / 2;
   const double middle = model.at(0.5);
   sample.delay = quantile(sample.sorted, 0.5) - (middle - model.delay);
@@ -47,7 +47,7 @@ bool shows_early_probes(const Subject& subject) {
 double lone_interval(const Subject& subject) {
   double apart = subject.delays().spacing();
   if (shows_stray_jitter(subject) && subject.sample.overtaken == 0) {
-    // Close probes hide much of a jitter that keeps their order.
+    // Closely spaced probes hide much of an order-preserving jitter.
     const double widest = subject.terms().budget / 100;
     apart =
         std::max({apart, subject.sample.spacing, std::min(4 * middle_spread(subject.sample.sorted), widest)});
@@ -75,7 +75,7 @@ void take_sample(Subject& subject, const StreamResult& result) {
   std::ranges::sort(sample.sorted);
   sample.blurred =
       1 - static_cast<double>(sample.sorted.size()) / std::max(static_cast<double>(result.times.size()), 1.0);
-  // A host that moves its work to another CPU reorders one or two.
+  // A host that moves packet processing to another CPU reorders one or two probes.
   const double overtaken = result.overtaken / std::max(static_cast<double>(result.times.size()), 1.0);
   const bool keeps_order =
       std::ranges::none_of(subject.legs(), [](const Leg* leg) { return leg->shaping().jitter_reorders; });

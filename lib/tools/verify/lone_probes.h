@@ -1,21 +1,21 @@
-// Streams of probes so far apart that none waits for another, and the delays that they show. Latency and
-// jitter are both judged by these.
+// Streams of isolated probes, spaced so widely that none queues behind another, and the delays that they
+// measure. The latency and jitter checks both use these streams.
 #pragma once
 
 #include "tools/verify/subject.h"
 
 namespace linksmith::verify {
 
-// It allows for any jitter that the subject's last sample showed.
+// Seconds between isolated probes. Allows for any jitter seen in the path's last delay sample.
 double lone_interval(const Subject& subject);
-// Of which about `wanted` should arrive, if the budget allows.
+// Plans a stream of which about `wanted` probes should arrive, if the time budget allows.
 StreamPlan lone_probes(const Subject& subject, double wanted);
-// Makes it the subject's sample.
+// Stores the result's delays as the path's `sample`.
 void take_sample(Subject& subject, const StreamResult& result);
 
-// Whether the sample is spread far more widely than the topology says.
+// Whether the path's delay sample is spread far more widely than the topology says.
 bool shows_stray_jitter(const Subject& subject);
-// Whether it has probes that came sooner than the topology allows, which no busy machine explains.
+// Whether any probe in the sample arrived sooner than the topology allows. A busy machine cannot cause that.
 bool shows_early_probes(const Subject& subject);
 
 }  // namespace linksmith::verify

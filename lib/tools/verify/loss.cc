@@ -1,6 +1,6 @@
-// What share of probes is lost when the queue stays empty? Short probes give the figure, and a few long ones
-// then show whether size makes it worse, as on a bad cable. Where the network can be rewound, every attempt
-// takes the positions from 1 on, so that a stray pattern shows wherever it hits.
+// The loss check: measures the loss rate while the queue stays empty. Short probes give the figure; a few
+// long ones then reveal loss that grows with frame size, as on a bad cable. If the network can be rewound,
+// every attempt starts at position 1, so that an unexpected pattern is found wherever it hits.
 
 #include <algorithm>
 #include <cmath>
@@ -12,19 +12,19 @@
 namespace linksmith::verify {
 namespace {
 
-// On a link that should lose nothing, so many would show a loss of 0.1% all but certainly.
+// On a link that should lose nothing, this many probes almost certainly reveal a loss of 0.1%.
 constexpr double usual_probes = 10'000;
-// Fewer still pass, with a note, if they rule out this much.
+// With fewer probes, the check can still pass, with a note, if they rule out this much loss.
 constexpr double coarsest_pass = 0.01;
-// Where probes are dear, this share of them goes first. It settles nine right links in ten, and lets a
-// doubled loss pass with half of `glance_alpha` at most.
+// When probes are scarce, a first stage sends this fraction of them. It decides nine in ten correct links,
+// and lets a doubled loss pass with a probability of at most half of `first_stage_alpha`.
 constexpr double glance_share = 0.4;
 constexpr double glance_alpha = 0.002;
 // For the long probes, in seconds.
 constexpr double long_window = 0.25;
 constexpr double least_long_interval = 250e-6;
 
-// If one of two lossy legs loses twice as much, the path loses only half as much again.
+// If the loss doubles on one of two lossy legs, the path's loss grows only by a factor of 1.5.
 double factor_to_catch(const Subject& subject) {
   return subject.on_lan() && std::ranges::count(subject.legs(), 0.0, &Leg::loss) == 0 ? 1.5 : 2;
 }
@@ -50,7 +50,7 @@ class LossTrial final : public Trial {
     return subject_.check(Quantity::loss).with(Verdict::skipped, probes_are_exempt);
   }
 
-  // Not where that would bring back a pattern that has been used up.
+  // Do not rewind if that would restart an unmodelled pattern that has run out.
   bool rewinds() const override {
     return !subject_.terms().foreign &&
            std::ranges::none_of(subject_.legs(), [](const Leg* leg) { return leg->blind_spots.passes(); });
@@ -65,7 +65,7 @@ class LossTrial final : public Trial {
                              long_interval() * (suspected_ ? 2 : 1));
     }
     const double least_interval = subject_.safe_interval();
-    // More where they come cheap, and to confirm a failure.
+    // Send more probes if they take little time, and twice as many to confirm a failure.
     const double wanted = std::max(needed_ * (glancing_ ? glance_share : 1),
                                    std::min({0.2 / least_interval, 2 * usual_probes, terms.spare_probes})) *
                           (suspected_ ? 2 : 1);
@@ -96,7 +96,7 @@ class LossTrial final : public Trial {
                     std::max(terms.spare_probes / 2, 8.0));
   }
 
-  // A pause of the machine would make them overflow a short queue.
+  // Long probes need a deep queue: a machine pause would make them overflow a short one.
   bool can_try_long_ones() const {
     return long_probes() >= 8 && !subject_.stops_long_probes() &&
            std::ranges::all_of(subject_.legs(), [&](const Leg* leg) {
@@ -133,7 +133,7 @@ class LossTrial final : public Trial {
     if (tally.marked_lost != tally.marked) return suspect(check, "probes that a pattern should drop arrived");
     if (subject_.loss() < bounds.low - terms.loss_tolerance ||
         subject_.loss() > bounds.high + terms.loss_tolerance) {
-      // Without a sign that the stream had drained, what is missing may only be late.
+      // Unless the stream is known to have drained, the missing probes may only be late.
       if (!result.settled && !std::exchange(unsettled_before_, true))
         return check.with(Verdict::inconclusive, "the last probes did not arrive; the machine may be busy");
       const std::string size = of_short_ones_ ? fmt::format(" of {} bytes", subject_.longest_probe()) : "";
@@ -155,7 +155,7 @@ class LossTrial final : public Trial {
                                                     rounded_share(bounds.low), rounded_share(bounds.high)));
   }
 
-  // A host can lose probes without a word, so a second, slower stream must agree.
+  // A host can drop probes silently, so a second, slower stream must confirm a failure.
   Check suspect(const Check& check, const std::string& why) {
     return check.with(std::exchange(suspected_, true) ? Verdict::fail : Verdict::inconclusive, why);
   }

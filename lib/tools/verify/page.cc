@@ -1,4 +1,4 @@
-// A verification as a page.
+// Renders a verification as an HTML page.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,7 +17,7 @@ namespace {
 
 std::string_view class_of(Verdict verdict) { return name_of(verdict, verdict_names); }
 
-// Every leg and every node gets the worst of its checks.
+// Marks every leg and node in the drawing with the worst verdict of its checks.
 class Marker {
  public:
   explicit Marker(const Topology& topology) {

@@ -10,17 +10,17 @@ namespace linksmith::verify {
 namespace {
 
 constexpr double most_pairs_in_a_lan = 4096;
-// That are compared for one leg, so that a large LAN does not take the square of its size.
+// The most partners that are compared for one leg, so that the work is not quadratic in a LAN's size.
 constexpr std::size_t most_partners = 64;
 
-// How well a partner lets a leg show its own rate and loss. Higher is better.
+// How little a partner leg masks this leg's own rate and loss. Higher is better.
 auto clarity(const Leg& leg, const Leg& partner) {
   const bool usable = partner.loss() < 1 && !partner.blind_to(Quantity::loss);
   return std::tuple(usable, std::min(leg.expected_rate(), partner.expected_rate()), -partner.loss());
 }
 
-// The two up legs (side 0) or down legs of a LAN that hide the least of any partner. A member may need the
-// second, since it cannot be its own.
+// The two up legs (side 0) or down legs (side 1) of a LAN that mask a partner least. The second is needed
+// because a member cannot be its own partner.
 std::array<std::uint32_t, 2> clearest_legs(std::span<const Leg> legs, std::span<const std::uint32_t> up_legs,
                                            std::uint32_t side) {
   const auto own_clarity = [&](std::uint32_t up_leg) {
@@ -31,7 +31,7 @@ std::array<std::uint32_t, 2> clearest_legs(std::span<const Leg> legs, std::span<
   return {clearest[0] + side, clearest[1] + side};
 }
 
-// Whether a path that passed shows that the leg is not what failed this check.
+// Whether another path that passed shows that this leg did not cause the failure.
 bool is_cleared(const Leg* leg, const Check& failure, const std::map<const Leg*, double>& cleared) {
   const auto found = cleared.find(leg);
   return found != cleared.end() && (failure.quantity != Quantity::bandwidth ||
@@ -93,8 +93,7 @@ void Paths::add_better_partners(std::span<const std::uint32_t> up_legs) {
     for (const std::uint32_t side : {0U, 1U}) {
       const std::uint32_t own = up_legs[member] + side;
       if (only_ != nullptr && !only_->contains(own)) continue;
-      // Step 1 is its neighbour in the ring. Starting from there spreads the pairs over partners that are
-      // alike.
+      // Step 1 is the member's neighbour in the ring. Starting there spreads the pairs over equal partners.
       const auto partner = [&](std::size_t step) {
         return up_legs[(member + (side == 0 ? step : members - step)) % members] + 1 - side;
       };
@@ -110,8 +109,8 @@ void Paths::add_better_partners(std::span<const std::uint32_t> up_legs) {
   }
 }
 
-// They take turns on the legs, so there are only as many as take little time. Patterns count the probes, so
-// with those the turns are whole measurements.
+// The extra pairs take turns on the legs, so only as many are added as fit in a quarter of the budget.
+// Patterns count probes, so with patterns each turn is a whole measurement.
 void Paths::add_other_pairs(std::span<const std::uint32_t> up_legs) {
   const std::size_t members = up_legs.size();
   double turn = 0;
@@ -125,7 +124,7 @@ void Paths::add_other_pairs(std::span<const std::uint32_t> up_legs) {
   const auto size = static_cast<double>(members);
   const auto turns =
       static_cast<std::size_t>(std::min({terms_.budget / 4 / turn, most_pairs_in_a_lan / size, size - 2}));
-  // The ring's way back comes first, for round trips.
+  // The reverse of the ring comes first, so that RTTs can be measured.
   for (std::size_t shift = members - 1; shift + turns >= members; --shift) {
     for (std::size_t i = 0; i < members; ++i) subject_for({up_legs[i], up_legs[(i + shift) % members] + 1});
   }

@@ -1,6 +1,6 @@
-// Chooses the paths to test. A link has one for each direction. A LAN's legs can be probed only two at a
-// time, from member to member, so there it takes a ring, in which every leg is once, and adds pairs as they
-// are needed.
+// Chooses the paths to test. A link has one path for each direction. A LAN's legs can be probed only in
+// pairs, from member to member. So a LAN starts with a ring of paths that crosses every leg once, and more
+// pairs are added as needed.
 #pragma once
 
 #include <deque>
@@ -14,8 +14,8 @@ namespace linksmith::verify {
 
 class Paths : Immovable {
  public:
-  // `ends` is as match_ends() gives it. With `only`, it takes just what crosses those directions. The
-  // topology and the terms must outlive it.
+  // `ends` comes from match_ends(). If `only` is not null, only paths that cross those directions are chosen.
+  // The topology and the context must outlive this object.
   Paths(const Topology& topology, std::vector<EndId> ends, const Terms& terms,
         const std::set<std::uint32_t>* only);
 
@@ -23,24 +23,24 @@ class Paths : Immovable {
   std::vector<Subject*> thorough();
   const std::vector<Leg>& legs() const noexcept { return legs_; }
 
-  // Once connectivity is known: puts legs that work on a thorough path, if theirs does not.
+  // Call after the connectivity check. Ensures that every working leg is on a working, `thorough` path.
   void cover_live_legs();
-  // More pairs to test, where one has failed and it could be either leg.
+  // Returns more LAN pairs to test, to find which leg of a failed path is at fault.
   std::vector<Subject*> follow_ups(Quantity quantity);
-  // Notes the leg in each failure on a LAN that the other pairs pin on one.
+  // Records the faulty leg in each LAN failure, where the results of other pairs single it out.
   void trace_failures(Quantity quantity);
 
   // In the topology's order.
   std::vector<Check> checks() const;
 
  private:
-  using LegPair = std::pair<std::uint32_t, std::uint32_t>;  // up and down, or twice a link's direction
+  using LegPair = std::pair<std::uint32_t, std::uint32_t>;  // up leg, down leg; or a direction twice
 
   Subject& subject_for(LegPair legs);
   void add_lan(std::span<const std::uint32_t> up_legs);
   void add_better_partners(std::span<const std::uint32_t> up_legs);
   void add_other_pairs(std::span<const std::uint32_t> up_legs);
-  // The legs on paths that passed, with the highest value that each was expected to show there.
+  // The legs of the LAN paths that passed, each with the highest value that was expected on such a path.
   std::map<const Leg*, double> cleared(Quantity quantity) const;
 
   std::vector<Leg> legs_;

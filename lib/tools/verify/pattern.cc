@@ -1,5 +1,6 @@
-// Did the data-driven patterns act on exactly their positions: lose, damage, copy, reorder or delay those
-// probes, and no others? Its probes are the first on the path, so that they take the positions from 1 on.
+// The pattern check: did the data-driven patterns drop, corrupt, duplicate, reorder or delay exactly the
+// probes at their positions? This check's probes are the first on the path, so they take the positions from 1
+// on.
 
 #include <algorithm>
 #include <cmath>
@@ -14,17 +15,17 @@ namespace {
 
 constexpr double most_positions = 4e6;
 
-// What is to become of a probe.
+// What the patterns should do to one probe.
 struct Fate {
   bool hit = false;
   bool lost = false;
-  bool unknown = false;  // the damage is where the receiver may not look
+  bool unknown = false;  // the bit error is in a part that the receiver may not check
   bool copied = false;
   std::uint64_t followers = 0;
   std::uint64_t delay = own_value;
 };
 
-// Gives the fates of the positions in turn, apart from loss patterns.
+// Predicts the outcome of each position in turn, for all patterns except loss patterns.
 class Oracle {
  public:
   Oracle(const Leg& leg, std::uint32_t length, bool sees_whole_frame)
@@ -55,7 +56,7 @@ class Oracle {
 
  private:
   void damage(std::uint64_t byte, Fate& fate) const {
-    // A second flip may undo the first, and a copy is not damaged.
+    // A second bit flip may undo the first, and a duplicate is not corrupted.
     fate.unknown = fate.unknown || fate.lost || (byte < probe_headers_size && !sees_whole_frame_);
     fate.lost = fate.lost || byte < length_;
   }
@@ -65,7 +66,7 @@ class Oracle {
   bool sees_whole_frame_;
 };
 
-// By sequence number: how often a probe came, and how many later ones had come before it.
+// By sequence number: how many copies of a probe arrived, and how many later probes arrived before it.
 struct Arrivals {
   explicit Arrivals(const StreamResult& result)
       : copies(result.arrived.size()), overtaken_by(result.arrived.size()) {
@@ -127,7 +128,7 @@ class PatternTrial final : public Trial {
     const double count = std::min({wanted_ + margin(), subject_.terms().budget / interval(), most_positions});
     StreamPlan plan = subject_.stream(length_, count, interval());
     plan.inspected = true;
-    // A host keeps only so many packets while ARP asks.
+    // A host buffers only a few packets while ARP resolves, so wait after the first probe.
     if (waits_for_arp())
       plan.opening = from_seconds(0.03 +
                                   1.2 * (subject_.delays().at(1) + longest_delay_ +
@@ -142,7 +143,7 @@ class PatternTrial final : public Trial {
   Check judge(const StreamResult& result) override {
     Check check = subject_.check(Quantity::pattern);
     check.probes = result.arrived.size();
-    // A socket counts a damaged datagram as its own loss.
+    // A socket counts a corrupt datagram as a drop of its own, which looks like an overrun.
     if (result.overrun && !damages_) return check.with(Verdict::inconclusive, tester_overran);
     if (!result.heard && subject_.tally().free > 0)
       return check.with(Verdict::inconclusive, "no probe arrived");
@@ -180,7 +181,7 @@ class PatternTrial final : public Trial {
   void survey(const PatternUse& use, bool on_first_leg) {
     const Pattern& pattern = *use.pattern;
     const auto length = static_cast<double>(pattern.header().length);
-    // A loss pattern is followed by the other checks too, but any other must be used up before them.
+    // The other checks allow for a loss pattern, but any other pattern must be consumed before they run.
     const double lap = use.effect() == Effect::loss
                            ? std::min(length, static_cast<double>(pattern.last_hit()) + 1000)
                            : length;
@@ -202,10 +203,10 @@ class PatternTrial final : public Trial {
 
   bool waits_for_arp() const { return subject_.terms().foreign && subject_.terms().has_hosts; }
 
-  // The last probes may be held for followers that never come.
+  // Extra probes at the end, because reordering may hold the last ones for successors that never come.
   double margin() const { return std::ceil(2 * static_cast<double>(farthest_) / (1 - subject_.loss())); }
 
-  // A long delay hides a shorter one right behind it.
+  // Space the probes out, because a long delay masks a shorter one right behind it.
   double interval() const {
     return std::max(
         subject_.safe_interval(length_) * (copies_ ? 2 : 1),
@@ -239,12 +240,12 @@ class PatternTrial final : public Trial {
     if (fate.lost) return damages_ ? "arrived intact" : "arrived";
     if (copies == 0) return "was lost";
     if (copies > (fate.copied ? 2U : 1U)) return "was duplicated";
-    // On a LAN, the second leg may lose one of the two.
+    // On a LAN, the second leg may lose one of the two copies.
     if (fate.copied && copies == 1 && !(subject_.on_lan() && subject_.loss() > 0))
       return "was not duplicated";
     if (farthest_ == 0 || (fate.copied && fate.followers != 0) || (i == 0 && waits_for_arp())) return "";
     const std::uint32_t overtaken = arrivals.overtaken_by[i];
-    // Followers that are themselves held, damaged or lost on a later leg change the count.
+    // The count is exact only if no nearby probe is itself reordered, corrupted or lost on a later leg.
     const auto is_special = [](const Fate& other) {
       return other.followers != 0 || other.lost || other.unknown;
     };
@@ -265,7 +266,7 @@ class PatternTrial final : public Trial {
     const double tolerance = subject_.terms().latency_tolerance + subject_.delays().range() +
                              result.clock_error +
                              subject_.serialisation(length_) * (copies_ || subject_.terms().foreign ? 1 : 0);
-    // By leg: when the last probe was sent, and when it came out.
+    // By leg: when the previous probe finished serialising, and when it left the leg.
     std::vector<std::array<double, 2>> latest(subject_.legs().size());
     for (const ProbeTimes& probe : result.times) {
       if (probe.sequence >= fates.size()) break;
@@ -283,7 +284,7 @@ class PatternTrial final : public Trial {
       }
       const double error = probe.transit() - (time - sent);
       if (std::abs(error) <= tolerance || fate.followers != 0) continue;
-      // It may have been held behind a probe that was damaged, or lost further on.
+      // The probe may have been held behind one that was corrupted, or lost later on the path.
       const bool masked = probe.sequence > 0 && !result.arrived[probe.sequence - 1];
       if (error > 0 && (masked || (probe.sequence == 0 && waits_for_arp()))) continue;
       using enum Deviation::Kind;
@@ -297,7 +298,8 @@ class PatternTrial final : public Trial {
     }
   }
 
-  // A position that was right once is right.
+  // Keeps only the deviations that the previous attempt also saw: a position that was correct once is
+  // correct.
   void keep_those_seen_again(Deviations found) {
     const std::optional<Deviations> earlier = std::exchange(suspects_, std::move(found));
     if (!earlier) return;
@@ -320,7 +322,7 @@ class PatternTrial final : public Trial {
   const Leg& first_;
   double wanted_ = 0;
   std::uint64_t last_hit_ = 0;
-  std::uint64_t farthest_ = 0;  // the most followers that a probe is held for
+  std::uint64_t farthest_ = 0;  // the largest reorder distance, in probes
   double longest_delay_ = 0;
   std::uint32_t length_ = shortest_probe;
   bool has_delays_ = false;

@@ -1,6 +1,6 @@
-// How much waits when the link is offered more than it carries? A probe's wait, in units of the time that one
-// takes to send, is the number of frames ahead of it. Drop-tail keeps the queue full, and RED keeps it near
-// its thresholds.
+// The queue checks: measure the queue's occupancy under overload. A probe's queueing delay divided by the
+// serialisation time is the number of frames ahead of it. Drop-tail keeps the queue full, and RED keeps it
+// near its thresholds.
 
 #include <algorithm>
 #include <cmath>
@@ -11,13 +11,13 @@
 namespace linksmith::verify {
 namespace {
 
-// RED, with its usual weight, shows itself within so many arrivals.
+// With its usual weight, RED starts to drop within this many arrivals.
 constexpr double arrivals_to_show_red = 1200;
 constexpr double least_tail = 60;
 
 bool has_red(const Leg& leg) { return leg.shaping().aqm.is("red") || leg.shaping().aqm.is("gentle-red"); }
 
-// A stream that overloads the narrowest leg, and what its last probes meet.
+// A stream that overloads the bottleneck leg, and the queueing delays of its last probes.
 class Overload {
  public:
   Overload(const Subject& subject, double most_factor) : subject_(subject), leg(subject.narrowest()) {
@@ -28,7 +28,7 @@ class Overload {
     per_probe = leg.bits_in(length) / leg.expected_rate();
     depth = leg.queue_frames(length);
     factor = std::min(most_factor, subject.terms().stream_reach * per_probe * (1 - subject.loss()));
-    // No other queue may form on the way.
+    // No queue may build up on the leg before the bottleneck.
     const Leg& first = *subject.legs()[0];
     if (&first != &leg)
       factor = std::min(
@@ -40,7 +40,7 @@ class Overload {
     return static_cast<double>(size.amount) /
            (size.unit == QueueSize::Unit::packets ? 1 : leg.bits_in(length) / 8);
   }
-  // The arrivals until so many frames wait.
+  // How many arrivals it takes to build a queue of `frames`.
   double to_fill(double frames) const {
     return (frames + 2 + 8 * static_cast<double>(leg.shaping().burst) / leg.bits_in(length)) * factor /
            (factor - 1);
@@ -75,7 +75,7 @@ class Overload {
         subject_.probes_to_spare(arrivals / survival, subject_.terms().budget / interval);
     StreamPlan plan = subject_.stream(length, static_cast<double>(count), interval);
     plan.saturates = plan.timed = true;
-    // RED's average must have forgotten earlier streams.
+    // Wait for RED's average to decay after earlier streams.
     if (has_red(leg))
       plan.start +=
           from_seconds(std::min(3 / leg.shaping().aqm.weight * per_probe, subject_.terms().budget / 4));
@@ -84,11 +84,11 @@ class Overload {
 
   struct Tail {
     std::vector<double> waits{};        // in frames
-    std::vector<double> after_drops{};  // those of the probes that closely followed one that was dropped
-    std::vector<double> served{};       // how many probes came out while each waited
+    std::vector<double> after_drops{};  // the waits of probes sent just after a dropped one
+    std::vector<double> served{};       // how many probes left while each one was queued
     bool overflowed = false;
     bool sound = false;
-    bool telling = false;  // enough to fail on
+    bool telling = false;  // reliable enough to justify a failure
   };
 
   Tail tail_of(const StreamResult& result, double arrivals) {
@@ -96,7 +96,7 @@ class Overload {
     if (result.times.empty()) return tail;
     const auto count = static_cast<double>(result.arrived.size());
     const double size = std::min(arrivals / (1 - subject_.loss()), count);
-    // The machine may have delayed the first probes of one attempt, but hardly of all.
+    // Take the minimum over all attempts, since the machine may have delayed the first probes of one.
     const ProbeTimes quickest = std::ranges::min(result.times, {}, &ProbeTimes::transit);
     lone_ = std::min(lone_, quickest.transit());
     knows_lone_ = knows_lone_ ||
@@ -128,15 +128,15 @@ class Overload {
 
  private:
   const Subject& subject_;
-  double lone_ = std::numeric_limits<double>::infinity();  // the transit of a probe that does not wait
+  double lone_ = std::numeric_limits<double>::infinity();  // the delay of a probe that does not queue
   bool knows_lone_ = false;
 
  public:
   const Leg& leg;
   std::uint32_t length;
   double per_probe;
-  double depth;   // in frames of that length
-  double factor;  // what is offered, as a multiple of the rate
+  double depth;   // the queue's size, in frames of `length`
+  double factor;  // the offered load, as a multiple of the rate
 };
 
 constexpr const char* unsteady = "the probes could not be kept up steadily; the machine may be busy";
@@ -151,7 +151,7 @@ class QueueTrial final : public Trial {
     const double needed = load_.seconds_for(load_.to_fill(load_.depth) + least_tail, load_.depth);
     if (needed > subject_.terms().budget)
       return blank().with(Verdict::skipped, needs_budget("filling this queue", needed));
-    // The average at the end of the shortest stream that fills it.
+    // RED's average at the end of the shortest stream that fills the queue.
     const effects::Aqm& aqm = load_.leg.shaping().aqm;
     const double average =
         -std::expm1(-aqm.weight * (load_.to_fill(load_.depth) / 2 + least_tail)) * load_.depth;
@@ -181,7 +181,7 @@ class QueueTrial final : public Trial {
       stretch_ = std::min(2 * stretch_, 4.0);
       return check.with(Verdict::inconclusive, unsteady);
     }
-    // A probe gets in just after a frame has left, and a busy machine only adds to its wait.
+    // A probe enters a full queue just after a frame has left. A busy machine only adds delay, so use p25.
     std::vector<double> waits = tail.overflowed ? tail.after_drops : tail.waits;
     std::ranges::sort(waits);
     const double frames = std::round(quantile(waits, 0.25) + 0.75 / load_.factor);
@@ -190,7 +190,7 @@ class QueueTrial final : public Trial {
     if (std::abs(frames - load_.depth) <= tolerance()) return check.with(Verdict::pass);
     stretch_ = std::min(2 * stretch_, 4.0);
     if (!tail.telling) return check.with(Verdict::inconclusive, unsteady);
-    // A shaper that a busy machine holds up makes the waits longer, with no more frames ahead.
+    // If a busy machine stalls the shaper, the waits grow although no more frames are queued.
     if (frames > load_.depth && median(tail.served) + 1 < load_.depth + tolerance() / 2)
       return check.with(Verdict::inconclusive, "the queue emptied more slowly than at the link's rate");
     const bool agreed =
@@ -218,7 +218,7 @@ class QueueTrial final : public Trial {
   Check blank() const {
     Check check = subject_.check(Quantity::queue);
     check.expected = static_cast<double>(load_.leg.direction.queue().amount);
-    // Only whole frames get in.
+    // Only whole frames fit in the queue.
     check.tolerance = (tolerance() + (load_.in_bytes() ? 1 : 0)) * unit();
     if (load_.in_bytes()) check.aspect = Aspect::bytes;
     return check;
@@ -232,7 +232,7 @@ class QueueTrial final : public Trial {
     return (quantile(transits, 0.95) - transits.front()) / load_.per_probe;
   }
 
-  // The queue took them all, so the next stream is longer.
+  // The queue did not overflow, so make the next stream longer.
   Check judge_room(const Check& check, double frames) {
     const bool deeper = frames > load_.depth + tolerance();
     const bool again = std::exchange(deeper_before_, deeper) && deeper;
@@ -292,7 +292,7 @@ class EarlyDropTrial final : public Trial {
   }
 
  private:
-  // In frames: where the average settles while half of what comes is dropped.
+  // Where RED's average settles, in frames, while half of the arrivals are dropped.
   double top() const { return load_.frames_in(aqm_.max) * (aqm_.is("gentle-red") ? 1.3 : 1); }
   double noise() const {
     return (subject_.terms().latency_tolerance + subject_.delays().range()) / load_.per_probe;

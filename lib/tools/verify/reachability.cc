@@ -60,7 +60,7 @@ std::vector<Reachability::Hop> Reachability::hops_from(std::uint32_t host) const
       continue;
     for (const std::uint32_t gateway : gateways_[network]) hops.emplace_back(out, gateway);
   }
-  // A route that was given wins over one that is no more specific.
+  // An explicit route overrides any route that is not more specific.
   const std::optional<Prefix>& subnet = layout_.networks[target.network].subnets[0];
   unsigned length = hops.empty() ? 0 : subnet ? subnet->length : 32;
   for (const IpRoute& route : layout_.hosts[host].given_routes) {
@@ -76,7 +76,7 @@ std::vector<Reachability::Hop> Reachability::hops_from(std::uint32_t host) const
   return hops;
 }
 
-// A host that is met again on the way is in a loop, and so still has no route.
+// A host that is visited twice is in a routing loop, and so keeps `no_route`.
 // NOLINTNEXTLINE(misc-no-recursion): once for each host
 const Prospect& Reachability::prospect_of(std::uint32_t host) {
   if (visited_[host]) return prospects_[host];
@@ -115,7 +115,7 @@ std::vector<Prospect> Reachability::towards(std::uint32_t attachment) {
   visited_.assign(layout_.hosts.size(), false);
   prospects_[target.node].kind = Prospect::Kind::sure;
   visited_[target.node] = true;
-  // The nearest go first, or a long chain of routers would overflow the stack.
+  // Visit the nearest hosts first, or the recursion would overflow the stack on a long chain of routers.
   std::vector<std::uint32_t> order(prospects_.size());
   std::iota(order.begin(), order.end(), 0U);
   std::ranges::stable_sort(order, {}, [&](std::uint32_t host) { return host_costs_[host]; });

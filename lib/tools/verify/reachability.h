@@ -1,5 +1,5 @@
-// Which nodes should reach an address, and by which legs. This is worked out here and not taken from the code
-// that gives a lab its routes, which is among the things under test.
+// Works out which nodes should reach an address, and over which legs. This is independent of the code that
+// computes a lab's routes, because that code is under test.
 #pragma once
 
 #include <vector>
@@ -9,35 +9,35 @@
 
 namespace linksmith::verify {
 
-// Of a probe from one host. Where routes of equal cost differ, it is the worst.
+// What should happen to a probe from one host. With equal-cost routes, this is the worst case.
 struct Prospect {
   enum class Kind : std::uint8_t {
-    forbidden,  // no routing could get it there
-    no_route,   // the topology gives it none
-    unsure,     // it may meet a leg that is dead, or whose losses cannot be foreseen
+    forbidden,  // no routing could deliver the probe
+    no_route,   // the topology gives the host no route
+    unsure,     // the route may cross a leg that is dead, or whose loss cannot be predicted
     sure,
   };
 
   Kind kind = Kind::no_route;
   double survival = 1;
   double seconds = 0;
-  // Its first hop, unless it is there already.
+  // The legs of the first hop; empty at the destination.
   std::vector<std::uint32_t> legs{};
   std::uint32_t next_host = 0;
 };
 
 class Reachability {
  public:
-  // `doubtful` is by direction. With `dynamic`, routes are expected wherever they can be. All must outlive
-  // it.
+  // `doubtful` is indexed by direction. With `dynamic`, every route that the links allow is expected. The
+  // arguments must outlive this object.
   Reachability(const Topology& topology, const Layout& layout, const std::vector<Leg>& legs,
                const std::vector<bool>& doubtful, bool dynamic);
 
-  // By host.
+  // Returns each host's expected route to the attachment's address.
   std::vector<Prospect> towards(std::uint32_t attachment);
 
  private:
-  // The attachments by which a probe leaves a host, and comes to the next.
+  // The attachment by which a probe leaves a host, and the one by which it enters the next host.
   using Hop = std::pair<std::uint32_t, std::uint32_t>;
 
   std::uint64_t cost_of_leaving(std::uint32_t attachment) const;
@@ -50,11 +50,11 @@ class Reachability {
   const std::vector<Leg>& legs_;
   const std::vector<bool>& doubtful_;
   bool computed_;
-  // Of the present destination.
+  // State of the search for the current destination.
   std::uint32_t target_ = 0;
   std::vector<std::uint64_t> host_costs_;
   std::vector<std::uint64_t> network_costs_;
-  std::vector<std::vector<std::uint32_t>> gateways_;  // by network: the attachments of its cheapest hosts
+  std::vector<std::vector<std::uint32_t>> gateways_;  // by network: attachments of lowest-cost hosts
   std::vector<Prospect> prospects_;
   std::vector<bool> visited_;
 };

@@ -25,7 +25,7 @@ struct Case {
   }
 };
 
-// The check, if one of its ends cannot be used.
+// Returns the check if one of the path's ends cannot be used.
 std::optional<Check> without_an_end(const Subject& subject, const Check& blank, std::span<const End> ends) {
   for (const auto& [id, node] : {std::pair{subject.from, blank.path.from}, {subject.to, blank.path.to}}) {
     const End end = id != every_end ? ends[id]
@@ -60,7 +60,7 @@ std::optional<Check> without_probes(const Subject& subject, Trial& trial, const 
   return check ? check : trial.foregone();
 }
 
-// Takes the first from `waiting`, and all others that can run beside those taken.
+// Removes from `waiting` the first case, and every other case that can run in parallel with those taken.
 std::vector<Case*> next_batch(std::vector<Case*>& waiting, Phase::Needs needs) {
   std::vector<Case*> batch;
   std::set<const Leg*> legs;
@@ -68,7 +68,7 @@ std::vector<Case*> next_batch(std::vector<Case*>& waiting, Phase::Needs needs) {
   std::erase_if(waiting, [&](Case* one) {
     const Subject& subject = *one->subject;
     const DirectionName& path = one->check.path;
-    // A real host's links may share a card or a CPU.
+    // A real host's links may share a NIC or a CPU.
     const bool needs_hosts = needs == Phase::Needs::legs_and_foreign_hosts && subject.terms().foreign;
     if (needs_hosts && (hosts.contains(path.from) || hosts.contains(path.to))) return false;
     if (needs != Phase::Needs::nothing || subject.has_patterns()) {
@@ -166,7 +166,7 @@ void run_phase(const Phase& phase, std::span<Subject* const> subjects, ProbeNetw
   }
   for (Case& one : cases) {
     const Check check = one.open ? one.trial->give_up(one.check) : one.check;
-    // The same excuse from a second trial of one quantity.
+    // Omit a skipped check if an earlier trial of the same quantity gave the same reason.
     const Check* const earlier = one.subject->result(phase.quantity);
     if (earlier == nullptr || check.verdict != Verdict::skipped || earlier->reason != check.reason)
       one.subject->checks.push_back(check);

@@ -1,4 +1,4 @@
-// Takes many subjects through one kind of trial, as many at once as do not disturb each other.
+// Runs one kind of trial on many paths, in parallel where they do not disturb each other.
 #pragma once
 
 #include <functional>
@@ -8,20 +8,20 @@
 
 namespace linksmith::verify {
 
-// Told of each measurement before it starts: the quantity, the paths that are left, and the attempt, from 1.
+// Called before each measurement with the quantity, the number of paths left, and the attempt (from 1).
 using Progress = std::function<void(Quantity, std::size_t, int)>;
 
 struct Phase {
-  // What a stream must have to itself for a whole measurement. Otherwise streams take turns within one.
+  // What a stream needs exclusively for a whole measurement. With `nothing`, streams take turns on a leg.
   enum class Needs : std::uint8_t { nothing, legs, legs_and_foreign_hosts };
 
   Quantity quantity;
   std::unique_ptr<Trial> (*begin)(Subject&);
-  double load;  // the share of the tester's reach that may run at once
+  double load;  // the fraction of the tester's packet rate that the parallel streams may use
   Needs needs;
 };
 
-// Adds a check to each subject that has such a trial.
+// Adds a check to each path to which the phase's trial applies.
 void run_phase(const Phase& phase, std::span<Subject* const> subjects, ProbeNetwork& network,
                const Progress& progress);
 

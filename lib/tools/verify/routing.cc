@@ -18,12 +18,12 @@ namespace linksmith::verify {
 namespace {
 
 constexpr std::size_t most_routes = 20'000;
-// Each takes a search of the whole network.
+// Each destination needs a shortest-path search of the whole network.
 constexpr std::size_t most_destinations = 1000;
-// A packet's time to live.
+// The largest IP TTL.
 constexpr std::size_t most_hops = 255;
 
-// From a host to one address.
+// The test of the route from one host to one address.
 struct Errand {
   std::uint32_t host;
   std::uint32_t target;  // an attachment
@@ -32,11 +32,11 @@ struct Errand {
   double seconds;
   EndId from;
   std::vector<std::uint32_t> legs{};
-  std::vector<std::uint32_t> hosts{};  // that it passes, from its own on
+  std::vector<std::uint32_t> hosts{};  // along the route, starting with `host`
   double sent = 0;
   bool arrived = false;
-  bool no_route = false;  // its host said so
-  bool overrun = false;   // in its last round
+  bool no_route = false;  // the sending host reported that it has no route
+  bool overrun = false;   // in the last round
   std::string absence{};
 };
 
@@ -46,7 +46,7 @@ class RouteSurvey {
               const Terms& terms, ProbeNetwork& network)
       : layout_(lay_out(expected)), ends_(ends), legs_(legs), terms_(terms), network_(network) {}
 
-  // In a large network that is one address of each node, and in a huge one some of the nodes.
+  // A large network is sampled: one address of each node, and in a huge network only some of the nodes.
   void plan(const Topology& expected, const std::vector<bool>& doubtful) {
     Reachability reachability(expected, layout_, legs_, doubtful, terms_.settle.has_value());
     const std::size_t hosts = layout_.hosts.size();
@@ -75,10 +75,10 @@ class RouteSurvey {
     }
   }
 
-  // Each round sends more probes on the routes that have not yet been shown.
+  // Each round sends more probes on the routes where none has arrived yet.
   void run(const Progress& progress) {
     const Time settled = machine_time() + terms_.settle.value_or(Duration::zero());
-    // What was sent before the routes had to be there proves nothing.
+    // Probes that were sent before the routes had to converge do not count towards a failure.
     for (int round = 1, telling = 0;; ++round) {
       const bool tells = machine_time() >= settled;
       std::vector<Errand*> open;
@@ -130,7 +130,7 @@ class RouteSurvey {
     return end_of(attachment) != every_end && network_.ends()[end_of(attachment)].state == End::State::ready;
   }
 
-  // Of nodes whose routes could not be tried at all.
+  // The errors of nodes whose routes could not be tested at all.
   std::set<std::string> troubles() const {
     std::set<std::string> all;
     for (const End& end : network_.ends()) {

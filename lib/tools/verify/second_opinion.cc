@@ -13,7 +13,7 @@ namespace {
 
 std::vector<std::string> differences(const Shaping& first, const linkmap::Way& second) {
   std::vector<std::string> found;
-  // The first reader rounds to whole bits a second and nanoseconds.
+  // The emulator's reader rounds to whole bit/s and nanoseconds.
   const auto compare = [&](std::string_view what, double own, double other, double rounding,
                            std::string (*text)(double)) {
     if (std::abs(own - other) <= rounding + 1e-12 * other) return;

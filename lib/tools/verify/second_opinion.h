@@ -1,4 +1,4 @@
-// Holds the emulator's reading of a file against that of the second reader.
+// Compares the emulator's reading of a topology file with that of the second reader (linkmap/).
 #pragma once
 
 #include <vector>
@@ -7,8 +7,8 @@
 
 namespace linksmith::verify {
 
-// A failed check for each thing on which they differ. Where they do not, it gives the topology the second
-// reader's own rates, delays and losses. A topology from flags or from a link map has no second reading.
+// Returns a failed check for each difference. Where the readers agree, the second reader's rates, delays and
+// losses are written into the topology. A topology from flags or from a link map is not cross-checked.
 std::vector<Check> take_second_opinion(Topology& topology);
 
 }  // namespace linksmith::verify

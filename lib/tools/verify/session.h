@@ -1,4 +1,4 @@
-// One verification, from its expectation to its report files.
+// One run of verify, from reading the expected topology to writing the report files.
 #pragma once
 
 #include <filesystem>
@@ -16,13 +16,13 @@ struct ReportFiles {
 
 class Session {
  public:
-  // Reads the topology file a second time, and opens the report files, so that nothing is measured in vain.
+  // Runs the second reader and opens the report files, so that errors show before anything is measured.
   Session(Mode mode, const Standards& standards, const Topology& expected, std::optional<Topology> actual,
           const ReportFiles& files);
 
   // False if the two readers disagree, so that there is no point in measuring.
   bool stands() const { return expectation_.stands(); }
-  // Shows its progress on a terminal.
+  // Shows progress if there is a terminal.
   void measure(ProbeNetwork& network);
   Verification& result() noexcept { return result_; }
   void write_reports();

@@ -6,7 +6,7 @@
 namespace linksmith::verify {
 namespace {
 
-// A probe that one leg's pattern loses takes no position on the next.
+// A probe that one leg's pattern drops consumes no position on the next leg.
 template <class Each>
 bool next_is_marked(Each& legs) {
   return std::ranges::any_of(legs, [](Positions& positions) { return positions.next_is_hit(); });
@@ -65,7 +65,7 @@ std::optional<std::string> Subject::blind_to(Quantity quantity) const {
   return std::nullopt;
 }
 
-// Of two legs, either may be the wrong one.
+// On a LAN, a wrong rate could be the fault of either leg.
 void Subject::learn_rate(double bits_per_second, bool as_expected) noexcept {
   const bool slow = bits_per_second < narrowest().expected_rate();
   for (Leg* const leg : legs_) {
@@ -81,7 +81,7 @@ void Subject::learn_rate(double bits_per_second, bool as_expected) noexcept {
   }
 }
 
-// Shapers such as tbf let a lone probe through at once, whether or not the topology gives them a burst.
+// Shapers such as tbf send an isolated probe at once, whether or not the topology gives them a burst.
 void Subject::learn_bucket(std::span<const ProbeTimes> times, std::uint32_t lead,
                            std::uint32_t length) noexcept {
   Leg& leg = *legs_[0];
@@ -105,7 +105,7 @@ double Subject::serialisation(std::uint32_t length) const noexcept {
 }
 
 double Subject::serialisation_doubt() const noexcept {
-  // A link map does not tell a link from a LAN of two, and jitter hides a foreign link's token bucket.
+  // A link map cannot distinguish a link from a two-member LAN, and jitter hides an external token bucket.
   double seconds =
       terms_.delay_rounding > 0 || (terms_.foreign && (on_lan() || delays_.jitter > 0)) ? serialisation() : 0;
   for (const Leg* const leg : legs_) {
@@ -119,13 +119,13 @@ double Subject::serialisation_doubt() const noexcept {
 double Subject::safe_interval(std::uint32_t length) const noexcept {
   double interval = 1 / terms_.counting_reach;
   for (const Leg* const leg : legs_) {
-    // A wrong rate may really be a wrong overhead, which weighs far more on short frames. And a foreign link
-    // may have one that long frames hardly show.
+    // A wrong rate may really be a wrong per-frame overhead, which affects short frames far more. An external
+    // link may also have an overhead that long frames hardly show.
     const double load = leg->rate_in_doubt || terms_.foreign ? 0.5 : 0.85;
     const double rate = on_lan() ? std::min(leg->rate, leg->expected_rate()) : leg->rate;
     interval = std::max(interval, leg->bits_in(length) / rate / load);
   }
-  // Jitter on the way up bunches probes before the queue on the way down.
+  // Jitter on the up leg bunches probes before they reach the down leg's queue.
   return on_lan() ? std::max(interval, 1.5 * delays_.range() / std::max(legs_[1]->queue_frames(length), 1.0))
                   : interval;
 }
@@ -155,7 +155,7 @@ StreamPlan Subject::stream(std::uint32_t length, double count, double interval) 
     serving += 4 * leg->bits_in(length) / leg->rate + leg->blind_spots.longest_hold();
     overtakes = overtakes || leg->shaping().jitter_reorders;
   }
-  // Enough to outlast any likely run of losses.
+  // Enough closing probes to outlast any likely run of losses.
   const double closing = 16 + std::log(1e-9) / std::log(std::clamp(loss(), 0.5, 0.999));
   return {
       .from = from,
@@ -196,7 +196,7 @@ void Subject::absorb(const StreamResult& result) {
     legs_[i]->closing_probes =
         result.frames_sent - std::min<std::uint64_t>(result.frames_sent, result.arrived.size());
   }
-  // A foreign network's two ends may have different clocks.
+  // The two ends of an external network may have different clocks.
   if (!result.times.empty() && (!terms_.foreign || !result.departures.empty()))
     transit_ = std::max(transit_, std::ranges::min(result.times, {}, &ProbeTimes::transit).transit());
 }

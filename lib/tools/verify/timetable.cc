@@ -12,7 +12,7 @@ std::vector<StreamPlan> timetable(std::span<const Booking> bookings, double load
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, seconds_of);
   std::vector<StreamPlan> plans(bookings.size());
-  std::multimap<double, double> running;  // from when a stream ends to its frames a second
+  std::multimap<double, double> running;  // each stream's end time -> its frames per second
   std::map<std::uint32_t, double> free_from;
   double now = 0;
   double used = 0;

@@ -1,4 +1,4 @@
-// When each stream of a measurement starts.
+// Chooses the start time of each stream of a measurement.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace linksmith::verify {
 
-// A stream has a leg to itself for so many seconds, from so long after its start.
+// A stream has exclusive use of a leg for `seconds`, starting `from` seconds after the stream does.
 struct Claim {
   std::uint32_t leg;
   double from;
@@ -18,12 +18,12 @@ struct Claim {
 struct Booking {
   StreamPlan plan;
   std::vector<Claim> claims{};
-  double frames = 1;  // that the machine must carry for each probe
+  double frames = 1;  // frames that the machine must forward for each probe
 };
 
-// Starts each stream, longest first, as soon as its legs are free and it fits within `load` frames a second,
-// and out of step with the others. One that is over the load by itself runs alone, and the machine then gets
-// time to catch up. The plans keep their order.
+// Starts each stream, longest first, as soon as its legs are free and the total fits within `load` frames per
+// second. Starts are staggered. A stream that exceeds the load by itself runs alone, and the machine then
+// gets time to catch up. The plans are returned in the order of the requests.
 std::vector<StreamPlan> timetable(std::span<const Booking> bookings, double load);
 
 }  // namespace linksmith::verify

@@ -1,7 +1,7 @@
-// The test of one quantity on one path, over as many streams as it takes.
+// A trial tests one quantity on one path, with as many streams as it needs.
 //
 // A busy machine can spoil a measurement, but does not spoil two in the same way. So a trial fails only when
-// two attempts agree on a wrong value, and says "inconclusive" when it runs out of attempts.
+// two attempts agree on a wrong value, and is inconclusive when it runs out of attempts.
 #pragma once
 
 #include <memory>
@@ -17,22 +17,22 @@ class Trial : Immovable {
  public:
   virtual ~Trial() = default;
 
-  // The check, if it takes no probes: because it cannot be made, or because earlier ones have shown enough.
+  // Returns the check if it needs no probes: it cannot be made, or earlier probes have already decided it.
   virtual std::optional<Check> foregone() { return std::nullopt; }
-  // Whether each stream must take the positions from 1 on.
+  // Whether the network must be rewound before each stream, so that pattern positions start at 1.
   virtual bool rewinds() const { return false; }
   virtual StreamPlan plan() = 0;
-  // The subject has absorbed the result. All trials of a measurement observe before any judges.
+  // Called after TestPath::absorb(). All trials of a measurement observe before any of them judges.
   virtual void observe(const StreamResult& /*result*/) {}
-  // An inconclusive check asks for another attempt, if one is possible.
+  // Returning an inconclusive check requests another attempt, if one is possible.
   virtual Check judge(const StreamResult& result) = 0;
   virtual bool can_repeat() const { return true; }
-  // The last word, when the attempts have run out.
+  // Returns the final check when no attempts are left.
   virtual Check give_up(Check last) const { return last; }
 };
 
-// In the order in which they must run: each relies on what the earlier ones learnt of the subject. One is
-// null where the subject has nothing of the kind.
+// Listed in the order in which they must run: each relies on what earlier trials measured on the path. A
+// function returns null if its trial does not apply to the path.
 std::unique_ptr<Trial> pattern_trial(Subject& subject);
 std::unique_ptr<Trial> connectivity_trial(Subject& subject);
 std::unique_ptr<Trial> bandwidth_trial(Subject& subject);
@@ -42,7 +42,7 @@ std::unique_ptr<Trial> loss_trial(Subject& subject);
 std::unique_ptr<Trial> queue_trial(Subject& subject);
 std::unique_ptr<Trial> early_drop_trial(Subject& subject);
 
-// For a check that is skipped because `what` would take so many seconds.
+// The reason text for a check that is skipped because `what` would take `seconds`, which is over the budget.
 std::string needs_budget(std::string_view what, double seconds);
 
 inline constexpr const char* probes_are_exempt = "the link's exempt filter spares probes";

@@ -23,7 +23,7 @@ bool pattern_states(const PatternUse& use, Quantity quantity) {
   return quantity == Quantity::loss && (effect == Effect::loss || effect == Effect::loss_rate);
 }
 
-// By its keys, a rule or a trigger, or by a pattern that its own check has not covered.
+// Whether the file states the quantity: in keys, a rule, a trigger, or a pattern that was not verified.
 bool states(const Subject& subject, Quantity quantity) {
   bool found = false;
   for (const Leg* const leg : subject.legs()) {
@@ -55,7 +55,7 @@ void note_mtu(Subject& subject) {
 }  // namespace
 
 void mark_unmeasured(Subject& subject) {
-  // A path that should carry nothing has no other figures.
+  // A path that should carry nothing has nothing else to measure.
   const bool is_barred = std::ranges::any_of(
       subject.legs(), [](const Leg* leg) { return leg->shaping().down || leg->shaping().loss.mean() == 1; });
   if (is_barred || subject.has(Quantity::connectivity, Verdict::fail)) return;

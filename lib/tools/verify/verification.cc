@@ -103,7 +103,7 @@ std::string verification_as_junit(const Verification& verification) {
                     check.leaves_unmeasured ? broken : skipped}[static_cast<std::size_t>(check.verdict)],
          account_of(check)});
   }
-  // Whoever reads only this must not take such a run for a pass.
+  // A reader of the JUnit file alone must not mistake an inconclusive run for a pass.
   if (verification.verdict() == Verdict::inconclusive &&
       std::ranges::count(cases, broken, &TestCase::outcome) == 0)
     cases.push_back({"verdict", "all", broken, "nothing could be checked"});

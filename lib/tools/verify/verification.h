@@ -1,4 +1,4 @@
-// The outcome of a verification, and its forms for people and for scripts.
+// The result of a verification, and its output as text, JSON, JUnit XML and HTML.
 #pragma once
 
 #include <map>
@@ -20,8 +20,8 @@ struct Verification {
   Mode mode;
   Standards standards;
   Topology expected;
-  std::optional<Topology> actual{};                  // what was built instead
-  std::size_t agents = 0;                            // none if an external network was probed through ports
+  std::optional<Topology> actual{};                  // built instead of `expected` (--actual)
+  std::size_t agents = 0;                            // 0 unless the network was probed by agents
   std::map<std::string, std::string> lost_agents{};  // by node
   std::vector<Check> checks{};
   std::vector<std::string> warnings{};
@@ -31,9 +31,9 @@ struct Verification {
   Verdict verdict() const { return overall_verdict(checks); }
 };
 
-// A table with a row for each path, a line for each thing that needs a word, and the verdict.
+// A table with a row for each path, then a line for each finding, then the verdict.
 std::string verification_as_text(const Verification& verification);
-// Without what is needed to repeat it.
+// Omits the provenance (program, kernel, topology and inputs), which verification_as_json() adds.
 nlohmann::ordered_json json_of(const Verification& verification);
 std::string verification_as_json(const Verification& verification);
 std::string verification_as_junit(const Verification& verification);

@@ -27,8 +27,8 @@ constexpr auto later_phases =
                           {Quantity::queue, queue_trial, 0.35, Needs::legs_and_foreign_hosts},
                           {Quantity::queue, early_drop_trial, 0.35, Needs::legs_and_foreign_hosts}});
 
-// The directions to look at in each later state. One that comes back to keys that it has had is not looked at
-// again.
+// The directions to check in each later state of the schedule. A direction that returns to earlier settings
+// is not checked again.
 std::map<Duration, std::set<std::uint32_t>> states_to_check(const Topology& expected, const Topology& built) {
   std::map<DirectionName, std::uint32_t> indices;
   for (const LinkDirection& direction : expected.directions())
@@ -70,11 +70,11 @@ class Examination {
   Examination(ProbeNetwork& network, const Terms& terms, const Progress& progress)
       : network_(network), terms_(terms), progress_(progress) {}
 
-  // With `only`, just the paths across those directions.
+  // If `only` is not null, checks just the paths that cross those directions.
   std::vector<Check> of(const Topology& state, const std::set<std::uint32_t>* only) {
     const std::vector<EndId> ends = match_ends(state, network_.ends());
     Paths paths(state, ends, terms_, only);
-    // A foreign network cannot be rewound, so there the patterns get the very first probes.
+    // An external network cannot be rewound, so its pattern check must send the very first probes.
     if (terms_.foreign) run(pattern_phase, paths);
     run(connectivity_phase, paths);
     paths.cover_live_legs();
@@ -109,7 +109,7 @@ class Examination {
  private:
   void run(const Phase& phase, Paths& paths) {
     const Quantity quantity = phase.quantity;
-    // All else rests on connectivity.
+    // Connectivity is always checked, because the other checks depend on it.
     if (quantity != Quantity::connectivity && !terms_.wants(quantity)) return;
     const bool every_pair = quantity == Quantity::connectivity || quantity == Quantity::latency;
     run_phase(phase, every_pair ? paths.all() : paths.thorough(), network_, progress_);
@@ -125,7 +125,7 @@ class Examination {
     paths.trace_failures(quantity);
   }
 
-  // By direction.
+  // By direction: whether probes may be lost there in a way that the routing check cannot predict.
   static std::vector<bool> doubtful_legs(Paths& paths) {
     std::vector<bool> doubtful;
     for (const Leg& leg : paths.legs())
@@ -133,14 +133,14 @@ class Examination {
                          leg.positions.hits.hit() != no_position || leg.rate_in_doubt);
     for (const Subject* const subject : paths.all()) {
       const Check* const check = subject->result(Quantity::connectivity);
-      // A foreign network may have routers without agents, but a lab's way through its ports may not be up
-      // yet.
+      // A skipped check is harmless in an external network, whose routers may have no agents. In a lab, it
+      // means a path through ports that may not be up yet.
       const bool wrong = (check->verdict != Verdict::pass &&
                           (check->verdict != Verdict::skipped || !subject->terms().foreign)) ||
                          subject->has(Quantity::loss, Verdict::fail);
       for (const Leg* const leg : subject->legs()) {
         if (!wrong || (check->leg && check->leg != leg->direction.name())) continue;
-        // ARP needs the way back too.
+        // ARP needs the reverse direction too.
         doubtful[leg->index] = doubtful[leg->index ^ 1U] = true;
       }
       if (subject->loss() == 1 && !subject->on_lan() && subject->terms().foreign)
@@ -149,7 +149,7 @@ class Examination {
     return doubtful;
   }
 
-  // A pattern that was tried before connectivity says nothing of a dead link.
+  // A pattern check that ran before the connectivity check is meaningless if the link proved dead.
   static void settle(Subject& subject) {
     for (Check& check : subject.checks) {
       if (check.quantity == Quantity::pattern && check.verdict != Verdict::skipped && !subject.carries())
@@ -184,8 +184,8 @@ std::vector<Check> verify(const Expectation& expected, ProbeNetwork& network, co
   terms.spare_probes = terms.reach / 2 / directions;
   if (!terms.settle && terms.foreign && topology.routing == Routing::session)
     terms.settle = std::chrono::seconds(60);
-  // Half goes to the tests of loss, which have one in each direction. All other verdicts rest on two
-  // attempts, or on far smaller chances.
+  // Half of the false-alarm rate is shared among the loss checks, one for each direction. All other verdicts
+  // need two attempts to agree, or have far smaller error probabilities.
   for (const auto& [time, changed] : states) directions += static_cast<double>(changed.size());
   terms.alpha /= 2 * directions;
 

@@ -1,4 +1,4 @@
-// Measures a network against its description. It sees the network only through probes.
+// Measures a network and compares it with its topology. The network is observed only through probes.
 #pragma once
 
 #include <vector>
@@ -10,14 +10,15 @@
 
 namespace linksmith::verify {
 
-// What a network should be, by two readers of its file.
+// The expected network, as parsed by both readers of the topology file.
 class Expectation {
  public:
-  // It may fork, so the process should have no other thread.
+  // May fork, so the process must have no other thread.
   explicit Expectation(Topology topology);
 
   const Topology& topology() const noexcept { return topology_; }
-  // Where the readers disagree, or the second could not read. If one has failed, nothing should be probed.
+  // Checks that report a disagreement between the readers, or a file that the second reader cannot read. If
+  // one has failed, no probe should be sent.
   const std::vector<Check>& objections() const noexcept { return objections_; }
   bool stands() const { return overall_verdict(objections_) != Verdict::fail; }
 
@@ -26,8 +27,8 @@ class Expectation {
   std::vector<Check> objections_;
 };
 
-// The checks of each path in turn, and then those of routing and isolation. `built` is what the network was
-// made from, if linksmith made it: its schedule only adds times at which to look.
+// Returns the checks of each path, followed by those of routing and isolation. `built` is the topology from
+// which linksmith built the network, if it did; its schedule only adds times at which to check.
 std::vector<Check> verify(const Expectation& expected, ProbeNetwork& network, const Standards& standards,
                           const Progress& progress, const Topology* built = nullptr);
 

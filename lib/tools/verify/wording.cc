@@ -13,7 +13,7 @@
 namespace linksmith::verify {
 namespace {
 
-// So many that say the same are each given a line.
+// Up to this many similar findings get a line each; more are summarised in one line.
 constexpr std::size_t most_alike = 3;
 
 std::string figure_text(const Check& check, const std::optional<double>& value) {
@@ -28,7 +28,7 @@ std::string figure_text(const Check& check, const std::optional<double>& value) 
   return *value != 0 ? "yes" : "no";
 }
 
-// The runs of checks that are of one path.
+// Splits the checks into consecutive runs that belong to one path.
 std::vector<std::span<const Check>> by_path(std::span<const Check> checks) {
   std::vector<std::span<const Check>> paths;
   for (auto first = checks.begin(); first != checks.end();) {
@@ -44,7 +44,7 @@ struct Saying {
   const Check* check;
   std::string tests = name_of_test(*check);
 
-  // Equal for those that can be told together.
+  // Equal for findings that can be summarised together.
   std::string kind() const {
     if (check->verdict != Verdict::fail || check->quantity == Quantity::routing) return tests + check->reason;
     const std::string place = check->leg                 ? check->leg->text()
@@ -59,7 +59,7 @@ struct Saying {
   }
 };
 
-// Those of one path that are skipped for one reason become one.
+// A path's checks that have the same details, and did not fail, are merged into one line.
 std::vector<Saying> sayings_of(std::span<const Check> checks, Verdict verdict) {
   std::vector<Saying> sayings;
   for (const std::span<const Check> path : by_path(checks)) {

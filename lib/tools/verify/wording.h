@@ -1,4 +1,4 @@
-// Checks in words, for all the forms of a report.
+// Describes checks in words, for all report formats.
 #pragma once
 
 #include <string>
@@ -11,20 +11,21 @@ namespace linksmith::verify {
 // Such as "wan client->server", or "at 10s: wan client->server".
 std::string place_of(const Check& check);
 std::string name_of_test(const Check& check);
-// The values, if it did not pass, and the reason.
+// The expected and measured values, if the check did not pass, and its reason.
 std::string account_of(const Check& check);
 
-// Checks that say the same are told once.
+// A finding in a report. Checks with the same message share one line.
 struct Remark {
   Verdict verdict;
   std::string text;
 };
-// With the failures last.
+// Failures come last.
 std::vector<Remark> remarks_on(std::span<const Check> checks);
 
-// One for each path that has more than connectivity and latency to show.
+// A row of the results table. Paths with only connectivity and latency checks are omitted if others have
+// more.
 struct PathRow {
-  static constexpr std::size_t names = 2;  // the cells before the figures
+  static constexpr std::size_t names = 2;  // the number of cells before the figures
   static std::vector<std::string> headings();
 
   std::vector<std::string> cells;

@@ -25,7 +25,7 @@ constexpr std::string_view dropped_options =
     "mem-path overcommit add-fd blockdev";
 constexpr std::string_view rewritten_options =
     "netdev nic device object chardev serial parallel drive hda hdb hdc hdd cdrom";
-// These reach the host by themselves, and not through a back end.
+// These devices access the host directly, and not through a back end that could be replaced.
 constexpr std::string_view host_devices =
     "vfio- vhost- usb-host usb-mtp u2f- canokey ccid-card-emulated loader guest-loader ivshmem virtio-9p "
     "scsi-generic scsi-block virtio-input-host";
@@ -187,7 +187,7 @@ class CommandRewriter {
       refuse_to_clone("-object " + type);
   }
 
-  // The first goes to the log, unless it is the only one and so has the shell.
+  // The first serial port goes to the log, and the second has the shell. A sole port has the shell.
   std::string serial_port() {
     const std::ptrdiff_t before_shell = serial_ports_before_shell_--;
     return before_shell > 0 ? "stdio" : before_shell == 0 ? fmt::format("chardev:{}", shell_device) : "null";
@@ -199,7 +199,7 @@ class CommandRewriter {
     if (is_among(kept_options, name) || (value == "none" && is_among(rewritten_options, name)))
       return add(name, value);
     if (taps_.contains(index)) add_netdev(option, taps_[index]);
-    // Its state is in the snapshot, so it stays, and is cut off.
+    // A user-mode network has state in the snapshot, so it must stay, but is isolated.
     if (is_user_network(option))
       add(name,
           "user,restrict=on" +

@@ -1,6 +1,6 @@
-// From the command line of a machine to that of its clone. The devices stay, and everything behind them is
-// replaced: networks, disks, serial ports, shared memory. An option that is not known to be safe is refused,
-// so that no clone keeps a way to production.
+// Derives a clone's QEMU command line from the original's. The devices stay, and their back ends are
+// replaced: networks, disks, serial ports and shared memory. An option that is not known to be safe is
+// refused, so that no clone can reach production.
 #pragma once
 
 #include <cstdint>
@@ -11,26 +11,26 @@
 
 namespace linksmith::shadow::inline clone {
 
-// A medium that the machine has, in QEMU's order.
+// A disk or other medium of the machine. Lists of them are in QEMU's order.
 struct Disk {
   std::string node;
-  bool is_drive;  // given by -drive or a short form of it, and not by -blockdev
+  bool is_drive;  // given by -drive or a shorthand such as -hda, and not by -blockdev
   std::uint64_t size;
 };
 
 struct Original {
   std::vector<std::string> words;
-  // By the node's links: the id of the network back end, or else the port that leads to it.
+  // For each of the node's links: the id of its -netdev, or else the port that leads to it.
   std::vector<std::string> netdevs;
   std::vector<Disk> disks;
 };
 
 struct CloneCommand {
-  QemuCommand qemu;                             // without its directory and its disks' descriptors
-  std::vector<std::string> hardware_addresses;  // by the node's links; empty where QEMU chose it
+  QemuCommand qemu;                             // the directory and disk descriptors are not set
+  std::vector<std::string> hardware_addresses;  // by link; empty where QEMU chose the MAC address
 };
 
-// The clone waits, paused, for its state. Throws an InputError.
+// The clone starts paused and waits for an incoming migration. Throws an InputError.
 CloneCommand clone_command(const Original& original);
 
 }  // namespace linksmith::shadow::inline clone

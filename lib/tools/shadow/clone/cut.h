@@ -1,8 +1,9 @@
-// Which directions must hold their frames, while functions pass their snapshot points at different times.
+// Decides which directions must hold their frames, so that snapshots taken at different times form a
+// consistent cut.
 //
-// Frames to a paused function wait. So do frames from one that has passed its point to one that has not: the
-// receiver's clone would have a frame that the sender's clone never sent. Frames the other way are delivered,
-// and the shadow finds their copies in the mirror.
+// Frames to a paused function are held. So are frames from a function that is past its snapshot point to one
+// that is not: otherwise the receiver's clone would have a frame that the sender's clone never sent. Frames
+// in the opposite direction are delivered, and the shadow gives its clones copies from the mirror.
 #pragma once
 
 #include <algorithm>
@@ -40,7 +41,7 @@ class Cut {
     return directions;
   }
 
-  // Neighbours follow each other, so that what one holds for the next is soon released.
+  // The order of the snapshots. Neighbours follow each other, so that frames between them are held briefly.
   std::vector<std::size_t> order() const {
     std::vector<std::size_t> order;
     const auto add = [&](std::size_t function) {

@@ -32,7 +32,7 @@ DiskCopies::~DiskCopies() {
       }
     }
   } catch (const std::exception&) {
-    // QEMU has gone, and they with it.
+    // QEMU has exited, and its jobs with it.
   }
 }
 
@@ -54,7 +54,7 @@ void DiskCopies::start(const Disk& disk, const Descriptor& file) {
       {{"job-id", name}, {"device", disk.node}, {"target", name}, {"sync", "full"}, {"auto-dismiss", false}});
 }
 
-// Cancelled without force, a mirror that has caught up first writes what is left.
+// When a mirror job that has caught up is cancelled without force, it first completes the copy.
 void DiskCopies::finish() {
   if (!are_close()) throw RunError("the copy of a disk has fallen behind");
   for (const std::string& name : names_) qmp_.call("block-job-cancel", {{"device", name}});

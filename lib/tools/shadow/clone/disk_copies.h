@@ -12,17 +12,18 @@ namespace linksmith::shadow::inline clone {
 
 std::vector<Disk> disks_of(Qmp& qmp);
 
-// Its methods throw a RunError if a copy has failed. Nothing of it stays in QEMU.
+// The methods throw a RunError if a copy has failed. The destructor removes the jobs and nodes from QEMU.
 class DiskCopies : Immovable {
  public:
   explicit DiskCopies(Qmp& qmp) : qmp_(qmp) {}
   ~DiskCopies();
 
-  // The file has the disk's size.
+  // `file` must already have the disk's size.
   void start(const Disk& disk, const Descriptor& file);
-  // Whether all have caught up with the guest.
+  // Whether all copies have caught up with the guest's writes.
   bool are_close() { return all_are("ready"); }
-  // For while the machine is paused: the copies stay as the disks are now, once are_finished().
+  // Call while the machine is paused. Once are_finished() is true, the copies match the disks as they are
+  // now.
   void finish();
   bool are_finished() { return all_are("concluded"); }
 
@@ -30,7 +31,7 @@ class DiskCopies : Immovable {
   bool all_are(std::string_view status);
 
   Qmp& qmp_;
-  std::vector<std::string> names_;  // of a job and its target alike
+  std::vector<std::string> names_;  // each names both a job and its target node
 };
 
 }  // namespace linksmith::shadow::inline clone

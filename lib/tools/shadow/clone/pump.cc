@@ -35,7 +35,7 @@ Pump::Pump(Descriptor file, Duration patience) : file_(std::move(file)), patienc
 
 Pump::~Pump() { discard("it was given up"); }
 
-// The kernel doubles what it is asked for, and lets a write begin while there is any room. One takes at most
+// The kernel doubles SO_SNDBUF, and lets a write start while there is any room. One write can add at most
 // half of the buffer.
 std::uint64_t Pump::set_buffer(std::uint64_t bytes) const {
   int size = static_cast<int>(std::min(bytes / 3, mebibyte));
@@ -108,7 +108,7 @@ void Pump::read_socket(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   for (bool is_wide = false; !closed_;) {
     changed_.wait(lock, [this] { return allowed_ == no_limit || (read_ < allowed_ && has_room()); });
-    // From then on, the guest waits for this thread.
+    // After allow_all(), the guest waits for this thread.
     if (allowed_ == no_limit && !std::exchange(is_wide, true)) ask_to_wake_promptly();
     if (!changed_.wait_for(lock, patience_, [this] { return has_room(); }))
       failure_ = "its file has taken nothing for " + to_text(patience_);
@@ -127,7 +127,7 @@ void Pump::read_socket(const std::stop_token& stop) {
   }
 }
 
-// Until it is asked for the end, it leaves the CPUs to the machines that are paused, if it can.
+// Until has_ended() is called, writes are put off where possible, to leave the CPUs to the paused machines.
 bool Pump::should_write() const noexcept {
   return read_ - written_ >= (is_awaited_            ? (closed_ ? 1 : mebibyte)
                               : allowed_ == no_limit ? ring_size * 3 / 4
@@ -135,7 +135,7 @@ bool Pump::should_write() const noexcept {
 }
 
 void Pump::write_file() {
-  // Only this thread, which gives way to the guests.
+  // Lowers the priority of this thread only, in favour of the guests.
   static_cast<void>(nice(5) < 0);
   std::unique_lock lock(mutex_);
   while (true) {

@@ -1,6 +1,6 @@
-// Takes a machine's state from QEMU to a file. While a snapshot is written, the guest may wait for QEMU's
-// writes, and some releases leave it frozen if those fail. So QEMU writes to a socket that is read to its end
-// whatever becomes of the file.
+// Streams a machine's state from QEMU to a file. During a snapshot the guest may block on QEMU's writes, and
+// some QEMU releases leave it frozen if a write fails. So QEMU writes to a socket that is always read to EOF,
+// even if the file fails.
 #pragma once
 
 #include <condition_variable>
@@ -14,32 +14,32 @@
 
 namespace linksmith::shadow::inline clone {
 
-// A file without a name, which only its owner could open: nothing is left of it when its last descriptor is
-// closed. Throws an InputError.
+// Opens an unnamed file that only its owner can access, and that vanishes when its last descriptor is closed.
+// Throws an InputError.
 Descriptor secret_file(const std::string& folder);
 
 class Pump : Immovable {
  public:
-  // It reads nothing yet. Once all is allowed, the file fails if it takes nothing for `patience`.
+  // Reads nothing until allowed. After allow_all(), the snapshot fails if the file stalls for `patience`.
   Pump(Descriptor file, Duration patience);
   ~Pump();
 
-  // For QEMU, before the rest.
+  // The socket to pass to QEMU. Take it before calling any other method.
   const Descriptor& inlet() const noexcept { return inlet_; }
-  // Lets fewer than that many bytes be written in all, and waits a moment for them. At most about `buffered`
-  // of them may lie unread. False if that allows no more than before.
+  // Lets QEMU write fewer than `bytes` in total, and waits briefly for them. At most about `buffered` bytes
+  // may stay unread in the socket. Returns false if this allows no more than before.
   bool allow(std::uint64_t bytes, std::uint64_t buffered);
   void allow_all();
-  // From now on, what it reads is thrown away.
+  // Fails the snapshot. From now on, data from QEMU is read and thrown away.
   void discard(const std::string& why);
 
-  // QEMU has written at least that many bytes.
+  // A lower bound on the bytes that QEMU has written.
   std::uint64_t taken();
-  // Whether the file has nearly all that was read, or has failed. It waits that long.
+  // Waits up to `patience` until nearly all data read so far is in the file, or the file has failed.
   bool has_caught_up(Duration patience);
-  // Whether QEMU has closed the socket, and all is written or has failed. It waits that long.
+  // Waits up to `patience` until QEMU has closed the socket, and all data is written or the file has failed.
   bool has_ended(Duration patience);
-  // Empty if there is none.
+  // Empty if nothing has failed.
   std::string failure();
   std::uint64_t bytes();
 
@@ -50,7 +50,7 @@ class Pump : Immovable {
   bool should_write() const noexcept;
   void read_socket(const std::stop_token& stop);
   void write_file();
-  // Returns the most that can then lie unread.
+  // Sizes the socket's send buffer. Returns the most bytes that the socket can then hold unread.
   std::uint64_t set_buffer(std::uint64_t bytes) const;
 
   Descriptor inlet_;

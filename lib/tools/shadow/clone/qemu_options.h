@@ -10,15 +10,15 @@ namespace linksmith::shadow::inline clone {
 
 class QemuOptions {
  public:
-  // A first part without a name has the name `implied`.
+  // If the first part has no name, it gets the name `implied`.
   QemuOptions(const std::string& text, std::string_view implied);
 
-  // Empty if there is none.
+  // Empty if there is no such part.
   std::string operator[](std::string_view name) const;
-  // Whether it has that part, or one below it such as "file.filename".
+  // Whether the part exists, or a nested one such as "file.filename" for "file".
   bool has(const std::string& name) const;
   void set(const std::string& name, const std::string& value);
-  // Those of these names that it has, each after a comma.
+  // The parts with these names, each as ",name=value".
   std::string only(std::initializer_list<std::string_view> names) const;
   std::string text() const;
 

@@ -39,7 +39,7 @@ std::optional<Json> Qmp::next_message(Time deadline) {
 
 Json Qmp::exchange(std::string_view command, const Json& arguments, const Descriptor* passed,
                    Duration patience) {
-  // QEMU reads a request byte by byte, at over 10 us each, and some are sent while production waits.
+  // Keep requests short: QEMU reads them byte by byte, at over 10 us each, sometimes while production waits.
   Json request{{"execute", command}, {"id", ++last_id_}};
   if (!arguments.empty()) request["arguments"] = arguments;
   if (send_with_descriptors(socket_.get(), request.dump() + '\n', {passed, passed != nullptr ? 1U : 0U}) < 0)

@@ -1,4 +1,4 @@
-// Talks to QEMU in its machine protocol.
+// A client of the QEMU Machine Protocol (QMP).
 #pragma once
 
 #include <sys/types.h>
@@ -14,26 +14,26 @@
 
 namespace linksmith::shadow::inline clone {
 
-// For one thread at a time. Its methods throw a RunError if QEMU ends or does not answer.
+// Not thread-safe. The methods throw a RunError if QEMU exits or does not answer.
 class Qmp {
  public:
   static constexpr Duration usual_patience = std::chrono::seconds(20);
 
-  // Another may have used the socket before.
+  // Another client may have used the socket before.
   explicit Qmp(Descriptor socket);
 
-  // Throws a RunError with QEMU's words if that refuses. `passed` goes with the command.
+  // Throws a RunError with QEMU's message if the command fails. The descriptor `passed` is sent with it.
   Json call(std::string_view command, const Json& arguments = Json::object(),
             const Descriptor* passed = nullptr, Duration patience = usual_patience);
-  // Nothing if it refuses.
+  // Like call(), but returns nullopt if the command fails.
   std::optional<Json> attempt(std::string_view command, const Json& arguments = Json::object());
 
-  // Whether an event of that name has come since forget_events(). It waits for one that long. A migration's
-  // has its status too, as in "MIGRATION completed".
+  // Whether this event has arrived since forget_events(), waiting up to `patience` for it. The name of a
+  // migration event includes its status, as in "MIGRATION completed".
   bool has_heard(const std::string& event, Duration patience = {});
   void forget_events() noexcept { events_.clear(); }
 
-  // QEMU's, if it made the socket; 0 if this process cannot see it.
+  // The PID of the socket's peer, which is QEMU if it made the socket; 0 if this process cannot see it.
   pid_t process() const;
 
  private:

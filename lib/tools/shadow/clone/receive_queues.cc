@@ -5,8 +5,8 @@
 
 namespace linksmith::shadow::inline clone {
 
-// Asking after a queue that vhost serves would stop it. Those, and other kinds of NIC, get only the time that
-// two commands take.
+// Querying a queue that vhost serves would stop it. Such NICs, and non-virtio NICs, are only given the time
+// of two QMP commands to settle.
 ReceiveQueues::ReceiveQueues(Qmp& qmp) : qmp_(qmp) {
   for (const Json& device : qmp.attempt("x-query-virtio").value_or(Json::array())) {
     if (device.value("name", "") != "virtio-net") continue;
@@ -18,7 +18,7 @@ ReceiveQueues::ReceiveQueues(Qmp& qmp) : qmp_(qmp) {
 
 bool ReceiveQueues::are_settled() {
   for (int commands = 0; queues_.empty() && commands < 2; ++commands) qmp_.call("query-status");
-  // QEMU's is 50.
+  // QEMU's own batch is 50 frames.
   constexpr std::uint16_t least_batch = 16;
   bool settled = true;
   for (Queue& queue : queues_) {
@@ -29,8 +29,8 @@ bool ReceiveQueues::are_settled() {
     const auto moved = static_cast<std::uint16_t>(taken - std::exchange(queue.taken, taken));
     const std::uint16_t batch = std::min(least_batch, std::exchange(queue.room, room));
     if (moved != 0 && moved >= batch) settled = false;
-    // QEMU looks how many buffers the guest has given only when those that it knew of have run out. An
-    // interface that was never up has had none.
+    // QEMU rereads the guest's avail index only when the buffers that it knew of have run out. An interface
+    // that was never up has had no buffers.
     if (!settled || room != 0 || taken == 0) continue;
     const std::optional<Json> ring = qmp_.attempt("x-query-virtio-queue-element", which);
     settled = !ring || ring->at("avail").at("idx") != taken;

@@ -1,5 +1,5 @@
-// Tells when a guest has been given every frame that was sent to it. QEMU throws away a frame that it has in
-// hand when it pauses, and those still in the TAP would be on the wrong side of the snapshot.
+// Detects when a guest has received every frame that was sent to it. QEMU drops a frame that it is processing
+// when it pauses, and frames still queued in the TAP would miss the snapshot.
 #pragma once
 
 #include "tools/shadow/clone/qmp.h"
@@ -10,15 +10,15 @@ class ReceiveQueues {
  public:
   explicit ReceiveQueues(Qmp& qmp);
 
-  // Call it once just before frames stop being sent, and then until it is true. Between any two commands
-  // QEMU reads a batch from each TAP, so one is empty when its queue has room and has moved by less.
+  // Call once just before frames are held, and then until it returns true. QEMU reads a batch from each TAP
+  // between any two commands, so a TAP is empty if its virtqueue has room and advanced by less than a batch.
   bool are_settled();
 
  private:
   struct Queue {
     std::string device;
     std::uint16_t taken = 0;
-    std::uint16_t room = 0;  // at least
+    std::uint16_t room = 0;  // a lower bound on the free buffers
   };
 
   Qmp& qmp_;

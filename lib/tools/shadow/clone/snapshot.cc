@@ -28,11 +28,11 @@ Snapshot::~Snapshot() {
   try {
     restore();
   } catch (const std::exception&) {
-    // QEMU has gone.
+    // QEMU has exited.
   }
 }
 
-// A QEMU that waits for a disk may answer late. It still carries out the commands that it was sent.
+// Retries, because a QEMU that waits for a disk may answer late. It still executes the commands.
 void Snapshot::give_up() noexcept {
   for (int attempts = 3; attempts > 0 && (migrates_ || may_be_paused_) && !has_given_up_; --attempts) {
     try {
@@ -45,8 +45,8 @@ void Snapshot::give_up() noexcept {
 }
 
 void Snapshot::resume_unsaved() {
-  // A background snapshot is never cancelled, since some releases then leave the memory protected. A pre-copy
-  // is cancelled before it is drained, or it would end, and pause the machine for that.
+  // A background snapshot is never cancelled, since some releases then leave the memory write-protected. A
+  // pre-copy is cancelled before it is drained; otherwise it would complete, which pauses the machine.
   if (migrates_ && method_ == SnapshotMethod::precopy) {
     if (qmp_.has_heard("STOP")) pump_->discard("it was given up");
     qmp_.attempt("migrate_cancel");
@@ -87,7 +87,7 @@ void Snapshot::configure() {
   if (!qmp_.attempt("migrate-set-capabilities", {{"capabilities", capabilities}}))
     throw RunError(
         "QEMU refuses that method; 'background' needs root, or the sysctl vm.unprivileged_userfaultfd=1");
-  // With no time to spend paused, QEMU goes on until it has sent every page once.
+  // With a downtime limit of 0, QEMU keeps the machine running until it has sent every page once.
   const Json wanted{{"max-bandwidth", std::uint64_t{1} << 40U}, {"downtime-limit", 0}};
   for (const auto& [name, value] : wanted.items()) parameters_before_[name] = parameters.at(name);
   qmp_.call("migrate-set-parameters", wanted);
@@ -120,12 +120,12 @@ Json Snapshot::progress() {
   return migration;
 }
 
-// QEMU would pause the machine as soon as it has sent the last page. So the pump stops just short of the
-// least that all the pages can come to, and QEMU waits there in a write.
+// QEMU would pause the machine as soon as it has sent the last page. So the writer stops reading just short
+// of the smallest possible total size, which leaves QEMU blocked in a write.
 void Snapshot::copy_ahead() {
   constexpr std::uint64_t empty_page_bytes = 9;
   start_migration();
-  // Figures are stale when they come. So the pump is at its end only if the next ones are no higher.
+  // QEMU's figures are stale on arrival, so the limit is final only if the next figures are no higher.
   std::optional<std::uint64_t> reached;
   wait_until(
       [&] {
@@ -141,7 +141,7 @@ void Snapshot::copy_ahead() {
         return false;
       },
       0ms);
-  // What is saved in the pause must find room in the pump, and not wait for the file.
+  // The data saved during the pause must fit in the writer's ring, so that it does not wait for the file.
   wait_until([this] { return pump_->has_caught_up(20ms); }, 0ms);
   progress();
 }
@@ -166,14 +166,15 @@ void Snapshot::save_and_resume() {
     wait_until([this] { return qmp_.has_heard("MIGRATION completed", 20ms) || is_over(progress()); }, 0ms);
   } else {
     start_migration();
-    // Later releases leave a machine paused that was so before. They have saved its devices once pages flow.
+    // Later QEMU releases do not resume a machine that was already paused. Once pages are being sent, the
+    // device state has been saved.
     wait_until(
         [this] {
           return qmp_.has_heard("RESUME", 2ms) || progress().value("/ram/normal"_json_pointer, 0L) != 0;
         },
         0ms);
   }
-  // It is refused for a moment after a migration's end.
+  // QEMU refuses "cont" for a moment after a migration ends.
   wait_until([this] { return qmp_.has_heard("RESUME") || qmp_.attempt("cont"); }, 100us);
   may_be_paused_ = false;
 }

@@ -16,36 +16,37 @@ struct SnapshotFiles {
   std::vector<Descriptor> disks;
 };
 
-// Its steps are called in their order, and throw a RunError. Whenever it goes, the machine runs, and QEMU's
-// settings are as they were.
+// Call the steps in the order of their declarations; they throw a RunError. The destructor always leaves the
+// machine running, with QEMU's migration settings restored.
 class Snapshot : Immovable {
  public:
-  // It is called while a step waits, and throws to give up.
+  // Called while a step waits. It throws to abort the step.
   using Check = std::function<void()>;
 
-  // What it is given must outlive it. `patience` is for a file that takes nothing.
+  // `qmp` must outlive the snapshot. `patience` is the timeout for a stalled write to the file.
   Snapshot(Qmp& qmp, SnapshotMethod method, Duration patience, Check check);
   ~Snapshot();
 
-  // These two do all that can be done while the machine runs.
+  // These two steps do all the work that is possible while the machine runs.
   void copy_disks(std::span<const Disk> disks, std::span<const Descriptor> files);
   void copy_memory(const Descriptor& file);
-  // For just before and just after frames stop being sent to it. The second waits until it has them all.
+  // Call these just before and just after frames to the machine are held. settle() waits until the guest has
+  // received the earlier frames.
   void expect_hold();
   void settle();
   void pause();
   void save_and_resume();
-  // Waits until the files are whole. Returns the size of the memory's.
+  // Waits until the files are complete. Returns the size of the memory file.
   std::uint64_t finish();
 
-  // At any step: lets the machine run as soon as it can.
+  // Aborts at any step, and resumes the machine as soon as possible.
   void give_up() noexcept;
 
  private:
   void configure();
   void start_migration();
   void copy_ahead();
-  // Throws if the migration or its file has failed.
+  // Returns the migration's status. Throws if the migration or its file has failed.
   Json progress();
   void wait_until(const std::function<bool()>& condition, Duration rest);
   void resume_unsaved();

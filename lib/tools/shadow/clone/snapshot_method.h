@@ -7,8 +7,8 @@
 
 namespace linksmith::shadow::inline clone {
 
-// `precopy` saves it before the pause, and in that only the pages that have changed since. `background` saves
-// it after the pause, and each page before the guest may change it; QEMU needs userfaultfd for that.
+// `precopy` saves memory before the pause, and during the pause only the pages that have changed since.
+// `background` saves it after the pause, each page before the guest can change it; this needs userfaultfd.
 enum class SnapshotMethod : std::uint8_t { precopy, background };
 inline constexpr auto snapshot_method_names = std::to_array<std::string_view>({"precopy", "background"});
 

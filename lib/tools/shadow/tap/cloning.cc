@@ -119,10 +119,10 @@ void Cloning::carry_out() {
     });
   };
   try {
-    // The mirror must have seen each frame start that is on its way at a snapshot point, and must see it end.
+    // The mirror must see both the sending and the delivery of every frame that is in flight at a snapshot.
     drain();
-    // Production needs CPUs too. What a guest writes once its memory is copied adds to its pause, so disks go
-    // first.
+    // Use half the CPUs, since production needs some. Disks go first, because pages that a guest dirties
+    // after its memory is copied lengthen its pause.
     for_each(std::max<std::size_t>(cpus / 2, 1), prepare);
     for_each(std::max<std::size_t>(cpus / 2, 1), [this](std::size_t function) {
       if (snapshots_[function]) snapshots_[function]->copy_memory(sitters_[function].files.memory);

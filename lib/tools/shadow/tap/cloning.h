@@ -1,5 +1,5 @@
-// Takes the snapshots of several functions so that they fit together. It runs in the network's own process,
-// so whatever becomes of the shadow, every machine is resumed and every held frame released.
+// Takes a consistent set of snapshots of several functions. This runs in production's own process, so every
+// machine is resumed and every held frame is released even if the shadow's process dies.
 #pragma once
 
 #include <atomic>
@@ -14,7 +14,7 @@
 
 namespace linksmith::shadow::inline tap {
 
-// A function that is a namespace has no QMP, and only a snapshot point.
+// A function to clone. One that is a namespace has no QMP connection, and gets only a snapshot point.
 struct Sitter {
   std::string name;
   std::optional<Qmp> qmp{};
@@ -25,7 +25,7 @@ struct Sitter {
 struct CloneOptions {
   SnapshotMethod method;
   Duration longest_hold;
-  bool coordinated;  // otherwise nothing is held
+  bool coordinated;  // if false, no frames are held
 };
 
 struct Sitting {
@@ -37,19 +37,19 @@ struct Sitting {
 
 class Cloning : Immovable {
  public:
-  // Starts at once. The sitters are in the order of the gates' functions, and both must outlive it.
+  // Starts at once. `sources` is in the order of the gates' functions. Both must outlive this object.
   Cloning(Gates& gates, std::span<Sitter> sitters, const CloneOptions& options);
-  // Gives it up, and waits until the machines are as they were.
+  // Aborts the cloning, and waits until the machines are restored.
   ~Cloning();
 
   bool has_ended() const noexcept { return ended_; }
-  // The rest are for when it has. Empty if it has not failed.
+  // Call these only after has_ended(). failure() is empty on success.
   const std::string& failure() const noexcept { return failure_; }
   const std::vector<Sitting>& sittings() const noexcept { return sittings_; }
 
  private:
   void carry_out();
-  // Runs `step` for each function, in the cut's order and so many at a time. A failure ends them all.
+  // Runs `step` for each function in the cut's order, `at_a_time` in parallel. One failure aborts them all.
   void for_each(std::size_t at_a_time, const std::function<void(std::size_t)>& step);
   void take_turn(std::size_t function);
   void enter(std::size_t function, Cut::Phase phase);
@@ -60,10 +60,10 @@ class Cloning : Immovable {
   Gates& gates_;
   std::span<Sitter> sitters_;
   CloneOptions options_;
-  std::mutex mutex_;  // for the gates, the cut and the failure
+  std::mutex mutex_;  // guards the gates, the cut and the failure
   Cut cut_;
   std::vector<std::unique_ptr<Snapshot>> snapshots_;
-  std::vector<Time> deadlines_;  // of the functions' turns
+  std::vector<Time> deadlines_;  // by function: when its pause must be over
   std::vector<Sitting> sittings_;
   std::string failure_;
   std::atomic<bool> failed_ = false;

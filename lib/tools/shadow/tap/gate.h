@@ -1,6 +1,6 @@
-// What a shadow adds to a direction: it mirrors frames, and holds them back while machines are cloned. Held
-// frames simply stay in the delay line, so the queue and the rate treat them as they would have. A hold ends
-// by itself at its bounds, whatever becomes of the thread that asked for it.
+// A gate is a shadow's tap on one direction: it mirrors frames, and holds them while machines are cloned.
+// Held frames stay in the delay line, so the queue and the rate limiter are unaffected. A hold ends by itself
+// at its time or memory limit, even if the thread that requested it has died.
 #pragma once
 
 #include <algorithm>
@@ -12,28 +12,28 @@ namespace linksmith::shadow::inline tap {
 
 struct HoldTerms {
   Duration longest;
-  std::uint64_t room;  // for so many frames at once, in what the direction leads to
+  std::uint64_t room;  // how many frames the receiver can take in one burst
 };
 
 struct HoldFigures {
   enum class Bound : std::uint8_t { none, time, memory };
 
-  std::uint64_t frames = 0;  // that left late for it
+  std::uint64_t frames = 0;  // frames that left late because of a hold
   Duration longest{};
   Bound reached = Bound::none;
 };
 
-// Belongs to the direction's worker.
+// Only the direction's worker may use a gate.
 class Gate final : public FrameTap {
  public:
-  // Of a frame that a function sends, which is enough to know it again.
+  // The bytes mirrored of a frame that a function sends, which are enough to recognise it later.
   static constexpr std::size_t head_size = 192;
 
   // For a direction that leaves a function, leads to one, or both.
   Gate(MirrorWriter& mirror, std::uint32_t direction, bool leaves, bool reaches) noexcept
       : mirror_(mirror), direction_(direction), leaves_(leaves), reaches_(reaches) {}
 
-  // `received` is from the direction's accounts, in all three.
+  // In hold(), release() and holds(), `received` is the direction's count of received frames.
   void hold(Time now, std::uint64_t received, const HoldTerms& terms) noexcept {
     if (since_ != never || figures_.reached != HoldFigures::Bound::none) return;
     since_ = now;
@@ -53,8 +53,8 @@ class Gate final : public FrameTap {
 
   bool may_hold(Time now) const noexcept override { return since_ != never || now < paced_until_; }
 
-  // If it may, and before frames would leave: whether they must wait. More than there is room for leave a
-  // quarter faster than they came, and so have caught up after four times the hold.
+  // Whether frames that are due must wait; called only if may_hold(). A backlog larger than `room` is paced
+  // out at 1.25 times its arrival rate, and so is cleared after four times the length of the hold.
   bool holds(Time now, std::uint64_t received, bool memory_is_short) noexcept override {
     using enum HoldFigures::Bound;
     if (since_ != never) {

@@ -8,8 +8,8 @@
 namespace linksmith::shadow::inline tap {
 namespace {
 
-// What was held must fit a TAP's queue, and a worker may send four bursts more. Another's TAP has 1000 places
-// by default.
+// Released frames must fit in the TAP's queue, and a worker may send four more bursts. A TAP that linksmith
+// did not create has a txqueuelen of 1000 by default.
 constexpr std::uint64_t room_inside = Hub::tap_queue / 2;
 constexpr std::uint64_t room_outside = 512;
 
@@ -77,7 +77,7 @@ HoldFigures Gates::figures(std::size_t function) {
   return all;
 }
 
-// The kernel stamps the frames of a lab's nodes as they are sent. A DPDK port must be read first.
+// The kernel timestamps the frames of a lab's nodes as they are sent. A DPDK port must be drained first.
 Time Gates::last_heard(std::size_t function) {
   for (const Cut::Entrance& entrance : entrances_) {
     const std::uint32_t exit = entrance.direction ^ 1U;
@@ -91,7 +91,7 @@ Time Gates::last_heard(std::size_t function) {
 }
 
 void Gates::drain(const std::function<void()>& check) {
-  // On a LAN, they cross an up leg and then a down leg.
+  // On a LAN, frames cross an up leg and then a down leg.
   for (const bool is_exit : {true, false}) {
     std::map<std::uint32_t, std::uint64_t> awaited;
     std::vector<std::uint32_t> inner;
@@ -99,7 +99,7 @@ void Gates::drain(const std::function<void()>& check) {
       if (!entrance.senders.empty() && (is_exit || link_of(entrance.direction).in_lan))
         awaited[inner.emplace_back(entrance.direction ^ (is_exit ? 1U : 0U))] = unbounded;
     }
-    // Frames that overtake must not pass for those that are awaited.
+    // Also wait out the longest delay, since later frames that overtake could satisfy the counts.
     Time earliest{};
     for (bool drained = false; !drained; check()) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));

@@ -1,4 +1,4 @@
-// The gates on all the directions that leave or reach a shadow's functions, and the mirrors behind them.
+// The gates on all directions that leave or reach a shadow's functions, and the mirror rings that they fill.
 #pragma once
 
 #include <deque>
@@ -12,11 +12,10 @@
 
 namespace linksmith::shadow::inline tap {
 
-// For one thread at a time. The worker_set must run for as long as it lives; then nothing is held or
-// mirrored.
+// Not thread-safe. The workers must run for this object's whole life. The destructor removes the gates.
 class Gates : Immovable {
  public:
-  // `functions` are hosts of the layout.
+  // `functions` are indices into the layout's hosts.
   Gates(WorkerSet& worker_set, const Topology& topology, const Layout& layout,
         std::span<const std::uint32_t> functions);
   ~Gates();
@@ -24,19 +23,19 @@ class Gates : Immovable {
   const std::deque<MirrorWriter>& mirrors() const noexcept { return mirrors_; }
   const std::vector<Cut::Entrance>& entrances() const noexcept { return entrances_; }
 
-  // From now on these hold, each for at most `longest`, and no others do.
+  // Holds exactly these directions, each for at most `longest`, and releases all others.
   void hold(const std::set<std::uint32_t>& directions, Duration longest);
-  // Of all the directions that lead to the function.
+  // The hold figures, combined over all directions that lead to the function.
   HoldFigures figures(std::size_t function);
-  // For a function that has just been paused: a time after all its frames have come to their links.
+  // For a function that has just been paused: a time by which all its frames had entered their links.
   Time last_heard(std::size_t function);
-  // Waits until the frames that are now between two functions have left their links. `check` is called
-  // meanwhile.
+  // Waits until the frames now in flight between functions have left their links. Calls `check` while
+  // waiting.
   void drain(const std::function<void()>& check);
 
  private:
   const Link& link_of(std::uint32_t direction) const { return topology_.links[direction / 2]; }
-  // Whether a port leads to the node at its end.
+  // Whether the direction's receiver is attached through a port.
   bool ends_outside(std::uint32_t direction) const {
     return link_of(direction).ports[1 - direction % 2].has_value();
   }

@@ -23,7 +23,7 @@ struct LiveShadow::Visit {
 
 namespace {
 
-// The command line and the directory of a machine that runs already.
+// The command line and working directory of a QEMU that linksmith did not start.
 QemuCommand command_behind(const Qmp& qmp) {
   const std::filesystem::path process = fmt::format("/proc/{}", qmp.process());
   QemuCommand command;
@@ -163,7 +163,7 @@ Json LiveShadow::progress(const Caller& caller) {
   if (!visit.cloning->failure().empty())
     throw RunError("the clone was abandoned, and production goes on. " + visit.cloning->failure());
   for (std::size_t i = 0; i < visit.sitters.size(); ++i) {
-    // The files are the shadow's alone from here on, and the QMP socket is free for others.
+    // Close this process's copies of the snapshot files, and free the QMP socket for other clients.
     visit.sitters[i] = {visit.sitters[i].name};
     const Sitting& sitting = visit.cloning->sittings()[i];
     result["functions"].push_back({{"node", visit.sitters[i].name},

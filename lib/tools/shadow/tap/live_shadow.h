@@ -1,5 +1,5 @@
-// A running network's side of `linksmith shadow`: what it tells the shadow, and the gates and snapshots that
-// it keeps for as long as that stays connected. docs/control.md gives the methods.
+// Production's side of `linksmith shadow`: the RPC methods that a shadow calls, and the gates and snapshots
+// that exist while it stays connected. docs/control.md describes the methods.
 #pragma once
 
 #include <future>
@@ -25,15 +25,15 @@ class LiveShadow final : public ControlExtension {
   ~LiveShadow() override;
 
   void add_methods(RpcMethods& methods) override;
-  // Waits until the last shadow has been cleared away. Returns what the shadows have done to the traffic.
+  // Waits until the last shadow is cleaned up. Returns a warning if shadows held any of production's frames.
   std::vector<std::string> finish() override;
 
  private:
   struct Visit;
 
-  // Starts to mirror. The caller gets the mirrors, and then each machine's files, which are still empty.
+  // Starts mirroring. The caller receives the mirror rings, then each machine's snapshot files, still empty.
   Json attach(const std::vector<std::string>& functions, const std::string& folder, Caller& caller);
-  // Starts to fill those files.
+  // Starts writing the snapshots to those files.
   void clone(const CloneOptions& options, const Caller& caller);
   // Throws if the cloning has failed.
   Json progress(const Caller& caller);
@@ -46,7 +46,7 @@ class LiveShadow final : public ControlExtension {
   Visit* visit_ = nullptr;
   std::uint64_t held_frames_ = 0;
   Duration longest_hold_{};
-  std::future<void> ending_;  // a snapshot that is given up may take seconds to run out
+  std::future<void> ending_;  // an aborted snapshot may take seconds to drain
 };
 
 }  // namespace linksmith::shadow::inline tap

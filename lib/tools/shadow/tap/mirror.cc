@@ -27,7 +27,7 @@ MirrorWriter::MirrorWriter()
     : ring_(checked(memfd_create("linksmith-mirror", MFD_CLOEXEC | MFD_ALLOW_SEALING), "make a mirror")) {
   checked(ftruncate(ring_.get(), MirrorFormat::bytes), "make a mirror");
   memory_ = map_mirror(ring_, PROT_READ | PROT_WRITE);
-  // So that no frame waits for the kernel.
+  // Touch every page now, so that no frame waits for a page fault.
   std::memset(memory_, 0, MirrorFormat::bytes);
   std::memcpy(memory_ + MirrorFormat::version_offset, &MirrorFormat::version, sizeof MirrorFormat::version);
   checked(fcntl(ring_.get(), F_ADD_SEALS, F_SEAL_FUTURE_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL),
@@ -58,7 +58,8 @@ void MirrorReader::read(const std::function<void(const MirroredFrame&)>& take) {
     const bool has_head = copy_out(&head, sizeof head);
     if (has_head) burst_.resize(head.size);
     if (!has_head || !copy_out(burst_.data(), burst_.size())) {
-      // The frame that it was about to read is lost for certain. The rest show with the next.
+      // The writer has lapped the reader. Count one lost frame now; the next burst's number reveals the
+      // others.
       position_ = published(0);
       ++lost_;
       ++next_number_;

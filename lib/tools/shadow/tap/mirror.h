@@ -1,6 +1,6 @@
-// Carries copies of frames from a worker to another process, and nothing the other way. The ring is sealed,
-// so the reader can map it only for reading; and the writer never looks at the reader, but overwrites what
-// that was too slow for.
+// A one-way shared-memory ring that carries copies of frames from a worker to another process. The memfd is
+// sealed, so the reader can map it only read-only. The writer never waits, and overwrites what a slow reader
+// has not read.
 #pragma once
 
 #include <atomic>
@@ -17,28 +17,29 @@
 
 namespace linksmith::shadow::inline tap {
 
-// The frames of a burst follow their head, each after its two lengths.
+// Each burst is a Head, followed by Lengths and the bytes of each frame.
 struct MirrorFormat {
-  // The reader may be of a later release than a network that has run for months.
+  // The reader may be a later release of linksmith than a network that has run for months.
   static constexpr std::uint64_t version = 1;
 
   struct Head {
     Time time;
-    std::uint64_t number;  // of its first frame
+    std::uint64_t number;  // sequence number of the burst's first frame
     std::uint32_t direction;
-    std::uint32_t size;  // with the head
-    bool sent;           // by the direction; otherwise taken in
+    std::uint32_t size;  // in bytes, including the head
+    bool sent;           // true if the frames left the direction, false if they entered it
   };
   struct Lengths {
     std::uint16_t kept;
     std::uint16_t whole;
   };
 
-  // A burst may start anywhere in a lap, and runs on into the slack behind it.
+  // A burst may start anywhere in the first `lap` bytes, and may run on into the slack instead of wrapping.
   static constexpr std::uint64_t slack = sizeof(Head) + burst_size * (sizeof(Lengths) + 0xffff);
   static constexpr std::uint64_t stride = 32 * mebibyte;
   static constexpr std::uint64_t lap = stride - slack;
-  // After it come the position up to which it is written, and the count of frames when it last left some out.
+  // The ring is followed by the write position, the frame count when frames were last skipped, and the
+  // version.
   static constexpr std::uint64_t bytes = stride + 4096;
   static constexpr std::uint64_t version_offset = stride + 2 * sizeof(std::uint64_t);
 
@@ -47,7 +48,7 @@ struct MirrorFormat {
   }
 };
 
-// For one thread.
+// Not thread-safe.
 class MirrorWriter : Immovable {
  public:
   // Throws a RunError.
@@ -56,11 +57,11 @@ class MirrorWriter : Immovable {
 
   const Descriptor& ring() const noexcept { return ring_; }
 
-  // At most a burst, and of each frame at most `most` bytes.
+  // Writes at most one burst, and truncates each frame to `most` bytes.
   void write(std::span<const TappedFrame> frames, Time time, std::uint32_t direction, bool sent,
              std::size_t most) noexcept {
     count_ += frames.size();
-    // A frame that has waited for a late worker has an old time.
+    // A frame that waited for a late worker has an old timestamp.
     latest_ = std::max(latest_, time);
     if (latest_ + most_ahead < paid_until_) return published(1).store(count_, std::memory_order_release);
     std::uint8_t* const start = memory_ + position_ % MirrorFormat::stride;
@@ -87,8 +88,8 @@ class MirrorWriter : Immovable {
   }
 
  private:
-  // Copying large frames could take most of a worker's time, and no reader could follow them. So beyond their
-  // first bytes they are copied at up to 4 Gbit/s, and what comes faster for long is left out.
+  // Copying large frames could take most of a worker's time, and no reader could keep up. So bytes beyond a
+  // frame's first `free_length` are limited to 4 Gbit/s, and bursts over that limit for long are skipped.
   static constexpr std::size_t free_length = 96;
   static constexpr Duration byte_time{2};
   static constexpr Duration most_ahead = std::chrono::milliseconds(40);
@@ -110,7 +111,7 @@ struct MirroredFrame {
   std::uint32_t direction;
   bool sent;
   std::uint32_t length;
-  Bytes bytes;  // may be only its start
+  Bytes bytes;  // may be truncated
 };
 
 class MirrorReader : Immovable {
@@ -119,14 +120,14 @@ class MirrorReader : Immovable {
   explicit MirrorReader(const Descriptor& ring);
   ~MirrorReader();
 
-  // Gives `take` the frames that had been written when it was called.
+  // Passes to `take` every frame that was written before the call.
   void read(const std::function<void(const MirroredFrame&)>& take);
-  // Those that were left out or overwritten.
+  // The number of frames that the writer skipped or overwrote.
   std::uint64_t lost() const noexcept { return lost_; }
 
  private:
   std::uint64_t published(std::size_t which) const noexcept;
-  // False if the writer may have been there meanwhile.
+  // Returns false if the writer may have overwritten the bytes during the copy.
   bool copy_out(void* to, std::size_t size) const noexcept;
 
   std::uint8_t* memory_ = nullptr;

@@ -1,4 +1,4 @@
-// The second reader's own idea of units. These throw a std::exception for one that it does not know.
+// The second reader's own parsing of units. The parsers throw a std::exception for an unknown unit.
 #pragma once
 
 #include <optional>
@@ -6,14 +6,14 @@
 
 namespace linksmith::linkmap {
 
-// Without blanks of any kind.
+// Also removes Unicode no-break and thin spaces.
 std::string squeezed(const std::string& text);
 
 double bits_per_second(const std::string& text);
-// To tc, "bps" is bytes.
+// In tc's notation, "bps" means bytes per second.
 double tc_bits_per_second(const std::string& text);
 double seconds(const std::string& text);
-// Nothing unless it is one percentage.
+// Returns nullopt unless the text is a single percentage.
 std::optional<double> fraction(const std::string& text);
 
 }  // namespace linksmith::linkmap

@@ -1,7 +1,7 @@
-// A second reader of topologies, so that a file which the emulator misreads is not also expected to be what
-// it misread. It is written apart on purpose, and shares only yaml-cpp and libtcl with the first. It reads
-// only who is joined to whom, at what rate, delay and loss, and it leaves complaints about the file to the
-// first reader.
+// A second, independent reader of topology files. Without it, a file that the emulator misreads would be
+// verified against the same misreading. It shares only yaml-cpp and libtcl with the emulator's reader. It
+// reads only membership, rates, delays and loss, and leaves the validation of the file to the emulator's
+// reader.
 #pragma once
 
 #include <optional>
@@ -10,14 +10,14 @@
 
 namespace linksmith::linkmap {
 
-// A direction of a link, or a leg of a LAN, whose switch has the LAN's name.
+// A direction of a link, or a leg of a LAN. A LAN's switch has the LAN's name.
 struct Way {
   std::string link;
   std::string from;
   std::string to;
   double rate = 0;                 // bit/s; 0 for no limit
   double delay = 0;                // seconds
-  std::optional<double> loss = 0;  // nothing for a model with states or a correlation
+  std::optional<double> loss = 0;  // nullopt for a stateful or correlated loss model
 };
 
 // Both throw a std::exception for text that they cannot read.

@@ -15,7 +15,8 @@
 namespace linksmith::linkmap {
 namespace {
 
-// The script has kept within the first reader's limits, but it can tell that this is another.
+// Limits time and memory. The script stayed within the first reader's limits, but could behave differently
+// here.
 void confine_script() {
   constexpr rlim_t more_memory = rlim_t{2} << 30U;
   alarm(60);
@@ -24,7 +25,7 @@ void confine_script() {
   const rlim_t bytes = pages * static_cast<rlim_t>(getpagesize()) + more_memory;
   const rlimit memory{bytes, bytes};
   const rlimit no_core{};
-  // These fail only where the limit is lower already.
+  // These calls fail only if the limit is already lower.
   setrlimit(RLIMIT_AS, &memory);
   setrlimit(RLIMIT_CORE, &no_core);
 }

@@ -34,7 +34,7 @@ Fields fields_under(const Fields& outer, const std::string& key) {
   return outer.contains(key) ? fields_of(outer.at(key)) : Fields{};
 }
 
-// Those of a tc script that may give a figure: netem's arguments, and the rate of a tbf.
+// The words of a tc script that can set a rate, delay or loss: netem's arguments, and the rate of a tbf.
 std::vector<std::string> netem_words(const YAML::Node& list) {
   std::string text = list.Scalar();
   for (const auto& item : list) text += '\n' + item.Scalar();
@@ -71,7 +71,7 @@ void read_netem(const YAML::Node& list, Way& way) {
   words.resize(words.size() + 3);
   const auto is_figure = [&](std::size_t i) { return words[i].find_first_of(".0123456789") == 0; };
   for (std::size_t i = 0; !words[i].empty(); ++i) {
-    // tc takes any start of a word. "l" is limit's, and "r" reorder's.
+    // tc accepts any prefix of a keyword, but "l" means limit and "r" means reorder.
     const auto names = [&](const std::string& option, std::size_t shortest) {
       return words[i].size() >= shortest && option.starts_with(words[i]);
     };
@@ -94,8 +94,8 @@ void read_keys(const Fields& keys, bool with_netem, Way& way) {
   }
 }
 
-// Each level changes what those before it say, but only the last netem list counts. The first level of a leg
-// is said from member to member.
+// Each level overrides the earlier ones, and only the last netem list counts. For a LAN leg, the first level
+// gives member-to-member values, which are split between the two legs.
 Way way_through(Way way, const std::vector<Fields>& levels, bool is_leg) {
   for (auto level = levels.begin(); level != levels.end(); ++level) {
     read_keys(

@@ -109,7 +109,7 @@ class EndFinder {
     }
   }
 
-  // Those on which there are these hosts and no others.
+  // The subnets that contain exactly these hosts.
   std::vector<Subnet> subnets_of(const std::set<std::uint32_t>& hosts) const {
     std::map<Prefix, Subnet> all;
     for (const auto& [host, own] : interfaces_) {

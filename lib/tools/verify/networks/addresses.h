@@ -13,23 +13,23 @@ namespace linksmith::verify::inline networks {
 
 struct HostEnd {
   End end;
-  std::uint32_t host;  // in the layout
+  std::uint32_t host;  // index into the layout's hosts
   int interface = 0;
   std::uint32_t address = 0;
 };
 
 struct HostEnds {
-  // One for each attachment, in order. Then the interfaces that are on no link, but for those of a control
-  // network.
+  // One end for each attachment of the layout, in order. Interfaces that are on no link follow, except those
+  // of a control network.
   std::vector<HostEnd> ends;
   std::vector<HostEnd> control;
   std::vector<std::string> notes;
 };
 
-// An interface is on a link if it has the address that the layout gives. Where that is only an automatic one,
-// a subnet that exactly the link's nodes share will do. `interfaces` is by host, for those that have an
-// agent; the ends of the others are out of reach. The interfaces named in `ignored` are of a control network,
-// as are those with the login or the default route that are on no link.
+// An interface is on a link if it has the address that the layout gives it. If that address was assigned
+// automatically, a subnet that exactly the link's nodes share also matches. `interfaces` has an entry for
+// each host with an agent; the ends of other hosts are out of reach. The control network consists of the
+// interfaces in `ignored`, and of unmatched interfaces that carry the login session or the default route.
 HostEnds find_host_ends(const Layout& layout,
                         const std::map<std::uint32_t, std::vector<HostInterface>>& interfaces,
                         const std::vector<std::string>& ignored);

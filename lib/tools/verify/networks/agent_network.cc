@@ -109,7 +109,7 @@ AgentNetwork::Orders AgentNetwork::orders_for(std::span<const StreamPlan> plans)
   return orders;
 }
 
-// No receiver is told that the rest are lost before every sender is done.
+// Waits for all senders to finish before any receiver may count its missing probes as lost.
 void AgentNetwork::run_streams(const Orders& orders, std::span<const std::size_t> agents, std::size_t count) {
   std::vector<std::vector<int>> shunned(pool_.size());
   for (const HostEnd& end : found_.control) shunned[agent_of_host_.at(end.host)].push_back(end.interface);

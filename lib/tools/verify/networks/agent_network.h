@@ -1,4 +1,4 @@
-// A network that something else built, probed by an agent on each of its nodes.
+// An external network (one that linksmith did not build), probed by an agent on each of its nodes.
 #pragma once
 
 #include <optional>
@@ -13,16 +13,16 @@ namespace linksmith::verify::inline networks {
 struct AgentOptions {
   static constexpr Duration default_timeout = std::chrono::seconds(15);
 
-  std::optional<Placed<CommandWords>> via;  // for the nodes that have none of their own
-  std::optional<std::string> agent;         // its path on the nodes
+  std::optional<Placed<CommandWords>> via;  // for nodes without a `via` of their own
+  std::optional<std::string> agent;         // the agent's path on the nodes
   Duration timeout = default_timeout;
-  std::optional<std::uint16_t> port;  // for probes
-  std::vector<std::string> ignored;   // interfaces
+  std::optional<std::uint16_t> port;  // UDP port for probes
+  std::vector<std::string> ignored;   // interface names
 };
 
 class AgentNetwork final : public ProbeNetwork {
  public:
-  // Starts the agents. The ends of one that does not start are unknown.
+  // Starts the agents. If one fails to start, its node's ends get the state `unknown`.
   AgentNetwork(const Topology& topology, const AgentOptions& options);
 
   Abilities abilities() const override;
@@ -30,9 +30,9 @@ class AgentNetwork final : public ProbeNetwork {
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
 
   std::size_t agents() const noexcept { return pool_.size(); }
-  // How interfaces were found.
+  // Notes for the user on how interfaces were matched to links.
   const std::vector<std::string>& notes() const noexcept { return found_.notes; }
-  // By node: what became of each agent that was lost.
+  // The reason why each lost agent was lost, by node.
   std::map<std::string, std::string> losses() const;
 
  private:

@@ -9,7 +9,7 @@
 namespace linksmith::verify::inline networks {
 namespace {
 
-// Of one crystal against another.
+// The largest relative drift between two hosts' oscillators.
 constexpr double worst_drift = 100e-6;
 
 }  // namespace
@@ -20,7 +20,7 @@ AgentClocks::AgentClocks(AgentPool& pool, const std::vector<std::string>& names)
   for (std::size_t agent = 0; agent < names.size(); ++agent) {
     const bool has_namesake = uses[names[agent]] > 1 && !names[agent].empty();
     const Reading own = readings_.emplace_back(has_namesake ? reading_of(agent) : Reading{});
-    // Copies of one virtual machine have the same name, but not the same time.
+    // Copies of one virtual machine report the same clock name, but their clocks differ.
     const auto agrees = [&](const Reading& other) {
       return std::chrono::abs(own.offset - other.offset) <=
              own.error + other.error + from_seconds(worst_drift * to_seconds(own.taken - other.taken));
@@ -37,7 +37,7 @@ std::size_t AgentClocks::count() const noexcept {
   return clocks;
 }
 
-// The quickest of several.
+// Takes several readings, and keeps the one with the lowest RTT.
 AgentClocks::Reading AgentClocks::reading_of(std::size_t agent) {
   Reading best{machine_time()};
   const Time enough = best.taken + std::chrono::milliseconds(20);
@@ -55,7 +55,7 @@ AgentClocks::Reading AgentClocks::reading_of(std::size_t agent) {
 }
 
 void AgentClocks::read(std::span<const std::size_t> agents) {
-  std::map<std::size_t, std::size_t> readers;  // by keeper
+  std::map<std::size_t, std::size_t> readers;  // by clock owner
   for (const std::size_t agent : agents) {
     if (pool_.loss(agent).empty()) readers.emplace(keepers_[agent], agent);
   }

@@ -1,5 +1,5 @@
-// How the agents' clocks stand to each other. Each is read over its control channel, and that round trip
-// bounds the error, however unequal its two ways are. The network under test plays no part.
+// Estimates the offsets between the agents' clocks. Each clock is read over its agent's control channel,
+// whose RTT bounds the error even if the path is asymmetric. The network under test is not used.
 #pragma once
 
 #include <span>
@@ -13,13 +13,13 @@ namespace linksmith::verify::inline networks {
 
 class AgentClocks {
  public:
-  // `names` are the agents' clock_name()s.
+  // `names` has each agent's clock_name().
   AgentClocks(AgentPool& pool, const std::vector<std::string>& names);
 
   std::size_t count() const noexcept;
-  // Reads the clocks of these agents again, unless they are all one.
+  // Reads these agents' clocks again, unless they all share one clock.
   void read(std::span<const std::size_t> agents);
-  // Puts the arrivals on the sender's clock.
+  // Converts the arrival times to the sender's clock.
   void align(StreamResult& result, std::size_t sender, std::size_t receiver) const;
 
  private:
@@ -32,8 +32,8 @@ class AgentClocks {
   Reading reading_of(std::size_t agent);
 
   AgentPool& pool_;
-  std::vector<std::size_t> keepers_;  // by agent: the first that has the same clock
-  std::vector<Reading> readings_;     // by that agent
+  std::vector<std::size_t> keepers_;  // by agent: the first agent that has the same clock
+  std::vector<Reading> readings_;     // by clock owner
 };
 
 }  // namespace linksmith::verify::inline networks

@@ -9,7 +9,7 @@
 namespace linksmith::verify::inline networks {
 namespace {
 
-// Until every stream has finished.
+// Runs the tasks until every stream has finished, and returns their threads' pauses.
 std::vector<Pause> run_tasks(const StreamSet& set, std::span<PollTask* const> tasks,
                              std::span<const unsigned> cpus, Duration least_pause) {
   std::vector<ThreadConfig> configs = spinning_threads(tasks, cpus);
@@ -17,7 +17,7 @@ std::vector<Pause> run_tasks(const StreamSet& set, std::span<PollTask* const> ta
   for (ThreadConfig& config : configs) config.pauses = &logs.emplace_back(least_pause);
   for (const ThreadPool threads(configs); !std::ranges::all_of(set.streams, &StreamRun::finished);) {
     throw_if_stopped();
-    // Seldom, because this thread may have to take a CPU from a task.
+    // Poll rarely, because this thread may have to preempt a task.
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   std::vector<Pause> pauses;
@@ -69,7 +69,7 @@ std::vector<StreamResult> FrameTester::measure(std::span<const StreamPlan> plans
       if (set.heard_at[i][end]) result.heard_at.push_back(end);
     }
   }
-  // A kernel's stamp is right however late its frame is read.
+  // A kernel timestamp is correct however late the frame is read, so pauses do not matter.
   const auto has_stamps = [](const Endpoint& end) {
     return end.port == nullptr || (end.port->stamps() && !end.port->room());
   };

@@ -1,4 +1,4 @@
-// Runs streams of whole frames through ports, on the sender and receiver tasks.
+// Sends and receives probe streams as raw Ethernet frames on ports, with a sender task and a receiver task.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@
 
 namespace linksmith::verify::inline networks {
 
-// An end for each of a topology's interfaces, in the order of the directions that leave by them.
+// One end for each interface of a topology, in the order of their outgoing directions.
 struct TopologyEnds {
   explicit TopologyEnds(const Topology& topology);
 
@@ -21,13 +21,13 @@ struct TopologyEnds {
 
 class FrameTester {
  public:
-  // `endpoints` is by end. The ports and the pool must outlive it.
+  // `endpoints` is indexed by end. The ports and the pool must outlive the tester.
   FrameTester(std::vector<Endpoint> endpoints, const MbufPool& pool,
               Duration least_pause = PauseLog::usual_least);
 
-  // So that no switch floods their probes to other ends.
+  // Sends a frame from each end, so that switches learn its MAC address and do not flood its probes.
   void announce(std::span<const EndId> ends) const;
-  // The tasks run only meanwhile, `worker` among them if it is not null.
+  // The tasks, including `worker` if it is not null, run only during this call.
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans, std::span<const unsigned> cpus,
                                     PollTask* worker);
 

@@ -60,7 +60,7 @@ std::vector<StreamResult> InProcessNetwork::measure(std::span<const StreamPlan> 
   return results;
 }
 
-// And for as long as it takes to empty its port.
+// Runs the worker for `time`, and then until it has emptied its port.
 void InProcessNetwork::run_worker(Duration time) {
   const ThreadPool threads(spinning_threads(std::array<PollTask*, 1>{&worker()}, resources_.cpus()));
   for (const Time end = machine_time() + time;

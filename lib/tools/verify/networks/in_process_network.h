@@ -1,4 +1,4 @@
-// A topology built on an in-process wire, with a tester at the other end. Needs no privilege.
+// Emulates a topology on in-process ports, with a tester attached to every interface. Needs no privilege.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace linksmith::verify::inline networks {
 
-// The tasks run only within its methods.
+// The worker and the tester run only during calls to this class's methods.
 class InProcessNetwork final : public ProbeNetwork {
  public:
   // `topology` must outlive it.
@@ -23,7 +23,7 @@ class InProcessNetwork final : public ProbeNetwork {
   void rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) override;
   void go_to(Duration time) override;
 
-  // Takes the network down, and returns warnings about the emulator itself. They play no part in a verdict.
+  // Takes the network down. Returns warnings about the emulator itself, which do not affect the verdict.
   std::vector<std::string> close();
 
  private:

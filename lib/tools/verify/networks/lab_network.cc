@@ -12,7 +12,7 @@
 namespace linksmith::verify::inline networks {
 namespace {
 
-// The worker's turns have system calls in them.
+// The threshold for a pause is high because a lab worker's poll loop makes system calls.
 constexpr Duration notable_pause = std::chrono::microseconds(100);
 
 }  // namespace
@@ -33,7 +33,7 @@ LabNetwork::LabNetwork(Lab& lab, Emulator& emulator)
   go_to({});
 }
 
-// What the nodes have sent meanwhile must not come to the emulator's own worker.
+// Frames that the nodes sent during the test must not reach the emulator's own workers.
 LabNetwork::~LabNetwork() {
   worker_set_.reset();
   emulator_.discard_waiting();
@@ -94,7 +94,7 @@ std::vector<StreamResult> LabNetwork::measure(std::span<const StreamPlan> plans)
     if (lab_.is_gone()) throw RunError("the process that keeps the lab's nodes has ended");
   }
 
-  // The lab's port stands where a tester's own would, and like that it may be too slow for the probes.
+  // The lab's port acts as the tester's port here, so its RX drops count as a tester overrun.
   const bool overrun = emulator_.missed() != missed;
   std::vector<StreamResult> results;
   for (std::size_t i = 0; i < plans.size(); ++i)
@@ -129,7 +129,8 @@ void LabNetwork::go_to(Duration time) {
   introduce_members();
 }
 
-// Members that were told each other's addresses send no ARP, so their switch would flood the first probes.
+// Makes each LAN's switch learn its members. With static neighbour entries they send no ARP, so the switch
+// would flood the first probes.
 void LabNetwork::introduce_members() {
   const Topology& topology = lab_.plan().topology;
   std::vector<StreamPlan> plans;

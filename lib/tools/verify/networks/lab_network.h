@@ -1,5 +1,5 @@
-// A lab before it is handed over, probed from inside its nodes. Meanwhile a worker_set of its own runs the
-// links, so the probes leave no trace in the run.
+// A lab that is probed from inside its nodes before it is handed to the user. Scratch workers run the links
+// during the test, so the probes leave no trace in the run that follows.
 #pragma once
 
 #include <memory>
@@ -15,11 +15,11 @@ namespace linksmith::verify::inline networks {
 
 class LabNetwork final : public ProbeNetwork {
  public:
-  // The links run from now on. The emulator has not started.
+  // Starts the links. The emulator must not have started yet.
   LabNetwork(Lab& lab, Emulator& emulator);
   ~LabNetwork() override;
 
-  // Call it before measuring, once the nodes' own programs have taken their ports.
+  // Call this before measuring, once the nodes' own programs have bound their ports.
   void open_sockets();
 
   Abilities abilities() const override;
@@ -31,7 +31,7 @@ class LabNetwork final : public ProbeNetwork {
  private:
   Post post_at(EndId end) const;
   void introduce_members();
-  // Those of the workers since the last call.
+  // Returns the workers' pauses since the last call.
   std::vector<Pause> take_pauses();
 
   Lab& lab_;

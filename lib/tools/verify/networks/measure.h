@@ -1,4 +1,4 @@
-// Builds or reaches the network that a verification is about, and measures it.
+// Builds or connects to the network under test, and measures it.
 #pragma once
 
 #include <optional>
@@ -12,11 +12,12 @@ namespace linksmith::verify::inline networks {
 std::optional<Place> first_port(const Topology& topology);
 std::optional<Place> first_via(const Topology& topology);
 
-// In the session's mode. An external network must have a port or a `via`.
+// Uses the session's mode. An external network must have a port or a `via`.
 void measure_network(Session& session, const AgentOptions& agents, bool verbose);
 
-// For `run --verify`: has the lab measured as it starts, and the result printed. The start throws if a check
-// has failed or, if `is_strict`, if one was not decided. `session` must outlive the options.
+// For `run --verify`: arranges for the lab to be measured as it starts, and for the result to be printed.
+// Starting the lab throws if a check fails or, with `is_strict`, is inconclusive. `session` must outlive
+// `options`.
 void require_before_use(Session& session, NetworkOptions& options, bool is_strict, bool prints_json);
 
 }  // namespace linksmith::verify::inline networks

@@ -14,7 +14,7 @@ ResourceNeeds tester_needs(const PortPlan& plan, const WorkerPlan& placement, bo
   return needs;
 }
 
-// The budget is for an emulator.
+// The memory budget applies to an emulator, not to the tester.
 DataplaneOptions without_memory(DataplaneOptions options) {
   options.memory.reset();
   return options;
@@ -46,7 +46,7 @@ PortNetwork::PortNetwork(const Topology& topology, Duration latency_tolerance, b
       end.trouble = fmt::format("'{}' has no port on '{}'", end.node, end.network);
     }
   }
-  // A slow CPU takes longer than the usual bound for every turn, and a wide tolerance has room for that.
+  // On a slow CPU every poll exceeds the usual pause threshold. A wide latency tolerance allows a higher one.
   tester_.emplace(std::move(endpoints), resources_.mbufs(),
                   std::max(PauseLog::usual_least, latency_tolerance * 3 / 40));
 }
@@ -58,7 +58,7 @@ Abilities PortNetwork::abilities() const {
 }
 
 std::vector<StreamResult> PortNetwork::measure(std::span<const StreamPlan> plans) {
-  // The last CPU is where an emulator on this machine would be.
+  // Avoid the last CPU, which an emulator on this machine would use.
   std::vector<unsigned> cpus = resources_.cpus();
   cpus.resize(cpus.size() > 2 ? 2 : 1);
   tester_->announce(ends_.on_lans);

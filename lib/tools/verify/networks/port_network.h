@@ -1,5 +1,4 @@
-// A network that something else built, with the tester plugged in at a topology's ports, where its nodes
-// would be.
+// An external network, with the tester attached to the topology's ports in place of its nodes.
 #pragma once
 
 #include <memory>
@@ -13,7 +12,7 @@ namespace linksmith::verify::inline networks {
 
 class PortNetwork final : public ProbeNetwork {
  public:
-  // Waits a while for the ports' links to come up.
+  // Waits a limited time for carrier on the ports.
   PortNetwork(const Topology& topology, Duration latency_tolerance, bool verbose);
 
   Abilities abilities() const override;

@@ -1,12 +1,12 @@
-// What every reader does once it has read all of a file.
+// The final validation and normalisation of a topology, shared by all input formats.
 #pragma once
 
 #include "model/topology/topology.h"
 
 namespace linksmith::inline model {
 
-// Puts links before LANs and events in order, gives filters' names their addresses, and applies the seed.
-// Throws an InputError, with the place, for a name, a port or an address that is repeated or leads nowhere.
+// Sorts links before LANs and events by time, resolves the names in filters to addresses, and applies the
+// seed. Throws an InputError, with the source location, for a duplicate or unknown name, port or address.
 void complete(Topology& topology);
 
 }  // namespace linksmith::inline model

@@ -1,4 +1,4 @@
-// Reads a topology from a file, or from the flags that stand for its keys.
+// Reads a topology from a file, or builds one from command-line flags.
 #pragma once
 
 #include <filesystem>
@@ -8,11 +8,11 @@
 
 namespace linksmith::inline model {
 
-// By its ending: .ns or .tcl.
+// Decides by the file extension: .ns or .tcl.
 bool is_ns_script(const std::filesystem::path& path);
 
-// YAML, an Emulab NS script or an Emulab link map. Loads the files that it names, too. Throws an InputError
-// that begins FILE:LINE.
+// Reads YAML, an Emulab NS script or an Emulab link map, and loads the files that it refers to. Throws an
+// InputError that begins with FILE:LINE.
 Topology read_topology(const std::filesystem::path& path);
 
 struct LinkFlag {
@@ -23,7 +23,7 @@ struct LinkFlag {
 
 std::vector<YamlEntry> entries_of(const std::vector<LinkFlag>& flags);
 
-// One link, named "link" from "a" to "b" and alike in both directions. Errors begin with the flag.
+// Builds one symmetric link, named "link", from "a" to "b". Error messages begin with the offending flag.
 Topology topology_of_flags(const std::vector<LinkFlag>& flags, const std::vector<std::string>& ports);
 
 }  // namespace linksmith::inline model

@@ -14,7 +14,7 @@
 namespace linksmith::inline model {
 namespace {
 
-// A file that a key names may have been written anew.
+// Includes the hash of any file that the key names, because the file may have been rewritten.
 std::string fingerprint_of(const effects::Descriptor& key, const Conditions& values) {
   const auto digest = [](const auto& table) { return table && table->source ? table->source->sha256 : ""; };
   return key.value.write(values) + (key.name == "trace" && values.trace ? values.trace->source.sha256
@@ -23,7 +23,7 @@ std::string fingerprint_of(const effects::Descriptor& key, const Conditions& val
                                                                         : "");
 }
 
-// Of all but the keys.
+// Covers the seed, patterns and rules, but not the direction's own keys.
 std::string fingerprint_of(Shaping shaping, std::uint64_t seed) {
   static_cast<Conditions&>(shaping) = {};
   std::string text = fmt::format("{} {}", shaping.seed.value_or(seed), shaping_as_yaml(shaping));
@@ -37,13 +37,13 @@ std::string fingerprint_of(Shaping shaping, std::uint64_t seed) {
 std::string fingerprint_of(const PatternUse& use) {
   Shaping only;
   only.patterns = {use};
-  // An inline pattern's name has its number in the list.
+  // An inline pattern's name contains its list index, which must not affect the comparison.
   only.patterns[0].name.clear();
   only.patterns[0].actions.clear();
   return fingerprint_of(only, use.drawn_with);
 }
 
-// Makes each of `patterns` that is like one of `before` the very same object.
+// Makes each pattern that equals one in `before` share that Pattern object, so that it does not restart.
 void keep_alike(std::vector<PatternUse>& patterns, const std::vector<PatternUse>& before) {
   std::multimap<std::string, const PatternUse*> known;
   for (const PatternUse& use : before) known.emplace(fingerprint_of(use), &use);
@@ -52,8 +52,8 @@ void keep_alike(std::vector<PatternUse>& patterns, const std::vector<PatternUse>
   }
 }
 
-// Draws the new patterns and checks their triggers, and keeps the others. Lists that were given anew start
-// again.
+// Generates the new random patterns, validates their triggers, and keeps the unchanged patterns running.
+// `new_patterns` and `new_flows` make the direction's and the rules' patterns restart even if unchanged.
 void settle_patterns(TopologyRevision& revision, const Topology& current, bool new_patterns, bool new_flows) {
   Topology& topology = revision.topology;
   if (!revision.new_patterns.empty()) topology.use_seed(*topology.seed);
@@ -86,7 +86,7 @@ void settle_patterns(TopologyRevision& revision, const Topology& current, bool n
           what));
 }
 
-// As text, without shaping.
+// Returns the YAML of the partial topology that `fill` builds, without its shaping, for comparison.
 template <class Fill>
 std::string skeleton_of(Fill fill) {
   Topology part;
@@ -95,7 +95,7 @@ std::string skeleton_of(Fill fill) {
   return topology_as_yaml(part);
 }
 
-// Puts the file's links in the running order.
+// Reorders the file's links to match the running topology. Throws if links were added, removed or rewired.
 void match_links(const Topology& current, Topology& file) {
   std::map<std::string, Link> by_id;
   for (Link& link : std::exchange(file.links, {})) by_id.emplace(link.id(), std::move(link));
@@ -197,7 +197,7 @@ TopologyRevision revise_by_file(const Topology& current, Topology file, Duration
     for (const effects::Descriptor& key : effects::all()) {
       if (fingerprint_of(key, before) != fingerprint_of(key, after)) change.keys.push_back(key.key());
     }
-    // A trace that stays must be the same object, or it would start again.
+    // An unchanged trace must remain the same object, or it would restart.
     static_cast<Conditions&>(after) = before;
     change.apply_to(after);
     if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed))

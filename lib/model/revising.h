@@ -1,4 +1,4 @@
-// Works out what a command or a new file changes in the topology of a running network.
+// Computes how a control command or a reloaded file changes the topology of a running network.
 #pragma once
 
 #include <filesystem>
@@ -11,26 +11,28 @@
 namespace linksmith::inline model {
 
 struct TopologyRevision {
-  // A pattern that is to go on is the very same object.
+  // The new topology. A pattern that should keep its position shares its Pattern object with the old one.
   Topology topology;
   std::vector<Change> changes{2 * topology.links.size()};  // by direction
-  std::set<std::uint32_t> new_patterns{};  // the directions whose patterns, rules or draws may be others
+  std::set<std::uint32_t> new_patterns{};  // directions whose patterns, rules or seed may differ
   bool rewires = false;                    // whether triggers or events may differ
   std::vector<std::string> notes{};
 };
 
-// `current` has the keys as they are now, and its seed. Both throw an InputError.
+// In both revise functions, `current` must hold the keys now in effect and the seed. Both throw an
+// InputError.
 
-// Files are relative to `directory`.
+// Applies `flags` to `link`. File names in the flags are relative to `directory`.
 TopologyRevision revise_by_flags(const Topology& current, const std::string& link, Action::Sides sides,
                                  const std::vector<LinkFlag>& flags, const std::filesystem::path& directory);
-// To the file's keys, with its events up to `elapsed` applied. Only shaping, events and the seed may differ.
+// Changes to the keys of `file`, after applying its events up to `elapsed`. The file may differ from
+// `current` only in shaping, events and seed.
 TopologyRevision revise_by_file(const Topology& current, Topology file, Duration elapsed);
 
-// Without the events up to `elapsed`, and with the others as much earlier.
+// Removes the events up to `elapsed`, and moves the remaining events earlier by that time (in whole ms).
 Topology from_then_on(Topology topology, Duration elapsed);
 
-// Equal for changes that do the same.
+// Returns a string that is equal for two changes if they have the same effect.
 std::string fingerprint_of(const Change& change);
 
 }  // namespace linksmith::inline model

@@ -18,11 +18,13 @@ bool has_queue_in_bdp(const DirectionSettings& settings) {
          std::ranges::any_of(settings.cues, sets_one, &ScheduledEvent::change);
 }
 
-// A new delay changes the round trip of the opposite direction too.
+// A delay change alters the RTT, so it is copied to the opposite direction, whose queue may depend on the
+// BDP.
 void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& settings) {
   const bool is_in_bdp = has_queue_in_bdp(settings);
   for (const ScheduledEvent& cue : opposite.cues) {
-    // A default queue follows only events, since a trigger would tie the two directions to one worker.
+    // A default queue tracks timed events only: tracking a trigger would force both directions onto one
+    // worker.
     if (!cue.change.sets("delay") || (!is_in_bdp && !cue.at)) continue;
     ScheduledEvent& echo = settings.cues.emplace_back(cue);
     echo.change.values.return_delay = cue.change.values.delay;
@@ -31,7 +33,7 @@ void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& s
   }
 }
 
-// Whether an up leg may spend some of a down leg's delay or loss.
+// Whether a LAN's up leg may use up part of the down leg's delay or loss.
 bool may_carry_over(const DirectionSettings& up_leg) {
   const Shaping& shaping = up_leg.shaping;
   bool is_end_to_end = false;
@@ -55,7 +57,7 @@ bool may_carry_over(const DirectionSettings& up_leg) {
 }
 
 void join_legs(const Topology& topology, std::vector<DirectionSettings>& all) {
-  std::map<std::string_view, Duration> deferred_stays;  // of the LANs whose frames need their LegCarry
+  std::map<std::string_view, Duration> deferred_stays;  // by LAN, if its frames need a LegCarry
   for (DirectionSettings& settings : all) {
     if (!settings.is_up_leg()) continue;
     const Envelope envelope(settings);

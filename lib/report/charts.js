@@ -1,4 +1,4 @@
-// What the pages with charts share. Text goes into them only as text nodes, and never as markup.
+// Helpers for the pages that have charts. Text is inserted only as text nodes, never as markup.
 'use strict';
 
 const data = JSON.parse(document.getElementById('data').textContent);
@@ -19,7 +19,7 @@ function add(parent, kind, ...content) {
   return element;
 }
 
-// With a decimal prefix, as in '1.5 Mpps' or '20 µs'.
+// Formats a number with an SI prefix, as in '1.5 Mpps' or '20 µs'.
 function scaled(value, unit) {
   const least = unit === 's' ? -3 : 0;
   const step = value === 0 ? 0 : Math.max(least, Math.min(unit === 's' ? 0 : 4, Math.floor(Math.log10(Math.abs(value)) / 3)));
@@ -27,7 +27,7 @@ function scaled(value, unit) {
   return `${number} ${['n', 'µ', 'm', '', 'k', 'M', 'G', 'T'][step + 3]}${unit}`.trim();
 }
 
-// The function that writes a figure in this unit, or in the one that its name implies.
+// Returns a formatter for the given unit, or for the unit that the metric's name implies.
 function writerFor(unit, name = '') {
   if (unit === 'share') return (value) => `${Number((100 * value).toPrecision(4))}%`;
   if (unit === '' && name.includes('_percent')) return (value) => `${Number(value.toPrecision(4))}%`;
@@ -56,7 +56,7 @@ function addChart(parent, title, type, chartData, scales, plugins = []) {
   return new Chart(canvas, {type, data: chartData, options, plugins});
 }
 
-// The items, in lists by their keys, in the order in which the keys first come.
+// Groups the items by key, with the keys in order of first appearance.
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {

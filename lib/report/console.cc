@@ -13,10 +13,10 @@
 namespace linksmith::inline report {
 namespace {
 
-// A closed terminal or a full disk behind standard error must not end a run.
+// Ignores write errors: a closed terminal or a full disk behind stderr must not end a run.
 void put(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
 
-// An error may quote a value of megabytes. Its place is at the start and its cause at the end.
+// An error may quote megabytes of input. Keeps the start (the location) and the end (the cause).
 std::string abridged(std::string_view message) {
   constexpr std::size_t kept = 2000;
   if (message.size() <= 3 * kept) return std::string(message);

@@ -1,4 +1,4 @@
-// What goes to standard error: warnings, errors, and on a terminal a line of progress.
+// Writes warnings and errors to stderr, and a progress line if stderr is a terminal.
 #pragma once
 
 #include <exception>
@@ -16,7 +16,7 @@ void warn(std::span<const std::string> warnings);
 // Prints the error as one message, and returns its exit status.
 int report_error(const std::exception& error);
 
-// A line that is rewritten in place, and gone at the end. Where there is no terminal it does nothing.
+// A progress line that is redrawn in place and erased on destruction. Does nothing unless stderr is a tty.
 class StatusLine : Immovable {
  public:
   StatusLine();

@@ -14,12 +14,12 @@ namespace {
 std::string csv_cell(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   std::string text = value;
-  // A spreadsheet would run it, quotes or not.
+  // A spreadsheet runs a cell that starts with one of =+-@ as a formula, even if the cell is quoted.
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string::npos &&
       !Json::parse(text, nullptr, false).is_number())
     text.insert(0, "'");
-  // Where semicolons part the cells, this one would start anew after one.
+  // A spreadsheet that splits on ';' or tab would start a new cell there, so escape formulas after those too.
   for (const std::string sign : {"=", "+", "-", "@"}) {
     for (const char* const separator : {";", "\t"})
       boost::replace_all(text, separator + sign, separator + ('\'' + sign));

@@ -1,4 +1,4 @@
-// CSV that a spreadsheet shows as it is.
+// Writes CSV that is safe to open in a spreadsheet.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -6,8 +6,8 @@
 
 namespace linksmith::inline report {
 
-// `row` is a flat object. The keys of the first become the headings. A null is an empty cell, and a string
-// stays text and never becomes a formula.
+// `row` is a flat JSON object. The first row's keys become the header. A null becomes an empty cell, and
+// strings are escaped so that a spreadsheet never runs them as formulas.
 void add_csv_row(std::string& csv, const nlohmann::ordered_json& row);
 
 }  // namespace linksmith::inline report

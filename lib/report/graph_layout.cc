@@ -9,10 +9,10 @@
 namespace linksmith::inline report {
 namespace {
 
-// The work grows with the square of the count.
+// The layout is O(n^2), so larger graphs keep their initial spiral.
 constexpr std::size_t most_laid_out = 2000;
 
-// By hops. Parts that are not joined stand a little apart.
+// All-pairs hop counts. Disconnected vertices get a finite distance, so components are drawn a little apart.
 std::vector<std::vector<float>> hop_distances(std::size_t count,
                                               std::span<const std::pair<std::size_t, std::size_t>> edges) {
   std::vector<std::vector<std::size_t>> neighbours(count);
@@ -36,7 +36,7 @@ std::vector<std::vector<float>> hop_distances(std::size_t count,
   return distances;
 }
 
-// So that it is wider than high.
+// Rotates the layout so that its long axis is horizontal.
 void lay_flat(std::vector<Point>& places) {
   Point centre;
   for (const Point place : places) centre += place / static_cast<double>(places.size());
@@ -48,7 +48,7 @@ void lay_flat(std::vector<Point>& places) {
 
 }  // namespace
 
-// Stress is lowered pair by pair, in ever smaller steps (Zheng, Pawar and Goodman, 2019).
+// Minimises stress by stochastic gradient descent over vertex pairs (Zheng, Pawar and Goodman, 2019).
 std::vector<Point> place_vertices(std::size_t count,
                                   std::span<const std::pair<std::size_t, std::size_t>> edges) {
   constexpr double golden_angle = 2 * std::numbers::pi * (2 - std::numbers::phi);

@@ -1,4 +1,4 @@
-// Places a graph's vertices in the plane, so that their distances are close to those along its edges.
+// Lays out a graph in 2D, so that the distance between two vertices is close to their hop count.
 #pragma once
 
 #include <complex>
@@ -11,8 +11,8 @@ namespace linksmith::inline report {
 
 using Point = std::complex<double>;
 
-// An edge is about 1 long, and no two vertices are much closer than half of that. The same graph always gives
-// the same places.
+// Returns each vertex's position, the same on every call. An edge is about 1 unit long, and no two vertices
+// are much closer than 0.5.
 std::vector<Point> place_vertices(std::size_t count,
                                   std::span<const std::pair<std::size_t, std::size_t>> edges);
 

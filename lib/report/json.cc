@@ -46,7 +46,7 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
   return json;
 }
 
-// The counts that a rule has too.
+// The counters that directions and rules have in common.
 Json json_of_passage(const Accounts& accounts) {
   Json dropped;
   for (const auto& [reason, name] : drop_reasons()) dropped[std::string(name)] = accounts.dropped(reason);
@@ -185,7 +185,7 @@ std::string json_line(const Json& document) {
 
 std::string json_string(std::string_view text) { return json_line(text); }
 
-// A path need not be UTF-8.
+// Invalid UTF-8 is replaced rather than refused, because file paths may contain it.
 std::string json_text(const Json& document) {
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -21,20 +21,20 @@ Json or_null(const std::optional<Value>& value) {
 
 Json json_of(const DirectionName& name);
 Json json_of(const Lateness& lateness);
-// Those that are not at their defaults, as text.
+// The link keys that differ from their defaults, with their values as text.
 Json json_of_keys(const Conditions& keys);
-// What a result and the figures of a running network have in common.
+// The fields that a final result and the live statistics have in common.
 Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed);
-// The effective network. `unset_mtu` stands in where a link has none.
+// The topology with all defaults resolved. `unset_mtu` is reported for links that set no MTU.
 Json json_of(const Topology& topology, std::optional<std::uint32_t> unset_mtu);
 
 // Where a result came from: its `program`, `kernel` and `inputs`.
 Json json_of_origin(std::span<const InputDigest> inputs);
-// With its `topology`, what is needed to repeat a result, besides its seed.
+// json_of_origin() plus the `topology`: everything but the seed that is needed to reproduce a result.
 Json provenance(const Topology& topology, std::optional<std::uint32_t> unset_mtu,
                 std::span<const InputDigest> inputs);
 
-// Indented, and with a line end.
+// json_text() is indented and ends with a newline; json_line() is compact and has no newline.
 std::string json_text(const Json& document);
 std::string json_line(const Json& document);
 

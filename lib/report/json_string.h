@@ -1,4 +1,4 @@
-// For JSON that is written as it goes, without the heavy header.
+// Quotes strings for code that streams JSON by hand and avoids the heavy nlohmann header.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace linksmith::inline report {
 
-// With its quotes.
+// Returns `text` as an escaped JSON string, including the quotes.
 std::string json_string(std::string_view text);
 
 }  // namespace linksmith::inline report

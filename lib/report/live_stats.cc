@@ -38,7 +38,7 @@ class MetricsPage {
         fmt::format("linksmith_{}{} {}\n", name_, labels.empty() ? "" : fmt::format("{{{}}}", labels), value);
   }
 
-  // `value` is given each direction's accounts, and what else is known of it.
+  // `value` is called with each direction's counters and its LiveStats::Direction.
   template <class Value>
   void add_each(Value value, std::string_view more_labels = "") {
     for (std::size_t i = 0; i < labels_.size(); ++i)
@@ -52,8 +52,7 @@ class MetricsPage {
     add_each(value);
   }
 
-  // `value` is given each flow rule's accounts. Two rules may have one name, so their numbers tell them
-  // apart.
+  // `value` is called with each rule's counters. Rule names may repeat, so a `number` label is added.
   template <class Value>
   void add_each_rule(Value value, std::string_view more_labels = "") {
     for (std::size_t i = 0; i < labels_.size(); ++i) {
@@ -66,7 +65,7 @@ class MetricsPage {
     }
   }
 
-  // `value` is given each direction's probes, and may give nothing.
+  // `value` is called with each direction's probe statistics, and returns nullopt to omit the sample.
   void probe_family(std::string_view name, std::string_view help,
                     const std::function<std::optional<double>(const ProbeFigures&)>& value) {
     begin(name, help);
@@ -92,7 +91,7 @@ void add_rule_metrics(MetricsPage& page) {
   page.begin("rule_sent_bytes_total", "Their Ethernet lengths, without the FCS.");
   page.add_each_rule(&Accounts::sent_bytes);
   page.begin("rule_dropped_packets_total", "Those that were dropped, by reason.");
-  // A port's own losses come before any rule, or after it.
+  // Drops at a port happen before or after the rules, so they are not counted per rule.
   for (const DropReason& each : drop_reasons()) {
     if (each.reason > Drop::tx_full) break;
     page.add_each_rule([&](const Accounts& accounts) { return accounts.dropped(each.reason); },

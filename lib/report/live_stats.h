@@ -1,4 +1,4 @@
-// The figures of a network that is running, for scripts and for Prometheus.
+// The statistics of a running network, as JSON and as Prometheus metrics.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -15,7 +15,7 @@ struct LiveStats {
   struct Direction {
     Conditions keys;
     Amount queued;
-    // Within the window.
+    // `sent` and `lateness` cover only the last `window`.
     Amount sent;
     Lateness lateness;
   };
@@ -24,14 +24,14 @@ struct LiveStats {
     return 8 * static_cast<double>(direction.sent.bytes) / to_seconds(window);
   }
 
-  RunResult totals{};  // so far, without patterns and triggers
+  RunResult totals{};  // since the start; has no pattern or trigger results
   Duration window;     // the last second or two
   std::vector<Direction> directions{};
 };
 
 nlohmann::ordered_json json_of(const LiveStats& stats, const std::string& name,
                                std::optional<std::uint64_t> seed);
-// In its text format.
+// Uses the Prometheus text exposition format.
 std::string as_prometheus(const LiveStats& stats);
 
 }  // namespace linksmith::inline report

@@ -1,4 +1,4 @@
-// What a load measured, for people and for programs.
+// Formats the result of `linksmith load` as text or JSON.
 #pragma once
 
 #include <span>

@@ -9,7 +9,7 @@ namespace linksmith::inline report {
 std::string escaped(const std::string& text) {
   std::string safe = boost::locale::conv::utf_to_utf<char>(text);
   std::erase_if(safe, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
-  // XML forbids these two as well.
+  // XML also forbids U+FFFE and U+FFFF.
   for (const char* const no_character : {"\xef\xbf\xbe", "\xef\xbf\xbf"})
     boost::replace_all(safe, no_character, "\ufffd");
   for (const auto& [special, entity] :

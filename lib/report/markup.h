@@ -1,4 +1,4 @@
-// HTML and XML. Users' text goes into them only through escaped().
+// Helpers that build HTML and XML. User-supplied text must always pass through escaped().
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace linksmith::inline report {
 
-// For an element's text or an attribute's value. What XML does not allow is left out.
+// Escapes element text or an attribute value. Characters that XML forbids are removed or replaced.
 std::string escaped(const std::string& text);
 
 // `inner` is markup, and `classes` may be empty.

@@ -43,8 +43,8 @@ std::string Page::html() const {
   if (!summary.empty()) body += element("p", "", escaped(summary));
   body += markup + element("footer", "", escaped(footer));
   if (!script.empty()) {
-    // In JSON, a '<' can only be inside a string, where this escape means the same and cannot end the
-    // element.
+    // Escaping '<' keeps the data from closing its <script> element. In JSON, '<' occurs only inside strings,
+    // where the escape is equivalent.
     body += fmt::format(
         "<noscript>The charts need JavaScript.</noscript>\n"
         "<script type=\"application/json\" id=\"data\">{}</script>\n"

@@ -1,5 +1,5 @@
-// A report as one HTML file that needs no other. Its text, findings and tables are written here. Only charts
-// and interactive views need a script.
+// Builds a report as one self-contained HTML file. Text, findings and tables are static HTML; only charts and
+// interactive views need JavaScript.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 
 namespace linksmith::inline report {
 
-// A `tone` is pass, fail, inconclusive or skipped, and sets a colour.
+// A coloured label. `tone` selects the colour: pass, fail, inconclusive or skipped.
 struct Badge {
   std::string_view tone;
   std::string_view word;
@@ -19,7 +19,7 @@ struct Badge {
   std::string markup() const;
 };
 
-// Only what is called markup goes into the page unescaped.
+// `markup` and `script` are inserted as they are; the text fields are escaped.
 struct Page {
   std::string name;
   std::optional<Badge> verdict{};
@@ -27,26 +27,27 @@ struct Page {
   std::string summary{};
   std::string markup{};
   std::string footer{};
-  // It runs after Chart.js and the helpers in charts.js, and finds `data` parsed under that name. Without
-  // one, the page forbids all scripts.
+  // JavaScript that runs after Chart.js and charts.js, and sees the parsed `data` as a variable of that name.
+  // If `script` is empty, the page's Content-Security-Policy forbids all scripts.
   std::string_view script{};
   std::string data{};  // JSON
 
   std::string html() const;
 };
 
-// The element in which a script finds its place, as `main`.
+// The element that a page's script draws into. The script knows it as `main`.
 inline constexpr const char* script_area = "<main></main>";
 
 // One item for findings_markup().
 std::string finding_markup(Badge badge, const std::string& text);
-// A list of the items and then the warnings, or nothing if there are none.
+// An HTML list of `items` followed by `warnings`. Empty if there are neither.
 std::string findings_markup(std::string items, std::span<const std::string> warnings = {});
-// These two are empty if `markup` is.
+// A titled section, and a collapsible one. Both functions return "" if `markup` is empty.
 std::string section_markup(const std::string& title, const std::string& markup);
 std::string folded_markup(const std::string& summary, const std::string& markup);
 
-// For a result that this process has just measured: the program, the kernel, `method` and the inputs' hashes.
+// A footer with the program and kernel versions, `method` and the inputs' hashes. The versions are this
+// process's, so use it only for a result that was just measured.
 std::string footer_of(const std::string& method, std::span<const InputDigest> inputs);
 
 }  // namespace linksmith::inline report

@@ -71,7 +71,7 @@ std::string pattern_plot(const Pattern& pattern) {
   for (int row = plot_rows - 1; row >= 0; --row) {
     text += fmt::format("{:>13} |", row == plot_rows - 1 ? label(all.most) : row == 0 ? label(bottom) : "");
     for (const std::optional<double>& height : heights) {
-      // Anything above the bottom shows.
+      // Rounds up, so that any value above the baseline is visible.
       const double steps = height && *height > bottom
                                ? std::ceil((*height - bottom) / (all.most - bottom) * plot_rows * 8)
                                : 0;

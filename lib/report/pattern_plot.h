@@ -1,4 +1,4 @@
-// A pattern's values as amounts, and a small plot of them for a terminal.
+// Converts a pattern's values to numbers, and draws a small plot of them for a terminal.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +27,7 @@ struct Average {
   double mean() const noexcept { return sum / weight; }
 };
 
-// Calls `take` with each value and the positions that it holds for.
+// Calls `take(range, value)` for each value, with the range of positions to which the value applies.
 template <class Take>
 void for_each_stretch(const Pattern& pattern, Take take) {
   for (PatternCursor cursor(pattern, PatternEnd::stop); cursor.hit() != no_position;) {
@@ -40,13 +40,13 @@ void for_each_stretch(const Pattern& pattern, Take take) {
   }
 }
 
-// Nothing for "own" and "unlimited".
+// Returns nullopt for the special values "own" and "unlimited".
 std::optional<double> amount_of(Effect effect, std::uint64_t value);
-// Rounded, with its unit.
+// Formats `amount` rounded and with the effect's unit.
 std::string amount_text(Effect effect, double amount);
 
-// The mean level in each column, or else the share of its positions that are hit. Empty if there is nothing
-// to plot.
+// Each column shows the mean level or, for a pattern without levels, the fraction of positions that are hit.
+// Returns "" if there is nothing to plot.
 std::string pattern_plot(const Pattern& pattern);
 
 }  // namespace linksmith::inline report

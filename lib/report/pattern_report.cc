@@ -47,7 +47,7 @@ std::string hit_rows(const Pattern& pattern) {
          row("positions", listed(shown, bursts));
 }
 
-// Levels are weighted by the positions that they hold for.
+// The mean weights each level by the number of positions that it lasts.
 std::string value_rows(const Pattern& pattern) {
   const Effect effect = pattern.header().effect;
   std::vector<std::string> shown;

@@ -1,4 +1,4 @@
-// What a pattern holds, for people and for scripts.
+// Formats a pattern's contents as text or JSON.
 #pragma once
 
 #include <cstdio>
@@ -10,7 +10,7 @@ namespace linksmith::inline report {
 
 std::string pattern_as_text(const Pattern& pattern);
 
-// Written as it goes, since there may be hundreds of millions of positions.
+// Streams the output, because a pattern may have hundreds of millions of positions.
 void write_pattern_json(const Pattern& pattern, std::FILE* out);
 
 }  // namespace linksmith::inline report

@@ -1,5 +1,5 @@
-// The result of a command, in each form that it has. Every command hands one of these to the same code, which
-// prints it and writes its files. A form is computed only when it is asked for.
+// A command's result in each of its output formats. All commands print and save their results through Report.
+// A format is rendered only when it is needed.
 #pragma once
 
 #include <cstdio>
@@ -20,7 +20,7 @@ struct Report {
 
   // JSON always goes to standard output.
   void print(bool as_json, std::FILE* text_stream = stdout) const;
-  // Writes results.json, and those of runs.csv, junit.xml and report.html for which it has a form.
+  // Writes results.json, and also runs.csv, junit.xml and report.html if the report has those formats.
   void write(const std::filesystem::path& folder) const;
 };
 

@@ -8,10 +8,11 @@
 
 namespace linksmith::inline report {
 
-// If it was made here and is still empty at the end, it is removed.
+// Creates the folder if necessary. A folder that it created is removed on destruction if still empty.
 class ResultsFolder : Immovable {
  public:
-  // `others` are as for refuse_to_replace_results(). Throws an InputError.
+  // Throws an InputError if the folder is not writable or already holds results. `others` are shell patterns
+  // for further file names that count as results.
   explicit ResultsFolder(std::filesystem::path path, std::initializer_list<const char*> others = {});
   ~ResultsFolder();
 

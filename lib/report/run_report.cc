@@ -55,7 +55,8 @@ std::string patterns_text(const DirectionResult& direction, const Topology& topo
   std::string text;
   for (std::size_t i = 0; i < uses.size(); ++i) {
     const PatternResult& pattern = direction.patterns.at(i);
-    // A list of positions is expected to end. Anything else that has ended leaves the link without it.
+    // An inline list of positions is expected to end. Any other pattern that ends is reported, because the
+    // link then runs without its effect.
     const bool is_list = uses[i]->files.empty() && uses[i]->pattern->form() != Form::levels &&
                          uses[i]->pattern->last_hit() == uses[i]->pattern->header().length;
     if (pattern.after_end != 0 && !is_list) {

@@ -1,4 +1,4 @@
-// The result of a run or a replay, for people and for scripts.
+// Formats the result of a run or a replay as text or JSON.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace linksmith::inline report {
 
-// Without the warnings, which go to standard error.
+// Omits the warnings, which the caller prints to stderr.
 std::string run_as_text(const RunResult& result, const Topology& topology);
 
 std::string run_as_json(const RunResult& result, const Topology& topology,

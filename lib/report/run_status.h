@@ -7,7 +7,7 @@
 
 namespace linksmith::inline report {
 
-// One link shows each direction; more show their sum.
+// Shows both directions of a single link, or the totals if there are several links.
 std::string run_status(const LiveStats& stats);
 
 }  // namespace linksmith::inline report

@@ -1,4 +1,4 @@
-// The terminal as `top` uses it.
+// Full-screen terminal output and key input for `linksmith top`.
 #pragma once
 
 #include <sys/ioctl.h>
@@ -13,7 +13,7 @@
 
 namespace linksmith::inline report {
 
-// The terminal's other screen, with keys read as they are pressed.
+// While it exists, the terminal shows its alternate screen and delivers key presses unbuffered, without echo.
 class Screen : Immovable {
  public:
   Screen() : has_keys_(tcgetattr(STDIN_FILENO, &modes_) == 0) {
@@ -48,7 +48,7 @@ class Screen : Immovable {
   bool has_keys_;
 };
 
-// False if the user has had enough.
+// Waits for `time`. Returns false on 'q' or EOF from the descriptor `keys`, or on a stop signal.
 inline bool pause_for(Duration time, int keys) {
   for (const Time end = machine_time() + time; stop_signal() == 0 && machine_time() < end;) {
     char key = 0;

@@ -41,7 +41,7 @@ std::vector<std::string> stats_row(const Json& direction, bool by_reason) {
                                drops_text(direction.at("dropped"), by_reason)};
   if (!direction.contains("probes")) return row;
   const Json& probes = direction["probes"];
-  // One that is at odds with the topology has what was expected beside it.
+  // A measurement that disagrees with the topology is followed by the expected value.
   const auto figure = [&](const std::string& key, const char* verdict,
                           std::string (*text)(double)) -> std::string {
     if (probes.at(key).is_null()) return "-";
@@ -53,7 +53,8 @@ std::vector<std::string> stats_row(const Json& direction, bool by_reason) {
   return row;
 }
 
-// What matters least goes first: spare columns, the middles of long names, and then the drops' reasons.
+// Fits a table into `columns` by dropping the `spare` columns, then shortening names, and finally omitting
+// the drop reasons.
 template <class Make>
 Table fitted(Make make, std::size_t columns, std::initializer_list<std::string_view> spare,
              std::initializer_list<std::string_view> last_spare = {}) {
@@ -106,7 +107,7 @@ Table rules_table(std::span<const RuleRow> rows, std::size_t columns) {
   return fitted(make, columns, {});
 }
 
-// Keeps the `most` rows that weigh most, and returns a line on the others.
+// Keeps the `most` rows with the highest weight, and returns a line that says how many were hidden.
 template <class Row, class Weight>
 std::string keep_busiest(std::vector<Row>& rows, std::size_t most, std::string_view what, Weight weight) {
   if (rows.size() <= most) return "";
@@ -127,7 +128,7 @@ std::string stats_as_text(const Json& stats, std::size_t lines, std::size_t colu
   }
   // On a very narrow screen, each row takes several lines.
   lines /= 1 + (stats_table(directions, columns).width() - 1) / columns;
-  // A title and the cursor's line; and for each table its headings, and a line before or after it.
+  // Reserves lines for the title and the cursor, and for each table's header and the lines around it.
   const std::size_t other_rows = rules.empty() ? 4 : 7;
   const std::size_t rows = std::max(lines, other_rows + (rules.empty() ? 1 : 2)) - other_rows;
   const std::string more_directions = keep_busiest(

@@ -1,4 +1,4 @@
-// The figures of a running network as tables, for `top` and `ctl stats`.
+// Formats a running network's statistics as tables, for `top` and `ctl stats`.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,8 @@
 
 namespace linksmith::inline report {
 
-// The result of `stats`, with a row for each direction and each rule. To fit, it leaves out the quietest rows
-// and the columns that matter least, and shortens names; a figure is never cut.
+// Formats the reply to the `stats` call, with a row per direction and per rule. To fit `lines` and `columns`,
+// it drops the least busy rows and the least important columns, and shortens names. Numbers are never cut.
 std::string stats_as_text(const Json& stats, std::size_t lines = SIZE_MAX, std::size_t columns = SIZE_MAX);
 
 }  // namespace linksmith::inline report

@@ -1,4 +1,4 @@
-// A table of words and figures, for a terminal or for a page.
+// A table of text and numbers that renders for a terminal or as HTML.
 #pragma once
 
 #include <cstddef>
@@ -9,29 +9,30 @@
 
 namespace linksmith::inline report {
 
-// Text of a user's or another program's may hold anything. This has nothing that a terminal would act on.
+// Escapes control characters as \xNN, so that untrusted text cannot send commands to a terminal.
 std::string printable(std::string_view text);
 
-// With a '~' in place of its middle, if it takes more columns than these on a terminal.
+// Replaces the middle of `text` with '~' if the text is wider than `columns` on a terminal.
 std::string shortened(std::string text, std::size_t columns);
 
 class Table {
  public:
-  // The first `left_aligned` columns hold words; the rest hold figures, and are aligned to the right.
+  // The first `left_aligned` columns hold text. The other columns hold numbers and are right-aligned.
   Table(std::vector<std::string> headings, std::size_t left_aligned);
 
   void add(std::vector<std::string> row);
-  // Colours a cell of the latest row on a page, as a Badge's tone does. `tone` must outlive the table.
+  // Colours a cell of the last row in the HTML output; see Badge for the tones. `tone` must outlive the
+  // table.
   void set_tone(std::size_t column, std::string_view tone) { tones_[{rows_.size() - 1, column}] = tone; }
   bool empty() const noexcept { return rows_.size() == 1; }
-  // By its heading, which is among the figures'.
+  // `heading` must name one of the right-aligned columns.
   void remove_column(std::string_view heading);
-  // Cuts the longest words short until the table is no wider than this, or they are all very short.
+  // Narrows the widest text columns until the table fits in `columns`, or they reach their minimum width.
   void shorten_words(std::size_t columns);
-  // On a terminal.
+  // The width in terminal columns.
   std::size_t width() const;
   std::string text() const;
-  // Empty if there are no rows.
+  // The table as HTML, or "" if it has no rows.
   std::string markup() const;
 
  private:

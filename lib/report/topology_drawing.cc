@@ -10,7 +10,7 @@ namespace linksmith::inline report {
 namespace {
 
 constexpr double pixels_a_hop = 170;
-// With more, their names would hide the drawing.
+// With more links than this, link names would clutter the drawing and are omitted.
 constexpr std::size_t most_named_links = 24;
 
 std::string text_of(Point point) { return fmt::format("{:.0f},{:.0f}", point.real(), point.imag()); }
@@ -45,7 +45,7 @@ class Drawing {
       const Point from = places_[indices_[name.from]];
       const Point to = places_[indices_[name.to]];
       const Point ahead = (to - from) / std::abs(to - from);
-      // Each keeps to its right, and has half an arrowhead two thirds of the way along.
+      // Each direction is offset to its right, and has half an arrowhead two thirds of the way along.
       const Point right = ahead * Point(0, 4);
       const Point control = 2.0 * middle - (from + to) / 2.0;
       const Point head = (from + 4.0 * control + 4.0 * to) / 9.0 + right;
@@ -90,8 +90,8 @@ class Drawing {
   }
 
  private:
-  // The middle of one more line between two vertices: the first is straight, and others bow out to either
-  // side.
+  // Returns the midpoint for the next line between two vertices. The first line is straight, and parallel
+  // lines curve to alternate sides.
   Point bend(const std::string& from, const std::string& to) {
     const auto [a, b] = std::minmax(indices_[from], indices_[to]);
     const int number = lines_[{a, b}]++;

@@ -1,4 +1,4 @@
-// A topology as SVG for a page, with an arrow for each direction.
+// Draws a topology as SVG for an HTML report, with an arrow for each direction.
 #pragma once
 
 #include <map>
@@ -10,16 +10,16 @@
 namespace linksmith::inline report {
 
 struct Mark {
-  std::string_view kind{};  // a class of the page's style sheet
-  std::string label{};      // shown beside it
-  std::string note{};       // shown when the pointer is on it
+  std::string_view kind{};  // a CSS class
+  std::string label{};      // shown beside the node or arrow
+  std::string note{};       // shown as a tooltip
 };
 
 struct DrawingMarks {
   std::map<DirectionName, Mark> directions;
   std::map<std::string, Mark> nodes;
   std::map<std::pair<std::string, std::string>, Mark>
-      strays;  // between nodes, where the topology has no link
+      strays;  // connectivity between nodes that the topology does not link
 };
 
 std::string topology_as_svg(const Topology& topology, const DrawingMarks& marks);

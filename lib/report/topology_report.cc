@@ -15,7 +15,7 @@
 namespace linksmith::inline report {
 namespace {
 
-// What has no column of its own.
+// The text of the "more" column: all settings that have no column of their own.
 std::string other_keys(const LinkDirection& direction) {
   constexpr auto in_columns = std::to_array<std::string_view>({"rate", "delay", "jitter", "loss", "queue"});
   std::vector<std::string> parts;
@@ -34,14 +34,14 @@ std::string other_keys(const LinkDirection& direction) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-// A leg's share of a LAN's loss has many digits.
+// Rounds long values, because splitting a LAN's loss between two legs gives many digits.
 std::string loss_text(const LossModel& loss) {
   constexpr std::size_t longest_share = 10;
   const std::string exact = to_text(loss);
   return loss.independent() && exact.size() > longest_share ? rounded_share(loss.mean()) : exact;
 }
 
-// Empty where every node has ports and no address is given, so that addresses play no part.
+// Returns "" if all interfaces are external ports and no node has settings, since addresses are then unused.
 std::string interfaces_text(const Topology& topology) {
   const Layout layout = lay_out(topology);
   Table table({"node", "interface", "link", "addresses"}, 4);

@@ -1,4 +1,4 @@
-// The effective network, direction by direction.
+// Formats a topology as a table or as JSON, one entry per direction, with all defaults resolved.
 #pragma once
 
 #include <string>

@@ -5,7 +5,7 @@
 
 namespace linksmith::inline report {
 
-// That of share/topology.schema.json, with a link's keys as their descriptors give them.
+// Returns share/topology.schema.json, with the link keys filled in from the effect descriptors.
 std::string topology_schema();
 
 }  // namespace linksmith::inline report

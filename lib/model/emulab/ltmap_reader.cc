@@ -17,10 +17,10 @@
 namespace linksmith::inline emulab {
 namespace {
 
-// A map has four decimals of a second, and six of a loss.
+// A link map rounds delays (in seconds) to four decimals, and losses to six.
 constexpr double delay_rounding = 50e-6;
 constexpr double loss_rounding = 0.5e-6;
-// What sharing rounded figures out among legs can add.
+// How many rounding errors can accumulate when a LAN's values are split into legs.
 constexpr double roundings_in_a_lan = 6;
 
 struct MapPair {
@@ -35,7 +35,7 @@ struct MapNetwork {
   Place place;
   std::vector<std::string> members{};
   std::map<std::pair<std::size_t, std::size_t>, MapPair> pairs{};
-  std::map<std::string, std::size_t> numbers{};  // of the members
+  std::map<std::string, std::size_t> numbers{};  // index in `members`, by name
 
   std::size_t enrol(const std::string& node) {
     const auto [entry, is_new] = numbers.emplace(node, members.size());
@@ -49,7 +49,8 @@ std::vector<std::string> blank_separated(const std::string& line) {
   return {std::istream_iterator<std::string>(words), {}};
 }
 
-// Up and down legs, none below 0, whose sums are the figures of the pairs, if there are any such.
+// Solves for non-negative values with up[i] + down[j] = figure(pair i->j). The caller must check the result,
+// because a solution may not exist.
 std::array<std::vector<double>, 2> legs_that_add_up(const MapNetwork& lan,
                                                     const std::function<double(const MapPair&)>& figure) {
   const auto of = [&](std::size_t from, std::size_t to) { return figure(lan.pairs.at({from, to})); };
@@ -161,7 +162,7 @@ class LtmapReader {
         {link.name, link.place, {link.members[0], link.members[1]}, {}, {way(0), way(1)}});
   }
 
-  // A member's legs are not in the map, so they are any that give its figures.
+  // The map lists only member pairs, so any leg values that reproduce those pairs are acceptable.
   void add_lan(const MapNetwork& lan) {
     const auto speed = [](BitRate rate) { return rate.limited() ? rate.bits_per_second : unbounded; };
     const auto delays = legs_that_add_up(lan, &MapPair::delay);

@@ -8,7 +8,7 @@
 
 namespace linksmith::inline emulab {
 
-// By its first line that is not blank or a comment. Emulab's own files have no ending.
+// Decides by the first line that is neither blank nor a comment, since Emulab's files have no extension.
 bool is_ltmap(const std::string& text);
 
 Topology read_ltmap(const std::string& text, const std::filesystem::path& path);

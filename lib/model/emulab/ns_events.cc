@@ -19,11 +19,11 @@ class NsSchedule {
       if (object.kind == Kind::source) add_source(object);
       if (object.kind == Kind::simulator) run(object, {}, 0);
     }
-    // Queues and sources have state, which the events must meet in order.
+    // Queues and sources are stateful, so events must be applied in time order.
     std::ranges::stable_sort(events_, {}, &NsObject::Event::at);
     for (const NsObject::Event& event : events_) {
       try {
-        if (model_.topology.events.size() > most_scheduled_changes) break;  // which complete() refuses
+        if (model_.topology.events.size() > most_scheduled_changes) break;  // complete() reports this
         if (take(event)) continue;
         const std::string what = fmt::format("the event '{}'", event.words[0]);
         if (event.target->kind == Kind::ignored || is_ns_instrumentation(event.words[0])) {
@@ -56,7 +56,7 @@ class NsSchedule {
          object.pace.size, at_place(object.place, [&] { return object.pace.interval(); }), false});
   }
 
-  // Returns when its last event is. A sequence waits for each step that it runs.
+  // Returns the time of `owner`'s last event. In a sequence, each step starts when the previous one ends.
   // NOLINTNEXTLINE(misc-no-recursion): bounded by depth
   Duration run(const NsObject& owner, Duration start, int depth) {
     Duration end = start;
@@ -89,7 +89,7 @@ class NsSchedule {
     return event.at;
   }
 
-  // False for one that means nothing here.
+  // Returns false for an event that has no equivalent in linksmith.
   bool take(const NsObject::Event& event) {
     const NsObject& target = *event.target;
     if (target.kind == Kind::link || target.kind == Kind::lan) return change_network(event);

@@ -1,5 +1,5 @@
-# What an Emulab NS script finds in its safe interpreter. This part knows only objects and their names. It passes
-# each command on with `emit LINE KIND WORD...`, and ns_reader.cc gives it its meaning.
+# The commands available to an Emulab NS script in its safe interpreter. This file tracks only objects and
+# their names. It forwards each command with `emit LINE KIND WORD...`, and ns_reader.cc interprets it.
 
 namespace eval ::GLOBALS {
     variable pid project gid group eid experiment uid user
@@ -12,7 +12,7 @@ foreach {name comparison} {min < max >} {
 }
 unset name comparison
 
-# A script gives the same network each time, unless it chooses a seed of its own.
+# A fixed seed makes a script build the same network every time, unless the script sets its own seed.
 expr {srand(1)}
 
 namespace eval ::linksmith {
@@ -52,7 +52,7 @@ namespace eval ::linksmith {
         info exists objects($word)
     }
 
-    # Returns what the variable should hold from now on.
+    # Names an object after the variable that it is assigned to, and returns the value to store there.
     proc christen {object variable} {
         variable objects
         variable unnamed
@@ -98,7 +98,7 @@ namespace eval ::linksmith {
         }
     }
 
-    # `level` is the caller's.
+    # `level` is the caller's stack level.
     proc call {level object method args} {
         variable objects
         variable members
@@ -175,7 +175,7 @@ namespace eval ::linksmith {
     interp alias {} ::puts {} ::linksmith::print
 }
 
-# A safe interpreter has these, but no script needs them.
+# Remove commands that a safe interpreter keeps but no NS script needs.
 namespace delete ::tcl::unsupported
 rename ::tcl::chan::pipe {}
 rename ::interp {}

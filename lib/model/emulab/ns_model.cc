@@ -50,7 +50,7 @@ bool is_ns_instrumentation(std::string_view word) {
   constexpr auto words =
       std::to_array<std::string_view>({"fid_", "class_", "halt", "terminate", "swapout", "simplex-link-op"});
   const std::string lower = lowered(word);
-  // Such as Application/Traffic/Trace and ErrorModel/Trace, which are driven by one.
+  // Trace-driven classes, such as Application/Traffic/Trace and ErrorModel/Trace, do affect the network.
   if (lower.ends_with("/trace") || lower.starts_with("tracefile")) return false;
   return std::ranges::count(words, word) != 0 || lower.find("trace") != std::string::npos ||
          lower.find("monitor") != std::string::npos || lower.starts_with("nam");

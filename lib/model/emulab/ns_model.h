@@ -1,4 +1,4 @@
-// The objects that an NS script has made, and the topology that they come to.
+// The objects that an NS script creates, and their conversion to a Topology.
 #pragma once
 
 #include <deque>
@@ -14,7 +14,8 @@ namespace linksmith::inline emulab {
 
 using NsWords = std::span<const std::string>;
 
-// Throws an InputError unless there are as many words as `form` shows. Those in [brackets] may be left out.
+// Checks the argument count against the usage string `form`, in which [bracketed] words are optional. Throws
+// an InputError on a mismatch.
 void require_form(std::string_view command, NsWords words, std::string_view form);
 
 // Whether a method, a variable or a class only traces, draws or ends a simulation.
@@ -22,15 +23,15 @@ bool is_ns_instrumentation(std::string_view word);
 
 // The variables of a queue, with Emulab's defaults.
 struct NsQueue {
-  // False if it has no such variable. Throws an InputError for a bad value.
+  // Returns false for an unknown variable. Throws an InputError for a bad value.
   bool set(const std::string& variable, const std::string& value);
-  // The keys that they come to.
+  // The link keys that are equivalent to the variables.
   Change change() const;
 
   std::map<std::string, double, std::less<>> variables{
       {"limit_", 50}, {"thresh_", 5},         {"maxthresh_", 15}, {"q_weight_", 0.002}, {"linterm_", 10},
       {"gentle_", 0}, {"queue-in-bytes_", 0}, {"red_", 0},        {"setbit_", 0}};
-  Place place;  // of the latest change
+  Place place;  // where a variable was last set
 };
 
 // The variables of a CBR source, with Emulab's defaults.
@@ -62,7 +63,7 @@ struct NsObject {
   struct Event {
     Duration at;
     NsObject* target;
-    std::vector<std::string> words;  // the method first
+    std::vector<std::string> words;  // the method name, then its arguments
     Place place;
   };
 
@@ -82,9 +83,9 @@ struct NsObject {
   std::string name;
   Place place;
   std::vector<NsObject*> members{};  // of a link, a LAN or a group; a node's links and LANs
-  std::uint32_t direction = 0;       // of a direction or a queue; the first of a link or a LAN
+  std::uint32_t direction = 0;       // direction index; for a link or a LAN, its first
   NsObject* attached_to = nullptr;   // an agent's node, or a source's agent
-  NsObject* peer = nullptr;          // of an agent
+  NsObject* peer = nullptr;          // the agent that this agent is connected to
   bool tcp = false;
   NsPace pace{};
   std::optional<Placed<unsigned>> prefix_length{};
@@ -95,9 +96,10 @@ struct NsObject {
 
 struct NsModel {
   NsObject& add(NsObject::Kind kind, std::string name, const Place& place);
-  // By its handle or its name. Throws an InputError if there is none of these kinds, which `what` describes.
+  // Finds an object by Tcl handle or by name. Throws an InputError unless it is of one of `kinds` (any, if
+  // empty); `what` names those kinds in the message.
   NsObject& find(const std::string& word, std::initializer_list<NsObject::Kind> kinds, std::string_view what);
-  // The direction that leaves `node`. Throws an InputError if that is no member.
+  // The direction from `node` into `network`. Throws an InputError if the node is not a member.
   static std::uint32_t direction_from(const NsObject& node, const NsObject& network);
 
   // Gives the links their names and queues, and adds the nodes, the events and the traffic.
@@ -108,8 +110,8 @@ struct NsModel {
   std::map<std::string, NsObject*> by_word;
   std::vector<NsQueue> queues;  // by direction
   std::uint64_t aliases = 0;
-  std::set<std::string> ignored;             // what has nothing to do with the network
-  std::map<std::string, Place> unsupported;  // what may have, with its first place
+  std::set<std::string> ignored;             // commands that do not affect the network
+  std::map<std::string, Place> unsupported;  // commands that might affect it, and their first use
 };
 
 // Adds the simulator's events, and the sources that they start.

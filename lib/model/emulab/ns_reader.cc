@@ -17,7 +17,7 @@
 namespace linksmith::inline emulab {
 namespace {
 
-// Gives the script's records their meaning.
+// Builds an NsModel from the records that the sandboxed script emitted.
 class NsInterpreter {
  public:
   NsInterpreter() { model_.topology.routing = Routing::none; }
@@ -87,13 +87,13 @@ class NsInterpreter {
     return model_.find(word, {Kind::agent, Kind::ignored}, "agent");
   }
 
-  // Until the script names it, it has the name that Emulab would give it.
+  // An object has Emulab's default name until the script names it.
   NsObject& add(Kind kind, std::string_view stem) {
     const bool counts = kind == Kind::node || kind == Kind::link || kind == Kind::lan;
     return model_.add(kind, fmt::format("{}{}", stem, counts ? ++count_ : model_.objects.size()), place_);
   }
 
-  // Both give an object that takes any method.
+  // ignore() and unsupported() return a dummy object that accepts any method.
   NsObject* ignore(const std::string& what) {
     model_.ignored.insert(what);
     return &add(Kind::ignored, "object");
@@ -105,7 +105,7 @@ class NsInterpreter {
     return &add(Kind::ignored, "object");
   }
 
-  // For the objects of a class that are made from now on.
+  // Sets a class default, which applies to objects that are created afterwards.
   void set_default(const std::string& type, const std::string& variable, const std::string& value) {
     bool known = type == "Application/Traffic/CBR" && usual_pace_.set(variable, value);
     for (auto& [kind, queue] : usual_queues_) {
@@ -115,7 +115,8 @@ class NsInterpreter {
       unsupported(is_ns_instrumentation(variable) ? variable : fmt::format("{} set {}", type, variable));
   }
 
-  // TIME up|down NODE [NODE]: the link between the two, or all that the one is on.
+  // Arguments are TIME up|down NODE [NODE]. Two nodes select the link between them; one selects all its
+  // links.
   void schedule_failure(NsObject& simulator, NsWords arguments) {
     if (!is_among(arguments[1], {"up", "down"}))
       throw InputError(fmt::format("'rtmodel-at' takes up or down, not '{}'", arguments[1]));
@@ -130,7 +131,7 @@ class NsInterpreter {
     }
   }
 
-  // Dynamic routing would go round a link that is down, where there is a way.
+  // Dynamic routing would route around a failed link if the topology has a loop; static routes cannot.
   void note_static_routes(const Topology& topology) {
     const auto networks = std::ranges::count(model_.objects, Kind::lan, &NsObject::kind);
     const auto failure = std::ranges::find_if(
@@ -285,7 +286,7 @@ class NsInterpreter {
     }
   }
 
-  // A Tcl list, whose items may be lists.
+  // Splits a Tcl list into words, flattening nested lists.
   static std::vector<std::string> items_of(std::string list) {
     std::ranges::replace_if(
         list, [](char c) { return c == '{' || c == '}'; }, ' ');
@@ -319,7 +320,7 @@ class NsInterpreter {
   }
 
   NsObject* make_link(NsWords arguments) {
-    // Such as a link to a block store.
+    // A link to an ignored object, such as a block store, is ignored too.
     for (const std::string& end : arguments.first(2)) {
       if (model_.find(end, {Kind::node, Kind::ignored}, "node").kind == Kind::ignored)
         return ignore(fmt::format("the link to '{}'", object(end).name));
@@ -354,7 +355,7 @@ class NsInterpreter {
   }
 
   NsModel model_;
-  NsObject nothing_{Kind::ignored, "nothing", {}};  // what a method gives that makes no object
+  NsObject nothing_{Kind::ignored, "nothing", {}};  // result of a method that creates no object
   std::map<std::string, NsQueue> usual_queues_{{"DropTail", {}}, {"RED", {}}};
   NsPace usual_pace_;
   Place place_;

@@ -35,7 +35,8 @@ std::string limit_message(std::string_view limit) {
   return fmt::format("the script needs over {} of memory", rounded_bytes(most_script_memory));
 }
 
-// The child's side. Tcl's handler for a lack of memory takes no argument, and a signal's neither.
+// Runs in the child process. Its state is static because Tcl's panic handler and signal handlers take no
+// context argument.
 class Sandbox {
  public:
   [[noreturn]] static void run(const std::string& text, int records) {
@@ -47,7 +48,7 @@ class Sandbox {
     environ = no_variables.data();
     Tcl_FindExecutable(nullptr);
     Tcl_Interp* const tcl = Tcl_CreateInterp();
-    // Only through this command does Tcl keep track of every line.
+    // Tcl tracks line numbers only under `source`, so save that command before Tcl_MakeSafe() hides it.
     Tcl_CmdInfo source{};
     Tcl_GetCommandInfo(tcl, "source", &source);
     Tcl_MakeSafe(tcl);
@@ -74,7 +75,7 @@ class Sandbox {
     const rlimit no_core{};
     if (setrlimit(RLIMIT_AS, &memory) != 0 && errno != EPERM) fail(1, "its memory cannot be limited");
     setrlimit(RLIMIT_CORE, &no_core);
-    // The parent words these, since neither handler may allocate.
+    // Neither handler may allocate, so they only name the limit, and the parent formats the message.
     Tcl_SetPanicProc(panic);
     static_cast<void>(std::signal(SIGALRM, [](int) { stop("time"); }));
     sigset_t none;
@@ -85,11 +86,11 @@ class Sandbox {
     end.sec += most_script_seconds;
     Tcl_LimitSetTime(tcl, &end);
     Tcl_LimitTypeSet(tcl, TCL_LIMIT_TIME);
-    // Tcl's own limit gives the line, but does not stop a single long command.
+    // Tcl's time limit reports the line but cannot interrupt one long command, so an alarm backs it up.
     alarm(most_script_seconds + 1);
   }
 
-  // A record is its words, each ended by a zero byte, and then a byte that UTF-8 never has.
+  // A record is a series of NUL-terminated words followed by 0xff, a byte that never occurs in UTF-8.
   static void put(std::string_view bytes) {
     if (write(output, bytes.data(), bytes.size()) != std::ssize(bytes)) _exit(1);
   }
@@ -100,7 +101,7 @@ class Sandbox {
     _exit(0);
   }
 
-  // Tcl gives up when it cannot allocate, or when a value outgrows it.
+  // Tcl panics when an allocation fails or a value exceeds its maximum size.
   [[noreturn]] static void panic(const char* /*format*/, ...) { stop("memory"); }
 
   [[noreturn]] static void fail(std::size_t line, std::string_view cause) {
@@ -127,8 +128,8 @@ class Sandbox {
     return text.substr(0, text.find_first_of("\n\\")).substr(0, 100);
   }
 
-  // Tcl gives the line of the outermost command, or of one in its body, and quotes the inner ones, innermost
-  // first.
+  // Finds the line of the innermost failing command. Tcl reports only the line of the outermost command, or
+  // of one in its body, but errorInfo quotes the inner commands, innermost first.
   static std::size_t line_of_error(Tcl_Interp* tcl) {
     const auto outermost = static_cast<std::size_t>(Tcl_GetErrorLine(tcl));
     const auto variable = [&](const char* name) {

@@ -12,7 +12,7 @@ struct NsRecord {
   std::vector<std::string> words;  // as ns_language.tcl emits them; never empty
 };
 
-// What the script did, in order. If it failed, the last record is "error" and the cause.
+// Returns the script's commands in order. If the script failed, the last record is "error" and the cause.
 std::vector<NsRecord> run_ns_script(const std::string& text);
 
 }  // namespace linksmith::inline emulab

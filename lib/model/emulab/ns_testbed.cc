@@ -13,8 +13,8 @@
 namespace linksmith::inline emulab {
 namespace {
 
-// These choose hardware, software or placement. A command that is on neither list may be a mistyped one that
-// shapes, so it is refused.
+// These commands select hardware, software or placement, and are ignored. A command that is neither here nor
+// in testbed_commands is refused, because it may be a mistyped shaping command.
 constexpr auto ignored_testbed_commands = std::to_array<const char*>({
     "tb-set-node-!(lan-*)",
     "tb-set-node-lan-setting",
@@ -41,7 +41,7 @@ struct Call {
     return model.find(words[i], {NsObject::Kind::link, NsObject::Kind::lan}, "link or LAN");
   }
 
-  // From three words: delay, bandwidth and loss.
+  // Reads delay, bandwidth and loss from the three arguments that start at `first`.
   void set_leg(std::uint32_t direction, std::size_t first) const {
     Shaping& leg = model.topology.shaping_at(direction);
     leg.delay = ns_delay(words[first]);
@@ -49,14 +49,14 @@ struct Call {
     leg.loss.share = ns_loss(words[first + 2]);
   }
 
-  // For NODE LAN VALUE.
+  // For commands whose arguments are NODE LAN VALUE.
   template <class Set>
   void set_both_legs(Set set) const {
     const std::uint32_t up = NsModel::direction_from(node(0), lan(1));
     for (const std::uint32_t direction : {up, up + 1}) set(model.topology.shaping_at(direction), words[2]);
   }
 
-  // An interface's first address is its own, and the others are aliases.
+  // Returns the interface's primary address, which is its first; later addresses are aliases.
   Prefix& own_address(NsObject& on) const {
     NsModel::direction_from(node(0), on);
     std::vector<NsObject::Address>& addresses = node(0).addresses;

@@ -1,14 +1,14 @@
-// Where Tcl reads a script otherwise than its writer would expect.
+// Handles Tcl syntax pitfalls that are common in NS scripts.
 #pragma once
 
 #include <string>
 
 namespace linksmith::inline emulab {
 
-// Blanks after a backslash would keep it from joining the next line.
+// Strips trailing white space, which would break a backslash line continuation.
 std::string without_trailing_blanks(const std::string& script);
 
-// To go after an error on that line; empty if the line has no such trap.
+// Returns a hint to append to an error on `line`, or "" if the line has no known pitfall.
 std::string tcl_hint(const std::string& script, std::size_t line);
 
 }  // namespace linksmith::inline emulab

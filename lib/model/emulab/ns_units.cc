@@ -16,7 +16,7 @@
 namespace linksmith::inline emulab {
 namespace {
 
-// Scripts compute their figures in floating point, so these are rounded and not refused.
+// Scripts compute values in floating point, so excess precision is rounded rather than refused.
 struct Figure {
   double number = 0;
   std::string unit;

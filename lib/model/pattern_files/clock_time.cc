@@ -13,7 +13,8 @@
 namespace linksmith::inline pattern_files {
 namespace {
 
-// For strptime(). Those without a year are syslog's and ctime()'s, which has it after the time.
+// strptime() formats. Those without a year are for syslog, and for ctime(), which puts the year after the
+// time.
 constexpr std::array date_forms{"%Y-%m-%d",  "%Y/%m/%d",     "%Y.%m.%d",    "%d.%m.%Y",    "%d.%m.%y",
                                 "%d %b %Y",  "%d-%b-%Y",     "%d-%b-%y",    "%d/%b/%Y",    "%b %d %Y",
                                 "%b %d, %Y", "%a, %d %b %Y", "%a %d %b %Y", "%a %b %d %Y", "%a %b %d",
@@ -28,7 +29,7 @@ std::tm first_day() {
   return parts;
 }
 
-// What follows the date, or null.
+// Returns the text after the date, or null if `text` does not start with a date in `form`.
 const char* read_date(const std::string& text, const char* form, std::tm& parts) {
   const char* const rest = strptime(text.c_str(), form, &parts);
   return parts.tm_year >= 70 && parts.tm_year <= 190 ? rest : nullptr;
@@ -72,7 +73,7 @@ std::optional<Duration> read_dated(const std::string& text, const char* date_for
 
 }  // namespace
 
-// Only differences count, so a zone's name needs no meaning as long as it stays the same.
+// Only time differences matter, so a time zone name can be ignored as long as it never changes.
 std::string ClockReader::without_zone_name(std::string text) {
   const std::size_t start = text.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", text.rfind(':'));
   if (start == std::string::npos) return text;
@@ -92,7 +93,7 @@ std::optional<Duration> ClockReader::read(const std::string& cell) {
   if (text.find(':') == std::string::npos && !has_date) return std::nullopt;
   if (is_time_of_day(text)) {
     if (const std::optional<Duration> time = read_time(text.c_str(), "%T", first_day())) return time;
-    // Without its fraction, this could be hours and minutes.
+    // MM:SS needs a fraction; without one it could be HH:MM.
     if (const std::optional<Duration> time = read_time(text.c_str(), "%M:%S", first_day(), true)) return time;
   }
   for (const char* const form : date_forms) {

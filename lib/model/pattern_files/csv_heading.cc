@@ -17,7 +17,7 @@
 namespace linksmith::inline pattern_files {
 namespace {
 
-// The first that a heading holds is taken, so "loss rate" is no rate and "round trip time" no time.
+// The first match wins, so "loss rate" is read as a loss and "round trip time" as an RTT.
 constexpr auto heading_names = std::to_array<std::pair<std::string_view, Measure>>({
     {"packet loss rate", Measure::loss},
     {"packet loss", Measure::loss},
@@ -61,13 +61,13 @@ constexpr auto heading_names = std::to_array<std::pair<std::string_view, Measure
     {"duration", Measure::duration},
 });
 
-// A heading with one of these is about something else: "delay jitter", "frame rate".
+// A heading that contains one of these words is about another quantity, as in "delay jitter" or "frame rate".
 constexpr auto other_quantities = std::to_array<std::string_view>(
     {"jitter", "var",       "variance", "variation", "std",   "stddev", "stdev",    "mdev",
      "dev",    "deviation", "error",    "err",       "frame", "sample", "sampling", "code",
      "coding", "count",     "path",     "zone",      "seq",   "id"});
 
-// "dlThroughput_Mbps" has three, and "kBps" one.
+// Splits at punctuation and camelCase: "dlThroughput_Mbps" has three words, but "kBps" is one.
 std::vector<std::string> heading_words(std::string_view text) {
   std::string plain;
   std::size_t small_letters = 0;
@@ -104,16 +104,16 @@ CsvHeading heading_with_unit(Measure measure, std::span<const std::string> rest,
   if (rest.empty()) return {measure, "", leads};
   for (std::size_t first = 0; first < rest.size(); ++first) {
     const std::string unit = unit_of_words(measure, rest.subspan(first));
-    // "0.1 ms" or "x10 bps" is a scale, which must not be passed over. It is refused if the column is used.
+    // "0.1 ms" or "x10 bps" is a scale factor. Keep it in the unit, so that using the column is an error.
     if (rest[first].find_first_of("0123456789") == (rest[first].starts_with('x') ? 1 : 0))
       return {measure, unit, leads && first == 0};
-    // In "rtt_min", that is no minute.
+    // In "rtt_min", "min" means minimum, not minutes.
     if (unit == "min" && measure > Measure::duration) continue;
-    // MBPS is a unit, though one that is refused as unclear.
+    // "MBPS" counts as a unit here, although it is later refused as ambiguous.
     if (is_unit_of(measure, unit) || is_unit_of(measure, lowered(unit)))
       return {measure, unit, leads && first == 0};
   }
-  // What is in brackets was meant for a unit, and is refused as one if the column is used.
+  // Text in brackets was meant as a unit. Keep it, so that using the column reports an unknown unit.
   if (leads && bracketed && rest.size() == 1) return {measure, rest.front(), true};
   return {measure, "", false};
 }

@@ -1,4 +1,4 @@
-// What a column of a CSV time series holds, from a heading such as "Rate (Mbit/s)" or "delay_ms".
+// Infers the quantity and unit of a CSV column from a heading such as "Rate (Mbit/s)" or "delay_ms".
 #pragma once
 
 #include <array>
@@ -15,11 +15,11 @@ inline constexpr auto measure_names =
 
 struct CsvHeading {
   Measure measure;
-  std::string unit;   // empty if the cells must carry their own
-  bool exact = true;  // it holds nothing but the measure's name and a unit
+  std::string unit;   // empty if each cell must give its own unit
+  bool exact = true;  // the heading is only the measure's name and a unit
 };
 
-// Which column holds a measure, as the user says: "rate=2:Mbit/s", "rtt=ping" or "loss=none".
+// A --column option, which assigns a column to a measure: "rate=2:Mbit/s", "rtt=ping" or "loss=none".
 struct ColumnChoice {
   Measure measure;
   std::string column;  // a heading, a number from 1, or "none"
@@ -27,10 +27,11 @@ struct ColumnChoice {
 };
 ColumnChoice parse_column_choice(std::string_view text);
 
-// Nothing for a heading that names no measure.
+// Returns nullopt if the heading names no measure.
 std::optional<CsvHeading> read_heading(std::string_view text);
 
-// One of `unit` in nanoseconds, bit/s or as a fraction. Throws InputError for a unit that does not fit.
+// The size of `unit` in nanoseconds, in bit/s or as a fraction. Throws InputError if it does not fit
+// `measure`.
 double unit_size(Measure measure, const std::string& unit);
 bool is_unit_of(Measure measure, const std::string& unit);
 

@@ -24,7 +24,7 @@ bool is_clock(Measure measure) { return measure <= Measure::duration; }
 bool is_numeric(const std::string& cell) { return cell.find_first_of("0123456789.+-") == 0; }
 bool is_exact(const CsvColumn& column) { return column.heading.exact; }
 
-// Whether a clock and a value each have a column for which `fits` holds.
+// Whether `fits` holds for at least one time or duration column and at least one value column.
 bool has_clock_and_value(const Candidates& found, auto fits) {
   std::array<bool, 2> has{};
   for (const auto& [measure, columns] : found)
@@ -46,7 +46,7 @@ std::optional<std::size_t> index_of(const ColumnChoice& choice, const CsvCells& 
   return static_cast<std::size_t>(found - header.begin());
 }
 
-// The columns that `header` and the user name. None if one that the user names is not there.
+// The columns identified by `header` and by --column. Empty if a --column choice does not exist.
 Candidates candidates_in(const CsvCells& header, std::span<const ColumnChoice> choices) {
   Candidates found;
   for (std::size_t i = 0; i < header.size(); ++i) {
@@ -74,7 +74,8 @@ Candidates candidates_in(const CsvCells& header, std::span<const ColumnChoice> c
   return chosen;
 }
 
-// The user may give a unit where the heading has none, or one that cannot be read, but not another.
+// --column may supply a unit that is missing or unreadable in the heading, but must not contradict the
+// heading.
 void check_unit(const CsvColumn& column) {
   const auto& [measure, unit, exact] = column.heading;
   const double size =
@@ -86,13 +87,13 @@ void check_unit(const CsvColumn& column) {
                                column.title, own->unit, unit));
 }
 
-// Leaves one column for the clock, and at most one for each effect.
+// Selects one time or duration column, and at most one column for each effect.
 std::vector<CsvColumn> chosen_columns(const Candidates& found, std::optional<Effect> wanted) {
   std::map<Effect, std::vector<CsvColumn>> alike;
   for (const auto& [measure, columns] : found) {
     if (wanted && !is_clock(measure) && effect_of(measure) != *wanted) continue;
     std::vector<CsvColumn>& rivals = alike[effect_of(measure)];
-    // A time goes before a duration, and a delay before a round trip.
+    // Prefer a time column to a duration, and a one-way delay to an RTT.
     if (std::ranges::any_of(rivals, is_exact)) continue;
     rivals.insert(rivals.end(), columns.begin(), columns.end());
     if (std::ranges::any_of(rivals, is_exact)) std::erase_if(rivals, std::not_fn(is_exact));
@@ -108,7 +109,7 @@ std::vector<CsvColumn> chosen_columns(const Candidates& found, std::optional<Eff
   for (const auto& [effect, rivals] : alike) {
     const CsvColumn& column = rivals.front();
     const Measure measure = column.heading.measure;
-    // A doubtful column does not stand in the way of a sure one.
+    // Skip an ambiguous column, rather than fail, if another value column matched exactly.
     const bool doubtful = !is_exact(column) && (rivals.size() > 1 || column.heading.unit.empty());
     if (doubtful && has_exact_value && !is_clock(measure)) continue;
     if (rivals.size() > 1) {
@@ -137,7 +138,7 @@ class LayoutFinder {
       for (std::size_t i = 0; i < cells.size(); ++i) numbered.push_back(fmt::format("column {}", i + 1));
       const Candidates found = candidates_in(numbered, options_.columns);
       const auto has_number = [&](const CsvColumn& column) { return is_numeric(cells[column.index]); };
-      // A first row with a damaged cell is no header.
+      // A first data row with one corrupt cell must not be mistaken for a header.
       const bool is_damaged =
           has_clock_and_value(found, anything) &&
           std::ranges::any_of(found, [&](const auto& entry) { return has_number(entry.second.front()); }) &&
@@ -161,7 +162,7 @@ class LayoutFinder {
     return index_of({Measure::time, "date"}, header);
   }
 
-  // A row of units may come between.
+  // Whether a data row follows `row`. One row of units may come in between.
   bool data_follows(std::size_t row, char separator, std::size_t width, const Candidates& found) const {
     bool may_be_units = found.begin()->second.front().heading.unit.empty();
     for (const Placed<std::string>& next : rows_.subspan(row + 1)) {
@@ -194,7 +195,7 @@ class LayoutFinder {
                      {}};
     const std::size_t clock = layout.columns.front().index;
     if (layout.date == clock) layout.date.reset();
-    // Blanks part a log's date from its time of day.
+    // In a space-separated log, the date and the time of day fall into adjacent cells.
     if (!is_header && clock > 0 && is_date(series_cells(rows_[row].value, separator)[clock - 1]))
       layout.date = clock - 1;
     for (std::size_t i = 0; i < layout.header.size() && !options_.effect; ++i) {
@@ -209,7 +210,7 @@ class LayoutFinder {
   const SeriesOptions& options_;
 };
 
-// The first row with a number in it, or the header above it.
+// Quotes the first numeric row, or the header above it, for an error message.
 std::string first_cells(std::span<const Placed<std::string>> rows) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
     for (const char separator : cell_separators) {
@@ -241,7 +242,7 @@ std::vector<std::string> series_cells(const std::string& row, char separator) {
 }
 
 Effect effect_of(Measure measure) {
-  // No series has triggers, so that effect can stand for the clock.
+  // A series never contains triggers, so Effect::trigger serves as a placeholder for the time columns.
   constexpr std::array effects{Effect::trigger, Effect::trigger, Effect::rate,
                                Effect::delay,   Effect::delay,   Effect::loss_rate};
   return effects.at(static_cast<std::size_t>(measure));

@@ -1,4 +1,4 @@
-// Finds where a time series starts, what separates its cells, and which columns hold what.
+// Detects the layout of a CSV time series: its first data row, its separator, and the meaning of its columns.
 #pragma once
 
 #include <span>
@@ -17,12 +17,12 @@ struct CsvColumn {
 };
 
 struct CsvLayout {
-  char separator = ',';             // a blank stands for any run of them
+  char separator = ',';             // ' ' means any run of white space
   std::vector<std::string> header;  // empty if there is none
   std::size_t width = 0;            // cells in a row
   std::size_t first_row = 0;        // after the header
-  std::vector<CsvColumn> columns;   // the time or the duration first
-  std::optional<std::size_t> date;  // a column that goes with the time of day
+  std::vector<CsvColumn> columns;   // the time or duration column comes first
+  std::optional<std::size_t> date;  // the date column, if separate from the time of day
   std::vector<std::string> unused;
 };
 
@@ -30,7 +30,7 @@ std::vector<std::string> series_cells(const std::string& row, char separator);
 
 Effect effect_of(Measure measure);
 
-// `rows` are the first of the file `whole`. Throws an InputError that shows the flags which would help.
+// `rows` are the first rows of the file that `whole` names. Throws an InputError that suggests helpful flags.
 CsvLayout find_layout(std::span<const Placed<std::string>> rows, const Place& whole,
                       const SeriesOptions& options);
 

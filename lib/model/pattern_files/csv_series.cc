@@ -16,7 +16,7 @@
 namespace linksmith::inline pattern_files {
 namespace {
 
-// The unit of a Unix time, by its size: from 2001 to 2096. Empty for any other number.
+// Infers a Unix timestamp's unit from its magnitude, assuming a year from 2001 to 2096. Otherwise returns "".
 std::string unix_time_unit(long double number) {
   for (const char* const unit : {"s", "ms", "us", "ns"}) {
     if (number >= 1e9L && number < 4e9L) return unit;
@@ -66,7 +66,8 @@ class CsvSeriesReader {
       at_place(place, [&] { add_row(cells); });
   }
 
-  // A comma or a point is the decimal mark if it cannot be a mark of thousands.
+  // Normalises the decimal mark to '.'. Cells like "1,234", where it may separate thousands, are left for
+  // finish() to check.
   std::string with_decimal_point(std::string cell) {
     const std::size_t mark = cell.find_first_of(",.");
     if (mark == std::string::npos) return cell;
@@ -194,7 +195,7 @@ class CsvSeriesReader {
 
   TextFile file_;
   Place whole_;
-  Place place_;  // of the row that is being read
+  Place place_;  // location of the current row
   ClockReader clock_;
   CsvLayout layout_;
   std::map<std::pair<Measure, std::string>, double> sizes_;
@@ -204,7 +205,8 @@ class CsvSeriesReader {
   Series series_;
 };
 
-// 03/04/2025 is read both ways. One may fail, or both may give the same times.
+// Tries both date orders for dates such as 03/04/2025. Succeeds if only one parses or both give the same
+// times.
 Series read_in_either_order(const std::filesystem::path& path, const SeriesOptions& options) {
   const TextFile file(path);
   std::vector<Series> readings;

@@ -19,7 +19,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "the file's numbers are copied as they stand");
 
-// The line ends give away a transfer in text mode.
+// The CR and LF bytes reveal corruption by a text-mode transfer.
 constexpr std::array<char, 8> magic{'L', 'S', 'P', 'A', 'T', '\r', '\n', '\n'};
 constexpr std::size_t largest_file = 3 * gibibyte;
 
@@ -108,7 +108,7 @@ Pattern decode_pattern(std::string_view bytes) {
 
 PatternFile load_pattern(const std::filesystem::path& path) {
   const std::string bytes = read_input(path, largest_file);
-  // Hashing a large file takes as long as decoding it.
+  // Hashing a large file takes as long as decoding it, so the two run in parallel.
   std::future<std::string> hash = std::async(
       bytes.size() > mebibyte ? std::launch::async : std::launch::deferred, [&] { return sha256(bytes); });
   auto pattern = naming_foreign_files(path, Expected::pattern, [&] {

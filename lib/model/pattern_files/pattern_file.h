@@ -1,4 +1,4 @@
-// A pattern as a file: a header, the words, and a checksum over both. docs/patterns.md gives the layout.
+// The binary pattern file format: a header, 16-bit words, and a CRC-32. docs/patterns.md gives the layout.
 #pragma once
 
 #include <filesystem>
@@ -24,7 +24,7 @@ struct PatternFile {
 
 PatternFile load_pattern(const std::filesystem::path& path);
 
-// Either every file appears, or as far as can be told beforehand, none does. None may replace one of
+// Writes all files before committing any, so that a failure normally leaves none. Refuses to overwrite any of
 // `inputs`.
 void save_patterns(std::span<const Pattern> patterns, std::span<const std::filesystem::path> paths,
                    std::span<const std::filesystem::path> inputs);

@@ -21,11 +21,11 @@ constexpr auto ways = std::to_array<std::string_view>(
 std::uint64_t hits_of(const std::string& amount, std::uint64_t length) {
   const Reading reading(amount, "2 or 0.2%");
   if (!reading.unit().empty()) return exact_hits(parse_probability(amount), length);
-  if (reading.real() > 0 && reading.real() < 1) parse_probability(amount);  // refuses it, with both readings
+  if (reading.real() > 0 && reading.real() < 1) parse_probability(amount);  // throws: fraction or percent?
   return parse_count(amount);
 }
 
-// The items of "1=10 ms, 2001 = 50ms", each with its '='.
+// Splits text such as "1=10 ms, 2001 = 50ms" into POSITION=VALUE items.
 std::vector<std::string> value_items(std::string text) {
   boost::replace_all(text, ",", " , ");
   boost::replace_all(text, "=", " = ");
@@ -102,8 +102,8 @@ class RecipeReader {
     return parse_ranges(text);
   }
 
-  // Calls `take` with the list, or with each line of the file that holds it. It gives the last position so
-  // far.
+  // Calls `take` with the inline list, or with each line of the list file. `take` returns the highest
+  // position that it read.
   template <class Take>
   void read_list(Take take) {
     std::uint64_t last = 0;
@@ -164,7 +164,7 @@ class RecipeReader {
     });
     return *read(way_, [&](const std::string&) {
       if (values.empty()) throw InputError("the list is empty");
-      // Otherwise the last level would last for a single position.
+      // Hold the last level; otherwise it would last for only one position.
       if (open_ended &&
           !std::ranges::max(values, {}, [](const PlacedValue& value) { return value.range.last; }).bounded) {
         if (recipe_.contains("end") && header_.end != PatternEnd::hold)

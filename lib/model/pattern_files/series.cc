@@ -25,7 +25,7 @@ std::uint64_t nearest_value(Effect effect, double amount, Series& series) {
     const std::string note = "rates under 1kbit are rounded to that or to 0";
     if (std::ranges::count(series.notes, note) == 0) series.notes.push_back(note);
   }
-  // This refuses one that is out of range.
+  // parse_value() throws the error for a value that is out of range.
   if (!is_valid_value(effect, Driven::time, value))
     parse_value(effect, Driven::time, value_text(effect, value));
   return value;

@@ -1,4 +1,4 @@
-// Measurements over time, and the time-driven patterns that follow them.
+// Imports time series of measurements, and converts them to time-driven patterns.
 #pragma once
 
 #include <cstdint>
@@ -20,32 +20,32 @@ struct Series {
     std::vector<std::uint64_t> values{};  // one for each row
   };
 
-  std::vector<Duration> starts;  // of the rows; the first is 0
+  std::vector<Duration> starts;  // start time of each row; the first is 0
   Duration end{};
   std::vector<Column> columns;
-  std::vector<std::string> notes;  // what the user should know about the reading
+  std::vector<std::string> notes;  // remarks on how the file was interpreted
 };
 
-// What a rate of 0 means in a TheaterQ trace: no limit until March 2026, and a standstill since.
+// What a rate of 0 means in a TheaterQ trace: unlimited until March 2026, and a stopped link since then.
 enum class ZeroRate : std::uint8_t { stops, unlimited };
 inline constexpr auto zero_rate_names = std::to_array<std::string_view>({"stops", "unlimited"});
 
-// What the user says about a file, where the file does not.
+// Command-line options that supply what the file itself does not say.
 struct SeriesOptions {
-  std::optional<Effect> effect{};  // the only one to read
+  std::optional<Effect> effect{};  // if set, read only this effect
   std::vector<ColumnChoice> columns{};
   std::optional<DateOrder> dates{};
   std::optional<ZeroRate> zero_rate{};
 };
 
-// Both throw an InputError that begins with the place.
+// Both throw an InputError with the source location.
 Series read_csv_series(const std::filesystem::path& path, const SeriesOptions& options);
 Series read_theaterq_series(const std::filesystem::path& path, const SeriesOptions& options);
 
-// The nearest valid value to `amount` of the effect's unit. Throws InputError if it is out of range.
+// Rounds `amount`, in the effect's unit, to a valid pattern value. Throws InputError if it is out of range.
 std::uint64_t nearest_value(Effect effect, double amount, Series& series);
 
-// A pattern for each column. A millisecond takes the row that is in force at its middle.
+// Returns a pattern for each column. Each millisecond takes the row that is in effect at its midpoint.
 std::vector<Pattern> patterns_of(Series& series, PatternEnd end, std::optional<std::uint64_t> length);
 
 }  // namespace linksmith::inline pattern_files

@@ -12,10 +12,10 @@
 namespace linksmith::inline pattern_files {
 namespace {
 
-// What the rows show of the TheaterQ that wrote them.
+// Evidence in the rows of which TheaterQ version wrote the file.
 struct TheaterqVersion {
-  bool is_new = false;  // it has a rate of -1, or ten fields
-  bool is_old = false;  // its extended rows are shorter
+  bool is_new = false;  // a row has a rate of -1, or ten fields
+  bool is_old = false;  // an extended row has fewer than ten fields
   std::optional<Place> first_zero;
 };
 
@@ -51,7 +51,7 @@ void add_theaterq_row(const std::vector<std::string>& cells, Series& series, The
   for (std::size_t i = 0; i < series.columns.size(); ++i) {
     const Effect effect = series.columns[i].effect;
     auto amount = static_cast<double>(fields[i + 1]);
-    // Only a true 0 has two meanings.
+    // Keep a small rate from rounding to 0, which has a special meaning.
     if (effect == Effect::rate && amount > 0)
       amount = std::max(amount, static_cast<double>(slowest_rate.bits_per_second));
     if (effect == Effect::loss_rate) amount = std::min(amount / all, 1.0) * certain_loss;
@@ -83,7 +83,8 @@ Series read_theaterq_rows(const std::filesystem::path& path, const SeriesOptions
     std::vector<std::string> cells = csv_cells(line, separator == std::string::npos ? ',' : line[separator]);
     if (cells.empty() || is_csv_comment(cells.front())) continue;
     cells.back() = trimmed(cells.back().substr(0, cells.back().find(" #")));
-    // TheaterQ would also skip a row that is only damaged in its first field.
+    // TheaterQ skips any line that does not start with a digit. Here a row with a corrupt first field is an
+    // error.
     if (starts_with_digit(cells.front()) || std::ranges::count_if(cells, starts_with_digit) >= 4)
       at_place(file.place(), [&] { add_theaterq_row(cells, series, version); });
     if (!version.first_zero && !series.starts.empty() && series.columns[1].values.back() == 0)

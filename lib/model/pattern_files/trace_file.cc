@@ -37,7 +37,8 @@ std::shared_ptr<const Trace> read_chances(const std::filesystem::path& path) {
     throw InputError({path.string()}, "the trace's last time is its period, so it cannot be 0");
   constexpr std::uint64_t one_a_millisecond = std::uint64_t{Trace::chance_bytes} * 8000;
   trace.mean_rate = {std::max<std::uint64_t>(one_a_millisecond * chances.size() / chances.back(), 1)};
-  // The chances at 0 fall together with those at the period.
+  // When the trace repeats, the delivery opportunities at time 0 coincide with those at the end of the
+  // period.
   const auto at_start = static_cast<std::uint64_t>(std::ranges::count(chances, 0U));
   trace.peak_rate = {one_a_millisecond * std::max(most_together, together + at_start)};
   return std::make_shared<const Trace>(std::move(trace));

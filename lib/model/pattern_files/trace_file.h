@@ -7,7 +7,7 @@
 
 namespace linksmith::inline pattern_files {
 
-// Throws an InputError that begins with the place.
+// Throws an InputError with the source location.
 std::shared_ptr<const Trace> load_trace(const std::filesystem::path& path);
 
 }  // namespace linksmith::inline pattern_files

@@ -12,11 +12,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A link as the run's frames found it.
+// A link's observed RTT and traffic during the run.
 struct Crossing {
   std::size_t link = 0;
-  double round_trip = 0;  // in seconds, with the time in the queues and on the wire
-  double frames = 0;      // of both directions
+  double round_trip = 0;  // in seconds, including queueing and serialisation
+  double frames = 0;      // sent in both directions
   bool has_delay = false;
 };
 
@@ -39,7 +39,7 @@ std::vector<Crossing> crossings_of(const RunResult& result, const Topology& topo
   return crossings;
 }
 
-// For each link, a number that it shares with the links that traffic could have gone on to.
+// Returns a component id for each link. Links that carried traffic and share a node get the same id.
 std::vector<std::size_t> parts_of(const Topology& topology, std::span<const Crossing> crossings) {
   boost::disjoint_sets_with_storage<> parts(crossings.size());
   std::map<std::string_view, std::size_t> link_at;
@@ -53,8 +53,9 @@ std::vector<std::size_t> parts_of(const Topology& topology, std::span<const Cros
   return numbers;
 }
 
-// The emulator does not follow packets from link to link. So a link's path is taken to be the link and the
-// one other that adds most, counted in proportion if that carried fewer frames.
+// Estimates each link's path RTT, since the emulator does not track packets across links. The estimate is the
+// link's own RTT plus the largest RTT of another link in its component, scaled down in proportion if that
+// link carried fewer frames.
 std::vector<Duration> round_trips(const Topology& topology, std::span<const Crossing> crossings) {
   constexpr std::size_t most_compared = 16;
   const std::vector<std::size_t> parts = parts_of(topology, crossings);
@@ -85,7 +86,7 @@ LatenessLimit lateness_limit(Duration round_trip, bool link_has_delay, const Lat
   if (rule.given) return {{*rule.given, *rule.given, peak_factor * *rule.given}};
   const Duration share = round_trip / 20;
   const Duration median = link_has_delay ? share : std::max(share, rule.without_delay);
-  // A short path gets less than the usual for its tail too, but a busy machine's odd pause must fit.
+  // A short RTT also tightens the p99 limit, but the maximum must tolerate a busy machine's occasional stall.
   const Duration p99 = std::max(median, std::min(usual_p99, round_trip));
   return {{median, p99, std::max(peak_factor * usual_p99, 10 * p99)},
           link_has_delay || median == share ? std::optional(round_trip) : std::nullopt};

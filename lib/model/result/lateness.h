@@ -1,5 +1,5 @@
-// How late a live run may hand frames over. What matters to traffic is the lateness beside the round trip of
-// its path, so that is what the limits follow. docs/running.md states the rule.
+// Limits on how late a live run may transmit frames. Lateness matters to traffic relative to its path's RTT,
+// so the limits scale with the RTT. docs/running.md states the rule.
 #pragma once
 
 #include <optional>
@@ -11,25 +11,26 @@
 namespace linksmith::inline result {
 
 struct LatenessRule {
-  std::optional<Duration> given{};                        // by the user, for the p99 of every path
-  Duration without_delay = std::chrono::milliseconds(1);  // the least p99 for a link that has no delay
+  std::optional<Duration> given{};                        // user's p99 limit for all paths
+  Duration without_delay = std::chrono::milliseconds(1);  // minimum limit for a link without delay
 };
 
 struct LatenessLimit {
   Lateness most;
-  std::optional<Duration> round_trip{};  // if the limit follows from it
+  std::optional<Duration> round_trip{};  // set if the limit was derived from this RTT
 
-  // Such as "median lateness is 54 us, and the limit for a round trip of 20 us is 1 us". Empty if it is kept.
+  // Returns "" if `lateness` is within the limit, or else a message such as "median lateness is 54 us, and
+  // the limit for a round trip of 20 us is 1 us".
   std::string breach(const Lateness& lateness) const;
 };
 
 LatenessLimit lateness_limit(Duration round_trip, bool link_has_delay, const LatenessRule& rule);
 
-// For each of the result's directions.
+// Returns one limit for each of the result's directions.
 std::vector<LatenessLimit> lateness_limits(const RunResult& result, const Topology& topology,
                                            const LatenessRule& rule);
 
-// Spoils the result, with one warning however many directions ran late.
+// Marks the result invalid if any direction exceeded its limit, with one warning for all of them.
 void judge_lateness(RunResult& result, std::span<const LatenessLimit> limits);
 
 }  // namespace linksmith::inline result

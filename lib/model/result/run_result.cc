@@ -30,7 +30,7 @@ void judge_patterns(const DirectionResult& direction, const Topology& topology, 
       direction.name.text(), direction.accounts.untracked, full_table));
 }
 
-// A rule stands in both directions of its link, and its filter may be meant for only one.
+// Sums over both directions of a link, since a rule is in both but its filter may be meant for only one.
 void point_out_idle_rules(RunResult& result) {
   constexpr std::size_t most_named = 5;
   struct Tally {
@@ -87,7 +87,7 @@ void judge_run(RunResult& result, const Topology& topology) {
   for (const PortResult& port : result.ports) {
     if (port.shared) judge_shared_port(port, result);
   }
-  // One cause can spoil thousands of directions.
+  // One cause can produce a warning for each of thousands of directions.
   constexpr std::size_t most_warnings = 20;
   const std::size_t earlier_warnings = result.warnings.size();
   for (const DirectionResult& direction : result.directions) {

@@ -23,8 +23,8 @@ struct Lateness {
   Duration max{};
 };
 
-// What a probe_injector of probes has shown of a direction. The loss is that since its keys last changed, and
-// the latency the median of the last few, in seconds.
+// A direction's measurements from injected probes. `loss` covers the time since the direction's keys last
+// changed. `latency` is the median of the last few probes, in seconds.
 struct ProbeFigures {
   std::uint64_t sent = 0;
   std::uint64_t arrived = 0;
@@ -47,11 +47,11 @@ struct DirectionResult {
   std::vector<RuleResult> rules{};  // as Direction::rule_results() gives them
   std::optional<ProbeFigures> probes{};
 
-  // Without the entry for the packets that match none.
+  // `rules` without its first entry, which counts the packets that match no rule.
   std::span<const RuleResult> named_rules() const { return std::span(rules).subspan(rules.empty() ? 0 : 1); }
 };
 
-// A file that was written as the run went on.
+// An output file, such as a pcap or a packet log, that was written during the run.
 struct OutputResult {
   std::string_view kind;
   std::filesystem::path path;
@@ -59,29 +59,29 @@ struct OutputResult {
   std::uint64_t lost = 0;
 };
 
-// What a port has lost or failed at by itself.
+// A port's own drop and error counters.
 struct PortLosses {
-  std::uint64_t missed = 0;     // frames that came when it had no room
-  std::uint64_t rx_errors = 0;  // frames that came damaged, or too long
-  std::uint64_t tx_errors = 0;  // frames that it took and could not send
-  std::uint64_t no_buffer = 0;  // times that it found the pool empty
+  std::uint64_t missed = 0;     // frames dropped because the RX ring was full
+  std::uint64_t rx_errors = 0;  // frames received damaged or oversized
+  std::uint64_t tx_errors = 0;  // frames accepted for TX but not sent
+  std::uint64_t no_buffer = 0;  // RX mbuf allocation failures
 };
 
 struct PortResult {
   std::string name;
   PortLosses losses;
-  std::uint64_t strays = 0;  // frames of a VLAN that no link has
-  bool shared = false;       // by several directions, whose accounts then lack its losses
+  std::uint64_t strays = 0;  // frames whose VLAN belongs to no link
+  bool shared = false;       // several directions use it, and their counters omit its losses
   std::uint64_t carrier_losses = 0;
 };
 
 struct WorkerResult {
   std::optional<unsigned> cpu;        // if it was pinned
-  std::optional<unsigned> numa_node;  // of its pools, if it has a NIC on one
+  std::optional<unsigned> numa_node;  // of its mbuf pools, if its NIC has a NUMA node
   std::vector<std::uint32_t> directions;
 };
 
-// One that a client made.
+// A change that a control client made during the run.
 struct LiveChange {
   Time time;
   std::uint32_t direction;
@@ -91,7 +91,7 @@ struct LiveChange {
 struct MemoryUse {
   std::uint64_t budget = 0;
   std::uint64_t peak = 0;
-  // Buffers that were not back in their pool at the end.
+  // mbufs that had not returned to their pool when the run ended.
   std::uint64_t mbufs_lost = 0;
 };
 
@@ -99,21 +99,21 @@ struct RunResult {
   Time started{};
   Duration duration{};
   std::vector<DirectionResult> directions;
-  Lateness lateness;  // of all their frames together, once a live run has stopped
+  Lateness lateness;  // over all directions; set once a live run has stopped
   std::vector<Firing> first_firings;
   std::uint64_t firing_count = 0;
   std::vector<LiveChange> first_changes;
   std::uint64_t change_count = 0;
-  std::optional<Topology> ended_as;  // if clients changed it; the patterns' results are then of its patterns
+  std::optional<Topology> ended_as;  // set if clients changed it; pattern results refer to it
   std::vector<PortResult> ports;
   std::vector<WorkerResult> workers;
   std::vector<OutputResult> outputs;
   MemoryUse memory;
   bool valid = true;
-  bool lost_output = false;  // a file that was asked for lacks something
+  bool lost_output = false;  // a requested output file is incomplete
   std::vector<std::string> warnings;
 
-  // Adds those of one thread's directions.
+  // Merges in the trigger firings from one thread's scheduler.
   void note_firings(const EventScheduler& scheduler);
 
   void spoil(std::string why) {
@@ -122,8 +122,8 @@ struct RunResult {
   }
 };
 
-// Spoils the result wherever the network did not do what its topology says, apart from lateness, and warns of
-// what is probably not meant.
+// Marks the result invalid if the network deviated from its topology, and warns of probable mistakes.
+// Lateness is checked separately, by check_lateness().
 void judge_run(RunResult& result, const Topology& topology);
 
 }  // namespace linksmith::inline result

@@ -16,7 +16,7 @@
 namespace linksmith::inline tc {
 namespace {
 
-// In tc's order, since a word stands for the first that it is the start of.
+// The order must match tc's, because an abbreviation selects the first keyword that starts with it.
 constexpr auto keywords =
     std::to_array<std::string_view>({"limit", "latency", "delay", "loss", "drop", "ecn", "reorder", "corrupt",
                                      "gap", "duplicate", "distribution", "rate", "slot", "seed"});
@@ -55,7 +55,8 @@ class NetemReader {
     next_ += found ? 1 : 0;
     return found;
   }
-  // `tc qdisc show` names the values that a command gives by their position.
+  // `tc qdisc show` prints a label before values that are positional in a command, so skip `label` if
+  // present.
   bool value_follows(std::string_view label) {
     if (next_ < words_.size() && words_[next_] == label) ++next_;
     return number_follows();
@@ -124,7 +125,7 @@ class NetemReader {
     if (!is_none(cell)) result_.keys["cell"] = cell + overhead;
   }
 
-  // The token bucket that scripts put below netem. Its queue is the one that fills.
+  // Reads a tbf qdisc that is chained with netem. The backlog builds in tbf, so its limit becomes the queue.
   void read_tbf() {
     if (rate_.limited()) throw InputError("netem has a rate too; keep one of them");
     words_ = std::move(tbf_);

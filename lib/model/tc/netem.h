@@ -11,12 +11,12 @@
 namespace linksmith::inline tc {
 
 struct NetemKeys {
-  std::map<std::string, std::string, std::less<>> keys;  // the text of each key that the list sets
+  std::map<std::string, std::string, std::less<>> keys;  // link key -> value, for each key that is set
   std::optional<std::uint64_t> seed;
-  std::vector<std::string> notes;  // where linksmith departs from netem, or tc from what people expect
+  std::vector<std::string> notes;  // differences from netem, and surprises in tc's syntax
 };
 
-// Also takes whole tc commands, and what `tc qdisc show` prints. Throws an InputError without a place.
+// Also accepts whole tc commands and `tc qdisc show` output. Throws an InputError without a source location.
 NetemKeys translate_netem(std::string_view arguments);
 
 }  // namespace linksmith::inline tc

@@ -25,7 +25,7 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 
 bool is_tc(std::string_view word) { return word == "tc" || word.ends_with("/tc"); }
 
-// Without comments and continuations, and with ";" between commands.
+// Splits a shell script into words. Drops comments and line continuations, and turns && and || into ";".
 TcWords script_words(std::string_view script) {
   std::string text = trimmed(script);
   for (const char* const continuation : {"\\\r\n", "\\\r", "\\\n", " \\ "})
@@ -34,7 +34,7 @@ TcWords script_words(std::string_view script) {
   for (const char* const separator : {";", "&&", "||"}) boost::replace_all(text, separator, " ; ");
   std::vector<std::string> lines;
   boost::split(lines, text, boost::is_any_of("\r\n"));
-  // "# tc" is root's prompt, unless other commands stand there without one.
+  // A leading "# " is a root prompt rather than a comment, unless some tc command appears without it.
   const bool prompted = std::ranges::none_of(lines, [](const std::string& line) {
     return !trimmed(line).starts_with('#') && line.find("tc ") != std::string::npos;
   });
@@ -44,7 +44,7 @@ TcWords script_words(std::string_view script) {
     if (prompted && (line.starts_with("# tc ") || line.starts_with("# sudo "))) line.erase(0, 2);
     if (line.starts_with('#')) continue;
     const TcWords more = split_words(line.substr(0, line.find(" #")));
-    // What comes before a command's name is a prompt, or such as "sudo".
+    // Skips whatever precedes "tc", such as a prompt or "sudo".
     const auto command = std::ranges::find_if(more, is_tc);
     const bool holds_one = command != more.end() && std::find(more.begin(), command, "netem") == command;
     words.insert(words.end(), holds_one ? command : more.begin(), more.end());
@@ -52,7 +52,7 @@ TcWords script_words(std::string_view script) {
   return words;
 }
 
-// YAML may have folded the lines into one, so a statement is told by its first word.
+// YAML may have folded all lines into one, so statements are split at their first words, not at newlines.
 std::vector<TcWords> statements_of(const TcWords& words) {
   std::vector<TcWords> statements(1);
   bool follows_tc = false;
@@ -61,7 +61,7 @@ std::vector<TcWords> statements_of(const TcWords& words) {
     const bool is_target = std::exchange(is_redirected, word.ends_with('>'));
     if (is_target || is_one_of(word, {"sudo", "$"}) || word.find('>') != std::string::npos) continue;
     if (follows_tc && word.starts_with('-')) continue;
-    // tc takes any start of a word.
+    // tc accepts any prefix of a keyword.
     const bool is_qdisc = word == "qdisc" || (follows_tc && std::string_view("qdisc").starts_with(word));
     follows_tc = is_tc(word);
     if (word == ";" || follows_tc || is_qdisc || word == "Sent") statements.emplace_back();
@@ -71,7 +71,7 @@ std::vector<TcWords> statements_of(const TcWords& words) {
   return statements;
 }
 
-// Without the words that say where a qdisc hangs.
+// Removes the words that say where a qdisc is attached: dev, parent, handle, root and so on.
 TcWords without_attachment(std::span<const std::string> words) {
   TcWords rest;
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -133,7 +133,7 @@ class TcScript {
   struct Device {
     std::optional<TcWords> netem;
     std::optional<TcWords> tbf;
-    std::string other;  // a qdisc that shapes or queues too
+    std::string other;  // any other qdisc that shapes or queues
   };
 
   [[noreturn]] static void refuse_second(std::string_view kind) {
@@ -158,7 +158,8 @@ class TcScript {
     const auto other = std::ranges::find_if(words, [](const std::string& word) {
       return !is_one_of(word, {"qdisc", "add", "replace", "change"});
     });
-    // These only sort packets, or stand beside the way out.
+    // The first list of qdiscs is harmless: they only classify packets, or are not in the egress queueing
+    // path.
     if (other != words.end() && !is_one_of(*other, {"prio", "mq", "noqueue", "ingress", "clsact"}) &&
         (has_word(statement, "parent") || is_one_of(*other, {"htb", "hfsc", "cbq", "cake"})))
       device.other = *other;

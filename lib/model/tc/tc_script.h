@@ -7,15 +7,15 @@
 
 namespace linksmith::inline tc {
 
-// The arguments of each; empty if there is none.
+// The arguments of each qdisc; empty if that qdisc is absent.
 struct TcQdiscs {
   std::vector<std::string> netem;
   std::vector<std::string> tbf;
-  bool listed = false;  // by `tc qdisc show`, which leaves the distributions out
+  bool listed = false;  // from `tc qdisc show`, which omits the distributions
 };
 
-// Text without a command is netem's arguments. Throws an InputError, without a place, for commands that do
-// not describe one link.
+// Text that contains no tc command is taken as netem's arguments. Throws an InputError, without a source
+// location, if the commands do not describe exactly one link.
 TcQdiscs find_qdiscs(std::string_view text);
 
 }  // namespace linksmith::inline tc

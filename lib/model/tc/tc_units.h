@@ -1,4 +1,5 @@
-// Quantities as tc reads them, which is not always as linksmith's own keys do. Each throws InputError.
+// Parses quantities by tc's rules, which differ from those of linksmith's keys. Each parser throws
+// InputError.
 #pragma once
 
 #include <cstdint>
@@ -14,9 +15,9 @@ Probability tc_share(std::string_view text);
 Duration tc_time(std::string_view text);
 // A bare number is nanoseconds.
 Duration tc_slot_time(std::string_view text);
-// In any case. A bare number is bit/s, and "bps" is bytes a second.
+// Case-insensitive. A bare number is bit/s, and "bps" means bytes per second.
 BitRate tc_rate(std::string_view text);
-// k, m and g are binary.
+// The prefixes k, m and g are powers of 1024.
 std::uint64_t tc_size(std::string_view text);
 
 }  // namespace linksmith::inline tc

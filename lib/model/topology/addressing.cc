@@ -11,19 +11,19 @@
 namespace linksmith::inline topology {
 namespace {
 
-// Not unspecified, loopback, multicast or reserved.
+// False for unspecified, loopback, multicast and reserved addresses.
 bool is_unicast(IpAddress address) {
   const auto first = static_cast<unsigned>(address.number >> (address.bits() - 8));
   return address.v6 ? first != 0 && first != 0xff : first != 0 && first != 127 && first < 224;
 }
 
-// The first and the last address of a subnet are not for hosts, unless it has no others.
+// Excludes the network address and the IPv4 broadcast address, except in subnets of one or two addresses.
 bool is_for_hosts(const Prefix& prefix) {
   const Wide host = prefix.address.number & prefix.host_mask();
   return prefix.host_mask() <= 1 || (host != 0 && (prefix.address.v6 || host != prefix.host_mask()));
 }
 
-// Does one family's.
+// Assigns the addresses of one family, IPv4 or IPv6.
 class Assigner {
  public:
   Assigner(const Topology& topology, Layout& layout, bool v6)
@@ -44,12 +44,12 @@ class Assigner {
   }
 
  private:
-  // What the file says of a network.
+  // The addressing that the topology file specifies for one link or LAN.
   struct Wish {
     Place place;
     std::optional<unsigned> length;
     std::optional<Prefix> subnet;
-    bool stated = false;  // the subnet, rather than addresses that imply it
+    bool stated = false;  // the subnet is explicit, not inferred from addresses
     bool irregular = false;
   };
 
@@ -104,7 +104,7 @@ class Assigner {
     if (const Wish*& owner = owners_.emplace(subnet, &wish).first->second; owner != &wish) owner = nullptr;
   }
 
-  // Of the reserved subnets that are this one or hold it.
+  // Returns the owners of the reserved subnets that equal or contain `subnet`.
   std::vector<const Wish*> owners_around(const Prefix& subnet) const {
     std::vector<const Wish*> found;
     for (auto length = lengths_.begin(); length != lengths_.end() && *length <= subnet.length; ++length) {
@@ -175,8 +175,8 @@ class Assigner {
   IpAddress next_subnet_;
   std::vector<Wish> wishes_;  // by network
   std::vector<std::pair<Prefix, Wish*>> reserved_;
-  std::map<Prefix, const Wish*> owners_;  // of the reserved subnets; null for one that several have
-  std::set<unsigned> lengths_;            // of those
+  std::map<Prefix, const Wish*> owners_;  // by reserved subnet; null if several networks share it
+  std::set<unsigned> lengths_;            // prefix lengths of the reserved subnets
   std::map<IpAddress, const GivenAddress*> taken_;
 };
 

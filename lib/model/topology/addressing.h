@@ -8,8 +8,8 @@
 
 namespace linksmith::inline topology {
 
-// `given` is by attachment. Subnets are taken from 10.1.1.0/24 and fd00:1:1::/64 on, and hosts from .2, as
-// Emulab does. Throws an InputError with the place.
+// `given` is keyed by attachment index. As in Emulab, free subnets start at 10.1.1.0/24 and fd00:1:1::/64,
+// and host numbers at .2. Throws an InputError with the source location.
 void assign_addresses(const Topology& topology,
                       const std::multimap<std::uint32_t, const GivenAddress*>& given, Layout& layout);
 

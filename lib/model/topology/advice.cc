@@ -11,7 +11,7 @@
 namespace linksmith::inline topology {
 namespace {
 
-// Whether a pattern, a flow rule or a trigger of the direction may give what its own key does not.
+// Whether the direction can get `effect` from any source: its own keys, a pattern, a rule or a trigger.
 bool may_get(const Shaping& shaping, Effect effect, bool (*has)(const Conditions&)) {
   bool found = std::ranges::count(shaping.all_patterns(), effect, &PatternUse::effect) != 0;
   for_each_set_of_keys(shaping, [&](const Conditions& keys) { found = found || has(keys); });
@@ -44,7 +44,7 @@ void advise_on_idle_keys(const Shaping& shaping, const std::string& name, std::v
     idle(shaping.reorder.distance == skips_delay, "early reordering", "a delay");
 }
 
-// A pattern may pick its packets, but they stay in one line with the others.
+// Warns of patterns that select some packets, since those still share one FIFO with all other packets.
 void advise_on_picking(const Shaping& shaping, const std::string& name, std::vector<std::string>& advice) {
   for (const PatternUse* const use : shaping.all_patterns()) {
     if (!use->picks_packets()) continue;
@@ -65,7 +65,7 @@ void advise_on_picking(const Shaping& shaping, const std::string& name, std::vec
   }
 }
 
-// The line without the direction's name and without figures.
+// Strips the direction's name and all numbers from a warning, so that similar warnings can be grouped.
 std::string gist_of(std::string line, const std::string& name) {
   if (line.starts_with(name)) line.erase(0, name.size());
   std::erase_if(line, [](char letter) { return letter == '.' || (letter >= '0' && letter <= '9'); });
@@ -94,7 +94,7 @@ std::vector<std::string> advice_on(const LinkDirection& direction) {
                     "interface itself as the port, or turn the sender's tx offloads off",
                     port->value));
   }
-  // An up leg's jitter may also take from the down leg's delay.
+  // Negative jitter on an up leg can also use up the down leg's delay.
   const bool is_up_leg = direction.link().in_lan && direction.side() == 0;
   const Duration delay =
       shaping.delay + (is_up_leg ? direction.link().directions[1].delay : Duration::zero());

@@ -1,4 +1,4 @@
-// Settings that are legal but probably not what was meant, and notes on how the user's words were read.
+// Lints a topology: warns of settings that are legal but probably unintended, and notes how input was read.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
-// The files that a topology's keys name, and the patterns that they describe. Each is read or made once,
-// however many links use it.
+// A cache of the files that link keys refer to, and of inline patterns. Each is loaded or built once, however
+// many links use it.
 #pragma once
 
 #include <filesystem>
@@ -26,7 +26,7 @@ class KeyFiles final : public effects::Files {
   const PatternFile& pattern(std::string_view name);
   std::shared_ptr<const Trace> trace(std::string_view name) override;
   std::shared_ptr<const Distribution> distribution(std::string_view name) override;
-  // `description` tells one from another.
+  // Returns the pattern cached under the key `description`, and calls `make` to build it on first use.
   std::shared_ptr<const Pattern> made(const std::string& description, const Place& place,
                                       const std::function<Pattern()>& make);
 

@@ -1,5 +1,5 @@
-// The keys of a whole topology that take one value, with their limits. A topology file and the flags of the
-// same names both go through this table. The readers throw an InputError without a place.
+// The table of single-valued top-level keys, such as `seed` and `cores`, with their limits. Topology files
+// and the flags of the same names both use it. The parsers throw an InputError without a source location.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@
 
 namespace linksmith::inline topology {
 
-// One that sets every key of a link.
+// Returns a Change that sets every link key to its value in `values`.
 Change change_to(const Conditions& values);
 
 // A key for the whole topology.
@@ -22,16 +22,16 @@ struct RunKey {
   std::string_view help;
   void (*read)(Topology&, std::string_view, const Place&);
   std::string (*write)(const Topology&);
-  // For a key that a file may also give as a list: the text that means the same.
+  // Converts a YAML list to the equivalent single string. Null if the key does not accept a list.
   std::string (*join)(const std::vector<std::string>&) = nullptr;
 };
 
 std::span<const RunKey> run_keys();
 
-// A list of CPUs, such as 2,4-5.
+// Parses a CPU list such as 2,4-5.
 std::vector<unsigned> read_cores(std::string_view text);
 
-// A worker's number, or a count of them.
+// Parses a worker number or a worker count.
 std::uint32_t parse_worker(std::string_view text);
 
 }  // namespace linksmith::inline topology

@@ -36,7 +36,7 @@ void attach_nodes(const Topology& topology, Layout& layout) {
   }
 }
 
-// A host's attachments are in the order of their networks.
+// Uses binary search, since a host's attachments are sorted by network index.
 std::optional<std::uint32_t> attachment_of(const Layout& layout, const Layout::Host& host,
                                            std::uint32_t network) {
   const auto network_of = [&](std::uint32_t index) { return layout.attachments[index].network; };
@@ -45,7 +45,7 @@ std::optional<std::uint32_t> attachment_of(const Layout& layout, const Layout::H
                                                                           : std::nullopt;
 }
 
-// An empty name stands for the only one.
+// An empty `network` selects the host's only interface.
 std::uint32_t attachment_on(const Layout& layout, const Layout::Host& host, const std::string& network,
                             const Place& place, std::string_view example) {
   if (network.empty() && host.attachments.size() == 1) return host.attachments[0];
@@ -87,7 +87,7 @@ std::vector<Prefix> route_destinations(const Layout& layout, const GivenRoute& r
   return prefixes;
 }
 
-// The interface and the address that lead to the route's neighbour. Nothing if that is of another family.
+// Returns the route's egress interface and next-hop address, or nullopt if `via` is of the other family.
 std::optional<IpRoute> next_hop(const Layout& layout, const Layout::Host& host, const GivenRoute& route,
                                 std::size_t family) {
   const std::optional<IpAddress> address = ip_address_in(route.via);

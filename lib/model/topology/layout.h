@@ -1,5 +1,4 @@
-// A topology as its hosts see it: each node's interfaces with their addresses, and the routes that were
-// given.
+// The IP view of a topology: each node's interfaces, their addresses, and the user's static routes.
 #pragma once
 
 #include <array>
@@ -13,14 +12,14 @@
 
 namespace linksmith::inline topology {
 
-// A node's interface on a link or a LAN. Arrays are by IpAddress::family().
+// A node's interface on a link or a LAN. Arrays are indexed by IpAddress::family().
 struct Attachment {
   std::uint32_t node;
   std::uint32_t network;
-  std::uint32_t direction;  // that leaves the node, in Topology::directions()
-  std::string name;         // "eth0" for a node's first
+  std::uint32_t direction;  // egress direction; indexes Topology::directions()
+  std::string name;         // "eth0" for a node's first interface
   std::array<std::vector<Prefix>, 2> addresses{};
-  bool outside = false;  // of a NAT
+  bool outside = false;  // whether this is a NAT's outside interface
 
   std::vector<std::string> address_texts() const;
   IpAddress address(std::size_t family) const { return addresses[family].front().address; }
@@ -30,13 +29,13 @@ struct Attachment {
 struct Network {
   std::string name;
   std::vector<std::uint32_t> attachments{};
-  // Nothing where the addresses share no subnet of their own; each is then reached by itself.
+  // Unset if the addresses do not form a subnet of their own; each address then needs a host route.
   std::array<std::optional<Prefix>, 2> subnets{};
 };
 
 struct IpRoute {
   Prefix to;
-  std::uint32_t out;  // the attachment
+  std::uint32_t out;  // egress interface; indexes Layout::attachments
   std::optional<IpAddress> via;
 
   bool operator==(const IpRoute&) const = default;
@@ -50,7 +49,7 @@ struct Layout {
     std::vector<IpRoute> given_routes{};
   };
 
-  // What must be routed to reach all of a network's addresses of one family.
+  // The prefixes that cover a network's addresses of one family: its subnet, or else a host prefix for each.
   std::vector<Prefix> destinations(const Network& network, std::size_t family) const;
 
   std::vector<Host> hosts;  // in the order of Topology::nodes()
@@ -62,8 +61,8 @@ struct Layout {
   std::vector<std::string> notes;
 };
 
-// It points into `topology`. Throws an InputError, with the place, for an address, a route or a NAT that
-// cannot be.
+// The result points into `topology`. Throws an InputError, with the source location, for an invalid address,
+// route or NAT.
 Layout lay_out(const Topology& topology);
 
 }  // namespace linksmith::inline topology

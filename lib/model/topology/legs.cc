@@ -7,7 +7,7 @@
 namespace linksmith::inline topology {
 namespace {
 
-// An action with no link and no direction is for the packets of one member, so it acts on that member's up
+// An action without a link or a direction applies to one member's packets, so it acts on that member's up
 // leg.
 void make_end_to_end(PatternUse& use, const Conditions& keys, const std::string& lan) {
   use.end_to_end = use.end_to_end || use.effect() == Effect::delay || use.effect() == Effect::loss_rate;
@@ -25,7 +25,7 @@ void make_end_to_end(PatternUse& use, const Conditions& keys, const std::string&
     if (is_own && change.sets("delay")) change.values.delay_is_end_to_end = true;
     if (is_own && change.sets("loss")) change.values.loss_is_end_to_end = true;
     actions.push_back(action);
-    // The down legs must let a higher rate through. Other members are still held to theirs by their up legs.
+    // The down legs must allow the higher rate too. The other members' up legs still limit their own rates.
     if (sets_own_rate(action) && std::ranges::any_of(use.actions, raises_rate)) {
       Change faster{.keys = {effects::named("rate").key()}};
       faster.values.rate = raises_rate(action) ? change.values.rate : keys.rate;
@@ -66,7 +66,7 @@ std::array<Shaping, 2> split_over_legs(const Shaping& shaping, const std::string
   for (FlowRule& rule : legs[0].flows) {
     for (PatternUse& use : rule.patterns) make_end_to_end(use, shaping, lan);
   }
-  // A rate is that of both legs, also where a pattern gives it.
+  // A rate applies to both legs, so rate patterns are the only ones that stay on the down leg.
   const auto happens_once = [](const PatternUse& use) { return use.effect() != Effect::rate; };
   std::erase_if(legs[1].patterns, happens_once);
   for (FlowRule& rule : legs[1].flows) std::erase_if(rule.patterns, happens_once);

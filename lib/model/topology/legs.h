@@ -1,4 +1,4 @@
-// Shares out what is said of a LAN, from member to member, between a member's up and down legs.
+// Splits a LAN's member-to-member settings between a member's up leg and down leg.
 #pragma once
 
 #include <array>
@@ -7,11 +7,11 @@
 
 namespace linksmith::inline topology {
 
-// Each leg gets half of the delay and its part of a random loss. What should happen to a packet once, such as
-// jitter, loss in bursts or a pattern, happens on the up leg. All else is the same on both.
+// Returns {up, down}. Each leg gets half the delay, and a random loss such that both together give the total.
+// Effects that must apply once per packet, such as jitter, burst loss and patterns, go on the up leg. All
+// other keys are the same on both legs.
 std::array<Change, 2> split_over_legs(const Change& change);
-// A delay or a loss that a pattern or a trigger gives is marked as being from end to end. `lan` is the LAN's
-// name.
+// Also marks delay and loss that come from a pattern or a trigger as end-to-end. `lan` is the LAN's name.
 std::array<Shaping, 2> split_over_legs(const Shaping& shaping, const std::string& lan);
 
 }  // namespace linksmith::inline topology

@@ -16,18 +16,18 @@ namespace linksmith::inline topology {
 enum class Accelerator : std::uint8_t { automatic, kvm, tcg };
 inline constexpr auto accelerator_names = std::to_array<std::string_view>({"auto", "kvm", "tcg"});
 
-// Its paths are absolute.
+// All paths are absolute.
 struct Machine {
   bool runs_already() const noexcept { return !qmp.empty(); }
 
   Place place;
-  bool has_shell = true;  // root's, on its second serial port
+  bool has_shell = true;  // a root shell on the second serial port
 
-  // For one that runs already.
+  // For a VM that is already running.
   std::filesystem::path qmp{};
   std::vector<std::string> netdevs{};  // QEMU's ids, in the order of the node's links
 
-  // For one that linksmith starts.
+  // For a VM that linksmith starts.
   std::filesystem::path kernel{};
   std::filesystem::path initrd{};
   std::string append{};
@@ -36,7 +36,7 @@ struct Machine {
   std::uint64_t cpus = 1;
   Accelerator accelerator = Accelerator::automatic;
   std::vector<std::string> arguments{};
-  std::vector<std::filesystem::path> files{};  // that are copied into it
+  std::vector<std::filesystem::path> files{};  // copied into the guest
   Duration boot_timeout = std::chrono::minutes(2);
 };
 

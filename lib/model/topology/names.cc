@@ -10,7 +10,7 @@
 
 namespace linksmith::inline topology {
 
-// Names end up in columns, link maps and file names.
+// The rules are strict because names appear in table columns, link maps and file names.
 std::string checked_name(std::string_view text, const Place& place) {
   std::string name = trimmed(text);
   if (name.size() > longest_name)

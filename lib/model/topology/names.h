@@ -1,4 +1,4 @@
-// The names of nodes, links and LANs.
+// Validates the names of nodes, links and LANs.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace linksmith::inline topology {
 
-// Without outer blanks. Throws an InputError for text that cannot be a name.
+// Returns `text` trimmed of white space. Throws an InputError if it is not a valid name.
 std::string checked_name(std::string_view text, const Place& place);
 
 }  // namespace linksmith::inline topology

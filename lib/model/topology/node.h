@@ -1,4 +1,4 @@
-// What a topology says about a node besides its links, and the traffic that nodes send by themselves.
+// A node's settings (addresses, routes, NAT, commands), and the background traffic sources between nodes.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +15,8 @@
 namespace linksmith::inline topology {
 
 struct GivenAddress {
-  std::string link;  // or LAN; empty for the node's only one
-  Prefix prefix;     // of length 0 if none was given; the address 0 asks for the next free one
+  std::string link;  // link or LAN name; may be empty if the node has only one
+  Prefix prefix;     // length 0 means unspecified; address 0 means the next free address
   Place place;
 };
 
@@ -32,39 +32,39 @@ struct Sysctl {
   Place place;
 };
 
-// All that is given must hold.
+// A node's readiness check. Every condition that is set must hold.
 struct Readiness {
   static constexpr Duration default_timeout = std::chrono::seconds(10);
 
-  std::optional<std::uint16_t> port{};  // that something listens on
-  std::string output{};                 // that the start command has printed
-  std::vector<std::string> command{};   // that succeeds
+  std::optional<std::uint16_t> port{};  // a process listens on this port
+  std::string output{};                 // the start command has printed this text
+  std::vector<std::string> command{};   // this command succeeds
   Duration timeout = default_timeout;
 };
 
 struct Node {
   std::string name;
   Place place;
-  bool alone = false;  // it is meant to be on no link
+  bool alone = false;  // the node is deliberately on no link
   std::vector<GivenAddress> addresses{};
   std::vector<GivenRoute> routes{};
-  std::optional<Placed<std::string>> nat{};  // the link or LAN on its outside
-  std::optional<IpAddress> dmz{};            // to which its NAT forwards what is no answer
+  std::optional<Placed<std::string>> nat{};  // the link or LAN on the NAT's outside
+  std::optional<IpAddress> dmz{};            // gets the NAT's unsolicited inbound traffic
   std::vector<Sysctl> sysctls{};
   bool gro = true;
   std::vector<std::string> start{};
   std::optional<Readiness> ready{};
-  std::filesystem::path directory{};  // in which its commands run
-  std::vector<std::string> via{};     // put before a command, runs it on the real host of this name
+  std::filesystem::path directory{};  // working directory of the node's commands
+  std::vector<std::string> via{};     // command prefix, such as ssh, to reach the real host
   std::optional<Machine> machine{};
 };
 
-// Packets of one size at a steady pace.
+// A constant-bit-rate (CBR) source.
 struct TrafficSource {
   static constexpr std::uint32_t largest_size = 65507;
   static constexpr Duration shortest_interval = std::chrono::microseconds(10);
 
-  // What changes at a time after the network is ready.
+  // A change to the source, `at` after the network is ready.
   struct Step {
     Duration at;
     std::optional<bool> running{};
@@ -83,7 +83,7 @@ struct TrafficSource {
   std::string from{};
   std::string to{};
   bool tcp = false;
-  std::uint32_t size = 1000;  // of the payload
+  std::uint32_t size = 1000;  // payload bytes
   Duration interval{};
   bool running = true;
   std::vector<Step> steps{};

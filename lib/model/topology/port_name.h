@@ -1,4 +1,4 @@
-// The three ways to name a port, told apart by their form.
+// Parses a port name: a PCI address, a DPDK virtual device or a kernel interface.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ struct PortName {
 
   Kind kind;
   std::string device;     // "0000:3b:00.0" (always in full), "net_memif0" or "eth2"
-  std::string arguments;  // for DPDK's driver, such as "role=server"
+  std::string arguments;  // DPDK devargs, such as "role=server"
 
   std::string text() const { return arguments.empty() ? device : device + ',' + arguments; }
 };
@@ -20,12 +20,12 @@ struct PortName {
 // Throws InputError if `text` has none of the forms.
 PortName parse_port_name(std::string_view text);
 
-// Whether it is a virtual device on top of a kernel interface that exists already.
+// Whether the port is a vdev (AF_PACKET, AF_XDP or pcap) bound to an existing kernel interface.
 bool sits_on_interface(const PortName& name);
-// Whether it makes up its frames, or reads them from a file.
+// Whether the port generates its frames (net_null) or reads them from a pcap file.
 bool is_synthetic(const PortName& name);
-// Whether a NIC, the kernel or another process may reach into its buffers, which must then be in DPDK's own
-// memory.
+// Whether a NIC, the kernel or another process accesses the port's mbufs directly. Such mbufs must be in
+// memory that DPDK manages.
 bool shares_buffers(const PortName& name);
 
 }  // namespace linksmith::inline topology

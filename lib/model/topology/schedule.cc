@@ -3,7 +3,7 @@
 namespace linksmith::inline topology {
 namespace {
 
-// A rewind of all links names none.
+// An event that only rewinds sets no keys and may name no link, so it has no targets.
 std::vector<Target> changes_of(const ScheduledChange& event, const Targets& targets) {
   return event.action.change.keys.empty() ? std::vector<Target>{} : targets.of(event.action);
 }

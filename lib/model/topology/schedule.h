@@ -1,4 +1,4 @@
-// The states that a topology's events take it through.
+// Computes the state of a topology at a given time from its scheduled events.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace linksmith::inline topology {
 
-// The directions whose keys are set at each time.
+// Maps each event time to the directions whose keys are set then.
 std::map<Duration, std::set<std::uint32_t>> changes_by_time(const Topology& topology);
 
 class Timeline : Immovable {
@@ -19,7 +19,7 @@ class Timeline : Immovable {
   explicit Timeline(Topology topology)
       : state_(std::move(topology)), events_(std::exchange(state_.events, {})) {}
 
-  // With the keys that the events up to `time` give it, and no events. Times must not fall.
+  // Returns the topology with the events up to `time` applied and no event list. `time` must never decrease.
   const Topology& at(Duration time);
 
  private:
@@ -29,8 +29,8 @@ class Timeline : Immovable {
   std::size_t past_ = 0;
 };
 
-// With the events up to `time` at time 0, and the others too late ever to happen. A network that is built
-// from it gets to that state by its own schedule, and stays there.
+// Moves the events up to `time` to time 0, and postpones all later events by a year. A network built from the
+// result reaches that state through its own events, and stays in it.
 Topology halted_at(Topology topology, Duration time);
 
 }  // namespace linksmith::inline topology

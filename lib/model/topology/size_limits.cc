@@ -21,7 +21,7 @@ std::size_t bytes_of(const PatternUse& use) {
     bytes += sizeof file + file.path.native().size() + file.sha256.size();
   for (const auto& key : use.recipe)
     bytes += sizeof key + key.second.value.size() + key.second.place.text.size();
-  // Each direction draws its own.
+  // A random pattern without its own seed is generated separately for each direction.
   return is_drawn(use.recipe) && !use.recipe.contains("seed") ? bytes + bytes_of(*use.pattern) : bytes;
 }
 
@@ -38,7 +38,7 @@ void check_node_count(std::size_t nodes, const Place& place) {
     throw InputError(place, fmt::format("the topology is over the limit of {} nodes", most_nodes));
 }
 
-// Bursts are drawn position by position, however few the hits.
+// A Gilbert-Elliott pattern takes a random draw for every position, however few hits it has.
 void ShapingBudget::charge_draw(const Recipe& recipe, const Place& place) {
   const auto length = recipe.find("length");
   if (!recipe.contains("gilbert_elliott") || length == recipe.end()) return;

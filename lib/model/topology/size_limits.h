@@ -1,4 +1,4 @@
-// How large a topology may be. docs/limits.md lists these with all the others.
+// Limits on the size of a topology. docs/limits.md lists them with all other limits.
 #pragma once
 
 #include <cstdint>
@@ -8,24 +8,24 @@
 
 namespace linksmith::inline topology {
 
-// A LAN has one for each member.
+// Each LAN member counts as one link.
 inline constexpr std::size_t most_links = 50'000;
 inline constexpr std::size_t most_nodes = 100'000;
 inline constexpr std::size_t longest_name = 255;
-// Of all events and triggers together, with one for each direction that each changes.
+// The total over all events and triggers. Each counts once for every direction that it changes.
 inline constexpr std::size_t most_scheduled_changes = 200'000;
-// Of a pattern that is made as the topology is read.
+// The limit for one pattern that is built while the topology is read.
 inline constexpr std::uint64_t most_inline_hits = 10'000'000;
 
-// These throw an InputError.
+// Both checks throw an InputError if the count is over its limit.
 void check_link_count(std::size_t links, const Place& place);
 void check_node_count(std::size_t nodes, const Place& place);
 
-// The memory and the time that a topology's flow rules and patterns take. A few lines can ask for any amount,
-// since a LAN or an alias gives them to many directions.
+// Limits the memory and the generation time of a topology's rules and patterns. A short file could otherwise
+// demand any amount, because a LAN or a YAML alias copies them to many directions.
 class ShapingBudget {
  public:
-  // All throw an InputError once a sum is over its limit.
+  // Each method throws an InputError once a running total exceeds its limit.
   void charge_draw(const Recipe& recipe, const Place& place);
   void charge(const Pattern& made, const Place& place);
   void charge(const Shaping& direction, const Place& place);

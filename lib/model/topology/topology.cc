@@ -14,7 +14,7 @@
 namespace linksmith::inline topology {
 namespace {
 
-// Each gets a seed of its own, or two alike would hit the same positions.
+// Each pattern gets its own seed; otherwise two identical recipes would hit the same positions.
 void draw_patterns(std::vector<PatternUse>& patterns, DrawStream draws, const Place& place) {
   std::map<Effect, std::uint64_t> drawn;
   for (PatternUse& use : patterns) {
@@ -25,7 +25,7 @@ void draw_patterns(std::vector<PatternUse>& patterns, DrawStream draws, const Pl
   }
 }
 
-// The 95th percentile of its delays, so that one spike does not size a queue.
+// The p95 of a pattern's delays, so that one spike does not size a queue.
 Duration usual_delay(const PatternUse& use) {
   std::array<std::uint64_t, 100> levels{};
   PatternCursor cursor(*use.pattern, PatternEnd::stop);
@@ -39,8 +39,8 @@ Duration usual_delay(const PatternUse& use) {
   return Duration(std::max(levels[94], holds_last ? use.pattern->last_value() : 0));
 }
 
-// The longest that a leg's rules and patterns give to the packets of one rule, or else to those that share
-// the direction's queue. Nothing if they give none.
+// The longest delay that rules and patterns give to the packets of `rule` or, if `rule` is null, to the
+// packets in the direction's shared queue. Returns nullopt if they give no delay.
 std::optional<Duration> placed_delay(const Shaping& shaping, const FlowRule* rule) {
   std::optional<Duration> longest;
   const auto take_patterns = [&](const std::vector<PatternUse>& patterns) {
@@ -77,7 +77,7 @@ Duration LinkDirection::placed_round_trip(const FlowRule* rule) const noexcept {
   };
   const Duration there = longest(shaping(), rule, out);
   const Duration again = longest(back, back_rule, home);
-  // A LAN's patterns stand only on its up legs, and a round trip has four legs.
+  // A LAN's delay patterns are only on its up legs, and a round trip crosses four legs.
   const bool is_one_sided = link_->in_lan && out.has_value() != home.has_value();
   return is_one_sided ? 4 * std::max(there, again) : (link_->in_lan ? 2 : 1) * (there + again);
 }

@@ -23,8 +23,9 @@ inline constexpr unsigned topology_format_version = 1;
 inline constexpr std::uint32_t default_mtu = ethernet_mtu;
 inline constexpr std::uint32_t most_workers = 64;
 
-// Index 0 is the first node, its port, and the forward direction, which leaves it. Each member of a LAN has a
-// link too, to the LAN's switch: the name and the second node are the LAN's, and forward is the up leg.
+// In each array, index 0 is the first node, its port, and the forward direction, which leaves that node. Each
+// LAN member also has a Link, to the LAN's switch: `name` and `nodes[1]` are then the LAN's name, and forward
+// is the up leg.
 struct Link {
   std::string name;
   Place place;
@@ -32,16 +33,16 @@ struct Link {
   std::array<std::optional<Placed<std::string>>, 2> ports;
   std::array<Shaping, 2> directions;
   bool in_lan = false;
-  std::array<std::optional<std::uint16_t>, 2> vlans{};  // at the ports
-  std::array<std::uint32_t, 2> costs{1, 1};             // to a route, of leaving each node by it
+  std::array<std::optional<std::uint16_t>, 2> vlans{};  // VLAN ID at each port
+  std::array<std::uint32_t, 2> costs{1, 1};             // routing cost out of each node
 
-  // By direction, from 1; 0 leaves the choice open.
+  // The worker of each direction, numbered from 1; 0 means automatic.
   std::array<std::uint32_t, 2> workers{};
-  bool passes_carrier = false;  // one port's link goes down while the other has none
+  bool passes_carrier = false;  // carrier loss on one port takes the other port down
 
-  // No other has the same: "wan", or "office/a" for a member's.
+  // A unique id: "wan" for a link, or "office/a" for a LAN member.
   std::string id() const { return in_lan ? name + '/' + nodes[0] : name; }
-  // How many of its ends are nodes.
+  // How many ends of the link are nodes; a LAN's switch is not one.
   std::size_t node_count() const noexcept { return in_lan ? 1 : 2; }
 };
 
@@ -58,7 +59,7 @@ struct DirectionName {
   auto operator<=>(const DirectionName&) const = default;
 };
 
-// One direction of a link, which must outlive this.
+// A view of one direction of a link. The link must outlive the view.
 class LinkDirection {
  public:
   LinkDirection(const Link& link, std::size_t side) noexcept : link_(&link), side_(side) {}
@@ -68,13 +69,14 @@ class LinkDirection {
   const Shaping& shaping() const noexcept { return link_->directions[side_]; }
   DirectionName name() const { return {link_->name, link_->nodes[side_], link_->nodes[1 - side_]}; }
 
-  // The rate times the round trip, in bytes.
+  // The bandwidth-delay product (rate x RTT), in bytes.
   std::uint64_t bdp() const noexcept { return keys().bdp(shaping().nominal_rate()); }
-  // In packets or in bytes.
+  // The effective queue limit, in packets or in bytes.
   QueueSize queue() const noexcept { return keys().queue_at(shaping().nominal_rate()); }
-  // The direction's, with what they need to know of the other.
+  // The direction's keys, plus the RTT fields that depend on the opposite direction.
   Conditions keys() const noexcept;
-  // As in Conditions, for the direction's queue or for that of a rule which has its own.
+  // The RTT, including delays from rules and patterns, that sizes a default queue; 0 if they add none. `rule`
+  // is a rule with its own queue, or null for the direction's queue.
   Duration placed_round_trip(const FlowRule* rule) const noexcept;
 
  private:
@@ -90,14 +92,14 @@ struct DataplaneOptions {
   std::optional<Placed<std::uint32_t>> workers;
 };
 
-// Changes links at a time after the network is ready.
+// An event that changes links, `at` after the network is ready.
 struct ScheduledChange {
   Duration at;
-  Action action;        // names its link, unless it rewinds them all
+  Action action;        // names a link, unless the event rewinds all links
   bool rewind = false;  // patterns and random streams start again
 };
 
-// `session` is Emulab's dynamic routing, for which the same routes as for `computed` stand in.
+// `session` is Emulab's dynamic routing. linksmith approximates it with the static routes of `computed`.
 enum class Routing : std::uint8_t { computed, manual, none, session };
 inline constexpr auto routing_names =
     std::to_array<std::string_view>({"static", "manual", "none", "session"});
@@ -106,36 +108,38 @@ struct Topology {
   std::optional<std::uint64_t> seed;
   DataplaneOptions dataplane;
   std::vector<Link> links;
-  std::optional<InputDigest> source;  // nothing if it came from flags
+  std::optional<InputDigest> source;  // unset if the topology came from flags
   std::shared_ptr<const std::string> source_text;
-  // Only for an ltmap, which gives no queues: how far its delays may be from the true ones.
+  // The maximum rounding error of the delays. Set only for an Emulab link map (ltmap), which also lacks queue
+  // sizes.
   std::optional<Duration> map_rounding;
-  std::vector<Node> described;  // the nodes of which more is said than their names
-  // By the name of a link or a LAN. The address 0 leaves the choice open, and gives only the length.
+  std::vector<Node> described;  // only for the nodes that have settings
+  // Keyed by link or LAN name. An address of 0 fixes only the prefix length, and the subnet is then
+  // allocated.
   std::multimap<std::string, Placed<Prefix>> subnets;
   bool ipv6 = false;
   Routing routing = Routing::computed;
   std::vector<ScheduledChange> events;  // in order of time
   std::vector<TrafficSource> traffic;
-  std::vector<std::string> notes;  // on how the file was read
-  // What the file asks of the network, and linksmith cannot do. No run of it is valid.
+  std::vector<std::string> notes;  // remarks on how the file was interpreted
+  // Features that the file uses and linksmith does not support. Any entry makes every run invalid.
   std::vector<std::string> omissions;
 
   // Each link's forward direction, then its reverse.
   std::vector<LinkDirection> directions() const;
-  // By an index into that list.
+  // `index` is a position in directions().
   const Shaping& shaping_at(std::size_t index) const { return links[index / 2].directions[index % 2]; }
   Shaping& shaping_at(std::size_t index) { return links[index / 2].directions[index % 2]; }
-  // In order of first mention.
+  // The node names, in order of first mention.
   std::vector<std::string> nodes() const;
-  // Its own file and those that it names, each once.
+  // The topology file and every file that it refers to, without duplicates.
   std::vector<InputDigest> inputs() const;
-  // Sets the seed, and with it places the inline patterns that are drawn and have none of their own.
+  // Sets the seed, and regenerates the random inline patterns that have no seed of their own.
   void use_seed(std::uint64_t value);
 };
 
-// Calls `visit` with the direction's keys, and with the values of each flow rule and trigger. `AnyShaping` is
-// Shaping, const or not.
+// Calls `visit` with the direction's keys, and with the keys that each rule and trigger sets. `AnyShaping` is
+// Shaping or const Shaping.
 template <class AnyShaping, class Visit>
 void for_each_set_of_keys(AnyShaping& shaping, Visit visit) {
   const auto visit_triggers = [&](auto& patterns) {

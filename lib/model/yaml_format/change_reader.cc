@@ -31,8 +31,8 @@ std::string text_of_trace(const YamlEntry& entry, KeyExtras& extras) {
   return file->text();
 }
 
-// Whether the text takes a key back to its default. Some keys read these words themselves, or mean more by
-// them.
+// Whether `text` resets the key to its default. The exceptions are keys for which words such as "none" or "0"
+// are real values.
 bool asks_for_default(std::string_view key, std::string_view text) {
   const std::string word = lowered(trimmed(text));
   if (key == "state") return false;
@@ -61,7 +61,7 @@ Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyEx
       at_place({fmt::format("{}: {}", netem_place.text, key.name)},
                [&] { key.value.read(change.values, translated->second, files); });
     } else {
-      // netem only implies that its jitter reorders or waits.
+      // These two keys are only implied by a netem list, so the user may override them.
       if (translated != netem.keys.end() && key.name != "jitter_reorders" && key.name != "jitter_waits")
         entry->refuse("the netem list sets this too; keep one");
       const std::string text = key.name == "trace" ? text_of_trace(*entry, extras)

@@ -1,4 +1,4 @@
-// Reads the link keys of a link, a flow rule or a trigger.
+// Reads the link keys that a link, a rule or a trigger sets.
 #pragma once
 
 #include <optional>
@@ -12,17 +12,17 @@
 
 namespace linksmith::inline yaml_format {
 
-// The link keys and `netem`, and `others`.
+// Returns `others` plus the names of all link keys and `netem`.
 std::vector<std::string_view> key_names_with(std::vector<std::string_view> others);
 
-// What may come with the keys, and concerns a whole direction.
+// Settings and notes that are found while reading keys, but belong to the whole direction.
 struct KeyExtras {
   std::optional<std::uint64_t> seed;
   std::optional<ClockStart> trace_start;
   std::vector<std::string> notes;
 };
 
-// Other entries are left alone. Throws an InputError that begins with the place.
+// Ignores entries that are not link keys. Throws an InputError with the source location.
 Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyExtras& extras);
 
 }  // namespace linksmith::inline yaml_format

@@ -1,5 +1,5 @@
-// Gives the names in filters their meaning: `host server` is the topology's node, and `net office` its link
-// or LAN.
+// Resolves names in pcap filters to addresses: `host server` refers to a node of the topology, and `net
+// office` to a link or LAN.
 #pragma once
 
 #include <map>
@@ -11,17 +11,18 @@
 
 namespace linksmith::inline yaml_format {
 
-// A libpcap expression. Throws an InputError that begins with the entry's place.
+// Reads a libpcap filter expression. Throws an InputError with the entry's source location.
 Filter read_filter(const YamlEntry& entry);
 
-// Its methods throw an InputError for a name that the topology lacks. `place` is for a filter that has none.
+// bind() throws an InputError for an unknown name. It reports `place` if the filter has no location of its
+// own.
 class FilterNames {
  public:
-  // `topology` must outlive it, and keep its nodes and links.
+  // `topology` must outlive this object, and its nodes and links must not change.
   explicit FilterNames(const Topology& topology) noexcept : topology_(topology) {}
 
   void bind(Filter& filter, const Place& place);
-  // All of its filters.
+  // Resolves every filter in `shaping`.
   void bind(Shaping& shaping, const Place& place);
 
  private:

@@ -18,12 +18,13 @@ namespace {
 
 using Keys = std::vector<YamlEntry>;
 
-// Levels of keys, of which each replaces those before it. One netem list replaces another as a whole.
+// A stack of key sets, in which later layers override earlier ones. A later netem list replaces an earlier
+// one entirely.
 class Layers {
  public:
   using Derive = std::function<Shaping(const Shaping&)>;
 
-  // `derive` turns what the first level says into what the later ones change.
+  // `derive` transforms the first layer, for example into one LAN leg, before later layers override it.
   Layers(ShapingReader& reader, const Keys& first, const Derive& derive)
       : reader_(&reader), with_netem_(derive(reader.read(first, {}))), without_netem_(with_netem_) {
     if (has_netem(first)) without_netem_ = derive(reader.read(but_netem(first), {}));
@@ -36,7 +37,7 @@ class Layers {
     return next;
   }
 
-  // The keys under `name`, if there are any.
+  // Adds the keys nested under `name` as a layer, if there are any.
   Layers then(const Keys& keys, std::string_view name) const {
     const YamlEntry* const own = find_entry(keys, name);
     if (own == nullptr) return *this;
@@ -68,7 +69,7 @@ struct End {
   std::size_t side;
 };
 
-// Calls `take` with each entry of a map by node, and the node's end.
+// `map` is keyed by node name. Calls `take` with each entry and that node's end of the link.
 void for_each_by_node(const YamlEntry& map, std::span<Link> links,
                       const std::function<void(const YamlEntry&, End)>& take) {
   std::map<std::string, End> ends;
@@ -174,7 +175,7 @@ struct Member {
   Keys keys;
 };
 
-// A list of names, a map from names to their own keys, or a list of both kinds.
+// Accepts a list of names, a map from names to per-member keys, or a list that mixes both.
 std::vector<Member> read_members(const YamlEntry& list) {
   std::vector<Member> members;
   for (const YamlEntry& item : list.items()) {

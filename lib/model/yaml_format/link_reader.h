@@ -6,14 +6,15 @@
 
 namespace linksmith::inline yaml_format {
 
-// The keys of a direction, and these.
+// Returns `others` plus the names of all keys that a direction accepts.
 std::vector<std::string_view> shaping_keys_with(std::vector<std::string_view> others);
 
-// Each of two directions has the keys, and in their place those under its name.
+// Reads two directions. Both get `keys`, overridden by the keys nested under that direction's name in
+// `names`.
 std::array<Shaping, 2> read_directions(const std::vector<YamlEntry>& keys,
                                        std::span<const std::string_view> names, ShapingReader& shaping);
 
-// Both add to `topology`, and throw an InputError that begins with the place.
+// Both add to `topology`, and throw an InputError with the source location.
 void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topology);
 void read_lan(const YamlEntry& entry, ShapingReader& shaping, Topology& topology);
 

@@ -1,4 +1,4 @@
-// Reads a node's `vm`. Both throw an InputError with the place.
+// Reads a node's `vm` section. Both functions throw an InputError with the source location.
 #pragma once
 
 #include "core/yaml/yaml_file.h"
@@ -9,7 +9,7 @@ namespace linksmith::inline yaml_format {
 // Paths are relative to `directory`, which is absolute.
 Machine read_machine(const YamlEntry& entry, const std::filesystem::path& directory);
 
-// Files that go into one folder of a guest, so their names differ.
+// Reads a list of files to copy into one guest directory. Their base names must differ.
 std::vector<std::filesystem::path> read_guest_files(const YamlEntry& entry,
                                                     const std::filesystem::path& directory);
 

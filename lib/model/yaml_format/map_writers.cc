@@ -1,4 +1,4 @@
-// The writers that give a map of the network.
+// Writes a topology as an Emulab link map or a Graphviz graph.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 namespace linksmith::inline yaml_format {
 namespace {
 
-// From one node to another, over a link's direction or a LAN's two legs.
+// The link map's line for one ordered node pair. `legs` is a link's direction, or a LAN's up and down legs.
 std::string ltmap_line(const std::string& from, const std::string& to, const std::string& name,
                        std::initializer_list<const Shaping*> legs) {
   std::uint64_t rate = 0;

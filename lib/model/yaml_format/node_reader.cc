@@ -51,7 +51,7 @@ Readiness read_readiness(const YamlEntry& entry, const Node& node) {
 
 }  // namespace
 
-// The name becomes a path below /proc/sys/net, which is all that a network namespace has of its own.
+// The name becomes a path, and must stay below /proc/sys/net: only those sysctls are per network namespace.
 Sysctl read_sysctl(const YamlEntry& entry) {
   std::string name = entry.key();
   std::ranges::replace(name, '/', '.');

@@ -8,7 +8,7 @@
 
 namespace linksmith::inline yaml_format {
 
-// `directory` is the file's. Throws an InputError that begins with the place.
+// `directory` is where the topology file is. Throws an InputError with the source location.
 Node read_node(const YamlEntry& entry, const std::filesystem::path& directory);
 
 Sysctl read_sysctl(const YamlEntry& entry);

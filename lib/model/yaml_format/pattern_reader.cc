@@ -27,7 +27,7 @@ std::vector<std::string_view> pattern_key_names() {
   return names;
 }
 
-// Lists and maps as the text that `pattern create` takes.
+// Converts a YAML list or map to the text form that `pattern create` takes.
 std::string recipe_text(const YamlEntry& entry) {
   if (entry.key() == "gilbert_elliott") return entry.phrase();
   if (entry.key() != "at" && entry.key() != "values") return entry.text();
@@ -44,7 +44,7 @@ std::string recipe_text(const YamlEntry& entry) {
   return fmt::format("{}", fmt::join(parts, ","));
 }
 
-// The recipe has them as one text, so a bad one would be blamed on the line of the key.
+// Checks each value here to report its own line. The recipe joins all values, and knows only the key's line.
 void check_values_in_place(const Entries& entries) {
   const YamlEntry* const values = find_entry(entries, "values");
   const YamlEntry* const effect_entry = find_entry(entries, "effect");
@@ -124,7 +124,7 @@ Duration read_flow_timeout(std::string_view text) {
 }
 
 void read_options(const YamlEntry& item, const Entries& entries, PatternUse& use) {
-  // `fits` says whether the option means anything for this pattern, and `needs` what would make it.
+  // `fits` is whether the option applies to this pattern; `needs` tells the user which patterns it is for.
   const auto option = [&](std::string_view key, auto& value, auto parser, bool fits = true,
                           std::string_view needs = "") {
     const YamlEntry* const entry = find_entry(entries, key);
@@ -190,7 +190,7 @@ void read_actions(const YamlEntry& item, const Entries& entries, PatternUse& use
       use.actions.emplace_back(std::move(*action)).value = value;
     }
   }
-  // Those for any value come first.
+  // Actions that fire on any value sort first.
   std::ranges::stable_sort(use.actions, {}, &Action::value);
   if (!use.actions.empty() && use.effect() != Effect::trigger)
     item.refuse("only a pattern with 'effect: trigger' can set keys or a state");

@@ -8,7 +8,7 @@
 
 namespace linksmith::inline yaml_format {
 
-// Throws an InputError that begins with the place.
+// Throws an InputError with the source location.
 std::vector<PatternUse> read_patterns(const YamlEntry& list, KeyFiles& files, KeyExtras& extras);
 
 }  // namespace linksmith::inline yaml_format

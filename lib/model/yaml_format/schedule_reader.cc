@@ -19,7 +19,7 @@ bool parse_running(std::string_view text) {
   return choose_word(text, names) != 0;
 }
 
-// A rate is of the payload, and becomes an interval at the size that holds then.
+// `rate` is a payload rate. It is converted to an interval using the packet size in effect at that step.
 void read_pace(const std::vector<YamlEntry>& keys, std::uint32_t size, TrafficSource::Step& step) {
   if (const YamlEntry* const given = find_entry(keys, "size"))
     step.size =
@@ -39,7 +39,7 @@ void read_pace(const std::vector<YamlEntry>& keys, std::uint32_t size, TrafficSo
 
 struct SteppedSource {
   TrafficSource* source;
-  std::map<Duration, std::uint32_t> sizes;  // from each time on, by the events so far
+  std::map<Duration, std::uint32_t> sizes;  // packet size by start time, from events read so far
 };
 using SteppedSources = std::map<std::string, SteppedSource>;
 

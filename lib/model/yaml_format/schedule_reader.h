@@ -7,14 +7,14 @@
 
 namespace linksmith::inline yaml_format {
 
-// These throw an InputError without a place.
+// These three functions throw an InputError without a source location.
 Duration parse_event_time(std::string_view text);
 std::uint32_t checked_traffic_size(std::uint64_t bytes);
 Duration checked_traffic_interval(Duration interval);
 
-// These throw one that begins with the place.
+// These two functions throw an InputError with the source location.
 TrafficSource read_traffic_source(const YamlEntry& entry);
-// Adds each to the topology's events, or to the steps of one of its sources.
+// Adds each list item to the topology's events, or to the steps of the traffic source that it names.
 void read_events(const YamlEntry& list, KeyFiles& files, Topology& topology);
 
 }  // namespace linksmith::inline yaml_format

@@ -9,7 +9,7 @@
 namespace linksmith::inline yaml_format {
 namespace {
 
-// Each is numbered in 16 bits, and a recording adds some.
+// Rules and patterns have 16-bit numbers, and a recording needs room to add patterns.
 constexpr std::size_t most_rules = 2000;
 constexpr std::size_t most_patterns = 30000;
 
@@ -77,7 +77,7 @@ Shaping ShapingReader::read(const std::vector<YamlEntry>& entries, Shaping shapi
         is_off(*patterns) ? std::vector<PatternUse>{} : read_patterns(*patterns, files_, extras);
   if (const YamlEntry* const flows = find_entry(entries, "flows")) {
     shaping.flows.clear();
-    // Before their filters are compiled. The last may be one without a filter.
+    // Checks the count before compiling any filter. The + 1 allows for a final catch-all rule.
     if (flows->items().size() > most_rules + 1) refuse_too_many(*flows);
     for (const YamlEntry& item : is_off(*flows) ? std::vector<YamlEntry>{} : flows->items()) {
       if (!shaping.flows.empty() && !shaping.flows.back().match)

@@ -1,4 +1,4 @@
-// Reads all that a link, or one of its directions, says about shaping.
+// Reads the shaping of a link or of one direction: its keys, patterns, rules and seed.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +14,7 @@ class ShapingReader {
   // Files are relative to `directory`.
   explicit ShapingReader(std::filesystem::path directory) : files_(std::move(directory)) {}
 
-  // Each key among the entries replaces that of `shaping`. Throws an InputError that begins with the place.
+  // Returns `shaping` overridden by the keys in `entries`. Throws an InputError with the source location.
   Shaping read(const std::vector<YamlEntry>& entries, Shaping shaping);
 
   KeyFiles& files() noexcept { return files_; }

@@ -1,4 +1,4 @@
-// Writes a direction's keys, patterns and flow rules as YAML that reads back as the same.
+// Writes a direction's keys, patterns and rules as YAML that reads back to the same settings.
 #pragma once
 
 #include <yaml-cpp/emitter.h>
@@ -11,7 +11,7 @@
 namespace linksmith::inline yaml_format {
 
 void emit_shaping(YAML::Emitter& out, const Shaping& shaping, const FileNamer& name_file);
-// As entries of a map that is open.
+// Emits the action's entries into a map that the caller has opened.
 void emit_action(YAML::Emitter& out, const Action& action, const FileNamer& name_file);
 
 }  // namespace linksmith::inline yaml_format

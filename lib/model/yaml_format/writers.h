@@ -1,4 +1,4 @@
-// A topology in the text formats that other tools read.
+// Writes a topology as YAML, as an Emulab link map, or as a Graphviz graph.
 #pragma once
 
 #include <functional>
@@ -8,13 +8,13 @@
 
 namespace linksmith::inline yaml_format {
 
-// Gives the path by which a file is to be named.
+// Maps the path of a referenced file to the path that is written in the output.
 using FileNamer = std::function<std::filesystem::path(const std::filesystem::path&)>;
 
-// Reads back as the same network, from any directory.
+// Uses absolute paths, so the YAML reads back as the same network from any directory.
 std::string topology_as_yaml(const Topology& topology);
 std::string topology_as_yaml_naming(const Topology& topology, const FileNamer& name_file);
-// For a file in the directory `home`. The files that are there too go by their bare names.
+// For YAML that will be saved in the directory `home`. Files in `home` are written without a directory.
 std::string topology_as_yaml_in(const Topology& topology, const std::filesystem::path& home);
 // All of a direction's keys, on one line.
 std::string shaping_as_yaml(const Shaping& shaping);

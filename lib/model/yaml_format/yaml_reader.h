@@ -8,7 +8,7 @@
 
 namespace linksmith::inline yaml_format {
 
-// `text` is that of the file at `path`. The result has yet to be completed.
+// `text` is the content of the file at `path`. The caller must still run complete() on the result.
 Topology read_yaml_topology(const std::string& text, const std::filesystem::path& path);
 
 }  // namespace linksmith::inline yaml_format

@@ -1,4 +1,4 @@
-// The writers that give YAML.
+// Writes a topology as YAML.
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>

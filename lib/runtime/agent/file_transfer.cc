@@ -53,7 +53,7 @@ std::filesystem::path FileTransfer::path_in(const Json& params) const {
   return job_runner_->run_folder() / path;
 }
 
-// It appends. Bytes go as hexadecimal, since JSON carries only valid text.
+// Appends to the file. The bytes are hex-encoded, since JSON carries only valid text.
 Json FileTransfer::store(const Json& params) const {
   const std::filesystem::path path = path_in(params);
   create_directories(path.parent_path());
@@ -63,7 +63,7 @@ Json FileTransfer::store(const Json& params) const {
   return nullptr;
 }
 
-// Empty at the end, and for a file that is not there.
+// Returns up to 1 MiB in hex. The result is empty at the end of the file, or if the file is missing.
 Json FileTransfer::fetch(const Json& params) const {
   std::ifstream file(path_in(params), std::ios::binary);
   file.seekg(params.at("offset").get<std::streamoff>());
@@ -81,7 +81,7 @@ Json FileTransfer::list(const Json& params) const {
   return names;
 }
 
-// For before it enters a private network. The address is the one that ssh came to, if it did.
+// Call before the agent enters a private network. The returned address is the one that ssh connected to.
 Json FileTransfer::take_port() {
   std::uint16_t port = 0;
   tunnel_socket_ = open_tunnel_socket(port);
@@ -93,7 +93,7 @@ Json FileTransfer::tunnel(const Json& params) {
     throw InputError("call 'take_port', and then open a private network");
   const Descriptor interface = open_tunnel_interface(params.at("address"), params.at("peer"), true);
   TunnelCipher cipher(params.at("key"), true);
-  // The ferry is the first process of a PID namespace for all later jobs, so even their daemons end with it.
+  // The tunnel process becomes PID 1 for all later jobs, so even their daemons die when it exits.
   checked(unshare(CLONE_NEWPID), "make a PID namespace");
   const auto carry = [&]() -> int {
     static_cast<void>(std::signal(SIGCHLD, SIG_IGN));

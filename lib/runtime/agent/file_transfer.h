@@ -1,5 +1,5 @@
-// What an agent does for a matrix besides running jobs: it carries files in and out of its run folder, tells
-// how loaded its machine is, and is the far end of a tunnel.
+// The agent's RPC methods for a matrix, other than jobs: file transfer to and from the run folder, machine
+// load, and the server end of a tunnel.
 #pragma once
 
 #include <optional>
@@ -12,11 +12,11 @@ class FileTransfer : Immovable {
  public:
   explicit FileTransfer(const JobRunner* job_runner) : job_runner_(job_runner) {}
 
-  // They last as long as it does.
+  // The methods must not be called after this object is destroyed.
   void add_methods(RpcMethods& methods);
 
  private:
-  // Throws an InputError for one outside the run folder.
+  // Resolves the `path` parameter. Throws an InputError if it is outside the run folder.
   std::filesystem::path path_in(const Json& params) const;
   Json store(const Json& params) const;
   Json fetch(const Json& params) const;

@@ -20,22 +20,23 @@ struct HostInterface {
   std::vector<HostAddress> addresses{};
   bool up = false;
   bool has_default_route = false;
-  bool has_login = false;  // the ssh connection that started the agent came to it
+  bool has_login = false;  // the ssh connection that started the agent uses this interface
 };
 
-// Those that have an IPv4 address, but for loopback.
+// The interfaces that have an IPv4 address, except loopback.
 std::vector<HostInterface> host_interfaces();
 
-// The address to which the ssh connection that started this process came. Empty if there is none.
+// The local address of the ssh connection that started this process. Empty if there is none.
 std::string login_address();
 
-// Where a program of that name would be in this one's folder.
+// The path of `name` in the folder of the running executable.
 std::filesystem::path program_beside(const std::string& name);
 
-// Its name, kernel, kind and number of CPUs, and memory.
+// The host's name, kernel, CPU model, CPU count and memory size.
 std::map<std::string, std::string> machine_facts();
 
-// Equal for processes whose machine_time() is the same, or that run on copies of one running machine.
+// Identifies the clock behind machine_time(), by boot ID and time namespace. Note that clones of one running
+// VM also have equal IDs.
 std::string clock_name();
 
 }  // namespace linksmith::inline agent

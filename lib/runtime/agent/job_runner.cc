@@ -34,7 +34,7 @@ void enter_private_network() {
   checked(ioctl(socket.get(), SIOCSIFFLAGS, &request), "bring up the private network's loopback");
 }
 
-// The agents on one machine share it.
+// All agents on one machine share the run folder, so it may exist already.
 void make_run_folder(const std::filesystem::path& path) {
   struct stat found {};
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) checked(-1, "make " + path.string());
@@ -54,7 +54,7 @@ Json json_of_tool(const ToolDescription& tool) {
           {"fault", tool.fault}};
 }
 
-// By name, in hexadecimal. Null for one that is past the limit.
+// The folder's files by name, hex-encoded. A file that would take the total over 64 MiB is null.
 Json files_in(const std::filesystem::path& folder) {
   std::uint64_t room = 64 * mebibyte;
   Json files = Json::object();
@@ -110,11 +110,11 @@ void JobRunner::add_methods(RpcMethods& methods) {
 }
 
 Json JobRunner::open(const Json& params) {
-  // What ends the manager's whole job must leave this agent to tear down.
+  // Leave the client's process group, so that the agent survives a signal to that group and can clean up.
   setpgid(0, 0);
   catch_stop_signals();
   for (const int number : {SIGINT, SIGPIPE}) static_cast<void>(std::signal(number, [](int) {}));
-  // ip, tcpdump and ovsdb-server are there, and an ordinary user's PATH lacks it.
+  // ip, tcpdump and ovsdb-server are in sbin, which an ordinary user's PATH lacks.
   const char* const path = std::getenv("PATH");
   setenv("PATH", fmt::format("{}:/usr/sbin:/sbin", path == nullptr ? "/usr/bin:/bin" : path).c_str(), 1);
   // Another machine may not have the outline's folder.
@@ -165,8 +165,8 @@ Json JobRunner::launch(const Json& params) {
   return nullptr;
 }
 
-// It answers early once a job has ended. Lines alone do not hurry it, since each answer costs the machine
-// time.
+// A long poll that returns early when a job exits. Output alone does not end it, since each reply costs CPU
+// time on the machine being measured.
 Json JobRunner::news(const Json& params) {
   const auto has_ended = [](const auto& job) { return job.second.job->status() && !job.second.end_told; };
   const Time end = machine_time() + from_seconds(std::clamp<double>(params.at("wait_s"), 0, 1));

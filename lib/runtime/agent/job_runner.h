@@ -1,5 +1,4 @@
-// The agent's side of a benchmark: it runs the manager's commands and tools as jobs, and cleans up after
-// them.
+// The agent's side of a benchmark: runs the client's commands and tools as jobs, and cleans up after them.
 #pragma once
 
 #include <filesystem>
@@ -16,25 +15,25 @@ namespace linksmith::inline agent {
 class JobRunner : Immovable {
  public:
   JobRunner();
-  // Runs the tear-down that it was left with, then ends its jobs and removes its folders.
+  // Runs the client's cleanup steps, then ends the remaining jobs and removes their folders.
   ~JobRunner();
 
-  // They last as long as it does.
+  // The methods must not be called after this object is destroyed.
   void add_methods(RpcMethods& methods);
 
-  // Empty until it is opened with one.
+  // Empty until the `open` method names a run folder.
   const std::filesystem::path& run_folder() const noexcept { return run_folder_; }
 
   bool is_private() const noexcept { return is_private_; }
 
-  // Looks after the jobs until `descriptor` is readable. False if a signal has told it to end.
+  // Services the jobs until `descriptor` is readable. Returns false on a stop signal.
   bool work_until_readable(int descriptor);
 
  private:
   struct Entry {
     std::unique_ptr<Job> job;
     std::string service;
-    std::filesystem::path kept;  // a tool's folder for files
+    std::filesystem::path kept;  // where a tool leaves files for the client
     bool end_told = false;
     std::string words_told{};
   };

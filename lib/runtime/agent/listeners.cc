@@ -53,13 +53,12 @@ pid_t process_named(const std::string& name) {
                                              fmt::join(found, ", "), name));
 }
 
-// Open vSwitch's control socket, which ovs-appctl uses. Starting that for each sample would disturb the
-// switch.
+// A client for the Open vSwitch control socket. Running ovs-appctl for each sample would disturb the switch.
 class OvsControl {
  public:
   explicit OvsControl(const std::filesystem::path& folder)
       : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-    // Its files take the name under which it was started.
+    // The daemon names its pid file and socket after the name under which it was started.
     const std::string name =
         text_in(folder / "ovs-vswitchd-dpdk.pid").empty() ? "ovs-vswitchd" : "ovs-vswitchd-dpdk";
     const std::string path =
@@ -68,7 +67,7 @@ class OvsControl {
     path.copy(address.sun_path, sizeof address.sun_path - 1);
     checked(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
             "reach ovs-vswitchd at " + path);
-    // It does not answer while it makes a port's memory, which can take seconds.
+    // ovs-vswitchd does not respond while it allocates a port's memory, which can take seconds.
     const timeval patience{30, 0};
     setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   }
@@ -109,7 +108,7 @@ void listen_to_process(const ToolValues& inputs) {
                   {"swap_bytes", sum_after(status, "\nVmSwap:") * kibibyte},
                   {"threads", sum_after(status, "\nThreads:")}}};
     now.shares["cpu"] = {to_seconds(to_duration(used)), to_seconds(machine_time().time_since_epoch())};
-    // Only its owner may read this.
+    // Only the process's owner may read /proc/PID/io.
     if (const std::string io = text_in(fmt::format("/proc/{}/io", id)); !io.empty())
       now.counters = {{"disk_read_bytes", sum_after(io, "\nread_bytes:")},
                       {"disk_written_bytes", sum_after(io, "\nwrite_bytes:")}};
@@ -122,7 +121,7 @@ void listen_to_host(const ToolValues& inputs) {
     const std::string stat = text_in("/proc/stat");
     const std::string memory = text_in("/proc/meminfo");
     const std::string paging = text_in("/proc/vmstat");
-    // User, nice, system, idle, waiting, interrupts, soft interrupts and stolen.
+    // The columns are user, nice, system, idle, iowait, irq, softirq and steal.
     std::vector<double> ticks = numbers_in(stat.substr(3, stat.find('\n') - 3));
     ticks.resize(8);
     const double all = std::accumulate(ticks.begin(), ticks.end(), 0.0);
@@ -142,7 +141,7 @@ void listen_to_host(const ToolValues& inputs) {
 
 void listen_to_interface(const ToolValues& inputs) {
   sample_until_stopped(inputs, [&] {
-    // Unlike /sys, this follows the process into a namespace.
+    // Unlike /sys, /proc/self/net shows the process's current network namespace.
     std::istringstream lines(text_in("/proc/self/net/dev"));
     for (std::string line; std::getline(lines, line);) {
       const std::size_t colon = line.find(':');
@@ -165,7 +164,8 @@ void listen_with_capture(const ToolValues& inputs) {
   const Descriptor file(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), "write " + path));
   const Descriptor log(checked(memfd_create("tcpdump", MFD_CLOEXEC), "keep tcpdump's words"));
   const auto said = [&] { return text_in(fmt::format("/proc/self/fd/{}", log.get())); };
-  // It cannot become another user in a user namespace. Without immediate mode it would keep the last frames.
+  // -Z root: tcpdump cannot drop privileges in a user namespace. --immediate-mode: otherwise the last frames
+  // would stay in its buffer.
   ChildProcess tcpdump(
       {"tcpdump", "-n", "-Z", "root", "--immediate-mode", "-w", "-", "-i", inputs.at("interface"), "-c",
        count_text(inputs, "count"), "-s", count_text(inputs, "snap"), "--", inputs.at("filter")},
@@ -177,7 +177,7 @@ void listen_with_capture(const ToolValues& inputs) {
     listening = true;
     print_active();
   }
-  // The signal has reached it too.
+  // tcpdump has received the SIGTERM too.
   if (tcpdump.final_status() != 0) {
     const bool lacks_root = said().find("Couldn't change to") != std::string::npos;
     throw RunError(trimmed(said()) + (lacks_root ? "; tcpdump needs real root, not a user namespace's" : ""));
@@ -205,8 +205,8 @@ void listen_to_ovs(const ToolValues& inputs) {
         if (line.starts_with("lookups:")) now.counters["lookups_" + name] += sum_after(line, name + ':');
       }
     }
-    // The userspace datapath has these. A thread that polls is always at 100% of a CPU, and this is its real
-    // load.
+    // Only the userspace datapath has PMD statistics. A PMD thread always uses 100% of a CPU, so its real
+    // load is the share of processing cycles.
     if (const std::string threads = control.ask("dpif-netdev/pmd-stats-show"); !threads.empty()) {
       for (const std::string cache : {"emc", "smc", "megaflow"})
         now.counters[cache + "_hits"] = sum_after(threads, ' ' + cache + " hits:");

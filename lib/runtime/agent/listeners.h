@@ -1,4 +1,4 @@
-// The listeners. Each runs as a job until SIGTERM, and throws if what it watches is not there, or goes.
+// The built-in listeners. Each runs as a job until SIGTERM, and throws if its target is missing or vanishes.
 #pragma once
 
 #include "runtime/agent/tool.h"

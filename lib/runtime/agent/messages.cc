@@ -31,7 +31,7 @@ void from_json(const Json& json, HostInterface& interface) {
     interface.addresses.push_back({address.at(0), std::min(address.at(1).get<unsigned>(), 32U)});
 }
 
-// A list, since a request has thousands of these.
+// Encoded as an array to save space, since a request has thousands of streams.
 void to_json(Json& json, const SocketStream& stream) {
   const StreamPlan& p = stream.plan;
   json = Json::array({stream.index,

@@ -1,5 +1,5 @@
-// What an agent and the verifier send each other. docs/external.md has the methods. A heavy header: include
-// it only from source files.
+// The JSON encoding of the messages between `verify` and an agent; docs/external.md lists the methods. This
+// header is slow to compile, so include it only from source files.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -10,7 +10,7 @@
 
 namespace linksmith::inline agent {
 
-// These throw a std::exception for what is not of the right form. Posts are of station 0.
+// The decoders throw a std::exception for malformed input. Every decoded InterfaceId has host 0.
 void to_json(Json& json, const HostInterface& interface);
 void from_json(const Json& json, HostInterface& interface);
 void to_json(Json& json, const SocketStream& stream);

@@ -44,7 +44,7 @@ void sample_until_stopped(const ToolValues& inputs, const std::function<Readings
     const Duration span = machine_time() - read_at;
     std::map<std::string, double> sample = now.gauges;
     for (const auto& [name, count] : now.counters) {
-      // A counter falls when what it counts is made anew. What it counted last is then not known.
+      // A counter that falls has been reset, so its total is no longer known.
       const double step = count - before.counters[name];
       totals[name] += step < 0 ? NAN : step;
       if (step >= 0) sample[name + "_per_s"] = step / to_seconds(span);
@@ -54,7 +54,7 @@ void sample_until_stopped(const ToolValues& inputs, const std::function<Readings
       if (share.whole > whole && share.part >= part)
         sample[name + "_percent"] = 100 * (share.part - part) / (share.whole - whole);
     }
-    // Rates over a last moment would be mostly rounding.
+    // Skip a short final interval, whose rates would be mostly rounding error.
     if (first || 2 * span > interval) print_sample(sample);
     before = now;
     read_at += span;

@@ -11,19 +11,19 @@ namespace linksmith::inline agent {
 
 struct Readings {
   struct Share {
-    double part;  // both only rise
+    double part;  // `part` and `whole` are both cumulative
     double whole;
   };
 
   std::map<std::string, double> gauges{};
-  std::map<std::string, double> counters{};  // become NAME_per_s, and a metric of their total
-  std::map<std::string, Share> shares{};     // become NAME_percent
+  std::map<std::string, double> counters{};  // reported as NAME_per_s, and as a total
+  std::map<std::string, Share> shares{};     // reported as NAME_percent
 };
 
-// Every `interval` of the inputs, until SIGTERM. What `read` throws ends it.
+// Calls `read` and prints a sample at the `interval` input, until SIGTERM or until `read` throws.
 void sample_until_stopped(const ToolValues& inputs, const std::function<Readings()>& read);
 
-// Keeps SIGTERM for wait_for_stop(). Returns from there whether it came.
+// block_sigterm() leaves SIGTERM pending for wait_for_stop(), which returns whether the signal came in time.
 void hold_stop();
 bool wait_for_stop(Duration patience);
 

@@ -77,7 +77,7 @@ class AgentService {
     return nullptr;
   }
 
-  // It answers often, so that its silence means trouble.
+  // Returns within 250 ms, so that the client can treat a long silence as a failure.
   Json wait(const Json& params) {
     const bool for_arrivals = params.value("arrivals", false);
     if (for_arrivals && !std::exchange(draining_, true)) prober().expect_no_more();
@@ -109,7 +109,7 @@ class AgentService {
   std::optional<SocketProber> prober_;
   std::vector<SocketStream> streams_;
   bool draining_ = false;
-  // Its ferry cannot end until the jobs have been waited for.
+  // Declared first and so destroyed last: the tunnel process cannot exit until the jobs are reaped.
   FileTransfer file_transfer_{&job_runner_};
   JobRunner job_runner_;
   RpcMethods methods_{

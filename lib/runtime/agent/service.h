@@ -1,12 +1,12 @@
-// The agent's side: JSON-RPC on standard input and output, and probes or jobs meanwhile.
+// The agent's main loop: serves JSON-RPC on stdin and stdout, and runs probes or jobs between requests.
 #pragma once
 
 namespace linksmith::inline agent {
 
-// The `version` in the answers to `hello` and `open`. It rises when a method changes, and not for a new one.
+// The `version` in the replies to `hello` and `open`. Raise it when a method changes, not when one is added.
 inline constexpr int agent_protocol = 1;
 
-// Returns when standard input ends, whatever it was doing.
+// Returns when stdin is closed, even if probes or jobs are running.
 void serve_as_agent();
 
 }  // namespace linksmith::inline agent

@@ -1,4 +1,4 @@
-// Makes room in a socket for bursts.
+// Enlarges a socket's buffers so that they can absorb bursts.
 #pragma once
 
 #include <sys/socket.h>
@@ -8,7 +8,7 @@
 
 namespace linksmith::inline agent {
 
-// For sending and for receiving alike. Only root gets more than the machine's limit.
+// Sets both the send and the receive buffer. Only root can exceed wmem_max and rmem_max.
 inline void enlarge_socket_buffers(int socket, int bytes) {
   for (const auto& [forced, plain] : {std::pair{SO_RCVBUFFORCE, SO_RCVBUF}, {SO_SNDBUFFORCE, SO_SNDBUF}}) {
     if (setsockopt(socket, SOL_SOCKET, forced, &bytes, sizeof bytes) != 0)

@@ -25,13 +25,13 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t batch = 64;
-// What waits in a local queue, or for ARP, counts against its socket's buffer, which only root can make
-// large.
+// Packets in a qdisc or waiting for ARP count against their socket's send buffer, which only root can make
+// large. So a host sends from several sockets.
 constexpr std::size_t most_sockets = 64;
-// Sleeping for less would take longer.
+// Shorter waits spin, because a sleep would overshoot them.
 constexpr Duration shortest_sleep = 30us;
 
-// Room for a message's notes, and aligned for them.
+// An aligned buffer for a message's ancillary data (cmsgs).
 using Notes = std::array<std::uint64_t, 32>;
 
 void set_option(const Descriptor& socket, int level, int option, int value) {
@@ -66,7 +66,7 @@ void add_note(msghdr& message, int level, int type, const Note& value) {
   message.msg_controllen += CMSG_SPACE(sizeof value);
 }
 
-// By the wall clock: that of the last datagram which the kernel has stamped on its way out, or 0.
+// Drains the error queue. Returns the latest TX timestamp in wall-clock time, or 0 if there is none.
 Duration last_departure(const Descriptor& socket) {
   Duration stamp{};
   for (Notes notes;;) {
@@ -89,7 +89,7 @@ Descriptor open_udp_socket() {
   return Descriptor(checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket for probes"));
 }
 
-// Below those that the kernel and Kubernetes hand out.
+// The range is below the kernel's ephemeral ports and Kubernetes' NodePorts.
 std::uint16_t draw_probe_port() {
   return static_cast<std::uint16_t>(20'000 + std::random_device()() % 10'000);
 }
@@ -101,7 +101,7 @@ SocketProber::SocketProber(std::uint16_t port, std::function<bool()> must_wait)
       inbox_(std::make_unique<Inbox>()),
       payload_(longest_probe),
       tick_(1s) {
-  // 0 brings the usual slack back.
+  // Minimise the timer slack. The destructor's 0 restores the default.
   prctl(PR_SET_TIMERSLACK, 1);
 }
 
@@ -136,7 +136,7 @@ void SocketProber::prepare(std::uint32_t first_id, std::uint32_t count,
     if (stream.sink || stream.plan.to == every_end) open_.push_back(&task);
     if (stream.sink) inflows.at(stream.sink->station) += 1 / stream.plan.interval;
   }
-  // Arrivals have the kernel's stamps, so they can wait until there is a batch.
+  // The kernel timestamps arrivals, so reading can wait until a batch has built up.
   const double busiest = std::max(inflows.empty() ? 0 : std::ranges::max(inflows), 1.0);
   tick_ = streams.empty() ? 1s : std::clamp<Duration>(from_seconds(batch / 2.0 / busiest), 300us, 5ms);
   next_receive_ = {};
@@ -215,7 +215,7 @@ void SocketProber::send(Task& task) {
   add_note(message, IPPROTO_IP, IP_TTL, stream.plan.routed ? MAXTTL : 1);
   if (!stream.plan.routed)
     add_note(message, IPPROTO_IP, IP_PKTINFO, in_pktinfo{stream.source->interface, {}, {}});
-  // Before any queue of the host's, which may be what shapes the link.
+  // Timestamp ahead of the qdisc, since the qdisc may be what shapes the link.
   if (stream.plan.one_way)
     add_note(message, SOL_SOCKET, SO_TIMESTAMPING, std::uint32_t{SOF_TIMESTAMPING_TX_SCHED});
   const Time now = machine_time();
@@ -245,7 +245,7 @@ int SocketProber::send_message(Station& station, const msghdr& message) {
 void SocketProber::receive() {
   wall_clock_epoch_ = wall_clock_epoch();
   std::array<epoll_event, batch> events{};
-  // Bounded, so that a flood cannot keep it from sending.
+  // The loop is bounded, so that a flood of arrivals cannot starve sending.
   for (std::size_t round = 0; round < batch + stations_.size() / batch; ++round) {
     const int count = epoll_wait(readiness_.get(), events.data(), batch, 0);
     bool more = count == batch;
@@ -257,7 +257,7 @@ void SocketProber::receive() {
   }
 }
 
-// Returns whether it was a full one.
+// Returns whether the batch was full, in which case more may be waiting.
 bool SocketProber::receive_batch(std::size_t station) {
   auto& [messages, parts, notes, payloads] = *inbox_;
   for (std::size_t i = 0; i < batch; ++i) {

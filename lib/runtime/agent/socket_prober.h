@@ -1,5 +1,5 @@
-// Runs streams of probes over ordinary UDP sockets, with the kernel's timestamps. It needs no privilege. An
-// agent has one station, its host; the tester of a lab has one for each node.
+// Sends and receives probe streams over ordinary UDP sockets, with kernel timestamps and without privileges.
+// An agent's prober has one host, the agent's own. A lab's prober has one host for each node.
 #pragma once
 
 #include <sys/socket.h>
@@ -19,12 +19,12 @@
 
 namespace linksmith::inline agent {
 
-// A new UDP socket for IPv4, in the calling thread's network.
+// Opens an IPv4 UDP socket in the calling thread's network namespace.
 Descriptor open_udp_socket();
-// One that is unlikely to be taken.
+// Picks a random UDP port that is unlikely to be in use.
 std::uint16_t draw_probe_port();
 
-// A station and one of its interfaces, by the kernel's index.
+// Identifies an interface by the prober's host number and the kernel's ifindex.
 struct Post {
   std::size_t station;
   int interface;
@@ -32,16 +32,16 @@ struct Post {
   auto operator<=>(const Post&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
-// A stream, and what this prober does for it. A routed one ignores the interfaces.
+// A stream, and whether this prober is its source, its sink or both. A routed stream ignores the ifindexes.
 struct SocketStream {
-  std::uint32_t index;  // among those of its measurement
+  std::uint32_t index;  // the stream's number within its measurement
   StreamPlan plan;
   std::optional<Post> source{};
-  std::uint32_t address = 0;  // to send to
+  std::uint32_t address = 0;  // the destination's IPv4 address
   std::optional<Post> sink{};
 };
 
-// Probes of a stream came to where it has no sink.
+// Records that probes of stream `index` arrived on an interface, although this prober is not their sink.
 struct Sighting {
   std::uint32_t index;
   Post post;
@@ -51,31 +51,32 @@ struct Sighting {
 
 class SocketProber : Immovable {
  public:
-  // Every station takes probes at this UDP port, so that a broadcast reaches any of them.
-  // It sends nothing while `must_wait` says so.
+  // Every host receives on the same UDP port, so that a broadcast reaches any of them. Sending pauses while
+  // `must_wait` returns true.
   explicit SocketProber(std::uint16_t port, std::function<bool()> must_wait = {});
   ~SocketProber();
 
-  // Stations count from 0. `open` gives a socket in the station's network. False if the port is taken there.
+  // Hosts are numbered from 0. `open` returns a socket in the host's network namespace. Returns false if the
+  // port is in use there.
   [[nodiscard]] bool add_station(std::function<Descriptor()> open);
-  // Routed probes that come in there have not crossed the network under test.
+  // Ignores routed probes that arrive on this interface, because they bypassed the network under test.
   void shun(Post post) { shunned_.insert(post); }
 
-  // A measurement's streams have `count` ids from `first_id` on. From now on it takes their probes in.
+  // Starts receiving for a new measurement, whose streams have `count` IDs starting at `first_id`.
   void prepare(std::uint32_t first_id, std::uint32_t count, std::span<const SocketStream> streams);
   void start();
-  // Sends and receives until `done` says so, `end` has come, or `interruption` is readable.
+  // Sends and receives until `done` returns true, `end` is reached, or the fd `interruption` is readable.
   void run(const std::function<bool()>& done, Time end, int interruption = -1);
 
-  // Takes in what has arrived.
+  // Reads the probes that are waiting in the sockets.
   void receive();
 
   bool has_sent_all() const;
-  // For streams that are sent from elsewhere.
+  // Declares that the remote senders have finished sending.
   void expect_no_more();
   bool has_finished() const noexcept { return open_.empty(); }
 
-  // By the place in the list that it was given.
+  // `stream` is an index into the list that was given to prepare().
   Sending sending(std::size_t stream) const { return tasks_[stream].run.sending(); }
   Receiving receiving(std::size_t stream) const;
   const std::set<Sighting>& sightings() const noexcept { return sightings_; }
@@ -83,7 +84,7 @@ class SocketProber : Immovable {
  private:
   struct Station {
     std::function<Descriptor()> open;
-    std::vector<Descriptor> sockets;  // the first receives too
+    std::vector<Descriptor> sockets;  // all send, and the first also receives
     std::size_t sender = 0;
     std::uint32_t drops_before = 0;
   };
@@ -115,7 +116,7 @@ class SocketProber : Immovable {
   std::uint32_t first_id_ = 0;
   std::deque<Task> tasks_;
   std::vector<Task*> by_index_;
-  std::vector<Task*> open_;  // that are received here, or heard everywhere, and have not finished
+  std::vector<Task*> open_;  // unfinished streams that end here, or are addressed to every end
   std::priority_queue<Due, std::vector<Due>, std::greater<>> agenda_;
   std::set<Sighting> sightings_;
   Duration tick_{};

@@ -73,7 +73,7 @@ void check_own_tool(std::string_view name, const ToolValues& values) {
       std::ranges::count_if(std::array{"service", "name", "pid_file", "pid"}, is_given) != 1)
     throw InputError("say which process it is by one of 'service', 'name', 'pid_file' and 'pid'");
   if (name == "process" && is_given("pid")) check_count<1, 1U << 22U>(values.at("pid"));
-  // The file comes back through the agent.
+  // The pcap file must fit into the agent's reply.
   if (name == "capture" &&
       parse_count(values.at("count")) * (parse_count(values.at("snap")) + 16) > 60 * mebibyte)
     throw InputError("'count' frames of 'snap' bytes come to over 60 MiB; lower one of them");
@@ -85,7 +85,7 @@ std::optional<Duration> tool_duration(std::string_view name, const ToolValues& v
   try {
     if (values.contains("duration")) return parse_duration(values.at("duration"));
   } catch (const InputError&) {
-    // A user's tool may mean something else by it.
+    // A user's tool may give `duration` another meaning.
   }
   return std::nullopt;
 }

@@ -1,5 +1,5 @@
-// Probers put a load on something, and listeners watch. Both are tools: programs that are given inputs, and
-// print what they find as lines of JSON. docs/tools.md has the protocol.
+// Describes tools: programs that take named inputs and print results as lines of JSON. A prober puts a load
+// on a device, and a listener monitors it. docs/tools.md has the protocol.
 #pragma once
 
 #include <array>
@@ -19,7 +19,7 @@ inline constexpr auto tool_kind_names = std::to_array<std::string_view>({"prober
 
 struct ToolInput {
   std::string name;
-  std::optional<std::string> usual;           // nothing if it must be given
+  std::optional<std::string> usual;           // the default; nullopt if the input is required
   void (*check)(std::string_view) = nullptr;  // throws an InputError
 };
 
@@ -28,19 +28,19 @@ struct ToolDescription {
   ToolKind kind = ToolKind::prober;
   std::vector<ToolInput> inputs{};
   std::string version{};
-  std::string fault{};  // why it cannot be used here
+  std::string fault{};  // why the tool is unusable on this machine; empty if it is usable
 };
 
-// Every input of one of linksmith's own tools.
+// The values of all inputs of a built-in tool, by name.
 using ToolValues = std::map<std::string, std::string>;
 
-// linksmith's own, whatever this machine has. The tester's inputs are left to it.
+// The built-in tools, whether or not this machine can run them. The tester checks its own inputs.
 const std::vector<ToolDescription>& own_tools();
 
-// What one input cannot show. Throws an InputError.
+// Checks the constraints that involve several inputs. Throws an InputError.
 void check_own_tool(std::string_view name, const ToolValues& values);
 
-// How long a tool with these inputs will run, as far as they say.
+// The tool's expected run time, if its inputs determine one.
 std::optional<Duration> tool_duration(std::string_view name, const ToolValues& values);
 
 }  // namespace linksmith::inline agent

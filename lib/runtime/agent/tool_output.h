@@ -1,4 +1,4 @@
-// The lines that linksmith's own tools print, and what they share in running other programs.
+// Helpers for the built-in tools: printing their JSON lines, and running and parsing other programs.
 #pragma once
 
 #include <filesystem>
@@ -16,7 +16,7 @@ void print_active();
 // `better` is "higher", "lower" or "neither".
 void print_metric(std::string_view name, double value, std::string_view unit,
                   std::string_view better = "neither");
-// `time` is in seconds from the tool's start; without it, the sample is of now.
+// `time` is in seconds from the tool's start, and defaults to the current time.
 void print_sample(const std::map<std::string, double>& values, std::optional<double> time = {});
 
 struct CommandOutput {
@@ -26,10 +26,10 @@ struct CommandOutput {
 
 CommandOutput output_of_command(const std::vector<std::string>& words);
 
-// Up to the first null byte. Empty if it cannot be read.
+// Reads a file up to its first null byte. Empty if the file cannot be read.
 std::string text_in(const std::filesystem::path& path);
 
-// An input that is a count, as another program takes it.
+// Formats the count input `name` as a plain decimal number, for another program's command line.
 std::string count_text(const ToolValues& inputs, const char* name);
 
 // The sum of the numbers that come right after `label`, with or without blanks between.

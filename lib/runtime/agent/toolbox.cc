@@ -17,7 +17,7 @@
 namespace linksmith::inline agent {
 namespace {
 
-// Its standard output. Throws a RunError if it fails.
+// Runs a command and returns its stdout. Throws a RunError if the command fails.
 std::string answer_of(const std::vector<std::string>& words) {
   EventLoop loop;
   Job job(loop, Job::program(words), {}, true);
@@ -70,7 +70,7 @@ void Toolbox::add_own(ToolDescription tool) {
   tools_.push_back(std::move(tool));
 }
 
-// One that is broken is announced too, so that whoever asks for it is told why.
+// A broken tool is listed too, with its fault, so that a user who asks for it learns what is wrong.
 void Toolbox::add_executable(const std::filesystem::path& path) {
   const bool executable = access(path.c_str(), X_OK) == 0;
   const auto earlier = std::ranges::find(tools_, path.stem().string(), &ToolDescription::name);

@@ -1,4 +1,4 @@
-// The tools that an agent has on its machine: linksmith's own, and the executables in the user's folders.
+// The tools available to an agent: the built-in tools, and the executables in the user's tool folders.
 #pragma once
 
 #include <filesystem>
@@ -15,11 +15,11 @@ using ToolArguments = std::vector<std::pair<std::string, std::string>>;
 
 class Toolbox {
  public:
-  // Asks each executable to describe itself. Throws a RunError for a folder that cannot be read.
+  // Runs each executable with --describe. Throws a RunError for a folder that cannot be read.
   explicit Toolbox(const std::vector<std::string>& folders);
 
   const std::vector<ToolDescription>& tools() const noexcept { return tools_; }
-  // For a Job. The arguments have been checked against the description, and have its defaults.
+  // Returns the function that a Job runs. `arguments` must already be validated and include the defaults.
   std::function<int()> work(const std::string& tool, const ToolArguments& arguments) const;
 
  private:
@@ -27,7 +27,7 @@ class Toolbox {
   void add_executable(const std::filesystem::path& path);
 
   std::vector<ToolDescription> tools_;
-  std::map<std::string, std::vector<std::string>> commands_;  // of those that are programs
+  std::map<std::string, std::vector<std::string>> commands_;  // for tools that are separate programs
 };
 
 }  // namespace linksmith::inline agent

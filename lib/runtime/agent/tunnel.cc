@@ -17,7 +17,7 @@
 namespace linksmith::inline agent {
 namespace {
 
-// With UDP, IPv6 and the cipher's bytes around it, a packet still fits a path with an MTU of 1472.
+// With the IPv6, UDP and cipher overhead, a packet still fits a path MTU of 1472.
 constexpr int tunnel_mtu = 1400;
 
 sockaddr ipv4_socket_address(const std::string& text) {
@@ -36,7 +36,7 @@ void make_room_for_bursts(int socket) {
 
 Descriptor open_tunnel_socket(std::uint16_t& port) {
   Descriptor handle(socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  sockaddr_in6 address{};  // IPv4's has its port at the same place
+  sockaddr_in6 address{};  // sockaddr_in has its port at the same offset
   address.sin6_family = handle.get() < 0 ? AF_INET : AF_INET6;
   if (handle.get() < 0)
     handle = Descriptor(checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket"));
@@ -61,7 +61,8 @@ Descriptor open_tunnel_interface(const std::string& own, const std::string& peer
   set(handle, SIOCSIFADDR, {.ifru_addr = ipv4_socket_address(own)});
   set(handle, SIOCSIFDSTADDR, {.ifru_addr = ipv4_socket_address(peer)});
   set(handle, SIOCSIFMTU, {.ifru_mtu = tunnel_mtu});
-  // Its queue should drop nothing that the real path would carry. In a user namespace, this may be refused.
+  // Lengthen the queue so that it drops nothing that the real path would carry. This may fail in a user
+  // namespace.
   ifreq queue{.ifr_ifrn = {"tun0"}, .ifr_ifru = {.ifru_ivalue = 10'000}};
   ioctl(handle.get(), SIOCSIFTXQLEN, &queue);
   set(handle, SIOCSIFFLAGS, {.ifru_flags = IFF_UP | IFF_RUNNING});
@@ -75,10 +76,10 @@ Descriptor open_tunnel_interface(const std::string& own, const std::string& peer
 }
 
 void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called) {
-  constexpr int keep_alive_ms = 10'000;  // for a NAT on the way
+  constexpr int keep_alive_ms = 10'000;  // keeps a NAT's mapping alive
   std::array<std::uint8_t, 2048> packet{};
   std::array<std::uint8_t, packet.size() + TunnelCipher::overhead> datagram{};
-  // An empty packet is a greeting, or the answer to one.
+  // An empty packet is a handshake or keepalive, or the reply to one.
   const auto pass_on = [&](ssize_t size) {
     const auto sealed = cipher.seal(std::span(packet).first(static_cast<std::size_t>(size)), datagram);
     send(socket, sealed.data(), sealed.size(), 0);
@@ -96,7 +97,7 @@ void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called) {
     if (!opened) continue;
     knows_peer = knows_peer || connect(socket, reinterpret_cast<sockaddr*>(&from), from_size) == 0;
     if (opened->empty() && was_called) pass_on(0);
-    // The kernel refuses only what is no IP packet.
+    // The write fails only if the data is not an IP packet.
     if (!opened->empty()) std::ignore = write(interface, opened->data(), opened->size());
   }
 }

@@ -1,6 +1,5 @@
-// Joins two network namespaces on two machines: each IP packet crosses the real network between them as one
-// encrypted UDP datagram, and so meets its delay, rate and loss. Neither machine's own routes or firewall
-// change.
+// An encrypted IP-over-UDP tunnel between network namespaces on two machines. Each packet is one datagram, so
+// it sees the real path's delay, rate and loss. Neither machine's own routes or firewall change.
 #pragma once
 
 #include <cstdint>
@@ -11,19 +10,19 @@
 
 namespace linksmith::inline agent {
 
-// All but ferry() throw a RunError. Sockets are of the namespace that the thread is in.
+// All functions but run_tunnel() throw a RunError. Sockets open in the calling thread's network namespace.
 
 void make_room_for_bursts(int socket);
-// On a port that the kernel chooses.
+// Opens the server's socket, on a port that the kernel chooses and that is returned in `port`.
 Descriptor open_tunnel_socket(std::uint16_t& port);
-// Waits until the ferry at the other end has answered.
+// Opens the client's socket, and waits until the server has answered a handshake.
 Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher);
 
-// An interface with the IPv4 address `own`, which leads to `peer`, or if `leads_everywhere` to all others.
+// Creates a TUN interface with the IPv4 addresses `own` and `peer`, and optionally a default route by `peer`.
 Descriptor open_tunnel_interface(const std::string& own, const std::string& peer, bool leads_everywhere);
 
-// Until the process is killed. The end that was called answers to wherever the first genuine datagram came
-// from.
+// Forwards packets until the process is killed. The server replies to the source address of the first
+// authenticated datagram.
 [[noreturn]] void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called);
 
 }  // namespace linksmith::inline agent

@@ -1,5 +1,5 @@
-// Encrypts and authenticates a tunnel's datagrams, with ChaCha20-Poly1305. A datagram is its number, which is
-// the nonce, then the ciphertext and the tag. Each direction has a key of its own.
+// Encrypts and authenticates a tunnel's datagrams with ChaCha20-Poly1305. A datagram is a sequence number
+// (the nonce), the ciphertext and the tag. Each direction has its own key.
 #pragma once
 
 #include <array>
@@ -15,16 +15,16 @@ class TunnelCipher {
  public:
   static constexpr std::size_t overhead = 24;
 
-  // As text. It is for one tunnel, and must reach the other end by a safe way.
+  // Returns a random key in hex. Use it for only one tunnel, and send it over a secure channel.
   static std::string fresh_key();
 
-  // Throws an InputError for text that is no key. One end of the two `was_called`.
+  // Throws an InputError for a malformed key. `is_server` must be true at exactly one end.
   TunnelCipher(const std::string& key, bool was_called);
 
-  // `room` takes `overhead` more than the packet. Returns the datagram in it.
+  // Encrypts into `room`, which needs `overhead` bytes more than the packet. Returns the datagram.
   std::span<const std::uint8_t> seal(std::span<const std::uint8_t> packet,
                                      std::span<std::uint8_t> room) noexcept;
-  // The packet, in `room`. Nothing for a datagram that is forged, damaged, reflected or replayed.
+  // Decrypts into `room`. Returns nullopt for a datagram that is forged, damaged, reflected or replayed.
   std::optional<std::span<const std::uint8_t>> open(std::span<const std::uint8_t> datagram,
                                                     std::span<std::uint8_t> room) noexcept;
 
@@ -34,7 +34,8 @@ class TunnelCipher {
   Key sending_{};
   Key receiving_{};
   std::uint64_t sent_ = 0;
-  // The highest number that has come, for each remainder. So a path may reorder by this many datagrams.
+  // The replay window: slot i has the highest sequence number seen that is i modulo the size. So the path may
+  // reorder by up to that many datagrams.
   std::vector<std::uint64_t> received_ = std::vector<std::uint64_t>(65'536);
 };
 

@@ -16,7 +16,7 @@ using JobId = std::uint64_t;
 
 // What the client knows of a job.
 struct RemoteJob {
-  // One line more than this is kept, to show that there were too many.
+  // The client keeps one line beyond this limit, so that callers can detect an overflow.
   static constexpr std::size_t most_lines = 1'000'000;
 
   std::size_t agent;
@@ -25,7 +25,7 @@ struct RemoteJob {
   std::optional<int> status{};
   Time ended = never;
   std::string said{};                                         // the end of its standard error
-  std::map<std::string, std::optional<std::string>> files{};  // nothing for one that was too large
+  std::map<std::string, std::optional<std::string>> files{};  // nullopt for a file that was too large
 };
 
 struct CleanupStep {
@@ -34,7 +34,7 @@ struct CleanupStep {
   Duration timeout;
 };
 
-// A call to an agent that is lost does nothing. after_call() can make that an error.
+// A call to a lost agent does nothing. A subclass can make that an error in after_call().
 class AgentClient : Immovable {
  public:
   explicit AgentClient(AgentPool::Stops stops) : pool_(std::chrono::seconds(15), stops) {}
@@ -50,14 +50,15 @@ class AgentClient : Immovable {
   // `work` has the parameters of the method `launch`.
   JobId launch(std::size_t agent, const Json& work);
   const RemoteJob& job(JobId id) const { return jobs_.at(id); }
-  // Whether it has ended, or gone with its agent.
+  // Whether the job has exited, or its agent is lost.
   bool is_over(JobId id) const { return job(id).status || !loss(job(id).agent).empty(); }
-  // Such as "ended with status 1 (its last words)". `timeout` is what a job that has not ended was given.
+  // Describes the job's end, as in "ended with status 1 (end of stderr)". `timeout` is quoted for a job that
+  // is still running.
   std::string ending_of(const RemoteJob& job, Duration timeout = {}) const;
 
-  // Brings all jobs up to date. It waits for up to `timeout` on one agent, and less if a job ends there.
+  // Polls the state of all jobs. Blocks for up to `timeout` on `agent`, or until a job exits there.
   void listen(std::size_t agent, Duration timeout);
-  // Sends it SIGTERM.
+  // Sends SIGTERM to the job.
   void stop(JobId id);
   // Ends the job if it still runs, and returns its final state.
   RemoteJob forget(JobId id);
@@ -65,14 +66,14 @@ class AgentClient : Immovable {
   // Waits until the job is over, the deadline passes or `is_interrupted` holds, and then forgets it.
   RemoteJob finish(JobId id, Time deadline, const std::function<bool()>& is_interrupted);
 
-  // The agent gets these in advance, and runs them if the connection drops.
+  // The agent gets the cleanup steps in advance, and runs them if the connection drops.
   void set_cleanup_steps(std::size_t agent, std::span<const CleanupStep> steps);
 
  protected:
   AgentPool& pool() noexcept { return pool_; }
-  // Ends the agent with all its jobs. It starts again at its next call.
+  // Ends the agent and all its jobs. The next call starts a new agent.
   void restart(std::size_t agent);
-  // Is called after each call to an agent, which is several times a second during a wait.
+  // A hook that runs after each call to an agent, and so several times a second during a wait.
   virtual void after_call() = 0;
 
  private:

@@ -20,7 +20,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// On one line, and without what a terminal would act on.
+// The end of an agent's stderr, with newlines and other control characters replaced by spaces.
 std::string last_words(const Descriptor& file) {
   constexpr off_t most = 300;
   std::string text(most, ' ');
@@ -40,7 +40,7 @@ void require_own_protocol(const Json& greeting) {
 
 }  // namespace
 
-// An agent ends with its input.
+// An agent exits when its stdin is closed.
 AgentPool::~AgentPool() {
   for (Agent& agent : agents_) agent.channel = {};
   const Time deadline = machine_time() + 1s;
@@ -103,7 +103,7 @@ void AgentPool::call(std::span<const std::size_t> agents, std::string_view metho
     for (std::erase_if(waiting, is_over); !waiting.empty(); std::erase_if(waiting, is_over)) {
       const bool may_stop = stops_ == Stops::end_calls ||
                             (stops_ == Stops::end_logins && std::ranges::any_of(waiting, is_logging_in));
-      // Read first, so that no agent is blamed for a time in which this process was suspended.
+      // Take the time before polling, so that agents do not time out because this process was suspended.
       const Time before = machine_time();
       loop_.wait(before + 50ms);
       if (may_stop) throw_if_stopped();
@@ -152,13 +152,13 @@ void AgentPool::read_more(std::size_t index) {
   if (size <= 0) return note_end(index);
   const std::string_view news(block.data(), static_cast<std::size_t>(size));
   agent.input += news;
-  // A long answer may come over a slow line.
+  // Restart the timeout while a reply is arriving, since a long reply may come over a slow link.
   if (agent.has_answered && agent.input.starts_with('{')) agent.deadline = machine_time() + timeout_;
   if (agent.input.size() > longest_answer) return lose(agent, "sent a line of over 1 GiB");
   if (news.find('\n') != std::string::npos) read_answer(index);
 }
 
-// Other lines come from a login's scripts.
+// Skips lines that are not the reply, such as the output of login scripts.
 void AgentPool::read_answer(std::size_t index) {
   Agent& agent = agents_[index];
   for (std::size_t end = 0; (end = agent.input.find('\n')) != std::string::npos;) {

@@ -1,5 +1,5 @@
-// The agents that a command has started. One that ends, hangs or talks nonsense is lost, and the others go
-// on.
+// Starts agents and calls them by JSON-RPC. An agent that exits, times out or sends an invalid reply is
+// marked as lost, and the other agents carry on.
 #pragma once
 
 #include <functional>
@@ -19,30 +19,30 @@ namespace linksmith::inline agent_client {
 class AgentPool : Immovable {
  public:
   using Params = std::function<Json(std::size_t agent)>;
-  // It may throw, which loses the agent.
+  // Handles one agent's result. If the handler throws, the agent is marked as lost.
   using Take = std::function<void(std::size_t agent, const Json& result)>;
 
-  // What a stop signal does. One who tears down through the agents must go on calling them, and is
-  // only spared the wait for one that has never answered.
+  // Which calls a stop signal aborts: all, only those to an agent that has never replied, or none. A caller
+  // that cleans up through its agents must still be able to call them after the signal.
   enum class Stops : std::uint8_t { end_calls, end_logins, end_nothing };
 
-  // An agent may be silent for `timeout` after a call.
+  // An agent that does not reply to a call within `timeout` is lost.
   explicit AgentPool(Duration timeout, Stops stops = Stops::end_calls) : timeout_(timeout), stops_(stops) {}
   ~AgentPool();
 
-  // Agents count from 0. It starts at its first call, by the first of the commands that lives to answer.
+  // Agents are numbered from 0. An agent starts at its first call; `commands` are tried until one replies.
   void add(std::string node, std::vector<CommandWords> commands);
 
-  // Calls those that are not lost, all at once. One that answers `hello` or `open` with another version
-  // of the protocol is lost.
+  // Calls the given agents in parallel, skipping lost ones. An agent that reports another protocol version in
+  // its reply to `hello` or `open` is lost.
   void call(std::span<const std::size_t> agents, std::string_view method, const Params& params,
             const Take& take);
 
-  // Ends it, and makes it start anew at its next call.
+  // Ends the agent and clears its loss. The next call starts a new agent.
   void renew(std::size_t index);
 
   std::size_t size() const noexcept { return agents_.size(); }
-  // With the node's name and the cause. Empty unless it is lost.
+  // Why the agent was lost, with its node's name. Empty if it is not lost.
   const std::string& loss(std::size_t agent) const { return agents_[agent].loss; }
 
  private:
@@ -55,7 +55,7 @@ class AgentPool : Immovable {
     bool has_answered = false;
     bool is_renewed = false;
     std::string loss{};
-    // Of the call under way.
+    // The state of the call in progress.
     std::string request{};
     std::size_t written = 0;
     std::string input{};
@@ -78,7 +78,7 @@ class AgentPool : Immovable {
   Stops stops_;
   EventLoop loop_;
   std::vector<Agent> agents_;
-  Take take_;  // of the call under way
+  Take take_;  // the result handler of the call in progress
   std::uint64_t call_id_ = 0;
 };
 

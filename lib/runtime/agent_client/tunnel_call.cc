@@ -1,4 +1,4 @@
-// Apart, since the static agent cannot look up names.
+// The tunnel's client end. It is kept out of the agent, which is statically linked and cannot resolve names.
 #include <netdb.h>
 
 #include <memory>

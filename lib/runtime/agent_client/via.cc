@@ -17,13 +17,13 @@ bool mentions(const CommandWords& words, std::string_view part) {
                              [&](const std::string& word) { return word.find(part) != std::string::npos; });
 }
 
-// Nodes that share this machine's files, or have the same package, have it at the same path.
+// A node that shares this machine's files, or has the same package, has the agent at the same path.
 std::vector<std::string> likely_agents() {
   std::error_code unknown;
   const std::filesystem::path beside = program_beside(agent_name);
   if (!std::filesystem::exists(beside, unknown)) return {agent_name};
   if (is_plain_word(beside.string())) return {beside, agent_name};
-  // For a command that runs it here, such as `ip netns exec`.
+  // The path would need quoting, so extend PATH. That works for local commands such as `ip netns exec`.
   const char* const path = std::getenv("PATH");
   const std::string folder = ':' + beside.parent_path().string();
   if (path != nullptr && !std::string_view(path).ends_with(folder))

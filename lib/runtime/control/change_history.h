@@ -9,12 +9,12 @@
 
 namespace linksmith::inline control {
 
-// It counts all, and keeps the first without a gap.
+// Counts every change, but stores only the earliest ones, up to a limit.
 class ChangeHistory {
  public:
   void note(LiveChange change) {
     constexpr std::uint64_t most_kept = 1000;
-    // Each has all of its direction's keys, and so repeats patterns that may be long.
+    // Limit the bytes too: each change lists all of its direction's keys, including long patterns.
     constexpr std::uint64_t most_bytes = 16 * mebibyte;
     bytes_ += change.what.size();
     if (++count_ <= most_kept && bytes_ <= most_bytes) first_.push_back(std::move(change));

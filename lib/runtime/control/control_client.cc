@@ -10,12 +10,12 @@
 namespace linksmith::inline control {
 namespace {
 
-// False once nothing reads it.
+// Returns false if the reader has closed the pipe, or a signal interrupts the write.
 bool write_all(int output, std::span<const char> bytes, const std::string& name) {
   while (!bytes.empty()) {
     const ssize_t size = write(output, bytes.data(), bytes.size());
     if (size < 0 && errno == EPIPE) return false;
-    // A reader that has stalled must not keep the user from ending this.
+    // Let Ctrl-C end the capture even if the reader has stalled.
     if (size < 0 && errno == EINTR) return false;
     bytes = bytes.subspan(static_cast<std::size_t>(checked(static_cast<int>(size), "write to " + name)));
   }
@@ -39,7 +39,7 @@ Json status_at(const std::filesystem::path& socket) {
 Json stop_network(RpcClient& network) {
   const Descriptor process = open_pidfd(network.process());
   Json answer = network.call("stop", Json::object());
-  // A network waits for the commands that run under it.
+  // A network waits for the commands that run under it, so such a command would deadlock here.
   const char* const own = std::getenv(socket_variable);
   if ((own == nullptr || network.path() != own) && process.get() >= 0 &&
       !await_readable(process.get(), std::chrono::minutes(1)))

@@ -7,12 +7,12 @@
 
 namespace linksmith::inline control {
 
-// The answer to `status`, with the network's socket and process. A network that is starting or suspended does
-// not answer, which gives a warning and only its name.
+// The reply to `status`, plus the network's socket path and PID. A network that is starting or suspended does
+// not reply; then this prints a warning and returns little more than the name.
 Json status_at(const std::filesystem::path& socket);
 
-// Asks the network to stop, and waits until it has gone, unless this process runs under it. Returns its
-// answer.
+// Asks the network to stop, and returns its reply. Waits for the network's process to exit, unless this
+// process runs under that network.
 Json stop_network(RpcClient& network);
 
 // Copies the pcap stream that the method `capture` gave to `output`, until `end`, a stop signal or the end of

@@ -1,4 +1,4 @@
-// Lets a tool add control methods of its own to a running network. Shadow testing does.
+// Lets a tool, such as `shadow`, add its own control methods to a running network.
 #pragma once
 
 #include <functional>
@@ -11,13 +11,13 @@
 
 namespace linksmith::inline control {
 
-// It exists while the workers run, and its methods are called on the control thread.
+// An extension exists while the workers run. Its methods are called on the control thread.
 class ControlExtension : Immovable {
  public:
   virtual ~ControlExtension() = default;
 
   virtual void add_methods(RpcMethods& methods) = 0;
-  // Is called after the last client has gone. Returns warnings for the run's result.
+  // Called after the last client has disconnected. Returns warnings for the run's result.
   virtual std::vector<std::string> finish() = 0;
 };
 

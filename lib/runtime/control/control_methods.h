@@ -1,4 +1,4 @@
-// What clients can ask of a running network. docs/control.md gives each method.
+// The RPC methods that a running network offers its clients. docs/control.md describes each one.
 #pragma once
 
 #include <atomic>
@@ -12,11 +12,11 @@
 
 namespace linksmith::inline control {
 
-// All must outlive the methods.
+// Everything referred to here must outlive the methods.
 struct Controls {
   std::string name;
   const Topology& topology;  // as it started
-  // Reads its file again, as the command line would have it.
+  // Reads the topology file again, and applies the command line's options to it.
   std::function<Topology()> reread;
   LiveLinks& links;
   Monitor& monitor;

@@ -31,7 +31,7 @@ Action::Sides sides_param(const Json& params) {
   return parse_sides(text_param(params, "direction").value_or("both"));
 }
 
-// JSON is YAML, so a value that is not a string goes as its text.
+// JSON is valid YAML, so a value that is not a string is passed on as its JSON text.
 std::vector<LinkFlag> keys_param(const Json& params) {
   if (!params.contains("set") || !params["set"].is_object() || params["set"].empty())
     throw InputError(R"(say what to change, as in "set": {"delay": "80ms"})");

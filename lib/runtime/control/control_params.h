@@ -1,4 +1,4 @@
-// Reads the parameters of the control methods. Each function throws an InputError for one of another form.
+// Reads the parameters of the control methods. Each function throws an InputError for a malformed value.
 #pragma once
 
 #include <optional>
@@ -11,9 +11,9 @@ namespace linksmith::inline control {
 std::optional<std::string> text_param(const Json& params, const char* name);
 std::string required_param(const Json& params, const char* name);
 bool switch_param(const Json& params, const char* name, bool usual = false);
-// From `direction`.
+// Reads the `direction` parameter.
 Action::Sides sides_param(const Json& params);
-// From `set`.
+// Reads the `set` parameter.
 std::vector<LinkFlag> keys_param(const Json& params);
 
 }  // namespace linksmith::inline control

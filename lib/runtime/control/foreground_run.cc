@@ -15,13 +15,13 @@ using namespace std::chrono_literals;
 
 // Returns at a stop signal, at `end`, or when the command or the network has ended.
 void follow_run(RunningNetwork& network, Time end, UserCommand* command) {
-  // A command has the terminal to itself.
+  // Show no status line if the user's command is using the terminal.
   std::optional<StatusLine> status;
   if (command == nullptr) status.emplace();
   Time next_status{};
   for (Time now = machine_time(); now < end && stop_signal() == 0; now = machine_time()) {
     if (command != nullptr && command->has_ended()) return;
-    // It may be the command that asked, as the last thing that it does.
+    // The command itself may have asked for the stop as its last step, so give it time to exit.
     if (!network.goes_on(now)) end = std::min(end, now + (command == nullptr ? 0ms : 500ms));
     if (const std::vector<std::string> news = network.news(now); !news.empty()) {
       if (status) status->show("");

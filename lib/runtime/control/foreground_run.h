@@ -20,7 +20,7 @@ struct FinishedRun {
   std::optional<int> command_status;
 };
 
-// Reports its progress and its warnings on standard error. The process must have no other thread.
+// Prints progress and warnings on stderr. The process must be single-threaded.
 FinishedRun run_network(Topology topology, const NetworkOptions& options, const ForegroundPlan& plan);
 
 }  // namespace linksmith::inline control

@@ -27,11 +27,11 @@ std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint
   reading_end = std::move(ends.reading);
   auto capture = std::make_unique<Capture>();
   capture->directions = std::move(directions);
-  // The two clocks part by seconds a day, so the offset that the run began with would not do.
+  // The machine clock and the wall clock drift apart by seconds a day, so measure the offset afresh.
   const Duration to_unix_time = -wall_clock_epoch().time_since_epoch();
   capture->file = open_capture(fmt::format("/proc/self/fd/{}", ends.writing.get()), {}, to_unix_time);
   RotatingFile& file = capture->file->file();
-  // A reader wants the header before the first frame comes.
+  // A reader needs the pcap header even before the first frame arrives.
   file.flush();
   capture->relay = std::make_unique<Relay>(
       *capture->file, [&file] { file.flush(); },

@@ -1,5 +1,5 @@
-// Captures that clients start on a running network. Each goes down a pipe as pcap, and what the client is too
-// slow for is counted and left out.
+// Captures that clients start on a running network. Each is streamed as pcap through a pipe. If the client
+// reads too slowly, frames are dropped and counted.
 #pragma once
 
 #include <future>
@@ -11,19 +11,20 @@
 
 namespace linksmith::inline control {
 
-// For one thread. The worker_set must run for as long as there is a capture.
+// Not thread-safe. The workers must keep running for as long as any capture exists.
 class LiveCaptures : Immovable {
  public:
   class Capture;
 
-  // `cpus` are for the threads that write.
+  // The writer threads run on `cpus`.
   LiveCaptures(WorkerSet& worker_set, std::vector<unsigned> cpus)
       : worker_set_(worker_set), cpus_(std::move(cpus)) {}
 
-  // Of the frames that the directions send, or take in. It ends with its last owner. `reading_end` is set.
+  // Captures the frames that the directions send or, with `taken_in`, receive. Sets `reading_end` to the
+  // pipe. The capture stops when its last shared_ptr is released.
   std::shared_ptr<Capture> start(std::vector<std::uint32_t> directions, bool taken_in,
                                  Descriptor& reading_end);
-  // So far.
+  // The number of frames dropped so far.
   static std::uint64_t frames_lost(const Capture& capture);
 
  private:
@@ -33,7 +34,7 @@ class LiveCaptures : Immovable {
   WorkerSet& worker_set_;
   std::vector<unsigned> cpus_;
   std::size_t running_ = 0;
-  std::list<std::future<void>> ending_;  // they write what is left, without holding up the thread
+  std::list<std::future<void>> ending_;  // stopped captures, which drain in the background
 };
 
 }  // namespace linksmith::inline control

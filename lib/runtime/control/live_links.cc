@@ -14,7 +14,7 @@
 namespace linksmith::inline control {
 namespace {
 
-// What a direction does besides its keys and patterns, as text to compare.
+// A fingerprint of the triggers and scheduled events that act on a direction.
 std::string wiring_of(const DirectionSettings& settings) {
   std::string text;
   for (const ScheduledEvent& cue : settings.cues) {
@@ -60,7 +60,7 @@ void LiveLinks::begin() {
   begun_ = true;
 }
 
-// Triggers and events change keys on the workers.
+// Triggers and events change keys on the workers, so the copies here go stale.
 Duration LiveLinks::catch_up() {
   std::vector<std::pair<std::uint32_t, Conditions>> changing;
   for (const DirectionSettings& settings : settings_) {
@@ -70,7 +70,7 @@ Duration LiveLinks::catch_up() {
   WorkerSet& worker_set = emulator_.worker_set();
   for (std::uint32_t number = 0; number < worker_set.size(); ++number) {
     worker_set.run_on(number, [&](Time now) {
-      // The earliest, so that an event which one worker has yet to see does not count as past.
+      // Use the first worker's time, the earliest, so that an event is past only if all have seen it.
       if (begun_ && number == 0) elapsed = now - began();
       for (auto& [index, keys] : changing) {
         if (worker_set.number_of(index) == number) keys = worker_set[number].conditions(index, now);
@@ -206,7 +206,7 @@ std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::spa
   std::vector<std::vector<Revision>> own(worker_set.size());
   for (const Revision& revision : revisions)
     own[worker_set.number_of(revision.settings.index)].push_back(revision);
-  // All that can fail is done for every worker before any is changed.
+  // Do everything that can fail, for every worker, before changing any worker.
   std::vector<std::unique_ptr<PreparedRevisions>> prepared(worker_set.size());
   for (std::uint32_t number = 0; number < worker_set.size(); ++number)
     prepared[number] = worker_set[number].prepare(own[number]);
@@ -227,7 +227,7 @@ std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::spa
 void LiveLinks::add_history(RunResult& result) const {
   result.first_changes = history_.first();
   result.change_count = history_.count();
-  // Their patterns, and so their names, are gone.
+  // Omit the firings of triggers that were replaced, since their names are no longer known.
   std::erase_if(result.first_firings, [&](const Firing& firing) {
     const auto replaced = patterns_replaced_.find(firing.trigger.direction);
     return replaced != patterns_replaced_.end() &&

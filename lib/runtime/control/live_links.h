@@ -1,4 +1,4 @@
-// The links of a running network as they are now, and changes to them. A change is whole or not at all.
+// The current state of a running network's links, and the ways to change it. Every change is atomic.
 #pragma once
 
 #include <filesystem>
@@ -12,46 +12,46 @@
 
 namespace linksmith::inline control {
 
-// Its methods are for any thread. A change that cannot be made throws an Error, and leaves all as it was.
+// The methods are thread-safe. A change that fails throws an Error and has no effect.
 class LiveLinks {
  public:
   struct Outcome {
-    Topology topology;                      // as it is now
-    std::vector<std::uint32_t> directions;  // that changed
+    Topology topology;                      // after the change
+    std::vector<std::uint32_t> directions;  // the directions that changed
     std::vector<std::string> warnings;
   };
 
-  // All that it is given but `topology` must outlive it. `lab` is null if there is none.
+  // `ports`, `emulator` and `lab` must outlive this object. `lab` is null if the network has no lab.
   LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator, Lab* lab);
 
-  // Time 0. Call it once.
+  // Sets time 0 of the run to now. Call it once.
   void begin();
-  // Until begin(), when it was made.
+  // Time 0 of the run. Before begin(), the time of construction.
   Time began() const noexcept { return began_; }
 
-  // Files are relative to `directory`.
+  // File names in `keys` are relative to `directory`.
   Outcome set(const std::string& link, Action::Sides sides, const std::vector<LinkFlag>& keys,
               const std::filesystem::path& directory);
-  // With no link, all.
+  // Rewinds all links if `link` is nullopt.
   Outcome rewind(const std::optional<std::string>& link, Action::Sides sides);
-  // To what the file says, with the events that are past.
+  // Changes the links to match `file`, with those of its events that are already past applied.
   Outcome reload(Topology file);
 
-  // By direction.
+  // The current keys, indexed by direction.
   std::vector<Conditions> keys();
-  // One that starts as this network is now.
+  // Returns a topology whose initial state is the network's current state.
   Topology saved();
 
-  // These two are for when nothing changes it any more.
+  // Call these two only when no more changes can happen.
   const Topology& latest() const noexcept { return topology_; }
   void add_history(RunResult& result) const;
 
  private:
-  // Returns the time of the schedule that it has come to; negative before time 0.
+  // Copies the workers' current keys into the topology. Returns the time since time 0; negative before that.
   Duration catch_up();
   void refuse_if_journalled(bool replaces_patterns) const;
   Outcome commit(TopologyRevision revision, Time scheduled_until = never);
-  // Gives each worker its revisions. Returns when each took them, by worker.
+  // Gives each worker its revisions. Returns the time at which each worker applied them.
   std::vector<Time> apply(std::span<const Revision> revisions, std::span<const std::uint64_t> memory,
                           std::map<std::uint32_t, std::vector<PatternUse>>& patterns);
 

@@ -47,7 +47,7 @@ class MetricsServer::Loop {
   // NOLINTBEGIN(misc-no-recursion): each call returns before the next is made
   void accept() {
     acceptor_.async_accept([this](Failure failure, Tcp::socket socket) {
-      // A client that stalls keeps its place until this many others have come.
+      // A stalled client is disconnected after this many newer connections.
       constexpr std::size_t most_exchanges = 64;
       if (exchanges_.size() == most_exchanges || (failure && !exchanges_.empty())) {
         if (Failure ignored; const auto oldest = exchanges_.front().lock()) oldest->socket.close(ignored);

@@ -1,4 +1,4 @@
-// Serves a page to Prometheus.
+// An HTTP server for Prometheus metrics.
 #pragma once
 
 #include <functional>
@@ -12,13 +12,13 @@ namespace linksmith::inline control {
 
 class MetricsServer : Immovable {
  public:
-  // Takes the port of "[ADDRESS:]PORT", which is on loopback without an address; port 0 is any free one.
-  // Throws an Error without a place.
+  // Binds to "[ADDRESS:]PORT". The address defaults to loopback, and port 0 picks a free port. Throws an
+  // Error, to which the caller should add the place.
   explicit MetricsServer(std::string_view where);
   ~MetricsServer();
 
   const std::string& url() const noexcept { return url_; }
-  // `page` is called on a thread of its own, which never waits for a client.
+  // `page` is called on the server's own thread, which never blocks on a client.
   void start(std::function<std::string()> page);
 
  private:

@@ -1,4 +1,4 @@
-// Takes the counters of a running network, and tells the recent from the rest.
+// Samples a running network's counters, to give both totals and figures for a recent window.
 #pragma once
 
 #include <memory>
@@ -10,22 +10,22 @@
 
 namespace linksmith::inline control {
 
-// Its methods are for any thread. What it is given must outlive it.
+// The methods are thread-safe. The constructor's arguments must outlive this object.
 class Monitor {
  public:
   Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links);
 
-  // Call it often. Once a second, it moves on the time from which figures count as recent.
+  // Call it often. Once a second, it advances the start of the recent window.
   void tick(Time now);
   LiveStats stats();
-  // What has gone wrong outside the emulator so far. It spoils the run.
+  // Sets the failures outside the emulator so far, such as a failed start command. They invalidate the run.
   void set_faults(std::vector<std::string> faults);
 
  private:
   struct Sample {
     Time time;
     std::vector<LaneState> lanes;
-    // Those of directions that have sent nothing meanwhile are shared with the sample before.
+    // A direction that has sent nothing since the previous sample shares that sample's histogram.
     std::vector<std::shared_ptr<const Histogram>> lateness;
   };
 

@@ -68,7 +68,7 @@ int run_in_node(RpcClient client, const std::string& node, std::vector<std::stri
   ChildProcess child(become_command, std::nullopt);
   namespaces.clear();
   for (siginfo_t details{}; !child.status();) {
-    // A terminal sends its signals to the command too.
+    // Do not forward terminal signals (SI_KERNEL), which reach the command directly.
     if (sigwaitinfo(&signals, &details) > 0 && details.si_signo != SIGCHLD && details.si_code != SI_KERNEL)
       child.signal(details.si_signo);
   }

@@ -7,8 +7,8 @@
 
 namespace linksmith::inline control {
 
-// Runs the user's shell if `command` is empty. Passes signals on, and returns the command's exit status, or
-// `failure_status` if it could not be started. This process joins the lab, and must have one thread.
+// Runs the user's shell if `command` is empty. Forwards signals, and returns the command's exit status, or
+// `failure_status` if it could not start. This process joins the lab, and must be single-threaded.
 int run_in_node(RpcClient client, const std::string& node, std::vector<std::string> command,
                 int failure_status);
 

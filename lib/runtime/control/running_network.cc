@@ -16,7 +16,7 @@ std::unique_ptr<MetricsServer> take_metrics_port(const std::optional<Placed<std:
                : nullptr;
 }
 
-// Commands that run under the network find it, and this program.
+// Sets the environment so that child commands can find the control socket and the linksmith executable.
 void introduce(const Registration& registration) {
   setenv(socket_variable, registration.socket().c_str(), 1);
   std::error_code unknown;
@@ -26,8 +26,8 @@ void introduce(const Registration& registration) {
     setenv("PATH", fmt::format("{}:{}", path, folder).c_str(), 1);
 }
 
-// A worker frees the paths that a change has replaced. Giving those pages back would stop it for a system
-// call, and for page faults at the next change.
+// A worker frees the objects that a change has replaced. Returning that memory to the kernel would stall the
+// worker in a system call, and again in page faults at the next change.
 void keep_freed_heap() {
   mallopt(M_MMAP_THRESHOLD, 4 * mebibyte);
   mallopt(M_TRIM_THRESHOLD, 16 * mebibyte);
@@ -69,9 +69,9 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
       links_(topology_, ports_, journal_.taps(), emulator_, lab_.get()),
       monitor_(topology_, emulator_, links_) {
   keep_freed_heap();
-  // A client that goes away must not end the run. Unlike ignoring the signal, commands do not inherit this.
+  // A client that disconnects must not end the run. Unlike SIG_IGN, a handler is not inherited across exec.
   static_cast<void>(std::signal(SIGPIPE, [](int) {}));
-  // The result and a recording state the mtu that the ports gave.
+  // The result and any recording must state the MTU that was taken from the ports.
   for (std::size_t index = 0; index < 2 * topology_.links.size(); ++index) {
     std::optional<std::uint32_t>& mtu = topology_.shaping_at(index).mtu;
     mtu = mtu.value_or(ports_.usual_mtu(index));
@@ -132,7 +132,7 @@ bool RunningNetwork::goes_on(Time now) {
 
 bool RunningNetwork::was_bypassed(const RunResult& result) const {
   if (!needs_lab(topology_) || entered_) return false;
-  // IPv6 hosts send a few frames by themselves.
+  // IPv6 hosts send a few frames unprompted, so the counters alone cannot decide this.
   const bool is_closed = ports_.ports().empty() && lab_plan_.logged().empty() && topology_.traffic.empty();
   return is_closed || std::ranges::all_of(result.directions, [](const DirectionResult& direction) {
            return direction.accounts.received == 0;

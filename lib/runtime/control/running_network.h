@@ -1,4 +1,4 @@
-// All that `run` has going: a topology's lab, its emulator, its journal, and the ways to watch and change it.
+// Owns the parts of `linksmith run`: the lab, the emulator, the journal, and the control and metrics servers.
 #pragma once
 
 #include <atomic>
@@ -20,42 +20,42 @@ struct NetworkOptions {
   EmulatorOptions emulator;
   JournalOptions journal;
   std::optional<std::string> name;
-  std::optional<std::filesystem::path> logs;  // of the nodes' start commands
+  std::optional<std::filesystem::path> logs;  // the folder for the output of the nodes' start commands
   std::optional<Placed<std::string>> metrics;
   std::function<Topology()> reread;
-  // Has the lab to itself before the emulator starts, and may throw. It must carry the lab's traffic with
-  // workers of its own while it calls `start_services`.
+  // A hook with exclusive use of the lab before the emulator starts; it may throw. While it calls
+  // `start_services`, it must forward the lab's traffic with its own workers.
   std::function<void(Lab& lab, Emulator& emulator, const std::function<void()>& start_services)> examine;
   ControlExtensionMaker extension;
 };
 
 class RunningNetwork : Immovable {
  public:
-  // Returns when the network is ready. The process must have no other thread. Whatever it throws, nothing is
-  // left.
+  // Returns when the network is ready. The process must be single-threaded. If the constructor throws, it
+  // leaves nothing behind.
   RunningNetwork(Topology topology, const NetworkOptions& options);
 
   std::string name() const { return registration_.name(); }
   Time began() const noexcept { return links_.began(); }
-  // What the user should know of it: warnings, and where things are.
+  // Start-up messages for the user: warnings, and the locations of the logs and metrics.
   std::vector<std::string> warnings() const;
   std::vector<std::string> whereabouts() const;
-  // Of start commands that have failed so far.
+  // One warning for each start command that has failed so far.
   std::vector<std::string> service_warnings() { return lab_ ? lab_->warnings() : std::vector<std::string>{}; }
-  // A child of this process that is not the user's; 0 if there is none.
+  // The PID of the lab's process, a child that is not part of the user's command. 0 if there is no lab.
   pid_t own_child() const noexcept { return lab_ ? lab_->process() : 0; }
 
-  // Call it often. False once a client has asked it to stop, or its lab is gone.
+  // Call it often. Returns false once a client has asked for a stop, or the lab has died.
   bool goes_on(Time now);
-  // Call it often too. Returns what has happened to the ports' carriers since.
+  // Call this often too. Returns the ports' carrier changes since the last call.
   std::vector<std::string> news(Time now) { return emulator_.carriers().tick(now); }
   LiveStats stats() { return monitor_.stats(); }
 
   // Call it once.
   RunResult stop();
-  // After that: whether there is a lab, and nothing that the user ran can have crossed it.
+  // Call after stop(). Whether the network has a lab that none of the user's traffic can have crossed.
   bool was_bypassed(const RunResult& result) const;
-  // As it started, with the mtus that the ports gave.
+  // The topology at the start, with the ports' MTUs filled in.
   const Topology& topology() const noexcept { return topology_; }
 
  private:
@@ -65,7 +65,7 @@ class RunningNetwork : Immovable {
   JournalOptions journal_options_;
   Registration registration_;
   LabPlan lab_plan_;
-  std::unique_ptr<MetricsServer> idle_metrics_;  // takes its port before anything is made
+  std::unique_ptr<MetricsServer> idle_metrics_;  // binds early, so that a port in use fails fast
   std::unique_ptr<Lab> lab_;
   Journal journal_;
   Emulator emulator_;
@@ -74,7 +74,7 @@ class RunningNetwork : Immovable {
   std::atomic<bool> stop_asked_ = false;
   std::atomic<bool> entered_ = false;
   Time next_service_check_{};
-  // These need the worker, and so go before it.
+  // These use the workers, so they are declared last and destroyed first.
   std::optional<LiveCaptures> captures_;
   std::unique_ptr<ControlExtension> extension_;
   std::optional<RpcServer> server_;

@@ -1,5 +1,5 @@
-// libpcap's own writer goes through stdio, which can neither wait for a pipe nor say which frames a failed
-// write lost.
+// Writes pcap files. libpcap's writer is not used, because stdio can neither wait on a non-blocking pipe nor
+// report which frames a failed write lost.
 #include <pcap/pcap.h>
 
 #include <array>

@@ -1,4 +1,4 @@
-// The two files that are written as a run goes on: the packet log, and a capture.
+// The files that are written during a run: the packet log and pcap captures.
 #pragma once
 
 #include <memory>
@@ -22,13 +22,13 @@ class EventFile : public EventSink {
   RotatingFile file_;
 };
 
-// An event's time plus `to_unix_time` is the time since 1970. Both throw an InputError if the file cannot be
-// written.
+// In both functions, an event's time plus `to_unix_time` gives Unix time. Both throw an InputError if the
+// file cannot be written.
 
-// A JSON line for each event.
+// The packet log has one line of JSON for each event.
 std::unique_ptr<EventFile> open_packet_log(const std::filesystem::path& path, Rotation rotation,
                                            Duration to_unix_time, const Topology& topology);
-// Nanosecond pcap.
+// The capture is a pcap file with nanosecond timestamps.
 std::unique_ptr<EventFile> open_capture(const std::filesystem::path& path, Rotation rotation,
                                         Duration to_unix_time);
 

@@ -16,10 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Enough to find a packet's connection.
+// Enough of a frame to parse its 5-tuple.
 constexpr std::size_t header_bytes = 192;
 
-// Adds `path` to the files that are taken.
+// Adds `path` to `taken`. Throws an InputError if the file is already there, under any name.
 void claim(const fs::path& path, std::vector<fs::path>& taken) {
   if (path.empty()) throw InputError("an output file's name is empty");
   std::error_code unknown;
@@ -85,7 +85,7 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
   const auto open = [&](std::string_view kind, const std::optional<fs::path>& path, bool is_log) -> Stream* {
     if (!path) return nullptr;
     claim(*path, others);
-    // A reader that goes away should end the file, not the run.
+    // If a pipe's reader exits, only that output should fail, not the run.
     static_cast<void>(std::signal(SIGPIPE, [](int) {}));
     Stream& stream = *streams_.emplace_back(std::make_unique<Stream>(
         kind, is_log ? open_packet_log(*path, options.rotation, options.to_unix_time, topology)

@@ -1,4 +1,4 @@
-// All that a run writes besides its result: the packet log, captures and a recording.
+// Everything that a run writes apart from its result: the packet log, captures and a recording.
 #pragma once
 
 #include <filesystem>
@@ -23,13 +23,12 @@ struct JournalOptions {
   std::optional<std::filesystem::path> record;
   Rotation rotation;
   std::vector<bool> captured;  // for each direction
-  // A live run's events are written by threads of their own, on these CPUs. With none, they are written at
-  // once.
+  // The CPUs for a live run's writer threads. If empty, events are written synchronously.
   std::vector<unsigned> cpus;
   std::vector<std::uint32_t> worker_of{};  // in a live run, by direction
   Duration to_unix_time{};
-  // In a live run without those files: it is given every frame's way through each direction, with its
-  // headers.
+  // An alternative to the files in a live run. This sink receives every frame's events in each direction,
+  // with the frame's headers.
   EventSink* observer = nullptr;
   std::size_t observer_ring_bytes = 0;
 };
@@ -41,10 +40,11 @@ class Journal : Immovable {
   Journal(const Topology& topology, const JournalOptions& options, std::vector<std::filesystem::path> others);
   ~Journal();
 
-  // For each direction.
+  // The taps, indexed by direction.
   const std::vector<Taps>& taps() const noexcept { return taps_; }
 
-  // For when no direction runs any more. Completes the files, and adds to the result what they hold and lack.
+  // Call after all directions have stopped. Completes the files, and adds their counts of written and lost
+  // entries to `result`.
   void finish(RunResult& result);
 
  private:
@@ -60,7 +60,7 @@ class Journal : Immovable {
   std::vector<Taps> taps_;
 };
 
-// For each direction, whether --capture-link names it; all if there are no `links`. Throws an InputError.
+// For each direction, whether --capture-link selects it. An empty `links` selects all. Throws an InputError.
 std::vector<bool> captured_directions(const Topology& topology, std::span<const std::string> links);
 
 }  // namespace linksmith::inline journal

@@ -10,7 +10,7 @@
 
 namespace linksmith::inline journal {
 
-// One kind of decision of one flow rule; see Event.
+// Identifies one kind of decision by one rule of one direction. Event describes the fields.
 struct Track {
   std::uint32_t direction;
   std::uint16_t rule;

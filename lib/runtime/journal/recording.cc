@@ -37,7 +37,7 @@ bool draws_anything(const Shaping& shaping) {
   return draws;
 }
 
-// For each recorded direction, the positions that each of its rules got to. Rule 0 is the packets of none.
+// For each recorded direction, the last position that each rule reached. Rule 0 is for unmatched packets.
 using Lengths = std::map<std::uint32_t, std::vector<std::uint64_t>>;
 
 class Rewriter {
@@ -49,9 +49,9 @@ class Rewriter {
       drifts_.push_back(Envelope(settings).drifts());
   }
 
-  // The topology comes last, so that the folder is whole at every moment.
+  // topology.yaml is written last, so that it never refers to a missing file.
   void save(Tracks tracks, std::string_view heading) {
-    // Even without a hit, a pattern lets a later run count the packets that came after the recording.
+    // Even an empty pattern has a length, so a later run can count the packets beyond the recording.
     for (const auto& [index, lengths] : lengths_) {
       const auto first = tracks.lower_bound({index, 0, Effect::loss, false});
       if ((first == tracks.end() || first->first.direction != index) && lengths[0] != 0 &&
@@ -73,7 +73,8 @@ class Rewriter {
     if (!lengths_.contains(index)) return;
     for (FlowRule& rule : shaping.flows) {
       remove_chance(rule.change.values);
-      // A rule that drifts by itself is not kept in order with the others, as one with its own jitter is not.
+      // A rule with its own drifting distribution is not kept in order with the other rules. Marking its
+      // `jitter` as set preserves that.
       if (shaping.jitter_drifts() && rule.change.sets("distribution") && !rule.change.sets("jitter"))
         rule.change.keys.push_back(effects::named("jitter").key());
     }
@@ -125,7 +126,7 @@ class Rewriter {
   std::string stem(std::uint32_t index) const {
     constexpr std::size_t longest_name = 100;
     std::string link = topology_.links[index / 2].id();
-    std::ranges::replace(link, '/', ',');  // which no name has
+    std::ranges::replace(link, '/', ',');  // no link name contains a comma
     return fmt::format("{}.{}", link.size() <= longest_name ? link : fmt::format("link {}", index / 2 + 1),
                        side_names[index % 2]);
   }
@@ -151,7 +152,7 @@ class Rewriter {
     }
   }
 
-  // One that gives a chance both to directions that were recorded and to others becomes one for each.
+  // An action that sets a random effect on both recorded and unrecorded directions is split by direction.
   std::vector<Action> as_recorded(const Action& action, std::vector<Target> targets) const {
     const auto is_recorded = [&](const Target& target) { return lengths_.contains(target.direction); };
     Action certain = action;

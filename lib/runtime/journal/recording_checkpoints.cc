@@ -26,10 +26,10 @@ void RecordingCheckpoints::keep_saving(const Recording& recording, const Topolog
       lock.unlock();
       recording.save_so_far(topology, std::move(tracks));
     } catch (const std::exception&) {
-      // The save at the end reports a cause that lasts, such as a full disk.
+      // The final save reports any lasting error, such as a full disk.
       saved = 0;
     }
-    // Each save writes all of it again, so a large one is saved less often.
+    // Each save rewrites the whole recording, so a large recording is saved less often.
     rest = std::max(shortest_rest, 10 * (machine_time() - start));
   }
 }

@@ -1,4 +1,4 @@
-// Saves a live run's recording as it grows, so that a run that is killed leaves what it had decided.
+// Saves a live run's recording periodically, so that a killed run still leaves its decisions so far.
 #pragma once
 
 #include <condition_variable>
@@ -10,10 +10,10 @@
 
 namespace linksmith::inline journal {
 
-// It passes decisions on to a recorder, which is its alone until it is destroyed.
+// Forwards decisions to a recorder. Nothing else may use the recorder until this object is destroyed.
 class RecordingCheckpoints final : public EventSink {
  public:
-  // The first two must outlive it. Its thread runs on `cpus`.
+  // `recording` and `recorder` must outlive this object. The saving thread runs on `cpus`.
   RecordingCheckpoints(const Recording& recording, Recorder& recorder, const Topology& topology,
                        std::vector<unsigned> cpus);
 

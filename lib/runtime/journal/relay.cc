@@ -11,7 +11,7 @@ Relay::Ring::Ring(const RelayPlan& plan)
     : frame_bytes(plan.frame_bytes),
       all_or_nothing(plan.all_or_nothing),
       bytes(plan.ring_bytes / plan.workers) {
-  // One lap backs the ring's pages, so that the worker does not wait for the kernel.
+  // Touch every page of the ring now, so that the worker takes no page faults.
   std::vector<std::uint8_t> block(64 * kibibyte);
   for (std::size_t done = 0; done <= plan.ring_bytes / plan.workers; done += block.size())
     bytes.pop(block.data(), bytes.push(block.data(), block.size()));
@@ -56,7 +56,7 @@ bool Relay::pass_on(std::vector<std::uint8_t>& frame) {
   for (Ring* ring = nullptr; (ring = earliest()) != nullptr; any = true) {
     const Head head = std::exchange(ring->next, std::nullopt).value_or(Head{});
     frame.resize(head.size);
-    // The worker may be between its two pushes.
+    // The worker may have pushed the header but not yet the frame.
     while (head.size != 0 && ring->bytes.pop(frame.data(), head.size) == 0) std::this_thread::yield();
     target_.take(head.event, frame);
   }

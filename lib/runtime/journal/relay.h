@@ -1,5 +1,5 @@
-// Carries events from the workers to a thread that may wait for a disk. A worker never does: an event that
-// finds its ring full is counted and forgotten.
+// Passes events from the workers, through one SPSC ring each, to a thread that may block on disk I/O. Workers
+// never block: if a ring is full, the event is dropped and counted.
 #pragma once
 
 #include <atomic>
@@ -17,25 +17,25 @@ namespace linksmith::inline journal {
 
 struct RelayPlan {
   std::size_t ring_bytes;
-  std::size_t frame_bytes;                         // the most of each frame that is passed on
-  bool all_or_nothing;                             // after a loss, nothing more is passed on
-  std::vector<unsigned> cpus;                      // for its thread
-  std::size_t workers = 1;                         // who share the bytes
-  Duration period = std::chrono::milliseconds(2);  // for which its thread rests
+  std::size_t frame_bytes;                         // the snap length of each frame
+  bool all_or_nothing;                             // after one drop, drop all later events too
+  std::vector<unsigned> cpus;                      // for the consumer thread
+  std::size_t workers = 1;                         // `ring_bytes` is divided among the workers
+  Duration period = std::chrono::milliseconds(2);  // the consumer thread's sleep between polls
 };
 
 class Relay {
  public:
-  // Its thread gives the events to `target`, and calls `idle` whenever it has caught up after some. Of those
-  // that wait from different workers, the earliest goes first.
+  // The consumer thread passes events to `target`, and calls `idle` each time that it has drained the rings.
+  // Events that are waiting in different rings are merged in time order.
   Relay(EventSink& target, std::function<void()> idle, const RelayPlan& plan);
 
-  // For that worker's thread alone.
+  // Only that worker's thread may use the returned sink.
   EventSink& inlet(std::size_t worker) noexcept { return rings_[worker]; }
 
-  // So far.
+  // The number of events dropped so far.
   std::uint64_t lost() const noexcept;
-  // For when the workers have stopped. Passes on what is left, and returns how many events were lost.
+  // Call after the workers have stopped. Drains the rings, and returns the number of dropped events.
   std::uint64_t finish();
 
  private:
@@ -53,7 +53,7 @@ class Relay {
     bool all_or_nothing;
     boost::lockfree::spsc_queue<std::uint8_t> bytes;
     std::atomic<std::uint64_t> lost = 0;
-    std::optional<Head> next;  // the relay's thread has taken it out already
+    std::optional<Head> next;  // already popped by the consumer thread
   };
 
   Ring* earliest();

@@ -44,7 +44,7 @@ fs::path RotatingFile::part_path(std::uint64_t part) const {
   return part == 0 ? path_ : fs::path(fmt::format("{}.{}", path_.string(), part));
 }
 
-// They would pass for parts of this run.
+// Parts left by an earlier run would be mistaken for parts of this run.
 void RotatingFile::refuse_old_parts() const {
   const std::string stem = path_.filename().string() + '.';
   std::error_code unreadable;
@@ -111,7 +111,7 @@ void RotatingFile::flush() {
   written_ += whole;
   lost_ += entry_ends_.size() - whole;
   if (done < buffer_.size() && regular_) {
-    // Half an entry would make a reader refuse the rest.
+    // Truncate a partial entry, which could make a reader reject the file.
     const std::size_t sound = part_size_ - buffer_.size() + (whole == 0 ? 0 : entry_ends_[whole - 1]);
     if (ftruncate(descriptor_.get(), static_cast<off_t>(sound)) != 0)
       failure_ += ", and its last entry is cut short";

@@ -1,5 +1,5 @@
-// A file that grows by whole entries while a run goes on, and may go on in FILE.1, FILE.2 and so on. A
-// failure to write ends the file, not the run: what could not be written is counted.
+// An append-only file of whole entries, with optional rotation into FILE.1, FILE.2 and so on. A write error
+// ends the file but not the run, and the lost entries are counted.
 #pragma once
 
 #include <atomic>
@@ -17,22 +17,21 @@
 namespace linksmith::inline journal {
 
 struct Rotation {
-  std::optional<std::uint64_t> size;  // that no part exceeds, unless a single entry does
-  std::optional<std::uint64_t> keep;  // this many of the latest parts
+  std::optional<std::uint64_t> size;  // maximum bytes per part; a larger entry gets a part to itself
+  std::optional<std::uint64_t> keep;  // how many of the newest parts to keep
 };
 
 class RotatingFile : Immovable {
  public:
-  // Each part starts with `header`. Throws an InputError if it cannot be written. An old file is left as it
-  // is until the first flush().
+  // Each part starts with `header`. Throws an InputError if the file cannot be written. An existing file is
+  // not truncated until the first flush().
   RotatingFile(std::filesystem::path path, Rotation rotation, std::string header);
   ~RotatingFile();
 
   void add(std::string_view entry);
   void flush();
 
-  // For any thread: from `time` on the machine's clock, a pipe that is not being read is no longer waited
-  // for.
+  // Sets the machine time after which writes stop waiting for a full pipe. Thread-safe.
   void give_up_at(Time time) noexcept { patience_ends_ = time; }
 
   const std::filesystem::path& path() const noexcept { return path_; }
@@ -55,9 +54,9 @@ class RotatingFile : Immovable {
   bool created_ = false;
   bool started_ = false;
   std::uint64_t part_ = 0;
-  std::uint64_t part_size_ = 0;  // with the buffer
+  std::uint64_t part_size_ = 0;  // in bytes, including the buffer
   std::string buffer_;
-  std::vector<std::size_t> entry_ends_;  // in the buffer
+  std::vector<std::size_t> entry_ends_;  // offsets into the buffer
   std::atomic<Time> patience_ends_ = never;
   std::uint64_t written_ = 0;
   std::uint64_t lost_ = 0;

@@ -23,7 +23,7 @@ Descriptor make_namespace() {
 }
 
 void add_interface(const LabPlan& plan, const Attachment& attachment, int node, Netlink& hub, Netlink& own) {
-  // The link decides what is too long.
+  // The emulated link enforces the MTU, so the hub's end of the veth accepts any size.
   constexpr std::uint32_t hub_mtu = 0xffff;
   const InterfaceMtu mtu = plan.mtus[attachment.direction];
   const int index = node_interface(attachment);

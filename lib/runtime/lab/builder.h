@@ -1,4 +1,4 @@
-// Makes a lab's namespaces and what is in them.
+// Creates a lab's network namespaces, with their interfaces, addresses and routes.
 #pragma once
 
 #include <cstdint>
@@ -10,17 +10,17 @@
 
 namespace linksmith::inline lab {
 
-// The namespaces last as long as their descriptors, and the processes in them.
+// A namespace lives for as long as its descriptor is open or a process is in it.
 struct LabNamespaces {
   Descriptor hub;
-  std::vector<Descriptor> nodes;  // by host; none for one that has ports
+  std::vector<Descriptor> nodes;  // by host; not open for a host that is not a namespace
 };
 
-// The calling thread's network namespace must be a new one, which becomes the hub. `buffers` is by host.
-// Throws an Error.
+// The calling thread must be in a new network namespace, which becomes the hub. `buffers` has each host's TCP
+// buffer limit in bytes. Throws an Error.
 LabNamespaces build_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers);
 
-// While it lives, the calling thread is in a node's network namespace.
+// Moves the calling thread into a node's network namespace, and back to the hub at the end of the scope.
 class Visit : Immovable {
  public:
   Visit(const LabNamespaces& namespaces, std::size_t host);

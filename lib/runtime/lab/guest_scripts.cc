@@ -16,7 +16,7 @@ std::string sysctl_line(const std::string& name, const std::string& value) {
   return fmt::format("echo {} >{}\n", shell_word(value), shell_word(sysctl_path(name)));
 }
 
-// A guest may name its interfaces as it likes, so $eth0 and so on are found by their addresses.
+// A guest chooses its own interface names, so $eth0, $eth1 and so on are looked up by MAC address.
 std::string interface_lines(const LabPlan& plan, const Attachment& attachment) {
   std::string lines = fmt::format(
       "for i in /sys/class/net/*; do read -r a <$i/address || :; [ \"$a\" != {1:02x} ] || {0}=${{i##*/}}; "
@@ -37,13 +37,13 @@ std::string setup_script(const LabPlan& plan, std::uint32_t host, std::span<cons
   std::string script = "set -e\n" + sysctl_line("kernel.hostname", node.name.substr(0, 64));
   for (const auto& [name, value] : protocol_sysctls(own.attachments.size() > 1, plan.layout.families > 1))
     script += sysctl_line(name, value);
-  // Unlike a namespace, it has its interfaces already.
+  // A guest's interfaces exist already, so the `default` sysctls do not reach them.
   script += plan.layout.families > 1 ? "for i in /proc/sys/net/ipv6/conf/*; do echo 0 >$i/accept_dad; done\n"
                                      : "echo 1 2>/dev/null >/proc/sys/net/ipv6/conf/all/disable_ipv6 || :\n";
   for (const std::uint32_t index : own.attachments)
     script += interface_lines(plan, plan.layout.attachments[index]);
   script += "ip link set lo up\n";
-  // The kernel may take a second to notice the carriers.
+  // The kernel may take a second to detect carrier, so wait until the bridge ports forward (state 3).
   if (plan.is_bridge(host)) {
     script +=
         "ip link add br0 type bridge\nfor i in $eth0 $eth1; do ip link set $i master br0; done\n"
@@ -59,7 +59,7 @@ std::string setup_script(const LabPlan& plan, std::uint32_t host, std::span<cons
       script += fmt::format("nft \"{}\"\n", nat_rules('$' + attachment.name, node.dmz));
   }
   for (const Sysctl& sysctl : node.sysctls) script += sysctl_line(sysctl.name, sysctl.value);
-  // A mount leaves the guest's disk as it is.
+  // A bind mount avoids overwriting /etc/hosts on the guest's disk.
   return script +
          fmt::format(
              "printf %s {} >.hosts\n[ -e /etc/hosts ] || : >/etc/hosts\nmount --bind .hosts /etc/hosts\n",
@@ -67,7 +67,7 @@ std::string setup_script(const LabPlan& plan, std::uint32_t host, std::span<cons
 }
 
 std::string start_script(const std::vector<std::string>& command) {
-  // Only in a session of its own is it safe from the next interrupt.
+  // setsid protects the command from the Ctrl-C that the next GuestShell sends.
   return fmt::format(
       "setsid sh -c '\"$@\"; echo {}$?' sh {}>/dev/ttyS0 2>&1 & until [ $(cut -d' ' -f6 /proc/$!/stat "
       "2>/dev/null || echo $!) = $! ]; do :; done",

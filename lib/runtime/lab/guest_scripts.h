@@ -1,4 +1,4 @@
-// What a lab types at a guest's shell, to do there what it does in a namespace.
+// Shell scripts that configure a VM guest in the same way that the lab configures a namespace.
 #pragma once
 
 #include <optional>
@@ -8,15 +8,15 @@
 
 namespace linksmith::inline lab {
 
-// Its name, addresses, routes, /etc/hosts, sysctls and NAT.
+// Sets the guest's host name, addresses, routes, /etc/hosts, sysctls and NAT.
 std::string setup_script(const LabPlan& plan, std::uint32_t host, std::span<const IpRoute> routes);
 
-// Leaves the command running, with its output on the first serial port, which is the node's log.
+// Starts the command in the background. Its output goes to the first serial port, which is the node's log.
 std::string start_script(const std::vector<std::string>& command);
-// How that command ended, if the log says that it has.
+// The start command's exit status, if the log shows that the command has exited.
 std::optional<int> start_status_in(const std::string& log);
 
-// Succeeds once the port is listened on and the command succeeds, as far as these are given.
+// The script succeeds if `ready`'s port is open and its command succeeds. Either may be absent.
 std::string readiness_script(const Readiness& ready);
 
 }  // namespace linksmith::inline lab

@@ -46,7 +46,7 @@ std::string shell_words(const std::vector<std::string>& words) {
 GuestShell::GuestShell(int socket, Duration patience) : socket_(socket), marks_(fresh_seed() << 24U) {
   lock_shell(socket_, F_WRLCK);
   const Time deadline = machine_time() + patience;
-  // What is typed during the boot may be lost, and an interrupt may take the next line with it.
+  // Retry, because input may be lost during boot, and Ctrl-C may discard the line that follows it.
   for (Duration wait = 200ms; machine_time() < deadline; wait = std::min<Duration>(2 * wait, 2s)) {
     type(interrupt_key);
     if (confirm("\nstty -echo -opost; PS1=; PS2=; unset HISTFILE", machine_time() + wait)) return;
@@ -62,7 +62,7 @@ GuestShell::~GuestShell() {
   lock_shell(socket_, F_UNLCK);
 }
 
-// A line is short, and is answered before the next. So only a guest that does not read can fill the socket.
+// Lines are short and sent one at a time, so the socket fills only if the guest has stopped reading.
 void GuestShell::type(std::string_view text) const {
   if (send(socket_, text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0 && errno != EAGAIN)
     throw RunError("the machine has ended");
@@ -89,7 +89,7 @@ bool GuestShell::read_until(const std::string& mark, Time deadline, const Listen
   }
 }
 
-// The quotes keep an echo of the line from passing for its answer.
+// The empty quotes keep the terminal's echo of the command from matching the marker.
 bool GuestShell::confirm(const std::string& line, Time deadline) {
   type(fmt::format("{}; printf @''{:x}@\n", line, ++marks_));
   return read_until(fmt::format("@{:x}@", marks_), deadline, {});
@@ -97,7 +97,7 @@ bool GuestShell::confirm(const std::string& line, Time deadline) {
 
 void GuestShell::spell(std::string_view bytes, const std::string& before, const std::string& after,
                        Time deadline) {
-  constexpr std::size_t longest_piece = 700;  // a shell's line editor may take no more than 1024
+  constexpr std::size_t longest_piece = 700;  // a shell's line editor may be limited to 1024 bytes
   while (!bytes.empty()) {
     std::string piece;
     for (; !bytes.empty() && piece.size() < longest_piece; bytes.remove_prefix(1)) {
@@ -127,7 +127,7 @@ int GuestShell::run(std::string_view script, const Listener& listener, Time dead
 }
 
 void GuestShell::copy(const std::filesystem::path& file, Time deadline) {
-  constexpr std::size_t largest = 256 * kibibyte;  // which takes a serial port some seconds
+  constexpr std::size_t largest = 256 * kibibyte;  // this much takes several seconds over a serial port
   const std::string bytes = read_input(file, largest);
   std::string complaint;
   const auto must = [&](const std::string& script) {

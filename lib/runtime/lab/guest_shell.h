@@ -1,4 +1,4 @@
-// Types at a POSIX shell on a guest's serial port. The guest needs no agent.
+// Runs commands in a VM guest through a POSIX shell on its serial port, so the guest needs no agent.
 #pragma once
 
 #include <filesystem>
@@ -12,36 +12,36 @@
 
 namespace linksmith::inline lab {
 
-// Where a guest's files are put, and its commands run.
+// The folder in the guest that receives copied files, and in which commands run.
 inline constexpr std::string_view guest_folder = "/run/linksmith";
 
-// Text that a shell takes as one word, or as these words.
+// These quote text for a shell: as a single word, or as a list of words.
 std::string shell_word(std::string_view text);
 std::string shell_words(const std::vector<std::string>& words);
 
-// Its methods throw a RunError at the deadline, at a stop signal, or if the machine ends.
+// Every method throws a RunError on a timeout, on a stop signal, or if the VM exits.
 class GuestShell : Immovable {
  public:
   using Listener = std::function<void(std::string_view)>;
 
-  // Waits until no other process has the shell, interrupts what runs there, and waits for an answer.
-  // `socket` stays the caller's.
+  // Locks the shell against other processes, interrupts any running command, and waits for the shell to
+  // respond. The caller keeps ownership of `socket`.
   GuestShell(int socket, Duration patience);
   ~GuestShell();
 
-  // In the guest's folder, with no input. Its output and its errors both go to `listener`. Returns its
-  // status.
+  // Runs `script` in guest_folder with no stdin, and returns its exit status. `listener` receives both stdout
+  // and stderr.
   int run(std::string_view script, const Listener& listener, Time deadline = never);
-  // Into the guest's folder, and executable if it is so here.
+  // Copies a local file into guest_folder. An executable file stays executable.
   void copy(const std::filesystem::path& file, Time deadline);
 
  private:
   void type(std::string_view text) const;
-  // Passes on what comes before `mark`. False at the deadline.
+  // Passes the output that precedes `mark` to `listener`. Returns false on a timeout.
   bool read_until(const std::string& mark, Time deadline, const Listener& listener);
-  // Types the line and then a mark, and waits for that.
+  // Runs `line` followed by a command that prints a unique marker, and waits for the marker.
   bool confirm(const std::string& line, Time deadline);
-  // Types `before`, a piece of `bytes` as a format for printf, and `after`, until all have gone.
+  // Sends `bytes` in chunks. Each line is `before`, one chunk escaped as a printf format, and `after`.
   void spell(std::string_view bytes, const std::string& before, const std::string& after, Time deadline);
 
   int socket_;

@@ -20,7 +20,7 @@
 namespace linksmith::inline lab {
 namespace {
 
-// Without a direction, it stays down and leads nowhere.
+// A TAP without a direction is a spare, which stays down and unconnected.
 Descriptor make_tap(std::optional<std::uint32_t> direction) {
   Descriptor tap(checked(open("/dev/net/tun", O_RDWR | O_CLOEXEC), "open /dev/net/tun for a machine"));
   int index = Hub::first_interface + static_cast<int>(direction.value_or(0));
@@ -28,7 +28,7 @@ Descriptor make_tap(std::optional<std::uint32_t> direction) {
   ifreq request{};
   request.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR;
   checked(ioctl(tap.get(), TUNSETIFF, &request), "make a TAP");
-  // The link decides what is too long.
+  // The emulated link enforces the MTU, so the TAP accepts any size.
   if (direction) Netlink().raise_tap(index, 0xffff - 32, Hub::tap_queue);
   return tap;
 }
@@ -63,7 +63,7 @@ void print_output(std::string_view text) {
 
 Guests::Guests(const LabPlan& plan) : plan_(plan) {
   if (plan.machines.empty()) return;
-  // The kernel numbers the spare TAPs, so they come last.
+  // The kernel picks the ifindex of a spare TAP, so create the TAPs with a fixed ifindex first.
   for (const auto& [host, command] : plan.machines) {
     Guest& guest = guests_.emplace(host, Guest{plan.layout.hosts[host].described}).first->second;
     for (const std::uint32_t index : plan.layout.hosts[host].attachments)
@@ -86,7 +86,7 @@ Guests::Guests(const LabPlan& plan) : plan_(plan) {
         for (const std::filesystem::path& file : machine.files) shell.copy(file, deadline);
         return shell.run(setup_script(plan, host, routes[host]), print_output, deadline);
       } catch (const RunError&) {
-        // If QEMU has ended, the last word in the log is its own.
+        // If QEMU has exited, write nothing, so that the log ends with QEMU's own error.
         while (has_hung_up(guest.shell.get())) pause();
         throw;
       }

@@ -1,4 +1,4 @@
-// A lab's virtual machines. Each has a TAP in the hub where a namespace has a veth.
+// A lab's virtual machines. A VM connects to the hub by TAP devices, as a namespace does by veth pairs.
 #pragma once
 
 #include <sys/types.h>
@@ -13,27 +13,27 @@
 
 namespace linksmith::inline lab {
 
-// For the lab's first process, in the hub.
+// Used by the lab's init process (PID 1), in the hub namespace.
 class Guests {
  public:
-  // Starts them all, and sets each up once it has booted. Throws an Error.
+  // Starts every VM, and configures each in the background once it has booted. Throws an Error.
   explicit Guests(const LabPlan& plan);
 
-  // Whether it has been set up. Throws an Error if it will not be.
+  // Whether the VM has been configured. Throws an Error if QEMU has exited or the setup has failed.
   bool is_up(std::uint32_t host) const;
-  // A child that types `script` at its shell, and ends with that one's status.
+  // Forks a child that runs `script` in the guest's shell and exits with the script's status.
   pid_t type(std::uint32_t host, const std::string& script, const std::filesystem::path& output) const;
-  // QMP, and the shell's serial port.
+  // Returns the VM's QMP socket and its shell's serial port.
   std::vector<Descriptor> channels(std::uint32_t host) const;
 
   void note_end(pid_t process, int status);
-  // Of those that have ended.
+  // One warning for each VM that has exited.
   std::vector<std::string> warnings() const;
 
  private:
   struct Guest {
     const Node* node;
-    // With these open, what is sent to a machine that has ended is not the emulator's loss at once.
+    // Kept open, so that frames for a VM that has exited do not at once count as the emulator's drops.
     std::vector<Descriptor> taps{};
     Descriptor qmp{};
     Descriptor shell{};

@@ -1,5 +1,5 @@
-// The nodes of a topology that have no ports, as network namespaces and virtual machines. Nothing of a lab
-// outlives this, or its process, however that ends; and the host's own network is never touched.
+// A lab creates a topology's portless nodes as network namespaces and VMs. They vanish when the Lab is
+// destroyed or its process exits, even by a crash. The host's own network is never changed.
 #pragma once
 
 #include <memory>
@@ -15,29 +15,29 @@
 
 namespace linksmith::inline lab {
 
-// Its methods are for any thread, and throw an Error if the lab cannot do it.
+// The methods are thread-safe, and throw an Error on failure.
 class Lab : Immovable {
  public:
-  // Starts to build it, and returns at once. The process should have no other thread yet, and `plan` must
-  // outlive the lab. `settings` is by direction.
+  // Starts building the lab in the background. The process should still be single-threaded, and `plan` must
+  // outlive the lab. `settings` is indexed by direction.
   Lab(const LabPlan& plan, std::span<const DirectionSettings> settings);
   ~Lab();
 
-  // Waits until it is built. Call it first, and once.
+  // Waits until the lab is built. Call it once, before any other method.
   Hub open_hub();
-  // With a socket of its own, for another worker.
+  // Opens the hub with a separate packet socket, for an additional worker.
   Hub open_hub_again();
   // Runs the nodes' start commands, and waits until they are ready.
   void start_services();
-  // Starts the traffic.
+  // Starts the topology's `traffic` sources.
   void begin(Time now);
-  // After links have changed, so that TCP can still fill them.
+  // Call after a link change. Raises the TCP buffer limits to suit the new bandwidth-delay products.
   void suit_buffers(const Topology& topology, std::span<const DirectionSettings> settings);
 
   struct Entrance {
     std::vector<Descriptor> namespaces;  // user, PID and network
     std::string hosts;
-    Descriptor shell{};  // in place of those, for a machine
+    Descriptor shell{};  // a VM has its shell's serial port in place of the other members
   };
   Entrance entrance_to(const std::string& node, bool with_hosts);
 
@@ -45,18 +45,18 @@ class Lab : Immovable {
     Descriptor qmp;
     Descriptor shell;
   };
-  // For a host that is one of the plan's machines.
+  // `host` must be one of the plan's VMs.
   Channels channels_of(std::uint32_t host);
 
-  // For IPv4, in a host that is a namespace.
+  // Opens an IPv4 UDP socket inside `host`, which must be a namespace.
   Descriptor open_udp_socket(std::size_t host);
-  // Has the nodes ask by ARP again, from which a new switch learns where they are.
+  // Flushes the nodes' ARP caches, so that a new switch learns their MAC addresses from the ARP requests.
   void forget_neighbours();
   const LabPlan& plan() const noexcept { return plan_; }
 
-  // Of start commands that have failed.
+  // One warning for each start command that has failed and each VM that has exited.
   std::vector<std::string> warnings();
-  // Whether it has ended, and the lab with it.
+  // Whether the lab's init process has exited, which destroys the lab.
   bool is_gone();
   pid_t process() const noexcept { return init_->id(); }
 
@@ -65,7 +65,7 @@ class Lab : Immovable {
   std::string ask(const InitRequest& request, std::vector<Descriptor>* descriptors = nullptr);
 
   const LabPlan& plan_;
-  std::vector<std::uint64_t> buffers_;  // by host
+  std::vector<std::uint64_t> buffers_;  // TCP buffer limits in bytes, by host
   std::mutex channel_use_;
   Descriptor channel_;
   std::unique_ptr<ChildProcess> init_;

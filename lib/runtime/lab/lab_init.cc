@@ -30,7 +30,7 @@ struct Answer {
   std::vector<Descriptor> descriptors{};
 };
 
-// Sends what `work` gives or throws. Returns whether it gave.
+// Sends the result of `work`, or the error that it throws. Returns whether `work` succeeded.
 template <class Work>
 bool answer_with(int channel, Work work) {
   InitStatus head{};
@@ -60,7 +60,7 @@ void leave_the_host() {
       system_message(errno)));
 }
 
-// Returns the limit as it was.
+// Raises the open-file limit to the hard limit, and returns the previous limit.
 rlimit allow_descriptors(std::size_t wanted) {
   rlimit before{};
   getrlimit(RLIMIT_NOFILE, &before);
@@ -158,7 +158,8 @@ std::vector<int> kept_descriptors(const LabPlan& plan, int channel) {
 }
 
 int run_lab_init(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel) {
-  // The terminal's signals are for the parent, and whoever reads its output should not wait for the lab.
+  // Detach: terminal signals are for the parent, and a reader of the parent's output must not wait for the
+  // lab to close the pipe.
   {
     const Descriptor nothing(open("/dev/null", O_RDWR));
     detach({nothing.get(), nothing.get(), nothing.get()});
@@ -181,7 +182,7 @@ int run_lab_init(const LabPlan& plan, std::span<const std::uint64_t> buffers, in
     if (built) init->serve(channel);
     return 0;
   };
-  // Only a child is in the new PID namespace.
+  // unshare() puts only later children into the new PID namespace, so fork again.
   ChildProcess init(keep, kept_descriptors(plan, channel));
   close(channel);
   return init.final_status();

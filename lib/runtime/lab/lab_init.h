@@ -1,6 +1,5 @@
-// The process that owns a lab's namespaces. It is the first in a PID namespace of its own, so whenever it
-// ends, the kernel ends every process of the lab, and the namespaces go with them. It ends when its parent
-// does.
+// The init process that owns a lab's namespaces. It is PID 1 of a new PID namespace, so when it exits the
+// kernel kills every process in the lab, which frees the namespaces. It exits when its parent does.
 #pragma once
 
 #include <cstdint>
@@ -10,19 +9,20 @@
 
 namespace linksmith::inline lab {
 
-// One packet on the channel. Each but `end` gets one answer, and so does the start: with the hub's socket.
+// A request is one packet on the channel. Every request except `end` gets one reply. The init process also
+// replies once at start-up, with the hub's packet socket.
 struct InitRequest {
   enum class Kind : std::uint64_t {
-    namespaces,  // of host `host`: answered with the user, PID and network namespaces
-    socket,      // for UDP, in host `host`
-    channels,    // of the machine `host`: answered with its QMP socket and its shell's serial port
-    hub_socket,  // another like the first
-    forget,      // the neighbours that the nodes have learnt
-    services,    // answered with "ready" once they are
-    begin,       // at `value` on the machine's clock
-    buffers,     // of `value` bytes for host `host`
-    warnings,    // answered with a line for each
-    end,         // gives the lab's processes SIGTERM, and 2 s
+    namespaces,  // returns the user, PID and network namespaces of `host`
+    socket,      // returns a UDP socket inside `host`
+    channels,    // returns the QMP socket and the shell's serial port of the VM `host`
+    hub_socket,  // returns another packet socket in the hub
+    forget,      // flushes the nodes' ARP caches
+    services,    // advances the start commands; returns "ready" once all are ready
+    begin,       // starts the traffic, with machine time `value` as time 0
+    buffers,     // raises the TCP buffer limit of `host` to `value` bytes
+    warnings,    // returns one line for each warning
+    end,         // sends SIGTERM to the lab's processes, and gives them 2 s to exit
   };
 
   Kind kind;
@@ -30,16 +30,16 @@ struct InitRequest {
   std::uint64_t value = 0;
 };
 
-// An answer is this, and then its text or the error's message.
+// The header of a reply. The reply's text, or the error message, follows it.
 struct InitStatus {
   std::uint8_t status;  // an ExitStatus
   bool placed;
 };
 
-// Those that it needs of its parent's.
+// The file descriptors that the init process must inherit from its parent.
 std::vector<int> kept_descriptors(const LabPlan& plan, int channel);
 
-// For a new child process. Returns its exit status after `end`, or at once when `channel` is closed.
+// Call in a new child process. Returns the exit status after `end`, or at once when `channel` is closed.
 int run_lab_init(const LabPlan& plan, std::span<const std::uint64_t> buffers, int channel);
 
 }  // namespace linksmith::inline lab

@@ -51,8 +51,7 @@ bool has_no_ports(const Topology& topology, const Layout& layout, const Layout::
   return false;
 }
 
-// The kernel's table of neighbours has one limit for all namespaces together, which permanent entries are
-// spared.
+// All namespaces share one limit on the kernel's neighbour table, but permanent entries do not count.
 void plan_neighbours(LabPlan& plan) {
   constexpr std::size_t largest_told_lan = 256;
   std::uint64_t limit = 1024;
@@ -151,7 +150,7 @@ LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std:
         "a script, or 'routing: static' to YAML");
 }
 
-// From the names, so that it repeats, and differs from those of another lab that a port leads to.
+// Derived from the names, so the MAC is the same in every run but differs from those of a connected lab.
 MacAddress planned_hardware_address(const Layout& layout, const Attachment& attachment) {
   const std::uint64_t bits =
       DrawStream(0, {layout.hosts[attachment.node].name, layout.networks[attachment.network].name}).at(1);
@@ -174,7 +173,7 @@ std::vector<std::uint32_t> LabPlan::most_merged() const {
   for (const Attachment& attachment : layout.attachments) {
     const Layout::Host& host = layout.hosts[attachment.node];
     if (host.described != nullptr && (!host.described->gro || host.described->machine)) continue;
-    // A router would have to cut up what it cannot hand back as one.
+    // A router would have to segment a merged packet that exceeds its interface's GSO limit.
     const std::uint32_t mtu = mtus[attachment.direction].most;
     most[attachment.direction] = host.attachments.size() > 1 ? Hub::most_segments(mtu) : 0xffff / mtu;
   }

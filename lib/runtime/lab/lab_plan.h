@@ -1,4 +1,4 @@
-// All that is decided about a lab before anything is made.
+// The plan of a lab: everything that is decided before any namespace or VM is created.
 #pragma once
 
 #include <filesystem>
@@ -17,26 +17,26 @@
 
 namespace linksmith::inline lab {
 
-// Whether any node has no port, and so is a namespace or a machine of a lab's.
+// Whether any node lacks a port, and so must be created as a namespace or a VM.
 bool needs_lab(const Topology& topology);
 
-// Throws an InputError, with the place, for what a namespace or a node with a port cannot do. `mtus` is by
-// the direction that leaves an interface.
+// Throws an InputError, with the place in the file, if the topology asks a node for something that its kind
+// cannot do. `mtus` is indexed by the direction that leaves the interface.
 void check_lab(const Topology& topology, const Layout& layout, std::span<const InterfaceMtu> mtus);
 
-// Its index in its node. Not that of its peer: the kernel is slow to notice the carrier of an interface that
-// seems to be its own.
+// The interface's ifindex inside its node. It must differ from the veth peer's ifindex, because the kernel is
+// slow to detect carrier on an interface that appears to be its own peer.
 inline int node_interface(const Attachment& attachment) {
   return Hub::first_interface + static_cast<int>(attachment.direction) + 1;
 }
 
 MacAddress planned_hardware_address(const Layout& layout, const Attachment& attachment);
 
-// For a lab that has only some of a topology's nodes.
+// Selects the nodes for a lab that creates only part of a topology.
 struct Excerpt {
   std::set<std::string> nodes;
-  std::map<std::string, QemuCommand> clones;  // these wait for their state, and need no setting up
-  std::set<std::string> bridges;              // these join their two interfaces
+  std::map<std::string, QemuCommand> clones;  // VMs that await their saved state, and need no setup
+  std::set<std::string> bridges;              // nodes that bridge their two interfaces
 };
 
 struct LabPlan : Immovable {
@@ -57,7 +57,7 @@ struct LabPlan : Immovable {
   MacAddress hardware_address(const Attachment& attachment) const {
     return planned_hardware_address(layout, attachment);
   }
-  // By channel, which is the direction that leaves the node.
+  // The most frames that GRO may merge into one packet, by hub channel (the direction leaving the node).
   std::vector<std::uint32_t> most_merged() const;
   std::filesystem::path log_of(const Node& node) const { return logs / (node.name + ".log"); }
 
@@ -66,9 +66,9 @@ struct LabPlan : Immovable {
   const std::vector<InterfaceMtu> mtus;
   const std::filesystem::path logs;
   const std::optional<Excerpt> excerpt;
-  std::map<std::uint32_t, QemuCommand> machines;  // by host: those that the lab starts
+  std::map<std::uint32_t, QemuCommand> machines;  // by host: the VMs that the lab starts
   std::vector<bool> is_inside;                    // by host: whether it is a namespace
-  std::vector<bool> knows_neighbours;  // by network: whether its namespaces are told each other's addresses
+  std::vector<bool> knows_neighbours;  // by network: whether its nodes get static ARP and NDP entries
   std::vector<std::string> warnings;
 };
 

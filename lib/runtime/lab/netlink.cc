@@ -43,7 +43,7 @@ void Netlink::put(std::uint16_t attribute, IpAddress address) {
 void Netlink::put(const VethEnd& end) {
   mnl_attr_put_strz(message_, IFLA_IFNAME, end.name.c_str());
   mnl_attr_put_u32(message_, IFLA_MTU, end.mtu);
-  // By default there is room for a queue on every CPU.
+  // By default the kernel allocates one queue per CPU.
   mnl_attr_put_u32(message_, IFLA_NUM_TX_QUEUES, 1);
   mnl_attr_put_u32(message_, IFLA_NUM_RX_QUEUES, 1);
 }
@@ -89,7 +89,7 @@ void Netlink::raise_tap(int interface, std::uint32_t mtu, std::uint32_t queue) {
 }
 
 int Netlink::add_bridge() {
-  constexpr int index = 99;  // below those of the links, and above any that a kernel gives every namespace
+  constexpr int index = 99;  // below the links' ifindexes, and above those of the kernel's own devices
   begin(RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, ifinfomsg{AF_UNSPEC, 0, 0, index, IFF_UP, IFF_UP});
   mnl_attr_put_strz(message_, IFLA_IFNAME, "br0");
   nlattr* const kind = mnl_attr_nest_start(message_, IFLA_LINKINFO);

@@ -27,18 +27,18 @@ class Netlink {
   // For the namespace that the thread is in now.
   Netlink();
 
-  // `near` is here, and up. `far` is in the namespace of that descriptor, and hands over at most `segments`
-  // frames as one packet.
+  // `near` is created in this namespace and brought up. `far` is created in `far_namespace`, with its GSO
+  // limited to `segments` frames per packet.
   void add_veth(const VethEnd& near, const VethEnd& far, int far_namespace, const MacAddress& far_address,
                 std::uint32_t segments);
   void bring_up(int interface);
-  // Brings it up, with room for `queue` frames that its reader has not taken.
+  // Brings a TAP up, with a txqueuelen of `queue` frames.
   void raise_tap(int interface, std::uint32_t mtu, std::uint32_t queue);
-  // Returns its index.
+  // Returns the bridge's ifindex.
   int add_bridge();
   void enslave(int interface, int bridge);
   void add_address(int interface, const Prefix& address);
-  // It replaces one to the same prefix.
+  // Replaces any existing route to the same prefix.
   void add_route(int interface, const Prefix& to, const std::optional<IpAddress>& via);
   void add_neighbour(int interface, IpAddress address, const MacAddress& hardware);
 

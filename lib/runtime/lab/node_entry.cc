@@ -21,7 +21,8 @@ bool is_same_file(const Descriptor& a, const Descriptor& b) {
   return fstat(a.get(), &first) == 0 && fstat(b.get(), &second) == 0 && first.st_ino == second.st_ino;
 }
 
-// The host's own ways to resolve a name would not know the lab's, or would answer first.
+// An nsswitch.conf that resolves hosts only from /etc/hosts. The host's resolvers do not know the lab's
+// names, or might answer first.
 std::string name_services() {
   std::string text = "hosts: files\n";
   std::ifstream given("/etc/nsswitch.conf");
@@ -29,15 +30,15 @@ std::string name_services() {
   return text;
 }
 
-// The files live in a file system that is mounted for a moment over one that every machine has, so nothing is
-// written to a disk, and nothing is left.
+// The files are created in a tmpfs that is briefly mounted over /sys, which exists on every machine. So
+// nothing is written to disk or left behind.
 void replace_name_files(const std::string& hosts) {
   const std::string services = name_services();
   checked(mount("linksmith", "/sys", "tmpfs", 0, nullptr), "make the node's /etc/hosts");
   for (const auto& [path, text] : {std::pair{"/sys/hosts", hosts}, {"/sys/services", services}})
     checked(std::ofstream(path) << text << std::flush ? 0 : -1, "make the node's /etc/hosts");
   checked(mount("/sys/hosts", "/etc/hosts", nullptr, MS_BIND, nullptr), "give the node its own /etc/hosts");
-  // A machine need not have these two.
+  // These two paths may not exist, so errors are ignored.
   mount("/sys/services", "/etc/nsswitch.conf", nullptr, MS_BIND, nullptr);
   mount("linksmith", "/var/run/nscd", "tmpfs", 0, nullptr);
   checked(umount2("/sys", MNT_DETACH), "make the node's /etc/hosts");
@@ -65,7 +66,7 @@ void enter_node(int network_namespace, const std::string& name, const std::strin
   checked(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "keep the node's mounts to itself");
   checked(sethostname(name.data(), std::min<std::size_t>(name.size(), HOST_NAME_MAX)), "name the node");
   replace_name_files(hosts);
-  // In a container that hides parts of these, the kernel refuses, and the host's stay.
+  // These mounts fail in a container that masks parts of /proc or /sys. The node then sees the host's.
   mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr);
   mount("sysfs", "/sys", "sysfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr);
   setenv("LINKSMITH_NODE", name.c_str(), 1);

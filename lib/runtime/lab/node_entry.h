@@ -1,4 +1,4 @@
-// Makes a process one of a node's.
+// Moves a process into the namespaces of a lab's node.
 #pragma once
 
 #include <string>
@@ -8,15 +8,15 @@
 
 namespace linksmith::inline lab {
 
-// From then on, the process's children belong to the lab, and end with it. `namespaces` are as
-// Lab::entrance_to() gives them. The process must have one thread. Throws a RunError.
+// Afterwards, the process's new children belong to the lab and die with it. `namespaces` comes from
+// Lab::handles_of(). The process must be single-threaded. Throws a RunError.
 void join_lab(const std::vector<Descriptor>& namespaces);
 
-// For such a child: it gets the node's network, host name, /etc/hosts, /proc and /sys. Other processes see
-// none of that. Throws a RunError.
+// Call in a child forked after join_lab(). Gives it the node's network, host name, /etc/hosts, /proc and
+// /sys, without affecting other processes. Throws a RunError.
 void enter_node(int network_namespace, const std::string& name, const std::string& hosts);
 
-// The calling thread's, such as "net".
+// Opens the calling thread's namespace of the given kind, such as "net".
 Descriptor open_namespace(const std::string& kind);
 
 }  // namespace linksmith::inline lab

@@ -39,7 +39,7 @@ std::string sysctl_path(std::string name) {
 std::vector<std::pair<std::string, std::string>> protocol_sysctls(bool forwards, bool ipv6) {
   std::vector<std::pair<std::string, std::string>> all{{"net.ipv4.ip_forward", forwards ? "1" : "0"}};
   for (const std::string interfaces : {"all", "default"}) {
-    // Paths of equal cost may differ from the ways back.
+    // Equal-cost paths can make routing asymmetric, which rp_filter would reject.
     all.emplace_back("net.ipv4.conf." + interfaces + ".rp_filter", "0");
     if (!ipv6) continue;
     all.emplace_back("net.ipv6.conf." + interfaces + ".accept_dad", "0");

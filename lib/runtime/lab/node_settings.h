@@ -1,4 +1,4 @@
-// The sysctls and the firewall of the network namespace that the thread is in. All throw an Error.
+// Sets the sysctls and NAT of the calling thread's network namespace. Failures throw an Error.
 #pragma once
 
 #include <cstdint>
@@ -8,23 +8,23 @@
 
 namespace linksmith::inline lab {
 
-// Its file under /proc/sys.
+// The sysctl's file under /proc/sys.
 std::string sysctl_path(std::string name);
 // The names and values that every node gets.
 std::vector<std::pair<std::string, std::string>> protocol_sysctls(bool forwards, bool ipv6);
-// For nft: what leaves by `outside` gets its address, and only answers come in; or all else too, to `dmz`.
+// nftables rules that masquerade traffic leaving by `outside` and admit only replies. With `dmz`, all other
+// inbound traffic is forwarded to that address.
 std::string nat_rules(const std::string& outside, const std::optional<IpAddress>& dmz);
 
-// For before it has interfaces. A new namespace inherits some of these from the host.
+// Call before adding interfaces. A new namespace inherits some of these sysctls from the host.
 void set_up_protocols(bool forwards, bool ipv6);
 void apply_sysctl(const Sysctl& sysctl);
-// Raises the limits up to which TCP grows its buffers, but for those that `node`, if there is one, sets
-// itself.
+// Raises the maximum of tcp_rmem and tcp_wmem, unless `node` (which may be null) sets that sysctl itself.
 void allow_tcp_buffers(std::uint64_t bytes, const Node* node);
 // Applies nat_rules().
 void masquerade(const std::string& outside, const std::optional<IpAddress>& dmz);
 
-// Those that ARP has found, so that it asks again.
+// Flushes the dynamic entries from the ARP cache.
 void forget_neighbours();
 
 }  // namespace linksmith::inline lab

@@ -16,12 +16,12 @@ constexpr std::uint32_t no_attachment = ~0U;
 
 // Hosts and networks are the vertices, hosts first, and attachments are the edges. Leaving a host has a cost.
 struct Tree {
-  std::vector<std::uint32_t> edges;  // by vertex: the one that leads towards the root
+  std::vector<std::uint32_t> edges;  // by vertex: the edge that leads towards the root
   std::vector<std::uint32_t> order;  // the vertices that were reached, nearest first
 };
 
-// Dijkstra's. Packets go from the root if that is a host, and to it if it is a network. They do not pass a
-// NAT from its outside.
+// Dijkstra's algorithm. Paths lead away from the root if the root is a host, and towards it if it is a
+// network. No path enters a NAT from the outside.
 Tree search(const Topology& topology, const Layout& layout, std::uint32_t root) {
   const auto hosts = static_cast<std::uint32_t>(layout.hosts.size());
   const bool outward = root < hosts;
@@ -52,7 +52,7 @@ Tree search(const Topology& topology, const Layout& layout, std::uint32_t root) 
   return tree;
 }
 
-// By host: whether it is on one network, which has one router.
+// By host: whether the host has a single interface, on a network with exactly one router.
 std::vector<bool> hosts_with_one_gateway(const Layout& layout) {
   const auto is_routers = [&](std::uint32_t index) {
     return layout.hosts[layout.attachments[index].node].attachments.size() > 1;
@@ -66,8 +66,8 @@ std::vector<bool> hosts_with_one_gateway(const Layout& layout) {
   return has_one;
 }
 
-// Adds each host's route to one network, unless it is on it. A host with one gateway needs only its first of
-// each family, which will become its default route.
+// Adds a route to `network` for each host that is not on it. A host with one gateway needs only one route per
+// address family, which later becomes its default route.
 void route_to(const Topology& topology, const Layout& layout, std::uint32_t network,
               const std::vector<bool>& has_one_gateway, std::vector<std::vector<IpRoute>>& routes) {
   const auto hosts = static_cast<std::uint32_t>(layout.hosts.size());
@@ -90,7 +90,8 @@ void route_to(const Topology& topology, const Layout& layout, std::uint32_t netw
   }
 }
 
-// Where all go the same way. This is not for routers, which could then send strays in a circle.
+// Replaces the routes by a default route if all share one gateway. Not for routers, where default routes
+// could make packets for unknown addresses loop.
 void use_default_routes(std::vector<IpRoute>& routes) {
   for (const bool v6 : {false, true}) {
     const auto is_remote = [v6](const IpRoute& route) { return route.via && route.via->v6 == v6; };
@@ -105,7 +106,7 @@ void use_default_routes(std::vector<IpRoute>& routes) {
   }
 }
 
-// A direction and its way back.
+// A path's bottleneck rate in each direction, its RTT and its largest queue.
 struct Span {
   std::array<std::uint64_t, 2> rates{fastest_lab_rate.bits_per_second, fastest_lab_rate.bits_per_second};
   Duration round_trip{};
@@ -161,7 +162,7 @@ std::vector<const Attachment*> nearest_attachments(const Topology& topology, con
 
 namespace {
 
-// Programs such as ping look a name up by its IDNA form. It comes with a blank before it.
+// Programs such as ping look a name up by its IDNA form. Returns that form with a leading space, or "".
 std::string ascii_alias_of(const std::string& name) {
   char* alias = nullptr;
   if (std::ranges::all_of(name, isascii) || idn2_to_ascii_8z(name.c_str(), &alias, IDN2_NFC_INPUT) != IDN2_OK)
@@ -174,7 +175,7 @@ std::string ascii_alias_of(const std::string& name) {
 
 std::string hosts_file(const Topology& topology, const Layout& layout, std::uint32_t host) {
   std::string text = "127.0.0.1 localhost\n::1 localhost ip6-localhost\n";
-  // The first name on the first line with an address is the one that it resolves back to.
+  // A reverse lookup returns the first name on the first line that has the address.
   const auto add = [&](IpAddress address, const std::string& name) {
     if (name.find('#') == std::string::npos)
       text += fmt::format("{} {}{}\n", to_text(address), name, ascii_alias_of(name));
@@ -230,8 +231,8 @@ std::vector<std::uint64_t> tcp_buffer_sizes(const Topology& topology, const Layo
         continue;
       }
       if (topology.links[edge.direction / 2].in_lan) span.add(capacities, edge.direction + 1);
-      // The kernel counts about two bytes for each of data, and a window must stay open while a loss is
-      // repaired.
+      // Four times the BDP plus the queue: the kernel charges about two bytes per byte of data, and the
+      // window must stay open during loss recovery.
       const std::uint64_t size =
           4 * (bytes_in({std::ranges::max(span.rates)}, span.round_trip) + span.queue_bytes);
       for (const std::uint32_t end : {from, vertex})

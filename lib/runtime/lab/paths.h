@@ -1,5 +1,4 @@
-// The cheapest paths through a topology, and what follows from them: routes, names and the sizes of TCP's
-// buffers.
+// Shortest paths through a topology, and what is derived from them: routes, /etc/hosts and TCP buffer sizes.
 #pragma once
 
 #include <cstdint>
@@ -12,20 +11,20 @@
 
 namespace linksmith::inline lab {
 
-// `layout` is that of `topology` in all of these.
+// In every function, `layout` must be the layout of `topology`.
 
-// By host, in the order in which they must be added. Nothing behind a NAT is routed from its outside.
+// Each host's routes, in the order in which to add them. Hosts outside a NAT get no route to its inside.
 std::vector<std::vector<IpRoute>> routes_of(const Topology& topology, const Layout& layout);
 
-// The address at which `from` reaches each host: that of the interface at the end of the path. Null for a
-// host that has none.
+// For each host, the interface at which the shortest path from `from` ends. Null for a host without
+// interfaces.
 std::vector<const Attachment*> nearest_attachments(const Topology& topology, const Layout& layout,
                                                    std::uint32_t from);
 
-// The text of a host's /etc/hosts. It has each NODE, and NODE-LINK for each interface.
+// The text of a host's /etc/hosts. It names each node as NODE, and each interface as NODE-LINK.
 std::string hosts_file(const Topology& topology, const Layout& layout, std::uint32_t host);
 
-// The most that a direction can come to, as TCP sees it.
+// The highest rate, delay and queue size that a direction can reach during a run.
 struct Capacity {
   explicit Capacity(const DirectionSettings& settings);
 
@@ -34,11 +33,12 @@ struct Capacity {
   std::uint64_t queue_bytes;
 };
 
-// By host: enough for one connection to fill any of its paths. `capacities` is by direction.
+// Each host's TCP buffer size in bytes: enough for one connection to fill any of the host's paths.
+// `capacities` is indexed by direction.
 std::vector<std::uint64_t> tcp_buffer_sizes(const Topology& topology, const Layout& layout,
                                             std::span<const Capacity> capacities);
 
-// More than a worker can pass between namespaces. It stands in where a link has no rate.
+// The rate assumed for a link without a rate limit. It exceeds what a worker can forward between namespaces.
 inline constexpr BitRate fastest_lab_rate{10'000'000'000};
 
 }  // namespace linksmith::inline lab

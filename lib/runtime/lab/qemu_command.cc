@@ -10,7 +10,7 @@
 namespace linksmith::inline lab {
 namespace {
 
-// Some hosts have a /dev/kvm without the CPU's help, which runs only kernels that were made for it.
+// Check the CPU too: some hosts have /dev/kvm without VT-x or AMD-V, and run only specially built kernels.
 std::string why_no_kvm() {
   const auto has = [](unsigned leaf, unsigned bit) {
     std::array<unsigned, 4> words{};
@@ -21,8 +21,8 @@ std::string why_no_kvm() {
   return access("/dev/kvm", R_OK | W_OK) == 0 ? "" : "/dev/kvm cannot be opened: " + system_message(errno);
 }
 
-// QEMU leaves out the memory barriers of a machine that can have only one CPU, though its devices run in
-// another thread. So a virtio queue can miss a notification, and with event indices it never gets another.
+// QEMU omits memory barriers when maxcpus is 1, although devices run in another thread. A virtio queue can
+// then miss a notification, and with event_idx it never gets another.
 std::vector<std::string> software_emulation(std::uint64_t cpus) {
   return {"-accel",  "tcg",
           "-smp",    cpus == 1 ? "1,maxcpus=2" : std::to_string(cpus),
@@ -72,7 +72,7 @@ QemuCommand qemu_command(const LabPlan& plan, std::uint32_t host) {
   int tap = QemuCommand::first_tap;
   for (const std::uint32_t index : plan.layout.hosts[host].attachments) {
     const Attachment& attachment = plan.layout.attachments[index];
-    // Without offloads, the guest hands over frames as a wire would carry them.
+    // With offloads off, the guest sends frames as they would appear on a wire.
     add({"-netdev", fmt::format("tap,id={},fd={}", attachment.name, tap++), "-device",
          fmt::format("virtio-net-pci,netdev={},mac={:02x},romfile=,rx_queue_size=1024,csum=off,host_tso4=off,"
                      "host_tso6=off,host_ecn=off,host_ufo=off",

@@ -72,11 +72,11 @@ bool Services::advance(Time now) {
       process_ = start(node);
       started_.insert_or_assign(process_, Started{&node});
     }
-    // Until then, a guest's command is still being typed.
+    // A guest's start command has not begun until the child that types it has exited.
     if (node.machine && process_ != 0 && !started_.at(process_).status) return false;
     const std::string lack = lacks(node, now);
     if (lack.empty()) continue;
-    // One that ends well may have left a server behind.
+    // A command that exits with 0 may have started a daemon, so keep waiting.
     const int status = status_of(started_.at(process_));
     if (status == 0 && now < *deadline_) return false;
     throw Error(ExitStatus::could_not_run, node.place,

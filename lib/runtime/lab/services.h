@@ -1,5 +1,4 @@
-// Runs the nodes' start commands in the file's order. A node that has a readiness check holds back those
-// after it.
+// Runs the nodes' start commands in file order. Later nodes wait until a node's readiness check passes.
 #pragma once
 
 #include <sys/resource.h>
@@ -15,17 +14,18 @@
 
 namespace linksmith::inline lab {
 
-// For the lab's first process, which reaps all the others.
+// Used by the lab's init process (PID 1), which reaps all the lab's processes.
 class Services {
  public:
   // Commands get `file_limit` as their limit on open files.
   Services(const LabPlan& plan, const LabNamespaces& namespaces, const Guests& guests, rlimit file_limit)
       : plan_(plan), namespaces_(namespaces), guests_(guests), file_limit_(file_limit) {}
 
-  // Goes as far as it can without waiting. True once all are ready. Throws an Error for one that will not be.
+  // Starts as many commands as it can without blocking. Returns true once every node is ready. Throws an
+  // Error if a node fails or times out.
   bool advance(Time now);
   void note_end(pid_t process, int status);
-  // Of the start commands that failed, and the machines that ended.
+  // One warning for each start command that failed and each VM that exited.
   std::vector<std::string> warnings() const;
 
  private:
@@ -37,10 +37,10 @@ class Services {
   pid_t spawn(const Node& node, const std::vector<std::string>& command,
               const std::filesystem::path& output) const;
   pid_t start(const Node& node) const;
-  // 0 while it runs.
+  // The start command's exit status, or 0 while it runs.
   int status_of(const Started& started) const;
   std::uint32_t host_of(const Node& node) const { return plan_.layout.host_by_name.at(node.name); }
-  // What it is still waiting for; empty if nothing.
+  // Describes the readiness condition that the node has not met yet. Empty if the node is ready.
   std::string lacks(const Node& node, Time now);
   bool listens(const Node& node, std::uint16_t port) const;
   std::string last_words(const Node& node) const;
@@ -50,7 +50,7 @@ class Services {
   const Guests& guests_;
   rlimit file_limit_;
   std::map<pid_t, Started> started_;
-  // Of the node whose turn it is.
+  // The state of the node that is being started.
   std::size_t turn_ = 0;
   std::optional<Time> deadline_;
   pid_t process_ = 0;

@@ -29,7 +29,7 @@ pid_t spawn_program(const Node& node, const std::filesystem::path& output,
   PipeEnds complaints;
   const pid_t process = checked(fork(), "start a command");
   if (process == 0) {
-    // Out of the way of those that QEMU is to find.
+    // Move the pipe above the descriptor numbers that QEMU inherits.
     const int complaint =
         std::max(fcntl(complaints.writing.get(), F_DUPFD_CLOEXEC, 128), complaints.writing.get());
     std::string cause;

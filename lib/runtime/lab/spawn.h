@@ -1,4 +1,4 @@
-// How a lab's first process starts the others, and what it can say of them from their logs.
+// Starts the child processes of a lab's init process, and quotes their logs for error messages.
 #pragma once
 
 #include <sys/types.h>
@@ -12,16 +12,16 @@
 
 namespace linksmith::inline lab {
 
-// A child in a session of its own, whose output and errors are added to `output`. `become` must replace the
-// process, or else throw; that is then thrown here as an Error with the node's place.
+// Forks a child in a new session, with stdout and stderr appended to `output`. `become` must exec or throw.
+// What it throws is rethrown in the parent, as an Error with the node's place in the file.
 pid_t spawn_program(const Node& node, const std::filesystem::path& output,
                     const std::function<void()>& become);
-// The same for one that ends with the result of `work`. What that throws goes to `output`.
+// Like spawn_program(), but the child exits with the result of `work`, and writes exceptions to `output`.
 pid_t spawn_work(const std::filesystem::path& output, const std::function<int()>& work);
 
-// Only its end, if it is long.
+// Returns at most the last `most` bytes of the log.
 std::string log_text(const std::filesystem::path& log, std::streamoff most);
-// Such as "; its log, a.log, ends: no such file".
+// Quotes the log's last line for an error message, as in "; its log, a.log, ends: no such file".
 std::string last_words_in(const std::filesystem::path& log);
 
 }  // namespace linksmith::inline lab

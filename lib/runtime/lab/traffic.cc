@@ -55,7 +55,7 @@ Traffic::Traffic(const LabPlan& plan, const LabNamespaces& namespaces) {
   }
 }
 
-// What the socket has no room for is not sent later: the pace is constant.
+// Data that does not fit in the socket buffer is dropped and not retried, so the rate stays constant.
 Time Traffic::serve(Flow& flow, Time origin, Time now) {
   TrafficSource& source = flow.source;
   while (true) {
@@ -70,7 +70,7 @@ Time Traffic::serve(Flow& flow, Time origin, Time now) {
                                                  : std::min(flow.next_send, next + source.interval);
       continue;
     }
-    // A connection that is still being made takes no data, and one that has failed is tried again.
+    // A connection in progress accepts no data, and a failed connection is retried.
     if (!flow.connected) {
       flow.connected = connect(flow.sender.get(), reinterpret_cast<sockaddr*>(&flow.sink_address),
                                sizeof(sockaddr_in)) == 0 ||
@@ -78,11 +78,11 @@ Time Traffic::serve(Flow& flow, Time origin, Time now) {
     }
     if (send(flow.sender.get(), payload_.data(), source.size, MSG_NOSIGNAL) < 0 && errno == EPIPE &&
         flow.connected) {
-      // It was reset, or timed out on a link that stayed down. Only this lets the socket connect again.
+      // The connection was reset or timed out. The socket can reconnect only after an AF_UNSPEC connect.
       const sockaddr nowhere{AF_UNSPEC, {}};
       flow.connected = connect(flow.sender.get(), &nowhere, sizeof nowhere) != 0;
     }
-    // It catches up with a short pause, but does not make a flood of a long one.
+    // Catch up by at most 100 ms, so that a long stall does not cause a flood.
     flow.next_send = std::max(flow.next_send, now - std::chrono::milliseconds(100)) + source.interval;
   }
 }

@@ -20,7 +20,7 @@ class Traffic {
 
  private:
   struct Flow {
-    TrafficSource source;  // as its steps so far have left it
+    TrafficSource source;  // with the steps so far applied
     std::size_t steps_taken = 0;
     sockaddr_storage sink_address{};
     Descriptor sender{};
@@ -30,7 +30,7 @@ class Traffic {
     Time next_send = never;
   };
 
-  // Returns when it next has something to do.
+  // Applies the steps and sends the packets that are due. Returns the time at which the next is due.
   Time serve(Flow& flow, Time origin, Time now);
 
   std::vector<Flow> flows_;

@@ -22,7 +22,7 @@ Finding isolation_finding(const std::filesystem::path& folder, const std::vector
   };
   if (all_in(isolated) && all_in(tickless))
     return {"isolated CPUs", list + ", with no timer tick; a run uses them if --cores names them"};
-  // The kernel's own work needs a CPU.
+  // CPU 0 is left for the kernel's housekeeping.
   std::set<unsigned> wanted(cpus.begin(), cpus.end());
   wanted.erase(0);
   if (wanted.empty())
@@ -56,7 +56,7 @@ Finding governor_finding(const std::filesystem::path& folder, const std::vector<
 Finding clock_finding(const std::filesystem::path& root) {
   constexpr std::string_view folder = "sys/devices/system/clocksource/clocksource0";
   const std::string source = kernel_setting(root / folder / "current_clocksource");
-  // These are read without a system call.
+  // The vDSO reads these clock sources without a system call.
   if (source == "tsc" || source == "kvm-clock" || source.starts_with("hyperv_clocksource_tsc"))
     return {"clock", source + ", which is fast to read"};
   if (source.empty()) return {"clock", "the kernel does not say which it uses"};
@@ -75,7 +75,7 @@ Finding gaps_finding(const PollGaps& gaps, const Finding& isolation) {
                   gaps.cpu, rounded_share(gaps.share_of(gaps.lost_over_10us)),
                   rounded_time(to_seconds(gaps.watched)), rounded_share(gaps.share_of(gaps.lost_over_100us)),
                   rounded_time(to_seconds(gaps.longest)))};
-  // A NIC's ring lasts little longer than 100 us at line rate.
+  // At line rate, a NIC's RX ring fills in little more than 100 us.
   if (gaps.share_of(gaps.lost_over_10us) <= 0.001 && gaps.lost_over_100us == Duration::zero()) return finding;
   finding.text +=
       ". About as many packets will be that late. In a virtual machine, part of it is the host's doing";

@@ -1,4 +1,4 @@
-// What the doctor finds on a machine. It only reads, and gives the commands for the user to run.
+// The checks of `linksmith doctor`. They change nothing, and suggest commands for the user to run.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +14,7 @@ namespace linksmith::doctor {
 struct Finding {
   std::string_view topic;
   std::string text;
-  std::vector<std::string> commands{};  // that mend it; none if it is no problem
+  std::vector<std::string> commands{};  // the commands that fix the problem; empty if there is none
 };
 
 struct Diagnosis {
@@ -24,17 +24,17 @@ struct Diagnosis {
   std::size_t problems() const;
 };
 
-// `root` holds proc and sys.
+// `root` is the folder that contains proc and sys.
 
-// Huge pages, the IOMMU, and each NIC.
+// Checks huge pages, the IOMMU and each NIC.
 std::vector<Finding> nic_findings(const std::filesystem::path& root);
-// Isolation, the governor and the clock, for workers on these CPUs, and what was measured there.
+// Checks CPU isolation, the governor, the clock source and the poll gaps, for the CPUs in `gaps`.
 std::vector<Finding> cpu_findings(const std::filesystem::path& root, std::span<const PollGaps> gaps);
 
-// The commands that start the kernel with these arguments, on Debian. `name` is for their file.
+// The Debian commands that add `arguments` to the kernel command line. `name` names the grub.d file.
 std::vector<std::string> boot_with(std::string_view name, std::string_view arguments);
 
-// The last isolated CPU that this process can have, or else the last of `allowed`.
+// The last isolated CPU that this process may use, or else the last CPU in `allowed`.
 unsigned likely_worker_cpu(const std::vector<unsigned>& allowed);
 // Examines this machine, and watches a poll loop on each of the CPUs for `duration`.
 Diagnosis diagnose(std::span<const unsigned> cpus, Duration duration);

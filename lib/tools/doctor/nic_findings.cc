@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 // Enough for two NICs with jumbo frames, and the default share of large frames.
 constexpr std::uint64_t huge_bytes_wanted = gibibyte;
 
-// In order. None if there is no such folder.
+// The names of the folder's entries. Empty if the folder does not exist.
 std::set<std::string> names_in(const fs::path& folder) {
   std::set<std::string> names;
   std::error_code absent;
@@ -36,10 +36,10 @@ struct Nic {
   std::string address;
   std::string driver;
   std::set<std::string> interfaces;
-  std::string numa_node;  // empty if it is on none
+  std::string numa_node;  // empty if the NIC has no NUMA node
   bool in_use = false;    // the host has routes through it, or it is in a bridge or a bond
 
-  // These share the NIC between the kernel and DPDK.
+  // These bifurcated drivers share the NIC between the kernel and DPDK.
   bool needs_no_rebinding() const {
     return driver == "mlx5_core" || driver == "mlx4_core" || driver == "mana";
   }
@@ -49,7 +49,7 @@ std::set<std::string> routed_interfaces(const fs::path& root) {
   std::set<std::string> names;
   std::ifstream routes(root / "proc/net/route");
   for (std::string line; std::getline(routes, line);) names.insert(line.substr(0, line.find('\t')));
-  // Every interface that is up has IPv6 addresses of the link's scope; a scope of 00 is global.
+  // Every interface that is up has a link-local IPv6 address, so count only global scope (00).
   std::ifstream addresses(root / "proc/net/if_inet6");
   for (std::string skipped, scope, name;
        addresses >> skipped >> skipped >> skipped >> scope >> skipped >> name;) {
@@ -66,7 +66,7 @@ std::vector<Nic> nics_under(const fs::path& root) {
     if (!kernel_setting(folder / "class").starts_with("0x0200")) continue;
     const std::string node = kernel_setting(folder / "numa_node");
     Nic& nic = nics.emplace_back(Nic{address, target_of(folder / "driver"), {}, node == "-1" ? "" : node});
-    // A virtio NIC's interface is a level further down.
+    // A virtio NIC's interface is one level deeper in sysfs.
     std::set<std::string> parents = names_in(folder);
     std::erase_if(parents, [](const std::string& name) { return !name.starts_with("virtio"); });
     parents.insert(".");
@@ -113,7 +113,7 @@ void add_huge_pages(const fs::path& root, const std::vector<Nic>& nics, std::vec
                                   node.empty() ? "" : " on NUMA node " + node)});
     if (bytes >= huge_bytes_wanted) continue;
     finding.text += "; PCI ports need them, and nothing else does";
-    // Not dpdk-hugepages.py, which first takes away the pages of other nodes and other programs.
+    // Avoid dpdk-hugepages.py, which first releases the pages of other NUMA nodes and other programs.
     const fs::path count = folder / "hugepages-2048kB/nr_hugepages";
     finding.commands = {fmt::format("echo {} | sudo tee /{}",
                                     number_in(root / count) + (huge_bytes_wanted - bytes) / (2 * mebibyte),
@@ -139,7 +139,7 @@ Finding iommu_finding(const fs::path& root, const std::vector<Nic>& nics) {
           boot_with("iommu", "intel_iommu=on iommu=pt")};
 }
 
-// The devices in its IOMMU group that keep vfio-pci from opening it.
+// The other devices in the NIC's IOMMU group whose drivers keep vfio-pci from opening the group.
 std::vector<std::string> group_rivals(const fs::path& root, const Nic& nic) {
   std::vector<std::string> rivals;
   const fs::path devices = root / "sys/bus/pci/devices";

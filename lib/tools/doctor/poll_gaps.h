@@ -1,5 +1,5 @@
-// The time that a CPU takes away from a loop which does nothing but read the clock. No worker there can do
-// better.
+// Measures how long a loop that only reads the clock is stalled on a CPU, by interrupts or other tasks. A
+// worker on that CPU is stalled at least as much.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace linksmith::doctor {
 struct PollGaps {
   unsigned cpu = 0;
   Duration watched{};
-  // In gaps longer than these.
+  // The total time spent in gaps longer than 10 us, and longer than 100 us.
   Duration lost_over_10us{};
   Duration lost_over_100us{};
   Duration longest{};

@@ -1,11 +1,11 @@
-// Impairments in plain words.
+// Describes a set of impairments in plain English.
 #pragma once
 
 #include "tools/shrink/impairments.h"
 
 namespace linksmith::shrink {
 
-// Such as "forward packets 4 and 5 are lost". There is at least one.
+// Returns text such as "forward packets 4 and 5 are lost". `some` must not be empty.
 std::string described(const Dissection& dissection, const Impairments& some);
 
 }  // namespace linksmith::shrink

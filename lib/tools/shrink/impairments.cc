@@ -23,7 +23,7 @@ bool impairs(const PatternUse& use) {
                             use.effect()) != 0;
 }
 
-// A level holds until the next, so each jittered packet is followed by a 0.
+// A jitter value applies until the pattern's next entry, so each jittered packet is followed by a 0.
 Pattern pattern_of(const Track& track, std::span<const Impairment> hits) {
   const bool is_level = track.use.effect() == Effect::jitter;
   PatternBuilder builder(
@@ -50,8 +50,7 @@ class FileNames {
   std::set<std::string> taken_{"topology.yaml", "results.json", "account.txt", "failure.log", "original"};
 };
 
-// A copy takes its original's permissions, and one of a read-only input could not be replaced in the next
-// trial.
+// A copy inherits the original's permissions, and the next trial could not overwrite a read-only copy.
 void copy_writable(const fs::path& from, const fs::path& to) {
   copy_file(from, to, fs::copy_options::overwrite_existing);
   permissions(to, fs::perms::owner_write, fs::perm_options::add);

@@ -1,4 +1,4 @@
-// What was done to single packets in a run, as a list from which any part can be made a topology again.
+// Lists a run's per-packet impairments, and builds a topology that reproduces any subset of them.
 #pragma once
 
 #include <span>
@@ -16,34 +16,35 @@ struct Impairment {
   auto operator<=>(const Impairment&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
-// In order.
+// Sorted by track, and then by position.
 using Impairments = std::vector<Impairment>;
 
-// The pattern that some of them belong to.
+// One pattern of the recording, and the direction and rule to which it applies.
 struct Track {
   std::size_t direction;
   std::optional<std::size_t> rule;
   PatternUse use;
-  // Tracks with the same one count the same packets. Nothing for one that counts time.
+  // Tracks with equal `counter` number the same packets. nullopt for a time-driven pattern.
   std::optional<std::size_t> counter;
 };
 
-// The same network without chance, and without the patterns that lose, duplicate, corrupt, reorder or jitter.
+// The topology without random effects, and without patterns that lose, duplicate, corrupt, reorder or jitter.
 Topology unimpaired(Topology topology);
 
 class Dissection {
  public:
-  // `packets` is how many each direction had, and `duration` how long the run took: no hit past those counts.
-  // Throws a RunError if there are too many.
+  // `packets` has each direction's packet count, and `duration` is the run's length. Pattern hits beyond them
+  // are ignored. Throws a RunError if there are too many impairments.
   Dissection(const Topology& recorded, std::span<const std::uint64_t> packets, Duration duration);
-  // With one track, which loses packets of that direction, and no impairments.
+  // For a sweep: has no impairments, and a single loss track on `direction`.
   Dissection(const Topology& topology, std::size_t direction);
 
   const Topology& rest() const noexcept { return rest_; }
   const std::vector<Track>& tracks() const noexcept { return tracks_; }
   const Impairments& all() const noexcept { return all_; }
 
-  // Writes topology.yaml with those impairments alone, and every file that it needs. Returns its path.
+  // Writes a topology.yaml with only the impairments in `some`, and the files that it needs. Returns its
+  // path.
   std::filesystem::path save(const Impairments& some, const std::filesystem::path& folder) const;
 
  private:

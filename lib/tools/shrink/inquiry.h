@@ -1,4 +1,4 @@
-// The two ways to find what makes a test fail: a search of seeds that is then shrunk, and a sweep.
+// The two ways to find what makes a test fail: try seeds and shrink a failing run, or sweep single losses.
 #pragma once
 
 #include <functional>
@@ -11,13 +11,13 @@
 namespace linksmith::shrink {
 
 struct Inquiry {
-  const Topology& topology;  // with its file, and its seed, which is the first to try
+  const Topology& topology;  // must have a source file; its seed is the first to try
   TestRunner& runner;
-  std::filesystem::path folder;  // which is there, and empty
+  std::filesystem::path folder;  // the output folder, which must start empty
   unsigned confirmations;
   std::function<void(const std::string&)> tell;
 
-  // For what is not kept.
+  // The folder for temporary files.
   static std::filesystem::path workbench_in(const std::filesystem::path& out) { return out / ".work"; }
   std::filesystem::path workbench() const { return workbench_in(folder); }
 };
@@ -34,20 +34,20 @@ struct Answer {
 inline constexpr auto answer_names =
     std::to_array<std::string_view>({"shrunk", "swept", "fails-unimpaired", "never-fails", "unfinished"});
 
-// The test with no impairment at all.
+// The result of running the test without any impairment.
 struct Control {
   unsigned runs = 0;
   unsigned failures = 0;
-  double seconds = 0;             // the mean of those that pass
-  std::optional<Answer> verdict;  // if it mostly fails
+  double seconds = 0;             // the mean duration of the passing runs
+  std::optional<Answer> verdict;  // set if the test fails in most runs
 };
 Control run_control(const Inquiry& inquiry);
 
-// Each leaves its files in the folder. They throw a CutShort only if they have found nothing yet.
+// Both write their files to the output folder. They throw SearchAborted only if nothing is found yet.
 Answer search_and_shrink(const Inquiry& inquiry, std::uint64_t seeds);
 Answer sweep(const Inquiry& inquiry, std::size_t direction, const std::vector<Range>& packets);
 
-// Writes account.txt and results.json, and returns the one that is asked for.
+// Writes account.txt and results.json. Returns the JSON if `as_json`, and otherwise the text.
 std::string conclude(const Inquiry& inquiry, const Answer& answer, bool as_json);
 
 // Sweeps `packets` on `direction` if there are any, and otherwise tries up to `seeds` seeds. Makes the
@@ -55,7 +55,7 @@ std::string conclude(const Inquiry& inquiry, const Answer& answer, bool as_json)
 ExitStatus run_inquiry(const Inquiry& inquiry, std::uint64_t seeds, std::size_t direction,
                        const std::optional<std::vector<Range>>& packets, bool prints_json);
 
-// That which runs the test on a topology, as a shell would read it.
+// The shell command that reruns the test on `topology`.
 std::string command_to_repeat(const Inquiry& inquiry, const std::filesystem::path& topology,
                               const TestRun& failure);
 

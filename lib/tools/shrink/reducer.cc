@@ -10,11 +10,11 @@ bool Reducer::accept(const std::optional<Impairments>& candidate, bool patiently
   for (unsigned passes = 0;
        failures < confirmations_ && passes < (is_flaky_ || patiently ? confirmations_ : 1);) {
     ++(test_(*candidate) ? failures : passes);
-    // What has passed only once may have been lucky.
+    // The test is flaky, so sets that passed only once may have passed by luck.
     if (failures != 0 && passes != 0 && !std::exchange(is_flaky_, true)) passed_.clear();
   }
   if (failures == confirmations_) smallest_ = current_ = *candidate;
-  // Only small sets come up again.
+  // Cache only small sets, since large ones are not tried twice.
   if (failures < confirmations_ && candidate->size() < 100) passed_.insert(*candidate);
   return failures == confirmations_;
 }
@@ -53,7 +53,7 @@ bool Reducer::remove_run(std::size_t first, std::size_t count) {
   return accept(rest) || (are_losses && accept(moved_up(rest, track.counter, last.position, of_track)));
 }
 
-// From the end, since what comes after the failure's cause matters least.
+// Works backwards, since impairments after the failure's cause matter least.
 bool Reducer::remove_runs(std::size_t length) {
   bool any = false;
   for (std::size_t end = current_.size(); end > 0;) {
@@ -64,7 +64,7 @@ bool Reducer::remove_runs(std::size_t length) {
   return any;
 }
 
-// A lost answer adds packets to the other direction too, and one loss may cost a few.
+// A lost reply also adds packets in the other direction, and one loss may cause several retransmissions.
 bool Reducer::remove_and_move_others(std::size_t index) {
   const Impairment gone = current_[index];
   const std::optional<std::size_t> counter = tracks_[gone.track].counter;
@@ -91,7 +91,7 @@ bool Reducer::reduce(const Impairments& start) {
   }
   for (std::size_t length = current_.size() / 2; length > 1; length = std::min(length, current_.size()) / 2)
     remove_runs(length);
-  // It ends after two rounds in which nothing could go, the second of which runs each test afresh.
+  // Stop after two rounds that remove nothing. The second round ignores the cached passes.
   for (int idle_rounds = 0; idle_rounds < 2;) {
     const bool was_flaky = is_flaky_;
     if (idle_rounds == 1) passed_.clear();

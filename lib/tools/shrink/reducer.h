@@ -1,8 +1,8 @@
-// Delta debugging: takes impairments away for as long as the test still fails.
+// Delta debugging: removes impairments for as long as the test still fails.
 //
-// Positions count packets, not what is in them. So taking away a loss, and with it a retransmission, makes
-// every later position name another packet. Besides taking some away, it therefore tries to move the later
-// ones up.
+// A position is a packet's number, whatever the packet contains. Removing a loss also removes a
+// retransmission, so every later position then refers to a different packet. The reducer therefore also tries
+// shifting the later impairments to earlier positions.
 #pragma once
 
 #include <functional>
@@ -14,15 +14,15 @@ namespace linksmith::shrink {
 
 class Reducer {
  public:
-  // Runs the test once, and tells whether it failed. It may throw, which leaves smallest() as it was.
+  // Runs the test once, and returns whether it failed. If it throws, smallest() is unchanged.
   using Test = std::function<bool(const Impairments&)>;
 
-  // A set fails if the test fails `confirmations` times with it before it has passed once; or, once the test
-  // has been seen to do both with one set, before it has passed as often.
+  // A set of impairments counts as failing if the test fails `confirmations` times before it passes once. For
+  // a flaky test (one that has passed and failed on the same set), before it passes that many times.
   Reducer(const std::vector<Track>& tracks, Test test, unsigned confirmations, bool is_flaky)
       : tracks_(tracks), test_(std::move(test)), confirmations_(confirmations), is_flaky_(is_flaky) {}
 
-  // False if `start` itself does not fail. Otherwise, none of smallest() can be taken away in the end.
+  // Returns false if `start` does not fail. Otherwise, no single impairment can be removed from smallest().
   bool reduce(const Impairments& start);
 
   const std::optional<Impairments>& smallest() const noexcept { return smallest_; }
@@ -33,7 +33,8 @@ class Reducer {
   bool remove_run(std::size_t first, std::size_t count);
   bool remove_runs(std::size_t length);
   bool remove_and_move_others(std::size_t index);
-  // Those of that counter after `position` come `by` earlier. Nothing if that changes nothing, or cannot be.
+  // Shifts the impairments of `counter` that follow `position` earlier by `by`. Returns nullopt if none
+  // moves, or if the result would be invalid.
   std::optional<Impairments> moved_up(Impairments set, std::optional<std::size_t> counter,
                                       std::uint64_t position, std::uint64_t by) const;
   Impairments without(std::size_t first, std::size_t count) const;

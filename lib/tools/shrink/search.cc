@@ -48,7 +48,7 @@ class Lead {
             dissection_.tracks(), [this](const Impairments& some) { return fails_with(some); },
             inquiry.confirmations, is_flaky) {}
 
-  // Nothing if the recording does not fail again.
+  // Shrinks the run. Returns nullopt if the failure does not repeat from the recording.
   std::optional<Answer> follow() {
     inquiry_.tell(
         fmt::format("with seed {} the test {}; {} impaired", seed_, failure_.ending(), packets_were()));
@@ -65,7 +65,7 @@ class Lead {
                                          : fmt::format("{} packets were", dissection_.all().size());
   }
 
-  // A failure of another kind may have another cause.
+  // Only the original exit status counts as a failure, since another status may have another cause.
   bool fails_with(const Impairments& some) {
     if (const std::optional<Impairments>& smallest = reducer_.smallest();
         smallest && std::exchange(told_, smallest->size()) != smallest->size())
@@ -118,7 +118,7 @@ class Lead {
   Dissection dissection_;
   Reducer reducer_;
   std::size_t told_ = 0;
-  std::map<std::size_t, std::string> last_words_;  // of the latest failure with so many
+  std::map<std::size_t, std::string> last_words_;  // output of the latest failure, by set size
 };
 
 }  // namespace

@@ -6,10 +6,10 @@
 namespace linksmith::shrink {
 namespace {
 
-// Removes what the inquiry does not keep, and the folder too if nothing else is in it.
+// On destruction, removes the temporary files, and the output folder too if it is then empty.
 class InquiryFolder : Immovable {
  public:
-  // The inputs are copied under their own names, so it must be empty.
+  // The folder must be empty, since the inputs are copied into it under their own names.
   explicit InquiryFolder(const Inquiry& inquiry)
       : folder_(inquiry.folder, {"*"}), workbench_(inquiry.workbench()) {}
 

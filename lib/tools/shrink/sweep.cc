@@ -1,4 +1,4 @@
-// Loses each packet in turn.
+// The sweep: runs the test once for each packet, and drops only that packet.
 
 #include <set>
 
@@ -16,7 +16,7 @@ namespace {
 struct SweptPacket {
   std::uint64_t packet;
   std::string_view result;
-  TestRun run;  // the first
+  TestRun run;  // the first run with this packet lost
 };
 
 SweptPacket lose(const Inquiry& inquiry, const Dissection& dissection, std::uint64_t packet) {

@@ -67,7 +67,7 @@ std::optional<TestRun> TestRunner::run_once(const CommandWords& words, std::stri
     run.packets.push_back(direction.at("received"));
     run.pattern_losses.push_back(direction.at("dropped").at("pattern"));
   }
-  // Before this, `run` has only said where things are.
+  // Skip the start-up messages of `linksmith run`, which end with this line.
   const std::size_t start = job.last_words().find("linksmith: running with seed");
   run.last_words =
       job.last_words().substr(start == std::string::npos ? 0 : job.last_words().find('\n', start) + 1);

@@ -9,10 +9,10 @@
 namespace linksmith::shrink {
 
 struct TestRun {
-  std::optional<int> status;  // nothing if it did not end in time
+  std::optional<int> status;  // nullopt if the test timed out
   double seconds = 0;
   bool valid = true;
-  std::vector<std::uint64_t> packets{};         // that came to each direction
+  std::vector<std::uint64_t> packets{};         // packets received, by direction
   std::vector<std::uint64_t> pattern_losses{};  // by direction
   std::string last_words{};
 
@@ -21,7 +21,7 @@ struct TestRun {
   std::string ending() const;
 };
 
-// The time for all runs is up, a stop signal has come, or a test that ran before can run no longer.
+// Thrown when the total time limit expires, a stop signal arrives, or the test can no longer be started.
 class CutShort : public RunError {
  public:
   CutShort(const std::string& why, bool out_of_time) : RunError(why), is_out_of_time(out_of_time) {}
@@ -33,15 +33,15 @@ class TestRunner {
  public:
   struct Limits {
     Duration timeout;   // for each run
-    Duration duration;  // for all
+    Duration duration;  // for all runs together
     Duration max_lateness;
   };
 
   // The nodes' start commands write to the folder `logs`.
   TestRunner(CommandWords command, Limits limits, std::filesystem::path logs);
 
-  // A run that is not valid, or cannot start, is repeated twice at most. If `record` is not empty, that
-  // folder gets a recording. Throws a CutShort, or a RunError if the very first cannot start.
+  // Retries up to twice if the run is not valid or cannot start. Saves a recording in `record`, unless that
+  // is empty. Throws SearchAborted, or a RunError if the very first run cannot start.
   TestRun run(const std::filesystem::path& topology, std::optional<std::uint64_t> seed = std::nullopt,
               const std::filesystem::path& record = {});
 
@@ -52,7 +52,7 @@ class TestRunner {
   Duration elapsed() const noexcept;
 
  private:
-  // Nothing if it could not start.
+  // Returns nullopt if the run could not start.
   std::optional<TestRun> run_once(const CommandWords& words, std::string& last_words);
 
   CommandWords command_;

@@ -1,4 +1,4 @@
-// Where a direction's packets went: received + duplicated = sent + dropped + in flight.
+// A direction's packet counters: received + duplicated = sent + dropped + in flight.
 #pragma once
 
 #include <array>
@@ -10,13 +10,13 @@
 
 namespace linksmith::inline link {
 
-// Those from `memory` on are the emulator's own: the user did not ask for them, and they spoil a run.
+// The reasons from `memory` on are the emulator's fault: the user did not ask for them, and they spoil a run.
 enum class Drop : std::uint8_t {
   loss,
   pattern,
   queue,
   aqm,
-  down = aqm + 4,  // those between are for the reasons that effects' descriptors give
+  down = aqm + 4,  // the values in between are for Descriptor::drop_reason
   mtu,
   memory,
   tx_full,
@@ -32,7 +32,7 @@ struct DropReason {
 
 std::span<const DropReason> drop_reasons();
 std::string_view name_of(Drop reason);
-// There must be one of that name.
+// `name` must be the name of a reason.
 Drop drop_named(std::string_view name);
 
 struct Accounts {
@@ -42,16 +42,16 @@ struct Accounts {
   std::uint64_t sent_bytes = 0;  // Ethernet lengths, without FCS or overhead
   std::uint64_t in_flight = 0;
   std::array<std::uint64_t, static_cast<std::size_t>(Drop::tx_error) + 1> drops{};
-  // These packets went on their way.
+  // Packets that an effect changed but did not drop.
   std::uint64_t marked = 0;
   std::uint64_t corrupted = 0;
   std::uint64_t reordered = 0;
-  std::uint64_t reorder_timeouts = 0;  // of the reordered, those that gave up on their followers
-  // These did not get all that the settings ask for.
-  std::uint64_t untracked = 0;  // found a pattern's table of connections full
+  std::uint64_t reorder_timeouts = 0;  // reordered packets that timed out waiting for followers
+  // Packets that were not treated exactly as the settings ask.
+  std::uint64_t untracked = 0;  // found a pattern's connection table full
   std::uint64_t stray_fragments =
       0;                        // came before their first fragment, so filters could not see their ports
-  std::uint64_t queue_cut = 0;  // of those that the queue dropped, ones that only memory kept out of it
+  std::uint64_t queue_cut = 0;  // queue drops that were caused only by a lack of memory
 
   std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
   std::uint64_t dropped(Drop reason) const noexcept { return drops[static_cast<std::size_t>(reason)]; }
@@ -72,12 +72,11 @@ struct Accounts {
   bool operator==(const Accounts&) const = default;
 };
 
-// The packets that one flow rule has matched. Only the counts of those received, duplicated, sent and dropped
-// are kept.
+// The counters of one rule. Only received, duplicated, sent and dropped packets are counted.
 struct RuleResult {
   std::string name;
   Accounts accounts;
-  std::uint64_t positions = 0;  // that they have taken
+  std::uint64_t positions = 0;  // how many positions the rule's packets have taken
 };
 
 }  // namespace linksmith::inline link

@@ -1,4 +1,4 @@
-// What a link refuses: frames that do not fit its queue or its MTU.
+// Admission checks: whether a frame fits a link's queue and its MTU.
 #pragma once
 
 #include <cstdint>
@@ -35,13 +35,12 @@ struct QueueLimit {
            (sure_frames != unbounded && queued.frames < sure_frames);
   }
 
-  // Whether a frame that it admits is refused all the same, to leave memory for the delay lines and other
-  // queues.
+  // Whether to refuse a frame that is within the limit, to leave memory for delay lines and other queues.
   bool yields(Amount queued, const ChunkPool& pool) const noexcept {
     return queued.frames >= sure_frames && (pool.is_nearly_full() || queued.bytes >= pool.spare_bytes());
   }
 
-  // How many of `count` frames it is sure to take, if none is charged more than this.
+  // How many of `count` frames are guaranteed to fit, if none is charged more than `charged` bytes.
   std::uint64_t room(Amount queued, std::uint64_t count, std::uint32_t charged,
                      const ChunkPool& pool) const noexcept {
     const Amount all{queued.frames + count, queued.bytes + count * charged};
@@ -59,7 +58,7 @@ struct QueueLimit {
   std::uint64_t sure_frames;
 };
 
-// Up to two VLAN tags ride free.
+// Up to two VLAN tags do not count towards the MTU.
 inline bool over_mtu(Bytes frame, std::uint32_t length, std::uint64_t mtu) noexcept {
   return length > mtu + ethernet_header_size &&
          length > mtu + std::min(skip_vlan_tags(frame).offset, longest_frame(0));

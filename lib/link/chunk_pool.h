@@ -14,27 +14,28 @@
 
 namespace linksmith::inline link {
 
-// A chunk is named by any address within it.
+// Methods identify a chunk by any address within it.
 class ChunkPool : Immovable {
  public:
   static constexpr std::size_t chunk_size = 16 * kibibyte;
-  // Records go by 32-bit numbers.
+  // The limit exists because records are indexed by 32-bit numbers.
   static constexpr std::uint64_t largest = 32 * gibibyte;
 
-  // Offers the whole chunks in `bytes`, and reserves address space to grow to `most`. Pages are backed when
-  // first used.
+  // Provides as many whole chunks as fit in `bytes`, and reserves address space to grow to `most` bytes.
+  // Pages are faulted in on first use.
   explicit ChunkPool(std::uint64_t bytes, std::uint64_t most = 0)
       : count_(std::min(bytes, largest) / chunk_size),
         memory_(std::min(std::max(bytes, most), largest)),
         heads_(new Head[std::min(std::max(bytes, most), largest) / chunk_size]) {}
 
-  // Backs the pages between two offsets now, so that no packet waits for the kernel. Any thread may do so for
-  // what the pool does not offer yet.
+  // Prefaults the pages between two offsets, so that no packet waits for a page fault. Any thread may call
+  // this for a range that the pool has not grown into yet.
   void touch(std::uint64_t from, std::uint64_t to) { memory_.touch(from, to); }
-  // Within what was reserved.
+  // `bytes` must not exceed the reserved address space.
   void grow_to(std::uint64_t bytes) noexcept { count_ = std::max<std::size_t>(count_, bytes / chunk_size); }
 
-  // Null when all are in use. The chunk freed last comes first: it is still in the cache.
+  // Allocates a chunk with a reference count of `users`, or returns null if none is free. The most recently
+  // freed chunk is reused first, since it is still in the cache.
   std::byte* take(std::uint32_t users) noexcept {
     if (free_count_ == 0 && fresh_ == count_) return nullptr;
     const std::uint32_t number = free_count_ == 0 ? fresh_++ : std::exchange(free_, heads_[free_].next);
@@ -43,7 +44,7 @@ class ChunkPool : Immovable {
     return start() + number * chunk_size;
   }
 
-  // The last user frees the chunk.
+  // Drops `users` references, and frees the chunk when none is left.
   void leave(const void* chunk, std::uint32_t users = 1) noexcept {
     const std::uint32_t number = number_of(chunk);
     heads_[number].users -= users;
@@ -60,7 +61,7 @@ class ChunkPool : Immovable {
     return (reinterpret_cast<std::uintptr_t>(a) ^ reinterpret_cast<std::uintptr_t>(b)) < chunk_size;
   }
 
-  // Which chunk was filled after another. It is only a hint, for prefetching.
+  // Records that `next` was filled after `chunk`. This is only a hint for prefetching.
   void note_successor(const void* chunk, const void* next) noexcept {
     heads_[number_of(chunk)].next = number_of(next);
   }
@@ -70,21 +71,22 @@ class ChunkPool : Immovable {
 
   std::byte* start() const noexcept { return memory_.start(); }
   bool is_nearly_full() const noexcept { return fresh_ - free_count_ > count_ - count_ / 8; }
-  // What no direction has been promised.
+  // The memory that is not reserved for any direction.
   std::uint64_t spare_bytes() const noexcept {
     return count_ * chunk_size - std::min<std::uint64_t>(promised, count_ * chunk_size);
   }
   std::uint64_t bytes_in_use() const noexcept { return (fresh_ - free_count_) * chunk_size; }
   std::uint64_t peak_bytes() const noexcept { return fresh_ * chunk_size; }
 
-  // The sum of what its directions need for their delays, and for queues other than a default's growth.
+  // The bytes reserved for all directions' delay lines and queues. For a default queue, only the guaranteed
+  // part is reserved.
   std::uint64_t promised = 0;
 
  private:
-  // Apart from the chunks, so that they stay in the cache.
+  // Chunk headers are stored separately from the chunks, so that they stay in the cache.
   struct Head {
     std::uint32_t users;
-    std::uint32_t next;  // of a free one, the next that is free
+    std::uint32_t next;  // for a free chunk, the next in the free list; otherwise its successor
   };
 
   std::uint32_t number_of(const void* chunk) const noexcept {
@@ -94,7 +96,7 @@ class ChunkPool : Immovable {
 
   std::size_t count_;
   Mapping memory_;
-  // Left uninitialised, so that it takes no memory yet.
+  // Left uninitialised, so that its pages are not faulted in yet.
   std::unique_ptr<Head[]> heads_;  // NOLINT(modernize-avoid-c-arrays)
   std::uint32_t fresh_ = 0;        // chunks from this one on were never used
   std::uint32_t free_ = 0;

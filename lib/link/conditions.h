@@ -25,14 +25,13 @@
 
 namespace linksmith::inline link {
 
-// What the rate and the queue charge for a frame.
+// Converts a frame's length to the bytes that count against the rate and the queue limit.
 struct Tariff {
   std::int32_t overhead = 0;
   std::uint32_t padded_length = 0;
   effects::Cells cell{};
 
-  // Only a frame of a capture, hundreds of times longer than a wire's and in the dearest cells, comes to
-  // this.
+  // The cap on a charge. Only a huge frame from a pcap file, with the costliest cell setting, can reach it.
   static constexpr std::uint32_t most = (1U << 25U) - 1;
 
   std::uint32_t charge(std::uint32_t length) const noexcept {
@@ -51,14 +50,14 @@ struct Conditions {
   LossModel loss{};
   std::optional<QueueSize> queue{};
   BitRate rate{};
-  std::uint64_t burst = 0;  // bytes; 0 serialises
+  std::uint64_t burst = 0;  // token bucket size in bytes; 0 means plain serialisation
   std::int32_t overhead = 0;
   std::uint32_t padded_length = 0;  // a shorter frame is charged as if it had this length
   Duration delay{};
   Duration jitter{};
   bool jitter_reorders = false;
   bool jitter_waits = false;
-  // On a LAN's up leg: the value is from member to member, so the down leg adds none of its own.
+  // On a LAN's up leg: the value covers the path from member to member, so the down leg adds nothing.
   bool delay_is_end_to_end = false;
   bool loss_is_end_to_end = false;
 
@@ -76,10 +75,10 @@ struct Conditions {
   Duration reorder_timeout = std::chrono::milliseconds(100);
   effects::Slots slot{};
 
-  // For a queue in bdp: the other direction's delay, and how many such legs lead from one node to the next.
+  // For a queue sized in BDP: the opposite direction's delay, and the number of legs between two nodes.
   Duration return_delay{};
   std::uint8_t legs = 1;
-  // For the default queue: the round trip with the delays that rules and patterns give; 0 if none does.
+  // For the default queue: the RTT including the delays that rules and patterns set; 0 if they set none.
   Duration placed_round_trip{};
 
   bool jitter_drifts() const noexcept {
@@ -89,12 +88,12 @@ struct Conditions {
   Tariff tariff() const noexcept { return {overhead, padded_length, cell}; }
   std::uint32_t charge(std::uint32_t length) const noexcept { return tariff().charge(length); }
 
-  // A trace's mean stands in for the rate.
+  // With a trace, this is the trace's mean rate.
   BitRate nominal_rate() const noexcept { return trace ? trace->mean_rate : rate; }
   std::uint64_t bdp(BitRate at) const noexcept { return bytes_in(at, legs * (delay + return_delay)); }
 
-  // In packets or in bytes, while the link sends at this rate. The default is 1000 packets, or one bdp where
-  // that holds more of full size.
+  // The queue limit, in packets or bytes, while the link sends at rate `at`. The default is 1000 packets, or
+  // one BDP if that holds more full-size packets.
   QueueSize queue_at(BitRate at) const noexcept {
     using enum QueueSize::Unit;
     if (!queue) {

@@ -32,7 +32,7 @@ void EventScheduler::join(pipeline::Pipeline& direction, const DirectionSettings
     if (!cue.at) member(cue.trigger.direction).listeners.push_back({&cue, settings.index});
     if (cue.at && (!has_begun() || origin_ + *cue.at > past)) schedule_.push_back({&cue, settings.index});
   }
-  // Cues of one time keep their order.
+  // Events with the same time keep their order.
   const auto later = [](const Listener& a, const Listener& b) {
     return a.cue->at != b.cue->at ? a.cue->at > b.cue->at
                                   : std::pair(a.direction, a.cue) > std::pair(b.direction, b.cue);
@@ -62,7 +62,7 @@ void EventScheduler::start_clock(PatternId clock, Time now) noexcept {
   find_next_firing();
 }
 
-// Null if the schedule is next, or nothing.
+// Updates `next_firing_`. Returns the trigger that fires next, or null if a scheduled event or nothing does.
 const EventScheduler::Timer* EventScheduler::find_next_firing() noexcept {
   const Timer* first = nullptr;
   next_firing_ = schedule_.empty() || !has_begun() ? never : origin_ + *schedule_.back().cue->at;

@@ -1,5 +1,5 @@
-// Ties together the directions that one thread runs: it fires time-driven triggers and the schedule in order
-// of time, carries a trigger's changes to their directions, and starts the clocks that directions share.
+// Coordinates the directions that one thread runs. It fires time-driven triggers and scheduled events in time
+// order, delivers their changes to the target directions, and starts the clocks that directions share.
 #pragma once
 
 #include <cstdint>
@@ -23,18 +23,18 @@ struct Firing {
   std::uint64_t value;
 };
 
-// It must outlive its directions, which must all have joined before any of them runs, and go together.
+// The scheduler must outlive its directions. They must all join before any runs, and be destroyed together.
 class EventScheduler : Immovable {
  public:
   static constexpr std::size_t most_firings_kept = 1000;
 
   EventScheduler() { firings_.reserve(most_firings_kept); }
 
-  // The network is ready.
+  // Call when the network is ready. The times of scheduled events count from `now`.
   void begin(Time now) noexcept;
 
-  // Calls `wake` with the index of each direction whose next deadline another has changed since the last
-  // call.
+  // Calls `wake` with the index of each direction whose next deadline may have been moved by an event or a
+  // trigger since the last call.
   template <class Wake>
   void for_each_stirred(Wake wake) noexcept {
     for (; !stirred_.empty(); stirred_.pop_back()) {
@@ -46,14 +46,13 @@ class EventScheduler : Immovable {
   std::span<const Firing> first_firings() const noexcept { return firings_; }
   std::uint64_t firing_count() const noexcept { return firing_count_; }
 
-  // The rest is for the directions.
-  // One joins again with new settings. What was scheduled up to `past` is then left
-  // out.
+  // The remaining methods are for the directions to call. A direction joins again when its settings change;
+  // events scheduled at or before `past` are then skipped.
   void join(pipeline::Pipeline& direction, const DirectionSettings& settings,
             std::span<pipeline::PatternRun> patterns, Time past);
   bool has_begun() const noexcept { return origin_ != never; }
   Time latest_post() const noexcept { return latest_post_; }
-  // After a direction's patterns were rewound.
+  // Call after a direction's patterns have been rewound.
   void review() noexcept { find_next_firing(); }
   Time next_firing() const noexcept { return next_firing_; }
   void run_until(Time now) noexcept {
@@ -69,8 +68,8 @@ class EventScheduler : Immovable {
   };
   struct Member {
     pipeline::Pipeline* pipeline = nullptr;
-    std::span<const ScheduledEvent> cues{};  // of the direction
-    std::vector<Listener> listeners{};       // to its triggers
+    std::span<const ScheduledEvent> cues{};  // the events that change this direction
+    std::vector<Listener> listeners{};       // the events that this direction's triggers cause
     bool stirred = false;
   };
   struct Timer {
@@ -86,7 +85,7 @@ class EventScheduler : Immovable {
 
   std::vector<Member> members_;
   std::vector<Timer> timers_;
-  std::vector<Listener> schedule_;  // the next is last
+  std::vector<Listener> schedule_;  // sorted so that the next event is at the back
   Time origin_ = never;
   Time latest_post_{};
   std::vector<std::uint32_t> stirred_;

@@ -23,7 +23,7 @@ enum class EventType : std::uint8_t {
   jitter,
   rate,
   trigger,
-  // These are not effects, and are not for the log.
+  // The remaining types are not effects, and do not appear in the packet log.
   take_in,
   enqueue,
   send
@@ -31,11 +31,11 @@ enum class EventType : std::uint8_t {
 inline constexpr auto deed_names = std::to_array<std::string_view>(
     {"drop", "mark", "duplicate", "corrupt", "reorder", "delay", "jitter", "rate", "trigger"});
 
-// Patterns and flow rules are numbered from 1, in the order of Shaping::all_patterns() and Shaping::flows; 0
-// is none.
+// Patterns and rules are numbered from 1, in the order of Shaping::all_patterns() and Shaping::flows. 0 means
+// none.
 struct Event {
   Time time{};
-  std::uint64_t position = 0;  // 0 for a frame that takes none
+  std::uint64_t position = 0;  // 0 for a frame without a position, such as an exempt one
   std::uint64_t value = 0;
   std::uint32_t direction = 0;
   std::uint32_t length = 0;  // of the frame; 0 if there is none
@@ -43,26 +43,27 @@ struct Event {
   std::uint16_t pattern = 0;
   EventType deed = EventType::drop;
   Drop reason = Drop::loss;  // of a drop or a mark
-  // A decision is what a pattern of this effect would hold at the rule's own position. The variant is a loss
-  // that may be a mark, or a bit of the payload.
+  // A random decision is reported as the entry that a pattern of `effect` would need, at the packet's
+  // position in its rule, to replay it. `variant` means that a loss may be an ECN mark, or that a flipped bit
+  // is in the payload.
   Effect effect = Effect::loss;
   bool variant = false;
 };
 
-// Called on the packet path. `frame` lasts only for the call.
+// take() is called on the packet path. `frame` is valid only during the call.
 class EventSink : Immovable {
  public:
   virtual ~EventSink() = default;
   virtual void take(const Event& event, Bytes frame) noexcept = 0;
 };
 
-// Each may be null.
+// Where a direction sends each kind of event. Any sink may be null.
 struct Taps {
   EventSink* log = nullptr;
   EventSink* decisions = nullptr;
   EventSink* taken_in = nullptr;
   EventSink* sent = nullptr;
-  EventSink* queued = nullptr;  // its value is the bytes that wait for the rate as a frame joins them
+  EventSink* queued = nullptr;  // Event::value is the backlog in bytes that an enqueued frame finds
 };
 
 }  // namespace linksmith::inline link

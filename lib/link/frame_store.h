@@ -1,4 +1,4 @@
-// What a direction needs from the owner of the frames that pass through it: DPDK's pool, or the heap.
+// The interface between a direction and the owner of its frame buffers: a DPDK mbuf pool, or the heap.
 #pragma once
 
 #include <array>
@@ -11,14 +11,14 @@
 
 namespace linksmith::inline link {
 
-// Frames up to this length are copied into the direction's own records, which is faster than coming back to
-// thousands of cold buffers, and far smaller. Longer ones are cheaper to leave where they are.
+// Frames up to this length are copied into the direction's records, which is faster than revisiting thousands
+// of cache-cold mbufs and takes far less memory. Longer frames are cheaper to leave in their buffers.
 inline constexpr std::uint32_t longest_small_frame = 512;
 
-// Twice the usual, which halves the clock reads and other work for each burst: about a tenth more packets.
+// Twice DPDK's usual 32. This halves the clock reads and other per-burst work, for about 10% more packets/s.
 inline constexpr std::size_t burst_size = 64;
 
-// Frames that are due, with their deadlines. Those of one direction rise.
+// Frames that are due, with their deadlines. The frames of one direction are in deadline order.
 template <class Frame>
 struct Departures {
   std::size_t count = 0;
@@ -26,15 +26,17 @@ struct Departures {
   std::array<Time, burst_size> deadlines;
 };
 
-// What a LAN's up leg tells the down leg of a frame, so that a delay or a loss can be from member to member.
+// Metadata that a LAN's up leg passes to the down leg, so that delay and loss can apply from member to
+// member.
 struct LegCarry {
   static constexpr std::uint64_t extra_mask = (std::uint64_t{1} << 40U) - 1;
   static constexpr std::uint16_t early = 0xffff;
 
   std::uint64_t extra_bits : 40 = 0;  // signed nanoseconds to add to the down leg's delay
-  bool replaces_delay : 1 = false;    // or to have in its place
-  bool loss_spent : 1 = false;        // it draws no loss
-  // A sender's frames stay in order if they agree in this: the rule whose order they keep, or `early`.
+  bool replaces_delay : 1 = false;    // the extra delay replaces the down leg's delay
+  bool loss_spent : 1 = false;        // the down leg applies no random loss
+  // One sender's frames stay in order if this value is equal. It is the id of the rule whose order they keep,
+  // or `early`.
   std::uint16_t order = 0;
 
   std::int64_t extra_delay() const noexcept {
@@ -47,28 +49,29 @@ concept FrameStore =
     std::is_pointer_v<Frame> && requires(Store store, Frame frame, std::span<Frame> frames, Bytes bytes) {
       // Without the FCS.
       { Store::length(frame) } -> std::same_as<std::uint32_t>;
-      // As much of the frame's start as lies in one piece.
+      // The frame's first contiguous segment.
       { Store::bytes(frame) } -> std::same_as<MutableBytes>;
-      // The four priority bits of a VLAN tag that a trunk has taken off. A copy has its original's.
+      // The PCP and DEI bits of a VLAN tag that a trunk has stripped. A clone inherits them.
       { Store::priority(frame) } -> std::same_as<std::uint32_t>;
-      // It lasts from an up leg's release() to a down leg's receive(), and a copy has it too.
+      // The carry is preserved from an up leg's release() to a down leg's receive(). A clone inherits it.
       { Store::carry(frame) } -> std::same_as<LegCarry>;
       Store::set_carry(frame, LegCarry{});
-      // Asks to keep the frame in its buffer for a while; resume() ends that.
+      // Asks to keep the frame in its buffer while it is queued and delayed. resume() ends the hold.
       { store.hold(frame) } -> std::same_as<bool>;
       store.resume(frame);
       // A new frame with these bytes and this priority, or null if there is no buffer.
       { store.make(bytes, std::uint32_t{}) } -> std::same_as<Frame>;
       { store.clone(frame) } -> std::same_as<Frame>;
       store.discard(frame);
-      // The same in bulk: up to a burst of buffers for frames of this length, or null. The list lasts until
-      // the next call. Each is then given the length and a priority, and filled.
+      // Bulk allocation: up to a burst of buffers for frames of the given length, or null. The array is valid
+      // until the next call. The caller sets each frame's length and priority with resize(), and fills it.
       { store.take_blanks(std::size_t{}, std::uint32_t{}) } -> std::same_as<const Frame*>;
       { Store::resize(frame, std::uint32_t{}, std::uint32_t{}) } -> std::same_as<std::uint8_t*>;
-      // A faster discard(), for up to a burst of frames of which each is reusable.
+      // reuse() is a faster discard() for up to a burst of frames, all of which must be is_reusable().
       { store.is_reusable(frame) } -> std::same_as<bool>;
       store.reuse(frames);
-      // Whether another frame is sure to be the same in all of that but for what its bytes are.
+      // A quick test that another frame has the same length, priority and reusability. Its contents may
+      // differ.
       { typename Store::Likeness(frame).fits(frame) } -> std::same_as<bool>;
     };
 
@@ -80,9 +83,10 @@ struct AnyCopier {
   }
 };
 
-// Calls `use` with a function that copies frames of this length, so that a loop over many need not ask again.
-// The commonest after full-size ones, acknowledgements among them, take a few fixed-size moves, which may
-// overlap. For the others, the C library picks the widest moves that the CPU has.
+// Calls `use` with a copy function for frames of this length, so that a loop tests the length only once.
+// Frames of 32 to 96 bytes, such as TCP ACKs, are the commonest after full-size ones; they take two
+// fixed-size moves, which may overlap. Other lengths use memcpy, which picks the widest moves that the CPU
+// has.
 template <class Use>
 [[gnu::always_inline]] inline auto with_copier(std::size_t length, Use use) noexcept {
   constexpr std::size_t piece = 32;

@@ -6,8 +6,8 @@
 namespace linksmith::inline link {
 namespace {
 
-// The delay changes by a third to two thirds of the time that passes. A new speed for each sweep keeps it
-// from falling into step with periodic traffic.
+// The delay changes by 1/3 to 2/3 of the elapsed time. Each sweep draws a new speed, so that the drift does
+// not synchronise with periodic traffic.
 constexpr double least_slowness = 1.5;
 constexpr double most_slowness = 3;
 
@@ -35,14 +35,14 @@ void JitterDrift::sweep_to(Time time) noexcept {
   while (until_ <= time) enter_next_bin();
 }
 
-// Takes up a sweep as if it had been found at a random moment, at the value that the last packet drew. Only
-// then has the jitter the right distribution from the start of each train of packets.
+// Enters a sweep as if at a random moment, at the value that the last packet drew. This gives the jitter the
+// right distribution from the start of each packet train.
 void JitterDrift::join_sweep() noexcept {
   bin_ = profile().bin_at(value_ / unit_);
   const DriftProfile::Bin& bin = profile().bins[bin_];
   level_ = uniform() * bin.reach;
   rises_ = uniform() < 0.5;
-  // A slow sweep lasts longer, so it is likelier to be found.
+  // A slow sweep lasts longer, so a random moment is more likely to fall in one.
   constexpr double least_square = least_slowness * least_slowness;
   slowness_ = std::sqrt(least_square + uniform() * (most_slowness * most_slowness - least_square));
   const double way = std::abs(unit_ * (rises_ ? bin.high : bin.low) - value_);

@@ -1,6 +1,6 @@
-// Jitter that keeps the order of packets without raising their mean delay. A packet that comes long enough
-// after the last to be independent of it gets its own draw. From there the jitter drifts through its
-// distribution, more slowly than time passes, for as long as packets follow closely.
+// Jitter that keeps packets in order without raising their mean delay. A packet that comes too long after the
+// previous one to overtake it gets an independent random value. While packets follow closely, the jitter
+// sweeps up and down its distribution from that value, changing more slowly than time passes.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +13,14 @@ namespace linksmith::inline link {
 
 class JitterDrift {
  public:
-  // `draws` is the stream of a flow rule, or of the packets of none.
+  // `draws` is the random stream of a rule, or of the packets that match no rule.
   explicit JitterDrift(DrawStream draws) noexcept : draws_(draws.named("drift")) {}
 
-  // It stays where it is unless the jitter or its distribution has changed.
+  // The drift keeps its state unless the jitter or its distribution has changed.
   void tune(const Conditions& keys) noexcept;
 
-  // The jitter of a packet that leaves the rate stage at `time` and has drawn `drawn`. Times never fall.
+  // The jitter of a packet that leaves the rate stage at `time`, and whose independent random value is
+  // `drawn`. `time` must never decrease.
   Duration at(Time time, Duration drawn) noexcept {
     if (std::exchange(independent_from_, time + span_) <= time) {
       since_ = until_ = time;
@@ -34,8 +35,8 @@ class JitterDrift {
         static_cast<std::int64_t>(value_ + slope_ * static_cast<double>((time - since_).count())));
   }
 
-  // An exempt frame has no jitter, unless it closely follows a frame whose jitter was negative. It then has
-  // the same, or it would hold back the frames behind it. It does not move the drift.
+  // An exempt frame has no jitter, unless it closely follows a frame with negative jitter. It then gets the
+  // same jitter, so as not to hold back the frames behind it. Exempt frames do not advance the drift.
   void note(Time time, Duration jitter) noexcept {
     noted_ = jitter;
     noted_until_ = time - jitter;
@@ -50,9 +51,9 @@ class JitterDrift {
   void enter_next_bin() noexcept;
   void head_for_edge(double duration) noexcept;
 
-  Duration span_{};  // of the distribution; 0 where the jitter does not drift
+  Duration span_{};  // the width of the distribution; 0 if the jitter does not drift
   Time independent_from_{};
-  // From `since_` to `until_` the jitter crosses one bin of the profile, in a straight line. In nanoseconds.
+  // From `since_` to `until_` the jitter crosses one bin of the profile linearly. `value_` is in nanoseconds.
   Time since_{};
   Time until_{};
   double value_ = 0;
@@ -64,8 +65,8 @@ class JitterDrift {
   bool rises_ = false;
   std::size_t bin_ = 0;
   double level_ = 0;     // the sweep turns before a bin whose reach is not above this
-  double slowness_ = 0;  // the time that it takes for each unit of delay
-  double unit_ = 0;      // of the profile, in nanoseconds
+  double slowness_ = 0;  // elapsed time per unit of change in the delay
+  double unit_ = 0;      // nanoseconds per unit of the profile
   std::shared_ptr<const Distribution> distribution_;
   DrawStream draws_;
   std::uint64_t draw_count_ = 0;

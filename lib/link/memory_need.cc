@@ -12,7 +12,7 @@ namespace {
 
 // An ARP message from a veth, which does not pad.
 constexpr std::uint32_t shortest_frame = 42;
-// Frames stay a little past their deadlines, since a worker has other things to do.
+// Frames stay a little past their deadlines, since a worker also serves other directions.
 constexpr Duration slack = std::chrono::milliseconds(1);
 
 template <class Value>
@@ -43,7 +43,7 @@ Envelope::Envelope(const DirectionSettings& settings, DefaultQueue default_queue
       is_logged_(settings.taps.log != nullptr),
       is_recorded_(settings.taps.decisions != nullptr) {
   const Shaping& shaping = settings.shaping;
-  // Each key's worst is taken on its own, which covers the changes in any order.
+  // Each key's worst value is taken independently, which covers the changes in any order.
   std::vector<Conditions> states{shaping};
   for (const ScheduledEvent& cue : settings.cues) cue.change.apply_to(states.emplace_back(shaping));
   const auto add = [&](const Change& change, const std::vector<PatternUse>& patterns, Bounds& bounds,
@@ -93,7 +93,7 @@ void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue,
   raise_to(hold_, demands.longest_hold);
   raise_to(holds_back_, demands.holds_back);
   raise_to(has_meta_, demands.keeps_meta);
-  // A log or a recording names a packet's position also where its fate is settled after it has arrived.
+  // A log or a recording needs a packet's position even if its drop or jitter is decided after its arrival.
   raise_to(keeps_meta_,
            (is_logged_ && demands.drops_queued) || (is_recorded_ && keys.jitter > Duration::zero()));
   raise_to(bounds.needs.holds_back, demands.holds_back);
@@ -156,7 +156,8 @@ std::optional<std::uint64_t> Envelope::frames_held(const Bounds& bounds, std::ui
     raise_to(queued, size.sure_packets);
   }
   std::uint64_t delayed = (bytes_in(keys.rate, longest_stay_ + slack) + keys.burst) / charged + 1;
-  // Up to one in eight may lie dropped among those that go on. Slots have a second queue.
+  // Up to one record in eight may be a dropped frame that still takes up chunk space. Slots add a second
+  // queue.
   if (bounds.drops_queued) delayed += delayed / 8;
   return passing + (delayed + queued + 1) * (bounds.needs.has_slots ? 2 : 1);
 }
@@ -186,7 +187,7 @@ Envelope::Provisions Envelope::provisions() && {
 std::optional<std::uint64_t> Envelope::memory_need(std::uint32_t longest) const {
   const std::size_t meta_size = has_meta_ || keeps_meta_ ? sizeof(pipeline::PacketMeta) : 0;
   std::uint64_t chunks = 0;
-  // Of the lengths that put as many records in a chunk, the shortest makes the most frames.
+  // Among lengths with the same number of records per chunk, the shortest gives the most frames.
   for (std::uint32_t length = shortest_frame, per_chunk = 0; length <= longest;
        length = (length + 7) / 8 * 8 + 1) {
     const auto fit = static_cast<std::uint32_t>(
@@ -196,8 +197,7 @@ std::optional<std::uint64_t> Envelope::memory_need(std::uint32_t longest) const 
     if (!frames) return std::nullopt;
     chunks = std::max(chunks, *frames / fit);
   }
-  // The first and the last chunk of a log are partly empty, and a queue that drops from its head has two
-  // logs.
+  // A RecordLog's first and last chunks are partly empty, and a queue that drops from its head has two logs.
   const auto second_logs = static_cast<std::size_t>(std::ranges::count_if(queues_, &Bounds::drops_queued));
   return (chunks + 3 * (queue_count_ + second_logs)) * ChunkPool::chunk_size;
 }

@@ -1,4 +1,5 @@
-// How much a direction can come to hold, with the largest values that its keys, patterns and triggers give.
+// Worst-case bounds on a direction's delay, rate and memory, over all the values that its keys, patterns and
+// triggers can set.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace linksmith::inline link {
 
 class Envelope {
  public:
-  // Of a default queue: all that it holds if memory allows, or only what it is sure to.
+  // How to count a default queue: at its full size, or only the part that is guaranteed when memory is short.
   enum class DefaultQueue : std::uint8_t { whole, sure_part };
 
   explicit Envelope(const DirectionSettings& settings, DefaultQueue default_queue = DefaultQueue::whole);
@@ -21,36 +22,37 @@ class Envelope {
     bool holds_back = false;
     bool has_slots = false;
     bool reorders = false;
-    std::uint64_t frames = 0;  // at most
+    std::uint64_t frames = 0;  // the most frames held at once
   };
-  // What a pipeline sets up in advance.
+  // What a pipeline allocates in advance.
   struct Provisions {
-    std::uint64_t bounded_need;  // the memory for those of its queues that have a rate, with their delays
+    std::uint64_t bounded_need;  // bytes for the rate-limited queues and their delay lines
     Duration longest_stay;
     std::uint64_t frames;
-    bool keeps_meta;                 // beside every frame
-    std::vector<QueueNeeds> queues;  // the direction's, and then those of its rules
+    bool keeps_meta;                 // every frame needs a PacketMeta
+    std::vector<QueueNeeds> queues;  // the direction's queue, then those of its rules
   };
   Provisions provisions() &&;
 
-  // From leaving the rate stage to leaving the link.
+  // The longest time from leaving the rate stage to leaving the link.
   Duration longest_stay() const noexcept { return longest_stay_; }
-  // Of the direction's own queue; no limit if it can come to have none.
+  // The highest rate of the direction's own queue; unlimited if the queue can ever be without a rate.
   BitRate top_rate() const noexcept {
     return queues_.front().unlimited ? BitRate{} : queues_.front().widest.rate;
   }
-  // Whether its jitter can come to drift, or is a recording of such.
+  // Whether the jitter can ever drift (see JitterDrift), or replays a recording of drifting jitter.
   bool drifts() const noexcept { return drifts_; }
-  // What its patterns' tables of connections take, in bytes.
+  // The size of the patterns' connection tables, in bytes.
   std::uint64_t tables() const noexcept { return tables_; }
 
-  // The most frames of this length that it holds at once. Nothing where no rate bounds the delay line.
+  // The most frames of this length that the direction holds at once; nullopt if no rate bounds the delay
+  // line.
   std::optional<std::uint64_t> frames_held(std::uint32_t length) const;
-  // The chunk memory that is enough for frames of any one length up to `longest`, if all were packed.
+  // The pool bytes that suffice for frames of any one length up to `longest`, if all are copied into records.
   std::optional<std::uint64_t> memory_need(std::uint32_t longest) const;
 
  private:
-  // The worst that a queue and its rate can be.
+  // The worst case of one queue and its rate.
   struct Bounds {
     bool unlimited = false;
     Conditions widest{};
@@ -69,12 +71,12 @@ class Envelope {
   DefaultQueue default_queue_;
   std::vector<Bounds> queues_;
   std::size_t queue_count_ = 1;
-  bool has_meta_ = false;  // beside some frames
-  bool keeps_meta_;        // beside all
+  bool has_meta_ = false;  // some frames need a PacketMeta
+  bool keeps_meta_;        // every frame does
   bool is_logged_;
   bool is_recorded_;
   std::uint64_t tables_ = 0;
-  // The parts of a stay, each at its longest.
+  // The maximum of each component of the delay.
   Duration delay_{};
   Duration jitter_{};
   std::set<const Distribution*> distributions_;

@@ -1,6 +1,6 @@
-// A frame that the emulator itself sends across a direction, and takes out again at the far end. It meets the
-// link's state, loss, queue, rate and least delay. It takes no position and no draw, starts no clock, holds
-// no frame behind it in the delay line, and is in no account, log or capture.
+// An internal probe is a frame that the emulator injects into a direction and removes at the far end. It is
+// subject to the link's state, loss, queue, rate and minimum delay. It takes no position and no random draw,
+// starts no clock, holds back no frame in the delay line, and appears in no counter, log or capture.
 #pragma once
 
 #include <cstdint>

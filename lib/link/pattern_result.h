@@ -11,13 +11,13 @@ namespace linksmith::inline link {
 struct PatternResult {
   static constexpr std::size_t most_listed = 1000;
 
-  std::uint64_t reached = 0;  // the last position; with per_flow, that of the flow that got furthest
+  std::uint64_t reached = 0;  // the last position; with per_flow, the highest of any connection
   std::uint64_t unreached_count = 0;
-  std::vector<std::uint64_t> unreached{};  // the first of them
+  std::vector<std::uint64_t> unreached{};  // the first `most_listed` unreached positions
   std::uint64_t flows = 0;
-  std::uint64_t flow_overflow = 0;  // packets that found the flow table full, and were not counted
-  std::uint64_t bits_missed = 0;    // that lay past the end of their packets
-  std::uint64_t after_end = 0;      // packets that came once it had stopped
+  std::uint64_t flow_overflow = 0;  // packets that found the connection table full, and got no position
+  std::uint64_t bits_missed = 0;    // bit errors that lay past the end of their packets
+  std::uint64_t after_end = 0;      // packets that arrived after the pattern had ended
 };
 
 // For a pattern that gives each packet a position.

@@ -6,11 +6,11 @@
 namespace linksmith::inline link {
 
 struct Revision {
-  // As it will be. A pattern goes on if it is the very same object, used in the same way.
+  // The new settings. A pattern keeps its state if it is the same object and is used in the same way.
   DirectionSettings settings;
-  Change change;         // from the keys that it has at that moment
-  bool rewires = false;  // whether more than its keys may differ
-  // The schedule is past up to this time, or else up to the moment of the change.
+  Change change;         // applied to the keys that are in force at that moment
+  bool rewires = false;  // whether rules, patterns or events may differ, and not only keys
+  // Scheduled events are skipped up to this time or the time of the change, whichever is earlier.
   Time scheduled_until = never;
 };
 

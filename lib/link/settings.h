@@ -1,4 +1,4 @@
-// One direction of a network: what it does, and how it is tied to the others.
+// The settings of one direction: its shaping, and the triggers and clocks that tie it to other directions.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace linksmith::inline link {
 
-// A pattern by the index of its direction and its number there. Number 0 stands for the direction's traces.
+// Identifies a pattern by its direction's index and its number there. Number 0 means the direction's traces.
 struct PatternId {
   std::uint32_t direction = 0;
   std::uint16_t number = 0;
@@ -22,11 +22,11 @@ struct ScheduledEvent {
   PatternId trigger;
   std::optional<std::uint64_t> value;
   Change change;
-  std::optional<Duration> at{};  // after the network is ready, in place of a trigger
+  std::optional<Duration> at{};  // time since the network became ready; replaces `trigger`
   bool rewind = false;
 };
 
-// A clock of the opposite direction, which the first frame here that matches all the filters starts.
+// Starts a clock of the opposite direction when the first frame in this direction matches all the filters.
 struct ClockStarter {
   PatternId clock;
   std::vector<Filter> filters;
@@ -35,28 +35,28 @@ struct ClockStarter {
 
 struct DirectionSettings {
   Shaping shaping{};
-  DrawStream draws{};  // named by seed, link and direction
+  DrawStream draws{};  // the random stream, derived from the seed, link and direction
   std::uint32_t index = 0;
   std::vector<ScheduledEvent> cues{};
   std::vector<ClockStarter> starters{};
   Taps taps{};
-  // It is a leg of a LAN whose frames need their LegCarry.
+  // The direction is a leg of a LAN whose frames need a LegCarry.
   bool carries_over = false;
-  // Jitter that drifts bunches frames, which would then queue at the down leg's rate. So such an up leg sends
-  // them on at once, and the down leg gives them both legs' delays.
+  // Drifting jitter bunches frames, which would then queue at the down leg's rate. An up leg with such jitter
+  // therefore forwards frames at once, and the down leg applies both legs' delays.
   bool defers_delay = false;
-  Duration deferred_stay{};  // on a down leg: the longest that any up leg defers to it
+  Duration deferred_stay{};  // on a down leg: the longest delay that any up leg defers to it
 
   bool is_up_leg() const noexcept { return shaping.legs == 2 && index % 2 == 0; }
 
-  // Now or after a cue; 0 if none is set.
+  // The largest MTU, initially or after any scheduled event; 0 if none is set.
   std::uint32_t largest_mtu() const noexcept {
     std::uint32_t mtu = shaping.mtu.value_or(0);
     for (const ScheduledEvent& cue : cues) mtu = std::max(mtu, cue.change.values.mtu.value_or(0));
     return mtu;
   }
 
-  // For wherever no mtu is set.
+  // Sets `mtu` wherever the settings leave the MTU at its default.
   void use_usual_mtu(std::uint32_t mtu) noexcept {
     shaping.mtu = shaping.mtu.value_or(mtu);
     for (ScheduledEvent& cue : cues) {

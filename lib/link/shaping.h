@@ -1,4 +1,4 @@
-// All that a user can say about one direction of a link: its keys, its patterns and its flow rules.
+// Everything that a user can configure for one direction of a link: its keys, patterns and rules.
 #pragma once
 
 #include <cstdint>
@@ -15,13 +15,13 @@
 
 namespace linksmith::inline link {
 
-// What a trigger does besides writing its event.
+// The change that a trigger makes, in addition to logging its event.
 struct Action {
   enum class Sides : std::uint8_t { forward, reverse, both };
 
-  std::optional<std::uint64_t> value{};  // nothing: whatever the trigger's value
-  std::string link{};                    // empty: the pattern's own
-  std::optional<Sides> sides{};          // nothing: both of a named link, or else the pattern's own
+  std::optional<std::uint64_t> value{};  // the trigger value to act on; nullopt means any
+  std::string link{};                    // empty means the pattern's own link
+  std::optional<Sides> sides{};          // default: both sides of a named link, else the pattern's own
   Change change{};
   Place place{};
 };
@@ -39,29 +39,29 @@ struct PatternUse {
   Counting count = Counting::packets;
   std::uint32_t max_flows = 65536;
   Duration flow_timeout = std::chrono::minutes(2);
-  std::optional<bool> ecn{};  // nothing: as the link's key says
+  std::optional<bool> ecn{};  // nullopt follows the link's `ecn` key
   bool payload = false;
-  // On a LAN's up leg: its delay, jitter or loss rate is from member to member.
+  // On a LAN's up leg: the pattern's delay, jitter or loss rate covers the path from member to member.
   bool end_to_end = false;
-  bool drifts = false;  // it is a recording of jitter that drifted
+  bool drifts = false;  // the pattern is a recording of drifting jitter
   std::vector<Action> actions{};
 
   std::string name{};
-  // It comes from files that run in sequence, or else from a recipe.
+  // The pattern's source: files that are played in sequence, or else a recipe.
   std::vector<InputDigest> files{};
   Recipe recipe{};
   std::uint64_t drawn_with = 0;  // the seed, if the recipe needs one and has none
 
   Effect effect() const noexcept { return pattern->header().effect; }
   bool timed() const noexcept { return pattern->header().driven == Driven::time; }
-  // Past it, the pattern does nothing; no_position for one that wraps or holds.
+  // The pattern has no effect after this position. It is no_position for a pattern that wraps or holds.
   std::uint64_t last_position() const noexcept {
     return end == PatternEnd::stop ? pattern->header().length : no_position;
   }
   bool tracks_flows() const noexcept { return per_flow || count == Counting::tcp_data; }
   bool picks_packets() const noexcept { return match || tracks_flows(); }
-  // Whether it sets the delay or the rate of the link as time passes, rather than that of a packet as it
-  // arrives.
+  // Whether the pattern varies the link's delay or rate over time, rather than giving each packet a value on
+  // arrival.
   bool steers() const noexcept {
     return timed() && !picks_packets() && (effect() == Effect::delay || effect() == Effect::rate);
   }
@@ -69,7 +69,7 @@ struct PatternUse {
 
 struct FlowRule {
   std::string name{};
-  std::optional<Filter> match{};  // nothing: every frame
+  std::optional<Filter> match{};  // nullopt matches every frame
   bool bypass = false;
   Change change{};
   std::vector<PatternUse> patterns{};
@@ -86,10 +86,11 @@ struct Shaping : Conditions {
   std::vector<PatternUse> patterns{};
   std::vector<FlowRule> flows{};
   ClockStart trace_start = ClockStart::direction;
-  std::optional<std::uint64_t> seed{};  // in place of the topology's
-  std::vector<std::string> notes{};     // on how the user's words were read
+  std::optional<std::uint64_t> seed{};  // overrides the topology's seed
+  std::vector<std::string> notes{};     // remarks on how the user's input was interpreted
 
-  // The direction's own and then each rule's. Events and results name a pattern by its index in this list.
+  // The direction's patterns, then each rule's. Events and results identify a pattern by its place in this
+  // list.
   std::vector<const PatternUse*> all_patterns() const {
     std::vector<const PatternUse*> all;
     all.reserve(patterns.size());

@@ -16,7 +16,7 @@
 
 namespace linksmith::inline link {
 
-// `List` is an intrusive first-in first-out list of nodes that have a member `Time time`.
+// `List` is an intrusive FIFO list of nodes that have a member `Time time`.
 template <class List>
 class TimingWheel {
  public:
@@ -24,7 +24,7 @@ class TimingWheel {
 
   bool empty() const noexcept { return used_words_ == 0; }
 
-  // A deadline before the latest `now` that pop_due() saw is due at once, though maybe not first.
+  // A deadline earlier than the last `now` given to pop_due() is due at once, but may come out of order.
   void insert(Node& node) noexcept {
     const unsigned slot = slot_of(node);
     slots_[slot].push_back(node);
@@ -63,8 +63,8 @@ class TimingWheel {
     return nullptr;
   }
 
-  // The front of a slot whose nodes are all due, if the earliest slot is one; otherwise as pop_due(). So
-  // nodes that are due within 256 ns of each other may come in any order, and need not move down first.
+  // A faster pop_due() that skips moving nodes down from a level-1 slot that is entirely due. Nodes whose
+  // deadlines are within 256 ns of each other may then come out in any order.
   Node* pop_roughly(Time now) noexcept {
     const unsigned slot = empty() ? 0 : first_slot();
     if (slot / level_slots != 1 || start_of(slot) + Duration(level_slots) > now) return pop_due(now);
@@ -75,7 +75,7 @@ class TimingWheel {
     return &first;
   }
 
-  // No later than the earliest deadline. After a pop_due(now) that gave null, it is later than `now`.
+  // A lower bound on the earliest deadline. After pop_due(now) has returned null, it is later than `now`.
   Time next_deadline() const noexcept { return empty() ? never : start_of(first_slot()); }
 
  private:

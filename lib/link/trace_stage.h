@@ -1,5 +1,5 @@
-// Decides when each frame leaves a link that follows a Mahimahi trace. Small frames share a chance, a large
-// one leaves with its last byte, and bytes that nothing waits for are lost.
+// Decides when each frame leaves a link that follows a Mahimahi trace. A "chance" is one delivery
+// opportunity. Small frames share one, a large frame leaves with its last byte, and unused bytes are lost.
 #pragma once
 
 #include <algorithm>
@@ -12,14 +12,14 @@ namespace linksmith::inline link {
 
 class TraceStage {
  public:
-  // `trace` must outlive it. Chances up to `from` are gone.
+  // `trace` must outlive the stage. Delivery opportunities up to `from` are skipped.
   TraceStage(const Trace& trace, Time origin, Time from) noexcept
       : trace_(&trace), origin_(origin), lap_start_(origin) {
     find_chance();
     ready(from);
   }
 
-  // The first chance for the next frame. Those up to its arrival were spent before it was queued.
+  // The first opportunity for the next frame. Opportunities at or before its arrival cannot be used.
   Time ready(Time arrival) noexcept {
     if (left_ == 0) next_chance();
     if (chance_ > arrival) [[likely]] {
@@ -34,7 +34,7 @@ class TraceStage {
     return chance_;
   }
 
-  // Takes on the frame that ready() was asked about, and returns when it leaves.
+  // Sends the frame that ready() was last called for, and returns its departure time.
   Time send(std::uint32_t length) noexcept {
     std::uint32_t cost = cost_of(length);
     for (; cost > left_; next_chance()) cost -= left_;
@@ -42,7 +42,8 @@ class TraceStage {
     return chance_;
   }
 
-  // Its work on frames of one length for as long as they share the present chance. Any other leaves never.
+  // A copy of the state, for a tight loop over frames of one length. send() returns `never` for a frame that
+  // cannot use the current opportunity.
   struct Cadence {
     Time chance;
     std::uint32_t left;

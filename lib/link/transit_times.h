@@ -1,4 +1,4 @@
-// How long a direction's frames wait in its queue, and the delay that they are then given.
+// Statistics on a direction's queueing delay, and on the delay that frames get after the queue.
 #pragma once
 
 #include <algorithm>
@@ -13,17 +13,18 @@ namespace linksmith::inline link {
 struct Transit {
   Duration median_wait{};  // an upper bound, within about 3%
   Duration longest_wait{};
-  std::optional<Duration> mean_delay{};  // without jitter; nothing until a frame has had one
+  std::optional<Duration> mean_delay{};  // without jitter; nullopt until the first frame is sampled
 };
 
-// The longest wait is exact. The rest come from the first frames and a sample of the later ones, since a
+// The longest wait is exact. The median and the mean use the first frames and a sample of later ones, since a
 // histogram of every frame would slow the packet path.
 class TransitTimes {
  public:
-  // How many frames there are up to the next that is sampled.
+  // The number of frames up to and including the next sampled one.
   std::uint64_t until_sample() const noexcept { return until_sample_; }
 
-  // For the last of so many frames, at most, none of which waited longer. `delay` works out that frame's.
+  // Adds `frames` frames, at most until_sample(). `wait` is the last frame's, and must be the longest.
+  // `delay()` returns that frame's delay, and is called only if the frame is sampled.
   void add(Duration wait, std::uint64_t frames, const auto& delay) noexcept {
     longest_ = std::max(longest_, wait);
     until_sample_ -= frames;
@@ -40,15 +41,15 @@ class TransitTimes {
 
  private:
   struct Samples {
-    std::uint64_t frames = 0;  // that they stand for
+    std::uint64_t frames = 0;  // the number of frames that the samples represent
     Wide delays = 0;
     Histogram waits;
   };
 
-  // Returns the frames until the next.
+  // Returns the number of frames until the next sample.
   [[gnu::noinline]] std::uint64_t sample(Duration wait, Duration delay) noexcept {
     constexpr std::uint64_t all_until = 512;
-    constexpr std::uint64_t stride = 61;  // a prime, so that it keeps no step with bursts
+    constexpr std::uint64_t stride = 61;  // a prime, so that sampling does not synchronise with bursts
     const std::uint64_t weight = samples_->frames < all_until ? 1 : stride;
     samples_->waits.add(std::max(wait, Duration::zero()), weight);
     samples_->delays += Wide{static_cast<std::uint64_t>(delay.count())} * weight;

@@ -1,4 +1,5 @@
-// The `aqm` key, which picks a queue's discipline. Each of those is one file, with one DisciplineKind.
+// The `aqm` key, which selects a queue discipline. Each discipline has a file that registers a
+// DisciplineKind.
 #pragma once
 
 #include <span>
@@ -18,14 +19,14 @@ struct Aqm;
 
 struct DisciplineKind {
   std::string_view name;
-  std::string_view sample;  // a whole value of the key
-  // Sets the parts that the phrase has, and the defaults of the others. Throws an InputError.
+  std::string_view sample;  // an example value of the key, for tests
+  // Reads the parameters in `phrase`, and sets defaults for the others. Throws an InputError.
   void (*read)(const Phrase& phrase, Aqm& aqm);
-  // Those parts, each after a blank.
+  // Writes the parameters, each preceded by a space.
   std::string (*write)(const Aqm& aqm);
-  // `aqm` outlives it.
+  // Constructs the discipline in `slot`. `aqm` must outlive the discipline.
   void (*make)(pipeline::DisciplineSlot& slot, const Aqm& aqm);
-  bool judges_arrivals = false;  // by draws
+  bool judges_arrivals = false;  // drops or marks at random on enqueue, as RED does
   bool drops_queued = false;
 };
 
@@ -51,7 +52,7 @@ struct Aqm {
   bool operator==(const Aqm&) const = default;
 };
 
-// Throws an InputError without a place.
+// Throws an InputError without a source location.
 Aqm read_aqm(std::string_view text);
 
 }  // namespace linksmith::effects

@@ -1,4 +1,4 @@
-// The keys that the queue, the server and the delay line follow by themselves.
+// The keys that the queue, its server and the delay line implement directly, without a Stage.
 #include <fmt/format.h>
 
 #include "core/reading.h"
@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto state_names = std::to_array<std::string_view>({"up", "down"});
 
-// A rate and a trace each take the other's place.
+// Setting a rate clears the trace, and setting a trace clears the rate.
 constexpr auto copy_pace = copy_members<&Conditions::rate, &Conditions::trace>;
 
 std::uint64_t read_burst(std::string_view text) {

@@ -1,4 +1,4 @@
-// CoDel (RFC 8289), asked about one frame at a time as it is taken from the queue.
+// CoDel (RFC 8289), restructured to be called once for each dequeued frame.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -24,13 +24,13 @@ class Codel final : public pipeline::QueueDiscipline {
  public:
   explicit Codel(const Aqm& aqm) noexcept : aqm_(aqm) {}
 
-  // At rest, a frame that has waited less than the target changes nothing.
+  // While CoDel is inactive, a frame whose sojourn time is below the target changes nothing.
   Watch watch() const noexcept override {
     return {patience_ends_ == never && !dropping_ && after_ == After::nothing ? aqm_.target
                                                                               : Duration::zero()};
   }
 
-  // After a drop, the next frame is offered at once.
+  // After a drop, the queue calls this again at once for the next frame.
   bool on_dequeue(const pipeline::Dequeue& frame) noexcept override {
     if (frame.is_probe) return false;
     const Time now = frame.time;
@@ -46,7 +46,7 @@ class Codel final : public pipeline::QueueDiscipline {
       if (!frame.can_mark) after_ = After::later_drop;
       return true;
     }
-    // Soon after the last episode, its rate of drops is the best guess.
+    // Soon after the last dropping state, resume at the drop rate that it reached.
     const std::uint64_t gained = count_ - last_count_;
     last_count_ = count_ = gained > 1 && now - next_ < 16 * aqm_.interval ? gained : 1;
     next_ = control_law(now);

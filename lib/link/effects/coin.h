@@ -1,4 +1,4 @@
-// Hits a share of packets, each with a correlation to the one before.
+// A Bernoulli process that selects a share of packets, with an optional correlation between successive ones.
 #pragma once
 
 #include "link/effects/values.h"
@@ -6,7 +6,7 @@
 
 namespace linksmith::effects {
 
-// A process for LookAhead.
+// A `Process` for pipeline::LookAhead.
 class Coin {
  public:
   explicit Coin(DrawStream draws = {}) noexcept : draws_(draws) {}

@@ -40,9 +40,9 @@ std::string write_corruption(const Corruption& corruption) {
          (corruption.payload ? " payload" : "");
 }
 
-// How many bits come before the next error; at least `most` if there is none within them.
-// Inverts the geometric distribution by halving. That needs only sums and products, which unlike a logarithm
-// come out the same on every machine.
+// Returns how many bits come before the next error; at least `most` if there is no error within `most` bits.
+// It inverts the geometric distribution by binary search, which needs only sums and products. Unlike a
+// logarithm, those give the same result on every machine.
 std::uint64_t sound_bits(double rate, std::uint64_t draw, std::uint64_t most) {
   const double share = static_cast<double>(draw >> 11U) * 0x1p-53;
   if (share >= rate * static_cast<double>(most)) return most;
@@ -61,10 +61,11 @@ std::uint64_t sound_bits(double rate, std::uint64_t draw, std::uint64_t most) {
   return bits;
 }
 
-// The gaps between a packet's errors.
+// The random stream for the gaps between one packet's bit errors.
 DrawStream gaps_of(DrawStream bits, std::uint64_t position) { return {bits.at(position), {}}; }
 
-// With a bit error rate, the packets that have an error if they are as long as any so far.
+// For a bit error rate: selects the packets that would have an error if they were as long as the longest so
+// far.
 struct BitErrors {
   DrawStream bits;
   double share = 0;
@@ -100,7 +101,7 @@ class CorruptStage final : public pipeline::Stage {
   bool apply(pipeline::Packet& packet) noexcept override {
     const bool drawn = rate_ > 0 || coin_.hits(packet.position);
     if (!drawn && last_hit(packet, Effect::bit_error) == nullptr) return true;
-    // The payload goes first, so that mending a checksum cannot undo or hide damage to a header.
+    // The payload goes first, so that updating its checksum cannot undo or hide damage to a header.
     const bool in_payload = damage(packet, true, drawn);
     if (damage(packet, false, drawn) || in_payload) ++packet.ledger.accounts.corrupted;
     return true;

@@ -1,4 +1,4 @@
-// Flips bits: one in a share of packets, each with a chance, or those that patterns name.
+// Flips bits: one bit in a share of the packets, bits at a bit error rate, or the bits that patterns name.
 #pragma once
 
 #include "link/effects/values.h"

@@ -45,7 +45,7 @@ std::span<const DropReason> drop_reasons() {
     for (const effects::Descriptor& effect : effects::all()) {
       if (!effect.drop_reason.empty()) list.push_back({static_cast<Drop>(list.size()), effect.drop_reason});
     }
-    if (list.back().reason >= down) std::terminate();  // as any test starts: make more room in Drop
+    if (list.back().reason >= down) std::terminate();  // fails in any test; leave more room in Drop
     list.insert(list.end(), {{down, "down"},
                              {mtu, "mtu"},
                              {memory, "memory"},

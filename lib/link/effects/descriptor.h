@@ -1,5 +1,6 @@
-// All that the rest of the program knows of a link's key. The flags, the reader and the writer of topologies,
-// the schema, the memory budget, recordings, the pipeline and the tests' random links go by these.
+// A Descriptor is all that the rest of the program knows about a link key. It drives the command-line flags,
+// the topology reader and writer, the schema, the memory budget, recordings, the pipeline and the tests'
+// random links.
 #pragma once
 
 #include <memory>
@@ -18,11 +19,11 @@ class Stage;
 
 namespace linksmith::effects {
 
-// The files that keys name. Both throw an InputError for one that cannot be used.
+// Loads the files that keys name. Both methods throw an InputError for a file that cannot be used.
 class Files {
  public:
   virtual std::shared_ptr<const Trace> trace(std::string_view name) = 0;
-  // A computed one, a file, or one of the tables that iproute2 installs. Null for "uniform".
+  // `name` is a built-in distribution, a file, or a table that iproute2 installs. Returns null for "uniform".
   virtual std::shared_ptr<const Distribution> distribution(std::string_view name) = 0;
 
  protected:
@@ -30,20 +31,20 @@ class Files {
 };
 
 struct Accessors {
-  // Throws an InputError without a place.
+  // Throws an InputError without a source location.
   void (*read)(Conditions&, std::string_view, Files&);
   // Text that `read` turns back into the same value.
   std::string (*write)(const Conditions&);
   void (*copy)(Conditions& to, const Conditions& from);
 };
 
-// What an effect asks of the pipeline while some keys hold.
+// What an effect requires of the pipeline under a given set of keys.
 struct Demands {
-  Duration longest_hold{};  // beyond the delay and the jitter
+  Duration longest_hold{};  // extra time that a frame may wait, beyond delay and jitter
   bool draws = false;
-  bool keeps_meta = false;  // beside some of its frames
-  bool holds_back = false;  // packets, for their followers
-  bool reorders = false;    // deadlines
+  bool keeps_meta = false;  // some frames need a PacketMeta
+  bool holds_back = false;  // packets wait for followers in the HoldStage
+  bool reorders = false;    // deadlines may be out of order
   bool drops_queued = false;
   bool has_slots = false;
 };
@@ -51,10 +52,10 @@ struct Demands {
 // Stages see a packet in this order.
 enum class Step : std::uint8_t { none, lose, duplicate, delay, reorder, damage };
 
-// The narrowest thing that can have a value of its own.
+// The smallest unit that can have its own value of a key.
 enum class Scope : std::uint8_t { rule, queue, direction };
 
-// Its entry in the JSON Schema of topologies.
+// A key's entry in the JSON Schema of topologies.
 struct Schema {
   std::string_view form;  // one of that schema's definitions, or empty
   std::string_view description;
@@ -67,17 +68,17 @@ struct Descriptor {
   std::string_view help;
   Schema schema;
   Accessors value;
-  bool has_parts = false;      // a file may give it as a map
-  std::string_view samples{};  // values that turn it on, parted by '|'
+  bool has_parts = false;      // a topology file may give the value as a map
+  std::string_view samples{};  // example values that enable the effect, separated by '|'
   Scope scope = Scope::rule;
-  // The rest may be null.
+  // The remaining members are optional.
   Demands (*demands)(const Conditions&) = nullptr;
-  // Takes the chance out of it, for a recording that has its decisions.
+  // Removes the key's randomness, for replaying a recording that holds its decisions.
   void (*make_certain)(Conditions&) = nullptr;
   Step step = Step::none;
   std::unique_ptr<pipeline::Stage> (*make_stage)() = nullptr;
   std::unique_ptr<pipeline::Meter> (*make_meter)() = nullptr;
-  std::string_view drop_reason{};  // if it has one of its own
+  std::string_view drop_reason{};  // set if the effect counts its drops under its own reason
 
   Change::Key key() const noexcept { return {name, value.copy}; }
   // Empty if the key has its default.
@@ -85,17 +86,17 @@ struct Descriptor {
   bool is_set(const Conditions& conditions) const { return !text_if_set(conditions).empty(); }
 };
 
-// An effect's file defines one for each of its keys. Files are written in the order of their places.
+// An effect's file defines a Key for each of its keys. Keys are written out in the order of their `place`.
 using Key = Registered<Descriptor>;
 
 inline std::span<const Descriptor> all() { return Key::all(); }
 std::span<const Descriptor> in_order_of_stages();
-// There must be one of that name.
+// `name` must be the name of a key.
 const Descriptor& named(std::string_view name);
-// Of all effects together.
+// The combined requirements of all effects.
 Demands demands_of(const Conditions& keys);
 
-// For descriptors.
+// Helpers for defining descriptors.
 
 template <auto... Members>
 void copy_members(Conditions& to, const Conditions& from) {
@@ -115,13 +116,14 @@ std::unique_ptr<Base> make() {
 inline constexpr auto write_plainly = [](const auto& value) { return to_text(value); };
 inline constexpr auto write_switch = [](bool value) { return std::string(value ? "true" : "false"); };
 
-// For a key that is one member. `Read` takes the text, and `Write` the member.
+// Accessors for a key that is one member of Conditions. `Read` parses the text, and `Write` formats the
+// member.
 template <auto Member, auto Read, auto Write = write_plainly>
 inline constexpr Accessors member{
     [](Conditions& c, std::string_view text, Files&) { c.*Member = Read(text); },
     [](const Conditions& c) { return Write(c.*Member); }, copy_members<Member>};
 
-// The same for a key whose settings are a type of its own.
+// Accessors for a key that keeps a `Settings` in PrivateSettings.
 template <class Settings, auto Read, auto Write>
 inline constexpr Accessors own{
     [](Conditions& c, std::string_view text, Files&) { c.own.set<Settings>(Read(text)); },
@@ -130,7 +132,7 @@ inline constexpr Accessors own{
 
 inline constexpr std::string_view end_to_end_mark = " end-to-end";
 
-// The same for a value that may end in that mark, which the member `Marked` holds.
+// Accessors for a value that may end in `end_to_end_mark`. The member `Marked` records whether it does.
 template <auto Member, auto Marked, auto Read>
 inline constexpr Accessors markable{
     [](Conditions& c, std::string_view text, Files&) {

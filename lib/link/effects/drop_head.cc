@@ -1,5 +1,5 @@
-// A full queue makes room for a new frame by dropping its oldest, so that a sender hears of it a queue's
-// length sooner.
+// Drop-head: a full queue drops its oldest frame to admit a new one, so that the sender detects the loss one
+// queueing delay sooner.
 #include "link/effects/aqm.h"
 #include "link/pipeline/queue_discipline.h"
 

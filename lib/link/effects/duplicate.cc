@@ -1,4 +1,4 @@
-// Sends packets twice. The copy is made before any damage, and has its original's delay.
+// Sends packets twice. The copy is made before any corruption, and has the same delay as its original.
 #include "core/reading.h"
 #include "link/effects/coin.h"
 #include "link/effects/descriptor.h"

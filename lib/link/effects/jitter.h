@@ -1,5 +1,5 @@
-// Draws each packet's jitter as it arrives. A JitterDrift may settle it otherwise as the packet leaves the
-// rate stage.
+// Draws each packet's jitter on arrival. A JitterDrift may replace the value as the packet leaves the rate
+// stage.
 #pragma once
 
 #include "link/pipeline/stage.h"
@@ -13,12 +13,12 @@ class Jitter final : public pipeline::Stage {
   std::uint64_t next_hit(std::uint64_t position, const pipeline::Levels& levels) noexcept override;
   bool apply(pipeline::Packet& packet) noexcept override;
 
-  // While there is jitter, one of these sees every position. The first is for routine frames, from this
-  // position on.
+  // While jitter is enabled, every position must go through one of these overloads. The first is for
+  // fast-path frames, starting at `position`.
   void draw(std::span<pipeline::Arrival> frames, std::uint64_t position) noexcept;
   void draw(pipeline::Packet& packet) noexcept;
 
-  // No draw is further from 0.
+  // An upper bound on the magnitude of the jitter.
   Duration reach() const noexcept { return distribution_ != nullptr ? 4 * jitter_ : jitter_; }
 
  private:
@@ -29,7 +29,7 @@ class Jitter final : public pipeline::Stage {
   Duration jitter_{};
   const Distribution* distribution_ = nullptr;
   Chance correlation_;
-  std::int32_t flags_ = 0;  // of a record's timing
+  std::int32_t flags_ = 0;  // the flag bits for Record::timing
 };
 
 }  // namespace linksmith::effects

@@ -1,4 +1,4 @@
-// Loses packets, or marks them: by a model, at a rate that a pattern gives, or where one hits.
+// Drops or ECN-marks packets: by a loss model, at a rate that a pattern sets, or at a pattern's positions.
 #include "link/effects/coin.h"
 #include "link/effects/descriptor.h"
 #include "link/packet/edits.h"
@@ -30,7 +30,7 @@ class LossStage final : public pipeline::Stage {
     return by_rate_.next_hit(position);
   }
 
-  // A recording has the decision all the same.
+  // The loss decision is recorded even for a packet that the link refuses.
   void refuse(pipeline::Packet& packet) noexcept override { draw(packet); }
 
   bool apply(pipeline::Packet& packet) noexcept override {

@@ -1,4 +1,5 @@
-// The settings that only their effects' files know, each by its type. Copying them allocates nothing.
+// Stores settings whose types are private to an effect's source file, keyed by type. Copying allocates
+// nothing.
 #pragma once
 
 #include <array>
@@ -31,10 +32,10 @@ class OwnSettings {
 
   static std::size_t allot(std::size_t size) noexcept {
     static std::size_t used = 0;
-    if (used + size > room) std::terminate();  // as any test starts: make more room
+    if (used + size > room) std::terminate();  // fails at start-up of any test; increase `room`
     return std::exchange(used, used + size);
   }
-  // Of a byte that says whether they are set, and which they follow.
+  // The offset of a byte that says whether the settings are set. The settings follow that byte.
   template <class Settings>
   static inline const std::size_t place = allot(1 + sizeof(Settings));
 

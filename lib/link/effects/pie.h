@@ -12,7 +12,7 @@ class Pie final : public pipeline::QueueDiscipline {
  public:
   explicit Pie(const Aqm& aqm) noexcept : aqm_(aqm) {}
 
-  // Its clock starts with the first frame.
+  // The update timer starts with the first frame.
   Watch watch() const noexcept override { return {.time = next_update_ == never ? Time{} : next_update_}; }
   bool is_quiet(Time now) const noexcept override {
     return probability_ == 0 && now < next_update_ && next_update_ != never;
@@ -28,7 +28,8 @@ class Pie final : public pipeline::QueueDiscipline {
     std::uint64_t queued = offer.queued.bytes;
     for (std::size_t i = 0; i < offer.frames.size(); ++i) {
       const std::uint64_t charged = offer.tariff.charge(offer.frames[i].length);
-      // Section 5.1: senders that ignore marks must still be held in check.
+      // RFC 8033 section 5.1: drop instead of marking at a high probability, to restrain unresponsive
+      // senders.
       if (queued > 2 * charged && chance.happens(offer.draws.at(offer.position + i)))
         return {i, probability_ < 0.1 ? pipeline::Signal::congestion : pipeline::Signal::drop};
       queued += charged;
@@ -45,7 +46,7 @@ class Pie final : public pipeline::QueueDiscipline {
   double probability() const noexcept { return probability_; }
 
  private:
-  // The delay has stood still since the next update fell due, so all that have can be made now.
+  // The queueing delay has been constant since `next_update_`, so all overdue updates can be made at once.
   void update_until(Time now, Duration delay) noexcept {
     delay_ = delay;
     if (next_update_ == never) next_update_ = now + aqm_.interval;

@@ -1,4 +1,4 @@
-// Drops, without queueing, what a token bucket does not cover.
+// A token-bucket policer: drops the frames that exceed the rate, without queueing.
 #include <fmt/format.h>
 
 #include "core/phrase.h"
@@ -49,7 +49,7 @@ class Policer final : public pipeline::Meter {
     return rate_ != 0;
   }
 
-  // A frame that is larger than the bucket needs a full one, and leaves a debt.
+  // A frame larger than the bucket needs a full bucket, and leaves a token debt.
   std::size_t pass(std::span<const pipeline::Arrival> frames, const Tariff& tariff,
                    Time now) noexcept override {
     refill(now);

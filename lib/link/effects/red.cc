@@ -36,7 +36,7 @@ class Red final : public pipeline::QueueDiscipline {
 
   pipeline::Judgement on_enqueue(const pipeline::Offer& offer) noexcept override {
     double average = average_;
-    // It decays by the frames that the link could have sent while it stood idle.
+    // The average decays once for each frame that the link could have sent while it was idle.
     const Duration idle = std::min<Duration>(offer.idle, std::chrono::hours(24));
     double keep = 1 - aqm_.weight;
     for (std::uint64_t frames = idle == Duration::zero() ? 0
@@ -73,7 +73,7 @@ class Red final : public pipeline::QueueDiscipline {
     const double top = aqm_.probability.fraction;
     const double chance =
         average < max ? top * (average - min) / (max - min) : top + (1 - top) * (average - max) / max;
-    // Raising the chance with each packet that is spared makes the gaps uniform instead of geometric.
+    // Raising the probability with each accepted packet makes the gaps uniform instead of geometric.
     const double rest = 1 - static_cast<double>(++count_) * chance;
     return rest > chance && !Chance({chance / rest}).happens(draw) ? pipeline::Signal::none
                                                                    : pipeline::Signal::congestion;

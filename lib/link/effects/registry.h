@@ -1,4 +1,4 @@
-// Lets an effect's own file make it known, as the program starts. So this library must be linked whole.
+// Lets an effect register itself during static initialisation. The library must be linked as a whole archive.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ class Registered {
     places.insert(later, place);
   }
 
-  // By rising place. It is whole once main() has begun.
+  // Sorted by `place`. The list is complete once main() has begun.
   static std::span<const Entry> all() noexcept { return lists().second; }
 
  private:

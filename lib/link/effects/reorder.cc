@@ -33,7 +33,7 @@ std::string write_reordering(const Reordering& reordering) {
          (reordering.gap == 1 ? "" : fmt::format(" gap {}", reordering.gap));
 }
 
-// A coin whose hits count only once a gap has passed.
+// A Bernoulli process whose hits count only if they are at least `gap` positions apart.
 struct GappedCoin {
   Coin coin;
   std::uint64_t gap = 1;

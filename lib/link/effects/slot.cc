@@ -61,7 +61,7 @@ Demands slot_demands(const Conditions& keys) {
   return {.longest_hold = longest_gap(keys.slot), .has_slots = keys.slot.on()};
 }
 
-// A recording has every gap, and its pattern needs slots to place them in.
+// A recording holds every gap, but the slots must stay enabled for its pattern to apply.
 void fix_gaps(Conditions& keys) {
   if (keys.slot.on())
     keys.slot = {std::max(keys.slot.gap, Duration(1)), {}, nullptr, keys.slot.packets, keys.slot.bytes};
@@ -89,7 +89,7 @@ void SlotStage::open_slot(Time due, std::uint32_t length) noexcept {
     ++pattern->shared().position;
     if (const std::uint64_t level = pattern->shared().level(); level != own_value) gap = Duration(level);
   }
-  // Once one gap is recorded, so must every other be: the last would hold.
+  // Once one gap is recorded, all later ones must be too, or the replay would keep using the last value.
   random_ = random_ || spread != 0;
   if (random_) ledger_.decided(Effect::slot, rule_, number_, static_cast<std::uint64_t>(gap.count()));
   time_ = number_ > 1 && time_ + gap >= due ? time_ + gap : std::max(due + gap, time_);

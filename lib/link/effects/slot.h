@@ -16,7 +16,7 @@ class PatternRun;
 namespace linksmith::effects {
 
 struct Slots {
-  // From one slot to the next: uniform on [gap, gap + spread], or with a distribution, gap +- spread.
+  // The time between slots: uniform on [gap, gap + spread], or gap +- spread if there is a distribution.
   Duration gap{};
   Duration spread{};
   std::shared_ptr<const Distribution> distribution{};
@@ -28,7 +28,7 @@ struct Slots {
 
 class SlotStage {
  public:
-  // `slots` are the keys of that rule, as they change.
+  // `slots` refers to the live keys of the rule with id `rule`, so changes take effect at once.
   SlotStage(const Slots& slots, std::uint16_t rule, DrawStream draws, const pipeline::Ledger& ledger)
       : slots_(slots), rule_(rule), draws_(draws.named("slot")), ledger_(ledger) {}
 
@@ -36,31 +36,32 @@ class SlotStage {
   void forget_patterns() noexcept { patterns_.clear(); }
 
   Time latest() const noexcept { return time_; }
-  // No frame that is due by then leaves later than this, if there are so many at most.
+  // An upper bound on the departure of frames that are due by `due`, if there are at most `frames` of them.
   Time latest_for(Time due, std::uint64_t frames) const noexcept;
-  // With another seed.
+  // Restarts with a new random stream.
   void restart(DrawStream draws) noexcept {
     draws_ = draws.named("slot");
     rewind();
   }
-  // The next gap is the first again.
+  // Restarts the sequence of gaps.
   void rewind() noexcept { number_ = 0; }
 
-  // When a frame leaves that is due at `due`, which never falls. A slot comes one gap after the last; if
-  // nothing is due by then, the gap counts from when something is. The frame that spends a budget still goes.
+  // Returns the departure time of a frame that is due at `due`, which must never decrease. A slot opens one
+  // gap after the previous one; if no frame is due by then, the gap counts from when one is. The frame that
+  // exhausts a slot's packet or byte limit is still sent in that slot.
   Time place(Time due, std::uint32_t length) noexcept {
     if (!slots_.on()) return std::max(due, time_);
     if (number_ == 0 || !join(due, length)) open_slot(due, length);
     return time_;
   }
-  // After that, for a later frame: whether it leaves at the same time.
+  // After place(): adds a later frame to the same slot if it fits, and returns whether it did.
   bool join(Time due, std::uint32_t length) noexcept {
     if (due > time_ || frames_ >= slots_.packets || bytes_ >= slots_.bytes || !slots_.on()) return false;
     ++frames_;
     bytes_ += length;
     return true;
   }
-  // Whether frames that are due from then on keep their times.
+  // Whether the slots leave frames that are due at or after `due` undelayed.
   bool is_off_from(Time due) const noexcept { return !slots_.on() && due >= time_; }
 
  private:

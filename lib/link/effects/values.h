@@ -1,5 +1,5 @@
-// Values that several keys have, as text and back. The readers throw an InputError without a place, and read
-// back what the writers give.
+// Value types that several keys share, with their parsers and formatters. The parsers accept whatever the
+// formatters write, and throw an InputError without a source location.
 #pragma once
 
 #include <string>
@@ -18,8 +18,8 @@ struct QueueSize {
 
   Unit unit = Unit::packets;
   std::uint64_t amount = 1000;
-  // Only the default queue has this: so many packets fit whatever their size, and the rest only while there
-  // is memory to spare.
+  // Set only for the default queue: this many packets fit whatever their size, and more fit only while there
+  // is spare memory.
   std::uint64_t sure_packets = 0;
 
   bool operator==(const QueueSize&) const = default;

@@ -1,4 +1,4 @@
-// Chooses among many things that each have a next deadline, at a cost that does not grow with their number.
+// A timer queue: finds which of many items is due next, at a cost that does not grow with their number.
 #pragma once
 
 #include <boost/intrusive/list.hpp>
@@ -8,17 +8,17 @@
 
 namespace linksmith::pipeline {
 
-// A base for what an agenda holds.
+// The base class of the items in a TimerQueue.
 struct Appointment
     : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
-  Time time = never;  // in the agenda's ticks; never while it is not on it
+  Time time = never;  // in the queue's ticks; `never` while the item is not scheduled
 };
 
-// Times are rounded up to a `Tick` of nanoseconds.
+// Times are rounded up to a multiple of `Tick` nanoseconds.
 template <class Item, std::int64_t Tick = 1>
 class Agenda : Immovable {
  public:
-  // Makes sure that the item comes up no later than the tick of `time`.
+  // Schedules the item for the tick of `time`, unless it is already scheduled earlier.
   void by(Time time, Item& item) noexcept {
     if (time > never - Duration(Tick)) return;
     time = in_ticks(time + Duration(Tick - 1));
@@ -33,9 +33,9 @@ class Agenda : Immovable {
     item.time = never;
   }
 
-  // Takes the earliest item off the agenda if it is due.
+  // Removes and returns the earliest item if it is due; otherwise returns null.
   Item* pop_due(Time now) noexcept { return release(wheel_.pop_due(in_ticks(now))); }
-  // Faster, but it may be another that is due within 256 ticks of the earliest.
+  // Faster than pop_due(), but may return another due item that is within 256 ticks of the earliest.
   Item* pop_roughly(Time now) noexcept { return release(wheel_.pop_roughly(in_ticks(now))); }
 
   Time next_deadline() const noexcept {

@@ -1,4 +1,4 @@
-// Frames that arrive together, as the pipeline sees them whatever their store.
+// A burst of received frames, in a form that does not depend on the FrameStore.
 #pragma once
 
 #include <array>
@@ -11,11 +11,11 @@
 namespace linksmith::pipeline {
 
 struct Arrival {
-  void* frame;  // the store's; null once a record holds it
+  void* frame;  // the FrameStore's handle; null once a record owns the frame
   std::uint8_t* data;
-  std::uint32_t size;  // of what lies there in one piece
+  std::uint32_t size;  // the contiguous bytes at `data`
   std::uint32_t length;
-  // As its record will have them.
+  // The values for Record::tag and Record::timing.
   std::uint32_t tag;
   std::int32_t timing;
 
@@ -26,32 +26,32 @@ struct Arrival {
   std::uint16_t rule() const noexcept { return static_cast<std::uint16_t>(tag >> tag::rule_shift); }
 };
 
-// The masks have a bit for each frame, the first lowest.
+// Each mask has one bit per frame; bit 0 is the first frame.
 struct Burst {
   std::size_t count = 0;
   std::uint32_t longest = 0;
-  bool is_uniform = false;      // in length and tag
-  std::uint16_t type_bits = 0;  // those that any frame's EtherType has
-  std::uint64_t special = 0;    // something may set it apart from its neighbours
-  std::uint64_t counted = 0;    // by the patterns that pick their packets
+  bool is_uniform = false;      // all frames have the same length and tag
+  std::uint16_t type_bits = 0;  // the bitwise OR of all frames' EtherTypes
+  std::uint64_t special = 0;    // frames that must take the slow path
+  std::uint64_t counted = 0;    // frames that the filtering patterns have already counted
   std::uint64_t later_fragments = 0;
   std::array<Arrival, burst_size> frames;
-  std::array<const FragmentTable::FirstFragment*, burst_size> first_fragments;  // of those
+  std::array<const FragmentTable::FirstFragment*, burst_size> first_fragments;  // set for `later_fragments`
 
   const FragmentTable::FirstFragment* first_fragment(std::size_t index) const noexcept {
     return (later_fragments >> index & 1U) != 0 ? first_fragments[index] : nullptr;
   }
 };
 
-// Reaches the store for the few frames that need it.
+// Gives the pipeline access to the FrameStore through virtual calls, for the few frames that need it.
 class FrameKeeper {
  public:
   virtual MutableBytes bytes_of(Record& record) noexcept = 0;
   virtual void give_up(Record& record) noexcept = 0;
   virtual LegCarry carry_of(const Arrival& frame) noexcept = 0;
-  // False if there is no buffer. Otherwise finish() must follow.
+  // Returns false if there is no buffer. Otherwise the caller must call finish() on the copy.
   virtual bool clone(const Arrival& frame, Arrival& copy) noexcept = 0;
-  // Frees the frame, unless a record holds it.
+  // Frees the frame, unless a record owns it.
   virtual void finish(const Arrival& frame) noexcept = 0;
 
  protected:

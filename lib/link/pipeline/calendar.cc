@@ -13,12 +13,12 @@ std::size_t slot_count_for(Duration span, std::uint64_t records) {
   return std::bit_ceil(std::clamp<std::uint64_t>(std::min(records / 4, most), 4096, 1U << 21U));
 }
 
-// All of it, if its frame is among the smallest.
+// Covers the whole record if its frame is at most 64 bytes long.
 [[gnu::always_inline]] inline void prefetch_record(Record* record) {
   prefetch_between(record, record->at(Record::size_with(64)));
 }
 
-// A merge sort, of the first `count` records of the list.
+// Merge-sorts the first `count` records of the list.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as log2(count)
 RecordList sorted_by_rank(RecordList& list, std::size_t count) {
   RecordList sorted;
@@ -36,7 +36,7 @@ RecordList sorted_by_rank(RecordList& list, std::size_t count) {
 
 }  // namespace
 
-// A quarter of the ring is for a worker that is late.
+// A quarter of the ring is headroom for a worker that runs late.
 Calendar::Calendar(Duration span, std::uint64_t records, std::byte* pool_start)
     : origin_(reinterpret_cast<std::uint64_t*>(pool_start)),
       span_(span),
@@ -89,7 +89,7 @@ Record* Calendar::refill(Time now) noexcept {
   return tied_.front().time <= now ? &tied_.front() : nullptr;
 }
 
-// A slot is visited a few times before its turn, and each visit fetches one more record of its chain.
+// Each slot is visited a few times before it is due, and each visit prefetches one more record of its chain.
 [[gnu::always_inline]] inline void Calendar::fetch_ahead(std::uint64_t slots) const noexcept {
   constexpr std::uint64_t visits = 3;
   constexpr std::uint64_t slots_between = 24;
@@ -126,7 +126,7 @@ void Calendar::open(std::uint64_t slot, Time now) noexcept {
   sort(std::span(found).first(count), start_of(slot), Duration(width << shift_));
 }
 
-// A slot is a chain of cache misses. They are followed side by side, so that they overlap.
+// Walking a slot's chain is a series of cache misses. The chains are interleaved so that the misses overlap.
 std::size_t Calendar::gather(std::size_t word, std::uint64_t slots, std::span<Record*> found) const noexcept {
   std::size_t count = 0;
   for (; slots != 0; slots &= slots - 1) {
@@ -143,8 +143,8 @@ std::size_t Calendar::gather(std::size_t word, std::uint64_t slots, std::span<Re
   return count;
 }
 
-// By counting, on the top bits of the times, which leaves an insertion sort next to nothing to do. Within a
-// slot, `found` has the latest to be inserted first.
+// A counting sort on the top bits of the times, then an insertion sort that has little left to do. Within a
+// slot, `found` lists the newest record first.
 void Calendar::sort(std::span<Record* const> found, Time from, Duration width) noexcept {
   constexpr std::size_t most_bins = 512;
   const std::size_t bins = std::min(std::bit_ceil(2 * found.size()), most_bins);

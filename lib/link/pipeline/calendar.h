@@ -1,8 +1,8 @@
-// Sorts records by their times and ranks, and otherwise keeps the order of their insertion. It is fast where
-// the times lie within a known span of the present, because a record is linked once and never moves.
+// A calendar queue that sorts records by time, then rank, then order of insertion. It is fast when the times
+// lie within a known span of the present, because a record is linked once and never moves.
 //
-// A ring of slots covers the span, and the records of a few slots are sorted when their time comes. Whatever
-// does not fit that scheme goes through a wheel.
+// A ring of slots covers the span, and a few slots at a time are sorted as they fall due. Records outside the
+// ring, or in an overfull slot, go through a timing wheel.
 #pragma once
 
 #include <array>
@@ -19,10 +19,10 @@ namespace linksmith::pipeline {
 
 class Calendar : Immovable {
  public:
-  // For about this many records at most, which lie in the pool that starts there.
+  // Sized for up to about `records` records, which must lie in the pool that begins at `pool_start`.
   Calendar(Duration span, std::uint64_t records, std::byte* pool_start);
 
-  // For an empty one: times may be early again.
+  // Resets an empty calendar, so that it accepts earlier times again.
   void restart() noexcept {
     next_ = 0;
     wheel_ = {};
@@ -42,23 +42,23 @@ class Calendar : Immovable {
     ++in_ring_;
   }
 
-  // The earliest record if it is due, or null. Nothing that is inserted later may be earlier than `now`.
+  // The earliest record if it is due, or null. Records inserted afterwards must not be earlier than `now`.
   Record* front(Time now) noexcept {
     if (taken_ == sorted_count_) return refill(now);
     return sorted_[taken_]->time <= now ? sorted_[taken_] : nullptr;
   }
-  // After front() gave one: that, and some that may follow it, by their times and ranks.
+  // Call after front() has returned a record. Returns that record and some of the next ones, in order.
   std::span<Record* const> leading() noexcept {
     if (taken_ != sorted_count_) return std::span(sorted_).subspan(taken_, sorted_count_ - taken_);
     sorted_[0] = &tied_.front();
     return std::span(sorted_).first(1);
   }
-  // So many of those.
+  // Removes the first `count` records of leading().
   void pop_front(std::size_t count = 1) noexcept {
     taken_ == sorted_count_ ? tied_.pop_front() : void(taken_ += count);
   }
 
-  // No later than the earliest record's time. After a front(now) that gave null, it is later than `now`.
+  // A lower bound on the earliest record's time. After front(now) has returned null, it is later than `now`.
   Time next_deadline() const noexcept {
     if (taken_ != sorted_count_) return sorted_[taken_]->time;
     return tied_.empty() ? std::min(wheel_.next_deadline(), start_of(first_slot())) : tied_.front().time;
@@ -68,7 +68,7 @@ class Calendar : Immovable {
   static constexpr std::size_t word_bits = 64;
   static constexpr std::uint64_t no_slot = ~std::uint64_t{0};
 
-  // Records go by their distance in words from the start of the pool, plus 1. So 0 is none.
+  // A record's number is its offset in words from the start of the pool, plus 1. Number 0 means none.
   std::uint32_t number_of(Record& record) const noexcept {
     return static_cast<std::uint32_t>(reinterpret_cast<std::uint64_t*>(&record) - origin_ + 1);
   }
@@ -86,19 +86,20 @@ class Calendar : Immovable {
     return slot == no_slot ? never : Time(Duration(slot << shift_));
   }
 
-  // Moves an empty ring on to a slot that is beyond it.
+  // If the ring is empty and `slot` lies beyond it, advances the ring to cover `slot` and returns true.
   bool reaches(std::uint64_t slot) noexcept;
   std::uint64_t first_slot() const noexcept;
   Record* refill(Time now) noexcept;
-  // Sorts the records of this slot, and of the later ones of its word that have begun by `now`.
+  // Sorts the records of `slot`, and of the later slots in the same bitmap word that have begun by `now`.
   void open(std::uint64_t slot, Time now) noexcept;
-  // Returns how many there are in those slots of a word, or more than fit in `found`.
+  // Collects the records of the slots in the mask `slots`. Returns their count, or more than found.size() if
+  // they do not fit.
   std::size_t gather(std::size_t word, std::uint64_t slots, std::span<Record*> found) const noexcept;
-  // After so many slots were opened.
+  // Prefetches the records of upcoming slots, after `slots` slots have been opened.
   void fetch_ahead(std::uint64_t slots) const noexcept;
   void sort(std::span<Record* const> found, Time from, Duration width) noexcept;
   void insert_in_wheel(Record& record) noexcept;
-  // The chain from this record, after those that are sorted.
+  // Moves the chain that starts at record `number`, and any sorted records that are left, to the wheel.
   void move_to_wheel(std::uint32_t number) noexcept;
 
   std::uint64_t* origin_;
@@ -107,14 +108,14 @@ class Calendar : Immovable {
   unsigned shift_;
   std::uint64_t next_ = 0;  // the ring's first slot
   std::uint64_t in_ring_ = 0;
-  std::vector<std::uint32_t> latest_;  // in each slot; each record links to the one inserted before it
+  std::vector<std::uint32_t> latest_;  // each slot's newest record, which links to the one inserted before it
   std::vector<std::uint64_t> used_;
   std::vector<std::uint64_t> used_words_;
-  // Of the slots that were opened last. While it has any, the wheel has none.
+  // The sorted records of the slots opened last. While any are left, the wheel is empty.
   std::size_t taken_ = 0;
   std::size_t sorted_count_ = 0;
   std::array<Record*, 256> sorted_{};
-  RecordList tied_;  // the wheel's earliest, by rank
+  RecordList tied_;  // records from the wheel that share the earliest time, sorted by rank
   TimingWheel<RecordList> wheel_;
 };
 

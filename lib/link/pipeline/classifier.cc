@@ -79,7 +79,7 @@ template <bool IsWide>
   }
 }
 
-// Tuple by tuple, so that the frames' cache misses overlap.
+// The outer loop is over tuples, so that the frames' cache misses overlap.
 [[gnu::always_inline]] inline void Classifier::search(const View& view, std::uint32_t type_bits,
                                                       std::span<Candidate> frames) const noexcept {
   for (const Space& space : view.spaces) {
@@ -104,7 +104,7 @@ std::uint16_t Classifier::find(FrameView& frame) const noexcept {
 }
 
 void Classifier::find(const Burst& burst, std::span<std::uint16_t> found) const noexcept {
-  // Most views show most frames as they are. A frame of which that is not sure goes by itself.
+  // Most views present most frames unchanged. A frame that a view might rewrite is classified separately.
   std::array<Candidate, burst_size> candidates;
   const unsigned catch_all = catch_all_;
   std::uint64_t alone = std::ranges::any_of(views_, [](const View& view) { return view.named.slots != 0; })
@@ -144,7 +144,7 @@ void Classifier::add(View& view, FilterTerm term, std::uint16_t filter) {
   if (is_whole(type_at) && is_whole(type_at + 1))
     type = std::size_t{take({false, type_at}).value} << 8U | take({false, type_at + 1}).value;
 
-  // Each word ends with a byte that the filter reads, so a frame that is too short for it cannot match the
+  // Each word ends with a byte that the filter reads, so a frame too short for the word cannot match the
   // term.
   Tuple shape{.first = filter};
   Key key{};

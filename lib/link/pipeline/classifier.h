@@ -1,6 +1,6 @@
 // Finds the first of many filters that a frame matches, by tuple-space search. Terms that read the same bits
-// share a hash table, so the cost goes by the kinds of filter and not by their number. A filter runs as BPF
-// only where its term says no more than that it may match.
+// share a hash table, so the cost grows with the kinds of filter and not with their number. A filter's BPF
+// program runs only when its FilterTerm is not sufficient to prove a match.
 #pragma once
 
 #include <array>
@@ -18,10 +18,10 @@ struct FilterTerm;
 
 class Classifier {
  public:
-  // They are expressions, numbered from 1. Nothing stands for one that matches every frame.
+  // The filters must be libpcap expressions, and are numbered from 1. nullopt matches every frame.
   explicit Classifier(std::vector<std::optional<Filter>> filters);
 
-  // 0 if none matches.
+  // Returns the number of the first matching filter, or 0 if none matches.
   std::uint16_t find(FrameView& frame) const noexcept;
   // The same for each frame of a burst.
   void find(const Burst& burst, std::span<std::uint16_t> found) const noexcept;
@@ -47,9 +47,9 @@ class Classifier {
 
   struct alignas(32) Entry {
     Key key;
-    std::uint32_t next;  // of its bucket, by rising filter; 0 is none
+    std::uint32_t next;  // the next entry in the bucket, in filter order; 0 is none
     std::uint32_t filter;
-    std::uint32_t reach;  // as in FilterTerm; beyond any frame unless the term is sufficient
+    std::uint32_t reach;  // as in FilterTerm, or `unsure` if the term is not sufficient
     std::uint32_t reach_after_ip_header;
 
     bool is_sure_of(const Candidate& frame) const noexcept {
@@ -61,19 +61,19 @@ class Classifier {
     std::array<Word, key_words> words{};
     std::uint16_t reach = 0;
     std::uint16_t reach_after_ip_header = 0;
-    unsigned first = 0;  // of its filters
+    unsigned first = 0;  // the lowest filter number in the tuple
     unsigned shift = 0;
     std::vector<std::uint32_t> buckets{};
     std::vector<Entry> entries{1};
   };
 
-  // The tuples for one EtherType, by their first filters.
+  // The tuples for one EtherType, sorted by Tuple::first.
   struct Space {
     std::size_t type;
     std::vector<Tuple> tuples{};
   };
 
-  // The filters that are shown a frame in one way.
+  // The filters that need the same FrameView presentation of a frame.
   struct View {
     NamedHeaders named;
     std::size_t ip_header;
@@ -85,7 +85,7 @@ class Classifier {
     return (key[0] * 0x9e3779b97f4a7c15 + key[1] * 0xbf58476d1ce4e5b9) >> shift;
   }
 
-  // A frame as a view shows it, and the first filter that it is known to match.
+  // A frame as one View presents it, and the first filter that it is known to match so far.
   struct Candidate {
     const std::uint8_t* data;
     std::uint32_t size;
@@ -97,7 +97,7 @@ class Classifier {
     void show(FrameView::Shown shown, std::size_t ip_header) noexcept;
   };
 
-  // `type_bits` are those that any frame's EtherType has.
+  // `type_bits` is the bitwise OR of the frames' EtherTypes.
   void search(const View& view, std::uint32_t type_bits, std::span<Candidate> frames) const noexcept;
   template <bool IsWide>
   void search(const Tuple& tuple, std::size_t type, std::span<Candidate> frames) const noexcept;
@@ -109,7 +109,7 @@ class Classifier {
   static void add(View& view, FilterTerm term, std::uint16_t filter);
   static void index(Tuple& tuple);
 
-  std::vector<View> views_;  // by their first filters
+  std::vector<View> views_;  // sorted by View::first
   unsigned catch_all_ = none;
   std::vector<std::optional<Filter>> filters_;
 };

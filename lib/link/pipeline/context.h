@@ -1,4 +1,4 @@
-// What the queues and stages of one direction share.
+// The state that the queues and stages of one direction share.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ struct Context : Immovable {
   Context(std::uint32_t direction, Taps taps, ChunkPool& its_pool, FrameKeeper& its_keeper, Rule& its_link)
       : pool(its_pool), link(its_link), line(its_pool), ledger(direction, taps), keeper(its_keeper) {}
 
-  // For a record that is queued. In a delay line, its rule may be gone.
+  // Safe only for a queued record. The rule of a record in a delay line may have been removed.
   Rule& rule_of(std::uint16_t id) const noexcept { return id == 0 ? link : *rules_by_id[id]; }
 
   Subject subject_of(Record& record, Time time) const noexcept {
@@ -30,15 +30,15 @@ struct Context : Immovable {
   }
   Headers headers_of(Record& record) noexcept { return headers_of(keeper.bytes_of(record), record.length()); }
 
-  // Frees a record whose frame will not leave.
+  // Frees a record whose frame will not be sent.
   void give_up(Record& record) noexcept {
     if (!record.is_probe()) --ledger.accounts.in_flight;
     keeper.give_up(record);
     pool.leave(&record);
   }
 
-  // Frames with one deadline leave queue by queue. But those that are due as they arrive leave after the
-  // others, and in the order of their arrival.
+  // The tie-breaker for frames with equal deadlines: they leave in order of their queues' ranks. Frames that
+  // are due the moment they arrive leave after the others, in order of arrival.
   std::uint32_t rank_of(Time deadline, std::uint32_t queue) const noexcept {
     constexpr std::uint64_t last_turn = Record::charge_mask / tag::rule_ids;
     if (deadline != last_arrival) return queue;
@@ -46,20 +46,20 @@ struct Context : Immovable {
   }
 
   ChunkPool& pool;
-  Rule& link;                 // the packets of no rule
-  DelayLine line;             // from which frames leave the direction
-  Time last_arrival = never;  // while there are several queues
-  std::uint64_t turn = 0;     // how many runs have arrived at that time
+  Rule& link;                 // the default rule, for packets that match no other
+  DelayLine line;             // the last stage before frames leave the direction
+  Time last_arrival = never;  // updated only while there are several queues
+  std::uint64_t turn = 0;     // how many Runs have arrived at `last_arrival`
   bool is_up_leg = false;
   bool defers_delay = false;
-  bool keeps_meta = false;  // beside every frame
+  bool keeps_meta = false;  // every frame gets a PacketMeta
   TransitTimes transit;
   Ledger ledger;
 
   FrameKeeper& keeper;
-  std::vector<Rule*> rules_by_id{&link};   // null for one that is gone
-  std::optional<FragmentTable> fragments;  // only where something looks past the IP header
-  Time latest_undeferred{};                // deadline from before it came to defer the delay
+  std::vector<Rule*> rules_by_id{&link};   // null for a rule that has been removed
+  std::optional<FragmentTable> fragments;  // only if a filter or an effect reads past the IP header
+  Time latest_undeferred{};                // the last deadline given before `defers_delay` was set
 };
 
 }  // namespace linksmith::pipeline

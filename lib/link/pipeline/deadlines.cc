@@ -5,7 +5,7 @@ namespace {
 
 constexpr PacketMeta no_meta{};
 
-// Works on the records of one rule. What they cannot have is left out by the constants.
+// Computes deadlines for one rule's records. The template flags compile out the cases that cannot occur.
 template <bool Jitters, bool HasMeta>
 class Timer {
  public:
@@ -18,7 +18,8 @@ class Timer {
   ~Timer() {
     rule_.order->latest = latest_;
     if (HasMeta || !context_.keeps_meta) return;
-    // They were queued before a LAN's legs came to share their delays, and later frames stay behind them.
+    // These frames were queued before the LAN's legs began to share delays. Later frames must stay behind
+    // them.
     context_.latest_undeferred = std::max(context_.latest_undeferred, latest_);
     if (const auto& from = rule_.order->latest_from) from->front() = std::max(from->front(), latest_);
   }
@@ -49,7 +50,7 @@ class Timer {
     if (has_senders) due = behind_its_sender(meta, due);
     if (!passes) latest_ = std::max(latest_, due);
     if (!HasMeta) return due;
-    // The down leg's half of the delay is taken to be as this leg's.
+    // The down leg's delay is assumed to equal this leg's.
     if (!is_end_to_end) rule_.latest_across_lan = due + rule_.keys.delay;
     due = std::max(due, meta.not_before);
     return leave_at(record, start, is_end_to_end ? std::max(due, start) : due, is_end_to_end);
@@ -58,7 +59,7 @@ class Timer {
  private:
   static bool is_exempt(const Record& record) noexcept { return (record.timing & timing::exempt) != 0; }
 
-  // A copy has its original's.
+  // A duplicate gets the same jitter as its original.
   [[gnu::always_inline]] Duration jitter_of(Record& record, const PacketMeta& meta) noexcept {
     const Time start = record.time;
     Duration jitter = record.jitter() + meta.jitter;
@@ -84,7 +85,8 @@ class Timer {
     return due;
   }
 
-  // An up leg leaves to the down leg what it cannot take off its own delay, or all that it defers.
+  // An up leg passes to the down leg any negative jitter that exceeds its own delay, or all the delay that it
+  // defers.
   Time leave_at(Record& record, Time start, Time due, bool is_end_to_end) noexcept {
     Time leaves = std::max(due, start);
     if (context_.defers_delay) leaves = std::clamp(context_.latest_undeferred, start, leaves);
@@ -100,7 +102,7 @@ class Timer {
   bool reorders_;
 };
 
-// For `count` records of a bundle. Returns the one after them.
+// Gives deadlines to `count` records of one bundle. Returns the record after them.
 template <bool Jitters, bool HasMeta>
 [[gnu::always_inline]] inline Record* give_to_bundle(Context& context, Rule& rule, Record* record,
                                                      std::size_t count, DelayLine& line,
@@ -115,7 +117,7 @@ template <bool Jitters, bool HasMeta>
     if (is_in_order && !rule.reorders && deadline != context.last_arrival) break;
     record = next;
   }
-  // The others then follow it in order, and are linked already.
+  // The remaining records follow in order, and are already linked.
   const std::size_t stride = record->stride();
   std::uint64_t word = record->link_and_charge += count * Record::one_bundled;
   Record* const last = record->at(count * stride);

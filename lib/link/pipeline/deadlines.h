@@ -1,13 +1,13 @@
-// Gives frames their deadlines as they leave a queue's rate. Only then is it known how closely each follows
-// the last, and what the delay is.
+// Gives frames their deadlines as they leave a queue's rate stage. Only then are the gaps between frames and
+// the current delay known.
 #pragma once
 
 #include "link/pipeline/context.h"
 
 namespace linksmith::pipeline {
 
-// For `count` records that are linked from `first`, and whose times are when they left. `queue` is that one's
-// rank.
+// Gives deadlines to the `count` records linked from `first`, and adds them to `line`. Each record's time
+// must be when it left the rate stage. `queue` is the rank of their queue.
 void give_deadlines(Context& context, Record* first, std::uint64_t count, DelayLine& line,
                     std::uint32_t queue) noexcept;
 

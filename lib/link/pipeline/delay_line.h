@@ -1,5 +1,5 @@
-// Holds records until their deadlines. Those that come in order wait in a list, and the others in a calendar.
-// Of two with one deadline, the lower rank leaves first, and then the one that came first.
+// Holds records until their deadlines. Records added in deadline order wait in a FIFO list, and the others in
+// a Calendar. With equal deadlines, the lower rank leaves first, and then the record that was added first.
 #pragma once
 
 #include <memory>
@@ -15,7 +15,7 @@ class DelayLine : Immovable {
  public:
   explicit DelayLine(const ChunkPool& pool) noexcept : pool_(pool) {}
 
-  // Without this, records that come out of order are sorted slowly. It may allocate.
+  // Sets up a Calendar, which may allocate. Without one, out-of-order records are sorted in linear time.
   void expect_disorder(Duration span, std::uint64_t records) {
     if (calendar_ && span <= calendar_->span()) return;
     auto wider = std::make_unique<Calendar>(span, records, pool_.start());
@@ -29,10 +29,10 @@ class DelayLine : Immovable {
   bool keeps_order() const noexcept { return calendar_ == nullptr; }
   bool has_in_order() const noexcept { return first_ != nullptr; }
 
-  // Of those in the list, now or earlier.
+  // The latest deadline that has been added to the in-order list.
   Time latest() const noexcept { return latest_; }
 
-  // Returns whether it came in order.
+  // Returns whether the record went to the in-order list.
   [[gnu::always_inline]] bool add(Record& record, Time deadline, std::uint32_t rank) noexcept {
     record.time = deadline;
     record.set_charge(rank);
@@ -49,15 +49,15 @@ class DelayLine : Immovable {
     extend_to(record);
     return true;
   }
-  // Their times are their deadlines, and do not fall.
+  // The records' times must be their deadlines, and must not decrease.
   [[gnu::always_inline]] void add_bundle(RecordRun run, std::uint32_t rank) noexcept {
     while (run.count != 0 && !add(*run.first, run.first->time, rank)) run.skip(1);
     if (run.count <= 1) return;
     run.mark(rank);
     extend_to(run.last());
   }
-  // Adds those that are linked behind the last, up to this one. They are in order, with their deadlines and
-  // ranks.
+  // Appends the records that are already linked behind the last one, up to `record`. They must be in order,
+  // with their deadlines and ranks set.
   void extend_to(Record& record) noexcept {
     last_ = &record;
     after_last_ = record.next();
@@ -65,8 +65,8 @@ class DelayLine : Immovable {
     latest_rank_ = record.rank();
   }
 
-  // Gives `take` up to `most` records that are due, earliest first, as RecordRuns and ScatteredRuns. It
-  // returns whether it wants more, and must add none.
+  // Passes up to `most` due records to `take`, earliest first, as RecordRuns and ScatteredRuns. `take`
+  // returns whether it wants more, and must not add records to this line.
   template <class Take>
   [[gnu::always_inline]] void release(Time now, std::size_t most, Take take) noexcept {
     for (bool goes_on = true; goes_on && most != 0;) {
@@ -76,7 +76,7 @@ class DelayLine : Immovable {
         most -= run.count;
         goes_on = take(run);
       } else if (first_ != nullptr && first_->time <= now) {
-        // Those that tie with the other go one at a time, by rank.
+        // Records with the same deadline as `other` leave one at a time, by rank.
         const RecordRun run = take_run(other == nullptr ? now : other->time - Duration(1), most);
         most -= run.count;
         goes_on = take(run);
@@ -85,7 +85,7 @@ class DelayLine : Immovable {
       }
     }
   }
-  // The same for all that are due, one by one.
+  // Passes every due record to `take`, one at a time.
   template <class Take>
   void release_each(Time now, Take take) noexcept {
     release(now, unbounded, [&](const auto& run) {
@@ -94,7 +94,7 @@ class DelayLine : Immovable {
     });
   }
 
-  // In order. It is then as new.
+  // Removes all records, in order, and resets the line.
   RecordList take_all() {
     RecordList all;
     release_each(never - Duration(1), [&](Record& record) { all.push_back(record); });
@@ -104,7 +104,7 @@ class DelayLine : Immovable {
     return all;
   }
 
-  // No later than the earliest deadline.
+  // A lower bound on the earliest deadline.
   Time next_deadline() const noexcept {
     const Time first = first_ == nullptr ? never : first_->time;
     if (others_ == 0) return first;
@@ -117,7 +117,8 @@ class DelayLine : Immovable {
   }
 
  private:
-  // That first of the others, and those like it that come next.
+  // Removes the earliest out-of-order record, `*first`, and the due records after it that fit one
+  // ScatteredRun.
   [[gnu::always_inline]] ScatteredRun take_others(Record* const* first, Time now, std::size_t most) noexcept {
     const std::span<Record* const> next = calendar_ ? calendar_->leading() : std::span(first, 1);
     const Time until = first_ == nullptr ? now : std::min(now, first_->time - Duration(1));
@@ -131,7 +132,7 @@ class DelayLine : Immovable {
     return {next.data(), count};
   }
 
-  // The first of the list, and those of its bundle that are due by `until`.
+  // Removes the first record of the list, and the records of its bundle that are due by `until`.
   [[gnu::always_inline]] RecordRun take_run(Time until, std::size_t most) noexcept {
     RecordRun run{first_, std::min(first_->bundled() + 1, most), first_->stride(), ahead_};
     Record* record = first_->at((run.count - 1) * run.stride);
@@ -140,7 +141,7 @@ class DelayLine : Immovable {
         record = record->at(run.stride);
     }
     first_ = record == last_ ? last_ = nullptr : record->next();
-    // After a long delay, the next chunk is in main memory.
+    // After a long delay the next chunk is no longer in the cache, so it is worth prefetching.
     if (!ChunkPool::share_chunk(record, first_) && first_ != nullptr)
       ahead_ = pool_.distance_to_successor(first_);
     return run;
@@ -156,14 +157,14 @@ class DelayLine : Immovable {
 
   Record* first_ = nullptr;
   Record* last_ = nullptr;
-  Record* after_last_ = nullptr;  // where its link points
+  Record* after_last_ = nullptr;  // where the link of `last_` points
   Time latest_{};
   std::uint32_t latest_rank_ = 0;
   std::uint64_t others_ = 0;
   std::ptrdiff_t ahead_ = 0;
   std::unique_ptr<Calendar> calendar_;
   const ChunkPool& pool_;
-  RecordList strays_;  // in place of a calendar
+  RecordList strays_;  // the out-of-order records, if there is no Calendar
 };
 
 }  // namespace linksmith::pipeline

@@ -1,8 +1,8 @@
-// One direction of a link. It is given the time and never reads a clock, so the workers, replay and the tests
-// all run this same code. Every stage works from a frame's own arrival and the previous departure, not from
-// "now": calling late delays frames but does not move later deadlines.
+// One direction of a link. The caller supplies the time, so the workers, replay and the tests all run the
+// same code. Every stage works from a frame's arrival time and the previous departure, not from "now": a late
+// call delays frames but does not move later deadlines.
 //
-// This part moves frames between their store and the Pipeline's records.
+// This class moves frames between their FrameStore and the Pipeline's records.
 #pragma once
 
 #include <netinet/in.h>
@@ -37,7 +37,8 @@ class Direction final : FrameKeeper, Immovable {
     promise(0);
   }
 
-  // Takes over `frames`, which all arrived at `arrival`. An arrival before the previous one counts as equal.
+  // Takes ownership of `frames`, which all arrived at `arrival`. A time earlier than the previous arrival is
+  // treated as equal to it.
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
     if (watched_) capture(taken_in_, EventType::take_in, frames, arrival);
     for (; frames.size() > burst_size; frames = frames.subspan(burst_size))
@@ -45,8 +46,8 @@ class Direction final : FrameKeeper, Immovable {
     with_count(frames.size(), [&](auto count) { receive_burst(frames.data(), count, arrival); });
   }
 
-  // Takes over one of the emulator's own probes, for `taker` to get back. `draw` decides whether it is lost.
-  // False if there was no room for it.
+  // Takes ownership of an internal probe, which `probe_sink` gets when it leaves. The random value `draw`
+  // decides whether the probe is lost. Returns false if the queue had no room for it.
   bool inject(Frame frame, Time arrival, std::uint64_t draw, ProbeTaker& taker) noexcept {
     taker_ = &taker;
     Arrival probe;
@@ -56,15 +57,15 @@ class Direction final : FrameKeeper, Immovable {
     return entry != ProbeEntry::no_room;
   }
 
-  // Counts a frame that came, but for which there was no buffer.
+  // Counts a frame that arrived but was dropped for lack of a buffer.
   void miss() noexcept {
     ++ledger().accounts.received;
     ++ledger().accounts.dropped(Drop::memory);
   }
 
-  // Adds to `out`, until that is full, the frames whose deadlines are at or before `now`. Every frame that
-  // arrived before `received_until` must have been given to receive(): the queue is not drained past that
-  // time, so that a frame still in its port finds the queue as it was when it arrived.
+  // Appends the frames whose deadlines are at or before `now` to `out`, until it is full. Every frame that
+  // arrived before `received_until` must have been given to receive(). The queue is not drained past that
+  // time, so that a frame still in the RX ring finds the queue as it was when the frame arrived.
   [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
     const Time until = pipeline_.prepare_release(now, received_until);
     const std::size_t first = out.count;
@@ -80,8 +81,8 @@ class Direction final : FrameKeeper, Immovable {
     if (watched_) capture(sent_, EventType::send, {out.frames.data() + first, count - first}, now);
   }
 
-  // For a thread with many directions. Some time before receive() or release(), it calls the first, and a
-  // little later the second.
+  // For a thread with many directions. Some time before receive() or release(), call prefetch_state(), and a
+  // little later prefetch_records().
   template <bool Receives>
   [[gnu::always_inline]] void prefetch_state() const noexcept {
     pipeline_.prefetch_state<Receives>();
@@ -91,35 +92,36 @@ class Direction final : FrameKeeper, Immovable {
     pipeline_.prefetch_records<Receives>();
   }
 
-  // Takes back released frames that the way out had no room for.
+  // Frees released frames that the TX port had no room for, and counts them as dropped instead of sent.
   void take_back(std::span<const Frame> frames, Time now) noexcept {
     for (Frame frame : frames) pipeline_.take_back(Store::bytes(frame), Store::length(frame), now);
     for (Frame frame : frames) store_.discard(frame);
   }
 
-  // Nothing is due before this. Calling release() then makes progress, though it may give no frame yet.
+  // Nothing is due before this time. Calling release() then makes progress, but may return no frame yet.
   Time next_deadline() const noexcept { return pipeline_.next_deadline(); }
-  // Whether no frame that it receives can move that.
+  // Whether next_deadline() will stay the same whatever frames are received.
   bool next_deadline_is_settled() const noexcept { return pipeline_.next_deadline_is_settled(); }
 
   Accounts accounts() const noexcept { return pipeline_.context().ledger.accounts; }
-  // What waits for the rate.
+  // The frames and bytes in the queues.
   Amount queued() const noexcept { return pipeline_.queued(); }
   Transit transit() const noexcept { return pipeline_.context().transit.figures(); }
-  // For the packets of no flow rule, and then for each rule.
+  // The first result is for the packets that match no rule; one for each rule follows.
   std::vector<RuleResult> rule_results() const { return pipeline_.rule_results(); }
   // For a run that ends at `end`, in the order of Shaping::all_patterns().
   std::vector<PatternResult> pattern_results(Time end) const { return pipeline_.pattern_results(end); }
 
-  // Control methods. Call them between bursts; they may allocate. Their times are as `received_until` is.
+  // Control methods. Call them between bursts; they may allocate. Every frame that arrived before `now` must
+  // have been given to receive().
 
-  // The keys, with what triggers and the schedule have done by then.
+  // The keys in force at `now`, including the changes made by triggers and scheduled events.
   const Conditions& conditions(Time now) noexcept {
     pipeline_.advance(now);
     return pipeline_.conditions();
   }
 
-  // Builds what a revision needs. For any thread, which should also destroy it afterwards.
+  // Builds the Plan for revise(). Any thread may call this, and that thread should also destroy the Plan.
   static std::unique_ptr<Plan> prepare(const Revision& revision) {
     return std::make_unique<Plan>(revision.settings, revision.rewires);
   }
@@ -129,13 +131,13 @@ class Direction final : FrameKeeper, Immovable {
     pipeline_.revise(plan, revision.change, now, revision.scheduled_until);
   }
 
-  // Patterns and random streams start again.
+  // Restarts the patterns and the random streams.
   void rewind(Time now) {
     scheduler_.run_until(now);
     pipeline_.rewind(now);
   }
 
-  // Starts or stops giving frames to the taps for those taken in and sent.
+  // Starts or stops capturing received and sent frames to `taps`.
   void watch(const Taps& taps, bool on) {
     for (const auto& [sink, sinks] : {std::pair{taps.taken_in, &taken_in_}, {taps.sent, &sent_}}) {
       std::erase(*sinks, sink);
@@ -202,7 +204,7 @@ class Direction final : FrameKeeper, Immovable {
     for (const Arrival& frame : std::span(burst.frames).first(burst.count)) finish(frame);
   }
 
-  // A bundle is read a chunk after its prefetch, and a calendar has fetched the start of each of its records.
+  // A bundle is prefetched one chunk ahead. A ScatteredRun needs nothing: the Calendar has prefetched it.
   [[gnu::always_inline]] static void fetch_ahead(const RecordRun& run, Record& record,
                                                  std::size_t body) noexcept {
     const std::byte* const later = reinterpret_cast<std::byte*>(&record) + run.ahead;
@@ -273,7 +275,7 @@ class Direction final : FrameKeeper, Immovable {
     }
   }
 
-  // For frames that the store has no buffers for.
+  // Drops frames for which the store has no buffers.
   [[gnu::noinline]] void lose(const auto run) noexcept {
     ledger().accounts.in_flight -= run.count;
     for (std::size_t i = 0; i < run.count; ++i) {
@@ -316,7 +318,7 @@ class Direction final : FrameKeeper, Immovable {
     }
   }
 
-  // What each frame needs comes first.
+  // The members used for every frame come first, to share cache lines.
   Store& store_;
   bool watched_ = false;
   Pipeline pipeline_;

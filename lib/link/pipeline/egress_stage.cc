@@ -34,9 +34,9 @@ void EgressStage::emit(Record& record, Time time) noexcept {
   emit({&record});
 }
 
-// Returns whether it has taken the record, as a probe or to wait for its followers.
+// Returns true if the record was consumed here: it is a probe, or it must wait for followers.
 bool EgressStage::divert(Record& record) noexcept {
-  // A probe would use up a slot's draws.
+  // A probe bypasses the slots, since it would consume their random draws.
   if (record.meta().probe) {
     context_.line.add(record, record.time, context_.rank_of(record.time, rank_));
     return true;
@@ -47,8 +47,8 @@ bool EgressStage::divert(Record& record) noexcept {
   return true;
 }
 
-// Sends a record on, and then each held one for which it was the last follower. One of those is in turn a
-// follower of those that were held before it.
+// Sends a record on, and then each held packet whose last follower it was. A released packet itself counts as
+// a follower of the packets that were held before it.
 void EgressStage::follow(Record& record) noexcept {
   const Time time = record.time;
   RecordList freed;
@@ -88,7 +88,7 @@ void EgressStage::step_until(Time now, std::uint32_t rank) noexcept {
     const Time timeout = next_timeout();
     again = false;
     line.release(std::min(now, timeout - Duration(1)), unbounded, [&](const auto& run) {
-      // Only a packet that is set apart can have followers, and it is alone.
+      // Only a slow-path packet can wait for followers, and such a packet is never bundled.
       again = run[0].has_meta() && run.count == 1 && divert(run[0]);
       if (!again) pass(run);
       return !again;
@@ -100,7 +100,7 @@ void EgressStage::step_until(Time now, std::uint32_t rank) noexcept {
 }
 
 Time EgressStage::flush(bool all, std::uint32_t rank) noexcept {
-  // Not by stepping, which would take the clocks of the line and the holds into the future.
+  // step_until() would advance the clocks of the delay line and the HoldStage into the future.
   const Time latest = line.latest();
   now_ = never;
   rank_ = rank;

@@ -1,5 +1,5 @@
-// What follows the delay of a queue whose frames may wait for followers or for slots. Such a queue has a
-// delay line of its own, and its frames go on to the direction's once they are due.
+// The stages after the delay, for a queue with reordering or slots. Such a queue has its own delay line. Its
+// frames then pass the HoldStage and the slots, and enter the direction's delay line once they are due.
 #pragma once
 
 #include <memory>
@@ -11,32 +11,34 @@ namespace linksmith::pipeline {
 
 class EgressStage : Immovable {
  public:
-  // `owner` is the rule whose keys the slots follow.
+  // `owner` is the rule whose keys configure the slots.
   EgressStage(Context& context, const Rule& owner, DrawStream draws)
       : line(context.pool), slots(owner.keys.slot, owner.id, draws, context.ledger), context_(context) {}
 
-  // Lets packets wait for followers. The first call allocates, less for each of many queues.
+  // Enables the HoldStage. The first call allocates a hash table, which is smaller the more `queues` there
+  // are.
   void allow_holds(std::size_t queues) {
     if (!holds_) holds_ = std::make_unique<HoldStage>(context_, queues);
   }
 
-  // `rank` is the queue's.
+  // `rank` is the rank of the queue that owns this stage.
   void advance(Time now, std::uint32_t rank) noexcept {
     if (next_step() <= now) step_until(now, rank);
   }
-  // No later than the next time at which advancing does something.
+  // A lower bound on the next time at which advance() has work to do.
   Time next_step() const noexcept {
     return std::min({line.next_deadline(), next_timeout(), waiting_.empty() ? never : waiting_.front().time});
   }
   bool holding() const noexcept { return holds_ && !holds_->empty(); }
   bool keeps_order() const noexcept { return line.keeps_order() && !holds_; }
-  // Frames that are due but for their slots.
+  // The frames whose delay is over, and that wait for a slot.
   Amount waiting() const noexcept { return waiting_amount_; }
 
-  // Passes all that its line has to the direction's, with the times that the slots give. Held packets go too
-  // if `all`. Returns the last of those times.
+  // Moves every frame in `line` to the direction's delay line, with the time of its slot. If `all` is set,
+  // held packets go too. Returns the latest of those times.
   Time flush(bool all, std::uint32_t rank) noexcept;
-  // After patterns or rules have gone: held packets wait for the followers that they have now, if any.
+  // Call after patterns or rules have been removed. Held packets then wait for their new followers, or leave
+  // if their rule is gone.
   void regroup(Time now, std::uint32_t rank) noexcept;
 
   DelayLine line;
@@ -54,10 +56,10 @@ class EgressStage : Immovable {
   void emit(Record& record, Time time) noexcept;
 
   Context& context_;
-  std::unique_ptr<HoldStage> holds_;  // only where it can be needed, since it is large
+  std::unique_ptr<HoldStage> holds_;  // allocated only if needed, since it is large
   RecordList waiting_;
   Amount waiting_amount_;
-  // Of the step that it is taking.
+  // The arguments of the step in progress.
   Time now_{};
   std::uint32_t rank_ = 0;
 };

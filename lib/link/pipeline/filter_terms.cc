@@ -21,7 +21,7 @@ struct Field {
   auto operator<=>(const Field&) const = default;
 };
 
-// What a register holds.
+// The symbolic value of a BPF register.
 struct Operand {
   enum class Kind : std::uint8_t { unknown, constant, field, ip_header_length };
 
@@ -39,17 +39,17 @@ struct Interval {
 
 using Intervals = std::map<Field, Interval>;
 
-// One way through the program, with what its branches say of the frame.
+// One execution path through the BPF program, with what its branches imply about the frame.
 struct Path {
   const bpf_insn* next;
   KnownBytes known{};
   Intervals intervals{};
-  Field last_compared{};  // by its size
+  Field last_compared{};  // the last field in a > or >= comparison
   Operand a{}, x{};
   std::array<Operand, BPF_MEMWORDS> memory{};
 };
 
-// False if that contradicts what is known.
+// Adds the bits of `field` under `mask` to `known`. Returns false if they contradict it.
 bool learn(KnownBytes& known, const Field& field, std::uint32_t mask, std::uint32_t value) {
   for (std::uint32_t i = field.size; i-- > 0; mask >>= 8U, value >>= 8U) {
     if ((mask & 0xffU) == 0) continue;
@@ -61,7 +61,7 @@ bool learn(KnownBytes& known, const Field& field, std::uint32_t mask, std::uint3
   return true;
 }
 
-// With each unknown bit at 0, and at 1.
+// The field's value with all unknown bits at 0, and with all at 1.
 Interval bounds_of(const KnownBytes& known, const Field& field) {
   Interval bounds;
   for (std::uint32_t i = 0; i < field.size; ++i) {
@@ -72,7 +72,7 @@ Interval bounds_of(const KnownBytes& known, const Field& field) {
   return {bounds.least & field.mask, bounds.most & field.mask};
 }
 
-// Follows every way through a program that a frame with some known bits can take.
+// Executes a BPF program symbolically, along every path that a frame with the known bits can take.
 class Explorer {
  public:
   Explorer(const Filter& filter, KnownBytes known, Intervals intervals = {})
@@ -84,7 +84,7 @@ class Explorer {
 
   std::vector<Path> accepted;
   bool gave_up = false;
-  bool may_reject = false;  // a frame that is long enough
+  bool may_reject = false;  // the program may reject even a frame that is long enough
   std::uint32_t reach = 0;
   std::uint32_t reach_after_ip_header = 0;
 
@@ -179,7 +179,7 @@ class Explorer {
     }
   }
 
-  // False if the test cannot come out that way.
+  // Adds the outcome `holds` of a test to the path. Returns false if that outcome is impossible.
   static bool narrow(Path& path, unsigned test, std::uint32_t k, bool holds) {
     const Field& field = path.a.field;
     const Interval bounds = bounds_of(path.known, field);
@@ -203,8 +203,8 @@ class Explorer {
   std::vector<Path> open_;
 };
 
-// The known bits, once with each prefix that makes up the intervals. Intervals that would give too
-// many are left out.
+// Expands the intervals into prefixes, and returns `bits` combined with each. An interval that would give too
+// many terms is removed from `intervals`.
 std::vector<KnownBytes> with_prefixes(const KnownBytes& bits, Intervals& intervals) {
   constexpr std::size_t most_terms = 64;
   std::vector<KnownBytes> all{bits};
@@ -234,7 +234,7 @@ std::uint32_t ip_header_offset(const NamedHeaders& named) noexcept {
 
 std::vector<FilterTerm> terms_of(const Filter& filter) {
   if (filter.program() == nullptr) return {};
-  // Every frame is shown with the types of FrameView's made-up tags.
+  // FrameView inserts synthetic VLAN tags, so their EtherTypes are known for every frame.
   KnownBytes given;
   for (std::uint32_t slot = 0; slot < filter.named().slots; ++slot)
     learn(given, {{false, static_cast<std::uint32_t>(ether_type_offset + slot * vlan_tag_size)}, 2}, 0xffff,
@@ -243,7 +243,7 @@ std::vector<FilterTerm> terms_of(const Filter& filter) {
   if (whole.gave_up) return {FilterTerm{}};
   std::set<std::pair<KnownBytes, Intervals>> ways;
   for (Path path : whole.accepted) {
-    // An open end mostly says only that an earlier range did not match.
+    // A half-open interval usually means only that an earlier range did not match.
     std::erase_if(path.intervals, [&](const auto& entry) {
       const auto& [field, interval] = entry;
       return (interval.least == 0 || interval.most == field.mask) && field != path.last_compared;

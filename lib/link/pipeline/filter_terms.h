@@ -1,5 +1,5 @@
-// Reads a filter's compiled program as a list of terms, each of which says what some bits of a frame must be.
-// So filters can be put in tables, and mean exactly what libpcap makes of them.
+// Converts a filter's BPF program to a list of terms, each a mask and value over some bytes of a frame.
+// Filters can then be put in hash tables, and still mean exactly what libpcap compiled.
 #pragma once
 
 #include <compare>
@@ -31,17 +31,17 @@ struct KnownBits {
 
 struct FilterTerm {
   std::map<ByteAddress, KnownBits> bytes;
-  // Whether a frame with those bits is sure to match, if it is as long as the next two say. If not, it only
-  // may.
+  // Whether a frame with these bits is certain to match, provided that it is at least as long as the two
+  // `reach` members say. Otherwise the BPF program must confirm the match.
   bool is_sufficient = false;
   std::uint32_t reach = 0;
   std::uint32_t reach_after_ip_header = 0;
 };
 
-// Of a frame as that filter is shown it.
+// The offset of the IP header in a frame, as FrameView presents it to a filter that names these headers.
 std::uint32_t ip_header_offset(const NamedHeaders& named) noexcept;
 
-// Every frame that the expression matches has the bits of at least one.
+// Every frame that the filter matches also matches at least one of the terms.
 std::vector<FilterTerm> terms_of(const Filter& filter);
 
 }  // namespace linksmith::pipeline

@@ -1,5 +1,5 @@
-// What a pattern remembers of each connection, in a table of fixed size. A connection is forgotten when it
-// has been silent for the timeout, or when it has closed and its place is needed.
+// A fixed-size table of a pattern's per-connection state. A connection is forgotten when it has been idle for
+// the timeout, or when it has closed and its entry is needed.
 #pragma once
 
 #include <bit>
@@ -25,7 +25,7 @@ class FlowTable : Immovable {
     Time last_seen{};
     PatternState state;
     bool closed = false;
-    bool had_new_data = false;                    // its latest segment, whose later fragments go by that
+    bool had_new_data = false;                    // of the latest segment; later fragments inherit it
     std::optional<std::uint32_t> first_sequence;  // of its SYN
     std::optional<std::uint32_t> data_end;        // the sequence number after the highest data so far
   };
@@ -36,12 +36,12 @@ class FlowTable : Immovable {
     return size * sizeof(Flow) + bucket_count(size) * sizeof(Index::bucket_type);
   }
 
-  // The packet's connection, or null if that is new and there is no room. The packet is IP.
+  // The packet's connection, or null if the connection is new and the table is full. The packet must be IP.
   Flow* visit(Headers& packet, Time now) noexcept;
-  // Whether it is a TCP segment with data that its connection has not sent before.
+  // Whether the packet is a TCP segment with new data, as opposed to a retransmission or a bare ACK.
   static bool brings_new_data(Flow& flow, Headers& packet) noexcept;
 
-  // Asks for the memory that visits to these connections will need.
+  // Prefetches the entries that visit() will need for the connections with these hashes.
   void prefetch(std::span<const std::size_t> hashes) const noexcept;
 
   void clear() noexcept;
@@ -68,7 +68,7 @@ class FlowTable : Immovable {
 
   Duration timeout_;
   PatternState fresh_;
-  std::unique_ptr<HugeArena> arena_;  // null for a small one
+  std::unique_ptr<HugeArena> arena_;  // null for a small table
   std::pmr::vector<Flow> flows_;
   std::pmr::vector<Index::bucket_type> buckets_;
   Index index_;

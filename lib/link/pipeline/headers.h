@@ -1,4 +1,4 @@
-// A frame's headers, parsed only when something asks for them. A later fragment has those of its first.
+// A frame's headers, parsed on demand. A later IP fragment gets the transport header of its first fragment.
 #pragma once
 
 #include <netinet/in.h>
@@ -14,13 +14,13 @@ namespace linksmith::pipeline {
 
 class Headers {
  public:
-  // `first` is null unless it is a later fragment, and must outlive this.
+  // `first` is null unless the frame is a later fragment, and must outlive this object.
   Headers(Bytes frame, std::uint32_t length, const FragmentTable::FirstFragment* first) noexcept
       : view(frame, length), length_(length), first_(first) {
     if (first != nullptr) view.follow({first->start(), first->length});
   }
 
-  // As it was at the first call. All of a later fragment's data is payload.
+  // Parsed at the first call, and then cached. All of a later fragment's data counts as payload.
   const std::optional<Datagram>& datagram() noexcept {
     if (std::exchange(dissected_, true)) return datagram_;
     new (&datagram_) std::optional<Datagram>(dissect(view.own(), length_));

@@ -9,7 +9,8 @@
 namespace linksmith::pipeline {
 namespace {
 
-// A PacketMeta follows a body of any size, so its link to the record is kept in a field that is spare by now.
+// A PacketMeta follows a body of any size, so hold() stores its offset in `rule_position`, which is then
+// free.
 Record& record_around(PacketMeta& meta) {
   return *reinterpret_cast<Record*>(reinterpret_cast<std::byte*>(&meta) - meta.rule_position);
 }
@@ -25,13 +26,13 @@ HoldStage::Timeout& HoldStage::timeout_of(Record& record) noexcept {
   return *std::launder(reinterpret_cast<Timeout*>(spare_of(record)));
 }
 
-// One whose pattern is gone follows the packets of its rule.
+// If the packet's pattern has been removed, its followers are the packets of its rule.
 HoldStage::Group HoldStage::group_of_held(Record& record) const noexcept {
   const std::vector<PatternRun*>& patterns = context_.rule_of(record.rule()).ruling;
   const auto pattern = std::ranges::find(patterns, record.meta().reorder_pattern, &PatternRun::id);
   if (pattern == patterns.end()) return {0, record.rule()};
   if (!(*pattern)->use().per_flow) return {(*pattern)->id};
-  // Corruption may have left it without a connection, and so without followers.
+  // Corruption may have left the packet without a connection, and so without followers.
   const std::optional<Datagram> datagram = context_.headers_of(record).datagram();
   return {(*pattern)->id, 0, datagram ? std::optional(datagram->flow) : std::nullopt};
 }

@@ -1,6 +1,6 @@
-// Holds reordered packets until their followers have passed, or their time is up. Followers are the packets
-// that a held one's position was counted among: those of its rule, or of its pattern and maybe its
-// connection. A passing packet costs by the held ones that it is a follower of, not by all.
+// Holds reordered packets until enough followers have overtaken them, or until they time out. A held packet's
+// followers are the later packets of its rule or, if a pattern reordered it, of that pattern (and of its
+// connection, with per_flow). A passing packet costs time only for the held packets that it follows.
 #pragma once
 
 #include <boost/intrusive/list.hpp>
@@ -19,27 +19,27 @@ class HoldStage : Immovable {
       : context_(context), buckets_(std::max<std::size_t>(8192 / queues, 64)) {}
 
   bool empty() const noexcept { return timeouts_.empty(); }
-  // No later than the earliest timeout.
+  // A lower bound on the earliest timeout.
   Time next_timeout() const noexcept { return timeouts_.next_deadline(); }
 
   void hold(Record& record, Time until) noexcept;
   // Null if none has timed out by `now`.
   Record* take_expired(Time now) noexcept;
-  // Adds those to `freed` whose last follower this is, by position. A passer that was itself held follows
-  // only those that came before it.
+  // Counts `passer` as a follower, and adds the packets that it releases to `freed`, sorted by position. A
+  // passer that was itself held counts only for packets with earlier positions.
   void pass(Record& passer, bool was_held, RecordList& freed) noexcept;
 
-  // Finds each packet's group anew. Returns those whose rules are gone, and which it no longer holds.
+  // Recomputes each held packet's group. Removes and returns the packets whose rules are gone.
   RecordList regroup() noexcept;
 
  private:
-  // It lies in a held record's PacketMeta, over `delay`, `rate` and `jitter`.
+  // Stored in a held record's PacketMeta, where it overwrites `delay`, `rate` and `jitter`.
   struct Timeout
       : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
     Time time;
   };
 
-  // Packets that follow each other.
+  // A set of packets that count as each other's followers.
   struct Group {
     std::uint16_t pattern = 0;
     std::uint16_t rule = 0;  // if there is no pattern

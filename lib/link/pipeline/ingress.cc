@@ -21,12 +21,12 @@ std::uint8_t sender_of(Bytes frame, LegCarry carry) {
 bool Pipeline::is_exempt(Headers& headers) const noexcept { return link_.keys.exempt.matches(headers.view); }
 
 Time Pipeline::floor_between(const Lane& before, const Rule& rule) noexcept {
-  // Of two queues, either may go first at one time.
+  // With equal deadlines, either of two queues may send first, so add a nanosecond.
   if (before.queue != rule.queue->owner().id) return before.latest + Duration(1);
   return before.order != rule.order->owner ? before.latest : Time{};
 }
 
-// The time before which a packet must not leave, lest it overtake its connection's earlier ones.
+// The earliest time at which a packet may leave without overtaking earlier packets of its connection.
 Time Pipeline::floor_of(Headers& headers, const Rule& rule) const noexcept {
   Time floor{};
   for (const Transition& transition : transitions_) {
@@ -49,7 +49,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   }
 }
 
-// While a frame is admitted, asks for the rules, the queues and the memory of those that follow.
+// While one frame is admitted, prefetches the rules, queues and queue memory of the next frames.
 [[gnu::always_inline]] inline void Pipeline::prefetch_after(const Burst& burst,
                                                             std::size_t index) const noexcept {
   const auto rule_at = [&](std::size_t ahead) -> const Rule& {
@@ -60,7 +60,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   rule_at(2).queue->prefetch_tail();
 }
 
-// Finds each frame's rule, and settles which frames are special by their headers.
+// Tracks IP fragments, finds each frame's rule, and marks the frames whose headers need the slow path.
 [[gnu::noinline]] void Pipeline::screen(Burst& burst) noexcept {
   if (!transitions_.empty() && transitions_.back().ends < clock_) end_transitions();
   for (std::size_t i = 0, count = context_.fragments ? burst.count : 0; i < count; ++i) {
@@ -89,7 +89,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   }
 }
 
-// Has the patterns that pick their packets count the frame. Returns whether that sets it apart.
+// Counts the frame in the patterns that filter packets. Returns whether it needs the slow path.
 [[gnu::always_inline]] inline bool Pipeline::count_by_picking(Burst& burst, std::size_t index,
                                                               Rule& rule) noexcept {
   bool is_special = false;
@@ -100,7 +100,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   return is_special;
 }
 
-// Returns how many of those frames stay routine.
+// Counts up to `count` frames in the same way. Returns how many come before the first slow-path frame.
 [[gnu::noinline]] std::size_t Pipeline::count_by_picking(Burst& burst, std::size_t first, std::size_t count,
                                                          Rule& rule) noexcept {
   for (std::size_t i = first; i < first + count; ++i) {
@@ -118,8 +118,8 @@ void Pipeline::classify(Burst& burst) noexcept {
   }
 }
 
-// Gives positions and jitter to the rule's routine frames from `first` on. Returns how many there are, and
-// moves `end` to the next if that is special.
+// Gives positions and jitter to the rule's fast-path frames from `first` on, and returns their number. If the
+// rule's next frame needs the slow path, moves `end` to that frame.
 [[gnu::always_inline]] inline std::size_t Pipeline::take_positions(Burst& burst, std::size_t first,
                                                                    std::size_t& end, Rule& rule) noexcept {
   std::size_t last = has_rules_ ? first + 1 : end;
@@ -149,7 +149,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   touch(queue);
 }
 
-// Takes a run through its rule's meters from this one on, and then to its queue.
+// Passes a run through its rule's meters, starting at `index`, and then to its queue.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as there are meters
 [[gnu::noinline]] void Pipeline::meter(Run run, std::size_t index) noexcept {
   Queue& queue = *run.rule->queue;
@@ -186,7 +186,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   });
 }
 
-// Forwards the routine frames from `first` on that can share a run. Returns how many.
+// Forwards the fast-path frames from `first` on that can share a Run. Returns their number.
 [[gnu::always_inline]] inline std::size_t Pipeline::admit_routine(Burst& burst, std::size_t first,
                                                                   std::size_t end) noexcept {
   if (burst.special != 0) [[unlikely]] {
@@ -268,7 +268,8 @@ void Pipeline::classify(Burst& burst) noexcept {
   if (counts || rule.bypass) look_ahead(rule);
 }
 
-// Triggers fire and clocks start before the packet meets any effect. Returns whether that changed anything.
+// Gives the packet its position. Triggers fire and clocks start here, before any effect applies. Returns
+// whether that changed anything.
 bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
   const std::uint32_t epoch = epoch_;
   packet.meta.position = position_ + 1;
@@ -305,7 +306,7 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
   return epoch != epoch_;
 }
 
-// False if a stage has dropped the packet.
+// Applies the rule's patterns and stages. Returns false if a stage has dropped the packet.
 bool Pipeline::decide(Packet& packet, Rule& rule, std::optional<Drop> refusal) noexcept {
   hits_.clear();
   for (PatternRun* const pattern : rule.ruling) {
@@ -333,8 +334,7 @@ bool Pipeline::decide(Packet& packet, Rule& rule, std::optional<Drop> refusal) n
   return true;
 }
 
-// A frame that takes no position gets the delay and the rate that the next one will, so that it holds nothing
-// up.
+// An exempt frame or a probe gets the delay and the rate of the next counted packet, so as not to hold it up.
 void Pipeline::give_next_levels(Packet& packet, Rule& rule) noexcept {
   packet.frame.timing = timing::exempt;
   Levels levels;
@@ -365,7 +365,7 @@ void Pipeline::take_carry(Packet& packet, const Rule& rule) noexcept {
   packet.frame.timing &= timing::exempt;
 }
 
-// Finds how many of the rule's next packets are routine, and what those get.
+// Finds how many of the rule's next packets can take the fast path, and their levels and tag.
 void Pipeline::look_ahead(Rule& rule) noexcept {
   Outlook shared{starters_.empty() ? no_position : 0};
   Outlook own;
@@ -374,7 +374,7 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
     const bool is_shared = pattern->rule == 0;
     const std::uint64_t level = pattern->next_level();
     (is_shared ? shared : own).narrow(pattern->look_ahead(is_shared ? position_ : rule.position, clock_));
-    if (is_shared && pattern->next_level() != level) ++epoch_;  // for the other rules
+    if (is_shared && pattern->next_level() != level) ++epoch_;  // invalidates other rules' look-ahead
   }
   if (!rule.bypass) outlook_.packets = shared.packets;
   outlook_.until = std::min({outlook_.until, shared.until, own.until});
@@ -419,7 +419,7 @@ void Pipeline::take_back(MutableBytes frame, std::uint32_t length, Time now) noe
   Ledger& ledger = context_.ledger;
   Headers headers = context_.headers_of(frame, length);
   std::uint16_t id = wiring_->classifier ? rule_ids_[wiring_->classifier->find(headers.view)] : 0;
-  // Corruption or a change of the rules may have made it look like another rule's.
+  // Corruption or a rule change may have made the frame match a different rule than on arrival.
   if (ledger.by_rule[id].sent == 0) id = 0;
   for (Accounts* const accounts : {&ledger.accounts, &ledger.by_rule[id]}) {
     --accounts->sent;

@@ -1,4 +1,4 @@
-// Where a direction's stages count what they do, and report it.
+// Keeps a direction's counters, and reports its stages' events to the taps.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,7 @@ class Ledger : Immovable {
     ++by_rule[subject.rule].dropped(reason);
     log({.pattern = pattern, .deed = EventType::drop, .reason = reason}, subject);
   }
-  // The frame is ECN-capable.
+  // Sets the CE mark and counts it. The frame must be ECN-capable.
   void mark(Drop reason, const Subject& subject, std::uint16_t pattern = 0) noexcept;
 
   bool watches_queue() const noexcept { return taps_.queued != nullptr; }
@@ -41,7 +41,7 @@ class Ledger : Immovable {
   }
 
   bool records() const noexcept { return taps_.decisions != nullptr; }
-  // A random decision, for a recording.
+  // Reports a random decision, for a recording.
   void decided(Effect effect, std::uint16_t rule, std::uint64_t position, std::uint64_t value = 0,
                bool variant = false) const noexcept {
     send(taps_.decisions, {.value = value, .effect = effect, .variant = variant},
@@ -49,7 +49,8 @@ class Ledger : Immovable {
   }
 
   Accounts accounts;
-  // By id. The packets of no rule are what is left of the whole, so entry 0 is never read.
+  // Indexed by rule id. Entry 0 is unused: the default rule's counts are the totals minus those of the
+  // others.
   std::vector<Accounts> by_rule{1};
 
  private:

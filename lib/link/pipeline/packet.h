@@ -1,4 +1,4 @@
-// A packet that some effect sets apart from its neighbours, while its fate is decided.
+// A packet on the slow path, where patterns and stages decide what happens to it individually.
 #pragma once
 
 #include <span>
@@ -18,15 +18,16 @@ class PatternRun;
 struct Level {
   std::uint64_t value = own_value;
   std::uint16_t pattern = 0;
-  bool end_to_end = false;  // it is meant from member to member of a LAN
+  bool end_to_end = false;  // the value covers the path from member to member of a LAN
 
   bool is_set() const noexcept { return value != own_value; }
 };
 
-// What patterns give a packet in place of its rule's keys. Of two values, the later pattern's holds.
+// The values that patterns give a packet in place of its rule's keys. If two patterns set one, the later
+// wins.
 struct Levels {
   Level delay{}, rate{}, queue{}, jitter{}, loss_rate{};
-  std::uint32_t longest_frame = 0;  // of the packets that they are found for
+  std::uint32_t longest_frame = 0;  // the longest frame that these levels will apply to
 
   void take(Effect effect, const Level& level) noexcept {
     using enum Effect;
@@ -39,7 +40,7 @@ struct Levels {
   }
 };
 
-// What an AQM wants done with a packet. Congestion is a mark where that is possible, and otherwise a drop.
+// An AQM's decision on a packet. `congestion` means an ECN mark if possible, and otherwise a drop.
 enum class Signal : std::uint8_t { none, congestion, drop };
 
 struct Verdict {
@@ -60,7 +61,7 @@ struct Packet {
   Subject subject() const noexcept {
     return {time, frame.rule(), meta.position, frame.bytes(), frame.length};
   }
-  // For a recording.
+  // Reports a random decision, for a recording.
   void decided(Effect effect, std::uint64_t value = 0, bool variant = false) const noexcept {
     ledger.decided(effect, frame.rule(), position, value, variant);
   }
@@ -78,7 +79,7 @@ struct Packet {
   LegCarry carry;  // on a down leg
 
   PacketMeta meta;
-  Verdict verdict;  // its copy gets the same
+  Verdict verdict;  // also applies to the packet's duplicate
   bool has_copy = false;
   Arrival copy;
 };

@@ -43,7 +43,7 @@ void PatternRun::survey(const Burst& burst) noexcept {
     const bool is_out = (match_ && found[i] == 0) || (table_ && !may_be_ip(burst.frames[i].type()));
     passed_over_ |= std::uint64_t{is_out ? 1U : 0U} << i;
   }
-  // The connections of a few stay in the cache.
+  // A small number of connections stays in the cache without prefetching.
   if (!table_ || table_->flows_seen() < 2048) return;
   std::array<std::size_t, burst_size> hashes;
   std::size_t count = 0;
@@ -82,7 +82,7 @@ Outlook PatternRun::look_ahead(std::uint64_t counter, Time now) noexcept {
   const std::uint64_t position = shared_.position + (timed_ ? 0 : 1);
   if (position == 0) return {.until = shared_.origin};
 
-  // A timed trigger's cursor is the scheduler's, and one that steers the link moves with the time.
+  // The scheduler advances a timed trigger's cursor, and Pipeline::modulate() that of a modulating pattern.
   PatternCursor& cursor = shared_.cursor;
   std::uint64_t next = no_position;
   if (form_of(effect_) == Form::levels && !use_->steers()) {

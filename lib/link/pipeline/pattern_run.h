@@ -1,5 +1,5 @@
-// A pattern at work in a direction: which packets it counts, its clock, and where it stands. Unless it picks
-// its packets, it sees only those that something sets apart, and catches up with the others by their number.
+// The run-time state of a pattern in a direction: which packets it counts, its clock and its position. A
+// pattern that does not filter packets sees only slow-path ones, and catches up on the others from a count.
 #pragma once
 
 #include <cstdint>
@@ -16,11 +16,11 @@ namespace linksmith::pipeline {
 
 class FlowTable;
 
-// Where a direction, or one connection, stands in a pattern.
+// The position of a direction, or of one connection, in a pattern.
 struct PatternState {
   PatternCursor cursor;
   std::uint64_t position = 0;
-  Time origin = never;  // of a time-driven pattern's clock
+  Time origin = never;  // when a time-driven pattern's clock started
 
   bool hit() noexcept {
     cursor.seek(position);
@@ -39,7 +39,7 @@ struct PatternState {
   }
 };
 
-// How far packets can go on without meeting a pattern or a stage.
+// How many packets can take the fast path, and until when, before a pattern or a stage must act.
 struct Outlook {
   std::uint64_t packets = no_position;
   Time until = never;
@@ -50,10 +50,10 @@ struct Outlook {
   }
 };
 
-// `counter` is the number of packets that its direction or its rule has counted so far.
+// In all methods, `counter` is the number of packets that the pattern's direction or rule has counted so far.
 class PatternRun {
  public:
-  // `use` must outlive it.
+  // `use` must outlive this object.
   PatternRun(const PatternUse& use, std::uint16_t number);
   PatternRun(PatternRun&&) noexcept;
   ~PatternRun();
@@ -62,48 +62,48 @@ class PatternRun {
   Effect effect() const noexcept { return effect_; }
   std::uint16_t number() const noexcept { return number_; }
   bool picks_packets() const noexcept { return picks_packets_; }
-  // Whether it is a trigger that packets fire, and not the scheduler.
+  // Whether the pattern is a trigger that packets fire, rather than the EventScheduler.
   bool fires_on_packets() const noexcept { return effect_ == Effect::trigger && (!timed_ || use_->per_flow); }
 
-  // Gives the next packet its position. The first is for one that does not pick its packets.
+  // Gives the next packet its position, for a pattern that does not filter packets.
   void count(std::uint64_t counter, Time now) noexcept;
-  // Returns whether that sets the packet apart.
+  // The same for a pattern that filters packets. Returns whether the packet must take the slow path.
   [[gnu::always_inline]] bool count(const Burst& burst, std::size_t index, Time now,
                                     bool& is_untracked) noexcept {
     current_ = nullptr;
     if ((passed_over_ >> index & 1U) != 0) return false;
     return table_ || rule != 0 ? count_by_headers(burst, index, now, is_untracked) : count_in(shared_, now);
   }
-  // A direction's own pattern sees each burst first, and finds the frames that it cannot count.
+  // Marks the frames of a burst that the pattern cannot count. Called first, for a direction's own patterns.
   void survey(const Burst& burst) noexcept;
-  // Whether the latest packet started its clock. It says so once.
+  // Whether the latest packet started the pattern's clock. Calling this clears the flag.
   bool take_start() noexcept { return std::exchange(started_, false); }
 
   // The state that the latest packet belongs to; null if it was not counted.
   PatternState* current() const noexcept { return current_; }
-  // That of the whole direction, which a pattern has unless it is per flow.
+  // The state that all packets share, unless the pattern is per_flow.
   PatternState& shared() noexcept { return shared_; }
   Level level_of(std::uint64_t value) const noexcept { return {value, id, use_->end_to_end}; }
 
-  // For one that does not pick its packets. It also finds the level that the next ones get.
+  // For a pattern that does not filter packets: returns when it next acts, and updates next_level().
   Outlook look_ahead(std::uint64_t counter, Time now) noexcept;
   std::uint64_t next_level() const noexcept { return next_level_; }
 
-  // A jitter pattern may have a value for every packet. If it can, it gives those to routine frames, as a
-  // draw does, and then sets no packet apart.
+  // A jitter pattern may have a value for every packet. Where possible it writes the values on the fast path,
+  // as random jitter does, so that no packet needs the slow path.
   bool can_give_jitter() const noexcept;
   void give_jitter(std::span<Arrival> frames, std::uint64_t counter) noexcept;
 
   void catch_up(std::uint64_t counter) noexcept;
-  // It starts again, with the packet after that many.
+  // Restarts the pattern, so that the packet after the first `counter` gets position 1.
   void rewind(std::uint64_t counter) noexcept;
-  // `earlier` runs the same Pattern in the same way.
+  // Takes over the state of `earlier`, which must use the same Pattern in the same way.
   void take_over(PatternRun& earlier) noexcept;
 
   void miss_bit() noexcept { ++bits_missed_; }
   PatternResult result(std::uint64_t counter, Time end) const;
 
-  // These two last when other patterns or rules come and go.
+  // `id` and `rule` stay the same when other patterns or rules are added or removed.
   std::uint16_t id = 0;
   std::uint16_t rule = 0;
   bool gives_jitter = false;
@@ -135,10 +135,10 @@ class PatternRun {
   bool started_ = false;
   std::uint16_t number_;
   std::uint64_t last_position_;
-  std::uint64_t passed_over_ = 0;  // of the latest burst
+  std::uint64_t passed_over_ = 0;  // a mask of the frames in the latest burst that are not counted
   PatternState* current_ = nullptr;
   PatternState shared_;
-  std::uint64_t seen_ = 0;  // by the counter
+  std::uint64_t seen_ = 0;  // the value of `counter` that the pattern has caught up with
   std::uint64_t next_level_ = own_value;
   std::optional<Classifier> match_;
   std::unique_ptr<FlowTable> table_;

@@ -43,7 +43,7 @@ void Pipeline::forget_outlook() noexcept {
 }
 
 void Pipeline::apply(const Change& change) noexcept {
-  // Connections that have just moved count on their earlier frames to be through the slots by a certain time.
+  // Connections that have just changed lanes rely on their earlier frames leaving the slots by a known time.
   if (!transitions_.empty() && transitions_.back().ends >= clock_ && change.sets("slot")) {
     for (Queue* const queue : queues_) {
       if (queue->egress) queue->egress->flush(false, queue->rank);
@@ -100,7 +100,7 @@ bool Pipeline::rests(Time now) const noexcept {
 // Makes the changes that are due by `now`.
 void Pipeline::settle(Time now) noexcept {
   now = std::max(now, clock_);
-  // What was due by the clock's time has left before a change for that time was known.
+  // Frames due by `clock_` have already left, before a change for that same time was known.
   Time entered = clock_;
   while (true) {
     const Time posted = inbox_.empty() ? never : inbox_.front().time;
@@ -128,8 +128,7 @@ void Pipeline::settle(Time now) noexcept {
   clock_ = now;
 }
 
-// A queue that has just been given a frame has mostly sent it by the next burst, and then never comes on the
-// agenda.
+// A queue that has just received a frame has usually sent it by the next burst, and so never needs a timer.
 void Pipeline::advance_many(Time now) noexcept {
   const auto advance_one = [&](Queue& queue) {
     queue.advance(now);
@@ -161,7 +160,7 @@ void Pipeline::arm_starters() noexcept {
   for (const ClockStarter& starter : settings().starters) starters_.push_back(&starter);
 }
 
-// Frames that wait for a trace have started it.
+// A queue with a backlog starts its trace's clock at once.
 void Pipeline::start_clocks_again() noexcept {
   for (Rule* const rule : rules_) {
     if (&rule->queue->owner() == rule && rule->queue->backlog() != 0)

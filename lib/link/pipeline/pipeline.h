@@ -1,10 +1,10 @@
-// A direction, apart from moving frames in and out of their store:
+// The packet processing of a direction. Direction adds only the moving of frames in and out of their store.
 //
 //     classify -> count -> stages -> meters -> queue -> server -> deadline -> [holds -> slots] -> delay line
 //
-// Patterns and stages say how many packets will pass before they next act. So most frames go from the
-// classifier to the queue in runs, and an effect costs only its own work. Direction states the contracts of
-// the public methods.
+// Patterns and stages report how many packets will pass before they next act. Until then frames take the fast
+// path, from the classifier to the queue in batches (see Run). Only a packet that an effect may act on takes
+// the slow path, so an effect costs only its own work. Direction documents the public methods.
 #pragma once
 
 #include <boost/circular_buffer.hpp>
@@ -20,7 +20,7 @@ namespace linksmith::pipeline {
 
 class Pipeline : Immovable {
  public:
-  // All but the settings must outlive it.
+  // All arguments except `settings` must outlive the pipeline.
   Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameKeeper& keeper,
            EventScheduler& scheduler);
 
@@ -35,9 +35,9 @@ class Pipeline : Immovable {
   Time prepare_release(Time now, Time received_until) noexcept {
     const Time present = std::min({now, received_until, never - Duration(1)});
     move_clock(present);
-    // A lone frame lies in another page than those that are due, and can be left until it may be due itself.
+    // A single queued frame is in another page than the due frames, so leave it alone until it may be due.
     if (!is_simple_ || queue_.backlog() > 1 || queue_.next_departure() <= now) advance_queues();
-    // No frame may leave while one that is still in the port could overtake it.
+    // No frame may leave while one that is still in the RX ring could overtake it.
     return is_simple_ ? std::min(now, never - Duration(1)) : std::min(now, clock_);
   }
   bool has_had_rules() const noexcept { return has_had_rules_; }
@@ -61,7 +61,8 @@ class Pipeline : Immovable {
     Receives ? queue_.prefetch_tail() : context_.line.prefetch_first();
   }
 
-  // Does all that is due by `now`: at equal times, changes first. The clock never goes back.
+  // Does all work that is due by `now`. At equal times, changes come before frames. The clock never goes
+  // back.
   void advance(Time now) noexcept {
     move_clock(now);
     advance_queues();
@@ -70,16 +71,17 @@ class Pipeline : Immovable {
   const Conditions& conditions() const noexcept { return link_.keys; }
   Amount queued() const noexcept;
   std::vector<PatternResult> pattern_results(Time end) const;
-  // The packets of no rule come first.
+  // The first result is for the packets that match no rule.
   std::vector<RuleResult> rule_results() const;
 
-  // Leaves in `plan` what it no longer needs. What was scheduled up to `past` is left out.
+  // Swaps the old Wiring into `plan`, for the caller to free. Events scheduled at or before `past` are
+  // skipped.
   void revise(Plan& plan, const Change& change, Time now, Time past);
   void rewind(Time now) noexcept;
-  // Gives up every frame.
+  // Frees every frame.
   void clear() noexcept;
 
-  // For the scheduler. A null change only has the patterns read again.
+  // These three are for the EventScheduler. Posting a null change only re-evaluates the patterns.
   void begin(Time now) noexcept;
   void start_clock(std::uint16_t number, Time now) noexcept;
   void post(const Change* change, Time time) noexcept;
@@ -90,16 +92,17 @@ class Pipeline : Immovable {
     Time time;
   };
 
-  // Where a rule's frames stood when the rules were changed.
+  // The queue and the Order that a rule's frames were using when the rules changed.
   struct Lane {
-    std::uint16_t order;  // by the ids of their owners
+    std::uint16_t order;  // `order` and `queue` are the ids of the rules that own them
     std::uint16_t queue;
-    Time latest;  // of their deadlines
+    Time latest;  // the latest deadline of those frames
   };
-  // A packet that the earlier rules would have put in another lane waits for what was in that.
+  // Keeps connections in order across a change of rules. A packet that the old rules would have put in
+  // another lane waits until that lane's frames have left.
   struct Transition {
     std::shared_ptr<const Classifier> classifier;
-    std::vector<Lane> lanes;  // by the rules' numbers
+    std::vector<Lane> lanes;  // indexed by the old rules' numbers
     Time ends;
   };
 
@@ -115,7 +118,7 @@ class Pipeline : Immovable {
   }
   void advance_queues() noexcept { agenda_ ? advance_many(clock_) : queue_.advance(clock_); }
   void advance_many(Time now) noexcept;
-  // After anything that may bring its next step forward.
+  // Call after anything that may make the queue's next step earlier.
   void touch(Queue& queue) noexcept {
     if (!agenda_) return;
     if (!std::exchange(queue.is_touched, true)) touched_.push_back(&queue);
@@ -126,11 +129,11 @@ class Pipeline : Immovable {
   bool rests(Time now) const noexcept;
   void apply(const Change& change) noexcept;
   void resolve_rules(Time now) noexcept;
-  // Without `has_new_keys`, only the time has moved on.
+  // Applies time-driven delays and rates. `has_new_keys` is false if only the time has advanced.
   void steer(Time now, bool has_new_keys = true) noexcept;
   void arm_starters() noexcept;
   void start_clocks_again() noexcept;
-  // What was found about the packets to come no longer holds.
+  // Discards every rule's look-ahead, so that its next packet takes the slow path and recomputes it.
   void forget_outlook() noexcept;
 
   // ingress.cc
@@ -168,26 +171,26 @@ class Pipeline : Immovable {
   void end_transitions() noexcept;
   std::vector<Lane> lanes() const;
 
-  // What each burst needs comes first.
+  // The members used for every burst come first, to share cache lines.
   EventScheduler& scheduler_;
   Time clock_{};
-  Time next_change_ = never;  // that is posted, or that a pattern steers
+  Time next_change_ = never;  // the next pending change, or step of a modulating pattern
   std::uint64_t position_ = 0;
-  // As a Rule's, for the direction's own patterns. The time is for every rule's too.
+  // The fast-path window of the direction's own patterns. Its time limit also covers every rule's patterns.
   Outlook outlook_{0};
   std::uint32_t epoch_ = 1;
   std::uint32_t longest_seen_ = 0;
-  // A frame may be special if it is longer than this, or if its EtherType has one of these bits.
+  // A frame may need the slow path if it is longer than this, or if its EtherType has one of these bits.
   std::uint32_t longest_routine_ = 0;
   std::uint16_t special_type_bits_ = 0;
-  bool screens_ = false;    // every frame's headers are looked at
-  bool is_simple_ = false;  // one queue leads straight to a delay line that keeps the order
+  bool screens_ = false;    // every burst goes through parse_burst()
+  bool is_simple_ = false;  // a single queue feeds a FIFO delay line directly
   bool follows_conductor_ = false;
   bool takes_carry_ = false;
   bool has_rules_ = false;
   bool has_had_rules_ = false;
-  bool has_many_rules_ = false;  // more than stay in the cache
-  // Only with several queues. Those that were touched since the last advance may not be on it yet.
+  bool has_many_rules_ = false;  // more rules than fit in the cache
+  // Null with a single queue. The queues in `touched_` may not be scheduled in it yet.
   std::unique_ptr<Agenda<Queue>> agenda_;
   Context context_;
   Queue queue_;
@@ -200,12 +203,12 @@ class Pipeline : Immovable {
   std::vector<RuleMemory::Owned<Rule>> own_rules_;
   std::vector<Queue*> queues_;
   std::vector<Queue*> touched_;
-  Time touched_due_ = never;  // no later than their next steps
+  Time touched_due_ = never;  // a lower bound on the touched queues' next steps
   std::vector<PatternRun*> hits_;
   boost::circular_buffer<Posted> inbox_{64};
   Time next_steering_ = never;
-  Duration most_jitter_{};                     // below the delay, so far
-  std::vector<const ClockStarter*> starters_;  // that have not yet matched
+  Duration most_jitter_{};                     // the most that jitter has been able to cut the delay
+  std::vector<const ClockStarter*> starters_;  // those that no frame has matched yet
   std::vector<Transition> transitions_;
   std::uint16_t last_rule_id_ = 0;
   std::uint16_t last_pattern_id_ = 0;

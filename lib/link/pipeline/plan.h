@@ -1,4 +1,5 @@
-// What a pipeline needs for a direction's settings, and is slow to build. Any thread can build it.
+// The structures that a pipeline needs for new settings. They are slow to build, so any thread can build
+// them.
 #pragma once
 
 #include <memory>
@@ -11,7 +12,7 @@
 
 namespace linksmith::pipeline {
 
-// Its rules and patterns.
+// A direction's settings, with the classifier for its rules and the state of its patterns.
 struct Wiring : Immovable {
   explicit Wiring(DirectionSettings given);
 
@@ -21,12 +22,12 @@ struct Wiring : Immovable {
 };
 
 struct Plan {
-  // Without `rewires`, only keys differ from those that the pipeline has.
+  // If `rewires` is false, the settings differ from the pipeline's current ones only in their keys.
   Plan(const DirectionSettings& settings, bool rewires);
 
   Envelope::Provisions provisions;
   bool looks_past_ip;
-  std::unique_ptr<Wiring> wiring;  // null unless it rewires
+  std::unique_ptr<Wiring> wiring;  // null unless `rewires` was set
 };
 
 }  // namespace linksmith::pipeline

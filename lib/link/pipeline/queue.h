@@ -15,17 +15,17 @@
 
 namespace linksmith::pipeline {
 
-// Frames of a burst that go to one queue, and that nothing but their rules' draws sets apart from each other.
+// Consecutive frames of a burst that go to one queue, and that are treated alike except for their jitter.
 struct Run {
   std::span<Arrival> frames;
   Time time;
-  Rule* rule;                   // of the first
-  std::uint32_t tag;            // added to each frame's
-  std::uint32_t longest;        // at most
-  std::uint64_t position;       // of the first, in the direction; 0 for frames that take none
-  std::uint64_t rule_position;  // and in its rule
-  bool is_uniform = false;      // they can share a bundle
-  Packet* packet = nullptr;     // if it is one packet that is set apart
+  Rule* rule;                   // the first frame's rule
+  std::uint32_t tag;            // ORed into each frame's tag
+  std::uint32_t longest;        // an upper bound on the frames' lengths
+  std::uint64_t position;       // the first frame's, in the direction; 0 if the frames take none
+  std::uint64_t rule_position;  // the first frame's position in its rule
+  bool is_uniform = false;      // the frames can share a bundle
+  Packet* packet = nullptr;     // set if the run is a single slow-path packet
 
   const PacketMeta& meta() const noexcept { return packet != nullptr ? packet->meta : rule->meta; }
   Subject subject() const noexcept {
@@ -38,10 +38,10 @@ struct Run {
   }
 };
 
-// Times that are given to it never fall.
+// The times passed to a queue must never decrease.
 class Queue : public Appointment, Immovable {
  public:
-  // `owner` is the rule whose keys it follows. Every frame must be gone before the queue is.
+  // `owner` is the rule whose keys configure the queue. The queue must be empty when it is destroyed.
   Queue(Context& context, const Rule& owner, std::uint32_t colour) noexcept
       : context_(context), log_(context.pool, colour), owner_(owner), survivors_(context.pool, 0) {}
 
@@ -49,29 +49,30 @@ class Queue : public Appointment, Immovable {
   const Tariff& tariff() const noexcept { return tariff_; }
   bool judges_arrivals() const noexcept { return judges_arrivals_; }
 
-  // Takes up the owner's keys and a time-driven rate. A trace waits for `trace_origin`, unless it is a new
-  // one.
+  // Applies the owner's keys and a time-driven rate. The initial trace starts at `trace_origin`; a trace that
+  // is set later starts at `now`.
   void tune(Time now, Level timed_rate, Time trace_origin) noexcept;
   bool is_steered_to(const Level& rate) const noexcept {
     return rate.value == timed_rate_.value && rate.pattern == timed_rate_.pattern;
   }
-  // The trace waits for its clock again, and the slots start again.
+  // Makes the trace wait for its clock to start again, and restarts the slots.
   void rewind() noexcept;
 
-  // Queues or drops each frame. It has advanced to their time.
+  // Enqueues or drops each frame. The queue must already have been advanced to the run's time.
   void admit(const Run& run) noexcept;
-  // The two parts of that which the emulator's own probe meets. This is for the run's first frame.
+  // has_room() and store() are the only steps of admit() that an internal probe takes. has_room() tests the
+  // run's first frame.
   bool has_room(const Run& run) noexcept;
-  // Returns how many frames there was memory for.
+  // Enqueues up to `count` frames, and returns how many there was memory for.
   std::size_t store(const Run& run, std::size_t count) noexcept;
 
   void advance(Time now) noexcept {
     if (due_ <= now) serve_until(now);
     if (egress) egress->advance(now, rank);
   }
-  // No later than the next time at which advancing does something.
+  // A lower bound on the next time at which advance() has work to do.
   Time next_step() const noexcept { return egress ? std::min(due_, egress->next_step()) : due_; }
-  // No frame that it holds leaves the link before this.
+  // No queued frame leaves the link before this time.
   Time next_departure() const noexcept {
     if (egress || has_meta_ || due_ == never) return next_step();
     return due_ + least_delay;
@@ -89,7 +90,8 @@ class Queue : public Appointment, Immovable {
     return amount;
   }
 
-  // For a change of the rules. `sift` gives the record that is to stand in place of each that waits, or null.
+  // Filters the backlog when the rules change. `sift` returns the record to keep in place of each queued one,
+  // or null to remove it.
   template <class Sift>
   void sift(Time now, Sift sift) noexcept {
     Record* record = head_;
@@ -131,12 +133,12 @@ class Queue : public Appointment, Immovable {
 
   std::unique_ptr<EgressStage> egress;  // null unless frames may wait for followers or slots
   Duration least_delay{};               // of frames without a PacketMeta
-  std::uint16_t rank = 0;    // among frames with one deadline; its owner's id, so that it never changes
-  std::uint16_t number = 0;  // its place among the direction's
-  bool is_touched = false;   // for the pipeline
+  std::uint16_t rank = 0;    // breaks ties between deadlines; the owner's id, so it never changes
+  std::uint16_t number = 0;  // the index among the direction's queues
+  bool is_touched = false;   // the queue is in Pipeline::touched_
 
  private:
-  // As a rate: the trace is followed.
+  // A special value of `pace_`: the queue follows its trace.
   static constexpr std::uint64_t traced = own_value;
 
   // queue_admission.cc
@@ -145,7 +147,7 @@ class Queue : public Appointment, Immovable {
   void admit_in_parts(Run run) noexcept;
   Judgement judge(const Run& run, std::size_t count) noexcept;
   bool vet(Run& run, Signal signal) noexcept;
-  // False if none waits but the emulator's own probes.
+  // Returns false if nothing is waiting except internal probes.
   bool drop_oldest(Time now) noexcept;
   void join(Record& first, Record& last, Amount amount, Time now) noexcept;
 
@@ -167,16 +169,16 @@ class Queue : public Appointment, Immovable {
   Record* set_apart(Record& record) noexcept;
   void read_watch() noexcept;
 
-  // What each frame needs comes first.
+  // The members used for every frame come first, to share cache lines.
   bool taken_ = false;
-  bool has_meta_ = false;  // some frame since it was last empty
+  bool has_meta_ = false;  // a frame has had a PacketMeta since the queue was last empty
   bool judges_arrivals_ = false;
-  bool only_probed_ = false;  // so RED takes it to have stayed idle
-  // Of the frames to come, how many are still set apart from those that were dropped among them.
+  bool only_probed_ = false;  // only a probe was queued, so RED treats the link as still idle
+  // How many of the next frames to copy to `survivors_`, away from the dropped records around them.
   std::uint8_t recent_drops_ = 0;
   Context& context_;
-  // The backlog is all that has not left the rate stage. Its head is taken from the queue at `due_`, or if it
-  // has been, leaves then.
+  // The backlog is every frame that has not left the rate stage. `due_` is when its head is dequeued or, if
+  // `taken_` says that it already has been, when the head finishes sending.
   Record* head_ = nullptr;
   Record* last_ = nullptr;
   Amount backlog_;
@@ -186,14 +188,14 @@ class Queue : public Appointment, Immovable {
   Duration last_sojourn_{};
   QueueDiscipline::Watch watch_;
   std::uint64_t pace_ = unlimited_rate;
-  std::uint64_t frame_rate_ = own_value;  // what a pattern gave the head, or the last one
+  std::uint64_t frame_rate_ = own_value;  // a pattern's rate for the head, or for the last frame
   Tariff tariff_;
   QueueLimit limit_{{}};
   RateLimiter rate_{{}, 0};
   RecordLog log_;
 
   const Rule& owner_;
-  Wide owed_ = 0;  // by the rate, while the pace is 0
+  Wide owed_ = 0;  // the rate limiter's debt, saved while `pace_` is 0
   std::uint64_t burst_ = 0;
   Level timed_rate_;
   const Trace* trace_ = nullptr;

@@ -41,9 +41,9 @@ QueueLimit Queue::limit_by(const Level& level) const noexcept {
   return level.is_set() ? QueueLimit({QueueSize::Unit::packets, level.value}) : limit_;
 }
 
-// How many frames fit even if none leaves, and need nothing else looked at.
+// How many of the run's frames fit even if none leaves, and need no per-frame checks.
 [[gnu::always_inline]] inline std::size_t Queue::sure_room(const Run& run) const noexcept {
-  // A frame that passes at once may free held ones, which then wait for their slots and count as queued.
+  // A frame that passes at once may release held packets, which then wait for slots and count as queued.
   const bool may_free = egress && head_ == nullptr && egress->holding();
   const auto room_in = [&](const QueueLimit& limit) {
     return limit.room(queued(), may_free ? 1 : run.frames.size(), tariff_.charge(run.longest), context_.pool);
@@ -75,12 +75,12 @@ void Queue::admit(const Run& run) noexcept {
 }
 
 [[gnu::noinline]] void Queue::admit_in_parts(Run run) noexcept {
-  Signal signal = Signal::none;  // for the frame after those that are cleared
+  Signal signal = Signal::none;  // the AQM's decision on the frame after the cleared ones
   for (std::size_t cleared = 0; !run.frames.empty();) {
     if (cleared == 0 && signal == Signal::none) {
       cleared = sure_room(run);
       if (judges_arrivals_ && run.position != 0 && !run.meta().copy) {
-        // What an idle link sends at once is not queued for the frame behind it.
+        // An idle link sends a frame at once, so the AQM must not count it as backlog for the next frame.
         const bool one_by_one = cleared == 0 || (backlog_.frames == 0 && !discipline_->is_quiet(run.time));
         const Judgement judged = judge(run, one_by_one ? 1 : cleared);
         cleared = std::min(cleared, judged.passed);
@@ -112,7 +112,7 @@ void Queue::admit(const Run& run) noexcept {
   return judged;
 }
 
-// Whether the run's first frame is let in. If not, it has been dropped.
+// Returns whether the run's first frame is admitted. If not, the drop has been counted.
 [[gnu::noinline]] bool Queue::vet(Run& run, Signal signal) noexcept {
   Ledger& ledger = context_.ledger;
   const Subject subject = run.subject();
@@ -194,7 +194,7 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
     Arrival* const frame = &run.frames[stored.frames];
     const std::uint32_t charged = tariff_.charge(frame->length);
     const std::size_t size = Record::size_with(Record::body_size(frame->tag)) + meta_size;
-    // One that is unstorable fits no chunk.
+    // A frame tagged `unstorable` is larger than any chunk.
     if (log_.tail.room < size && (first != nullptr || size > ChunkPool::chunk_size || !log_.grow(size)))
       break;
     if (first == nullptr) first = log_.tail.end;

@@ -1,4 +1,4 @@
-// What a queue asks of its AQM. As it stands, this is drop-tail.
+// The interface between a queue and its AQM. The base class implements drop-tail.
 #pragma once
 
 #include <span>
@@ -8,26 +8,26 @@
 
 namespace linksmith::pipeline {
 
-// Counted frames that come to a queue at one time, and all fit unless there is only one.
+// Non-exempt frames that reach a queue at one time. If there are several, they all fit in the queue.
 struct Offer {
   std::span<const Arrival> frames;
   Time time;
-  Amount queued;  // before the first; each that passes adds to it
+  Amount queued;  // the backlog before the first frame; each accepted frame adds to it
   const Tariff& tariff;
   DrawStream draws;
-  std::uint64_t position;  // of the first, in its rule
-  Duration last_sojourn;   // of the last frame that was taken from the queue; 0 if that has run empty since
-  // If the link is idle: for how long, since then or since the last offer, and at what rate.
+  std::uint64_t position;  // the first frame's position in its rule
+  Duration last_sojourn;   // of the last dequeued frame; 0 if the queue has emptied since
+  // Set if the link is idle: the time since it fell idle or since the previous batch, and its rate.
   Duration idle;
   BitRate rate;
 };
 
 struct Judgement {
-  std::size_t passed;            // from the first
-  Signal signal = Signal::none;  // for the one after them
+  std::size_t passed;            // how many frames are accepted, counted from the first
+  Signal signal = Signal::none;  // the decision on the frame after those
 };
 
-// A frame that is taken from the queue.
+// Describes a frame that is being dequeued.
 struct Dequeue {
   Time time;
   Duration sojourn;
@@ -39,7 +39,7 @@ struct Dequeue {
 
 class QueueDiscipline {
  public:
-  // on_dequeue() is called only for a sojourn or a time that has reached these.
+  // on_dequeue() is called only when the frame's sojourn time or the clock has reached these thresholds.
   struct Watch {
     Duration sojourn = Duration::max();
     Time time = never;
@@ -48,19 +48,19 @@ class QueueDiscipline {
   virtual ~QueueDiscipline() = default;
 
   virtual Judgement on_enqueue(const Offer& offer) noexcept { return {offer.frames.size()}; }
-  // Whether it would pass any number of frames at this time, whatever is queued.
+  // Whether on_enqueue() would accept any number of frames at this time, whatever the backlog.
   virtual bool is_quiet(Time /*now*/) const noexcept { return true; }
-  // Whether the frame is to be marked, or else dropped.
+  // Returns true to signal congestion: the frame is then ECN-marked if possible, and otherwise dropped.
   virtual bool on_dequeue(const Dequeue& /*frame*/) noexcept { return false; }
-  // The queue has run empty, at a time that is watched.
+  // Called when the queue becomes empty at or after Watch::time.
   virtual void on_empty(Time /*time*/, Duration /*last_sojourn*/) noexcept {}
   // Whether a full queue drops its oldest frames, and not the new one.
   virtual bool drops_oldest() const noexcept { return false; }
-  // It may change with each of those calls.
+  // The result may change after each on_enqueue(), on_dequeue() or on_empty().
   virtual Watch watch() const noexcept { return {}; }
 };
 
-// Holds any discipline, so that a trigger can change one without allocating.
+// In-place storage for any discipline, so that a trigger can change the AQM without allocating.
 class DisciplineSlot : Immovable {
  public:
   DisciplineSlot() noexcept : made_(new(room_.data()) QueueDiscipline) {}
@@ -79,7 +79,7 @@ class DisciplineSlot : Immovable {
   QueueDiscipline* made_;
 };
 
-// For a DisciplineKind.
+// The factory for DisciplineKind::make.
 template <class Discipline>
 void make_discipline(DisciplineSlot& slot, const effects::Aqm& aqm) {
   slot.emplace<Discipline>(aqm);

@@ -1,4 +1,4 @@
-// The part of a Queue that sends its frames on, at its pace.
+// The part of a Queue that dequeues frames at its rate, or by its trace.
 #include <algorithm>
 
 #include "link/packet/edits.h"
@@ -10,7 +10,7 @@ namespace {
 
 std::uint64_t placed_rate(Record& record) { return record.has_meta() ? record.meta().rate : own_value; }
 
-// The server's loop asks a rate and a trace in one way.
+// Adapters that give send_followers() one interface to a rate and to a trace.
 template <bool Serialises>
 struct RatePacer {
   RateLimiter& rate;
@@ -59,7 +59,7 @@ void Queue::rewind() noexcept {
   if (egress) egress->slots.rewind();
 }
 
-// A log names the rate that a pattern gives to each frame.
+// The packet log reports a pattern's rate for each frame, so every frame must go through inspect().
 [[gnu::noinline]] void Queue::read_watch() noexcept {
   watch_ = discipline_->watch();
   if (context_.ledger.logs() && std::ranges::count(owner_.patterns, Effect::rate, &PatternRun::effect) != 0)
@@ -67,15 +67,15 @@ void Queue::rewind() noexcept {
 }
 
 std::uint64_t Queue::wanted_pace() const noexcept {
-  // Between frames, a bucket goes on filling at the rate of the last.
+  // Between frames, a token bucket keeps filling at the last frame's rate.
   if (frame_rate_ != own_value && (head_ != nullptr || owner_.keys.burst != 0)) return frame_rate_;
   if (timed_rate_.is_set()) return timed_rate_.value;
-  // Exempt frames start no clock, so until another frame has, they pass at once.
+  // Exempt frames do not start the trace's clock, so they pass at once until another frame has started it.
   if (trace_ != nullptr) return trace_origin_ == never ? unlimited_rate : traced;
   return owner_.keys.rate.limited() ? owner_.keys.rate.bits_per_second : unlimited_rate;
 }
 
-// While nothing is sent, a queue that is given in time is sized for the highest rate of its patterns.
+// While the rate is 0 and no key sets one, a queue that is sized in time uses its patterns' highest rate.
 BitRate Queue::nominal_rate() const noexcept {
   if (pace_ != 0 && pace_ < unlimited_rate) return {pace_};
   BitRate rate = owner_.keys.nominal_rate();
@@ -98,7 +98,8 @@ BitRate Queue::nominal_rate() const noexcept {
   const std::uint64_t pace = wanted_pace();
   const std::uint64_t burst = owner_.keys.burst;
   if (pace == pace_ && burst == burst_ && (pace != traced || trace_stage_)) return;
-  // A frame whose last bit has just gone is not held up. Into or out of a trace, one under way starts again.
+  // A frame whose last bit has just been sent is not held up. A switch to or from a trace restarts a frame
+  // that is partly sent.
   const bool sent = taken_ && due_ <= now && pace_ != traced;
   if (!sent && (pace == traced || pace_ == traced)) taken_ = false;
   if (pace_ != 0) owed_ = rate_.owed(now);
@@ -111,7 +112,7 @@ BitRate Queue::nominal_rate() const noexcept {
   if (head_ != nullptr && !sent) due_ = taken_ ? done : ready_time();
 }
 
-// For a new head, or none.
+// Recomputes `due_` after the head has changed or the queue has become empty.
 void Queue::line_up(Time now) noexcept {
   taken_ = false;
   due_ = never;
@@ -133,7 +134,7 @@ void Queue::line_up(Time now) noexcept {
   last_sojourn_ = {};
 }
 
-// For the last of `count` frames, none of which waited longer.
+// `record` is the last of `count` frames, and none of them waited longer.
 [[gnu::always_inline]] inline void Queue::note_sojourn(Record& record, Duration sojourn,
                                                        std::size_t count) noexcept {
   context_.transit.add(sojourn, count, [&] {
@@ -161,7 +162,7 @@ void Queue::take() noexcept {
                          : rate_.send(std::max(record.time, not_before_), due_);
 }
 
-// The head leaves, with those behind it that need no looking at.
+// Sends the head, and the frames behind it that need no inspection.
 [[gnu::always_inline]] inline void Queue::send_on(Time now) noexcept {
   Record* first = head_;
   const std::uint64_t before = backlog_.frames;
@@ -183,7 +184,8 @@ void Queue::take() noexcept {
                      : send_followers(RatePacer<false>{rate_}, not_before_, now);
 }
 
-// Sends whole frames by `now`, up to one that take() must see: it is watched, or has a rate of its own.
+// Sends the frames that finish by `now`. Stops at one that take() must handle: a frame that the AQM watches,
+// that has another rate, or that is a probe.
 template <class Pacer>
 [[gnu::noinline]] void Queue::send_followers(Pacer pacer, Time not_before, Time now) noexcept {
   now = std::min(now, watch_.time - Duration(1));
@@ -227,7 +229,7 @@ template <class Pacer>
   while (due_ <= now) taken_ ? send_on(now) : take();
 }
 
-// For a frame that is taken from the queue while that is watched. False if it is to be dropped.
+// Shows a dequeued frame to the AQM, and logs its rate. Returns false if the frame must be dropped.
 [[gnu::noinline]] bool Queue::inspect(Record& record, Time now, Duration last_sojourn,
                                       std::uint64_t backlog_bytes) noexcept {
   Ledger& ledger = context_.ledger;
@@ -254,8 +256,8 @@ template <class Pacer>
   recent_drops_ = static_cast<std::uint8_t>(std::min(recent_drops_ + 8, 64));
 }
 
-// A discipline can drop any number of frames between two that it sends, and a chunk is free only as a whole.
-// So while it drops more than one in eight, those that survive move to chunks of their own.
+// An AQM can drop any number of frames between two that it sends, but a chunk is freed only as a whole. While
+// more than one frame in eight is dropped, the survivors are therefore copied to chunks of their own.
 [[gnu::noinline]] Record* Queue::set_apart(Record& record) noexcept {
   --recent_drops_;
   Record* const copy = survivors_.copy(record, false);

@@ -1,5 +1,5 @@
-// Decides when each frame leaves a link's rate: a serialiser, or with a burst a token bucket. Time is kept to
-// a fraction of a nanosecond, so the rate never drifts; only the answers are rounded, upwards.
+// Decides when each frame leaves a rate-limited link: a serialiser, or a token bucket if `burst` is set. Time
+// is kept to a fraction of a nanosecond, so the rate never drifts; only the results are rounded, upwards.
 #pragma once
 
 #include <algorithm>
@@ -10,13 +10,13 @@
 
 namespace linksmith::pipeline {
 
-// In nanoseconds times bits a second.
+// The cost of one byte in nanoseconds times bit/s. Dividing it by a rate gives the time per byte.
 inline constexpr std::uint64_t byte_cost = 8'000'000'000;
 
-// Lengths include the link's overhead. Frames must be given in order of arrival. It is small, for a loop to
-// copy.
+// Lengths include the link's overhead. Frames must be given in order of arrival. The state is small, so that
+// a loop can copy it.
 class RateLimiter {
-  // whole - spare / parts_ nanoseconds
+  // An exact time: `whole - spare / parts_` nanoseconds.
   struct Exact {
     std::int64_t whole = 0;
     std::int64_t spare = 0;
@@ -26,24 +26,24 @@ class RateLimiter {
   RateLimiter(BitRate rate, std::uint64_t burst) noexcept
       : rate_(static_cast<std::int64_t>(rate.bits_per_second)), burst_(burst), fill_time_(time_for(burst)) {}
 
-  // A serialiser works on the first frame in line, which then no longer counts as queued.
+  // A frame that is being serialised no longer counts as queued.
   bool serialises() const noexcept { return burst_ == 0; }
 
-  // Its work on frames of one length, in a form that stays in registers.
+  // A copy of the state for a tight loop over frames of one length, small enough to stay in registers.
   template <bool Serialises>
   struct Cadence {
     Exact rested, cost, credit;
     std::int64_t parts;
 
-    // When a frame is taken from the queue: as its first bit leaves, or as its tokens exist.
+    // When a frame is dequeued: as its first bit is sent, or as soon as there are enough tokens.
     Time ready(Time arrival) const noexcept {
       return std::max(arrival, rounded_up(Serialises ? rested : sum(rested, credit, parts)));
     }
 
-    // Takes it on, and returns when it leaves. `start` is what ready() gave.
+    // Sends the frame, and returns its departure time. `start` is the result of ready().
     Time send(Time arrival, Time start) noexcept {
       if (arrival >= rounded_up(rested)) [[unlikely]] {
-        asm volatile("");  // as a branch, it keeps out of the chain from frame to frame
+        asm volatile("");  // forces a branch, which keeps this out of the loop's dependency chain
         rested = {arrival.time_since_epoch().count(), 0};
       }
       rested = sum(rested, cost, parts);
@@ -51,11 +51,11 @@ class RateLimiter {
     }
   };
 
-  // The rest are about a frame of this length.
+  // Sets the frame length for the following calls to ready(), send() and send_state().
   void weigh(std::uint32_t length) noexcept {
     if (std::exchange(length_, length) == length) return;
     cost_ = time_for(length);
-    // One that is larger than the bucket waits for a full one.
+    // A frame larger than the bucket waits until the bucket is full.
     if (!serialises())
       credit_ =
           length >= burst_ ? Exact{} : sum(cost_, {1 - fill_time_.whole, parts_ - fill_time_.spare}, parts_);
@@ -79,10 +79,10 @@ class RateLimiter {
     return serialises() ? done : start;
   }
 
-  // Whether it is idle with a full bucket, so that its rate makes no difference.
+  // Whether the limiter is idle with a full bucket, so that its rate makes no difference.
   bool rests(Time now) const noexcept { return rate_ == 0 || rounded_up(rested_) <= now; }
 
-  // What it must send from `now` on to be rested, in the unit of byte_cost.
+  // The debt that is left at `now` before the limiter is idle, in the unit of byte_cost.
   Wide owed(Time now) const noexcept {
     if (rests(now)) return 0;
     return Wide{static_cast<std::uint64_t>((rounded_up(rested_) - now).count())} *
@@ -90,8 +90,8 @@ class RateLimiter {
            static_cast<std::uint64_t>(rested_.spare);
   }
 
-  // The bits of a frame that are still unsent go at the new rate, and a bucket keeps its tokens. Returns when
-  // that frame leaves.
+  // Changes the rate. The unsent bits of the current frame go at the new rate, and a bucket keeps its tokens.
+  // Returns the departure time of that frame.
   Time retune(Time now, Wide debt, BitRate rate, std::uint64_t burst) noexcept {
     if (serialises() != (burst == 0)) debt = 0;
     if (!serialises() && burst != 0 && rate_ != 0) {
@@ -131,7 +131,7 @@ class RateLimiter {
   std::int64_t parts_ = std::max<std::int64_t>(rate_, 1);
   std::uint64_t burst_;
   std::uint32_t length_ = 0;
-  Exact credit_{};  // from `rested_` to when its tokens exist
+  Exact credit_{};  // the offset from `idle_at_` to when the frame has enough tokens
   Exact fill_time_;
 };
 

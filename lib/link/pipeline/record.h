@@ -1,5 +1,5 @@
-// A frame while a direction holds it: a head, then its bytes or a pointer to it, and then, only if some
-// effect needs it, a PacketMeta. It is written once. Queues and delay lines are lists of records.
+// A Record is a frame inside a direction: a header, then the frame's bytes or a pointer to its buffer, and
+// then a PacketMeta if an effect needs one. It is written once. Queues and delay lines are lists of records.
 #pragma once
 
 #include <cstddef>
@@ -12,31 +12,31 @@
 
 namespace linksmith::pipeline {
 
-// What was decided as a packet arrived, and is needed later. Patterns go by their ids; 0 is none.
+// Decisions that are made as a packet arrives and needed later. Patterns are given by id; 0 means none.
 struct PacketMeta {
   std::uint64_t position = 0;  // in the direction; 0 for a frame that takes none
-  // Once it has its deadline, the hold stage keeps its timeout in these three.
+  // After the packet has its deadline, the HoldStage reuses the next three members for its timeout.
   std::uint64_t delay = own_value;
   std::uint64_t rate = own_value;
-  Duration jitter{};  // besides the record's
+  Duration jitter{};  // added to Record::jitter()
   union {
-    Time not_before{};     // until it has its deadline: a change of the rules has moved its connection
-    Duration extra_delay;  // then, as in LegCarry
+    Time not_before{};     // before the deadline is set: the earliest departure after a rule change
+    Duration extra_delay;  // afterwards: the delay to pass on in LegCarry
   };
   std::uint16_t delay_pattern = 0;
   std::uint16_t rate_pattern = 0;
   std::uint16_t reorder_pattern = 0;
-  std::uint16_t followers = 0;      // that must pass it yet
-  std::uint32_t rule_position = 0;  // its low bits
-  bool early : 1 = false;           // it skips the delay
+  std::uint16_t followers = 0;      // how many packets must still overtake this one
+  std::uint32_t rule_position = 0;  // the low 32 bits of the position in the rule
+  bool early : 1 = false;           // reordered by skipping the delay
   bool copy : 1 = false;
-  bool probe : 1 = false;  // the emulator's own
-  // The rest are for a LAN's legs; see LegCarry.
-  bool borrows : 1 = false;  // jitter that takes the delay below 0 comes out of the down leg's
+  bool probe : 1 = false;  // an internal probe
+  // The remaining members are for a LAN's legs; see LegCarry.
+  bool borrows : 1 = false;  // jitter that makes the delay negative shortens the down leg's delay
   bool loss_spent : 1 = false;
-  bool replaces_delay : 1 = false;  // until it has its deadline, only that `delay` does
-  bool passes : 1 = false;          // the up leg changed its delay, so it waits for no other sender's frame
-  std::uint8_t sender = 0;          // on a down leg, a hash; 0 is unknown
+  bool replaces_delay : 1 = false;  // as in LegCarry; before the deadline is set, it describes `delay`
+  bool passes : 1 = false;          // the up leg changed the delay, so it may pass other senders' frames
+  std::uint8_t sender = 0;          // on a down leg, a hash of the sender; 0 is unknown
 };
 
 // The body of a frame that stays in its buffer.
@@ -47,12 +47,12 @@ struct HeldFrame {
 
 // The fields of Record::tag.
 namespace tag {
-inline constexpr std::uint32_t size_mask = 0x3fff;  // the frame's length, or one of the next two
+inline constexpr std::uint32_t size_mask = 0x3fff;  // the frame's length, or `held` or `unstorable`
 inline constexpr std::uint32_t held = size_mask;
 inline constexpr std::uint32_t unstorable = held - 1;
-inline constexpr unsigned priority_shift = 14;  // four bits, of a VLAN tag that a trunk took off
+inline constexpr unsigned priority_shift = 14;  // the PCP and DEI bits of a VLAN tag that a trunk stripped
 inline constexpr std::uint32_t has_meta = 1U << 18U;
-inline constexpr std::uint32_t ecn = 1U << 19U;  // it may be marked, if it is ECN-capable
+inline constexpr std::uint32_t ecn = 1U << 19U;  // the frame may be marked, if it is ECN-capable
 inline constexpr unsigned rule_shift = 20;
 inline constexpr std::uint32_t rule_mask = ~std::uint32_t{0} << rule_shift;
 inline constexpr std::size_t rule_ids = std::size_t{1} << (32 - rule_shift);
@@ -60,7 +60,7 @@ inline constexpr std::size_t rule_ids = std::size_t{1} << (32 - rule_shift);
 
 // The fields of Record::timing.
 namespace timing {
-inline constexpr std::int32_t drifts = 1;  // the jitter is only a draw, until it leaves the rate stage
+inline constexpr std::int32_t drifts = 1;  // JitterDrift sets the final jitter after the rate stage
 inline constexpr std::int32_t exempt = 2;
 inline constexpr unsigned jitter_shift = 2;
 inline constexpr Duration longest_jitter{(1 << 29) - 1};
@@ -74,16 +74,18 @@ struct Record {
   static constexpr std::uint64_t link_mask = ~std::uint64_t{0} << link_shift;
 
   Time time;  // the arrival while it is queued, then the deadline
-  // From the top: the distance in words to the next of its list; how many of its bundle follow it; and the
-  // bytes charged while it is queued, and then its rank among records with one deadline.
+  // Three bit fields, from the top: the offset in words to the next record of the list; the number of records
+  // that follow in the bundle; and the bytes charged while queued, which later become the rank that breaks
+  // ties between deadlines.
   //
-  // A bundle is frames of one burst with one length and tag, or with rules that are timed alike, whose
-  // records lie side by side in a chunk and in their list. A stage works out once what they share.
+  // A bundle is a group of frames from one burst whose records are adjacent in a chunk and in their list.
+  // They have the same length and tag, except that their rules may differ if those have the same timing. A
+  // stage computes what they share only once.
   std::uint64_t link_and_charge;
   std::uint32_t tag;
   std::int32_t timing;
 
-  // With a body of this size, but without a PacketMeta.
+  // The size of a record with a body of `body` bytes, without a PacketMeta.
   static constexpr std::size_t size_with(std::size_t body) noexcept {
     return sizeof(Record) + (body + word - 1) / word * word;
   }
@@ -91,7 +93,7 @@ struct Record {
     return (its_tag & tag::size_mask) == tag::held ? sizeof(HeldFrame) : its_tag & tag::size_mask;
   }
 
-  // For one that is followed in memory by the next of its list.
+  // The `link_and_charge` of a record whose successor in the list comes directly after it in memory.
   static constexpr std::uint64_t linked(std::size_t size, std::size_t bundled,
                                         std::uint32_t charge) noexcept {
     return size * ((std::uint64_t{1} << link_shift) / word) + (bundled << bundle_shift) + charge;
@@ -99,7 +101,7 @@ struct Record {
   static constexpr std::uint64_t one_bundled = std::uint64_t{1} << bundle_shift;
 
   std::size_t bundled() const noexcept { return (link_and_charge & ~link_mask) >> bundle_shift; }
-  // To the next of its bundle, in bytes.
+  // The offset to the next record of the bundle, in bytes.
   std::size_t stride() const noexcept { return (link_and_charge >> link_shift) * word; }
   bool is_held() const noexcept { return (tag & tag::size_mask) == tag::held; }
   bool has_meta() const noexcept { return (tag & tag::has_meta) != 0; }
@@ -108,7 +110,7 @@ struct Record {
   Duration jitter() const noexcept { return Duration(timing >> timing::jitter_shift); }
   std::uint32_t charged() const noexcept { return static_cast<std::uint32_t>(link_and_charge & charge_mask); }
   std::uint32_t rank() const noexcept { return charged(); }
-  // It is then the last of its bundle.
+  // This also makes the record the last of its bundle.
   void set_charge(std::uint32_t charge) noexcept { link_and_charge = (link_and_charge & link_mask) | charge; }
 
   std::uint8_t* body() noexcept { return reinterpret_cast<std::uint8_t*>(this + 1); }
@@ -138,8 +140,8 @@ struct Record {
 };
 static_assert(sizeof(Record) == 3 * Record::word && sizeof(PacketMeta) == 7 * Record::word);
 
-// Among many queues or links, most frames come alone. So `use` is also compiled for a count of 1, where its
-// loops fall away.
+// With many queues or links, most batches hold one frame. `use` is therefore also compiled for a constant
+// count of 1, which removes its loops.
 template <class Use>
 [[gnu::always_inline]] inline auto with_count(std::size_t count, Use use) noexcept {
   return count == 1 ? use(std::integral_constant<std::size_t, 1>()) : use(count);
@@ -150,7 +152,7 @@ struct RecordRun {
   Record* first;
   std::size_t count = 1;
   std::size_t stride = 0;
-  std::ptrdiff_t ahead = 0;  // to what is worth fetching while each is worked on
+  std::ptrdiff_t ahead = 0;  // the offset from each record to the memory that is worth prefetching
 
   Record& operator[](std::size_t index) const noexcept { return *first->at(index * stride); }
   Record& last() const noexcept { return *first->at((count - 1) * stride); }
@@ -158,7 +160,7 @@ struct RecordRun {
     first = first->at(records * stride);
     count -= records;
   }
-  // Makes them a bundle of their own, with this rank.
+  // Makes these records a bundle of their own, with this rank.
   void mark(std::uint32_t rank) const noexcept {
     Record* record = first;
     for (std::uint64_t word = Record::linked(stride, count - 1, rank), left = count - 1; left != 0;
@@ -170,7 +172,7 @@ struct RecordRun {
   }
 };
 
-// Records that lie anywhere, with tags that differ at most in their rules. One with a PacketMeta is alone.
+// Non-adjacent records whose tags differ only in their rules. A record with a PacketMeta is always alone.
 struct ScatteredRun {
   Record* const* records;
   std::size_t count;
@@ -178,7 +180,7 @@ struct ScatteredRun {
   Record& operator[](std::size_t index) const noexcept { return *records[index]; }
 };
 
-// First in, first out.
+// An intrusive FIFO list of records.
 class RecordList {
  public:
   bool empty() const noexcept { return first_ == nullptr; }
@@ -189,7 +191,7 @@ class RecordList {
     empty() ? void(first_ = &record) : last_->link_to(record);
     last_ = &record;
   }
-  // These two are for a list of whole bundles.
+  // This overload and take_bundle() are for a list of whole bundles.
   void push_back(const RecordRun& bundle) noexcept {
     push_back(*bundle.first);
     last_ = &bundle.last();
@@ -207,7 +209,7 @@ class RecordList {
     return record;
   }
 
-  // Puts it behind all that it does not precede. It costs a walk unless that is the end.
+  // A stable sorted insertion. It takes linear time unless the record belongs at the end.
   template <class Precedes>
   void insert(Record& record, Precedes precedes) noexcept {
     if (empty() || !precedes(record, *last_)) return push_back(record);

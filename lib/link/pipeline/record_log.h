@@ -1,5 +1,5 @@
-// Gives a queue room for its records, one after the other in a pool's chunks. A chunk goes back to the pool
-// when its last record has, whatever has become of the log.
+// An append-only allocator for a queue's records, in a pool's chunks. A chunk returns to the pool when its
+// last record is freed, even if the log no longer exists.
 #pragma once
 
 #include "core/immovable.h"
@@ -17,9 +17,9 @@ class RecordLog : Immovable {
   struct Tail {
     Record* end = nullptr;
     std::uint32_t room = 0;
-    std::uint32_t records = 0;  // that the chunk has been given
+    std::uint32_t records = 0;  // how many records have been appended to the chunk
 
-    // Returns the last.
+    // Reserves `count` records of `size` bytes each, and returns the last one.
     Record* append(std::size_t size, std::size_t count = 1) noexcept {
       room -= static_cast<std::uint32_t>(size * count);
       records += static_cast<std::uint32_t>(count);
@@ -27,8 +27,8 @@ class RecordLog : Immovable {
     }
   };
 
-  // Logs of different colours start on different cache lines, so that many which fill in step do not evict
-  // each other.
+  // Cache colouring: logs with different `colour` start on different cache lines, so that many logs that fill
+  // at the same pace do not evict each other.
   RecordLog(ChunkPool& pool, std::uint32_t colour) noexcept
       : pool_(pool), skipped_(colour % 64 * cache_line) {}
   ~RecordLog() { close(); }
@@ -46,7 +46,8 @@ class RecordLog : Immovable {
     return true;
   }
 
-  // A copy, with a PacketMeta if it had one or `adds_meta`. Null if the pool is empty.
+  // Copies a record, with a PacketMeta if it had one or `adds_meta` is set. Returns null if the pool is
+  // empty.
   Record* copy(Record& record, bool adds_meta) noexcept {
     const std::size_t size = Record::size_with(Record::body_size(record.tag));
     adds_meta = adds_meta || record.has_meta();
@@ -62,7 +63,8 @@ class RecordLog : Immovable {
   Tail tail;
 
  private:
-  // While it is open, a chunk counts more users than it can have, so that appending need not count.
+  // An open chunk starts with more references than it can have records, so that append() need not update the
+  // pool. close() drops the excess.
   static constexpr std::uint32_t open_users = ChunkPool::chunk_size;
 
   const std::byte* last_byte() const noexcept {

@@ -1,6 +1,6 @@
-// The part of a Pipeline that takes on settings, at first and while it runs. Rules go on by their names, with
-// their queues and all that these hold, and patterns by what they are. So a change disturbs only what it
-// names.
+// The part of a Pipeline that applies settings, initially and at run time. A rule that keeps its name keeps
+// its state, its queue and the queued frames, and an unchanged pattern keeps its position. A change therefore
+// disturbs only what it names.
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -10,7 +10,7 @@
 namespace linksmith::pipeline {
 namespace {
 
-// Whether a rule's own keys stand in for a pattern of the direction.
+// Whether a rule's own keys override the direction's patterns of this effect.
 bool overrides(const FlowRule& rule, Effect effect) {
   using enum Effect;
   if (effect == rate || effect == queue) return rule.has_own_queue();
@@ -34,7 +34,7 @@ bool classifies_alike(const Shaping& a, const Shaping& b) {
 }  // namespace
 
 void Pipeline::revise(Plan& plan, const Change& change, Time now, Time past) {
-  // The old wiring may have been given changes for times up to the scheduler's.
+  // The scheduler may have posted changes that point into the old Wiring, so advance past them first.
   advance(plan.wiring ? std::max(now, scheduler_.latest_post()) : now);
   apply(change);
   if (!plan.wiring) {
@@ -80,7 +80,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   hits_.reserve(wiring_->patterns.size());
   arm_starters();
 
-  // These two keep what is no longer wanted until its frames have moved on.
+  // These two vectors keep removed rules and queues alive until their frames have been moved.
   const std::vector<RuleMemory::Owned<Rule>> retired_rules = match_rules();
   std::vector<RuleMemory::Owned<Queue>> retired_queues;
   queues_.clear();
@@ -119,7 +119,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   for (Queue* const queue : queues_) touch(*queue);
 }
 
-// Returns the rules that are gone.
+// Matches the new rules to the existing ones by name. Returns the rules that were removed.
 std::vector<RuleMemory::Owned<Rule>> Pipeline::match_rules() {
   std::multimap<std::string, RuleMemory::Owned<Rule>> unclaimed;
   for (auto& rule : std::exchange(own_rules_, {})) unclaimed.emplace(rule->name, std::move(rule));
@@ -133,7 +133,7 @@ std::vector<RuleMemory::Owned<Rule>> Pipeline::match_rules() {
         known != unclaimed.end() && known->first == given.name) {
       own_rules_.push_back(std::move(unclaimed.extract(known).mapped()));
     } else {
-      // Ids go round, so that the frames of a rule that is gone have left before another has its id.
+      // Ids are assigned round-robin, so that a removed rule's frames have left before its id is reused.
       do {
         last_rule_id_ = static_cast<std::uint16_t>(last_rule_id_ % (tag::rule_ids - 1) + 1);
         by_id.resize(std::max<std::size_t>(by_id.size(), last_rule_id_ + 1U));
@@ -157,7 +157,7 @@ std::vector<RuleMemory::Owned<Rule>> Pipeline::match_rules() {
   return gone;
 }
 
-// Settles what the rule shares with the direction, and which patterns it meets.
+// Decides what the rule shares with the direction, and which patterns apply to it.
 void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
                        std::vector<RuleMemory::Owned<Queue>>& retired) {
   const FlowRule* const given = rule.settings;
@@ -206,7 +206,7 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
   }
   for (PatternRun& run : own_patterns) {
     run.rule = rule.id;
-    // A log has a line for each such packet, and an up leg tells the down leg where its jitter came from.
+    // Jitter needs the slow path if each packet is logged, or if an up leg must fill in a LegCarry for it.
     run.gives_jitter = run.can_give_jitter() && !context_.ledger.logs() && !context_.is_up_leg;
     run.rewind(rule.id == 0 ? position_ : rule.position);
     if (run.effect() != Effect::slot) add(run, false);
@@ -231,7 +231,7 @@ void Pipeline::inherit_patterns(Wiring* earlier) {
   }
 }
 
-// Allocates what the settings may come to need, so that events and triggers need not.
+// Allocates everything that the settings can need, so that events and triggers do not have to.
 void Pipeline::provide(const Plan& plan, Time now) {
   const Envelope::Provisions& needs = plan.provisions;
   if (plan.looks_past_ip && !context_.fragments) context_.fragments.emplace();
@@ -257,7 +257,8 @@ void Pipeline::provide(const Plan& plan, Time now) {
   is_simple_ = !agenda_ && !queue_.egress && context_.line.keeps_order();
 }
 
-// Frames that are not due yet meet the slots and the holds that a new key has given to their queues.
+// When a change adds slots or reordering to a queue, moves its frames that are not yet due to its
+// EgressStage.
 void Pipeline::return_to_egress(const std::vector<bool>& queues, Time now) {
   const Time moved_until = transitions_.empty() ? now : std::max(now, transitions_.back().ends);
   for (RecordList all = context_.line.take_all(); !all.empty();) {
@@ -268,21 +269,21 @@ void Pipeline::return_to_egress(const std::vector<bool>& queues, Time now) {
   }
 }
 
-// After a change of the rules. Frames that are queued get their new rules, and those that were on their way
-// keep their place ahead of their connections' later ones.
+// Call after a rule change. Reclassifies the queued frames, and keeps frames that are already in flight ahead
+// of later frames of their connections.
 void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_t>& ids,
                            const std::vector<Queue*>& queues, Time now) {
   std::vector<const Lane*> lane_of(tag::rule_ids);
   for (std::size_t number = 0; number < ids.size(); ++number)
     lane_of[ids[number]] = &transition.lanes[number];
-  // With slots, a frame's time is known only once it has been through them. Within one queue they keep the
-  // order.
+  // With slots, a frame's departure time is known only after the slot stage. A single queue stays in order
+  // anyway.
   for (Queue* const queue :
        queues.size() > 1 || queues_.size() > 1 ? std::span(queues) : std::span<Queue* const>()) {
     if (!queue->egress) continue;
     const bool stays = queue->number < queues_.size() && queues_[queue->number] == queue;
     EgressStage& egress = *queue->egress;
-    // Running ahead would hold up later frames that are due sooner.
+    // Flushing a stage that reorders would hold up later frames that are due sooner.
     const bool flushes = !stays || egress.keeps_order();
     const Time latest = flushes ? egress.flush(!stays, queue->rank) : Time{};
     for (Lane& lane : transition.lanes) {
@@ -327,7 +328,7 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
   if (transition.ends >= now) transitions_.push_back(std::move(transition));
 }
 
-// A frame counts as received by the rule that it leaves by.
+// A reclassified frame counts as received by its new rule.
 void Pipeline::move_count(Record& record, std::uint16_t rule) noexcept {
   const auto count = record.has_meta() && record.meta().copy ? &Accounts::duplicated : &Accounts::received;
   --(context_.ledger.by_rule[record.rule()].*count);

@@ -1,4 +1,4 @@
-// The packets that one flow rule picks, or that none does, and what they get at the moment.
+// The run-time state of one rule, or of the default rule for the packets that match none.
 #pragma once
 
 #include <array>
@@ -20,82 +20,83 @@ class Queue;
 struct Order {
   static constexpr std::size_t senders = 252;
 
-  Time latest{};        // deadline so far
-  Time latest_moved{};  // the same, of frames that a change of the rules made wait
+  Time latest{};        // the latest deadline so far
+  Time latest_moved{};  // the same, for frames that a rule change made wait
   std::uint16_t owner = 0;
-  // By PacketMeta::sender, on a down leg whose delay the up legs may change.
+  // The latest deadline for each PacketMeta::sender, on a down leg whose delay the up legs may change.
   std::unique_ptr<std::array<Time, senders>> latest_from{};
 };
 
 struct Rule : Immovable {
-  // `draws` is the direction's stream.
+  // `draws` is the direction's random stream.
   Rule(std::string its_name, std::uint16_t its_id, DrawStream draws);
   ~Rule();
 
-  // Its positions and streams start again.
+  // Restarts the rule's positions and random streams.
   void restart(DrawStream draws) noexcept;
-  // After `keys` have changed.
+  // Call after `keys` has changed.
   void tune(Time now) noexcept;
-  // What packets with these levels keep beside them.
+  // Fills in the PacketMeta for packets that have these levels.
   void fill(PacketMeta& its_meta, const Levels& its_levels, bool is_up_leg) const noexcept;
 
   [[gnu::always_inline]] void prefetch_state() const noexcept {
     prefetch_between(this, &own_order.latest + 1);
   }
 
-  // The run classes of rules that share a Run with no other.
-  static constexpr std::uint32_t vetted = 0;   // each frame is looked at as it comes to the queue
+  // The values of `run_class` for rules that cannot share a Run with another rule.
+  static constexpr std::uint32_t vetted = 0;   // the queue checks each frame individually
   static constexpr std::uint32_t limited = 1;  // a pattern gives the queue's size
   static constexpr std::uint32_t alone = 2;
 
-  // What each packet needs comes first.
+  // The members used for every packet come first, to share cache lines.
   std::uint64_t position = 0;
-  // The next so many packets are routine, for as long as the pipeline's epoch is this one.
+  // How many more packets may take the fast path. It is valid only while `epoch` equals the pipeline's.
   std::uint64_t routine_left = 0;
   std::uint32_t epoch = 0;
-  std::uint32_t tag = 0;            // of their records
-  std::uint32_t run_class = alone;  // rules that agree in this can share a Run, if it is above `alone`
+  std::uint32_t tag = 0;            // the tag for the records of those packets
+  std::uint32_t run_class = alone;  // rules with the same value above `alone` can share a Run
   std::uint16_t id;
   bool bypass = false;
-  bool picks_packets = false;  // some pattern does
+  bool picks_packets = false;  // at least one of the rule's patterns filters packets
   bool draws_jitter = false;
-  bool is_given_jitter = false;  // by some pattern
-  bool has_jittered = false;     // ever, so that its frames in the queue may
+  bool is_given_jitter = false;  // a pattern gives jitter on the fast path
+  bool has_jittered = false;     // there has been jitter, so queued frames may still have some
   bool is_metered = false;
   bool is_timed_as_link =
-      false;  // whatever the keys come to be, so its frames can share a bundle with the link's
+      false;  // under any keys, so its frames can share a bundle with the default rule's
   bool reorders = false;
-  bool drifts = false;  // its jitter does, or did when it was recorded
+  bool drifts = false;  // the jitter drifts, or drifted when it was recorded
   Queue* queue = nullptr;
-  Duration delay{};  // by its key, or a time-driven pattern
+  Duration delay{};  // from the `delay` key, or from a time-driven pattern
   Order* order = &own_order;
   Order own_order;
   JitterDrift* drift = &own_drift;
   effects::Jitter* jitter = nullptr;
 
-  Levels levels;    // of those routine packets
-  PacketMeta meta;  // likewise, if their tag says so
+  Levels levels;    // for the fast-path packets
+  PacketMeta meta;  // for the same packets, if `tag` has tag::has_meta
   Level timed_delay;
   JitterDrift own_drift;
   DrawStream aqm_draws;
-  // Of the last packet with a PacketMeta that was given a jitter.
+  // The position and jitter of the last jittered packet with a PacketMeta, for its duplicate to reuse.
   std::uint64_t jittered_position = 0;
   Duration last_jitter{};
   Time
-      latest_across_lan{};  // on an up leg: when the last frame that also meets a down leg's delay is through
-  Time trace_origin = never;  // if it owns the queue
+      latest_across_lan{};  // up leg: when the last frame with a down-leg delay is delivered
+  Time trace_origin = never;  // used only if the rule owns its queue
 
   std::string name;
-  const FlowRule* settings = nullptr;  // null for the packets of no rule
+  const FlowRule* settings = nullptr;  // null for the default rule
   Conditions keys;
   RuleMemory::Owned<Queue> own_queue;
-  // All that count its packets, the direction's first. Unless the rule's own keys override them, they either
-  // rule on each packet or steer the link.
+  // `patterns` has every pattern that counts the rule's packets, the direction's first. The other lists are
+  // subsets: patterns that filter packets, that act on each packet, and that vary the link over time. The
+  // last two omit triggers, and patterns that the rule's keys override.
   std::vector<PatternRun*> patterns;
   std::vector<PatternRun*> picking;
   std::vector<PatternRun*> ruling;
   std::vector<PatternRun*> steering;
-  // It has one of each effect's, and meets those that are on.
+  // `own_stages` has one stage for each effect, and `stages` lists the enabled ones.
   std::vector<std::unique_ptr<Stage>> own_stages;
   std::vector<Stage*> stages;
   struct OwnMeter {
@@ -103,7 +104,7 @@ struct Rule : Immovable {
     std::unique_ptr<Meter> meter;
   };
   std::vector<OwnMeter> own_meters;
-  const Rule* link = nullptr;  // whose meters it shares; null for that itself, and for a bypass
+  const Rule* link = nullptr;  // the default rule, whose meters are shared; null for it and for a bypass
   std::vector<Meter*> meters;
   bool shares_all_meters = true;
 };

@@ -1,5 +1,5 @@
-// Where a direction keeps its rules and their queues. Thousands on the heap would each be in a page of their
-// own, and every packet would miss the TLB. So where there are many, they go on huge pages.
+// The allocator for a direction's rules and their queues. On the heap, thousands of rules would each be in a
+// different page and every packet would miss the TLB, so large rule sets go on huge pages.
 #pragma once
 
 #include <map>
@@ -12,7 +12,7 @@
 
 namespace linksmith::pipeline {
 
-// It must outlive what it makes.
+// A RuleMemory must outlive the objects that it makes.
 class RuleMemory {
  public:
   struct Release {
@@ -39,7 +39,7 @@ class RuleMemory {
   }
 
  private:
-  // A pool's sizes would be powers of two, which put every rule in the same few sets of the cache.
+  // A std::pmr pool would round sizes to powers of two, which maps every rule to the same few cache sets.
   class Arena final : public std::pmr::memory_resource {
     void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
       const auto spare = spares_.extract(bytes);

@@ -1,4 +1,5 @@
-// The ways in which an effect takes part in a pipeline. Only those that are on are ever called for a packet.
+// The interfaces through which an effect takes part in a pipeline. Only enabled effects are called for
+// packets.
 #pragma once
 
 #include <span>
@@ -10,44 +11,47 @@
 
 namespace linksmith::pipeline {
 
-// Acts on a few of a rule's packets, by their positions. The packets between its hits do not meet it.
+// Acts on some of a rule's packets, chosen by position. The packets between its hits bypass it.
 class Stage : Immovable {
  public:
   virtual ~Stage() = default;
 
-  // Positions start again from 0, with the rule's stream. tune() follows.
+  // Restarts positions from 0, with the rule's random stream. A call to tune() follows.
   virtual void restart(DrawStream draws) noexcept = 0;
-  // The keys hold for the packets after `position`. Returns whether they turn it on.
+  // Applies `keys` to the packets after `position`. Returns whether they enable the stage.
   virtual bool tune(const Conditions& keys, std::uint64_t position) noexcept = 0;
-  // The first position after this one at which it may act by its keys and these levels. Positions never fall.
+  // The first position after `position` at which the stage may act, given its keys and `levels`. `position`
+  // never decreases.
   virtual std::uint64_t next_hit(std::uint64_t position, const Levels& levels) noexcept = 0;
 
-  // For that packet, and any other that is set apart. Returns false if it has dropped it.
+  // Called for the packet at next_hit(), and for any other slow-path packet. Returns false if it dropped the
+  // packet.
   virtual bool apply(Packet& packet) noexcept = 0;
-  // In place of that, for a packet that the link refuses.
+  // Called instead of apply() for a packet that is dropped because it exceeds the MTU or the link is down.
   virtual void refuse(Packet& /*packet*/) noexcept {}
 };
 
-// Meters every frame on its way to the queue. Rules share the direction's, unless they set its key.
+// Meters every frame before the queue. Rules share the direction's meter, unless they set its key themselves.
 class Meter : Immovable {
  public:
   virtual ~Meter() = default;
 
-  // Returns whether the keys turn it on.
+  // Returns whether the keys enable the meter.
   virtual bool tune(const Conditions& keys, Time now) noexcept = 0;
-  // How many frames pass, from the first. The one after them is dropped.
+  // Returns how many frames pass, counted from the first. The next frame is dropped.
   virtual std::size_t pass(std::span<const Arrival> frames, const Tariff& tariff, Time now) noexcept = 0;
   virtual Drop reason() const noexcept = 0;
 };
 
-// Finds the hits of a random process ahead of the packets, in a loop of its own. `Process` is copied, and has
-// `bool on()` and `bool hits(position)`, which sees every position in order while it is on.
+// Runs a random process ahead of the packets, in a tight loop, to find its next hit. `Process` must be
+// copyable and have `bool on()` and `bool hits(position)`. While on() is true, hits() sees every position in
+// order.
 template <class Process>
 class LookAhead {
  public:
   explicit LookAhead(const Process& process) noexcept : present_(process), ahead_(process) {}
 
-  // The process as it is after `position`, to be changed.
+  // Returns the process in its state after `position`, for the caller to modify.
   Process& at(std::uint64_t position) noexcept {
     if (next_ != 0 && position >= next_) {
       present_ = ahead_;
@@ -59,7 +63,7 @@ class LookAhead {
     return present_;
   }
 
-  // A hit, or the end of what it has looked at.
+  // The position of the next hit, or the end of the look-ahead if there is no hit within it.
   std::uint64_t next_hit(std::uint64_t position) noexcept {
     if (next_ > position) return next_;
     if (!present_.on()) return no_position;
@@ -75,8 +79,8 @@ class LookAhead {
   bool hits(std::uint64_t position) noexcept { return next_hit(position - 1) == position && is_hit_; }
 
  private:
-  Process present_;  // as it is after `reached_`
-  Process ahead_;    // and after `next_`, unless that is 0
+  Process present_;  // the state after position `reached_`
+  Process ahead_;    // the state after position `next_`, unless that is 0
   std::uint64_t reached_ = 0;
   std::uint64_t next_ = 0;
   bool is_hit_ = false;

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/rpc/protocol.h"
-#include "model/revising.h"
+#include "model/topology_revision.h"
 #include "model/yaml_format/writers.h"
 #include "runtime/control/control_params.h"
 #include "target.h"

@@ -8,7 +8,7 @@
 #include "link/packet/neighbour.h"
 #include "link/packet/segmenter.h"
 #include "target.h"
-#include "tools/matrix/tcp_watch.h"
+#include "tools/matrix/tcp_tracker.h"
 #include "tools/shadow/packet.h"
 
 namespace linksmith {
@@ -32,7 +32,7 @@ void look_into(Frame frame, std::uint32_t length, std::uint64_t bit) {
   }
   if (shadow::read_packet(frame, length) && datagram) {
     shadow::translate(frame, datagram->flow);
-    shadow::readdress(frame, shadow::Envelope::of(frame));
+    shadow::readdress(frame, shadow::L2Header::of(frame));
   }
   if (is_ecn_capable(frame)) mark_congestion(frame);
   flip_bit(frame, bit);

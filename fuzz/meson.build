@@ -2,7 +2,7 @@
 # folders that would be slow to build whole.
 foreach name, sources : {
   'control': files('../lib/runtime/control/control_params.cc'),
-  'headers': files('../lib/tools/matrix/tcp_watch.cc', '../lib/tools/shadow/packet.cc'),
+  'headers': files('../lib/tools/matrix/tcp_tracker.cc', '../lib/tools/shadow/packet.cc'),
   'netem': [],
   'patterns': [],
   'probes': [],

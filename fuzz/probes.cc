@@ -1,10 +1,10 @@
-// The marks in probes and in the frames of loads and benchmarks, and the ledger that their numbers go into.
+// The marks in probes and in the frames of loads and benchmarks, and the tracker that their numbers go into.
 #include <algorithm>
 #include <vector>
 
 #include "io/probe/probe_frame.h"
 #include "io/traffic/load_frame.h"
-#include "io/traffic/sequence_ledger.h"
+#include "io/traffic/sequence_tracker.h"
 #include "io/traffic/trial_mark.h"
 #include "target.h"
 
@@ -39,13 +39,13 @@ void damage_marks(Bytes input) {
   promise(!read_load_mark(frame), "a load's flipped bit shows");
 
   // Each further byte is the step to the next frame's number.
-  SequenceLedger ledger(128);
+  SequenceTracker tracker(128);
   std::uint64_t number = mark.sequence;
   for (const std::uint8_t step : input) {
     number += static_cast<std::uint64_t>(static_cast<std::int8_t>(step));
-    ledger.note(number % (std::uint64_t{1} << LoadMark::sequence_bits));
+    tracker.note(number % (std::uint64_t{1} << LoadMark::sequence_bits));
   }
-  const SequenceCounts counts = ledger.counts();
+  const SequenceCounts counts = tracker.counts();
   promise(counts.received + counts.duplicated + counts.unplaced == input.size(), "each frame counts once");
 }
 

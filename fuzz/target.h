@@ -2,6 +2,7 @@
 // broken promise or a sanitizer's report is a finding.
 #pragma once
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cstdint>
@@ -10,7 +11,6 @@
 #include <string>
 #include <string_view>
 
-#include <fmt/format.h>
 #include "core/descriptor.h"
 #include "core/files/input_file.h"
 

@@ -13,8 +13,8 @@ namespace linksmith {
 void try_input(const std::string& input) {
   const MemoryFile file(input);
   if (const auto trace = unless_refused([&] { return load_trace(file.path()); })) {
-    const std::vector<std::uint32_t>& chances = (*trace)->chances;
-    promise(std::ranges::is_sorted(chances) && chances.back() > 0, "a trace's times never fall");
+    const std::vector<std::uint32_t>& opportunities = (*trace)->opportunities;
+    promise(std::ranges::is_sorted(opportunities) && opportunities.back() > 0, "a trace's times never fall");
   }
   if (const auto table = unless_refused([&] { return load_distribution(file.path()); }))
     promise(!(*table)->table.empty(), "a distribution has values");

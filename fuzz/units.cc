@@ -1,7 +1,7 @@
 // Quantities as people, tc and NS write them, and the value of each link key.
 #include "core/units.h"
 
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "core/ranges.h"
 #include "link/packet/ip_address.h"
 #include "model/emulab/ns_units.h"
@@ -24,7 +24,7 @@ void try_input(const std::string& input) {
   const auto each = [&](auto... parsers) { (unless_refused([&] { return parsers(input); }), ...); };
   each(parse_bytes, parse_count, parse_switch, parse_number, parse_ranges, read_cores,
        [](const std::string& cell) { return ClockReader(DateOrder::day_first).read(cell); });
-  each(tc_share, tc_time, tc_slot_time, tc_rate, tc_size, ns_rate, ns_delay, ns_time, ns_loss, ns_netmask);
+  each(tc_percent, tc_time, tc_slot_time, tc_rate, tc_size, ns_rate, ns_delay, ns_time, ns_loss, ns_netmask);
   const auto words = unless_refused([&] { return split_words(input); });
   promise(!words || split_words(join_words(*words)) == *words, "words read back exactly");
 

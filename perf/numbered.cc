@@ -164,7 +164,7 @@ class Exchange {
       static_cast<void>(connect(outgoing_, peer_.get(), sizeof peer_));
     }
     std::array<std::uint8_t, 1000> block{};
-    for (std::uint64_t at = streamed_out_; std::uint8_t & byte : block)
+    for (std::uint64_t at = streamed_out_; std::uint8_t& byte : block)
       byte = static_cast<std::uint8_t>(at++ % 251);
     streamed_out_ += static_cast<std::uint64_t>(
         std::max<ssize_t>(send(outgoing_, block.data(), block.size(), MSG_NOSIGNAL), 0));

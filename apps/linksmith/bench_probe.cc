@@ -1,8 +1,9 @@
 // linksmith bench probe: the tester as a prober, which agents start.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "bench.h"
 #include "core/stop_signal.h"
 #include "tools/bench/bench_run.h"

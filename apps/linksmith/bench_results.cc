@@ -1,11 +1,12 @@
 // linksmith bench compare and export: compares and converts folders of results.
 
+#include <fmt/format.h>
+
 #include <map>
 
-#include <fmt/format.h>
 #include "bench.h"
+#include "core/decimal_value.h"
 #include "core/files/output_file.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "results_options.h"

@@ -2,10 +2,10 @@
 #include "ctl.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
-#include <fmt/ranges.h>
 #include "commands.h"
 #include "core/files/output_file.h"
 #include "core/rpc/registry.h"

@@ -1,10 +1,10 @@
 // linksmith ctl capture: copies a running link's frames to a file or a pipe.
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "core/files/output_file.h"
 #include "core/machine.h"
 #include "core/stop_signal.h"

@@ -1,8 +1,9 @@
 // linksmith doctor: reports what keeps this machine from reaching line rate.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "commands.h"
 #include "core/machine.h"
 #include "core/units.h"

@@ -1,10 +1,10 @@
 // linksmith exec: runs a command in a node of a running lab.
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "commands.h"
 #include "network_client.h"
 #include "report/console.h"

@@ -1,6 +1,7 @@
 #include "journal_options.h"
 
 #include <fmt/format.h>
+
 #include "core/files/output_file.h"
 #include "core/spelling.h"
 #include "core/units.h"

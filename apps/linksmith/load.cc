@@ -1,6 +1,7 @@
 // linksmith load: sends numbered frames at up to line rate, and measures what comes back.
 
 #include <fmt/format.h>
+
 #include "commands.h"
 #include "core/stop_signal.h"
 #include "core/units.h"

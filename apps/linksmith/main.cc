@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -7,7 +8,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include <fmt/format.h>
 #include "commands.h"
 #include "core/machine.h"
 #include "io/port/eal.h"

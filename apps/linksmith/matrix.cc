@@ -1,6 +1,7 @@
 // linksmith matrix: runs the user's programs under every pair of conditions.
 
 #include <fmt/format.h>
+
 #include "commands.h"
 #include "core/stop_signal.h"
 #include "core/units.h"

@@ -1,8 +1,9 @@
 #include "network_options.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/draw.h"
 #include "model/reader.h"
 #include "model/topology/keys.h"

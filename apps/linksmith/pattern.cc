@@ -1,6 +1,7 @@
 // linksmith pattern: makes, imports and inspects patterns.
 
 #include <fmt/format.h>
+
 #include "commands.h"
 #include "core/draw.h"
 #include "core/files/output_file.h"

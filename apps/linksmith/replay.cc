@@ -8,7 +8,7 @@
 #include "commands.h"
 #include "core/stop_signal.h"
 #include "journal_options.h"
-#include "model/topology/advice.h"
+#include "model/topology/lint.h"
 #include "network_options.h"
 #include "report/console.h"
 #include "report/report.h"
@@ -45,7 +45,7 @@ int replay_command(Arguments arguments) {
   apply_run_options(line, topology);
   const std::uint32_t index = chosen_direction(line, topology);
   const LinkDirection direction(topology.links[index / 2], index % 2);
-  const JournalOptions journal_wishes = journal_options(line, topology);
+  const JournalOptions journal_settings = journal_options(line, topology);
 
   std::vector<InputDigest> inputs = topology.inputs();
   std::vector<fs::path> input_paths{in};
@@ -53,18 +53,18 @@ int replay_command(Arguments arguments) {
   const bool out_is_stdout = is_standard_output(out);
   if (out_is_stdout && line.has("json"))
     line.refuse("--json needs standard output to itself, so --out cannot be it");
-  const bool summary_aside = journal_takes_standard_output(line, journal_wishes) || out_is_stdout;
+  const bool summary_aside = journal_takes_standard_output(line, journal_settings) || out_is_stdout;
 
   catch_stop_signals();
   CaptureReader reader(in);
   OutputFile file(out, input_paths);
   CaptureWriter writer(file, reader.snapshot_length());
-  Journal journal(topology, journal_wishes, {in, out});
+  Journal journal(topology, journal_settings, {in, out});
   RunResult result = replay(topology, index, journal.taps(), reader, writer);
   writer.commit();
   journal.finish(result);
 
-  std::vector<std::string> advice = advice_on(direction);
+  std::vector<std::string> advice = lint_warnings(direction);
   advice.insert(advice.begin(), topology.notes.begin(), topology.notes.end());
   if (!topology.traffic.empty())
     advice.emplace_back("the topology's traffic needs a lab, so replay sent only the capture");

@@ -1,10 +1,10 @@
 // linksmith run: emulates a topology between ports and namespaces.
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "commands.h"
 #include "core/machine.h"
 #include "core/spelling.h"
@@ -89,7 +89,7 @@ void prepare_verification(const CommandLine& line, const Topology& topology,
         "--verify probes from inside a lab's nodes, and every node here has a port; check the links with "
         "'linksmith verify --in-process', or watch them with --probe");
   }
-  verify::Session& opened = session.emplace(verify::Mode::lab, standards_of(line, verify::Mode::lab),
+  verify::Session& opened = session.emplace(verify::Mode::lab, verify_settings_of(line, verify::Mode::lab),
                                             topology, std::nullopt, report_files_of(line));
   verify::require_before_use(opened, options, line.has("strict"), line.has("json"));
 }

@@ -1,7 +1,7 @@
 // linksmith shadow: tests a change on clones of a running network's functions.
+#include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <fmt/format.h>
 #include "commands.h"
 #include "core/rpc/registry.h"
 #include "core/stop_signal.h"

@@ -12,7 +12,7 @@
 #include "network_options.h"
 #include "report/console.h"
 #include "results_options.h"
-#include "tools/shrink/inquiry.h"
+#include "tools/shrink/shrink_job.h"
 
 namespace linksmith {
 namespace {
@@ -77,11 +77,11 @@ int shrink_command(Arguments arguments) {
                             {line.read("timeout", parse_time_limit).value_or(60s),
                              line.read("duration", parse_time_limit).value_or(30min),
                              line.read("max-lateness", parse_time_limit).value_or(5ms)},
-                            shrink::Inquiry::workbench_in(out) / "logs");
-  const shrink::Inquiry inquiry{topology, runner, out,
-                                static_cast<unsigned>(count_of(line, "confirm", 3, 100)), tell};
+                            shrink::ShrinkJob::scratch_folder_in(out) / "logs");
+  const shrink::ShrinkJob shrink_job{topology, runner, out,
+                                     static_cast<unsigned>(count_of(line, "confirm", 3, 100)), tell};
 
-  return static_cast<int>(shrink::run_inquiry(inquiry, seeds, direction, packets, line.has("json")));
+  return static_cast<int>(shrink::run_shrink_job(shrink_job, seeds, direction, packets, line.has("json")));
 }
 
 }  // namespace linksmith

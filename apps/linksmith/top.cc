@@ -1,9 +1,9 @@
 // linksmith top: watches a running network.
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "commands.h"
 #include "core/immovable.h"
 #include "core/machine.h"

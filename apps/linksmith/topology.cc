@@ -1,10 +1,11 @@
 // linksmith topology: prints the effective network.
 
 #include <fmt/format.h>
+
 #include "commands.h"
 #include "core/spelling.h"
 #include "model/reader.h"
-#include "model/topology/advice.h"
+#include "model/topology/lint.h"
 #include "model/yaml_format/writers.h"
 #include "report/console.h"
 #include "report/topology_report.h"
@@ -34,8 +35,8 @@ int show_topology(Arguments arguments) {
   if (line.has("json") && format != format_of("json")) line.refuse("--json and --format disagree");
   const Topology topology = read_topology(line.operand("topology file"));
   check_runnable(topology);
-  warn(advice_on(topology));
-  warn(topology.omissions);
+  warn(lint_warnings(topology));
+  warn(topology.unsupported_features);
   fmt::print("{}", writers[format](topology));
   return 0;
 }

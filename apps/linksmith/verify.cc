@@ -1,10 +1,11 @@
 // linksmith verify: measures a network against its description.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "commands.h"
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "core/stop_signal.h"
 #include "core/units.h"
 #include "model/reader.h"
@@ -122,9 +123,9 @@ int verify_command(Arguments arguments) {
   const std::optional<ResultsFolder> folder = folder_if_asked(line, {"junit.xml"});
 
   catch_stop_signals();
-  Session session(mode, standards_of(line, mode), expected, std::move(actual), report_files_of(line));
+  Session session(mode, verify_settings_of(line, mode), expected, std::move(actual), report_files_of(line));
   const AgentOptions agents = agent_options_of(line);
-  if (session.stands() && mode == Mode::external && !agents.via && !first_via(expected) &&
+  if (session.readers_agree() && mode == Mode::external && !agents.via && !first_via(expected) &&
       !first_port(expected))
     line.refuse(
         "--external needs a way into the network: 'ports' in the file, a 'via' for its nodes, or --via 'ssh "

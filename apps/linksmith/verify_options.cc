@@ -1,10 +1,11 @@
 #include "verify_options.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/machine.h"
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "core/spelling.h"
 #include "core/units.h"
 
@@ -59,8 +60,8 @@ std::optional<std::string_view> given_check_option(const CommandLine& line) {
   return given == check_options.end() ? std::nullopt : std::optional(given->name);
 }
 
-Standards standards_of(const CommandLine& line, Mode mode) {
-  Standards standards = mode == Mode::in_process ? Standards{} : Standards::for_hosts();
+VerifySettings verify_settings_of(const CommandLine& line, Mode mode) {
+  VerifySettings verify_settings = mode == Mode::in_process ? VerifySettings{} : VerifySettings::for_hosts();
   const auto read_time = [&](std::string_view name, Duration least, double& seconds) {
     const auto parse = [&](std::string_view text) {
       return to_seconds(parse_duration_within(text, least, std::chrono::hours(24)));
@@ -76,19 +77,19 @@ Standards standards_of(const CommandLine& line, Mode mode) {
     };
     share = line.read(name, parse).value_or(share);
   };
-  read_time("budget", std::chrono::milliseconds(100), standards.budget);
-  read_time("latency-tolerance", std::chrono::microseconds(1), standards.latency_tolerance);
-  read_share("bandwidth-tolerance", {1e-4}, standards.bandwidth_tolerance);
-  read_share("jitter-tolerance", {}, standards.jitter_tolerance);
-  read_share("loss-tolerance", {}, standards.loss_tolerance);
-  read_share("queue-tolerance", {}, standards.queue_tolerance);
-  read_share("false-alarms", {1e-9}, standards.alpha);
+  read_time("budget", std::chrono::milliseconds(100), verify_settings.budget);
+  read_time("latency-tolerance", std::chrono::microseconds(1), verify_settings.latency_tolerance);
+  read_share("bandwidth-tolerance", {1e-4}, verify_settings.bandwidth_tolerance);
+  read_share("jitter-tolerance", {}, verify_settings.jitter_tolerance);
+  read_share("loss-tolerance", {}, verify_settings.loss_tolerance);
+  read_share("queue-tolerance", {}, verify_settings.queue_tolerance);
+  read_share("false-alarms", {1e-9}, verify_settings.alpha);
   double settle = 0;
   read_time("settle", {}, settle);
-  if (line.has("settle")) standards.settle = from_seconds(settle);
-  standards.tests = line.read("tests", parse_tests).value_or(standards.tests);
-  standards.whole_schedule = line.has("check-schedule");
-  return standards;
+  if (line.has("settle")) verify_settings.settle = from_seconds(settle);
+  verify_settings.tests = line.read("tests", parse_tests).value_or(verify_settings.tests);
+  verify_settings.whole_schedule = line.has("check-schedule");
+  return verify_settings;
 }
 
 ReportFiles report_files_of(const CommandLine& line) {

@@ -12,7 +12,7 @@ void add_check_options(CommandLine& line);
 // The name of the first check option that was given, if any.
 std::optional<std::string_view> given_check_option(const CommandLine& line);
 
-verify::Standards standards_of(const CommandLine& line, verify::Mode mode);
+verify::VerifySettings verify_settings_of(const CommandLine& line, verify::Mode mode);
 verify::ReportFiles report_files_of(const CommandLine& line);
 
 }  // namespace linksmith

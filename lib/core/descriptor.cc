@@ -1,6 +1,7 @@
 #include "core/descriptor.h"
 
 #include <poll.h>
+
 #include <algorithm>
 
 namespace linksmith::inline core {

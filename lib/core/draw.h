@@ -30,7 +30,7 @@ class DrawStream {
 
   // Uniform on [0, bound).
   constexpr std::uint64_t below(std::uint64_t bound, std::uint64_t position) const noexcept {
-    return static_cast<std::uint64_t>((Wide{at(position)} * bound) >> 64U);
+    return static_cast<std::uint64_t>((Uint128{at(position)} * bound) >> 64U);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "core/error.h"
 
 #include <fmt/format.h>
+
 #include <cerrno>
 #include <system_error>
 

@@ -1,9 +1,10 @@
 #include "core/json.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include <fmt/format.h>
 #include "core/error.h"
 
 namespace linksmith::inline core {

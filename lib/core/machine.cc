@@ -1,5 +1,6 @@
 #include "core/machine.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -12,7 +13,6 @@
 #include <limits>
 #include <sstream>
 
-#include <fmt/format.h>
 #include "core/error.h"
 
 namespace linksmith::inline core {
@@ -28,7 +28,7 @@ std::uint64_t host_memory() {
 }
 
 // The lowest memory.max of this process's cgroup and its ancestors.
-std::uint64_t control_group_limit() {
+std::uint64_t cgroup_memory_limit() {
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
@@ -60,13 +60,13 @@ std::vector<unsigned> reachable_cpus() {
   std::vector<unsigned> wanted = cpus_in(kernel_setting("/sys/devices/system/cpu/isolated"));
   wanted.insert(wanted.end(), allowed.begin(), allowed.end());
   // The kernel drops any CPU that the cgroup forbids.
-  confine_thread(wanted);
+  set_thread_affinity(wanted);
   std::vector<unsigned> reachable = allowed_cpus();
-  confine_thread(allowed);
+  set_thread_affinity(allowed);
   return reachable;
 }
 
-void confine_thread(std::span<const unsigned> cpus) {
+void set_thread_affinity(std::span<const unsigned> cpus) {
   cpu_set_t set;
   CPU_ZERO(&set);
   for (const unsigned cpu : cpus) CPU_SET(cpu, &set);
@@ -74,7 +74,7 @@ void confine_thread(std::span<const unsigned> cpus) {
 }
 
 // An unprivileged user can only request a short time slice, which since Linux 6.12 also cuts wake-up latency.
-void ask_to_wake_promptly() {
+void raise_thread_priority() {
   struct {
     std::uint32_t size = sizeof *this;
     std::uint32_t policy = SCHED_FIFO;
@@ -82,10 +82,11 @@ void ask_to_wake_promptly() {
     std::int32_t nice = 0;
     std::uint32_t priority = 1;
     std::array<std::uint64_t, 3> times{};  // the first is the time slice, in nanoseconds
-  } wish;
-  if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0) return;
-  wish = {.policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
-  syscall(SYS_sched_setattr, 0, &wish, 0);
+  } attributes;
+  if (syscall(SYS_sched_setattr, 0, &attributes, 0) == 0) return;
+  attributes = {
+      .policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .priority = 0, .times = {100'000}};
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 std::vector<unsigned> cpus_of_numa_node(unsigned node) {
@@ -145,16 +146,16 @@ std::uint64_t unmapped_address_space() {
 }
 
 std::uint64_t available_memory() {
-  return std::min({host_memory(), control_group_limit(), unmapped_address_space()});
+  return std::min({host_memory(), cgroup_memory_limit(), unmapped_address_space()});
 }
 
-ManyDescriptors::ManyDescriptors() noexcept {
+RaisedFileLimit::RaisedFileLimit() noexcept {
   getrlimit(RLIMIT_NOFILE, &before_);
   const rlimit most{before_.rlim_max, before_.rlim_max};
   setrlimit(RLIMIT_NOFILE, &most);
 }
 
-ManyDescriptors::~ManyDescriptors() { setrlimit(RLIMIT_NOFILE, &before_); }
+RaisedFileLimit::~RaisedFileLimit() { setrlimit(RLIMIT_NOFILE, &before_); }
 
 std::string kernel_name() {
   utsname names{};

@@ -44,9 +44,9 @@ inline Time wall_clock_epoch(int readings = 3) noexcept {
 std::vector<unsigned> allowed_cpus();
 // The CPUs that the thread could be pinned to: allowed_cpus(), plus any isolated CPUs in its cgroup.
 std::vector<unsigned> reachable_cpus();
-void confine_thread(std::span<const unsigned> cpus);
+void set_thread_affinity(std::span<const unsigned> cpus);
 // Requests SCHED_FIFO, or failing that a short time slice, for the calling thread, which must mostly sleep.
-void ask_to_wake_promptly();
+void raise_thread_priority();
 
 // Empty if the machine has no such node.
 std::vector<unsigned> cpus_of_numa_node(unsigned node);
@@ -79,10 +79,10 @@ struct CpuTicks {
 CpuTicks cpu_ticks();
 
 // Raises the soft limit on open files (RLIMIT_NOFILE) to the hard limit, until it is destroyed.
-class ManyDescriptors : Immovable {
+class RaisedFileLimit : Immovable {
  public:
-  ManyDescriptors() noexcept;
-  ~ManyDescriptors();
+  RaisedFileLimit() noexcept;
+  ~RaisedFileLimit();
 
  private:
   rlimit before_{};

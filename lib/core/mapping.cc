@@ -1,11 +1,11 @@
 #include "core/mapping.h"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cerrno>
 #include <memory>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/stop_signal.h"
 #include "core/units.h"

@@ -10,7 +10,7 @@ namespace linksmith::inline core {
 inline constexpr std::size_t cache_line = 64;
 
 // Rounds up to an odd number of cache lines. Objects at such a stride spread over all of a cache's sets.
-constexpr std::size_t in_odd_lines(std::size_t bytes) noexcept {
+constexpr std::size_t round_to_odd_cache_lines(std::size_t bytes) noexcept {
   return ((bytes + cache_line - 1) / cache_line | 1U) * cache_line;
 }
 
@@ -32,7 +32,8 @@ constexpr std::size_t in_odd_lines(std::size_t bytes) noexcept {
 // Calls `work` on each item, with a two-stage prefetch for item sets that do not fit in the cache. `far` runs
 // four items ahead and prefetches the item. `near` runs two ahead and prefetches what the item points to.
 template <class Item>
-[[gnu::always_inline]] inline void for_each_fetched(std::span<Item> items, auto far, auto near, auto work) {
+[[gnu::always_inline]] inline void for_each_prefetched(std::span<Item> items, auto far, auto near,
+                                                       auto work) {
   constexpr std::size_t step = 2;
   if (items.size() == 1) return work(items[0]);
   for (std::size_t i = 0; i < items.size() + 2 * step; ++i) {

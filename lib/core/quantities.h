@@ -36,11 +36,11 @@ struct Probability {
   constexpr auto operator<=>(const Probability&) const = default;
 };
 
-__extension__ using Wide = unsigned __int128;
+__extension__ using Uint128 = unsigned __int128;
 
 // The whole bytes that `rate` carries in `duration`.
 constexpr std::uint64_t bytes_in(BitRate rate, Duration duration) noexcept {
-  return static_cast<std::uint64_t>(Wide{rate.bits_per_second} *
+  return static_cast<std::uint64_t>(Uint128{rate.bits_per_second} *
                                     static_cast<std::uint64_t>(duration.count()) / 8'000'000'000U);
 }
 

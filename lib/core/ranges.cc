@@ -1,14 +1,15 @@
 #include "core/ranges.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <sstream>
 #include <string>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 
 namespace linksmith::inline core {
 namespace {

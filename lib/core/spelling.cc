@@ -1,14 +1,14 @@
 #include "core/spelling.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 
 namespace linksmith::inline core {
 namespace {

@@ -1,5 +1,7 @@
 #include "core/units.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,9 +9,8 @@
 #include <optional>
 #include <span>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 
 namespace linksmith::inline core {
 namespace {
@@ -127,20 +128,20 @@ std::string rounded_text(double value, std::span<const Unit> units, int digits) 
 
 BitRate parse_rate(std::string_view text) {
   if (is_one_of(lowered(trimmed(text)), {"none", "unlimited"})) return {};
-  const Reading reading(text, "100Mbit or 12.5MB/s");
-  if (reading.unit().empty()) {
-    if (reading.is_zero()) return {};
-    reading.refuse(fmt::format("has no unit: write {0}bit, {0}kbit, {0}Mbit or {0}Gbit", reading.number()));
+  const DecimalValue decimal(text, "100Mbit or 12.5MB/s");
+  if (decimal.unit().empty()) {
+    if (decimal.is_zero()) return {};
+    decimal.refuse(fmt::format("has no unit: write {0}bit, {0}kbit, {0}Mbit or {0}Gbit", decimal.number()));
   }
-  if (reading.unit().ends_with("BPS")) {
-    reading.refuse("could be bits or bytes a second: write the unit as in 100Mbit or 100MB/s");
+  if (decimal.unit().ends_with("BPS")) {
+    decimal.refuse("could be bits or bytes a second: write the unit as in 100Mbit or 100MB/s");
   }
-  std::string_view unit = without_per_second(reading.unit());
-  if (unit.empty()) reading.refuse_unit();
+  std::string_view unit = without_per_second(decimal.unit());
+  if (unit.empty()) decimal.refuse_unit();
   const std::uint64_t factor = take_prefix(unit);
   const bool bytes = names_bytes(unit);
-  if (!bytes && !unit.empty() && unit != "b" && !names_bits(unit)) reading.refuse_unit();
-  return {reading.whole(bytes ? factor * 8 : factor, "bits a second")};
+  if (!bytes && !unit.empty() && unit != "b" && !names_bits(unit)) decimal.refuse_unit();
+  return {decimal.whole(bytes ? factor * 8 : factor, "bits a second")};
 }
 
 std::uint64_t parse_count_within(std::string_view text, std::uint64_t least, std::uint64_t most,
@@ -187,50 +188,50 @@ bool is_none(std::string_view text) { return is_one_of(lowered(trimmed(text)), {
 bool is_time_unit(std::string_view unit) { return nanoseconds_in(unit).has_value(); }
 
 Duration parse_duration(std::string_view text) {
-  const Reading reading(text, "20ms, 250us or 1.5s");
-  if (reading.unit().empty()) {
-    if (reading.is_zero()) return {};
-    reading.refuse(fmt::format("has no unit: write {0}us, {0}ms or {0}s", reading.number()));
+  const DecimalValue decimal(text, "20ms, 250us or 1.5s");
+  if (decimal.unit().empty()) {
+    if (decimal.is_zero()) return {};
+    decimal.refuse(fmt::format("has no unit: write {0}us, {0}ms or {0}s", decimal.number()));
   }
-  const std::optional<std::uint64_t> factor = nanoseconds_in(reading.unit());
-  if (!factor) reading.refuse_unit();
-  const std::uint64_t nanoseconds = reading.whole(*factor, "nanoseconds");
+  const std::optional<std::uint64_t> factor = nanoseconds_in(decimal.unit());
+  if (!factor) decimal.refuse_unit();
+  const std::uint64_t nanoseconds = decimal.whole(*factor, "nanoseconds");
   // About 31 years: sums of a few durations and a timestamp still fit.
-  if (nanoseconds > giga * giga) reading.refuse("is too large");
+  if (nanoseconds > giga * giga) decimal.refuse("is too large");
   return Duration(nanoseconds);
 }
 
 Probability parse_probability(std::string_view text) {
-  const Reading reading(text, "0.1%");
-  if (reading.unit().empty()) {
-    if (reading.is_zero()) return {};
-    if (reading.real() > 1) reading.refuse(fmt::format("has no unit: write {}%", reading.number()));
-    reading.refuse(
+  const DecimalValue decimal(text, "0.1%");
+  if (decimal.unit().empty()) {
+    if (decimal.is_zero()) return {};
+    if (decimal.real() > 1) decimal.refuse(fmt::format("has no unit: write {}%", decimal.number()));
+    decimal.refuse(
         fmt::format("has no unit: write {}% if it is a percentage, or {:.15g}% if it is a fraction",
-                    reading.number(), reading.real(2)));
+                    decimal.number(), decimal.real(2)));
   }
-  if (!is_one_of(lowered(reading.unit()), {"%", "percent"})) reading.refuse_unit();
-  const double fraction = reading.real(-2);
-  if (fraction > 1) reading.refuse("is more than 100%");
+  if (!is_one_of(lowered(decimal.unit()), {"%", "percent"})) decimal.refuse_unit();
+  const double fraction = decimal.real(-2);
+  if (fraction > 1) decimal.refuse("is more than 100%");
   return {fraction};
 }
 
 std::uint64_t parse_bytes(std::string_view text) {
-  const Reading reading(text, "3000B, 64KiB or 2GiB");
-  std::string_view unit = reading.unit();
+  const DecimalValue decimal(text, "3000B, 64KiB or 2GiB");
+  std::string_view unit = decimal.unit();
   const std::uint64_t factor = take_prefix(unit);
-  if (unit.empty() || names_bytes(unit)) return reading.whole(factor, "bytes");
-  if (unit == "b") reading.refuse("could be bits or bytes: write the unit as in 64kB or 64kbit");
-  if (!names_bits(unit)) reading.refuse_unit();
-  const std::uint64_t bits = reading.whole(factor, "bytes");
-  if (bits % 8 != 0) reading.refuse("is not a whole number of bytes");
+  if (unit.empty() || names_bytes(unit)) return decimal.whole(factor, "bytes");
+  if (unit == "b") decimal.refuse("could be bits or bytes: write the unit as in 64kB or 64kbit");
+  if (!names_bits(unit)) decimal.refuse_unit();
+  const std::uint64_t bits = decimal.whole(factor, "bytes");
+  if (bits % 8 != 0) decimal.refuse("is not a whole number of bytes");
   return bits / 8;
 }
 
 std::uint64_t parse_count(std::string_view text) {
-  const Reading reading(text, "7");
-  if (!reading.unit().empty()) reading.refuse("is not a whole number");
-  return reading.whole(1, "units");
+  const DecimalValue decimal(text, "7");
+  if (!decimal.unit().empty()) decimal.refuse("is not a whole number");
+  return decimal.whole(1, "units");
 }
 
 bool parse_switch(std::string_view text) {
@@ -241,9 +242,9 @@ bool parse_switch(std::string_view text) {
 }
 
 double parse_number(std::string_view text) {
-  const Reading reading(text, "0.002 or 1e-6");
-  if (!reading.unit().empty()) reading.refuse("is not a plain number");
-  return reading.real();
+  const DecimalValue decimal(text, "0.002 or 1e-6");
+  if (!decimal.unit().empty()) decimal.refuse("is not a plain number");
+  return decimal.real();
 }
 
 void require_range(bool in_range, std::string_view text, std::string_view range) {
@@ -285,7 +286,7 @@ std::string rounded_time(double seconds) {
   return rounded_text(std::round(seconds * static_cast<double>(giga)), shown_times, 5);
 }
 
-std::string rounded_share(double fraction) { return fmt::format("{:.3g}%", fraction * 100); }
+std::string rounded_percent(double fraction) { return fmt::format("{:.3g}%", fraction * 100); }
 
 std::string rounded_bytes(std::uint64_t bytes) {
   return rounded_text(static_cast<double>(bytes), shown_sizes, 4);

@@ -57,7 +57,7 @@ std::string to_text(Probability probability);
 std::string rounded_rate(double bits_per_second);
 std::string rounded_frame_rate(double frames_a_second);
 std::string rounded_time(double seconds);
-std::string rounded_share(double fraction);
+std::string rounded_percent(double fraction);
 std::string rounded_bytes(std::uint64_t bytes);
 
 }  // namespace linksmith::inline core

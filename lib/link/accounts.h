@@ -10,7 +10,8 @@
 
 namespace linksmith::inline link {
 
-// The reasons from `memory` on are the emulator's fault: the user did not ask for them, and they spoil a run.
+// The reasons from `memory` on are the emulator's fault: the user did not ask for them, and they invalidate a
+// run.
 enum class Drop : std::uint8_t {
   loss,
   pattern,

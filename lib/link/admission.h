@@ -25,37 +25,38 @@ struct Amount {
 
 struct QueueLimit {
   explicit QueueLimit(QueueSize size) noexcept
-      : sure_frames(size.sure_packets == 0 ? unbounded : size.sure_packets) {
+      : guaranteed_frames(size.guaranteed_packets == 0 ? unbounded : size.guaranteed_packets) {
     (size.unit == QueueSize::Unit::packets ? most.frames : most.bytes) = size.amount;
   }
 
   // Only whole frames are admitted.
   bool admits(Amount queued, std::uint32_t charged) const noexcept {
     return (queued.frames < most.frames && queued.bytes + charged <= most.bytes) ||
-           (sure_frames != unbounded && queued.frames < sure_frames);
+           (guaranteed_frames != unbounded && queued.frames < guaranteed_frames);
   }
 
   // Whether to refuse a frame that is within the limit, to leave memory for delay lines and other queues.
-  bool yields(Amount queued, const ChunkPool& pool) const noexcept {
-    return queued.frames >= sure_frames && (pool.is_nearly_full() || queued.bytes >= pool.spare_bytes());
+  bool lacks_memory(Amount queued, const ChunkPool& pool) const noexcept {
+    return queued.frames >= guaranteed_frames &&
+           (pool.is_nearly_full() || queued.bytes >= pool.spare_bytes());
   }
 
   // How many of `count` frames are guaranteed to fit, if none is charged more than `charged` bytes.
   std::uint64_t room(Amount queued, std::uint64_t count, std::uint32_t charged,
                      const ChunkPool& pool) const noexcept {
     const Amount all{queued.frames + count, queued.bytes + count * charged};
-    if (all.frames <= std::min(most.frames, sure_frames) &&
-        (all.bytes <= most.bytes || sure_frames != unbounded)) [[likely]] {
+    if (all.frames <= std::min(most.frames, guaranteed_frames) &&
+        (all.bytes <= most.bytes || guaranteed_frames != unbounded)) [[likely]] {
       return count;
     }
-    if (sure_frames != unbounded && (queued.frames < sure_frames || yields(all, pool)))
-      return sure_frames - std::min(queued.frames, sure_frames);
+    if (guaranteed_frames != unbounded && (queued.frames < guaranteed_frames || lacks_memory(all, pool)))
+      return guaranteed_frames - std::min(queued.frames, guaranteed_frames);
     return std::min({count, most.frames - std::min(queued.frames, most.frames),
                      (most.bytes - std::min(queued.bytes, most.bytes)) / charged});
   }
 
   Amount most{unbounded, unbounded};
-  std::uint64_t sure_frames;
+  std::uint64_t guaranteed_frames;
 };
 
 // Up to two VLAN tags do not count towards the MTU.

@@ -15,7 +15,7 @@
 #include "link/effects/aqm.h"
 #include "link/effects/cell.h"
 #include "link/effects/corrupt.h"
-#include "link/effects/own_settings.h"
+#include "link/effects/private_settings.h"
 #include "link/effects/reorder.h"
 #include "link/effects/slot.h"
 #include "link/packet/filter.h"
@@ -26,7 +26,7 @@
 namespace linksmith::inline link {
 
 // Converts a frame's length to the bytes that count against the rate and the queue limit.
-struct Tariff {
+struct FrameCost {
   std::int32_t overhead = 0;
   std::uint32_t padded_length = 0;
   effects::Cells cell{};
@@ -67,7 +67,7 @@ struct Conditions {
   effects::Corruption corrupt{};
   effects::Aqm aqm{};
   effects::Cells cell{};
-  effects::OwnSettings own{};
+  effects::PrivateSettings own{};
   std::shared_ptr<const Trace> trace{};
   Probability jitter_correlation{};
   std::shared_ptr<const Distribution> distribution{};  // null is uniform
@@ -85,8 +85,8 @@ struct Conditions {
     return jitter > Duration::zero() && !jitter_reorders && !jitter_waits;
   }
 
-  Tariff tariff() const noexcept { return {overhead, padded_length, cell}; }
-  std::uint32_t charge(std::uint32_t length) const noexcept { return tariff().charge(length); }
+  FrameCost frame_cost() const noexcept { return {overhead, padded_length, cell}; }
+  std::uint32_t charge(std::uint32_t length) const noexcept { return frame_cost().charge(length); }
 
   // With a trace, this is the trace's mean rate.
   BitRate nominal_rate() const noexcept { return trace ? trace->mean_rate : rate; }

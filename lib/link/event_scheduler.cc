@@ -9,14 +9,14 @@ namespace linksmith::inline link {
 
 EventScheduler::Member& EventScheduler::member(std::uint32_t index) {
   if (index >= members_.size()) members_.resize(index + 1);
-  stirred_.reserve(members_.capacity());
+  wakeups_.reserve(members_.capacity());
   return members_[index];
 }
 
 void EventScheduler::leave(std::uint32_t index) {
   const auto is_its = [index](const auto& entry) { return entry.direction == index; };
-  for (const ScheduledEvent& cue : members_[index].cues) {
-    if (!cue.at) std::erase_if(members_[cue.trigger.direction].listeners, is_its);
+  for (const ScheduledEvent& scheduled : members_[index].scheduled_events) {
+    if (!scheduled.at) std::erase_if(members_[scheduled.trigger.direction].listeners, is_its);
   }
   std::erase_if(timers_, is_its);
   std::erase_if(schedule_, is_its);
@@ -26,16 +26,18 @@ void EventScheduler::join(pipeline::Pipeline& direction, const DirectionSettings
                           std::span<pipeline::PatternRun> patterns, Time past) {
   if (member(settings.index).pipeline != nullptr) leave(settings.index);
   members_[settings.index].pipeline = &direction;
-  members_[settings.index].cues = settings.cues;
+  members_[settings.index].scheduled_events = settings.scheduled_events;
   const auto earlier_entries = std::ssize(schedule_);
-  for (const ScheduledEvent& cue : settings.cues) {
-    if (!cue.at) member(cue.trigger.direction).listeners.push_back({&cue, settings.index});
-    if (cue.at && (!has_begun() || origin_ + *cue.at > past)) schedule_.push_back({&cue, settings.index});
+  for (const ScheduledEvent& scheduled : settings.scheduled_events) {
+    if (!scheduled.at) member(scheduled.trigger.direction).listeners.push_back({&scheduled, settings.index});
+    if (scheduled.at && (!has_begun() || origin_ + *scheduled.at > past))
+      schedule_.push_back({&scheduled, settings.index});
   }
   // Events with the same time keep their order.
   const auto later = [](const Listener& a, const Listener& b) {
-    return a.cue->at != b.cue->at ? a.cue->at > b.cue->at
-                                  : std::pair(a.direction, a.cue) > std::pair(b.direction, b.cue);
+    return a.scheduled->at != b.scheduled->at
+               ? a.scheduled->at > b.scheduled->at
+               : std::pair(a.direction, a.scheduled) > std::pair(b.direction, b.scheduled);
   };
   std::sort(schedule_.begin() + earlier_entries, schedule_.end(), later);
   std::inplace_merge(schedule_.begin(), schedule_.begin() + earlier_entries, schedule_.end(), later);
@@ -65,7 +67,7 @@ void EventScheduler::start_clock(PatternId clock, Time now) noexcept {
 // Updates `next_firing_`. Returns the trigger that fires next, or null if a scheduled event or nothing does.
 const EventScheduler::Timer* EventScheduler::find_next_firing() noexcept {
   const Timer* first = nullptr;
-  next_firing_ = schedule_.empty() || !has_begun() ? never : origin_ + *schedule_.back().cue->at;
+  next_firing_ = schedule_.empty() || !has_begun() ? never : origin_ + *schedule_.back().scheduled->at;
   for (const Timer& timer : timers_) {
     const pipeline::PatternState& state = timer.pattern->shared();
     if (const Time time = state.time_of(state.cursor.hit()); time < next_firing_) {
@@ -80,17 +82,17 @@ void EventScheduler::fire_until(Time now) noexcept {
   for (const Timer* timer = find_next_firing(); next_firing_ <= now && next_firing_ != never;
        timer = find_next_firing()) {
     if (timer == nullptr) {
-      const auto [cue, direction] = schedule_.back();
+      const auto [scheduled, direction] = schedule_.back();
       const Time time = next_firing_;
       schedule_.pop_back();
-      post(direction, &cue->change, time);
-      if (cue->rewind) members_[direction].pipeline->rewind(time);
+      post(direction, &scheduled->change, time);
+      if (scheduled->rewind) members_[direction].pipeline->rewind(time);
       continue;
     }
     pipeline::PatternRun& pattern = *timer->pattern;
     PatternCursor& cursor = pattern.shared().cursor;
-    members_[timer->direction].pipeline->context().ledger.log(
-        {.value = cursor.value(), .pattern = pattern.number(), .deed = EventType::trigger},
+    members_[timer->direction].pipeline->context().reporter.log(
+        {.value = cursor.value(), .pattern = pattern.number(), .type = EventType::trigger},
         {next_firing_, pattern.rule});
     fire({next_firing_, {timer->direction, pattern.number()}, cursor.hit(), cursor.value()});
     cursor.advance();
@@ -99,16 +101,17 @@ void EventScheduler::fire_until(Time now) noexcept {
 
 void EventScheduler::fire(const Firing& firing) noexcept {
   if (firing_count_++ < most_firings_kept) firings_.push_back(firing);
-  for (const auto& [cue, direction] : members_[firing.trigger.direction].listeners) {
-    if (cue->trigger.number == firing.trigger.number && cue->value.value_or(firing.value) == firing.value)
-      post(direction, &cue->change, firing.time);
+  for (const auto& [scheduled, direction] : members_[firing.trigger.direction].listeners) {
+    if (scheduled->trigger.number == firing.trigger.number &&
+        scheduled->value.value_or(firing.value) == firing.value)
+      post(direction, &scheduled->change, firing.time);
   }
 }
 
 void EventScheduler::post(std::uint32_t direction, const Change* change, Time time) noexcept {
   latest_post_ = std::max(latest_post_, time);
   members_[direction].pipeline->post(change, time);
-  if (!std::exchange(members_[direction].stirred, true)) stirred_.push_back(direction);
+  if (!std::exchange(members_[direction].needs_wakeup, true)) wakeups_.push_back(direction);
 }
 
 }  // namespace linksmith::inline link

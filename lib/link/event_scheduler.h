@@ -36,10 +36,10 @@ class EventScheduler : Immovable {
   // Calls `wake` with the index of each direction whose next deadline may have been moved by an event or a
   // trigger since the last call.
   template <class Wake>
-  void for_each_stirred(Wake wake) noexcept {
-    for (; !stirred_.empty(); stirred_.pop_back()) {
-      members_[stirred_.back()].stirred = false;
-      wake(stirred_.back());
+  void for_each_wakeup(Wake wake) noexcept {
+    for (; !wakeups_.empty(); wakeups_.pop_back()) {
+      members_[wakeups_.back()].needs_wakeup = false;
+      wake(wakeups_.back());
     }
   }
 
@@ -53,7 +53,7 @@ class EventScheduler : Immovable {
   bool has_begun() const noexcept { return origin_ != never; }
   Time latest_post() const noexcept { return latest_post_; }
   // Call after a direction's patterns have been rewound.
-  void review() noexcept { find_next_firing(); }
+  void refresh_next_firing() noexcept { find_next_firing(); }
   Time next_firing() const noexcept { return next_firing_; }
   void run_until(Time now) noexcept {
     if (next_firing_ <= now) fire_until(now);
@@ -63,14 +63,14 @@ class EventScheduler : Immovable {
 
  private:
   struct Listener {
-    const ScheduledEvent* cue;
+    const ScheduledEvent* scheduled;
     std::uint32_t direction;
   };
   struct Member {
     pipeline::Pipeline* pipeline = nullptr;
-    std::span<const ScheduledEvent> cues{};  // the events that change this direction
-    std::vector<Listener> listeners{};       // the events that this direction's triggers cause
-    bool stirred = false;
+    std::span<const ScheduledEvent> scheduled_events{};  // the events that change this direction
+    std::vector<Listener> listeners{};                   // the events that this direction's triggers cause
+    bool needs_wakeup = false;
   };
   struct Timer {
     pipeline::PatternRun* pattern;
@@ -88,7 +88,7 @@ class EventScheduler : Immovable {
   std::vector<Listener> schedule_;  // sorted so that the next event is at the back
   Time origin_ = never;
   Time latest_post_{};
-  std::vector<std::uint32_t> stirred_;
+  std::vector<std::uint32_t> wakeups_;
   Time next_firing_ = never;
   std::vector<Firing> firings_;
   std::uint64_t firing_count_ = 0;

@@ -28,7 +28,7 @@ enum class EventType : std::uint8_t {
   enqueue,
   send
 };
-inline constexpr auto deed_names = std::to_array<std::string_view>(
+inline constexpr auto event_type_names = std::to_array<std::string_view>(
     {"drop", "mark", "duplicate", "corrupt", "reorder", "delay", "jitter", "rate", "trigger"});
 
 // Patterns and rules are numbered from 1, in the order of Shaping::all_patterns() and Shaping::flows. 0 means
@@ -41,7 +41,7 @@ struct Event {
   std::uint32_t length = 0;  // of the frame; 0 if there is none
   std::uint16_t rule = 0;
   std::uint16_t pattern = 0;
-  EventType deed = EventType::drop;
+  EventType type = EventType::drop;
   Drop reason = Drop::loss;  // of a drop or a mark
   // A random decision is reported as the entry that a pattern of `effect` would need, at the packet's
   // position in its rule, to replay it. `variant` means that a loss may be an ECN mark, or that a flipped bit

@@ -72,7 +72,7 @@ concept FrameStore =
       store.reuse(frames);
       // A quick test that another frame has the same length, priority and reusability. Its contents may
       // differ.
-      { typename Store::Likeness(frame).fits(frame) } -> std::same_as<bool>;
+      { typename Store::FrameLayout(frame).fits(frame) } -> std::same_as<bool>;
     };
 
 struct AnyCopier {

@@ -21,11 +21,11 @@ void raise_to(Value& most, Value value) {
 }
 
 bool always_gives_the_rate(const PatternUse& use) {
-  return use.effect() == Effect::rate && !use.picks_packets() && use.end != PatternEnd::stop &&
+  return use.effect() == Effect::rate && !use.filters_packets() && use.end != PatternEnd::stop &&
          !use.pattern->has_gaps();
 }
 
-void note_reordering(const PatternUse& use, Envelope::QueueNeeds& needs) {
+void note_reordering(const PatternUse& use, WorstCase::QueueNeeds& needs) {
   needs.holds_back = true;
   needs.reorders = needs.reorders || use.pattern->least_value() == skips_delay;
 }
@@ -36,7 +36,7 @@ Duration reach_of(const Distribution* distribution, Duration jitter) {
 
 }  // namespace
 
-Envelope::Envelope(const DirectionSettings& settings, DefaultQueue default_queue)
+WorstCase::WorstCase(const DirectionSettings& settings, DefaultQueue default_queue)
     : default_queue_(default_queue),
       queues_(1),
       keeps_meta_(settings.carries_over),
@@ -45,7 +45,8 @@ Envelope::Envelope(const DirectionSettings& settings, DefaultQueue default_queue
   const Shaping& shaping = settings.shaping;
   // Each key's worst value is taken independently, which covers the changes in any order.
   std::vector<Conditions> states{shaping};
-  for (const ScheduledEvent& cue : settings.cues) cue.change.apply_to(states.emplace_back(shaping));
+  for (const ScheduledEvent& scheduled : settings.scheduled_events)
+    scheduled.change.apply_to(states.emplace_back(shaping));
   const auto add = [&](const Change& change, const std::vector<PatternUse>& patterns, Bounds& bounds,
                        bool owns_queue) {
     const bool rate_is_overridden = std::ranges::any_of(patterns, always_gives_the_rate);
@@ -79,28 +80,28 @@ Envelope::Envelope(const DirectionSettings& settings, DefaultQueue default_queue
   Duration jitter{};
   for (const Distribution* const distribution : distributions_)
     raise_to(jitter, reach_of(distribution, jitter_));
-  longest_stay_ = delay_ + std::max(jitter, placed_jitter_) + (holds_back_ ? timeout_ : Duration::zero()) +
-                  hold_ + settings.deferred_stay;
+  longest_latency_ = delay_ + std::max(jitter, placed_jitter_) + (holds_back_ ? timeout_ : Duration::zero()) +
+                     hold_ + settings.deferred_delay;
 }
 
-void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden) {
+void WorstCase::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden) {
   raise_to(delay_, keys.delay);
   raise_to(jitter_, keys.jitter);
   drifts_ = drifts_ || keys.jitter_drifts();
   distributions_.insert(keys.distribution.get());
   raise_to(timeout_, keys.reorder_timeout);
-  const effects::Demands demands = effects::demands_of(keys);
-  raise_to(hold_, demands.longest_hold);
-  raise_to(holds_back_, demands.holds_back);
-  raise_to(has_meta_, demands.keeps_meta);
+  const effects::Requirements requirements = effects::requirements_of(keys);
+  raise_to(hold_, requirements.longest_hold);
+  raise_to(holds_back_, requirements.holds_back);
+  raise_to(has_meta_, requirements.keeps_meta);
   // A log or a recording needs a packet's position even if its drop or jitter is decided after its arrival.
   raise_to(keeps_meta_,
-           (is_logged_ && demands.drops_queued) || (is_recorded_ && keys.jitter > Duration::zero()));
-  raise_to(bounds.needs.holds_back, demands.holds_back);
-  raise_to(bounds.needs.reorders, demands.reorders);
+           (is_logged_ && requirements.drops_queued) || (is_recorded_ && keys.jitter > Duration::zero()));
+  raise_to(bounds.needs.holds_back, requirements.holds_back);
+  raise_to(bounds.needs.reorders, requirements.reorders);
   if (!owns_queue) return;
-  raise_to(bounds.needs.has_slots, demands.has_slots);
-  raise_to(bounds.drops_queued, demands.drops_queued);
+  raise_to(bounds.needs.has_slots, requirements.has_slots);
+  raise_to(bounds.drops_queued, requirements.drops_queued);
   const BitRate rate = keys.trace ? keys.trace->peak_rate : keys.rate;
   bounds.unlimited = bounds.unlimited || (!rate.limited() && !rate_is_overridden);
   raise_to(bounds.widest.rate, rate);
@@ -117,7 +118,7 @@ void Envelope::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue,
   bounds.charges.emplace_back(overhead, keys.cell.overhead < 0 ? keys.cell : effects::Cells{});
 }
 
-void Envelope::add_pattern(const PatternUse& use, Bounds& bounds) {
+void WorstCase::add_pattern(const PatternUse& use, Bounds& bounds) {
   const std::uint64_t top = use.pattern->largest_value();
   const Effect effect = use.effect();
   if (effect == Effect::delay) raise_to(delay_, Duration(top));
@@ -128,8 +129,8 @@ void Envelope::add_pattern(const PatternUse& use, Bounds& bounds) {
   raise_to(holds_back_, effect == Effect::reorder);
   raise_to(bounds.needs.has_slots, effect == Effect::slot);
   const bool is_timing = effect == Effect::delay || effect == Effect::rate;
-  raise_to(has_meta_, (is_timing && !use.steers()) || effect == Effect::jitter || effect == Effect::reorder ||
-                          effect == Effect::duplicate);
+  raise_to(has_meta_, (is_timing && !use.modulates_link()) || effect == Effect::jitter ||
+                          effect == Effect::reorder || effect == Effect::duplicate);
   raise_to(keeps_meta_, (is_logged_ && is_timing) || (is_recorded_ && effect == Effect::jitter));
   if (effect == Effect::queue) bounds.queues.emplace_back(QueueSize{QueueSize::Unit::packets, top});
   if (use.tracks_flows()) tables_ += pipeline::FlowTable::bytes_for(use.max_flows);
@@ -139,30 +140,30 @@ void Envelope::add_pattern(const PatternUse& use, Bounds& bounds) {
   raise_to(bounds.widest.rate, BitRate{top});
 }
 
-std::optional<std::uint64_t> Envelope::frames_held(const Bounds& bounds, std::uint32_t length) const {
-  if (bounds.unlimited && longest_stay_ > Duration::zero()) return std::nullopt;
+std::optional<std::uint64_t> WorstCase::frames_held(const Bounds& bounds, std::uint32_t length) const {
+  if (bounds.unlimited && longest_latency_ > Duration::zero()) return std::nullopt;
   const std::uint64_t passing = bounds.unlimited ? burst_size : 0;
   Conditions keys = bounds.widest;
   if (bounds.unlimited && !keys.rate.limited() && !bounds.stalls) return passing;
   std::uint64_t charged = unbounded;
   for (const auto& [overhead, cell] : bounds.charges)
-    charged = std::min<std::uint64_t>(charged, Tariff{overhead, 0, cell}.charge(length));
+    charged = std::min<std::uint64_t>(charged, FrameCost{overhead, 0, cell}.charge(length));
   std::uint64_t queued = 0;
   for (const std::optional<QueueSize>& given : bounds.queues) {
     keys.queue = given;
     const QueueSize size = keys.queue_at(keys.rate);
     raise_to(queued, std::min(size.unit == QueueSize::Unit::packets ? size.amount : size.amount / charged,
                               unbounded >> 24U));
-    raise_to(queued, size.sure_packets);
+    raise_to(queued, size.guaranteed_packets);
   }
-  std::uint64_t delayed = (bytes_in(keys.rate, longest_stay_ + slack) + keys.burst) / charged + 1;
+  std::uint64_t delayed = (bytes_in(keys.rate, longest_latency_ + slack) + keys.burst) / charged + 1;
   // Up to one record in eight may be a dropped frame that still takes up chunk space. Slots add a second
   // queue.
   if (bounds.drops_queued) delayed += delayed / 8;
   return passing + (delayed + queued + 1) * (bounds.needs.has_slots ? 2 : 1);
 }
 
-std::optional<std::uint64_t> Envelope::frames_held(std::uint32_t length) const {
+std::optional<std::uint64_t> WorstCase::frames_held(std::uint32_t length) const {
   std::uint64_t frames = 0;
   for (const Bounds& bounds : queues_) {
     const std::optional<std::uint64_t> own = frames_held(bounds, length);
@@ -172,9 +173,9 @@ std::optional<std::uint64_t> Envelope::frames_held(std::uint32_t length) const {
   return frames;
 }
 
-Envelope::Provisions Envelope::provisions() && {
-  Provisions all{0, longest_stay_, frames_held(shortest_frame).value_or(unbounded), keeps_meta_,
-                 std::vector<QueueNeeds>(queue_count_)};
+WorstCase::Preallocation WorstCase::preallocation() && {
+  Preallocation all{0, longest_latency_, frames_held(shortest_frame).value_or(unbounded), keeps_meta_,
+                    std::vector<QueueNeeds>(queue_count_)};
   for (const Bounds& bounds : queues_) {
     all.queues[bounds.rank] = bounds.needs;
     all.queues[bounds.rank].frames = frames_held(bounds, shortest_frame).value_or(unbounded);
@@ -184,7 +185,7 @@ Envelope::Provisions Envelope::provisions() && {
   return all;
 }
 
-std::optional<std::uint64_t> Envelope::memory_need(std::uint32_t longest) const {
+std::optional<std::uint64_t> WorstCase::memory_need(std::uint32_t longest) const {
   const std::size_t meta_size = has_meta_ || keeps_meta_ ? sizeof(pipeline::PacketMeta) : 0;
   std::uint64_t chunks = 0;
   // Among lengths with the same number of records per chunk, the shortest gives the most frames.

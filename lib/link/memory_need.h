@@ -11,12 +11,12 @@
 
 namespace linksmith::inline link {
 
-class Envelope {
+class WorstCase {
  public:
   // How to count a default queue: at its full size, or only the part that is guaranteed when memory is short.
-  enum class DefaultQueue : std::uint8_t { whole, sure_part };
+  enum class DefaultQueue : std::uint8_t { whole, guaranteed_part };
 
-  explicit Envelope(const DirectionSettings& settings, DefaultQueue default_queue = DefaultQueue::whole);
+  explicit WorstCase(const DirectionSettings& settings, DefaultQueue default_queue = DefaultQueue::whole);
 
   struct QueueNeeds {
     bool holds_back = false;
@@ -25,17 +25,17 @@ class Envelope {
     std::uint64_t frames = 0;  // the most frames held at once
   };
   // What a pipeline allocates in advance.
-  struct Provisions {
+  struct Preallocation {
     std::uint64_t bounded_need;  // bytes for the rate-limited queues and their delay lines
-    Duration longest_stay;
+    Duration longest_latency;
     std::uint64_t frames;
     bool keeps_meta;                 // every frame needs a PacketMeta
     std::vector<QueueNeeds> queues;  // the direction's queue, then those of its rules
   };
-  Provisions provisions() &&;
+  Preallocation preallocation() &&;
 
   // The longest time from leaving the rate stage to leaving the link.
-  Duration longest_stay() const noexcept { return longest_stay_; }
+  Duration longest_latency() const noexcept { return longest_latency_; }
   // The highest rate of the direction's own queue; unlimited if the queue can ever be without a rate.
   BitRate top_rate() const noexcept {
     return queues_.front().unlimited ? BitRate{} : queues_.front().widest.rate;
@@ -85,7 +85,7 @@ class Envelope {
   Duration hold_{};
   bool holds_back_ = false;
   bool drifts_ = false;
-  Duration longest_stay_{};
+  Duration longest_latency_{};
 };
 
 }  // namespace linksmith::inline link

@@ -10,10 +10,10 @@ sources = files(
   'pipeline/filter_terms.cc',
   'pipeline/flow_table.cc',
   'pipeline/hold_stage.cc',
-  'pipeline/ledger.cc',
   'pipeline/pattern_run.cc',
   'pipeline/pipeline.cc',
   'pipeline/plan.cc',
+  'pipeline/reporter.cc',
   'pipeline/rewiring.cc',
   'pipeline/rule.cc',
 )

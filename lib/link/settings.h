@@ -37,7 +37,7 @@ struct DirectionSettings {
   Shaping shaping{};
   DrawStream draws{};  // the random stream, derived from the seed, link and direction
   std::uint32_t index = 0;
-  std::vector<ScheduledEvent> cues{};
+  std::vector<ScheduledEvent> scheduled_events{};
   std::vector<ClockStarter> starters{};
   Taps taps{};
   // The direction is a leg of a LAN whose frames need a LegCarry.
@@ -45,22 +45,24 @@ struct DirectionSettings {
   // Drifting jitter bunches frames, which would then queue at the down leg's rate. An up leg with such jitter
   // therefore forwards frames at once, and the down leg applies both legs' delays.
   bool defers_delay = false;
-  Duration deferred_stay{};  // on a down leg: the longest delay that any up leg defers to it
+  Duration deferred_delay{};  // on a down leg: the longest delay that any up leg defers to it
 
   bool is_up_leg() const noexcept { return shaping.legs == 2 && index % 2 == 0; }
 
   // The largest MTU, initially or after any scheduled event; 0 if none is set.
   std::uint32_t largest_mtu() const noexcept {
     std::uint32_t mtu = shaping.mtu.value_or(0);
-    for (const ScheduledEvent& cue : cues) mtu = std::max(mtu, cue.change.values.mtu.value_or(0));
+    for (const ScheduledEvent& scheduled : scheduled_events)
+      mtu = std::max(mtu, scheduled.change.values.mtu.value_or(0));
     return mtu;
   }
 
   // Sets `mtu` wherever the settings leave the MTU at its default.
   void use_usual_mtu(std::uint32_t mtu) noexcept {
     shaping.mtu = shaping.mtu.value_or(mtu);
-    for (ScheduledEvent& cue : cues) {
-      if (cue.change.sets("mtu")) cue.change.values.mtu = cue.change.values.mtu.value_or(mtu);
+    for (ScheduledEvent& scheduled : scheduled_events) {
+      if (scheduled.change.sets("mtu"))
+        scheduled.change.values.mtu = scheduled.change.values.mtu.value_or(mtu);
     }
   }
 };

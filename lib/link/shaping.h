@@ -59,11 +59,11 @@ struct PatternUse {
     return end == PatternEnd::stop ? pattern->header().length : no_position;
   }
   bool tracks_flows() const noexcept { return per_flow || count == Counting::tcp_data; }
-  bool picks_packets() const noexcept { return match || tracks_flows(); }
+  bool filters_packets() const noexcept { return match || tracks_flows(); }
   // Whether the pattern varies the link's delay or rate over time, rather than giving each packet a value on
   // arrival.
-  bool steers() const noexcept {
-    return timed() && !picks_packets() && (effect() == Effect::delay || effect() == Effect::rate);
+  bool modulates_link() const noexcept {
+    return timed() && !filters_packets() && (effect() == Effect::delay || effect() == Effect::rate);
   }
 };
 

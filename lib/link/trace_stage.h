@@ -27,9 +27,10 @@ class TraceStage {
     }
     const Duration into_lap = (arrival - origin_) % trace_->period();
     lap_start_ = arrival - into_lap;
-    const auto later = std::ranges::upper_bound(trace_->chances, into_lap / std::chrono::milliseconds(1));
-    index_ = static_cast<std::size_t>(later - trace_->chances.begin());
-    left_ = Trace::chance_bytes;
+    const auto later =
+        std::ranges::upper_bound(trace_->opportunities, into_lap / std::chrono::milliseconds(1));
+    index_ = static_cast<std::size_t>(later - trace_->opportunities.begin());
+    left_ = Trace::opportunity_bytes;
     find_chance();
     return chance_;
   }
@@ -44,7 +45,7 @@ class TraceStage {
 
   // A copy of the state, for a tight loop over frames of one length. send() returns `never` for a frame that
   // cannot use the current opportunity.
-  struct Cadence {
+  struct SendState {
     Time chance;
     std::uint32_t left;
     std::uint32_t cost;
@@ -54,18 +55,20 @@ class TraceStage {
       return std::exchange(left, left - cost) < cost || arrival >= chance ? never : chance;
     }
   };
-  Cadence cadence(std::uint32_t length) const noexcept { return {chance_, left_, cost_of(length)}; }
-  void follow(const Cadence& ahead) noexcept { left_ = ahead.left; }
+  SendState send_state(std::uint32_t length) const noexcept { return {chance_, left_, cost_of(length)}; }
+  void follow(const SendState& ahead) noexcept { left_ = ahead.left; }
 
  private:
   static std::uint32_t cost_of(std::uint32_t length) noexcept {
     return std::max(length, Trace::free_bytes + 1) - Trace::free_bytes;
   }
-  void find_chance() noexcept { chance_ = lap_start_ + std::chrono::milliseconds(trace_->chances[index_]); }
+  void find_chance() noexcept {
+    chance_ = lap_start_ + std::chrono::milliseconds(trace_->opportunities[index_]);
+  }
 
   void next_chance() noexcept {
-    left_ = Trace::chance_bytes;
-    if (++index_ == trace_->chances.size()) {
+    left_ = Trace::opportunity_bytes;
+    if (++index_ == trace_->opportunities.size()) {
       index_ = 0;
       lap_start_ += trace_->period();
     }
@@ -77,7 +80,7 @@ class TraceStage {
   Time lap_start_;
   Time chance_{};
   std::size_t index_ = 0;
-  std::uint32_t left_ = Trace::chance_bytes;
+  std::uint32_t left_ = Trace::opportunity_bytes;
 };
 
 }  // namespace linksmith::inline link

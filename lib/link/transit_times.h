@@ -42,7 +42,7 @@ class TransitTimes {
  private:
   struct Samples {
     std::uint64_t frames = 0;  // the number of frames that the samples represent
-    Wide delays = 0;
+    Uint128 delays = 0;
     Histogram waits;
   };
 
@@ -52,7 +52,7 @@ class TransitTimes {
     constexpr std::uint64_t stride = 61;  // a prime, so that sampling does not synchronise with bursts
     const std::uint64_t weight = samples_->frames < all_until ? 1 : stride;
     samples_->waits.add(std::max(wait, Duration::zero()), weight);
-    samples_->delays += Wide{static_cast<std::uint64_t>(delay.count())} * weight;
+    samples_->delays += Uint128{static_cast<std::uint64_t>(delay.count())} * weight;
     samples_->frames += weight;
     return samples_->frames < all_until ? 1 : stride;
   }

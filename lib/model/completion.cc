@@ -37,12 +37,12 @@ void check_names(const Topology& topology) {
     }
   }
   const std::vector<std::string> nodes = topology.nodes();
-  if (!topology.described.empty()) check_node_count(nodes.size(), topology.described.back().place);
+  if (!topology.node_settings.empty()) check_node_count(nodes.size(), topology.node_settings.back().place);
   const std::set<std::string_view> known(nodes.begin(), nodes.end());
   const auto require_node = [&](const std::string& name, const Place& place, std::string_view hint) {
     if (!known.contains(name)) throw InputError(place, no_such("node", name, nodes) + std::string(hint));
   };
-  for (const Node& node : topology.described)
+  for (const Node& node : topology.node_settings)
     require_node(node.name, node.place, " (a node that is on no link or LAN needs 'alone: true')");
   for (const TrafficSource& source : topology.traffic) {
     for (const std::string& end : {source.from, source.to}) require_node(end, source.place, "");

@@ -1,2 +1,2 @@
-sources = files('completion.cc', 'reader.cc', 'revising.cc', 'wiring.cc')
+sources = files('completion.cc', 'reader.cc', 'topology_revision.cc', 'wiring.cc')
 uses = ['core', 'core/files', 'core/yaml', 'link', 'model/topology', 'model/yaml_format', 'model/emulab']

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/files/foreign_file.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/files/file_type.h"
 #include "model/completion.h"
 #include "model/emulab/ltmap_reader.h"
 #include "model/emulab/ns_reader.h"
@@ -23,7 +23,7 @@ Topology read_topology(const std::filesystem::path& path) {
     throw InputError({path.string()},
                      fmt::format("it is a folder; name {}", (path / "topology.yaml").string()));
   std::string text;
-  Topology topology = naming_foreign_files(path, Expected::topology, [&] {
+  Topology topology = with_file_type_hint(path, Expected::topology, [&] {
     text = read_input(path, largest_file);
     return is_ns_script(path) ? read_ns_topology(text, path)
            : is_ltmap(text)   ? read_ltmap(text, path)

@@ -15,19 +15,19 @@ bool has_queue_in_bdp(const DirectionSettings& settings) {
   const auto sets_one = [&](const Change& change) { return change.sets("queue") && in_bdp(change.values); };
   return in_bdp(settings.shaping) ||
          std::ranges::any_of(settings.shaping.flows, sets_one, &FlowRule::change) ||
-         std::ranges::any_of(settings.cues, sets_one, &ScheduledEvent::change);
+         std::ranges::any_of(settings.scheduled_events, sets_one, &ScheduledEvent::change);
 }
 
 // A delay change alters the RTT, so it is copied to the opposite direction, whose queue may depend on the
 // BDP.
 void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& settings) {
   const bool is_in_bdp = has_queue_in_bdp(settings);
-  for (const ScheduledEvent& cue : opposite.cues) {
+  for (const ScheduledEvent& scheduled : opposite.scheduled_events) {
     // A default queue tracks timed events only: tracking a trigger would force both directions onto one
     // worker.
-    if (!cue.change.sets("delay") || (!is_in_bdp && !cue.at)) continue;
-    ScheduledEvent& echo = settings.cues.emplace_back(cue);
-    echo.change.values.return_delay = cue.change.values.delay;
+    if (!scheduled.change.sets("delay") || (!is_in_bdp && !scheduled.at)) continue;
+    ScheduledEvent& echo = settings.scheduled_events.emplace_back(scheduled);
+    echo.change.values.return_delay = scheduled.change.values.delay;
     echo.change.keys = {return_delay_key};
     echo.rewind = false;
   }
@@ -48,7 +48,8 @@ bool may_carry_over(const DirectionSettings& up_leg) {
   };
   take(shaping, true);
   for (const FlowRule& rule : shaping.flows) take(rule.change.values, rule.change.sets("delay"));
-  for (const ScheduledEvent& cue : up_leg.cues) take(cue.change.values, cue.change.sets("delay"));
+  for (const ScheduledEvent& scheduled : up_leg.scheduled_events)
+    take(scheduled.change.values, scheduled.change.sets("delay"));
   for (const PatternUse* const use : shaping.all_patterns()) {
     is_end_to_end = is_end_to_end || use->end_to_end;
     if (use->effect() == Effect::delay) least_delay = {};
@@ -60,16 +61,16 @@ void join_legs(const Topology& topology, std::vector<DirectionSettings>& all) {
   std::map<std::string_view, Duration> deferred_stays;  // by LAN, if its frames need a LegCarry
   for (DirectionSettings& settings : all) {
     if (!settings.is_up_leg()) continue;
-    const Envelope envelope(settings);
-    settings.defers_delay = envelope.drifts();
+    const WorstCase worst_case(settings);
+    settings.defers_delay = worst_case.drifts();
     if (!settings.defers_delay && !may_carry_over(settings)) continue;
     Duration& stay = deferred_stays[topology.links[settings.index / 2].name];
-    if (settings.defers_delay) stay = std::max(stay, envelope.longest_stay());
+    if (settings.defers_delay) stay = std::max(stay, worst_case.longest_latency());
   }
   for (DirectionSettings& settings : all) {
     const auto lan = deferred_stays.find(topology.links[settings.index / 2].name);
     settings.carries_over = lan != deferred_stays.end();
-    if (settings.carries_over && !settings.is_up_leg()) settings.deferred_stay = lan->second;
+    if (settings.carries_over && !settings.is_up_leg()) settings.deferred_delay = lan->second;
   }
 }
 
@@ -83,7 +84,7 @@ void wire_patterns(const Targets& targets, const LinkDirection& direction, std::
     ++id.number;
     for (const Action& action : use.actions) {
       for (const Target& target : targets.of(action, direction))
-        all[target.direction].cues.push_back({id, action.value, target.change});
+        all[target.direction].scheduled_events.push_back({id, action.value, target.change});
     }
     if (use.start != ClockStart::link) return;
     ClockStarter& starter = starters.emplace_back(ClockStarter{id, {}, use.count == Counting::tcp_data});
@@ -100,11 +101,11 @@ void wire_patterns(const Targets& targets, const LinkDirection& direction, std::
 void wire_event(const Targets& targets, const ScheduledChange& event, std::vector<DirectionSettings>& all) {
   if (event.action.link.empty()) {
     for (DirectionSettings& settings : all)
-      settings.cues.push_back({{}, {}, event.action.change, event.at, event.rewind});
+      settings.scheduled_events.push_back({{}, {}, event.action.change, event.at, event.rewind});
     return;
   }
   for (const Target& target : targets.of(event.action))
-    all[target.direction].cues.push_back({{}, {}, target.change, event.at, event.rewind});
+    all[target.direction].scheduled_events.push_back({{}, {}, target.change, event.at, event.rewind});
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "report/csv.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <vector>
 
-#include <fmt/ranges.h>
 #include "report/json.h"
 
 namespace linksmith::inline report {

@@ -47,7 +47,7 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
 }
 
 // The counters that directions and rules have in common.
-Json json_of_passage(const Accounts& accounts) {
+Json json_of_counters(const Accounts& accounts) {
   Json dropped;
   for (const auto& [reason, name] : drop_reasons()) dropped[std::string(name)] = accounts.dropped(reason);
   return {{"received", accounts.received},
@@ -61,9 +61,9 @@ Json json_of(const DirectionResult& direction) {
   const Accounts& accounts = direction.accounts;
   Json rules = Json::array();
   for (const RuleResult& rule : direction.named_rules())
-    rules.emplace_back(Json{{"name", rule.name}}).update(json_of_passage(rule.accounts));
+    rules.emplace_back(Json{{"name", rule.name}}).update(json_of_counters(rule.accounts));
   Json json = json_of(direction.name);
-  json.update(json_of_passage(accounts));
+  json.update(json_of_counters(accounts));
   json.update(
       {{"in_flight", accounts.in_flight},
        {"marked", accounts.marked},
@@ -89,7 +89,7 @@ Json json_of_interfaces(const Topology& topology) {
   return all;
 }
 
-Json json_of(const ProbeFigures& probes) {
+Json json_of(const ProbeStats& probes) {
   return {{"sent", probes.sent},
           {"arrived", probes.arrived},
           {"lost", probes.lost},
@@ -133,7 +133,7 @@ Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) 
                      {"tx_error", port.losses.tx_errors},
                      {"no_buffer", port.losses.no_buffer},
                      {"carrier_losses", port.carrier_losses},
-                     {"unknown_vlan", port.strays}});
+                     {"unknown_vlan", port.unknown_vlan_frames}});
   }
   Json workers = Json::array();
   for (const WorkerResult& worker : result.workers) {

@@ -1,9 +1,10 @@
 #include "report/junit.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
 #include "report/markup.h"
 
 namespace linksmith::inline report {

@@ -67,7 +67,7 @@ class MetricsPage {
 
   // `value` is called with each direction's probe statistics, and returns nullopt to omit the sample.
   void probe_family(std::string_view name, std::string_view help,
-                    const std::function<std::optional<double>(const ProbeFigures&)>& value) {
+                    const std::function<std::optional<double>(const ProbeStats&)>& value) {
     begin(name, help);
     for (std::size_t i = 0; i < labels_.size(); ++i) {
       if (const std::optional<double> figure = value(*stats_.totals.directions[i].probes))
@@ -100,7 +100,7 @@ void add_rule_metrics(MetricsPage& page) {
 }
 
 void add_probe_metrics(MetricsPage& page) {
-  using Probes = ProbeFigures;
+  using Probes = ProbeStats;
   page.probe_family("probes_sent_total", "Probes that were sent across it.", &Probes::sent);
   page.probe_family("probes_arrived_total", "Those that came out.", &Probes::arrived);
   page.probe_family("probes_lost_total", "Those that are overdue.", &Probes::lost);
@@ -137,7 +137,7 @@ Json json_of(const LiveStats& stats, const std::string& name, std::optional<std:
 std::string as_prometheus(const LiveStats& stats) {
   using Direction = LiveStats::Direction;
   MetricsPage page(stats);
-  const auto count = [&](std::string_view name, std::string_view help, std::uint64_t Accounts::*member) {
+  const auto count = [&](std::string_view name, std::string_view help, std::uint64_t Accounts::* member) {
     page.family(name, help,
                 [member](const Accounts& accounts, const Direction&) { return accounts.*member; });
   };

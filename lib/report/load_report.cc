@@ -1,6 +1,7 @@
 #include "report/load_report.h"
 
 #include <fmt/format.h>
+
 #include "core/machine.h"
 #include "core/units.h"
 #include "report/json.h"
@@ -67,7 +68,7 @@ std::string load_as_text(const LoadResult& result, const LoadPlan& plan) {
     text += fmt::format("received  {}\n", flow_text(arrivals->flow));
     const auto all = static_cast<double>(std::max<std::uint64_t>(counts.received + result.lost(), 1));
     text += fmt::format("lost      {} ({}); {} duplicated, {} reordered, {} foreign\n", result.lost(),
-                        rounded_share(static_cast<double>(result.lost()) / all), counts.duplicated,
+                        rounded_percent(static_cast<double>(result.lost()) / all), counts.duplicated,
                         counts.reordered, arrivals->foreign);
     if (has_latency(result, plan)) text += latency_text(*arrivals, plan);
   }

@@ -1,6 +1,7 @@
 #include "report/markup.h"
 
 #include <fmt/format.h>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 

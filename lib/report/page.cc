@@ -1,7 +1,9 @@
 #include "report/page.h"
 
 #include <fmt/format.h>
+
 #include <boost/algorithm/string/replace.hpp>
+
 #include "chart_helpers.h"
 #include "chart_library.h"
 #include "core/machine.h"
@@ -26,7 +28,7 @@ std::string section_markup(const std::string& title, const std::string& markup) 
   return markup.empty() ? "" : element("h2", "", escaped(title)) + markup;
 }
 
-std::string folded_markup(const std::string& summary, const std::string& markup) {
+std::string details_markup(const std::string& summary, const std::string& markup) {
   return markup.empty() ? "" : element("details", "", element("summary", "", escaped(summary)) + markup);
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+
 #include "core/input_digest.h"
 #include "report/markup.h"
 
@@ -44,7 +45,7 @@ std::string finding_markup(Badge badge, const std::string& text);
 std::string findings_markup(std::string items, std::span<const std::string> warnings = {});
 // A titled section, and a collapsible one. Both functions return "" if `markup` is empty.
 std::string section_markup(const std::string& title, const std::string& markup);
-std::string folded_markup(const std::string& summary, const std::string& markup);
+std::string details_markup(const std::string& summary, const std::string& markup);
 
 // A footer with the program and kernel versions, `method` and the inputs' hashes. The versions are this
 // process's, so use it only for a result that was just measured.

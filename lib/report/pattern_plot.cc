@@ -1,10 +1,11 @@
 #include "report/pattern_plot.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <cmath>
 #include <vector>
 
-#include <fmt/format.h>
 #include "core/units.h"
 
 namespace linksmith::inline report {
@@ -23,7 +24,7 @@ std::vector<std::optional<double>> column_heights(const Pattern& pattern) {
   std::vector<Average> columns(width);
   std::uint64_t column = 0;
   std::uint64_t column_end = last_in(0);
-  for_each_stretch(pattern, [&](Range range, std::uint64_t value) {
+  for_each_value_range(pattern, [&](Range range, std::uint64_t value) {
     const std::optional<double> amount = levels ? amount_of(pattern.header().effect, value) : 1;
     while (amount && range.first <= range.last) {
       while (range.first > column_end) column_end = last_in(++column);
@@ -51,7 +52,7 @@ std::optional<double> amount_of(Effect effect, std::uint64_t value) {
 std::string amount_text(Effect effect, double amount) {
   if (json_unit(effect) == "ns") return rounded_time(amount / 1e9);
   if (effect == Effect::rate) return rounded_rate(amount);
-  return effect == Effect::loss_rate ? rounded_share(amount / certain_loss)
+  return effect == Effect::loss_rate ? rounded_percent(amount / certain_loss)
                                      : fmt::format("{:.10g}", std::round(amount * 100) / 100);
 }
 
@@ -65,7 +66,7 @@ std::string pattern_plot(const Pattern& pattern) {
   const double bottom = std::min(all.least, 0.0);
   const auto label = [&](double amount) {
     return pattern.form() == Form::levels ? amount_text(pattern.header().effect, amount)
-                                          : rounded_share(amount);
+                                          : rounded_percent(amount);
   };
   std::string text = "\n";
   for (int row = plot_rows - 1; row >= 0; --row) {

@@ -29,7 +29,7 @@ struct Average {
 
 // Calls `take(range, value)` for each value, with the range of positions to which the value applies.
 template <class Take>
-void for_each_stretch(const Pattern& pattern, Take take) {
+void for_each_value_range(const Pattern& pattern, Take take) {
   for (PatternCursor cursor(pattern, PatternEnd::stop); cursor.hit() != no_position;) {
     const std::uint64_t first = cursor.hit();
     const std::uint64_t value = cursor.value();

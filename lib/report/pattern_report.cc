@@ -1,12 +1,12 @@
 #include "report/pattern_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
-#include <fmt/ranges.h>
 #include "core/ranges.h"
 #include "core/spelling.h"
 #include "core/units.h"
@@ -41,7 +41,7 @@ std::string hit_rows(const Pattern& pattern) {
   }
   const auto hits = static_cast<double>(pattern.hits());
   return row("hits", fmt::format("{} ({})", pattern.hits(),
-                                 rounded_share(hits / static_cast<double>(pattern.header().length)))) +
+                                 rounded_percent(hits / static_cast<double>(pattern.header().length)))) +
          row("bursts", fmt::format("{} (the longest is {}, the mean {:.3g})", bursts, longest,
                                    bursts == 0 ? 0 : hits / static_cast<double>(bursts))) +
          row("positions", listed(shown, bursts));
@@ -52,7 +52,7 @@ std::string value_rows(const Pattern& pattern) {
   const Effect effect = pattern.header().effect;
   std::vector<std::string> shown;
   Average average;
-  for_each_stretch(pattern, [&](Range range, std::uint64_t value) {
+  for_each_value_range(pattern, [&](Range range, std::uint64_t value) {
     if (shown.size() < most_listed)
       shown.push_back(fmt::format("{}={}", range.first, value_text(effect, value)));
     if (const std::optional<double> amount = amount_of(effect, value))

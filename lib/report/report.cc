@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include <fmt/format.h>
+
 #include "core/files/output_file.h"
 
 namespace linksmith::inline report {

@@ -1,8 +1,8 @@
 #include "report/run_report.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include "core/ranges.h"
 #include "core/spelling.h"
 #include "core/units.h"
@@ -157,7 +157,7 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
                "late p50", "p99", "max"},
               2);
   const auto time = [](Duration duration) { return rounded_time(to_seconds(duration)); };
-  const Topology& latest = result.ended_as ? *result.ended_as : topology;
+  const Topology& latest = result.final_topology ? *result.final_topology : topology;
   constexpr std::size_t most_rows_with_idle = 12;
   std::size_t idle = 0;
   std::string details;
@@ -178,8 +178,8 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
   if (idle != 0) details += fmt::format("{} idle directions are not shown\n", idle);
   details += firings_text(result, latest) + probes_text(result);
   for (const PortResult& port : result.ports) {
-    if (port.strays != 0)
-      details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.strays);
+    if (port.unknown_vlan_frames != 0)
+      details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.unknown_vlan_frames);
   }
   if (result.workers.size() > 1)
     details += fmt::format("{} workers carried the links\n", result.workers.size());
@@ -201,7 +201,7 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
 std::string run_as_json(const RunResult& result, const Topology& topology,
                         std::optional<std::uint32_t> unset_mtu, std::span<const InputDigest> inputs,
                         const Json* verification) {
-  const Topology& latest = result.ended_as ? *result.ended_as : topology;
+  const Topology& latest = result.final_topology ? *result.final_topology : topology;
   Json json = json_of_totals(result, topology.seed);
   for (std::size_t i = 0; i < result.directions.size(); ++i)
     json["directions"][i]["patterns"] = json_of_patterns(result.directions[i], latest);

@@ -1,6 +1,7 @@
 #include "report/run_status.h"
 
 #include <fmt/format.h>
+
 #include "core/units.h"
 
 namespace linksmith::inline report {

@@ -4,8 +4,10 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+
 #include <cstdio>
 #include <string>
+
 #include "core/descriptor.h"
 #include "core/immovable.h"
 #include "core/machine.h"

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <span>
+
 #include "core/units.h"
 #include "report/table.h"
 
@@ -20,7 +22,7 @@ std::string drops_text(const Json& dropped, bool by_reason) {
   return parts.empty() || !by_reason ? std::to_string(total) : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string way_of(const Json& direction) {
+std::string direction_label(const Json& direction) {
   return fmt::format("{}->{}", direction.at("from").get<std::string>(),
                      direction.at("to").get<std::string>());
 }
@@ -30,15 +32,16 @@ std::vector<std::string> stats_row(const Json& direction, bool by_reason) {
   const auto late = [&](const char* key) {
     return rounded_time(recent.at("lateness_ns").at(key).get<double>() / 1e9);
   };
-  std::vector<std::string> row{direction.at("link"),
-                               way_of(direction) + (direction.at("state") == "down" ? " (down)" : ""),
-                               rounded_rate(recent.at("rate_bps")),
-                               fmt::format("{:.0f}", recent.at("rate_pps").get<double>()),
-                               direction.at("queue").at("packets").dump(),
-                               direction.at("sent").dump(),
-                               late("p99"),
-                               late("max"),
-                               drops_text(direction.at("dropped"), by_reason)};
+  std::vector<std::string> row{
+      direction.at("link"),
+      direction_label(direction) + (direction.at("state") == "down" ? " (down)" : ""),
+      rounded_rate(recent.at("rate_bps")),
+      fmt::format("{:.0f}", recent.at("rate_pps").get<double>()),
+      direction.at("queue").at("packets").dump(),
+      direction.at("sent").dump(),
+      late("p99"),
+      late("max"),
+      drops_text(direction.at("dropped"), by_reason)};
   if (!direction.contains("probes")) return row;
   const Json& probes = direction["probes"];
   // A measurement that disagrees with the topology is followed by the expected value.
@@ -49,7 +52,7 @@ std::vector<std::string> stats_row(const Json& direction, bool by_reason) {
            (probes.at(verdict) == true ? "" : " NOT " + text(probes.at("expected_" + key)));
   };
   row.insert(row.end() - 1,
-             {figure("latency_s", "latency_ok", rounded_time), figure("loss", "loss_ok", rounded_share)});
+             {figure("latency_s", "latency_ok", rounded_time), figure("loss", "loss_ok", rounded_percent)});
   return row;
 }
 
@@ -99,7 +102,7 @@ Table rules_table(std::span<const RuleRow> rows, std::size_t columns) {
     Table table({"rule", "direction", "received", "sent", "dropped"}, 2);
     for (const auto& [direction, rule] : rows) {
       table.add({direction->at("link").get<std::string>() + '/' + rule->at("name").get<std::string>(),
-                 way_of(*direction), rule->at("received").dump(), rule->at("sent").dump(),
+                 direction_label(*direction), rule->at("received").dump(), rule->at("sent").dump(),
                  drops_text(rule->at("dropped"), by_reason)});
     }
     return table;

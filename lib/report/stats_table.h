@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+
 #include "core/json.h"
 
 namespace linksmith::inline report {

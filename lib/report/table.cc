@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+
 #include "report/markup.h"
 
 namespace linksmith::inline report {

@@ -1,8 +1,9 @@
 #include "report/topology_drawing.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "report/graph_layout.h"
 #include "report/markup.h"
 

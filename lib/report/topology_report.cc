@@ -1,10 +1,10 @@
 #include "report/topology_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "core/spelling.h"
 #include "core/units.h"
 #include "model/topology/keys.h"
@@ -38,14 +38,14 @@ std::string other_keys(const LinkDirection& direction) {
 std::string loss_text(const LossModel& loss) {
   constexpr std::size_t longest_share = 10;
   const std::string exact = to_text(loss);
-  return loss.independent() && exact.size() > longest_share ? rounded_share(loss.mean()) : exact;
+  return loss.independent() && exact.size() > longest_share ? rounded_percent(loss.mean()) : exact;
 }
 
 // Returns "" if all interfaces are external ports and no node has settings, since addresses are then unused.
 std::string interfaces_text(const Topology& topology) {
   const Layout layout = lay_out(topology);
   Table table({"node", "interface", "link", "addresses"}, 4);
-  bool matter = !topology.described.empty();
+  bool matter = !topology.node_settings.empty();
   for (const Layout::Host& host : layout.hosts) {
     if (host.attachments.empty()) table.add({host.name});
     for (const std::uint32_t index : host.attachments) {

@@ -1,8 +1,9 @@
 #include "report/topology_schema.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "link/effects/descriptor.h"
 #include "shipped_schema.h"
 

@@ -37,7 +37,7 @@ TEST(EventLoop, AHandlerThatResetsItsWatchIsNotCalledAgain) {
 TEST(ProcessTree, WhatIgnoresSigtermIsKilledAfterTheGrace) {
   EventLoop loop;
   Job job(loop, Job::program({"sh", "-c", "trap '' TERM; echo ready >&2; sleep 60"}), {}, false);
-  ASSERT_TRUE(loop.run_until([&] { return !job.last_words().empty(); }, machine_time() + 30s));
+  ASSERT_TRUE(loop.run_until([&] { return !job.stderr_tail().empty(); }, machine_time() + 30s));
   job.terminate(20ms);
   ASSERT_TRUE(job.await(30s));
   EXPECT_EQ(job.status(), 128 + SIGKILL);

@@ -1,6 +1,6 @@
 #include "core/units.h"
 
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "core/ranges.h"
 #include "support/refusal.h"
 

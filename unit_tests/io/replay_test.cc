@@ -350,8 +350,8 @@ TEST(RunResult, OnlyTheEmulatorsOwnFaultsSpoilIt) {
     RunResult result;
     result.directions.push_back({{"wan", "a", "b"}, {}, lateness});
     if (reason) result.directions[0].accounts.dropped(*reason) = 1;
-    judge_run(result, topology_of(one_link("")));
-    judge_lateness(result, lateness_limits(result, topology_of(one_link("")), {}));
+    check_run_validity(result, topology_of(one_link("")));
+    check_lateness(result, lateness_limits(result, topology_of(one_link("")), {}));
     return result.valid;
   };
   for (const Drop reason :
@@ -368,7 +368,7 @@ TEST(RunResult, LatenessIsJudgedByThePathAndToldOnce) {
     RunResult result;
     for (const std::uint32_t index : {0U, 1U})
       result.directions.push_back({{"wan", "a", "b"}, {.sent = 100}, lateness, index});
-    judge_lateness(result, lateness_limits(result, topology_of(one_link(keys)), {}));
+    check_lateness(result, lateness_limits(result, topology_of(one_link(keys)), {}));
     EXPECT_EQ(result.warnings.size(), result.valid ? 0U : 1U);
     return result.valid;
   };

@@ -18,13 +18,13 @@ std::pair<double, int> red_at(const std::string& aqm, std::uint64_t queued) {
   pipeline::DisciplineSlot red;
   settings.discipline->make(red, settings);
   const pipeline::Arrival frame{};
-  const Tariff tariff;
+  const FrameCost frame_cost;
   double signals = 0;
   int longest = 0;
   int gap = 0;
   for (std::uint64_t position = 1; position <= 200'000; ++position) {
     longest = std::max(longest, ++gap);
-    if (red->on_enqueue({{&frame, 1}, {}, {queued, 0}, tariff, draws, position, {}, {}, {}}).passed == 1)
+    if (red->on_enqueue({{&frame, 1}, {}, {queued, 0}, frame_cost, draws, position, {}, {}, {}}).passed == 1)
       continue;
     ++signals;
     gap = 0;

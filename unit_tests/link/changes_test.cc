@@ -1,11 +1,12 @@
 // Events, and changes to a direction that is running.
 
+#include <fmt/format.h>
+
 #include <numeric>
 #include <random>
 
-#include <fmt/format.h>
 #include "link/rig.h"
-#include "model/revising.h"
+#include "model/topology_revision.h"
 #include "support/random_links.h"
 
 namespace linksmith {

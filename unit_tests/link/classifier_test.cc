@@ -1,11 +1,11 @@
 // The classifier's tables against libpcap itself, filter by filter.
 #include "link/pipeline/classifier.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include <fmt/format.h>
 #include "link/pipeline/filter_terms.h"
 #include "support/packets.h"
 

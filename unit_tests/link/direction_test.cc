@@ -157,7 +157,7 @@ TEST(Direction, ThePlannedMemoryCarriesASaturatedLinkAtAnyLength) {
     const DirectionSettings settings = link_with(std::string("queue: 100, ") + keys);
     for (const std::int64_t length : {42, 49, 64, 513, 1514, 8161, 9000}) {
       // No frame may stay in its buffer, which is the worst case.
-      Rig rig(settings, Envelope(settings).memory_need(9022).value_or(0), 0);
+      Rig rig(settings, WorstCase(settings).memory_need(9022).value_or(0), 0);
       for (std::int64_t time = 0; time < 40'000'000; time += length * 7) {
         rig.drain(at(time));
         rig.arrive_sized(time, {static_cast<std::size_t>(length)});
@@ -178,11 +178,11 @@ TEST(RateLimiter, DoesNotDriftOverADay) {
     Time left{};
     for (std::uint32_t frame = 0; left < Time(24h); ++frame) {
       const std::uint32_t length = frame % 3 == 0 ? 577 : 1514;
-      stage.weigh(length);
+      stage.set_length(length);
       left = stage.send(Time{}, stage.ready(Time{}));
       bytes += length;
     }
-    const Wide exact = Wide{bytes - burst} * 8'000'000'000U;
+    const Uint128 exact = Uint128{bytes - burst} * 8'000'000'000U;
     EXPECT_EQ(left, at(static_cast<std::int64_t>((exact + rate - 1) / rate)));
   }
 }

@@ -34,16 +34,17 @@ TEST(DropHead, AFrameThatItDropsWasNotReordered) {
 }
 
 TEST(DropHead, ItSparesTheEmulatorsOwnProbes) {
-  struct Taker final : ProbeTaker {
+  struct Taker final : InternalProbeSink {
     void take(Bytes /*probe*/) noexcept override { ++count; }
     int count = 0;
-  } taker;
+  } probe_sink;
   Rig rig("rate: 8Mbit, queue: 2, aqm: drop-head");
   rig.arrive_sized(0, {1000});
-  EXPECT_TRUE(rig.direction().inject(rig.store().make(FrameBytes(own_probe_length)), at(0), 0, taker));
+  EXPECT_TRUE(
+      rig.direction().inject(rig.store().make(FrameBytes(internal_probe_length)), at(0), 0, probe_sink));
   rig.arrive_sized(0, {1000, 1000, 1000});
   EXPECT_EQ(rig.survivors(), (Numbers{1, 4}));
-  EXPECT_EQ(taker.count, 1);
+  EXPECT_EQ(probe_sink.count, 1);
 }
 
 }  // namespace

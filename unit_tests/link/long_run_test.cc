@@ -1,6 +1,6 @@
 // A direction's clocks and counters, from just short of each place where they could wrap. At 8Mbit, a byte
 // takes a microsecond.
-#include "link/pipeline/agenda.h"
+#include "link/pipeline/timer_queue.h"
 #include "link/rig.h"
 #include "link/sorters.h"
 #include "link/stage_hits.h"
@@ -52,7 +52,7 @@ TEST(LongRun, TheLargestBucketIsExactAtTheSlowestRateAndTheFastest) {
   for (const std::int64_t edge : clock_edges) {
     const Time start = at(edge - 1);
     const auto sent = [start](pipeline::RateLimiter& rate, std::uint32_t length) {
-      rate.weigh(length);
+      rate.set_length(length);
       return rate.send(start, rate.ready(start));
     };
     pipeline::RateLimiter slow({1000}, gibibyte);
@@ -121,7 +121,7 @@ TEST(LongRun, SoDoesAnEvent) {
   later.delay = 1ms;
   for (const std::int64_t edge : clock_edges) {
     DirectionSettings settings = link_with("");
-    settings.cues.push_back({{}, {}, change_to(later), Duration(edge)});
+    settings.scheduled_events.push_back({{}, {}, change_to(later), Duration(edge)});
     Rig rig(settings);
     rig.scheduler().begin(at(5));
     rig.stream(edge + 4, 1, 2);
@@ -314,16 +314,16 @@ TEST(LongRun, WheelsAndCalendarsSortAcrossEveryPowerOfTwo) {
 }
 
 TEST(LongRun, AnAgendaKeepsItsTicksAcrossEveryPowerOfTwo) {
-  const auto agenda = std::make_unique<pipeline::Agenda<pipeline::Appointment, 16>>();
-  std::array<pipeline::Appointment, 3> items;
+  const auto timer_queue = std::make_unique<pipeline::TimerQueue<pipeline::TimerEntry, 16>>();
+  std::array<pipeline::TimerEntry, 3> items;
   for (unsigned bits = 10; bits <= 62; ++bits) {
     const std::int64_t edge = std::int64_t{1} << bits;
-    agenda->by(at(edge + 1), items[0]);
-    agenda->by(at(edge - 1), items[1]);
-    agenda->by(at(edge - 17), items[2]);
+    timer_queue->by(at(edge + 1), items[0]);
+    timer_queue->by(at(edge - 1), items[1]);
+    timer_queue->by(at(edge - 17), items[2]);
     Times times;
     for (std::int64_t offset = -40; offset <= 40; ++offset) {
-      while (agenda->pop_roughly(at(edge + offset)) != nullptr) times.push_back(offset);
+      while (timer_queue->pop_roughly(at(edge + offset)) != nullptr) times.push_back(offset);
     }
     EXPECT_EQ(times, (Times{-16, 0, 16})) << bits;
   }

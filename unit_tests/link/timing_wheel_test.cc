@@ -4,7 +4,7 @@
 #include <random>
 #include <span>
 
-#include "link/pipeline/agenda.h"
+#include "link/pipeline/timer_queue.h"
 #include "link/sorters.h"
 
 namespace linksmith {
@@ -65,30 +65,30 @@ TEST(Calendar, AgreesWithAPriorityQueueWhetherOrNotItsSpanFits) {
 }
 
 template <std::int64_t Tick>
-void book_at_random() {
+void schedule_at_random() {
   std::mt19937_64 random(1);
-  std::vector<pipeline::Appointment> items(50);
+  std::vector<pipeline::TimerEntry> items(50);
   std::vector<Time> asked(items.size(), never);
-  const auto agenda = std::make_unique<pipeline::Agenda<pipeline::Appointment, Tick>>();
+  const auto timer_queue = std::make_unique<pipeline::TimerQueue<pipeline::TimerEntry, Tick>>();
   Time now(std::chrono::hours(1));
   for (int step = 0; step < 50'000; ++step) {
     const std::size_t index = random() % items.size();
     const Time time = now + any_span(random, 30) - Duration(100);  // sometimes in the past
-    agenda->by(time, items[index]);
+    timer_queue->by(time, items[index]);
     asked[index] = std::min(asked[index], time);
     now += any_span(random, 20);
-    while (const pipeline::Appointment* const due =
-               step % 2 == 0 ? agenda->pop_due(now) : agenda->pop_roughly(now)) {
+    while (const pipeline::TimerEntry* const due =
+               step % 2 == 0 ? timer_queue->pop_due(now) : timer_queue->pop_roughly(now)) {
       ASSERT_LE(std::exchange(asked[static_cast<std::size_t>(due - items.data())], never), now);
     }
     ASSERT_GT(std::ranges::min(asked), now - now.time_since_epoch() % Tick);
-    ASSERT_GT(agenda->next_deadline(), now);
-    ASSERT_LE(agenda->next_deadline() - Duration(Tick - 1), std::ranges::min(asked));
+    ASSERT_GT(timer_queue->next_deadline(), now);
+    ASSERT_LE(timer_queue->next_deadline() - Duration(Tick - 1), std::ranges::min(asked));
   }
 }
 
-TEST(Agenda, ItemsComeUpAtTheEarliestTimeThatWasAskedFor) { book_at_random<1>(); }
-TEST(Agenda, OrAtTheNextTick) { book_at_random<16>(); }
+TEST(TimerQueue, ItemsComeUpAtTheEarliestTimeThatWasAskedFor) { schedule_at_random<1>(); }
+TEST(TimerQueue, OrAtTheNextTick) { schedule_at_random<16>(); }
 
 }  // namespace
 }  // namespace linksmith

@@ -13,14 +13,14 @@ DirectionSettings traced(const std::string& trace, const std::string& keys = "")
 }
 
 // Steps through every chance, as the format describes it.
-Times chance_by_chance(const Times& chances, const std::vector<Stamped>& traffic) {
+Times chance_by_chance(const Times& opportunities, const std::vector<Stamped>& traffic) {
   Times departures;
   std::deque<std::int64_t> unsent;
   auto next = traffic.begin();
   for (std::size_t i = 0; departures.size() < traffic.size(); ++i) {
-    const auto laps = static_cast<std::int64_t>(i / chances.size());
-    const std::int64_t time =
-        traffic.front().nanoseconds + (laps * chances.back() + chances[i % chances.size()]) * ms;
+    const auto laps = static_cast<std::int64_t>(i / opportunities.size());
+    const std::int64_t time = traffic.front().nanoseconds +
+                              (laps * opportunities.back() + opportunities[i % opportunities.size()]) * ms;
     for (; next != traffic.end() && next->nanoseconds < time; ++next) unsent.push_back(next->length - 14 + 4);
     for (std::int64_t room = 1504; room > 0 && !unsent.empty();) {
       const std::int64_t part = std::min(room, unsent.front());
@@ -53,10 +53,10 @@ TEST(Trace, AFrameIsQueuedUntilItsFirstChance) {
 TEST(Trace, AgreesWithAWalkThroughEveryChance) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     std::mt19937_64 random(seed);
-    Times chances;
+    Times opportunities;
     std::string text;
     for (std::int64_t time = 0; time == 0 || random() % 8 != 0;) {
-      chances.push_back(time += static_cast<std::int64_t>(random() % 3));
+      opportunities.push_back(time += static_cast<std::int64_t>(random() % 3));
       text += std::to_string(time) + '\n';
     }
     Rig rig(traced(text));
@@ -67,7 +67,7 @@ TEST(Trace, AgreesWithAWalkThroughEveryChance) {
       rig.drain(at(time));
       rig.arrive(time, {traffic.back().bytes});
     }
-    ASSERT_EQ(rig.departures(), chance_by_chance(chances, traffic)) << "seed " << seed;
+    ASSERT_EQ(rig.departures(), chance_by_chance(opportunities, traffic)) << "seed " << seed;
   }
 }
 
@@ -75,7 +75,7 @@ TEST(Trace, ReadsTheSameHoweverItWasSaved) {
   for (const char* text :
        {"0\n2\n2\n5\n", "0\r\n2\r\n2\r\n5\r\n\r\n", "\ufeff0\n2 \n\n2\n5", "0\r2\r2\r5\r"}) {
     const std::shared_ptr<const Trace> trace = traced(text).shaping.trace;
-    EXPECT_EQ(trace->chances, (Numbers{0, 2, 2, 5}));
+    EXPECT_EQ(trace->opportunities, (Numbers{0, 2, 2, 5}));
     EXPECT_EQ(trace->mean_rate.bits_per_second, 4U * 1504 * 8 * 200);
   }
 }

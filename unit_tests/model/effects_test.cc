@@ -1,6 +1,6 @@
 // Reading and writing the keys with parts, patterns and flow rules.
 #include "link/pattern/cursor.h"
-#include "model/topology/advice.h"
+#include "model/topology/lint.h"
 #include "model/yaml_format/writers.h"
 #include "support/random_links.h"
 #include "support/refusal.h"
@@ -102,7 +102,7 @@ TEST(EffectKeys, ATraceAndARateReplaceEachOther) {
 
 TEST(EffectKeys, AKeyThatCanDoNothingIsPointedOut) {
   const auto advice = [](const std::string& keys) {
-    const std::vector<std::string> lines = advice_on(topology_of(one_link(keys)));
+    const std::vector<std::string> lines = lint_warnings(topology_of(one_link(keys)));
     return lines.empty() ? "" : lines.front();
   };
   EXPECT_TRUE(contains(advice("aqm: pie"), "aqm has no effect without a rate"));

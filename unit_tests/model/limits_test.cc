@@ -1,6 +1,7 @@
 // What is just past a limit is refused, with the place and the figure. perf/limits.py measures how soon.
 
 #include <fmt/format.h>
+
 #include "support/refusal.h"
 #include "support/topologies.h"
 

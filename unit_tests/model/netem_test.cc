@@ -1,6 +1,6 @@
 #include "model/tc/netem.h"
 
-#include "model/topology/advice.h"
+#include "model/topology/lint.h"
 #include "model/yaml_format/writers.h"
 #include "support/refusal.h"
 #include "support/topologies.h"
@@ -47,7 +47,7 @@ TEST(Netem, GoesWithOtherKeysButNotAgainstThem) {
 
 TEST(Netem, EachDepartureIsNotedOnce) {
   const std::vector<std::string> notes =
-      advice_on(topology_of(one_link("netem: delay 9ms loss 1% 25% rate 1Mbps")));
+      lint_warnings(topology_of(one_link("netem: delay 9ms loss 1% 25% rate 1Mbps")));
   ASSERT_EQ(notes.size(), 3U);
   EXPECT_TRUE(contains(notes[0], "net.yaml:2: to tc, '1Mbps' is in bytes a second, so the rate is 8Mbit/s"));
   EXPECT_TRUE(contains(notes[1], "bounds only the queue"));

@@ -1,7 +1,7 @@
 // LANs, nodes, addresses and events in YAML.
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include "model/topology/layout.h"
 #include "model/topology/targets.h"
 #include "model/yaml_format/writers.h"

@@ -123,8 +123,8 @@ $ns run)");
   EXPECT_TRUE(contains(topology.notes[0],
                        "program-agent, puts, tb-set-hardware, tb-set-node-os, tb-set-node-startcmd, the "
                        "event 'start', trace"));
-  EXPECT_TRUE(contains(topology.omissions.at(0), "bandwidth_ (line 13), frobnicate (line 11)"));
-  EXPECT_TRUE(topology.described.empty());
+  EXPECT_TRUE(contains(topology.unsupported_features.at(0), "bandwidth_ (line 13), frobnicate (line 11)"));
+  EXPECT_TRUE(topology.node_settings.empty());
 }
 
 TEST(NsScripts, DrawTheSameEachTime) {
@@ -218,7 +218,7 @@ TEST(NsScripts, ApplyLinkFailuresAndTheQueuesDefaults) {
     EXPECT_TRUE(contains(yaml, "{at: 1.5s, link: l, direction: " + way + ", set: {state: down}}"));
     EXPECT_TRUE(contains(yaml, "{at: 2s, link: l, direction: " + way + ", set: {state: up}}"));
   }
-  EXPECT_TRUE(script_of(script).omissions.empty());
+  EXPECT_TRUE(script_of(script).unsupported_features.empty());
 }
 
 TEST(NsScripts, OnlyWhatReportsIsHarmlessAndTheRestIsKeptInWrittenFiles) {
@@ -227,13 +227,13 @@ TEST(NsScripts, OnlyWhatReportsIsHarmlessAndTheRestIsKeptInWrittenFiles) {
   };
   EXPECT_TRUE(
       script("proc finish {} {global ns; $ns flush-trace\nexec nam out.nam &\nexit 0}\n$ns at 9 finish")
-          .omissions.empty());
+          .unsupported_features.empty());
   for (const char* more :
        {"new Application/Traffic/Trace", "$ns at 1 \"$b reboot\"", "$ns at 1 {exec tc qdisc}",
         "proc stop {} {global l; $l down; exit 0}\n$ns at 1 stop"}) {
     const Topology topology = script(more);
-    EXPECT_EQ(topology.omissions.size(), 1U) << more;
-    EXPECT_EQ(topology_of(topology_as_yaml(topology)).omissions, topology.omissions);
+    EXPECT_EQ(topology.unsupported_features.size(), 1U) << more;
+    EXPECT_EQ(topology_of(topology_as_yaml(topology)).unsupported_features, topology.unsupported_features);
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "link/pattern/generators.h"
 #include "model/pattern_files/pattern_file.h"
-#include "model/topology/advice.h"
+#include "model/topology/lint.h"
 #include "model/topology/port_name.h"
 #include "model/yaml_format/writers.h"
 #include "support/refusal.h"
@@ -209,7 +209,7 @@ TEST(Advice, OfOneKindIsCutShortAndHidesNoOther) {
   for (int i = 0; i < 30; ++i)
     text += fmt::format("  l{0}: {{between: [a{0}, b{0}], rate: 1Gbit, queue: {1}B}}\n", i, 100 + i);
   const std::vector<std::string> advice =
-      advice_on(topology_of(text + "  last: {between: [x, y], forward: {delay: 1ms, jitter: 2ms}}\n"));
+      lint_warnings(topology_of(text + "  last: {between: [x, y], forward: {delay: 1ms, jitter: 2ms}}\n"));
   ASSERT_EQ(advice.size(), 11U);
   EXPECT_TRUE(advice[9].ends_with("can wait in it (and 50 more like this)"));
   EXPECT_TRUE(contains(advice[10], "the jitter is more than the delay"));

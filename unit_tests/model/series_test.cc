@@ -1,6 +1,7 @@
 #include "model/pattern_files/series.h"
 
 #include <fmt/format.h>
+
 #include "link/pattern/cursor.h"
 #include "support/refusal.h"
 #include "support/scratch.h"
@@ -133,20 +134,16 @@ TEST(CsvSeries, FlagsNameColumnsAndUnits) {
             right);
   EXPECT_TRUE(
       contains(refusal([] { imported("0\t3\n1\t4\n"); }), "--column time=1:s --column rate=2:Mbit/s"));
-  EXPECT_TRUE(contains(refusal([] {
-                         imported_with("NaN,3\n1,4\n", {"time=1:s", "rate=2:Mbps"});
-                       }),
-                       "in.csv:1:"));
+  EXPECT_TRUE(
+      contains(refusal([] { imported_with("NaN,3\n1,4\n", {"time=1:s", "rate=2:Mbps"}); }), "in.csv:1:"));
   EXPECT_TRUE(contains(refusal([] { imported_with("t (s),DL [kbps]\n0,3\n", {"rate=DL:Mbps"}); }),
                        "is in kbps, and --column says Mbps"));
   EXPECT_TRUE(contains(refusal([] { imported_with("t (s),rate (kbps)\n0,3\n", {"rtt=Pong"}); }), "'Pong'"));
   EXPECT_EQ(imported("time,dl rate\n,Mbps\n10:00:00,3\n10:00:00.5,4.5\n"), right);
   EXPECT_TRUE(contains(refusal([] { imported("TIME_S,DL_RATE_MBPS,DELAY_MS\n0,1,2\n"); }), "bits or bytes"));
   EXPECT_TRUE(contains(refusal([] { imported("when,dl\n0,3\n"); }), "'when', 'dl'"));
-  EXPECT_TRUE(contains(refusal([] {
-                         imported_with("0,3\n", {"time=1:s", "rate=3:Mbps"});
-                       }),
-                       "its 2 columns"));
+  EXPECT_TRUE(
+      contains(refusal([] { imported_with("0,3\n", {"time=1:s", "rate=3:Mbps"}); }), "its 2 columns"));
 }
 
 TEST(CsvSeries, KnowsAWordWithinALongerNameAndHalvesARoundTrip) {

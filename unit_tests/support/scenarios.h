@@ -9,7 +9,7 @@
 
 #include "io/virtual_time/heap_store.h"
 #include "link/pipeline/direction.h"
-#include "model/revising.h"
+#include "model/topology_revision.h"
 #include "model/wiring.h"
 #include "support/packets.h"
 #include "support/topologies.h"

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "support/frames.h"
 #include "support/topologies.h"
 #include "system/hosts.h"
@@ -199,7 +199,7 @@ TEST_F(Control, AThousandChangesUnderLoadLoseDuplicateAndReorderNothing) {
 
 TEST_F(Control, AClientThatStallsOrSendsRubbishHarmsNobody) {
   TestLab lab(one_link("") + "traffic: {t: {from: a, to: b, rate: 20Mbit}}");
-  struct stat socket {};
+  struct stat socket{};
   ASSERT_EQ(stat(lab_socket().c_str(), &socket), 0);
   EXPECT_EQ(socket.st_mode & 0777U, 0600U);
   const std::vector<RawClient> silent(300);

@@ -54,8 +54,10 @@ TEST(Layout, NoToolUsesAnotherAndALinkReadsNoFile) {
   const std::regex tool("^tools/([a-z]+)");
   for (const std::string& folder : meson_list(lib_folder, "folders")) {
     for (const std::string& used : meson_list(lib_folder / folder, "uses")) {
-      EXPECT_TRUE(!used.starts_with("tools/") || matches_in(used, tool) == matches_in(folder, tool)) << folder << " uses " << used;
-      EXPECT_FALSE(folder.starts_with("link") && (used == "core/files" || used == "core/process")) << folder << " uses " << used;
+      EXPECT_TRUE(!used.starts_with("tools/") || matches_in(used, tool) == matches_in(folder, tool))
+          << folder << " uses " << used;
+      EXPECT_FALSE(folder.starts_with("link") && (used == "core/files" || used == "core/process"))
+          << folder << " uses " << used;
     }
   }
 }

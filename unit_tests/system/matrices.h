@@ -9,7 +9,7 @@ inline constexpr const char* udp_transfer = LINKSMITH_TRANSFER;
 
 class MatrixRun {
  public:
-  // A pause of the machine is not to spoil it, unless the plan says how late it may be.
+  // A pause of the machine is not to invalidate it, unless the plan says how late it may be.
   Words command(const std::string& plan, const Words& options = {}, const std::string& out = "out") const {
     const std::string text = plan + (contains(plan, "max_lateness") ? "" : "\nmax_lateness: 5s");
     return linksmith(Words{"matrix", files.write("plan.yaml", text), "--json", "--out", files.path(out)} +

@@ -1,7 +1,7 @@
 // A page as a browser has it, once its scripts have run.
 #pragma once
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "system/program.h"
 
 namespace linksmith {

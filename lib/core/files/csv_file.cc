@@ -4,7 +4,7 @@
 #include <array>
 #include <boost/tokenizer.hpp>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 
 namespace linksmith::inline files {
 

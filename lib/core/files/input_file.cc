@@ -1,6 +1,7 @@
 #include "core/files/input_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 #include <cerrno>
 #include <vector>
 
-#include <fmt/ranges.h>
 #include "core/error.h"
 #include "core/units.h"
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+
 #include "core/input_digest.h"
 
 namespace linksmith::inline files {

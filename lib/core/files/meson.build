@@ -1,3 +1,3 @@
-sources = files('csv_file.cc', 'foreign_file.cc', 'input_file.cc', 'output_file.cc', 'text_file.cc')
+sources = files('csv_file.cc', 'file_type.cc', 'input_file.cc', 'output_file.cc', 'text_file.cc')
 uses = ['core']
 libraries = [crypto]

@@ -1,13 +1,13 @@
 #include "core/files/output_file.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <cerrno>
 #include <vector>
 
-#include <fmt/format.h>
 #include "core/draw.h"
 #include "core/error.h"
 
@@ -57,15 +57,15 @@ OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(
     descriptor_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   } else if (!fs::exists(old) || access(path_.c_str(), W_OK) == 0) {
     target_ = fs::exists(old) ? fs::canonical(path_) : path_;
-    draft_ = target_.parent_path() / fmt::format(".linksmith-{:08x}.part", fresh_seed());
-    descriptor_ = Descriptor(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    temporary_path_ = target_.parent_path() / fmt::format(".linksmith-{:08x}.part", fresh_seed());
+    descriptor_ = Descriptor(open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   }
   if (descriptor_.get() < 0) throw InputError(place, "cannot write it: " + system_message(errno));
-  if (fs::is_regular_file(old)) fs::permissions(draft_, old.permissions(), absent);
+  if (fs::is_regular_file(old)) fs::permissions(temporary_path_, old.permissions(), absent);
 }
 
 OutputFile::~OutputFile() {
-  if (!draft_.empty()) unlink(draft_.c_str());
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
 }
 
 File OutputFile::open_stream() const {
@@ -81,9 +81,9 @@ void OutputFile::write(std::string_view bytes) const {
 }
 
 void OutputFile::commit() {
-  if (draft_.empty()) return;
-  if (fsync(descriptor_.get()) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0) fail();
-  draft_.clear();
+  if (temporary_path_.empty()) return;
+  if (fsync(descriptor_.get()) != 0 || std::rename(temporary_path_.c_str(), target_.c_str()) != 0) fail();
+  temporary_path_.clear();
 }
 
 void OutputFile::fail() const {
@@ -91,8 +91,8 @@ void OutputFile::fail() const {
 }
 
 bool is_standard_output(const fs::path& path) {
-  struct stat named {};
-  struct stat output {};
+  struct stat named{};
+  struct stat output{};
   return path != "/dev/null" && stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
          named.st_dev == output.st_dev && named.st_ino == output.st_ino;
 }

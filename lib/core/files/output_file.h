@@ -30,7 +30,7 @@ class OutputFile : Immovable {
  private:
   std::filesystem::path path_;
   std::filesystem::path target_;
-  std::filesystem::path draft_;
+  std::filesystem::path temporary_path_;
   Descriptor descriptor_;
 };
 

@@ -1,10 +1,11 @@
 #include "core/files/text_file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/quantities.h"
-#include "core/reading.h"
 
 namespace linksmith::inline files {
 

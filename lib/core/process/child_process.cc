@@ -1,5 +1,6 @@
 #include "core/process/child_process.h"
 
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -11,7 +12,6 @@
 #include <csignal>
 #include <cstring>
 
-#include <fmt/format.h>
 #include "core/descriptor.h"
 #include "core/error.h"
 #include "core/machine.h"
@@ -43,7 +43,7 @@ int shell_status(int raw) noexcept { return WIFEXITED(raw) ? WEXITSTATUS(raw) : 
 
 }  // namespace
 
-std::string how_it_ended(int shell_status) {
+std::string exit_status_text(int shell_status) {
   const char* const signal = shell_status > 128 ? sigabbrev_np(shell_status - 128) : nullptr;
   return signal != nullptr ? fmt::format("was ended by SIG{}", signal)
                            : fmt::format("ended with status {}", shell_status);
@@ -119,11 +119,11 @@ std::optional<int> ChildProcess::status() {
   return status_;
 }
 
-bool ChildProcess::await(Duration patience) {
+bool ChildProcess::await(Duration timeout) {
   if (status()) return true;
   const Descriptor pidfd = open_pidfd(id_);
   await_readable(pidfd.get(),
-                 pidfd.get() < 0 ? std::min<Duration>(patience, std::chrono::milliseconds(5)) : patience);
+                 pidfd.get() < 0 ? std::min<Duration>(timeout, std::chrono::milliseconds(5)) : timeout);
   return status().has_value();
 }
 

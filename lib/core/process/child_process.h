@@ -42,7 +42,7 @@ class ChildProcess : Immovable {
   // The shell-style exit status (128 + the signal, if it was killed), or nullopt while the process runs.
   std::optional<int> status();
   // Returns whether the process exited within the timeout. A signal cuts the wait short.
-  bool await(Duration patience);
+  bool await(Duration timeout);
   // The same, but signals do not cut the wait short.
   bool await_until(Time deadline);
   // Blocks until the process exits.
@@ -56,7 +56,7 @@ class ChildProcess : Immovable {
 };
 
 // Such as "ended with status 1" or "was ended by SIGSEGV".
-std::string how_it_ended(int shell_status);
+std::string exit_status_text(int shell_status);
 
 // A descriptor that becomes readable when the process ends. It is -1 on a kernel that has no pidfd.
 Descriptor open_pidfd(pid_t process);

@@ -12,7 +12,7 @@
 namespace linksmith::inline process {
 
 // The kernel's limit for one message (SCM_MAX_FD).
-inline constexpr std::size_t most_passed = 253;
+inline constexpr std::size_t max_passed_descriptors = 253;
 
 // These return the result of sendmsg() or recvmsg(), and set errno.
 ssize_t send_with_descriptors(int socket, std::string_view bytes, std::span<const Descriptor> descriptors);

@@ -1,10 +1,12 @@
 #include "core/process/event_loop.h"
 
 #include <fcntl.h>
+
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
+
 #include "core/machine.h"
 
 namespace linksmith::inline process {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+
 #include "core/immovable.h"
 #include "core/quantities.h"
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <sys/types.h>
+
 #include <functional>
+
 #include "core/descriptor.h"
 #include "core/process/event_loop.h"
 #include "core/process/process_tree.h"

@@ -1,6 +1,7 @@
 #include "core/process/job.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -10,11 +11,10 @@
 #include <csignal>
 #include <cstdio>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
 #include "core/machine.h"
 #include "core/process/watchdog.h"
-#include "core/reading.h"
 
 namespace linksmith::inline process {
 namespace {
@@ -122,7 +122,7 @@ void Job::signal_all(int number) {
   if (kill(-id(), number) != 0) process_->signal(number);
 }
 
-std::string in_brackets(const std::string& said) {
+std::string error_suffix(const std::string& said) {
   constexpr std::size_t most = 400;
   std::string text = trimmed(said);
   if (text.size() > most) {
@@ -130,8 +130,7 @@ std::string in_brackets(const std::string& said) {
     text.replace(0, std::min(text.find('\n'), text.find(' ')) + 1, "... ");
   }
   boost::replace_all(text, "\n", "; ");
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   return text.empty() ? "" : " (" + text + ')';
 }
 

@@ -46,7 +46,7 @@ class Job final : public ProcessTree {
   Duration lifetime() const noexcept { return lifetime_; }
   std::vector<Line> take_lines() { return std::exchange(lines_, {}); }
   // The last 2000 bytes of the job's standard error.
-  const std::string& last_words() const noexcept { return errors_; }
+  const std::string& stderr_tail() const noexcept { return errors_; }
 
  private:
   // Waits for the group leader only. The destructor kills the other processes.
@@ -72,6 +72,6 @@ class Job final : public ProcessTree {
 };
 
 // Formats the tail of a job's output as " (one line)", to end an error message. Empty if there was no output.
-std::string in_brackets(const std::string& said);
+std::string error_suffix(const std::string& said);
 
 }  // namespace linksmith::inline process

@@ -1,11 +1,12 @@
 #include "core/process/listening.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <fstream>
 #include <sstream>
 
-#include <fmt/format.h>
-#include "core/reading.h"
+#include "core/decimal_value.h"
 
 namespace linksmith::inline process {
 namespace {

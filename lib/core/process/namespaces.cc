@@ -1,9 +1,9 @@
 #include "core/process/namespaces.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <unistd.h>
 
-#include <fmt/format.h>
 #include <fstream>
 
 namespace linksmith::inline process {

@@ -1,6 +1,7 @@
 #include "core/process/output_pipe.h"
 
 #include <fcntl.h>
+
 #include <array>
 
 namespace linksmith::inline process {

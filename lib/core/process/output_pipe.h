@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string_view>
+
 #include "core/descriptor.h"
 #include "core/process/event_loop.h"
 

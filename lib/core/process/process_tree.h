@@ -3,6 +3,7 @@
 #pragma once
 
 #include <csignal>
+
 #include "core/immovable.h"
 #include "core/machine.h"
 #include "core/quantities.h"

@@ -34,7 +34,7 @@ inline pid_t peer_process(const Descriptor& socket) noexcept {
 
 // The control message (cmsg) of this level and type in a received message, or zero if there is none.
 template <class Note>
-Note note_in(msghdr& message, int level, int type) noexcept {
+Note ancillary_data(msghdr& message, int level, int type) noexcept {
   Note value{};
   for (cmsghdr* note = CMSG_FIRSTHDR(&message); note != nullptr; note = CMSG_NXTHDR(&message, note)) {
     if (note->cmsg_level == level && note->cmsg_type == type)

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <thread>
+
 #include "core/draw.h"
 #include "core/process/watchdog.h"
 #include "core/stop_signal.h"

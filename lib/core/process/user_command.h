@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <vector>
+
 #include "core/descriptor.h"
 #include "core/process/child_process.h"
 #include "core/process/process_tree.h"

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 #include <unistd.h>
+
 #include <csignal>
 
 namespace linksmith::inline process {

@@ -15,8 +15,8 @@ namespace linksmith::inline rpc {
 
 constexpr int control_version = 1;
 
-RpcClient::RpcClient(std::filesystem::path socket, std::chrono::seconds patience)
-    : path_(std::move(socket)), socket_(connect_to(path_, patience)) {
+RpcClient::RpcClient(std::filesystem::path socket, std::chrono::seconds timeout)
+    : path_(std::move(socket)), socket_(connect_to(path_, timeout)) {
   if (socket_.get() < 0)
     throw RunError(fmt::format("cannot reach the network '{}' at {}: {}", path_.stem().string(),
                                path_.string(), system_message(errno)));

@@ -13,7 +13,7 @@ namespace linksmith::inline rpc {
 class RpcClient {
  public:
   // Throws a RunError if nothing listens on the socket. `timeout` applies to each response.
-  explicit RpcClient(std::filesystem::path socket, std::chrono::seconds patience = std::chrono::seconds(120));
+  explicit RpcClient(std::filesystem::path socket, std::chrono::seconds timeout = std::chrono::seconds(120));
 
   // Rethrows any Error that the remote method threw.
   Json call(std::string_view method, const Json& params);

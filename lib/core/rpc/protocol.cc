@@ -1,12 +1,12 @@
 #include "core/rpc/protocol.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include <fmt/ranges.h>
 #include "core/error.h"
 
 namespace linksmith::inline rpc {

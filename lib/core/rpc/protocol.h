@@ -1,6 +1,7 @@
 // The server side of JSON-RPC 2.0, with one message per line. It is independent of the transport.
 #pragma once
 
+#include <any>
 #include <functional>
 #include <map>
 #include <memory>
@@ -8,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <any>
 #include "core/descriptor.h"
 #include "core/json.h"
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,7 +12,6 @@
 #include <cstdlib>
 #include <functional>
 
-#include <fmt/ranges.h>
 #include "core/error.h"
 
 namespace linksmith::inline rpc {
@@ -49,7 +49,7 @@ fs::path runtime_folder() {
 // Another user must not be able to impersonate a network, or to plant a symlink where a log will go.
 Descriptor open_private(const fs::path& folder) {
   Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   const bool found = fstat(opened.get(), &status) == 0;
   if (found && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0) return opened;
   throw RunError(fmt::format(
@@ -92,10 +92,10 @@ std::vector<fs::path> sockets_in(const fs::path& folder) {
 
 }  // namespace
 
-Descriptor connect_to(const fs::path& socket, std::chrono::seconds patience) {
+Descriptor connect_to(const fs::path& socket, std::chrono::seconds timeout) {
   const sockaddr_un address = address_of(socket);
   Descriptor made(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket"));
-  const timeval limit{patience.count(), 0};
+  const timeval limit{timeout.count(), 0};
   for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
     setsockopt(made.get(), SOL_SOCKET, option, &limit, sizeof limit);
   return connect(made.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0

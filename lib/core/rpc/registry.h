@@ -38,6 +38,6 @@ std::vector<std::filesystem::path> running_networks();
 std::filesystem::path find_network(const std::optional<std::string>& name);
 
 // Returns an empty Descriptor, with errno set, if nothing listens on the socket.
-Descriptor connect_to(const std::filesystem::path& socket, std::chrono::seconds patience);
+Descriptor connect_to(const std::filesystem::path& socket, std::chrono::seconds timeout);
 
 }  // namespace linksmith::inline rpc

@@ -22,7 +22,7 @@ Estimate::Estimate(std::span<const double> values) : count(values.size()) {
 
 std::optional<double> Estimate::confidence() const {
   if (count < 2) return std::nullopt;
-  return student_bound(0.05, static_cast<double>(count - 1)) * deviation /
+  return student_critical_value(0.05, static_cast<double>(count - 1)) * deviation /
          std::sqrt(static_cast<double>(count));
 }
 

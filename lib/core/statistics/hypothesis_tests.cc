@@ -21,22 +21,25 @@ double quantile(std::span<const double> sorted, double share) {
   return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], place - std::floor(place));
 }
 
-double normal_bound(double alpha) { return -boost::math::quantile(boost::math::normal(), alpha / 2); }
+double normal_critical_value(double alpha) {
+  return -boost::math::quantile(boost::math::normal(), alpha / 2);
+}
 
-double student_bound(double alpha, double freedom) {
+double student_critical_value(double alpha, double freedom) {
   return -boost::math::quantile(boost::math::students_t(freedom), alpha / 2);
 }
 
-Interval chance_interval(std::uint64_t hits, std::uint64_t trials, double alpha) {
+Interval binomial_interval(std::uint64_t hits, std::uint64_t trials, double alpha) {
   using boost::math::binomial;
   const auto n = static_cast<double>(trials);
   const auto k = static_cast<double>(hits);
   return {binomial::find_lower_bound_on_p(n, k, alpha / 2), binomial::find_upper_bound_on_p(n, k, alpha / 2)};
 }
 
-double trials_to_catch(double factor, double chance, double alpha) {
+double trials_to_detect(double factor, double chance, double alpha) {
   // The normal approximation, plus 10% for the skew of the binomial.
-  const double deviations = (normal_bound(alpha) + std::sqrt(factor) * normal_bound(0.01)) / (factor - 1);
+  const double deviations =
+      (normal_critical_value(alpha) + std::sqrt(factor) * normal_critical_value(0.01)) / (factor - 1);
   return std::ceil(1.1 * deviations * deviations / chance);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "core/statistics/hypothesis_tests.h"
 
 namespace linksmith::inline statistics {
@@ -19,7 +20,7 @@ double welch_noise(const Estimate& a, const Estimate& b, double alpha) {
       a.count == 1 || b.count == 1
           ? count_a + count_b - 2
           : 1 / (share * share / (count_a - 1) + (1 - share) * (1 - share) / (count_b - 1));
-  return student_bound(alpha, freedom) * std::sqrt(spread);
+  return student_critical_value(alpha, freedom) * std::sqrt(spread);
 }
 
 std::optional<double> noise_between(const Measured& a, const Measured& b, double alpha) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+
 #include "core/statistics/estimate.h"
 
 namespace linksmith::inline statistics {

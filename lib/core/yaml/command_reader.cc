@@ -1,10 +1,11 @@
 #include "core/yaml/command_reader.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 
 namespace linksmith::inline yaml {
 

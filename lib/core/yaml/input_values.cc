@@ -1,11 +1,12 @@
 #include "core/yaml/input_values.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/quantities.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 
 namespace linksmith::inline yaml {

@@ -1,5 +1,6 @@
 #include "core/yaml/yaml_bounds.h"
 
+#include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -9,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/format.h>
 #include "core/units.h"
 
 namespace linksmith::inline yaml {
@@ -30,9 +30,10 @@ void count_tokens(const std::string& text) {
     const bool is_mark = std::string_view("[]{},:\"'").find(letter) != std::string_view::npos;
     const bool is_blank = static_cast<unsigned char>(letter) <= ' ';
     if ((is_mark || (!is_blank && !in_word)) && ++tokens > most_yaml_tokens) {
-      throw YamlPastLimit(line, fmt::format("by here, the file is over the limit of {} words and punctuation "
-                                            "marks",
-                                            most_yaml_tokens));
+      throw YamlLimitError(line,
+                           fmt::format("by here, the file is over the limit of {} words and punctuation "
+                                       "marks",
+                                       most_yaml_tokens));
     }
     in_word = !is_mark && !is_blank;
     if (letter == '\n') ++line;
@@ -40,7 +41,7 @@ void count_tokens(const std::string& text) {
 }
 
 // Checks the size and depth that a file would have with every alias expanded.
-class YamlGauge final : public YAML::EventHandler {
+class YamlSizeChecker final : public YAML::EventHandler {
  public:
   // yaml-cpp does not step past a comma outside any list or map, and would make empty documents without end.
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -62,7 +63,7 @@ class YamlGauge final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end())
-      throw YamlPastLimit(mark.line + 1, "the alias is circular: it stands within what it names");
+      throw YamlLimitError(mark.line + 1, "the alias is circular: it stands within what it names");
     has_aliases_ = true;
     add(mark, found->second);
   }
@@ -108,8 +109,8 @@ class YamlGauge final : public YAML::EventHandler {
 
   void add(const YAML::Mark& mark, Extent extent) {
     const auto refuse = [&](const std::string& limit) {
-      throw YamlPastLimit(mark.line + 1, fmt::format("by here, the file is over the limit of {}{}", limit,
-                                                     has_aliases_ ? ", with its aliases written out" : ""));
+      throw YamlLimitError(mark.line + 1, fmt::format("by here, the file is over the limit of {}{}", limit,
+                                                      has_aliases_ ? ", with its aliases written out" : ""));
     };
     total_.values += extent.values;
     total_.bytes += extent.bytes;
@@ -133,7 +134,7 @@ void check_yaml_bounds(const std::string& text) {
   count_tokens(text);
   std::istringstream stream(text);
   YAML::Parser parser(stream);
-  for (YamlGauge gauge; parser.HandleNextDocument(gauge);) {
+  for (YamlSizeChecker gauge; parser.HandleNextDocument(gauge);) {
   }
 }
 

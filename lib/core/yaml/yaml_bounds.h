@@ -9,8 +9,8 @@ namespace linksmith::inline yaml {
 // Throws a YAML::Exception for bad syntax, or a YamlLimitError.
 void check_yaml_bounds(const std::string& text);
 
-struct YamlPastLimit : std::runtime_error {
-  YamlPastLimit(int where, const std::string& why) : std::runtime_error(why), line(where) {}
+struct YamlLimitError : std::runtime_error {
+  YamlLimitError(int where, const std::string& why) : std::runtime_error(why), line(where) {}
 
   int line;
 };

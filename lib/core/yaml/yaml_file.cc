@@ -1,13 +1,14 @@
 #include "core/yaml/yaml_file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <sstream>
 #include <utility>
 
-#include <fmt/format.h>
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "core/yaml/yaml_bounds.h"
@@ -59,7 +60,7 @@ YamlEntry YamlEntry::parse(const std::string& text, const std::filesystem::path&
   try {
     check_yaml_bounds(text);
     documents = YAML::LoadAll(text);
-  } catch (const YamlPastLimit& error) {
+  } catch (const YamlLimitError& error) {
     throw InputError(place_of(file, error.line), error.what());
   } catch (const YAML::Exception& error) {
     throw InputError(place_of(file, error.mark.line + 1),
@@ -92,7 +93,7 @@ Place YamlEntry::value_place() const {
 
 void YamlEntry::refuse(std::string_view why) const { throw InputError(value_place(), std::string(why)); }
 
-std::string YamlEntry::phrase() const {
+std::string YamlEntry::parameters() const {
   if (!is_map()) return text();
   std::vector<std::string> words;
   for (const YamlEntry& entry : entries()) {

@@ -34,7 +34,7 @@ class YamlEntry {
 
   std::string text() const;
   // Flattens a map into text that ParameterList can parse. Returns a scalar unchanged.
-  std::string phrase() const;
+  std::string parameters() const;
   // A list's items; a plain value or a map counts as a list of one.
   std::vector<YamlEntry> items() const;
   // A map's entries in the file's order, with those that `<<` merges in first. A repeated key is refused.

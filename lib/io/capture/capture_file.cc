@@ -1,14 +1,14 @@
 #include "io/capture/capture_file.h"
 
+#include <fmt/format.h>
 #include <pcap/pcap.h>
 
 #include <algorithm>
 #include <array>
 #include <limits>
 
-#include <fmt/format.h>
 #include "core/error.h"
-#include "core/files/foreign_file.h"
+#include "core/files/file_type.h"
 #include "core/machine.h"
 #include "core/stop_signal.h"
 #include "io/capture/capture_stream.h"
@@ -30,7 +30,7 @@ CaptureReader::CaptureReader(std::filesystem::path path)
       pcap_fopen_offline_with_tstamp_precision(file.get(), PCAP_TSTAMP_PRECISION_NANO, cause.data()));
   if (!handle_) {
     file.reset();
-    refuse_foreign_file(path_, Expected::capture);
+    refuse_wrong_file_type(path_, Expected::capture);
     throw InputError({path_.string()},
                      fmt::format("not a pcap or pcapng capture: {}",
                                  stream_->failure().empty() ? cause.data() : stream_->failure()));

@@ -1,9 +1,9 @@
 #include "io/capture/wire_frames.h"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include <fmt/format.h>
 #include <algorithm>
 
 namespace linksmith::inline capture {

@@ -1,5 +1,6 @@
 #include "io/port/device_port.h"
 
+#include <fmt/format.h>
 #include <rte_dev.h>
 #include <rte_ethdev.h>
 #include <rte_kvargs.h>
@@ -8,7 +9,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "io/port/vhost_wait.h"
 
@@ -20,7 +20,7 @@ namespace {
 constexpr std::uint16_t nic_rx_descriptors = 4096;
 constexpr std::uint16_t nic_tx_descriptors = 2048;
 constexpr std::uint16_t virtual_descriptors = 1024;
-constexpr std::size_t virtio_freeing = 32;  // transmitted mbufs to free at a time
+constexpr std::size_t virtio_free_batch = 32;  // transmitted mbufs to free at a time
 
 std::filesystem::path pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 
@@ -33,11 +33,11 @@ std::optional<std::string> argument_of(const PortName& name, const char* key) {
 
 bool is_virtio_user(const PortName& name) { return name.device.find("virtio_user") != std::string::npos; }
 
-std::optional<InterfaceKeeper> keep_interface_of(const PortName& name) {
+std::optional<InterfaceRestorer> restorer_for(const PortName& name) {
   const std::optional<std::string> interface =
-      sits_on_interface(name) ? argument_of(name, "iface") : std::nullopt;
+      wraps_kernel_interface(name) ? argument_of(name, "iface") : std::nullopt;
   if (!interface) return std::nullopt;
-  return std::make_optional<InterfaceKeeper>(*interface);
+  return std::make_optional<InterfaceRestorer>(*interface);
 }
 
 std::uint16_t attach(Eal& eal, const PortName& name) {
@@ -54,20 +54,20 @@ std::uint16_t attach(Eal& eal, const PortName& name) {
   if (rte_eth_dev_count_total() == RTE_MAX_ETHPORTS) {
     throw InputError(fmt::format("DPDK has only {} ports, and all are taken", RTE_MAX_ETHPORTS));
   }
-  eal.complaint();
-  const Hush hushed = eal.hush();
+  eal.last_error();
+  const OutputCapture captured = eal.capture_output();
   std::optional<VhostWait> wait;
   if (is_virtio_user(name) && argument_of(name, "server").value_or("0") != "0")
     wait.emplace(argument_of(name, "path").value_or(""));
   if (rte_dev_probe(name.text().c_str()) != 0 ||
       rte_eth_dev_get_port_by_name(name.device.c_str(), &id) != 0) {
     if (wait) wait->throw_if_ended();
-    if (geteuid() != 0 && (sits_on_interface(name) || name.device.starts_with("net_tap"))) {
+    if (geteuid() != 0 && (wraps_kernel_interface(name) || name.device.starts_with("net_tap"))) {
       throw RunError(fmt::format("cannot make the virtual device '{}', which needs privilege; run as root",
                                  name.text()));
     }
     throw InputError(fmt::format("cannot make the virtual device '{}'{}; check its name and arguments",
-                                 name.text(), eal.complaint()));
+                                 name.text(), eal.last_error()));
   }
   return id;
 }
@@ -86,12 +86,12 @@ std::optional<std::size_t> DevicePort::shared_ring_size(const PortName& name) {
 DevicePort::DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool)
     : eal_(eal),
       name_(name.device),
-      interface_(keep_interface_of(name)),
+      interface_(restorer_for(name)),
       id_(attach(eal, name)),
       makes_frames_(is_synthetic(name)),
       is_nic_(name.kind == PortName::Kind::pci) {
   if (name.device.starts_with("net_memif")) guards_ = std::make_unique<std::array<BurstGuard, 2>>();
-  calls_once_ = guards_ && argument_of(name, "role") != "server";
+  needs_reconnect_ = guards_ && argument_of(name, "role") != "server";
   set_up(mtu, pool, is_virtio_user(name) ? shared_ring_size(name).value_or(0) : 0);
 }
 
@@ -101,7 +101,7 @@ DevicePort::DevicePort(Eal& eal, std::uint16_t id, const rte_ring* outgoing, con
 }
 
 DevicePort::~DevicePort() {
-  const Hush hushed = eal_.hush();
+  const OutputCapture captured = eal_.capture_output();
   if (dropped_carrier_) rte_eth_dev_set_link_up(id_);
   if (restore_pause_frames_) restore_pause_frames_();
   const auto close = [this] {
@@ -113,9 +113,9 @@ DevicePort::~DevicePort() {
 }
 
 void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t virtio_ring) {
-  const Hush hushed = eal_.hush();
+  const OutputCapture captured = eal_.capture_output();
   try {
-    eal_.complaint();
+    eal_.last_error();
     rte_eth_dev_info device{};
     check(rte_eth_dev_info_get(id_, &device), "read the limits of");
     if (is_nic_ && mtu > device.max_mtu)
@@ -135,8 +135,9 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t vir
     // By default virtio frees a whole ring of sent mbufs at once, which stalls the sender for tens
     // of microseconds.
     rte_eth_txconf eager{};
-    eager.tx_free_thresh = static_cast<std::uint16_t>(virtio_ring - virtio_freeing);
-    check(rte_eth_tx_queue_setup(id_, 0, sending, node, virtio_ring >= 2 * virtio_freeing ? &eager : nullptr),
+    eager.tx_free_thresh = static_cast<std::uint16_t>(virtio_ring - virtio_free_batch);
+    check(rte_eth_tx_queue_setup(id_, 0, sending, node,
+                                 virtio_ring >= 2 * virtio_free_batch ? &eager : nullptr),
           "set up sending on");
   } catch (const Error&) {
     rte_eth_dev_close(id_);  // no destructor will run
@@ -145,19 +146,20 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t vir
 }
 
 void DevicePort::start() {
-  const Hush hushed = eal_.hush();
-  call_.make([this] { check(rte_eth_dev_start(id_), "start"); });
+  const OutputCapture captured = eal_.capture_output();
+  connection_.make([this] { check(rte_eth_dev_start(id_), "start"); });
   // A device without a MAC filter does not support promiscuous mode, and does not need it.
   const int result = rte_eth_promiscuous_enable(id_);
   if (result != -ENOTSUP) check(result, "turn on promiscuous mode on");
   if (is_nic_) turn_off_pause_frames();
 }
 
-void DevicePort::call_again() {
-  if (!calls_once_) return;
-  const Hush hushed = eal_.hush();
+void DevicePort::reconnect() {
+  if (!needs_reconnect_) return;
+  const OutputCapture captured = eal_.capture_output();
   run_on_interrupt_thread([this] {
-    if (!call_.is_open() && rte_eth_dev_stop(id_) == 0) call_.make([this] { rte_eth_dev_start(id_); });
+    if (!connection_.is_open() && rte_eth_dev_stop(id_) == 0)
+      connection_.make([this] { rte_eth_dev_start(id_); });
   });
 }
 
@@ -190,7 +192,7 @@ void DevicePort::check(int result, std::string_view attempt) {
   if (result < 0) {
     // Many drivers return -1 for any failure, which would read as a lack of permission.
     const std::string cause = result == -1 ? "" : fmt::format(": {}", rte_strerror(-result));
-    throw RunError(fmt::format("cannot {} {}{}{}", attempt, name_, cause, eal_.complaint()));
+    throw RunError(fmt::format("cannot {} {}{}{}", attempt, name_, cause, eal_.last_error()));
   }
 }
 

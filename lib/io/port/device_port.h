@@ -46,11 +46,11 @@ class DevicePort final : public Port {
   bool fills_up() const noexcept override { return outgoing_ == nullptr; }
   bool makes_frames() const noexcept override { return makes_frames_; }
   bool connected() noexcept override;
-  void call_again() override;
+  void reconnect() override;
   bool set_carrier(bool up) noexcept override;
   std::optional<BitRate> speed() noexcept override;
   std::vector<std::string> warnings() const override;
-  bool labelled() const noexcept override { return outgoing_ != nullptr; }
+  bool has_meta() const noexcept override { return outgoing_ != nullptr; }
   PortLosses losses() noexcept override;
   // The total number of frames that send() has not accepted.
   std::uint64_t refused() const noexcept { return refused_; }
@@ -62,13 +62,13 @@ class DevicePort final : public Port {
 
   Eal& eal_;
   std::string name_;
-  std::optional<InterfaceKeeper> interface_;
+  std::optional<InterfaceRestorer> interface_;
   std::uint16_t id_;
   const rte_ring* outgoing_ = nullptr;
   bool makes_frames_ = false;
   bool is_nic_ = false;
-  bool calls_once_ = false;  // a memif client gives up on a server that listens but has not started
-  MemifCall call_;
+  bool needs_reconnect_ = false;  // a memif client gives up on a server that listens but has not started
+  MemifConnection connection_;
   bool may_chain_ = false;
   bool dropped_carrier_ = false;
   std::unique_ptr<std::array<BurstGuard, 2>> guards_;  // for net_memif: RX, then TX

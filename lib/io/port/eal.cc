@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_log.h>
@@ -12,9 +13,8 @@
 #include <array>
 #include <sstream>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/machine.h"
-#include "core/reading.h"
 
 namespace linksmith::inline port {
 namespace {
@@ -65,13 +65,14 @@ void check_eal_arguments(const Placed<std::vector<std::string>>& extra) {
     throw InputError(extra.place, "choose CPUs with cores (--cores), not with EAL arguments");
 }
 
-Diversion::Diversion(std::FILE* stream, int target) : stream_(stream), original_(dup(fileno(stream))) {
+StreamRedirect::StreamRedirect(std::FILE* stream, int target)
+    : stream_(stream), original_(dup(fileno(stream))) {
   point_at(target);
 }
 
-Diversion::~Diversion() { point_at(original_.get()); }
+StreamRedirect::~StreamRedirect() { point_at(original_.get()); }
 
-void Diversion::point_at(int target) const {
+void StreamRedirect::point_at(int target) const {
   static_cast<void>(std::fflush(stream_));
   dup2(target, fileno(stream_));
 }
@@ -84,8 +85,8 @@ Eal::Eal(const EalOptions& options)
   const std::vector<unsigned> cpus = allowed_cpus();
   const int parsed = initialise();
   const int error = rte_errno;
-  confine_thread(cpus);
-  const std::string cause = complaint();
+  set_thread_affinity(cpus);
+  const std::string cause = last_error();
   if (parsed >= 0 && static_cast<std::size_t>(parsed) + 1 == arguments_.size()) return;
 
   rte_openlog_stream(stderr);
@@ -105,7 +106,7 @@ int Eal::initialise() {
   pointers.reserve(arguments_.size() + 1);
   for (std::string& argument : arguments_) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
-  const Hush hushed = hush();
+  const OutputCapture captured = capture_output();
   return rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
 }
 
@@ -113,12 +114,12 @@ int Eal::initialise() {
 // that thread. The ports are already closed, and process exit releases everything else.
 Eal::~Eal() { rte_openlog_stream(stderr); }
 
-Hush Eal::hush() const {
+OutputCapture Eal::capture_output() const {
   const int sink = fileno(verbose_ ? stderr : log_.get());
   return {{stdout, sink}, {stderr, sink}};
 }
 
-std::string Eal::complaint() {
+std::string Eal::last_error() {
   static_cast<void>(std::fflush(log_.get()));
   const long end = lseek(fileno(log_.get()), 0, SEEK_CUR);
   std::string text(static_cast<std::size_t>(std::max(end - log_read_, 0L)), '\0');

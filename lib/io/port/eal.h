@@ -22,10 +22,10 @@ struct EalOptions {
 };
 
 // Redirects stdout or stderr to another file descriptor for the lifetime of the object.
-class Diversion : Immovable {
+class StreamRedirect : Immovable {
  public:
-  Diversion(std::FILE* stream, int target);
-  ~Diversion();
+  StreamRedirect(std::FILE* stream, int target);
+  ~StreamRedirect();
 
  private:
   void point_at(int target) const;
@@ -34,9 +34,9 @@ class Diversion : Immovable {
   Descriptor original_;
 };
 
-struct Hush {
-  Diversion output;
-  Diversion errors;
+struct OutputCapture {
+  StreamRedirect output;
+  StreamRedirect errors;
 };
 
 class Eal : Immovable {
@@ -45,10 +45,10 @@ class Eal : Immovable {
   ~Eal();
 
   // Sends stdout and stderr to DPDK's log while the result lives. The EAL and some drivers print directly.
-  [[nodiscard]] Hush hush() const;
+  [[nodiscard]] OutputCapture capture_output() const;
 
   // The last error that DPDK logged since the previous call, as " (DPDK: ...)"; empty if there is none.
-  std::string complaint();
+  std::string last_error();
 
  private:
   int initialise();

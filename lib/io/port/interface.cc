@@ -1,5 +1,6 @@
 #include "io/port/interface.h"
 
+#include <fmt/format.h>
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <sys/ioctl.h>
@@ -9,7 +10,6 @@
 #include <memory>
 #include <vector>
 
-#include <fmt/format.h>
 #include "core/descriptor.h"
 #include "core/error.h"
 #include "core/spelling.h"
@@ -49,13 +49,13 @@ Interface find_interface(const std::string& name) {
           ask(name, SIOCGIFHWADDR).ifr_hwaddr.sa_family == ARPHRD_ETHER};
 }
 
-InterfaceKeeper::InterfaceKeeper(std::string name)
+InterfaceRestorer::InterfaceRestorer(std::string name)
     : name_(std::move(name)),
       flags_(ask(name_, SIOCGIFFLAGS).ifr_flags),
       mtu_(ask(name_, SIOCGIFMTU).ifr_mtu) {}
 
 // Errors are ignored: either the interface is gone, or the driver also lacked the privilege to change it.
-InterfaceKeeper::~InterfaceKeeper() {
+InterfaceRestorer::~InterfaceRestorer() {
   ifreq request{};
   request.ifr_mtu = mtu_;
   control(name_, SIOCSIFMTU, request);

@@ -20,10 +20,10 @@ struct Interface {
 Interface find_interface(const std::string& name);
 
 // Restores an interface's flags and MTU on destruction, since a DPDK driver that uses it may change them.
-class InterfaceKeeper : Immovable {
+class InterfaceRestorer : Immovable {
  public:
-  explicit InterfaceKeeper(std::string name);
-  ~InterfaceKeeper();
+  explicit InterfaceRestorer(std::string name);
+  ~InterfaceRestorer();
 
  private:
   std::string name_;

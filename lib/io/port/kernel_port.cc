@@ -1,5 +1,6 @@
 #include "io/port/kernel_port.h"
 
+#include <fmt/format.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <netinet/in.h>
@@ -11,7 +12,6 @@
 #include <cstring>
 #include <utility>
 
-#include <fmt/format.h>
 #include "core/descriptor.h"
 #include "core/machine.h"
 #include "core/process/sockets.h"
@@ -92,13 +92,13 @@ class KernelPort final : public PacketPort {
     mmsghdr& message = messages_[index];
     if ((message.msg_hdr.msg_flags & MSG_TRUNC) != 0 || message.msg_len < sizeof(OffloadHeader))
       return std::nullopt;
-    const auto details = note_in<tpacket_auxdata>(message.msg_hdr, SOL_PACKET, PACKET_AUXDATA);
+    const auto details = ancillary_data<tpacket_auxdata>(message.msg_hdr, SOL_PACKET, PACKET_AUXDATA);
     return KernelPacket{
         {slot.bytes.data(), vlan_tag_size + message.msg_len - sizeof(OffloadHeader)},
         slot.offloads,
         (details.tp_status & TP_STATUS_VLAN_VALID) == 0 ? std::uint16_t{0} : details.tp_vlan_tpid,
         details.tp_vlan_tci,
-        to_duration(note_in<timespec>(message.msg_hdr, SOL_SOCKET, SCM_TIMESTAMPNS)),
+        to_duration(ancillary_data<timespec>(message.msg_hdr, SOL_SOCKET, SCM_TIMESTAMPNS)),
         0};
   }
 

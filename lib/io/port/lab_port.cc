@@ -79,14 +79,14 @@ class LabPort final : public PacketPort {
 
   void start() override { attach(0); }
 
-  bool crowded() const noexcept override { return ring_.is_crowded(); }
+  bool is_backlogged() const noexcept override { return ring_.is_backlogged(); }
 
   // `frames` must be at most one burst, all on the same channel.
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
-    const Label label = label_of(frames.front());
+    const MbufMeta meta = meta_of(frames.front());
     const std::size_t most_merged =
-        load_.is_heavy(frames.size(), label.arrival) ? most_merged_[label.channel] : 1;
-    address_.sll_ifindex = Hub::first_interface + static_cast<int>(label.channel);
+        load_.is_heavy(frames.size(), meta.arrival) ? most_merged_[meta.channel] : 1;
+    address_.sll_ifindex = Hub::first_interface + static_cast<int>(meta.channel);
     for (std::size_t i = 0; i < frames.size(); ++i) {
       rte_pktmbuf_linearize(frames[i]);
       bytes_[i] = MbufStore::bytes(frames[i]);

@@ -10,7 +10,7 @@
 namespace linksmith::inline port {
 
 // The default number of slots in the RX ring. Must be a power of two.
-inline constexpr unsigned usual_ring_slots = 4096;
+inline constexpr unsigned default_ring_slots = 4096;
 
 // The port can send on any channel. It receives on all of them, or only on `channels` (in ascending order).
 std::unique_ptr<Port> open_lab_port(Hub hub, const MbufPool& pool,

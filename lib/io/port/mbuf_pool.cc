@@ -1,5 +1,6 @@
 #include "io/port/mbuf_pool.h"
 
+#include <fmt/format.h>
 #include <rte_errno.h>
 #include <rte_mbuf.h>
 #include <rte_mbuf_pool_ops.h>
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/units.h"
 

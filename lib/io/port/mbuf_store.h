@@ -23,9 +23,9 @@ class MbufStore : Immovable {
  public:
   using Frame = rte_mbuf*;
 
-  class Likeness {
+  class FrameLayout {
    public:
-    explicit Likeness(Frame frame) noexcept
+    explicit FrameLayout(Frame frame) noexcept
         : users_and_segments_(users_and_segments(frame)),
           length_(frame->pkt_len),
           flags_(frame->ol_flags),
@@ -122,7 +122,7 @@ class MbufStore : Immovable {
   }
 
   void discard(Frame frame) noexcept {
-    if (oddness(frame) != 0) [[unlikely]] {
+    if (reuse_blockers(frame) != 0) [[unlikely]] {
       return free(frame);
     }
     if (spare_count_ == spares_.size()) give_back(batch);
@@ -131,7 +131,7 @@ class MbufStore : Immovable {
 
   void discard(std::span<const Frame> frames) noexcept {
     std::uint64_t odd = frames.size() > batch ? 1 : 0;
-    for (Frame frame : frames) odd |= oddness(frame);
+    for (Frame frame : frames) odd |= reuse_blockers(frame);
     if (odd != 0) [[unlikely]] {
       for (Frame frame : frames) discard(frame);
       return;
@@ -139,7 +139,7 @@ class MbufStore : Immovable {
     reuse(frames);
   }
 
-  bool is_reusable(Frame frame) const noexcept { return oddness(frame) == 0; }
+  bool is_reusable(Frame frame) const noexcept { return reuse_blockers(frame) == 0; }
   void reuse(std::span<const Frame> frames) noexcept {
     if (frames.size() == 1) return discard(frames.front());
     if (spare_count_ + frames.size() > spares_.size()) give_back(batch);
@@ -160,7 +160,7 @@ class MbufStore : Immovable {
   }
 
   // Returns 0 if the mbuf can be reused as it is: it is from this pool, direct, unchained and unshared.
-  std::uint64_t oddness(Frame frame) const noexcept {
+  std::uint64_t reuse_blockers(Frame frame) const noexcept {
     return (reinterpret_cast<std::uintptr_t>(frame->pool) ^ reinterpret_cast<std::uintptr_t>(pool_)) |
            (frame->ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) |
            (users_and_segments(frame) ^ 0x1'0001U);

@@ -54,25 +54,25 @@ class Callbacks {
 thread_local std::uint64_t newest_callback = 0;
 
 template <class Result, class... Arguments>
-Result call_dpdks(const char* name, Arguments... arguments) {
+Result call_original(const char* name, Arguments... arguments) {
   return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
 }
 
 }  // namespace
 
-void MemifCall::make(const std::function<void()>& start) {
+void MemifConnection::make(const std::function<void()>& start) {
   newest_callback = 0;
   start();
   number_ = newest_callback;
 }
 
-bool MemifCall::is_open() const { return Callbacks::all().has(number_); }
+bool MemifConnection::is_open() const { return Callbacks::all().has(number_); }
 
 extern "C" int rte_intr_callback_register(const rte_intr_handle* intr_handle, rte_intr_callback_fn cb,
                                           void* cb_arg) {
   // Record the callback before registering it, since it may run and close the connection at once.
   newest_callback = Callbacks::all().add(intr_handle, cb, cb_arg);
-  const int result = call_dpdks<int>("rte_intr_callback_register", intr_handle, cb, cb_arg);
+  const int result = call_original<int>("rte_intr_callback_register", intr_handle, cb, cb_arg);
   if (result < 0) Callbacks::all().take(intr_handle);
   return result;
 }
@@ -81,20 +81,20 @@ extern "C" int rte_intr_callback_unregister(const rte_intr_handle* intr_handle, 
                                             void* cb_arg) {
   BurstGuard::wait_for_all();
   Callbacks::all().take(intr_handle);
-  return call_dpdks<int>("rte_intr_callback_unregister", intr_handle, cb, cb_arg);
+  return call_original<int>("rte_intr_callback_unregister", intr_handle, cb, cb_arg);
 }
 
 extern "C" int rte_intr_callback_unregister_pending(const rte_intr_handle* intr_handle,
                                                     rte_intr_callback_fn cb_fn, void* cb_arg,
                                                     rte_intr_unregister_callback_fn ucb_fn) {
   Callbacks::all().take(intr_handle);
-  return call_dpdks<int>("rte_intr_callback_unregister_pending", intr_handle, cb_fn, cb_arg, ucb_fn);
+  return call_original<int>("rte_intr_callback_unregister_pending", intr_handle, cb_fn, cb_arg, ucb_fn);
 }
 
 extern "C" void rte_intr_instance_free(rte_intr_handle* intr_handle) {
   if (const auto left = Callbacks::all().take(intr_handle))
     rte_intr_callback_unregister(intr_handle, left->function, left->argument);
-  call_dpdks<void>("rte_intr_instance_free", intr_handle);
+  call_original<void>("rte_intr_instance_free", intr_handle);
 }
 
 }  // namespace linksmith::inline port

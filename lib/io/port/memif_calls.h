@@ -12,7 +12,7 @@
 namespace linksmith::inline port {
 
 // A memif client's most recent connection to its server.
-class MemifCall {
+class MemifConnection {
  public:
   // `start` must start the device, which opens the connection.
   void make(const std::function<void()>& start);

@@ -40,7 +40,7 @@ std::size_t PacketPort::receive(std::span<rte_mbuf*> frames) noexcept {
     // A frame too long for the mbuf keeps its true `pkt_len`, so that the link drops it as over the MTU.
     frame->pkt_len = static_cast<std::uint32_t>(segmenter_.next(room));
     frame->data_len = static_cast<std::uint16_t>(std::min<std::size_t>(frame->pkt_len, room.size()));
-    label_.of(frame) = arrival_;
+    meta_field_.of(frame) = arrival_;
     frames[count++] = frame;
   }
   return count;

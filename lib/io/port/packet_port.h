@@ -8,7 +8,7 @@
 #include <string>
 
 #include "core/descriptor.h"
-#include "io/port/label.h"
+#include "io/port/mbuf_meta.h"
 #include "io/port/mbuf_pool.h"
 #include "io/port/port.h"
 #include "link/packet/kernel_packet.h"
@@ -18,7 +18,7 @@ namespace linksmith::inline port {
 class PacketPort : public Port {
  public:
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept final;
-  bool labelled() const noexcept final { return true; }
+  bool has_meta() const noexcept final { return true; }
   PortLosses losses() noexcept final;
   std::optional<int> wake_descriptor() const noexcept final { return socket(); }
 
@@ -34,7 +34,7 @@ class PacketPort : public Port {
   virtual std::optional<KernelPacket> fetched(std::size_t index) noexcept = 0;
 
   int socket() const noexcept { return socket_.get(); }
-  const Label& label_of(rte_mbuf* frame) const noexcept { return label_.of(frame); }
+  const MbufMeta& meta_of(rte_mbuf* frame) const noexcept { return meta_field_.of(frame); }
   void miss() noexcept { ++missed_; }
   // Binds the socket to one ifindex, or to all interfaces if that is 0.
   void attach(int interface);
@@ -53,7 +53,7 @@ class PacketPort : public Port {
   Descriptor socket_;
   std::string name_;
   rte_mempool* pool_;
-  LabelField label_;
+  MbufMetaField meta_field_;
   std::atomic<std::uint64_t> missed_ = 0;
   std::size_t count_ = 0;
   std::size_t next_ = 0;
@@ -63,7 +63,7 @@ class PacketPort : public Port {
   Time tallied_at_{};
   Time wall_clock_epoch_ = Time::min();
   Segmenter segmenter_;
-  Label arrival_{};
+  MbufMeta arrival_{};
 };
 
 }  // namespace linksmith::inline port

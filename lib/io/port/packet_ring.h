@@ -60,7 +60,7 @@ class PacketRing : Immovable {
   }
 
   // Samples eight evenly spaced slots: if two are full, at least an eighth of the ring is. Thread-safe.
-  bool is_crowded() const noexcept {
+  bool is_backlogged() const noexcept {
     int full = 0;
     for (std::size_t number = 0; number < slots_; number += slots_ / 8) full += is_full(number) ? 1 : 0;
     return full >= 2;

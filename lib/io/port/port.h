@@ -39,9 +39,9 @@ class Port : Immovable {
   // How many frames send() would accept now. Only the in-process wire knows; other ports return nullopt.
   virtual std::optional<std::size_t> room() const noexcept { return std::nullopt; }
   // Whether the RX backlog is so long that the port may soon drop frames. Thread-safe.
-  virtual bool crowded() const noexcept { return false; }
+  virtual bool is_backlogged() const noexcept { return false; }
   // Retries the connection to the peer, if the driver would not retry by itself. Call it only while idle.
-  virtual void call_again() {}
+  virtual void reconnect() {}
   // Whether the port has a carrier. One control thread may call this and set_carrier() while frames pass.
   virtual bool connected() noexcept { return true; }
   // Raises or drops the port's own carrier. Returns false if the driver cannot.
@@ -52,13 +52,13 @@ class Port : Immovable {
   virtual std::vector<std::string> warnings() const { return {}; }
 
   // Whether frames carry an MbufMeta. If not, they are on channel 0, and arrive when receive() returns them.
-  virtual bool labelled() const noexcept = 0;
+  virtual bool has_meta() const noexcept = 0;
   // Whether MbufMeta::arrival is a true RX timestamp, and not just the time of the receive() call.
-  virtual bool stamps() const noexcept { return labelled(); }
+  virtual bool stamps() const noexcept { return has_meta(); }
   // Cumulative drop counters. One control thread may call this while frames pass.
   virtual PortLosses losses() noexcept = 0;
   // The total number of frames whose VLAN matched no channel. Thread-safe.
-  virtual std::uint64_t strays() const noexcept { return 0; }
+  virtual std::uint64_t unknown_vlan_frames() const noexcept { return 0; }
   // Whether the interface is known to have gone down or been removed. Call it only while no task is running.
   virtual bool went_down() const noexcept { return false; }
   // A descriptor that is readable while frames are queued; nullopt for a port that must be polled.

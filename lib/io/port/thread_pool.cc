@@ -27,9 +27,9 @@ void prepare_thread(const ThreadConfig& config) {
   sigemptyset(&stops);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&stops, number);
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
-  confine_thread(config.cpus);
+  set_thread_affinity(config.cpus);
   checked(prctl(PR_SET_TIMERSLACK, 1), "set the timer slack");
-  if (config.shares_cpus) ask_to_wake_promptly();
+  if (config.shares_cpus) raise_thread_priority();
   // Gives the thread its own cache in the mbuf pool.
   if (rte_thread_register() != 0)
     throw RunError("cannot register a thread with DPDK: " + system_message(rte_errno));

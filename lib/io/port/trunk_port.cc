@@ -1,5 +1,6 @@
 #include "io/port/trunk_port.h"
 
+#include <fmt/format.h>
 #include <rte_mbuf_dyn.h>
 
 #include <algorithm>
@@ -7,10 +8,9 @@
 #include <atomic>
 #include <cstring>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/machine.h"
-#include "io/port/label.h"
+#include "io/port/mbuf_meta.h"
 #include "io/port/mbuf_store.h"
 
 namespace linksmith::inline port {
@@ -42,9 +42,9 @@ class TrunkPort final : public Port {
         MbufStore::set_priority(frame, bytes[ethernet_header_size] >> 4U);
         remove_tag(frame);
       } else if (channel == vlans_.size()) {
-        strays_.store(strays() + 1, std::memory_order_relaxed);
+        unknown_vlan_frames_.store(unknown_vlan_frames() + 1, std::memory_order_relaxed);
       }
-      label_.of(frame) = {stamps_ ? label_.of(frame).arrival : now, channel};
+      meta_field_.of(frame) = {stamps_ ? meta_field_.of(frame).arrival : now, channel};
     }
     return frames.size();
   }
@@ -68,19 +68,21 @@ class TrunkPort final : public Port {
   bool mixes_channels() const noexcept override { return true; }
   bool fills_up() const noexcept override { return port_->fills_up(); }
   bool makes_frames() const noexcept override { return port_->makes_frames(); }
-  void call_again() override { port_->call_again(); }
+  void reconnect() override { port_->reconnect(); }
   bool connected() noexcept override { return port_->connected(); }
-  bool labelled() const noexcept override { return true; }
+  bool has_meta() const noexcept override { return true; }
   bool stamps() const noexcept override { return stamps_; }
   PortLosses losses() noexcept override { return port_->losses(); }
   std::optional<BitRate> speed() noexcept override { return port_->speed(); }
   std::vector<std::string> warnings() const override { return port_->warnings(); }
-  std::uint64_t strays() const noexcept override { return strays_.load(std::memory_order_relaxed); }
+  std::uint64_t unknown_vlan_frames() const noexcept override {
+    return unknown_vlan_frames_.load(std::memory_order_relaxed);
+  }
   bool went_down() const noexcept override { return port_->went_down(); }
   std::optional<int> wake_descriptor() const noexcept override { return port_->wake_descriptor(); }
 
  private:
-  std::uint16_t vlan_of(rte_mbuf* frame) const noexcept { return vlans_[label_.of(frame).channel]; }
+  std::uint16_t vlan_of(rte_mbuf* frame) const noexcept { return vlans_[meta_field_.of(frame).channel]; }
 
   static void move_addresses(void* to, const void* from) noexcept {
     std::array<std::uint8_t, ether_type_offset> addresses;
@@ -110,8 +112,8 @@ class TrunkPort final : public Port {
   std::vector<std::uint16_t> vlans_;
   bool stamps_;
   std::array<std::uint16_t, 4096> channels_{};  // by VLAN ID; vlans_.size() means no channel
-  LabelField label_;
-  std::atomic<std::uint64_t> strays_ = 0;
+  MbufMetaField meta_field_;
+  std::atomic<std::uint64_t> unknown_vlan_frames_ = 0;
 };
 
 }  // namespace

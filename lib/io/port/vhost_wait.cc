@@ -1,5 +1,6 @@
 #include "io/port/vhost_wait.h"
 
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -7,7 +8,6 @@
 #include <csignal>
 #include <filesystem>
 
-#include <fmt/format.h>
 #include "core/descriptor.h"
 #include "core/error.h"
 #include "core/machine.h"
@@ -17,7 +17,7 @@
 namespace linksmith::inline port {
 namespace {
 
-constexpr Duration vhost_patience = std::chrono::seconds(15);
+constexpr Duration vhost_timeout = std::chrono::seconds(15);
 
 bool connect_to(const Descriptor& socket, const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
@@ -41,12 +41,12 @@ VhostWait::VhostWait(std::string socket) : socket_(std::move(socket)) {
 
 // Unblocks the driver by connecting as a switch would, and then sending nothing.
 void VhostWait::watch(const std::stop_token& stop) {
-  const Descriptor stand_in(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  for (const Time end = machine_time() + vhost_patience; !stop.stop_requested();
+  const Descriptor fake_switch(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  for (const Time end = machine_time() + vhost_timeout; !stop.stop_requested();
        std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     if (machine_time() < end && stop_signal() == 0) continue;
     ended_ = true;
-    if (connect_to(stand_in, socket_)) shutdown(stand_in.get(), SHUT_WR);
+    if (connect_to(fake_switch, socket_)) shutdown(fake_switch.get(), SHUT_WR);
   }
 }
 
@@ -54,7 +54,7 @@ void VhostWait::throw_if_ended() const {
   throw_if_stopped();
   if (!ended_) return;
   throw RunError(fmt::format("no switch connected to {} within {}; it should be the vhost-user client there",
-                             socket_, to_text(vhost_patience)));
+                             socket_, to_text(vhost_timeout)));
 }
 
 }  // namespace linksmith::inline port

@@ -33,23 +33,23 @@ void PauseLog::turn(Time now) noexcept {
 }
 
 void mark_pauses(std::vector<Pause> pauses, std::span<StreamResult> results) {
-  const std::vector<Pause> blurs = with_recovery(std::move(pauses));
+  const std::vector<Pause> extended_pauses = with_recovery(std::move(pauses));
   const auto first_ending_after = [&](Time time) {
-    return std::ranges::lower_bound(blurs, time, {}, &Pause::to);
+    return std::ranges::lower_bound(extended_pauses, time, {}, &Pause::to);
   };
   for (StreamResult& result : results) {
     if (result.times.size() > 1 && result.times.back().sent > result.times.front().sent) {
       const Pause sending{result.times.front().sent, result.times.back().sent};
       Duration paused{};
-      for (auto blur = first_ending_after(sending.from); blur != blurs.end() && blur->from < sending.to;
-           ++blur) {
-        paused += std::min(blur->to, sending.to) - std::max(blur->from, sending.from);
+      for (auto pause = first_ending_after(sending.from);
+           pause != extended_pauses.end() && pause->from < sending.to; ++pause) {
+        paused += std::min(pause->to, sending.to) - std::max(pause->from, sending.from);
       }
       result.paused = std::max(result.paused, to_seconds(paused) / to_seconds(sending.to - sending.from));
     }
     for (ProbeTimes& times : result.times) {
-      const auto blur = first_ending_after(times.received);
-      times.blurred = blur != blurs.end() && blur->from <= times.received;
+      const auto pause = first_ending_after(times.received);
+      times.in_pause = pause != extended_pauses.end() && pause->from <= times.received;
     }
   }
 }

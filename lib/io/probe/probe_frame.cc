@@ -24,7 +24,7 @@ static_assert(probe_headers_size + probe_mark_size <= shortest_probe);
 
 // The checksum that tells a probe from other traffic, and from a corrupted or truncated probe. Agents of
 // different releases may probe each other, so change the seed whenever the layout changes.
-std::uint32_t seal_of(const Probe& probe, std::size_t length) noexcept {
+std::uint32_t checksum_of(const Probe& probe, std::size_t length) noexcept {
   constexpr DrawStream hash(0, {"probe"});
   const std::uint64_t identity = std::uint64_t{probe.stream} << 32U | probe.sequence;
   const auto sent = static_cast<std::uint64_t>(probe.sent.time_since_epoch().count());
@@ -46,14 +46,14 @@ void write_probe_headers(MutableBytes frame, std::size_t length, EndId from, End
 
 void write_probe_payload(MutableBytes payload, const Probe& probe) noexcept {
   std::memcpy(payload.data(), &probe, sizeof probe);
-  store32(payload, sizeof probe, seal_of(probe, payload.size()));
+  store32(payload, sizeof probe, checksum_of(probe, payload.size()));
 }
 
 std::optional<Probe> read_probe_payload(Bytes payload) noexcept {
   if (payload.size() < probe_mark_size) return std::nullopt;
   Probe probe{};
   std::memcpy(&probe, payload.data(), sizeof probe);
-  if (load32(payload, sizeof probe) != seal_of(probe, payload.size())) return std::nullopt;
+  if (load32(payload, sizeof probe) != checksum_of(probe, payload.size())) return std::nullopt;
   return probe;
 }
 

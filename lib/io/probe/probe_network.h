@@ -25,11 +25,11 @@ struct End {
   std::string trouble{};  // why the end is not ready
 };
 
-struct Abilities {
-  double reach;           // probes per second, over all streams
-  double stream_reach;    // probes per second in one stream that saturates a link
-  double counting_reach;  // probes per second in one stream, with no loss in the tester
-  double sure_rate;       // the highest rate, in bit/s, that it can measure on any ordinary machine
+struct TesterCapabilities {
+  double max_pps;              // probes per second, over all streams
+  double max_stream_pps;       // probes per second in one stream that saturates a link
+  double max_lossless_pps;     // probes per second in one stream, with no loss in the tester
+  double max_measurable_rate;  // the highest rate, in bit/s, that it can measure on any ordinary machine
   bool has_hosts;
   bool foreign;      // linksmith did not build the network, so cannot rewind or change it
   bool sees_pauses;  // the tester detects every pause that may have delayed an arrival
@@ -39,7 +39,7 @@ class ProbeNetwork : Immovable {
  public:
   virtual ~ProbeNetwork() = default;
 
-  virtual Abilities abilities() const = 0;
+  virtual TesterCapabilities capabilities() const = 0;
   virtual const std::vector<End>& ends() const = 0;
   // Runs the streams concurrently. All of their ends must be ready.
   virtual std::vector<StreamResult> measure(std::span<const StreamPlan> plans) = 0;

@@ -43,7 +43,7 @@ struct ProbeTimes {
   Time sent;
   Time received;
   std::uint32_t sequence = 0;
-  bool blurred = false;  // arrived in a pause, so `received` may be late
+  bool in_pause = false;  // arrived in a pause, so `received` may be late
 
   double transit() const noexcept { return to_seconds(received - sent); }
 };

@@ -27,7 +27,7 @@ class StreamRun {
   Probe send(Time now) noexcept;
   bool has_sent_all() const noexcept { return sent_ >= plan_.count; }
   void note_full_port() noexcept { sending_.held_back = true; }
-  void note_spill() noexcept { sending_.spilled = true; }
+  void note_tx_drop() noexcept { sending_.spilled = true; }
   void note_refusal(int error) noexcept { sending_.refusal = error; }
   // Records the TX timestamp of the most recent probe.
   void note_departure(Time time) noexcept;

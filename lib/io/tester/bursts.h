@@ -2,10 +2,12 @@
 #pragma once
 
 #include <rte_mbuf.h>
+
 #include <array>
 #include <span>
+
 #include "core/machine.h"
-#include "io/port/label.h"
+#include "io/port/mbuf_meta.h"
 #include "io/port/mbuf_store.h"
 #include "io/port/port.h"
 #include "link/frame_store.h"
@@ -46,16 +48,16 @@ class TxBurst {
   bool send_copy(Bytes bytes, Endpoint to) noexcept {
     for (rte_mbuf* const frame : add(1)) {
       std::ranges::copy(bytes, MbufStore::resize(frame, static_cast<std::uint32_t>(bytes.size())));
-      label(frame) = {machine_time(), to.channel};
+      meta(frame) = {machine_time(), to.channel};
     }
     return send(*to.port).sent == 1;
   }
 
-  Label& label(rte_mbuf* frame) const noexcept { return label_.of(frame); }
+  MbufMeta& meta(rte_mbuf* frame) const noexcept { return meta_field_.of(frame); }
 
  private:
   MbufStore store_;
-  LabelField label_;
+  MbufMetaField meta_field_;
   std::array<rte_mbuf*, burst_size> frames_{};
   std::size_t size_ = 0;
 };
@@ -73,7 +75,7 @@ class RxBurst {
   RxBurst(Port& port, bool uses_stamps) : port_(&port), uses_stamps_(uses_stamps) {}
 
   Port& port() const noexcept { return *port_; }
-  const Label& label(rte_mbuf* frame) const noexcept { return label_.of(frame); }
+  const MbufMeta& meta(rte_mbuf* frame) const noexcept { return meta_field_.of(frame); }
 
   // Receives up to one burst, calls take(frame, arrival) for each frame, and then frees the frames.
   template <class Take>
@@ -83,7 +85,7 @@ class RxBurst {
     if (frames.empty()) return {};
     // The clock is read after receiving, so that no frame seems faster than it was.
     const Time now = machine_time();
-    for (rte_mbuf* const frame : frames) take(frame, uses_stamps_ ? label_.of(frame).arrival : now);
+    for (rte_mbuf* const frame : frames) take(frame, uses_stamps_ ? meta_field_.of(frame).arrival : now);
     rte_pktmbuf_free_bulk(frames.data(), static_cast<unsigned>(frames.size()));
     return {frames.size(), now};
   }
@@ -91,7 +93,7 @@ class RxBurst {
  private:
   Port* port_;
   bool uses_stamps_;
-  LabelField label_;
+  MbufMetaField meta_field_;
 };
 
 }  // namespace linksmith::inline tester

@@ -17,7 +17,7 @@ class ProbeReceiver final : public PollTask {
       auto input = std::ranges::find(inputs_, port, [](const Input& each) { return &each.burst.port(); });
       // Ignore the in-process wire's timestamps: they come from the emulator, which is under test.
       if (input == inputs_.end())
-        input = inputs_.insert(input, {{*port, port->stamps() && !port->room()}, port->labelled()});
+        input = inputs_.insert(input, {{*port, port->stamps() && !port->room()}, port->has_meta()});
       if (input->ends.size() <= channel) input->ends.resize(channel + 1, every_end);
       input->ends[channel] = end;
     }
@@ -34,7 +34,7 @@ class ProbeReceiver final : public PollTask {
  private:
   struct Input {
     RxBurst burst;
-    bool labelled;
+    bool has_meta;
     std::vector<EndId> ends{};  // by channel
   };
 
@@ -42,7 +42,7 @@ class ProbeReceiver final : public PollTask {
   bool listen(const Input& input) noexcept {
     bool heard = false;
     input.burst.receive([&](rte_mbuf* frame, Time arrival) {
-      const std::uint32_t channel = input.labelled ? input.burst.label(frame).channel : 0;
+      const std::uint32_t channel = input.has_meta ? input.burst.meta(frame).channel : 0;
       if (channel < input.ends.size() && input.ends[channel] != every_end)
         heard = take(MbufStore::bytes(frame), input.ends[channel], arrival) || heard;
     });

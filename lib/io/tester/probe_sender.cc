@@ -5,7 +5,7 @@
 #include "core/machine.h"
 #include "io/tester/bursts.h"
 #include "io/tester/probe_tasks.h"
-#include "link/pipeline/agenda.h"
+#include "link/pipeline/timer_queue.h"
 
 namespace linksmith::inline tester {
 namespace {
@@ -22,14 +22,14 @@ class ProbeSender final : public PollTask {
   // Sends at most one burst, to one endpoint, so that every probe's timestamp is accurate.
   Time poll(Time now) noexcept override {
     if (!std::exchange(begun_, true)) {
-      for (Source& source : sources_) agenda_.by(source.stream->begin(now), source);
+      for (Source& source : sources_) timer_queue_.by(source.stream->begin(now), source);
       return now;
     }
     std::array<StreamRun*, 32> senders;
     std::size_t room = 0;
     Endpoint out;
     for (bool over = false; !over && burst_.size() < senders.size();) {
-      Source* const source = agenda_.pop_due(now);
+      Source* const source = timer_queue_.pop_due(now);
       if (source == nullptr) break;
       if (source->stream->finished()) continue;
       const std::size_t count = burst_.size();
@@ -41,16 +41,16 @@ class ProbeSender final : public PollTask {
       } else if (!std::exchange(over, true)) {
         source->stream->note_full_port();
       }
-      agenda_.by(source->stream->next_send(), *source);
+      timer_queue_.by(source->stream->next_send(), *source);
     }
     // The port does not say which frames it refused, so flag every stream in the burst.
     if (const std::size_t count = burst_.size(); count != 0 && burst_.send(*out.port).sent != count)
-      std::ranges::for_each(std::span(senders).first(count), &StreamRun::note_spill);
-    return agenda_.next_deadline();
+      std::ranges::for_each(std::span(senders).first(count), &StreamRun::note_tx_drop);
+    return timer_queue_.next_deadline();
   }
 
  private:
-  struct Source : pipeline::Appointment {
+  struct Source : pipeline::TimerEntry {
     StreamRun* stream;
     Endpoint end;
     bool in_process;  // only the in-process wire gets several channels in one burst
@@ -62,12 +62,12 @@ class ProbeSender final : public PollTask {
     // Zero the mbuf, so that its old contents do not leak onto a real network.
     if (plan.inspected || !source.in_process) std::ranges::fill(MbufStore::bytes(frame), 0);
     write_probe(MbufStore::bytes(frame), source.stream->send(now), plan.from, plan.to);
-    burst_.label(frame) = {now, source.end.channel};
+    burst_.meta(frame) = {now, source.end.channel};
   }
 
   TxBurst burst_;
   std::vector<Source> sources_;
-  pipeline::Agenda<Source> agenda_;
+  pipeline::TimerQueue<Source> timer_queue_;
   bool begun_ = false;
 };
 

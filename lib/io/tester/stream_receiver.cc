@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "io/tester/bursts.h"
 #include "io/tester/stream_tasks.h"
 
@@ -69,7 +70,7 @@ class Receiver final : public StreamReceiver {
         progress_(port.progress),
         burst_(port.port, port.port.stamps()),
         reader_(reader),
-        ledger_(reader.expects_stream() ? SequenceLedger::usual_window : 128),
+        tracker_(reader.expects_stream() ? SequenceTracker::default_window : 128),
         figures_{.latencies = Latencies(config_.usual_latency)} {}
 
   Time poll(Time now) noexcept override {
@@ -88,9 +89,9 @@ class Receiver final : public StreamReceiver {
     return now;
   }
 
-  ReceiverFigures figures() const override {
-    ReceiverFigures figures = figures_;
-    figures.sequence = ledger_.counts();
+  ReceiverStats figures() const override {
+    ReceiverStats figures = figures_;
+    figures.sequence = tracker_.counts();
     if (after_overflow_ != 0) figures.missing_before_overflow = missing_;
     return figures;
   }
@@ -105,7 +106,7 @@ class Receiver final : public StreamReceiver {
       if (!marked) [[unlikely]] {
         return take_unmarked(MbufStore::bytes(frame));
       }
-      if (!ledger_.note(marked->number) && !MarkReader::counts_duplicates) return;
+      if (!tracker_.note(marked->number) && !MarkReader::counts_duplicates) return;
       latencies[own++] = marked->latency;
       bytes += MbufStore::length(frame);
     });
@@ -117,7 +118,7 @@ class Receiver final : public StreamReceiver {
     } else {
       figures_.latencies.add({latencies.data(), own});
     }
-    progress_.received.store(ledger_.counts().received, std::memory_order_relaxed);
+    progress_.received.store(tracker_.counts().received, std::memory_order_relaxed);
     progress_.last_arrival.store(now, std::memory_order_relaxed);
     progress_.longest_latency.store(figures_.latencies.most(), std::memory_order_relaxed);
     return count;
@@ -131,9 +132,9 @@ class Receiver final : public StreamReceiver {
     for (const std::size_t side : {0U, 1U}) {
       if (message->sender.address == config_.gateways[side]) figures_.gateways[side] = message->sender.mac;
     }
-    for (const Identity& own : config_.own) {
+    for (const HostIdentity& own : config_.own) {
       if (message->wanted != own.address || progress_.has_reply.load(std::memory_order_acquire)) continue;
-      progress_.reply = neighbour_answer(own, message->sender);
+      progress_.reply = neighbour_reply(own, message->sender);
       progress_.has_reply.store(true, std::memory_order_release);
     }
   }
@@ -145,7 +146,7 @@ class Receiver final : public StreamReceiver {
     if (count == 0 && backlog_ == 0) return;
     backlog_ += count;
     if (4 * backlog_ >= 3 * *config_.ring_size) after_overflow_ = 2;
-    const std::uint64_t missing = ledger_.counts().missing;
+    const std::uint64_t missing = tracker_.counts().missing;
     if (after_overflow_ != 0) figures_.own_losses += missing - std::min(missing, missing_);
     if (after_overflow_ != 0 || count < burst_size) missing_ = missing;
     if (count == burst_size) return;
@@ -157,8 +158,8 @@ class Receiver final : public StreamReceiver {
   PortProgress& progress_;
   RxBurst burst_;
   MarkReader reader_;
-  SequenceLedger ledger_;
-  ReceiverFigures figures_;
+  SequenceTracker tracker_;
+  ReceiverStats figures_;
   Time warm_at_ = config_.warm_up == Duration::zero() ? Time{} : never;
   Time next_poll_{};
   Time polled_at_ = never;

@@ -1,4 +1,5 @@
 #include <cstring>
+
 #include "io/tester/bursts.h"
 #include "io/tester/stream_tasks.h"
 
@@ -15,25 +16,25 @@ class LoadFrameMaker {
 
   explicit LoadFrameMaker(std::span<const std::uint32_t> lengths) {
     for (const std::uint32_t length : lengths)
-      write_probe_headers(forms_.emplace_back(Form{length}).headers, length, 0, 1);
+      write_probe_headers(templates_.emplace_back(FrameTemplate{length}).headers, length, 0, 1);
   }
 
-  Cursor at(std::uint64_t sequence) const noexcept { return {sequence, sequence % forms_.size()}; }
-  std::uint32_t length(const Cursor& cursor) const noexcept { return forms_[cursor.form].length; }
+  Cursor at(std::uint64_t sequence) const noexcept { return {sequence, sequence % templates_.size()}; }
+  std::uint32_t length(const Cursor& cursor) const noexcept { return templates_[cursor.form].length; }
 
   void write(std::uint8_t* frame, Cursor& cursor, std::uint64_t stream, Time now) const noexcept {
-    std::memcpy(frame, forms_[cursor.form].headers.data(), sizeof Form::headers);
+    std::memcpy(frame, templates_[cursor.form].headers.data(), sizeof FrameTemplate::headers);
     write_load_mark(frame, {static_cast<std::uint32_t>(stream), cursor.sequence++, now});
-    if (++cursor.form == forms_.size()) cursor.form = 0;
+    if (++cursor.form == templates_.size()) cursor.form = 0;
   }
 
  private:
-  struct Form {
+  struct FrameTemplate {
     std::uint32_t length;
     std::array<std::uint8_t, 48> headers{};  // the mark overwrites the last bytes
   };
 
-  std::vector<Form> forms_;
+  std::vector<FrameTemplate> templates_;
 };
 
 // `MakerPointer` is a nullable pointer to, or an optional of, a FrameMaker or a LoadFrameMaker.
@@ -67,8 +68,8 @@ class Sender final : public StreamSender {
     return pacer_ && pacer_->finished() ? end(now) : now;
   }
 
-  SenderFigures figures() const override {
-    SenderFigures figures = figures_;
+  SenderStats figures() const override {
+    SenderStats figures = figures_;
     if (pacer_) std::tie(figures.finished, figures.behind) = std::pair(pacer_->finished(), pacer_->behind());
     return figures;
   }
@@ -113,8 +114,8 @@ class Sender final : public StreamSender {
     // port may have refused any of the frames.
     number_ += port_.fills_up() ? sent : count;
     if (pacer_) {
-      if (config_.ring_is_devices) figures_.refused += count - sent;
-      pacer_->note_sent(config_.ring_is_devices ? count : sent);
+      if (config_.dut_owns_ring) figures_.refused += count - sent;
+      pacer_->note_sent(config_.dut_owns_ring ? count : sent);
     } else if (sent < count) {
       // A device drains its ring in bursts, so the time between two refusals counts as full, up to 1 ms.
       figures_.ring_full +=
@@ -134,7 +135,7 @@ class Sender final : public StreamSender {
   Time full_at_{};
   bool has_ended_ = false;
   std::uint64_t number_ = 0;
-  SenderFigures figures_;
+  SenderStats figures_;
 };
 
 }  // namespace

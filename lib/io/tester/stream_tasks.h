@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <vector>
+
 #include "io/port/mbuf_pool.h"
 #include "io/port/port.h"
 #include "io/port/thread_pool.h"
@@ -42,11 +43,11 @@ struct SenderConfig {
   Duration overtime{};  // time after `duration` in which overdue frames may still be sent
   // Whether the port's TX ring belongs to the device under test. If so, a frame that finds the ring full
   // counts as refused. Otherwise the frame waits.
-  bool ring_is_devices = false;
+  bool dut_owns_ring = false;
   std::vector<NeighbourFrame> announcements{};  // ARP or NDP frames to send first
 };
 
-struct SenderFigures {
+struct SenderStats {
   Throughput sent;
   std::uint64_t refused = 0;
   bool finished = true;  // every scheduled frame was offered to the port
@@ -62,12 +63,12 @@ struct ReceiverConfig {
   Duration warm_up{};        // from the first arrival; left out of the rate and the latencies
   // The RX ring's size, for a device whose peer drops frames on overflow without any counter showing it.
   std::optional<std::size_t> ring_size{};
-  std::vector<Identity> own{};        // the addresses for which to answer ARP and NDP
+  std::vector<HostIdentity> own{};    // the addresses for which to answer ARP and NDP
   std::vector<MacAddress> testers{};  // ARP and NDP from these do not count as foreign
   std::array<std::optional<IpAddress>, 2> gateways{};
 };
 
-struct ReceiverFigures {
+struct ReceiverStats {
   Throughput arrivals{};
   SequenceCounts sequence{};
   Latencies latencies{};
@@ -86,8 +87,8 @@ class StreamTask : public PollTask {
   virtual Figures figures() const = 0;
 };
 
-using StreamSender = StreamTask<SenderFigures>;
-using StreamReceiver = StreamTask<ReceiverFigures>;
+using StreamSender = StreamTask<SenderStats>;
+using StreamReceiver = StreamTask<ReceiverStats>;
 
 // A tester's port and what goes with it, all of which must outlive the port's tasks. No port may receive into
 // `pool`, so that the padding of sent frames is always 0.

@@ -11,7 +11,7 @@ namespace linksmith::inline traffic {
 namespace {
 
 // Leaves the UDP ports at 0, and returns their offset.
-std::size_t write_udp_headers(MutableBytes frame, const Identity& from, IpAddress to,
+std::size_t write_udp_headers(MutableBytes frame, const HostIdentity& from, IpAddress to,
                               const MacAddress& next_hop) {
   constexpr std::uint8_t hops = 64;
   const MutableBytes ip = frame.subspan(
@@ -36,7 +36,7 @@ std::size_t write_udp_headers(MutableBytes frame, const Identity& from, IpAddres
 
 FrameMaker::FrameMaker(const TestTraffic& traffic, std::size_t side, const MacAddress& next_hop)
     : flows_(traffic.flows), whole_(traffic.capture != nullptr) {
-  const Identity& from = traffic.sides[side];
+  const HostIdentity& from = traffic.sides[side];
   for (std::size_t i = 0; i < traffic.lengths.size(); ++i) {
     std::vector<std::uint8_t> frame = whole_ ? traffic.capture->frames[i] : std::vector<std::uint8_t>();
     frame.resize(traffic.lengths[i]);
@@ -46,12 +46,13 @@ FrameMaker::FrameMaker(const TestTraffic& traffic, std::size_t side, const MacAd
     } else {
       ports_at_ = write_udp_headers(frame, from, traffic.sides[side ^ 1U].address, next_hop);
     }
-    add_form(std::move(frame));
+    add_template(std::move(frame));
   }
 }
 
-void FrameMaker::add_form(std::vector<std::uint8_t> frame) {
-  Form& form = forms_.emplace_back(Form{bytes_.size(), static_cast<std::uint32_t>(frame.size())});
+void FrameMaker::add_template(std::vector<std::uint8_t> frame) {
+  FrameTemplate& form =
+      templates_.emplace_back(FrameTemplate{bytes_.size(), static_cast<std::uint32_t>(frame.size())});
   std::fill(frame.end() - TrialMark::size, frame.end(), 0);
   const std::optional<Datagram> datagram = dissect(frame, form.length);
   if (datagram && datagram->checksum != 0 && datagram->fragment == Fragment::none) {

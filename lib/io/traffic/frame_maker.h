@@ -28,16 +28,16 @@ class FrameMaker {
   void skip_flows(std::uint64_t count) noexcept { first_flow_ = (first_flow_ + count) % flows_; }
 
   Cursor at(std::uint64_t number) const noexcept {
-    return {static_cast<std::uint32_t>(number), static_cast<std::uint32_t>(number % forms_.size()),
+    return {static_cast<std::uint32_t>(number), static_cast<std::uint32_t>(number % templates_.size()),
             static_cast<std::uint32_t>((first_flow_ + number) % flows_)};
   }
 
-  std::uint32_t length(const Cursor& cursor) const noexcept { return forms_[cursor.form].length; }
+  std::uint32_t length(const Cursor& cursor) const noexcept { return templates_[cursor.form].length; }
 
   // Writes a frame and advances the cursor. `frame` must have room for at least 64 bytes. A payload that no
   // checksum covers is not written, unless it comes from a capture.
   void write(std::uint8_t* frame, Cursor& cursor, std::uint64_t key, Time now) const noexcept {
-    const Form& form = forms_[cursor.form];
+    const FrameTemplate& form = templates_[cursor.form];
     const std::uint8_t* const bytes = bytes_.data() + form.start;
     form.checksum == 0 && !whole_ ? std::memcpy(frame, bytes, head_size)
                                   : std::memcpy(frame, bytes, form.length);
@@ -50,7 +50,7 @@ class FrameMaker {
       std::memcpy(frame + ports_at_, &ports, sizeof ports);
     }
     if (form.checksum != 0) complete_checksum(frame, form, mark, ports);
-    if (++cursor.form == forms_.size()) cursor.form = 0;
+    if (++cursor.form == templates_.size()) cursor.form = 0;
     if (++cursor.flow == flows_) cursor.flow = 0;
   }
 
@@ -62,7 +62,7 @@ class FrameMaker {
   static constexpr std::uint32_t source_ports = 65536 - first_source_port;
   static constexpr std::uint32_t first_destination_port = 49184;
 
-  struct Form {
+  struct FrameTemplate {
     std::size_t start;
     std::uint32_t length;
     std::uint16_t checksum = 0;  // the offset of the L4 checksum; 0 if there is none
@@ -75,7 +75,7 @@ class FrameMaker {
     return static_cast<std::uint16_t>(sum);
   }
 
-  static void complete_checksum(std::uint8_t* frame, const Form& form, const TrialMark& mark,
+  static void complete_checksum(std::uint8_t* frame, const FrameTemplate& form, const TrialMark& mark,
                                 std::uint32_t ports) noexcept {
     const std::uint16_t marks =
         fold((mark.time_and_check >> 32U) + (mark.time_and_check & 0xffff'ffffU) + mark.number);
@@ -86,10 +86,10 @@ class FrameMaker {
     std::memcpy(frame + form.checksum, &checksum, sizeof checksum);
   }
 
-  void add_form(std::vector<std::uint8_t> frame);
+  void add_template(std::vector<std::uint8_t> frame);
 
   std::vector<std::uint8_t> bytes_;
-  std::vector<Form> forms_;
+  std::vector<FrameTemplate> templates_;
   std::uint32_t flows_;
   std::uint64_t first_flow_ = 0;
   std::size_t ports_at_ = 0;  // the offset of the UDP ports; 0 if they are not rewritten

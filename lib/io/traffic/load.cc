@@ -1,10 +1,11 @@
 #include "io/traffic/load.h"
 
+#include <fmt/format.h>
+
 #include <numeric>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 #include "core/units.h"
 
 namespace linksmith::inline traffic {
@@ -24,16 +25,16 @@ std::vector<std::uint32_t> parse_load_size(std::string_view text) {
 
 std::optional<double> parse_load_rate(std::string_view text, std::span<const std::uint32_t> lengths) {
   if (lowered(trimmed(text)) == "max") return std::nullopt;
-  const Reading reading(text, "2Mpps, 1Gbit or max");
-  const std::string unit = lowered(reading.unit());
+  const DecimalValue decimal(text, "2Mpps, 1Gbit or max");
+  const std::string unit = lowered(decimal.unit());
   if (unit.empty())
-    reading.refuse(reading.is_zero()
+    decimal.refuse(decimal.is_zero()
                        ? "would send nothing; for no limit, give max"
-                       : fmt::format("needs a unit, as in {0}pps or {0}Mbit", reading.number()));
+                       : fmt::format("needs a unit, as in {0}pps or {0}Mbit", decimal.number()));
   if (!unit.ends_with("pps"))
     return static_cast<double>(parse_link_rate(text).bits_per_second) / mean_wire_bits(lengths);
-  if (unit != "pps" && unit != "kpps" && unit != "mpps") reading.refuse_unit();
-  const double rate = reading.real(unit == "pps" ? 0 : unit == "kpps" ? 3 : 6);
+  if (unit != "pps" && unit != "kpps" && unit != "mpps") decimal.refuse_unit();
+  const double rate = decimal.real(unit == "pps" ? 0 : unit == "kpps" ? 3 : 6);
   require_range(rate >= 1 && rate <= 1e9, text, "it runs from 1pps to 1000Mpps");
   return rate;
 }
@@ -63,7 +64,7 @@ void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
       const double share = static_cast<double>(sent->frames) / planned;
       const bool was_held_back = to_seconds(paused) > (1 - share) * to_seconds(sending_time) / 2;
       warnings.push_back(fmt::format(
-          "only {} of the rate was offered, because {}", rounded_share(share),
+          "only {} of the rate was offered, because {}", rounded_percent(share),
           was_held_back
               ? fmt::format("the sender was paused for {} while its CPU ran something else; give it an "
                             "idle CPU with --cores",
@@ -95,7 +96,7 @@ void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
   if (arrivals->sequence.unplaced != 0) {
     warnings.push_back(
         fmt::format("{} frames came over {} places behind, too late to tell whether they are copies",
-                    arrivals->sequence.unplaced, SequenceLedger::usual_window));
+                    arrivals->sequence.unplaced, SequenceTracker::default_window));
   }
 }
 

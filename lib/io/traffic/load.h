@@ -12,7 +12,7 @@
 
 #include "core/statistics/histogram.h"
 #include "io/traffic/latencies.h"
-#include "io/traffic/sequence_ledger.h"
+#include "io/traffic/sequence_tracker.h"
 
 namespace linksmith::inline traffic {
 
@@ -71,7 +71,7 @@ struct LoadArrivals {
   Throughput flow;  // the stream's frames, including duplicates
   SequenceCounts sequence;
   std::uint64_t foreign = 0;  // frames with no mark, a damaged mark or another stream's mark
-  Latencies latencies{};        // centred on LoadPlan::expected
+  Latencies latencies{};      // centred on LoadPlan::expected
   std::uint64_t missed = 0;   // dropped by the tester's own port
 
   bool has_latencies() const noexcept { return latencies.count() != 0; }

@@ -2,9 +2,9 @@ sources = files(
   'frame_maker.cc',
   'latencies.cc',
   'load.cc',
-  'offer.cc',
   'pacer.cc',
-  'sequence_ledger.cc',
+  'sequence_tracker.cc',
   'test_traffic.cc',
+  'trial.cc',
 )
 uses = ['core', 'core/statistics', 'link/packet', 'io/capture', 'io/probe']

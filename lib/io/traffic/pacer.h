@@ -2,12 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include <array>
 #include "core/quantities.h"
 #include "io/traffic/test_traffic.h"
 
@@ -44,12 +44,12 @@ class Pacer {
     const double real = per_nanosecond_ * static_cast<double>((now - start_).count());
     const double steady = std::min(step, longest_step_);
     const bool is_prompt = catch_up_ == CatchUp::promptly;
-    const double haste =
-        is_prompt ? most_haste
-                  : std::min(most_haste, 2 * (real - clock_ - steady) / std::max(end_ - real, 1e-9));
-    clock_ = std::min({real, clock_ + (1 + haste) * steady + rounding, std::max(end_, 0.0)});
+    const double speedup =
+        is_prompt ? max_speedup
+                  : std::min(max_speedup, 2 * (real - clock_ - steady) / std::max(end_ - real, 1e-9));
+    clock_ = std::min({real, clock_ + (1 + speedup) * steady + rounding, std::max(end_, 0.0)});
     // Frames that a full port has refused must not pile up into a burst either.
-    if (is_prompt) clock_ = std::min(clock_, next_.time + (1 + most_haste) * longest_step_);
+    if (is_prompt) clock_ = std::min(clock_, next_.time + (1 + max_speedup) * longest_step_);
     most_behind_ = std::max(most_behind_, real - next_.time);
     if (next_.time > clock_) return 0;
     if (gaps_.size() == 1) return std::min(most, static_cast<std::size_t>(clock_ - next_.time) + 1);
@@ -70,7 +70,7 @@ class Pacer {
   bool finished() const noexcept { return next_.time > std::max(end_, 0.0); }
 
  private:
-  static constexpr double most_haste = 0.125;
+  static constexpr double max_speedup = 0.125;
   static constexpr double rounding = 1e-9;
 
   // Times are in units of the mean gap.

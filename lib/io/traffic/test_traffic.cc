@@ -1,10 +1,10 @@
 #include "io/traffic/test_traffic.h"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/units.h"
 #include "io/capture/capture_file.h"
@@ -89,10 +89,11 @@ ReplayedCapture read_replayed_capture(const std::filesystem::path& path) {
   return capture;
 }
 
-std::array<Identity, 2> TestTraffic::usual_sides(bool v6) noexcept {
-  std::array<Identity, 2> both;
+std::array<HostIdentity, 2> TestTraffic::default_sides(bool v6) noexcept {
+  std::array<HostIdentity, 2> both;
   for (const std::uint8_t side : {std::uint8_t{0}, std::uint8_t{1}}) {
-    const Wide subnet = v6 ? Wide{0x2001'0002'0000'0000U + side} << 64U : Wide{0xc612U + side} << 16U;
+    const Uint128 subnet =
+        v6 ? Uint128{0x2001'0002'0000'0000U + side} << 64U : Uint128{0xc612U + side} << 16U;
     both[side] = {{0x02, 0x4c, 0, 0, 1, side}, {v6, subnet + 2}};
   }
   return both;

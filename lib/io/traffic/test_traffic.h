@@ -40,14 +40,14 @@ struct TestTraffic {
   std::shared_ptr<const ReplayedCapture> capture{};  // if set, `lengths` are its frames' lengths
   std::uint32_t flows = 1;
   bool both = false;
-  std::array<Identity, 2> sides = usual_sides(false);
+  std::array<HostIdentity, 2> sides = default_sides(false);
   std::array<std::optional<IpAddress>, 2> gateways{};
   Pacing pacing = Pacing::constant;
   std::uint32_t burst = 32;
   std::uint64_t seed = 0;
 
   // The default addresses, from the benchmarking ranges of RFC 2544 and RFC 5180.
-  static std::array<Identity, 2> usual_sides(bool v6) noexcept;
+  static std::array<HostIdentity, 2> default_sides(bool v6) noexcept;
 
   std::size_t directions() const noexcept { return both ? 2 : 1; }
   // The length of the shortest frame that holds the headers and a mark.

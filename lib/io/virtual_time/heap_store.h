@@ -21,8 +21,8 @@ class HeapStore {
  public:
   using Frame = HeapFrame*;
 
-  struct Likeness {
-    explicit Likeness(Frame frame) noexcept : model(frame) {}
+  struct FrameLayout {
+    explicit FrameLayout(Frame frame) noexcept : model(frame) {}
     bool fits(Frame frame) const noexcept {
       return frame->length == model->length && frame->bytes.size() == model->bytes.size() &&
              frame->priority == model->priority;

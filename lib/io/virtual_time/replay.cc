@@ -1,9 +1,10 @@
 #include "io/virtual_time/replay.h"
 
+#include <fmt/format.h>
+
 #include <deque>
 #include <set>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "core/stop_signal.h"
 #include "io/capture/wire_frames.h"
@@ -18,10 +19,10 @@ namespace {
 constexpr Duration longest_standstill = std::chrono::hours(24);
 
 // The other directions whose triggers can change this one. They get no frames, but time-driven triggers fire.
-std::set<std::uint32_t> sources_of_cues(const DirectionSettings& settings) {
+std::set<std::uint32_t> trigger_sources(const DirectionSettings& settings) {
   std::set<std::uint32_t> sources;
-  for (const ScheduledEvent& cue : settings.cues) {
-    if (!cue.at) sources.insert(cue.trigger.direction);
+  for (const ScheduledEvent& event : settings.scheduled_events) {
+    if (!event.at) sources.insert(event.trigger.direction);
   }
   sources.erase(settings.index);
   return sources;
@@ -30,9 +31,9 @@ std::set<std::uint32_t> sources_of_cues(const DirectionSettings& settings) {
 void warn_of_silent_triggers(const Topology& topology, const DirectionSettings& settings,
                              std::vector<std::string>& warnings) {
   std::set<std::string> lines;
-  for (const ScheduledEvent& cue : settings.cues) {
-    if (cue.at) continue;
-    const auto [source, number] = cue.trigger;
+  for (const ScheduledEvent& event : settings.scheduled_events) {
+    if (event.at) continue;
+    const auto [source, number] = event.trigger;
     const PatternUse& use = *topology.shaping_at(source).all_patterns().at(number - 1U);
     if (source == settings.index || use.start == ClockStart::run ||
         (use.start == ClockStart::link && source / 2 == settings.index / 2))
@@ -57,7 +58,7 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   EventScheduler scheduler;
   pipeline::Direction<HeapStore> direction(settings[index], store, pool, scheduler);
   std::deque<pipeline::Direction<HeapStore>> others;
-  for (const std::uint32_t source : sources_of_cues(settings[index]))
+  for (const std::uint32_t source : trigger_sources(settings[index]))
     others.emplace_back(settings[source], store, pool, scheduler);
 
   Time last_departure{};
@@ -122,8 +123,8 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   }
   warn_of_silent_triggers(topology, settings[index], result.warnings);
   std::ranges::move(wire.warnings(), std::back_inserter(result.warnings));
-  if (const std::string fault = wire.fault(); !fault.empty()) result.spoil(fault);
-  judge_run(result, topology);
+  if (const std::string fault = wire.fault(); !fault.empty()) result.invalidate(fault);
+  check_run_validity(result, topology);
   return result;
 }
 

@@ -24,9 +24,9 @@ class ControlCalls : Immovable {
   void run(const ControlCall& call) {
     const std::scoped_lock one_at_a_time(senders_);
     pending_.store(&call, std::memory_order_release);
-    eventfd_write(bell_.get(), 1);
+    eventfd_write(wake_fd_.get(), 1);
     pending_.wait(&call, std::memory_order_acquire);
-    silence();  // the task may have run the call before the eventfd was written
+    clear_wake_fd();  // the task may have run the call before the eventfd was written
   }
 
   // Runs the pending call, and returns whether there was one. Only the task may call this.
@@ -36,24 +36,25 @@ class ControlCalls : Immovable {
       return false;
     }
     (*call)(now);
-    silence();  // otherwise the task would spin until the caller wakes
+    clear_wake_fd();  // otherwise the task would spin until the caller wakes
     pending_.store(nullptr, std::memory_order_release);
     pending_.notify_one();
     return true;
   }
 
   // An eventfd that is readable while a call is pending.
-  int wake_descriptor() const noexcept { return bell_.get(); }
+  int wake_descriptor() const noexcept { return wake_fd_.get(); }
 
  private:
-  void silence() noexcept {
-    eventfd_t rung = 0;
-    eventfd_read(bell_.get(), &rung);
+  void clear_wake_fd() noexcept {
+    eventfd_t wakeups = 0;
+    eventfd_read(wake_fd_.get(), &wakeups);
   }
 
   std::atomic<const ControlCall*> pending_ = nullptr;
   std::mutex senders_;
-  Descriptor bell_{checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make a descriptor to wake the worker")};
+  Descriptor wake_fd_{
+      checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make a descriptor to wake the worker")};
 };
 
 }  // namespace linksmith::inline worker

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+
 #include "core/immovable.h"
 #include "core/quantities.h"
 #include "link/packet/headers.h"

@@ -8,11 +8,11 @@
 
 #include "io/worker/probe_watch.h"
 #include "io/worker/worker.h"
-#include "link/pipeline/agenda.h"
+#include "link/pipeline/timer_queue.h"
 
 namespace linksmith::inline worker {
 
-class ProbeInjector final : public PollTask, ProbeTaker {
+class ProbeInjector final : public PollTask, InternalProbeSink {
  public:
   // `routes` covers the whole network, and `directions` lists this worker's. `interval` is the minimum time
   // between two probes in one direction. The worker must outlive the injector.
@@ -23,16 +23,16 @@ class ProbeInjector final : public PollTask, ProbeTaker {
 
   // Call these two only from a ControlCall on the worker, or while the worker is stopped.
   const ProbeWatch& watch(std::uint32_t direction) const noexcept {
-    return lanes_.find(direction)->second.watch;
+    return contexts_.find(direction)->second.watch;
   }
   // Installs a direction's patterns after a live change. The caller gets the old list, to free on
   // its own thread.
   void swap_patterns(std::uint32_t direction, std::vector<PatternUse>& patterns) noexcept {
-    lanes_.find(direction)->second.shaping.patterns.swap(patterns);
+    contexts_.find(direction)->second.shaping.patterns.swap(patterns);
   }
 
  private:
-  struct Lane : pipeline::Appointment {
+  struct DirectionContext : pipeline::TimerEntry {
     std::uint32_t index = 0;
     Shaping shaping;
     DrawStream draws;
@@ -40,14 +40,14 @@ class ProbeInjector final : public PollTask, ProbeTaker {
     ProbeWatch watch;
   };
 
-  void probe(Lane& lane, Time now) noexcept;
+  void probe(DirectionContext& context, Time now) noexcept;
   void take(Bytes frame) noexcept override;
 
   Worker& worker_;
   Duration interval_;
   std::int64_t network_size_;
-  std::map<std::uint32_t, Lane> lanes_;
-  pipeline::Agenda<Lane> agenda_;
+  std::map<std::uint32_t, DirectionContext> contexts_;
+  pipeline::TimerQueue<DirectionContext> timer_queue_;
   Time last_turn_ = never;
 };
 

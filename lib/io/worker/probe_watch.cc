@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/statistics/hypothesis_tests.h"
-#include "link/own_probe.h"
+#include "link/internal_probe.h"
 
 namespace linksmith::inline worker {
 namespace {
@@ -23,7 +23,7 @@ Duration time_for(std::uint64_t bytes, BitRate rate) {
 
 }  // namespace
 
-WatchTerms WatchTerms::of(const Shaping& shaping, const Conditions& keys) noexcept {
+ProbeExpectation ProbeExpectation::of(const Shaping& shaping, const Conditions& keys) noexcept {
   const auto has_pattern = [&](Effect effect) {
     return std::ranges::count(shaping.patterns, effect, &PatternUse::effect) != 0;
   };
@@ -36,33 +36,33 @@ WatchTerms WatchTerms::of(const Shaping& shaping, const Conditions& keys) noexce
   return {keys.down ? 1 : keys.loss.mean(),
           std::max(keys.delay - keys.jitter, Duration::zero()),
           keys.delay + ahead,
-          keys.burst == 0 && knows_rate ? time_for(keys.charge(own_probe_length), rate) : 0s,
+          keys.burst == 0 && knows_rate ? time_for(keys.charge(internal_probe_length), rate) : 0s,
           rate,
           knows_rate && !has_pattern(Effect::delay) && !has_pattern(Effect::jitter),
           knows_rate};
 }
 
-void ProbeWatch::note_sent(Time now, const WatchTerms& terms, std::uint64_t queued) noexcept {
+void ProbeWatch::note_sent(Time now, const ProbeExpectation& terms, std::uint64_t queued) noexcept {
   if (terms != terms_) {
     clear_from_ = std::max(clear_from_, now + terms_.most + time_for(queued, terms.rate));
     terms_ = terms;
-    for (Sent& earlier : under_way_) earlier.current = false;
+    for (Sent& earlier : in_flight_) earlier.current = false;
     arrivals_ = losses_ = off_time_ = 0;
     latest_.clear();
   }
-  const Duration patience = terms.knows_delay ? 2s + terms.most + 2 * time_for(queued, terms.rate) : 2min;
-  under_way_.push_back({now, std::max(now, clear_from_) + patience, true, queued == 0 && now >= clear_from_});
+  const Duration timeout = terms.knows_delay ? 2s + terms.most + 2 * time_for(queued, terms.rate) : 2min;
+  in_flight_.push_back({now, std::max(now, clear_from_) + timeout, true, queued == 0 && now >= clear_from_});
   ++counts_.sent;
 }
 
 void ProbeWatch::note_arrival(std::uint32_t sequence, Time now) noexcept {
-  if (sequence - first_ >= under_way_.size()) return;
-  Sent& probe = under_way_[sequence - first_];
+  if (sequence - first_ >= in_flight_.size()) return;
+  Sent& probe = in_flight_[sequence - first_];
   probe.arrived = true;
   ++counts_.arrived;
   // If the delay is unknown, an arrival shows that earlier probes are due too, so shorten their timeouts.
   for (std::uint32_t i = 0; i < sequence - first_ && !terms_.knows_delay; ++i)
-    under_way_[i].overdue = std::min(under_way_[i].overdue, now + 2s);
+    in_flight_[i].overdue = std::min(in_flight_[i].overdue, now + 2s);
   if (!probe.current) return;
   const Duration delay = now - probe.time - terms_.serialisation;
   latest_.push_back(delay);
@@ -73,23 +73,23 @@ void ProbeWatch::note_arrival(std::uint32_t sequence, Time now) noexcept {
 
 // Probes are counted in send order. Counting arrivals sooner than timeouts would bias the loss rate.
 void ProbeWatch::settle(Time now) noexcept {
-  for (; !under_way_.empty() && (under_way_.front().arrived || under_way_.front().overdue < now); ++first_) {
-    const Sent& probe = under_way_.front();
+  for (; !in_flight_.empty() && (in_flight_.front().arrived || in_flight_.front().overdue < now); ++first_) {
+    const Sent& probe = in_flight_.front();
     counts_.lost += probe.arrived ? 0U : 1U;
     (probe.arrived ? arrivals_ : losses_) += probe.current ? 1U : 0U;
-    under_way_.pop_front();
+    in_flight_.pop_front();
   }
 }
 
-void ProbeWatch::excuse(Duration pause) noexcept {
-  for (Sent& probe : under_way_) {
+void ProbeWatch::extend_timeouts(Duration pause) noexcept {
+  for (Sent& probe : in_flight_) {
     probe.overdue += pause;
     probe.unhindered = false;
   }
 }
 
-ProbeFigures ProbeWatch::figures(double alpha) const {
-  ProbeFigures figures = counts_;
+ProbeStats ProbeWatch::figures(double alpha) const {
+  ProbeStats figures = counts_;
   const std::uint64_t settled = arrivals_ + losses_;
   figures.expected_loss = terms_.loss;
   if (settled != 0) figures.loss = static_cast<double>(losses_) / static_cast<double>(settled);

@@ -11,9 +11,9 @@
 namespace linksmith::inline worker {
 
 // The loss and delay that a probe should see if it finds the queue empty.
-struct WatchTerms {
+struct ProbeExpectation {
   // `shaping` supplies the direction's patterns, and `keys` its current settings.
-  static WatchTerms of(const Shaping& shaping, const Conditions& keys) noexcept;
+  static ProbeExpectation of(const Shaping& shaping, const Conditions& keys) noexcept;
 
   double loss = 0;
   Duration least{};  // the minimum delay, excluding serialisation
@@ -23,7 +23,7 @@ struct WatchTerms {
   bool knows_delay = true;
   bool knows_rate = true;  // if false, a probe's queueing delay has no bound
 
-  bool operator==(const WatchTerms&) const = default;
+  bool operator==(const ProbeExpectation&) const = default;
 };
 
 class ProbeWatch {
@@ -33,20 +33,20 @@ class ProbeWatch {
   static constexpr std::uint32_t first_sequence = ~std::uint32_t{0} - 9;
 
   // Whether there is room to track another probe.
-  bool has_room() const noexcept { return !under_way_.full(); }
+  bool has_room() const noexcept { return !in_flight_.full(); }
   std::uint32_t next_sequence() const noexcept {
-    return first_ + static_cast<std::uint32_t>(under_way_.size());
+    return first_ + static_cast<std::uint32_t>(in_flight_.size());
   }
   // `queued` is the number of bytes ahead of the probe. A change of `terms` restarts the comparison.
-  void note_sent(Time now, const WatchTerms& terms, std::uint64_t queued) noexcept;
+  void note_sent(Time now, const ProbeExpectation& terms, std::uint64_t queued) noexcept;
   void note_arrival(std::uint32_t sequence, Time now) noexcept;
   // Counts overdue probes as lost. The worker must have processed everything up to `now`.
   void settle(Time now) noexcept;
   // Extends the timeouts of the probes in flight, after the worker was stalled for `pause`.
-  void excuse(Duration pause) noexcept;
+  void extend_timeouts(Duration pause) noexcept;
 
   // `alpha` bounds the probability of a false alarm about the loss rate, however long the run lasts.
-  ProbeFigures figures(double alpha) const;
+  ProbeStats figures(double alpha) const;
 
  private:
   struct Sent {
@@ -57,12 +57,12 @@ class ProbeWatch {
     bool arrived = false;
   };
 
-  WatchTerms terms_;
+  ProbeExpectation terms_;
   Time clear_from_{};  // when the frames sent under earlier settings will have left
-  boost::circular_buffer<Sent> under_way_{128};
+  boost::circular_buffer<Sent> in_flight_{128};
   std::uint32_t first_ = first_sequence;
   boost::circular_buffer<Duration> latest_{15};
-  ProbeFigures counts_;
+  ProbeStats counts_;
   // Counted since `terms_` last changed.
   std::uint64_t arrivals_ = 0;
   std::uint64_t losses_ = 0;

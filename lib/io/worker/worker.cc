@@ -30,18 +30,19 @@ struct Plans final : PreparedRevisions {
 };
 
 // Gives DirectionContext a constructor, so that std::optional can build it in place.
-struct LaneSlot : Lane {
-  LaneSlot(const Route& route, const RxPort& rx, TxBuffer* box, LaneBooking& its_booking,
-           Histogram& histogram, MbufStore& store, ChunkPool& chunks, EventScheduler& scheduler)
-      : Lane{rx,          box,     route.out.channel,      route.settings.index,
-             its_booking, nullptr, LatenessLog(histogram), {route.settings, store, chunks, scheduler}} {
-    booking.lane = this;
-    if (tx_buffer != nullptr) tx_buffer->add_lane(*this);
+struct DirectionSlot : DirectionContext {
+  DirectionSlot(const Route& route, const RxPort& rx, TxBuffer* buffer, DirectionTimer& its_timer,
+                Histogram& histogram, MbufStore& store, ChunkPool& chunks, EventScheduler& scheduler)
+      : DirectionContext{
+            rx,        buffer,  route.out.channel,      route.settings.index,
+            its_timer, nullptr, LatenessLog(histogram), {route.settings, store, chunks, scheduler}} {
+    timer.context = this;
+    if (tx_buffer != nullptr) tx_buffer->add_direction(*this);
   }
 };
 
-constexpr std::size_t arena_bytes(std::size_t lanes) {
-  return (lanes + 1) * (sizeof(LaneBooking) + sizeof(std::optional<LaneSlot>) + sizeof(Histogram));
+constexpr std::size_t arena_bytes(std::size_t contexts) {
+  return (contexts + 1) * (sizeof(DirectionTimer) + sizeof(std::optional<DirectionSlot>) + sizeof(Histogram));
 }
 
 class PollingWorker final : public Worker {
@@ -52,7 +53,7 @@ class PollingWorker final : public Worker {
         chunks_(chunks),
         read_clock_(read_clock),
         arena_(arena_bytes(routes.size())),
-        bookings_(routes.size(), &arena_),
+        timers_(routes.size(), &arena_),
         slots_(routes.size(), &arena_),
         histograms_(routes.size(), &arena_) {
     rx_ports_.reserve(routes.size());  // each DirectionContext points into this vector
@@ -60,17 +61,17 @@ class PollingWorker final : public Worker {
     for (std::size_t i = 0; i < routes.size(); ++i) {
       const Route& route = routes[i];
       RxPort& rx = rx_port_at(route.in.port);
-      Lane& lane = slots_[i].emplace(route, rx, tx_buffer_at(route.out.port, chunks), bookings_[i],
-                                     histograms_[i], store_, chunks, scheduler_);
-      lanes_.resize(std::max<std::size_t>(lanes_.size(), lane.index + 1));
-      lanes_[lane.index] = &lane;
+      DirectionContext& context = slots_[i].emplace(route, rx, tx_buffer_at(route.out.port, chunks),
+                                                    timers_[i], histograms_[i], store_, chunks, scheduler_);
+      contexts_.resize(std::max<std::size_t>(contexts_.size(), context.index + 1));
+      contexts_[context.index] = &context;
       names_.push_back(route.name);
       if (rx.port == nullptr) {
-        down_legs[route.in.channel].push_back(lane.index);
+        down_legs[route.in.channel].push_back(context.index);
         continue;
       }
-      if (rx.lanes.size() <= route.in.channel) rx.lanes.resize(route.in.channel + 1);
-      rx.lanes[route.in.channel] = &lane;
+      if (rx.contexts.size() <= route.in.channel) rx.contexts.resize(route.in.channel + 1);
+      rx.contexts[route.in.channel] = &context;
       rx.feeds_lan = rx.feeds_lan || route.out.port == nullptr;
     }
     for (auto& [number, legs] : down_legs) {
@@ -90,9 +91,9 @@ class PollingWorker final : public Worker {
     if (!lans_.empty()) run_switches(now);
     active = send_due(now) || active;
     active = control_calls_.serve(now) || active;
-    wake_stirred();
+    reschedule_changed();
     latest_poll_ = now;
-    return active ? now : std::min(agenda_.next_deadline(), up_legs_.next_deadline());
+    return active ? now : std::min(timer_queue_.next_deadline(), up_legs_.next_deadline());
   }
 
   ControlCalls& control_calls() noexcept override { return control_calls_; }
@@ -107,73 +108,73 @@ class PollingWorker final : public Worker {
 
   void begin(Time now) noexcept override {
     scheduler_.begin(now);
-    for (const LaneBooking& booking : bookings_) book(*booking.lane);
+    for (const DirectionTimer& timer : timers_) reschedule(*timer.context);
   }
 
   void revise(PreparedRevisions& prepared, Time now) override {
     const auto& all = static_cast<Plans&>(prepared);
     for (std::size_t i = 0; i < all.plans.size(); ++i) {
-      Lane& lane = *lanes_[all.revisions[i].settings.index];
-      lane.direction.revise(all.revisions[i], *all.plans[i], lane.present(now));
-      book(lane);
+      DirectionContext& context = *contexts_[all.revisions[i].settings.index];
+      context.direction.revise(all.revisions[i], *all.plans[i], context.present(now));
+      reschedule(context);
     }
   }
 
   void rewind(std::uint32_t direction, Time now) override {
-    lanes_[direction]->direction.rewind(lanes_[direction]->present(now));
-    book(*lanes_[direction]);
+    contexts_[direction]->direction.rewind(contexts_[direction]->present(now));
+    reschedule(*contexts_[direction]);
   }
 
   void watch(std::uint32_t direction, const Taps& taps, bool on) override {
-    lanes_[direction]->direction.watch(taps, on);
+    contexts_[direction]->direction.watch(taps, on);
   }
 
   void set_tap(std::uint32_t direction, FrameTap* tap) noexcept override {
-    lanes_[direction]->tap = tap;
-    book(*lanes_[direction]);
+    contexts_[direction]->tap = tap;
+    reschedule(*contexts_[direction]);
   }
 
-  std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw, ProbeTaker& taker,
-                             Time now) noexcept override {
-    Lane& lane = *lanes_[direction];
+  std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw,
+                             InternalProbeSink& probe_sink, Time now) noexcept override {
+    DirectionContext& context = *contexts_[direction];
     rte_mbuf* const frame = store_.make(probe);
-    if (frame == nullptr || !lane.direction.inject(frame, lane.present(now), draw, taker))
+    if (frame == nullptr || !context.direction.inject(frame, context.present(now), draw, probe_sink))
       return std::nullopt;
-    book(lane);
-    return lane.present(now);
+    reschedule(context);
+    return context.present(now);
   }
 
-  LaneState state(std::uint32_t direction) const noexcept override {
-    return {accounts_of(*lanes_[direction]), lanes_[direction]->direction.queued()};
+  DirectionCounters state(std::uint32_t direction) const noexcept override {
+    return {accounts_of(*contexts_[direction]), contexts_[direction]->direction.queued()};
   }
 
   Transit transit(std::uint32_t direction) const noexcept override {
-    return lanes_[direction]->direction.transit();
+    return contexts_[direction]->direction.transit();
   }
 
   std::vector<RuleResult> rule_results(std::uint32_t direction) const override {
-    return lanes_[direction]->direction.rule_results();
+    return contexts_[direction]->direction.rule_results();
   }
 
   const Histogram& lateness(std::uint32_t direction) const noexcept override {
-    return lanes_[direction]->lateness.histogram();
+    return contexts_[direction]->lateness.histogram();
   }
 
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
-    return lanes_[direction]->direction.conditions(lanes_[direction]->present(now));
+    return contexts_[direction]->direction.conditions(contexts_[direction]->present(now));
   }
 
   void report(RunResult& result) const override {
-    for (std::size_t i = 0; i < bookings_.size(); ++i) {
-      const Lane& lane = *bookings_[i].lane;
-      result.directions.push_back({names_[i], accounts_of(lane), lateness_in(lane.lateness.histogram()),
-                                   lane.index, lane.direction.pattern_results(latest_poll_),
-                                   lane.direction.transit(), lane.direction.rule_results()});
+    for (std::size_t i = 0; i < timers_.size(); ++i) {
+      const DirectionContext& context = *timers_[i].context;
+      result.directions.push_back({names_[i], accounts_of(context), lateness_in(context.lateness.histogram()),
+                                   context.index, context.direction.pattern_results(latest_poll_),
+                                   context.direction.transit(), context.direction.rule_results()});
     }
     result.note_firings(scheduler_);
   }
 
-  UnseenWaits unseen_waits() const noexcept override { return waits_; }
+  RxRingWaits rx_ring_waits() const noexcept override { return waits_; }
   std::uint32_t peak_held_mbufs() const noexcept override { return store_.peak_held(); }
 
  private:
@@ -185,35 +186,36 @@ class PollingWorker final : public Worker {
 
   TxBuffer* tx_buffer_at(Port* port, const ChunkPool& chunks) {
     if (port == nullptr) return nullptr;
-    const auto known = std::ranges::find(tx_buffers_, port, [](const TxBuffer& box) { return &box.port(); });
+    const auto known =
+        std::ranges::find(tx_buffers_, port, [](const TxBuffer& buffer) { return &buffer.port(); });
     return known != tx_buffers_.end() ? &*known : &tx_buffers_.emplace_back(*port, chunks, read_clock_);
   }
 
-  static Accounts accounts_of(const Lane& lane) noexcept {
-    Accounts accounts = lane.direction.accounts();
-    if (lane.tx_buffer != nullptr) lane.tx_buffer->correct(accounts, lane);
+  static Accounts accounts_of(const DirectionContext& context) noexcept {
+    Accounts accounts = context.direction.accounts();
+    if (context.tx_buffer != nullptr) context.tx_buffer->correct(accounts, context);
     return accounts;
   }
 
-  void book(Lane& lane) noexcept {
-    const Time next = lane.direction.next_deadline();
-    lane.tx_buffer == nullptr ? up_legs_.by(next, lane.booking) : agenda_.by(next, lane.booking);
+  void reschedule(DirectionContext& context) noexcept {
+    const Time next = context.direction.next_deadline();
+    context.tx_buffer == nullptr ? up_legs_.by(next, context.timer) : timer_queue_.by(next, context.timer);
   }
 
-  void wake_stirred() noexcept {
-    scheduler_.for_each_stirred([&](std::uint32_t index) { book(*lanes_[index]); });
+  void reschedule_changed() noexcept {
+    scheduler_.for_each_wakeup([&](std::uint32_t index) { reschedule(*contexts_[index]); });
   }
 
   // Receives one burst. If it had frames, refreshes `now` and returns true.
   bool receive(RxPort& rx, Time& now) noexcept {
     std::array<rte_mbuf*, burst_size> burst;
     const std::span frames(burst.data(), rx.port->receive(burst));
-    if (rx.labelled) rx.received_until = frames.empty() ? now : label_.of(frames.back()).arrival;
+    if (rx.has_meta) rx.received_until = frames.empty() ? now : meta_field_.of(frames.back()).arrival;
     // Read the clock after receiving. An older reading could precede a frame's arrival, and send it early.
     if (!frames.empty()) now = read_clock_();
     if (!rx.stamps) note_wait(rx, frames.size(), now);
     if (frames.empty()) return false;
-    rx.labelled ? admit_labelled(rx, frames) : admit(*rx.lanes[0], frames, now);
+    rx.has_meta ? admit_by_channel(rx, frames) : admit(*rx.contexts[0], frames, now);
     return true;
   }
 
@@ -229,9 +231,9 @@ class PollingWorker final : public Worker {
     rx.polled_at = now;
   }
 
-  void admit_labelled(const RxPort& rx, std::span<rte_mbuf*> frames) noexcept {
+  void admit_by_channel(const RxPort& rx, std::span<rte_mbuf*> frames) noexcept {
     struct Share {
-      Lane* lane;
+      DirectionContext* context;
       rte_mbuf** frames;
       std::size_t count;
       Duration::rep arrival;
@@ -239,57 +241,60 @@ class PollingWorker final : public Worker {
     std::array<Share, burst_size> shares;
     std::size_t count = 0;
     for (std::size_t first = 0, end = 0; first < frames.size(); first = end) {
-      const Label label = label_.of(frames[end++]);
-      while (end < frames.size() && label_.of(frames[end]) == label) ++end;
-      shares[count] = {rx.lane_on(label.channel), &frames[first], end - first,
-                       label.arrival.time_since_epoch().count()};
-      shares[count].lane != nullptr ? void(++count) : store_.discard(frames.subspan(first, end - first));
+      const MbufMeta meta = meta_field_.of(frames[end++]);
+      while (end < frames.size() && meta_field_.of(frames[end]) == meta) ++end;
+      shares[count] = {rx.context_on(meta.channel), &frames[first], end - first,
+                       meta.arrival.time_since_epoch().count()};
+      shares[count].context != nullptr ? void(++count) : store_.discard(frames.subspan(first, end - first));
     }
-    for_each_fetched(
+    for_each_prefetched(
         std::span(shares).first(count),
-        [](const Share& share) __attribute__((always_inline)) { share.lane->prefetch_state<true>(); },
+        [](const Share& share) __attribute__((always_inline)) { share.context->prefetch_state<true>(); },
         [](const Share& share)
-            __attribute__((always_inline)) { share.lane->direction.prefetch_records<true>(); },
+            __attribute__((always_inline)) { share.context->direction.prefetch_records<true>(); },
         [&](const Share& share) {
-          admit(*share.lane, {share.frames, share.count}, Time(Duration(share.arrival)));
+          admit(*share.context, {share.frames, share.count}, Time(Duration(share.arrival)));
         });
   }
 
-  void admit(Lane& lane, std::span<rte_mbuf*> frames, Time arrival) noexcept {
-    if (lane.tap != nullptr) [[unlikely]] {
-      tap_arrivals(lane, frames, arrival);
+  void admit(DirectionContext& context, std::span<rte_mbuf*> frames, Time arrival) noexcept {
+    if (context.tap != nullptr) [[unlikely]] {
+      tap_arrivals(context, frames, arrival);
     }
-    const bool booked = lane.direction.next_deadline_is_settled();
-    lane.direction.receive(frames, arrival);
-    if (!booked) book(lane);
+    const bool is_scheduled = context.direction.next_deadline_is_settled();
+    context.direction.receive(frames, arrival);
+    if (!is_scheduled) reschedule(context);
   }
 
-  [[gnu::noinline]] void tap_arrivals(Lane& lane, std::span<rte_mbuf*> frames, Time arrival) noexcept {
-    lane.tap->on_arrival(tapped(frames, views_), arrival);
+  [[gnu::noinline]] void tap_arrivals(DirectionContext& context, std::span<rte_mbuf*> frames,
+                                      Time arrival) noexcept {
+    context.tap->on_arrival(tapped(frames, views_), arrival);
   }
 
   // Switches the up legs' frames in deadline order, with each deadline as the arrival time on the down leg.
   // Lateness then neither accumulates across a switch, nor decides which frames fit into a down leg's queue.
   void run_switches(Time now) noexcept {
     for (const RxPort& rx : rx_ports_) now = rx.feeds_lan ? std::min(now, rx.received_until) : now;
-    while (const LaneBooking* const booking = up_legs_.pop_due(now)) {
-      Lane* const lane = booking->lane;
-      const Time until = std::min(now, std::max(lane->direction.next_deadline(), up_legs_.next_deadline()));
+    while (const DirectionTimer* const timer = up_legs_.pop_due(now)) {
+      DirectionContext* const context = timer->context;
+      const Time until =
+          std::min(now, std::max(context->direction.next_deadline(), up_legs_.next_deadline()));
       Departures<rte_mbuf*>& due = switched_;
       due.count = 0;
-      lane->direction.release(until, until, due);
-      for (std::size_t i = 0; i < due.count; ++i) switch_frame(*lane, due.frames[i], due.deadlines[i]);
-      book(*lane);
+      context->direction.release(until, until, due);
+      for (std::size_t i = 0; i < due.count; ++i) switch_frame(*context, due.frames[i], due.deadlines[i]);
+      reschedule(*context);
     }
     switches_.received_until = now;
   }
 
-  void switch_frame(const Lane& up_leg, rte_mbuf* frame, Time arrival) noexcept {
+  void switch_frame(const DirectionContext& up_leg, rte_mbuf* frame, Time arrival) noexcept {
     Lan& lan = lans_[up_leg.out_channel];
     const std::uint32_t sender = up_leg.index + 1;
     const auto pass = [&](std::uint32_t leg, rte_mbuf* copy) {
-      copy == nullptr ? lanes_[leg]->direction.miss() : lanes_[leg]->direction.receive({&copy, 1}, arrival);
-      book(*lanes_[leg]);
+      copy == nullptr ? contexts_[leg]->direction.miss()
+                      : contexts_[leg]->direction.receive({&copy, 1}, arrival);
+      reschedule(*contexts_[leg]);
     };
     const std::optional<std::uint32_t> known = lan.fabric.forward(MbufStore::bytes(frame), sender, arrival);
     if (known && *known != sender) return pass(*known, frame);
@@ -301,16 +306,18 @@ class PollingWorker final : public Worker {
 
   // Returns whether any frames are still waiting for room in a TX ring.
   bool send_due(Time now) noexcept {
-    for (std::array<Lane*, burst_size> group; agenda_.next_deadline() <= now;) {
+    for (std::array<DirectionContext*, burst_size> group; timer_queue_.next_deadline() <= now;) {
       std::size_t count = 0;
-      for (const LaneBooking* booking = nullptr;
-           count < group.size() && (booking = agenda_.pop_roughly(now)) != nullptr;)
-        group[count++] = booking->lane;
-      for_each_fetched(
+      for (const DirectionTimer* timer = nullptr;
+           count < group.size() && (timer = timer_queue_.pop_roughly(now)) != nullptr;)
+        group[count++] = timer->context;
+      for_each_prefetched(
           std::span(group).first(count),
-          [](const Lane* lane) __attribute__((always_inline)) { lane->prefetch_state<false>(); },
-          [](const Lane* lane) __attribute__((always_inline)) { lane->direction.prefetch_records<false>(); },
-          [&](Lane* lane) { send(*lane, now); });
+          [](const DirectionContext* context)
+              __attribute__((always_inline)) { context->prefetch_state<false>(); },
+          [](const DirectionContext* context)
+              __attribute__((always_inline)) { context->direction.prefetch_records<false>(); },
+          [&](DirectionContext* context) { send(*context, now); });
     }
     bool waiting = false;
     for (TxBuffer& tx_buffer : tx_buffers_) {
@@ -320,39 +327,39 @@ class PollingWorker final : public Worker {
     return waiting;
   }
 
-  [[gnu::noinline]] bool is_held(Lane& lane, Time now) const noexcept {
-    return lane.tap->may_hold(now) &&
-           lane.tap->holds(now, lane.direction.accounts().received, chunks_.is_nearly_full());
+  [[gnu::noinline]] bool is_held(DirectionContext& context, Time now) const noexcept {
+    return context.tap->may_hold(now) &&
+           context.tap->holds(now, context.direction.accounts().received, chunks_.is_nearly_full());
   }
 
-  void send(Lane& lane, Time now) noexcept {
-    if (lane.tap != nullptr && is_held(lane, now)) [[unlikely]] {
-      return agenda_.by(now + FrameTap::check_interval, lane.booking);
+  void send(DirectionContext& context, Time now) noexcept {
+    if (context.tap != nullptr && is_held(context, now)) [[unlikely]] {
+      return timer_queue_.by(now + FrameTap::check_interval, context.timer);
     }
-    for (int turn = 0; turn < bursts_per_turn && lane.tx_buffer->take_from(lane, now);) ++turn;
-    agenda_.by(std::max(lane.direction.next_deadline(), now + Duration(1)), lane.booking);
+    for (int turn = 0; turn < bursts_per_turn && context.tx_buffer->take_from(context, now);) ++turn;
+    timer_queue_.by(std::max(context.direction.next_deadline(), now + Duration(1)), context.timer);
   }
 
   MbufStore store_;
   const ChunkPool& chunks_;
   ReadClock read_clock_;
-  LabelField label_;
+  MbufMetaField meta_field_;
   EventScheduler scheduler_;
   RxPort switches_{nullptr};
   std::vector<RxPort> rx_ports_;
   std::deque<TxBuffer> tx_buffers_;
   HugeArena arena_;
   // These four are in the order of the routes.
-  std::pmr::vector<LaneBooking> bookings_;
-  std::pmr::vector<std::optional<LaneSlot>> slots_;
+  std::pmr::vector<DirectionTimer> timers_;
+  std::pmr::vector<std::optional<DirectionSlot>> slots_;
   std::pmr::vector<Histogram> histograms_;
   std::vector<DirectionName> names_;
-  std::vector<Lane*> lanes_;  // by direction; null for another worker's
+  std::vector<DirectionContext*> contexts_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
-  pipeline::Agenda<LaneBooking, agenda_tick> agenda_;
-  pipeline::Agenda<LaneBooking> up_legs_;
+  pipeline::TimerQueue<DirectionTimer, agenda_tick> timer_queue_;
+  pipeline::TimerQueue<DirectionTimer> up_legs_;
   Departures<rte_mbuf*> switched_{};  // a member, to avoid zeroing it on every use
-  UnseenWaits waits_;
+  RxRingWaits waits_;
   Time latest_poll_{};
   ControlCalls control_calls_;
   std::array<TappedFrame, burst_size> views_{};

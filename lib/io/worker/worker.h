@@ -15,7 +15,7 @@
 #include "io/worker/frame_tap.h"
 #include "link/admission.h"
 #include "link/chunk_pool.h"
-#include "link/own_probe.h"
+#include "link/internal_probe.h"
 #include "link/revision.h"
 #include "link/settings.h"
 #include "model/result/run_result.h"
@@ -36,13 +36,13 @@ inline Lateness lateness_in(const Histogram& histogram) noexcept {
   return {histogram.quantile(0.5), histogram.quantile(0.99), histogram.max()};
 }
 
-struct LaneState {
+struct DirectionCounters {
   Accounts accounts;
   Amount queued;
 };
 
 // Upper bounds on how long frames waited in the RX ring of a port that has no RX timestamps.
-struct UnseenWaits {
+struct RxRingWaits {
   Duration pause{};    // the longest gap between two polls
   Duration backlog{};  // the longest time for which every poll returned a full burst
 };
@@ -70,18 +70,18 @@ class Worker : public PollTask {
   virtual void watch(std::uint32_t direction, const Taps& taps, bool on) = 0;
   // A null `tap` removes the tap. Call this again when the tap stops holding frames, to release them.
   virtual void set_tap(std::uint32_t direction, FrameTap* tap) noexcept = 0;
-  // Injects one of the emulator's own probes, which is delivered to `taker` and not to a port. Returns the
-  // time at which the probe entered the direction, or nullopt if there was no room.
+  // Injects one of the emulator's own probes, which is delivered to `probe_sink` and not to a port. Returns
+  // the time at which the probe entered the direction, or nullopt if there was no room.
   virtual std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw,
-                                     ProbeTaker& taker, Time now) noexcept = 0;
-  virtual LaneState state(std::uint32_t direction) const noexcept = 0;
+                                     InternalProbeSink& probe_sink, Time now) noexcept = 0;
+  virtual DirectionCounters state(std::uint32_t direction) const noexcept = 0;
   virtual Transit transit(std::uint32_t direction) const noexcept = 0;
   virtual std::vector<RuleResult> rule_results(std::uint32_t direction) const = 0;
   virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
   // Adds the results of this worker's directions and triggers.
   virtual void report(RunResult& result) const = 0;
-  virtual UnseenWaits unseen_waits() const noexcept = 0;
+  virtual RxRingWaits rx_ring_waits() const noexcept = 0;
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;
 };
 

@@ -20,13 +20,13 @@ struct Aqm;
 struct DisciplineKind {
   std::string_view name;
   std::string_view sample;  // an example value of the key, for tests
-  // Reads the parameters in `phrase`, and sets defaults for the others. Throws an InputError.
-  void (*read)(const Phrase& phrase, Aqm& aqm);
+  // Reads the parameters in `parameters`, and sets defaults for the others. Throws an InputError.
+  void (*read)(const ParameterList& parameters, Aqm& aqm);
   // Writes the parameters, each preceded by a space.
   std::string (*write)(const Aqm& aqm);
   // Constructs the discipline in `slot`. `aqm` must outlive the discipline.
   void (*make)(pipeline::DisciplineSlot& slot, const Aqm& aqm);
-  bool judges_arrivals = false;  // drops or marks at random on enqueue, as RED does
+  bool acts_on_enqueue = false;  // drops or marks at random on enqueue, as RED does
   bool drops_queued = false;
 };
 
@@ -48,7 +48,7 @@ struct Aqm {
   double beta = 1.25;
 
   bool is(std::string_view name) const noexcept { return discipline != nullptr && discipline->name == name; }
-  bool draws() const noexcept { return discipline != nullptr && discipline->judges_arrivals; }
+  bool draws() const noexcept { return discipline != nullptr && discipline->acts_on_enqueue; }
   bool operator==(const Aqm&) const = default;
 };
 

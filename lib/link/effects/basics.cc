@@ -1,7 +1,7 @@
 // The keys that the queue, its server and the delay line implement directly, without a Stage.
 #include <fmt/format.h>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "link/effects/descriptor.h"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
 #include "link/effects/descriptor.h"
 
@@ -12,13 +12,13 @@ namespace {
 
 Cells read_cells(std::string_view text) {
   if (is_none(text)) return {};
-  const Phrase phrase(text, {"size", "overhead"});
-  if (!phrase.has("size")) throw InputError("the size is missing; write cells such as '48 overhead 5'");
+  const ParameterList parameters(text, {"size", "overhead"});
+  if (!parameters.has("size")) throw InputError("the size is missing; write cells such as '48 overhead 5'");
   const auto size = [](std::string_view given) {
     return read_size(given, 8, 16000, "it runs from 8 to 16000 bytes");
   };
-  const Cells cells{static_cast<std::uint32_t>(*phrase.read("size", size)),
-                    phrase.read("overhead", read_overhead).value_or(0)};
+  const Cells cells{static_cast<std::uint32_t>(*parameters.read("size", size)),
+                    parameters.read("overhead", read_overhead).value_or(0)};
   if (static_cast<std::int32_t>(cells.size) + cells.overhead < 1)
     throw InputError("the overhead leaves nothing of a cell");
   return cells;

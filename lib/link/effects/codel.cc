@@ -10,10 +10,10 @@
 namespace linksmith::effects {
 namespace {
 
-void read_codel(const Phrase& phrase, Aqm& aqm) {
-  phrase.allow_only({"codel", "target", "interval"}, "CoDel");
-  aqm.target = phrase.read("target", read_positive_time).value_or(std::chrono::milliseconds(5));
-  aqm.interval = phrase.read("interval", read_positive_time).value_or(std::chrono::milliseconds(100));
+void read_codel(const ParameterList& parameters, Aqm& aqm) {
+  parameters.allow_only({"codel", "target", "interval"}, "CoDel");
+  aqm.target = parameters.read("target", read_positive_time).value_or(std::chrono::milliseconds(5));
+  aqm.interval = parameters.read("interval", read_positive_time).value_or(std::chrono::milliseconds(100));
 }
 
 std::string write_codel(const Aqm& aqm) {
@@ -26,8 +26,8 @@ class Codel final : public pipeline::QueueDiscipline {
 
   // While CoDel is inactive, a frame whose sojourn time is below the target changes nothing.
   Watch watch() const noexcept override {
-    return {patience_ends_ == never && !dropping_ && after_ == After::nothing ? aqm_.target
-                                                                              : Duration::zero()};
+    return {first_above_time_ == never && !dropping_ && after_ == After::nothing ? aqm_.target
+                                                                                 : Duration::zero()};
   }
 
   // After a drop, the queue calls this again at once for the next frame.
@@ -59,11 +59,11 @@ class Codel final : public pipeline::QueueDiscipline {
 
   bool above_for_an_interval(Time now, bool above) noexcept {
     if (!above) {
-      patience_ends_ = never;
-    } else if (patience_ends_ == never) {
-      patience_ends_ = now + aqm_.interval;
+      first_above_time_ = never;
+    } else if (first_above_time_ == never) {
+      first_above_time_ = now + aqm_.interval;
     }
-    return now >= patience_ends_;
+    return now >= first_above_time_;
   }
 
   Time control_law(Time from) const noexcept {
@@ -72,7 +72,7 @@ class Codel final : public pipeline::QueueDiscipline {
   }
 
   const Aqm& aqm_;
-  Time patience_ends_ = never;
+  Time first_above_time_ = never;
   Time next_{};
   std::uint64_t count_ = 0;
   std::uint64_t last_count_ = 0;

@@ -4,10 +4,10 @@
 
 #include <bit>
 
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
-#include "link/effects/coin.h"
+#include "link/effects/bernoulli.h"
 #include "link/effects/descriptor.h"
 #include "link/packet/edits.h"
 #include "link/pipeline/pattern_run.h"
@@ -24,14 +24,14 @@ double read_bit_error_rate(std::string_view text) {
 
 Corruption read_corruption(std::string_view text) {
   if (is_none(text)) return {};
-  const Phrase phrase(text, {"share", "correlation", "ber"}, {"payload"});
-  if (lowered(text).find("e-") != std::string::npos && !phrase.has("ber") &&
+  const ParameterList parameters(text, {"share", "correlation", "ber"}, {"payload"});
+  if (lowered(text).find("e-") != std::string::npos && !parameters.has("ber") &&
       text.find('%') == std::string::npos)
     throw InputError(
         fmt::format("'{0}' could be of packets or of bits; write a share such as 0.1%, or 'ber {0}'", text));
-  if (!phrase.has("ber")) return {odds_in(phrase), 0, phrase.has("payload")};
-  phrase.allow_only({"ber", "payload"}, "a bit error rate");
-  return {{}, *phrase.read("ber", read_bit_error_rate), phrase.has("payload")};
+  if (!parameters.has("ber")) return {odds_in(parameters), 0, parameters.has("payload")};
+  parameters.allow_only({"ber", "payload"}, "a bit error rate");
+  return {{}, *parameters.read("ber", read_bit_error_rate), parameters.has("payload")};
 }
 
 std::string write_corruption(const Corruption& corruption) {
@@ -43,7 +43,7 @@ std::string write_corruption(const Corruption& corruption) {
 // Returns how many bits come before the next error; at least `most` if there is no error within `most` bits.
 // It inverts the geometric distribution by binary search, which needs only sums and products. Unlike a
 // logarithm, those give the same result on every machine.
-std::uint64_t sound_bits(double rate, std::uint64_t draw, std::uint64_t most) {
+std::uint64_t bits_to_next_error(double rate, std::uint64_t draw, std::uint64_t most) {
   const double share = static_cast<double>(draw >> 11U) * 0x1p-53;
   if (share >= rate * static_cast<double>(most)) return most;
   // The chance of an error within 2^n bits.
@@ -80,12 +80,12 @@ class CorruptStage final : public pipeline::Stage {
  public:
   void restart(DrawStream draws) noexcept override {
     bits_ = draws.named("bit");
-    coin_ = pipeline::LookAhead(Coin(draws.named("corrupt")));
+    bernoulli_ = pipeline::LookAhead(BernoulliProcess(draws.named("corrupt")));
     errors_ = pipeline::LookAhead(BitErrors{bits_});
   }
 
   bool tune(const Conditions& keys, std::uint64_t position) noexcept override {
-    coin_.at(position).use(keys.corrupt.odds);
+    bernoulli_.at(position).use(keys.corrupt.odds);
     rate_ = keys.corrupt.bit_error_rate;
     errors_.at(position).share = 0;
     longest_ = 0;
@@ -95,15 +95,15 @@ class CorruptStage final : public pipeline::Stage {
   std::uint64_t next_hit(std::uint64_t position, const pipeline::Levels& levels) noexcept override {
     if (std::exchange(longest_, levels.longest_frame) != levels.longest_frame)
       errors_.at(position).share = rate_ * static_cast<double>(8 * std::uint64_t{longest_});
-    return std::min(coin_.next_hit(position), errors_.next_hit(position));
+    return std::min(bernoulli_.next_hit(position), errors_.next_hit(position));
   }
 
   bool apply(pipeline::Packet& packet) noexcept override {
-    const bool drawn = rate_ > 0 || coin_.hits(packet.position);
+    const bool drawn = rate_ > 0 || bernoulli_.hits(packet.position);
     if (!drawn && last_hit(packet, Effect::bit_error) == nullptr) return true;
     // The payload goes first, so that updating its checksum cannot undo or hide damage to a header.
     const bool in_payload = damage(packet, true, drawn);
-    if (damage(packet, false, drawn) || in_payload) ++packet.ledger.accounts.corrupted;
+    if (damage(packet, false, drawn) || in_payload) ++packet.reporter.accounts.corrupted;
     return true;
   }
 
@@ -118,10 +118,10 @@ class CorruptStage final : public pipeline::Stage {
     bool flipped = false;
     const auto flip = [&](std::uint64_t bit, std::uint16_t pattern) {
       if (pattern == 0) packet.decided(Effect::bit_error, bit, payload);
-      packet.ledger.log({.value = bit + (payload ? 8 * packet.headers.datagram()->payload : 0),
-                         .pattern = pattern,
-                         .deed = EventType::corrupt},
-                        packet.subject());
+      packet.reporter.log({.value = bit + (payload ? 8 * packet.headers.datagram()->payload : 0),
+                           .pattern = pattern,
+                           .type = EventType::corrupt},
+                          packet.frame_info());
       payload ? flip_payload_bit(packet.frame.bytes(), *packet.headers.datagram(), bit)
               : flip_bit(packet.frame.bytes(), bit);
       flipped = true;
@@ -136,8 +136,8 @@ class CorruptStage final : public pipeline::Stage {
     if (count != 0 && rate_ == 0) flip(bits_.below(count, packet.position), 0);
     if (count == 0 || rate_ == 0) return flipped;
     const DrawStream gaps = gaps_of(bits_, packet.position);
-    for (std::uint64_t bit = 0, draw = 1; (bit += sound_bits(rate_, gaps.at(draw), count - bit)) < count;
-         ++draw)
+    for (std::uint64_t bit = 0, draw = 1;
+         (bit += bits_to_next_error(rate_, gaps.at(draw), count - bit)) < count; ++draw)
       flip(bit++, 0);
     return flipped;
   }
@@ -145,24 +145,24 @@ class CorruptStage final : public pipeline::Stage {
   DrawStream bits_;
   double rate_ = 0;
   std::uint32_t longest_ = 0;
-  pipeline::LookAhead<Coin> coin_{Coin()};
+  pipeline::LookAhead<BernoulliProcess> bernoulli_{BernoulliProcess()};
   pipeline::LookAhead<BitErrors> errors_{BitErrors{}};
 };
 
 }  // namespace
 
-const Key corrupt_key(190,
-                      {.name = "corrupt",
-                       .value_name = "SHARE",
-                       .help = R"(flip a bit in this share of packets; or such as "ber 1e-6 payload")",
-                       .schema = {"parts", "The share of packets with a flipped bit, or a bit error rate.",
-                                  R"({"examples": ["0.1%", "ber 1e-6 payload"]})"},
-                       .value = member<&Conditions::corrupt, read_corruption, write_corruption>,
-                       .has_parts = true,
-                       .samples = "10%|ber 1e-4|20% payload|ber 1e-3 payload",
-                       .demands = [](const Conditions& keys) { return Demands{.draws = keys.corrupt.on()}; },
-                       .make_certain = reset<&Conditions::corrupt>,
-                       .step = Step::damage,
-                       .make_stage = make<pipeline::Stage, CorruptStage>});
+const Key corrupt_key(
+    190, {.name = "corrupt",
+          .value_name = "SHARE",
+          .help = R"(flip a bit in this share of packets; or such as "ber 1e-6 payload")",
+          .schema = {"parts", "The share of packets with a flipped bit, or a bit error rate.",
+                     R"({"examples": ["0.1%", "ber 1e-6 payload"]})"},
+          .value = member<&Conditions::corrupt, read_corruption, write_corruption>,
+          .has_parts = true,
+          .samples = "10%|ber 1e-4|20% payload|ber 1e-3 payload",
+          .requirements = [](const Conditions& keys) { return Requirements{.draws = keys.corrupt.on()}; },
+          .remove_randomness = reset<&Conditions::corrupt>,
+          .step = Step::damage,
+          .make_stage = make<pipeline::Stage, CorruptStage>});
 
 }  // namespace linksmith::effects

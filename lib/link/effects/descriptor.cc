@@ -17,13 +17,13 @@ std::span<const Descriptor> in_order_of_stages() {
 
 const Descriptor& named(std::string_view name) { return *std::ranges::find(all(), name, &Descriptor::name); }
 
-Demands demands_of(const Conditions& keys) {
-  Demands sum;
+Requirements requirements_of(const Conditions& keys) {
+  Requirements sum;
   for (const Descriptor& effect : all()) {
-    const Demands own = effect.demands != nullptr ? effect.demands(keys) : Demands{};
+    const Requirements own = effect.requirements != nullptr ? effect.requirements(keys) : Requirements{};
     sum.longest_hold += own.longest_hold;
-    for (const auto flag : {&Demands::draws, &Demands::keeps_meta, &Demands::holds_back, &Demands::reorders,
-                            &Demands::drops_queued, &Demands::has_slots})
+    for (const auto flag : {&Requirements::draws, &Requirements::keeps_meta, &Requirements::holds_back,
+                            &Requirements::reorders, &Requirements::drops_queued, &Requirements::has_slots})
       sum.*flag = sum.*flag || own.*flag;
   }
   return sum;

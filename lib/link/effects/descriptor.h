@@ -39,7 +39,7 @@ struct Accessors {
 };
 
 // What an effect requires of the pipeline under a given set of keys.
-struct Demands {
+struct Requirements {
   Duration longest_hold{};  // extra time that a frame may wait, beyond delay and jitter
   bool draws = false;
   bool keeps_meta = false;  // some frames need a PacketMeta
@@ -72,9 +72,9 @@ struct Descriptor {
   std::string_view samples{};  // example values that enable the effect, separated by '|'
   Scope scope = Scope::rule;
   // The remaining members are optional.
-  Demands (*demands)(const Conditions&) = nullptr;
+  Requirements (*requirements)(const Conditions&) = nullptr;
   // Removes the key's randomness, for replaying a recording that holds its decisions.
-  void (*make_certain)(Conditions&) = nullptr;
+  void (*remove_randomness)(Conditions&) = nullptr;
   Step step = Step::none;
   std::unique_ptr<pipeline::Stage> (*make_stage)() = nullptr;
   std::unique_ptr<pipeline::Meter> (*make_meter)() = nullptr;
@@ -94,7 +94,7 @@ std::span<const Descriptor> in_order_of_stages();
 // `name` must be the name of a key.
 const Descriptor& named(std::string_view name);
 // The combined requirements of all effects.
-Demands demands_of(const Conditions& keys);
+Requirements requirements_of(const Conditions& keys);
 
 // Helpers for defining descriptors.
 

@@ -14,12 +14,14 @@ struct DropHead final : pipeline::QueueDiscipline {
 
 }  // namespace
 
-const Registered<DisciplineKind> drop_head(
-    50, {.name = "drop-head",
-         .sample = "drop-head",
-         .read = [](const Phrase& phrase, Aqm&) { phrase.allow_only({"drop-head"}, "drop-head"); },
-         .write = [](const Aqm&) { return std::string(); },
-         .make = pipeline::make_discipline<DropHead>,
-         .drops_queued = true});
+const Registered<DisciplineKind> drop_head(50, {.name = "drop-head",
+                                                .sample = "drop-head",
+                                                .read =
+                                                    [](const ParameterList& parameters, Aqm&) {
+                                                      parameters.allow_only({"drop-head"}, "drop-head");
+                                                    },
+                                                .write = [](const Aqm&) { return std::string(); },
+                                                .make = pipeline::make_discipline<DropHead>,
+                                                .drops_queued = true});
 
 }  // namespace linksmith::effects

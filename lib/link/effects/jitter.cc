@@ -1,6 +1,6 @@
 #include "link/effects/jitter.h"
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "link/effects/descriptor.h"
 
 namespace linksmith::effects {
@@ -35,7 +35,7 @@ template <class Take>
     });
   } else {
     with([jitter, choices = 2 * static_cast<std::uint64_t>(jitter.count()) + 1](std::uint64_t draw) {
-      return Duration(static_cast<std::int64_t>((Wide{draw >> 32U << 32U} * choices) >> 64U)) - jitter;
+      return Duration(static_cast<std::int64_t>((Uint128{draw >> 32U << 32U} * choices) >> 64U)) - jitter;
     });
   }
   draws_ = draws;
@@ -58,8 +58,8 @@ bool Jitter::apply(pipeline::Packet& packet) noexcept {
   if (!level.is_set()) return true;
   packet.frame.timing = 0;
   packet.meta.jitter = jitter_offset(level.value);
-  packet.ledger.log({.value = level.value, .pattern = level.pattern, .deed = EventType::jitter},
-                    packet.subject());
+  packet.reporter.log({.value = level.value, .pattern = level.pattern, .type = EventType::jitter},
+                      packet.frame_info());
   return true;
 }
 
@@ -70,13 +70,13 @@ const Key jitter_key(100, {.name = "jitter",
                                       R"({"examples": ["2ms"]})"},
                            .value = member<&Conditions::jitter, parse_delay>,
                            .samples = "1ms|30us",
-                           .demands =
+                           .requirements =
                                [](const Conditions& keys) {
-                                 return Demands{
+                                 return Requirements{
                                      .draws = keys.jitter > Duration::zero(),
                                      .keeps_meta = 4 * keys.jitter > pipeline::timing::longest_jitter};
                                },
-                           .make_certain = reset<&Conditions::jitter>,
+                           .remove_randomness = reset<&Conditions::jitter>,
                            .step = Step::delay,
                            .make_stage = make<pipeline::Stage, Jitter>});
 
@@ -92,7 +92,7 @@ const Key distribution_key(
                     [](const Conditions& c) { return to_text(c.distribution.get()); },
                     copy_members<&Conditions::distribution>},
           .samples = "normal|pareto",
-          .make_certain = reset<&Conditions::distribution>});
+          .remove_randomness = reset<&Conditions::distribution>});
 
 const Key jitter_correlation_key(120, {.name = "jitter_correlation",
                                        .value_name = "SHARE",
@@ -101,16 +101,18 @@ const Key jitter_correlation_key(120, {.name = "jitter_correlation",
                                                   R"({"examples": ["25%"]})"},
                                        .value = member<&Conditions::jitter_correlation, parse_probability>,
                                        .samples = "25%",
-                                       .make_certain = reset<&Conditions::jitter_correlation>});
+                                       .remove_randomness = reset<&Conditions::jitter_correlation>});
 
-const Key jitter_reorders_key(
-    130, {.name = "jitter_reorders",
-          .value_name = "",
-          .help = "let jitter change the order of packets",
-          .schema = {"switch", "Lets jitter change the order of packets.", R"({"examples": [true]})"},
-          .value = member<&Conditions::jitter_reorders, parse_switch, write_switch>,
-          .samples = "true",
-          .demands = [](const Conditions& keys) { return Demands{.reorders = keys.jitter_reorders}; }});
+const Key jitter_reorders_key(130, {.name = "jitter_reorders",
+                                    .value_name = "",
+                                    .help = "let jitter change the order of packets",
+                                    .schema = {"switch", "Lets jitter change the order of packets.",
+                                               R"({"examples": [true]})"},
+                                    .value = member<&Conditions::jitter_reorders, parse_switch, write_switch>,
+                                    .samples = "true",
+                                    .requirements = [](const Conditions& keys) {
+                                      return Requirements{.reorders = keys.jitter_reorders};
+                                    }});
 
 const Key jitter_waits_key(
     140,

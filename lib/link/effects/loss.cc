@@ -1,5 +1,5 @@
 // Drops or ECN-marks packets: by a loss model, at a rate that a pattern sets, or at a pattern's positions.
-#include "link/effects/coin.h"
+#include "link/effects/bernoulli.h"
 #include "link/effects/descriptor.h"
 #include "link/packet/edits.h"
 #include "link/pipeline/pattern_run.h"
@@ -13,7 +13,7 @@ class LossStage final : public pipeline::Stage {
   void restart(DrawStream draws) noexcept override {
     draws_ = draws.named("loss");
     by_model_ = pipeline::LookAhead(LossProcess(draws_));
-    by_rate_ = pipeline::LookAhead(Coin(draws_));
+    by_rate_ = pipeline::LookAhead(BernoulliProcess(draws_));
     model_ = {};
     parts_ = own_value;
   }
@@ -47,8 +47,8 @@ class LossStage final : public pipeline::Stage {
     const std::uint16_t by = is_lost ? lost_by : marked_by;
     const Drop reason = by != 0 ? Drop::pattern : Drop::loss;
     const std::uint16_t named = by != 0 ? by : packet.levels.loss_rate.pattern;
-    if (is_lost) packet.ledger.drop(reason, packet.subject(), named);
-    if (!is_lost && (drawn || marked_by != 0)) packet.ledger.mark(reason, packet.subject(), named);
+    if (is_lost) packet.reporter.drop(reason, packet.frame_info(), named);
+    if (!is_lost && (drawn || marked_by != 0)) packet.reporter.mark(reason, packet.frame_info(), named);
     return !is_lost;
   }
 
@@ -70,23 +70,23 @@ class LossStage final : public pipeline::Stage {
   LossModel model_;
   pipeline::LookAhead<LossProcess> by_model_{LossProcess({})};
   std::uint64_t parts_ = own_value;
-  pipeline::LookAhead<Coin> by_rate_{Coin()};
+  pipeline::LookAhead<BernoulliProcess> by_rate_{BernoulliProcess()};
 };
 
 }  // namespace
 
-const Key loss_key(160,
-                   {.name = "loss",
-                    .value_name = "MODEL",
-                    .help = R"(such as 0.1%, "1% burst 4", "p 1% r 25%" or "p13 1% p31 25%")",
-                    .schema = {"parts", "A share of the packets, or a model of bursts.",
-                               R"({"examples": ["0.1%", "1% burst 4", {"p": "1%", "r": "25%"}]})"},
-                    .value = markable<&Conditions::loss, &Conditions::loss_is_end_to_end, parse_loss_model>,
-                    .has_parts = true,
-                    .samples = "5%|5% burst 3|p13 3% p31 40% p32 10% p14 1%|5% correlation 50%",
-                    .demands = [](const Conditions& keys) { return Demands{.draws = keys.loss.mean() > 0}; },
-                    .make_certain = reset<&Conditions::loss>,
-                    .step = Step::lose,
-                    .make_stage = make<pipeline::Stage, LossStage>});
+const Key loss_key(
+    160, {.name = "loss",
+          .value_name = "MODEL",
+          .help = R"(such as 0.1%, "1% burst 4", "p 1% r 25%" or "p13 1% p31 25%")",
+          .schema = {"parts", "A share of the packets, or a model of bursts.",
+                     R"({"examples": ["0.1%", "1% burst 4", {"p": "1%", "r": "25%"}]})"},
+          .value = markable<&Conditions::loss, &Conditions::loss_is_end_to_end, parse_loss_model>,
+          .has_parts = true,
+          .samples = "5%|5% burst 3|p13 3% p31 40% p32 10% p14 1%|5% correlation 50%",
+          .requirements = [](const Conditions& keys) { return Requirements{.draws = keys.loss.mean() > 0}; },
+          .remove_randomness = reset<&Conditions::loss>,
+          .step = Step::lose,
+          .make_stage = make<pipeline::Stage, LossStage>});
 
 }  // namespace linksmith::effects

@@ -7,13 +7,13 @@
 namespace linksmith::effects {
 namespace {
 
-void read_pie(const Phrase& phrase, Aqm& aqm) {
-  phrase.allow_only({"pie", "target", "interval", "burst", "alpha", "beta"}, "PIE");
-  aqm.target = phrase.read("target", read_positive_time).value_or(std::chrono::milliseconds(15));
-  aqm.interval = phrase.read("interval", read_positive_time).value_or(std::chrono::milliseconds(15));
-  aqm.burst = phrase.read("burst", parse_delay).value_or(aqm.burst);
-  aqm.alpha = phrase.read("alpha", parse_number).value_or(aqm.alpha);
-  aqm.beta = phrase.read("beta", parse_number).value_or(aqm.beta);
+void read_pie(const ParameterList& parameters, Aqm& aqm) {
+  parameters.allow_only({"pie", "target", "interval", "burst", "alpha", "beta"}, "PIE");
+  aqm.target = parameters.read("target", read_positive_time).value_or(std::chrono::milliseconds(15));
+  aqm.interval = parameters.read("interval", read_positive_time).value_or(std::chrono::milliseconds(15));
+  aqm.burst = parameters.read("burst", parse_delay).value_or(aqm.burst);
+  aqm.alpha = parameters.read("alpha", parse_number).value_or(aqm.alpha);
+  aqm.beta = parameters.read("beta", parse_number).value_or(aqm.beta);
 }
 
 std::string write_pie(const Aqm& aqm) {

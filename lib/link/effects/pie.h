@@ -18,23 +18,23 @@ class Pie final : public pipeline::QueueDiscipline {
     return probability_ == 0 && now < next_update_ && next_update_ != never;
   }
 
-  pipeline::Judgement on_enqueue(const pipeline::Offer& offer) noexcept override {
-    update_until(offer.time, offer.last_sojourn);
+  pipeline::EnqueueResult on_enqueue(const pipeline::EnqueueBatch& batch) noexcept override {
+    update_until(batch.time, batch.last_sojourn);
     const Duration half = aqm_.target / 2;
     if (probability_ == 0 && delay_ < half && old_delay_ < half) burst_spent_ = {};
     if (probability_ == 0 || burst_spent_ < aqm_.burst || (old_delay_ < half && probability_ < 0.2))
-      return {offer.frames.size()};
+      return {batch.frames.size()};
     const Chance chance({probability_});
-    std::uint64_t queued = offer.queued.bytes;
-    for (std::size_t i = 0; i < offer.frames.size(); ++i) {
-      const std::uint64_t charged = offer.tariff.charge(offer.frames[i].length);
+    std::uint64_t queued = batch.queued.bytes;
+    for (std::size_t i = 0; i < batch.frames.size(); ++i) {
+      const std::uint64_t charged = batch.frame_cost.charge(batch.frames[i].length);
       // RFC 8033 section 5.1: drop instead of marking at a high probability, to restrain unresponsive
       // senders.
-      if (queued > 2 * charged && chance.happens(offer.draws.at(offer.position + i)))
+      if (queued > 2 * charged && chance.happens(batch.draws.at(batch.position + i)))
         return {i, probability_ < 0.1 ? pipeline::Signal::congestion : pipeline::Signal::drop};
       queued += charged;
     }
-    return {offer.frames.size()};
+    return {batch.frames.size()};
   }
 
   bool on_dequeue(const pipeline::Dequeue& frame) noexcept override {

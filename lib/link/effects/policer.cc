@@ -1,8 +1,8 @@
 // A token-bucket policer: drops the frames that exceed the rate, without queueing.
 #include <fmt/format.h>
 
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
 #include "link/effects/descriptor.h"
 #include "link/pipeline/rate_limiter.h"
@@ -18,15 +18,15 @@ struct Policing {
 
 Policing read_policing(std::string_view text) {
   if (is_none(text)) return {};
-  const Phrase phrase(text, {"rate", "burst"});
-  if (!phrase.has("rate"))
+  const ParameterList parameters(text, {"rate", "burst"});
+  if (!parameters.has("rate"))
     throw InputError("the rate is missing; write a policer such as '10Mbit burst 15kB'");
-  const BitRate rate = *phrase.read("rate", parse_link_rate);
+  const BitRate rate = *parameters.read("rate", parse_link_rate);
   const auto burst = [](std::string_view given) {
     return read_size(given, 1, gibibyte, "it runs from 1B to 1GiB");
   };
   constexpr std::uint64_t two_frames = 3028;
-  return {rate, phrase.read("burst", burst)
+  return {rate, parameters.read("burst", burst)
                     .value_or(std::max(bytes_in(rate, std::chrono::milliseconds(10)), two_frames))};
 }
 
@@ -50,13 +50,13 @@ class Policer final : public pipeline::Meter {
   }
 
   // A frame larger than the bucket needs a full bucket, and leaves a token debt.
-  std::size_t pass(std::span<const pipeline::Arrival> frames, const Tariff& tariff,
+  std::size_t pass(std::span<const pipeline::Arrival> frames, const FrameCost& frame_cost,
                    Time now) noexcept override {
     refill(now);
     std::uint64_t missing = missing_;
     std::size_t count = 0;
     for (; count < frames.size(); ++count) {
-      const std::uint64_t cost = tariff.charge(frames[count].length) * pipeline::byte_cost;
+      const std::uint64_t cost = frame_cost.charge(frames[count].length) * pipeline::byte_cost;
       if (missing + cost > size_ && missing != 0) break;
       missing += cost;
     }
@@ -68,9 +68,9 @@ class Policer final : public pipeline::Meter {
 
  private:
   void refill(Time now) noexcept {
-    const Wide gained =
-        Wide{rate_} * static_cast<std::uint64_t>((now - std::exchange(filled_at_, now)).count());
-    missing_ -= static_cast<std::uint64_t>(std::min<Wide>(missing_, gained));
+    const Uint128 gained =
+        Uint128{rate_} * static_cast<std::uint64_t>((now - std::exchange(filled_at_, now)).count());
+    missing_ -= static_cast<std::uint64_t>(std::min<Uint128>(missing_, gained));
   }
 
   Drop reason_ = drop_named("policer");

@@ -8,17 +8,18 @@
 namespace linksmith::effects {
 namespace {
 
-void read_red(const Phrase& phrase, Aqm& aqm) {
-  phrase.allow_only({"red", "gentle-red", "gred", "gentle", "min", "max", "probability", "weight"}, "RED");
-  const std::optional<QueueSize> min = phrase.read("min", read_queue);
+void read_red(const ParameterList& parameters, Aqm& aqm) {
+  parameters.allow_only({"red", "gentle-red", "gred", "gentle", "min", "max", "probability", "weight"},
+                        "RED");
+  const std::optional<QueueSize> min = parameters.read("min", read_queue);
   aqm.min = min.value_or(aqm.min);
-  aqm.max = phrase.read("max", read_queue).value_or(QueueSize{aqm.min.unit, 3 * aqm.min.amount});
+  aqm.max = parameters.read("max", read_queue).value_or(QueueSize{aqm.min.unit, 3 * aqm.min.amount});
   if (!min) aqm.min = {aqm.max.unit, aqm.max.amount / 3};
   if (aqm.min.unit != aqm.max.unit || aqm.min.unit > QueueSize::Unit::bytes)
     throw InputError("RED's min and max are both in packets, or both in bytes");
   if (aqm.min.amount >= aqm.max.amount) throw InputError("RED's min must be below its max");
-  aqm.probability = phrase.read("probability", parse_probability).value_or(aqm.probability);
-  aqm.weight = phrase.read("weight", parse_number).value_or(aqm.weight);
+  aqm.probability = parameters.read("probability", parse_probability).value_or(aqm.probability);
+  aqm.weight = parameters.read("weight", parse_number).value_or(aqm.weight);
   if (aqm.weight <= 0 || aqm.weight > 1) throw InputError("RED's weight is above 0, and at most 1");
 }
 
@@ -34,39 +35,40 @@ class Red final : public pipeline::QueueDiscipline {
 
   bool is_quiet(Time /*now*/) const noexcept override { return false; }
 
-  pipeline::Judgement on_enqueue(const pipeline::Offer& offer) noexcept override {
+  pipeline::EnqueueResult on_enqueue(const pipeline::EnqueueBatch& batch) noexcept override {
     double average = average_;
     // The average decays once for each frame that the link could have sent while it was idle.
-    const Duration idle = std::min<Duration>(offer.idle, std::chrono::hours(24));
+    const Duration idle = std::min<Duration>(batch.idle, std::chrono::hours(24));
     double keep = 1 - aqm_.weight;
-    for (std::uint64_t frames = idle == Duration::zero() ? 0
-                                                         : bytes_in(offer.rate, idle) /
-                                                               offer.tariff.charge(offer.frames[0].length);
+    for (std::uint64_t frames =
+             idle == Duration::zero()
+                 ? 0
+                 : bytes_in(batch.rate, idle) / batch.frame_cost.charge(batch.frames[0].length);
          frames != 0; frames /= 2, keep *= keep) {
       if (frames % 2 != 0) average *= keep;
     }
     const bool in_packets = aqm_.min.unit == QueueSize::Unit::packets;
     const double weight = aqm_.weight;
     const auto min = static_cast<double>(aqm_.min.amount);
-    auto queued = static_cast<std::int64_t>(in_packets ? offer.queued.frames : offer.queued.bytes);
-    pipeline::Judgement judged{0};
-    for (; judged.passed < offer.frames.size(); ++judged.passed) {
+    auto queued = static_cast<std::int64_t>(in_packets ? batch.queued.frames : batch.queued.bytes);
+    pipeline::EnqueueResult result{0};
+    for (; result.passed < batch.frames.size(); ++result.passed) {
       average += weight * (static_cast<double>(queued) - average);
-      queued += in_packets ? 1 : offer.tariff.charge(offer.frames[judged.passed].length);
+      queued += in_packets ? 1 : batch.frame_cost.charge(batch.frames[result.passed].length);
       if (average < min) {
         count_ = -1;
-      } else if (judged.signal = judge(average, offer.draws.at(offer.position + judged.passed));
-                 judged.signal != pipeline::Signal::none) {
+      } else if (result.signal = signal_for(average, batch.draws.at(batch.position + result.passed));
+                 result.signal != pipeline::Signal::none) {
         count_ = 0;
         break;
       }
     }
     average_ = average;
-    return judged;
+    return result;
   }
 
  private:
-  pipeline::Signal judge(double average, std::uint64_t draw) noexcept {
+  pipeline::Signal signal_for(double average, std::uint64_t draw) noexcept {
     const auto min = static_cast<double>(aqm_.min.amount);
     const auto max = static_cast<double>(aqm_.max.amount);
     if (average >= (is_gentle_ ? 2 * max : max)) return pipeline::Signal::drop;

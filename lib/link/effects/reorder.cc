@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
-#include "link/effects/coin.h"
+#include "link/effects/bernoulli.h"
 #include "link/effects/descriptor.h"
 #include "link/pipeline/pattern_run.h"
 #include "link/pipeline/stage.h"
@@ -15,16 +15,16 @@ namespace {
 
 Reordering read_reordering(std::string_view text) {
   if (is_none(text)) return {};
-  const Phrase phrase(text, {"share", "correlation", "distance", "gap"}, {"early"});
-  if (phrase.has("early") && phrase.has("distance"))
+  const ParameterList parameters(text, {"share", "correlation", "distance", "gap"}, {"early"});
+  if (parameters.has("early") && parameters.has("distance"))
     throw InputError("a packet goes either early or a distance late, not both");
   const auto distance = [](std::string_view given) {
     return parse_value(Effect::reorder, Driven::data, given);
   };
-  return {odds_in(phrase),
+  return {odds_in(parameters),
           static_cast<std::uint16_t>(
-              phrase.read("distance", distance).value_or(phrase.has("early") ? skips_delay : 1)),
-          phrase.read("gap", parse_positive_count).value_or(1)};
+              parameters.read("distance", distance).value_or(parameters.has("early") ? skips_delay : 1)),
+          parameters.read("gap", parse_positive_count).value_or(1)};
 }
 
 std::string write_reordering(const Reordering& reordering) {
@@ -34,14 +34,14 @@ std::string write_reordering(const Reordering& reordering) {
 }
 
 // A Bernoulli process whose hits count only if they are at least `gap` positions apart.
-struct GappedCoin {
-  Coin coin;
+struct GappedBernoulli {
+  BernoulliProcess bernoulli;
   std::uint64_t gap = 1;
   std::uint64_t last_hit = 0;
 
-  bool on() const noexcept { return coin.on(); }
+  bool on() const noexcept { return bernoulli.on(); }
   bool hits(std::uint64_t position) noexcept {
-    if (!coin.hits(position) || position - last_hit < gap) return false;
+    if (!bernoulli.hits(position) || position - last_hit < gap) return false;
     last_hit = position;
     return true;
   }
@@ -50,23 +50,23 @@ struct GappedCoin {
 class ReorderStage final : public pipeline::Stage {
  public:
   void restart(DrawStream draws) noexcept override {
-    coin_ = pipeline::LookAhead(GappedCoin{Coin(draws.named("reorder"))});
+    bernoulli_ = pipeline::LookAhead(GappedBernoulli{BernoulliProcess(draws.named("reorder"))});
   }
 
   bool tune(const Conditions& keys, std::uint64_t position) noexcept override {
-    GappedCoin& present = coin_.at(position);
-    present.coin.use(keys.reorder.odds);
+    GappedBernoulli& present = bernoulli_.at(position);
+    present.bernoulli.use(keys.reorder.odds);
     present.gap = keys.reorder.gap;
     return present.on();
   }
 
   std::uint64_t next_hit(std::uint64_t position, const pipeline::Levels& /*levels*/) noexcept override {
-    return coin_.next_hit(position);
+    return bernoulli_.next_hit(position);
   }
 
   bool apply(pipeline::Packet& packet) noexcept override {
     const pipeline::PatternRun* const hit = last_hit(packet, Effect::reorder);
-    if (hit == nullptr && !coin_.hits(packet.position)) return true;
+    if (hit == nullptr && !bernoulli_.hits(packet.position)) return true;
     const std::uint64_t distance =
         hit != nullptr ? hit->current()->cursor.value() : packet.keys.reorder.distance;
     packet.meta.early = distance == skips_delay;
@@ -76,10 +76,10 @@ class ReorderStage final : public pipeline::Stage {
   }
 
  private:
-  pipeline::LookAhead<GappedCoin> coin_{GappedCoin{Coin()}};
+  pipeline::LookAhead<GappedBernoulli> bernoulli_{GappedBernoulli{BernoulliProcess()}};
 };
 
-Demands reordering_demands(const Conditions& keys) {
+Requirements reordering_requirements(const Conditions& keys) {
   const bool on = keys.reorder.odds.share.fraction > 0;
   const bool is_early = keys.reorder.distance == skips_delay;
   return {.draws = on, .keeps_meta = on, .holds_back = on && !is_early, .reorders = on && is_early};
@@ -95,8 +95,8 @@ const Key reorder_key(200, {.name = "reorder",
                             .value = member<&Conditions::reorder, read_reordering, write_reordering>,
                             .has_parts = true,
                             .samples = "10%|30% distance 3|20% early gap 3",
-                            .demands = reordering_demands,
-                            .make_certain = reset<&Conditions::reorder>,
+                            .requirements = reordering_requirements,
+                            .remove_randomness = reset<&Conditions::reorder>,
                             .step = Step::reorder,
                             .make_stage = make<pipeline::Stage, ReorderStage>});
 

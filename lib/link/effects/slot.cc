@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
 #include "link/effects/descriptor.h"
 #include "link/pipeline/pattern_run.h"
@@ -13,29 +13,29 @@ namespace {
 
 Slots read_slots(std::string_view text, Files& files) {
   if (is_none(text)) return {};
-  const Phrase phrase(text, {"gap", "min", "max", "jitter", "distribution", "packets", "bytes"});
-  if (phrase.has("gap") == phrase.has("min"))
+  const ParameterList parameters(text, {"gap", "min", "max", "jitter", "distribution", "packets", "bytes"});
+  if (parameters.has("gap") == parameters.has("min"))
     throw InputError("give the time between slots once, as in '5ms', 'min 5ms max 20ms' or '5ms jitter 1ms'");
-  Slots slots{*phrase.read(phrase.has("gap") ? "gap" : "min", parse_delay)};
-  if (phrase.has("jitter") || phrase.has("distribution")) {
-    phrase.allow_only({"gap", "jitter", "distribution", "packets", "bytes"}, "a jitter");
-    if (!phrase.has("jitter")) throw InputError("a distribution needs a jitter");
-    slots.spread = *phrase.read("jitter", parse_delay);
+  Slots slots{*parameters.read(parameters.has("gap") ? "gap" : "min", parse_delay)};
+  if (parameters.has("jitter") || parameters.has("distribution")) {
+    parameters.allow_only({"gap", "jitter", "distribution", "packets", "bytes"}, "a jitter");
+    if (!parameters.has("jitter")) throw InputError("a distribution needs a jitter");
+    slots.spread = *parameters.read("jitter", parse_delay);
     slots.distribution =
-        phrase.read("distribution", [&](std::string_view name) { return files.distribution(name); })
+        parameters.read("distribution", [&](std::string_view name) { return files.distribution(name); })
             .value_or(nullptr);
     if (!slots.distribution && slots.spread > slots.gap)
       throw InputError("a uniform jitter cannot be more than the gap");
     if (!slots.distribution) slots = {slots.gap - slots.spread, 2 * slots.spread};
   } else {
-    slots.spread = phrase.read("max", parse_delay).value_or(slots.gap) - slots.gap;
+    slots.spread = parameters.read("max", parse_delay).value_or(slots.gap) - slots.gap;
     if (slots.spread < Duration::zero()) throw InputError("the longest gap is less than the shortest");
   }
-  slots.packets = phrase.read("packets", parse_positive_count).value_or(unbounded);
+  slots.packets = parameters.read("packets", parse_positive_count).value_or(unbounded);
   const auto bytes = [](std::string_view given) {
     return read_size(given, 1, 4 * gibibyte, "it runs from 1B to 4GiB");
   };
-  slots.bytes = phrase.read("bytes", bytes).value_or(unbounded);
+  slots.bytes = parameters.read("bytes", bytes).value_or(unbounded);
   return slots;
 }
 
@@ -57,7 +57,7 @@ Duration longest_gap(const Slots& slots) {
   return slots.gap + (slots.distribution ? slots.distribution->reach(slots.spread) : slots.spread);
 }
 
-Demands slot_demands(const Conditions& keys) {
+Requirements slot_requirements(const Conditions& keys) {
   return {.longest_hold = longest_gap(keys.slot), .has_slots = keys.slot.on()};
 }
 
@@ -91,7 +91,7 @@ void SlotStage::open_slot(Time due, std::uint32_t length) noexcept {
   }
   // Once one gap is recorded, all later ones must be too, or the replay would keep using the last value.
   random_ = random_ || spread != 0;
-  if (random_) ledger_.decided(Effect::slot, rule_, number_, static_cast<std::uint64_t>(gap.count()));
+  if (random_) reporter_.decided(Effect::slot, rule_, number_, static_cast<std::uint64_t>(gap.count()));
   time_ = number_ > 1 && time_ + gap >= due ? time_ + gap : std::max(due + gap, time_);
   frames_ = 1;
   bytes_ = length;
@@ -108,7 +108,7 @@ const Key slot_key(
      .has_parts = true,
      .samples = "100us max 900us packets 8|300us jitter 200us distribution pareto|1ms",
      .scope = Scope::queue,
-     .demands = slot_demands,
-     .make_certain = fix_gaps});
+     .requirements = slot_requirements,
+     .remove_randomness = fix_gaps});
 
 }  // namespace linksmith::effects

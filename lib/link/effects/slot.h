@@ -9,7 +9,7 @@
 #include "link/effects/values.h"
 
 namespace linksmith::pipeline {
-class Ledger;
+class Reporter;
 class PatternRun;
 }  // namespace linksmith::pipeline
 
@@ -29,8 +29,8 @@ struct Slots {
 class SlotStage {
  public:
   // `slots` refers to the live keys of the rule with id `rule`, so changes take effect at once.
-  SlotStage(const Slots& slots, std::uint16_t rule, DrawStream draws, const pipeline::Ledger& ledger)
-      : slots_(slots), rule_(rule), draws_(draws.named("slot")), ledger_(ledger) {}
+  SlotStage(const Slots& slots, std::uint16_t rule, DrawStream draws, const pipeline::Reporter& reporter)
+      : slots_(slots), rule_(rule), draws_(draws.named("slot")), reporter_(reporter) {}
 
   void add(pipeline::PatternRun& pattern) { patterns_.push_back(&pattern); }
   void forget_patterns() noexcept { patterns_.clear(); }
@@ -70,7 +70,7 @@ class SlotStage {
   const Slots& slots_;
   std::uint16_t rule_;
   DrawStream draws_;
-  const pipeline::Ledger& ledger_;
+  const pipeline::Reporter& reporter_;
   std::vector<pipeline::PatternRun*> patterns_;
   std::uint64_t number_ = 0;
   Time time_{};

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/units.h"
 
 namespace linksmith::inline link {
@@ -36,31 +36,31 @@ std::int32_t read_overhead(std::string_view text) {
 QueueSize read_queue(std::string_view text) {
   using enum QueueSize::Unit;
   if (lowered(trimmed(text)) == "bdp") return {thousandths_of_bdp, 1000};
-  const Reading reading(text, "100 packets, 64KiB, 50ms or bdp");
-  const std::string unit = lowered(reading.unit());
+  const DecimalValue decimal(text, "100 packets, 64KiB, 50ms or bdp");
+  const std::string unit = lowered(decimal.unit());
   if (unit == "bdp" || unit == "xbdp" || unit == "*bdp") {
-    const std::uint64_t thousandths = reading.whole(1000, "thousandths of a bdp");
+    const std::uint64_t thousandths = decimal.whole(1000, "thousandths of a bdp");
     require_range(thousandths <= 1'000'000, text, "a queue holds at most 1000 bdp");
     return {thousandths_of_bdp, thousandths};
   }
   for (const std::string_view word : {"", "p", "pkt", "pkts", "packet", "packets", "frame", "frames"}) {
     if (unit != word) continue;
-    const std::uint64_t count = reading.whole(1, "packets");
+    const std::uint64_t count = decimal.whole(1, "packets");
     require_range(count <= 1'000'000'000, text, "a queue holds at most 1000000000 packets");
     return {packets, count};
   }
   if (is_time_unit(unit)) return {nanoseconds, static_cast<std::uint64_t>(parse_delay(text).count())};
   if (unit == "k" || unit == "m" || unit == "g") {
-    reading.refuse("could be packets or bytes: write it as in 10000 packets or 10kB");
+    decimal.refuse("could be packets or bytes: write it as in 10000 packets or 10kB");
   }
-  if (unit.find('b') == std::string::npos) reading.refuse_unit();
+  if (unit.find('b') == std::string::npos) decimal.refuse_unit();
   return {bytes, read_size(text, 0, 1024 * gibibyte, "a queue holds at most 1024GiB")};
 }
 
-Odds odds_in(const Phrase& phrase) {
-  if (!phrase.has("share")) throw InputError("the share of packets is missing; write one such as 1%");
-  return {*phrase.read("share", parse_probability),
-          phrase.read("correlation", parse_probability).value_or(Probability{})};
+Odds odds_in(const ParameterList& parameters) {
+  if (!parameters.has("share")) throw InputError("the share of packets is missing; write one such as 1%");
+  return {*parameters.read("share", parse_probability),
+          parameters.read("correlation", parse_probability).value_or(Probability{})};
 }
 
 std::string to_text(QueueSize size) {

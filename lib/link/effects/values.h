@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "core/quantities.h"
 #include "link/pattern/distribution.h"
 
@@ -20,7 +20,7 @@ struct QueueSize {
   std::uint64_t amount = 1000;
   // Set only for the default queue: this many packets fit whatever their size, and more fit only while there
   // is spare memory.
-  std::uint64_t sure_packets = 0;
+  std::uint64_t guaranteed_packets = 0;
 
   bool operator==(const QueueSize&) const = default;
 };
@@ -35,7 +35,7 @@ std::uint64_t read_size(std::string_view text, std::uint64_t least, std::uint64_
 Duration read_positive_time(std::string_view text);
 std::int32_t read_overhead(std::string_view text);
 QueueSize read_queue(std::string_view text);
-Odds odds_in(const Phrase& phrase);
+Odds odds_in(const ParameterList& parameters);
 
 std::string to_text(QueueSize size);
 std::string to_text(Odds odds);

@@ -1,9 +1,9 @@
 #include "link/packet/datagram.h"
 
 #include <arpa/inet.h>
+#include <fmt/format.h>
 #include <netinet/tcp.h>
 
-#include <fmt/format.h>
 #include <algorithm>
 #include <string_view>
 

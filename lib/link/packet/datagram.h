@@ -32,7 +32,7 @@ static_assert(std::has_unique_object_representations_v<FlowKey>);
 // Loads each field at the width at which it was stored, which avoids store-forwarding stalls.
 inline std::size_t hash_value(const FlowKey& key) noexcept {
   const auto fold = [](std::uint64_t a, std::uint64_t b) {
-    const Wide product = Wide{a ^ 0x9e3779b97f4a7c15} * (b ^ 0xbf58476d1ce4e5b9);
+    const Uint128 product = Uint128{a ^ 0x9e3779b97f4a7c15} * (b ^ 0xbf58476d1ce4e5b9);
     return static_cast<std::uint64_t>(product ^ product >> 64U);
   };
   const auto source = std::bit_cast<std::array<std::uint32_t, 4>>(key.source);

@@ -16,7 +16,8 @@ std::uint8_t ecn_mask(Bytes frame, NetworkLayer network) {
 }
 
 // The incremental update of RFC 1624, for a byte at `offset` from the start of what the checksum covers.
-std::uint16_t mended(std::uint16_t checksum, std::size_t offset, std::uint8_t before, std::uint8_t after) {
+std::uint16_t updated_checksum(std::uint16_t checksum, std::size_t offset, std::uint8_t before,
+                               std::uint8_t after) {
   const unsigned shift = offset % 2 == 0 ? 8 : 0;
   const std::uint64_t sum =
       (0xffffU - checksum) + (0xffffU - (unsigned{before} << shift)) + (unsigned{after} << shift);
@@ -38,7 +39,7 @@ void mark_congestion(MutableBytes frame) noexcept {
   field |= ecn_mask(frame, network);
   if (network.type != ether_type::ipv4 || field == before) return;
   const std::size_t checksum = network.offset + 10;
-  store16(frame, checksum, mended(load16(frame, checksum), 1, before, field));
+  store16(frame, checksum, updated_checksum(load16(frame, checksum), 1, before, field));
 }
 
 void flip_bit(MutableBytes frame, std::uint64_t bit) noexcept {
@@ -55,14 +56,14 @@ void flip_payload_bit(MutableBytes frame, const Datagram& datagram, std::uint64_
     const std::size_t word = at - bit / 8 % 2;
     const std::size_t other = word >= datagram.payload + 2 ? word - 2 : word + 2;
     if (datagram.checksum != 0 && other + 2 <= std::min(frame.size(), datagram.end))
-      store16(frame, other, mended(load16(frame, other), at - word, before, frame[at]));
+      store16(frame, other, updated_checksum(load16(frame, other), at - word, before, frame[at]));
     return;
   }
   const std::uint16_t old = load16(frame, datagram.checksum);
   // To UDP, 0 means that there is no checksum.
   const bool udp = datagram.flow.protocol == IPPROTO_UDP;
   if (udp && old == 0) return;
-  const std::uint16_t checksum = mended(old, at - datagram.transport, before, frame[at]);
+  const std::uint16_t checksum = updated_checksum(old, at - datagram.transport, before, frame[at]);
   store16(frame, datagram.checksum, udp && checksum == 0 ? 0xffff : checksum);
 }
 

@@ -1,14 +1,14 @@
 #include "link/packet/filter.h"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <pcap/pcap.h>
 
 #include <map>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
 #include "core/immovable.h"
-#include "core/reading.h"
 #include "link/packet/pcap_handle.h"
 
 namespace linksmith::inline packet {
@@ -50,9 +50,9 @@ Filter Filter::expression(std::string_view text, Place place) {
         fmt::format("the filter is over the limit of {} bytes; share it out among rules", longest_filter));
   Filter filter;
   // The names cannot be resolved yet, so distinct dummy addresses let libpcap check the syntax.
-  std::map<std::string, Wide> names;
+  std::map<std::string, Uint128> names;
   const std::string checked = with_addresses(trimmed(text), [&](const std::string& name, bool) {
-    const Wide number = names.try_emplace(name, names.size() + 1).first->second;
+    const Uint128 number = names.try_emplace(name, names.size() + 1).first->second;
     return std::vector{Prefix::host({false, number}), Prefix::host({true, number})};
   });
   filter.kind_ = names.empty() ? Kind::program : Kind::unbound;

@@ -1,6 +1,7 @@
 #include "link/packet/filter_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/classification.hpp>
@@ -9,7 +10,6 @@
 #include <optional>
 #include <utility>
 
-#include <fmt/ranges.h>
 #include "core/error.h"
 
 namespace linksmith::inline packet {

@@ -5,8 +5,8 @@
 
 #include <charconv>
 
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 
 namespace linksmith::inline packet {
 

@@ -14,7 +14,7 @@ namespace linksmith::inline packet {
 
 struct IpAddress {
   bool v6 = false;
-  Wide number = 0;
+  Uint128 number = 0;
 
   // 0 for IPv4 and 1 for IPv6, as an index into per-family arrays.
   std::size_t family() const noexcept { return v6 ? 1 : 0; }
@@ -32,8 +32,8 @@ struct Prefix {
 
   static Prefix host(IpAddress only) noexcept { return {only, only.bits()}; }
 
-  Wide host_mask() const noexcept {
-    return length == address.bits() ? 0 : ~Wide{0} >> (128 - address.bits() + length);
+  Uint128 host_mask() const noexcept {
+    return length == address.bits() ? 0 : ~Uint128{0} >> (128 - address.bits() + length);
   }
   Prefix subnet() const noexcept { return {{address.v6, address.number & ~host_mask()}, length}; }
   bool contains(IpAddress other) const noexcept { return Prefix{other, length}.subnet() == subnet(); }

@@ -10,11 +10,11 @@
 namespace linksmith::inline packet {
 namespace {
 
-constexpr MacAddress everyone{0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+constexpr MacAddress broadcast_mac{0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
 constexpr std::size_t arp_size = 28;
 constexpr std::size_t discovery_size = 24;  // without options
 constexpr std::size_t address_option_size = 8;
-constexpr Wide link_multicast = Wide{0xff02} << 112U;
+constexpr Uint128 link_multicast = Uint128{0xff02} << 112U;
 
 void put_address(MutableBytes bytes, std::size_t at, IpAddress address) noexcept {
   std::copy_n(address.bytes().begin(), address.bits() / 8, &bytes[at]);
@@ -27,11 +27,11 @@ IpAddress address_at(Bytes bytes, std::size_t at, bool v6) noexcept {
   return address;
 }
 
-NeighbourFrame arp_frame(const Identity& host, const Identity& target, bool asks) noexcept {
+NeighbourFrame arp_frame(const HostIdentity& host, const HostIdentity& target, bool asks) noexcept {
   NeighbourFrame frame{.length = 60};
-  const MutableBytes arp =
-      MutableBytes(frame.room)
-          .subspan(write_ethernet_header(frame.room, host, asks ? everyone : target.mac, ether_type::arp));
+  const MutableBytes arp = MutableBytes(frame.room)
+                               .subspan(write_ethernet_header(
+                                   frame.room, host, asks ? broadcast_mac : target.mac, ether_type::arp));
   store32(arp, 0, 1U << 16U | ether_type::ipv4);
   store32(arp, 4, 0x0604'0000U | (asks ? 1U : 2U));
   std::ranges::copy(host.mac, &arp[8]);
@@ -41,13 +41,13 @@ NeighbourFrame arp_frame(const Identity& host, const Identity& target, bool asks
   return frame;
 }
 
-Identity multicast_group(Wide suffix) noexcept {
-  Identity group{{0x33, 0x33}, {true, link_multicast | suffix}};
+HostIdentity multicast_group(Uint128 suffix) noexcept {
+  HostIdentity group{{0x33, 0x33}, {true, link_multicast | suffix}};
   store32(group.mac, 2, static_cast<std::uint32_t>(suffix));
   return group;
 }
 
-NeighbourFrame discovery_frame(const Identity& host, const Identity& to, std::uint8_t type,
+NeighbourFrame discovery_frame(const HostIdentity& host, const HostIdentity& to, std::uint8_t type,
                                std::uint8_t flags, IpAddress target) noexcept {
   constexpr std::size_t size = discovery_size + address_option_size;
   NeighbourFrame frame;
@@ -74,7 +74,7 @@ constexpr std::uint8_t overrides = 0x20;
 
 }  // namespace
 
-std::size_t write_ethernet_header(MutableBytes frame, const Identity& from, const MacAddress& to,
+std::size_t write_ethernet_header(MutableBytes frame, const HostIdentity& from, const MacAddress& to,
                                   std::uint16_t type) noexcept {
   std::ranges::copy(to, frame.begin());
   std::ranges::copy(from.mac, &frame[to.size()]);
@@ -84,19 +84,19 @@ std::size_t write_ethernet_header(MutableBytes frame, const Identity& from, cons
   return ethernet_header_size + tag;
 }
 
-NeighbourFrame neighbour_announcement(const Identity& host) noexcept {
+NeighbourFrame neighbour_announcement(const HostIdentity& host) noexcept {
   return host.address.v6
              ? discovery_frame(host, multicast_group(1), ND_NEIGHBOR_ADVERT, overrides, host.address)
-             : neighbour_question(host, host.address);
+             : neighbour_request(host, host.address);
 }
 
-NeighbourFrame neighbour_question(const Identity& host, IpAddress wanted) noexcept {
+NeighbourFrame neighbour_request(const HostIdentity& host, IpAddress wanted) noexcept {
   if (!wanted.v6) return arp_frame(host, {{}, wanted}, true);
-  const Identity group = multicast_group(Wide{0x1ff} << 24U | (wanted.number & 0xff'ffffU));
+  const HostIdentity group = multicast_group(Uint128{0x1ff} << 24U | (wanted.number & 0xff'ffffU));
   return discovery_frame(host, group, ND_NEIGHBOR_SOLICIT, 0, wanted);
 }
 
-NeighbourFrame neighbour_answer(const Identity& host, const Identity& asker) noexcept {
+NeighbourFrame neighbour_reply(const HostIdentity& host, const HostIdentity& asker) noexcept {
   if (!host.address.v6) return arp_frame(host, asker, false);
   // A solicitation for duplicate address detection has the unspecified source address.
   if (asker.address.number == 0) return neighbour_announcement(host);

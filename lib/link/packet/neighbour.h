@@ -12,7 +12,7 @@ namespace linksmith::inline packet {
 
 using MacAddress = std::array<std::uint8_t, 6>;
 
-struct Identity {
+struct HostIdentity {
   MacAddress mac{};
   IpAddress address{};
   std::uint16_t vlan = 0;  // 0 for none
@@ -26,18 +26,18 @@ struct NeighbourFrame {
 };
 
 struct NeighbourMessage {
-  Identity sender;
+  HostIdentity sender;
   std::optional<IpAddress> wanted;  // the target, in a request or a solicitation
 };
 
 // Writes an Ethernet header, with the sender's VLAN tag if it has one, and returns its size.
-std::size_t write_ethernet_header(MutableBytes frame, const Identity& from, const MacAddress& to,
+std::size_t write_ethernet_header(MutableBytes frame, const HostIdentity& from, const MacAddress& to,
                                   std::uint16_t type) noexcept;
 
 // A gratuitous ARP or an unsolicited neighbour advertisement. Switches also learn the MAC address from it.
-NeighbourFrame neighbour_announcement(const Identity& host) noexcept;
-NeighbourFrame neighbour_question(const Identity& host, IpAddress wanted) noexcept;
-NeighbourFrame neighbour_answer(const Identity& host, const Identity& asker) noexcept;
+NeighbourFrame neighbour_announcement(const HostIdentity& host) noexcept;
+NeighbourFrame neighbour_request(const HostIdentity& host, IpAddress wanted) noexcept;
+NeighbourFrame neighbour_reply(const HostIdentity& host, const HostIdentity& asker) noexcept;
 
 std::optional<NeighbourMessage> read_neighbour_message(Bytes frame) noexcept;
 

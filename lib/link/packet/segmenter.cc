@@ -22,20 +22,20 @@ constexpr unsigned gre_has_checksum = 0x80;
 using Crc32c = boost::crc_optimal<32, 0x1edc6f41, 0xffffffff, 0xffffffff, true, true>;
 
 // Writes the checksum of `covered` at offset `field`. The field's current value is included in the sum.
-void seal(MutableBytes covered, std::size_t field, std::uint64_t carried = 0) noexcept {
+void write_checksum(MutableBytes covered, std::size_t field, std::uint64_t carried = 0) noexcept {
   const auto checksum = static_cast<std::uint16_t>(~ones_complement_sum(covered, carried));
   const bool reads_as_absent = checksum == 0 && field == udp_checksum_offset;
   store16(covered, field, reads_as_absent ? 0xffff : checksum);
 }
 
-void seal_transport(MutableBytes frame, NetworkLayer ip, TransportLayer transport) noexcept {
+void write_transport_checksum(MutableBytes frame, NetworkLayer ip, TransportLayer transport) noexcept {
   const MutableBytes covered = frame.subspan(transport.offset);
   const bool udp = transport.protocol == IPPROTO_UDP;
   const std::size_t field = udp ? udp_checksum_offset : tcp_checksum_offset;
   const Bytes addresses =
       ip.type == ether_type::ipv4 ? frame.subspan(ip.offset + 12, 8) : frame.subspan(ip.offset + 8, 32);
   store16(covered, field, 0);
-  seal(covered, field, ones_complement_sum(addresses, transport.protocol + covered.size()));
+  write_checksum(covered, field, ones_complement_sum(addresses, transport.protocol + covered.size()));
 }
 
 // The kernel does not say what kind of tunnel it is. The inner IP header is the one that ends at `transport`
@@ -115,7 +115,7 @@ std::size_t Segmenter::next(MutableBytes out) noexcept {
 void Segmenter::finish_checksum(MutableBytes frame) const noexcept {
   const MutableBytes covered = frame.subspan(offloads_.checksum_start);
   if (offloads_.checksum_offset != sctp_checksum_offset) {
-    seal(covered, offloads_.checksum_offset);  // the field already holds the pseudo-header's sum
+    write_checksum(covered, offloads_.checksum_offset);  // the field already holds the pseudo-header's sum
     return;
   }
   store32(covered, sctp_checksum_offset, 0);
@@ -128,12 +128,12 @@ void Segmenter::finish_segment(MutableBytes frame) const noexcept {
   finish_ip(frame, inner_);
   if (offloads_.udp_segments) {
     store16(frame, transport_ + 4, frame.size() - transport_);
-    seal_transport(frame, inner_, {IPPROTO_UDP, transport_});
+    write_transport_checksum(frame, inner_, {IPPROTO_UDP, transport_});
   } else {
     store32(frame, transport_ + 4, load32(frame, transport_ + 4) + index_ * offloads_.segment_size);
     const unsigned cleared = (done_ ? 0 : tcp_fin_and_push) | (index_ == 0 ? 0 : tcp_window_reduced);
     frame[transport_ + 13] &= static_cast<std::uint8_t>(~cleared);
-    seal_transport(frame, inner_, {IPPROTO_TCP, transport_});
+    write_transport_checksum(frame, inner_, {IPPROTO_TCP, transport_});
   }
   if (inner_.offset != outer_.offset) finish_tunnel(frame);
   if (in_pppoe_) store16(frame, outer_.offset - 4, frame.size() - outer_.offset + 2);
@@ -148,7 +148,7 @@ void Segmenter::finish_ip(MutableBytes frame, NetworkLayer ip) const noexcept {
   store16(packet, 2, packet.size());
   store16(packet, 4, load16(packet, 4) + index_);
   store16(packet, 10, 0);
-  seal(packet.first(std::size_t{packet[0] & 0x0fU} * 4), 10);
+  write_checksum(packet.first(std::size_t{packet[0] & 0x0fU} * 4), 10);
 }
 
 void Segmenter::finish_tunnel(MutableBytes frame) const noexcept {
@@ -156,10 +156,10 @@ void Segmenter::finish_tunnel(MutableBytes frame) const noexcept {
   const MutableBytes tunnel = frame.subspan(tunnel_.offset);
   if (tunnel_.protocol == IPPROTO_UDP) {
     store16(tunnel, 4, tunnel.size());
-    if (load16(tunnel, udp_checksum_offset) != 0) seal_transport(frame, outer_, tunnel_);
+    if (load16(tunnel, udp_checksum_offset) != 0) write_transport_checksum(frame, outer_, tunnel_);
   } else if (tunnel_.protocol == IPPROTO_GRE && (tunnel[0] & gre_has_checksum) != 0) {
     store32(tunnel, 4, 0);
-    seal(tunnel, 4);
+    write_checksum(tunnel, 4);
   }
 }
 

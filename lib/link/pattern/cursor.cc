@@ -58,15 +58,15 @@ void PatternCursor::catch_up(std::uint64_t position) noexcept {
   if (hit_ >= position) return;
   const std::uint64_t length = pattern_->header().length;
   if (end_ == PatternEnd::wrap && position > lap_start_ + length) start_lap((position - 1) / length * length);
-  const std::vector<Pattern::Landmark>& marks = pattern_->landmarks();
-  const auto past = std::ranges::lower_bound(marks, position - lap_start_, {}, &Pattern::Landmark::position);
+  const std::vector<Pattern::SeekPoint>& marks = pattern_->seek_points();
+  const auto past = std::ranges::lower_bound(marks, position - lap_start_, {}, &Pattern::SeekPoint::position);
   if (const auto before = static_cast<std::uint64_t>(past - marks.begin());
-      before > index_ / Pattern::hits_per_landmark + 1) {
-    const Pattern::Landmark& mark = marks[before - 1];
+      before > index_ / Pattern::hits_per_seek_point + 1) {
+    const Pattern::SeekPoint& mark = marks[before - 1];
     hit_ = lap_start_ + mark.position;
     value_ = mark.value;
     word_ = pattern_->words().data() + mark.next_word;
-    index_ = (before - 1) * Pattern::hits_per_landmark;
+    index_ = (before - 1) * Pattern::hits_per_seek_point;
   }
   while (hit_ < position && index_ < pattern_->hits()) advance();
   if (hit_ < position) repeat_last_hit(position);

@@ -26,7 +26,7 @@ struct Distribution {
   DriftProfile drift{};  // derived from `table`
 
   static Duration offset(std::span<const std::int16_t> values, std::uint64_t draw, Duration jitter) noexcept {
-    return jitter * values[static_cast<std::size_t>((Wide{draw} * values.size()) >> 64U)] / scale;
+    return jitter * values[static_cast<std::size_t>((Uint128{draw} * values.size()) >> 64U)] / scale;
   }
   // The largest offset, or 0 if none is positive.
   Duration reach(Duration jitter) const noexcept;

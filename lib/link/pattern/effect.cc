@@ -1,9 +1,10 @@
 #include "link/pattern/effect.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
-#include <fmt/format.h>
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/units.h"
 
 namespace linksmith::inline pattern {

@@ -1,9 +1,10 @@
 #include "link/pattern/generators.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
 #include "core/draw.h"
 #include "core/error.h"
 #include "core/units.h"
@@ -101,8 +102,7 @@ Pattern pattern_of_values(PatternHeader header, std::vector<PlacedValue> values)
     std::vector<std::pair<std::uint64_t, std::uint64_t>> points;
     std::uint64_t hits = 0;
     for (const auto& [range, value, bounded] : values) {
-      if (range.last > header.length)
-        builder.hit(range.last);  // throws, quoting the user's own number
+      if (range.last > header.length) builder.hit(range.last);  // throws, quoting the user's own number
       header.check_hits(hits += range.last - range.first + 1);
     }
     points.reserve(hits);

@@ -1,9 +1,10 @@
 #include "link/pattern/loss_model.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
 
 namespace linksmith::inline pattern {
@@ -12,19 +13,20 @@ namespace {
 // Allows for the rounding of decimal probabilities.
 constexpr double nearly_one = 1 + 1e-12;
 
-Probability required_share(const Phrase& phrase, std::string_view name, std::string_view model) {
-  if (!phrase.has(name)) throw InputError(fmt::format("{} needs '{}', such as '{} 1%'", model, name, name));
-  return *phrase.read(name, parse_probability);
+Probability required_share(const ParameterList& parameters, std::string_view name, std::string_view model) {
+  if (!parameters.has(name))
+    throw InputError(fmt::format("{} needs '{}', such as '{} 1%'", model, name, name));
+  return *parameters.read(name, parse_probability);
 }
 
-LossModel read_four_state(const Phrase& phrase) {
-  phrase.allow_only({"four-state", "p13", "p31", "p32", "p23", "p14"}, "the four-state model");
+LossModel read_four_state(const ParameterList& parameters) {
+  parameters.allow_only({"four-state", "p13", "p31", "p32", "p23", "p14"}, "the four-state model");
   LossModel model{.kind = LossModel::Kind::four_state};
-  model.p13 = required_share(phrase, "p13", "the four-state model");
-  model.p31 = phrase.read("p31", parse_probability).value_or(Probability{1 - model.p13.fraction});
-  model.p32 = phrase.read("p32", parse_probability).value_or(model.p32);
-  model.p23 = phrase.read("p23", parse_probability).value_or(model.p23);
-  model.p14 = phrase.read("p14", parse_probability).value_or(model.p14);
+  model.p13 = required_share(parameters, "p13", "the four-state model");
+  model.p31 = parameters.read("p31", parse_probability).value_or(Probability{1 - model.p13.fraction});
+  model.p32 = parameters.read("p32", parse_probability).value_or(model.p32);
+  model.p23 = parameters.read("p23", parse_probability).value_or(model.p23);
+  model.p14 = parameters.read("p14", parse_probability).value_or(model.p14);
   if (model.p13.fraction + model.p14.fraction > nearly_one)
     throw InputError("p13 and p14 add up to more than 100%");
   if (model.p31.fraction + model.p32.fraction > nearly_one)
@@ -32,24 +34,24 @@ LossModel read_four_state(const Phrase& phrase) {
   return model;
 }
 
-LossModel read_gilbert_elliott(const Phrase& phrase) {
-  phrase.allow_only({"gilbert-elliott", "p", "r", "bad", "good"}, "Gilbert-Elliott by its transitions");
+LossModel read_gilbert_elliott(const ParameterList& parameters) {
+  parameters.allow_only({"gilbert-elliott", "p", "r", "bad", "good"}, "Gilbert-Elliott by its transitions");
   LossModel model{.kind = LossModel::Kind::gilbert_elliott};
-  model.p = required_share(phrase, "p", "Gilbert-Elliott");
-  model.r = phrase.read("r", parse_probability).value_or(Probability{1 - model.p.fraction});
-  model.bad = phrase.read("bad", parse_probability).value_or(model.bad);
-  model.good = phrase.read("good", parse_probability).value_or(model.good);
+  model.p = required_share(parameters, "p", "Gilbert-Elliott");
+  model.r = parameters.read("r", parse_probability).value_or(Probability{1 - model.p.fraction});
+  model.bad = parameters.read("bad", parse_probability).value_or(model.bad);
+  model.good = parameters.read("good", parse_probability).value_or(model.good);
   return model;
 }
 
-LossModel read_bursts(const Phrase& phrase) {
-  phrase.allow_only({"gilbert-elliott", "mean", "burst"}, "a mean burst length");
-  LossModel model{required_share(phrase, "mean", "a burst length"), LossModel::Kind::bursts};
-  model.burst = *phrase.read("burst", parse_number);
+LossModel read_bursts(const ParameterList& parameters) {
+  parameters.allow_only({"gilbert-elliott", "mean", "burst"}, "a mean burst length");
+  LossModel model{required_share(parameters, "mean", "a burst length"), LossModel::Kind::bursts};
+  model.burst = *parameters.read("burst", parse_number);
   if (model.burst < 1) throw InputError("a mean burst is at least 1 packet long");
   if (const double most = model.burst / (model.burst + 1); model.share.fraction > most * nearly_one) {
     throw InputError(fmt::format("bursts of {} with a packet between them lose at most {}; lengthen them",
-                                 model.burst, rounded_share(most)));
+                                 model.burst, rounded_percent(most)));
   }
   return model;
 }
@@ -78,15 +80,15 @@ double LossModel::mean() const noexcept {
 
 LossModel parse_loss_model(std::string_view text) {
   if (is_none(text)) return {};
-  const Phrase phrase(
+  const ParameterList parameters(
       text, {"mean", "correlation", "burst", "p", "r", "bad", "good", "p13", "p31", "p32", "p23", "p14"},
       {"random", "gilbert-elliott", "four-state"});
-  if (phrase.has("four-state") || phrase.has("p13")) return read_four_state(phrase);
-  if (phrase.has("burst")) return read_bursts(phrase);
-  if (phrase.has("gilbert-elliott") || phrase.has("p")) return read_gilbert_elliott(phrase);
-  phrase.allow_only({"random", "mean", "correlation"}, "random loss");
-  return {.share = required_share(phrase, "mean", "random loss"),
-          .correlation = phrase.read("correlation", parse_probability).value_or(Probability{})};
+  if (parameters.has("four-state") || parameters.has("p13")) return read_four_state(parameters);
+  if (parameters.has("burst")) return read_bursts(parameters);
+  if (parameters.has("gilbert-elliott") || parameters.has("p")) return read_gilbert_elliott(parameters);
+  parameters.allow_only({"random", "mean", "correlation"}, "random loss");
+  return {.share = required_share(parameters, "mean", "random loss"),
+          .correlation = parameters.read("correlation", parse_probability).value_or(Probability{})};
 }
 
 std::string to_text(const LossModel& model) {

@@ -1,9 +1,10 @@
 #include "link/pattern/pattern.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/spelling.h"
 #include "link/pattern/words.h"
@@ -89,13 +90,13 @@ void Pattern::survey_hits() {
   std::uint64_t hits = 0;
   bool after_plain_run = false;
   for (const std::uint16_t *word = words_.data(), *const end = word + words_.size(); word != end;) {
-    if (hits % hits_per_landmark == 1 && static_cast<std::uint64_t>(end - word) >= hits_per_landmark) {
+    if (hits % hits_per_seek_point == 1 && static_cast<std::uint64_t>(end - word) >= hits_per_seek_point) {
       const std::uint64_t run =
-          run_of_hits(std::span<const std::uint16_t, hits_per_landmark>(word, hits_per_landmark));
+          run_of_hits(std::span<const std::uint16_t, hits_per_seek_point>(word, hits_per_seek_point));
       if (run != 0 && run <= header_.length - position) {
-        word += hits_per_landmark;
-        hits += hits_per_landmark;
-        landmarks_.push_back(
+        word += hits_per_seek_point;
+        hits += hits_per_seek_point;
+        seek_points_.push_back(
             {last_hit_ = position += run, 0, static_cast<std::size_t>(word - words_.data())});
         after_plain_run = false;
         continue;
@@ -108,8 +109,8 @@ void Pattern::survey_hits() {
     if (after_plain_run && plain) refuse(start, "run", "is the second in a row without a hit");
     after_plain_run = plain;
     if (plain) continue;
-    if (hits++ % hits_per_landmark == 0)
-      landmarks_.push_back({position, 0, static_cast<std::size_t>(word - words_.data())});
+    if (hits++ % hits_per_seek_point == 0)
+      seek_points_.push_back({position, 0, static_cast<std::size_t>(word - words_.data())});
     last_hit_ = position;
   }
   hits_ = hits;
@@ -134,8 +135,8 @@ void Pattern::survey_values() {
     if (last_value_ < unlimited_rate) largest_value_ = std::max(largest_value_, last_value_);
     least_value_ = std::min(least_value_, last_value_);
     has_gaps_ = has_gaps_ || last_value_ == own_value || (hits_ == 0 && last_hit_ != 1);
-    if (hits_++ % hits_per_landmark == 0)
-      landmarks_.push_back({last_hit_, last_value_, static_cast<std::size_t>(word - words_.data())});
+    if (hits_++ % hits_per_seek_point == 0)
+      seek_points_.push_back({last_hit_, last_value_, static_cast<std::size_t>(word - words_.data())});
   }
   has_gaps_ = has_gaps_ || hits_ == 0;
 }

@@ -33,12 +33,12 @@ struct PatternHeader {
 class Pattern {
  public:
   // An index entry from which a cursor can resume decoding. There is one every hits_per_seek_point hits.
-  struct Landmark {
+  struct SeekPoint {
     std::uint64_t position;
     std::uint64_t value;
     std::size_t next_word;
   };
-  static constexpr std::uint64_t hits_per_landmark = 1024;
+  static constexpr std::uint64_t hits_per_seek_point = 1024;
 
   // Throws InputError unless the words are well formed and stay within the length.
   Pattern(PatternHeader header, std::vector<std::uint16_t> words);
@@ -46,7 +46,7 @@ class Pattern {
   const PatternHeader& header() const noexcept { return header_; }
   Form form() const noexcept { return form_of(header_.effect); }
   const std::vector<std::uint16_t>& words() const noexcept { return words_; }
-  const std::vector<Landmark>& landmarks() const noexcept { return landmarks_; }
+  const std::vector<SeekPoint>& seek_points() const noexcept { return seek_points_; }
   std::uint64_t hits() const noexcept { return hits_; }
   // These are 0 if there are no hits.
   std::uint64_t last_hit() const noexcept { return last_hit_; }
@@ -68,7 +68,7 @@ class Pattern {
 
   PatternHeader header_;
   std::vector<std::uint16_t> words_;
-  std::vector<Landmark> landmarks_;
+  std::vector<SeekPoint> seek_points_;
   std::uint64_t hits_ = 0;
   std::uint64_t last_hit_ = 0;
   std::uint64_t last_value_ = 0;

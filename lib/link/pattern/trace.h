@@ -13,17 +13,17 @@
 namespace linksmith::inline pattern {
 
 struct Trace {
-  static constexpr std::uint32_t chance_bytes = 1504;
+  static constexpr std::uint32_t opportunity_bytes = 1504;
   // A packet costs its IP length plus 4 bytes, which is this much less than its Ethernet length.
   static constexpr std::uint32_t free_bytes = 10;
 
   InputDigest source;
-  std::vector<std::uint32_t> chances;  // in ms; sorted, and the last is above 0
+  std::vector<std::uint32_t> opportunities;  // in ms; sorted, and the last is above 0
   // The capacity over the whole period, and in the busiest millisecond.
   BitRate mean_rate{};
   BitRate peak_rate{};
 
-  Duration period() const noexcept { return std::chrono::milliseconds(chances.back()); }
+  Duration period() const noexcept { return std::chrono::milliseconds(opportunities.back()); }
 };
 
 }  // namespace linksmith::inline pattern

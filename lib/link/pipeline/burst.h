@@ -32,7 +32,7 @@ struct Burst {
   std::uint32_t longest = 0;
   bool is_uniform = false;      // all frames have the same length and tag
   std::uint16_t type_bits = 0;  // the bitwise OR of all frames' EtherTypes
-  std::uint64_t special = 0;    // frames that must take the slow path
+  std::uint64_t slow_path = 0;  // frames that must take the slow path
   std::uint64_t counted = 0;    // frames that the filtering patterns have already counted
   std::uint64_t later_fragments = 0;
   std::array<Arrival, burst_size> frames;
@@ -44,10 +44,10 @@ struct Burst {
 };
 
 // Gives the pipeline access to the FrameStore through virtual calls, for the few frames that need it.
-class FrameKeeper {
+class FrameAccess {
  public:
   virtual MutableBytes bytes_of(Record& record) noexcept = 0;
-  virtual void give_up(Record& record) noexcept = 0;
+  virtual void free_record(Record& record) noexcept = 0;
   virtual LegCarry carry_of(const Arrival& frame) noexcept = 0;
   // Returns false if there is no buffer. Otherwise the caller must call finish() on the copy.
   virtual bool clone(const Arrival& frame, Arrival& copy) noexcept = 0;
@@ -55,7 +55,7 @@ class FrameKeeper {
   virtual void finish(const Arrival& frame) noexcept = 0;
 
  protected:
-  ~FrameKeeper() = default;
+  ~FrameAccess() = default;
 };
 
 }  // namespace linksmith::pipeline

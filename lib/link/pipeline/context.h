@@ -5,35 +5,42 @@
 #include <optional>
 #include <vector>
 
-#include "link/own_probe.h"
+#include "link/internal_probe.h"
 #include "link/pipeline/delay_line.h"
-#include "link/pipeline/ledger.h"
+#include "link/pipeline/reporter.h"
 #include "link/pipeline/rule.h"
 #include "link/transit_times.h"
 
 namespace linksmith::pipeline {
 
 struct Context : Immovable {
-  Context(std::uint32_t direction, Taps taps, ChunkPool& its_pool, FrameKeeper& its_keeper, Rule& its_link)
-      : pool(its_pool), link(its_link), line(its_pool), ledger(direction, taps), keeper(its_keeper) {}
+  Context(std::uint32_t direction, Taps taps, ChunkPool& its_pool, FrameAccess& its_frame_access,
+          Rule& its_link)
+      : pool(its_pool),
+        link(its_link),
+        line(its_pool),
+        reporter(direction, taps),
+        frame_access(its_frame_access) {}
 
   // Safe only for a queued record. The rule of a record in a delay line may have been removed.
   Rule& rule_of(std::uint16_t id) const noexcept { return id == 0 ? link : *rules_by_id[id]; }
 
-  Subject subject_of(Record& record, Time time) const noexcept {
-    return {time, record.rule(), record.has_meta() ? record.meta().position : 0, keeper.bytes_of(record),
-            record.length()};
+  FrameInfo frame_info_of(Record& record, Time time) const noexcept {
+    return {time, record.rule(), record.has_meta() ? record.meta().position : 0,
+            frame_access.bytes_of(record), record.length()};
   }
 
   Headers headers_of(Bytes frame, std::uint32_t length) noexcept {
     return {frame, length, fragments ? fragments->first_of(frame, length) : nullptr};
   }
-  Headers headers_of(Record& record) noexcept { return headers_of(keeper.bytes_of(record), record.length()); }
+  Headers headers_of(Record& record) noexcept {
+    return headers_of(frame_access.bytes_of(record), record.length());
+  }
 
   // Frees a record whose frame will not be sent.
-  void give_up(Record& record) noexcept {
-    if (!record.is_probe()) --ledger.accounts.in_flight;
-    keeper.give_up(record);
+  void free_record(Record& record) noexcept {
+    if (!record.is_probe()) --reporter.accounts.in_flight;
+    frame_access.free_record(record);
     pool.leave(&record);
   }
 
@@ -54,9 +61,9 @@ struct Context : Immovable {
   bool defers_delay = false;
   bool keeps_meta = false;  // every frame gets a PacketMeta
   TransitTimes transit;
-  Ledger ledger;
+  Reporter reporter;
 
-  FrameKeeper& keeper;
+  FrameAccess& frame_access;
   std::vector<Rule*> rules_by_id{&link};   // null for a rule that has been removed
   std::optional<FragmentTable> fragments;  // only if a filter or an effect reads past the IP header
   Time latest_undeferred{};                // the last deadline given before `defers_delay` was set

@@ -32,9 +32,9 @@ class Timer {
                         : meta.delay == own_value
                             ? rule_.timed_delay
                             : Level{meta.delay, meta.delay_pattern, meta.replaces_delay};
-    if (level.pattern != 0 && context_.ledger.logs() && !meta.probe) {
-      context_.ledger.log({.value = level.value, .pattern = level.pattern, .deed = EventType::delay},
-                          context_.subject_of(record, start));
+    if (level.pattern != 0 && context_.reporter.logs() && !meta.probe) {
+      context_.reporter.log({.value = level.value, .pattern = level.pattern, .type = EventType::delay},
+                            context_.frame_info_of(record, start));
     }
     Time due = start + (level.is_set() ? Duration(level.value) : delay_) +
                (Jitters ? jitter_of(record, meta) : Duration());
@@ -73,7 +73,7 @@ class Timer {
     if (HasMeta && std::exchange(rule_.last_jitter, jitter) != jitter) {
       const std::uint64_t position =
           rule_.position - static_cast<std::uint32_t>(rule_.position - meta.rule_position);
-      context_.ledger.decided(Effect::jitter, rule_.id, position, jitter_value(jitter));
+      context_.reporter.decided(Effect::jitter, rule_.id, position, jitter_value(jitter));
     }
     return jitter;
   }

@@ -19,7 +19,7 @@ namespace linksmith::pipeline {
 
 // Belongs to one thread. `store`, `pool` and `scheduler` must outlive it.
 template <FrameStore Store>
-class Direction final : FrameKeeper, Immovable {
+class Direction final : FrameAccess, Immovable {
  public:
   using Frame = typename Store::Frame;
 
@@ -28,7 +28,7 @@ class Direction final : FrameKeeper, Immovable {
         pipeline_(settings, pool, *this, scheduler),
         scheduler_(scheduler),
         index_(settings.index) {
-    promise(Envelope(settings, Envelope::DefaultQueue::sure_part).provisions().bounded_need);
+    promise(WorstCase(settings, WorstCase::DefaultQueue::guaranteed_part).preallocation().bounded_need);
     watch(settings.taps, true);
   }
 
@@ -48,19 +48,19 @@ class Direction final : FrameKeeper, Immovable {
 
   // Takes ownership of an internal probe, which `probe_sink` gets when it leaves. The random value `draw`
   // decides whether the probe is lost. Returns false if the queue had no room for it.
-  bool inject(Frame frame, Time arrival, std::uint64_t draw, ProbeTaker& taker) noexcept {
-    taker_ = &taker;
+  bool inject(Frame frame, Time arrival, std::uint64_t draw, InternalProbeSink& probe_sink) noexcept {
+    probe_sink_ = &probe_sink;
     Arrival probe;
     describe(frame, probe);
-    const ProbeEntry entry = pipeline_.inject(probe, arrival, draw);
+    const InjectResult entry = pipeline_.inject(probe, arrival, draw);
     finish(probe);
-    return entry != ProbeEntry::no_room;
+    return entry != InjectResult::no_room;
   }
 
   // Counts a frame that arrived but was dropped for lack of a buffer.
   void miss() noexcept {
-    ++ledger().accounts.received;
-    ++ledger().accounts.dropped(Drop::memory);
+    ++reporter().accounts.received;
+    ++reporter().accounts.dropped(Drop::memory);
   }
 
   // Appends the frames whose deadlines are at or before `now` to `out`, until it is full. Every frame that
@@ -103,7 +103,7 @@ class Direction final : FrameKeeper, Immovable {
   // Whether next_deadline() will stay the same whatever frames are received.
   bool next_deadline_is_settled() const noexcept { return pipeline_.next_deadline_is_settled(); }
 
-  Accounts accounts() const noexcept { return pipeline_.context().ledger.accounts; }
+  Accounts accounts() const noexcept { return pipeline_.context().reporter.accounts; }
   // The frames and bytes in the queues.
   Amount queued() const noexcept { return pipeline_.queued(); }
   Transit transit() const noexcept { return pipeline_.context().transit.figures(); }
@@ -127,7 +127,7 @@ class Direction final : FrameKeeper, Immovable {
   }
 
   void revise(const Revision& revision, Plan& plan, Time now) {
-    promise(plan.provisions.bounded_need);
+    promise(plan.preallocation.bounded_need);
     pipeline_.revise(plan, revision.change, now, revision.scheduled_until);
   }
 
@@ -147,7 +147,7 @@ class Direction final : FrameKeeper, Immovable {
   }
 
  private:
-  Ledger& ledger() noexcept { return pipeline_.context().ledger; }
+  Reporter& reporter() noexcept { return pipeline_.context().reporter; }
 
   void promise(std::uint64_t bytes) noexcept {
     pipeline_.context().pool.promised += bytes - std::exchange(promised_, bytes);
@@ -182,7 +182,7 @@ class Direction final : FrameKeeper, Immovable {
       burst.is_uniform = frame == frames.data();
       describe(*frame, *to);
       const Arrival& model = *to++;
-      const typename Store::Likeness likeness(*frame++);
+      const typename Store::FrameLayout likeness(*frame++);
       const std::uint32_t length = model.length;
       const std::uint32_t its_tag = model.tag;
       const bool is_packed = (its_tag & tag::size_mask) == length && length >= ethernet_header_size;
@@ -238,7 +238,7 @@ class Direction final : FrameKeeper, Immovable {
     };
     std::uint64_t bytes = 0;
     if (first.is_probe()) [[unlikely]] {
-      return taker_->take(bytes_of(first));
+      return probe_sink_->take(bytes_of(first));
     }
     if (length == tag::held) {
       for_each(0, [&](Record& record, std::size_t) {
@@ -261,12 +261,12 @@ class Direction final : FrameKeeper, Immovable {
     out.count += count;
     for (std::size_t i = 0; pipeline_.context().is_up_leg && i < count; ++i)
       Store::set_carry(frames[i], pipeline_.carry_of(run[i]));
-    Accounts& accounts = ledger().accounts;
+    Accounts& accounts = reporter().accounts;
     accounts.sent += count;
     accounts.sent_bytes += bytes;
     accounts.in_flight -= count;
     if (!pipeline_.has_had_rules()) return;
-    Accounts* const by_rule = ledger().by_rule.data();
+    Accounts* const by_rule = reporter().by_rule.data();
     for (std::size_t i = 0; i < count; ++i) {
       Record& record = run[i];
       if (record.rule() == 0) continue;
@@ -277,10 +277,10 @@ class Direction final : FrameKeeper, Immovable {
 
   // Drops frames for which the store has no buffers.
   [[gnu::noinline]] void lose(const auto run) noexcept {
-    ledger().accounts.in_flight -= run.count;
+    reporter().accounts.in_flight -= run.count;
     for (std::size_t i = 0; i < run.count; ++i) {
       Record& record = run[i];
-      ledger().drop(Drop::memory, pipeline_.context().subject_of(record, record.time));
+      reporter().drop(Drop::memory, pipeline_.context().frame_info_of(record, record.time));
     }
   }
 
@@ -289,7 +289,7 @@ class Direction final : FrameKeeper, Immovable {
                             : MutableBytes(record.body(), record.length());
   }
 
-  void give_up(Record& record) noexcept override {
+  void free_record(Record& record) noexcept override {
     if (record.is_held()) finish({record.held().frame, nullptr, 0, 0, tag::held, 0});
   }
 
@@ -309,11 +309,11 @@ class Direction final : FrameKeeper, Immovable {
     store_.discard(static_cast<Frame>(frame.frame));
   }
 
-  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, EventType deed,
+  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, EventType type,
                                  std::span<const Frame> frames, Time time) const noexcept {
     for (EventSink* const sink : sinks) {
       for (Frame frame : frames)
-        sink->take({.time = time, .direction = index_, .length = Store::length(frame), .deed = deed},
+        sink->take({.time = time, .direction = index_, .length = Store::length(frame), .type = type},
                    Store::bytes(frame));
     }
   }
@@ -328,7 +328,7 @@ class Direction final : FrameKeeper, Immovable {
   std::uint64_t promised_ = 0;
   std::vector<EventSink*> taken_in_;
   std::vector<EventSink*> sent_;
-  ProbeTaker* taker_ = nullptr;
+  InternalProbeSink* probe_sink_ = nullptr;
 };
 
 }  // namespace linksmith::pipeline

@@ -13,7 +13,7 @@ class EgressStage : Immovable {
  public:
   // `owner` is the rule whose keys configure the slots.
   EgressStage(Context& context, const Rule& owner, DrawStream draws)
-      : line(context.pool), slots(owner.keys.slot, owner.id, draws, context.ledger), context_(context) {}
+      : line(context.pool), slots(owner.keys.slot, owner.id, draws, context.reporter), context_(context) {}
 
   // Enables the HoldStage. The first call allocates a hash table, which is smaller the more `queues` there
   // are.

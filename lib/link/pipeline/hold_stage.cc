@@ -28,7 +28,7 @@ HoldStage::Timeout& HoldStage::timeout_of(Record& record) noexcept {
 
 // If the packet's pattern has been removed, its followers are the packets of its rule.
 HoldStage::Group HoldStage::group_of_held(Record& record) const noexcept {
-  const std::vector<PatternRun*>& patterns = context_.rule_of(record.rule()).ruling;
+  const std::vector<PatternRun*>& patterns = context_.rule_of(record.rule()).per_packet;
   const auto pattern = std::ranges::find(patterns, record.meta().reorder_pattern, &PatternRun::id);
   if (pattern == patterns.end()) return {0, record.rule()};
   if (!(*pattern)->use().per_flow) return {(*pattern)->id};
@@ -65,7 +65,7 @@ Record* HoldStage::take_expired(Time now) noexcept {
   if (timeout == nullptr) return nullptr;
   Record& record = record_around(
       *reinterpret_cast<PacketMeta*>(reinterpret_cast<std::byte*>(timeout) - offsetof(PacketMeta, delay)));
-  ++context_.ledger.accounts.reorder_timeouts;
+  ++context_.reporter.accounts.reorder_timeouts;
   RecordList& bucket = bucket_of(group_of_held(record));
   if (&bucket.front() == &record) return &bucket.take_front();
   for (RecordList all = std::exchange(bucket, {}); !all.empty();) {
@@ -92,7 +92,7 @@ void HoldStage::pass(Record& passer, bool was_held, RecordList& freed) noexcept 
     }
   };
   follow({0, rule->id});
-  for (const PatternRun* const pattern : rule->ruling) {
+  for (const PatternRun* const pattern : rule->per_packet) {
     if (pattern->effect() != Effect::reorder) continue;
     if (const std::optional<Group> group = group_followed(passer, *pattern)) follow(*group);
   }

@@ -41,7 +41,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   std::array<std::uint16_t, burst_size> numbers;
   wiring_->classifier->find(burst, std::span(numbers).first(burst.count));
   const std::uint16_t* const ids = rule_ids_.data();
-  Accounts* const accounts = context_.ledger.by_rule.data();
+  Accounts* const accounts = context_.reporter.by_rule.data();
   for (std::size_t i = 0; i < burst.count; ++i) {
     const std::uint32_t id = ids[numbers[i]];
     burst.frames[i].tag |= id << tag::rule_shift;
@@ -61,7 +61,7 @@ void Pipeline::classify(Burst& burst) noexcept {
 }
 
 // Tracks IP fragments, finds each frame's rule, and marks the frames whose headers need the slow path.
-[[gnu::noinline]] void Pipeline::screen(Burst& burst) noexcept {
+[[gnu::noinline]] void Pipeline::parse_burst(Burst& burst) noexcept {
   if (!transitions_.empty() && transitions_.back().ends < clock_) end_transitions();
   for (std::size_t i = 0, count = context_.fragments ? burst.count : 0; i < count; ++i) {
     const Arrival& frame = burst.frames[i];
@@ -71,41 +71,42 @@ void Pipeline::classify(Burst& burst) noexcept {
     const FragmentTable::Lookup found = context_.fragments->visit(frame.bytes(), frame.length, clock_);
     burst.first_fragments[i] = found.first;
     burst.later_fragments |= found.first != nullptr ? bit_at(i) : 0;
-    if (found.is_later_fragment && found.first == nullptr) ++context_.ledger.accounts.stray_fragments;
+    if (found.is_later_fragment && found.first == nullptr) ++context_.reporter.accounts.stray_fragments;
   }
   if (has_rules_) classify(burst);
-  for (PatternRun* const pattern : link_.picking) pattern->survey(burst);
+  for (PatternRun* const pattern : link_.filtering) pattern->prefilter(burst);
   const bool doubts_all = link_.keys.exempt.is_expression() || !transitions_.empty();
-  if (!doubts_all && burst.longest <= longest_routine_ && (burst.type_bits & special_type_bits_) == 0) return;
+  if (!doubts_all && burst.longest <= longest_fast_path_ && (burst.type_bits & slow_path_type_bits_) == 0)
+    return;
   for (std::size_t i = 0; i < burst.count; ++i) {
     const Arrival& frame = burst.frames[i];
-    if (!doubts_all && frame.length <= longest_routine_ &&
-        ((frame.type() & special_type_bits_) == 0 || is_plain_ipv6(frame.bytes())))
+    if (!doubts_all && frame.length <= longest_fast_path_ &&
+        ((frame.type() & slow_path_type_bits_) == 0 || is_plain_ipv6(frame.bytes())))
       continue;
     Headers headers(frame.bytes(), frame.length, burst.first_fragment(i));
     if (over_mtu(frame.bytes(), frame.length, link_.keys.mtu.value_or(no_mtu)) || is_exempt(headers) ||
         floor_of(headers, context_.rule_of(frame.rule())) > clock_)
-      burst.special |= bit_at(i);
+      burst.slow_path |= bit_at(i);
   }
 }
 
 // Counts the frame in the patterns that filter packets. Returns whether it needs the slow path.
-[[gnu::always_inline]] inline bool Pipeline::count_by_picking(Burst& burst, std::size_t index,
-                                                              Rule& rule) noexcept {
-  bool is_special = false;
+[[gnu::always_inline]] inline bool Pipeline::count_filtered(Burst& burst, std::size_t index,
+                                                            Rule& rule) noexcept {
+  bool needs_slow_path = false;
   bool is_untracked = false;
-  for (PatternRun* const pattern : rule.picking)
-    is_special = pattern->count(burst, index, clock_, is_untracked) || is_special;
-  if (is_untracked) ++context_.ledger.accounts.untracked;
-  return is_special;
+  for (PatternRun* const pattern : rule.filtering)
+    needs_slow_path = pattern->count(burst, index, clock_, is_untracked) || needs_slow_path;
+  if (is_untracked) ++context_.reporter.accounts.untracked;
+  return needs_slow_path;
 }
 
 // Counts up to `count` frames in the same way. Returns how many come before the first slow-path frame.
-[[gnu::noinline]] std::size_t Pipeline::count_by_picking(Burst& burst, std::size_t first, std::size_t count,
-                                                         Rule& rule) noexcept {
+[[gnu::noinline]] std::size_t Pipeline::count_filtered(Burst& burst, std::size_t first, std::size_t count,
+                                                       Rule& rule) noexcept {
   for (std::size_t i = first; i < first + count; ++i) {
-    if (!count_by_picking(burst, i, rule)) continue;
-    burst.special |= bit_at(i);
+    if (!count_filtered(burst, i, rule)) continue;
+    burst.slow_path |= bit_at(i);
     burst.counted |= bit_at(i);
     return i - first;
   }
@@ -113,7 +114,7 @@ void Pipeline::classify(Burst& burst) noexcept {
 }
 
 [[gnu::noinline]] void Pipeline::give_jitter(std::span<Arrival> frames, const Rule& rule) const noexcept {
-  for (PatternRun* const pattern : rule.ruling) {
+  for (PatternRun* const pattern : rule.per_packet) {
     if (pattern->gives_jitter) pattern->give_jitter(frames, pattern->rule == 0 ? position_ : rule.position);
   }
 }
@@ -125,18 +126,18 @@ void Pipeline::classify(Burst& burst) noexcept {
   std::size_t last = has_rules_ ? first + 1 : end;
   while (last < end && burst.frames[last].rule() == rule.id) ++last;
   return with_count(last - first, [&](std::size_t count) -> std::size_t {
-    if (count > rule.routine_left || (count > outlook_.packets && !rule.bypass)) [[unlikely]] {
-      count = std::min({count, rule.routine_left, rule.bypass ? count : outlook_.packets});
+    if (count > rule.fast_path_left || (count > fast_path_.packets && !rule.bypass)) [[unlikely]] {
+      count = std::min({count, rule.fast_path_left, rule.bypass ? count : fast_path_.packets});
     }
-    if (rule.picks_packets) count = count_by_picking(burst, first, count, rule);
+    if (rule.filters_packets) count = count_filtered(burst, first, count, rule);
     if (rule.draws_jitter) rule.jitter->draw({&burst.frames[first], count}, rule.position + 1);
     if (rule.is_given_jitter) give_jitter({&burst.frames[first], count}, rule);
     if (!rule.bypass) {
-      outlook_.packets -= count;
+      fast_path_.packets -= count;
       position_ += count;
     }
     rule.position += count;
-    rule.routine_left -= count;
+    rule.fast_path_left -= count;
     if (first + count != last) end = first + count;
     return count;
   });
@@ -157,40 +158,40 @@ void Pipeline::classify(Burst& burst) noexcept {
   Meter& first = *run.rule->meters[index];
   while (!run.frames.empty()) {
     Run passed = run;
-    passed.frames = run.frames.first(first.pass(run.frames, queue.tariff(), run.time));
+    passed.frames = run.frames.first(first.pass(run.frames, queue.frame_cost(), run.time));
     meter(passed, index + 1);
     run.skip(passed.frames.size());
     if (run.frames.empty()) break;
-    context_.ledger.drop(first.reason(), run.subject());
+    context_.reporter.drop(first.reason(), run.frame_info());
     run.skip(1);
   }
 }
 
 [[gnu::flatten]] void Pipeline::receive(Burst& burst, Time arrival) noexcept {
   advance(arrival);
-  context_.ledger.accounts.received += burst.count;
-  if (agenda_ && std::exchange(context_.last_arrival, clock_) != clock_) context_.turn = 0;
-  if (clock_ >= outlook_.until || burst.longest > longest_seen_) [[unlikely]] {
+  context_.reporter.accounts.received += burst.count;
+  if (timer_queue_ && std::exchange(context_.last_arrival, clock_) != clock_) context_.turn = 0;
+  if (clock_ >= fast_path_.until || burst.longest > longest_seen_) [[unlikely]] {
     longest_seen_ = std::max(longest_seen_, burst.longest);
-    forget_outlook();
+    invalidate_fast_path();
   }
-  if (screens_ || burst.longest > longest_routine_ || (burst.type_bits & special_type_bits_) != 0)
-    screen(burst);
+  if (parses_all_ || burst.longest > longest_fast_path_ || (burst.type_bits & slow_path_type_bits_) != 0)
+    parse_burst(burst);
   with_count(burst.count, [&](std::size_t all) {
     for (std::size_t i = 0; i < all;) {
       if (has_many_rules_) prefetch_after(burst, i);
-      const std::size_t count = admit_routine(burst, i, all);
-      if (count == 0) admit_special(burst, i);
+      const std::size_t count = admit_fast_path(burst, i, all);
+      if (count == 0) admit_slow_path(burst, i);
       i += std::max<std::size_t>(count, 1);
     }
   });
 }
 
 // Forwards the fast-path frames from `first` on that can share a Run. Returns their number.
-[[gnu::always_inline]] inline std::size_t Pipeline::admit_routine(Burst& burst, std::size_t first,
-                                                                  std::size_t end) noexcept {
-  if (burst.special != 0) [[unlikely]] {
-    end = std::min(end, first + static_cast<std::size_t>(std::countr_zero(burst.special >> first)));
+[[gnu::always_inline]] inline std::size_t Pipeline::admit_fast_path(Burst& burst, std::size_t first,
+                                                                    std::size_t end) noexcept {
+  if (burst.slow_path != 0) [[unlikely]] {
+    end = std::min(end, first + static_cast<std::size_t>(std::countr_zero(burst.slow_path >> first)));
     if (end == first) return 0;
   }
   Rule& rule = context_.rule_of(burst.frames[first].rule());
@@ -216,13 +217,13 @@ void Pipeline::classify(Burst& burst) noexcept {
   return taken;
 }
 
-[[gnu::noinline]] void Pipeline::admit_special(Burst& burst, std::size_t index) noexcept {
+[[gnu::noinline]] void Pipeline::admit_slow_path(Burst& burst, std::size_t index) noexcept {
   Arrival& frame = burst.frames[index];
   Rule& rule = context_.rule_of(frame.rule());
   Headers headers(frame.bytes(), frame.length, burst.first_fragment(index));
-  Packet packet(frame, headers, clock_, rule.keys, context_.ledger, context_.keeper);
+  Packet packet(frame, headers, clock_, rule.keys, context_.reporter, context_.frame_access);
   if (takes_carry_) {
-    packet.carry = context_.keeper.carry_of(frame);
+    packet.carry = context_.frame_access.carry_of(frame);
     packet.meta.sender = sender_of(frame.bytes(), packet.carry);
   }
   if (!transitions_.empty()) {
@@ -231,16 +232,16 @@ void Pipeline::classify(Burst& burst) noexcept {
   }
   const bool counts = !rule.bypass && !is_exempt(headers);
   if (counts) {
-    if (rule.picks_packets && (burst.counted & bit_at(index)) == 0) count_by_picking(burst, index, rule);
+    if (rule.filters_packets && (burst.counted & bit_at(index)) == 0) count_filtered(burst, index, rule);
     // A trigger may change what is exempt or too long.
-    if (count(packet, rule)) burst.special = ~std::uint64_t{0};
+    if (count(packet, rule)) burst.slow_path = ~std::uint64_t{0};
   }
   std::optional<Drop> refusal;
   if (over_mtu(frame.bytes(), frame.length, link_.keys.mtu.value_or(no_mtu))) refusal = Drop::mtu;
   if (link_.keys.down || rule.keys.down) refusal = Drop::down;
   if (!counts && !rule.bypass) give_next_levels(packet, rule);
   const bool survives = (!counts || decide(packet, rule, refusal)) && !refusal;
-  if (refusal) context_.ledger.drop(*refusal, packet.subject());
+  if (refusal) context_.reporter.drop(*refusal, packet.frame_info());
   if (survives) {
     PacketMeta& meta = packet.meta;
     if (takes_carry_) take_carry(packet, rule);
@@ -264,7 +265,7 @@ void Pipeline::classify(Burst& burst) noexcept {
       forward(of_copy);
     }
   }
-  if (packet.has_copy) context_.keeper.finish(packet.copy);
+  if (packet.has_copy) context_.frame_access.finish(packet.copy);
   if (counts || rule.bypass) look_ahead(rule);
 }
 
@@ -290,17 +291,17 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
   });
   for (PatternRun* const pattern : rule.patterns) {
     const PatternId id{settings().index, pattern->number()};
-    if (!pattern->picks_packets()) pattern->count(pattern->rule == 0 ? position_ : rule.position, clock_);
+    if (!pattern->filters_packets()) pattern->count(pattern->rule == 0 ? position_ : rule.position, clock_);
     if (pattern->take_start()) scheduler_.start_clock(id, clock_);
     PatternState* const state = pattern->current();
     if (!pattern->fires_on_packets() || state == nullptr) continue;
     for (PatternCursor& cursor = state->cursor; cursor.hit() <= state->position; cursor.advance()) {
-      context_.ledger.log({.value = cursor.value(), .pattern = id.number, .deed = EventType::trigger},
-                          packet.subject());
+      context_.reporter.log({.value = cursor.value(), .pattern = id.number, .type = EventType::trigger},
+                            packet.frame_info());
       scheduler_.fire({clock_, id, cursor.hit(), cursor.value()});
     }
   }
-  if (!inbox_.empty() || scheduler_.next_firing() <= clock_) advance(clock_);
+  if (!pending_changes_.empty() || scheduler_.next_firing() <= clock_) advance(clock_);
   ++position_;
   ++rule.position;
   return epoch != epoch_;
@@ -309,7 +310,7 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
 // Applies the rule's patterns and stages. Returns false if a stage has dropped the packet.
 bool Pipeline::decide(Packet& packet, Rule& rule, std::optional<Drop> refusal) noexcept {
   hits_.clear();
-  for (PatternRun* const pattern : rule.ruling) {
+  for (PatternRun* const pattern : rule.per_packet) {
     PatternState* const state = pattern->current();
     if (state == nullptr) continue;
     if (form_of(pattern->effect()) == Form::levels) {
@@ -338,9 +339,9 @@ bool Pipeline::decide(Packet& packet, Rule& rule, std::optional<Drop> refusal) n
 void Pipeline::give_next_levels(Packet& packet, Rule& rule) noexcept {
   packet.frame.timing = timing::exempt;
   Levels levels;
-  for (PatternRun* const pattern : rule.ruling) {
+  for (PatternRun* const pattern : rule.per_packet) {
     const Effect effect = pattern->effect();
-    if (pattern->picks_packets() || (effect != Effect::delay && effect != Effect::rate)) continue;
+    if (pattern->filters_packets() || (effect != Effect::delay && effect != Effect::rate)) continue;
     pattern->catch_up(pattern->rule == 0 ? position_ : rule.position);
     PatternState& state = pattern->shared();
     levels.take(effect, pattern->level_of(state.cursor.level_at(state.position + 1)));
@@ -367,65 +368,65 @@ void Pipeline::take_carry(Packet& packet, const Rule& rule) noexcept {
 
 // Finds how many of the rule's next packets can take the fast path, and their levels and tag.
 void Pipeline::look_ahead(Rule& rule) noexcept {
-  Outlook shared{starters_.empty() ? no_position : 0};
-  Outlook own;
+  FastPathWindow shared{starters_.empty() ? no_position : 0};
+  FastPathWindow own;
   for (PatternRun* const pattern : rule.patterns) {
-    if (pattern->picks_packets()) continue;
+    if (pattern->filters_packets()) continue;
     const bool is_shared = pattern->rule == 0;
     const std::uint64_t level = pattern->next_level();
     (is_shared ? shared : own).narrow(pattern->look_ahead(is_shared ? position_ : rule.position, clock_));
     if (is_shared && pattern->next_level() != level) ++epoch_;  // invalidates other rules' look-ahead
   }
-  if (!rule.bypass) outlook_.packets = shared.packets;
-  outlook_.until = std::min({outlook_.until, shared.until, own.until});
+  if (!rule.bypass) fast_path_.packets = shared.packets;
+  fast_path_.until = std::min({fast_path_.until, shared.until, own.until});
   rule.levels = {.longest_frame = longest_seen_};
-  for (const PatternRun* const pattern : rule.ruling) {
-    if (!pattern->picks_packets() && form_of(pattern->effect()) == Form::levels)
+  for (const PatternRun* const pattern : rule.per_packet) {
+    if (!pattern->filters_packets() && form_of(pattern->effect()) == Form::levels)
       rule.levels.take(pattern->effect(), pattern->level_of(pattern->next_level()));
   }
   for (Stage* const stage : rule.stages)
     own.narrow({stage->next_hit(rule.position, rule.levels) - rule.position - 1});
   rule.epoch = epoch_;
-  rule.routine_left = link_.keys.down || rule.keys.down || takes_carry_ ? 0 : own.packets;
+  rule.fast_path_left = link_.keys.down || rule.keys.down || takes_carry_ ? 0 : own.packets;
 
   const bool has_meta = context_.keeps_meta || rule.levels.delay.is_set() || rule.levels.rate.is_set();
   if (has_meta) rule.fill(rule.meta, rule.levels, context_.is_up_leg && !rule.bypass);
   rule.tag = (has_meta ? tag::has_meta : 0) | (rule.keys.ecn ? tag::ecn : 0);
-  const bool is_alone = has_meta || context_.ledger.logs() || rule.queue->judges_arrivals() ||
+  const bool is_alone = has_meta || context_.reporter.logs() || rule.queue->acts_on_enqueue() ||
                         !rule.shares_all_meters || rule.queue != &queue_;
-  rule.run_class = context_.ledger.watches_queue() ? Rule::vetted
-                   : rule.levels.queue.is_set()    ? Rule::limited
-                   : is_alone                      ? Rule::alone
-                                                   : rule.tag + Rule::alone + (rule.is_timed_as_link ? 1 : 2);
+  rule.run_class = context_.reporter.watches_queue() ? Rule::per_frame
+                   : rule.levels.queue.is_set()      ? Rule::limited
+                   : is_alone                        ? Rule::alone
+                              : rule.tag + Rule::alone + (rule.is_timed_as_link ? 1 : 2);
 }
 
-ProbeEntry Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept {
+InjectResult Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept {
   advance(arrival);
   const Conditions& keys = link_.keys;
   Headers headers(frame.bytes(), frame.length, nullptr);
-  Packet packet(frame, headers, clock_, keys, context_.ledger, context_.keeper);
+  Packet packet(frame, headers, clock_, keys, context_.reporter, context_.frame_access);
   give_next_levels(packet, link_);
   packet.meta.probe = true;
   packet.meta.jitter = -keys.jitter;
   const Run run{{&frame, 1}, clock_, &link_, tag::has_meta, frame.length, 0, 0, true, &packet};
-  if (!queue_.has_room(run)) return ProbeEntry::no_room;
-  if (keys.down || Chance({keys.loss.mean()}).happens(draw)) return ProbeEntry::lost;
+  if (!queue_.has_room(run)) return InjectResult::no_room;
+  if (keys.down || Chance({keys.loss.mean()}).happens(draw)) return InjectResult::lost;
   const std::size_t stored = queue_.store(run, 1);
   touch(queue_);
-  return stored == 0 ? ProbeEntry::no_room : ProbeEntry::admitted;
+  return stored == 0 ? InjectResult::no_room : InjectResult::admitted;
 }
 
 void Pipeline::take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept {
-  Ledger& ledger = context_.ledger;
+  Reporter& reporter = context_.reporter;
   Headers headers = context_.headers_of(frame, length);
   std::uint16_t id = wiring_->classifier ? rule_ids_[wiring_->classifier->find(headers.view)] : 0;
   // Corruption or a rule change may have made the frame match a different rule than on arrival.
-  if (ledger.by_rule[id].sent == 0) id = 0;
-  for (Accounts* const accounts : {&ledger.accounts, &ledger.by_rule[id]}) {
+  if (reporter.by_rule[id].sent == 0) id = 0;
+  for (Accounts* const accounts : {&reporter.accounts, &reporter.by_rule[id]}) {
     --accounts->sent;
     accounts->sent_bytes -= length;
   }
-  ledger.drop(Drop::tx_full, {now, id, 0, frame, length});
+  reporter.drop(Drop::tx_full, {now, id, 0, frame, length});
 }
 
 }  // namespace linksmith::pipeline

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "link/pipeline/headers.h"
-#include "link/pipeline/ledger.h"
+#include "link/pipeline/reporter.h"
 
 namespace linksmith::inline link {
 struct Conditions;
@@ -49,29 +49,29 @@ struct Verdict {
 };
 
 struct Packet {
-  Packet(Arrival& its_frame, Headers& its_headers, Time now, const Conditions& its_keys, Ledger& its_ledger,
-         FrameKeeper& its_keeper) noexcept
+  Packet(Arrival& its_frame, Headers& its_headers, Time now, const Conditions& its_keys,
+         Reporter& its_reporter, FrameAccess& its_frame_access) noexcept
       : frame(its_frame),
         headers(its_headers),
         time(now),
         keys(its_keys),
-        ledger(its_ledger),
-        keeper(its_keeper) {}
+        reporter(its_reporter),
+        frame_access(its_frame_access) {}
 
-  Subject subject() const noexcept {
+  FrameInfo frame_info() const noexcept {
     return {time, frame.rule(), meta.position, frame.bytes(), frame.length};
   }
   // Reports a random decision, for a recording.
   void decided(Effect effect, std::uint64_t value = 0, bool variant = false) const noexcept {
-    ledger.decided(effect, frame.rule(), position, value, variant);
+    reporter.decided(effect, frame.rule(), position, value, variant);
   }
 
   Arrival& frame;
   Headers& headers;
   Time time;
   const Conditions& keys;  // of its rule
-  Ledger& ledger;
-  FrameKeeper& keeper;
+  Reporter& reporter;
+  FrameAccess& frame_access;
 
   std::uint64_t position = 0;         // in its rule
   std::span<PatternRun* const> hits;  // the patterns that have hit it, in their order

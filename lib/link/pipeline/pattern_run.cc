@@ -10,7 +10,7 @@ PatternRun::PatternRun(const PatternUse& use, std::uint16_t number)
     : use_(&use),
       effect_(use.effect()),
       timed_(use.timed()),
-      picks_packets_(use.picks_packets()),
+      filters_packets_(use.filters_packets()),
       number_(number),
       last_position_(use.last_position()),
       shared_{PatternCursor(*use.pattern, use.end)},
@@ -24,7 +24,7 @@ PatternRun::~PatternRun() = default;
 
 void PatternRun::catch_up(std::uint64_t counter) noexcept {
   const std::uint64_t missed = counter - std::exchange(seen_, counter);
-  if (picks_packets_ || effect_ == Effect::slot) return;
+  if (filters_packets_ || effect_ == Effect::slot) return;
   if (!timed_) shared_.position += missed;
   if (timed_ && shared_.position > last_position_) after_end_ += missed;
 }
@@ -35,7 +35,7 @@ void PatternRun::count(std::uint64_t counter, Time now) noexcept {
   step(shared_, now);
 }
 
-void PatternRun::survey(const Burst& burst) noexcept {
+void PatternRun::prefilter(const Burst& burst) noexcept {
   std::array<std::uint16_t, burst_size> found;
   if (match_) match_->find(burst, std::span(found).first(burst.count));
   passed_over_ = 0;
@@ -73,7 +73,7 @@ bool PatternRun::count_by_headers(const Burst& burst, std::size_t index, Time no
   return count_in(use_->per_flow ? flow->state : shared_, now);
 }
 
-Outlook PatternRun::look_ahead(std::uint64_t counter, Time now) noexcept {
+FastPathWindow PatternRun::look_ahead(std::uint64_t counter, Time now) noexcept {
   catch_up(counter);
   next_level_ = own_value;
   if (gives_jitter) return {};
@@ -85,10 +85,10 @@ Outlook PatternRun::look_ahead(std::uint64_t counter, Time now) noexcept {
   // The scheduler advances a timed trigger's cursor, and Pipeline::modulate() that of a modulating pattern.
   PatternCursor& cursor = shared_.cursor;
   std::uint64_t next = no_position;
-  if (form_of(effect_) == Form::levels && !use_->steers()) {
+  if (form_of(effect_) == Form::levels && !use_->modulates_link()) {
     next_level_ = cursor.level_at(position);
     next = cursor.next_step(position);
-  } else if (effect_ == Effect::trigger ? !timed_ : !use_->steers()) {
+  } else if (effect_ == Effect::trigger ? !timed_ : !use_->modulates_link()) {
     cursor.seek(position);
     next = cursor.hit();
   }
@@ -100,7 +100,7 @@ Outlook PatternRun::look_ahead(std::uint64_t counter, Time now) noexcept {
 }
 
 bool PatternRun::can_give_jitter() const noexcept {
-  return effect_ == Effect::jitter && !timed_ && !picks_packets_ &&
+  return effect_ == Effect::jitter && !timed_ && !filters_packets_ &&
          use_->pattern->largest_value() <= jitter_value(timing::longest_jitter);
 }
 
@@ -133,10 +133,10 @@ void PatternRun::take_over(PatternRun& earlier) noexcept {
 }
 
 PatternResult PatternRun::result(std::uint64_t counter, Time end) const {
-  const std::uint64_t missed = picks_packets_ || effect_ == Effect::slot ? 0 : counter - seen_;
+  const std::uint64_t missed = filters_packets_ || effect_ == Effect::slot ? 0 : counter - seen_;
   PatternResult result = result_of(
       *use_, std::max({furthest_, shared_.position + (timed_ ? 0 : missed), shared_.position_at(end)}));
-  if (timed_ || picks_packets_)
+  if (timed_ || filters_packets_)
     result.after_end = after_end_ + (shared_.position > last_position_ ? missed : 0);
   result.flows = table_ ? table_->flows_seen() : 0;
   result.flow_overflow = overflow_;

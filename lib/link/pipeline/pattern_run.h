@@ -40,11 +40,11 @@ struct PatternState {
 };
 
 // How many packets can take the fast path, and until when, before a pattern or a stage must act.
-struct Outlook {
+struct FastPathWindow {
   std::uint64_t packets = no_position;
   Time until = never;
 
-  void narrow(const Outlook& other) noexcept {
+  void narrow(const FastPathWindow& other) noexcept {
     packets = std::min(packets, other.packets);
     until = std::min(until, other.until);
   }
@@ -61,7 +61,7 @@ class PatternRun {
   const PatternUse& use() const noexcept { return *use_; }
   Effect effect() const noexcept { return effect_; }
   std::uint16_t number() const noexcept { return number_; }
-  bool picks_packets() const noexcept { return picks_packets_; }
+  bool filters_packets() const noexcept { return filters_packets_; }
   // Whether the pattern is a trigger that packets fire, rather than the EventScheduler.
   bool fires_on_packets() const noexcept { return effect_ == Effect::trigger && (!timed_ || use_->per_flow); }
 
@@ -75,7 +75,7 @@ class PatternRun {
     return table_ || rule != 0 ? count_by_headers(burst, index, now, is_untracked) : count_in(shared_, now);
   }
   // Marks the frames of a burst that the pattern cannot count. Called first, for a direction's own patterns.
-  void survey(const Burst& burst) noexcept;
+  void prefilter(const Burst& burst) noexcept;
   // Whether the latest packet started the pattern's clock. Calling this clears the flag.
   bool take_start() noexcept { return std::exchange(started_, false); }
 
@@ -86,7 +86,7 @@ class PatternRun {
   Level level_of(std::uint64_t value) const noexcept { return {value, id, use_->end_to_end}; }
 
   // For a pattern that does not filter packets: returns when it next acts, and updates next_level().
-  Outlook look_ahead(std::uint64_t counter, Time now) noexcept;
+  FastPathWindow look_ahead(std::uint64_t counter, Time now) noexcept;
   std::uint64_t next_level() const noexcept { return next_level_; }
 
   // A jitter pattern may have a value for every packet. Where possible it writes the values on the fast path,
@@ -130,7 +130,7 @@ class PatternRun {
   const PatternUse* use_;
   Effect effect_;
   bool timed_;
-  bool picks_packets_;
+  bool filters_packets_;
   bool has_levels_ = form_of(effect_) == Form::levels;
   bool started_ = false;
   std::uint16_t number_;

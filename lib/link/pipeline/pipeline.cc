@@ -5,10 +5,10 @@
 
 namespace linksmith::pipeline {
 
-Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameKeeper& keeper,
+Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameAccess& frame_access,
                    EventScheduler& scheduler)
     : scheduler_(scheduler),
-      context_(settings.index, settings.taps, pool, keeper, link_),
+      context_(settings.index, settings.taps, pool, frame_access, link_),
       queue_(context_, link_, settings.index),
       link_("", 0, settings.draws) {
   link_.keys = settings.shaping;
@@ -32,14 +32,15 @@ void Pipeline::start_clock(std::uint16_t number, Time now) noexcept {
 }
 
 void Pipeline::post(const Change* change, Time time) noexcept {
-  if (inbox_.full()) settle(inbox_.front().time);
-  inbox_.push_back({change, std::max(time, inbox_.empty() ? clock_ : inbox_.back().time)});
-  next_change_ = std::min(next_change_, inbox_.front().time);
+  if (pending_changes_.full()) apply_due_changes(pending_changes_.front().time);
+  pending_changes_.push_back(
+      {change, std::max(time, pending_changes_.empty() ? clock_ : pending_changes_.back().time)});
+  next_change_ = std::min(next_change_, pending_changes_.front().time);
 }
 
-void Pipeline::forget_outlook() noexcept {
+void Pipeline::invalidate_fast_path() noexcept {
   ++epoch_;
-  outlook_ = {0};
+  fast_path_ = {0};
 }
 
 void Pipeline::apply(const Change& change) noexcept {
@@ -60,70 +61,70 @@ void Pipeline::resolve_rules(Time now) noexcept {
       rule->settings->change.apply_to(rule->keys);
     }
     rule->tune(now);
-    const bool places_jitter = std::ranges::count(rule->ruling, Effect::jitter, &PatternRun::effect) != 0;
+    const bool places_jitter = std::ranges::count(rule->per_packet, Effect::jitter, &PatternRun::effect) != 0;
     most_jitter_ = std::max(most_jitter_, places_jitter ? std::chrono::hours(1) : rule->jitter->reach());
   }
-  longest_routine_ = keys.mtu ? *keys.mtu + std::uint32_t{ethernet_header_size} : no_mtu;
-  special_type_bits_ = keys.exempt.type_bits();
-  screens_ = context_.fragments || !transitions_.empty();
-  forget_outlook();
+  longest_fast_path_ = keys.mtu ? *keys.mtu + std::uint32_t{ethernet_header_size} : no_mtu;
+  slow_path_type_bits_ = keys.exempt.type_bits();
+  parses_all_ = context_.fragments || !transitions_.empty();
+  invalidate_fast_path();
 }
 
-void Pipeline::steer(Time now, bool has_new_keys) noexcept {
-  next_steering_ = never;
+void Pipeline::modulate(Time now, bool has_new_keys) noexcept {
+  next_modulation_ = never;
   Duration least_delay = Duration::max();
   for (Rule* const rule : rules_) {
     Level rate;
     rule->timed_delay = {};
-    for (PatternRun* const pattern : rule->steering) {
+    for (PatternRun* const pattern : rule->modulating) {
       PatternState& state = pattern->shared();
       const std::uint64_t position = state.position_at(now);
       const Level level = pattern->level_of(position == 0 ? own_value : state.cursor.level_at(position));
       if (level.is_set()) (pattern->effect() == Effect::rate ? rate : rule->timed_delay) = level;
-      next_steering_ =
-          std::min(next_steering_, state.time_of(position == 0 ? 1 : state.cursor.next_step(position)));
+      next_modulation_ =
+          std::min(next_modulation_, state.time_of(position == 0 ? 1 : state.cursor.next_step(position)));
     }
     rule->delay = rule->timed_delay.is_set() ? Duration(rule->timed_delay.value) : rule->keys.delay;
     least_delay = std::min(least_delay, rule->delay);
-    if (&rule->queue->owner() != rule || (!has_new_keys && rule->queue->is_steered_to(rate))) continue;
+    if (&rule->queue->owner() != rule || (!has_new_keys && rule->queue->has_timed_rate(rate))) continue;
     rule->queue->tune(now, rate, rule->trace_origin <= now ? rule->trace_origin : never);
     touch(*rule->queue);
   }
   queue_.least_delay = std::max(least_delay - most_jitter_, Duration::zero());
-  next_change_ = std::min(next_steering_, inbox_.empty() ? never : inbox_.front().time);
+  next_change_ = std::min(next_modulation_, pending_changes_.empty() ? never : pending_changes_.front().time);
 }
 
-bool Pipeline::rests(Time now) const noexcept {
-  return std::ranges::all_of(queues_, [now](const Queue* queue) { return queue->rests(now); });
+bool Pipeline::is_idle_at(Time now) const noexcept {
+  return std::ranges::all_of(queues_, [now](const Queue* queue) { return queue->is_idle_at(now); });
 }
 
 // Makes the changes that are due by `now`.
-void Pipeline::settle(Time now) noexcept {
+void Pipeline::apply_due_changes(Time now) noexcept {
   now = std::max(now, clock_);
   // Frames due by `clock_` have already left, before a change for that same time was known.
   Time entered = clock_;
   while (true) {
-    const Time posted = inbox_.empty() ? never : inbox_.front().time;
-    next_change_ = std::min(posted, next_steering_);
+    const Time posted = pending_changes_.empty() ? never : pending_changes_.front().time;
+    next_change_ = std::min(posted, next_modulation_);
     const Time time = std::max(next_change_, clock_);
     if (time > now) break;
     const Time before = time == entered ? time : time - Duration(1);
-    agenda_ ? advance_many(before) : queue_.advance(before);
+    timer_queue_ ? advance_many(before) : queue_.advance(before);
     // While nothing is queued, only the last of the steps matters.
-    if (const Time skip_to = std::min(posted, now); skip_to > time && rests(time)) {
-      next_steering_ = skip_to;
+    if (const Time skip_to = std::min(posted, now); skip_to > time && is_idle_at(time)) {
+      next_modulation_ = skip_to;
       continue;
     }
     clock_ = time;
     entered = never;
     bool changes_keys = false;
-    for (; !inbox_.empty() && inbox_.front().time <= time; inbox_.pop_front()) {
-      if (inbox_.front().change != nullptr) apply(*inbox_.front().change);
-      changes_keys = changes_keys || inbox_.front().change != nullptr;
+    for (; !pending_changes_.empty() && pending_changes_.front().time <= time; pending_changes_.pop_front()) {
+      if (pending_changes_.front().change != nullptr) apply(*pending_changes_.front().change);
+      changes_keys = changes_keys || pending_changes_.front().change != nullptr;
     }
     if (changes_keys) resolve_rules(time);
-    if (posted <= time) forget_outlook();
-    steer(time, posted <= time);
+    if (posted <= time) invalidate_fast_path();
+    modulate(time, posted <= time);
   }
   clock_ = now;
 }
@@ -132,10 +133,10 @@ void Pipeline::settle(Time now) noexcept {
 void Pipeline::advance_many(Time now) noexcept {
   const auto advance_one = [&](Queue& queue) {
     queue.advance(now);
-    agenda_->by(queue.next_step(), queue);
+    timer_queue_->by(queue.next_step(), queue);
   };
   if (touched_due_ <= now) {
-    for_each_fetched(
+    for_each_prefetched(
         std::span(touched_),
         [](const Queue* queue) __attribute__((always_inline)) { queue->prefetch_state<true>(); },
         [](const Queue* queue) __attribute__((always_inline)) { queue->prefetch_head(); },
@@ -146,13 +147,13 @@ void Pipeline::advance_many(Time now) noexcept {
     touched_.clear();
     touched_due_ = never;
   }
-  while (Queue* const queue = agenda_->pop_due(now)) advance_one(*queue);
+  while (Queue* const queue = timer_queue_->pop_due(now)) advance_one(*queue);
 }
 
 Time Pipeline::next_deadline_with_changes(Time next) const noexcept {
-  if (!inbox_.empty()) next = std::min(next, inbox_.front().time);
-  if (follows_conductor_) next = std::min(next, scheduler_.next_firing());
-  return next_steering_ < next && !rests(clock_) ? next_steering_ : next;
+  if (!pending_changes_.empty()) next = std::min(next, pending_changes_.front().time);
+  if (follows_scheduler_) next = std::min(next, scheduler_.next_firing());
+  return next_modulation_ < next && !is_idle_at(clock_) ? next_modulation_ : next;
 }
 
 void Pipeline::arm_starters() noexcept {
@@ -168,13 +169,13 @@ void Pipeline::start_clocks_again() noexcept {
   }
   arm_starters();
   if (scheduler_.has_begun()) begin(clock_);
-  scheduler_.review();
+  scheduler_.refresh_next_firing();
   resolve_rules(clock_);
-  steer(clock_);
+  modulate(clock_);
 }
 
 void Pipeline::rewind(Time now) noexcept {
-  settle(now);
+  apply_due_changes(now);
   advance_queues();
   position_ = 0;
   for (PatternRun& pattern : wiring_->patterns) pattern.rewind(0);
@@ -190,12 +191,12 @@ void Pipeline::clear() noexcept {
   const Time end = never - Duration(1);
   for (Queue* const queue : queues_) {
     queue->sift(clock_, [this](Record& record) {
-      context_.give_up(record);
+      context_.free_record(record);
       return nullptr;
     });
     if (queue->egress) queue->egress->advance(end, 0);
   }
-  context_.line.release_each(end, [this](Record& record) { context_.give_up(record); });
+  context_.line.release_each(end, [this](Record& record) { context_.free_record(record); });
 }
 
 LegCarry Pipeline::carry_of(Record& record) const noexcept {
@@ -225,10 +226,10 @@ std::vector<PatternResult> Pipeline::pattern_results(Time end) const {
 }
 
 std::vector<RuleResult> Pipeline::rule_results() const {
-  const Ledger& ledger = context_.ledger;
+  const Reporter& reporter = context_.reporter;
   Accounts others = of_forgotten_rules_;
-  for (const Accounts& accounts : std::span(ledger.by_rule).subspan(1)) others += accounts;
-  const Accounts& all = ledger.accounts;
+  for (const Accounts& accounts : std::span(reporter.by_rule).subspan(1)) others += accounts;
+  const Accounts& all = reporter.accounts;
   Accounts rest{all.received - others.received, all.duplicated - others.duplicated, all.sent - others.sent,
                 all.sent_bytes - others.sent_bytes};
   for (std::size_t i = 0; i < rest.drops.size(); ++i) rest.drops[i] = all.drops[i] - others.drops[i];
@@ -236,7 +237,7 @@ std::vector<RuleResult> Pipeline::rule_results() const {
   results.reserve(rules_.size());
   for (const Rule* const rule : rules_)
     results.push_back(
-        {rule->name, rule == &link_ ? rest : ledger.by_rule[rule->id], rule->bypass ? 0 : rule->position});
+        {rule->name, rule == &link_ ? rest : reporter.by_rule[rule->id], rule->bypass ? 0 : rule->position});
   return results;
 }
 

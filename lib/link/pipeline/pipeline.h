@@ -21,14 +21,14 @@ namespace linksmith::pipeline {
 class Pipeline : Immovable {
  public:
   // All arguments except `settings` must outlive the pipeline.
-  Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameKeeper& keeper,
+  Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameAccess& frame_access,
            EventScheduler& scheduler);
 
   Context& context() noexcept { return context_; }
   const Context& context() const noexcept { return context_; }
 
   void receive(Burst& burst, Time arrival) noexcept;
-  ProbeEntry inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept;
+  InjectResult inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept;
   void take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept;
 
   // Returns the time up to which frames may then be taken from the delay line.
@@ -44,15 +44,15 @@ class Pipeline : Immovable {
   LegCarry carry_of(Record& record) const noexcept;
 
   Time next_deadline() const noexcept {
-    const Time next =
-        std::min(context_.line.next_deadline(),
-                 agenda_ ? std::min(agenda_->next_deadline(), touched_due_) : queue_.next_departure());
-    return next_change_ == never && !follows_conductor_ ? next : next_deadline_with_changes(next);
+    const Time next = std::min(
+        context_.line.next_deadline(),
+        timer_queue_ ? std::min(timer_queue_->next_deadline(), touched_due_) : queue_.next_departure());
+    return next_change_ == never && !follows_scheduler_ ? next : next_deadline_with_changes(next);
   }
   bool next_deadline_is_settled() const noexcept { return is_simple_ && context_.line.has_in_order(); }
   template <bool Receives>
   [[gnu::always_inline]] void prefetch_state() const noexcept {
-    prefetch_between(this, &context_.ledger.accounts.in_flight + 1);
+    prefetch_between(this, &context_.reporter.accounts.in_flight + 1);
     queue_.prefetch_state<Receives>();
     if (Receives) link_.prefetch_state();
   }
@@ -87,7 +87,7 @@ class Pipeline : Immovable {
   void post(const Change* change, Time time) noexcept;
 
  private:
-  struct Posted {
+  struct PendingChange {
     const Change* change;
     Time time;
   };
@@ -112,45 +112,45 @@ class Pipeline : Immovable {
   void move_clock(Time now) noexcept {
     scheduler_.run_until(now);
     if (next_change_ <= std::max(now, clock_)) [[unlikely]] {
-      settle(now);
+      apply_due_changes(now);
     }
     clock_ = std::max(now, clock_);
   }
-  void advance_queues() noexcept { agenda_ ? advance_many(clock_) : queue_.advance(clock_); }
+  void advance_queues() noexcept { timer_queue_ ? advance_many(clock_) : queue_.advance(clock_); }
   void advance_many(Time now) noexcept;
   // Call after anything that may make the queue's next step earlier.
   void touch(Queue& queue) noexcept {
-    if (!agenda_) return;
+    if (!timer_queue_) return;
     if (!std::exchange(queue.is_touched, true)) touched_.push_back(&queue);
     touched_due_ = std::min(touched_due_, queue.next_step());
   }
   Time next_deadline_with_changes(Time next) const noexcept;
-  void settle(Time now) noexcept;
-  bool rests(Time now) const noexcept;
+  void apply_due_changes(Time now) noexcept;
+  bool is_idle_at(Time now) const noexcept;
   void apply(const Change& change) noexcept;
   void resolve_rules(Time now) noexcept;
   // Applies time-driven delays and rates. `has_new_keys` is false if only the time has advanced.
-  void steer(Time now, bool has_new_keys = true) noexcept;
+  void modulate(Time now, bool has_new_keys = true) noexcept;
   void arm_starters() noexcept;
   void start_clocks_again() noexcept;
   // Discards every rule's look-ahead, so that its next packet takes the slow path and recomputes it.
-  void forget_outlook() noexcept;
+  void invalidate_fast_path() noexcept;
 
   // ingress.cc
   void classify(Burst& burst) noexcept;
   void prefetch_after(const Burst& burst, std::size_t index) const noexcept;
-  void screen(Burst& burst) noexcept;
+  void parse_burst(Burst& burst) noexcept;
   bool is_exempt(Headers& headers) const noexcept;
   Time floor_of(Headers& headers, const Rule& rule) const noexcept;
   static Time floor_between(const Lane& before, const Rule& rule) noexcept;
-  std::size_t admit_routine(Burst& burst, std::size_t first, std::size_t end) noexcept;
+  std::size_t admit_fast_path(Burst& burst, std::size_t first, std::size_t end) noexcept;
   std::size_t take_positions(Burst& burst, std::size_t first, std::size_t& end, Rule& rule) noexcept;
-  std::size_t count_by_picking(Burst& burst, std::size_t first, std::size_t count, Rule& rule) noexcept;
-  bool count_by_picking(Burst& burst, std::size_t index, Rule& rule) noexcept;
+  std::size_t count_filtered(Burst& burst, std::size_t first, std::size_t count, Rule& rule) noexcept;
+  bool count_filtered(Burst& burst, std::size_t index, Rule& rule) noexcept;
   void give_jitter(std::span<Arrival> frames, const Rule& rule) const noexcept;
   void forward(const Run& run) noexcept;
   void meter(Run run, std::size_t index) noexcept;
-  void admit_special(Burst& burst, std::size_t index) noexcept;
+  void admit_slow_path(Burst& burst, std::size_t index) noexcept;
   bool count(Packet& packet, Rule& rule) noexcept;
   bool decide(Packet& packet, Rule& rule, std::optional<Drop> refusal) noexcept;
   void give_next_levels(Packet& packet, Rule& rule) noexcept;
@@ -163,7 +163,7 @@ class Pipeline : Immovable {
   void connect(Rule& rule, std::span<PatternRun> own_patterns,
                std::vector<RuleMemory::Owned<Queue>>& retired);
   void inherit_patterns(Wiring* earlier);
-  void provide(const Plan& plan, Time now);
+  void preallocate(const Plan& plan, Time now);
   void move_frames(Transition transition, const std::vector<std::uint16_t>& ids,
                    const std::vector<Queue*>& queues, Time now);
   void return_to_egress(const std::vector<bool>& queues, Time now);
@@ -177,21 +177,21 @@ class Pipeline : Immovable {
   Time next_change_ = never;  // the next pending change, or step of a modulating pattern
   std::uint64_t position_ = 0;
   // The fast-path window of the direction's own patterns. Its time limit also covers every rule's patterns.
-  Outlook outlook_{0};
+  FastPathWindow fast_path_{0};
   std::uint32_t epoch_ = 1;
   std::uint32_t longest_seen_ = 0;
   // A frame may need the slow path if it is longer than this, or if its EtherType has one of these bits.
-  std::uint32_t longest_routine_ = 0;
-  std::uint16_t special_type_bits_ = 0;
-  bool screens_ = false;    // every burst goes through parse_burst()
-  bool is_simple_ = false;  // a single queue feeds a FIFO delay line directly
-  bool follows_conductor_ = false;
+  std::uint32_t longest_fast_path_ = 0;
+  std::uint16_t slow_path_type_bits_ = 0;
+  bool parses_all_ = false;  // every burst goes through parse_burst()
+  bool is_simple_ = false;   // a single queue feeds a FIFO delay line directly
+  bool follows_scheduler_ = false;
   bool takes_carry_ = false;
   bool has_rules_ = false;
   bool has_had_rules_ = false;
   bool has_many_rules_ = false;  // more rules than fit in the cache
   // Null with a single queue. The queues in `touched_` may not be scheduled in it yet.
-  std::unique_ptr<Agenda<Queue>> agenda_;
+  std::unique_ptr<TimerQueue<Queue>> timer_queue_;
   Context context_;
   Queue queue_;
   Rule link_;
@@ -205,8 +205,8 @@ class Pipeline : Immovable {
   std::vector<Queue*> touched_;
   Time touched_due_ = never;  // a lower bound on the touched queues' next steps
   std::vector<PatternRun*> hits_;
-  boost::circular_buffer<Posted> inbox_{64};
-  Time next_steering_ = never;
+  boost::circular_buffer<PendingChange> pending_changes_{64};
+  Time next_modulation_ = never;
   Duration most_jitter_{};                     // the most that jitter has been able to cut the delay
   std::vector<const ClockStarter*> starters_;  // those that no frame has matched yet
   std::vector<Transition> transitions_;

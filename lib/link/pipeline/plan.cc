@@ -9,14 +9,15 @@ bool may_look_past_ip(const DirectionSettings& settings) {
   const auto keys_do = [](const Conditions& keys) {
     return keys.exempt.is_expression() || keys.corrupt.payload;
   };
-  const auto pattern_does = [](const PatternUse& use) { return use.picks_packets() || use.payload; };
+  const auto pattern_does = [](const PatternUse& use) { return use.filters_packets() || use.payload; };
   const auto starter_does = [](const ClockStarter& each) {
     return !each.filters.empty() || each.needs_tcp_data;
   };
   return !settings.shaping.flows.empty() || std::ranges::any_of(settings.starters, starter_does) ||
          keys_do(settings.shaping) || std::ranges::any_of(settings.shaping.patterns, pattern_does) ||
-         std::ranges::any_of(settings.cues,
-                             [&](const ScheduledEvent& cue) { return keys_do(cue.change.values); });
+         std::ranges::any_of(settings.scheduled_events, [&](const ScheduledEvent& scheduled) {
+           return keys_do(scheduled.change.values);
+         });
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ Wiring::Wiring(DirectionSettings given) : settings(std::move(given)) {
 }
 
 Plan::Plan(const DirectionSettings& settings, bool rewires)
-    : provisions(Envelope(settings, Envelope::DefaultQueue::sure_part).provisions()),
+    : preallocation(WorstCase(settings, WorstCase::DefaultQueue::guaranteed_part).preallocation()),
       looks_past_ip(may_look_past_ip(settings)),
       wiring(rewires ? std::make_unique<Wiring>(settings) : nullptr) {}
 

@@ -25,7 +25,7 @@ struct Plan {
   // If `rewires` is false, the settings differ from the pipeline's current ones only in their keys.
   Plan(const DirectionSettings& settings, bool rewires);
 
-  Envelope::Provisions provisions;
+  WorstCase::Preallocation preallocation;
   bool looks_past_ip;
   std::unique_ptr<Wiring> wiring;  // null unless `rewires` was set
 };

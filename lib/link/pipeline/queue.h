@@ -6,11 +6,11 @@
 #include <optional>
 #include <span>
 
-#include "link/pipeline/agenda.h"
 #include "link/pipeline/egress_stage.h"
 #include "link/pipeline/queue_discipline.h"
 #include "link/pipeline/rate_limiter.h"
 #include "link/pipeline/record_log.h"
+#include "link/pipeline/timer_queue.h"
 #include "link/trace_stage.h"
 
 namespace linksmith::pipeline {
@@ -28,7 +28,7 @@ struct Run {
   Packet* packet = nullptr;     // set if the run is a single slow-path packet
 
   const PacketMeta& meta() const noexcept { return packet != nullptr ? packet->meta : rule->meta; }
-  Subject subject() const noexcept {
+  FrameInfo frame_info() const noexcept {
     return {time, frames[0].rule(), position, frames[0].bytes(), frames[0].length};
   }
   void skip(std::size_t count) noexcept {
@@ -39,20 +39,20 @@ struct Run {
 };
 
 // The times passed to a queue must never decrease.
-class Queue : public Appointment, Immovable {
+class Queue : public TimerEntry, Immovable {
  public:
   // `owner` is the rule whose keys configure the queue. The queue must be empty when it is destroyed.
   Queue(Context& context, const Rule& owner, std::uint32_t colour) noexcept
       : context_(context), log_(context.pool, colour), owner_(owner), survivors_(context.pool, 0) {}
 
   const Rule& owner() const noexcept { return owner_; }
-  const Tariff& tariff() const noexcept { return tariff_; }
-  bool judges_arrivals() const noexcept { return judges_arrivals_; }
+  const FrameCost& frame_cost() const noexcept { return frame_cost_; }
+  bool acts_on_enqueue() const noexcept { return acts_on_enqueue_; }
 
   // Applies the owner's keys and a time-driven rate. The initial trace starts at `trace_origin`; a trace that
   // is set later starts at `now`.
   void tune(Time now, Level timed_rate, Time trace_origin) noexcept;
-  bool is_steered_to(const Level& rate) const noexcept {
+  bool has_timed_rate(const Level& rate) const noexcept {
     return rate.value == timed_rate_.value && rate.pattern == timed_rate_.pattern;
   }
   // Makes the trace wait for its clock to start again, and restarts the slots.
@@ -78,8 +78,8 @@ class Queue : public Appointment, Immovable {
     return due_ + least_delay;
   }
   // Whether a change of rate or delay makes no difference until the next frame.
-  bool rests(Time now) const noexcept {
-    return backlog_.frames == 0 && (pace_ == 0 ? owed_ == 0 : rate_.rests(now));
+  bool is_idle_at(Time now) const noexcept {
+    return backlog_.frames == 0 && (pace_ == 0 ? owed_ == 0 : rate_.is_idle_at(now));
   }
 
   std::uint64_t backlog() const noexcept { return backlog_.frames; }
@@ -112,7 +112,7 @@ class Queue : public Appointment, Immovable {
     last_ = kept.empty() ? nullptr : &kept.back();
     if (keeps_head) return;
     not_before_ = now;
-    line_up(now);
+    schedule_head(now);
   }
   RecordLog& log() noexcept { return log_; }
   // Takes a record from another queue.
@@ -133,9 +133,9 @@ class Queue : public Appointment, Immovable {
 
   std::unique_ptr<EgressStage> egress;  // null unless frames may wait for followers or slots
   Duration least_delay{};               // of frames without a PacketMeta
-  std::uint16_t rank = 0;    // breaks ties between deadlines; the owner's id, so it never changes
-  std::uint16_t number = 0;  // the index among the direction's queues
-  bool is_touched = false;   // the queue is in Pipeline::touched_
+  std::uint16_t rank = 0;               // breaks ties between deadlines; the owner's id, so it never changes
+  std::uint16_t number = 0;             // the index among the direction's queues
+  bool is_touched = false;              // the queue is in Pipeline::touched_
 
  private:
   // A special value of `pace_`: the queue follows its trace.
@@ -143,10 +143,10 @@ class Queue : public Appointment, Immovable {
 
   // queue_admission.cc
   QueueLimit limit_by(const Level& level) const noexcept;
-  std::size_t sure_room(const Run& run) const noexcept;
+  std::size_t guaranteed_room(const Run& run) const noexcept;
   void admit_in_parts(Run run) noexcept;
-  Judgement judge(const Run& run, std::size_t count) noexcept;
-  bool vet(Run& run, Signal signal) noexcept;
+  EnqueueResult ask_aqm(const Run& run, std::size_t count) noexcept;
+  bool check_frame(Run& run, Signal signal) noexcept;
   // Returns false if nothing is waiting except internal probes.
   bool drop_oldest(Time now) noexcept;
   void join(Record& first, Record& last, Amount amount, Time now) noexcept;
@@ -155,7 +155,7 @@ class Queue : public Appointment, Immovable {
   std::uint64_t wanted_pace() const noexcept;
   BitRate nominal_rate() const noexcept;
   void set_pace(Time now) noexcept;
-  void line_up(Time now) noexcept;
+  void schedule_head(Time now) noexcept;
   Time ready_time() noexcept;
   void serve_until(Time now) noexcept;
   void note_sojourn(Record& record, Duration sojourn, std::size_t count) noexcept;
@@ -166,13 +166,13 @@ class Queue : public Appointment, Immovable {
   void send_followers(Pacer pacer, Time not_before, Time now) noexcept;
   bool inspect(Record& record, Time now, Duration last_sojourn, std::uint64_t backlog_bytes) noexcept;
   void drop(Record& record, Drop reason, Time now) noexcept;
-  Record* set_apart(Record& record) noexcept;
+  Record* compact_survivor(Record& record) noexcept;
   void read_watch() noexcept;
 
   // The members used for every frame come first, to share cache lines.
   bool taken_ = false;
   bool has_meta_ = false;  // a frame has had a PacketMeta since the queue was last empty
-  bool judges_arrivals_ = false;
+  bool acts_on_enqueue_ = false;
   bool only_probed_ = false;  // only a probe was queued, so RED treats the link as still idle
   // How many of the next frames to copy to `survivors_`, away from the dropped records around them.
   std::uint8_t recent_drops_ = 0;
@@ -189,13 +189,13 @@ class Queue : public Appointment, Immovable {
   QueueDiscipline::Watch watch_;
   std::uint64_t pace_ = unlimited_rate;
   std::uint64_t frame_rate_ = own_value;  // a pattern's rate for the head, or for the last frame
-  Tariff tariff_;
+  FrameCost frame_cost_;
   QueueLimit limit_{{}};
   RateLimiter rate_{{}, 0};
   RecordLog log_;
 
   const Rule& owner_;
-  Wide owed_ = 0;  // the rate limiter's debt, saved while `pace_` is 0
+  Uint128 owed_ = 0;  // the rate limiter's debt, saved while `pace_` is 0
   std::uint64_t burst_ = 0;
   Level timed_rate_;
   const Trace* trace_ = nullptr;

@@ -27,9 +27,8 @@ namespace {
   };
   const std::uint32_t length = frames[0].length;
   if (head.is_held())
-    return write_with([=](Arrival& frame, Record& to) {
-      to.held() = {std::exchange(frame.frame, nullptr), length};
-    });
+    return write_with(
+        [=](Arrival& frame, Record& to) { to.held() = {std::exchange(frame.frame, nullptr), length}; });
   with_copier(length, [&](auto copy) {
     write_with([=](Arrival& frame, Record& to) { copy(to.body(), frame.data); });
   });
@@ -42,14 +41,15 @@ QueueLimit Queue::limit_by(const Level& level) const noexcept {
 }
 
 // How many of the run's frames fit even if none leaves, and need no per-frame checks.
-[[gnu::always_inline]] inline std::size_t Queue::sure_room(const Run& run) const noexcept {
+[[gnu::always_inline]] inline std::size_t Queue::guaranteed_room(const Run& run) const noexcept {
   // A frame that passes at once may release held packets, which then wait for slots and count as queued.
   const bool may_free = egress && head_ == nullptr && egress->holding();
   const auto room_in = [&](const QueueLimit& limit) {
-    return limit.room(queued(), may_free ? 1 : run.frames.size(), tariff_.charge(run.longest), context_.pool);
+    return limit.room(queued(), may_free ? 1 : run.frames.size(), frame_cost_.charge(run.longest),
+                      context_.pool);
   };
   if (run.packet != nullptr || run.rule->run_class < Rule::alone) [[unlikely]] {
-    return run.packet != nullptr || run.rule->run_class == Rule::vetted
+    return run.packet != nullptr || run.rule->run_class == Rule::per_frame
                ? 0
                : room_in(limit_by(run.rule->levels.queue));
   }
@@ -62,12 +62,12 @@ QueueLimit Queue::limit_by(const Level& level) const noexcept {
   backlog_ += amount;
   if (head_ != nullptr) return before->link_to(first);
   head_ = &first;
-  line_up(now);
+  schedule_head(now);
 }
 
 void Queue::admit(const Run& run) noexcept {
   const std::size_t count = run.frames.size();
-  const std::size_t done = !judges_arrivals_ && sure_room(run) == count ? store(run, count) : 0;
+  const std::size_t done = !acts_on_enqueue_ && guaranteed_room(run) == count ? store(run, count) : 0;
   if (done == count) return;
   Run rest = run;
   rest.skip(done);
@@ -78,23 +78,23 @@ void Queue::admit(const Run& run) noexcept {
   Signal signal = Signal::none;  // the AQM's decision on the frame after the cleared ones
   for (std::size_t cleared = 0; !run.frames.empty();) {
     if (cleared == 0 && signal == Signal::none) {
-      cleared = sure_room(run);
-      if (judges_arrivals_ && run.position != 0 && !run.meta().copy) {
+      cleared = guaranteed_room(run);
+      if (acts_on_enqueue_ && run.position != 0 && !run.meta().copy) {
         // An idle link sends a frame at once, so the AQM must not count it as backlog for the next frame.
         const bool one_by_one = cleared == 0 || (backlog_.frames == 0 && !discipline_->is_quiet(run.time));
-        const Judgement judged = judge(run, one_by_one ? 1 : cleared);
-        cleared = std::min(cleared, judged.passed);
-        signal = judged.signal;
+        const EnqueueResult result = ask_aqm(run, one_by_one ? 1 : cleared);
+        cleared = std::min(cleared, result.passed);
+        signal = result.signal;
       }
     }
-    if (cleared == 0 && !vet(run, std::exchange(signal, Signal::none))) {
+    if (cleared == 0 && !check_frame(run, std::exchange(signal, Signal::none))) {
       run.skip(1);
       continue;
     }
     cleared = std::max<std::size_t>(cleared, 1);
     std::size_t done = store(run, cleared);
     if (done == 0) [[unlikely]] {
-      context_.ledger.drop(Drop::memory, run.subject());
+      context_.reporter.drop(Drop::memory, run.frame_info());
       done = 1;
     }
     run.skip(done);
@@ -102,49 +102,49 @@ void Queue::admit(const Run& run) noexcept {
   }
 }
 
-[[gnu::noinline]] Judgement Queue::judge(const Run& run, std::size_t count) noexcept {
+[[gnu::noinline]] EnqueueResult Queue::ask_aqm(const Run& run, std::size_t count) noexcept {
   const bool is_idle = backlog_.frames == 0;
-  const Judgement judged = discipline_->on_enqueue(
-      {run.frames.first(count), run.time, queued(), tariff_, run.rule->aqm_draws, run.rule_position,
+  const EnqueueResult result = discipline_->on_enqueue(
+      {run.frames.first(count), run.time, queued(), frame_cost_, run.rule->aqm_draws, run.rule_position,
        last_sojourn_, is_idle ? run.time - std::exchange(idle_since_, run.time) : Duration(),
        is_idle ? nominal_rate() : BitRate{}});
   read_watch();
-  return judged;
+  return result;
 }
 
 // Returns whether the run's first frame is admitted. If not, the drop has been counted.
-[[gnu::noinline]] bool Queue::vet(Run& run, Signal signal) noexcept {
-  Ledger& ledger = context_.ledger;
-  const Subject subject = run.subject();
+[[gnu::noinline]] bool Queue::check_frame(Run& run, Signal signal) noexcept {
+  Reporter& reporter = context_.reporter;
+  const FrameInfo frame_info = run.frame_info();
   Verdict own;
   Verdict& verdict = run.packet != nullptr ? run.packet->verdict : own;
   if (signal != Signal::none) {
-    if ((run.tag & tag::ecn) == 0 || !is_ecn_capable(subject.bytes)) signal = Signal::drop;
-    ledger.decided(Effect::aqm, subject.rule, run.rule_position, 0, signal == Signal::congestion);
+    if ((run.tag & tag::ecn) == 0 || !is_ecn_capable(frame_info.bytes)) signal = Signal::drop;
+    reporter.decided(Effect::aqm, frame_info.rule, run.rule_position, 0, signal == Signal::congestion);
     if (signal > verdict.signal) verdict = {signal};
   }
   if (verdict.signal == Signal::drop ||
-      (verdict.signal == Signal::congestion && !is_ecn_capable(subject.bytes))) {
-    ledger.drop(Drop::aqm, subject, verdict.pattern);
+      (verdict.signal == Signal::congestion && !is_ecn_capable(frame_info.bytes))) {
+    reporter.drop(Drop::aqm, frame_info, verdict.pattern);
     return false;
   }
   if (!has_room(run)) {
-    ledger.drop(Drop::queue, subject,
-                (run.packet != nullptr ? run.packet->levels : run.rule->levels).queue.pattern);
+    reporter.drop(Drop::queue, frame_info,
+                  (run.packet != nullptr ? run.packet->levels : run.rule->levels).queue.pattern);
     return false;
   }
-  if (verdict.signal == Signal::congestion) ledger.mark(Drop::aqm, subject, verdict.pattern);
+  if (verdict.signal == Signal::congestion) reporter.mark(Drop::aqm, frame_info, verdict.pattern);
   if (const PacketMeta& meta = run.meta(); meta.early || meta.followers != 0) {
-    ++ledger.accounts.reordered;
-    ledger.log({.value = meta.followers, .pattern = meta.reorder_pattern, .deed = EventType::reorder},
-               subject);
+    ++reporter.accounts.reordered;
+    reporter.log({.value = meta.followers, .pattern = meta.reorder_pattern, .type = EventType::reorder},
+                 frame_info);
   }
-  if (ledger.watches_queue()) ledger.queued(subject, queued().bytes);
+  if (reporter.watches_queue()) reporter.queued(frame_info, queued().bytes);
   return true;
 }
 
 bool Queue::has_room(const Run& run) noexcept {
-  const std::uint32_t charged = tariff_.charge(run.frames[0].length);
+  const std::uint32_t charged = frame_cost_.charge(run.frames[0].length);
   const QueueLimit limit = limit_by((run.packet != nullptr ? run.packet->levels : run.rule->levels).queue);
   const bool is_probe = run.meta().probe;
   const bool makes_room =
@@ -153,13 +153,13 @@ bool Queue::has_room(const Run& run) noexcept {
   }
   const Amount amount = queued();
   if (limit.admits(amount, charged)) {
-    const bool yields = limit.yields(amount, context_.pool);
-    if (yields && !is_probe) ++context_.ledger.accounts.queue_cut;
-    return !yields;
+    const bool lacks_memory = limit.lacks_memory(amount, context_.pool);
+    if (lacks_memory && !is_probe) ++context_.reporter.accounts.queue_cut;
+    return !lacks_memory;
   }
   // A frame that need not wait needs no room.
   if (backlog_.frames != 0 || amount.frames != 0 || pace_ == 0 || pace_ == traced) return false;
-  rate_.weigh(charged);
+  rate_.set_length(charged);
   return rate_.serialises() || rate_.ready(run.time) <= run.time;
 }
 
@@ -176,10 +176,10 @@ bool Queue::drop_oldest(Time now) noexcept {
   } else {
     head_ = oldest == last_ ? nullptr : oldest->next();
     not_before_ = now;
-    line_up(now);
+    schedule_head(now);
   }
   if (oldest->has_meta() && (oldest->meta().early || oldest->meta().followers != 0))
-    --context_.ledger.accounts.reordered;
+    --context_.reporter.accounts.reordered;
   drop(*oldest, Drop::queue, now);
   return true;
 }
@@ -192,7 +192,7 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
   Amount stored;
   while (stored.frames < count) {
     Arrival* const frame = &run.frames[stored.frames];
-    const std::uint32_t charged = tariff_.charge(frame->length);
+    const std::uint32_t charged = frame_cost_.charge(frame->length);
     const std::size_t size = Record::size_with(Record::body_size(frame->tag)) + meta_size;
     // A frame tagged `unstorable` is larger than any chunk.
     if (log_.tail.room < size && (first != nullptr || size > ChunkPool::chunk_size || !log_.grow(size)))
@@ -222,7 +222,7 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
     }
   }
   const bool is_probe = meta_size != 0 && run.meta().probe;
-  context_.ledger.accounts.in_flight += is_probe ? 0 : count;
+  context_.reporter.accounts.in_flight += is_probe ? 0 : count;
   only_probed_ = is_probe && backlog_.frames == 0;
   join(*first, *last, stored, now);
   if (due_ <= now && !taken_) take();
@@ -231,7 +231,7 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
 }
 
 void Queue::adopt(Record& record, Time now) noexcept {
-  record.set_charge(tariff_.charge(record.length()));
+  record.set_charge(frame_cost_.charge(record.length()));
   if (head_ == nullptr) not_before_ = now;
   has_meta_ = true;
   join(record, record, {1, record.charged()}, now);

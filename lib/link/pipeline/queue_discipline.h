@@ -9,11 +9,11 @@
 namespace linksmith::pipeline {
 
 // Non-exempt frames that reach a queue at one time. If there are several, they all fit in the queue.
-struct Offer {
+struct EnqueueBatch {
   std::span<const Arrival> frames;
   Time time;
   Amount queued;  // the backlog before the first frame; each accepted frame adds to it
-  const Tariff& tariff;
+  const FrameCost& frame_cost;
   DrawStream draws;
   std::uint64_t position;  // the first frame's position in its rule
   Duration last_sojourn;   // of the last dequeued frame; 0 if the queue has emptied since
@@ -22,7 +22,7 @@ struct Offer {
   BitRate rate;
 };
 
-struct Judgement {
+struct EnqueueResult {
   std::size_t passed;            // how many frames are accepted, counted from the first
   Signal signal = Signal::none;  // the decision on the frame after those
 };
@@ -47,7 +47,7 @@ class QueueDiscipline {
 
   virtual ~QueueDiscipline() = default;
 
-  virtual Judgement on_enqueue(const Offer& offer) noexcept { return {offer.frames.size()}; }
+  virtual EnqueueResult on_enqueue(const EnqueueBatch& batch) noexcept { return {batch.frames.size()}; }
   // Whether on_enqueue() would accept any number of frames at this time, whatever the backlog.
   virtual bool is_quiet(Time /*now*/) const noexcept { return true; }
   // Returns true to signal congestion: the frame is then ECN-marked if possible, and otherwise dropped.

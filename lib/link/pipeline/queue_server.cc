@@ -15,18 +15,18 @@ template <bool Serialises>
 struct RatePacer {
   RateLimiter& rate;
 
-  auto cadence(std::uint32_t charged) noexcept {
-    rate.weigh(charged);
-    return rate.cadence<Serialises>();
+  auto send_state(std::uint32_t charged) noexcept {
+    rate.set_length(charged);
+    return rate.send_state<Serialises>();
   }
-  void follow(const RateLimiter::Cadence<Serialises>& ahead) noexcept { rate.follow(ahead); }
+  void follow(const RateLimiter::SendState<Serialises>& ahead) noexcept { rate.follow(ahead); }
 };
 
 struct TracePacer {
   TraceStage& trace;
 
-  TraceStage::Cadence cadence(std::uint32_t charged) noexcept { return trace.cadence(charged); }
-  void follow(const TraceStage::Cadence& ahead) noexcept { trace.follow(ahead); }
+  TraceStage::SendState send_state(std::uint32_t charged) noexcept { return trace.send_state(charged); }
+  void follow(const TraceStage::SendState& ahead) noexcept { trace.follow(ahead); }
 };
 
 }  // namespace
@@ -43,11 +43,11 @@ void Queue::tune(Time now, Level timed_rate, Time trace_origin) noexcept {
     aqm_ = keys.aqm;
     aqm_.discipline != nullptr ? aqm_.discipline->make(discipline_, aqm_)
                                : discipline_.emplace<QueueDiscipline>();
-    judges_arrivals_ = aqm_.draws();
+    acts_on_enqueue_ = aqm_.draws();
     last_sojourn_ = {};
   }
   read_watch();
-  tariff_ = keys.tariff();
+  frame_cost_ = keys.frame_cost();
   timed_rate_ = timed_rate;
   set_pace(now);
   limit_ = QueueLimit(keys.queue_at(nominal_rate()));
@@ -62,7 +62,7 @@ void Queue::rewind() noexcept {
 // The packet log reports a pattern's rate for each frame, so every frame must go through inspect().
 [[gnu::noinline]] void Queue::read_watch() noexcept {
   watch_ = discipline_->watch();
-  if (context_.ledger.logs() && std::ranges::count(owner_.patterns, Effect::rate, &PatternRun::effect) != 0)
+  if (context_.reporter.logs() && std::ranges::count(owner_.patterns, Effect::rate, &PatternRun::effect) != 0)
     watch_.time = {};
 }
 
@@ -90,7 +90,7 @@ BitRate Queue::nominal_rate() const noexcept {
   if (pace_ == 0 || pace_ == traced) [[unlikely]] {
     return pace_ == 0 ? never : trace_stage_->ready(head_->time);
   }
-  rate_.weigh(head_->charged());
+  rate_.set_length(head_->charged());
   return rate_.ready(std::max(head_->time, not_before_));
 }
 
@@ -113,7 +113,7 @@ BitRate Queue::nominal_rate() const noexcept {
 }
 
 // Recomputes `due_` after the head has changed or the queue has become empty.
-void Queue::line_up(Time now) noexcept {
+void Queue::schedule_head(Time now) noexcept {
   taken_ = false;
   due_ = never;
   const bool had_rate = frame_rate_ != own_value;
@@ -154,7 +154,7 @@ void Queue::take() noexcept {
     head_ = backlog_.frames == 0 ? nullptr : record.next();
     not_before_ = due_;
     drop(record, Drop::aqm, due_);
-    return line_up(due_);
+    return schedule_head(due_);
   }
   if (!has_meta_ || !record.is_probe()) note_sojourn(record, last_sojourn_, 1);
   taken_ = true;
@@ -170,12 +170,12 @@ void Queue::take() noexcept {
   backlog_.remove(first->charged());
   head_ = backlog_.frames == 0 ? nullptr : first->next();
   if (recent_drops_ != 0) [[unlikely]] {
-    first = set_apart(*first);
+    first = compact_survivor(*first);
   } else if (backlog_.frames > 0 && pace_ != 0) {
     send_followers(now);
   }
   give_deadlines(context_, first, before - backlog_.frames, egress ? egress->line : context_.line, rank);
-  line_up(due_);
+  schedule_head(due_);
 }
 
 [[gnu::noinline]] void Queue::send_followers(Time now) noexcept {
@@ -201,21 +201,21 @@ template <class Pacer>
     const std::uint32_t charged = record->charged();
     const std::size_t stride = record->stride();
     const std::size_t most = std::min(record->bundled() + 1, context_.transit.until_sample());
-    auto cadence = pacer.cadence(charged);
+    auto send_state = pacer.send_state(charged);
     Record* next = record;
     Time start{};
     for (left = most; left != 0; --left) {
-      auto ahead = cadence;
+      auto ahead = send_state;
       const Time its_start = ahead.ready(arrival);
       const Time leaves = ahead.send(arrival, its_start);
       if (leaves > until) break;
-      cadence = ahead;
+      send_state = ahead;
       start = its_start;
       std::exchange(next, next->at(stride))->time = leaves;
     }
     const std::size_t count = most - left;
     if (count == 0) break;
-    pacer.follow(cadence);
+    pacer.follow(send_state);
     Record& last = *record->at((count - 1) * stride);
     due_ = last.time;
     note_sojourn(last, last_sojourn_ = start - arrived, count);
@@ -232,33 +232,34 @@ template <class Pacer>
 // Shows a dequeued frame to the AQM, and logs its rate. Returns false if the frame must be dropped.
 [[gnu::noinline]] bool Queue::inspect(Record& record, Time now, Duration last_sojourn,
                                       std::uint64_t backlog_bytes) noexcept {
-  Ledger& ledger = context_.ledger;
+  Reporter& reporter = context_.reporter;
   const std::uint32_t full_size =
-      tariff_.charge(owner_.keys.mtu.value_or(ethernet_mtu) + std::uint32_t{ethernet_header_size});
-  const bool can_mark = (record.tag & tag::ecn) != 0 && is_ecn_capable(context_.keeper.bytes_of(record));
+      frame_cost_.charge(owner_.keys.mtu.value_or(ethernet_mtu) + std::uint32_t{ethernet_header_size});
+  const bool can_mark =
+      (record.tag & tag::ecn) != 0 && is_ecn_capable(context_.frame_access.bytes_of(record));
   const bool signals = discipline_->on_dequeue({now, now - record.time, last_sojourn, record.is_probe(),
                                                 backlog_bytes - record.charged() > full_size, can_mark});
   read_watch();
   if (signals && !can_mark) return false;
-  if (signals) ledger.mark(Drop::aqm, context_.subject_of(record, now));
-  if (!ledger.logs() || record.is_probe()) return true;
+  if (signals) reporter.mark(Drop::aqm, context_.frame_info_of(record, now));
+  if (!reporter.logs() || record.is_probe()) return true;
   const Level level =
       placed_rate(record) != own_value ? Level{record.meta().rate, record.meta().rate_pattern} : timed_rate_;
   if (level.is_set())
-    ledger.log({.value = level.value, .pattern = level.pattern, .deed = EventType::rate},
-               context_.subject_of(record, now));
+    reporter.log({.value = level.value, .pattern = level.pattern, .type = EventType::rate},
+                 context_.frame_info_of(record, now));
   return true;
 }
 
 [[gnu::noinline]] void Queue::drop(Record& record, Drop reason, Time now) noexcept {
-  context_.ledger.drop(reason, context_.subject_of(record, now));
-  context_.give_up(record);
+  context_.reporter.drop(reason, context_.frame_info_of(record, now));
+  context_.free_record(record);
   recent_drops_ = static_cast<std::uint8_t>(std::min(recent_drops_ + 8, 64));
 }
 
 // An AQM can drop any number of frames between two that it sends, but a chunk is freed only as a whole. While
 // more than one frame in eight is dropped, the survivors are therefore copied to chunks of their own.
-[[gnu::noinline]] Record* Queue::set_apart(Record& record) noexcept {
+[[gnu::noinline]] Record* Queue::compact_survivor(Record& record) noexcept {
   --recent_drops_;
   Record* const copy = survivors_.copy(record, false);
   if (copy == nullptr) return &record;

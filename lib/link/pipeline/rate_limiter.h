@@ -31,28 +31,28 @@ class RateLimiter {
 
   // A copy of the state for a tight loop over frames of one length, small enough to stay in registers.
   template <bool Serialises>
-  struct Cadence {
-    Exact rested, cost, credit;
+  struct SendState {
+    Exact idle_at, cost, credit;
     std::int64_t parts;
 
     // When a frame is dequeued: as its first bit is sent, or as soon as there are enough tokens.
     Time ready(Time arrival) const noexcept {
-      return std::max(arrival, rounded_up(Serialises ? rested : sum(rested, credit, parts)));
+      return std::max(arrival, rounded_up(Serialises ? idle_at : sum(idle_at, credit, parts)));
     }
 
     // Sends the frame, and returns its departure time. `start` is the result of ready().
     Time send(Time arrival, Time start) noexcept {
-      if (arrival >= rounded_up(rested)) [[unlikely]] {
+      if (arrival >= rounded_up(idle_at)) [[unlikely]] {
         asm volatile("");  // forces a branch, which keeps this out of the loop's dependency chain
-        rested = {arrival.time_since_epoch().count(), 0};
+        idle_at = {arrival.time_since_epoch().count(), 0};
       }
-      rested = sum(rested, cost, parts);
-      return Serialises ? rounded_up(rested) : start;
+      idle_at = sum(idle_at, cost, parts);
+      return Serialises ? rounded_up(idle_at) : start;
     }
   };
 
   // Sets the frame length for the following calls to ready(), send() and send_state().
-  void weigh(std::uint32_t length) noexcept {
+  void set_length(std::uint32_t length) noexcept {
     if (std::exchange(length_, length) == length) return;
     cost_ = time_for(length);
     // A frame larger than the bucket waits until the bucket is full.
@@ -61,47 +61,47 @@ class RateLimiter {
           length >= burst_ ? Exact{} : sum(cost_, {1 - fill_time_.whole, parts_ - fill_time_.spare}, parts_);
   }
   template <bool Serialises>
-  Cadence<Serialises> cadence() const noexcept {
-    return {rested_, cost_, Serialises ? Exact{} : credit_, parts_};
+  SendState<Serialises> send_state() const noexcept {
+    return {idle_at_, cost_, Serialises ? Exact{} : credit_, parts_};
   }
   template <bool Serialises>
-  void follow(const Cadence<Serialises>& ahead) noexcept {
-    rested_ = ahead.rested;
+  void follow(const SendState<Serialises>& ahead) noexcept {
+    idle_at_ = ahead.idle_at;
   }
 
   Time ready(Time arrival) const noexcept {
-    return serialises() ? cadence<true>().ready(arrival) : cadence<false>().ready(arrival);
+    return serialises() ? send_state<true>().ready(arrival) : send_state<false>().ready(arrival);
   }
   Time send(Time arrival, Time start) noexcept {
-    Cadence<true> ahead = cadence<true>();
+    SendState<true> ahead = send_state<true>();
     const Time done = ahead.send(arrival, start);
     follow(ahead);
     return serialises() ? done : start;
   }
 
   // Whether the limiter is idle with a full bucket, so that its rate makes no difference.
-  bool rests(Time now) const noexcept { return rate_ == 0 || rounded_up(rested_) <= now; }
+  bool is_idle_at(Time now) const noexcept { return rate_ == 0 || rounded_up(idle_at_) <= now; }
 
   // The debt that is left at `now` before the limiter is idle, in the unit of byte_cost.
-  Wide owed(Time now) const noexcept {
-    if (rests(now)) return 0;
-    return Wide{static_cast<std::uint64_t>((rounded_up(rested_) - now).count())} *
+  Uint128 owed(Time now) const noexcept {
+    if (is_idle_at(now)) return 0;
+    return Uint128{static_cast<std::uint64_t>((rounded_up(idle_at_) - now).count())} *
                static_cast<std::uint64_t>(rate_) -
-           static_cast<std::uint64_t>(rested_.spare);
+           static_cast<std::uint64_t>(idle_at_.spare);
   }
 
   // Changes the rate. The unsent bits of the current frame go at the new rate, and a bucket keeps its tokens.
   // Returns the departure time of that frame.
-  Time retune(Time now, Wide debt, BitRate rate, std::uint64_t burst) noexcept {
+  Time retune(Time now, Uint128 debt, BitRate rate, std::uint64_t burst) noexcept {
     if (serialises() != (burst == 0)) debt = 0;
     if (!serialises() && burst != 0 && rate_ != 0) {
-      debt += Wide{burst} * byte_cost;
-      debt -= std::min(debt, Wide{burst_} * byte_cost);
+      debt += Uint128{burst} * byte_cost;
+      debt -= std::min(debt, Uint128{burst_} * byte_cost);
     }
     *this = RateLimiter(rate, burst);
     const Exact left = time_to_send(debt);
-    rested_ = {now.time_since_epoch().count() + left.whole, left.spare};
-    return serialises() ? rounded_up(rested_) : now;
+    idle_at_ = {now.time_since_epoch().count() + left.whole, left.spare};
+    return serialises() ? rounded_up(idle_at_) : now;
   }
 
  private:
@@ -125,7 +125,7 @@ class RateLimiter {
     return {a.whole + ((b.whole - 1) - (over >> 63U)), static_cast<std::int64_t>(spare)};
   }
 
-  Exact rested_{};  // when the serialiser falls idle, or the bucket is full again
+  Exact idle_at_{};  // when the serialiser falls idle, or the bucket is full again
   Exact cost_{};
   std::int64_t rate_;
   std::int64_t parts_ = std::max<std::int64_t>(rate_, 1);

@@ -38,9 +38,9 @@ void Pipeline::revise(Plan& plan, const Change& change, Time now, Time past) {
   advance(plan.wiring ? std::max(now, scheduler_.latest_post()) : now);
   apply(change);
   if (!plan.wiring) {
-    provide(plan, clock_);
+    preallocate(plan, clock_);
     resolve_rules(clock_);
-    return steer(clock_);
+    return modulate(clock_);
   }
   wire(plan, clock_);
   scheduler_.join(*this, settings(), wiring_->patterns, std::min(clock_, past));
@@ -75,7 +75,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   context_.is_up_leg = settings().is_up_leg();
   context_.defers_delay = settings().defers_delay;
   takes_carry_ = settings().carries_over && !context_.is_up_leg;
-  follows_conductor_ = !settings().cues.empty() ||
+  follows_scheduler_ = !settings().scheduled_events.empty() ||
                        std::ranges::count(wiring_->patterns, Effect::trigger, &PatternRun::effect) != 0;
   hits_.reserve(wiring_->patterns.size());
   arm_starters();
@@ -95,18 +95,18 @@ void Pipeline::wire(Plan& plan, Time now) {
   inherit_patterns(is_reseeded ? nullptr : earlier);
   for (Queue* const queue : earlier_queues) {
     queue->is_touched = false;
-    if (agenda_) agenda_->cancel(*queue);
+    if (timer_queue_) timer_queue_->cancel(*queue);
     if (queue->egress) queue->egress->slots.forget_patterns();
     if (queue->egress && is_reseeded)
       queue->egress->slots.restart(settings().draws.named(queue->owner().name));
   }
   touched_.clear();
   touched_.reserve(queues_.size());
-  if (queues_.size() > 1 && !agenda_) agenda_ = std::make_unique<Agenda<Queue>>();
-  if (queues_.size() == 1) agenda_.reset();
-  provide(plan, now);
+  if (queues_.size() > 1 && !timer_queue_) timer_queue_ = std::make_unique<TimerQueue<Queue>>();
+  if (queues_.size() == 1) timer_queue_.reset();
+  preallocate(plan, now);
   resolve_rules(now);
-  steer(now);
+  modulate(now);
   if (earlier == nullptr) return;
 
   for (Queue* const queue : earlier_queues) {
@@ -138,8 +138,8 @@ std::vector<RuleMemory::Owned<Rule>> Pipeline::match_rules() {
         last_rule_id_ = static_cast<std::uint16_t>(last_rule_id_ % (tag::rule_ids - 1) + 1);
         by_id.resize(std::max<std::size_t>(by_id.size(), last_rule_id_ + 1U));
       } while (by_id[last_rule_id_] != nullptr);
-      context_.ledger.by_rule.resize(by_id.size());
-      of_forgotten_rules_ += std::exchange(context_.ledger.by_rule[last_rule_id_], {});
+      context_.reporter.by_rule.resize(by_id.size());
+      of_forgotten_rules_ += std::exchange(context_.reporter.by_rule[last_rule_id_], {});
       by_id[last_rule_id_] =
           own_rules_.emplace_back(memory_.make<Rule>(given.name, last_rule_id_, settings().draws)).get();
     }
@@ -194,12 +194,13 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
   }
   if (!context_.keeps_meta) rule.latest_across_lan = rule.order->latest + rule.keys.delay;
 
-  for (auto* const list : {&rule.patterns, &rule.picking, &rule.ruling, &rule.steering}) list->clear();
+  for (auto* const list : {&rule.patterns, &rule.filtering, &rule.per_packet, &rule.modulating})
+    list->clear();
   const auto add = [&](PatternRun& run, bool is_overridden) {
     rule.patterns.push_back(&run);
-    if (run.picks_packets()) rule.picking.push_back(&run);
+    if (run.filters_packets()) rule.filtering.push_back(&run);
     if (run.effect() != Effect::trigger && !is_overridden)
-      (run.use().steers() ? rule.steering : rule.ruling).push_back(&run);
+      (run.use().modulates_link() ? rule.modulating : rule.per_packet).push_back(&run);
   };
   if (given != nullptr && !given->bypass) {
     for (PatternRun* const run : link_.patterns) add(*run, overrides(*given, run->effect()));
@@ -207,11 +208,11 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
   for (PatternRun& run : own_patterns) {
     run.rule = rule.id;
     // Jitter needs the slow path if each packet is logged, or if an up leg must fill in a LegCarry for it.
-    run.gives_jitter = run.can_give_jitter() && !context_.ledger.logs() && !context_.is_up_leg;
+    run.gives_jitter = run.can_give_jitter() && !context_.reporter.logs() && !context_.is_up_leg;
     run.rewind(rule.id == 0 ? position_ : rule.position);
     if (run.effect() != Effect::slot) add(run, false);
   }
-  rule.picks_packets = !rule.picking.empty();
+  rule.filters_packets = !rule.filtering.empty();
 }
 
 void Pipeline::inherit_patterns(Wiring* earlier) {
@@ -232,13 +233,13 @@ void Pipeline::inherit_patterns(Wiring* earlier) {
 }
 
 // Allocates everything that the settings can need, so that events and triggers do not have to.
-void Pipeline::provide(const Plan& plan, Time now) {
-  const Envelope::Provisions& needs = plan.provisions;
+void Pipeline::preallocate(const Plan& plan, Time now) {
+  const WorstCase::Preallocation& needs = plan.preallocation;
   if (plan.looks_past_ip && !context_.fragments) context_.fragments.emplace();
   context_.keeps_meta = needs.keeps_meta;
   std::vector<bool> have_new_egress(queues_.size());
   for (Queue* const queue : queues_) {
-    const Envelope::QueueNeeds& own = needs.queues[queue->number];
+    const WorstCase::QueueNeeds& own = needs.queues[queue->number];
     if ((own.holds_back || own.has_slots) && !queue->egress) {
       queue->egress = std::make_unique<EgressStage>(context_, queue->owner(),
                                                     settings().draws.named(queue->owner().name));
@@ -246,15 +247,16 @@ void Pipeline::provide(const Plan& plan, Time now) {
     }
     if (own.holds_back) queue->egress->allow_holds(queues_.size());
     if (own.reorders)
-      (queue->egress ? queue->egress->line : context_.line).expect_disorder(needs.longest_stay, own.frames);
+      (queue->egress ? queue->egress->line : context_.line)
+          .expect_disorder(needs.longest_latency, own.frames);
     if (queue->egress) queue->egress->slots.forget_patterns();
   }
   for (PatternRun& run : wiring_->patterns) {
     if (run.effect() == Effect::slot) context_.rule_of(run.rule).queue->egress->slots.add(run);
   }
-  if (queues_.size() > 1) context_.line.expect_disorder(needs.longest_stay, needs.frames);
+  if (queues_.size() > 1) context_.line.expect_disorder(needs.longest_latency, needs.frames);
   if (!plan.wiring && std::ranges::count(have_new_egress, true) != 0) return_to_egress(have_new_egress, now);
-  is_simple_ = !agenda_ && !queue_.egress && context_.line.keeps_order();
+  is_simple_ = !timer_queue_ && !queue_.egress && context_.line.keeps_order();
 }
 
 // When a change adds slots or reordering to a queue, moves its frames that are not yet due to its
@@ -289,7 +291,7 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
     for (Lane& lane : transition.lanes) {
       if (lane.queue != queue->owner().id) continue;
       lane.latest = flushes ? std::max(lane.latest, latest)
-                            : egress.slots.latest_for(lane.latest, context_.ledger.accounts.in_flight);
+                            : egress.slots.latest_for(lane.latest, context_.reporter.accounts.in_flight);
     }
   }
 
@@ -331,13 +333,13 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
 // A reclassified frame counts as received by its new rule.
 void Pipeline::move_count(Record& record, std::uint16_t rule) noexcept {
   const auto count = record.has_meta() && record.meta().copy ? &Accounts::duplicated : &Accounts::received;
-  --(context_.ledger.by_rule[record.rule()].*count);
-  ++(context_.ledger.by_rule[rule].*count);
+  --(context_.reporter.by_rule[record.rule()].*count);
+  ++(context_.reporter.by_rule[rule].*count);
 }
 
 void Pipeline::end_transitions() noexcept {
   transitions_.clear();
-  screens_ = context_.fragments.has_value();
+  parses_all_ = context_.fragments.has_value();
 }
 
 }  // namespace linksmith::pipeline

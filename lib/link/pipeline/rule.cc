@@ -33,7 +33,7 @@ void Rule::restart(DrawStream draws) noexcept {
 void Rule::tune(Time now) noexcept {
   stages.clear();
   for (const auto& stage : own_stages) {
-    if (stage->tune(keys, position) || !ruling.empty()) stages.push_back(stage.get());
+    if (stage->tune(keys, position) || !per_packet.empty()) stages.push_back(stage.get());
   }
   meters.clear();
   shares_all_meters = !bypass;
@@ -49,7 +49,7 @@ void Rule::tune(Time now) noexcept {
   own_drift.tune(keys);
   drifts = keys.jitter_drifts() ||
            (!reorders && !keys.jitter_waits &&
-            std::ranges::any_of(ruling, [](const PatternRun* run) { return run->use().drifts; }));
+            std::ranges::any_of(per_packet, [](const PatternRun* run) { return run->use().drifts; }));
   is_given_jitter = std::ranges::any_of(patterns, &PatternRun::gives_jitter);
   has_jittered = has_jittered || draws_jitter || drifts || is_given_jitter;
 }

@@ -44,26 +44,25 @@ struct Rule : Immovable {
   }
 
   // The values of `run_class` for rules that cannot share a Run with another rule.
-  static constexpr std::uint32_t vetted = 0;   // the queue checks each frame individually
-  static constexpr std::uint32_t limited = 1;  // a pattern gives the queue's size
+  static constexpr std::uint32_t per_frame = 0;  // the queue checks each frame individually
+  static constexpr std::uint32_t limited = 1;    // a pattern gives the queue's size
   static constexpr std::uint32_t alone = 2;
 
   // The members used for every packet come first, to share cache lines.
   std::uint64_t position = 0;
   // How many more packets may take the fast path. It is valid only while `epoch` equals the pipeline's.
-  std::uint64_t routine_left = 0;
+  std::uint64_t fast_path_left = 0;
   std::uint32_t epoch = 0;
   std::uint32_t tag = 0;            // the tag for the records of those packets
   std::uint32_t run_class = alone;  // rules with the same value above `alone` can share a Run
   std::uint16_t id;
   bool bypass = false;
-  bool picks_packets = false;  // at least one of the rule's patterns filters packets
+  bool filters_packets = false;  // at least one of the rule's patterns filters packets
   bool draws_jitter = false;
   bool is_given_jitter = false;  // a pattern gives jitter on the fast path
   bool has_jittered = false;     // there has been jitter, so queued frames may still have some
   bool is_metered = false;
-  bool is_timed_as_link =
-      false;  // under any keys, so its frames can share a bundle with the default rule's
+  bool is_timed_as_link = false;  // under any keys, so its frames can share a bundle with the default rule's
   bool reorders = false;
   bool drifts = false;  // the jitter drifts, or drifted when it was recorded
   Queue* queue = nullptr;
@@ -81,8 +80,7 @@ struct Rule : Immovable {
   // The position and jitter of the last jittered packet with a PacketMeta, for its duplicate to reuse.
   std::uint64_t jittered_position = 0;
   Duration last_jitter{};
-  Time
-      latest_across_lan{};  // up leg: when the last frame with a down-leg delay is delivered
+  Time latest_across_lan{};   // up leg: when the last frame with a down-leg delay is delivered
   Time trace_origin = never;  // used only if the rule owns its queue
 
   std::string name;
@@ -93,9 +91,9 @@ struct Rule : Immovable {
   // subsets: patterns that filter packets, that act on each packet, and that vary the link over time. The
   // last two omit triggers, and patterns that the rule's keys override.
   std::vector<PatternRun*> patterns;
-  std::vector<PatternRun*> picking;
-  std::vector<PatternRun*> ruling;
-  std::vector<PatternRun*> steering;
+  std::vector<PatternRun*> filtering;
+  std::vector<PatternRun*> per_packet;
+  std::vector<PatternRun*> modulating;
   // `own_stages` has one stage for each effect, and `stages` lists the enabled ones.
   std::vector<std::unique_ptr<Stage>> own_stages;
   std::vector<Stage*> stages;

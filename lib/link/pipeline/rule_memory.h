@@ -43,7 +43,7 @@ class RuleMemory {
   class Arena final : public std::pmr::memory_resource {
     void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
       const auto spare = spares_.extract(bytes);
-      return spare.empty() ? buffer_.allocate(in_odd_lines(bytes), cache_line) : spare.mapped();
+      return spare.empty() ? buffer_.allocate(round_to_odd_cache_lines(bytes), cache_line) : spare.mapped();
     }
     void do_deallocate(void* object, std::size_t bytes, std::size_t /*alignment*/) override {
       spares_.emplace(bytes, object);

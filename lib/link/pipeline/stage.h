@@ -39,7 +39,8 @@ class Meter : Immovable {
   // Returns whether the keys enable the meter.
   virtual bool tune(const Conditions& keys, Time now) noexcept = 0;
   // Returns how many frames pass, counted from the first. The next frame is dropped.
-  virtual std::size_t pass(std::span<const Arrival> frames, const Tariff& tariff, Time now) noexcept = 0;
+  virtual std::size_t pass(std::span<const Arrival> frames, const FrameCost& frame_cost,
+                           Time now) noexcept = 0;
   virtual Drop reason() const noexcept = 0;
 };
 

@@ -37,7 +37,7 @@ struct MapNetwork {
   std::map<std::pair<std::size_t, std::size_t>, MapPair> pairs{};
   std::map<std::string, std::size_t> numbers{};  // index in `members`, by name
 
-  std::size_t enrol(const std::string& node) {
+  std::size_t add_member(const std::string& node) {
     const auto [entry, is_new] = numbers.emplace(node, members.size());
     if (is_new) members.push_back(node);
     return entry->second;
@@ -95,7 +95,7 @@ class LtmapReader {
       check_link_count(topology_.links.size(), network.place);
       for (const std::string& member : network.members) hosts_.erase(member);
     }
-    for (const auto& [name, place] : hosts_) topology_.described.push_back({name, place, true});
+    for (const auto& [name, place] : hosts_) topology_.node_settings.push_back({name, place, true});
     return std::move(topology_);
   }
 
@@ -114,8 +114,8 @@ class LtmapReader {
       if (words.size() == 8) choose_word(words[7], queues);
       return MapPair{place, ns_rate(words[3]), to_seconds(ns_delay(words[4])), ns_loss(words[5]).fraction};
     });
-    const std::size_t first = network.enrol(from);
-    if (const auto [earlier, added] = network.pairs.emplace(std::pair(first, network.enrol(to)), pair);
+    const std::size_t first = network.add_member(from);
+    if (const auto [earlier, added] = network.pairs.emplace(std::pair(first, network.add_member(to)), pair);
         !added)
       throw InputError(place, fmt::format("this pair is also at {}", earlier->second.place.text));
   }

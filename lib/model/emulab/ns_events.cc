@@ -51,9 +51,9 @@ class NsSchedule {
                                    object.name));
     }
     sources_.emplace(&object, model_.topology.traffic.size());
-    model_.topology.traffic.push_back(
-        {object.name, object.place, agent->attached_to->name, agent->peer->attached_to->name, agent->tcp,
-         object.pace.size, at_place(object.place, [&] { return object.pace.interval(); }), false});
+    model_.topology.traffic.push_back({object.name, object.place, agent->attached_to->name,
+                                       agent->peer->attached_to->name, agent->tcp, object.cbr.size,
+                                       at_place(object.place, [&] { return object.cbr.interval(); }), false});
   }
 
   // Returns the time of `owner`'s last event. In a sequence, each step starts when the previous one ends.
@@ -172,11 +172,11 @@ class NsSchedule {
     TrafficSource::Step step{event.at};
     if (method == "set") {
       require_form(method, NsWords(event.words).subspan(1), "VARIABLE VALUE");
-      NsPace& pace = event.target->pace;
-      if (event.words[1] == "rate_") pace.given_interval = {};
-      if (!pace.set(event.words[1], event.words[2])) return false;
-      step.size = pace.size;
-      step.interval = pace.interval();
+      NsCbrParams& cbr = event.target->cbr;
+      if (event.words[1] == "rate_") cbr.given_interval = {};
+      if (!cbr.set(event.words[1], event.words[2])) return false;
+      step.size = cbr.size;
+      step.interval = cbr.interval();
     } else if (method == "start" || method == "stop" || method == "reset") {
       step.running = method == "start";
     } else {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "model/emulab/ns_units.h"
@@ -17,7 +17,7 @@
 namespace linksmith::inline emulab {
 namespace {
 
-Node described_node(const NsObject& object) {
+Node node_settings_of(const NsObject& object) {
   Node node{object.name, object.place, object.members.empty()};
   for (const auto& [network, prefix, place] : object.addresses)
     node.addresses.push_back({network->name, prefix, place});
@@ -82,7 +82,7 @@ Change NsQueue::change() const {
   return keys;
 }
 
-bool NsPace::set(const std::string& variable, const std::string& value) {
+bool NsCbrParams::set(const std::string& variable, const std::string& value) {
   if (variable == "packetSize_") {
     size = checked_traffic_size(parse_count(value));
   } else if (variable == "rate_") {
@@ -95,7 +95,7 @@ bool NsPace::set(const std::string& variable, const std::string& value) {
   return true;
 }
 
-Duration NsPace::interval() const {
+Duration NsCbrParams::interval() const {
   if (given_interval > Duration::zero() || !rate.limited()) return checked_traffic_interval(given_interval);
   return checked_traffic_interval(Duration(size * std::uint64_t{8'000'000'000} / rate.bits_per_second));
 }
@@ -137,9 +137,9 @@ Topology NsModel::finish() {
   for (const NsObject& object : objects) {
     if (object.kind == link || object.kind == lan) name_links(object, topology);
     if (object.kind != node) continue;
-    if (Node described = described_node(object);
-        described.alone || !described.addresses.empty() || !described.routes.empty())
-      topology.described.push_back(std::move(described));
+    if (Node node_settings = node_settings_of(object);
+        node_settings.alone || !node_settings.addresses.empty() || !node_settings.routes.empty())
+      topology.node_settings.push_back(std::move(node_settings));
   }
   for (std::uint32_t index = 0; index < queues.size(); ++index)
     queues[index].change().apply_to(topology.shaping_at(index));

@@ -35,7 +35,7 @@ struct NsQueue {
 };
 
 // The variables of a CBR source, with Emulab's defaults.
-struct NsPace {
+struct NsCbrParams {
   bool set(const std::string& variable, const std::string& value);
   Duration interval() const;
 
@@ -87,7 +87,7 @@ struct NsObject {
   NsObject* attached_to = nullptr;   // an agent's node, or a source's agent
   NsObject* peer = nullptr;          // the agent that this agent is connected to
   bool tcp = false;
-  NsPace pace{};
+  NsCbrParams cbr{};
   std::optional<Placed<unsigned>> prefix_length{};
   std::vector<Address> addresses{};
   std::vector<Route> routes{};

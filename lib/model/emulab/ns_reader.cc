@@ -1,12 +1,12 @@
 #include "model/emulab/ns_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
 #include "model/emulab/ns_model.h"
 #include "model/emulab/ns_sandbox.h"
@@ -34,7 +34,7 @@ class NsInterpreter {
     } else if (kind == "new" && words.size() == 2) {
       model_.by_word[words[0]] = &make(words[1]);
     } else if (kind == "name" && words.size() == 2) {
-      christen(object(words[0]), words[1]);
+      assign_name(object(words[0]), words[1]);
     } else if (kind == "call" && words.size() >= 3) {
       NsObject* const result = call(object(words[1]), words[2], words.subspan(3));
       model_.by_word[words[0]] = result != nullptr ? result : &nothing_;
@@ -66,7 +66,7 @@ class NsInterpreter {
     for (const auto& [what, place] : model_.unsupported)
       left_out.push_back(fmt::format("{} (line {})", what, place.text.substr(file.size() + 1)));
     if (!left_out.empty()) {
-      topology.omissions.push_back(
+      topology.unsupported_features.push_back(
           fmt::format("{}: NOT supported, so the network lacks what they would do, and no run is valid until "
                       "they are removed: {}",
                       file, fmt::join(left_out, ", ")));
@@ -107,8 +107,8 @@ class NsInterpreter {
 
   // Sets a class default, which applies to objects that are created afterwards.
   void set_default(const std::string& type, const std::string& variable, const std::string& value) {
-    bool known = type == "Application/Traffic/CBR" && usual_pace_.set(variable, value);
-    for (auto& [kind, queue] : usual_queues_) {
+    bool known = type == "Application/Traffic/CBR" && default_cbr_.set(variable, value);
+    for (auto& [kind, queue] : default_queues_) {
       if (type == "Queue" || type == "Queue/" + kind) known = queue.set(variable, value);
     }
     if (!known)
@@ -146,7 +146,7 @@ class NsInterpreter {
     if (type == "EventGroup") return add(Kind::group, "group");
     if (type == "Application/Traffic/CBR") {
       NsObject& source = add(Kind::source, "cbr");
-      source.pace = usual_pace_;
+      source.cbr = default_cbr_;
       return source;
     }
     if (is_among(type, {"Program", "Disk", "Console", "Custom", "Topography"})) return *ignore(type);
@@ -156,7 +156,7 @@ class NsInterpreter {
     return made;
   }
 
-  void christen(NsObject& named, const std::string& name) {
+  void assign_name(NsObject& named, const std::string& name) {
     if (&named == &nothing_) return;
     const auto [entry, is_new] = model_.by_word.emplace(name, &named);
     const auto in_map = [](const NsObject& each) {
@@ -181,7 +181,7 @@ class NsInterpreter {
       model_.queues[target.direction].place = place_;
       if (!model_.queues[target.direction].set(arguments[0], arguments[1])) unsupported(arguments[0]);
     } else if (target.kind == Kind::source && method == "set" && arguments.size() == 2) {
-      if (!target.pace.set(arguments[0], arguments[1])) unsupported(arguments[0]);
+      if (!target.cbr.set(arguments[0], arguments[1])) unsupported(arguments[0]);
     } else if (target.kind == Kind::source && method == "attach-agent") {
       require_form(method, arguments, "AGENT");
       target.attached_to = &agent(arguments[0]);
@@ -288,8 +288,7 @@ class NsInterpreter {
 
   // Splits a Tcl list into words, flattening nested lists.
   static std::vector<std::string> items_of(std::string list) {
-    std::ranges::replace_if(
-        list, [](char c) { return c == '{' || c == '}'; }, ' ');
+    std::ranges::replace_if(list, [](char c) { return c == '{' || c == '}'; }, ' ');
     return split_words(list);
   }
 
@@ -328,7 +327,7 @@ class NsInterpreter {
     NsObject& link = add_network(Kind::link, "tblink-l", arguments.first(2));
     const std::string& type = arguments[4];
     const bool is_red = type == "RED" || type == "GRED";
-    NsQueue queue = usual_queues_.at(is_red ? "RED" : "DropTail");
+    NsQueue queue = default_queues_.at(is_red ? "RED" : "DropTail");
     queue.variables["red_"] = is_red ? 1 : 0;
     if (type == "GRED") queue.variables["gentle_"] = 1;
     if (!is_among(type, {"RED", "GRED", "DropTail"})) unsupported("the queue " + type);
@@ -343,7 +342,7 @@ class NsInterpreter {
     if (arguments.size() > 3 && arguments[3] != "DropTail") unsupported("make-lan ... " + arguments[3]);
     const Duration delay = ns_delay(arguments[2]);
     for (std::size_t i = 0; i < lan.members.size(); ++i)
-      add_link(true, ns_rate(arguments[1]), {delay - delay / 2, delay / 2}, usual_queues_.at("DropTail"));
+      add_link(true, ns_rate(arguments[1]), {delay - delay / 2, delay / 2}, default_queues_.at("DropTail"));
     return &lan;
   }
 
@@ -356,8 +355,8 @@ class NsInterpreter {
 
   NsModel model_;
   NsObject nothing_{Kind::ignored, "nothing", {}};  // result of a method that creates no object
-  std::map<std::string, NsQueue> usual_queues_{{"DropTail", {}}, {"RED", {}}};
-  NsPace usual_pace_;
+  std::map<std::string, NsQueue> default_queues_{{"DropTail", {}}, {"RED", {}}};
+  NsCbrParams default_cbr_;
   Place place_;
   std::size_t count_ = 0;
   bool ran_ = false;

@@ -150,9 +150,7 @@ constexpr auto testbed_commands = std::to_array<TestbedCommand>({
     {"tb-request-ip-alias-lan", "NODE LAN COUNT",
      [](const Call& c) { c.add_aliases(c.lan(1), parse_count(c.words[2]), {}); }},
     {"tb-set-netmask", "LINK_OR_LAN NETMASK",
-     [](const Call& c) {
-       c.network(0).prefix_length = {ns_netmask(c.words[1]), c.place};
-     }},
+     [](const Call& c) { c.network(0).prefix_length = {ns_netmask(c.words[1]), c.place}; }},
     {"tb-set-ip-routing", "TYPE", set_routing},
 });
 

@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 #include "core/units.h"
 #include "link/packet/ip_address.h"
 #include "model/yaml_format/schedule_reader.h"
@@ -17,14 +17,14 @@ namespace linksmith::inline emulab {
 namespace {
 
 // Scripts compute values in floating point, so excess precision is rounded rather than refused.
-struct Figure {
+struct NumberWithUnit {
   double number = 0;
   std::string unit;
 };
 
-Figure figure_in(std::string_view given, std::string_view example) {
+NumberWithUnit split_number(std::string_view given, std::string_view example) {
   const std::string text = trimmed(given);
-  Figure figure;
+  NumberWithUnit figure;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), figure.number);
   if (error != std::errc{} || !std::isfinite(figure.number) || figure.number < 0)
     throw InputError(fmt::format("'{}' is not {}", text, example));
@@ -39,7 +39,7 @@ std::string whole_text(double number, std::string_view unit) { return fmt::forma
 BitRate ns_rate(std::string_view text) {
   constexpr std::string_view example = "a bandwidth such as 100Mb, 64kb or 1.5Gbps";
   if (text == "*" || text == "~") return {};
-  auto [number, unit] = figure_in(text, example);
+  auto [number, unit] = split_number(text, example);
   const std::size_t power = unit.empty() ? std::string::npos : std::string_view("kKmMgG").find(unit[0]);
   if (power != std::string::npos) {
     number *= std::array{1e3, 1e6, 1e9}[power / 2];
@@ -55,7 +55,7 @@ BitRate ns_rate(std::string_view text) {
 
 Duration ns_delay(std::string_view text) {
   constexpr std::string_view example = "a delay such as 20ms, or 0.02 for seconds";
-  const auto [number, unit] = figure_in(text, example);
+  const auto [number, unit] = split_number(text, example);
   if (!unit.empty() && !is_time_unit(unit)) throw InputError(fmt::format("'{}' is not {}", text, example));
   const double nanoseconds =
       number * static_cast<double>(parse_duration("1" + (unit.empty() ? "s" : unit)).count());
@@ -67,7 +67,7 @@ Duration ns_delay(std::string_view text) {
 Duration ns_time(std::string_view text) {
   double seconds = 0;
   for (std::string rest = trimmed(text); !rest.empty() || text.empty();) {
-    const auto [number, after] = figure_in(rest, "a time such as 2.5 or 1h20m3s");
+    const auto [number, after] = split_number(rest, "a time such as 2.5 or 1h20m3s");
     const std::size_t unit_size = std::min(after.find_first_of("0123456789"), after.size());
     const std::string unit = after.substr(0, unit_size);
     if (!unit.empty() && unit != "h" && unit != "m" && unit != "s" && unit != "ms")
@@ -80,7 +80,7 @@ Duration ns_time(std::string_view text) {
 
 Probability ns_loss(std::string_view text) {
   constexpr std::string_view example = "a loss, which is a fraction from 0 to 1";
-  const auto [number, unit] = figure_in(text, example);
+  const auto [number, unit] = split_number(text, example);
   if (!unit.empty() || number > 1) throw InputError(fmt::format("'{}' is not {}", text, example));
   return {number};
 }

@@ -1,14 +1,15 @@
 #include "model/pattern_files/clock_time.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <ctime>
 #include <utility>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 
 namespace linksmith::inline pattern_files {
 namespace {

@@ -1,6 +1,7 @@
 #include "model/pattern_files/csv_heading.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
@@ -8,9 +9,8 @@
 #include <sstream>
 #include <vector>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 #include "core/units.h"
 

@@ -1,15 +1,15 @@
 #include "model/pattern_files/csv_layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 #include <map>
 #include <sstream>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/files/csv_file.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 
 namespace linksmith::inline pattern_files {

@@ -1,14 +1,14 @@
 // Reads a CSV time series of rate, delay and loss, whose header names the columns and their units.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/files/csv_file.h"
-#include "core/files/foreign_file.h"
-#include "core/reading.h"
+#include "core/files/file_type.h"
 #include "core/spelling.h"
 #include "model/pattern_files/csv_layout.h"
 #include "model/pattern_files/series.h"
@@ -79,7 +79,7 @@ class CsvSeriesReader {
     if (!like_thousands) {
       decimal_marks_[cell[mark]] = true;
     } else {
-      doubts_.try_emplace(cell[mark], Placed<std::string>{cell, place_});
+      ambiguous_cells_.try_emplace(cell[mark], Placed<std::string>{cell, place_});
     }
     cell[mark] = '.';
     return cell;
@@ -87,15 +87,15 @@ class CsvSeriesReader {
 
   long double amount_in(const std::string& cell, const CsvColumn& column) {
     const Measure measure = column.heading.measure;
-    const Reading reading(with_decimal_point(cell), "12.5");
+    const DecimalValue decimal(with_decimal_point(cell), "12.5");
     // A Unix time needs more digits than a double has.
-    const long double number = std::stold(reading.number());
-    std::string unit = reading.unit().empty() ? column.heading.unit : reading.unit();
+    const long double number = std::stold(decimal.number());
+    std::string unit = decimal.unit().empty() ? column.heading.unit : decimal.unit();
     if (unit.empty() && measure == Measure::time) unit = unix_time_unit(number);
-    if (unit.empty() && reading.is_zero()) return 0;
+    if (unit.empty() && decimal.is_zero()) return 0;
     if (unit.empty()) {
       constexpr std::array examples{"s", "s", "Mbit/s", "ms", "ms", "%"};
-      reading.refuse(fmt::format("has no unit; name one in the header, or as in --column {}={}:{}{}",
+      decimal.refuse(fmt::format("has no unit; name one in the header, or as in --column {}={}:{}{}",
                                  name_of(measure, measure_names), column.index + 1,
                                  examples.at(static_cast<std::size_t>(measure)),
                                  measure == Measure::loss ? " (or :fraction)" : ""));
@@ -175,7 +175,7 @@ class CsvSeriesReader {
 
   void finish() {
     if (series_.starts.empty()) throw InputError(whole_, "there are no rows under the header");
-    for (const auto& [mark, cell] : doubts_) {
+    for (const auto& [mark, cell] : ambiguous_cells_) {
       const char other = mark == ',' ? '.' : ',';
       if (!decimal_marks_[other] && (decimal_marks_[mark] || (mark == '.' && layout_.separator != ';')))
         continue;
@@ -200,7 +200,7 @@ class CsvSeriesReader {
   CsvLayout layout_;
   std::map<std::pair<Measure, std::string>, double> sizes_;
   std::map<char, bool> decimal_marks_;
-  std::map<char, Placed<std::string>> doubts_;
+  std::map<char, Placed<std::string>> ambiguous_cells_;
   Duration first_time_{};
   Series series_;
 };
@@ -231,7 +231,7 @@ Series read_in_either_order(const std::filesystem::path& path, const SeriesOptio
 }  // namespace
 
 Series read_csv_series(const std::filesystem::path& path, const SeriesOptions& options) {
-  return naming_foreign_files(path, Expected::series, [&] { return read_in_either_order(path, options); });
+  return with_file_type_hint(path, Expected::series, [&] { return read_in_either_order(path, options); });
 }
 
 }  // namespace linksmith::inline pattern_files

@@ -1,8 +1,10 @@
 #include "model/pattern_files/distribution_file.h"
 
 #include <fmt/format.h>
+
 #include <charconv>
 #include <sstream>
+
 #include "core/files/text_file.h"
 
 namespace linksmith::inline pattern_files {

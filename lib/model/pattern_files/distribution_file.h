@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+
 #include "link/pattern/distribution.h"
 
 namespace linksmith::inline pattern_files {

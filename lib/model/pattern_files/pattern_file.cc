@@ -1,15 +1,15 @@
 #include "model/pattern_files/pattern_file.h"
 
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <bit>
 #include <cstring>
+#include <deque>
 #include <future>
 
-#include <fmt/format.h>
-#include <deque>
 #include "core/error.h"
-#include "core/files/foreign_file.h"
+#include "core/files/file_type.h"
 #include "core/files/output_file.h"
 #include "core/quantities.h"
 #include "core/stop_signal.h"
@@ -111,7 +111,7 @@ PatternFile load_pattern(const std::filesystem::path& path) {
   // Hashing a large file takes as long as decoding it, so the two run in parallel.
   std::future<std::string> hash = std::async(
       bytes.size() > mebibyte ? std::launch::async : std::launch::deferred, [&] { return sha256(bytes); });
-  auto pattern = naming_foreign_files(path, Expected::pattern, [&] {
+  auto pattern = with_file_type_hint(path, Expected::pattern, [&] {
     return at_place({path.string()}, [&] { return std::make_shared<const Pattern>(decode_pattern(bytes)); });
   });
   return {{path, hash.get()}, std::move(pattern)};

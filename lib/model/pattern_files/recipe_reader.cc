@@ -1,13 +1,14 @@
 #include "model/pattern_files/recipe_reader.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <optional>
 #include <sstream>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/files/text_file.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "link/pattern/generators.h"
@@ -19,9 +20,9 @@ constexpr auto ways = std::to_array<std::string_view>(
     {"at", "at_file", "every", "exact", "gilbert_elliott", "values", "values_file"});
 
 std::uint64_t hits_of(const std::string& amount, std::uint64_t length) {
-  const Reading reading(amount, "2 or 0.2%");
-  if (!reading.unit().empty()) return exact_hits(parse_probability(amount), length);
-  if (reading.real() > 0 && reading.real() < 1) parse_probability(amount);  // throws: fraction or percent?
+  const DecimalValue decimal(amount, "2 or 0.2%");
+  if (!decimal.unit().empty()) return exact_hits(parse_probability(amount), length);
+  if (decimal.real() > 0 && decimal.real() < 1) parse_probability(amount);  // throws: fraction or percent?
   return parse_count(amount);
 }
 
@@ -184,7 +185,7 @@ class RecipeReader {
 }  // namespace
 
 std::uint64_t parse_pattern_length(std::string_view text, Driven driven) {
-  const std::string unit = lowered(Reading(text, "1000").unit());
+  const std::string unit = lowered(DecimalValue(text, "1000").unit());
   if (driven != Driven::time || !is_time_unit(unit)) return checked_pattern_length(parse_count(text));
   const Duration time = parse_duration(text);
   constexpr std::chrono::milliseconds step(1);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+
 #include "link/pattern/recipe.h"
 
 namespace linksmith::inline pattern_files {

@@ -1,9 +1,10 @@
 #include "model/pattern_files/series.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/spelling.h"
 #include "core/units.h"

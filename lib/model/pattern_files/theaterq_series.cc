@@ -1,11 +1,12 @@
 // Reads TheaterQ's rows: keep (us), latency (ns), rate (bit/s), loss (of 2^32) and limit (packets).
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/files/csv_file.h"
-#include "core/files/foreign_file.h"
-#include "core/reading.h"
+#include "core/files/file_type.h"
 #include "core/units.h"
 #include "model/pattern_files/series.h"
 
@@ -105,7 +106,7 @@ Series read_theaterq_rows(const std::filesystem::path& path, const SeriesOptions
 }  // namespace
 
 Series read_theaterq_series(const std::filesystem::path& path, const SeriesOptions& options) {
-  return naming_foreign_files(path, Expected::series, [&] { return read_theaterq_rows(path, options); });
+  return with_file_type_hint(path, Expected::series, [&] { return read_theaterq_rows(path, options); });
 }
 
 }  // namespace linksmith::inline pattern_files

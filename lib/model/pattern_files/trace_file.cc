@@ -1,20 +1,21 @@
 #include "model/pattern_files/trace_file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 
-#include <fmt/format.h>
-#include "core/files/foreign_file.h"
+#include "core/files/file_type.h"
 #include "core/files/text_file.h"
 
 namespace linksmith::inline pattern_files {
 
 namespace {
 
-std::shared_ptr<const Trace> read_chances(const std::filesystem::path& path) {
+std::shared_ptr<const Trace> parse_trace(const std::filesystem::path& path) {
   TextFile file(path);
   Trace trace{file.digest(), {}};
-  std::vector<std::uint32_t>& chances = trace.chances;
+  std::vector<std::uint32_t>& opportunities = trace.opportunities;
   std::uint64_t together = 0;
   std::uint64_t most_together = 0;
   file.for_each_entry([&](const std::string& line) {
@@ -26,20 +27,22 @@ std::shared_ptr<const Trace> read_chances(const std::filesystem::path& path) {
           "line, and 'linksmith pattern import' reads CSV",
           line));
     }
-    if (!chances.empty() && time < chances.back())
-      throw InputError(fmt::format("{} comes after {}; a trace's times never fall", time, chances.back()));
-    together = !chances.empty() && time == chances.back() ? together + 1 : 1;
+    if (!opportunities.empty() && time < opportunities.back())
+      throw InputError(
+          fmt::format("{} comes after {}; a trace's times never fall", time, opportunities.back()));
+    together = !opportunities.empty() && time == opportunities.back() ? together + 1 : 1;
     most_together = std::max(most_together, together);
-    chances.push_back(time);
+    opportunities.push_back(time);
   });
-  if (chances.empty()) throw InputError({path.string()}, "the trace is empty");
-  if (chances.back() == 0)
+  if (opportunities.empty()) throw InputError({path.string()}, "the trace is empty");
+  if (opportunities.back() == 0)
     throw InputError({path.string()}, "the trace's last time is its period, so it cannot be 0");
-  constexpr std::uint64_t one_a_millisecond = std::uint64_t{Trace::chance_bytes} * 8000;
-  trace.mean_rate = {std::max<std::uint64_t>(one_a_millisecond * chances.size() / chances.back(), 1)};
+  constexpr std::uint64_t one_a_millisecond = std::uint64_t{Trace::opportunity_bytes} * 8000;
+  trace.mean_rate = {
+      std::max<std::uint64_t>(one_a_millisecond * opportunities.size() / opportunities.back(), 1)};
   // When the trace repeats, the delivery opportunities at time 0 coincide with those at the end of the
   // period.
-  const auto at_start = static_cast<std::uint64_t>(std::ranges::count(chances, 0U));
+  const auto at_start = static_cast<std::uint64_t>(std::ranges::count(opportunities, 0U));
   trace.peak_rate = {one_a_millisecond * std::max(most_together, together + at_start)};
   return std::make_shared<const Trace>(std::move(trace));
 }
@@ -47,7 +50,7 @@ std::shared_ptr<const Trace> read_chances(const std::filesystem::path& path) {
 }  // namespace
 
 std::shared_ptr<const Trace> load_trace(const std::filesystem::path& path) {
-  return naming_foreign_files(path, Expected::trace, [&] { return read_chances(path); });
+  return with_file_type_hint(path, Expected::trace, [&] { return parse_trace(path); });
 }
 
 }  // namespace linksmith::inline pattern_files

@@ -1,10 +1,11 @@
 #include "model/result/lateness.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <map>
 
-#include <fmt/format.h>
 #include "core/units.h"
 
 namespace linksmith::inline result {
@@ -13,63 +14,62 @@ namespace {
 using namespace std::chrono_literals;
 
 // A link's observed RTT and traffic during the run.
-struct Crossing {
+struct LinkUsage {
   std::size_t link = 0;
   double round_trip = 0;  // in seconds, including queueing and serialisation
   double frames = 0;      // sent in both directions
   bool has_delay = false;
 };
 
-std::vector<Crossing> crossings_of(const RunResult& result, const Topology& topology) {
-  std::vector<Crossing> crossings(topology.links.size());
+std::vector<LinkUsage> link_usages(const RunResult& result, const Topology& topology) {
+  std::vector<LinkUsage> usages(topology.links.size());
   for (const DirectionResult& direction : result.directions) {
     const Shaping& keys = topology.shaping_at(direction.index);
     const Accounts& accounts = direction.accounts;
     const Duration delay = direction.transit.mean_delay.value_or(keys.delay);
-    Crossing& crossing = crossings[direction.index / 2];
-    crossing.link = direction.index / 2;
-    crossing.has_delay = crossing.has_delay || delay > 0s;
-    crossing.frames += static_cast<double>(accounts.sent);
-    crossing.round_trip += to_seconds(delay + direction.transit.median_wait);
+    LinkUsage& usage = usages[direction.index / 2];
+    usage.link = direction.index / 2;
+    usage.has_delay = usage.has_delay || delay > 0s;
+    usage.frames += static_cast<double>(accounts.sent);
+    usage.round_trip += to_seconds(delay + direction.transit.median_wait);
     if (const BitRate rate = keys.nominal_rate(); rate.limited() && keys.burst == 0 && accounts.sent != 0)
-      crossing.round_trip += 8.0 *
-                             keys.charge(static_cast<std::uint32_t>(accounts.sent_bytes / accounts.sent)) /
-                             static_cast<double>(rate.bits_per_second);
+      usage.round_trip += 8.0 * keys.charge(static_cast<std::uint32_t>(accounts.sent_bytes / accounts.sent)) /
+                          static_cast<double>(rate.bits_per_second);
   }
-  return crossings;
+  return usages;
 }
 
 // Returns a component id for each link. Links that carried traffic and share a node get the same id.
-std::vector<std::size_t> parts_of(const Topology& topology, std::span<const Crossing> crossings) {
-  boost::disjoint_sets_with_storage<> parts(crossings.size());
+std::vector<std::size_t> connected_components(const Topology& topology, std::span<const LinkUsage> usages) {
+  boost::disjoint_sets_with_storage<> parts(usages.size());
   std::map<std::string_view, std::size_t> link_at;
-  for (std::size_t link = 0; link < crossings.size(); ++link) {
+  for (std::size_t link = 0; link < usages.size(); ++link) {
     for (const std::string& node : topology.links[link].nodes) {
-      if (crossings[link].frames != 0) parts.union_set(link, link_at.try_emplace(node, link).first->second);
+      if (usages[link].frames != 0) parts.union_set(link, link_at.try_emplace(node, link).first->second);
     }
   }
-  std::vector<std::size_t> numbers(crossings.size());
-  for (std::size_t link = 0; link < crossings.size(); ++link) numbers[link] = parts.find_set(link);
+  std::vector<std::size_t> numbers(usages.size());
+  for (std::size_t link = 0; link < usages.size(); ++link) numbers[link] = parts.find_set(link);
   return numbers;
 }
 
 // Estimates each link's path RTT, since the emulator does not track packets across links. The estimate is the
 // link's own RTT plus the largest RTT of another link in its component, scaled down in proportion if that
 // link carried fewer frames.
-std::vector<Duration> round_trips(const Topology& topology, std::span<const Crossing> crossings) {
+std::vector<Duration> round_trips(const Topology& topology, std::span<const LinkUsage> usages) {
   constexpr std::size_t most_compared = 16;
-  const std::vector<std::size_t> parts = parts_of(topology, crossings);
-  std::map<std::size_t, std::vector<Crossing>> weightiest;
-  for (const Crossing& crossing : crossings) weightiest[parts[crossing.link]].push_back(crossing);
-  for (auto& [part, links] : weightiest) {
+  const std::vector<std::size_t> parts = connected_components(topology, usages);
+  std::map<std::size_t, std::vector<LinkUsage>> top_links;
+  for (const LinkUsage& usage : usages) top_links[parts[usage.link]].push_back(usage);
+  for (auto& [part, links] : top_links) {
     std::ranges::sort(links, std::greater(),
-                      [](const Crossing& each) { return each.round_trip * each.frames; });
+                      [](const LinkUsage& each) { return each.round_trip * each.frames; });
     links.resize(std::min(links.size(), most_compared));
   }
   std::vector<Duration> paths;
-  for (const Crossing& own : crossings) {
+  for (const LinkUsage& own : usages) {
     double more = 0;
-    for (const Crossing& other : weightiest[parts[own.link]]) {
+    for (const LinkUsage& other : top_links[parts[own.link]]) {
       if (other.link != own.link)
         more = std::max(more, other.round_trip * std::min(1.0, other.frames / own.frames));
     }
@@ -92,7 +92,7 @@ LatenessLimit lateness_limit(Duration round_trip, bool link_has_delay, const Lat
           link_has_delay || median == share ? std::optional(round_trip) : std::nullopt};
 }
 
-std::string LatenessLimit::breach(const Lateness& lateness) const {
+std::string LatenessLimit::violation(const Lateness& lateness) const {
   for (const auto& [name, figure] :
        {std::pair{"median", &Lateness::p50}, {"p99", &Lateness::p99}, {"the greatest", &Lateness::max}}) {
     if (lateness.*figure <= most.*figure) continue;
@@ -106,27 +106,26 @@ std::string LatenessLimit::breach(const Lateness& lateness) const {
 
 std::vector<LatenessLimit> lateness_limits(const RunResult& result, const Topology& topology,
                                            const LatenessRule& rule) {
-  const std::vector<Crossing> crossings = crossings_of(result, topology);
-  const std::vector<Duration> paths = round_trips(topology, crossings);
+  const std::vector<LinkUsage> usages = link_usages(result, topology);
+  const std::vector<Duration> paths = round_trips(topology, usages);
   std::vector<LatenessLimit> limits;
   limits.reserve(result.directions.size());
   for (const DirectionResult& direction : result.directions)
-    limits.push_back(
-        lateness_limit(paths[direction.index / 2], crossings[direction.index / 2].has_delay, rule));
+    limits.push_back(lateness_limit(paths[direction.index / 2], usages[direction.index / 2].has_delay, rule));
   return limits;
 }
 
-void judge_lateness(RunResult& result, std::span<const LatenessLimit> limits) {
+void check_lateness(RunResult& result, std::span<const LatenessLimit> limits) {
   std::string first;
   std::size_t others = 0;
   for (std::size_t i = 0; i < limits.size(); ++i) {
-    const std::string breach = limits[i].breach(result.directions[i].lateness);
-    if (breach.empty()) continue;
-    first.empty() ? void(first = fmt::format("on {}, {}", result.directions[i].name.text(), breach))
+    const std::string violation = limits[i].violation(result.directions[i].lateness);
+    if (violation.empty()) continue;
+    first.empty() ? void(first = fmt::format("on {}, {}", result.directions[i].name.text(), violation))
                   : void(++others);
   }
   if (first.empty()) return;
-  result.spoil(fmt::format(
+  result.invalidate(fmt::format(
       "the emulator ran late: {}{}; offer less traffic, give the worker an idle CPU with --cores and --poll "
       "busy, or "
       "accept it with --max-lateness",

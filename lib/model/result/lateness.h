@@ -21,7 +21,7 @@ struct LatenessLimit {
 
   // Returns "" if `lateness` is within the limit, or else a message such as "median lateness is 54 us, and
   // the limit for a round trip of 20 us is 1 us".
-  std::string breach(const Lateness& lateness) const;
+  std::string violation(const Lateness& lateness) const;
 };
 
 LatenessLimit lateness_limit(Duration round_trip, bool link_has_delay, const LatenessRule& rule);
@@ -31,6 +31,6 @@ std::vector<LatenessLimit> lateness_limits(const RunResult& result, const Topolo
                                            const LatenessRule& rule);
 
 // Marks the result invalid if any direction exceeded its limit, with one warning for all of them.
-void judge_lateness(RunResult& result, std::span<const LatenessLimit> limits);
+void check_lateness(RunResult& result, std::span<const LatenessLimit> limits);
 
 }  // namespace linksmith::inline result

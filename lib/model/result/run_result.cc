@@ -1,17 +1,17 @@
 #include "model/result/run_result.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
-#include <fmt/ranges.h>
 #include "core/units.h"
 
 namespace linksmith::inline result {
 namespace {
 
-void judge_patterns(const DirectionResult& direction, const Topology& topology, RunResult& result) {
+void check_pattern_results(const DirectionResult& direction, const Topology& topology, RunResult& result) {
   const std::vector<const PatternUse*> uses = topology.shaping_at(direction.index).all_patterns();
   std::string full_table = "a pattern's table of connections";
   for (std::size_t i = 0; i < direction.patterns.size(); ++i) {
@@ -25,13 +25,13 @@ void judge_patterns(const DirectionResult& direction, const Topology& topology, 
     }
   }
   if (direction.accounts.untracked == 0) return;
-  result.spoil(fmt::format(
+  result.invalidate(fmt::format(
       "{}: {} packets were not counted, because {} was full; raise max_flows, or lower flow_timeout",
       direction.name.text(), direction.accounts.untracked, full_table));
 }
 
 // Sums over both directions of a link, since a rule is in both but its filter may be meant for only one.
-void point_out_idle_rules(RunResult& result) {
+void warn_of_unmatched_rules(RunResult& result) {
   constexpr std::size_t most_named = 5;
   struct Tally {
     std::uint64_t received = 0;
@@ -62,9 +62,9 @@ constexpr std::string_view overload_remedy =
 constexpr std::string_view rx_error_remedy = "check the cable, and that the link's mtu fits them";
 constexpr std::string_view tx_error_remedy = "check the cable, and the speed and duplex of both ends";
 
-void judge_shared_port(const PortResult& port, RunResult& result) {
+void check_shared_port(const PortResult& port, RunResult& result) {
   const auto lost = [&](std::uint64_t count, std::string_view how, std::string_view remedy) {
-    if (count != 0) result.spoil(fmt::format("{}: {} packets {}; {}", port.name, count, how, remedy));
+    if (count != 0) result.invalidate(fmt::format("{}: {} packets {}; {}", port.name, count, how, remedy));
   };
   lost(port.losses.missed, "were lost before the emulator could tell their links (rx_missed)",
        overload_remedy);
@@ -82,20 +82,20 @@ void RunResult::note_firings(const EventScheduler& scheduler) {
   firing_count += scheduler.firing_count();
 }
 
-void judge_run(RunResult& result, const Topology& topology) {
-  for (const std::string& omission : topology.omissions) result.spoil(omission);
+void check_run_validity(RunResult& result, const Topology& topology) {
+  for (const std::string& feature : topology.unsupported_features) result.invalidate(feature);
   for (const PortResult& port : result.ports) {
-    if (port.shared) judge_shared_port(port, result);
+    if (port.shared) check_shared_port(port, result);
   }
   // One cause can produce a warning for each of thousands of directions.
   constexpr std::size_t most_warnings = 20;
   const std::size_t earlier_warnings = result.warnings.size();
   for (const DirectionResult& direction : result.directions) {
     const std::string name = direction.name.text();
-    judge_patterns(direction, topology, result);
+    check_pattern_results(direction, topology, result);
     const auto own_drops = [&](Drop reason, std::string_view why) {
       if (const std::uint64_t count = direction.accounts.dropped(reason); count != 0) {
-        result.spoil(fmt::format("{}: {} packets were dropped because {}", name, count, why));
+        result.invalidate(fmt::format("{}: {} packets were dropped because {}", name, count, why));
       }
     };
     own_drops(
@@ -128,7 +128,7 @@ void judge_run(RunResult& result, const Topology& topology) {
           name, count));
     }
   }
-  point_out_idle_rules(result);
+  warn_of_unmatched_rules(result);
   if (const std::size_t count = result.warnings.size() - earlier_warnings; count > most_warnings) {
     result.warnings.resize(earlier_warnings + most_warnings);
     result.warnings.push_back(

@@ -25,7 +25,7 @@ struct Lateness {
 
 // A direction's measurements from injected probes. `loss` covers the time since the direction's keys last
 // changed. `latency` is the median of the last few probes, in seconds.
-struct ProbeFigures {
+struct ProbeStats {
   std::uint64_t sent = 0;
   std::uint64_t arrived = 0;
   std::uint64_t lost = 0;
@@ -45,7 +45,7 @@ struct DirectionResult {
   std::vector<PatternResult> patterns{};  // in the order of Shaping::all_patterns()
   Transit transit{};
   std::vector<RuleResult> rules{};  // as Direction::rule_results() gives them
-  std::optional<ProbeFigures> probes{};
+  std::optional<ProbeStats> probes{};
 
   // `rules` without its first entry, which counts the packets that match no rule.
   std::span<const RuleResult> named_rules() const { return std::span(rules).subspan(rules.empty() ? 0 : 1); }
@@ -70,8 +70,8 @@ struct PortLosses {
 struct PortResult {
   std::string name;
   PortLosses losses;
-  std::uint64_t strays = 0;  // frames whose VLAN belongs to no link
-  bool shared = false;       // several directions use it, and their counters omit its losses
+  std::uint64_t unknown_vlan_frames = 0;  // frames whose VLAN belongs to no link
+  bool shared = false;                    // several directions use it, and their counters omit its losses
   std::uint64_t carrier_losses = 0;
 };
 
@@ -104,7 +104,7 @@ struct RunResult {
   std::uint64_t firing_count = 0;
   std::vector<LiveChange> first_changes;
   std::uint64_t change_count = 0;
-  std::optional<Topology> ended_as;  // set if clients changed it; pattern results refer to it
+  std::optional<Topology> final_topology;  // set if clients changed it; pattern results refer to it
   std::vector<PortResult> ports;
   std::vector<WorkerResult> workers;
   std::vector<OutputResult> outputs;
@@ -116,7 +116,7 @@ struct RunResult {
   // Merges in the trigger firings from one thread's scheduler.
   void note_firings(const EventScheduler& scheduler);
 
-  void spoil(std::string why) {
+  void invalidate(std::string why) {
     valid = false;
     warnings.push_back(std::move(why));
   }
@@ -124,6 +124,6 @@ struct RunResult {
 
 // Marks the result invalid if the network deviated from its topology, and warns of probable mistakes.
 // Lateness is checked separately, by check_lateness().
-void judge_run(RunResult& result, const Topology& topology);
+void check_run_validity(RunResult& result, const Topology& topology);
 
 }  // namespace linksmith::inline result

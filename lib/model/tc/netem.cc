@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "model/tc/tc_script.h"
@@ -61,10 +61,10 @@ class NetemReader {
     if (next_ < words_.size() && words_[next_] == label) ++next_;
     return number_follows();
   }
-  std::string take_share() { return to_text(tc_share(take())); }
+  std::string take_share() { return to_text(tc_percent(take())); }
 
   std::string take_correlation(std::string_view before) {
-    const Probability correlation = number_follows() ? tc_share(take()) : Probability{};
+    const Probability correlation = number_follows() ? tc_percent(take()) : Probability{};
     correlates_ = correlates_ || correlation.fraction > 0;
     return correlation.fraction > 0 ? std::string(before) + to_text(correlation) : "";
   }

@@ -10,9 +10,9 @@
 #include <optional>
 #include <span>
 
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/parameter_list.h"
 
 namespace linksmith::inline tc {
 namespace {
@@ -145,9 +145,8 @@ class TcScript {
 
   static void add(const TcWords& statement, Device& device) {
     const TcWords words = without_attachment(statement);
-    const auto kind = std::ranges::find_if(words, [](const std::string& word) {
-      return is_one_of(word, {"netem", "tbf"});
-    });
+    const auto kind = std::ranges::find_if(
+        words, [](const std::string& word) { return is_one_of(word, {"netem", "tbf"}); });
     if (kind != words.end()) {
       std::optional<TcWords>& qdisc = *kind == "netem" ? device.netem : device.tbf;
       const TcWords arguments(kind + 1, words.end());

@@ -10,7 +10,7 @@
 namespace linksmith::inline tc {
 
 // A bare number is a percentage.
-Probability tc_share(std::string_view text);
+Probability tc_percent(std::string_view text);
 // A bare number other than 0 is refused, since versions of tc disagree on it.
 Duration tc_time(std::string_view text);
 // A bare number is nanoseconds.

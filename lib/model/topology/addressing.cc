@@ -19,33 +19,33 @@ bool is_unicast(IpAddress address) {
 
 // Excludes the network address and the IPv4 broadcast address, except in subnets of one or two addresses.
 bool is_for_hosts(const Prefix& prefix) {
-  const Wide host = prefix.address.number & prefix.host_mask();
+  const Uint128 host = prefix.address.number & prefix.host_mask();
   return prefix.host_mask() <= 1 || (host != 0 && (prefix.address.v6 || host != prefix.host_mask()));
 }
 
 // Assigns the addresses of one family, IPv4 or IPv6.
-class Assigner {
+class AddressAssigner {
  public:
-  Assigner(const Topology& topology, Layout& layout, bool v6)
+  AddressAssigner(const Topology& topology, Layout& layout, bool v6)
       : topology_(topology),
         layout_(layout),
         family_(v6 ? 1 : 0),
-        usual_length_(v6 ? 64 : 24),
+        default_length_(v6 ? 64 : 24),
         next_subnet_(*ip_address_in(v6 ? "fd00:1:1::" : "10.1.1.0")),
-        wishes_(layout.networks.size()) {}
+        requests_(layout.networks.size()) {}
 
   void run(const std::multimap<std::uint32_t, const GivenAddress*>& given) {
-    for (std::size_t i = 0; i < wishes_.size(); ++i) take_subnet(layout_.networks[i], wishes_[i]);
+    for (std::size_t i = 0; i < requests_.size(); ++i) take_subnet(layout_.networks[i], requests_[i]);
     for (const auto& [index, address] : given) {
       if (address->prefix.address.family() == family_) take_address(layout_.attachments[index], *address);
     }
     note_overlaps();
-    for (std::size_t i = 0; i < wishes_.size(); ++i) fill(layout_.networks[i], wishes_[i]);
+    for (std::size_t i = 0; i < requests_.size(); ++i) fill(layout_.networks[i], requests_[i]);
   }
 
  private:
   // The addressing that the topology file specifies for one link or LAN.
-  struct Wish {
+  struct SubnetRequest {
     Place place;
     std::optional<unsigned> length;
     std::optional<Prefix> subnet;
@@ -53,24 +53,24 @@ class Assigner {
     bool irregular = false;
   };
 
-  void take_subnet(const Network& network, Wish& wish) {
-    wish.place = topology_.links[layout_.attachments[network.attachments[0]].direction / 2].place;
+  void take_subnet(const Network& network, SubnetRequest& request) {
+    request.place = topology_.links[layout_.attachments[network.attachments[0]].direction / 2].place;
     for (auto [given, end] = topology_.subnets.equal_range(network.name); given != end; ++given) {
       const auto& [prefix, place] = given->second;
       if (prefix.address.family() != family_) continue;
-      if (wish.length) throw InputError(place, "give one subnet for IPv4, and one for IPv6, at most");
-      wish = {place, prefix.length, std::nullopt, prefix.address.number != 0};
-      if (wish.stated && !is_unicast(prefix.address))
+      if (request.length) throw InputError(place, "give one subnet for IPv4, and one for IPv6, at most");
+      request = {place, prefix.length, std::nullopt, prefix.address.number != 0};
+      if (request.stated && !is_unicast(prefix.address))
         throw InputError(place, fmt::format("hosts cannot have the addresses of {}", to_text(prefix)));
-      if (wish.stated) reserve(*(wish.subnet = prefix), wish);
+      if (request.stated) reserve(*(request.subnet = prefix), request);
     }
   }
 
   void take_address(Attachment& attachment, const GivenAddress& given) {
-    Wish& wish = wishes_[attachment.network];
+    SubnetRequest& request = requests_[attachment.network];
     const IpAddress address = given.prefix.address;
-    const Prefix prefix{address,
-                        given.prefix.length != 0 ? given.prefix.length : wish.length.value_or(usual_length_)};
+    const Prefix prefix{
+        address, given.prefix.length != 0 ? given.prefix.length : request.length.value_or(default_length_)};
     const auto refuse = [&](const std::string& why) {
       throw InputError(given.place, fmt::format("the address {} {}", to_text(address), why));
     };
@@ -79,34 +79,35 @@ class Assigner {
     if (!is_unicast(address)) refuse("is not one that a host can have");
     if (!is_for_hosts(prefix))
       refuse(fmt::format("stands for all of {}, so a host cannot have it", to_text(prefix.subnet())));
-    if (wish.stated && prefix.subnet() != *wish.subnet)
-      refuse(fmt::format("does not fit {}, the subnet of '{}'", to_text(*wish.subnet),
+    if (request.stated && prefix.subnet() != *request.subnet)
+      refuse(fmt::format("does not fit {}, the subnet of '{}'", to_text(*request.subnet),
                          layout_.networks[attachment.network].name));
     if (const auto [first, is_new] = taken_.emplace(address, &given); !is_new)
       refuse(fmt::format("is given twice; it is also at {}", first->second->place.text));
-    if (prefix.subnet() != wish.subnet) reserve(prefix.subnet(), wish);
-    if (!wish.subnet) std::tie(wish.subnet, wish.place) = std::pair(prefix.subnet(), given.place);
-    if (prefix.subnet() != *wish.subnet || prefix.host_mask() == 0)
-      make_irregular(wish, "are not in one subnet");
-    if (!wish.length) wish.length = prefix.length;
+    if (prefix.subnet() != request.subnet) reserve(prefix.subnet(), request);
+    if (!request.subnet) std::tie(request.subnet, request.place) = std::pair(prefix.subnet(), given.place);
+    if (prefix.subnet() != *request.subnet || prefix.host_mask() == 0)
+      make_irregular(request, "are not in one subnet");
+    if (!request.length) request.length = prefix.length;
   }
 
-  void make_irregular(Wish& wish, std::string_view why) {
-    if (std::exchange(wish.irregular, true)) return;
+  void make_irregular(SubnetRequest& request, std::string_view why) {
+    if (std::exchange(request.irregular, true)) return;
     layout_.notes.push_back(
-        fmt::format("{}: the addresses on '{}' {}, so each is routed by itself", wish.place.text,
-                    layout_.networks[static_cast<std::size_t>(&wish - wishes_.data())].name, why));
+        fmt::format("{}: the addresses on '{}' {}, so each is routed by itself", request.place.text,
+                    layout_.networks[static_cast<std::size_t>(&request - requests_.data())].name, why));
   }
 
-  void reserve(const Prefix& subnet, Wish& wish) {
-    reserved_.emplace_back(subnet, &wish);
+  void reserve(const Prefix& subnet, SubnetRequest& request) {
+    reserved_.emplace_back(subnet, &request);
     lengths_.insert(subnet.length);
-    if (const Wish*& owner = owners_.emplace(subnet, &wish).first->second; owner != &wish) owner = nullptr;
+    if (const SubnetRequest*& owner = owners_.emplace(subnet, &request).first->second; owner != &request)
+      owner = nullptr;
   }
 
   // Returns the owners of the reserved subnets that equal or contain `subnet`.
-  std::vector<const Wish*> owners_around(const Prefix& subnet) const {
-    std::vector<const Wish*> found;
+  std::vector<const SubnetRequest*> owners_around(const Prefix& subnet) const {
+    std::vector<const SubnetRequest*> found;
     for (auto length = lengths_.begin(); length != lengths_.end() && *length <= subnet.length; ++length) {
       if (const auto owner = owners_.find(Prefix{subnet.address, *length}.subnet()); owner != owners_.end())
         found.push_back(owner->second);
@@ -120,63 +121,64 @@ class Assigner {
   }
 
   void note_overlaps() {
-    std::set<const Wish*> sharing;
-    for (const auto& [subnet, wish] : reserved_) {
-      for (const Wish* const other : owners_around(subnet)) {
-        if (other != wish) sharing.insert({wish, other});
+    std::set<const SubnetRequest*> sharing;
+    for (const auto& [subnet, request] : reserved_) {
+      for (const SubnetRequest* const other : owners_around(subnet)) {
+        if (other != request) sharing.insert({request, other});
       }
     }
-    for (const auto& [subnet, wish] : reserved_) {
-      if (sharing.contains(wish)) make_irregular(*wish, "share a subnet with another link's");
+    for (const auto& [subnet, request] : reserved_) {
+      if (sharing.contains(request)) make_irregular(*request, "share a subnet with another link's");
     }
   }
 
-  Prefix free_subnet(std::size_t hosts, const Wish& wish) {
+  Prefix free_subnet(std::size_t hosts, const SubnetRequest& request) {
     const unsigned bits = next_subnet_.bits();
-    const unsigned length = wish.length.value_or(
-        std::min(usual_length_, bits - static_cast<unsigned>(std::bit_width(hosts + 2))));
-    const Wide step = Prefix{next_subnet_, std::min(length, family_ == 0 ? 24U : 48U)}.host_mask() + 1;
+    const unsigned length = request.length.value_or(
+        std::min(default_length_, bits - static_cast<unsigned>(std::bit_width(hosts + 2))));
+    const Uint128 step = Prefix{next_subnet_, std::min(length, family_ == 0 ? 24U : 48U)}.host_mask() + 1;
     while (true) {
       const Prefix subnet{{next_subnet_.v6, (next_subnet_.number + step - 1) / step * step}, length};
       next_subnet_.number = subnet.address.number + step;
       if (family_ == 0 && next_subnet_.number > ip_address_in("11.0.0.0")->number)
-        throw InputError(wish.place, "10.0.0.0/8 has no room left for this subnet; give one with 'subnet'");
+        throw InputError(request.place,
+                         "10.0.0.0/8 has no room left for this subnet; give one with 'subnet'");
       if (is_free(subnet)) return subnet;
     }
   }
 
-  void fill(Network& network, const Wish& wish) {
-    Prefix subnet = wish.subnet ? *wish.subnet : free_subnet(network.attachments.size(), wish);
-    if (subnet.host_mask() == 0 && wish.irregular) subnet = free_subnet(network.attachments.size(), {});
-    Wide tried = 0;
+  void fill(Network& network, const SubnetRequest& request) {
+    Prefix subnet = request.subnet ? *request.subnet : free_subnet(network.attachments.size(), request);
+    if (subnet.host_mask() == 0 && request.irregular) subnet = free_subnet(network.attachments.size(), {});
+    Uint128 tried = 0;
     for (const std::uint32_t index : network.attachments) {
       std::vector<Prefix>& addresses = layout_.attachments[index].addresses[family_];
       if (addresses.empty()) addresses.emplace_back();
       for (Prefix& address : addresses) {
         while (address.address.number == 0) {
           if (tried > subnet.host_mask())
-            throw InputError(wish.place,
+            throw InputError(request.place,
                              fmt::format("{} is too small for the {} nodes on '{}'", to_text(subnet),
                                          network.attachments.size(), network.name));
           const Prefix next{{subnet.address.v6, subnet.address.number | ((tried++ + 2) & subnet.host_mask())},
                             subnet.length};
           if (is_for_hosts(next) && taken_.emplace(next.address, nullptr).second) address = next;
         }
-        if (wish.irregular) address = Prefix::host(address.address);
+        if (request.irregular) address = Prefix::host(address.address);
       }
     }
-    if (!wish.irregular) network.subnets[family_] = subnet;
+    if (!request.irregular) network.subnets[family_] = subnet;
   }
 
   const Topology& topology_;
   Layout& layout_;
   std::size_t family_;
-  unsigned usual_length_;
+  unsigned default_length_;
   IpAddress next_subnet_;
-  std::vector<Wish> wishes_;  // by network
-  std::vector<std::pair<Prefix, Wish*>> reserved_;
-  std::map<Prefix, const Wish*> owners_;  // by reserved subnet; null if several networks share it
-  std::set<unsigned> lengths_;            // prefix lengths of the reserved subnets
+  std::vector<SubnetRequest> requests_;  // by network
+  std::vector<std::pair<Prefix, SubnetRequest*>> reserved_;
+  std::map<Prefix, const SubnetRequest*> owners_;  // by reserved subnet; null if several networks share it
+  std::set<unsigned> lengths_;                     // prefix lengths of the reserved subnets
   std::map<IpAddress, const GivenAddress*> taken_;
 };
 
@@ -190,7 +192,7 @@ void assign_addresses(const Topology& topology,
       std::ranges::any_of(topology.subnets, [](const auto& each) { return each.second.value.address.v6; });
   layout.families = ipv6 ? 2 : 1;
   for (std::size_t family = 0; family < layout.families; ++family)
-    Assigner(topology, layout, family == 1).run(given);
+    AddressAssigner(topology, layout, family == 1).run(given);
 }
 
 }  // namespace linksmith::inline topology

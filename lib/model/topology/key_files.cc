@@ -1,10 +1,11 @@
 #include "model/topology/key_files.h"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 #include "model/pattern_files/distribution_file.h"
 #include "model/pattern_files/trace_file.h"
 

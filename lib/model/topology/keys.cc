@@ -1,14 +1,14 @@
 #include "model/topology/keys.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sched.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
-#include "core/phrase.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/ranges.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 #include "core/units.h"
 

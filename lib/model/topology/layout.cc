@@ -1,12 +1,12 @@
 #include "model/topology/layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>
 #include <span>
 
-#include <fmt/ranges.h>
 #include "core/spelling.h"
 #include "model/topology/addressing.h"
 
@@ -18,8 +18,8 @@ void attach_nodes(const Topology& topology, Layout& layout) {
     layout.host_by_name.emplace(name, layout.hosts.size());
     layout.hosts.push_back({name});
   }
-  for (const Node& node : topology.described)
-    layout.hosts[layout.host_by_name.at(node.name)].described = &node;
+  for (const Node& node : topology.node_settings)
+    layout.hosts[layout.host_by_name.at(node.name)].node_settings = &node;
   for (std::uint32_t i = 0; i < topology.links.size(); ++i) {
     const Link& link = topology.links[i];
     if (layout.network_by_name.emplace(link.name, layout.networks.size()).second)
@@ -150,7 +150,7 @@ Layout lay_out(const Topology& topology) {
   Layout layout;
   attach_nodes(topology, layout);
   std::multimap<std::uint32_t, const GivenAddress*> given;
-  for (const Node& node : topology.described) {
+  for (const Node& node : topology.node_settings) {
     const Layout::Host& host = layout.hosts[layout.host_by_name.at(node.name)];
     for (const GivenAddress& address : node.addresses)
       given.emplace(attachment_on(layout, host, address.link, address.place, "addresses: {{{}: ...}}"),
@@ -162,7 +162,7 @@ Layout lay_out(const Topology& topology) {
       throw InputError(node.nat->place, "a NAT needs a link on its inside too");
   }
   assign_addresses(topology, given, layout);
-  for (const Node& node : topology.described) {
+  for (const Node& node : topology.node_settings) {
     for (const GivenRoute& route : node.routes)
       at_place(route.place,
                [&] { resolve_route(layout, layout.hosts[layout.host_by_name.at(node.name)], route); });

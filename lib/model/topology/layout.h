@@ -44,7 +44,7 @@ struct IpRoute {
 struct Layout {
   struct Host {
     std::string name;
-    const Node* described = nullptr;
+    const Node* node_settings = nullptr;
     std::vector<std::uint32_t> attachments{};
     std::vector<IpRoute> given_routes{};
   };

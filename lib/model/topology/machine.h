@@ -18,7 +18,7 @@ inline constexpr auto accelerator_names = std::to_array<std::string_view>({"auto
 
 // All paths are absolute.
 struct Machine {
-  bool runs_already() const noexcept { return !qmp.empty(); }
+  bool is_already_running() const noexcept { return !qmp.empty(); }
 
   Place place;
   bool has_shell = true;  // a root shell on the second serial port

@@ -1,10 +1,10 @@
 sources = files(
   'addressing.cc',
-  'advice.cc',
   'key_files.cc',
   'keys.cc',
   'layout.cc',
   'legs.cc',
+  'lint.cc',
   'names.cc',
   'port_name.cc',
   'schedule.cc',

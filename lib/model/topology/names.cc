@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "model/topology/size_limits.h"
 
 namespace linksmith::inline topology {

@@ -1,14 +1,14 @@
 #include "model/topology/port_name.h"
 
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <net/if.h>
 
 #include <algorithm>
 #include <array>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 
 namespace linksmith::inline topology {
 namespace {
@@ -41,14 +41,14 @@ PortName parse_port_name(std::string_view text) {
   return {PortName::Kind::kernel_interface, device, ""};
 }
 
-bool sits_on_interface(const PortName& name) {
+bool wraps_kernel_interface(const PortName& name) {
   const bool can = name.device.starts_with("net_af_") || name.device.starts_with("net_pcap");
   return can && name.arguments.find("iface") != std::string::npos;
 }
 
 bool is_synthetic(const PortName& name) {
   return name.device.starts_with("net_null") ||
-         (name.device.starts_with("net_pcap") && !sits_on_interface(name));
+         (name.device.starts_with("net_pcap") && !wraps_kernel_interface(name));
 }
 
 bool shares_buffers(const PortName& name) {

@@ -21,7 +21,7 @@ struct PortName {
 PortName parse_port_name(std::string_view text);
 
 // Whether the port is a vdev (AF_PACKET, AF_XDP or pcap) bound to an existing kernel interface.
-bool sits_on_interface(const PortName& name);
+bool wraps_kernel_interface(const PortName& name);
 // Whether the port generates its frames (net_null) or reads them from a pcap file.
 bool is_synthetic(const PortName& name);
 // Whether a NIC, the kernel or another process accesses the port's mbufs directly. Such mbufs must be in

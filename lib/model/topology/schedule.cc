@@ -27,7 +27,7 @@ const Topology& Timeline::at(Duration time) {
   return state_;
 }
 
-Topology halted_at(Topology topology, Duration time) {
+Topology frozen_at(Topology topology, Duration time) {
   for (ScheduledChange& event : topology.events)
     event.at = event.at <= time ? Duration::zero() : std::chrono::years(1);
   return topology;

@@ -31,6 +31,6 @@ class Timeline : Immovable {
 
 // Moves the events up to `time` to time 0, and postpones all later events by a year. A network built from the
 // result reaches that state through its own events, and stays in it.
-Topology halted_at(Topology topology, Duration time);
+Topology frozen_at(Topology topology, Duration time);
 
 }  // namespace linksmith::inline topology

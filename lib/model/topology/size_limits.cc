@@ -1,8 +1,9 @@
 #include "model/topology/size_limits.h"
 
+#include <fmt/format.h>
+
 #include <span>
 
-#include <fmt/format.h>
 #include "core/units.h"
 #include "model/pattern_files/recipe_reader.h"
 

@@ -1,14 +1,14 @@
 #include "model/topology/topology.h"
 
-#include "link/pattern/cursor.h"
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include <fmt/format.h>
 #include "core/draw.h"
 #include "core/spelling.h"
+#include "link/pattern/cursor.h"
 #include "model/pattern_files/recipe_reader.h"
 
 namespace linksmith::inline topology {
@@ -26,12 +26,13 @@ void draw_patterns(std::vector<PatternUse>& patterns, DrawStream draws, const Pl
 }
 
 // The p95 of a pattern's delays, so that one spike does not size a queue.
-Duration usual_delay(const PatternUse& use) {
+Duration p95_delay(const PatternUse& use) {
   std::array<std::uint64_t, 100> levels{};
   PatternCursor cursor(*use.pattern, PatternEnd::stop);
   for (std::size_t i = 0; i < levels.size(); ++i) {
-    const std::uint64_t level = cursor.level_at(
-        1 + static_cast<std::uint64_t>(Wide{use.pattern->header().length} * (2 * i + 1) / levels.size() / 2));
+    const std::uint64_t level =
+        cursor.level_at(1 + static_cast<std::uint64_t>(Uint128{use.pattern->header().length} * (2 * i + 1) /
+                                                       levels.size() / 2));
     levels[i] = level == own_value ? 0 : level;
   }
   std::ranges::sort(levels);
@@ -46,7 +47,7 @@ std::optional<Duration> placed_delay(const Shaping& shaping, const FlowRule* rul
   const auto take_patterns = [&](const std::vector<PatternUse>& patterns) {
     for (const PatternUse& use : patterns) {
       if (use.effect() == Effect::delay)
-        longest = std::max(longest, std::optional(usual_delay(use) / (use.end_to_end ? 2 : 1)));
+        longest = std::max(longest, std::optional(p95_delay(use) / (use.end_to_end ? 2 : 1)));
     }
   };
   const auto take_rule = [&](const FlowRule& each) {
@@ -107,7 +108,7 @@ std::vector<std::string> Topology::nodes() const {
       if (seen.insert(node).second) names.push_back(node);
     }
   }
-  for (const Node& node : described) {
+  for (const Node& node : node_settings) {
     if (node.alone && seen.insert(node.name).second) names.push_back(node.name);
   }
   return names;

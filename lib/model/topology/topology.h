@@ -113,7 +113,7 @@ struct Topology {
   // The maximum rounding error of the delays. Set only for an Emulab link map (ltmap), which also lacks queue
   // sizes.
   std::optional<Duration> map_rounding;
-  std::vector<Node> described;  // only for the nodes that have settings
+  std::vector<Node> node_settings;  // only for the nodes that have settings
   // Keyed by link or LAN name. An address of 0 fixes only the prefix length, and the subnet is then
   // allocated.
   std::multimap<std::string, Placed<Prefix>> subnets;
@@ -123,7 +123,7 @@ struct Topology {
   std::vector<TrafficSource> traffic;
   std::vector<std::string> notes;  // remarks on how the file was interpreted
   // Features that the file uses and linksmith does not support. Any entry makes every run invalid.
-  std::vector<std::string> omissions;
+  std::vector<std::string> unsupported_features;
 
   // Each link's forward direction, then its reverse.
   std::vector<LinkDirection> directions() const;

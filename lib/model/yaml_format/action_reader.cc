@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 
 namespace linksmith::inline yaml_format {

@@ -1,8 +1,9 @@
 #include "model/yaml_format/change_reader.h"
 
 #include <fmt/format.h>
-#include "core/phrase.h"
-#include "core/reading.h"
+
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "model/tc/netem.h"
@@ -65,7 +66,7 @@ Change read_change(const std::vector<YamlEntry>& entries, KeyFiles& files, KeyEx
       if (translated != netem.keys.end() && key.name != "jitter_reorders" && key.name != "jitter_waits")
         entry->refuse("the netem list sets this too; keep one");
       const std::string text = key.name == "trace" ? text_of_trace(*entry, extras)
-                               : key.has_parts     ? entry->phrase()
+                               : key.has_parts     ? entry->parameters()
                                                    : entry->text();
       if (!asks_for_default(key.name, text))
         at_place(entry->value_place(), [&] { key.value.read(change.values, text, files); });

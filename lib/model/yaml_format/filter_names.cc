@@ -1,6 +1,7 @@
 #include "model/yaml_format/filter_names.h"
 
 #include <fmt/format.h>
+
 #include "core/spelling.h"
 #include "core/yaml/yaml_file.h"
 

@@ -6,7 +6,7 @@
 #include <functional>
 #include <iterator>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "model/topology/keys.h"

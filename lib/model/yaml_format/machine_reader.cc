@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "core/yaml/command_reader.h"
@@ -78,7 +78,7 @@ Machine read_machine(const YamlEntry& entry, const std::filesystem::path& direct
   for (const YamlEntry& key : keys) read_machine_key(key, directory, machine);
   for (const YamlEntry& key : keys) {
     const bool is_for_running = key.key() == "qmp" || key.key() == "netdevs";
-    if (key.key() != "shell" && is_for_running != machine.runs_already())
+    if (key.key() != "shell" && is_for_running != machine.is_already_running())
       key.refuse(is_for_running ? "this is for a machine that runs already, and is named by 'qmp'"
                                 : "with 'qmp' the machine runs already, so linksmith cannot give it this");
     if ((key.key() == "initrd" || key.key() == "append") && machine.kernel.empty())
@@ -86,7 +86,7 @@ Machine read_machine(const YamlEntry& entry, const std::filesystem::path& direct
     if (key.key() == "files" && !machine.has_shell)
       key.refuse("files are copied through the machine's shell");
   }
-  if (!machine.runs_already() && machine.kernel.empty() && machine.disks.empty())
+  if (!machine.is_already_running() && machine.kernel.empty() && machine.disks.empty())
     entry.refuse("give a 'kernel' or 'disks' to start it from, or the 'qmp' socket of one that runs");
   return machine;
 }

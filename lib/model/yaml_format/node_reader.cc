@@ -1,12 +1,12 @@
 #include "model/yaml_format/node_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 
-#include <fmt/ranges.h>
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/units.h"
 #include "core/yaml/command_reader.h"
 #include "model/topology/names.h"

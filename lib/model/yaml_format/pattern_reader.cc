@@ -1,9 +1,9 @@
 #include "model/yaml_format/pattern_reader.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
-#include "core/reading.h"
+
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "link/pattern/cursor.h"
@@ -29,7 +29,7 @@ std::vector<std::string_view> pattern_key_names() {
 
 // Converts a YAML list or map to the text form that `pattern create` takes.
 std::string recipe_text(const YamlEntry& entry) {
-  if (entry.key() == "gilbert_elliott") return entry.phrase();
+  if (entry.key() == "gilbert_elliott") return entry.parameters();
   if (entry.key() != "at" && entry.key() != "values") return entry.text();
   std::vector<std::string> parts;
   for (const YamlEntry& item : entry.items()) {
@@ -159,7 +159,7 @@ void read_options(const YamlEntry& item, const Entries& entries, PatternUse& use
   option("drifts", use.drifts, parse_switch, effect == Effect::jitter, "jitter patterns");
   if (use.start != ClockStart::direction && use.timed() && use.per_flow)
     item.refuse("with per_flow, each connection's first packet starts its own clock; leave 'start' out");
-  if (effect == Effect::rate && use.picks_packets() && use.pattern->least_value() == 0) {
+  if (effect == Effect::rate && use.filters_packets() && use.pattern->least_value() == 0) {
     item.refuse(
         "a rate of 0 stops a whole queue, so it cannot be for some packets only; put the pattern in a rule "
         "under "

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "model/topology/names.h"
@@ -20,7 +20,7 @@ bool parse_running(std::string_view text) {
 }
 
 // `rate` is a payload rate. It is converted to an interval using the packet size in effect at that step.
-void read_pace(const std::vector<YamlEntry>& keys, std::uint32_t size, TrafficSource::Step& step) {
+void read_traffic_params(const std::vector<YamlEntry>& keys, std::uint32_t size, TrafficSource::Step& step) {
   if (const YamlEntry* const given = find_entry(keys, "size"))
     step.size =
         read_entry(*given, [](std::string_view text) { return checked_traffic_size(parse_bytes(text)); });
@@ -60,7 +60,8 @@ void read_traffic_event(const YamlEntry& item, Duration at, SteppedSources& sour
     step.running = read_entry(*state, parse_running);
   const std::uint32_t size = std::prev(sizes.upper_bound(at))->second;
   if (const YamlEntry* const set = find_entry(keys, "set"))
-    read_pace(set->entries(std::to_array<std::string_view>({"size", "interval", "rate"})), size, step);
+    read_traffic_params(set->entries(std::to_array<std::string_view>({"size", "interval", "rate"})), size,
+                        step);
   if (step.size) sizes[at] = *step.size;
   source->steps.push_back(step);
 }
@@ -122,7 +123,7 @@ TrafficSource read_traffic_source(const YamlEntry& entry) {
     }
   }
   TrafficSource::Step pace{};
-  read_pace(keys, source.size, pace);
+  read_traffic_params(keys, source.size, pace);
   if (source.from.empty() || source.to.empty() || !pace.interval)
     entry.refuse("a source needs 'from', 'to', and a 'rate' or an 'interval'");
   source.size = pace.size.value_or(source.size);

@@ -1,7 +1,8 @@
 #include "model/yaml_format/shaping_reader.h"
 
 #include <fmt/format.h>
-#include "core/reading.h"
+
+#include "core/decimal_value.h"
 #include "core/units.h"
 #include "model/yaml_format/filter_names.h"
 #include "model/yaml_format/pattern_reader.h"

@@ -44,7 +44,7 @@ Topology read_yaml_topology(const std::string& text, const std::filesystem::path
     topology.routing =
         read_entry(*routing, [](std::string_view word) { return choose<Routing>(word, routing_names); });
   if (const YamlEntry* const unsupported = find_entry(entries, "unsupported")) {
-    for (const YamlEntry& item : unsupported->items()) topology.omissions.push_back(item.text());
+    for (const YamlEntry& item : unsupported->items()) topology.unsupported_features.push_back(item.text());
   }
   ShapingReader shaping(path.parent_path());
   const std::vector<YamlEntry> links = under("links");
@@ -53,7 +53,7 @@ Topology read_yaml_topology(const std::string& text, const std::filesystem::path
   for (const YamlEntry& entry : under("lans")) read_lan(entry, shaping, topology);
   const std::vector<YamlEntry> nodes = under("nodes");
   if (!nodes.empty()) check_node_count(nodes.size(), nodes.back().place());
-  for (const YamlEntry& entry : nodes) topology.described.push_back(read_node(entry, path.parent_path()));
+  for (const YamlEntry& entry : nodes) topology.node_settings.push_back(read_node(entry, path.parent_path()));
   for (const YamlEntry& entry : under("traffic")) topology.traffic.push_back(read_traffic_source(entry));
   if (const YamlEntry* const events = find_entry(entries, "events"); events != nullptr && !events->is_empty())
     read_events(*events, shaping.files(), topology);

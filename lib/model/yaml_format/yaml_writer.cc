@@ -27,7 +27,7 @@ class YamlWriter {
     if (topology_.ipv6) key("ipv6") << true;
     if (topology_.routing != Routing::computed)
       key("routing") << std::string(name_of(topology_.routing, routing_names));
-    if (!topology_.omissions.empty()) key("unsupported") << topology_.omissions;
+    if (!topology_.unsupported_features.empty()) key("unsupported") << topology_.unsupported_features;
     const std::span links(topology_.links);
     const auto legs = std::ranges::find(links, true, &Link::in_lan);
     std::vector<std::span<const Link>> lans;
@@ -36,7 +36,7 @@ class YamlWriter {
           first, std::find_if(first, links.end(), [&](const Link& leg) { return leg.name != first->name; }));
     section("links", std::span(links.begin(), legs), &YamlWriter::write_link);
     section("lans", lans, &YamlWriter::write_lan);
-    section("nodes", topology_.described, &YamlWriter::write_node);
+    section("nodes", topology_.node_settings, &YamlWriter::write_node);
     section("traffic", topology_.traffic, &YamlWriter::write_source);
     write_events();
     out_ << YAML::EndMap;
@@ -173,7 +173,7 @@ class YamlWriter {
     };
     key("vm") << YAML::BeginMap;
     if (!machine.has_shell) key("shell") << false;
-    if (machine.runs_already()) {
+    if (machine.is_already_running()) {
       key("qmp") << machine.qmp.string();
       if (!machine.netdevs.empty()) key("netdevs") << YAML::Flow << machine.netdevs;
     } else {

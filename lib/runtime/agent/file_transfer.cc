@@ -97,9 +97,9 @@ Json FileTransfer::tunnel(const Json& params) {
   checked(unshare(CLONE_NEWPID), "make a PID namespace");
   const auto carry = [&]() -> int {
     static_cast<void>(std::signal(SIGCHLD, SIG_IGN));
-    ferry(interface.get(), tunnel_socket_.get(), cipher, true);
+    run_tunnel(interface.get(), tunnel_socket_.get(), cipher, true);
   };
-  ferry_.emplace(carry, std::vector{interface.get(), tunnel_socket_.get()});
+  tunnel_process_.emplace(carry, std::vector{interface.get(), tunnel_socket_.get()});
   return nullptr;
 }
 

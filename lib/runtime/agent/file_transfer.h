@@ -26,7 +26,7 @@ class FileTransfer : Immovable {
 
   const JobRunner* job_runner_;
   Descriptor tunnel_socket_;
-  std::optional<ChildProcess> ferry_;
+  std::optional<ChildProcess> tunnel_process_;
 };
 
 }  // namespace linksmith::inline agent

@@ -13,9 +13,9 @@
 #include <set>
 #include <sstream>
 
+#include "core/decimal_value.h"
 #include "core/error.h"
 #include "core/machine.h"
-#include "core/reading.h"
 #include "core/units.h"
 
 namespace linksmith::inline agent {
@@ -25,7 +25,7 @@ std::uint32_t number_in(const sockaddr* address) {
   return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr);
 }
 
-std::set<std::string> ways_by_default() {
+std::set<std::string> default_route_interfaces() {
   std::set<std::string> names;
   std::ifstream table("/proc/self/net/route");
   for (std::string name, destination, rest; table >> name >> destination && std::getline(table, rest);) {
@@ -52,7 +52,7 @@ std::vector<HostInterface> host_interfaces() {
   ifaddrs* first = nullptr;
   checked(getifaddrs(&first), "list the interfaces");
   const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> list(first, freeifaddrs);
-  const std::set<std::string> by_default = ways_by_default();
+  const std::set<std::string> by_default = default_route_interfaces();
   in_addr login{};
   const bool has_login = inet_aton(login_address().c_str(), &login) != 0;
   std::vector<HostInterface> all;

@@ -1,5 +1,6 @@
 #include "runtime/agent/job_runner.h"
 
+#include <fmt/format.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -11,7 +12,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/machine.h"
 #include "core/process/namespaces.h"
@@ -36,7 +36,7 @@ void enter_private_network() {
 
 // All agents on one machine share the run folder, so it may exist already.
 void make_run_folder(const std::filesystem::path& path) {
-  struct stat found {};
+  struct stat found{};
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) checked(-1, "make " + path.string());
   if (lstat(path.c_str(), &found) != 0 || !S_ISDIR(found.st_mode) || found.st_uid != geteuid())
     throw RunError(fmt::format(
@@ -128,7 +128,7 @@ Json JobRunner::open(const Json& params) {
   }
   Json tools = Json::array();
   if (params.contains("tools")) {
-    for (const ToolDescription& tool : toolbox_.emplace(params["tools"]).tools())
+    for (const ToolDescription& tool : tool_registry_.emplace(params["tools"]).tools())
       tools.push_back(json_of_tool(tool));
   }
   is_open_ = true;
@@ -140,7 +140,7 @@ Json JobRunner::open(const Json& params) {
 }
 
 Json JobRunner::launch(const Json& params) {
-  if (!is_open_ || (params.contains("tool") && !toolbox_)) throw InputError("call 'open' first");
+  if (!is_open_ || (params.contains("tool") && !tool_registry_)) throw InputError("call 'open' first");
   Entry entry{nullptr, params.value("service", ""), {}};
   if (params.contains("command")) {
     if (params["command"].empty()) throw InputError("the command is empty");
@@ -155,7 +155,7 @@ Json JobRunner::launch(const Json& params) {
       std::ranges::find(arguments, "pid", &ToolArguments::value_type::first)->second =
           std::to_string(other.job->id());
     }
-    const std::function<int()> work = toolbox_->work(params.at("tool"), arguments);
+    const std::function<int()> work = tool_registry_->work(params.at("tool"), arguments);
     std::string kept = std::filesystem::temp_directory_path() / "linksmith-files-XXXXXX";
     checked(mkdtemp(kept.data()) == nullptr ? -1 : 0, "make " + kept);
     entry.kept = kept;
@@ -178,8 +178,8 @@ Json JobRunner::news(const Json& params) {
     Json lines = Json::array();
     for (const Job::Line& line : entry.job->take_lines()) lines.push_back({to_seconds(line.time), line.text});
     entry.end_told = entry.job->status().has_value();
-    if (!entry.end_told && lines.empty() && entry.words_told == entry.job->last_words()) continue;
-    entry.words_told = entry.job->last_words();
+    if (!entry.end_told && lines.empty() && entry.words_told == entry.job->stderr_tail()) continue;
+    entry.words_told = entry.job->stderr_tail();
     all.push_back({{"job", id}, {"lines", std::move(lines)}, {"said", entry.words_told}});
     if (entry.end_told)
       all.back().update(
@@ -192,7 +192,7 @@ Json JobRunner::forget(std::uint64_t id) {
   const Entry entry = std::move(jobs_.at(id));
   jobs_.erase(id);
   entry.job->terminate(3s);
-  Json remains = {{"said", entry.job->last_words()}, {"files", files_in(entry.kept)}};
+  Json remains = {{"said", entry.job->stderr_tail()}, {"files", files_in(entry.kept)}};
   std::error_code absent;
   remove_all(entry.kept, absent);
   return remains;

@@ -8,7 +8,7 @@
 
 #include "core/process/job.h"
 #include "core/rpc/protocol.h"
-#include "runtime/agent/toolbox.h"
+#include "runtime/agent/tool_registry.h"
 
 namespace linksmith::inline agent {
 
@@ -46,7 +46,7 @@ class JobRunner : Immovable {
   EventLoop loop_;
   bool is_open_ = false;
   bool is_private_ = false;
-  std::optional<Toolbox> toolbox_;
+  std::optional<ToolRegistry> tool_registry_;
   std::filesystem::path run_folder_;
   std::map<std::uint64_t, Entry> jobs_;
   std::unique_ptr<Json> cleanup_steps_;

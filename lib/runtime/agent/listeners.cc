@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -13,11 +14,10 @@
 #include <numeric>
 #include <sstream>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
 #include "core/machine.h"
 #include "core/process/child_process.h"
-#include "core/reading.h"
 #include "core/rpc/protocol.h"
 #include "core/units.h"
 #include "runtime/agent/sampler.h"
@@ -170,7 +170,7 @@ void listen_with_capture(const ToolValues& inputs) {
       {"tcpdump", "-n", "-Z", "root", "--immediate-mode", "-w", "-", "-i", inputs.at("interface"), "-c",
        count_text(inputs, "count"), "-s", count_text(inputs, "snap"), "--", inputs.at("filter")},
       {.output = file.get(), .errors = log.get()});
-  hold_stop();
+  block_sigterm();
   for (bool listening = false; !wait_for_stop(std::chrono::milliseconds(listening ? 500 : 10));) {
     if (tcpdump.status().value_or(0) != 0) break;
     if (listening || said().find("listening on") == std::string::npos) continue;

@@ -10,7 +10,7 @@ sources = files(
   'socket_prober.cc',
   'tool.cc',
   'tool_output.cc',
-  'toolbox.cc',
+  'tool_registry.cc',
   'tunnel.cc',
   'tunnel_cipher.cc',
 )

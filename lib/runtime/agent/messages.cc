@@ -7,9 +7,11 @@ namespace {
 
 std::int64_t number_of(Time time) { return time.time_since_epoch().count(); }
 Duration duration_in(const Json& json) { return Duration(json.get<std::int64_t>()); }
-Json interface_of(const std::optional<Post>& post) { return post ? Json(post->interface) : Json(); }
-std::optional<Post> post_in(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional(Post{0, json});
+Json interface_of(const std::optional<InterfaceId>& interface_id) {
+  return interface_id ? Json(interface_id->interface) : Json();
+}
+std::optional<InterfaceId> interface_id_in(const Json& json) {
+  return json.is_null() ? std::nullopt : std::optional(InterfaceId{0, json});
 }
 
 }  // namespace
@@ -60,9 +62,9 @@ void from_json(const Json& json, SocketStream& stream) {
   std::size_t taken = 0;
   const auto next = [&]() -> const Json& { return json.at(taken++); };
   stream.index = next();
-  stream.source = post_in(next());
+  stream.source = interface_id_in(next());
   stream.address = next();
-  stream.sink = post_in(next());
+  stream.sink = interface_id_in(next());
   stream.plan = {0,
                  next() == true ? every_end : 1,
                  next(),

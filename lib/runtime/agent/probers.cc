@@ -1,13 +1,14 @@
 #include "runtime/agent/probers.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <sstream>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
-#include "core/reading.h"
 #include "core/rpc/protocol.h"
 #include "core/units.h"
 #include "runtime/agent/tool_output.h"

@@ -19,7 +19,7 @@ sigset_t only_stop() {
 
 }  // namespace
 
-void hold_stop() {
+void block_sigterm() {
   const sigset_t stop = only_stop();
   sigprocmask(SIG_BLOCK, &stop, nullptr);
 }
@@ -33,7 +33,7 @@ bool wait_for_stop(Duration patience) {
 
 void sample_until_stopped(const ToolValues& inputs, const std::function<Readings()>& read) {
   const Duration interval = parse_duration(inputs.at("interval"));
-  hold_stop();
+  block_sigterm();
   Readings before = read();
   Time read_at = machine_time();
   print_active();

@@ -24,7 +24,7 @@ struct Readings {
 void sample_until_stopped(const ToolValues& inputs, const std::function<Readings()>& read);
 
 // block_sigterm() leaves SIGTERM pending for wait_for_stop(), which returns whether the signal came in time.
-void hold_stop();
+void block_sigterm();
 bool wait_for_stop(Duration patience);
 
 }  // namespace linksmith::inline agent

@@ -53,8 +53,7 @@ class AgentService {
 
   Json listen(const Json& params) {
     streams_.clear();
-    if (!prober_.emplace(params.at("port").get<std::uint16_t>()).add_station(open_udp_socket))
-      prober_.reset();
+    if (!prober_.emplace(params.at("port").get<std::uint16_t>()).add_host(open_udp_socket)) prober_.reset();
     return prober_.has_value();
   }
 
@@ -69,7 +68,8 @@ class AgentService {
     constexpr std::uint32_t most_streams = 1'000'000;
     const std::uint32_t count = params.at("count");
     if (count > most_streams) throw InputError("a measurement has at most a million streams");
-    for (const Json& interface : params.value("shun", Json::array())) prober().shun({0, interface});
+    for (const Json& interface : params.value("shun", Json::array()))
+      prober().ignore_interface({0, interface});
     std::vector<SocketStream> streams = params.at("streams");
     streams_.clear();
     prober().prepare(params.at("first"), count, streams);
@@ -93,8 +93,8 @@ class AgentService {
       if (streams_[i].source) results["sent"].push_back({streams_[i].index, prober().sending(i)});
       if (streams_[i].sink) results["received"].push_back({streams_[i].index, prober().receiving(i)});
     }
-    for (const auto& [index, post] : prober().sightings())
-      results["sightings"].push_back({index, post.interface});
+    for (const auto& [index, interface_id] : prober().stray_arrivals())
+      results["sightings"].push_back({index, interface_id.interface});
     streams_.clear();
     prober().prepare(0, 0, {});
     return results;

@@ -32,7 +32,7 @@ constexpr std::size_t most_sockets = 64;
 constexpr Duration shortest_sleep = 30us;
 
 // An aligned buffer for a message's ancillary data (cmsgs).
-using Notes = std::array<std::uint64_t, 32>;
+using CmsgBuffer = std::array<std::uint64_t, 32>;
 
 void set_option(const Descriptor& socket, int level, int option, int value) {
   checked(setsockopt(socket.get(), level, option, &value, sizeof value), "set up a socket for probes");
@@ -58,7 +58,7 @@ std::uint32_t drops_of(const Descriptor& socket) {
 }
 
 template <class Note>
-void add_note(msghdr& message, int level, int type, const Note& value) {
+void add_cmsg(msghdr& message, int level, int type, const Note& value) {
   auto* const note =
       reinterpret_cast<cmsghdr*>(static_cast<char*>(message.msg_control) + message.msg_controllen);
   *note = {CMSG_LEN(sizeof value), level, type};
@@ -69,10 +69,10 @@ void add_note(msghdr& message, int level, int type, const Note& value) {
 // Drains the error queue. Returns the latest TX timestamp in wall-clock time, or 0 if there is none.
 Duration last_departure(const Descriptor& socket) {
   Duration stamp{};
-  for (Notes notes;;) {
-    msghdr message{nullptr, 0, nullptr, 0, &notes, sizeof notes, 0};
+  for (CmsgBuffer cmsgs;;) {
+    msghdr message{nullptr, 0, nullptr, 0, &cmsgs, sizeof cmsgs, 0};
     if (recvmsg(socket.get(), &message, MSG_ERRQUEUE | MSG_DONTWAIT) < 0) return stamp;
-    stamp = to_duration(note_in<timespec>(message, SOL_SOCKET, SCM_TIMESTAMPNS));
+    stamp = to_duration(ancillary_data<timespec>(message, SOL_SOCKET, SCM_TIMESTAMPNS));
   }
 }
 
@@ -81,7 +81,7 @@ Duration last_departure(const Descriptor& socket) {
 struct SocketProber::Inbox {
   std::array<mmsghdr, batch> messages{};
   std::array<iovec, batch> parts{};
-  std::array<Notes, batch> notes{};
+  std::array<CmsgBuffer, batch> cmsgs{};
   std::array<std::array<std::uint8_t, longest_probe>, batch> payloads{};
 };
 
@@ -107,58 +107,58 @@ SocketProber::SocketProber(std::uint16_t port, std::function<bool()> must_wait)
 
 SocketProber::~SocketProber() { prctl(PR_SET_TIMERSLACK, 0); }
 
-bool SocketProber::add_station(std::function<Descriptor()> open) {
+bool SocketProber::add_host(std::function<Descriptor()> open) {
   Descriptor socket = tuned(open());
   const sockaddr_in address{AF_INET, htons(port_), {}, {}};
   const int result = bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
   if (result != 0 && errno == EADDRINUSE) return false;
   checked(result, "open the UDP port for probes");
-  epoll_event event{EPOLLIN, {.u64 = stations_.size()}};
+  epoll_event event{EPOLLIN, {.u64 = hosts_.size()}};
   checked(epoll_ctl(readiness_.get(), EPOLL_CTL_ADD, socket.get(), &event), "watch the sockets for probes");
-  stations_.emplace_back().open = std::move(open);
-  stations_.back().sockets.push_back(std::move(socket));
+  hosts_.emplace_back().open = std::move(open);
+  hosts_.back().sockets.push_back(std::move(socket));
   return true;
 }
 
 void SocketProber::prepare(std::uint32_t first_id, std::uint32_t count,
                            std::span<const SocketStream> streams) {
   receive();
-  agenda_ = {};
+  send_queue_ = {};
   open_.clear();
-  sightings_.clear();
+  stray_arrivals_.clear();
   tasks_.clear();
   by_index_.assign(count, nullptr);
   first_id_ = first_id;
-  std::vector<double> inflows(stations_.size());
+  std::vector<double> inflows(hosts_.size());
   for (const SocketStream& stream : streams) {
     Task& task = tasks_.emplace_back(stream, first_id + stream.index);
     by_index_.at(stream.index) = &task;
     if (stream.sink || stream.plan.to == every_end) open_.push_back(&task);
-    if (stream.sink) inflows.at(stream.sink->station) += 1 / stream.plan.interval;
+    if (stream.sink) inflows.at(stream.sink->host) += 1 / stream.plan.interval;
   }
   // The kernel timestamps arrivals, so reading can wait until a batch has built up.
   const double busiest = std::max(inflows.empty() ? 0 : std::ranges::max(inflows), 1.0);
   tick_ = streams.empty() ? 1s : std::clamp<Duration>(from_seconds(batch / 2.0 / busiest), 300us, 5ms);
   next_receive_ = {};
-  for (Station& station : stations_) station.drops_before = drops_of(station.sockets[0]);
+  for (ProbeHost& host : hosts_) host.drops_before = drops_of(host.sockets[0]);
 }
 
 void SocketProber::start() {
   const Time now = machine_time();
   for (Task& task : tasks_) {
-    if (task.stream.source) agenda_.emplace(task.run.begin(now), &task);
+    if (task.stream.source) send_queue_.emplace(task.run.begin(now), &task);
   }
 }
 
 void SocketProber::run(const std::function<bool()>& done, Time end, int interruption) {
   for (Time now = machine_time(); now < end; now = machine_time()) {
     const bool waits = must_wait_ && must_wait_();
-    for (std::size_t sent = 0; !waits && sent < batch && !agenda_.empty() && agenda_.top().first <= now;
-         ++sent) {
-      Task& task = *agenda_.top().second;
-      agenda_.pop();
+    for (std::size_t sent = 0;
+         !waits && sent < batch && !send_queue_.empty() && send_queue_.top().first <= now; ++sent) {
+      Task& task = *send_queue_.top().second;
+      send_queue_.pop();
       if (!task.run.finished()) send(task);
-      if (task.run.next_send() != never) agenda_.emplace(task.run.next_send(), &task);
+      if (task.run.next_send() != never) send_queue_.emplace(task.run.next_send(), &task);
     }
     const bool receives = now >= next_receive_;
     if (receives) {
@@ -171,9 +171,9 @@ void SocketProber::run(const std::function<bool()>& done, Time end, int interrup
       std::erase_if(open_, [](const Task* task) { return task->run.finished(); });
       if (done()) return;
     }
-    const Duration rest = std::min({waits             ? now + 200us
-                                    : agenda_.empty() ? never
-                                                      : agenda_.top().first,
+    const Duration rest = std::min({waits                 ? now + 200us
+                                    : send_queue_.empty() ? never
+                                                          : send_queue_.top().first,
                                     next_receive_, end}) -
                           machine_time();
     if (rest < shortest_sleep && !receives) continue;
@@ -198,46 +198,45 @@ Receiving SocketProber::receiving(std::size_t stream) const {
   const Task& task = tasks_[stream];
   Receiving receiving = task.run.receiving();
   if (task.stream.sink && !task.stream.plan.routed) {
-    const Station& station = stations_[task.stream.sink->station];
-    receiving.overrun = drops_of(station.sockets[0]) != station.drops_before;
+    const ProbeHost& host = hosts_[task.stream.sink->host];
+    receiving.overrun = drops_of(host.sockets[0]) != host.drops_before;
   }
   return receiving;
 }
 
 void SocketProber::send(Task& task) {
   const SocketStream& stream = task.stream;
-  Station& station = stations_[stream.source->station];
+  ProbeHost& host = hosts_[stream.source->host];
   sockaddr_in address{AF_INET, htons(port_), {htonl(stream.address)}, {}};
   const MutableBytes payload = std::span(payload_).first(task.run.next_length() - probe_headers_size);
   iovec part{payload.data(), payload.size()};
-  Notes notes{};
-  msghdr message{&address, sizeof address, &part, 1, &notes, 0, stream.plan.routed ? 0 : MSG_DONTROUTE};
-  add_note(message, IPPROTO_IP, IP_TTL, stream.plan.routed ? MAXTTL : 1);
+  CmsgBuffer cmsgs{};
+  msghdr message{&address, sizeof address, &part, 1, &cmsgs, 0, stream.plan.routed ? 0 : MSG_DONTROUTE};
+  add_cmsg(message, IPPROTO_IP, IP_TTL, stream.plan.routed ? MAXTTL : 1);
   if (!stream.plan.routed)
-    add_note(message, IPPROTO_IP, IP_PKTINFO, in_pktinfo{stream.source->interface, {}, {}});
+    add_cmsg(message, IPPROTO_IP, IP_PKTINFO, in_pktinfo{stream.source->interface, {}, {}});
   // Timestamp ahead of the qdisc, since the qdisc may be what shapes the link.
   if (stream.plan.one_way)
-    add_note(message, SOL_SOCKET, SO_TIMESTAMPING, std::uint32_t{SOF_TIMESTAMPING_TX_SCHED});
+    add_cmsg(message, SOL_SOCKET, SO_TIMESTAMPING, std::uint32_t{SOF_TIMESTAMPING_TX_SCHED});
   const Time now = machine_time();
   write_probe_payload(payload, task.run.send(now));
-  if (const int error = send_message(station, message); error != 0)
-    return error == EAGAIN ? task.run.note_spill() : task.run.note_refusal(error);
+  if (const int error = send_message(host, message); error != 0)
+    return error == EAGAIN ? task.run.note_tx_drop() : task.run.note_refusal(error);
   if (!stream.plan.one_way) return;
-  const Duration stamp = last_departure(station.sockets[station.sender]);
+  const Duration stamp = last_departure(host.sockets[host.sender]);
   if (const Time time = wall_clock_epoch() + stamp; time >= now && time <= machine_time())
     task.run.note_departure(time);
 }
 
 // Returns an errno value, or 0.
-int SocketProber::send_message(Station& station, const msghdr& message) {
+int SocketProber::send_message(ProbeHost& host, const msghdr& message) {
   for (std::size_t full = 1;
-       sendmsg(station.sockets[station.sender].get(), &message, message.msg_flags | MSG_DONTWAIT) < 0;
-       ++full) {
+       sendmsg(host.sockets[host.sender].get(), &message, message.msg_flags | MSG_DONTWAIT) < 0; ++full) {
     if (errno != EAGAIN || full == most_sockets) return errno;
-    station.sender = (station.sender + 1) % station.sockets.size();
-    if (full < station.sockets.size()) continue;
-    station.sender = station.sockets.size();
-    station.sockets.push_back(tuned(station.open()));
+    host.sender = (host.sender + 1) % host.sockets.size();
+    if (full < host.sockets.size()) continue;
+    host.sender = host.sockets.size();
+    host.sockets.push_back(tuned(host.open()));
   }
   return 0;
 }
@@ -246,11 +245,11 @@ void SocketProber::receive() {
   wall_clock_epoch_ = wall_clock_epoch();
   std::array<epoll_event, batch> events{};
   // The loop is bounded, so that a flood of arrivals cannot starve sending.
-  for (std::size_t round = 0; round < batch + stations_.size() / batch; ++round) {
+  for (std::size_t round = 0; round < batch + hosts_.size() / batch; ++round) {
     const int count = epoll_wait(readiness_.get(), events.data(), batch, 0);
     bool more = count == batch;
     for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
-      if ((event.events & EPOLLERR) != 0) last_departure(stations_[event.data.u64].sockets[0]);
+      if ((event.events & EPOLLERR) != 0) last_departure(hosts_[event.data.u64].sockets[0]);
       more = receive_batch(event.data.u64) || more;
     }
     if (!more) return;
@@ -258,26 +257,26 @@ void SocketProber::receive() {
 }
 
 // Returns whether the batch was full, in which case more may be waiting.
-bool SocketProber::receive_batch(std::size_t station) {
-  auto& [messages, parts, notes, payloads] = *inbox_;
+bool SocketProber::receive_batch(std::size_t host) {
+  auto& [messages, parts, cmsgs, payloads] = *inbox_;
   for (std::size_t i = 0; i < batch; ++i) {
     parts[i] = {payloads[i].data(), payloads[i].size()};
-    messages[i] = {{nullptr, 0, &parts[i], 1, &notes[i], sizeof(Notes), 0}, 0};
+    messages[i] = {{nullptr, 0, &parts[i], 1, &cmsgs[i], sizeof(CmsgBuffer), 0}, 0};
   }
-  const int count =
-      recvmmsg(stations_[station].sockets[0].get(), messages.data(), batch, MSG_DONTWAIT, nullptr);
+  const int count = recvmmsg(hosts_[host].sockets[0].get(), messages.data(), batch, MSG_DONTWAIT, nullptr);
   const Time now = machine_time();
   for (std::size_t i = 0; static_cast<int>(i) < count; ++i) {
     msghdr& message = messages[i].msg_hdr;
     const Time stamp =
-        wall_clock_epoch_ + to_duration(note_in<timespec>(message, SOL_SOCKET, SCM_TIMESTAMPNS));
+        wall_clock_epoch_ + to_duration(ancillary_data<timespec>(message, SOL_SOCKET, SCM_TIMESTAMPNS));
     take(Bytes(payloads[i]).first(messages[i].msg_len),
-         {station, note_in<in_pktinfo>(message, IPPROTO_IP, IP_PKTINFO).ipi_ifindex}, std::min(stamp, now));
+         {host, ancillary_data<in_pktinfo>(message, IPPROTO_IP, IP_PKTINFO).ipi_ifindex},
+         std::min(stamp, now));
   }
   return count == batch;
 }
 
-void SocketProber::take(Bytes payload, Post post, Time time) {
+void SocketProber::take(Bytes payload, InterfaceId interface_id, Time time) {
   const std::optional<Probe> probe = read_probe_payload(payload);
   if (!probe) return;
   const std::uint32_t index = probe->stream - first_id_;
@@ -287,12 +286,13 @@ void SocketProber::take(Bytes payload, Post post, Time time) {
   }
   Task* const task = by_index_[index];
   if (task == nullptr || !task->stream.sink) {
-    sightings_.insert({index, post});
+    stray_arrivals_.insert({index, interface_id});
     return;
   }
   const SocketStream& stream = task->stream;
-  const bool in_place = stream.plan.routed ? stream.sink->station == post.station && !shunned_.contains(post)
-                                           : *stream.sink == post;
+  const bool in_place = stream.plan.routed ? stream.sink->host == interface_id.host &&
+                                                 !ignored_interfaces_.contains(interface_id)
+                                           : *stream.sink == interface_id;
   if (in_place && (!stream.plan.inspected || has_blank_padding(payload))) task->run.receive(*probe, time);
 }
 

@@ -25,28 +25,28 @@ Descriptor open_udp_socket();
 std::uint16_t draw_probe_port();
 
 // Identifies an interface by the prober's host number and the kernel's ifindex.
-struct Post {
-  std::size_t station;
+struct InterfaceId {
+  std::size_t host;
   int interface;
 
-  auto operator<=>(const Post&) const = default;  // NOLINT(readability-implicit-bool-conversion)
+  auto operator<=>(const InterfaceId&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 // A stream, and whether this prober is its source, its sink or both. A routed stream ignores the ifindexes.
 struct SocketStream {
   std::uint32_t index;  // the stream's number within its measurement
   StreamPlan plan;
-  std::optional<Post> source{};
+  std::optional<InterfaceId> source{};
   std::uint32_t address = 0;  // the destination's IPv4 address
-  std::optional<Post> sink{};
+  std::optional<InterfaceId> sink{};
 };
 
 // Records that probes of stream `index` arrived on an interface, although this prober is not their sink.
-struct Sighting {
+struct StrayArrival {
   std::uint32_t index;
-  Post post;
+  InterfaceId interface_id;
 
-  auto operator<=>(const Sighting&) const = default;  // NOLINT(readability-implicit-bool-conversion)
+  auto operator<=>(const StrayArrival&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 class SocketProber : Immovable {
@@ -58,9 +58,9 @@ class SocketProber : Immovable {
 
   // Hosts are numbered from 0. `open` returns a socket in the host's network namespace. Returns false if the
   // port is in use there.
-  [[nodiscard]] bool add_station(std::function<Descriptor()> open);
+  [[nodiscard]] bool add_host(std::function<Descriptor()> open);
   // Ignores routed probes that arrive on this interface, because they bypassed the network under test.
-  void shun(Post post) { shunned_.insert(post); }
+  void ignore_interface(InterfaceId interface_id) { ignored_interfaces_.insert(interface_id); }
 
   // Starts receiving for a new measurement, whose streams have `count` IDs starting at `first_id`.
   void prepare(std::uint32_t first_id, std::uint32_t count, std::span<const SocketStream> streams);
@@ -79,10 +79,10 @@ class SocketProber : Immovable {
   // `stream` is an index into the list that was given to prepare().
   Sending sending(std::size_t stream) const { return tasks_[stream].run.sending(); }
   Receiving receiving(std::size_t stream) const;
-  const std::set<Sighting>& sightings() const noexcept { return sightings_; }
+  const std::set<StrayArrival>& stray_arrivals() const noexcept { return stray_arrivals_; }
 
  private:
-  struct Station {
+  struct ProbeHost {
     std::function<Descriptor()> open;
     std::vector<Descriptor> sockets;  // all send, and the first also receives
     std::size_t sender = 0;
@@ -100,15 +100,15 @@ class SocketProber : Immovable {
   struct Inbox;
 
   void send(Task& task);
-  int send_message(Station& station, const msghdr& message);
-  bool receive_batch(std::size_t station);
-  void take(Bytes payload, Post post, Time time);
+  int send_message(ProbeHost& host, const msghdr& message);
+  bool receive_batch(std::size_t host);
+  void take(Bytes payload, InterfaceId interface_id, Time time);
 
   std::uint16_t port_;
   std::function<bool()> must_wait_;
   Descriptor readiness_;
-  std::vector<Station> stations_;
-  std::set<Post> shunned_;
+  std::vector<ProbeHost> hosts_;
+  std::set<InterfaceId> ignored_interfaces_;
   std::unique_ptr<Inbox> inbox_;
   std::vector<std::uint8_t> payload_;
   Time wall_clock_epoch_{};
@@ -117,8 +117,8 @@ class SocketProber : Immovable {
   std::deque<Task> tasks_;
   std::vector<Task*> by_index_;
   std::vector<Task*> open_;  // unfinished streams that end here, or are addressed to every end
-  std::priority_queue<Due, std::vector<Due>, std::greater<>> agenda_;
-  std::set<Sighting> sightings_;
+  std::priority_queue<Due, std::vector<Due>, std::greater<>> send_queue_;
+  std::set<StrayArrival> stray_arrivals_;
   Duration tick_{};
   Time next_receive_{};
   Time next_review_{};

@@ -1,12 +1,12 @@
 #include "runtime/agent/tool_output.h"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/process/child_process.h"
 #include "core/rpc/protocol.h"

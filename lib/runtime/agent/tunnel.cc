@@ -1,6 +1,7 @@
 #include "runtime/agent/tunnel.h"
 
 #include <arpa/inet.h>
+#include <fmt/format.h>
 #include <linux/if_tun.h>
 #include <net/if.h>
 #include <net/route.h>
@@ -10,7 +11,6 @@
 #include <bit>
 #include <tuple>
 
-#include <fmt/format.h>
 #include "core/quantities.h"
 #include "runtime/agent/socket_buffers.h"
 
@@ -29,7 +29,7 @@ sockaddr ipv4_socket_address(const std::string& text) {
 
 }  // namespace
 
-void make_room_for_bursts(int socket) {
+void enlarge_tunnel_buffers(int socket) {
   constexpr int size = 8 * mebibyte;
   enlarge_socket_buffers(socket, size);
 }
@@ -46,11 +46,11 @@ Descriptor open_tunnel_socket(std::uint16_t& port) {
   checked(bind(handle.get(), reinterpret_cast<sockaddr*>(&address), size), "take a UDP port");
   getsockname(handle.get(), reinterpret_cast<sockaddr*>(&address), &size);
   port = ntohs(address.sin6_port);
-  make_room_for_bursts(handle.get());
+  enlarge_tunnel_buffers(handle.get());
   return handle;
 }
 
-Descriptor open_tunnel_interface(const std::string& own, const std::string& peer, bool leads_everywhere) {
+Descriptor open_tunnel_interface(const std::string& own, const std::string& peer, bool is_default_route) {
   Descriptor interface(checked(open("/dev/net/tun", O_RDWR | O_CLOEXEC | O_NONBLOCK), "open /dev/net/tun"));
   const Descriptor handle(checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket"));
   const auto set = [](const Descriptor& at, unsigned long what, decltype(ifreq::ifr_ifru) value) {
@@ -66,7 +66,7 @@ Descriptor open_tunnel_interface(const std::string& own, const std::string& peer
   ifreq queue{.ifr_ifrn = {"tun0"}, .ifr_ifru = {.ifru_ivalue = 10'000}};
   ioctl(handle.get(), SIOCSIFTXQLEN, &queue);
   set(handle, SIOCSIFFLAGS, {.ifru_flags = IFF_UP | IFF_RUNNING});
-  if (!leads_everywhere) return interface;
+  if (!is_default_route) return interface;
   rtentry route{};
   route.rt_dst = route.rt_genmask = ipv4_socket_address("0.0.0.0");
   route.rt_gateway = ipv4_socket_address(peer);
@@ -75,7 +75,7 @@ Descriptor open_tunnel_interface(const std::string& own, const std::string& peer
   return interface;
 }
 
-void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called) {
+void run_tunnel(int interface, int socket, TunnelCipher& cipher, bool is_server) {
   constexpr int keep_alive_ms = 10'000;  // keeps a NAT's mapping alive
   std::array<std::uint8_t, 2048> packet{};
   std::array<std::uint8_t, packet.size() + TunnelCipher::overhead> datagram{};
@@ -84,9 +84,9 @@ void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called) {
     const auto sealed = cipher.seal(std::span(packet).first(static_cast<std::size_t>(size)), datagram);
     send(socket, sealed.data(), sealed.size(), 0);
   };
-  for (bool knows_peer = !was_called;;) {
+  for (bool knows_peer = !is_server;;) {
     std::array<pollfd, 2> sources{{{interface, POLLIN, 0}, {socket, POLLIN, 0}}};
-    if (poll(sources.data(), sources.size(), keep_alive_ms) == 0 && !was_called) pass_on(0);
+    if (poll(sources.data(), sources.size(), keep_alive_ms) == 0 && !is_server) pass_on(0);
     if (const ssize_t size = read(interface, packet.data(), packet.size()); size > 0) pass_on(size);
     sockaddr_in6 from{};
     socklen_t from_size = sizeof from;
@@ -96,7 +96,7 @@ void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called) {
     const auto opened = cipher.open(std::span(datagram).first(static_cast<std::size_t>(size)), packet);
     if (!opened) continue;
     knows_peer = knows_peer || connect(socket, reinterpret_cast<sockaddr*>(&from), from_size) == 0;
-    if (opened->empty() && was_called) pass_on(0);
+    if (opened->empty() && is_server) pass_on(0);
     // The write fails only if the data is not an IP packet.
     if (!opened->empty()) std::ignore = write(interface, opened->data(), opened->size());
   }

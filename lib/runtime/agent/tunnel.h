@@ -12,17 +12,17 @@ namespace linksmith::inline agent {
 
 // All functions but run_tunnel() throw a RunError. Sockets open in the calling thread's network namespace.
 
-void make_room_for_bursts(int socket);
+void enlarge_tunnel_buffers(int socket);
 // Opens the server's socket, on a port that the kernel chooses and that is returned in `port`.
 Descriptor open_tunnel_socket(std::uint16_t& port);
 // Opens the client's socket, and waits until the server has answered a handshake.
-Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher);
+Descriptor connect_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher);
 
 // Creates a TUN interface with the IPv4 addresses `own` and `peer`, and optionally a default route by `peer`.
-Descriptor open_tunnel_interface(const std::string& own, const std::string& peer, bool leads_everywhere);
+Descriptor open_tunnel_interface(const std::string& own, const std::string& peer, bool is_default_route);
 
 // Forwards packets until the process is killed. The server replies to the source address of the first
 // authenticated datagram.
-[[noreturn]] void ferry(int interface, int socket, TunnelCipher& cipher, bool was_called);
+[[noreturn]] void run_tunnel(int interface, int socket, TunnelCipher& cipher, bool is_server);
 
 }  // namespace linksmith::inline agent

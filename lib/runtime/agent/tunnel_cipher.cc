@@ -27,14 +27,14 @@ std::string TunnelCipher::fresh_key() {
   return sodium_bin2hex(text.data(), text.size(), key.data(), key.size());
 }
 
-TunnelCipher::TunnelCipher(const std::string& key, bool was_called) {
+TunnelCipher::TunnelCipher(const std::string& key, bool is_server) {
   start_sodium();
   Key shared{};
   if (key.size() != 2 * shared.size() ||
       sodium_hex2bin(shared.data(), shared.size(), key.data(), key.size(), nullptr, nullptr, nullptr) != 0)
     throw InputError("a tunnel's key is 64 hexadecimal digits");
-  crypto_kdf_derive_from_key(sending_.data(), sending_.size(), was_called ? 1 : 0, "lstunnel", shared.data());
-  crypto_kdf_derive_from_key(receiving_.data(), receiving_.size(), was_called ? 0 : 1, "lstunnel",
+  crypto_kdf_derive_from_key(sending_.data(), sending_.size(), is_server ? 1 : 0, "lstunnel", shared.data());
+  crypto_kdf_derive_from_key(receiving_.data(), receiving_.size(), is_server ? 0 : 1, "lstunnel",
                              shared.data());
 }
 

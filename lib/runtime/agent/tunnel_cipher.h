@@ -19,7 +19,7 @@ class TunnelCipher {
   static std::string fresh_key();
 
   // Throws an InputError for a malformed key. `is_server` must be true at exactly one end.
-  TunnelCipher(const std::string& key, bool was_called);
+  TunnelCipher(const std::string& key, bool is_server);
 
   // Encrypts into `room`, which needs `overhead` bytes more than the packet. Returns the datagram.
   std::span<const std::uint8_t> seal(std::span<const std::uint8_t> packet,

@@ -3,6 +3,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <set>
 #include <thread>
+
 #include "core/json.h"
 #include "core/machine.h"
 #include "core/units.h"
@@ -43,9 +44,9 @@ JobId AgentClient::launch(std::size_t agent, const Json& work) {
 }
 
 std::string AgentClient::ending_of(const RemoteJob& job, Duration timeout) const {
-  if (job.status) return how_it_ended(*job.status) + in_brackets(job.said);
+  if (job.status) return exit_status_text(*job.status) + error_suffix(job.said);
   if (!loss(job.agent).empty()) return "was lost, since " + loss(job.agent);
-  return "did not end within " + to_text(timeout) + in_brackets(job.said);
+  return "did not end within " + to_text(timeout) + error_suffix(job.said);
 }
 
 void AgentClient::listen(std::size_t agent, Duration timeout) {
@@ -80,12 +81,7 @@ RemoteJob AgentClient::forget(JobId id) {
                              ? std::nullopt
                              : std::optional(boost::algorithm::unhex(content.get<std::string>()));
   };
-  call(
-      {&gone.agent, 1}, "forget",
-      [&](std::size_t) {
-        return Json{{"job", id}};
-      },
-      take);
+  call({&gone.agent, 1}, "forget", [&](std::size_t) { return Json{{"job", id}}; }, take);
   return gone;
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "core/process/job.h"
 #include "runtime/agent_client/agent_pool.h"
 
@@ -37,7 +38,7 @@ struct CleanupStep {
 // A call to a lost agent does nothing. A subclass can make that an error in after_call().
 class AgentClient : Immovable {
  public:
-  explicit AgentClient(AgentPool::Stops stops) : pool_(std::chrono::seconds(15), stops) {}
+  explicit AgentClient(AgentPool::StopPolicy stops) : pool_(std::chrono::seconds(15), stops) {}
   virtual ~AgentClient() = default;
 
   // Why the agent was lost; empty if it was not.

@@ -1,16 +1,16 @@
 #include "runtime/agent_client/agent_pool.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/machine.h"
 #include "core/process/sockets.h"
-#include "core/reading.h"
 #include "core/stop_signal.h"
 #include "core/units.h"
 #include "runtime/agent/service.h"
@@ -26,8 +26,7 @@ std::string last_words(const Descriptor& file) {
   std::string text(most, ' ');
   const off_t size = lseek(file.get(), 0, SEEK_END);
   if (pread(file.get(), text.data(), text.size(), std::max<off_t>(size - most, 0)) <= 0) return "";
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   return trimmed(text);
 }
 
@@ -101,8 +100,8 @@ void AgentPool::call(std::span<const std::size_t> agents, std::string_view metho
       agent.process ? send_request(index) : start(index);
     }
     for (std::erase_if(waiting, is_over); !waiting.empty(); std::erase_if(waiting, is_over)) {
-      const bool may_stop = stops_ == Stops::end_calls ||
-                            (stops_ == Stops::end_logins && std::ranges::any_of(waiting, is_logging_in));
+      const bool may_stop = stops_ == StopPolicy::end_calls ||
+                            (stops_ == StopPolicy::end_logins && std::ranges::any_of(waiting, is_logging_in));
       // Take the time before polling, so that agents do not time out because this process was suspended.
       const Time before = machine_time();
       loop_.wait(before + 50ms);

@@ -24,10 +24,11 @@ class AgentPool : Immovable {
 
   // Which calls a stop signal aborts: all, only those to an agent that has never replied, or none. A caller
   // that cleans up through its agents must still be able to call them after the signal.
-  enum class Stops : std::uint8_t { end_calls, end_logins, end_nothing };
+  enum class StopPolicy : std::uint8_t { end_calls, end_logins, end_nothing };
 
   // An agent that does not reply to a call within `timeout` is lost.
-  explicit AgentPool(Duration timeout, Stops stops = Stops::end_calls) : timeout_(timeout), stops_(stops) {}
+  explicit AgentPool(Duration timeout, StopPolicy stops = StopPolicy::end_calls)
+      : timeout_(timeout), stops_(stops) {}
   ~AgentPool();
 
   // Agents are numbered from 0. An agent starts at its first call; `commands` are tried until one replies.
@@ -75,7 +76,7 @@ class AgentPool : Immovable {
   static void lose(Agent& agent, std::string_view how);
 
   Duration timeout_;
-  Stops stops_;
+  StopPolicy stops_;
   EventLoop loop_;
   std::vector<Agent> agents_;
   Take take_;  // the result handler of the call in progress

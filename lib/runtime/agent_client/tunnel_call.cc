@@ -1,15 +1,15 @@
 // The tunnel's client end. It is kept out of the agent, which is statically linked and cannot resolve names.
+#include <fmt/format.h>
 #include <netdb.h>
 
 #include <memory>
 
-#include <fmt/format.h>
 #include "core/descriptor.h"
 #include "runtime/agent/tunnel.h"
 
 namespace linksmith::inline agent_client {
 
-Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher) {
+Descriptor connect_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher) {
   addrinfo wish{};
   wish.ai_socktype = SOCK_DGRAM;
   addrinfo* found = nullptr;
@@ -18,7 +18,7 @@ Descriptor call_tunnel_socket(const std::string& host, std::uint16_t port, Tunne
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> address(found, freeaddrinfo);
   Descriptor handle(checked(socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket"));
   checked(connect(handle.get(), address->ai_addr, address->ai_addrlen), "reach " + host);
-  make_room_for_bursts(handle.get());
+  enlarge_tunnel_buffers(handle.get());
   for (int attempt = 0; attempt < 20; ++attempt) {
     std::array<std::uint8_t, TunnelCipher::overhead> datagram{};
     std::array<std::uint8_t, 1> nothing{};

@@ -1,9 +1,10 @@
 #include "runtime/agent_client/via.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
-#include <fmt/format.h>
 #include "core/yaml/placeholders.h"
 #include "runtime/agent/host.h"
 

@@ -1,6 +1,7 @@
 #include "runtime/control/control_client.h"
 
 #include <fmt/format.h>
+
 #include "core/machine.h"
 #include "core/process/child_process.h"
 #include "core/rpc/registry.h"

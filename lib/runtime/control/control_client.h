@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+
 #include "core/rpc/client.h"
 
 namespace linksmith::inline control {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+
 #include "core/rpc/protocol.h"
 #include "runtime/emulator/worker_set.h"
 #include "runtime/lab/lab.h"

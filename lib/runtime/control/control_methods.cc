@@ -67,13 +67,13 @@ Json check_capture(const Controls& /*c*/, const Json& params, Caller& caller) {
 Json let_enter(const Controls& c, const Json& params, Caller& caller) {
   if (c.lab == nullptr)
     throw InputError(fmt::format("every node of '{}' has a port, so it has no namespaces", c.name));
-  Lab::Entrance entrance =
-      c.lab->entrance_to(required_param(params, "node"), switch_param(params, "hosts", true));
+  Lab::NodeHandles node_handles =
+      c.lab->handles_of(required_param(params, "node"), switch_param(params, "hosts", true));
   c.entered = true;
-  caller.descriptors = std::move(entrance.namespaces);
+  caller.descriptors = std::move(node_handles.namespaces);
   const bool is_machine = caller.descriptors.empty();
-  if (is_machine) caller.descriptors.push_back(std::move(entrance.shell));
-  return {{"version", json_version}, {"hosts", entrance.hosts}, {"vm", is_machine}};
+  if (is_machine) caller.descriptors.push_back(std::move(node_handles.shell));
+  return {{"version", json_version}, {"hosts", node_handles.hosts}, {"vm", is_machine}};
 }
 
 }  // namespace

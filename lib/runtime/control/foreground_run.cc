@@ -1,10 +1,12 @@
 #include "runtime/control/foreground_run.h"
 
 #include <fmt/format.h>
+
 #include <thread>
+
 #include "core/process/user_command.h"
 #include "core/stop_signal.h"
-#include "model/topology/advice.h"
+#include "model/topology/lint.h"
 #include "report/console.h"
 #include "report/run_status.h"
 
@@ -22,7 +24,7 @@ void follow_run(RunningNetwork& network, Time end, UserCommand* command) {
   for (Time now = machine_time(); now < end && stop_signal() == 0; now = machine_time()) {
     if (command != nullptr && command->has_ended()) return;
     // The command itself may have asked for the stop as its last step, so give it time to exit.
-    if (!network.goes_on(now)) end = std::min(end, now + (command == nullptr ? 0ms : 500ms));
+    if (!network.keep_running(now)) end = std::min(end, now + (command == nullptr ? 0ms : 500ms));
     if (const std::vector<std::string> news = network.news(now); !news.empty()) {
       if (status) status->show("");
       std::ranges::for_each(news, tell);
@@ -39,13 +41,13 @@ void follow_run(RunningNetwork& network, Time end, UserCommand* command) {
 }  // namespace
 
 FinishedRun run_network(Topology topology, const NetworkOptions& options, const ForegroundPlan& plan) {
-  std::vector<std::string> advice = advice_on(topology);
+  std::vector<std::string> advice = lint_warnings(topology);
   const std::unique_ptr<UserCommand> command =
       plan.command.empty() ? nullptr : std::make_unique<UserCommand>();
   RunningNetwork network(std::move(topology), options);
   std::ranges::copy(network.warnings(), std::back_inserter(advice));
   warn(advice);
-  std::ranges::for_each(network.whereabouts(), tell);
+  std::ranges::for_each(network.output_locations(), tell);
   tell(fmt::format("running with seed {}, as '{}'{}", network.topology().seed.value_or(0), network.name(),
                    plan.duration || command ? "" : "; Ctrl-C stops it"));
   if (command) command->start(plan.command, plan.command_output, network.own_child());

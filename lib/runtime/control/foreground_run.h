@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "runtime/control/running_network.h"
 
 namespace linksmith::inline control {

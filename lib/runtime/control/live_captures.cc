@@ -1,10 +1,11 @@
 #include "runtime/control/live_captures.h"
 
 #include <fmt/format.h>
+
 #include "core/machine.h"
 #include "io/capture/capture_file.h"
+#include "runtime/journal/async_sink.h"
 #include "runtime/journal/event_file.h"
-#include "runtime/journal/relay.h"
 
 namespace linksmith::inline control {
 
@@ -12,7 +13,7 @@ class LiveCaptures::Capture {
  public:
   std::vector<std::uint32_t> directions;
   std::unique_ptr<EventFile> file;
-  std::unique_ptr<Relay> relay;
+  std::unique_ptr<AsyncSink> async_sink;
   bool taken_in = false;
 };
 
@@ -33,21 +34,22 @@ std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint
   RotatingFile& file = capture->file->file();
   // A reader needs the pcap header even before the first frame arrives.
   file.flush();
-  capture->relay = std::make_unique<Relay>(
+  capture->async_sink = std::make_unique<AsyncSink>(
       *capture->file, [&file] { file.flush(); },
-      RelayPlan{32 * mebibyte, longest_captured_frame, false, cpus_, worker_set_.size()});
+      AsyncSinkConfig{32 * mebibyte, longest_captured_frame, false, cpus_, worker_set_.size()});
   capture->taken_in = taken_in;
   watch(*capture, true);
   ++running_;
   return {capture.release(), [this](Capture* ended) { end(ended); }};
 }
 
-std::uint64_t LiveCaptures::frames_lost(const Capture& capture) { return capture.relay->lost(); }
+std::uint64_t LiveCaptures::frames_lost(const Capture& capture) { return capture.async_sink->lost(); }
 
 void LiveCaptures::watch(const Capture& capture, bool on) {
   worker_set_.visit(capture.directions, [&](Worker& worker, std::uint32_t direction, Time) {
     Taps taps;
-    (capture.taken_in ? taps.taken_in : taps.sent) = &capture.relay->inlet(worker_set_.number_of(direction));
+    (capture.taken_in ? taps.taken_in : taps.sent) =
+        &capture.async_sink->sink_for(worker_set_.number_of(direction));
     worker.watch(direction, taps, on);
   });
 }

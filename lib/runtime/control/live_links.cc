@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/machine.h"
-#include "model/topology/advice.h"
+#include "model/topology/lint.h"
 #include "model/topology/targets.h"
 #include "model/wiring.h"
 #include "model/yaml_format/writers.h"
@@ -17,14 +17,15 @@ namespace {
 // A fingerprint of the triggers and scheduled events that act on a direction.
 std::string wiring_of(const DirectionSettings& settings) {
   std::string text;
-  for (const ScheduledEvent& cue : settings.cues) {
+  for (const ScheduledEvent& scheduled : settings.scheduled_events) {
     for (const std::uint64_t number :
-         {std::uint64_t{cue.trigger.direction}, std::uint64_t{cue.trigger.number},
-          cue.value.value_or(unbounded), static_cast<std::uint64_t>(cue.at.value_or(Duration(-1)).count()),
-          static_cast<std::uint64_t>(cue.rewind),
-          static_cast<std::uint64_t>(cue.change.values.return_delay.count())})
+         {std::uint64_t{scheduled.trigger.direction}, std::uint64_t{scheduled.trigger.number},
+          scheduled.value.value_or(unbounded),
+          static_cast<std::uint64_t>(scheduled.at.value_or(Duration(-1)).count()),
+          static_cast<std::uint64_t>(scheduled.rewind),
+          static_cast<std::uint64_t>(scheduled.change.values.return_delay.count())})
       text += std::to_string(number) + ' ';
-    text += fingerprint_of(cue.change);
+    text += fingerprint_of(scheduled.change);
   }
   return text;
 }
@@ -36,8 +37,8 @@ bool may_hold_more(const DirectionSettings& before, const DirectionSettings& aft
 }
 
 std::vector<std::string> new_advice(const LinkDirection& before, const LinkDirection& after) {
-  std::vector<std::string> advice = advice_on(after);
-  const std::vector<std::string> known = advice_on(before);
+  std::vector<std::string> advice = lint_warnings(after);
+  const std::vector<std::string> known = lint_warnings(before);
   std::erase_if(advice, [&](const std::string& line) { return std::ranges::count(known, line) != 0; });
   return advice;
 }
@@ -64,7 +65,7 @@ void LiveLinks::begin() {
 Duration LiveLinks::catch_up() {
   std::vector<std::pair<std::uint32_t, Conditions>> changing;
   for (const DirectionSettings& settings : settings_) {
-    if (!settings.cues.empty()) changing.emplace_back(settings.index, Conditions{});
+    if (!settings.scheduled_events.empty()) changing.emplace_back(settings.index, Conditions{});
   }
   Duration elapsed(-1);
   WorkerSet& worker_set = emulator_.worker_set();
@@ -97,7 +98,7 @@ std::vector<Conditions> LiveLinks::keys() {
 Topology LiveLinks::saved() {
   const std::scoped_lock lock(mutex_);
   const Duration now = catch_up();
-  return from_then_on(topology_, now);
+  return without_past_events(topology_, now);
 }
 
 void LiveLinks::refuse_if_journalled(bool replaces_patterns) const {
@@ -162,7 +163,7 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
       outcome.directions.push_back(index);
     } else if (before.shaping.return_delay == next.shaping.return_delay &&
                before.shaping.placed_round_trip == next.shaping.placed_round_trip &&
-               before.deferred_stay == next.deferred_stay) {
+               before.deferred_delay == next.deferred_delay) {
       continue;
     }
     own.settings = next;
@@ -178,7 +179,7 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
   WorkerSet& worker_set = emulator_.worker_set();
   const std::vector<std::uint64_t> memory =
       emulator_.resources().make_room(topology_, settings_, revisions, worker_set);
-  if (lab_ != nullptr && holds_more) lab_->suit_buffers(revision.topology, settings);
+  if (lab_ != nullptr && holds_more) lab_->grow_tcp_buffers(revision.topology, settings);
   std::map<std::uint32_t, std::vector<PatternUse>> patterns;
   for (const std::uint32_t index : revision.new_patterns) {
     if (emulator_.probe_injector(index) != nullptr) patterns[index] = settings[index].shaping.patterns;

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "model/revising.h"
+#include "model/topology_revision.h"
 #include "runtime/control/change_history.h"
 #include "runtime/emulator/emulator.h"
 

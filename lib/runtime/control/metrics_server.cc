@@ -1,5 +1,7 @@
 #include "runtime/control/metrics_server.h"
 
+#include <fmt/format.h>
+
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -11,7 +13,6 @@
 #include <deque>
 #include <thread>
 
-#include <fmt/format.h>
 #include "core/error.h"
 #include "core/units.h"
 

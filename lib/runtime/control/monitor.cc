@@ -11,7 +11,7 @@ Monitor::Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links)
     : topology_(topology),
       emulator_(emulator),
       links_(links),
-      older_{machine_time(), std::vector<LaneState>(2 * topology.links.size()),
+      older_{machine_time(), std::vector<DirectionCounters>(2 * topology.links.size()),
              std::vector(2 * topology.links.size(), std::make_shared<const Histogram>())},
       newer_(older_) {}
 
@@ -76,7 +76,7 @@ LiveStats Monitor::stats() {
       },
       16);
   emulator_.judge(stats.totals, topology_);
-  for (const std::string& fault : faults_) stats.totals.spoil(fault);
+  for (const std::string& fault : faults_) stats.totals.invalidate(fault);
   return stats;
 }
 

@@ -24,7 +24,7 @@ class Monitor {
  private:
   struct Sample {
     Time time;
-    std::vector<LaneState> lanes;
+    std::vector<DirectionCounters> lanes;
     // A direction that has sent nothing since the previous sample shares that sample's histogram.
     std::vector<std::shared_ptr<const Histogram>> lateness;
   };

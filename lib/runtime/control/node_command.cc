@@ -1,7 +1,9 @@
 #include "runtime/control/node_command.h"
 
 #include <fmt/format.h>
+
 #include <csignal>
+
 #include "core/process/child_process.h"
 #include "core/rpc/registry.h"
 #include "core/stop_signal.h"
@@ -42,9 +44,9 @@ int run_in_node(RpcClient client, const std::string& node, std::vector<std::stri
   std::string hosts;
   {
     RpcClient network = std::move(client);
-    const Json entrance = network.call("enter", {{"node", node}});
-    if (entrance.at("vm") == true) return exec_in_guest(network.descriptors().at(0), node, command);
-    hosts = entrance.at("hosts");
+    const Json node_handles = network.call("enter", {{"node", node}});
+    if (node_handles.at("vm") == true) return exec_in_guest(network.descriptors().at(0), node, command);
+    hosts = node_handles.at("hosts");
     namespaces = std::move(network.descriptors());
     setenv(socket_variable, network.path().c_str(), 1);
   }

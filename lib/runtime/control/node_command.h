@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+
 #include "core/rpc/client.h"
 
 namespace linksmith::inline control {

@@ -1,11 +1,11 @@
 #include "runtime/control/running_network.h"
 
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <algorithm>
 #include <csignal>
 
-#include <fmt/format.h>
 #include "runtime/control/control_methods.h"
 
 namespace linksmith::inline control {
@@ -17,7 +17,7 @@ std::unique_ptr<MetricsServer> take_metrics_port(const std::optional<Placed<std:
 }
 
 // Sets the environment so that child commands can find the control socket and the linksmith executable.
-void introduce(const Registration& registration) {
+void export_environment(const Registration& registration) {
   setenv(socket_variable, registration.socket().c_str(), 1);
   std::error_code unknown;
   const std::string folder = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
@@ -46,7 +46,7 @@ JournalOptions beside(const WorkerPlan& workers, JournalOptions options, const T
 }
 
 std::unique_ptr<Lab> start_lab(const LabPlan& plan, const PortPlan& ports, const Registration& registration) {
-  introduce(registration);
+  export_environment(registration);
   return needs_lab(plan.topology) ? std::make_unique<Lab>(plan, ports.settings(plan.topology)) : nullptr;
 }
 
@@ -78,7 +78,7 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
   }
   // Start commands may need the network before it is ready.
   bool has_services =
-      std::ranges::any_of(topology_.described,
+      std::ranges::any_of(topology_.node_settings,
                           [](const Node& node) { return !node.start.empty() || node.ready; }) ||
       !lab_plan_.machines.empty();
   if (options.examine) {
@@ -109,7 +109,7 @@ std::vector<std::string> RunningNetwork::warnings() const {
   return all;
 }
 
-std::vector<std::string> RunningNetwork::whereabouts() const {
+std::vector<std::string> RunningNetwork::output_locations() const {
   std::vector<std::string> lines;
   if (!lab_plan_.logged().empty())
     lines.push_back("the output of the nodes' start commands is in " + lab_plan_.logs.string());
@@ -117,7 +117,7 @@ std::vector<std::string> RunningNetwork::whereabouts() const {
   return lines;
 }
 
-bool RunningNetwork::goes_on(Time now) {
+bool RunningNetwork::keep_running(Time now) {
   monitor_.tick(now);
   if (lab_ && !lab_plan_.logged().empty() && now >= next_service_check_) {
     next_service_check_ = now + std::chrono::milliseconds(500);
@@ -147,12 +147,12 @@ RunResult RunningNetwork::stop() {
   result.warnings.insert(result.warnings.end(), added.begin(), added.end());
   captures_.reset();
   links_.add_history(result);
-  if (result.change_count != 0) result.ended_as = links_.latest();
+  if (result.change_count != 0) result.final_topology = links_.latest();
   if (lab_) {
     try {
-      for (std::string& warning : lab_->warnings()) result.spoil(std::move(warning));
+      for (std::string& warning : lab_->warnings()) result.invalidate(std::move(warning));
     } catch (const Error& error) {
-      result.spoil(error.what());
+      result.invalidate(error.what());
     }
   }
   lab_.reset();

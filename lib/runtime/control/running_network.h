@@ -39,14 +39,14 @@ class RunningNetwork : Immovable {
   Time began() const noexcept { return links_.began(); }
   // Start-up messages for the user: warnings, and the locations of the logs and metrics.
   std::vector<std::string> warnings() const;
-  std::vector<std::string> whereabouts() const;
+  std::vector<std::string> output_locations() const;
   // One warning for each start command that has failed so far.
   std::vector<std::string> service_warnings() { return lab_ ? lab_->warnings() : std::vector<std::string>{}; }
   // The PID of the lab's process, a child that is not part of the user's command. 0 if there is no lab.
   pid_t own_child() const noexcept { return lab_ ? lab_->process() : 0; }
 
   // Call it often. Returns false once a client has asked for a stop, or the lab has died.
-  bool goes_on(Time now);
+  bool keep_running(Time now);
   // Call this often too. Returns the ports' carrier changes since the last call.
   std::vector<std::string> news(Time now) { return emulator_.carriers().tick(now); }
   LiveStats stats() { return monitor_.stats(); }

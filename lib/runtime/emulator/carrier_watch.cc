@@ -1,20 +1,21 @@
 #include "runtime/emulator/carrier_watch.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <thread>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "core/stop_signal.h"
 
 namespace linksmith::inline emulator {
 
 void wait_for_carriers(std::span<Port* const> ports) {
-  const Time end = machine_time() + link_up_patience;
+  const Time end = machine_time() + link_up_timeout;
   for (int look = 1; !std::ranges::all_of(ports, &Port::connected) && machine_time() < end; ++look) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     throw_if_stopped();
-    if (look % 50 == 0) std::ranges::for_each(ports, &Port::call_again);
+    if (look % 50 == 0) std::ranges::for_each(ports, &Port::reconnect);
   }
 }
 
@@ -51,7 +52,7 @@ CarrierWatch::CarrierWatch(const Topology& topology, const PortPlan& plan,
   }
   for (const auto& [direction, watched] : by_direction) {
     watched->partner = by_direction.at(direction ^ 1U);
-    watched->is_news = true;
+    watched->reports_changes = true;
   }
 }
 
@@ -69,11 +70,11 @@ std::vector<std::string> CarrierWatch::tick(Time now) {
 
 void CarrierWatch::look_at(Watched& watched, Time now, std::vector<std::string>& news) {
   const bool up = watched.port->connected();
-  if (!up && now < watched.excused_until) return;
-  watched.excused_until = {};
+  if (!up && now < watched.training_until) return;
+  watched.training_until = {};
   if (std::exchange(watched.up, up) != up) {
     watched.losses += up ? 0 : 1;
-    if (watched.is_news)
+    if (watched.reports_changes)
       watched.damper.tell(watched.name + (up ? " has a carrier" : " has lost its carrier"), now, news);
   }
   Watched* const partner = watched.partner;
@@ -83,7 +84,7 @@ void CarrierWatch::look_at(Watched& watched, Time now, std::vector<std::string>&
   if (!partner->port->set_carrier(up)) return;
   partner->held_down = !up;
   partner->up = false;
-  partner->excused_until = now + link_up_patience;
+  partner->training_until = now + link_up_timeout;
   partner->damper.tell(
       fmt::format("the carrier of {} is {} to match", partner->name, up ? "raised" : "dropped"), now, news);
 }

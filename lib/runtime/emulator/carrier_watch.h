@@ -14,7 +14,7 @@
 namespace linksmith::inline emulator {
 
 // 10GBASE-T can take ten seconds to train.
-inline constexpr Duration link_up_patience = std::chrono::seconds(15);
+inline constexpr Duration link_up_timeout = std::chrono::seconds(15);
 
 // Returns once every port has a carrier, or after link_up_timeout.
 void wait_for_carriers(std::span<Port* const> ports);
@@ -40,10 +40,10 @@ class CarrierWatch {
     Port* port;
     std::string name;
     bool up;
-    bool is_news;  // whether to report changes; they are routine on a virtual device
+    bool reports_changes;  // whether to report changes; they are routine on a virtual device
     Watched* partner = nullptr;
     bool held_down = false;
-    Time excused_until{};  // until then, a link that was just raised may still be training
+    Time training_until{};  // until then, a link that was just raised may still be training
     std::uint64_t losses = 0;
     FlapDamper damper{};
   };

@@ -1,8 +1,9 @@
 #include "runtime/emulator/emulator.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "core/units.h"
 #include "runtime/emulator/routes.h"
@@ -15,7 +16,7 @@ ResourceNeeds needs_of(const PortPlan& plan, const WorkerPlan& workers, bool has
                        const EmulatorOptions& options) {
   ResourceNeeds needs = plan.needs(workers);
   needs.verbose = options.verbose;
-  needs.is_frugal = options.shares_machine;
+  needs.saves_memory = options.shares_machine;
   if (has_lab && std::ranges::max(needs.port_mbufs) == 0) needs.most_offered = fastest_lab_rate;
   return needs;
 }
@@ -25,7 +26,7 @@ void advise_on_nic(Port& port, const PortPlan::NamedPort& named, const Topology&
   if (!port.connected()) {
     warnings.push_back(fmt::format(
         "{} has no link after {}; check its cable and the other end. It is used as soon as it has one",
-        named.name.device, to_text(link_up_patience)));
+        named.name.device, to_text(link_up_timeout)));
   }
   const std::optional<BitRate> speed = port.speed();
   for (const std::uint32_t in : named.directions) {
@@ -46,7 +47,7 @@ Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> sett
       options_(options),
       routes_(routes_for(topology, std::move(settings))),
       resources_(topology.dataplane, routes_, needs_of(plan, workers, lab != nullptr, options)),
-      inlets_(routes_.size()),
+      rx_endpoints_(routes_.size()),
       warnings_(plan.advice(topology)) {
   warnings_.insert(warnings_.end(), workers.warnings.begin(), workers.warnings.end());
   open_ports(lab);
@@ -55,7 +56,7 @@ Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> sett
   const std::vector<ThreadConfig> configs = thread_configs(*worker_set_);
   for (std::uint32_t number = 0; number < worker_set_->size(); ++number) {
     const WorkerPlacement& placement = workers.placements[number];
-    placings_.push_back(
+    worker_results_.push_back(
         {configs[number].wake_descriptors.empty() ? std::optional(placement.cpu) : std::nullopt,
          resources_.mbufs(number).numa_node(), placement.directions});
     if (options.probe_interval)
@@ -72,7 +73,7 @@ Emulator::~Emulator() {
 }
 
 void Emulator::open_ports(Lab* lab) {
-  ports_ = plan_.open(resources_, workers_, inlets_);
+  ports_ = plan_.open(resources_, workers_, rx_endpoints_);
   for (std::uint32_t number = 0; lab != nullptr && number < workers_.placements.size(); ++number) {
     std::optional<std::span<const std::uint32_t>> channels;
     if (workers_.placements.size() > 1) channels = workers_.placements[number].directions;
@@ -86,7 +87,7 @@ void Emulator::join(const Topology& topology, std::span<Route> routes) const {
   join_routes(
       topology,
       [&](std::uint32_t end, std::uint32_t direction) {
-        if (inlets_[end].port != nullptr) return inlets_[end];
+        if (rx_endpoints_[end].port != nullptr) return rx_endpoints_[end];
         return Endpoint{ports_[plan_.ports().size() + workers_.worker_of[direction]].get(), end};
       },
       routes);
@@ -116,7 +117,9 @@ std::unique_ptr<WorkerSet> Emulator::make_scratch_workers(const Topology& topolo
   return resources_.make_worker_set(routes);
 }
 
-bool Emulator::is_lab_crowded() const noexcept { return std::ranges::any_of(ports_, &Port::crowded); }
+bool Emulator::is_lab_backlogged() const noexcept {
+  return std::ranges::any_of(ports_, &Port::is_backlogged);
+}
 
 void Emulator::discard_waiting() noexcept {
   for (std::size_t i = 0; i < ports_.size(); ++i) {
@@ -151,11 +154,11 @@ void Emulator::add_probe_figures(RunResult& result) {
   for (DirectionResult& direction : result.directions) {
     worker_set_->run_on(worker_set_->number_of(direction.index),
                         [&](Time) { watch = probe_injector(direction.index)->watch(direction.index); });
-    const ProbeFigures& probes = direction.probes.emplace(watch.figures(alpha));
+    const ProbeStats& probes = direction.probes.emplace(watch.figures(alpha));
     if (probes.loss_is_off) {
       result.warnings.push_back(fmt::format("{}: probes show a loss of {}, and the topology says {}",
-                                            direction.name.text(), rounded_share(*probes.loss),
-                                            rounded_share(probes.expected_loss)));
+                                            direction.name.text(), rounded_percent(*probes.loss),
+                                            rounded_percent(probes.expected_loss)));
     }
     if (probes.latency_is_off && probes.latency) {
       result.warnings.push_back(fmt::format("{}: probes show a latency of {}, and the topology says {}",
@@ -198,10 +201,10 @@ void Emulator::add_port_figures(RunResult& result) {
   for (std::size_t i = 0; i < named.size(); ++i) {
     const PortLosses& losses = losses_[i].total();
     const PortResult& port =
-        result.ports.emplace_back(PortResult{named[i].name.device, losses, ports_[i]->strays(),
+        result.ports.emplace_back(PortResult{named[i].name.device, losses, ports_[i]->unknown_vlan_frames(),
                                              named[i].directions.size() > 1, carriers_->losses(i)});
     if (named[i].is_nic() && port.carrier_losses != 0)
-      result.spoil(fmt::format(
+      result.invalidate(fmt::format(
           "{} lost its carrier during the run, and no count has the packets that were on its cable then",
           port.name));
     if (port.shared) continue;
@@ -217,34 +220,34 @@ void Emulator::add_port_figures(RunResult& result) {
 }
 
 void Emulator::judge(RunResult& result, const Topology& topology) {
-  result.workers = placings_;
+  result.workers = worker_results_;
   add_port_figures(result);
-  judge_run(result, topology);
+  check_run_validity(result, topology);
   if (!probe_injectors_.empty()) add_probe_figures(result);
   if (!options_.lateness || result.directions.empty()) return;
   const std::vector<LatenessLimit> limits = lateness_limits(result, topology, *options_.lateness);
-  judge_lateness(result, limits);
+  check_lateness(result, limits);
   judge_waits(result, std::ranges::min(limits, {}, [](const LatenessLimit& limit) {
                         return limit.most.max;
                       }).most.max);
 }
 
 void Emulator::judge_waits(RunResult& result, Duration allowed) const {
-  UnseenWaits longest;
+  RxRingWaits longest;
   for (std::uint32_t number = 0; number < worker_set_->size(); ++number) {
     worker_set_->run_on(number, [&](Time) {
-      const UnseenWaits waits = (*worker_set_)[number].unseen_waits();
+      const RxRingWaits waits = (*worker_set_)[number].rx_ring_waits();
       longest = {std::max(longest.pause, waits.pause), std::max(longest.backlog, waits.backlog)};
     });
   }
   if (longest.pause > allowed) {
-    result.spoil(
+    result.invalidate(
         fmt::format("the emulator ran late: it did not look at its ports for {}; give the worker an idle "
                     "CPU with --cores, or accept it with --max-lateness",
                     rounded_time(to_seconds(longest.pause))));
   }
   if (longest.backlog > allowed + longest.pause) {
-    result.spoil(fmt::format(
+    result.invalidate(fmt::format(
         "the emulator was overloaded: for {} on end a port had more than it could take, so frames were "
         "delayed or held back before their link; offer less traffic, or use more --workers",
         rounded_time(to_seconds(longest.backlog))));
@@ -264,7 +267,8 @@ RunResult Emulator::stop(const Topology& topology, Time began) {
   result.lateness = lateness_in(lateness);
   for (std::size_t i = 0; i < plan_.ports().size(); ++i) {
     if (ports_[i]->went_down())
-      result.spoil(fmt::format("{} went down or was removed during the run", plan_.ports()[i].name.device));
+      result.invalidate(
+          fmt::format("{} went down or was removed during the run", plan_.ports()[i].name.device));
   }
   result.memory = resources_.memory_use(*worker_set_);
   judge(result, topology);

@@ -26,7 +26,7 @@ struct EmulatorOptions {
   std::function<void(std::string_view)> tell = [](std::string_view) {};  // progress messages
   // Set when many labs share a machine. The workers then never spin, and little memory is prefaulted.
   bool shares_machine = false;
-  unsigned lab_ring_slots = usual_ring_slots;
+  unsigned lab_ring_slots = default_ring_slots;
 };
 
 // Forwards from start() until stop(). The plans, `lab` and the taps of `settings` must outlive it.
@@ -53,7 +53,7 @@ class Emulator {
   // journal, patterns or random streams. Call it before start(). `topology` may differ only in its events.
   std::unique_ptr<WorkerSet> make_scratch_workers(const Topology& topology);
   std::vector<ThreadConfig> thread_configs(const WorkerSet& worker_set) const;
-  bool is_lab_crowded() const noexcept;
+  bool is_lab_backlogged() const noexcept;
   // The total number of frames that the ports dropped on receive.
   std::uint64_t missed() const { return frames_missed_by(ports_); }
   // Drains the ports, and excludes their losses so far from the result. Call it only while no worker runs.
@@ -84,11 +84,11 @@ class Emulator {
   std::vector<Route> routes_;
   Resources resources_;
   std::vector<std::unique_ptr<Port>> ports_;  // the plan's ports, then one lab port per worker
-  std::vector<Endpoint> inlets_;              // by direction; `port` is null for a lab interface
+  std::vector<Endpoint> rx_endpoints_;        // by direction; `port` is null for a lab interface
   std::vector<LossTally> losses_;             // by port
   std::optional<CarrierWatch> carriers_;
   std::vector<std::string> warnings_;
-  std::vector<WorkerResult> placings_;
+  std::vector<WorkerResult> worker_results_;
   std::unique_ptr<WorkerSet> worker_set_;
   std::deque<ProbeInjector> probe_injectors_;
 };

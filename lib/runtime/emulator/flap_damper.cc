@@ -1,6 +1,7 @@
 #include "runtime/emulator/flap_damper.h"
 
 #include <fmt/format.h>
+
 #include <utility>
 
 namespace linksmith::inline emulator {

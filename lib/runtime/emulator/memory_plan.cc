@@ -1,9 +1,10 @@
 #include "runtime/emulator/memory_plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/format.h>
 #include "core/units.h"
 #include "link/memory_need.h"
 
@@ -21,24 +22,24 @@ MemoryPlan split(std::uint64_t budget, std::uint64_t footprint) {
 
 std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t room) {
   std::uint64_t tables = 0;
-  for (const Route& route : routes) tables += Envelope(route.settings).tables();
+  for (const Route& route : routes) tables += WorstCase(route.settings).tables();
   if (tables <= room) return room - tables;
   throw RunError(fmt::format(
       "the patterns' tables of connections need {}, and this machine can give {}; lower max_flows",
       rounded_bytes(tables), rounded_bytes(room)));
 }
 
-std::optional<std::uint64_t> need_of(const Route& route,
-                                     Envelope::DefaultQueue queue = Envelope::DefaultQueue::sure_part) {
-  return Envelope(route.settings, queue)
+std::optional<std::uint64_t> need_of(
+    const Route& route, WorstCase::DefaultQueue queue = WorstCase::DefaultQueue::guaranteed_part) {
+  return WorstCase(route.settings, queue)
       .memory_need(static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu())));
 }
 
 // The memory needed if a default queue fills completely. Such a queue stops growing when only an eighth of
 // the pool is free, hence the extra seventh.
-std::uint64_t wish_of(const Route& route) {
+std::uint64_t full_need_of(const Route& route) {
   const std::uint64_t need = need_of(route).value_or(0);
-  const std::uint64_t whole = need_of(route, Envelope::DefaultQueue::whole).value_or(0);
+  const std::uint64_t whole = need_of(route, WorstCase::DefaultQueue::whole).value_or(0);
   return whole == need ? need : whole + whole / 7;
 }
 
@@ -50,34 +51,36 @@ std::uint64_t link_need(std::span<const Route> routes) {
   return need;
 }
 
-std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route> routes,
-                                  std::span<const WorkerPlacement> placements) {
+std::vector<MemoryPlan> split_among_workers(const MemoryPlan& plan, std::span<const Route> routes,
+                                            std::span<const WorkerPlacement> placements) {
   if (placements.size() == 1) return {plan};
   std::vector<std::uint64_t> needs(placements.size());
   std::vector<bool> without_rate(placements.size());
-  std::uint64_t wishes = 0;
-  for (const Route& route : routes) wishes += wish_of(route);
+  std::uint64_t full_needs = 0;
+  for (const Route& route : routes) full_needs += full_need_of(route);
   for (std::size_t i = 0; i < placements.size(); ++i) {
     for (const std::uint32_t index : placements[i].directions) {
-      needs[i] += wishes <= plan.chunk_bytes ? wish_of(routes[index]) : need_of(routes[index]).value_or(0);
+      needs[i] +=
+          full_needs <= plan.chunk_bytes ? full_need_of(routes[index]) : need_of(routes[index]).value_or(0);
       without_rate[i] = without_rate[i] || !need_of(routes[index]);
     }
   }
   const std::uint64_t total = std::accumulate(needs.begin(), needs.end(), std::uint64_t{0});
-  const auto hungry = static_cast<std::uint64_t>(std::ranges::count(without_rate, true));
-  const bool enough = total + hungry * least_chunk_bytes <= plan.chunk_bytes;
+  const auto unlimited_workers = static_cast<std::uint64_t>(std::ranges::count(without_rate, true));
+  const bool enough = total + unlimited_workers * least_chunk_bytes <= plan.chunk_bytes;
   // If memory is short, a tenth of it is divided equally, so that no worker is left with nothing.
   const std::uint64_t for_needs = enough ? total : plan.chunk_bytes / 10 * 9;
-  const std::uint64_t hunger = enough ? 0 : budget_without_rate;
-  const bool to_all = hungry == 0 || !enough;
+  const std::uint64_t unlimited_need = enough ? 0 : budget_without_rate;
+  const bool to_all = unlimited_workers == 0 || !enough;
   std::vector<MemoryPlan> parts;
   for (std::size_t i = 0; i < placements.size(); ++i) {
-    auto bytes = static_cast<std::uint64_t>(Wide{needs[i] + (without_rate[i] ? hunger : 0)} * for_needs /
-                                            std::max<std::uint64_t>(total + hungry * hunger, 1));
+    auto bytes =
+        static_cast<std::uint64_t>(Uint128{needs[i] + (without_rate[i] ? unlimited_need : 0)} * for_needs /
+                                   std::max<std::uint64_t>(total + unlimited_workers * unlimited_need, 1));
     if (to_all || without_rate[i])
-      bytes += (plan.chunk_bytes - for_needs) / (to_all ? placements.size() : hungry);
+      bytes += (plan.chunk_bytes - for_needs) / (to_all ? placements.size() : unlimited_workers);
     const auto part_of = [&](std::uint64_t whole) {
-      return static_cast<std::uint64_t>(Wide{whole} * bytes / plan.chunk_bytes);
+      return static_cast<std::uint64_t>(Uint128{whole} * bytes / plan.chunk_bytes);
     };
     parts.push_back({bytes, static_cast<std::uint32_t>(part_of(plan.held_mbufs)), part_of(plan.budget)});
   }
@@ -102,10 +105,10 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
     const std::uint64_t link = link_need(routes.subspan(first, 2));
     for (const Route& route : routes.subspan(first, 2)) {
       const auto longest = static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu()));
-      const std::optional<std::uint64_t> frames = Envelope(route.settings).frames_held(longest);
+      const std::optional<std::uint64_t> frames = WorstCase(route.settings).frames_held(longest);
       any_without_rate = any_without_rate || !frames;
       held += frames.value_or(0);
-      total += wish_of(route);
+      total += full_need_of(route);
     }
     if (link > most) {
       throw RunError(

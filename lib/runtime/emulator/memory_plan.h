@@ -35,7 +35,7 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
 
 // Splits the plan among the workers. Each gets what its directions need, plus a share of the surplus. If some
 // workers have a direction with a delay but no rate limit, the surplus goes only to them.
-std::vector<MemoryPlan> share_out(const MemoryPlan& plan, std::span<const Route> routes,
-                                  std::span<const WorkerPlacement> placements);
+std::vector<MemoryPlan> split_among_workers(const MemoryPlan& plan, std::span<const Route> routes,
+                                            std::span<const WorkerPlacement> placements);
 
 }  // namespace linksmith::inline emulator

@@ -1,11 +1,11 @@
 #include "runtime/emulator/port_plan.h"
 
+#include <fmt/format.h>
 #include <net/if.h>
 
 #include <algorithm>
 #include <set>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "core/units.h"
 #include "io/port/device_port.h"
@@ -76,7 +76,7 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
 }
 
 bool PortPlan::NamedPort::goes_through_kernel() const {
-  return interface || sits_on_interface(name) || name.device.starts_with("net_tap");
+  return interface || wraps_kernel_interface(name) || name.device.starts_with("net_tap");
 }
 
 std::optional<unsigned> PortPlan::NamedPort::numa_node() const {
@@ -84,12 +84,12 @@ std::optional<unsigned> PortPlan::NamedPort::numa_node() const {
 }
 
 WorkerPlan PortPlan::plan_workers(const Topology& topology, Polling polling) const {
-  Site site{chosen_cpus(topology.dataplane), polling == Polling::busy, {}, numa_nodes_of_cpus()};
+  CpuLayout cpu_layout{chosen_cpus(topology.dataplane), polling == Polling::busy, {}, numa_nodes_of_cpus()};
   for (const NamedPort& port : ports_) {
-    site.spins = site.spins || !port.interface;
-    if (const auto node = port.numa_node()) site.port_nodes[port.name.device] = *node;
+    cpu_layout.spins = cpu_layout.spins || !port.interface;
+    if (const auto node = port.numa_node()) cpu_layout.port_nodes[port.name.device] = *node;
   }
-  return linksmith::plan_workers(topology, settings(topology), site);
+  return linksmith::plan_workers(topology, settings(topology), cpu_layout);
 }
 
 ResourceNeeds PortPlan::needs(WorkerPlan workers) const {
@@ -113,7 +113,7 @@ std::vector<std::string> PortPlan::advice(const Topology& topology) const {
   for (const NamedPort& port : ports_) {
     BitRate fastest{};
     for (const std::uint32_t in : port.goes_through_kernel() ? port.directions : std::vector<std::uint32_t>{})
-      fastest = std::max({fastest, Envelope(all[in]).top_rate(), Envelope(all[in ^ 1U]).top_rate()});
+      fastest = std::max({fastest, WorstCase(all[in]).top_rate(), WorstCase(all[in ^ 1U]).top_rate()});
     if (fastest <= kernel_rate) continue;
     advice.push_back(fmt::format(
         "{} goes through the kernel, which carries about {} of full-size frames and far less of small "
@@ -124,13 +124,13 @@ std::vector<std::string> PortPlan::advice(const Topology& topology) const {
 }
 
 std::vector<std::unique_ptr<Port>> PortPlan::open(Resources& resources, const WorkerPlan& workers,
-                                                  std::span<Endpoint> inlets) const {
+                                                  std::span<Endpoint> rx_endpoints) const {
   std::vector<std::unique_ptr<Port>> opened;
   for (const NamedPort& named : ports_) {
     const MbufPool& pool = resources.mbufs(workers.worker_of[named.directions.front()]);
     opened.push_back(at_place(named.place, [&] { return open(named, resources.eal(), pool); }));
     for (std::uint32_t channel = 0; channel < named.directions.size(); ++channel)
-      inlets[named.directions[channel]] = {opened.back().get(), channel};
+      rx_endpoints[named.directions[channel]] = {opened.back().get(), channel};
   }
   return opened;
 }

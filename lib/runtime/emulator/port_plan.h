@@ -55,7 +55,7 @@ class PortPlan {
   // Opens the ports in the order of ports(), without starting them. Fills in `rx_endpoints` for each
   // direction that enters at a port.
   std::vector<std::unique_ptr<Port>> open(Resources& resources, const WorkerPlan& workers,
-                                          std::span<Endpoint> inlets) const;
+                                          std::span<Endpoint> rx_endpoints) const;
   // Starts the ports that open() returned. Ignores any further ports at the end of `opened`.
   void start(std::span<const std::unique_ptr<Port>> opened) const;
 

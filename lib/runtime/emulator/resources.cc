@@ -1,12 +1,12 @@
 #include "runtime/emulator/resources.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include <fmt/ranges.h>
 #include "core/machine.h"
 #include "core/units.h"
 #include "link/memory_need.h"
@@ -30,14 +30,14 @@ MemoryLimits limits_for(const DataplaneOptions& options, const ResourceNeeds& ne
                       MbufPool::footprint(longest)};
   // Lab traffic needs few held mbufs: packing a frame is cheap compared with the kernel's work on it.
   if (needs.most_offered.limited()) limits.most_held_bytes = 32 * mebibyte;
-  if (needs.is_frugal) limits.most_held_bytes = mebibyte;
+  if (needs.saves_memory) limits.most_held_bytes = mebibyte;
   return limits;
 }
 
 std::uint64_t likely_use(std::span<const Route> routes, BitRate most_offered) {
   if (!most_offered.limited()) return unbounded;
   Duration longest{};
-  for (const Route& route : routes) longest = std::max(longest, Envelope(route.settings).longest_stay());
+  for (const Route& route : routes) longest = std::max(longest, WorstCase(route.settings).longest_latency());
   return std::min(16 * mebibyte + bytes_in(most_offered, longest), 128 * mebibyte);
 }
 
@@ -64,9 +64,9 @@ class NearCpu : Immovable {
     std::vector<unsigned> near = before_;
     std::erase_if(near, [&](unsigned other) { return nodes[other] != nodes[cpu]; });
     if (near.empty()) near = {cpu};
-    confine_thread(near);
+    set_thread_affinity(near);
   }
-  ~NearCpu() { confine_thread(before_); }
+  ~NearCpu() { set_thread_affinity(before_); }
 
  private:
   std::vector<unsigned> before_ = allowed_cpus();
@@ -111,11 +111,11 @@ Resources::Resources(const DataplaneOptions& options, std::span<const Route> rou
       longest_frame_(longest_frame_on(routes)),
       limits_(limits_for(options, needs, longest_frame_)),
       plan_(plan_memory(routes, limits_)),
-      to_touch_(needs.is_frugal ? 2 * mebibyte : likely_use(routes, needs.most_offered)),
+      to_touch_(needs.saves_memory ? 2 * mebibyte : likely_use(routes, needs.most_offered)),
       touches_all_(!needs.most_offered.limited()),
       eal_({workers_.placements[0].cpu, dpdk_bytes(needs, plan_.held_mbufs, longest_frame_),
             needs.pci_devices, options.eal.value_or(Placed<std::vector<std::string>>{}), needs.verbose}) {
-  const std::vector<MemoryPlan> parts = share_out(plan_, routes, workers_.placements);
+  const std::vector<MemoryPlan> parts = split_among_workers(plan_, routes, workers_.placements);
   const std::uint64_t spare = unmapped_address_space() - std::min(unmapped_address_space(), plan_.budget);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const NearCpu near(workers_.placements[i].cpu);
@@ -168,10 +168,11 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
     DirectionSettings& settings = routes[index].settings = revisions[i].settings;
     // Frames stay in order, so new frames may wait as long as the frames already in flight.
     if (in_flight[i] != 0)
-      settings.shaping.delay +=
-          std::max(Envelope(before[index]).longest_stay() - Envelope(settings).longest_stay(), Duration());
+      settings.shaping.delay += std::max(
+          WorstCase(before[index]).longest_latency() - WorstCase(settings).longest_latency(), Duration());
   }
-  const std::vector<MemoryPlan> parts = share_out(plan_memory(routes, limits_), routes, workers_.placements);
+  const std::vector<MemoryPlan> parts =
+      split_among_workers(plan_memory(routes, limits_), routes, workers_.placements);
   if (limits_.given) require_room(topology, routes_for(topology, before), routes, revisions);
   std::vector<std::uint64_t> wanted;
   std::uint64_t more = 0;

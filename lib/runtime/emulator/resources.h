@@ -31,7 +31,7 @@ struct ResourceNeeds {
   // The highest rate that the ports can deliver, if known. Only the memory that it likely needs is
   // prefaulted.
   BitRate most_offered{};
-  bool is_frugal = false;  // prefault almost nothing, and pack nearly all frames
+  bool saves_memory = false;  // prefault almost nothing, and pack nearly all frames
 };
 
 class Resources {

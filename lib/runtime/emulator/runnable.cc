@@ -1,6 +1,7 @@
 #include "runtime/emulator/runnable.h"
 
 #include <fmt/format.h>
+
 #include "core/units.h"
 #include "io/port/eal.h"
 #include "model/wiring.h"
@@ -20,8 +21,8 @@ void check_runnable(const Topology& topology) {
   check_lab(topology, lay_out(topology), mtus);
   if (topology.dataplane.eal) check_eal_arguments(*topology.dataplane.eal);
 
-  const Site ample{topology.dataplane.cores ? topology.dataplane.cores->value : std::vector<unsigned>(1),
-                   false};
+  const CpuLayout ample{topology.dataplane.cores ? topology.dataplane.cores->value : std::vector<unsigned>(1),
+                        false};
   plan_workers(topology, settings, ample);
 
   if (topology.dataplane.memory) return;

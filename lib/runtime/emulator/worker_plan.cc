@@ -1,10 +1,11 @@
 #include "runtime/emulator/worker_plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 #include <set>
 
-#include <fmt/format.h>
 #include "core/units.h"
 #include "link/memory_need.h"
 #include "model/topology/port_name.h"
@@ -13,7 +14,7 @@
 namespace linksmith::inline emulator {
 namespace {
 
-struct Tie {
+struct Colocation {
   std::uint32_t one;
   std::uint32_t other;
   std::string what;  // what the two directions share, for messages
@@ -24,11 +25,12 @@ std::string device_at(const Topology& topology, std::uint32_t direction) {
   return port ? parse_port_name(port->value).device : "";
 }
 
-std::vector<Tie> ties_in(const Topology& topology, std::span<const DirectionSettings> settings) {
-  std::vector<Tie> ties;
+std::vector<Colocation> colocations_in(const Topology& topology,
+                                       std::span<const DirectionSettings> settings) {
+  std::vector<Colocation> colocations;
   std::map<std::string, std::uint32_t> first_users;
   const auto share = [&](std::uint32_t index, const std::string& what) {
-    ties.push_back({first_users.emplace(what, index).first->second, index, what});
+    colocations.push_back({first_users.emplace(what, index).first->second, index, what});
   };
   for (const DirectionSettings& own : settings) {
     if (const Link& link = topology.links[own.index / 2]; link.in_lan)
@@ -37,16 +39,16 @@ std::vector<Tie> ties_in(const Topology& topology, std::span<const DirectionSett
       share(own.index, "the way in at " + device);
       share(own.index ^ 1U, "the way out at " + device);
     }
-    for (const ScheduledEvent& cue : own.cues) {
-      if (!cue.at) ties.push_back({cue.trigger.direction, own.index, "a trigger"});
+    for (const ScheduledEvent& event : own.scheduled_events) {
+      if (!event.at) colocations.push_back({event.trigger.direction, own.index, "a trigger"});
     }
     for (const ClockStarter& starter : own.starters)
-      ties.push_back({starter.clock.direction, own.index, "a clock that has 'start: link'"});
+      colocations.push_back({starter.clock.direction, own.index, "a clock that has 'start: link'"});
   }
-  return ties;
+  return colocations;
 }
 
-std::string text_of(const Tie& tie, const Topology& topology) {
+std::string text_of(const Colocation& tie, const Topology& topology) {
   const std::vector<LinkDirection> directions = topology.directions();
   return fmt::format("{} and {} share {}, so they need the same worker", directions[tie.one].name().text(),
                      directions[tie.other].name().text(), tie.what);
@@ -95,12 +97,12 @@ class Groups {
 
 class Planner {
  public:
-  Planner(const Topology& topology, std::span<const DirectionSettings> settings, const Site& site)
-      : topology_(topology), settings_(settings), site_(site) {}
+  Planner(const Topology& topology, std::span<const DirectionSettings> settings, const CpuLayout& cpu_layout)
+      : topology_(topology), settings_(settings), cpu_layout_(cpu_layout) {}
 
   WorkerPlan plan() {
     Groups groups(topology_);
-    for (const Tie& tie : ties_in(topology_, settings_)) {
+    for (const Colocation& tie : colocations_in(topology_, settings_)) {
       if (!groups.join(tie.one, tie.other))
         throw InputError(topology_.links[tie.other / 2].place, text_of(tie, topology_));
     }
@@ -128,12 +130,12 @@ class Planner {
   }
 
   std::optional<unsigned> node_at(std::uint32_t direction) const {
-    const auto node = site_.port_nodes.find(device_at(topology_, direction));
-    return node == site_.port_nodes.end() ? std::nullopt : std::optional(node->second);
+    const auto node = cpu_layout_.port_nodes.find(device_at(topology_, direction));
+    return node == cpu_layout_.port_nodes.end() ? std::nullopt : std::optional(node->second);
   }
 
   double load_of(std::uint32_t direction) const {
-    const BitRate rate = Envelope(settings_[direction]).top_rate();
+    const BitRate rate = WorstCase(settings_[direction]).top_rate();
     return static_cast<double>((rate.limited() ? rate : fastest_rate).bits_per_second);
   }
 
@@ -142,7 +144,7 @@ class Planner {
     constexpr double sure_load = 10e9;
     const std::array<std::uint32_t, 2>& named = topology_.links[forward / 2].workers;
     return named[0] != named[1] || node_at(forward) != node_at(forward + 1) ||
-           (site_.spins && load_of(forward) + load_of(forward + 1) > sure_load);
+           (cpu_layout_.spins && load_of(forward) + load_of(forward + 1) > sure_load);
   }
 
   std::size_t count_for(const std::vector<Group>& groups) {
@@ -150,7 +152,7 @@ class Planner {
     const auto& asked = topology_.dataplane.workers;
     // A lab gets one worker by default, since it shares the machine with its nodes' programs and other labs.
     std::size_t count =
-        needs_lab(topology_) ? 1 : std::clamp<std::size_t>(site_.cpus.size() - 1, 1, most_workers);
+        needs_lab(topology_) ? 1 : std::clamp<std::size_t>(cpu_layout_.cpus.size() - 1, 1, most_workers);
     count = std::min<std::size_t>(asked ? asked->value : count, of_use);
     Place place = asked ? asked->place : Place{};
     for (const Link& link : topology_.links) {
@@ -171,9 +173,9 @@ class Planner {
           fmt::format("only {} of the {} workers can be used, since the directions cannot be divided further",
                       count, asked->value));
     }
-    if (site_.spins && count > site_.cpus.size()) {
+    if (cpu_layout_.spins && count > cpu_layout_.cpus.size()) {
       throw InputError(place, fmt::format("{} workers that spin need a CPU each, and this run has {}", count,
-                                          site_.cpus.size()));
+                                          cpu_layout_.cpus.size()));
     }
     return count;
   }
@@ -210,11 +212,11 @@ class Planner {
 
   // Assigns CPUs from the last one backwards. Workers with a NIC choose first, to get a CPU on its NUMA node.
   void choose_cpus() {
-    std::vector<unsigned> free(site_.cpus.rbegin(), site_.cpus.rend());
+    std::vector<unsigned> free(cpu_layout_.cpus.rbegin(), cpu_layout_.cpus.rend());
     std::vector<WorkerPlacement*> unplaced;
     for (WorkerPlacement& placement : plan_.placements) {
       const auto near = std::ranges::find_if(free, [&](unsigned cpu) {
-        return site_.cpu_nodes.contains(cpu) && site_.cpu_nodes.at(cpu) == placement.numa_node;
+        return cpu_layout_.cpu_nodes.contains(cpu) && cpu_layout_.cpu_nodes.at(cpu) == placement.numa_node;
       });
       if (near == free.end()) {
         unplaced.push_back(&placement);
@@ -225,8 +227,8 @@ class Planner {
     }
     for (std::size_t i = 0; i < unplaced.size(); ++i) {
       WorkerPlacement& placement = *unplaced[i];
-      placement.cpu = i < free.size() ? free[i] : site_.cpus.back();
-      if (!placement.numa_node || !site_.cpu_nodes.contains(placement.cpu)) continue;
+      placement.cpu = i < free.size() ? free[i] : cpu_layout_.cpus.back();
+      if (!placement.numa_node || !cpu_layout_.cpu_nodes.contains(placement.cpu)) continue;
       plan_.warnings.push_back(fmt::format(
           "the worker on CPU {} is slowed by a NIC on another NUMA node; add a CPU of node {} to --cores",
           placement.cpu, *placement.numa_node));
@@ -235,7 +237,7 @@ class Planner {
 
   const Topology& topology_;
   std::span<const DirectionSettings> settings_;
-  const Site& site_;
+  const CpuLayout& cpu_layout_;
   WorkerPlan plan_;
 };
 
@@ -250,7 +252,7 @@ WorkerPlan WorkerPlan::alone(std::size_t directions, unsigned cpu) {
 
 void WorkerPlan::require_fit(const Topology& topology, std::span<const DirectionSettings> settings) const {
   if (placements.size() == 1) return;
-  for (const Tie& tie : ties_in(topology, settings)) {
+  for (const Colocation& tie : colocations_in(topology, settings)) {
     if (worker_of[tie.one] == worker_of[tie.other]) continue;
     throw RunError("with this change, " + text_of(tie, topology) +
                    "; start the network again with it in the topology, or with --workers 1");
@@ -258,8 +260,8 @@ void WorkerPlan::require_fit(const Topology& topology, std::span<const Direction
 }
 
 WorkerPlan plan_workers(const Topology& topology, std::span<const DirectionSettings> settings,
-                        const Site& site) {
-  return Planner(topology, settings, site).plan();
+                        const CpuLayout& cpu_layout) {
+  return Planner(topology, settings, cpu_layout).plan();
 }
 
 }  // namespace linksmith::inline emulator

@@ -14,7 +14,7 @@
 namespace linksmith::inline emulator {
 
 // The CPUs that the workers may use, and the machine's NUMA layout.
-struct Site {
+struct CpuLayout {
   std::vector<unsigned> cpus;
   bool spins = true;                             // busy polling, so each worker needs its own CPU
   std::map<std::string, unsigned> port_nodes{};  // each device's NUMA node, where known
@@ -41,6 +41,6 @@ struct WorkerPlan {
 // Directions that share a port's queue, a switch, a trigger or a clock get the same worker. Throws an
 // InputError if the topology's assignment of workers is impossible.
 WorkerPlan plan_workers(const Topology& topology, std::span<const DirectionSettings> settings,
-                        const Site& site);
+                        const CpuLayout& cpu_layout);
 
 }  // namespace linksmith::inline emulator

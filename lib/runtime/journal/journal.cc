@@ -1,15 +1,16 @@
 #include "runtime/journal/journal.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "core/spelling.h"
 #include "io/capture/capture_file.h"
+#include "runtime/journal/async_sink.h"
 #include "runtime/journal/event_file.h"
 #include "runtime/journal/recording_checkpoints.h"
-#include "runtime/journal/relay.h"
 
 namespace linksmith::inline journal {
 namespace {
@@ -45,7 +46,7 @@ struct Journal::Stream : Immovable {
 
   std::string_view kind;
   std::unique_ptr<EventFile> file;
-  std::unique_ptr<Relay> relay;
+  std::unique_ptr<AsyncSink> async_sink;
 };
 
 struct Journal::Decisions {
@@ -54,7 +55,7 @@ struct Journal::Decisions {
   Recording recording;
   Recorder recorder;
   std::optional<RecordingCheckpoints> checkpoints;  // in a live run
-  std::unique_ptr<Relay> relay;
+  std::unique_ptr<AsyncSink> async_sink;
 };
 
 Journal::Journal(const Topology& topology, const JournalOptions& options, std::vector<fs::path> others)
@@ -72,15 +73,15 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     claim(decisions_->recording.topology_path(), others);
     if (live) {
       decisions_->checkpoints.emplace(decisions_->recording, decisions_->recorder, topology, options.cpus);
-      decisions_->relay = std::make_unique<Relay>(
-          *decisions_->checkpoints, [] {}, RelayPlan{64 * mebibyte, 0, true, options.cpus, workers});
+      decisions_->async_sink = std::make_unique<AsyncSink>(
+          *decisions_->checkpoints, [] {}, AsyncSinkConfig{64 * mebibyte, 0, true, options.cpus, workers});
     }
   }
   if (options.observer != nullptr) {
-    observed_ = std::make_unique<Relay>(
+    observed_ = std::make_unique<AsyncSink>(
         *options.observer, [] {},
-        RelayPlan{options.observer_ring_bytes, header_bytes, true, allowed_cpus(), workers,
-                  std::chrono::milliseconds(20)});
+        AsyncSinkConfig{options.observer_ring_bytes, header_bytes, true, allowed_cpus(), workers,
+                        std::chrono::milliseconds(20)});
   }
   const auto open = [&](std::string_view kind, const std::optional<fs::path>& path, bool is_log) -> Stream* {
     if (!path) return nullptr;
@@ -91,10 +92,10 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
         kind, is_log ? open_packet_log(*path, options.rotation, options.to_unix_time, topology)
                      : open_capture(*path, options.rotation, options.to_unix_time)));
     if (!live) return &stream;
-    const RelayPlan plan{32 * mebibyte, is_log ? header_bytes : longest_captured_frame, false, options.cpus,
-                         workers};
-    stream.relay = std::make_unique<Relay>(
-        *stream.file, [&stream] { stream.file->file().flush(); }, plan);
+    const AsyncSinkConfig plan{32 * mebibyte, is_log ? header_bytes : longest_captured_frame, false,
+                               options.cpus, workers};
+    stream.async_sink =
+        std::make_unique<AsyncSink>(*stream.file, [&stream] { stream.file->file().flush(); }, plan);
     return &stream;
   };
   Stream* const log = open("packet_log", options.packet_log, true);
@@ -104,14 +105,14 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     const std::size_t worker = workers == 1 ? 0 : options.worker_of[taps_.size()];
     const auto sink = [&](Stream* stream) -> EventSink* {
       if (stream == nullptr) return nullptr;
-      return live ? &stream->relay->inlet(worker) : stream->file.get();
+      return live ? &stream->async_sink->sink_for(worker) : stream->file.get();
     };
     Taps& taps = taps_.emplace_back();
     taps.log = sink(log);
-    if (decisions_) taps.decisions = live ? &decisions_->relay->inlet(worker) : &decisions_->recorder;
+    if (decisions_) taps.decisions = live ? &decisions_->async_sink->sink_for(worker) : &decisions_->recorder;
     taps.sent = sink(captured ? sent : nullptr);
     taps.taken_in = sink(captured ? taken_in : nullptr);
-    if (observed_) taps.log = taps.sent = taps.taken_in = taps.queued = &observed_->inlet(worker);
+    if (observed_) taps.log = taps.sent = taps.taken_in = taps.queued = &observed_->sink_for(worker);
   }
 }
 
@@ -119,26 +120,26 @@ Journal::~Journal() = default;
 
 void Journal::finish(RunResult& result) {
   for (const auto& stream : streams_) {
-    if (stream->relay) stream->file->file().give_up_at(machine_time() + std::chrono::seconds(1));
+    if (stream->async_sink) stream->file->file().give_up_at(machine_time() + std::chrono::seconds(1));
   }
   for (const auto& stream : streams_) {
-    const std::uint64_t overflow = stream->relay ? stream->relay->finish() : 0;
+    const std::uint64_t overflow = stream->async_sink ? stream->async_sink->finish() : 0;
     RotatingFile& file = stream->file->file();
     file.flush();
     result.outputs.push_back({stream->kind, file.path(), file.written(), overflow + file.lost()});
     if (overflow + file.lost() == 0 && file.failure().empty()) continue;
     result.lost_output = true;
-    result.spoil(fmt::format("{} lacks {} entries: {}", file.path().string(), overflow + file.lost(),
-                             file.failure().empty() ? "they came faster than they could be written"
-                                                    : "it could not be written: " + file.failure()));
+    result.invalidate(fmt::format("{} lacks {} entries: {}", file.path().string(), overflow + file.lost(),
+                                  file.failure().empty() ? "they came faster than they could be written"
+                                                         : "it could not be written: " + file.failure()));
   }
   if (decisions_) finish_recording(result);
   if (observed_ && observed_->finish() != 0)
-    result.spoil("packets came faster than they could be measured; set lower rates");
+    result.invalidate("packets came faster than they could be measured; set lower rates");
 }
 
 void Journal::finish_recording(RunResult& result) {
-  const std::uint64_t overflow = decisions_->relay ? decisions_->relay->finish() : 0;
+  const std::uint64_t overflow = decisions_->async_sink ? decisions_->async_sink->finish() : 0;
   decisions_->checkpoints.reset();
   Recorder& recorder = decisions_->recorder;
   OutputResult& output = result.outputs.emplace_back(OutputResult{
@@ -148,11 +149,11 @@ void Journal::finish_recording(RunResult& result) {
   } catch (const Error& error) {
     output.lost += std::exchange(output.written, 0);
     result.lost_output = true;
-    return result.spoil(fmt::format("the recording could not be saved: {}", error.what()));
+    return result.invalidate(fmt::format("the recording could not be saved: {}", error.what()));
   }
   if (output.lost == 0) return;
   result.lost_output = true;
-  result.spoil(fmt::format(
+  result.invalidate(fmt::format(
       "the recording repeats only the first {} of {} decisions, since the rest {}; record less traffic",
       output.written, output.written + output.lost,
       overflow != 0 ? "came faster than they could be kept" : "are over its limit"));

@@ -14,7 +14,7 @@
 
 namespace linksmith::inline journal {
 
-class Relay;
+class AsyncSink;
 
 struct JournalOptions {
   std::optional<std::filesystem::path> packet_log;
@@ -56,7 +56,7 @@ class Journal : Immovable {
   const Topology& topology_;
   std::vector<std::unique_ptr<Stream>> streams_;
   std::unique_ptr<Decisions> decisions_;
-  std::unique_ptr<Relay> observed_;
+  std::unique_ptr<AsyncSink> observed_;
   std::vector<Taps> taps_;
 };
 

@@ -1,10 +1,10 @@
 sources = files(
+  'async_sink.cc',
   'capture.cc',
   'journal.cc',
   'packet_log.cc',
   'recording.cc',
   'recording_checkpoints.cc',
-  'relay.cc',
   'rotating_file.cc',
 )
 uses = [

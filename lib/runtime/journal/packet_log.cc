@@ -29,12 +29,13 @@ Labels labels_of(const LinkDirection& direction) {
 }
 
 std::string_view cause_of(const Event& event) {
-  return event.deed == EventType::drop || event.deed == EventType::mark ? name_of(event.reason)
-                                                                        : name_of(event.deed, deed_names);
+  return event.type == EventType::drop || event.type == EventType::mark
+             ? name_of(event.reason)
+             : name_of(event.type, event_type_names);
 }
 
 std::string value_of(const Event& event) {
-  switch (event.deed) {
+  switch (event.type) {
     case EventType::delay:
       return value_json(Effect::delay, event.value);
     case EventType::jitter:
@@ -74,7 +75,7 @@ class PacketLog final : public EventFile {
         "\n",
         time / second, time % second, labels.direction, or_null(event.position),
         datagram ? '"' + to_text(datagram->flow) + '"' : "null", or_null(event.length), cause_of(event),
-        name_of(event.deed, deed_names), value_of(event), labels.patterns[event.pattern],
+        name_of(event.type, event_type_names), value_of(event), labels.patterns[event.pattern],
         labels.rules[event.rule]);
     file().add({line_.data(), line_.size()});
   }

@@ -1,21 +1,21 @@
 #include "runtime/journal/recording.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <map>
 
-#include <fmt/ranges.h>
 #include "core/files/output_file.h"
 #include "core/spelling.h"
 #include "link/memory_need.h"
 #include "model/pattern_files/pattern_file.h"
 #include "model/pattern_files/recipe_reader.h"
 #include "model/reader.h"
-#include "model/revising.h"
 #include "model/topology/keys.h"
 #include "model/topology/targets.h"
+#include "model/topology_revision.h"
 #include "model/wiring.h"
 #include "model/yaml_format/writers.h"
 
@@ -24,16 +24,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void remove_chance(Conditions& keys) {
+void remove_random_effects(Conditions& keys) {
   for (const effects::Descriptor& effect : effects::all()) {
-    if (effect.make_certain != nullptr) effect.make_certain(keys);
+    if (effect.remove_randomness != nullptr) effect.remove_randomness(keys);
   }
 }
 
 bool draws_anything(const Shaping& shaping) {
   bool draws = std::ranges::count(shaping.all_patterns(), Effect::loss_rate, &PatternUse::effect) != 0;
-  for_each_set_of_keys(shaping,
-                       [&](const Conditions& keys) { draws = draws || effects::demands_of(keys).draws; });
+  for_each_set_of_keys(
+      shaping, [&](const Conditions& keys) { draws = draws || effects::requirements_of(keys).draws; });
   return draws;
 }
 
@@ -46,7 +46,7 @@ class Rewriter {
       : topology_(topology), targets_(topology), folder_(std::move(folder)), lengths_(std::move(lengths)) {
     for (const InputDigest& input : topology.inputs()) inputs_.push_back(input.path);
     for (const DirectionSettings& settings : settings_for(topology))
-      drifts_.push_back(Envelope(settings).drifts());
+      drifts_.push_back(WorstCase(settings).drifts());
   }
 
   // topology.yaml is written last, so that it never refers to a missing file.
@@ -72,13 +72,13 @@ class Rewriter {
     for_each_set_of_keys(shaping, [&](Conditions& keys) { copy_trace(keys); });
     if (!lengths_.contains(index)) return;
     for (FlowRule& rule : shaping.flows) {
-      remove_chance(rule.change.values);
+      remove_random_effects(rule.change.values);
       // A rule with its own drifting distribution is not kept in order with the other rules. Marking its
       // `jitter` as set preserves that.
       if (shaping.jitter_drifts() && rule.change.sets("distribution") && !rule.change.sets("jitter"))
         rule.change.keys.push_back(effects::named("jitter").key());
     }
-    remove_chance(shaping);
+    remove_random_effects(shaping);
   }
 
   void rewrite_events() {
@@ -156,7 +156,7 @@ class Rewriter {
   std::vector<Action> as_recorded(const Action& action, std::vector<Target> targets) const {
     const auto is_recorded = [&](const Target& target) { return lengths_.contains(target.direction); };
     Action certain = action;
-    remove_chance(certain.change.values);
+    remove_random_effects(certain.change.values);
     if (std::ranges::all_of(targets, is_recorded)) return {certain};
     if (std::ranges::none_of(targets, is_recorded) ||
         fingerprint_of(certain.change) == fingerprint_of(action.change))
@@ -166,7 +166,7 @@ class Rewriter {
       Action& part = parts.emplace_back(action);
       part.link = topology_.links[target.direction / 2].id();
       part.sides = static_cast<Action::Sides>(target.direction % 2);
-      if (is_recorded(target)) remove_chance(target.change.values);
+      if (is_recorded(target)) remove_random_effects(target.change.values);
       part.change = std::move(target.change);
     }
     return parts;
@@ -178,7 +178,7 @@ class Rewriter {
     if (is_new) {
       Trace trace = *keys.trace;
       trace.source = write(fmt::format("given-{}.trace", traces_.size()),
-                           fmt::format("{}\n", fmt::join(trace.chances, "\n")));
+                           fmt::format("{}\n", fmt::join(trace.opportunities, "\n")));
       copy->second = std::make_shared<const Trace>(std::move(trace));
     }
     keys.trace = copy->second;
@@ -196,12 +196,12 @@ class Rewriter {
 
 }  // namespace
 
-void remove_chance(Topology& topology) {
+void remove_random_effects(Topology& topology) {
   for (Link& link : topology.links) {
     for (Shaping& shaping : link.directions)
-      for_each_set_of_keys(shaping, [](Conditions& keys) { remove_chance(keys); });
+      for_each_set_of_keys(shaping, [](Conditions& keys) { remove_random_effects(keys); });
   }
-  for (ScheduledChange& event : topology.events) remove_chance(event.action.change.values);
+  for (ScheduledChange& event : topology.events) remove_random_effects(event.action.change.values);
 }
 
 Recording::Recording(fs::path folder) : folder_(std::move(folder)) {

@@ -13,7 +13,7 @@ namespace linksmith::inline journal {
 
 // Removes the per-packet random effects (loss, duplication, corruption, reordering and jitter), also from
 // rules, events and triggers. Patterns are kept.
-void remove_chance(Topology& topology);
+void remove_random_effects(Topology& topology);
 
 class Recording : Immovable {
  public:

@@ -8,7 +8,7 @@ RecordingCheckpoints::RecordingCheckpoints(const Recording& recording, Recorder&
                                            const Topology& topology, std::vector<unsigned> cpus)
     : recorder_(recorder),
       thread_([this, &recording, topology, cpus = std::move(cpus)](const std::stop_token& stop) {
-        confine_thread(cpus);
+        set_thread_affinity(cpus);
         keep_saving(recording, topology, stop);
       }) {}
 

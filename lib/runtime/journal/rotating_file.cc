@@ -1,12 +1,12 @@
 #include "runtime/journal/rotating_file.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
-#include <fmt/format.h>
 #include "core/descriptor.h"
 #include "core/error.h"
 #include "core/files/output_file.h"
@@ -95,7 +95,7 @@ std::size_t RotatingFile::write_buffer() {
     } else if (errno != EAGAIN && errno != EINTR) {
       failure_ = system_message(errno);
     } else if (!await_writable(descriptor_.get(), std::chrono::milliseconds(200)) &&
-               (stop_signal() != 0 || machine_time() >= patience_ends_.load())) {
+               (stop_signal() != 0 || machine_time() >= deadline_.load())) {
       failure_ = "nothing was reading it";
     }
   }

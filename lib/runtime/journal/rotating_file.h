@@ -32,7 +32,7 @@ class RotatingFile : Immovable {
   void flush();
 
   // Sets the machine time after which writes stop waiting for a full pipe. Thread-safe.
-  void give_up_at(Time time) noexcept { patience_ends_ = time; }
+  void give_up_at(Time time) noexcept { deadline_ = time; }
 
   const std::filesystem::path& path() const noexcept { return path_; }
   std::uint64_t written() const noexcept { return written_; }
@@ -57,7 +57,7 @@ class RotatingFile : Immovable {
   std::uint64_t part_size_ = 0;  // in bytes, including the buffer
   std::string buffer_;
   std::vector<std::size_t> entry_ends_;  // offsets into the buffer
-  std::atomic<Time> patience_ends_ = never;
+  std::atomic<Time> deadline_ = never;
   std::uint64_t written_ = 0;
   std::uint64_t lost_ = 0;
   std::string failure_;

@@ -51,7 +51,7 @@ Descriptor build_node(const LabPlan& plan, const Layout::Host& host, std::span<c
                       std::uint64_t buffers, Netlink& hub) {
   Descriptor node = make_namespace();
   set_up_protocols(host.attachments.size() > 1, plan.layout.families > 1);
-  allow_tcp_buffers(buffers, host.described);
+  allow_tcp_buffers(buffers, host.node_settings);
   Netlink own;
   own.bring_up(loopback_index);
   const int bridge = plan.is_bridge(plan.layout.host_by_name.at(host.name)) ? own.add_bridge() : 0;
@@ -59,7 +59,7 @@ Descriptor build_node(const LabPlan& plan, const Layout::Host& host, std::span<c
     const Attachment& attachment = plan.layout.attachments[index];
     add_interface(plan, attachment, node.get(), hub, own);
     if (bridge != 0) own.enslave(node_interface(attachment), bridge);
-    if (attachment.outside) masquerade(attachment.name, host.described->dmz);
+    if (attachment.outside) masquerade(attachment.name, host.node_settings->dmz);
   }
   for (const IpRoute& route : routes)
     own.add_route(node_interface(plan.layout.attachments[route.out]), route.to, route.via);
@@ -74,23 +74,23 @@ LabNamespaces build_lab(const LabPlan& plan, std::span<const std::uint64_t> buff
   Netlink hub;
   const std::vector<std::vector<IpRoute>> routes = routes_of(plan.topology, plan.layout);
   for (std::size_t i = 0; i < routes.size(); ++i) {
-    if (!plan.is_inside[i]) continue;
+    if (!plan.is_namespace[i]) continue;
     const Layout::Host& host = plan.layout.hosts[i];
     try {
       namespaces.nodes[i] = build_node(plan, host, routes[i], buffers[i], hub);
     } catch (const RunError& error) {
       throw RunError(fmt::format("node '{}': {}", host.name, error.what()));
     }
-    if (host.described != nullptr) std::ranges::for_each(host.described->sysctls, apply_sysctl);
+    if (host.node_settings != nullptr) std::ranges::for_each(host.node_settings->sysctls, apply_sysctl);
   }
   checked(setns(namespaces.hub.get(), CLONE_NEWNET), "go back to the hub");
   return namespaces;
 }
 
-Visit::Visit(const LabNamespaces& namespaces, std::size_t host) : hub_(namespaces.hub.get()) {
+NetnsGuard::NetnsGuard(const LabNamespaces& namespaces, std::size_t host) : hub_(namespaces.hub.get()) {
   checked(setns(namespaces.nodes[host].get(), CLONE_NEWNET), "enter a node");
 }
 
-Visit::~Visit() { setns(hub_, CLONE_NEWNET); }
+NetnsGuard::~NetnsGuard() { setns(hub_, CLONE_NEWNET); }
 
 }  // namespace linksmith::inline lab

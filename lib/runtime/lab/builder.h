@@ -21,10 +21,10 @@ struct LabNamespaces {
 LabNamespaces build_lab(const LabPlan& plan, std::span<const std::uint64_t> buffers);
 
 // Moves the calling thread into a node's network namespace, and back to the hub at the end of the scope.
-class Visit : Immovable {
+class NetnsGuard : Immovable {
  public:
-  Visit(const LabNamespaces& namespaces, std::size_t host);
-  ~Visit();
+  NetnsGuard(const LabNamespaces& namespaces, std::size_t host);
+  ~NetnsGuard();
 
  private:
   int hub_;

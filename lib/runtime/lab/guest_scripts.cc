@@ -1,8 +1,8 @@
 #include "runtime/lab/guest_scripts.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include "runtime/lab/guest_shell.h"
 #include "runtime/lab/node_settings.h"
 #include "runtime/lab/paths.h"
@@ -33,7 +33,7 @@ std::string interface_lines(const LabPlan& plan, const Attachment& attachment) {
 
 std::string setup_script(const LabPlan& plan, std::uint32_t host, std::span<const IpRoute> routes) {
   const Layout::Host& own = plan.layout.hosts[host];
-  const Node& node = *own.described;
+  const Node& node = *own.node_settings;
   std::string script = "set -e\n" + sysctl_line("kernel.hostname", node.name.substr(0, 64));
   for (const auto& [name, value] : protocol_sysctls(own.attachments.size() > 1, plan.layout.families > 1))
     script += sysctl_line(name, value);

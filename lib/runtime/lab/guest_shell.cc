@@ -95,8 +95,8 @@ bool GuestShell::confirm(const std::string& line, Time deadline) {
   return read_until(fmt::format("@{:x}@", marks_), deadline, {});
 }
 
-void GuestShell::spell(std::string_view bytes, const std::string& before, const std::string& after,
-                       Time deadline) {
+void GuestShell::send_escaped(std::string_view bytes, const std::string& before, const std::string& after,
+                              Time deadline) {
   constexpr std::size_t longest_piece = 700;  // a shell's line editor may be limited to 1024 bytes
   while (!bytes.empty()) {
     std::string piece;
@@ -112,7 +112,7 @@ void GuestShell::spell(std::string_view bytes, const std::string& before, const 
 int GuestShell::run(std::string_view script, const Listener& listener, Time deadline) {
   if (!confirm(fmt::format("s=; [ -d {0} ] || mkdir -p {0}; cd {0}", guest_folder), deadline))
     give_up_on_shell();
-  spell(script, "s=$s", "", deadline);
+  send_escaped(script, "s=$s", "", deadline);
   const std::uint64_t mark = ++marks_;
   type(fmt::format("printf @''{0:x}@; (eval \"$(printf \"$s\")\") </dev/null 2>&1; printf @''{0:x}@$?@\n",
                    mark));
@@ -131,12 +131,11 @@ void GuestShell::copy(const std::filesystem::path& file, Time deadline) {
   const std::string bytes = read_input(file, largest);
   std::string complaint;
   const auto must = [&](const std::string& script) {
-    if (run(
-            script, [&](std::string_view text) { complaint += text; }, deadline) != 0)
+    if (run(script, [&](std::string_view text) { complaint += text; }, deadline) != 0)
       throw RunError(fmt::format("cannot copy {} into it: {}", file.string(), complaint));
   };
   must(": >.copy");
-  spell(bytes, "printf ", " >>.copy", deadline);
+  send_escaped(bytes, "printf ", " >>.copy", deadline);
   must(fmt::format("[ $(wc -c <.copy) = {} ] && chmod {} .copy && mv .copy {}", bytes.size(),
                    access(file.c_str(), X_OK) == 0 ? 755 : 644, shell_word("./" + file.filename().string())));
 }

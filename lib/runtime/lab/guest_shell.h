@@ -42,7 +42,8 @@ class GuestShell : Immovable {
   // Runs `line` followed by a command that prints a unique marker, and waits for the marker.
   bool confirm(const std::string& line, Time deadline);
   // Sends `bytes` in chunks. Each line is `before`, one chunk escaped as a printf format, and `after`.
-  void spell(std::string_view bytes, const std::string& before, const std::string& after, Time deadline);
+  void send_escaped(std::string_view bytes, const std::string& before, const std::string& after,
+                    Time deadline);
 
   int socket_;
   std::string unread_;

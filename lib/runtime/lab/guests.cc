@@ -29,7 +29,7 @@ Descriptor make_tap(std::optional<std::uint32_t> direction) {
   request.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR;
   checked(ioctl(tap.get(), TUNSETIFF, &request), "make a TAP");
   // The emulated link enforces the MTU, so the TAP accepts any size.
-  if (direction) Netlink().raise_tap(index, 0xffff - 32, Hub::tap_queue);
+  if (direction) Netlink().bring_up_tap(index, 0xffff - 32, Hub::tap_queue);
   return tap;
 }
 
@@ -65,7 +65,7 @@ Guests::Guests(const LabPlan& plan) : plan_(plan) {
   if (plan.machines.empty()) return;
   // The kernel picks the ifindex of a spare TAP, so create the TAPs with a fixed ifindex first.
   for (const auto& [host, command] : plan.machines) {
-    Guest& guest = guests_.emplace(host, Guest{plan.layout.hosts[host].described}).first->second;
+    Guest& guest = guests_.emplace(host, Guest{plan.layout.hosts[host].node_settings}).first->second;
     for (const std::uint32_t index : plan.layout.hosts[host].attachments)
       guest.taps.push_back(make_tap(plan.layout.attachments[index].direction));
   }
@@ -107,8 +107,8 @@ void Guests::start(std::uint32_t host, const QemuCommand& command) {
 }
 
 std::string Guests::end_of(const Guest& guest) const {
-  return fmt::format("{}: QEMU {}{}", guest.node->name, how_it_ended(guest.qemu_status.value_or(0)),
-                     last_words_in(plan_.log_of(*guest.node)));
+  return fmt::format("{}: QEMU {}{}", guest.node->name, exit_status_text(guest.qemu_status.value_or(0)),
+                     quote_log_tail(plan_.log_of(*guest.node)));
 }
 
 bool Guests::is_up(std::uint32_t host) const {
@@ -117,7 +117,7 @@ bool Guests::is_up(std::uint32_t host) const {
   if (guest.setup_status.value_or(0) == 0) return guest.setup_status.has_value();
   throw Error(
       ExitStatus::could_not_run, guest.node->place,
-      fmt::format("{} could not be set up{}", guest.node->name, last_words_in(plan_.log_of(*guest.node))));
+      fmt::format("{} could not be set up{}", guest.node->name, quote_log_tail(plan_.log_of(*guest.node))));
 }
 
 pid_t Guests::type(std::uint32_t host, const std::string& script, const std::filesystem::path& output) const {

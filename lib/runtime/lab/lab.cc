@@ -50,7 +50,7 @@ Lab::~Lab() {
 
 bool Lab::is_gone() { return init_->status().has_value(); }
 
-std::string Lab::hear(std::vector<Descriptor>& descriptors) {
+std::string Lab::receive_reply(std::vector<Descriptor>& descriptors) {
   std::string packet(64 * kibibyte, '\0');
   const ssize_t size = receive_with_descriptors(channel_.get(), packet, descriptors);
   InitStatus head{};
@@ -66,13 +66,13 @@ std::string Lab::ask(const InitRequest& request, std::vector<Descriptor>* descri
   const std::scoped_lock lock(channel_use_);
   send_with_descriptors(channel_.get(), {reinterpret_cast<const char*>(&request), sizeof request}, {});
   std::vector<Descriptor> none;
-  return hear(descriptors != nullptr ? *descriptors : none);
+  return receive_reply(descriptors != nullptr ? *descriptors : none);
 }
 
 Hub Lab::open_hub() {
   while (!await_readable(channel_.get(), std::chrono::milliseconds(50))) throw_if_stopped();
   std::vector<Descriptor> socket;
-  hear(socket);
+  receive_reply(socket);
   return {std::move(socket.at(0)), plan_.most_merged()};
 }
 
@@ -91,28 +91,28 @@ void Lab::begin(Time now) {
   ask({InitRequest::Kind::begin, 0, static_cast<std::uint64_t>(now.time_since_epoch().count())});
 }
 
-void Lab::suit_buffers(const Topology& topology, std::span<const DirectionSettings> settings) {
+void Lab::grow_tcp_buffers(const Topology& topology, std::span<const DirectionSettings> settings) {
   const std::vector<std::uint64_t> wanted = buffers_for(topology, plan_.layout, settings);
   for (std::size_t host = 0; host < wanted.size(); ++host) {
-    if (plan_.is_inside[host] && wanted[host] > buffers_[host])
+    if (plan_.is_namespace[host] && wanted[host] > buffers_[host])
       ask({InitRequest::Kind::buffers, host, buffers_[host] = wanted[host]});
   }
 }
 
-Lab::Entrance Lab::entrance_to(const std::string& node, bool with_hosts) {
+Lab::NodeHandles Lab::handles_of(const std::string& node, bool with_hosts) {
   const auto host = plan_.layout.host_by_name.find(node);
   if (host == plan_.layout.host_by_name.end())
     throw InputError(no_such("node", node, plan_.topology.nodes()));
   if (plan_.machines.contains(host->second)) {
-    if (!plan_.layout.hosts[host->second].described->machine->has_shell)
+    if (!plan_.layout.hosts[host->second].node_settings->machine->has_shell)
       throw InputError(fmt::format("'{}' is a virtual machine with 'shell: false'", node));
     return {{}, "", std::move(channels_of(host->second).shell)};
   }
-  if (!plan_.is_inside[host->second])
+  if (!plan_.is_namespace[host->second])
     throw InputError(fmt::format("'{}' has a port, so it is not a namespace of the lab", node));
-  Entrance entrance{{}, with_hosts ? hosts_file(plan_.topology, plan_.layout, host->second) : ""};
-  ask({InitRequest::Kind::namespaces, host->second}, &entrance.namespaces);
-  return entrance;
+  NodeHandles node_handles{{}, with_hosts ? hosts_file(plan_.topology, plan_.layout, host->second) : ""};
+  ask({InitRequest::Kind::namespaces, host->second}, &node_handles.namespaces);
+  return node_handles;
 }
 
 Lab::Channels Lab::channels_of(std::uint32_t host) {

@@ -32,14 +32,14 @@ class Lab : Immovable {
   // Starts the topology's `traffic` sources.
   void begin(Time now);
   // Call after a link change. Raises the TCP buffer limits to suit the new bandwidth-delay products.
-  void suit_buffers(const Topology& topology, std::span<const DirectionSettings> settings);
+  void grow_tcp_buffers(const Topology& topology, std::span<const DirectionSettings> settings);
 
-  struct Entrance {
+  struct NodeHandles {
     std::vector<Descriptor> namespaces;  // user, PID and network
     std::string hosts;
     Descriptor shell{};  // a VM has its shell's serial port in place of the other members
   };
-  Entrance entrance_to(const std::string& node, bool with_hosts);
+  NodeHandles handles_of(const std::string& node, bool with_hosts);
 
   struct Channels {
     Descriptor qmp;
@@ -61,7 +61,7 @@ class Lab : Immovable {
   pid_t process() const noexcept { return init_->id(); }
 
  private:
-  std::string hear(std::vector<Descriptor>& descriptors);
+  std::string receive_reply(std::vector<Descriptor>& descriptors);
   std::string ask(const InitRequest& request, std::vector<Descriptor>* descriptors = nullptr);
 
   const LabPlan& plan_;

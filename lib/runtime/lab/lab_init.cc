@@ -49,13 +49,14 @@ bool answer_with(int channel, Work work) {
   return head.status == 0;
 }
 
-void leave_the_host() {
+void enter_lab_namespaces() {
   if (enter_new_namespaces(CLONE_NEWNET | CLONE_NEWPID)) return;
   throw RunError(fmt::format(
       "a lab needs root, or the right to make user namespaces, which this user lacks ({}). Run it with sudo; "
       "or have root set "
       "the sysctls user.max_user_namespaces and user.max_net_namespaces above 0, and where they exist "
-      "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0. In place of the last, root can load the AppArmor profile that docs/installing.md describes. A container "
+      "kernel.unprivileged_userns_clone=1 and kernel.apparmor_restrict_unprivileged_userns=0. In place of "
+      "the last, root can load the AppArmor profile that docs/installing.md describes. A container "
       "needs --privileged",
       system_message(errno)));
 }
@@ -107,11 +108,11 @@ class LabInit {
     using enum InitRequest::Kind;
     Answer answer;
     if (request.kind == namespaces) {
-      const Visit visit(namespaces_, request.host);
+      const NetnsGuard netns_guard(namespaces_, request.host);
       for (const char* const kind : {"user", "pid", "net"})
         answer.descriptors.push_back(open_namespace(kind));
     } else if (request.kind == InitRequest::Kind::socket) {
-      const Visit visit(namespaces_, request.host);
+      const NetnsGuard netns_guard(namespaces_, request.host);
       answer.descriptors.emplace_back(
           checked(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket in a node"));
     } else if (request.kind == channels) {
@@ -120,8 +121,8 @@ class LabInit {
       answer.descriptors.push_back(open_packet_socket());
     } else if (request.kind == forget) {
       for (const Attachment& attachment : plan_.layout.attachments) {
-        if (!plan_.is_inside[attachment.node] || plan_.knows_neighbours[attachment.network]) continue;
-        const Visit visit(namespaces_, attachment.node);
+        if (!plan_.is_namespace[attachment.node] || plan_.knows_neighbours[attachment.network]) continue;
+        const NetnsGuard netns_guard(namespaces_, attachment.node);
         forget_neighbours();
       }
     } else if (request.kind == services) {
@@ -132,8 +133,8 @@ class LabInit {
         traffic_.run(Time(Duration(request.value)));
       }
     } else if (request.kind == buffers) {
-      const Visit visit(namespaces_, request.host);
-      allow_tcp_buffers(request.value, plan_.layout.hosts[request.host].described);
+      const NetnsGuard netns_guard(namespaces_, request.host);
+      allow_tcp_buffers(request.value, plan_.layout.hosts[request.host].node_settings);
     } else {
       for (const std::string& warning : services_.warnings()) answer.text += warning + '\n';
     }
@@ -166,7 +167,7 @@ int run_lab_init(const LabPlan& plan, std::span<const std::uint64_t> buffers, in
   }
   prctl(PR_SET_NAME, "linksmith-lab");
   try {
-    leave_the_host();
+    enter_lab_namespaces();
   } catch (const Error&) {
     answer_with(channel, []() -> Answer { throw; });
     return 1;

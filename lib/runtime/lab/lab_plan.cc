@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/decimal_value.h"
 #include "core/draw.h"
-#include "core/reading.h"
 #include "io/port/hub.h"
 
 namespace linksmith::inline lab {
@@ -19,12 +19,13 @@ bool has_port(const Topology& topology, const Attachment& attachment) {
 bool has_no_ports(const Topology& topology, const Layout& layout, const Layout::Host& host) {
   const auto is_ported = [&](std::uint32_t index) { return has_port(topology, layout.attachments[index]); };
   const auto with = std::ranges::find_if(host.attachments, is_ported);
-  if (const Node* const node = host.described;
-      node != nullptr && node->machine && node->machine->runs_already() != (with != host.attachments.end())) {
+  if (const Node* const node = host.node_settings;
+      node != nullptr && node->machine &&
+      node->machine->is_already_running() != (with != host.attachments.end())) {
     throw InputError(
         node->machine->place,
         fmt::format(
-            fmt::runtime(node->machine->runs_already()
+            fmt::runtime(node->machine->is_already_running()
                              ? "'{}' runs already, so each of its links needs the port that leads to it"
                              : "'{}' has a port, so linksmith does not start it; name its 'qmp' socket"),
             host.name));
@@ -39,7 +40,7 @@ bool has_no_ports(const Topology& topology, const Layout& layout, const Layout::
                     "each link, or is a namespace, with none",
                     host.name, link.name, layout.networks[layout.attachments[*with].network].name));
   }
-  if (const Node* const node = host.described;
+  if (const Node* const node = host.node_settings;
       node != nullptr &&
       (node->nat || !node->sysctls.empty() || !node->start.empty() || node->ready || !node->routes.empty())) {
     throw InputError(
@@ -91,7 +92,7 @@ void check_host_names(LabPlan& plan) {
 }  // namespace
 
 bool needs_lab(const Topology& topology) {
-  return std::ranges::count(topology.described, true, &Node::alone) != 0 ||
+  return std::ranges::count(topology.node_settings, true, &Node::alone) != 0 ||
          std::ranges::any_of(topology.links, [](const Link& link) {
            return !link.ports[0] || (!link.in_lan && !link.ports[1]);
          });
@@ -104,7 +105,7 @@ void check_lab(const Topology& topology, const Layout& layout, std::span<const I
   for (const TrafficSource& source : topology.traffic) {
     for (const std::string& end : {source.from, source.to}) {
       const std::uint32_t host = layout.host_by_name.at(end);
-      const Node* const node = layout.hosts[host].described;
+      const Node* const node = layout.hosts[host].node_settings;
       if (is_made[host] && (node == nullptr || !node->machine)) continue;
       throw InputError(source.place, fmt::format("'{}' {}, so linksmith cannot send or take in traffic there",
                                                  end, is_made[host] ? "is a virtual machine" : "has a port"));
@@ -121,20 +122,20 @@ void check_lab(const Topology& topology, const Layout& layout, std::span<const I
 }
 
 LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs,
-                 std::optional<Excerpt> its_excerpt)
+                 std::optional<NodeSubset> its_subset)
     : topology(std::move(its_topology)),
       mtus(std::move(its_mtus)),
       logs(std::move(its_logs)),
-      excerpt(std::move(its_excerpt)) {
+      subset(std::move(its_subset)) {
   check_lab(topology, layout, mtus);
   for (std::uint32_t index = 0; index < layout.hosts.size(); ++index) {
     const Layout::Host& host = layout.hosts[index];
     const bool is_made =
-        has_no_ports(topology, layout, host) && (!excerpt || excerpt->nodes.contains(host.name));
-    const bool is_machine = host.described != nullptr && host.described->machine;
-    is_inside.push_back(is_made && !is_machine);
+        has_no_ports(topology, layout, host) && (!subset || subset->nodes.contains(host.name));
+    const bool is_machine = host.node_settings != nullptr && host.node_settings->machine;
+    is_namespace.push_back(is_made && !is_machine);
     if (is_clone(index))
-      machines.emplace(index, excerpt->clones.at(host.name));
+      machines.emplace(index, subset->clones.at(host.name));
     else if (is_made && is_machine)
       machines.emplace(index, qemu_command(*this, index));
   }
@@ -144,7 +145,7 @@ LabPlan::LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std:
   const auto is_router = [](const Layout::Host& host) { return host.attachments.size() > 1; };
   const auto may_route = [](const Node& node) { return !node.routes.empty() || !node.start.empty(); };
   if (topology.routing == Routing::none && std::ranges::any_of(layout.hosts, is_router) &&
-      std::ranges::none_of(topology.described, may_route))
+      std::ranges::none_of(topology.node_settings, may_route))
     warnings.emplace_back(
         "there are no routes, so nodes reach only their neighbours; for routes, add '$ns rtproto Static' to "
         "a script, or 'routing: static' to YAML");
@@ -161,7 +162,7 @@ MacAddress planned_hardware_address(const Layout& layout, const Attachment& atta
 
 std::vector<const Node*> LabPlan::logged() const {
   std::vector<const Node*> nodes;
-  for (const Node& node : topology.described) {
+  for (const Node& node : topology.node_settings) {
     if (makes(layout.host_by_name.at(node.name)) && (!node.start.empty() || node.machine))
       nodes.push_back(&node);
   }
@@ -172,7 +173,7 @@ std::vector<std::uint32_t> LabPlan::most_merged() const {
   std::vector<std::uint32_t> most(mtus.size(), 1);
   for (const Attachment& attachment : layout.attachments) {
     const Layout::Host& host = layout.hosts[attachment.node];
-    if (host.described != nullptr && (!host.described->gro || host.described->machine)) continue;
+    if (host.node_settings != nullptr && (!host.node_settings->gro || host.node_settings->machine)) continue;
     // A router would have to segment a merged packet that exceeds its interface's GSO limit.
     const std::uint32_t mtu = mtus[attachment.direction].most;
     most[attachment.direction] = host.attachments.size() > 1 ? Hub::most_segments(mtu) : 0xffff / mtu;

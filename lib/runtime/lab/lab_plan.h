@@ -33,7 +33,7 @@ inline int node_interface(const Attachment& attachment) {
 MacAddress planned_hardware_address(const Layout& layout, const Attachment& attachment);
 
 // Selects the nodes for a lab that creates only part of a topology.
-struct Excerpt {
+struct NodeSubset {
   std::set<std::string> nodes;
   std::map<std::string, QemuCommand> clones;  // VMs that await their saved state, and need no setup
   std::set<std::string> bridges;              // nodes that bridge their two interfaces
@@ -42,14 +42,14 @@ struct Excerpt {
 struct LabPlan : Immovable {
   // Throws as check_lab() does, and for a machine whose files are missing.
   LabPlan(Topology its_topology, std::vector<InterfaceMtu> its_mtus, std::filesystem::path its_logs,
-          std::optional<Excerpt> its_excerpt = std::nullopt);
+          std::optional<NodeSubset> its_subset = std::nullopt);
 
-  bool makes(std::uint32_t host) const { return is_inside[host] || machines.contains(host); }
+  bool makes(std::uint32_t host) const { return is_namespace[host] || machines.contains(host); }
   bool is_clone(std::uint32_t host) const {
-    return excerpt && excerpt->clones.contains(layout.hosts[host].name);
+    return subset && subset->clones.contains(layout.hosts[host].name);
   }
   bool is_bridge(std::uint32_t host) const {
-    return excerpt && excerpt->bridges.contains(layout.hosts[host].name);
+    return subset && subset->bridges.contains(layout.hosts[host].name);
   }
   // The nodes that have a log.
   std::vector<const Node*> logged() const;
@@ -65,9 +65,9 @@ struct LabPlan : Immovable {
   const Layout layout = lay_out(topology);
   const std::vector<InterfaceMtu> mtus;
   const std::filesystem::path logs;
-  const std::optional<Excerpt> excerpt;
+  const std::optional<NodeSubset> subset;
   std::map<std::uint32_t, QemuCommand> machines;  // by host: the VMs that the lab starts
-  std::vector<bool> is_inside;                    // by host: whether it is a namespace
+  std::vector<bool> is_namespace;                 // by host: whether it is a namespace
   std::vector<bool> knows_neighbours;  // by network: whether its nodes get static ARP and NDP entries
   std::vector<std::string> warnings;
 };

@@ -81,7 +81,7 @@ void Netlink::bring_up(int interface) {
   checked(send(), "bring an interface up");
 }
 
-void Netlink::raise_tap(int interface, std::uint32_t mtu, std::uint32_t queue) {
+void Netlink::bring_up_tap(int interface, std::uint32_t mtu, std::uint32_t queue) {
   begin(RTM_NEWLINK, 0, ifinfomsg{AF_UNSPEC, 0, 0, interface, IFF_UP, IFF_UP});
   mnl_attr_put_u32(message_, IFLA_MTU, mtu);
   mnl_attr_put_u32(message_, IFLA_TXQLEN, queue);

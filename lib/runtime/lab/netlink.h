@@ -33,7 +33,7 @@ class Netlink {
                 std::uint32_t segments);
   void bring_up(int interface);
   // Brings a TAP up, with a txqueuelen of `queue` frames.
-  void raise_tap(int interface, std::uint32_t mtu, std::uint32_t queue);
+  void bring_up_tap(int interface, std::uint32_t mtu, std::uint32_t queue);
   // Returns the bridge's ifindex.
   int add_bridge();
   void enslave(int interface, int bridge);

@@ -16,8 +16,8 @@ namespace linksmith::inline lab {
 namespace {
 
 bool is_same_file(const Descriptor& a, const Descriptor& b) {
-  struct stat first {};
-  struct stat second {};
+  struct stat first{};
+  struct stat second{};
   return fstat(a.get(), &first) == 0 && fstat(b.get(), &second) == 0 && first.st_ino == second.st_ino;
 }
 

@@ -188,7 +188,7 @@ std::string hosts_file(const Topology& topology, const Layout& layout, std::uint
   }
   for (const Attachment* const nat : nearest) {
     const Node* const node =
-        nat != nullptr && nat->outside && nat->node != host ? layout.hosts[nat->node].described : nullptr;
+        nat != nullptr && nat->outside && nat->node != host ? layout.hosts[nat->node].node_settings : nullptr;
     if (node == nullptr || !node->dmz) continue;
     if (const auto behind = host_at.extract(*node->dmz)) {
       add(nat->address(0), layout.hosts[behind.mapped()].name);
@@ -209,9 +209,10 @@ std::string hosts_file(const Topology& topology, const Layout& layout, std::uint
 }
 
 Capacity::Capacity(const DirectionSettings& settings) {
-  const Envelope envelope(settings);
-  rate = envelope.top_rate().limited() ? std::min(envelope.top_rate(), fastest_lab_rate) : fastest_lab_rate;
-  delay = envelope.longest_stay();
+  const WorstCase worst_case(settings);
+  rate =
+      worst_case.top_rate().limited() ? std::min(worst_case.top_rate(), fastest_lab_rate) : fastest_lab_rate;
+  delay = worst_case.longest_latency();
   const QueueSize queue = settings.shaping.queue_at(rate);
   queue_bytes = queue.amount * (queue.unit == QueueSize::Unit::packets ? settings.largest_mtu() : 1);
 }

@@ -1,13 +1,14 @@
 #include "runtime/lab/qemu_command.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <fmt/ranges.h>
-#include "runtime/lab/lab_plan.h"
+#include <algorithm>
 #include <fstream>
 #include <iterator>
-#include <algorithm>
+
+#include "runtime/lab/lab_plan.h"
 
 namespace linksmith::inline lab {
 namespace {
@@ -16,7 +17,8 @@ namespace {
 std::string why_no_kvm() {
   std::ifstream cpus("/proc/cpuinfo");
   const auto is_extension = [](const std::string& flag) { return flag == "vmx" || flag == "svm"; };
-  if (std::none_of(std::istream_iterator<std::string>(cpus), {}, is_extension)) return "this CPU offers neither VT-x nor AMD-V";
+  if (std::none_of(std::istream_iterator<std::string>(cpus), {}, is_extension))
+    return "this CPU offers neither VT-x nor AMD-V";
   return access("/dev/kvm", R_OK | W_OK) == 0 ? "" : "/dev/kvm cannot be opened: " + system_message(errno);
 }
 
@@ -48,7 +50,7 @@ std::string qemu_value(const std::string& text) {
 }
 
 QemuCommand qemu_command(const LabPlan& plan, std::uint32_t host) {
-  const Node& node = *plan.layout.hosts[host].described;
+  const Node& node = *plan.layout.hosts[host].node_settings;
   const Machine& machine = *node.machine;
   QemuCommand command{{"qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none"},
                       node.directory};

@@ -30,11 +30,11 @@ pid_t Services::start(const Node& node) const {
 }
 
 bool Services::listens(const Node& node, std::uint16_t port) const {
-  const Visit visit(namespaces_, host_of(node));
+  const NetnsGuard netns_guard(namespaces_, host_of(node));
   return something_listens(port);
 }
 
-std::string Services::lacks(const Node& node, Time now) {
+std::string Services::unmet_condition(const Node& node, Time now) {
   if (!node.ready) return "";
   const Readiness& ready = *node.ready;
   std::string unheard = fmt::format("nothing listens on port {}", ready.port.value_or(0));
@@ -52,8 +52,8 @@ std::string Services::lacks(const Node& node, Time now) {
                      check_status_ ? fmt::format("ends with status {}", *check_status_) : "has not ended");
 }
 
-std::string Services::last_words(const Node& node) const {
-  return node.start.empty() && !node.machine ? "" : last_words_in(plan_.log_of(node));
+std::string Services::log_tail(const Node& node) const {
+  return node.start.empty() && !node.machine ? "" : quote_log_tail(plan_.log_of(node));
 }
 
 int Services::status_of(const Started& started) const {
@@ -62,8 +62,8 @@ int Services::status_of(const Started& started) const {
 }
 
 bool Services::advance(Time now) {
-  for (; turn_ < plan_.topology.described.size(); ++turn_, deadline_ = std::nullopt) {
-    const Node& node = plan_.topology.described[turn_];
+  for (; turn_ < plan_.topology.node_settings.size(); ++turn_, deadline_ = std::nullopt) {
+    const Node& node = plan_.topology.node_settings[turn_];
     if (!plan_.makes(host_of(node)) || plan_.is_clone(host_of(node))) continue;
     if (node.machine && !guests_.is_up(host_of(node))) return false;
     if (!deadline_) {
@@ -74,16 +74,16 @@ bool Services::advance(Time now) {
     }
     // A guest's start command has not begun until the child that types it has exited.
     if (node.machine && process_ != 0 && !started_.at(process_).status) return false;
-    const std::string lack = lacks(node, now);
+    const std::string lack = unmet_condition(node, now);
     if (lack.empty()) continue;
     // A command that exits with 0 may have started a daemon, so keep waiting.
     const int status = status_of(started_.at(process_));
     if (status == 0 && now < *deadline_) return false;
     throw Error(ExitStatus::could_not_run, node.place,
                 status != 0 ? fmt::format("{}: '{}' ended with status {} before it was ready{}", node.name,
-                                          node.start[0], status, last_words(node))
+                                          node.start[0], status, log_tail(node))
                             : fmt::format("{} is not ready after {}: {}{}", node.name,
-                                          to_text(node.ready->timeout), lack, last_words(node)));
+                                          to_text(node.ready->timeout), lack, log_tail(node)));
   }
   return true;
 }
@@ -101,7 +101,7 @@ std::vector<std::string> Services::warnings() const {
     const int status = status_of(started);
     if (status == 0 || lines.size() >= most_listed) continue;
     lines.push_back(fmt::format("{}: '{}' ended with status {}{}", started.node->name, started.node->start[0],
-                                status, last_words(*started.node)));
+                                status, log_tail(*started.node)));
   }
   return lines;
 }

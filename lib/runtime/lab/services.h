@@ -41,9 +41,9 @@ class Services {
   int status_of(const Started& started) const;
   std::uint32_t host_of(const Node& node) const { return plan_.layout.host_by_name.at(node.name); }
   // Describes the readiness condition that the node has not met yet. Empty if the node is ready.
-  std::string lacks(const Node& node, Time now);
+  std::string unmet_condition(const Node& node, Time now);
   bool listens(const Node& node, std::uint16_t port) const;
-  std::string last_words(const Node& node) const;
+  std::string log_tail(const Node& node) const;
 
   const LabPlan& plan_;
   const LabNamespaces& namespaces_;

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/decimal_value.h"
 #include "core/process/child_process.h"
-#include "core/reading.h"
 #include "runtime/lab/guest_scripts.h"
 
 namespace linksmith::inline lab {
@@ -69,7 +69,7 @@ std::string log_text(const std::filesystem::path& log, std::streamoff most) {
   return text;
 }
 
-std::string last_words_in(const std::filesystem::path& log) {
+std::string quote_log_tail(const std::filesystem::path& log) {
   std::string last;
   std::istringstream lines(log_text(log, 1000));
   for (std::string line; std::getline(lines, line);) {

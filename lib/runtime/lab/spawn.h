@@ -22,6 +22,6 @@ pid_t spawn_work(const std::filesystem::path& output, const std::function<int()>
 // Returns at most the last `most` bytes of the log.
 std::string log_text(const std::filesystem::path& log, std::streamoff most);
 // Quotes the log's last line for an error message, as in "; its log, a.log, ends: no such file".
-std::string last_words_in(const std::filesystem::path& log);
+std::string quote_log_tail(const std::filesystem::path& log);
 
 }  // namespace linksmith::inline lab

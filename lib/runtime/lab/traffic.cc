@@ -36,14 +36,14 @@ Traffic::Traffic(const LabPlan& plan, const LabNamespaces& namespaces) {
         {}};
     socklen_t size = sizeof(sockaddr_in);
     {
-      const Visit visit(namespaces, to);
+      const NetnsGuard netns_guard(namespaces, to);
       Descriptor& bound = source.tcp ? flow.listener : flow.sink;
       bound = inet_socket(source.tcp);
       checked(bind(bound.get(), address, size), "open a sink for traffic");
       checked(source.tcp ? listen(bound.get(), 1) : 0, "open a sink for traffic");
       checked(getsockname(bound.get(), address, &size), "open a sink for traffic");
     }
-    const Visit visit(namespaces, from);
+    const NetnsGuard netns_guard(namespaces, from);
     if (target == nullptr || connect(inet_socket(false).get(), address, size) != 0) {
       throw InputError(source.place,
                        fmt::format("'{}' has no route to '{}'; give it one, or ask for static routing",

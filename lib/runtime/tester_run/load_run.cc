@@ -57,11 +57,11 @@ LoadResult run_load(const Topology& topology, const LoadPlan& plan, bool verbose
     follow_load(plan, shared, progress);
     missed = last.losses().missed - missed;
   }
-  const SenderFigures sending = sender ? sender->figures() : SenderFigures{};
+  const SenderStats sending = sender ? sender->figures() : SenderStats{};
   LoadResult result;
   if (sender) std::tie(result.sent, result.paused) = std::pair(sending.sent, sending.paused);
   if (receiver) {
-    const ReceiverFigures figures = receiver->figures();
+    const ReceiverStats figures = receiver->figures();
     result.arrivals = {figures.arrivals, figures.sequence, figures.foreign, figures.latencies, missed};
   }
   result.judge(plan, std::min(sending.elapsed, plan.duration));

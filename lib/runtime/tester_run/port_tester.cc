@@ -1,10 +1,11 @@
 #include "runtime/tester_run/port_tester.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <thread>
 
-#include <fmt/format.h>
 #include "core/draw.h"
 #include "core/machine.h"
 #include "core/stop_signal.h"
@@ -20,15 +21,15 @@ namespace {
 using namespace std::chrono_literals;
 
 // How long to wait for a device to forward its first frames, or for a gateway to answer ARP or NDP.
-constexpr Duration learning_patience = 10s;
+constexpr Duration learning_timeout = 10s;
 
-DirectionOutcome outcome_of(const SenderFigures& sender, const ReceiverFigures& receiver, const Offer& offer,
-                            bool ring_is_devices) {
+DirectionOutcome outcome_of(const SenderStats& sender, const ReceiverStats& receiver, const TrialSpec& offer,
+                            bool dut_owns_ring) {
   DirectionOutcome outcome{.sent = sender.sent.frames,
                            .refused = sender.refused,
                            // A ring that is full for half of the trial shows backpressure, and not
                            // just a pause.
-                           .pushed_back = ring_is_devices && 2 * sender.ring_full > offer.duration,
+                           .pushed_back = dut_owns_ring && 2 * sender.ring_full > offer.duration,
                            .finished = sender.finished,
                            .sending_time = std::max(sender.elapsed, offer.duration),
                            .arrivals = receiver.arrivals,
@@ -57,20 +58,20 @@ class PortTester final : public TrafficTester {
       makers_.emplace_back(traffic, side, next_hops[side]);
       gaps_[side] = gaps_of(traffic, side);
     }
-    const OfferOutcome learnt = run({200, learning_patience, 20ms, {}, true}, 8);
+    const TrialOutcome learnt = run({200, learning_timeout, 20ms, {}, true}, 8);
     for (std::size_t side = 0; side < traffic.directions(); ++side) {
       const DirectionOutcome& way = learnt.directions[side];
       if (way.sequence.received != 0) continue;
       throw RunError(fmt::format(
           "none of {} frames from {} came to {} within {}{}; check that the device forwards them, and its "
           "MTU",
-          way.sent + way.refused, name_of_side(side), name_of_side(side ^ 1U), to_text(learning_patience),
+          way.sent + way.refused, name_of_side(side), name_of_side(side ^ 1U), to_text(learning_timeout),
           learnt.foreign == 0 ? ""
                               : fmt::format(", though {} other or damaged frames came", learnt.foreign)));
     }
   }
 
-  OfferOutcome offer(const Offer& offer) override { return run(offer); }
+  TrialOutcome offer(const TrialSpec& offer) override { return run(offer); }
 
   std::optional<BitRate> line_rate() override {
     return std::min(ports_[0].speed(), ports_[port_of(1)].speed());
@@ -91,7 +92,7 @@ class PortTester final : public TrafficTester {
   std::string name_of_side(std::size_t side) const { return ports_.named(port_of(side)).name.device; }
 
   std::array<MacAddress, 2> find_next_hops() {
-    const Time end = machine_time() + learning_patience;
+    const Time end = machine_time() + learning_timeout;
     std::array<MacAddress, 2> next_hops{traffic_.sides[1].mac, traffic_.sides[0].mac};
     run({std::nullopt, 1ms, 10ms});
     for (std::size_t side = 0; side < traffic_.directions(); ++side) {
@@ -99,7 +100,7 @@ class PortTester final : public TrafficTester {
         if (machine_time() > end)
           throw RunError(fmt::format("the gateway {} did not answer {} on {} within {}",
                                      to_text(*traffic_.gateways[side]), to_text(traffic_.sides[side].address),
-                                     name_of_side(side), to_text(learning_patience)));
+                                     name_of_side(side), to_text(learning_timeout)));
         run({std::nullopt, 1ms, 200ms});
       }
       next_hops[side] = gateways_[side].value_or(next_hops[side]);
@@ -107,19 +108,19 @@ class PortTester final : public TrafficTester {
     return next_hops;
   }
 
-  SenderConfig sender_config(std::size_t port, const Offer& offer) const {
+  SenderConfig sender_config(std::size_t port, const TrialSpec& offer) const {
     SenderConfig config{.frames_a_second = offer.frames_a_second,
                         .duration = offer.duration,
                         .catch_up = CatchUp::gradually,
                         .lead_in = 5ms,  // the other threads may still be starting
-                        .ring_is_devices = !ports_.named(port).is_nic()};
+                        .dut_owns_ring = !ports_.named(port).is_nic()};
     if (!offer.even) config.gaps = gaps_[port];
     if (offer.frames_a_second)
-      config.overtime = from_seconds(offer_tolerance * to_seconds(offer.duration)) + 5us;
+      config.overtime = from_seconds(trial_tolerance * to_seconds(offer.duration)) + 5us;
     // A switch ages out a port that only receives, and then floods. Ports that send a stream need no refresh.
     if (port >= makers_.size()) config.announcements.push_back(neighbour_announcement(traffic_.sides[port]));
     if (makers_.empty() && traffic_.gateways[port])
-      config.announcements.push_back(neighbour_question(traffic_.sides[port], *traffic_.gateways[port]));
+      config.announcements.push_back(neighbour_request(traffic_.sides[port], *traffic_.gateways[port]));
     return config;
   }
 
@@ -134,7 +135,7 @@ class PortTester final : public TrafficTester {
   }
 
   // Sending stops early once `enough` frames have arrived in each direction.
-  OfferOutcome run(Offer offer, std::uint64_t enough = unbounded) {
+  TrialOutcome run(TrialSpec offer, std::uint64_t enough = unbounded) {
     const Time began = machine_time();
     // Round the duration to a whole number of gaps, so that a constant-rate stream has exactly its rate.
     if (const auto rate = offer.frames_a_second; rate && (offer.even || traffic_.pacing == Pacing::constant))
@@ -161,9 +162,9 @@ class PortTester final : public TrafficTester {
       const ThreadPool threads(ports_.thread_configs(tasks[0], tasks[1]));
       follow(offer, progress, enough);
     }
-    OfferOutcome outcome;
+    TrialOutcome outcome;
     for (std::size_t port = 0; port < ports_.size(); ++port) {
-      const ReceiverFigures heard = receivers[port]->figures();
+      const ReceiverStats heard = receivers[port]->figures();
       outcome.foreign += heard.foreign;
       outcome.longest_pause =
           std::max({outcome.longest_pause, heard.longest_pause, senders[port]->figures().longest_pause});
@@ -183,7 +184,7 @@ class PortTester final : public TrafficTester {
   }
 
   // The current estimate of when the last frame must have arrived; `never` while a port is still sending.
-  Time drained_at(const Offer& offer, const Progress& progress) const {
+  Time drained_at(const TrialSpec& offer, const Progress& progress) const {
     Time end{};
     for (std::size_t port = 0; port < ports_.size(); ++port) {
       const Time sending_ended = progress[port].sending_ended;
@@ -199,7 +200,7 @@ class PortTester final : public TrafficTester {
 
   // Waits for the trial to end. It sleeps as much as it can, since waking takes a CPU from the
   // tester or device.
-  void follow(const Offer& offer, Progress& progress, std::uint64_t enough) const {
+  void follow(const TrialSpec& offer, Progress& progress, std::uint64_t enough) const {
     const Time planned_end = machine_time() + offer.duration + offer.drain;
     for (Time now = machine_time(), end = never; now < end;
          now = machine_time(), end = drained_at(offer, progress)) {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "io/traffic/offer.h"
+#include "io/traffic/trial.h"
 #include "model/topology/topology.h"
 
 namespace linksmith::inline tester_run {

@@ -1,8 +1,9 @@
 #include "runtime/tester_run/tester_ports.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/units.h"
 #include "io/port/device_port.h"
 #include "model/reader.h"
@@ -27,7 +28,7 @@ std::vector<unsigned> tester_cpus(const DataplaneOptions& options, const PortPla
 }
 
 // Two placements, so that Resources makes two mbuf pools: one for RX and one for TX.
-WorkerPlan tester_seats(const std::vector<unsigned>& cpus, const PortPlan& ports) {
+WorkerPlan tester_placements(const std::vector<unsigned>& cpus, const PortPlan& ports) {
   return {{{cpus.front(), ports.ports().back().numa_node(), {0}},
            {cpus.back(), ports.ports().front().numa_node(), {1}}},
           {0, 0}};
@@ -50,7 +51,7 @@ void start_with_links(const PortPlan& plan, std::span<const std::unique_ptr<Port
   for (std::size_t i = 0; i < ports.size(); ++i) {
     if (!ports[i]->connected())
       throw RunError(fmt::format("{} has no link after {}; check its cable and the other end",
-                                 plan.ports()[i].name.device, to_text(link_up_patience)));
+                                 plan.ports()[i].name.device, to_text(link_up_timeout)));
   }
 }
 
@@ -68,11 +69,11 @@ Topology tester_topology(const std::vector<std::string>& ports, std::uint32_t lo
 TesterPorts::TesterPorts(const Topology& topology, bool verbose)
     : plan_(topology, Polling::busy),
       cpus_(tester_cpus(topology.dataplane, plan_)),
-      placements_(tester_seats(cpus_, plan_)),
+      placements_(tester_placements(cpus_, plan_)),
       resources_({topology.dataplane.cores, {}, topology.dataplane.eal, {}}, routes_for(topology),
                  needs_of_ports(plan_, placements_, verbose)) {
-  std::array<Endpoint, 2> inlets;
-  ports_ = plan_.open(resources_, placements_, inlets);
+  std::array<Endpoint, 2> rx_endpoints;
+  ports_ = plan_.open(resources_, placements_, rx_endpoints);
   start_with_links(plan_, ports_);
 }
 

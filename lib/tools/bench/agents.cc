@@ -1,15 +1,16 @@
 #include "tools/bench/agents.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "core/spelling.h"
 
 namespace linksmith::bench {
 
 Agents::Agents(const Outline& outline, std::function<void()> tick)
-    : AgentClient(AgentPool::Stops::end_logins),
+    : AgentClient(AgentPool::StopPolicy::end_logins),
       outline_(outline),
       tick_(std::move(tick)),
       is_open_(outline.agents.size()),

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <vector>
+
 #include "runtime/agent_client/agent_client.h"
 #include "tools/bench/outline.h"
 #include "tools/bench/profile.h"

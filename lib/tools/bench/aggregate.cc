@@ -1,9 +1,10 @@
 #include "tools/bench/aggregate.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
 #include "core/units.h"
 #include "tools/bench/suite_evaluation.h"
 
@@ -15,7 +16,7 @@ std::optional<double> Aggregate::deviation() const {
 
 bool Aggregate::is_headline() const {
   const std::string& metric = figure.metric;
-  if (better != Better::neither || !is_own_tool(tool)) return true;
+  if (better != Better::neither || !is_builtin_tool(tool)) return true;
   return metric == "cpu_percent_mean" || metric == "pmd_busy_percent_mean" || metric == "memory_bytes_max" ||
          metric == "captured" || (tool == "interface" && metric.ends_with("x_packets")) ||
          (tool == tester_tool && (metric == "forwarded_bps" || metric.starts_with("loss")));
@@ -52,8 +53,8 @@ std::string figure_text(double value, const Aggregate& aggregate) {
   if (unit == "pps") return sign + rounded_frame_rate(size);
   if (unit == "bit/s") return sign + rounded_rate(size);
   if (unit == "s") return sign + rounded_time(size);
-  if (unit == "share") return rounded_share(value);
-  if (is_named("_percent")) return rounded_share(value / 100);
+  if (unit == "share") return rounded_percent(value);
+  if (is_named("_percent")) return rounded_percent(value / 100);
   if (is_named("_bytes") && size < 1e18)
     return sign + rounded_bytes(static_cast<std::uint64_t>(size)) + (is_named("_per_s") ? "/s" : "");
   const std::string number =

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+
 #include "core/machine.h"
 #include "core/stop_signal.h"
 #include "io/port/eal.h"
@@ -25,21 +26,21 @@ namespace {
 // Prints a line for each trial and, on a terminal, a progress bar with the time left.
 class BenchProgress {
  public:
-  explicit BenchProgress(const Player& player) : player_(player) {}
+  explicit BenchProgress(const TrialScheduler& scheduler) : scheduler_(scheduler) {}
 
   void tick();
   void say(std::string_view message);
   void ended(const TrialRecord& record);
 
  private:
-  const Player& player_;
+  const TrialScheduler& scheduler_;
   std::optional<StatusLine> line_;
   Time next_tick_{};
 };
 
 void BenchProgress::tick() {
   constexpr int width = 24;
-  const std::optional<Progress> progress = player_.progress();
+  const std::optional<Progress> progress = scheduler_.progress();
   if (!progress || machine_time() < next_tick_) return;
   next_tick_ = machine_time() + std::chrono::milliseconds(200);
   const PlannedTrial& trial = *progress->trial;
@@ -58,7 +59,7 @@ void BenchProgress::say(std::string_view message) {
 
 void BenchProgress::ended(const TrialRecord& record) {
   say(fmt::format(
-      "trial {} of {} ({}) {}", record.number, player_.size(), case_text(record.task, record.inputs),
+      "trial {} of {} ({}) {}", record.number, scheduler_.size(), case_text(record.task, record.inputs),
       record.failure.empty() ? fmt::format("took {:.1f} s", record.seconds) : "failed: " + record.failure));
 }
 
@@ -91,33 +92,33 @@ ExitStatus bench_status(const Results& results) {
 
 ExitStatus run_benchmark(Outline& outline, const RunOptions& options) {
   const std::optional<std::filesystem::path>& folder = options.folder;
-  Player player(outline);
-  BenchProgress progress(player);
+  TrialScheduler scheduler(outline);
+  BenchProgress progress(scheduler);
   const auto tick = [&] { progress.tick(); };
-  std::unique_ptr<Performer> performer;
+  std::unique_ptr<TrialExecutor> executor;
   if (outline.files.empty()) {
     const auto open = [&](const TesterSettings& settings, std::uint32_t longest) {
       return open_tester(settings, longest, options.verbose, tick);
     };
-    performer = make_quick_performer(outline, open,
-                                     fmt::format("linksmith {} ({})", LINKSMITH_VERSION, dpdk_version()));
+    executor = make_quick_executor(outline, open,
+                                   fmt::format("linksmith {} ({})", LINKSMITH_VERSION, dpdk_version()));
   } else {
     auto manager = std::make_unique<Manager>(
         outline, *folder, tick, [&](const std::string& text) { progress.say("warning: " + text); });
-    manager->meet_agents(options.is_dry_run);
-    performer = std::move(manager);
+    manager->connect_agents(options.is_dry_run);
+    executor = std::move(manager);
   }
   if (options.is_dry_run) {
     fmt::print("{}", options.prints_json ? plan_as_json(outline) : plan_as_text(outline));
     return ExitStatus::success;
   }
-  Profile profile(folder, outline, player.size(), options.resumes);
+  Profile profile(folder, outline, scheduler.size(), options.resumes);
   const Results& results = profile.results();
   if (outline.start > std::chrono::system_clock::now() && results.trials.empty())
     tell(fmt::format("waiting until {:%F %T %Z}",
                      fmt::localtime(std::chrono::system_clock::to_time_t(*outline.start))));
-  player.play(*performer, profile, tick, [&](const TrialRecord& record) { progress.ended(record); });
-  performer.reset();
+  scheduler.run_trials(*executor, profile, tick, [&](const TrialRecord& record) { progress.ended(record); });
+  executor.reset();
   if (stop_signal() != 0)
     progress.say(folder ? fmt::format("interrupted; to go on, add --resume --out {}", folder->string())
                         : "interrupted");

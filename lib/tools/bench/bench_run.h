@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+
 #include "tools/bench/outline.h"
 #include "tools/bench/tester_settings.h"
 

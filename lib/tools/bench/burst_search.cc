@@ -29,11 +29,11 @@ class BurstSearch {
   bool passes(std::uint64_t frames) {
     double best_rate = 0;
     for (int attempt = 0; attempt < 5; ++attempt) {
-      const OfferOutcome outcome = measure_(result_.rate, frames);
+      const TrialOutcome outcome = measure_(result_.rate, frames);
       if (!outcome.spoiled()) return outcome.clean();
       best_rate = std::max(best_rate, outcome.offered_rate());
     }
-    result_.testers_limit = true;
+    result_.tester_limited = true;
     if (best_rate < 0.95 * result_.rate && 0.8 * best_rate > 1.25 * plan_.forwarding)
       result_.rate = 0.8 * best_rate;
     return false;

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/traffic/offer.h"
+#include "io/traffic/trial.h"
 
 namespace linksmith::bench {
 
@@ -23,7 +23,7 @@ struct BurstResult {
   double forwarding = 0;
   std::vector<double> bursts{};  // the burst length that each search found, in frames
   bool lossless = false;         // even the longest burst had no loss, so `bursts` are lower bounds
-  bool testers_limit = false;
+  bool tester_limited = false;
 
   // The mean of `bursts`, as RFC 9004 specifies.
   double burst() const;
@@ -31,7 +31,7 @@ struct BurstResult {
   double buffer_frames() const { return burst() * (1 - forwarding / rate); }
 };
 
-using BurstMeasurer = std::function<OfferOutcome(double rate, std::uint64_t frames)>;
+using BurstMeasurer = std::function<TrialOutcome(double rate, std::uint64_t frames)>;
 
 BurstResult search_bursts(const BurstPlan& plan, const BurstMeasurer& measure);
 

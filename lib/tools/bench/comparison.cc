@@ -1,10 +1,11 @@
 #include "tools/bench/comparison.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "core/statistics/mean_comparison.h"
 
 namespace linksmith::bench {
@@ -26,34 +27,36 @@ double loss_of(const Difference& difference) {
 }
 
 bool may_hide_regression(const Difference& each, double threshold) {
-  if (each.finding == Finding::missing) return true;
-  if (each.before.better == Better::neither || each.finding < Finding::noisy) return false;
+  if (each.verdict == ChangeVerdict::missing) return true;
+  if (each.before.better == Better::neither || each.verdict < ChangeVerdict::noisy) return false;
   return loss_of(each) + each.noise.value_or(0) > threshold * std::abs(each.before.mean());
 }
 
 void judge(Difference& difference, double threshold, double alpha) {
   const Aggregate& before = difference.before;
-  if (!difference.after || difference.finding == Finding::limited) return;
+  if (!difference.after || difference.verdict == ChangeVerdict::limited) return;
   using Outcome = MeanComparison::Outcome;
   const auto [outcome, step, noise] =
       compare_means({before.estimate(), before.margin},
                     {difference.after->estimate(), difference.after->margin}, threshold, alpha);
   difference.noise = noise;
   if (!noise) {
-    difference.finding = Finding::unrepeated;
+    difference.verdict = ChangeVerdict::unrepeated;
   } else if (outcome == Outcome::same) {
     // Equal means prove nothing if the noise is large. That takes repeats: one run's margin is not a
     // variance.
     const bool is_repeated = before.values.size() > 1 || difference.after->values.size() > 1;
-    const bool is_blurred = is_repeated && before.better != Better::neither &&
-                            loss_of(difference) + *difference.noise > 2 * threshold * std::abs(before.mean());
-    difference.finding = is_blurred ? Finding::noisy : Finding::same;
+    const bool is_too_noisy =
+        is_repeated && before.better != Better::neither &&
+        loss_of(difference) + *difference.noise > 2 * threshold * std::abs(before.mean());
+    difference.verdict = is_too_noisy ? ChangeVerdict::noisy : ChangeVerdict::same;
   } else if (outcome == Outcome::noisy) {
-    difference.finding = Finding::noisy;
+    difference.verdict = ChangeVerdict::noisy;
   } else if (before.better == Better::neither) {
-    difference.finding = Finding::changed;
+    difference.verdict = ChangeVerdict::changed;
   } else {
-    difference.finding = (step > 0) == (before.better == Better::higher) ? Finding::better : Finding::worse;
+    difference.verdict =
+        (step > 0) == (before.better == Better::higher) ? ChangeVerdict::better : ChangeVerdict::worse;
   }
 }
 
@@ -86,12 +89,12 @@ std::optional<double> Difference::change() const {
   return (after->mean() - before.mean()) / std::abs(before.mean());
 }
 
-std::size_t Comparison::count(Finding finding) const {
-  return static_cast<std::size_t>(std::ranges::count(differences, finding, &Difference::finding));
+std::size_t Comparison::count(ChangeVerdict verdict) const {
+  return static_cast<std::size_t>(std::ranges::count(differences, verdict, &Difference::verdict));
 }
 
 ExitStatus Comparison::status() const {
-  if (count(Finding::worse) != 0) return ExitStatus::check_failed;
+  if (count(ChangeVerdict::worse) != 0) return ExitStatus::check_failed;
   const auto is_judged = [](const Difference& each) {
     return each.before.better != Better::neither && each.noise;
   };
@@ -117,7 +120,8 @@ Comparison compare(const Results& before, const Results& after, std::array<std::
     if (match != later.end()) {
       --unmatched;
       comparison.differences.push_back(
-          {each, match->second, each.limited || match->second.limited ? Finding::limited : Finding::same});
+          {each, match->second,
+           each.limited || match->second.limited ? ChangeVerdict::limited : ChangeVerdict::same});
     } else if ((ran.contains({task, inputs, {}, {}, {}}) && !metric.starts_with("loss_at_")) ||
                after.trials.size() < after.planned_trials) {
       // A missing metric is suspect, except for points of the loss curve, which stops once the loss is zero.
@@ -140,13 +144,13 @@ Comparison compare(const Results& before, const Results& after, std::array<std::
   if (unmatched != 0)
     comparison.notes.push_back(fmt::format("figures that only one of them has are left out ({})", unmatched));
   const auto can_regress = [](const Difference& each) {
-    return each.finding == Finding::same && each.before.better != Better::neither;
+    return each.verdict == ChangeVerdict::same && each.before.better != Better::neither;
   };
   const auto tests = std::max<std::ptrdiff_t>(1, std::ranges::count_if(comparison.differences, can_regress));
   for (Difference& each : comparison.differences)
     judge(each, threshold, false_alarms / static_cast<double>(tests));
   const auto hidden = std::ranges::count_if(comparison.differences, [](const Difference& each) {
-    return each.finding == Finding::noisy && each.before.better != Better::neither;
+    return each.verdict == ChangeVerdict::noisy && each.before.better != Better::neither;
   });
   if (hidden != 0)
     comparison.notes.push_back(fmt::format(

@@ -10,14 +10,14 @@
 
 namespace linksmith::bench {
 
-enum class Finding : std::uint8_t { same, better, worse, changed, noisy, limited, unrepeated, missing };
-inline constexpr auto finding_names = std::to_array<std::string_view>(
+enum class ChangeVerdict : std::uint8_t { same, better, worse, changed, noisy, limited, unrepeated, missing };
+inline constexpr auto change_verdict_names = std::to_array<std::string_view>(
     {"same", "better", "worse", "changed", "noisy", "limited", "unrepeated", "missing"});
 
 struct Difference {
   Aggregate before;
   std::optional<Aggregate> after;
-  Finding finding = Finding::missing;
+  ChangeVerdict verdict = ChangeVerdict::missing;
   std::optional<double> noise{};  // the largest difference of the means that chance explains
 
   // The change as a fraction of the first mean. Empty if that mean is 0 or the second is missing.
@@ -32,7 +32,7 @@ struct Comparison {
   bool fails_more = false;           // the second profile has more failed trials
   std::vector<InputDigest> sources{};
 
-  std::size_t count(Finding finding) const;
+  std::size_t count(ChangeVerdict verdict) const;
   // The exit status: 1 for a regression, and 3 if a regression cannot be ruled out.
   ExitStatus status() const;
 };

@@ -1,6 +1,7 @@
 #include "tools/bench/comparison_report.h"
 
 #include <fmt/format.h>
+
 #include "comparison_script.h"
 #include "core/spelling.h"
 #include "core/units.h"
@@ -12,12 +13,12 @@
 namespace linksmith::bench {
 namespace {
 
-constexpr auto finding_texts = std::to_array<std::string_view>(
+constexpr auto change_verdict_texts = std::to_array<std::string_view>(
     {"same", "better", "WORSE", "changed", "too noisy to tell", "no verdict: limited by the tester",
      "no verdict: needs repeats", "no verdict: not in B"});
 
 bool is_shown(const Difference& each) {
-  return each.before.is_headline() || each.finding == Finding::missing;
+  return each.before.is_headline() || each.verdict == ChangeVerdict::missing;
 }
 
 std::string bar(double value, double most) {
@@ -37,17 +38,17 @@ std::vector<std::string> cells_of(const Difference& each) {
           each.after ? figure_text(each.after->mean(), before) : "-",
           each.change() ? fmt::format("{:+.1f}%", 100 * *each.change()) : "-",
           each.noise ? "±" + figure_text(*each.noise, before) : "-",
-          std::string(name_of(each.finding, finding_texts))};
+          std::string(name_of(each.verdict, change_verdict_texts))};
 }
 
 std::string conclusion(const Comparison& comparison) {
-  std::map<Finding, std::size_t> counts;
-  for (const Difference& each : comparison.differences) counts[each.finding] += is_shown(each) ? 1U : 0U;
+  std::map<ChangeVerdict, std::size_t> counts;
+  for (const Difference& each : comparison.differences) counts[each.verdict] += is_shown(each) ? 1U : 0U;
   return fmt::format(
       "{} worse, {} better, {} changed, {} within {}, {} too noisy to tell, {} without a verdict.{}",
-      counts[Finding::worse], counts[Finding::better], counts[Finding::changed], counts[Finding::same],
-      rounded_share(comparison.threshold), counts[Finding::noisy],
-      counts[Finding::limited] + counts[Finding::unrepeated] + counts[Finding::missing],
+      counts[ChangeVerdict::worse], counts[ChangeVerdict::better], counts[ChangeVerdict::changed],
+      counts[ChangeVerdict::same], rounded_percent(comparison.threshold), counts[ChangeVerdict::noisy],
+      counts[ChangeVerdict::limited] + counts[ChangeVerdict::unrepeated] + counts[ChangeVerdict::missing],
       comparison.status() == ExitStatus::could_not_run ? " Could not tell whether B is worse." : "");
 }
 
@@ -67,7 +68,7 @@ Json json_of_comparison(const Comparison& comparison) {
                  {"b", each.after ? side(*each.after) : Json()},
                  {"change", or_null(each.change())},
                  {"noise", or_null(each.noise)},
-                 {"verdict", name_of(each.finding, finding_names)}});
+                 {"verdict", name_of(each.verdict, change_verdict_names)}});
   }
   const ExitStatus status = comparison.status();
   Json document = {{"version", json_version},
@@ -117,14 +118,14 @@ std::string comparison_as_page(const Comparison& comparison) {
     data["differences"][row++].update({{"cells", cells_of(each)}, {"headline", is_shown(each)}});
     Table& table = tables[is_shown(each) ? 0 : 1];
     table.add(cells_of(each));
-    table.set_tone(6, name_of(each.finding, tones));
+    table.set_tone(6, name_of(each.verdict, tones));
   }
   const std::string verdict = data["verdict"];
   std::string findings = finding_markup({verdict, verdict}, conclusion(comparison));
   for (const std::string& note : comparison.notes) findings += finding_markup({"skipped", "note"}, note);
   return Page{.name = fmt::format("A: {}, B: {}", comparison.names[0], comparison.names[1]),
               .markup = findings_markup(findings) + script_area + tables[0].markup() +
-                        folded_markup("Other figures", tables[1].markup()),
+                        details_markup("Other figures", tables[1].markup()),
               .footer = footer_of("", {}),
               .script = comparison_script,
               .data = json_line(data)}

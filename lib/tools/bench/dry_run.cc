@@ -2,11 +2,11 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include "report/table.h"
-#include "tools/bench/player.h"
 #include "tools/bench/result_json.h"
+#include "tools/bench/trial_scheduler.h"
 
 namespace linksmith::bench {
 namespace {

@@ -1,32 +1,32 @@
 #include "tools/bench/manager.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "core/spelling.h"
 #include "tools/bench/task_run.h"
 
 namespace linksmith::bench {
 
 Manager::Manager(Outline& outline, std::filesystem::path folder, std::function<void()> tick,
-                 const Stage::Warn& warn)
+                 const Testbed::Warn& warn)
     : outline_(outline),
       folder_(std::move(folder)),
       warn_(warn),
       agents_(outline, std::move(tick)),
-      stage_(outline, agents_, warn) {}
+      testbed_(outline, agents_, warn) {}
 
 Manager::~Manager() {
   try {
-    stage_.tear_down();
+    testbed_.tear_down();
   } catch (const std::exception& error) {
     warn_(fmt::format("tear-down was left to the agents: {}", error.what()));
   }
 }
 
-void Manager::meet_agents(bool only_local) {
+void Manager::connect_agents(bool only_local) {
   agents_.open(only_local);
   for (std::size_t agent = 0; agent < outline_.agents.size(); ++agent) {
     if (!agents_.loss(agent).empty()) throw RunError(agents_.loss(agent));
@@ -52,7 +52,7 @@ void Manager::bind(ToolUse& use) {
                      fmt::format("the agent '{}' has no {} '{}', only {}", agent,
                                  name_of(use.kind, tool_kind_names), use.tool, fmt::join(names, ", ")));
   }
-  const bool is_own = is_own_tool(use.tool);
+  const bool is_own = is_builtin_tool(use.tool);
   if (!tool->fault.empty())
     throw Error(is_own ? ExitStatus::could_not_run : ExitStatus::bad_input, use.place,
                 fmt::format("the agent '{}' cannot use '{}': {}", agent, use.tool, tool->fault));
@@ -62,9 +62,9 @@ void Manager::bind(ToolUse& use) {
     agents_.facts().push_back(version);
 }
 
-void Manager::perform(const Configuration& configuration, const Task& task, TrialRecord& record) {
-  stage_.prepare(configuration);
-  run_task(task, agents_, stage_, folder_, record);
+void Manager::execute(const Configuration& configuration, const Task& task, TrialRecord& record) {
+  testbed_.prepare(configuration);
+  run_task(task, agents_, testbed_, folder_, record);
 }
 
 }  // namespace linksmith::bench

@@ -6,25 +6,25 @@
 #include <functional>
 
 #include "tools/bench/agents.h"
-#include "tools/bench/player.h"
-#include "tools/bench/stage.h"
+#include "tools/bench/testbed.h"
+#include "tools/bench/trial_scheduler.h"
 
 namespace linksmith::bench {
 
-class Manager final : public Performer {
+class Manager final : public TrialExecutor {
  public:
   // Files that the tools produce are saved in `folder`.
   Manager(Outline& outline, std::filesystem::path folder, std::function<void()> tick,
-          const Stage::Warn& warn);
+          const Testbed::Warn& warn);
   // Runs the tear-down steps.
   ~Manager() override;
 
   // Starts the agents and validates the outline against the tools that they announce. No step runs. Throws an
   // InputError if a tool is used wrongly, and a RunError if an agent or a tool is unavailable.
-  void meet_agents(bool only_local = false);
+  void connect_agents(bool only_local = false);
 
-  void begin() override { stage_.set_up(); }
-  void perform(const Configuration& configuration, const Task& task, TrialRecord& record) override;
+  void begin() override { testbed_.set_up(); }
+  void execute(const Configuration& configuration, const Task& task, TrialRecord& record) override;
   std::vector<Fact> take_facts() override { return std::exchange(agents_.facts(), {}); }
 
  private:
@@ -32,9 +32,9 @@ class Manager final : public Performer {
 
   Outline& outline_;
   std::filesystem::path folder_;
-  Stage::Warn warn_;
+  Testbed::Warn warn_;
   Agents agents_;
-  Stage stage_;
+  Testbed testbed_;
 };
 
 }  // namespace linksmith::bench

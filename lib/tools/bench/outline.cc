@@ -1,10 +1,10 @@
 #include "tools/bench/outline.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "core/spelling.h"
 #include "tools/bench/suite_evaluation.h"
 
@@ -12,10 +12,10 @@ namespace linksmith::bench {
 
 Duration Task::expected() const {
   Duration all{};
-  std::map<std::string, Duration> turns;
+  std::map<std::string, Duration> longest_by_name;
   for (const ToolUse& use : tools)
-    turns[use.name] = std::max(turns[use.name], use.expected.value_or(Duration::zero()));
-  for (const auto& [tool, time] : turns)
+    longest_by_name[use.name] = std::max(longest_by_name[use.name], use.expected.value_or(Duration::zero()));
+  for (const auto& [tool, time] : longest_by_name)
     all = std::min(longest_benchmark,
                    in_sequence ? all + std::min(time, longest_benchmark) : std::max(all, time));
   return all;
@@ -33,7 +33,7 @@ std::string Outline::fingerprint() const {
   return sha256(all);
 }
 
-bool is_own_tool(std::string_view name) {
+bool is_builtin_tool(std::string_view name) {
   return std::ranges::count(own_tools(), name, &ToolDescription::name) != 0;
 }
 
@@ -49,7 +49,7 @@ void bind_to_tool(ToolUse& use, const ToolDescription& tool, const AgentPlan& ag
   std::vector<std::string_view> names;
   names.reserve(tool.inputs.size());
   for (const ToolInput& input : tool.inputs) names.emplace_back(input.name);
-  const bool is_own = is_own_tool(tool.name);
+  const bool is_own = is_builtin_tool(tool.name);
   ToolValues values;
   for (const Argument& argument : use.arguments) {
     const auto input = std::ranges::find(tool.inputs, argument.name, &ToolInput::name);

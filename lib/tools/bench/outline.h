@@ -97,7 +97,7 @@ struct Outline {
   std::string fingerprint() const;
 };
 
-bool is_own_tool(std::string_view name);
+bool is_builtin_tool(std::string_view name);
 
 // Validates `use` against the tool's description, fills in default inputs, and estimates the duration. Throws
 // an InputError with the location in the outline.

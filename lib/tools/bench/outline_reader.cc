@@ -1,14 +1,14 @@
 #include "tools/bench/outline_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ctime>
 #include <set>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/draw.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "tools/bench/sketch_reader.h"
@@ -37,12 +37,12 @@ class OutlineReader {
                         "between", "teardown", "probers", "listeners", "order",  "tasks"},
             outline_.files)),
         folder_(absolute(path).parent_path()),
-        scope_(SketchReader::base_scope(outline_.run_folder, folder_, allowance_)) {}
+        scope_(SketchReader::base_scope(outline_.run_folder, folder_, budget_)) {}
 
   Outline read(const std::vector<std::string>& settings) {
     read_inputs(settings);
     for (const auto& [name, values] : sweep_) scope_.set(name, {"", true});
-    const Scope once = scope_.without_sweep("what holds for the whole outline");
+    const InputScope once = scope_.without_sweep("what holds for the whole outline");
     for (const YamlEntry& key : keys_) {
       if (key.key() == "name") outline_.name = once.text(key);
       if (key.key() == "repeat") outline_.repeats = once.read(key, parse_repeats);
@@ -51,9 +51,9 @@ class OutlineReader {
         outline_.start = once.read(
             key, [](std::string_view text) { return parse_start(text, std::chrono::system_clock::now()); });
     }
-    SketchReader sketches(outline_, read_agents(once), find_entry(keys_, "sketches"), allowance_);
+    SketchReader sketches(outline_, read_agents(once), find_entry(keys_, "sketches"), budget_);
     for (std::size_t index = 0, count = count_combinations(); index < count; ++index) {
-      allowance_.renew(count);
+      budget_.renew(count);
       add_configuration(combination(index, count), sketches);
     }
     const auto mentions_it = [](const SourceFile& file) {
@@ -89,7 +89,7 @@ class OutlineReader {
 
   void read_inputs(const std::vector<std::string>& settings) {
     const std::map<std::string, std::string> set = read_settings(settings);
-    const Scope base = scope_;
+    const InputScope base = scope_;
     const Entries inputs = values_under(keys_, "inputs");
     const auto require_value = [&](const YamlEntry& input) {
       if (input.is_empty())
@@ -106,7 +106,7 @@ class OutlineReader {
                         set.at(name)));
       // Record the unexpanded text, because {run} differs from run to run.
       outline_.inputs.emplace_back(name, set.contains(name) ? set.at(name) : template_in(input));
-      scope_.set(name, set.contains(name) ? Scope::Value{set.at(name)} : base.value(input));
+      scope_.set(name, set.contains(name) ? InputScope::Value{set.at(name)} : base.value(input));
     }
     for (const YamlEntry& input : values_under(keys_, "sweep")) {
       const std::string& name = input.key();
@@ -152,7 +152,7 @@ class OutlineReader {
     return swept;
   }
 
-  AgentPlan read_agent(const std::string& name, const Entries& keys, const Scope& scope) const {
+  AgentPlan read_agent(const std::string& name, const Entries& keys, const InputScope& scope) const {
     AgentPlan agent{name};
     const YamlEntry* const via = find_entry(keys, "via");
     const YamlEntry* const program = find_entry(keys, "agent");
@@ -173,7 +173,7 @@ class OutlineReader {
     return agent;
   }
 
-  AgentNames read_agents(const Scope& scope) {
+  AgentNames read_agents(const InputScope& scope) {
     for (const YamlEntry& entry : under("agents"))
       outline_.agents.push_back(
           read_agent(entry.key(), entry.entries(Names{"via", "agent", "private", "tools"}), scope));
@@ -187,7 +187,7 @@ class OutlineReader {
         const std::string member = trimmed(scope.text(item));
         if (!names.contains(member))
           item.refuse(fmt::format("there is no agent '{}', or earlier group", member));
-        allowance_.spend(8 * names[member].size(), item);
+        budget_.spend(8 * names[member].size(), item);
         members.insert(names[member].begin(), names[member].end());
       }
       if (members.empty()) group.refuse("the group is empty");
@@ -198,7 +198,7 @@ class OutlineReader {
 
   void add_configuration(const Inputs& swept, SketchReader& sketches) {
     for (const auto& [name, value] : swept) {
-      allowance_.spend(Allowance::a_value + name.size() + value.size(), *find_entry(keys_, "sweep"));
+      budget_.spend(ExpansionBudget::value_cost + name.size() + value.size(), *find_entry(keys_, "sweep"));
       scope_.set(name, {value, true});
     }
     Parts shared = sketches.read(keys_, scope_);
@@ -210,7 +210,7 @@ class OutlineReader {
     const Task common{"main", is_in_sequence(keys_, false), shared.tools};
     const YamlEntry* const tasks = find_entry(keys_, "tasks");
     for (const YamlEntry& item : tasks == nullptr ? Entries{} : tasks->items()) {
-      allowance_.spend(Allowance::a_part + shared.cost_of_tools, item);
+      budget_.spend(ExpansionBudget::part_cost + shared.cost_of_tools, item);
       Task task = read_task(item, common, configuration.tasks.size() + 1, sketches);
       if (!task_names.insert(task.name).second)
         item.refuse(fmt::format("two tasks are named '{}'", task.name));
@@ -294,11 +294,11 @@ class OutlineReader {
                                                   service.value, outline_.agents[agent].name));
   }
 
-  Allowance allowance_;
+  ExpansionBudget budget_;
   Outline outline_;
   Entries keys_;
   std::filesystem::path folder_;
-  Scope scope_;
+  InputScope scope_;
   std::vector<std::pair<std::string, std::vector<std::string>>> sweep_;
   std::set<std::string> captures_;  // pcaps that have already been validated
 };

@@ -1,6 +1,7 @@
 #include "tools/bench/page.h"
 
 #include <fmt/format.h>
+
 #include "core/statistics/hypothesis_tests.h"
 #include "report/json.h"
 #include "report/page.h"
@@ -51,8 +52,8 @@ std::string figures_in(const Results& results, const Json& document) {
                each.limited ? "limited by the tester" : ""});
     table.set_tone(10, "inconclusive");
   }
-  std::string markup = tables[0].markup() + folded_markup("Other figures", tables[1].markup());
-  for (const auto& [title, table] : tester_tables(document)) markup += folded_markup(title, table.markup());
+  std::string markup = tables[0].markup() + details_markup("Other figures", tables[1].markup());
+  for (const auto& [title, table] : tester_tables(document)) markup += details_markup(title, table.markup());
   return section_markup("Figures", markup);
 }
 
@@ -62,7 +63,7 @@ std::string origin_of(const Results& results) {
   for (const Fact& fact : results.facts) table.add({"on " + fact.agent, fact.name, fact.value});
   std::string markup = table.markup();
   for (const SourceFile& file : results.files)
-    markup += folded_markup(file.path, element("pre", "", escaped(file.content)));
+    markup += details_markup(file.path, element("pre", "", escaped(file.content)));
   return section_markup("What was measured, and with what", markup);
 }
 

@@ -1,11 +1,11 @@
 #include "tools/bench/profile.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/files/output_file.h"
 #include "core/machine.h"
 #include "core/spelling.h"
@@ -77,9 +77,8 @@ Results results_in(Database& database) {
     database.read("SELECT name, program, kernel, created, planned_trials FROM profile", [&](const Row& row) {
       results = {row.text(0), row.text(1), row.text(2), row.text(3), static_cast<std::size_t>(row.whole(4))};
     });
-    database.read("SELECT path, content FROM files ORDER BY rowid", [&](const Row& row) {
-      results.files.push_back({row.text(0), row.text(1)});
-    });
+    database.read("SELECT path, content FROM files ORDER BY rowid",
+                  [&](const Row& row) { results.files.push_back({row.text(0), row.text(1)}); });
     database.read("SELECT name, value FROM inputs ORDER BY rowid",
                   [&](const Row& row) { results.inputs.emplace_back(row.text(0), row.text(1)); });
     database.read("SELECT agent, kind, name, value FROM facts ORDER BY rowid", [&](const Row& row) {

@@ -15,9 +15,9 @@ TesterSettings settings_of(const Task& task) {
   return read_tester_settings(task.tools[0].arguments, task.tools[0].place);
 }
 
-class QuickPerformer final : public Performer {
+class QuickExecutor final : public TrialExecutor {
  public:
-  QuickPerformer(const Outline& outline, TesterOpener open, std::string version)
+  QuickExecutor(const Outline& outline, TesterOpener open, std::string version)
       : outline_(outline),
         open_(std::move(open)),
         facts_{{own_agent, "software", std::string(tester_tool), std::move(version)}} {
@@ -31,7 +31,7 @@ class QuickPerformer final : public Performer {
     tester_ = open_(settings_of(outline_.configurations[0].tasks[0]), longest);
   }
 
-  void perform(const Configuration& /*configuration*/, const Task& task, TrialRecord& record) override {
+  void execute(const Configuration& /*configuration*/, const Task& task, TrialRecord& record) override {
     const Time began = machine_time();
     const TesterSettings settings = settings_of(task);
     tester_->prepare(settings.traffic);
@@ -79,9 +79,9 @@ Outline quick_outline(const ArgumentList& arguments, const std::optional<Placed<
   return outline;
 }
 
-std::unique_ptr<Performer> make_quick_performer(const Outline& outline, TesterOpener open,
-                                                std::string version) {
-  return std::make_unique<QuickPerformer>(outline, std::move(open), std::move(version));
+std::unique_ptr<TrialExecutor> make_quick_executor(const Outline& outline, TesterOpener open,
+                                                   std::string version) {
+  return std::make_unique<QuickExecutor>(outline, std::move(open), std::move(version));
 }
 
 }  // namespace linksmith::bench

@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "io/traffic/offer.h"
-#include "tools/bench/player.h"
+#include "io/traffic/trial.h"
+#include "tools/bench/trial_scheduler.h"
 
 namespace linksmith::bench {
 
@@ -18,7 +18,7 @@ using TesterOpener =
     std::function<std::unique_ptr<TrafficTester>(const TesterSettings&, std::uint32_t longest)>;
 
 // `version` is the tester's version string, which is recorded in the profile.
-std::unique_ptr<Performer> make_quick_performer(const Outline& outline, TesterOpener open,
-                                                std::string version);
+std::unique_ptr<TrialExecutor> make_quick_executor(const Outline& outline, TesterOpener open,
+                                                   std::string version);
 
 }  // namespace linksmith::bench

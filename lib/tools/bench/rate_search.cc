@@ -33,21 +33,21 @@ class RateSearch {
  public:
   RateSearch(const SearchLimits& limits, const Measurer& measure)
       : limits_(limits),
-        least_load_(std::min(limits.most_load, std::max(10.0, limits.first_load / 1000))),
+        min_load_(std::min(limits.max_load, std::max(10.0, limits.first_load / 1000))),
         measure_(measure) {}
 
   // Searches in three phases: short trials find the rough rate, single full-length trials narrow the bounds,
   // and repeated trials confirm them. If a bound is not confirmed, the search returns to the second phase.
-  void pursue(const SearchGoal& goal, Duration deadline) {
+  void search_for_goal(const SearchGoal& goal, Duration deadline) {
     const Duration brief = short_trial(goal.trial);
     const SearchGoal rough{goal.loss_ratio, goal.exceed_ratio, brief, brief, 4 * goal.width};
     const Duration rough_deadline = spent_ + (deadline - spent_) / 3;
-    begin_stage(limits_.first_load / (1 - goal.loss_ratio));
+    begin_phase(limits_.first_load / (1 - goal.loss_ratio));
     for (std::optional<double> load; has_time(brief, rough_deadline) && (load = narrowing_load(rough));) {
       try_load(*load, brief, true);
     }
     const Bounds near = bounds(rough);
-    begin_stage(near.lower.value_or(near.upper.value_or(start_)));
+    begin_phase(near.lower.value_or(near.upper.value_or(start_)));
     while (has_time(goal.trial, deadline)) {
       const std::optional<double> load = next_load(goal, deadline);
       if (!load) return;
@@ -58,15 +58,15 @@ class RateSearch {
   GoalResult result(const SearchGoal& goal) const {
     const auto [lower, upper] = bounds(single(goal));
     GoalResult result{.lower_bound = lower, .upper_bound = upper};
-    result.testers_limit = upper && !device_fails_near(*upper, goal);
-    if (upper && !result.testers_limit) result.upper_bound = least_blamed_load(*upper, goal);
+    result.tester_limited = upper && !device_fails_near(*upper, goal);
+    if (upper && !result.tester_limited) result.upper_bound = least_blamed_load(*upper, goal);
     if (!lower) {
-      result.confirmed = upper == least_load_;
+      result.confirmed = upper == min_load_;
       if (result.confirmed) result.throughput = 0;
       return result;
     }
     result.confirmed = classify(sums(*lower, goal), goal) == Bound::lower;
-    result.at_most = lower == limits_.most_load;
+    result.at_max_load = lower == limits_.max_load;
     for (const SearchedTrial& trial : trials_.at(*lower)) {
       if (trial.duration >= goal.trial && trial.clean(goal))
         result.throughput = std::min(result.throughput.value_or(*lower), trial.delivered);
@@ -80,8 +80,8 @@ class RateSearch {
     return goal;
   }
 
-  void begin_stage(double start) noexcept {
-    start_ = std::clamp(start, least_load_, limits_.most_load);
+  void begin_phase(double start) noexcept {
+    start_ = std::clamp(start, min_load_, limits_.max_load);
     guesses_left_ = 3;
   }
 
@@ -90,7 +90,7 @@ class RateSearch {
   }
 
   void try_load(double load, Duration duration, bool is_short = false) {
-    OfferOutcome outcome = measure_(load, duration);
+    TrialOutcome outcome = measure_(load, duration);
     // One stall of the tester can invalidate a short trial, which is cheap to repeat.
     if (is_short && outcome.spoiled()) spent_ += std::exchange(outcome, measure_(load, duration)).elapsed;
     spent_ += outcome.elapsed;
@@ -156,8 +156,8 @@ class RateSearch {
     // When time is short, spend the last trials on confirming a bound rather than on narrowing the interval.
     if (!has_time(goal.trial, deadline, lower ? 2 : 4) && (lower || upper)) {
       if (undecided(lower)) return lower;
-      if (!lower && upper != least_load_)
-        return std::max(least_load_, *upper * (*upper > 0.7 * start_ ? 0.8 : 1.0 / 3));
+      if (!lower && upper != min_load_)
+        return std::max(min_load_, *upper * (*upper > 0.7 * start_ ? 0.8 : 1.0 / 3));
     }
     // Repeat a failure that a stall of the tester may explain, before the search moves far down.
     if (undecided(upper) && is_doubtful(trials_.at(*upper).back(), goal)) return upper;
@@ -168,7 +168,7 @@ class RateSearch {
     // A load at which only the tester has failed is no bound on the device.
     if (device_fails_near(*upper, goal))
       return least_blamed_load(*upper, goal) == *upper ? std::nullopt : upper;
-    const double above = std::min(*upper * blame_margin, limits_.most_load);
+    const double above = std::min(*upper * blame_margin, limits_.max_load);
     return trials_.contains(above) ? std::nullopt : std::optional(above);
   }
 
@@ -179,7 +179,7 @@ class RateSearch {
   // Returns the next load to try, or nothing once the bounds are close enough.
   std::optional<double> narrowing_load(const SearchGoal& goal) {
     const auto [lower, upper] = bounds(goal);
-    if (lower == limits_.most_load || upper == least_load_) return std::nullopt;
+    if (lower == limits_.max_load || upper == min_load_) return std::nullopt;
     if (lower && upper && *lower >= *upper * (1 - goal.width)) return std::nullopt;
     if (lower.value_or(0) < start_ && start_ < upper.value_or(HUGE_VAL)) return start_;
     // The step is slightly smaller than the goal's width, to allow for rounding.
@@ -187,22 +187,22 @@ class RateSearch {
     const auto stride = [&](double from) {
       return std::clamp(std::pow(std::max(from / start_, start_ / from), 7), step, 3.0);
     };
-    if (!upper) return std::min(limits_.most_load, *lower * stride(*lower));
+    if (!upper) return std::min(limits_.max_load, *lower * stride(*lower));
     // The forwarding rate under overload is a good estimate of the throughput.
     const double guess = trials_.at(*upper).back().forwarded / (1 - goal.loss_ratio);
-    if (guesses_left_ > 0 && guess > lower.value_or(least_load_) / step && guess < *upper / step) {
+    if (guesses_left_ > 0 && guess > lower.value_or(min_load_) / step && guess < *upper / step) {
       --guesses_left_;
-      return start_ = std::max({guess, least_load_, lower.value_or(0) * step});
+      return start_ = std::max({guess, min_load_, lower.value_or(0) * step});
     }
     // Steps grow with the distance from the best guess, until bisection is faster.
-    if (!lower) return std::max(least_load_, *upper / stride(*upper));
+    if (!lower) return std::max(min_load_, *upper / stride(*upper));
     const double middle = std::sqrt(*lower * *upper);
     return start_ >= *upper ? std::max(middle, *upper / stride(*upper))
                             : std::min(middle, *lower * stride(*lower));
   }
 
   SearchLimits limits_;
-  double least_load_;
+  double min_load_;
   const Measurer& measure_;
   std::map<double, std::vector<SearchedTrial>> trials_;
   Duration spent_{};
@@ -233,16 +233,16 @@ std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const Se
                                      const Measurer& measure) {
   RateSearch search(limits, measure);
   for (std::size_t i = 0; i < goals.size(); ++i)
-    search.pursue(goals[i], limits.time * std::ssize(goals.first(i + 1)) / std::ssize(goals));
+    search.search_for_goal(goals[i], limits.time * std::ssize(goals.first(i + 1)) / std::ssize(goals));
   // Second pass: a later goal's trials may have invalidated an earlier goal's bounds, and time may be left.
-  for (const SearchGoal& goal : goals) search.pursue(goal, limits.time);
+  for (const SearchGoal& goal : goals) search.search_for_goal(goal, limits.time);
   std::vector<GoalResult> results;
   for (const SearchGoal& goal : goals) results.push_back(search.result(goal));
   for (std::size_t i = results.size() - 1; i > 0; --i) {
     // Near the tester's own limit, a few lost frames do not show that the device is the bottleneck.
-    if (results[i - 1].testers_limit &&
+    if (results[i - 1].tester_limited &&
         results[i].upper_bound >= results[i - 1].upper_bound.value_or(0) / blame_margin)
-      results[i].testers_limit = true;
+      results[i].tester_limited = true;
     // A rate that meets a stricter loss goal also meets the looser one.
     if (results[i].throughput > results[i - 1].throughput) results[i - 1].throughput = results[i].throughput;
   }

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "io/traffic/offer.h"
+#include "io/traffic/trial.h"
 
 namespace linksmith::bench {
 
@@ -36,22 +36,22 @@ struct GoalResult {
   std::optional<double> throughput{};
   std::optional<double> lower_bound{};
   std::optional<double> upper_bound{};
-  bool confirmed = false;      // the lower bound held for the goal's whole duration_sum
-  bool at_most = false;        // the lower bound is the highest load allowed
-  bool testers_limit = false;  // the upper bound was set by the tester, not the device
+  bool confirmed = false;       // the lower bound held for the goal's whole duration_sum
+  bool at_max_load = false;     // the lower bound is the highest load allowed
+  bool tester_limited = false;  // the upper bound was set by the tester, not the device
 
   bool is_narrow() const noexcept {
-    return !lower_bound || at_most || (upper_bound && *upper_bound <= 1.01 * *lower_bound);
+    return !lower_bound || at_max_load || (upper_bound && *upper_bound <= 1.01 * *lower_bound);
   }
 };
 
 struct SearchLimits {
   double first_load;  // an estimate of the throughput, where the search starts
-  double most_load;
+  double max_load;
   Duration time;  // the time limit for all trials, including their drain time
 };
 
-using Measurer = std::function<OfferOutcome(double load, Duration duration)>;
+using Measurer = std::function<TrialOutcome(double load, Duration duration)>;
 
 // The goals must be sorted by decreasing loss ratio.
 std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const SearchLimits& limits,

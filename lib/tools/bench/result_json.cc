@@ -1,8 +1,9 @@
 #include "tools/bench/result_json.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/spelling.h"
 #include "core/statistics/hypothesis_tests.h"
 #include "report/json.h"

@@ -1,12 +1,12 @@
 #include "tools/bench/sketch_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
-#include <fmt/ranges.h>
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "core/yaml/placeholders.h"
@@ -20,7 +20,7 @@ KeyList sketch_keys() {
   return {"version", "inputs", "use", "setup", "configure", "between", "teardown", "probers", "listeners"};
 }
 
-Duration parse_patience(std::string_view text) {
+Duration parse_step_timeout(std::string_view text) {
   const Duration time = parse_duration(text);
   require_range(time > Duration::zero() && time <= std::chrono::days(30), text,
                 "it is more than 0, and at most 30 days");
@@ -43,7 +43,7 @@ void append(std::vector<Item>& all, const std::vector<Item>& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
 
-Step read_step(const YamlEntry& item, const std::vector<YamlEntry>& keys, const Scope& scope) {
+Step read_step(const YamlEntry& item, const std::vector<YamlEntry>& keys, const InputScope& scope) {
   Step step{item.place()};
   const YamlEntry* const start = find_entry(keys, "start");
   if (start != nullptr && find_entry(keys, "run") != nullptr)
@@ -57,7 +57,7 @@ Step read_step(const YamlEntry& item, const std::vector<YamlEntry>& keys, const 
     if (start != nullptr && name == "version_of") key.refuse("this is for a step with 'run'");
     if (name == "name") step.service = trimmed(scope.text(key));
     if (name == "ready") step.ready = scope.command(key);
-    if (name == "timeout") step.timeout = scope.read(key, parse_patience);
+    if (name == "timeout") step.timeout = scope.read(key, parse_step_timeout);
     if (name == "version_of") step.version = scope.text(key);
   }
   if (start != nullptr && step.service.empty()) item.refuse("the service needs a name");
@@ -104,47 +104,48 @@ const std::string& input_name_of(const YamlEntry& entry) {
   return entry.key();
 }
 
-SketchReader::SketchReader(Outline& outline, AgentNames agents, const YamlEntry* named, Allowance& allowance)
-    : outline_(outline), agents_(std::move(agents)), allowance_(allowance) {
+SketchReader::SketchReader(Outline& outline, AgentNames agents, const YamlEntry* named,
+                           ExpansionBudget& budget)
+    : outline_(outline), agents_(std::move(agents)), budget_(budget) {
   if (named == nullptr) return;
   for (const YamlEntry& sketch : named->entries()) named_.emplace(sketch.key(), sketch);
 }
 
-Scope SketchReader::base_scope(const std::string& run_folder, const std::filesystem::path& folder,
-                               Allowance& allowance) {
-  Scope scope(allowance);
+InputScope SketchReader::base_scope(const std::string& run_folder, const std::filesystem::path& folder,
+                                    ExpansionBudget& budget) {
+  InputScope scope(budget);
   scope.set("run", {run_folder});
   scope.set("here", {canonical(folder / ".")});
   return scope;
 }
 
-Parts SketchReader::read(const std::vector<YamlEntry>& keys, const Scope& scope) {
+Parts SketchReader::read(const std::vector<YamlEntry>& keys, const InputScope& scope) {
   uses_left_ = 1000;
-  Setting setting{scope, absolute(outline_.files[0].path).parent_path(), {0}, 0};
-  setting.agents = agents_in(keys, setting);
+  ReadContext context{scope, absolute(outline_.files[0].path).parent_path(), {0}, 0};
+  context.agents = agents_in(keys, context);
   Parts parts;
-  read_into(parts, keys, setting);
+  read_into(parts, keys, context);
   return parts;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by the depth
-void SketchReader::read_into(Parts& parts, const std::vector<YamlEntry>& keys, const Setting& setting) {
+void SketchReader::read_into(Parts& parts, const std::vector<YamlEntry>& keys, const ReadContext& context) {
   if (const YamlEntry* const used = find_entry(keys, "use")) {
-    for (const YamlEntry& item : items_in(*used)) use_sketch(parts, item, setting);
+    for (const YamlEntry& item : items_in(*used)) use_sketch(parts, item, context);
   }
-  Setting once = setting;
-  once.scope = setting.scope.without_sweep("set-up or tear-down, which run once; 'configure' is for that");
+  ReadContext once = context;
+  once.scope = context.scope.without_sweep("set-up or tear-down, which run once; 'configure' is for that");
   for (const YamlEntry& key : keys) {
     if (key.key() == "setup") append(parts.setup, read_steps(key, once));
     if (key.key() == "configure") {
-      parts.configure.push_back({setting.scope.key(), read_steps(key, setting)});
-      allowance_.spend(parts.configure.back().key.size(), key);
+      parts.configure.push_back({context.scope.key(), read_steps(key, context)});
+      budget_.spend(parts.configure.back().key.size(), key);
     }
-    if (key.key() == "between") append(parts.between, read_steps(key, setting));
+    if (key.key() == "between") append(parts.between, read_steps(key, context));
     if (key.key() == "probers" || key.key() == "listeners") {
-      const std::uint64_t before = allowance_.spent();
-      append(parts.tools, read_tools(key, setting));
-      parts.cost_of_tools += allowance_.spent() - before;
+      const std::uint64_t before = budget_.spent();
+      append(parts.tools, read_tools(key, context));
+      parts.cost_of_tools += budget_.spent() - before;
     }
     if (key.key() != "teardown") continue;
     // What was set up last is torn down first.
@@ -157,10 +158,10 @@ void SketchReader::read_into(Parts& parts, const std::vector<YamlEntry>& keys, c
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by the depth
-void SketchReader::use_sketch(Parts& parts, const YamlEntry& item, const Setting& outer) {
+void SketchReader::use_sketch(Parts& parts, const YamlEntry& item, const ReadContext& outer) {
   if (outer.depth == 16 || --uses_left_ < 0)
     item.refuse("the sketches use each other in a circle, or too often");
-  allowance_.spend(2 * Allowance::a_part, item);
+  budget_.spend(2 * ExpansionBudget::part_cost, item);
   const std::vector<YamlEntry> keys =
       item.is_map() ? item.entries(KeyList{"sketch", "with", "on"}) : std::vector<YamlEntry>{};
   const YamlEntry& name = main_entry(item, keys, "sketch");
@@ -169,9 +170,9 @@ void SketchReader::use_sketch(Parts& parts, const YamlEntry& item, const Setting
     for (const YamlEntry& agent : on->items())
       outer.scope.without_sweep("a sketch's 'on'; give it to the sketch as an input").text(agent);
   }
-  Setting inner{outer.scope, outer.folder, agents_in(keys, outer), outer.depth + 1};
+  ReadContext inner{outer.scope, outer.folder, agents_in(keys, outer), outer.depth + 1};
   const std::vector<YamlEntry> sketch = find_sketch(name, outer, inner.folder);
-  const Scope base = inner.scope = base_scope(outline_.run_folder, inner.folder, allowance_);
+  const InputScope base = inner.scope = base_scope(outline_.run_folder, inner.folder, budget_);
   const std::vector<YamlEntry> inputs = values_under(sketch, "inputs");
   const std::vector<YamlEntry> given = values_under(keys, "with");
   KeyList names;
@@ -185,13 +186,13 @@ void SketchReader::use_sketch(Parts& parts, const YamlEntry& item, const Setting
     const YamlEntry* const value = find_entry(given, input.key());
     if (value == nullptr && input.is_empty())
       item.refuse(fmt::format("the sketch needs the input '{}', under 'with'", input.key()));
-    allowance_.spend(input.key().size(), input);
+    budget_.spend(input.key().size(), input);
     inner.scope.set(input.key(), value != nullptr ? outer.scope.value(*value) : base.value(input));
   }
   read_into(parts, sketch, inner);
 }
 
-std::vector<YamlEntry> SketchReader::find_sketch(const YamlEntry& name, const Setting& outer,
+std::vector<YamlEntry> SketchReader::find_sketch(const YamlEntry& name, const ReadContext& outer,
                                                  std::filesystem::path& folder) {
   const std::string text = outer.scope.without_sweep("the name of a sketch").text(name);
   const YamlEntry* const named = named_.contains(text) ? &named_.at(text) : nullptr;
@@ -214,30 +215,30 @@ std::vector<YamlEntry> SketchReader::find_sketch(const YamlEntry& name, const Se
 }
 
 std::vector<std::size_t> SketchReader::agents_in(const std::vector<YamlEntry>& keys,
-                                                 const Setting& setting) const {
+                                                 const ReadContext& context) const {
   const YamlEntry* const on = find_entry(keys, "on");
-  if (on == nullptr) return setting.agents;
+  if (on == nullptr) return context.agents;
   std::set<std::size_t> chosen;
   for (const YamlEntry& item : on->items()) {
-    const std::string name = trimmed(setting.scope.text(item));
+    const std::string name = trimmed(context.scope.text(item));
     if (!agents_.contains(name)) {
       KeyList names;
       for (const auto& [known, members] : agents_) names.emplace_back(known);
       item.refuse(fmt::format("there is no agent or group '{}'{}", name, suggestion(name, names)));
     }
-    allowance_.spend(Allowance::a_value * agents_.at(name).size(), item);
+    budget_.spend(ExpansionBudget::value_cost * agents_.at(name).size(), item);
     chosen.insert(agents_.at(name).begin(), agents_.at(name).end());
   }
   if (chosen.empty()) on->refuse("the list is empty");
   return {chosen.begin(), chosen.end()};
 }
 
-void SketchReader::pay_for_copies(const YamlEntry& item, std::uint64_t before, std::size_t agents) const {
-  allowance_.spend(Allowance::a_part + item.place().text.size(), item);
-  allowance_.spend((allowance_.spent() - before) * (agents - 1), item);
+void SketchReader::charge_for_copies(const YamlEntry& item, std::uint64_t before, std::size_t agents) const {
+  budget_.spend(ExpansionBudget::part_cost + item.place().text.size(), item);
+  budget_.spend((budget_.spent() - before) * (agents - 1), item);
 }
 
-std::vector<Step> SketchReader::read_steps(const YamlEntry& list, const Setting& setting) const {
+std::vector<Step> SketchReader::read_steps(const YamlEntry& list, const ReadContext& context) const {
   const KeyList known{"run", "start", "name", "ready", "on", "env", "timeout", "version_of"};
   std::vector<Step> steps;
   for (const YamlEntry& item : items_in(list)) {
@@ -245,42 +246,42 @@ std::vector<Step> SketchReader::read_steps(const YamlEntry& list, const Setting&
     if (!item.is_map() && !item.is_list())
       item.refuse("a step is a list of arguments in brackets, or has 'run' or 'start'");
     const std::vector<YamlEntry> keys = item.is_map() ? item.entries(known) : std::vector<YamlEntry>{};
-    const std::vector<std::size_t> agents = agents_in(keys, setting);
-    const std::uint64_t before = allowance_.spent();
-    const Step step = read_step(item, keys, setting.scope);
-    for (const auto& [name, value] : step.environment) allowance_.spend(name.size(), item);
-    pay_for_copies(item, before, agents.size());
+    const std::vector<std::size_t> agents = agents_in(keys, context);
+    const std::uint64_t before = budget_.spent();
+    const Step step = read_step(item, keys, context.scope);
+    for (const auto& [name, value] : step.environment) budget_.spend(name.size(), item);
+    charge_for_copies(item, before, agents.size());
     for (const std::size_t agent : agents) steps.emplace_back(step).agent = agent;
   }
   return steps;
 }
 
-std::vector<ToolUse> SketchReader::read_tools(const YamlEntry& list, const Setting& setting) const {
+std::vector<ToolUse> SketchReader::read_tools(const YamlEntry& list, const ReadContext& context) const {
   const bool listens = list.key() == "listeners";
   const KeyList known{"tool", "name", "on", "with", listens ? "duration" : "timeout"};
-  const Scope& scope = setting.scope;
+  const InputScope& scope = context.scope;
   std::vector<ToolUse> uses;
   for (const YamlEntry& item : items_in(list)) {
     const std::vector<YamlEntry> keys = item.is_map() ? item.entries(known) : std::vector<YamlEntry>{};
-    const std::vector<std::size_t> agents = agents_in(keys, setting);
-    const std::uint64_t before = allowance_.spent();
+    const std::vector<std::size_t> agents = agents_in(keys, context);
+    const std::uint64_t before = budget_.spent();
     ToolUse use{.place = item.place(), .kind = listens ? ToolKind::listener : ToolKind::prober};
     use.name = use.tool = trimmed(scope.text(main_entry(item, keys, "tool")));
     for (const YamlEntry& key : keys) {
       if (key.key() == "name") use.name = trimmed(scope.text(key));
-      if (key.key() == "timeout") use.timeout = scope.read(key, parse_patience);
-      if (key.key() == "duration") use.duration = scope.read(key, parse_patience);
+      if (key.key() == "timeout") use.timeout = scope.read(key, parse_step_timeout);
+      if (key.key() == "duration") use.duration = scope.read(key, parse_step_timeout);
     }
     for (const YamlEntry& input : values_under(keys, "with")) {
-      allowance_.spend(Allowance::a_value, input);
+      budget_.spend(ExpansionBudget::value_cost, input);
       for (const YamlEntry& value : input.is_list() ? input.items() : std::vector{input}) {
-        allowance_.spend(value.value_place().text.size(), value);
+        budget_.spend(value.value_place().text.size(), value);
         // Empty values are omitted, so that a sketch can pass on an optional input.
         if (const std::string text = scope.text(value); !text.empty())
           use.arguments.push_back({input.key(), text, value.value_place()});
       }
     }
-    pay_for_copies(item, before, agents.size());
+    charge_for_copies(item, before, agents.size());
     for (const std::size_t agent : agents) uses.emplace_back(use).agent = agent;
   }
   return uses;

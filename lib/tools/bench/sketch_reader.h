@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/bench/input_scope.h"
 #include "tools/bench/outline.h"
-#include "tools/bench/scope.h"
 
 namespace linksmith::bench {
 
@@ -40,36 +40,36 @@ class SketchReader {
  public:
   // `named` is the outline's `sketches` map, or null. Each sketch file that is read is added to
   // outline.files.
-  SketchReader(Outline& outline, AgentNames agents, const YamlEntry* named, Allowance& allowance);
+  SketchReader(Outline& outline, AgentNames agents, const YamlEntry* named, ExpansionBudget& budget);
 
   // The initial scope of a file in `folder`, which has only {run} and {here}.
-  static Scope base_scope(const std::string& run_folder, const std::filesystem::path& folder,
-                          Allowance& allowance);
+  static InputScope base_scope(const std::string& run_folder, const std::filesystem::path& folder,
+                               ExpansionBudget& budget);
 
   // Reads the keys of the outline itself, or of one of its tasks.
-  Parts read(const std::vector<YamlEntry>& keys, const Scope& scope);
+  Parts read(const std::vector<YamlEntry>& keys, const InputScope& scope);
 
  private:
-  struct Setting {
-    Scope scope;
+  struct ReadContext {
+    InputScope scope;
     std::filesystem::path folder;
     std::vector<std::size_t> agents;  // the default, if a step or a tool has no `on`
     int depth;
   };
 
-  void read_into(Parts& parts, const std::vector<YamlEntry>& keys, const Setting& setting);
-  void use_sketch(Parts& parts, const YamlEntry& item, const Setting& outer);
-  std::vector<YamlEntry> find_sketch(const YamlEntry& name, const Setting& outer,
+  void read_into(Parts& parts, const std::vector<YamlEntry>& keys, const ReadContext& context);
+  void use_sketch(Parts& parts, const YamlEntry& item, const ReadContext& outer);
+  std::vector<YamlEntry> find_sketch(const YamlEntry& name, const ReadContext& outer,
                                      std::filesystem::path& folder);
-  std::vector<std::size_t> agents_in(const std::vector<YamlEntry>& keys, const Setting& setting) const;
+  std::vector<std::size_t> agents_in(const std::vector<YamlEntry>& keys, const ReadContext& context) const;
   // Charges the budget for one copy of `item` per agent. `before` is what was spent before the item was read.
-  void pay_for_copies(const YamlEntry& item, std::uint64_t before, std::size_t agents) const;
-  std::vector<Step> read_steps(const YamlEntry& list, const Setting& setting) const;
-  std::vector<ToolUse> read_tools(const YamlEntry& list, const Setting& setting) const;
+  void charge_for_copies(const YamlEntry& item, std::uint64_t before, std::size_t agents) const;
+  std::vector<Step> read_steps(const YamlEntry& list, const ReadContext& context) const;
+  std::vector<ToolUse> read_tools(const YamlEntry& list, const ReadContext& context) const;
 
   Outline& outline_;
   AgentNames agents_;
-  Allowance& allowance_;
+  ExpansionBudget& budget_;
   std::map<std::string, YamlEntry> named_;
   std::map<std::filesystem::path, std::vector<YamlEntry>> files_;
   int uses_left_ = 0;

@@ -1,8 +1,9 @@
 #include "tools/bench/suite.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/units.h"
 
 namespace linksmith::bench {
@@ -11,8 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 
 // Durations and repeat counts. With `rfc2544` they follow RFC 2544, or RFC 9004 for the bursts.
-struct Routine {
-  explicit Routine(const TesterSettings& settings)
+struct SuiteTiming {
+  explicit SuiteTiming(const TesterSettings& settings)
       : settle(settings.rfc2544 ? 5s : 0s),
         pause(settings.drain + settle + 10ms),
         search_time(settings.search_time.value_or((settings.rfc2544 ? 30 : 20) * (settings.trial + pause))),
@@ -30,24 +31,23 @@ struct Routine {
   int burst_searches;
 };
 
-constexpr int most_looks = 4;
+constexpr int max_warmup_trials = 4;
 constexpr int loss_steps = 10;
 
 class Suite {
  public:
   Suite(const TesterSettings& settings, TrafficTester& tester)
-      : settings_(settings), routine_(settings), tester_(tester) {
+      : settings_(settings), timing_(settings), tester_(tester) {
     result_.warnings = tester.warnings();
     result_.line_rate = settings.line_rate;
     if (const std::optional<BitRate> speed = tester.line_rate(); speed && !settings.line_rate)
       result_.line_rate = static_cast<double>(speed->bits_per_second) / settings.traffic.mean_wire_bits();
     if (result_.line_rate || settings.max_rate)
-      result_.most_rate =
-          std::min(result_.line_rate.value_or(HUGE_VAL), settings.max_rate.value_or(HUGE_VAL));
+      result_.rate_cap = std::min(result_.line_rate.value_or(HUGE_VAL), settings.max_rate.value_or(HUGE_VAL));
   }
 
   SuiteResult run() {
-    if (settings_.has(Test::throughput) || settings_.has(Test::loss)) take_first_looks();
+    if (settings_.has(Test::throughput) || settings_.has(Test::loss)) warm_up();
     if (settings_.has(Test::throughput)) search_throughput();
     if (settings_.has(Test::latency) && has_basis("latency")) measure_latency();
     if (settings_.has(Test::loss)) trace_loss();
@@ -82,29 +82,29 @@ class Suite {
 
   // The rate cap, if the user set one. A NIC needs no pacing to stay within its own line rate.
   std::optional<double> user_limit() const {
-    return settings_.max_rate || settings_.line_rate ? result_.most_rate : std::nullopt;
+    return settings_.max_rate || settings_.line_rate ? result_.rate_cap : std::nullopt;
   }
 
   std::size_t offer(Test test, std::optional<double> rate, Duration duration) {
-    const Offer offer{rate, duration, settings_.drain, routine_.settle, test == Test::back_to_back};
+    const TrialSpec offer{rate, duration, settings_.drain, timing_.settle, test == Test::back_to_back};
     result_.trials.push_back({test, offer, tester_.offer(offer)});
     if (test != Test::back_to_back)
       top_forwarded_ = std::max(top_forwarded_, result_.trials.back().outcome.forwarding_rate());
     return result_.trials.size() - 1;
   }
 
-  const OfferOutcome& outcome(std::size_t trial) const { return result_.trials[trial].outcome; }
+  const TrialOutcome& outcome(std::size_t trial) const { return result_.trials[trial].outcome; }
 
   // Runs short trials at the maximum rate: a device is slow until its caches are warm and its memory paged
   // in.
-  void take_first_looks() {
+  void warm_up() {
     const Test test = settings_.has(Test::throughput) ? Test::throughput : Test::loss;
     double before = 0;
-    for (int look = 0; look < most_looks && (look < 2 || top_forwarded_ > 1.1 * before); ++look) {
+    for (int look = 0; look < max_warmup_trials && (look < 2 || top_forwarded_ > 1.1 * before); ++look) {
       before = top_forwarded_;
-      const OfferOutcome& seen = outcome(offer(test, result_.most_rate, short_trial(settings_.trial)));
+      const TrialOutcome& seen = outcome(offer(test, result_.rate_cap, short_trial(settings_.trial)));
       top_offered_ = std::max(top_offered_, seen.offered_rate());
-      testers_top_ = seen.pushed_back() || result_.most_rate ? HUGE_VAL : top_offered_;
+      testers_top_ = seen.pushed_back() || result_.rate_cap ? HUGE_VAL : top_offered_;
     }
   }
 
@@ -115,7 +115,7 @@ class Suite {
     partial.loss_ratio = partial_loss_ratio;
     const std::vector<GoalResult> found = search_rates(
         std::array{partial, zero},
-        {top_forwarded_, result_.most_rate.value_or(4 * top_offered_), routine_.search_time},
+        {top_forwarded_, result_.rate_cap.value_or(4 * top_offered_), timing_.search_time},
         [&](double load, Duration duration) { return outcome(offer(Test::throughput, load, duration)); });
     result_.partial_loss = found[0];
     result_.zero_loss = found[1];
@@ -157,14 +157,14 @@ class Suite {
   void measure_latency() {
     for (const double share : settings_.latency_shares) {
       std::vector<std::size_t>& trials = result_.latency.emplace_back();
-      for (int round = 0; round < routine_.latency_rounds; ++round)
-        trials.push_back(offer(Test::latency, share * *result_.basis().throughput, routine_.latency_trial));
+      for (int round = 0; round < timing_.latency_rounds; ++round)
+        trials.push_back(offer(Test::latency, share * *result_.basis().throughput, timing_.latency_trial));
     }
   }
 
   // The load that counts as 100%. Without a line rate or cap, it is `factor` times the best forwarding rate.
   double overload(double factor) const {
-    return result_.most_rate.value_or(std::min(factor * top_forwarded_, 0.9 * testers_top_));
+    return result_.rate_cap.value_or(std::min(factor * top_forwarded_, 0.9 * testers_top_));
   }
 
   void trace_loss() {
@@ -180,8 +180,8 @@ class Suite {
     // rate during a burst and inflates the buffer size, so the best rate seen is used unless `rfc2544` is
     // set.
     const double forwarding = settings_.rfc2544 ? *result_.basis().throughput : top_forwarded_;
-    const BurstPlan plan{overload(4), forwarding, routine_.longest_burst, routine_.burst_searches};
-    if (plan.rate <= (result_.most_rate ? 1.01 : 1.25) * forwarding) {
+    const BurstPlan plan{overload(4), forwarding, timing_.longest_burst, timing_.burst_searches};
+    if (plan.rate <= (result_.rate_cap ? 1.01 : 1.25) * forwarding) {
       result_.warnings.emplace_back(
           "the device keeps up with the fastest bursts, which fill no buffer, so the back-to-back test was "
           "left out");
@@ -193,7 +193,7 @@ class Suite {
   }
 
   const TesterSettings& settings_;
-  Routine routine_;
+  SuiteTiming timing_;
   TrafficTester& tester_;
   SuiteResult result_;
   double top_offered_ = 1;
@@ -208,17 +208,17 @@ SuiteResult run_suite(const TesterSettings& settings, TrafficTester& tester) {
 }
 
 Duration suite_duration(const TesterSettings& settings) {
-  const Routine routine(settings);
-  const Duration trial = settings.trial + routine.pause;
+  const SuiteTiming timing(settings);
+  const Duration trial = settings.trial + timing.pause;
   Duration sum = 200ms;
   if (settings.has(Test::throughput) || settings.has(Test::loss))
-    sum += most_looks * (short_trial(settings.trial) + routine.pause);
-  if (settings.has(Test::throughput)) sum += routine.search_time;
+    sum += max_warmup_trials * (short_trial(settings.trial) + timing.pause);
+  if (settings.has(Test::throughput)) sum += timing.search_time;
   if (settings.has(Test::latency))
-    sum += std::ssize(settings.latency_shares) * routine.latency_rounds *
-           (routine.latency_trial + routine.pause);
+    sum +=
+        std::ssize(settings.latency_shares) * timing.latency_rounds * (timing.latency_trial + timing.pause);
   if (settings.has(Test::loss)) sum += loss_steps * trial;
-  if (settings.has(Test::back_to_back)) sum += (12 + 8 * routine.burst_searches) * (routine.pause + 20ms);
+  if (settings.has(Test::back_to_back)) sum += (12 + 8 * timing.burst_searches) * (timing.pause + 20ms);
   if (settings.has(Test::fixed)) sum += trial;
   return sum;
 }

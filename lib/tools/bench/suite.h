@@ -18,14 +18,14 @@ inline constexpr std::array latency_percentiles{0.0,  1.0,  5.0,  10.0, 25.0, 50
 
 struct OfferedTrial {
   Test test;
-  Offer offer;
-  OfferOutcome outcome;
+  TrialSpec offer;
+  TrialOutcome outcome;
 };
 
 // Rates are in frames per second, per direction. The std::size_t values are indexes into `trials`.
 struct SuiteResult {
   std::optional<double> line_rate;
-  std::optional<double> most_rate;   // the lower of line_rate and the user's maximum
+  std::optional<double> rate_cap;    // the lower of line_rate and the user's maximum
   std::vector<OfferedTrial> trials;  // every trial, in order
 
   std::optional<GoalResult> zero_loss;
@@ -39,10 +39,10 @@ struct SuiteResult {
   std::string failure;  // why a search has no result; empty on success
 
   bool at_line_rate(const GoalResult& goal) const noexcept {
-    return goal.at_most && most_rate == line_rate && line_rate;
+    return goal.at_max_load && rate_cap == line_rate && line_rate;
   }
   bool limited_by_tester(const GoalResult& goal) const noexcept {
-    return goal.testers_limit || (goal.at_most && !at_line_rate(goal));
+    return goal.tester_limited || (goal.at_max_load && !at_line_rate(goal));
   }
   // The throughput result that the latency loads and the buffer calculation are based on.
   const GoalResult& basis() const { return latency_from_partial ? *partial_loss : *zero_loss; }

@@ -1,8 +1,9 @@
 #include "tools/bench/suite_evaluation.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/spelling.h"
 #include "core/units.h"
 #include "report/json.h"
@@ -37,7 +38,7 @@ Json json_of_latencies(const std::vector<const Latencies*>& trials) {
 }
 
 Json json_of_trial(const OfferedTrial& trial) {
-  const OfferOutcome& outcome = trial.outcome;
+  const TrialOutcome& outcome = trial.outcome;
   Json json = {{"test", name_of(trial.test, test_names)},
                {"asked_pps", or_null(trial.offer.frames_a_second)},
                {"offered_pps", outcome.offered_rate()},
@@ -130,7 +131,7 @@ class SuiteWriter {
                     {"limited_by_tester", own}};
       if (!goal.throughput) continue;
       std::optional<double> margin;
-      if (goal.upper_bound || goal.at_most)
+      if (goal.upper_bound || goal.at_max_load)
         margin = goal.upper_bound.value_or(*goal.throughput) - *goal.throughput;
       add({name + "_pps", *goal.throughput, "pps", Better::higher, margin, own});
     }
@@ -159,12 +160,12 @@ class SuiteWriter {
       double loss = 0;
       bool fell_short = false;
       for (const std::size_t trial : result_.latency[index]) {
-        const OfferOutcome& outcome = result_.trials[trial].outcome;
+        const TrialOutcome& outcome = result_.trials[trial].outcome;
         latencies.push_back(&outcome.directions[direction].latencies);
         offered = std::min(offered, outcome.offered_rate());
         loss = std::max(loss, outcome.device_loss_ratio());
         fell_short =
-            fell_short || (outcome.strained_tester() &&
+            fell_short || (outcome.tester_overloaded() &&
                            outcome.offered_rate() < 0.95 * *result_.trials[trial].offer.frames_a_second);
       }
       const bool limited = fell_short || result_.limited_by_tester(result_.basis());
@@ -181,8 +182,8 @@ class SuiteWriter {
 
   void write_loss(std::size_t index) {
     const OfferedTrial& trial = result_.trials[result_.loss_curve[index]];
-    const OfferOutcome& outcome = trial.outcome;
-    const bool limited = outcome.spoiled() || outcome.strained_tester();
+    const TrialOutcome& outcome = trial.outcome;
+    const bool limited = outcome.spoiled() || outcome.tester_overloaded();
     detail_["loss"].push_back({{"share", static_cast<double>(10 - index) / 10},
                                {"asked_pps", *trial.offer.frames_a_second},
                                {"offered_pps", outcome.offered_rate()},
@@ -198,7 +199,7 @@ class SuiteWriter {
   void write_back_to_back(const BurstResult& bursts) {
     const double frames = bursts.buffer_frames();
     const bool limited =
-        bursts.testers_limit || bursts.lossless || result_.limited_by_tester(*result_.partial_loss);
+        bursts.tester_limited || bursts.lossless || result_.limited_by_tester(*result_.partial_loss);
     const auto [least, most] = std::ranges::minmax(bursts.bursts);
     detail_["back_to_back"].push_back({{"burst_pps", bursts.rate},
                                        {"forwarded_pps", bursts.forwarding},
@@ -212,13 +213,13 @@ class SuiteWriter {
   }
 
   void write_fixed(const OfferedTrial& trial) {
-    const OfferOutcome& outcome = trial.outcome;
+    const TrialOutcome& outcome = trial.outcome;
     const double forwarded = outcome.forwarding_rate();
     // Unless the device applied backpressure or dropped frames, the maximum rate measures only the tester.
     const bool devices = outcome.pushed_back() || outcome.device_loss_ratio() > partial_loss_ratio;
-    const bool at_line = result_.line_rate && forwarded >= (1 - offer_tolerance) * *result_.line_rate;
+    const bool at_line = result_.line_rate && forwarded >= (1 - trial_tolerance) * *result_.line_rate;
     const bool limited =
-        outcome.strained_tester() || (settings_.rate ? outcome.spoiled() : !devices && !at_line);
+        outcome.tester_overloaded() || (settings_.rate ? outcome.spoiled() : !devices && !at_line);
     const Throughput& arrivals = outcome.directions[0].arrivals;
     // A device may lose more frames of one size than of another.
     const double bits =
@@ -252,7 +253,7 @@ class SuiteWriter {
     if (!settings_.rfc2544) return {};
     Json all = Json::array();
     if (!result_.line_rate) all.push_back("the line rate is not known");
-    if (result_.most_rate != result_.line_rate && result_.line_rate)
+    if (result_.rate_cap != result_.line_rate && result_.line_rate)
       all.push_back("the maximum rate is below the line rate");
     if (settings_.traffic.pacing != Pacing::constant) all.push_back("the pacing is not constant");
     if (!result_.zero_loss) all.push_back("throughput was not measured");

@@ -1,10 +1,10 @@
 #include "tools/bench/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "core/units.h"
 #include "report/table.h"
 #include "tools/bench/result_json.h"
@@ -87,16 +87,16 @@ std::vector<TitledTable> tester_tables(const Json& document) {
   all.push_back(test_table(
       document["latency"], "Latency",
       {"load", "offered", "loss", "min", "p50", "p99", "p99.9", "max", "p99 - min"}, [](const Json& row) {
-        Cells cells{rounded_share(row["share"]) + (row["direction"] == "forward" ? "" : " back"),
-                    pps_in(row["offered_pps"]), rounded_share(row["loss"])};
+        Cells cells{rounded_percent(row["share"]) + (row["direction"] == "forward" ? "" : " back"),
+                    pps_in(row["offered_pps"]), rounded_percent(row["loss"])};
         for (const char* const figure : {"min", "p50", "p99", "p99.9", "max", "variation/p99"})
           cells.push_back(latency_in(row["latency_ns"], figure));
         return cells;
       }));
   all.push_back(test_table(
       document["loss"], "Frame loss", {"load", "asked", "offered", "loss", "refused"}, [](const Json& row) {
-        return Cells{rounded_share(row["share"]), pps_in(row["asked_pps"]), pps_in(row["offered_pps"]),
-                     rounded_share(row["loss"]), rounded_share(row["refused_share"])};
+        return Cells{rounded_percent(row["share"]), pps_in(row["asked_pps"]), pps_in(row["offered_pps"]),
+                     rounded_percent(row["loss"]), rounded_percent(row["refused_share"])};
       }));
   all.push_back(test_table(document["back_to_back"], "Back-to-back",
                            {"sent at", "longest burst", "buffer", "buffer time"}, [](const Json& row) {

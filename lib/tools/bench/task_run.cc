@@ -1,9 +1,10 @@
 #include "tools/bench/task_run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
 
-#include <fmt/format.h>
 #include "core/files/output_file.h"
 #include "core/machine.h"
 #include "core/spelling.h"
@@ -16,43 +17,42 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration stop_patience = 5s;
+constexpr Duration stop_timeout = 5s;
 
-bool takes_a_turn(const ToolUse& use) { return use.kind == ToolKind::prober || use.duration; }
+bool runs_in_foreground(const ToolUse& use) { return use.kind == ToolKind::prober || use.duration; }
 
 std::string as_file_name(std::string name) {
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return c < ' ' || c == '/'; }, '_');
+  std::ranges::replace_if(name, [](unsigned char c) { return c < ' ' || c == '/'; }, '_');
   return name;
 }
 
 class TaskRun {
  public:
-  TaskRun(Agents& agents, const Stage& stage) : agents_(agents), stage_(stage) {}
+  TaskRun(Agents& agents, const Testbed& testbed) : agents_(agents), testbed_(testbed) {}
 
   void run(const Task& task) {
     for (const ToolUse& use : task.tools) {
-      if (!takes_a_turn(use)) launch(use);
+      if (!runs_in_foreground(use)) launch(use);
     }
     // Wait for each listener's first line, but only briefly, because some print nothing until they end.
     const Time ready_by = machine_time() + 2s;
     wait_for(
         [&](const Running& each) { return agents_.job(each.job).lines.empty() && machine_time() < ready_by; },
         10ms);
-    std::vector<const ToolUse*> turns;
+    std::vector<const ToolUse*> foreground;
     for (const ToolUse& use : task.tools) {
-      if (takes_a_turn(use)) turns.push_back(&use);
+      if (runs_in_foreground(use)) foreground.push_back(&use);
     }
-    for (std::size_t i = 0; i < turns.size() && failure_.empty(); ++i) {
-      launch(*turns[i]);
+    for (std::size_t i = 0; i < foreground.size() && failure_.empty(); ++i) {
+      launch(*foreground[i]);
       // The copies of one tool on a group of agents run together, even in a sequence.
-      if (i + 1 == turns.size() || (task.in_sequence && turns[i + 1]->name != turns[i]->name))
-        wait_for([](const Running& each) { return takes_a_turn(*each.use); }, 250ms);
+      if (i + 1 == foreground.size() || (task.in_sequence && foreground[i + 1]->name != foreground[i]->name))
+        wait_for([](const Running& each) { return runs_in_foreground(*each.use); }, 250ms);
     }
     // A prober may notice that a service has died before the agent does.
     if (!failure_.empty() && stop_signal() == 0 && !running_.empty())
       agents_.listen(running_.back().use->agent, 100ms);
-    if (!stage_.fault().empty()) failure_ = stage_.fault();
+    if (!testbed_.fault().empty()) failure_ = testbed_.fault();
     // Stop the listeners gracefully even after a failure, because their output may explain it.
     for (Running& each : running_) stop(each);
     while (const Running* const last =
@@ -78,7 +78,7 @@ class TaskRun {
       to = std::max(to, evaluation.ended);
     }
     for (std::size_t i = 0; i < running_.size(); ++i) {
-      const bool accompanies = !takes_a_turn(*running_[i].use) && from <= to;
+      const bool accompanies = !runs_in_foreground(*running_[i].use) && from <= to;
       summarise_series(record.evaluations[i], accompanies ? from : -HUGE_VAL, accompanies ? to : HUGE_VAL);
     }
     record.failure = failure_;
@@ -93,7 +93,7 @@ class TaskRun {
     std::string failure{};
   };
 
-  static Duration patience_with(const ToolUse& use) {
+  static Duration timeout_for(const ToolUse& use) {
     if (use.timeout) return *use.timeout;
     return use.expected ? std::chrono::ceil<std::chrono::seconds>(2 * *use.expected + 1min) : 10min;
   }
@@ -102,7 +102,7 @@ class TaskRun {
     const JobId job = agents_.launch_tool(use);
     const Time now = machine_time();
     running_.push_back({&use, job,
-                        use.kind == ToolKind::prober ? now + patience_with(use)
+                        use.kind == ToolKind::prober ? now + timeout_for(use)
                         : use.duration               ? now + *use.duration
                                                      : never});
   }
@@ -111,7 +111,7 @@ class TaskRun {
     if (each.stopped || agents_.is_over(each.job)) return;
     agents_.stop(each.job);
     each.stopped = true;
-    each.deadline = machine_time() + stop_patience;
+    each.deadline = machine_time() + stop_timeout;
   }
 
   template <class Test>
@@ -146,18 +146,18 @@ class TaskRun {
     if (status == 0 || (each.stopped && status == 128 + SIGTERM)) return "";
     if (agents_.is_over(each.job)) return agents_.ending_of(agents_.job(each.job));
     if (machine_time() < each.deadline) return "";
-    if (probes) return fmt::format("did not end within {}", to_text(patience_with(*each.use)));
-    if (each.stopped) return fmt::format("did not end within {} of SIGTERM", to_text(stop_patience));
+    if (probes) return fmt::format("did not end within {}", to_text(timeout_for(*each.use)));
+    if (each.stopped) return fmt::format("did not end within {} of SIGTERM", to_text(stop_timeout));
     stop(each);
     return "";
   }
 
   void look_for_failures() {
-    if (failure_.empty()) failure_ = stop_signal() != 0 ? "interrupted" : stage_.fault();
+    if (failure_.empty()) failure_ = stop_signal() != 0 ? "interrupted" : testbed_.fault();
     for (Running& each : running_) {
       if (each.failure.empty()) each.failure = failure_of(each);
       if (failure_.empty() && !each.failure.empty())
-        failure_ = title_of(each) + each.failure + stage_.last_words();
+        failure_ = title_of(each) + each.failure + testbed_.service_stderr();
     }
   }
 
@@ -173,7 +173,7 @@ class TaskRun {
     read_tool_lines(job.lines, evaluation);
     if (evaluation.failure.empty() && evaluation.kind == ToolKind::prober && evaluation.metrics.empty() &&
         evaluation.series.empty() && evaluation.detail.empty())
-      evaluation.failure = "printed no result" + in_brackets(job.said);
+      evaluation.failure = "printed no result" + error_suffix(job.said);
     return evaluation;
   }
 
@@ -193,7 +193,7 @@ class TaskRun {
   }
 
   Agents& agents_;
-  const Stage& stage_;
+  const Testbed& testbed_;
   Time began_ = machine_time();
   std::vector<Running> running_;
   std::string failure_;
@@ -201,9 +201,9 @@ class TaskRun {
 
 }  // namespace
 
-void run_task(const Task& task, Agents& agents, const Stage& stage, const std::filesystem::path& folder,
+void run_task(const Task& task, Agents& agents, const Testbed& testbed, const std::filesystem::path& folder,
               TrialRecord& record) {
-  TaskRun run(agents, stage);
+  TaskRun run(agents, testbed);
   run.run(task);
   run.gather(folder, record);
 }

@@ -6,7 +6,7 @@
 #include <boost/tokenizer.hpp>
 #include <map>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "io/traffic/load.h"
@@ -149,7 +149,7 @@ class SettingsReader {
               "give two different addresses, one for each port");
     refuse_if(traffic.both && gateways.size() == 1, "gateways",
               "for both directions, give a gateway at each port");
-    traffic.sides = TestTraffic::usual_sides(v6);
+    traffic.sides = TestTraffic::default_sides(v6);
     const std::vector<std::uint32_t> vlans = values("vlan", count_within(0, 4094), 2);
     for (const std::size_t side : {0U, 1U}) {
       if (!own.empty()) traffic.sides[side].address = own[side];

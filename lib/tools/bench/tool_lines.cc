@@ -1,13 +1,14 @@
 #include "tools/bench/tool_lines.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/error.h"
 #include "core/json.h"
-#include "core/reading.h"
 #include "core/rpc/protocol.h"
 #include "core/spelling.h"
 #include "runtime/agent_client/agent_client.h"

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
-#include <fmt/ranges.h>
 #include "core/machine.h"
 #include "core/units.h"
 #include "tools/doctor/finding.h"
@@ -57,7 +57,8 @@ Finding clock_finding(const std::filesystem::path& root) {
   constexpr std::string_view folder = "sys/devices/system/clocksource/clocksource0";
   const std::string source = kernel_setting(root / folder / "current_clocksource");
   // The vDSO reads these clock sources without a system call.
-  if (source == "tsc" || source == "kvm-clock" || source == "arch_sys_counter" || source.starts_with("hyperv_clocksource_tsc"))
+  if (source == "tsc" || source == "kvm-clock" || source == "arch_sys_counter" ||
+      source.starts_with("hyperv_clocksource_tsc"))
     return {"clock", source + ", which is fast to read"};
   if (source.empty()) return {"clock", "the kernel does not say which it uses"};
   const std::string text = source + ", which costs a system call for each burst";
@@ -71,10 +72,10 @@ Finding clock_finding(const std::filesystem::path& root) {
 Finding gaps_finding(const PollGaps& gaps, const Finding& isolation) {
   Finding finding{
       "poll loop",
-      fmt::format("CPU {} lost {} of {} in gaps over 10 us and {} in gaps over 100 us; the longest was {}",
-                  gaps.cpu, rounded_share(gaps.share_of(gaps.lost_over_10us)),
-                  rounded_time(to_seconds(gaps.watched)), rounded_share(gaps.share_of(gaps.lost_over_100us)),
-                  rounded_time(to_seconds(gaps.longest)))};
+      fmt::format(
+          "CPU {} lost {} of {} in gaps over 10 us and {} in gaps over 100 us; the longest was {}", gaps.cpu,
+          rounded_percent(gaps.share_of(gaps.lost_over_10us)), rounded_time(to_seconds(gaps.watched)),
+          rounded_percent(gaps.share_of(gaps.lost_over_100us)), rounded_time(to_seconds(gaps.longest)))};
   // At line rate, a NIC's RX ring fills in little more than 100 us.
   if (gaps.share_of(gaps.lost_over_10us) <= 0.001 && gaps.lost_over_100us == Duration::zero()) return finding;
   finding.text +=

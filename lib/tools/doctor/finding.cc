@@ -1,8 +1,9 @@
 #include "tools/doctor/finding.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "report/json.h"
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>
 #include <set>
 #include <sstream>
 
-#include <fmt/ranges.h>
 #include "core/machine.h"
 #include "core/units.h"
 #include "tools/doctor/finding.h"
@@ -140,7 +140,7 @@ Finding iommu_finding(const fs::path& root, const std::vector<Nic>& nics) {
 }
 
 // The other devices in the NIC's IOMMU group whose drivers keep vfio-pci from opening the group.
-std::vector<std::string> group_rivals(const fs::path& root, const Nic& nic) {
+std::vector<std::string> iommu_group_conflicts(const fs::path& root, const Nic& nic) {
   std::vector<std::string> rivals;
   const fs::path devices = root / "sys/bus/pci/devices";
   for (const std::string& address : names_in(devices / nic.address / "iommu_group/devices")) {
@@ -166,7 +166,7 @@ Finding nic_finding(const fs::path& root, const Nic& nic) {
     finding.text += "; DPDK cannot use it so";
     if (names_in(root / "sys/module/vfio_pci").empty()) finding.commands = {"sudo modprobe vfio-pci"};
     finding.commands.push_back("sudo dpdk-devbind.py --bind vfio-pci " + nic.address);
-  } else if (const std::vector<std::string> rivals = group_rivals(root, nic);
+  } else if (const std::vector<std::string> rivals = iommu_group_conflicts(root, nic);
              nic.driver == "vfio-pci" && !rivals.empty()) {
     finding.text += fmt::format("; its IOMMU group also has {}, which the host must give up too",
                                 fmt::join(rivals, " and "));

@@ -16,7 +16,7 @@ void PollGaps::note(Duration gap) noexcept {
 
 PollGaps measure_poll_gaps(unsigned cpu, Duration time) {
   const auto spin = [&] {
-    confine_thread({&cpu, 1});
+    set_thread_affinity({&cpu, 1});
     PollGaps gaps{cpu};
     for (Time before = machine_time(), now; gaps.watched < time; before = now)
       gaps.note((now = machine_time()) - before);

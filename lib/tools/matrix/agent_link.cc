@@ -1,17 +1,18 @@
 #include "tools/matrix/agent_link.h"
 
+#include <fmt/format.h>
+
 #include <boost/algorithm/hex.hpp>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
 #include "core/stop_signal.h"
 #include "core/units.h"
 
 namespace linksmith::matrix {
 
 AgentLink::AgentLink(std::string host, std::vector<CommandWords> commands, bool to_clean_up)
-    : AgentClient(to_clean_up ? AgentPool::Stops::end_nothing : AgentPool::Stops::end_logins),
+    : AgentClient(to_clean_up ? AgentPool::StopPolicy::end_nothing : AgentPool::StopPolicy::end_logins),
       host_(std::move(host)) {
   pool().add(host_, std::move(commands));
 }
@@ -49,7 +50,8 @@ std::string AgentLink::run_step(const CommandWords& words, const Environment& en
   const auto is_stopped = [&] { return stoppable && stop_signal() != 0; };
   const RemoteJob step = finish(launch(only, words, environment), machine_time() + timeout, is_stopped);
   if (step.status == 0) return "";
-  return !step.status && is_stopped() ? "was interrupted" + in_brackets(step.said) : ending_of(step, timeout);
+  return !step.status && is_stopped() ? "was interrupted" + error_suffix(step.said)
+                                      : ending_of(step, timeout);
 }
 
 void AgentLink::store(const std::string& path, std::string_view bytes) {

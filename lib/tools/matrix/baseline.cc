@@ -1,8 +1,9 @@
 #include "tools/matrix/baseline.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
-#include <fmt/format.h>
 #include "core/json.h"
 #include "core/spelling.h"
 #include "core/statistics/hypothesis_tests.h"
@@ -23,9 +24,9 @@ Estimate estimate_in(const Json& runs, const char* figure) {
 
 // For a cell that failed both times: whether the confidence intervals of the two pass rates are disjoint.
 bool shares_differ(const Cell& cell, const BaselineCell& before) {
-  const Interval now =
-      chance_interval(cell.count(Grade::pass), cell.count(Grade::pass) + cell.count(Grade::fail), 0.1);
-  const Interval then = chance_interval(before.passed, before.passed + before.failed, 0.1);
+  const Interval now = binomial_interval(cell.count(RunVerdict::pass),
+                                         cell.count(RunVerdict::pass) + cell.count(RunVerdict::fail), 0.1);
+  const Interval then = binomial_interval(before.passed, before.passed + before.failed, 0.1);
   return now.low > then.high || now.high < then.low;
 }
 
@@ -66,8 +67,8 @@ Baseline baseline_in(const std::string& text) {
                      cell.at("server").is_null() ? std::nullopt : std::optional<std::string>(cell["server"])};
     baseline.cells.emplace(
         named.name(),
-        BaselineCell{choose<Grade>(cell.at("verdict").get<std::string>(), grade_names), cell.at("passed"),
-                     cell.at("failed"), estimate_in(cell.at("runs"), "seconds"),
+        BaselineCell{choose<RunVerdict>(cell.at("verdict").get<std::string>(), run_verdict_names),
+                     cell.at("passed"), cell.at("failed"), estimate_in(cell.at("runs"), "seconds"),
                      estimate_in(cell["runs"], "goodput_bps"), conditions_of(named, conditions)});
   }
   return baseline;
@@ -90,26 +91,29 @@ Baseline read_baseline(const std::filesystem::path& path) {
 }
 
 Comparison compare(const Cell& cell, const BaselineCell& before, double threshold) {
-  const auto is_decided = [](Grade grade) { return grade == Grade::pass || grade == Grade::fail; };
-  const Grade grade = cell.grade();
-  if (!is_decided(grade)) return {Trend::unknown, fmt::format("it is {} now", name_of(grade, grade_names))};
-  if (!is_decided(before.grade))
-    return {Trend::unknown, fmt::format("it was {}", name_of(before.grade, grade_names))};
+  const auto is_decided = [](RunVerdict verdict) {
+    return verdict == RunVerdict::pass || verdict == RunVerdict::fail;
+  };
+  const RunVerdict verdict = cell.verdict();
+  if (!is_decided(verdict))
+    return {Trend::unknown, fmt::format("it is {} now", name_of(verdict, run_verdict_names))};
+  if (!is_decided(before.verdict))
+    return {Trend::unknown, fmt::format("it was {}", name_of(before.verdict, run_verdict_names))};
   const bool are_single_and_complete = cell.runs.size() == 1 && before.passed + before.failed == 1 &&
                                        cell.seconds().count == 1 && before.seconds.count == 1;
-  if (grade != before.grade && are_single_and_complete)
+  if (verdict != before.verdict && are_single_and_complete)
     return {Trend::unknown,
             "a figure has crossed its bound, but single runs cannot tell that from noise; give --repeat"};
-  if (grade != before.grade)
-    return grade == Grade::pass ? Comparison{Trend::better, "it failed before"}
-                                : Comparison{Trend::worse, "it passed before"};
-  const std::size_t passed = cell.count(Grade::pass);
-  const std::size_t decided = passed + cell.count(Grade::fail);
+  if (verdict != before.verdict)
+    return verdict == RunVerdict::pass ? Comparison{Trend::better, "it failed before"}
+                                       : Comparison{Trend::worse, "it passed before"};
+  const std::size_t passed = cell.count(RunVerdict::pass);
+  const std::size_t decided = passed + cell.count(RunVerdict::fail);
   const double gain = static_cast<double>(passed * (before.passed + before.failed)) -
                       static_cast<double>(before.passed * decided);
   const std::string shares = fmt::format("{} of {} runs pass, and {} of {} did", passed, decided,
                                          before.passed, before.passed + before.failed);
-  if (grade == Grade::fail && shares_differ(cell, before))
+  if (verdict == RunVerdict::fail && shares_differ(cell, before))
     return {gain > 0 ? Trend::better : Trend::worse, shares};
   const Estimate seconds = cell.seconds();
   const Estimate goodput = cell.goodput();

@@ -6,7 +6,7 @@
 namespace linksmith::matrix {
 
 struct BaselineCell {
-  Grade grade;
+  RunVerdict verdict;
   std::size_t passed;
   std::size_t failed;
   Estimate seconds;

@@ -1,12 +1,12 @@
 #include "tools/matrix/command_values.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>
 
-#include <fmt/ranges.h>
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/yaml/input_values.h"
 #include "core/yaml/placeholders.h"

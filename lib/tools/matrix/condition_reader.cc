@@ -1,11 +1,11 @@
 #include "tools/matrix/condition_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/units.h"
 #include "core/yaml/command_reader.h"
 #include "core/yaml/input_values.h"

@@ -1,10 +1,11 @@
 #include "tools/matrix/digest.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <fstream>
 
-#include <fmt/format.h>
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "tools/matrix/records.h"
 #include "tools/matrix/supervisor.h"
@@ -30,59 +31,61 @@ std::string sample_of(const std::filesystem::path& path, std::streamoff at_each_
 
 class Digester {
  public:
-  Digester(const Order& order, const Scoreboard& board, LogSorter& log, Duration to_log_time)
-      : order_(order), board_(board), log_(log), to_log_time_(to_log_time) {
-    for (const OrderedFlow& flow : order.flows) {
+  Digester(const LabConfig& config, const Scoreboard& board, LogSorter& log, Duration to_log_time)
+      : config_(config), board_(board), log_(log), to_log_time_(to_log_time) {
+    for (const PairConfig& flow : config.flows) {
       flow_named_[flow.name] = digests_.size();
       digests_.emplace_back(log_time(start_of(flow)));
     }
   }
 
-  void take_program(const OrderedNode& node, std::size_t index, LabOutcome& outcome) {
-    const OrderedProgram& program = order_.programs[index];
-    const Fate& fate = board_[index];
-    if (fate.started.load() == never) return;
+  void take_program(const NodeConfig& node, std::size_t index, LabOutcome& outcome) {
+    const ProgramConfig& program = config_.programs[index];
+    const ProgramState& program_state = board_[index];
+    if (program_state.started.load() == never) return;
     RecordDigest* const own = digest_named(program.flow);
     const auto note = [&](Time time, std::string_view event, const std::string& more) {
       const std::string_view line =
           log_.add(log_time(time), fmt::format("{} {} {} program={}{}", node.name,
-                                               own != nullptr ? program.flow : order_.name, event,
+                                               own != nullptr ? program.flow : config_.name, event,
                                                program.is_server ? "server" : "client", more));
       if (own != nullptr) own->events.add(line);
     };
-    note(fate.started, "start", "");
+    note(program_state.started, "start", "");
     const RecordSource source{
-        order_.work / std::filesystem::path(program.records).filename(),
+        config_.work / std::filesystem::path(program.records).filename(),
         program.name,
-        own != nullptr ? program.flow : order_.name,
-        log_time(fate.started),
-        fate.clock_shift + Duration(order_.clock_shift_ns),
+        own != nullptr ? program.flow : config_.name,
+        log_time(program_state.started),
+        program_state.clock_shift + Duration(config_.clock_shift_ns),
         [&](std::string_view flow) { return own != nullptr ? own : digest_named(flow); }};
     outcome.record_count += read_records(source, log_, outcome.warnings);
-    note(fate.ended, "end",
-         fmt::format(" how={} status={}", name_of(fate.ending, ending_names), fate.status));
+    note(program_state.ended, "end",
+         fmt::format(" how={} status={}", name_of(program_state.ending, ending_names), program_state.status));
   }
 
-  FlowOutcome flow(std::size_t index, WireWatch& wire) {
+  FlowOutcome flow(std::size_t index, PacketTracker& tracker) {
     constexpr std::size_t most_troubled_in_detail = 100;
-    const OrderedFlow& ordered = order_.flows[index];
+    const PairConfig& pair_config = config_.flows[index];
     const auto is_troubled = [&](std::size_t program) {
-      return program != OrderedFlow::nobody && board_[program].ending != Ending::stopped &&
+      return program != PairConfig::no_index && board_[program].ending != Ending::stopped &&
              (board_[program].ending != Ending::own || board_[program].status != 0);
     };
     // A lab's only pair always keeps its details, because it may still fail the plan's acceptance rules.
-    const bool in_detail = ordered.in_detail || order_.flows.size() == 1 ||
-                           ((is_troubled(ordered.client_program) || is_troubled(ordered.server_program)) &&
-                            troubled_++ < most_troubled_in_detail);
-    FlowOutcome flow{end_of(ordered.client_program, in_detail), end_of(ordered.server_program, in_detail)};
-    wire.report(index, start_of(ordered), flow);
+    const bool in_detail =
+        pair_config.in_detail || config_.flows.size() == 1 ||
+        ((is_troubled(pair_config.client_program) || is_troubled(pair_config.server_program)) &&
+         troubled_++ < most_troubled_in_detail);
+    FlowOutcome flow{end_of(pair_config.client_program, in_detail),
+                     end_of(pair_config.server_program, in_detail)};
+    tracker.report(index, start_of(pair_config), flow);
     digests_[index].report(flow);
     if (!in_detail) {
       flow.curves = {};
       return flow;
     }
     for (const Excerpt* const excerpt :
-         {&wire.events(index), static_cast<const Excerpt*>(&digests_[index].events)}) {
+         {&tracker.events(index), static_cast<const Excerpt*>(&digests_[index].events)}) {
       flow.events.insert(flow.events.end(), excerpt->lines().begin(), excerpt->lines().end());
       flow.event_count += excerpt->count();
     }
@@ -93,7 +96,7 @@ class Digester {
  private:
   Duration log_time(Time time) const { return time.time_since_epoch() + to_log_time_; }
 
-  Time start_of(const OrderedFlow& flow) const {
+  Time start_of(const PairConfig& flow) const {
     const Time started = board_[flow.client_program].started;
     return started == never ? board_.go_time().load() : started;
   }
@@ -104,11 +107,12 @@ class Digester {
   }
 
   ProgramEnd end_of(std::size_t index, bool in_detail) const {
-    if (index == OrderedFlow::nobody || board_[index].started.load() == never) return {};
-    const Fate& fate = board_[index];
-    ProgramEnd end{fate.ending, fate.status, to_seconds(fate.ended.load() - fate.started.load()),
-                   fate.listened};
-    const std::filesystem::path path = output_file(order_, order_.programs[index]);
+    if (index == PairConfig::no_index || board_[index].started.load() == never) return {};
+    const ProgramState& program_state = board_[index];
+    ProgramEnd end{program_state.ending, program_state.status,
+                   to_seconds(program_state.ended.load() - program_state.started.load()),
+                   program_state.listened};
+    const std::filesystem::path path = output_file(config_, config_.programs[index]);
     if (!exists(path)) return end;
     end.file = path.filename();
     const std::string text = sample_of(path, in_detail ? 4000 : 200);
@@ -118,7 +122,7 @@ class Digester {
     return end;
   }
 
-  const Order& order_;
+  const LabConfig& config_;
   const Scoreboard& board_;
   LogSorter& log_;
   Duration to_log_time_;
@@ -129,15 +133,15 @@ class Digester {
 
 }  // namespace
 
-void digest_flows(const Order& order, const Scoreboard& board, WireWatch& wire, LogSorter& log,
+void digest_flows(const LabConfig& config, const Scoreboard& board, PacketTracker& tracker, LogSorter& log,
                   Duration to_log_time, LabOutcome& outcome) {
   constexpr std::size_t most_warnings = 10;
-  Digester digester(order, board, log, to_log_time);
-  for (const OrderedNode& node : order.nodes) {
+  Digester digester(config, board, log, to_log_time);
+  for (const NodeConfig& node : config.nodes) {
     for (const std::size_t program : node.programs) digester.take_program(node, program, outcome);
   }
-  for (std::size_t flow = 0; flow < order.flows.size(); ++flow)
-    outcome.flows.push_back(digester.flow(flow, wire));
+  for (std::size_t flow = 0; flow < config.flows.size(); ++flow)
+    outcome.flows.push_back(digester.flow(flow, tracker));
   if (const std::size_t count = outcome.warnings.size(); count > most_warnings) {
     outcome.warnings.resize(most_warnings);
     outcome.warnings.push_back(fmt::format("and {} more such warnings", count - most_warnings));

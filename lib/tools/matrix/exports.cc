@@ -83,14 +83,14 @@ std::string results_as_junit(const Results& results) {
   using enum TestCase::Outcome;
   std::vector<TestCase> cases;
   for (const Cell& cell : results.cells) {
-    const Run& run = cell.telling_run();
+    const Run& run = cell.worst_run();
     const std::string share =
         cell.runs.size() == 1
             ? ""
-            : fmt::format("{} of {} runs, such as {}: ", cell.count(run.grade), cell.runs.size(), run.flow);
+            : fmt::format("{} of {} runs, such as {}: ", cell.count(run.verdict), cell.runs.size(), run.flow);
     cases.push_back({results.plan.name, cell.name(),
                      std::array{passed, results.interrupted ? broken : skipped, broken,
-                                failed}[static_cast<std::size_t>(run.grade)],
+                                failed}[static_cast<std::size_t>(run.verdict)],
                      fmt::format("{}{} (seed {})", share, run.reason, run.seed),
                      run.has_started() ? std::optional(run.outcome.client.seconds) : std::nullopt});
   }
@@ -111,7 +111,7 @@ std::string results_as_page(const Results& results) {
     runs.reserve(cell.runs.size());
     for (const Run& run : cell.runs) runs.push_back(&run);
     std::ranges::stable_sort(runs, std::greater(),
-                             [](const Run* run) { return std::pair(run->grade, run->is_in_detail()); });
+                             [](const Run* run) { return std::pair(run->verdict, run->is_in_detail()); });
     Json json = json_of_cell(cell);
     json["run_count"] = runs.size();
     for (std::size_t i = 0; i < runs.size(); ++i) {

@@ -1,19 +1,20 @@
 #include "tools/matrix/host_scheduler.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <list>
 #include <nlohmann/json.hpp>
 
-#include <fmt/format.h>
+#include "core/decimal_value.h"
 #include "core/draw.h"
 #include "core/files/output_file.h"
-#include "core/reading.h"
 #include "model/yaml_format/writers.h"
 #include "tools/matrix/command_values.h"
-#include "tools/matrix/handover.h"
+#include "tools/matrix/lab_config_builder.h"
 #include "tools/matrix/lab_run.h"
-#include "tools/matrix/order_writer.h"
-#include "tools/matrix/staging.h"
+#include "tools/matrix/lab_topology.h"
+#include "tools/matrix/standalone_cell.h"
 
 namespace linksmith::matrix {
 namespace {
@@ -57,15 +58,18 @@ class Headroom {
 
 class HostScheduler {
  public:
-  HostScheduler(const HostPlan& host, JobQueue::Taker taker, Campaign& campaign)
-      : host_(host), taker_(taker), campaign_(campaign), agent_(host.name, host.agent_commands) {}
+  HostScheduler(const HostPlan& host, JobQueue::JobFilter job_filter, MatrixCoordinator& coordinator)
+      : host_(host),
+        job_filter_(job_filter),
+        coordinator_(coordinator),
+        agent_(host.name, host.agent_commands) {}
 
   ~HostScheduler() {
-    for (const Lab& lab : labs_) campaign_.queue().put_back(lab.turn);
+    for (const Lab& lab : labs_) coordinator_.queue().put_back(lab.lab_job);
   }
 
   void work() {
-    campaign_.note_machine(host_.name, open_host(agent_, host_, plan(), run_folder_));
+    coordinator_.note_machine(host_.name, open_host(agent_, host_, plan(), run_folder_));
     const CommandWords clean = step_words(host_.setting.clean, host_);
     if (!clean.empty())
       agent_.set_cleanup_steps(
@@ -81,26 +85,26 @@ class HostScheduler {
 
  private:
   struct Lab {
-    Turn turn;
+    LabJob lab_job;
     std::string work;  // within the run folder
     std::uint64_t job = 0;
     unsigned beside = 0;
     CommandWords test{};
   };
 
-  const Plan& plan() const noexcept { return campaign_.plan(); }
+  const Plan& plan() const noexcept { return coordinator_.plan(); }
 
   void run_labs() {
-    build_on_host(agent_, host_, campaign_);
+    build_on_host(agent_, host_, coordinator_);
     find_program();
-    for (const auto& [original, copy] : campaign_.copies()) {
-      if (!host_.is_local) agent_.store(copy, read_input(campaign_.folder() / copy, 4 * gibibyte));
+    for (const auto& [original, copy] : coordinator_.copies()) {
+      if (!host_.is_local) agent_.store(copy, read_input(coordinator_.folder() / copy, 4 * gibibyte));
     }
-    while (!campaign_.is_called_off() && campaign_.queue().has_work_for(taker_)) {
+    while (!coordinator_.is_cancelled() && coordinator_.queue().has_work_for(job_filter_)) {
       headroom_.update(agent_.load());
       start_one();
       agent_.listen(AgentLink::only,
-                    starting() != 0 || labs_.empty() || campaign_.queue().has_waiting() ? 20ms : 200ms);
+                    starting() != 0 || labs_.empty() || coordinator_.queue().has_waiting() ? 20ms : 200ms);
       collect();
     }
   }
@@ -108,7 +112,7 @@ class HostScheduler {
   void wind_down() {
     agent_.forget_all();
     agent_.set_cleanup_steps(AgentLink::only, {});
-    clean_host(agent_, host_, campaign_);
+    clean_host(agent_, host_, coordinator_);
   }
 
   void find_program() {
@@ -123,7 +127,7 @@ class HostScheduler {
     }
     throw HostLost("it needs linksmith " LINKSMITH_VERSION
                    " on its PATH, or at the path that its key 'linksmith' gives" +
-                   in_brackets(said));
+                   error_suffix(said));
   }
 
   unsigned starting() const {
@@ -135,44 +139,45 @@ class HostScheduler {
   void start_one() {
     const auto running = static_cast<unsigned>(labs_.size());
     if (running >= host_.setting.jobs.value_or(running + 1) || !headroom_.admits(running, starting()) ||
-        std::ranges::any_of(labs_, [&](const Lab& lab) { return lab.turn.most_beside < running; }))
+        std::ranges::any_of(labs_, [&](const Lab& lab) { return lab.lab_job.most_beside < running; }))
       return;
-    const std::optional<Turn> turn = campaign_.queue().take(taker_, running);
-    if (!turn) return;
-    const Cast cast(plan(), campaign_.episode(*turn));
-    if (const std::string obstacle = campaign_.obstacle_to(cast); !obstacle.empty())
-      return campaign_.give_up(*turn, Grade::skipped, obstacle, {});
-    labs_.push_back({*turn, std::to_string(++started_)});
+    const std::optional<LabJob> lab_job = coordinator_.queue().take(job_filter_, running);
+    if (!lab_job) return;
+    const LabRoster roster(plan(), coordinator_.lab_spec(*lab_job));
+    if (const std::string obstacle = coordinator_.real_host_fault(roster); !obstacle.empty())
+      return coordinator_.give_up(*lab_job, RunVerdict::skipped, obstacle, {});
+    labs_.push_back({*lab_job, std::to_string(++started_)});
     for (Lab& lab : labs_) lab.beside = std::max(lab.beside, running);
-    launch(labs_.back(), cast);
+    launch(labs_.back(), roster);
   }
 
-  void launch(Lab& lab, const Cast& cast) {
-    const Episode& episode = campaign_.episode(lab.turn);
-    const fs::path folder = campaign_.folder() / episode.folder();
-    Topology topology = topology_of(plan(), cast, episode.seed);
+  void launch(Lab& lab, const LabRoster& roster) {
+    const LabSpec& lab_spec = coordinator_.lab_spec(lab.lab_job);
+    const fs::path folder = coordinator_.folder() / lab_spec.folder();
+    Topology topology = topology_of(plan(), roster, lab_spec.seed);
     const auto text_with_files_in = [&](const fs::path& home) {
       return topology_as_yaml_naming(
-          topology, [&](const fs::path& path) { return home / campaign_.copies().at(path); });
+          topology, [&](const fs::path& path) { return home / coordinator_.copies().at(path); });
     };
     agent_.store(lab.work + "/topology.yaml",
-                 text_with_files_in(host_.is_local ? campaign_.folder() : run_folder_));
-    Order order = order_of(plan(), episode, cast, topology, host_, run_folder_ / lab.work, lab.turn.attempts);
-    lab.test = hand_over(plan(), host_, order, topology);
+                 text_with_files_in(host_.is_local ? coordinator_.folder() : run_folder_));
+    LabConfig config = lab_config_of(plan(), lab_spec, roster, topology, host_, run_folder_ / lab.work,
+                                     lab.lab_job.attempts);
+    lab.test = make_standalone(plan(), host_, config, topology);
     remove_all(folder);
     create_directory(folder);
     write_file(folder / "topology.yaml", text_with_files_in("../.."));
-    order.folder = host_.is_local ? folder : run_folder_ / episode.folder();
-    order.is_roomy = cast.members.size() > 10 || lab.turn.most_beside < 2;
-    order.clock_shift_ns = host_.is_local ? 0 : headroom_.clock_shift().count();
-    agent_.store(lab.work + "/order.json", encode(order));
-    lab.job = agent_.launch(AgentLink::only, {program_, "matrix", "--lab", order.work + "/order.json"}, {});
+    config.folder = host_.is_local ? folder : run_folder_ / lab_spec.folder();
+    config.is_roomy = roster.members.size() > 10 || lab.lab_job.most_beside < 2;
+    config.clock_shift_ns = host_.is_local ? 0 : headroom_.clock_shift().count();
+    agent_.store(lab.work + "/order.json", encode(config));
+    lab.job = agent_.launch(AgentLink::only, {program_, "matrix", "--lab", config.work + "/order.json"}, {});
   }
 
-  void bring_home(const fs::path& folder) {
+  void fetch_results(const fs::path& folder) {
     const Json files = agent_.call("list", {{"path", folder}});
     for (const std::string name : files) {
-      agent_.fetch(folder / name, campaign_.folder() / folder / fs::path(name).filename());
+      agent_.fetch(folder / name, coordinator_.folder() / folder / fs::path(name).filename());
     }
   }
 
@@ -183,12 +188,12 @@ class HostScheduler {
         continue;
       }
       const RemoteJob end = agent_.forget(lab->job);
-      const fs::path folder = campaign_.episode(lab->turn).folder();
-      if (!host_.is_local && end.status == 0) bring_home(folder);
+      const fs::path folder = coordinator_.lab_spec(lab->lab_job).folder();
+      if (!host_.is_local && end.status == 0) fetch_results(folder);
       if (!host_.is_local) agent_.call("remove", {{"path", folder}});
       agent_.call("remove", {{"path", lab->work}});
       std::optional<LabOutcome> outcome;
-      if (const fs::path file = campaign_.folder() / folder / lab_outcome_file; end.status == 0) {
+      if (const fs::path file = coordinator_.folder() / folder / lab_outcome_file; end.status == 0) {
         outcome = decode_outcome(read_input(file, 4 * gibibyte));
         remove(file);
       }
@@ -200,18 +205,19 @@ class HostScheduler {
 
   // Requeues the lab and returns true, unless it has used up its attempts.
   bool tries_again(const Lab& lab, const std::string& why) {
-    Turn turn = lab.turn;
-    ++turn.attempts;
-    if (!turn.try_again(lab.beside)) return false;
+    LabJob lab_job = lab.lab_job;
+    ++lab_job.attempts;
+    if (!lab_job.try_again(lab.beside)) return false;
     if (lab.beside != 0) headroom_.note_spoiled_run(lab.beside);
-    campaign_.say(fmt::format("{} runs again{}: {}", campaign_.episode(turn).name,
-                              lab.beside == 0 ? "" : " with less beside it", why.substr(0, why.find("; "))));
-    campaign_.queue().put_back(turn);
+    coordinator_.say(fmt::format("{} runs again{}: {}", coordinator_.lab_spec(lab_job).name,
+                                 lab.beside == 0 ? "" : " with less beside it",
+                                 why.substr(0, why.find("; "))));
+    coordinator_.queue().put_back(lab_job);
     return true;
   }
 
-  Circumstances circumstances_of(const Lab& lab) const {
-    return {host_.name, lab.turn.attempts + 1, lab.beside, lab.test};
+  RunContext context_of(const Lab& lab) const {
+    return {host_.name, lab.lab_job.attempts + 1, lab.beside, lab.test};
   }
 
   void settle(const Lab& lab, LabOutcome outcome) {
@@ -219,7 +225,7 @@ class HostScheduler {
     const std::string doubt = !outcome.spoiled.empty() || lab.beside == 0 ? outcome.spoiled : outcome.starved;
     if (!doubt.empty() && tries_again(lab, doubt)) return;
     if (doubt.empty()) headroom_.note_good_run();
-    campaign_.take(lab.turn, std::move(outcome), circumstances_of(lab));
+    coordinator_.take(lab.lab_job, std::move(outcome), context_of(lab));
   }
 
   void settle_failure(const Lab& lab, const RemoteJob& end) {
@@ -227,21 +233,22 @@ class HostScheduler {
     why.erase(0, why.rfind('\n') + 1);
     if (why.starts_with("linksmith: ")) why.erase(0, why.find(' ') + 1);
     if (why.empty() || why == lab_is_under_way)
-      why = "the lab's process " + how_it_ended(end.status.value_or(0));
+      why = "the lab's process " + exit_status_text(end.status.value_or(0));
     const bool is_bad_input = end.status == static_cast<int>(ExitStatus::bad_input);
     if (!is_bad_input && lab.beside != 0 && tries_again(lab, why)) return;
     // The fault may be the host's or the cell's. Requeue the lab, and drop the host if it keeps failing.
     if (!is_bad_input && !has_made_a_lab_ && !host_.is_local) {
-      campaign_.queue().put_back(lab.turn);
+      coordinator_.queue().put_back(lab.lab_job);
       if (++failures_ == 3) throw HostLost("it cannot make a lab: " + why);
       return;
     }
-    campaign_.give_up(lab.turn, Grade::inconclusive, "its lab could not run: " + why, circumstances_of(lab));
+    coordinator_.give_up(lab.lab_job, RunVerdict::inconclusive, "its lab could not run: " + why,
+                         context_of(lab));
   }
 
   const HostPlan& host_;
-  JobQueue::Taker taker_;
-  Campaign& campaign_;
+  JobQueue::JobFilter job_filter_;
+  MatrixCoordinator& coordinator_;
   AgentLink agent_;
   // The path is short because it holds Unix sockets, and needs no quoting because scripts receive it.
   fs::path run_folder_ = fmt::format("/tmp/linksmith-matrix-{:08x}", fresh_seed());
@@ -255,8 +262,9 @@ class HostScheduler {
 
 }  // namespace
 
-void work_on(const HostPlan& host, JobQueue::Taker taker, Campaign& campaign) {
-  HostScheduler(host, taker, campaign).work();
+void run_host_scheduler(const HostPlan& host, JobQueue::JobFilter job_filter,
+                        MatrixCoordinator& coordinator) {
+  HostScheduler(host, job_filter, coordinator).work();
 }
 
 std::map<std::string, std::string> open_host(AgentLink& agent, const HostPlan& host, const Plan& plan,
@@ -264,19 +272,19 @@ std::map<std::string, std::string> open_host(AgentLink& agent, const HostPlan& h
   return agent.open(run_folder, directory_on(host, plan), !host.directory.empty(), false);
 }
 
-void build_on_host(AgentLink& agent, const HostPlan& host, Campaign& campaign) {
+void build_on_host(AgentLink& agent, const HostPlan& host, MatrixCoordinator& coordinator) {
   if (host.setting.build.value.empty()) return;
-  campaign.say(host.is_local ? "building" : fmt::format("building on '{}'", host.name));
+  coordinator.say(host.is_local ? "building" : fmt::format("building on '{}'", host.name));
   const std::string failure = agent.run_step(step_words(host.setting.build, host), host.setting.environment,
-                                             campaign.plan().step_timeout);
+                                             coordinator.plan().step_timeout);
   if (!failure.empty()) throw HostLost(fmt::format("{} {}", host.setting.build.place.text, failure));
 }
 
-void clean_host(AgentLink& agent, const HostPlan& host, Campaign& campaign) {
+void clean_host(AgentLink& agent, const HostPlan& host, MatrixCoordinator& coordinator) {
   const std::string failure = agent.run_step(step_words(host.setting.clean, host), host.setting.environment,
-                                             campaign.plan().step_timeout, false);
+                                             coordinator.plan().step_timeout, false);
   if (!failure.empty())
-    campaign.warn(fmt::format("on '{}', {} {}", host.name, host.setting.clean.place.text, failure));
+    coordinator.warn(fmt::format("on '{}', {} {}", host.name, host.setting.clean.place.text, failure));
 }
 
 }  // namespace linksmith::matrix

@@ -4,67 +4,68 @@
 
 namespace linksmith::matrix {
 
-bool Turn::try_again(unsigned beside) noexcept {
+bool LabJob::try_again(unsigned beside) noexcept {
   constexpr unsigned most_alone = 3;
   attempts_alone += beside == 0 ? 1 : 0;
   most_beside = attempts < 3 ? beside / 2 : 0;
   return attempts_alone < most_alone;
 }
 
-std::optional<Turn> JobQueue::take(Taker taker, unsigned running) {
-  const std::scoped_lock lock(use_);
+std::optional<LabJob> JobQueue::take(JobFilter job_filter, unsigned running) {
+  const std::scoped_lock lock(mutex_);
   const auto is_busy = [&](const std::string& host) {
-    return std::ranges::any_of(
-        out_, [&](const Turn& turn) { return std::ranges::count(turn.real_hosts, host) != 0; });
+    return std::ranges::any_of(in_progress_, [&](const LabJob& lab_job) {
+      return std::ranges::count(lab_job.real_hosts, host) != 0;
+    });
   };
-  const auto next = std::ranges::find_if(waiting_, [&](const Turn& turn) {
-    return taker.takes(turn) && turn.real_hosts.size() <= free_connections_ &&
-           std::ranges::none_of(turn.real_hosts, is_busy);
+  const auto next = std::ranges::find_if(waiting_, [&](const LabJob& lab_job) {
+    return job_filter.takes(lab_job) && lab_job.real_hosts.size() <= free_connections_ &&
+           std::ranges::none_of(lab_job.real_hosts, is_busy);
   });
   if (next == waiting_.end() || next->most_beside < running) return std::nullopt;
   free_connections_ -= next->real_hosts.size();
-  out_.push_back(*next);
+  in_progress_.push_back(*next);
   waiting_.erase(next);
-  return out_.back();
+  return in_progress_.back();
 }
 
-void JobQueue::settle(const Turn& turn) {
-  out_.erase(std::ranges::find(out_, turn.episode, &Turn::episode));
-  free_connections_ += turn.real_hosts.size();
+void JobQueue::settle(const LabJob& lab_job) {
+  in_progress_.erase(std::ranges::find(in_progress_, lab_job.lab_spec, &LabJob::lab_spec));
+  free_connections_ += lab_job.real_hosts.size();
 }
 
-void JobQueue::finish(const Turn& turn) {
-  const std::scoped_lock lock(use_);
-  settle(turn);
+void JobQueue::finish(const LabJob& lab_job) {
+  const std::scoped_lock lock(mutex_);
+  settle(lab_job);
 }
 
-void JobQueue::put_back(const Turn& turn) {
-  const std::scoped_lock lock(use_);
-  settle(turn);
-  waiting_.insert(std::ranges::upper_bound(waiting_, turn.most_beside, std::greater(), &Turn::most_beside),
-                  turn);
+void JobQueue::put_back(const LabJob& lab_job) {
+  const std::scoped_lock lock(mutex_);
+  settle(lab_job);
+  waiting_.insert(
+      std::ranges::upper_bound(waiting_, lab_job.most_beside, std::greater(), &LabJob::most_beside), lab_job);
 }
 
-bool JobQueue::has_work_for(Taker taker) const {
-  const std::scoped_lock lock(use_);
-  const auto suits = [&](const Turn& turn) { return taker.takes(turn); };
-  return std::ranges::any_of(out_, suits) || std::ranges::any_of(waiting_, suits);
+bool JobQueue::has_work_for(JobFilter job_filter) const {
+  const std::scoped_lock lock(mutex_);
+  const auto suits = [&](const LabJob& lab_job) { return job_filter.takes(lab_job); };
+  return std::ranges::any_of(in_progress_, suits) || std::ranges::any_of(waiting_, suits);
 }
 
 bool JobQueue::has_waiting() const {
-  const std::scoped_lock lock(use_);
+  const std::scoped_lock lock(mutex_);
   return !waiting_.empty();
 }
 
 bool JobQueue::take_connection() {
-  const std::scoped_lock lock(use_);
+  const std::scoped_lock lock(mutex_);
   if (free_connections_ == 0) return false;
   --free_connections_;
   return true;
 }
 
 void JobQueue::return_connection() {
-  const std::scoped_lock lock(use_);
+  const std::scoped_lock lock(mutex_);
   ++free_connections_;
 }
 

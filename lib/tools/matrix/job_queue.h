@@ -13,8 +13,8 @@
 
 namespace linksmith::matrix {
 
-struct Turn {
-  std::size_t episode;
+struct LabJob {
+  std::size_t lab_spec;
   // The hosts of the lab's real nodes. If there are any, the lab runs locally and needs a connection to each.
   std::vector<std::string> real_hosts{};
   unsigned attempts = 0;
@@ -28,29 +28,29 @@ struct Turn {
 
 class JobQueue : Immovable {
  public:
-  struct Taker {
+  struct JobFilter {
     bool takes_any;
     bool takes_real_nodes;
 
-    bool takes(const Turn& turn) const noexcept {
-      return turn.real_hosts.empty() ? takes_any : takes_real_nodes;
+    bool takes(const LabJob& lab_job) const noexcept {
+      return lab_job.real_hosts.empty() ? takes_any : takes_real_nodes;
     }
   };
 
   // The jobs are handed out first to last.
-  JobQueue(std::deque<Turn> turns, unsigned connections)
-      : waiting_(std::move(turns)), free_connections_(connections) {}
+  JobQueue(std::deque<LabJob> lab_jobs, unsigned connections)
+      : waiting_(std::move(lab_jobs)), free_connections_(connections) {}
 
   // Returns the next job for a host that is running `running` labs, or nothing if that job needs a less busy
   // host. A real host joins only one lab at a time, because two labs would share its network.
-  std::optional<Turn> take(Taker taker, unsigned running);
+  std::optional<LabJob> take(JobFilter job_filter, unsigned running);
   // Call exactly one of these for each job that take() returns.
-  void finish(const Turn& turn);
-  void put_back(const Turn& turn);
+  void finish(const LabJob& lab_job);
+  void put_back(const LabJob& lab_job);
 
   // Whether the host may still get a job. Jobs that are running elsewhere count, because they may be
   // requeued.
-  bool has_work_for(Taker taker) const;
+  bool has_work_for(JobFilter job_filter) const;
 
   bool has_waiting() const;
 
@@ -58,11 +58,11 @@ class JobQueue : Immovable {
   void return_connection();
 
  private:
-  void settle(const Turn& turn);
+  void settle(const LabJob& lab_job);
 
-  mutable std::mutex use_;
-  std::deque<Turn> waiting_;  // sorted by most_beside, largest first
-  std::deque<Turn> out_;
+  mutable std::mutex mutex_;
+  std::deque<LabJob> waiting_;  // sorted by most_beside, largest first
+  std::deque<LabJob> in_progress_;
   std::size_t free_connections_;
 };
 

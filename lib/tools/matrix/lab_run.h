@@ -12,6 +12,6 @@ inline constexpr const char* lab_outcome_file = "outcome.json";
 inline constexpr const char* lab_log_file = "events.log";
 
 // The calling process must be single-threaded. Throws an Error if the lab produced no outcome.
-void run_lab(const std::filesystem::path& order_file);
+void run_lab(const std::filesystem::path& config_file);
 
 }  // namespace linksmith::matrix

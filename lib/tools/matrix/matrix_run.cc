@@ -1,12 +1,13 @@
 #include "tools/matrix/matrix_run.h"
 
 #include <fmt/format.h>
+
 #include "core/draw.h"
 #include "core/stop_signal.h"
 #include "report/console.h"
 #include "report/report.h"
 #include "report/table.h"
-#include "tools/matrix/campaign.h"
+#include "tools/matrix/coordinator.h"
 #include "tools/matrix/exports.h"
 
 namespace linksmith::matrix {
@@ -18,28 +19,29 @@ ExitStatus run_matrix(Plan plan, const RunOptions& options) {
   if (!plan.seed) plan.seed = baseline ? baseline->seed : fresh_seed();
 
   Results results(plan);
-  Campaign campaign(results, folder, options.resumes, [](const std::string& text) { tell(printable(text)); });
+  MatrixCoordinator coordinator(results, folder, options.resumes,
+                                [](const std::string& text) { tell(printable(text)); });
   catch_stop_signals();
   tell(fmt::format("{} cell{}, with seed {}", results.cells.size(), results.cells.size() == 1 ? "" : "s",
                    *plan.seed));
-  if (campaign.finished() != 0)
-    tell(fmt::format("{} of {} labs were finished before", campaign.finished(), results.episodes.size()));
+  if (coordinator.finished() != 0)
+    tell(fmt::format("{} of {} labs were finished before", coordinator.finished(), results.lab_specs.size()));
   const Report report = report_from(results, results_as_text, results_as_json, results_as_page,
                                     results_as_junit, results_as_csv);
   const auto save = [&] {
     if (baseline) compare(results, *baseline, options.threshold);
     report.write(folder);
   };
-  campaign.play(save);
+  coordinator.run_labs(save);
   save();
   report.print(options.prints_json);
   tell(fmt::format("{}the report is {}", results.interrupted ? "interrupted, and --resume goes on; " : "",
                    (folder / "report.html").string()));
-  campaign.merge_lab_logs();
-  const Grade grade = results.grade();
-  return grade == Grade::pass   ? ExitStatus::success
-         : grade == Grade::fail ? ExitStatus::check_failed
-                                : ExitStatus::could_not_run;
+  coordinator.merge_lab_logs();
+  const RunVerdict verdict = results.verdict();
+  return verdict == RunVerdict::pass   ? ExitStatus::success
+         : verdict == RunVerdict::fail ? ExitStatus::check_failed
+                                       : ExitStatus::could_not_run;
 }
 
 }  // namespace linksmith::matrix

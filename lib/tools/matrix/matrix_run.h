@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+
 #include "tools/matrix/baseline.h"
 #include "tools/matrix/plan.h"
 

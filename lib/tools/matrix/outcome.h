@@ -32,7 +32,7 @@ struct ProgramEnd {
   std::string file{};    // the name of the output file, if the program printed anything
 };
 
-struct Spread {
+struct MinMeanMax {
   std::uint64_t count = 0;
   double least = 0;
   double mean = 0;
@@ -46,16 +46,16 @@ struct Spread {
 };
 
 // Statistics for one direction of a pair, across the sender's link and the receiver's link.
-struct WayFigures {
+struct DirectionStats {
   std::uint64_t packets = 0;  // sent
   std::uint64_t delivered = 0;
   std::uint64_t delivered_bytes = 0;  // whole frames, with headers
   std::uint64_t payload_bytes = 0;    // delivered while the client ran; for TCP, goodput only
   std::map<std::string, std::uint64_t> drops{};
-  Spread delay{};
+  MinMeanMax delay{};
   std::uint64_t most_queued = 0;  // bytes
   bool has_tcp = false;           // TCP was seen, from a sender that is not a real host
-  Spread round_trip{};
+  MinMeanMax round_trip{};
   std::uint64_t most_in_flight = 0;
   std::uint64_t retransmissions = 0;
 };
@@ -70,7 +70,7 @@ struct Curve {
 struct FlowOutcome {
   ProgramEnd client{};
   ProgramEnd server{};
-  std::array<WayFigures, 2> ways{};                // client to server, then server to client
+  std::array<DirectionStats, 2> ways{};            // client to server, then server to client
   std::map<std::string, std::uint64_t> records{};  // record counts by event name
   // The members below are set only if details are kept for the pair.
   std::vector<Curve> curves{};

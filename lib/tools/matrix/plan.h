@@ -41,7 +41,7 @@ struct Condition {
 using Command = Placed<CommandWords>;
 
 // The settings that a host may override.
-struct Setting {
+struct HostSettings {
   Command server{};
   Command client{};
   Command build{};
@@ -54,7 +54,7 @@ struct Setting {
 
 struct HostPlan {
   std::string name;
-  Setting setting;
+  HostSettings setting;
   std::vector<CommandWords> agent_commands{};
   bool is_local = false;
   bool takes_cells = true;  // if false, the local host still runs cells with a real node
@@ -78,7 +78,7 @@ struct Plan {
   std::vector<std::string> settings{};  // the NAME=VALUE arguments of --set
   Shape shape = Shape::pairwise;
   std::vector<Condition> conditions{};
-  Setting setting{};
+  HostSettings setting{};
   std::vector<HostPlan> hosts{};  // this machine is the first, whether or not it takes cells
   unsigned connections = 16;
 

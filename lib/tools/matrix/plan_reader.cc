@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "core/reading.h"
+#include "core/decimal_value.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "core/yaml/command_reader.h"
@@ -36,7 +36,7 @@ auto count_from(std::uint64_t least, std::uint64_t most) {
 }
 
 // Applies `keys` on top of `setting`. Commands and `jobs` are replaced; `env` and `inputs` are merged.
-Setting read_setting(const Entries& keys, Setting setting) {
+HostSettings read_setting(const Entries& keys, HostSettings setting) {
   for (const auto& [name, command] : {std::pair{"server", &setting.server},
                                       {"client", &setting.client},
                                       {"build", &setting.build},
@@ -100,7 +100,7 @@ Readiness read_ready(const YamlEntry& entry) {
   return ready;
 }
 
-void read_crowd(const Entries& keys, Plan& plan) {
+void read_peer_keys(const Entries& keys, Plan& plan) {
   constexpr std::uint64_t most_peers = 5000;
   constexpr std::uint64_t most_flows = 100'000;
   for (const std::string_view name : {"peers", "neighbours", "ramp"}) {
@@ -124,7 +124,7 @@ void read_crowd(const Entries& keys, Plan& plan) {
 
 // `shared` holds the plan's top-level keys, which are the defaults for `via` and `agent`.
 HostPlan read_host(const std::string& name, const Place& place, const Entries& keys, const Entries& shared,
-                   const Setting& setting) {
+                   const HostSettings& setting) {
   const auto own_or_shared = [&](std::string_view key) {
     const YamlEntry* const own = find_entry(keys, key);
     return own != nullptr ? own : find_entry(shared, key);
@@ -191,7 +191,7 @@ void read_hosts(const Entries& keys, Plan& plan) {
 
 void check_commands(const Plan& plan) {
   for (const HostPlan& host : plan.hosts) {
-    const Setting& setting = host.setting;
+    const HostSettings& setting = host.setting;
     for (const Command* const step : {&setting.build, &setting.clean})
       check_placeholders(*step, step_placeholders, setting.inputs);
     check_placeholders(setting.prepare, prepare_placeholders, setting.inputs);
@@ -261,7 +261,7 @@ Plan read_plan(const std::filesystem::path& path, std::span<const std::string> s
   read_key(keys, "connections", plan.connections, parse_jobs);
   if (const YamlEntry* const rules = find_entry(keys, "accept")) plan.acceptance = read_acceptance(*rules);
   if (const YamlEntry* const ready = find_entry(keys, "ready")) plan.ready = read_ready(*ready);
-  read_crowd(keys, plan);
+  read_peer_keys(keys, plan);
   read_hosts(keys, plan);
   check_commands(plan);
   return plan;

@@ -1,12 +1,12 @@
 #include "tools/matrix/progress.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
-#include <fmt/format.h>
 #include "core/files/output_file.h"
 #include "report/json.h"
-#include "tools/matrix/staging.h"
+#include "tools/matrix/lab_topology.h"
 
 namespace linksmith::matrix {
 namespace {
@@ -69,19 +69,19 @@ Progress::Progress(const std::filesystem::path& folder, const Plan& plan)
   if (!read_kept(folder_ / begun_file, compare)) write_file(folder_ / begun_file, identity);
 }
 
-void Progress::keep(std::size_t episode, const FinishedLab& lab) const {
-  const Circumstances& how = lab.circumstances;
-  write_file(folder_ / fmt::format("{}.json", episode), json_text({{"outcome", encode(lab.outcome)},
-                                                                   {"host", how.host},
-                                                                   {"attempts", how.attempts},
-                                                                   {"beside", how.beside},
-                                                                   {"test", how.test},
-                                                                   {"machine", lab.machine},
-                                                                   {"seconds", lab.seconds}}));
+void Progress::keep(std::size_t lab_spec, const FinishedLab& lab) const {
+  const RunContext& how = lab.context;
+  write_file(folder_ / fmt::format("{}.json", lab_spec), json_text({{"outcome", encode(lab.outcome)},
+                                                                    {"host", how.host},
+                                                                    {"attempts", how.attempts},
+                                                                    {"beside", how.beside},
+                                                                    {"test", how.test},
+                                                                    {"machine", lab.machine},
+                                                                    {"seconds", lab.seconds}}));
 }
 
-std::optional<FinishedLab> Progress::find(std::size_t episode) const {
-  return read_kept(folder_ / fmt::format("{}.json", episode), [](const Json& kept) {
+std::optional<FinishedLab> Progress::find(std::size_t lab_spec) const {
+  return read_kept(folder_ / fmt::format("{}.json", lab_spec), [](const Json& kept) {
     return FinishedLab{
         decode_outcome(kept.at("outcome")),
         {kept.at("host"), kept.at("attempts"), kept.at("beside"), kept.at("test").get<CommandWords>()},

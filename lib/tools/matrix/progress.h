@@ -13,7 +13,7 @@ inline constexpr const char* progress_folder = "progress";
 
 struct FinishedLab {
   LabOutcome outcome;
-  Circumstances circumstances;
+  RunContext context;
   std::map<std::string, std::string> machine;  // the facts of the host that ran the lab
   double seconds;                              // the matrix's elapsed time when the lab finished
 };
@@ -27,8 +27,8 @@ class Progress {
   // Refuses a folder that another process uses, or that was begun with another plan.
   Progress(const std::filesystem::path& folder, const Plan& plan);
 
-  void keep(std::size_t episode, const FinishedLab& lab) const;
-  std::optional<FinishedLab> find(std::size_t episode) const;
+  void keep(std::size_t lab_spec, const FinishedLab& lab) const;
+  std::optional<FinishedLab> find(std::size_t lab_spec) const;
 
  private:
   std::filesystem::path folder_;

@@ -2,13 +2,13 @@
 // namespace whose only route is a tunnel to the lab.
 #pragma once
 
-#include "tools/matrix/order.h"
+#include "tools/matrix/lab_config.h"
 #include "tools/matrix/scoreboard.h"
 
 namespace linksmith::matrix {
 
 // Call from a process outside the lab. `enter_near_end` moves a child process into the lab's tunnel endpoint.
-void stand_in(const Order& order, const OrderedNode& node, const Scoreboard& board,
-              const std::function<void()>& enter_near_end);
+void supervise_remote(const LabConfig& config, const NodeConfig& node, const Scoreboard& board,
+                      const std::function<void()>& enter_near_end);
 
 }  // namespace linksmith::matrix

@@ -1,12 +1,13 @@
 #include "tools/matrix/records.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <fstream>
 #include <optional>
 
-#include <fmt/format.h>
 #include "core/stop_signal.h"
 
 namespace linksmith::matrix {
@@ -44,10 +45,9 @@ const char* take_record(std::string_view line, const RecordSource& source, LogSo
                         (*seconds < first_unix_time ? source.started : source.clock_shift);
   while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
   rest.assign(words[0]).append(" ").append(words[1]).append(" ").append(words[2]).append(line);
-  if (words[1] != source.episode) rest.append(" run=").append(source.episode);
+  if (words[1] != source.lab_spec) rest.append(" run=").append(source.lab_spec);
   // Replace control characters: grep would treat the log as binary, and a terminal would interpret them.
-  std::ranges::replace_if(
-      rest, [](unsigned char c) { return c < ' '; }, ' ');
+  std::ranges::replace_if(rest, [](unsigned char c) { return c < ' '; }, ' ');
   const std::string_view logged = log.add(time, rest);
   if (RecordDigest* const digest = source.digest_of(words[1])) {
     digest->add(time, words[2], line);

@@ -37,7 +37,7 @@ class RecordDigest {
 struct RecordSource {
   std::filesystem::path path;
   std::string name;      // the program's name, for warnings
-  std::string episode;   // appended as run=NAME to a record that names another pair
+  std::string lab_spec;  // appended as run=NAME to a record that names another pair
   Duration started;      // the program's start, in log time
   Duration clock_shift;  // add to the program's Unix time to get log time
   // Returns the digest of the named pair, or null if there is no such pair.

@@ -6,7 +6,7 @@
 #include "core/statistics/hypothesis_tests.h"
 #include "model/yaml_format/writers.h"
 #include "report/json.h"
-#include "tools/matrix/staging.h"
+#include "tools/matrix/lab_topology.h"
 
 namespace linksmith::matrix {
 namespace {
@@ -20,21 +20,21 @@ Json json_of_interval(const Estimate& estimate) {
   return half ? Json{estimate.lower_bound(), estimate.mean + *half} : Json();
 }
 
-Json json_of_spread(const Spread& spread) {
+Json json_of_min_mean_max(const MinMeanMax& spread) {
   return spread.count == 0 ? Json()
                            : Json{{"min", spread.least}, {"mean", spread.mean}, {"max", spread.most}};
 }
 
-Json json_of_way(const WayFigures& way) {
+Json json_of_direction_stats(const DirectionStats& way) {
   const auto of_tcp = [&](std::uint64_t figure) { return way.has_tcp ? Json(figure) : Json(); };
   return {{"packets", way.packets},
           {"delivered", way.delivered},
           {"delivered_bytes", way.delivered_bytes},
           {"payload_bytes", way.payload_bytes},
           {"dropped", way.drops},
-          {"delay_s", json_of_spread(way.delay)},
+          {"delay_s", json_of_min_mean_max(way.delay)},
           {"max_queue_bytes", way.most_queued},
-          {"round_trip_s", json_of_spread(way.round_trip)},
+          {"round_trip_s", json_of_min_mean_max(way.round_trip)},
           {"max_in_flight_bytes", of_tcp(way.most_in_flight)},
           {"retransmissions", of_tcp(way.retransmissions)}};
 }
@@ -58,61 +58,61 @@ Json json_of_conditions(const Plan& plan) {
 }
 
 Json json_of_run(const Run& run) {
-  const Circumstances& circumstances = run.circumstances;
+  const RunContext& context = run.context;
   const FlowOutcome& outcome = run.outcome;
   const auto if_started = [&](const Json& json) { return run.has_started() ? json : Json(); };
-  const auto if_tried = [&](const Json& json) { return circumstances.attempts != 0 ? json : Json(); };
+  const auto if_tried = [&](const Json& json) { return context.attempts != 0 ? json : Json(); };
   return {{"flow", run.flow},
           {"seed", run.seed},
           {"repeat", run.repeat},
-          {"verdict", name_of(run.grade, grade_names)},
+          {"verdict", name_of(run.verdict, run_verdict_names)},
           {"reason", run.reason.empty() ? Json() : Json(run.reason)},
           {"complete", run.is_complete},
           {"status", status_of(outcome.client)},
           {"server_status", status_of(outcome.server)},
           {"seconds", if_started(outcome.client.seconds)},
           {"goodput_bps", or_null(run.goodput)},
-          {"forward", if_started(json_of_way(outcome.ways[0]))},
-          {"reverse", if_started(json_of_way(outcome.ways[1]))},
+          {"forward", if_started(json_of_direction_stats(outcome.ways[0]))},
+          {"reverse", if_started(json_of_direction_stats(outcome.ways[1]))},
           {"records", outcome.records},
-          {"host", if_tried(circumstances.host)},
-          {"attempts", circumstances.attempts},
-          {"beside", circumstances.beside},
-          {"lateness_ns", if_started({{"p99", std::llround(1e9 * circumstances.lateness_p99)},
-                                      {"max", std::llround(1e9 * circumstances.lateness_max)}})},
+          {"host", if_tried(context.host)},
+          {"attempts", context.attempts},
+          {"beside", context.beside},
+          {"lateness_ns", if_started({{"p99", std::llround(1e9 * context.lateness_p99)},
+                                      {"max", std::llround(1e9 * context.lateness_max)}})},
           {"folder", if_tried(run.folder.string())},
-          {"test", circumstances.test.empty() ? Json() : Json(circumstances.test)}};
+          {"test", context.test.empty() ? Json() : Json(context.test)}};
 }
 
 Json json_of_cell(const Cell& cell) {
-  const Run& telling = cell.telling_run();
+  const Run& worst = cell.worst_run();
   const Estimate seconds = cell.seconds();
   const Estimate goodput = cell.goodput();
-  const std::size_t passed = cell.count(Grade::pass);
-  const std::size_t decided = passed + cell.count(Grade::fail);
+  const std::size_t passed = cell.count(RunVerdict::pass);
+  const std::size_t decided = passed + cell.count(RunVerdict::fail);
   const std::optional<Comparison>& comparison = cell.against_baseline;
-  return {
-      {"client", cell.client},
-      {"server", or_null(cell.server)},
-      {"verdict", name_of(telling.grade, grade_names)},
-      {"seconds", seconds.count != 0      ? Json(seconds.mean)
-                  : telling.has_started() ? Json(telling.outcome.client.seconds)
-                                          : Json()},
-      {"seed", telling.seed},
-      {"reason", telling.reason.empty() ? Json() : Json(telling.reason)},
-      {"goodput_bps", goodput.count != 0 ? Json(goodput.mean) : Json()},
-      {"passed", passed},
-      {"failed", decided - passed},
-      {"inconclusive", cell.count(Grade::inconclusive)},
-      {"skipped", cell.count(Grade::skipped)},
-      {"complete", seconds.count},
-      {"time_ci95_s", json_of_interval(seconds)},
-      {"goodput_ci95_bps", json_of_interval(goodput)},
-      {"pass_share_ci95",
-       json_of_interval(decided < 2 ? std::nullopt : std::optional(chance_interval(passed, decided, 0.05)))},
-      {"baseline",
-       comparison ? Json{{"verdict", name_of(comparison->trend, trend_names)}, {"reason", comparison->why}}
-                  : Json()}};
+  return {{"client", cell.client},
+          {"server", or_null(cell.server)},
+          {"verdict", name_of(worst.verdict, run_verdict_names)},
+          {"seconds", seconds.count != 0    ? Json(seconds.mean)
+                      : worst.has_started() ? Json(worst.outcome.client.seconds)
+                                            : Json()},
+          {"seed", worst.seed},
+          {"reason", worst.reason.empty() ? Json() : Json(worst.reason)},
+          {"goodput_bps", goodput.count != 0 ? Json(goodput.mean) : Json()},
+          {"passed", passed},
+          {"failed", decided - passed},
+          {"inconclusive", cell.count(RunVerdict::inconclusive)},
+          {"skipped", cell.count(RunVerdict::skipped)},
+          {"complete", seconds.count},
+          {"time_ci95_s", json_of_interval(seconds)},
+          {"goodput_ci95_bps", json_of_interval(goodput)},
+          {"pass_share_ci95",
+           json_of_interval(decided < 2 ? std::nullopt
+                                        : std::optional(binomial_interval(passed, decided, 0.05)))},
+          {"baseline", comparison ? Json{{"verdict", name_of(comparison->trend, trend_names)},
+                                         {"reason", comparison->why}}
+                                  : Json()}};
 }
 
 Json json_of_whole(const Results& results) {
@@ -122,7 +122,7 @@ Json json_of_whole(const Results& results) {
   Json document = {{"version", results_format_version},
                    {"name", plan.name},
                    {"shape", name_of(plan.shape, shape_names)},
-                   {"verdict", name_of(results.grade(), grade_names)},
+                   {"verdict", name_of(results.verdict(), run_verdict_names)},
                    {"interrupted", results.interrupted},
                    {"seed", plan.seed.value_or(0)},
                    {"repeat", plan.repeat},

@@ -1,10 +1,11 @@
 #include "tools/matrix/results.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "core/units.h"
-#include "tools/matrix/order_writer.h"
+#include "tools/matrix/lab_config_builder.h"
 
 namespace linksmith::matrix {
 namespace {
@@ -17,10 +18,10 @@ bool accepts(const std::vector<Range>& statuses, int status) {
 
 // Describes how a program failed. Empty if it did not.
 std::string fault_of(const ProgramEnd& end, const std::vector<Range>& statuses, const Plan& plan) {
-  const std::string words = in_brackets(end.last_words);
+  const std::string words = error_suffix(end.last_words);
   switch (end.ending) {
     case Ending::own:
-      return accepts(statuses, end.status) ? "" : how_it_ended(end.status) + words;
+      return accepts(statuses, end.status) ? "" : exit_status_text(end.status) + words;
     case Ending::timed_out:
       return fmt::format("did not end within the timeout of {}{}", to_text(plan.timeout), words);
     case Ending::not_ready:
@@ -66,7 +67,7 @@ void judge(Run& run, const Plan& plan) {
   if (!client_fault.empty() && server_fault.empty() && !flow.server.listened)
     run.reason += "; the server was not seen to listen before it started, so the plan may need 'ready'";
   if (!run.has_started() && run.reason.empty()) run.reason = "the server ended before the client could start";
-  run.grade = run.reason.empty() ? Grade::pass : Grade::fail;
+  run.verdict = run.reason.empty() ? RunVerdict::pass : RunVerdict::fail;
 }
 
 Estimate Cell::seconds() const {
@@ -86,68 +87,68 @@ Estimate Cell::goodput() const {
 }
 
 Results::Results(const Plan& its_plan)
-    : plan(its_plan), episodes(episodes_of(plan)), places_(episodes.size()) {
+    : plan(its_plan), lab_specs(lab_specs_of(plan)), places_(lab_specs.size()) {
   std::map<std::pair<std::size_t, std::optional<std::size_t>>,
            std::vector<std::tuple<std::size_t, std::size_t, std::string>>>
       flows;
-  for (std::size_t episode = 0; episode < episodes.size(); ++episode) {
-    const Cast cast(plan, episodes[episode]);
-    places_[episode].resize(cast.flows.size());
-    for (std::size_t i = 0; i < cast.flows.size(); ++i) {
-      const Cast::Flow& flow = cast.flows[i];
-      flows[{cast.members[flow.client].condition,
-             flow.server ? std::optional(cast.members[*flow.server].condition) : std::nullopt}]
-          .emplace_back(episode, i, flow.name);
+  for (std::size_t lab_spec = 0; lab_spec < lab_specs.size(); ++lab_spec) {
+    const LabRoster roster(plan, lab_specs[lab_spec]);
+    places_[lab_spec].resize(roster.flows.size());
+    for (std::size_t i = 0; i < roster.flows.size(); ++i) {
+      const LabRoster::Flow& flow = roster.flows[i];
+      flows[{roster.members[flow.client].condition,
+             flow.server ? std::optional(roster.members[*flow.server].condition) : std::nullopt}]
+          .emplace_back(lab_spec, i, flow.name);
     }
   }
   for (const auto& [conditions, own] : flows) {
     const auto& [client, server] = conditions;
     Cell& cell = cells.emplace_back(Cell{
         plan.conditions[client].name, server ? std::optional(plan.conditions[*server].name) : std::nullopt});
-    for (const auto& [episode, flow, name] : own) {
-      places_[episode][flow] = {cells.size() - 1, cell.runs.size()};
+    for (const auto& [lab_spec, flow, name] : own) {
+      places_[lab_spec][flow] = {cells.size() - 1, cell.runs.size()};
       cell.runs.push_back(
-          {name, episodes[episode].seed, episodes[episode].repeat, episodes[episode].folder()});
+          {name, lab_specs[lab_spec].seed, lab_specs[lab_spec].repeat, lab_specs[lab_spec].folder()});
     }
   }
 }
 
-std::vector<Run*> Results::runs_of(std::size_t episode) {
+std::vector<Run*> Results::runs_of(std::size_t lab_spec) {
   std::vector<Run*> runs;
-  for (const auto& [cell, run] : places_[episode]) runs.push_back(&cells[cell].runs[run]);
+  for (const auto& [cell, run] : places_[lab_spec]) runs.push_back(&cells[cell].runs[run]);
   return runs;
 }
 
-void Results::give_up(std::size_t episode, Grade grade, const std::string& reason,
-                      const Circumstances& circumstances) {
-  for (Run* const run : runs_of(episode))
-    std::tie(run->grade, run->reason, run->circumstances) = std::tie(grade, reason, circumstances);
+void Results::give_up(std::size_t lab_spec, RunVerdict verdict, const std::string& reason,
+                      const RunContext& context) {
+  for (Run* const run : runs_of(lab_spec))
+    std::tie(run->verdict, run->reason, run->context) = std::tie(verdict, reason, context);
 }
 
-void Results::take(std::size_t episode, LabOutcome outcome, Circumstances circumstances) {
-  if (!outcome.unprepared.empty()) return give_up(episode, Grade::fail, outcome.unprepared, circumstances);
-  circumstances.lateness_p99 = outcome.lateness_p99;
-  circumstances.lateness_max = outcome.lateness_max;
+void Results::take(std::size_t lab_spec, LabOutcome outcome, RunContext context) {
+  if (!outcome.unprepared.empty()) return give_up(lab_spec, RunVerdict::fail, outcome.unprepared, context);
+  context.lateness_p99 = outcome.lateness_p99;
+  context.lateness_max = outcome.lateness_max;
   record_count += outcome.record_count;
   if (!outcome.starved.empty() && outcome.spoiled.empty())
     outcome.warnings.push_back(outcome.starved + ", with no other lab beside it; its times include that");
   for (const std::string& warning : outcome.warnings)
-    warnings.push_back(episodes[episode].name + ": " + warning);
-  for (std::size_t flow = 0; flow < places_[episode].size(); ++flow) {
-    Cell& cell = cells[places_[episode][flow].first];
-    Run& run = cell.runs[places_[episode][flow].second];
-    run.circumstances = circumstances;
+    warnings.push_back(lab_specs[lab_spec].name + ": " + warning);
+  for (std::size_t flow = 0; flow < places_[lab_spec].size(); ++flow) {
+    Cell& cell = cells[places_[lab_spec][flow].first];
+    Run& run = cell.runs[places_[lab_spec][flow].second];
+    run.context = context;
     run.outcome = std::move(outcome.flows.at(flow));
     judge(run, plan);
     if (!outcome.spoiled.empty()) {
       run.reason =
           outcome.spoiled + (run.reason.empty() ? "" : ". Otherwise it would have failed: " + run.reason);
-      run.grade = Grade::inconclusive;
+      run.verdict = RunVerdict::inconclusive;
       run.is_complete = false;
       run.goodput = std::nullopt;
     }
     const auto is_shown_alike = [&](const Run& other) {
-      return other.grade == run.grade && other.is_in_detail();
+      return other.verdict == run.verdict && other.is_in_detail();
     };
     if (!run.is_in_detail() ||
         static_cast<std::size_t>(std::ranges::count_if(cell.runs, is_shown_alike)) <= flows_in_detail)

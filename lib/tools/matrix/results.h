@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/statistics/estimate.h"
-#include "tools/matrix/cast.h"
+#include "tools/matrix/lab_roster.h"
 #include "tools/matrix/outcome.h"
 
 namespace linksmith::matrix {
@@ -13,12 +13,12 @@ namespace linksmith::matrix {
 inline constexpr unsigned results_format_version = 1;
 
 // From best to worst. A cell has the worst verdict among its runs.
-enum class Grade : std::uint8_t { pass, skipped, inconclusive, fail };
-inline constexpr auto grade_names =
+enum class RunVerdict : std::uint8_t { pass, skipped, inconclusive, fail };
+inline constexpr auto run_verdict_names =
     std::to_array<std::string_view>({"pass", "skipped", "inconclusive", "fail"});
 
 // Where and how a lab was run.
-struct Circumstances {
+struct RunContext {
   std::string host{};
   unsigned attempts = 0;
   unsigned beside = 0;  // the peak number of other labs on the same host
@@ -32,13 +32,13 @@ struct Run {
   std::uint64_t seed;
   std::uint64_t repeat;
   std::filesystem::path folder;  // relative to the results folder
-  Grade grade = Grade::skipped;
+  RunVerdict verdict = RunVerdict::skipped;
   std::string reason{};
   // The client exited by itself with an accepted status, the server did not fail, and the emulation was
   // valid.
   bool is_complete = false;
   std::optional<double> goodput{};  // in bit/s
-  Circumstances circumstances{};
+  RunContext context{};
   FlowOutcome outcome{};
 
   bool has_started() const noexcept { return outcome.client.ending != Ending::not_started; }
@@ -64,12 +64,12 @@ struct Cell {
   std::optional<Comparison> against_baseline{};
 
   std::string name() const { return client + ':' + server.value_or("*"); }
-  std::size_t count(Grade grade) const {
-    return static_cast<std::size_t>(std::ranges::count(runs, grade, &Run::grade));
+  std::size_t count(RunVerdict verdict) const {
+    return static_cast<std::size_t>(std::ranges::count(runs, verdict, &Run::verdict));
   }
   // The first run that has the cell's verdict.
-  const Run& telling_run() const { return *std::ranges::max_element(runs, {}, &Run::grade); }
-  Grade grade() const { return telling_run().grade; }
+  const Run& worst_run() const { return *std::ranges::max_element(runs, {}, &Run::verdict); }
+  RunVerdict verdict() const { return worst_run().verdict; }
   // Both are computed over the complete runs only.
   Estimate seconds() const;
   Estimate goodput() const;
@@ -80,16 +80,16 @@ struct Results {
   explicit Results(const Plan& its_plan);
 
   // The runs of a lab, indexed like LabRoster::flows.
-  std::vector<Run*> runs_of(std::size_t episode);
-  void take(std::size_t episode, LabOutcome outcome, Circumstances circumstances);
+  std::vector<Run*> runs_of(std::size_t lab_spec);
+  void take(std::size_t lab_spec, LabOutcome outcome, RunContext context);
   // Sets the verdict of all runs of a lab that produced no outcome.
-  void give_up(std::size_t episode, Grade grade, const std::string& reason,
-               const Circumstances& circumstances);
+  void give_up(std::size_t lab_spec, RunVerdict verdict, const std::string& reason,
+               const RunContext& context);
 
-  Grade grade() const { return std::ranges::max_element(cells, {}, &Cell::grade)->grade(); }
+  RunVerdict verdict() const { return std::ranges::max_element(cells, {}, &Cell::verdict)->verdict(); }
 
   const Plan& plan;
-  const std::vector<Episode> episodes;
+  const std::vector<LabSpec> lab_specs;
   std::vector<Cell> cells;  // row by row
   std::vector<std::string> warnings;
   std::map<std::string, std::map<std::string, std::string>>

@@ -1,9 +1,9 @@
 // Formats the results as text: the grid of cells, then the failures and the changes from the baseline.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "core/spelling.h"
 #include "core/units.h"
 #include "report/table.h"
@@ -13,17 +13,18 @@ namespace linksmith::matrix {
 namespace {
 
 std::string cell_text(const Cell& cell) {
-  const Grade grade = cell.grade();
-  std::string text = std::array{"", "skipped", "unsure", "FAIL"}[static_cast<std::size_t>(grade)];
-  if (grade == Grade::pass) {
+  const RunVerdict verdict = cell.verdict();
+  std::string text = std::array{"", "skipped", "unsure", "FAIL"}[static_cast<std::size_t>(verdict)];
+  if (verdict == RunVerdict::pass) {
     const Estimate seconds = cell.seconds();
     const int digits = seconds.mean < 0.1 ? 3 : 2;
     text = fmt::format("{:.{}f}", seconds.mean, digits);
     if (const std::optional<double> half = seconds.confidence())
       text += *half < seconds.mean ? fmt::format("±{:.{}f}", *half, digits)
                                    : fmt::format(" (0 to {:.{}f})", seconds.mean + *half, digits);
-  } else if (cell.runs.size() > 1 && (grade == Grade::fail || cell.count(grade) < cell.runs.size())) {
-    text += fmt::format(" {}/{}", cell.count(grade), cell.runs.size());
+  } else if (cell.runs.size() > 1 &&
+             (verdict == RunVerdict::fail || cell.count(verdict) < cell.runs.size())) {
+    text += fmt::format(" {}/{}", cell.count(verdict), cell.runs.size());
   }
   return text;
 }
@@ -55,18 +56,18 @@ std::string grid_of(const Results& results) {
 std::string results_as_text(const Results& results) {
   constexpr std::size_t most_listed = 30;
   std::vector<std::string> findings;
-  std::array<std::size_t, grade_names.size()> counts{};
+  std::array<std::size_t, run_verdict_names.size()> counts{};
   for (const Cell& cell : results.cells) {
-    const Run& run = cell.telling_run();
-    ++counts[static_cast<std::size_t>(run.grade)];
-    if (run.grade > Grade::skipped)
-      findings.push_back(fmt::format("{} {} with seed {}: {}", name_of(run.grade, grade_names), run.flow,
-                                     run.seed, printable(run.reason)));
+    const Run& run = cell.worst_run();
+    ++counts[static_cast<std::size_t>(run.verdict)];
+    if (run.verdict > RunVerdict::skipped)
+      findings.push_back(fmt::format("{} {} with seed {}: {}", name_of(run.verdict, run_verdict_names),
+                                     run.flow, run.seed, printable(run.reason)));
   }
   for (const Cell& cell : results.cells) {
     if (const auto& comparison = cell.against_baseline; comparison && comparison->trend != Trend::same &&
                                                         comparison->trend != Trend::added &&
-                                                        cell.grade() != Grade::skipped)
+                                                        cell.verdict() != RunVerdict::skipped)
       findings.push_back(
           fmt::format("{} {}: {}", name_of(comparison->trend, trend_names), cell.name(), comparison->why));
   }
@@ -77,9 +78,10 @@ std::string results_as_text(const Results& results) {
     findings.push_back(fmt::format("and {} more, in the report", count - most_listed));
   }
   std::vector<std::string> tally;
-  for (const Grade grade : {Grade::pass, Grade::fail, Grade::inconclusive, Grade::skipped}) {
-    if (const std::size_t count = counts[static_cast<std::size_t>(grade)]; count != 0)
-      tally.push_back(fmt::format("{} {}", count, name_of(grade, grade_names)));
+  for (const RunVerdict verdict :
+       {RunVerdict::pass, RunVerdict::fail, RunVerdict::inconclusive, RunVerdict::skipped}) {
+    if (const std::size_t count = counts[static_cast<std::size_t>(verdict)]; count != 0)
+      tally.push_back(fmt::format("{} {}", count, name_of(verdict, run_verdict_names)));
   }
   const bool has_intervals =
       std::ranges::any_of(results.cells, [](const Cell& cell) { return cell.runs.size() > 1; });

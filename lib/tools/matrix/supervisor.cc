@@ -1,18 +1,18 @@
 #include "tools/matrix/supervisor.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <csignal>
+#include <deque>
 #include <fstream>
 
-#include <fmt/format.h>
-#include <deque>
 #include "core/machine.h"
 #include "core/process/init_process.h"
 #include "core/process/listening.h"
 #include "core/process/output_pipe.h"
-#include "tools/matrix/output_keeper.h"
+#include "tools/matrix/output_log.h"
 #include "tools/matrix/records.h"
 
 namespace linksmith::matrix {
@@ -24,89 +24,93 @@ constexpr Duration grace = 1s;
 
 class Supervisor {
  public:
-  Supervisor(const Order& order, const OrderedNode& node, const Scoreboard& board)
-      : order_(order), node_(node), board_(board) {
+  Supervisor(const LabConfig& config, const NodeConfig& node, const Scoreboard& board)
+      : config_(config), node_(node), board_(board) {
     for (const std::size_t index : node.programs)
-      wards_.emplace_back(order.programs[index], board[index], output_file(order, order.programs[index]));
+      children_.emplace_back(config.programs[index], board[index],
+                             output_file(config, config.programs[index]));
   }
 
   void run() {
-    Ward* const server = !wards_.empty() && wards_[0].program.is_server ? &wards_.front() : nullptr;
+    SupervisedProgram* const server =
+        !children_.empty() && children_[0].program.is_server ? &children_.front() : nullptr;
     if (server != nullptr) start_server(*server);
     report_and_await(board_.go);
-    if (server != nullptr) server->fate.cpu = server->runs() ? cpu_use_of(server->process) : CpuUse{};
+    if (server != nullptr)
+      server->program_state.cpu = server->runs() ? cpu_use_of(server->process) : CpuUse{};
     run_clients();
     report_and_await(board_.stop);
     init_.reap();
-    if (server != nullptr) cut_short(*server, Ending::stopped, SIGTERM);
+    if (server != nullptr) kill_program(*server, Ending::stopped, SIGTERM);
     init_.terminate(grace);
-    loop_.run_until([this] { return std::ranges::none_of(wards_, &Ward::runs); });
-    for (Ward& ward : wards_) {
-      if (ward.pipe) ward.pipe->drain();
-      ward.output.finish();
+    loop_.run_until([this] { return std::ranges::none_of(children_, &SupervisedProgram::runs); });
+    for (SupervisedProgram& child : children_) {
+      if (child.pipe) child.pipe->drain();
+      child.output.finish();
     }
   }
 
  private:
-  struct Ward {
-    Ward(const OrderedProgram& its_program, Fate& its_fate, const std::filesystem::path& log)
-        : program(its_program), fate(its_fate), output(log) {}
+  struct SupervisedProgram {
+    SupervisedProgram(const ProgramConfig& its_program, ProgramState& its_state,
+                      const std::filesystem::path& log)
+        : program(its_program), program_state(its_state), output(log) {}
 
     bool runs() const noexcept { return process != 0; }
 
-    const OrderedProgram& program;
-    Fate& fate;
-    OutputKeeper output;
+    const ProgramConfig& program;
+    ProgramState& program_state;
+    OutputLog output;
     pid_t process = 0;  // 0 unless the program is running
     std::optional<OutputPipe> pipe;
     EventLoop::Watch kill_timer;
   };
 
-  void report_and_await(const LabCue& cue) {
+  void report_and_await(const LabSignal& lab_signal) {
     board_.report();
-    EventLoop::Watch watch = loop_.on_readable(cue.descriptor(), [&] { watch.reset(); });
+    EventLoop::Watch watch = loop_.on_readable(lab_signal.descriptor(), [&] { watch.reset(); });
     loop_.run_until([&] { return watch == nullptr; });
   }
 
-  void start(Ward& ward) {
+  void start(SupervisedProgram& child) {
     const Descriptor output =
-        ward.pipe.emplace(loop_, [this, &ward](std::string_view text) { take_output(ward, text); })
+        child.pipe.emplace(loop_, [this, &child](std::string_view text) { take_output(child, text); })
             .take_writing_end();
-    for (const auto& [name, value] : environment_for(node_, ward.program))
+    for (const auto& [name, value] : environment_for(node_, child.program))
       setenv(name.c_str(), value.c_str(), 1);
-    ward.fate.ending = Ending::own;
-    ward.fate.started = machine_time();
+    child.program_state.ending = Ending::own;
+    child.program_state.started = machine_time();
     try {
-      ward.process = spawn(ward.program.words, {.output = output.get(), .errors = output.get()}, true);
+      child.process = spawn(child.program.words, {.output = output.get(), .errors = output.get()}, true);
     } catch (const RunError& error) {
-      ward.output.add(fmt::format("{}\n", error.what()));
-      ward.fate.status = 127;
-      ward.fate.ended = machine_time();
+      child.output.add(fmt::format("{}\n", error.what()));
+      child.program_state.status = 127;
+      child.program_state.ended = machine_time();
       return;
     }
     // Renice the program and make it the OOM killer's first choice, to protect the emulator.
-    setpriority(PRIO_PGRP, static_cast<id_t>(ward.process), getpriority(PRIO_PROCESS, 0) + 10);
-    if (has_own_proc_) std::ofstream(fmt::format("/proc/{}/oom_score_adj", ward.process)) << 1000;
+    setpriority(PRIO_PGRP, static_cast<id_t>(child.process), getpriority(PRIO_PROCESS, 0) + 10);
+    if (has_own_proc_) std::ofstream(fmt::format("/proc/{}/oom_score_adj", child.process)) << 1000;
   }
 
   bool is_ready() const {
-    if (!order_.ready_output.empty() && first_words_.find(order_.ready_output) == std::string::npos)
+    if (!config_.ready_output.empty() && server_output_.find(config_.ready_output) == std::string::npos)
       return false;
-    if (order_.ready_port != 0) return something_listens(order_.ready_port);
-    return !order_.ready_output.empty() || something_listens(std::nullopt);
+    if (config_.ready_port != 0) return something_listens(config_.ready_port);
+    return !config_.ready_output.empty() || something_listens(std::nullopt);
   }
 
-  void start_server(Ward& server) {
+  void start_server(SupervisedProgram& server) {
     start(server);
-    const Time end = machine_time() + from_seconds(order_.ready_timeout);
+    const Time end = machine_time() + from_seconds(config_.ready_timeout);
     for (Duration rest = 2ms; !is_ready(); rest = std::min(rest * 3 / 2, round_)) {
       // A server that exited with status 0 may have left a daemon running.
-      const bool is_gone = !server.runs() && (server.fate.status != 0 || !init_.has_processes());
+      const bool is_gone = !server.runs() && (server.program_state.status != 0 || !init_.has_processes());
       if (is_gone || machine_time() > end) {
-        server.fate.listened = false;
-        if (!order_.must_be_ready) return;
-        cut_short(server, Ending::not_ready, SIGKILL);
-        if (server.fate.status == 0) server.fate.ending = Ending::not_ready;
+        server.program_state.listened = false;
+        if (!config_.must_be_ready) return;
+        kill_program(server, Ending::not_ready, SIGKILL);
+        if (server.program_state.status == 0) server.program_state.ending = Ending::not_ready;
         return;
       }
       loop_.wait(machine_time() + rest);
@@ -117,26 +121,26 @@ class Supervisor {
     for (Time next{}; next != never;) {
       loop_.wait(next);
       next = never;
-      for (Ward& ward : wards_) {
-        if (ward.program.is_server || (ward.fate.is_excused && !ward.runs())) continue;
-        if (ward.fate.is_excused) cut_short(ward, Ending::stopped, SIGTERM);
-        const Time due = board_.go_time().load() + from_seconds(ward.program.delay);
-        if (ward.fate.started.load() == never && machine_time() >= due) start(ward);
-        if (ward.fate.started.load() == never) next = std::min(next, due);
-        if (!ward.runs()) continue;
-        const Time limit = ward.fate.started.load() + from_seconds(order_.timeout);
-        if (machine_time() >= limit) cut_short(ward, Ending::timed_out, SIGTERM);
-        next = std::min(next, ward.fate.ending == Ending::own ? limit : machine_time() + grace);
+      for (SupervisedProgram& child : children_) {
+        if (child.program.is_server || (child.program_state.should_stop && !child.runs())) continue;
+        if (child.program_state.should_stop) kill_program(child, Ending::stopped, SIGTERM);
+        const Time due = board_.go_time().load() + from_seconds(child.program.delay);
+        if (child.program_state.started.load() == never && machine_time() >= due) start(child);
+        if (child.program_state.started.load() == never) next = std::min(next, due);
+        if (!child.runs()) continue;
+        const Time limit = child.program_state.started.load() + from_seconds(config_.timeout);
+        if (machine_time() >= limit) kill_program(child, Ending::timed_out, SIGTERM);
+        next = std::min(next, child.program_state.ending == Ending::own ? limit : machine_time() + grace);
       }
     }
   }
 
-  void cut_short(Ward& ward, Ending why, int signal) {
-    if (!ward.runs() || ward.fate.ending != Ending::own) return;
-    ward.fate.ending = why;
-    ward.fate.ended = machine_time();
-    kill(-ward.process, signal);
-    ward.kill_timer = loop_.every(grace, [id = ward.process] {
+  void kill_program(SupervisedProgram& child, Ending why, int signal) {
+    if (!child.runs() || child.program_state.ending != Ending::own) return;
+    child.program_state.ending = why;
+    child.program_state.ended = machine_time();
+    kill(-child.process, signal);
+    child.kill_timer = loop_.every(grace, [id = child.process] {
       kill(-id, SIGKILL);
       kill(id, SIGKILL);  // it may have left its process group
     });
@@ -150,21 +154,21 @@ class Supervisor {
   }
 
   void note_exit(pid_t process, int status) {
-    const auto ward = std::ranges::find(wards_, process, &Ward::process);
-    if (ward == wards_.end()) return;
-    ward->kill_timer.reset();
-    ward->fate.status = status;
-    if (ward->fate.ending == Ending::own) ward->fate.ended = machine_time();
-    ward->fate.cpu = cpu_use_of(std::exchange(ward->process, 0)) - ward->fate.cpu;
+    const auto child = std::ranges::find(children_, process, &SupervisedProgram::process);
+    if (child == children_.end()) return;
+    child->kill_timer.reset();
+    child->program_state.status = status;
+    if (child->program_state.ending == Ending::own) child->program_state.ended = machine_time();
+    child->program_state.cpu = cpu_use_of(std::exchange(child->process, 0)) - child->program_state.cpu;
   }
 
-  void take_output(Ward& ward, std::string_view text) {
-    ward.output.add(text);
-    if (ward.program.is_server && !order_.ready_output.empty() && first_words_.size() < mebibyte)
-      first_words_ += text;
-    if (ward.output.printed() <= order_.max_output) return;
-    cut_short(ward, Ending::too_much_output, SIGKILL);
-    ward.pipe->close();
+  void take_output(SupervisedProgram& child, std::string_view text) {
+    child.output.add(text);
+    if (child.program.is_server && !config_.ready_output.empty() && server_output_.size() < mebibyte)
+      server_output_ += text;
+    if (child.output.printed() <= config_.max_output) return;
+    kill_program(child, Ending::too_much_output, SIGKILL);
+    child.pipe->close();
   }
 
   bool has_too_many_processes() {
@@ -179,38 +183,38 @@ class Supervisor {
                                stat((entry.path() / "task").c_str(), &tasks) == 0)
         threads += tasks.st_nlink - 2;
     }
-    return threads > order_.max_processes + wards_.size();
+    return threads > config_.max_processes + children_.size();
   }
 
   void enforce_limits() {
     const bool is_overrun = has_too_many_processes();
-    for (Ward& ward : wards_) {
-      if (is_overrun) cut_short(ward, Ending::too_many_processes, SIGKILL);
+    for (SupervisedProgram& child : children_) {
+      if (is_overrun) kill_program(child, Ending::too_many_processes, SIGKILL);
       std::error_code absent;
-      if (ward.runs() && std::filesystem::file_size(ward.program.records, absent) > most_record_bytes &&
+      if (child.runs() && std::filesystem::file_size(child.program.records, absent) > most_record_bytes &&
           !absent)
-        cut_short(ward, Ending::too_many_records, SIGKILL);
+        kill_program(child, Ending::too_many_records, SIGKILL);
     }
     if (is_overrun) init_.signal_all(SIGKILL);
   }
 
-  const Order& order_;
-  const OrderedNode& node_;
+  const LabConfig& config_;
+  const NodeConfig& node_;
   const Scoreboard& board_;
   EventLoop loop_;
   InitProcess init_{loop_, [this](pid_t process, int status) { note_exit(process, status); }};
-  std::deque<Ward> wards_;
+  std::deque<SupervisedProgram> children_;
   // False in a container that forbids mounting a new /proc.
   bool has_own_proc_ = std::filesystem::read_symlink("/proc/self") == "1";
-  Duration round_ = std::max<Duration>(100ms, 1ms * order_.nodes.size());
+  Duration round_ = std::max<Duration>(100ms, 1ms * config_.nodes.size());
   EventLoop::Watch limits_timer_ = loop_.every(round_, [this] { enforce_limits(); });
   std::string latest_id_;
-  std::string first_words_;  // searched for ready_output
+  std::string server_output_;  // searched for ready_output
 };
 
 }  // namespace
 
-Environment environment_for(const OrderedNode& node, const OrderedProgram& program) {
+Environment environment_for(const NodeConfig& node, const ProgramConfig& program) {
   Environment all{{"LINKSMITH_NODE", node.name},
                   {"LINKSMITH_FLOW", program.flow.empty() ? "-" : program.flow},
                   {"LINKSMITH_RECORDS", program.records}};
@@ -218,8 +222,8 @@ Environment environment_for(const OrderedNode& node, const OrderedProgram& progr
   return all;
 }
 
-void supervise(const Order& order, const OrderedNode& node, const Scoreboard& board) {
-  Supervisor(order, node, board).run();
+void supervise(const LabConfig& config, const NodeConfig& node, const Scoreboard& board) {
+  Supervisor(config, node, board).run();
 }
 
 }  // namespace linksmith::matrix

@@ -25,17 +25,17 @@ constexpr std::size_t longest_output = mebibyte;
 constexpr unsigned clone_slots = 4096;
 
 // A machine that linksmith did not start may have offloads on, and send 64 KiB frames.
-unsigned slot_size_for(const Scene& scene) {
-  const bool has_offloads = std::ranges::any_of(scene.topology.described, [](const Node& node) {
-    return node.machine && node.machine->runs_already();
+unsigned slot_size_for(const ShadowSetup& setup) {
+  const bool has_offloads = std::ranges::any_of(setup.topology.node_settings, [](const Node& node) {
+    return node.machine && node.machine->is_already_running();
   });
   return has_offloads ? 68 * kibibyte : Hub::slot_size;
 }
 
-std::vector<InterfaceMtu> mtus_in(const Scene& scene) {
-  std::vector<InterfaceMtu> mtus(2 * scene.topology.links.size(), {default_mtu, default_mtu});
-  for (std::uint32_t index = 0; index < scene.layout.attachments.size(); ++index)
-    mtus[scene.layout.attachments[index].direction] = {scene.mtu_of(index), scene.mtu_of(index)};
+std::vector<InterfaceMtu> mtus_in(const ShadowSetup& setup) {
+  std::vector<InterfaceMtu> mtus(2 * setup.topology.links.size(), {default_mtu, default_mtu});
+  for (std::uint32_t index = 0; index < setup.layout.attachments.size(); ++index)
+    mtus[setup.layout.attachments[index].direction] = {setup.mtu_of(index), setup.mtu_of(index)};
   return mtus;
 }
 
@@ -51,38 +51,38 @@ Descriptor prepared(Descriptor socket) {
 
 }  // namespace
 
-Excerpt CloneLab::excerpt_for(const Json& machines, std::vector<Descriptor> files) {
-  Excerpt excerpt;
-  for (const Function& function : scene_.plan.functions) {
-    excerpt.nodes.insert(function.name);
-    if (function.newcomer && function.newcomer->bridged) excerpt.bridges.insert(function.name);
+NodeSubset CloneLab::excerpt_for(const Json& machines, std::vector<Descriptor> files) {
+  NodeSubset subset;
+  for (const Function& function : setup_.plan.functions) {
+    subset.nodes.insert(function.name);
+    if (function.new_function && function.new_function->bridged) subset.bridges.insert(function.name);
   }
   auto file = files.begin();
   for (const Json& machine : machines) {
     Clone& clone = clones_.emplace_back(
-        Clone{scene_.layout.host_by_name.at(machine.at("node").get<std::string>()), std::move(*file++)});
-    QemuCommand& command = excerpt.clones[machine.at("node")] = {
+        Clone{setup_.layout.host_by_name.at(machine.at("node").get<std::string>()), std::move(*file++)});
+    QemuCommand& command = subset.clones[machine.at("node")] = {
         machine.at("command"), machine.at("directory").get<std::string>(), machine.at("spare_taps")};
     while (clone.disks.size() < machine.at("disks"))
       command.disks.push_back(clone.disks.emplace_back(std::move(*file++)).get());
     for (std::size_t link = 0; const Json& text : machine.at("hardware_addresses")) {
-      const std::uint32_t attachment = scene_.layout.hosts[clone.host].attachments.at(link++);
+      const std::uint32_t attachment = setup_.layout.hosts[clone.host].attachments.at(link++);
       if (ether_addr address{}; ether_aton_r(text.get<std::string>().c_str(), &address) != nullptr)
-        scene_.set_hardware_address(attachment, std::to_array(address.ether_addr_octet));
+        setup_.set_hardware_address(attachment, std::to_array(address.ether_addr_octet));
     }
   }
-  return excerpt;
+  return subset;
 }
 
-CloneLab::CloneLab(Scene& scene, const Json& machines, std::vector<Descriptor> files,
+CloneLab::CloneLab(ShadowSetup& setup, const Json& machines, std::vector<Descriptor> files,
                    const std::filesystem::path& logs)
-    : scene_(scene),
-      plan_(scene.topology, mtus_in(scene), logs, excerpt_for(machines, std::move(files))),
-      lab_(plan_, settings_for(scene.topology, {})),
+    : setup_(setup),
+      plan_(setup.topology, mtus_in(setup), logs, excerpt_for(machines, std::move(files))),
+      lab_(plan_, settings_for(setup.topology, {})),
       socket_(prepared(lab_.open_hub().socket)),
-      ring_(socket_.get(), slot_size_for(scene), clone_slots, Hub::first_interface) {
-  for (PlugId plug = 0; plug < scene.shadow.plugs.size(); ++plug)
-    plugs_[scene.layout.attachments[scene.shadow.plugs[plug].attachment].direction] = plug;
+      ring_(socket_.get(), slot_size_for(setup), clone_slots, Hub::first_interface) {
+  for (InterfaceId iface = 0; iface < setup.shadow.ifaces.size(); ++iface)
+    ifaces_[setup.layout.attachments[setup.shadow.ifaces[iface].attachment].direction] = iface;
   const sockaddr_ll all{AF_PACKET, htons(ETH_P_ALL), 0, 0, 0, 0, {}};
   checked(bind(socket_.get(), reinterpret_cast<const sockaddr*>(&all), sizeof all),
           "attach to the shadow's interfaces");
@@ -93,10 +93,10 @@ void CloneLab::for_each_clone(const std::function<void(Clone&, Qmp&)>& work) {
     try {
       work(clone, clone.qmp ? *clone.qmp : clone.qmp.emplace(lab_.channels_of(clone.host).qmp));
     } catch (const RunError& error) {
-      const Node& node = *scene_.layout.hosts[clone.host].described;
+      const Node& node = *setup_.layout.hosts[clone.host].node_settings;
       throw_if_stopped();
       throw RunError(
-          fmt::format("the clone of {}: {}{}", node.name, error.what(), last_words_in(plan_.log_of(node))));
+          fmt::format("the clone of {}: {}{}", node.name, error.what(), quote_log_tail(plan_.log_of(node))));
     }
   }
 }
@@ -124,12 +124,12 @@ void CloneLab::resume() {
 }
 
 CommandResult CloneLab::run_in_namespace(const Command& command) {
-  const std::string& name = scene_.plan.functions[command.function].name;
-  const Lab::Entrance entrance = lab_.entrance_to(name, true);
+  const std::string& name = setup_.plan.functions[command.function].name;
+  const Lab::NodeHandles node_handles = lab_.handles_of(name, true);
   const Descriptor output(checked(memfd_create("output", MFD_CLOEXEC), "keep a command's output"));
   const auto become_command = [&] {
     try {
-      enter_node(entrance.namespaces.at(2).get(), name, entrance.hosts);
+      enter_node(node_handles.namespaces.at(2).get(), name, node_handles.hosts);
       checked(chdir(command.directory.c_str()), "enter " + command.directory.string());
       execute(command.words);
     } catch (const std::exception& error) {
@@ -141,7 +141,7 @@ CommandResult CloneLab::run_in_namespace(const Command& command) {
       [&] {
         for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output.get(), stream);
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-        join_lab(entrance.namespaces);
+        join_lab(node_handles.namespaces);
         return ChildProcess(become_command, std::nullopt).final_status();
       },
       std::nullopt);
@@ -155,10 +155,10 @@ CommandResult CloneLab::run_in_namespace(const Command& command) {
 }
 
 CommandResult CloneLab::run(const Command& command) {
-  return at_place({fmt::format("{}: {}", command.place.text, scene_.plan.functions[command.function].name)},
+  return at_place({fmt::format("{}: {}", command.place.text, setup_.plan.functions[command.function].name)},
                   [&] {
-                    if (!scene_.is_machine(command.function)) return run_in_namespace(command);
-                    const Descriptor port = lab_.channels_of(scene_.hosts[command.function]).shell;
+                    if (!setup_.is_machine(command.function)) return run_in_namespace(command);
+                    const Descriptor port = lab_.channels_of(setup_.hosts[command.function]).shell;
                     GuestShell shell(port.get(), 30s);
                     const Time deadline = machine_time() + command_timeout;
                     for (const std::filesystem::path& file : command.files) shell.copy(file, deadline);
@@ -178,25 +178,25 @@ void CloneLab::check() {
     throw RunError("in the shadow, " + ends[0]);
 }
 
-bool CloneLab::deliver(PlugId plug, Bytes frame) {
+bool CloneLab::deliver(InterfaceId iface, Bytes frame) {
   OffloadHeader none{};
   std::array<iovec, 2> parts{{{&none, sizeof none}, {const_cast<std::uint8_t*>(frame.data()), frame.size()}}};
-  const std::uint32_t channel = scene_.layout.attachments[scene_.shadow.plugs[plug].attachment].direction;
+  const std::uint32_t channel = setup_.layout.attachments[setup_.shadow.ifaces[iface].attachment].direction;
   sockaddr_ll to{AF_PACKET, 0, Hub::first_interface + static_cast<int>(channel), 0, 0, 0, {}};
   const msghdr message{&to, sizeof to, parts.data(), parts.size(), nullptr, 0, 0};
   return sendmsg(socket_.get(), &message, MSG_DONTWAIT) >= 0;
 }
 
-std::uint64_t CloneLab::receive(const std::function<void(PlugId, Bytes)>& take) {
+std::uint64_t CloneLab::receive(const std::function<void(InterfaceId, Bytes)>& take) {
   const std::size_t count = ring_.fetch(256);
   std::uint64_t lost = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const std::optional<KernelPacket> packet = ring_.fetched(i);
     std::optional<Segmenter> frames = packet ? packet->open() : std::nullopt;
-    const auto plug = packet ? plugs_.find(packet->channel) : plugs_.end();
+    const auto iface = packet ? ifaces_.find(packet->channel) : ifaces_.end();
     lost += frames ? 0 : 1;
-    while (frames && plug != plugs_.end() && !frames->done())
-      take(plug->second, Bytes(frame_).first(std::min(frames->next(frame_), frame_.size())));
+    while (frames && iface != ifaces_.end() && !frames->done())
+      take(iface->second, Bytes(frame_).first(std::min(frames->next(frame_), frame_.size())));
   }
   ring_.fetch(0);
   tpacket_stats since_last_call{};

@@ -6,7 +6,7 @@
 #include "io/port/packet_ring.h"
 #include "runtime/lab/lab.h"
 #include "tools/shadow/clone/qmp.h"
-#include "tools/shadow/scene.h"
+#include "tools/shadow/shadow_setup.h"
 
 namespace linksmith::shadow {
 
@@ -21,7 +21,7 @@ class CloneLab : Immovable {
  public:
   // `machines` and `files` come from production's RPC method "shadow". The process must have no other thread
   // yet.
-  CloneLab(Scene& scene, const Json& machines, std::vector<Descriptor> files,
+  CloneLab(ShadowSetup& setup, const Json& machines, std::vector<Descriptor> files,
            const std::filesystem::path& logs);
 
   // Waits until the functions that start afresh are ready, and the clones can load their snapshots.
@@ -32,9 +32,9 @@ class CloneLab : Immovable {
 
   // Throws if a function has exited.
   void check();
-  bool deliver(PlugId plug, Bytes frame);
+  bool deliver(InterfaceId iface, Bytes frame);
   // Returns how many frames have been lost since the last call.
-  std::uint64_t receive(const std::function<void(PlugId, Bytes)>& take);
+  std::uint64_t receive(const std::function<void(InterfaceId, Bytes)>& take);
   int wake_descriptor() const noexcept { return socket_.get(); }
 
  private:
@@ -45,18 +45,18 @@ class CloneLab : Immovable {
     std::optional<Qmp> qmp{};
   };
 
-  Excerpt excerpt_for(const Json& machines, std::vector<Descriptor> files);
+  NodeSubset excerpt_for(const Json& machines, std::vector<Descriptor> files);
   // Runs `work` on each clone. An error message gets the end of that clone's log.
   void for_each_clone(const std::function<void(Clone&, Qmp&)>& work);
   CommandResult run_in_namespace(const Command& command);
 
-  Scene& scene_;
+  ShadowSetup& setup_;
   std::vector<Clone> clones_;
   LabPlan plan_;
   Lab lab_;
   Descriptor socket_;
   PacketRing ring_;
-  std::map<std::uint32_t, PlugId> plugs_;  // by channel
+  std::map<std::uint32_t, InterfaceId> ifaces_;  // by channel
   Frame frame_ = Frame(0x10000);
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/shadow/flow.h"
-#include "tools/shadow/scene.h"
+#include "tools/shadow/shadow_setup.h"
 
 namespace linksmith::shadow {
 
@@ -27,22 +27,22 @@ struct Fate {
 inline constexpr auto fate_names = std::to_array<std::string_view>(
     {"unknown", "arrived", "answered", "accepted", "ended", "stopped", "answer-stopped"});
 
-Fate fate_of(const Flow& flow, World world, const Scene& scene);
+Fate fate_of(const Flow& flow, Deployment deployment, const ShadowSetup& setup);
 // Such as "firewall > nat, arrived".
 std::string fate_text(const Fate& fate, const Plan& plan);
 // Removes from the path the new functions that the connection passed through, except those in `kept`.
-Fate without_newcomers(Fate fate, const Plan& plan, std::span<const Path> kept = {});
+Fate without_new_functions(Fate fate, const Plan& plan, std::span<const Path> kept = {});
 
-struct Ruling {
+struct PolicyResult {
   enum class Kind : std::uint8_t { unclear, held, violated };
 
   Kind kind = Kind::unclear;
   // For a violation: the first function that departed from the policy, and what it did.
   FunctionId function = 0;
-  std::string deed{};
+  std::string action{};
   bool is_for_silence = false;  // the result rests on a frame that was not seen
 };
 
-Ruling rule_on(const Fate& fate, const Policy& policy, const Plan& plan);
+PolicyResult evaluate_policy(const Fate& fate, const Policy& policy, const Plan& plan);
 
 }  // namespace linksmith::shadow

@@ -8,7 +8,7 @@
 
 namespace linksmith::shadow {
 
-enum class World : std::uint8_t { production, shadow };
+enum class Deployment : std::uint8_t { production, shadow };
 
 // The furthest point that one kind of frame (SYN, request or answer) has reached.
 struct Reach {
@@ -29,7 +29,7 @@ struct Rewrite {
   FlowKey key;  // as the packet left that function
 };
 
-struct Trail {
+struct FlowProgress {
   // A connection is tracked by its first frames: the TCP SYN, the first data, and the first answer.
   Reach opening;
   Reach request;
@@ -39,9 +39,9 @@ struct Trail {
   std::vector<Rewrite> rewrites;
 
   // A function that has answered the connection itself, as a proxy does.
-  std::optional<FunctionId> taker;
-  Path earlier_takers;
-  Path path_to_taker;
+  std::optional<FunctionId> responder;
+  Path earlier_responders;
+  Path path_to_responder;
   Reach reply;             // the first responder's own answer, on its way back
   bool passed_on = false;  // the responder opened an upstream connection, which is now tracked
   bool served = false;
@@ -59,7 +59,7 @@ struct Trail {
 
 struct Sample {
   Time time;
-  PlugId plug;
+  InterfaceId iface;
   bool leaves;
   Frame frame;
 };
@@ -67,8 +67,12 @@ struct Sample {
 struct Flow {
   enum class Source : std::uint8_t { production, generator, clone };
 
-  Trail& in(World world) noexcept { return trails[static_cast<std::size_t>(world)]; }
-  const Trail& in(World world) const noexcept { return trails[static_cast<std::size_t>(world)]; }
+  FlowProgress& in(Deployment deployment) noexcept {
+    return progress_by_deployment[static_cast<std::size_t>(deployment)];
+  }
+  const FlowProgress& in(Deployment deployment) const noexcept {
+    return progress_by_deployment[static_cast<std::size_t>(deployment)];
+  }
 
   std::uint64_t number = 0;
   Source source = Source::production;
@@ -78,28 +82,28 @@ struct Flow {
   Frame first_frame;
   std::string request;  // the first payload
 
-  std::optional<PlugId> door;    // the edge interface at which the connection entered
-  bool is_whole = false;         // the start of the connection was seen
-  bool has_met_clones = false;   // one of its frames has entered since cloning
-  bool began_in_shadow = false;  // its start was seen, and came after cloning
+  std::optional<InterfaceId> edge;  // the edge interface at which the connection entered
+  bool is_whole = false;            // the start of the connection was seen
+  bool has_met_clones = false;      // one of its frames has entered since cloning
+  bool began_in_shadow = false;     // its start was seen, and came after cloning
   bool mirrored = false;
-  bool is_played = false;  // SimulatedHosts acts as its ends in the shadow
+  bool has_simulated_ends = false;  // SimulatedHosts acts as its ends in the shadow
   Time began{};
-  Time stirred{};  // when its FlowProgress last changed
+  Time last_progress{};  // when its FlowProgress last changed
   Time heard{};
   bool ending = false;
   bool retired = false;
-  std::array<Trail, 2> trails;
+  std::array<FlowProgress, 2> progress_by_deployment;
 
-  std::optional<Sketch> script;  // what a synthetic connection sends
-  bool is_crowded = false;       // synthetic, and sent in parallel with others
-  std::vector<Sample> samples;   // its first frames in the shadow, for the pcap
+  std::optional<FlowProfile> script;  // what a synthetic connection sends
+  bool is_concurrent = false;         // synthetic, and sent in parallel with others
+  std::vector<Sample> samples;        // its first frames in the shadow, for the pcap
 };
 
 using FlowRef = std::shared_ptr<Flow>;
 
 // One direction of a connection.
-struct Way {
+struct FlowDirection {
   FlowRef flow;
   bool backward = false;
 };

@@ -29,7 +29,7 @@ class History {
   explicit History(std::uint64_t depth) : depth_(depth) {}
 
   // Replaces any entry for the same connection.
-  void add(IpAddress source, Tally::Kind kind, const Entry& entry) {
+  void add(IpAddress source, ConnectionCount::Kind kind, const Entry& entry) {
     if (depth_ == 0 || (is_full() && !entries_.contains({source, kind}))) return;
     remove(source, kind, entry.flow);
     std::deque<Entry>& entries = entries_[{source, kind}];
@@ -37,7 +37,7 @@ class History {
     if (entries.size() > depth_ + recent) entries.pop_front();
   }
 
-  void remove(IpAddress source, Tally::Kind kind, std::uint64_t flow) {
+  void remove(IpAddress source, ConnectionCount::Kind kind, std::uint64_t flow) {
     const auto found = entries_.find({source, kind});
     if (found != entries_.end() && flow != 0)
       std::erase_if(found->second, [&](const Entry& each) { return each.flow == flow; });
@@ -45,23 +45,24 @@ class History {
 
   // Bounds the count that a function may have while it handles `flow`, between `from` and `until`. Evicted
   // entries count towards the upper bound.
-  Count count(IpAddress source, const Tally& tally, std::uint64_t flow, Time from, Time until) const {
+  Count count(IpAddress source, const ConnectionCount& connection_count, std::uint64_t flow, Time from,
+              Time until) const {
     Count count;
-    const auto found = entries_.find({source, tally.kind});
-    if (found == entries_.end()) return {0, is_full() ? tally.count : 0};
+    const auto found = entries_.find({source, connection_count.kind});
+    if (found == entries_.end()) return {0, is_full() ? connection_count.count : 0};
     if (found->second.size() == depth_ + recent && found->second.front().began > until)
-      count.most = tally.count;
+      count.most = connection_count.count;
     for (const Entry& entry : found->second) {
       if (entry.flow == flow && flow != 0) continue;
       if (entry.known <= from && (flow == 0 || entry.flow < flow) &&
-          (!tally.within || entry.began + *tally.within >= until))
+          (!connection_count.within || entry.began + *connection_count.within >= until))
         ++count.least;
-      if (entry.began <= until &&
-          (!tally.within || entry.known == never || entry.known + *tally.within >= from))
+      if (entry.began <= until && (!connection_count.within || entry.known == never ||
+                                   entry.known + *connection_count.within >= from))
         ++count.most;
     }
-    if (found->second.size() == depth_ + recent && !tally.within)
-      count.most = std::max(count.most, tally.count);
+    if (found->second.size() == depth_ + recent && !connection_count.within)
+      count.most = std::max(count.most, connection_count.count);
     return count;
   }
 
@@ -73,7 +74,7 @@ class History {
   bool is_full() const noexcept { return entries_.size() >= 300'000; }
 
   std::uint64_t depth_;
-  std::map<std::pair<IpAddress, Tally::Kind>, std::deque<Entry>> entries_;
+  std::map<std::pair<IpAddress, ConnectionCount::Kind>, std::deque<Entry>> entries_;
 };
 
 }  // namespace linksmith::shadow

@@ -2,16 +2,16 @@
 
 namespace linksmith::shadow {
 
-InnerLinks::InnerLinks(const Scene& scene, Receiver receive) : receive_(std::move(receive)) {
-  const std::vector<LinkDirection> all = scene.topology.directions();
-  for (PlugId plug = 0; plug < scene.production.plugs.size(); ++plug) {
-    const Segment& segment = scene.production.segment_at(plug);
+InnerLinks::InnerLinks(const ShadowSetup& setup, Receiver receive) : receive_(std::move(receive)) {
+  const std::vector<LinkDirection> all = setup.topology.directions();
+  for (InterfaceId iface = 0; iface < setup.production.ifaces.size(); ++iface) {
+    const Segment& segment = setup.production.segment_at(iface);
     const Conditions keys =
-        all[scene.layout.attachments[scene.production.plugs[plug].attachment].direction].keys();
-    if (segment.plugs.size() < 2 || (!keys.nominal_rate().limited() && keys.delay == Duration::zero()))
+        all[setup.layout.attachments[setup.production.ifaces[iface].attachment].direction].keys();
+    if (segment.ifaces.size() < 2 || (!keys.nominal_rate().limited() && keys.delay == Duration::zero()))
       continue;
     DirectionSettings settings;
-    settings.index = plug;
+    settings.index = iface;
     settings.shaping.rate = keys.nominal_rate();
     settings.shaping.burst = keys.burst;
     settings.shaping.overhead = keys.overhead;
@@ -19,11 +19,11 @@ InnerLinks::InnerLinks(const Scene& scene, Receiver receive) : receive_(std::mov
     settings.shaping.queue = keys.queue_at(keys.nominal_rate());
     // On a LAN, the up leg also emulates the down leg's delay.
     settings.shaping.delay = keys.delay * (segment.is_lan ? 2 : 1);
-    directions_.try_emplace(scene.front[plug], settings, store_, pool_, scheduler_);
+    directions_.try_emplace(setup.front[iface], settings, store_, pool_, scheduler_);
   }
 }
 
-void InnerLinks::send(PlugId from, Bytes frame, Time now) {
+void InnerLinks::send(InterfaceId from, Bytes frame, Time now) {
   const auto direction = directions_.find(from);
   if (direction == directions_.end()) return receive_(from, frame);
   HeapFrame* const copy = store_.make(frame);

@@ -7,18 +7,18 @@
 
 #include "io/virtual_time/heap_store.h"
 #include "link/pipeline/direction.h"
-#include "tools/shadow/scene.h"
+#include "tools/shadow/shadow_setup.h"
 
 namespace linksmith::shadow {
 
 class InnerLinks : Immovable {
  public:
   // `from` is the interface that sent the frame.
-  using Receiver = std::function<void(PlugId from, Bytes frame)>;
+  using Receiver = std::function<void(InterfaceId from, Bytes frame)>;
 
-  InnerLinks(const Scene& scene, Receiver receive);
+  InnerLinks(const ShadowSetup& setup, Receiver receive);
 
-  void send(PlugId from, Bytes frame, Time now);
+  void send(InterfaceId from, Bytes frame, Time now);
   // Returns the time of the next departure.
   Time advance(Time now);
 
@@ -27,7 +27,7 @@ class InnerLinks : Immovable {
   ChunkPool pool_{512 * mebibyte};
   HeapStore store_{512 * mebibyte};
   EventScheduler scheduler_;
-  std::map<PlugId, pipeline::Direction<HeapStore>> directions_;
+  std::map<InterfaceId, pipeline::Direction<HeapStore>> directions_;
 };
 
 }  // namespace linksmith::shadow

@@ -14,15 +14,15 @@ bool is_http_request(std::string_view payload) {
                              [&](std::string_view method) { return payload.starts_with(method); });
 }
 
-void MixFigures::add(const Sketch& sketch) {
-  Share& share = kinds[static_cast<std::size_t>(sketch.kind)];
+void MixFigures::add(const FlowProfile& profile) {
+  Share& share = kinds[static_cast<std::size_t>(profile.kind)];
   ++share.flows;
   for (const std::size_t way : {0U, 1U}) {
-    const std::vector<std::uint16_t>& sizes = sketch.sizes[way];
-    share.packets += sketch.packets[way];
+    const std::vector<std::uint16_t>& sizes = profile.sizes[way];
+    share.packets += profile.packets[way];
     if (!sizes.empty())
       share.bytes += std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size()) *
-                     static_cast<double>(sketch.packets[way]);
+                     static_cast<double>(profile.packets[way]);
   }
 }
 
@@ -58,30 +58,31 @@ Mix Mix::of_capture(const std::filesystem::path& path) {
 }
 
 void Mix::take(std::uint64_t flow, bool backward, const Packet& packet) {
-  constexpr std::size_t most_sketches = 100'000;
+  constexpr std::size_t most_profiles = 100'000;
   constexpr std::size_t most_sizes = 32;
   if (!packet.is_tcp() && !packet.is_icmp() && packet.key.protocol != IPPROTO_UDP) return;
   if (!places_.contains(flow)) {
-    flows_ += learning_.size() < most_sketches || flow > last_flow_ ? 1 : 0;
+    flows_ += learning_.size() < most_profiles || flow > last_flow_ ? 1 : 0;
     last_flow_ = std::max(last_flow_, flow);
-    if (learning_.size() == most_sketches) return;
+    if (learning_.size() == most_profiles) return;
     places_[flow] = learning_.size();
-    using enum Sketch::Kind;
+    using enum FlowProfile::Kind;
     learning_.push_back({{packet.opens()     ? failed
                           : packet.is_tcp()  ? tcp
                           : packet.is_icmp() ? icmp
                                              : udp,
                           backward ? packet.key.source_port : packet.key.destination_port}});
   }
-  auto& [sketch, strides] = learning_[places_[flow]];
+  auto& [profile, strides] = learning_[places_[flow]];
   if (packet.is_tcp() &&
       (packet.accepts() || (packet.payload_size != 0 && !packet.has(tcp_flag::syn | tcp_flag::reset))))
-    sketch.kind = Sketch::Kind::tcp;
-  if (packet.is_tcp() && (packet.payload_size == 0 || sketch.kind != Sketch::Kind::tcp)) return;
+    profile.kind = FlowProfile::Kind::tcp;
+  if (packet.is_tcp() && (packet.payload_size == 0 || profile.kind != FlowProfile::Kind::tcp)) return;
   const std::size_t way = backward ? 1 : 0;
-  if (!backward && sketch.packets[0] == 0) sketch.is_web = packet.is_tcp() && is_http_request(packet.payload);
-  std::vector<std::uint16_t>& sizes = sketch.sizes[way];
-  if (sketch.packets[way]++ % strides[way] != 0) return;
+  if (!backward && profile.packets[0] == 0)
+    profile.is_web = packet.is_tcp() && is_http_request(packet.payload);
+  std::vector<std::uint16_t>& sizes = profile.sizes[way];
+  if (profile.packets[way]++ % strides[way] != 0) return;
   if (sizes.size() == most_sizes) {
     for (std::size_t i = 0; i < most_sizes / 2; ++i) sizes[i] = sizes[2 * i];
     sizes.resize(most_sizes / 2);
@@ -90,9 +91,9 @@ void Mix::take(std::uint64_t flow, bool backward, const Packet& packet) {
   sizes.push_back(static_cast<std::uint16_t>(packet.payload_size));
 }
 
-std::vector<Sketch> Mix::sketches() const {
-  std::vector<Sketch> all;
-  std::ranges::transform(learning_, std::back_inserter(all), &Learning::sketch);
+std::vector<FlowProfile> Mix::profiles() const {
+  std::vector<FlowProfile> all;
+  std::ranges::transform(learning_, std::back_inserter(all), &Learning::profile);
   return all;
 }
 

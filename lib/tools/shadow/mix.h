@@ -9,7 +9,7 @@
 namespace linksmith::shadow {
 
 // Enough about a connection to generate a similar one. The arrays are indexed forward, backward.
-struct Sketch {
+struct FlowProfile {
   enum class Kind : std::uint8_t { tcp, failed, udp, icmp };
 
   std::uint8_t protocol() const noexcept {
@@ -23,7 +23,7 @@ struct Sketch {
   std::array<std::vector<std::uint16_t>, 2> sizes{};  // payload sizes, sampled evenly, in order
 };
 
-inline constexpr auto sketch_kind_names = std::to_array<std::string_view>({"tcp", "failed", "udp", "icmp"});
+inline constexpr auto profile_kind_names = std::to_array<std::string_view>({"tcp", "failed", "udp", "icmp"});
 
 bool is_http_request(std::string_view payload);
 
@@ -35,10 +35,10 @@ struct MixFigures {
     double bytes = 0;
   };
 
-  void add(const Sketch& sketch);
+  void add(const FlowProfile& profile);
   std::uint64_t flows() const noexcept;
 
-  std::array<Share, sketch_kind_names.size()> kinds{};
+  std::array<Share, profile_kind_names.size()> kinds{};
 };
 
 class Mix {
@@ -52,13 +52,13 @@ class Mix {
   bool has(std::uint64_t flow) const { return places_.contains(flow); }
 
   // The profiles of the first 100,000 connections, in order.
-  std::vector<Sketch> sketches() const;
+  std::vector<FlowProfile> profiles() const;
   // The number of all connections, including those without a profile.
   std::uint64_t flows() const noexcept { return flows_; }
 
  private:
   struct Learning {
-    Sketch sketch;
+    FlowProfile profile;
     std::array<std::uint64_t, 2> strides{1, 1};
   };
 

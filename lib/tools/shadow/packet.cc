@@ -107,31 +107,31 @@ FlowKey key_between(IpAddress source, IpAddress destination, std::uint8_t protoc
       source.bytes(), destination.bytes(), 0, 0, 0, protocol, static_cast<std::uint8_t>(source.v6 ? 6 : 4)};
 }
 
-Envelope Envelope::of(Bytes frame) noexcept {
-  Envelope envelope;
-  if (frame.size() < ethernet_header_size) return envelope;
-  std::copy_n(frame.begin(), envelope.to.size(), envelope.to.begin());
-  std::copy_n(&frame[envelope.to.size()], envelope.from.size(), envelope.from.begin());
+L2Header L2Header::of(Bytes frame) noexcept {
+  L2Header l2_header;
+  if (frame.size() < ethernet_header_size) return l2_header;
+  std::copy_n(frame.begin(), l2_header.to.size(), l2_header.to.begin());
+  std::copy_n(&frame[l2_header.to.size()], l2_header.from.size(), l2_header.from.begin());
   if (skip_vlan_tags(frame).offset > ethernet_header_size && frame.size() > ethernet_header_size + 1)
-    envelope.vlan = load16(frame, ethernet_header_size) & 0xfffU;
-  return envelope;
+    l2_header.vlan = load16(frame, ethernet_header_size) & 0xfffU;
+  return l2_header;
 }
 
-Frame make_frame(const Draft& draft) {
-  const FlowKey& key = draft.key;
+Frame make_frame(const PacketSpec& spec) {
+  const FlowKey& key = spec.key;
   const bool is_tcp = key.protocol == IPPROTO_TCP;
   const bool is_echo = !is_tcp && key.protocol != IPPROTO_UDP;
-  const std::size_t header = is_tcp ? tcp_header_size + (draft.largest_segment != 0 ? 4 : 0) : short_header;
-  const std::size_t size = header + draft.payload.size();
+  const std::size_t header = is_tcp ? tcp_header_size + (spec.mss != 0 ? 4 : 0) : short_header;
+  const std::size_t size = header + spec.payload.size();
   const std::size_t ip_header = key.version == 4 ? ipv4_header_size : ipv6_header_size;
-  Frame frame(ethernet_header_size + (draft.envelope.vlan != 0 ? vlan_tag_size : 0) + ip_header + size);
+  Frame frame(ethernet_header_size + (spec.l2_header.vlan != 0 ? vlan_tag_size : 0) + ip_header + size);
   const MutableBytes ip = MutableBytes(frame).subspan(
-      write_ethernet_header(frame, {draft.envelope.from, {}, draft.envelope.vlan}, draft.envelope.to,
+      write_ethernet_header(frame, {spec.l2_header.from, {}, spec.l2_header.vlan}, spec.l2_header.to,
                             key.version == 4 ? ether_type::ipv4 : ether_type::ipv6));
   constexpr std::size_t hops = 64;
   if (key.version == 4) {
     store32(ip, 0, 0x4500'0000U | (ip_header + size));
-    store32(ip, 4, std::size_t{draft.identification} << 16U | 0x4000U);
+    store32(ip, 4, std::size_t{spec.identification} << 16U | 0x4000U);
     store16(ip, 8, hops << 8U | key.protocol);
   } else {
     ip[0] = 0x60;
@@ -140,18 +140,18 @@ Frame make_frame(const Draft& draft) {
   put_addresses(ip, key);
   const MutableBytes transport = ip.subspan(ip_header);
   if (is_tcp) {
-    store32(transport, 4, draft.tcp.sequence);
-    store32(transport, 8, draft.tcp.acknowledged);
-    store16(transport, 12, header << 10U | draft.tcp.flags);
-    store16(transport, 14, draft.tcp.window);
-    if (draft.largest_segment != 0) store32(transport, tcp_header_size, 0x0204'0000U | draft.largest_segment);
+    store32(transport, 4, spec.tcp.sequence);
+    store32(transport, 8, spec.tcp.acknowledged);
+    store16(transport, 12, header << 10U | spec.tcp.flags);
+    store16(transport, 14, spec.tcp.window);
+    if (spec.mss != 0) store32(transport, tcp_header_size, 0x0204'0000U | spec.mss);
   } else if (is_echo) {
-    transport[0] = echo_type(key, draft.tcp.flags == tcp_flag::ack);
-    store16(transport, 6, draft.tcp.sequence);
+    transport[0] = echo_type(key, spec.tcp.flags == tcp_flag::ack);
+    store16(transport, 6, spec.tcp.sequence);
   } else {
     store16(transport, 4, size);
   }
-  std::ranges::copy(draft.payload, transport.subspan(header).begin());
+  std::ranges::copy(spec.payload, transport.subspan(header).begin());
   const std::uint16_t sum = ones_complement_sum(
       transport, sum_of(key, is_echo) + (key.protocol == IPPROTO_ICMP ? 0 : size + key.protocol));
   put_ports(transport, key, is_echo);
@@ -159,8 +159,8 @@ Frame make_frame(const Draft& draft) {
   return frame;
 }
 
-void readdress(MutableBytes frame, const Envelope& envelope) noexcept {
-  std::ranges::copy(envelope.from, std::ranges::copy(envelope.to, frame.begin()).out);
+void readdress(MutableBytes frame, const L2Header& l2_header) noexcept {
+  std::ranges::copy(l2_header.from, std::ranges::copy(l2_header.to, frame.begin()).out);
 }
 
 // Updates the transport checksum incrementally, as in RFC 1624.

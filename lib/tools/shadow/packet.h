@@ -56,28 +56,28 @@ IpAddress destination_of(const FlowKey& key) noexcept;
 FlowKey key_between(IpAddress source, IpAddress destination, std::uint8_t protocol) noexcept;
 
 // An Ethernet header's MAC addresses and VLAN ID.
-struct Envelope {
-  static Envelope of(Bytes frame) noexcept;
-  Envelope returned() const noexcept { return {from, to, vlan}; }
+struct L2Header {
+  static L2Header of(Bytes frame) noexcept;
+  L2Header returned() const noexcept { return {from, to, vlan}; }
 
   MacAddress to{};
   MacAddress from{};
   std::uint16_t vlan = 0;
 };
 
-struct Draft {
-  Envelope envelope;
+struct PacketSpec {
+  L2Header l2_header;
   FlowKey key;
   TcpFields tcp{};  // for an ICMP echo: its sequence number, and the `ack` flag for a reply
   std::string_view payload{};
   std::uint16_t identification = 0;
-  std::uint16_t largest_segment = 0;  // the MSS option of a SYN; 0 for none
+  std::uint16_t mss = 0;  // the MSS option of a SYN; 0 for none
 };
 
 // Builds a TCP, UDP or ICMP echo frame.
-Frame make_frame(const Draft& draft);
+Frame make_frame(const PacketSpec& spec);
 
-void readdress(MutableBytes frame, const Envelope& envelope) noexcept;
+void readdress(MutableBytes frame, const L2Header& l2_header) noexcept;
 // Rewrites the addresses and ports to those of `key`, and updates the checksums. The IP versions must match.
 void translate(MutableBytes frame, const FlowKey& key) noexcept;
 

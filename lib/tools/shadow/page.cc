@@ -1,11 +1,12 @@
 // Renders a shadow's results as an HTML page.
-#include <fmt/format.h>
+#include "report/page.h"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
-#include "core/phrase.h"
+
+#include "core/parameter_list.h"
 #include "core/units.h"
 #include "report/markup.h"
-#include "report/page.h"
 #include "report/table.h"
 #include "report/topology_drawing.h"
 #include "tools/shadow/results.h"
@@ -30,7 +31,7 @@ std::string rows_markup(const Rows& rows, std::size_t words) {
   return table.markup();
 }
 
-std::string frames_of(const Violation& violation, const Scene& scene) {
+std::string frames_of(const Violation& violation, const ShadowSetup& setup) {
   Rows rows{{"where", "frame", "TCP", "data", "time"}};
   for (const Sample& sample : violation.flow->samples) {
     const std::optional<Packet> packet =
@@ -42,7 +43,7 @@ std::string frames_of(const Violation& violation, const Scene& scene) {
                                      {tcp_flag::reset, "RST "},
                                      {tcp_flag::ack, "ACK"}})
       flags += packet->has(flag) ? name : "";
-    rows.push_back({where_seen(sample, scene), to_text(packet->key), flags,
+    rows.push_back({where_seen(sample, setup), to_text(packet->key), flags,
                     std::to_string(packet->payload_size),
                     rounded_time(to_seconds(sample.time - violation.flow->samples[0].time))});
   }
@@ -50,24 +51,24 @@ std::string frames_of(const Violation& violation, const Scene& scene) {
 }
 
 std::string violations_markup(const Results& results) {
-  const Scene& scene = *results.scene;
+  const ShadowSetup& setup = *results.setup;
   std::string markup;
   for (const auto& [number, violation] : results.findings.violations) {
-    const Policy& policy = scene.plan.policies[violation.policy];
+    const Policy& policy = setup.plan.policies[violation.policy];
     std::vector<std::string> paths;
     std::ranges::transform(policy.paths, std::back_inserter(paths),
-                           std::bind_front(&Plan::text_of, &scene.plan));
-    std::vector<std::string> notes = notes_on(violation, scene);
+                           std::bind_front(&Plan::text_of, &setup.plan));
+    std::vector<std::string> notes = notes_on(violation, setup);
     notes.insert(notes.begin(), fmt::format("The policy wants {}, and that it {}", fmt::join(paths, " or "),
                                             policy.arrives ? "arrives" : "is stopped there"));
     markup += element(
         "details", "",
         element("summary", "",
-                element("b", "", escaped(policy.name)) + ": " + escaped(violation_text(violation, scene))) +
+                element("b", "", escaped(policy.name)) + ": " + escaped(violation_text(violation, setup))) +
             element("p", "",
                     escaped(fmt::format("{}. ", fmt::join(notes, "; "))) +
                         fmt::format(R"(<a href="{0}">{0}</a>)", capture_of(violation).string())) +
-            frames_of(violation, scene));
+            frames_of(violation, setup));
   }
   return markup;
 }
@@ -76,21 +77,22 @@ std::string commands_markup(const Plan& plan, const std::vector<Command>& comman
                             const std::vector<CommandResult>& outcomes) {
   std::string markup;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    markup += element("pre", "",
-                      escaped(fmt::format("{}$ {}\n{}{}", plan.functions[commands[i].function].name,
-                                          join_words(commands[i].words), outcomes[i].output,
-                                          outcomes[i].status == 0 ? "" : how_it_ended(outcomes[i].status))));
+    markup +=
+        element("pre", "",
+                escaped(fmt::format("{}$ {}\n{}{}", plan.functions[commands[i].function].name,
+                                    join_words(commands[i].words), outcomes[i].output,
+                                    outcomes[i].status == 0 ? "" : exit_status_text(outcomes[i].status))));
   }
   return markup;
 }
 
 DrawingMarks marks_for(const Results& results) {
-  const Plan& plan = results.scene->plan;
+  const Plan& plan = results.setup->plan;
   DrawingMarks marks;
   for (FunctionId function = 0; function < plan.functions.size(); ++function)
     marks.nodes[plan.functions[function].name] = {"tested", "", std::string(results.state_of(function))};
   for (const auto& [number, violation] : results.findings.violations)
-    marks.nodes[plan.functions[violation.ruling.function].name] = {
+    marks.nodes[plan.functions[violation.policy_result.function].name] = {
         "fail", "", "departed from " + plan.policies[violation.policy].name};
   return marks;
 }
@@ -98,13 +100,13 @@ DrawingMarks marks_for(const Results& results) {
 }  // namespace
 
 std::string results_as_page(const Results& results) {
-  const Plan& plan = results.scene->plan;
+  const Plan& plan = results.setup->plan;
   const std::string_view verdict = shadow_verdict_names[static_cast<std::size_t>(results.verdict())];
   std::string remarks;
   for (std::size_t policy = 0; policy < plan.policies.size(); ++policy) {
-    if (const std::string excuse = results.excuse_for(policy); !excuse.empty())
-      remarks +=
-          finding_markup(badge(results.verdict_on(policy)), plan.policies[policy].name + ": " + excuse);
+    if (const std::string unexercised_reason = results.why_unexercised(policy); !unexercised_reason.empty())
+      remarks += finding_markup(badge(results.verdict_on(policy)),
+                                plan.policies[policy].name + ": " + unexercised_reason);
   }
   const std::string markup =
       topology_as_svg(results.topology, marks_for(results)) +
@@ -113,7 +115,7 @@ std::string results_as_page(const Results& results) {
       section_markup("Violations", violations_markup(results)) +
       section_markup(
           fmt::format("Flows that were treated differently: {}", results.findings.difference_count),
-          rows_markup(difference_rows(results, Resolver::examples_of_a_difference), 3)) +
+          rows_markup(difference_rows(results, PolicyChecker::examples_of_a_difference), 3)) +
       section_markup("Functions", rows_markup(function_rows(results), 2)) +
       section_markup("Changes", commands_markup(plan, plan.changes, results.changes)) +
       section_markup("Inspections", commands_markup(plan, plan.inspections, results.inspections)) +

@@ -30,7 +30,7 @@ using FunctionId = std::uint32_t;
 using Path = std::vector<FunctionId>;
 
 // A number of connections made by one source, as in a policy's `after`.
-struct Tally {
+struct ConnectionCount {
   enum class Kind : std::uint8_t {
     any,
     failed,   // refused by their destination
@@ -50,13 +50,13 @@ struct Policy {
   std::vector<Placed<std::string>> to{};
   std::optional<Filter> match{};
   std::string carries{};
-  std::optional<Tally> after{};
+  std::optional<ConnectionCount> after{};
   std::vector<Path> paths{};  // alternatives: any one satisfies the policy
   bool arrives = true;
 };
 
 // A function that production does not have. It is inserted into a link, with interfaces eth0 and eth1.
-struct Newcomer {
+struct NewFunction {
   Node node;
   std::optional<Placed<std::string>> link{};
   bool bridged = true;
@@ -65,7 +65,7 @@ struct Newcomer {
 struct Function {
   std::string name;
   Place place;
-  std::optional<Newcomer> newcomer{};
+  std::optional<NewFunction> new_function{};
 };
 
 struct Chain {
@@ -90,7 +90,8 @@ struct Plan {
   std::vector<Command> changes;
   std::vector<Command> inspections;
   std::vector<Policy> policies;
-  std::vector<std::pair<Placed<std::string>, Tally>> history;  // from before the shadow was attached
+  std::vector<std::pair<Placed<std::string>, ConnectionCount>>
+      history;  // from before the shadow was attached
 
   bool mirrors = true;
   std::optional<Filter> mirror_filter;
@@ -119,7 +120,7 @@ Plan read_plan(const std::filesystem::path& path);
 
 double parse_scale(std::string_view text);
 // Parse and format text such as "10 failed connections within 1min".
-Tally parse_tally(std::string_view text);
-std::string tally_text(const Tally& tally);
+ConnectionCount parse_connection_count(std::string_view text);
+std::string connection_count_text(const ConnectionCount& connection_count);
 
 }  // namespace linksmith::shadow

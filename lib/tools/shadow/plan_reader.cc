@@ -1,11 +1,11 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
-#include <fmt/ranges.h>
+#include "core/decimal_value.h"
 #include "core/draw.h"
-#include "core/reading.h"
 #include "core/spelling.h"
 #include "core/units.h"
 #include "core/yaml/command_reader.h"
@@ -58,7 +58,7 @@ class PlanReader {
     for (const Given& each : under("history")) {
       for (const YamlEntry& item : each.entry.items())
         plan_.history.push_back(
-            {{trimmed(each.entry.key()), each.entry.place()}, read_entry(item, parse_tally)});
+            {{trimmed(each.entry.key()), each.entry.place()}, read_entry(item, parse_connection_count)});
     }
     return plan_;
   }
@@ -194,26 +194,26 @@ class PlanReader {
     Function& function =
         plan_.functions[function_named(trimmed(given.entry.key()), given.entry.place(), plan_)];
     if (const YamlEntry* const node = find_entry(keys, "new"))
-      function.newcomer = {read_newcomer(*node, function, given.directory)};
+      function.new_function = {read_new_function(*node, function, given.directory)};
     const YamlEntry* const run = find_entry(keys, "run");
     if (run != nullptr) plan_.changes.push_back(command_of(given, *run));
-    if (run == nullptr && !function.newcomer)
+    if (run == nullptr && !function.new_function)
       given.entry.refuse("give the command to 'run' in the clone, or a 'new' function");
     for (const YamlEntry& key : keys) {
       if (key.key() == "files" && run == nullptr) key.refuse("this goes with 'run'");
       if (key.key() == "files") plan_.changes.back().files = read_guest_files(key, given.directory);
       if (key.key() != "link" && key.key() != "bridge") continue;
-      if (!function.newcomer) key.refuse("this is for a 'new' function");
-      if (key.key() == "link") function.newcomer->link = {trimmed(key.text()), key.value_place()};
-      if (key.key() == "bridge") function.newcomer->bridged = read_entry(key, parse_switch);
+      if (!function.new_function) key.refuse("this is for a 'new' function");
+      if (key.key() == "link") function.new_function->link = {trimmed(key.text()), key.value_place()};
+      if (key.key() == "bridge") function.new_function->bridged = read_entry(key, parse_switch);
     }
   }
 
-  static Node read_newcomer(const YamlEntry& entry, const Function& function, const fs::path& directory) {
+  static Node read_new_function(const YamlEntry& entry, const Function& function, const fs::path& directory) {
     static_cast<void>(
         entry.entries(std::to_array<std::string_view>({"vm", "start", "ready", "sysctls", "directory"})));
     Node node = read_node(entry, directory);
-    if (node.machine && node.machine->runs_already())
+    if (node.machine && node.machine->is_already_running())
       entry.refuse("a new function is started for the shadow, so it has no 'qmp'");
     node.name = function.name;
     return node;

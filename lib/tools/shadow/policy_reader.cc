@@ -1,12 +1,12 @@
 #include "tools/shadow/policy_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
-#include "core/phrase.h"
-#include "core/reading.h"
+#include "core/decimal_value.h"
+#include "core/parameter_list.h"
 #include "core/units.h"
 #include "model/topology/size_limits.h"
 #include "model/yaml_format/filter_names.h"
@@ -14,7 +14,7 @@
 namespace linksmith::shadow {
 namespace {
 
-constexpr auto tally_words = std::to_array<std::string_view>({"", "failed ", "blocked "});
+constexpr auto connection_kind_words = std::to_array<std::string_view>({"", "failed ", "blocked "});
 
 std::vector<Placed<std::string>> read_hosts(const YamlEntry& entry) {
   std::vector<Placed<std::string>> hosts;
@@ -39,15 +39,16 @@ Path read_path(const YamlEntry& entry, const Plan& plan) {
 
 }  // namespace
 
-Tally parse_tally(std::string_view text) {
+ConnectionCount parse_connection_count(std::string_view text) {
   std::vector<std::string> words = split_words(lowered(trimmed(text)));
-  Tally tally;
+  ConnectionCount connection_count;
   if (const auto within = std::ranges::find(words, "within"); within != words.end()) {
-    tally.within = parse_time_limit(fmt::format("{}", fmt::join(within + 1, words.end(), " ")));
+    connection_count.within = parse_time_limit(fmt::format("{}", fmt::join(within + 1, words.end(), " ")));
     words.erase(within, words.end());
   }
   if (words.size() == 3 && (words[1] == "failed" || words[1] == "blocked")) {
-    tally.kind = words[1] == "failed" ? Tally::Kind::failed : Tally::Kind::blocked;
+    connection_count.kind =
+        words[1] == "failed" ? ConnectionCount::Kind::failed : ConnectionCount::Kind::blocked;
     words.erase(words.begin() + 1);
   }
   if (words.size() != 2 || (words[1] != "connections" && words[1] != "connection")) {
@@ -56,14 +57,17 @@ Tally parse_tally(std::string_view text) {
                     "connections', and if you like 'within 1min' after it",
                     text));
   }
-  tally.count = parse_count(words[0]);
-  require_range(tally.count >= 1 && tally.count <= 10'000, words[0], "it runs from 1 to 10000");
-  return tally;
+  connection_count.count = parse_count(words[0]);
+  require_range(connection_count.count >= 1 && connection_count.count <= 10'000, words[0],
+                "it runs from 1 to 10000");
+  return connection_count;
 }
 
-std::string tally_text(const Tally& tally) {
-  return fmt::format("{} {}connection{}{}", tally.count, tally_words[static_cast<std::size_t>(tally.kind)],
-                     tally.count == 1 ? "" : "s", tally.within ? " within " + to_text(*tally.within) : "");
+std::string connection_count_text(const ConnectionCount& connection_count) {
+  return fmt::format("{} {}connection{}{}", connection_count.count,
+                     connection_kind_words[static_cast<std::size_t>(connection_count.kind)],
+                     connection_count.count == 1 ? "" : "s",
+                     connection_count.within ? " within " + to_text(*connection_count.within) : "");
 }
 
 FunctionId function_named(const std::string& name, const Place& place, const Plan& plan) {
@@ -88,7 +92,7 @@ Policy read_policy(const YamlEntry& entry, const Plan& plan) {
     if (name == "to") policy.to = read_hosts(key);
     if (name == "match") policy.match = read_filter(key);
     if (name == "carries") policy.carries = key.text();
-    if (name == "after") policy.after = read_entry(key, parse_tally);
+    if (name == "after") policy.after = read_entry(key, parse_connection_count);
     if (name == "arrives") policy.arrives = read_entry(key, parse_switch);
     if (name == "carries" && policy.carries.size() > 400) key.refuse("this is at most 400 bytes");
     if (name != "path") continue;

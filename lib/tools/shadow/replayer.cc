@@ -2,42 +2,42 @@
 
 namespace linksmith::shadow {
 
-void Replayer::offer(PlugId door, const Packet& packet, const Way& way, Time now) {
+void Replayer::offer(InterfaceId edge, const Packet& packet, const FlowDirection& way, Time now) {
   Replay& replay = replays_.try_emplace(way.flow->number, Replay{way.flow}).first->second;
   const std::size_t own = way.backward ? 1 : 0;
-  std::array<std::uint32_t, 2> needs = way.flow->in(World::production).exits;
+  std::array<std::uint32_t, 2> needs = way.flow->in(Deployment::production).exits;
   // A frame at any other edge has crossed the functions once already, and must wait for its own exit.
-  if (!replay.first_doors[own]) replay.first_doors[own] = door;
-  if (replay.first_doors[own] == door) needs[own] = 0;
-  Lane& lane = replay.lanes.try_emplace({door, way.backward}, Lane{way.backward}).first->second;
-  lane.frames.push_back({{packet.frame.begin(), packet.frame.end()}, door, needs, now});
+  if (!replay.first_edges[own]) replay.first_edges[own] = edge;
+  if (replay.first_edges[own] == edge) needs[own] = 0;
+  Lane& lane = replay.lanes.try_emplace({edge, way.backward}, Lane{way.backward}).first->second;
+  lane.frames.push_back({{packet.frame.begin(), packet.frame.end()}, edge, needs, now});
   release(replay, now);
 }
 
-void Replayer::note_exit(PlugId door, const Packet& packet, const Way& way, Time now) {
+void Replayer::note_exit(InterfaceId edge, const Packet& packet, const FlowDirection& way, Time now) {
   const auto found = replays_.find(way.flow->number);
   if (found == replays_.end()) return;
   if (!way.backward) {
-    std::erase_if(found->second.exits, [&](const Exit& exit) { return exit.door == door; });
-    found->second.exits.push_back({door, packet.key, Envelope::of(packet.frame)});
+    std::erase_if(found->second.exits, [&](const Exit& exit) { return exit.edge == edge; });
+    found->second.exits.push_back({edge, packet.key, L2Header::of(packet.frame)});
   }
   release(found->second, now);
 }
 
 void Replayer::send(const Replay& replay, bool backward, Pending& pending) {
   if (backward && !replay.exits.empty()) {
-    const auto same = std::ranges::find(replay.exits, pending.door, &Exit::door);
+    const auto same = std::ranges::find(replay.exits, pending.edge, &Exit::edge);
     const Exit& exit = same != replay.exits.end() ? *same : replay.exits.back();
     translate(pending.frame, reversed(exit.key));
-    readdress(pending.frame, exit.envelope.returned());
-    pending.door = exit.door;
+    readdress(pending.frame, exit.l2_header.returned());
+    pending.edge = exit.edge;
   }
-  inject_(pending.door, pending.frame, {replay.flow, backward});
+  inject_(pending.edge, pending.frame, {replay.flow, backward});
 }
 
 void Replayer::release(Replay& replay, Time now) {
   const Flow& flow = *replay.flow;
-  const std::array<std::uint32_t, 2>& out = flow.in(World::shadow).exits;
+  const std::array<std::uint32_t, 2>& out = flow.in(Deployment::shadow).exits;
   bool waits = false;
   for (auto& [place, lane] : replay.lanes) {
     for (; !lane.frames.empty(); lane.frames.pop_front()) {

@@ -16,9 +16,9 @@ class Replayer {
   Replayer(Injector inject, Duration patience) : inject_(std::move(inject)), patience_(patience) {}
 
   // Queues a frame that entered production at `edge`.
-  void offer(PlugId door, const Packet& packet, const Way& way, Time now);
+  void offer(InterfaceId edge, const Packet& packet, const FlowDirection& way, Time now);
   // Notes a frame that left the shadow. It must already be counted in the connection's `exits`.
-  void note_exit(PlugId door, const Packet& packet, const Way& way, Time now);
+  void note_exit(InterfaceId edge, const Packet& packet, const FlowDirection& way, Time now);
   void advance(Time now);
 
   // Forgets the connection, and returns its forward frames that were still waiting.
@@ -28,15 +28,15 @@ class Replayer {
  private:
   struct Pending {
     Frame frame;
-    PlugId door;
+    InterfaceId edge;
     std::array<std::uint32_t, 2> needs;  // frames that must exit first: forward, backward
     Time since;
   };
 
   struct Exit {
-    PlugId door;
+    InterfaceId edge;
     FlowKey key;
-    Envelope envelope;
+    L2Header l2_header;
   };
 
   struct Lane {
@@ -46,8 +46,8 @@ class Replayer {
 
   struct Replay {
     FlowRef flow;
-    std::map<std::pair<PlugId, bool>, Lane> lanes{};
-    std::array<std::optional<PlugId>, 2> first_doors{};
+    std::map<std::pair<InterfaceId, bool>, Lane> lanes{};
+    std::array<std::optional<InterfaceId>, 2> first_edges{};
     std::vector<Exit> exits{};               // forward exits, one for each edge, newest last
     std::array<std::uint32_t, 2> excused{};  // exits that were awaited but timed out
   };

@@ -21,9 +21,9 @@ Json json_of_key(const FlowKey& key) {
           {"destination_port", has_ports ? Json(key.destination_port) : Json()}};
 }
 
-Json json_of_fate(const Fate& fate, const Flow& flow, World world, const Plan& plan) {
+Json json_of_fate(const Fate& fate, const Flow& flow, Deployment deployment, const Plan& plan) {
   Json rewrites = Json::array();
-  for (const auto& [function, key] : flow.in(world).rewrites)
+  for (const auto& [function, key] : flow.in(deployment).rewrites)
     rewrites.push_back({{"function", plan.functions[function].name}, {"to", json_of_key(key)}});
   return {{"path", names_in(fate.path, plan)},
           {"fate", name_of(fate.kind, fate_names)},
@@ -35,24 +35,24 @@ Json json_of_mix(const MixFigures& mix) {
   Json kinds;
   for (std::size_t kind = 0; kind < mix.kinds.size(); ++kind) {
     const auto& [flows, packets, bytes] = mix.kinds[kind];
-    kinds[std::string(sketch_kind_names[kind])] = {
+    kinds[std::string(profile_kind_names[kind])] = {
         {"flows", flows}, {"packets", packets}, {"bytes", std::llround(bytes)}};
   }
   return kinds;
 }
 
 Json json_of_functions(const Results& results) {
-  const Plan& plan = results.scene->plan;
+  const Plan& plan = results.setup->plan;
   Json functions = Json::array();
   for (FunctionId function = 0; function < plan.functions.size(); ++function) {
     Json& own = functions.emplace_back(
         Json{{"name", plan.functions[function].name}, {"state", results.state_of(function)}});
-    if (const auto portrait = std::ranges::find(results.portraits, function, &Portrait::function);
-        portrait != results.portraits.end()) {
-      own.update({{"paused_s", to_seconds(portrait->paused)},
-                  {"held_s", to_seconds(portrait->held)},
-                  {"held_frames", portrait->held_frames},
-                  {"snapshot_bytes", portrait->snapshot_bytes}});
+    if (const auto figures = std::ranges::find(results.clone_figures, function, &CloneFigures::function);
+        figures != results.clone_figures.end()) {
+      own.update({{"paused_s", to_seconds(figures->paused)},
+                  {"held_s", to_seconds(figures->held)},
+                  {"held_frames", figures->held_frames},
+                  {"snapshot_bytes", figures->snapshot_bytes}});
     }
     const auto add = [&](const char* key, const std::vector<Command>& commands,
                          const std::vector<CommandResult>& outcomes) {
@@ -71,30 +71,31 @@ Json json_of_functions(const Results& results) {
 Json json_of_policies(const Results& results) {
   Json policies = Json::array();
   for (std::size_t policy = 0; const PolicyCounts& counts : results.findings.policies) {
-    using enum Ruling::Kind;
-    Json& own = policies.emplace_back(Json{{"name", results.scene->plan.policies[policy].name},
+    using enum PolicyResult::Kind;
+    Json& own = policies.emplace_back(Json{{"name", results.setup->plan.policies[policy].name},
                                            {"verdict", results.verdict_on(policy)},
                                            {"mirrored", counts.from(false)},
                                            {"synthetic", counts.from(true)},
                                            {"held", counts.of(held)},
                                            {"violated", counts.of(violated)},
                                            {"unclear", counts.of(unclear)}});
-    if (const std::string excuse = results.excuse_for(policy++); !excuse.empty()) own["reason"] = excuse;
+    if (const std::string unexercised_reason = results.why_unexercised(policy++); !unexercised_reason.empty())
+      own["reason"] = unexercised_reason;
   }
   return policies;
 }
 
-Json json_of_violation(const Violation& violation, const Scene& scene) {
+Json json_of_violation(const Violation& violation, const ShadowSetup& setup) {
   const Flow& flow = *violation.flow;
   Json frames = Json::array();
-  for (const Sample& sample : flow.samples) frames.push_back(where_seen(sample, scene));
-  return {{"policy", scene.plan.policies[violation.policy].name},
-          {"function", scene.plan.functions[violation.ruling.function].name},
-          {"deed", violation.ruling.deed},
+  for (const Sample& sample : flow.samples) frames.push_back(where_seen(sample, setup));
+  return {{"policy", setup.plan.policies[violation.policy].name},
+          {"function", setup.plan.functions[violation.policy_result.function].name},
+          {"deed", violation.policy_result.action},
           {"flow", json_of_key(flow.key)},
           {"synthetic", flow.source == Flow::Source::generator},
-          {"observed", json_of_fate(violation.fate, flow, World::shadow, scene.plan)},
-          {"notes", notes_on(violation, scene)},
+          {"observed", json_of_fate(violation.fate, flow, Deployment::shadow, setup.plan)},
+          {"notes", notes_on(violation, setup)},
           {"capture", capture_of(violation).string()},
           {"frames", frames}};
 }
@@ -102,16 +103,17 @@ Json json_of_violation(const Violation& violation, const Scene& scene) {
 }  // namespace
 
 std::string results_as_json(const Results& results) {
-  const Plan& plan = results.scene->plan;
+  const Plan& plan = results.setup->plan;
   const TrafficFigures& traffic = results.traffic;
   Json violations = Json::array();
   for (const auto& [number, violation] : results.findings.violations)
-    violations.push_back(json_of_violation(violation, *results.scene));
+    violations.push_back(json_of_violation(violation, *results.setup));
   Json differences = Json::array();
   for (const auto& [number, each] : results.findings.differences) {
-    differences.push_back({{"flow", json_of_key(each.flow->key)},
-                           {"production", json_of_fate(each.production, *each.flow, World::production, plan)},
-                           {"shadow", json_of_fate(each.shadow, *each.flow, World::shadow, plan)}});
+    differences.push_back(
+        {{"flow", json_of_key(each.flow->key)},
+         {"production", json_of_fate(each.production, *each.flow, Deployment::production, plan)},
+         {"shadow", json_of_fate(each.shadow, *each.flow, Deployment::shadow, plan)}});
   }
   Json document{{"version", json_version},
                 {"verdict", name_of(results.verdict(), shadow_verdict_names)},

@@ -8,7 +8,7 @@
 namespace linksmith::shadow {
 
 // What it cost to clone one of production's functions.
-struct Portrait {
+struct CloneFigures {
   FunctionId function;
   Duration paused;
   Duration held;
@@ -23,15 +23,15 @@ struct Results {
   // "held", "violated" or "never exercised".
   std::string_view verdict_on(std::size_t policy) const;
   // Why the policy was never exercised; empty if it was.
-  std::string excuse_for(std::size_t policy) const;
+  std::string why_unexercised(std::size_t policy) const;
   // "cloned", "started afresh" or "new".
   std::string_view state_of(FunctionId function) const;
 
   std::string network;
   Topology topology;  // production's topology
-  std::unique_ptr<Scene> scene;
+  std::unique_ptr<ShadowSetup> setup;
   Duration to_unix_time{};
-  std::vector<Portrait> portraits;
+  std::vector<CloneFigures> clone_figures;
   Duration clone_time{};
   Findings findings;
   TrafficFigures traffic;
@@ -46,11 +46,11 @@ inline constexpr auto shadow_verdict_names =
     std::to_array<std::string_view>({"held", "violated", "inconclusive"});
 
 // Such as "firewall stopped it: tcp 10.1.1.2:4000 > 10.1.5.3:80 (firewall, stopped there)".
-std::string violation_text(const Violation& violation, const Scene& scene);
+std::string violation_text(const Violation& violation, const ShadowSetup& setup);
 // Context for a violation: the source's history, and addresses that earlier functions rewrote.
-std::vector<std::string> notes_on(const Violation& violation, const Scene& scene);
+std::vector<std::string> notes_on(const Violation& violation, const ShadowSetup& setup);
 // Such as "firewall eth0 in".
-std::string where_seen(const Sample& sample, const Scene& scene);
+std::string where_seen(const Sample& sample, const ShadowSetup& setup);
 // The path of the violation's pcap, relative to the results folder.
 std::filesystem::path capture_of(const Violation& violation);
 void write_captures(const Results& results, const std::filesystem::path& folder);

@@ -1,13 +1,13 @@
 #include "tools/shadow/session.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <future>
 #include <iterator>
 #include <sstream>
 #include <thread>
 
-#include <fmt/ranges.h>
 #include "core/machine.h"
 #include "core/rpc/client.h"
 #include "core/rpc/registry.h"
@@ -28,7 +28,7 @@ void confine_to(const Placed<std::vector<unsigned>>& cores) {
       throw InputError(cores.place, fmt::format("this process cannot have CPU {}; it can have {}", cpu,
                                                 fmt::join(reachable, ",")));
   }
-  confine_thread(cores.value);
+  set_thread_affinity(cores.value);
 }
 
 std::string on_one_line(const std::string& output) {
@@ -47,9 +47,9 @@ class Session : Immovable {
     results_.topology =
         read_yaml_topology(production_->call("save", Json::object()).at("topology"), results_.network);
     complete(results_.topology);
-    results_.scene = std::make_unique<Scene>(plan, results_.topology);
+    results_.setup = std::make_unique<ShadowSetup>(plan, results_.topology);
     run_.emplace(
-        *results_.scene, [this](PlugId plug, Bytes frame) { return lab_->deliver(plug, frame); },
+        *results_.setup, [this](InterfaceId iface, Bytes frame) { return lab_->deliver(iface, frame); },
         std::bind_front(&Session::announce, this),
         plan.capture ? std::optional(Mix::of_capture(*plan.capture)) : std::nullopt, machine_time());
   }
@@ -57,24 +57,24 @@ class Session : Immovable {
   Results run(const std::filesystem::path& logs) {
     if (plan_.cores) confine_to(*plan_.cores);
     attach(logs);
-    meanwhile([this] { lab_->start(); });
+    forward_during([this] { lab_->start(); });
     if (plan_.clone_after > 0s) tell_(fmt::format("watching production for {}", to_text(plan_.clone_after)));
     for (const Time end = machine_time() + plan_.clone_after; machine_time() < end; throw_if_stopped())
       turn();
     clone();
-    meanwhile([this] { make_changes(); });
+    forward_during([this] { make_changes(); });
     tell_(fmt::format("the clones are running; {} production for {}",
                       plan_.mirrors ? "mirroring" : "watching", to_text(plan_.duration)));
     run_->begin(machine_time());
     try {
-      rehearse();
+      run_traffic();
       // Take the findings now, before the inspection commands can change them.
       take_findings();
-      meanwhile([this] { inspect(); });
+      forward_during([this] { inspect(); });
       lab_->check();
     } catch (const Error& error) {
       if (results_.findings.policies.empty()) take_findings();
-      spoil(error.what());
+      invalidate(error.what());
     }
     add_warnings();
     return std::move(results_);
@@ -83,10 +83,11 @@ class Session : Immovable {
  private:
   void announce(const Violation& violation, bool stands) {
     // Only the first violation of each kind is announced.
-    const auto kind = std::tuple(violation.policy, violation.ruling.function, violation.ruling.deed);
+    const auto kind =
+        std::tuple(violation.policy, violation.policy_result.function, violation.policy_result.action);
     const std::string& policy = plan_.policies[violation.policy].name;
     if (stands && announced_.emplace(kind, violation.flow->number).second)
-      tell_(fmt::format("violation of '{}': {}", policy, violation_text(violation, *results_.scene)));
+      tell_(fmt::format("violation of '{}': {}", policy, violation_text(violation, *results_.setup)));
     if (stands || !announced_.contains(kind) || announced_[kind] != violation.flow->number) return;
     announced_.erase(kind);
     tell_(fmt::format("taken back, since the flow has gone on after all: {} under '{}'",
@@ -96,7 +97,7 @@ class Session : Immovable {
   void attach(const std::filesystem::path& logs) {
     std::vector<std::string> names;
     for (const Function& function : plan_.functions) {
-      if (!function.newcomer) names.push_back(function.name);
+      if (!function.new_function) names.push_back(function.name);
     }
     const Json answer =
         production_->call("shadow", {{"functions", names}, {"directory", plan_.snapshot_folder.string()}});
@@ -107,7 +108,7 @@ class Session : Immovable {
     unsetenv(socket_variable);
     setenv("LINKSMITH_RUNTIME_DIR", (logs / "networks").c_str(), 1);
     setenv("LINKSMITH_SHADOW", "1", 1);
-    lab_.emplace(*results_.scene, answer.at("machines"), std::move(files), logs);
+    lab_.emplace(*results_.setup, answer.at("machines"), std::move(files), logs);
   }
 
   void clone() {
@@ -119,7 +120,7 @@ class Session : Immovable {
         "clone",
         {{"method", plan_.method}, {"hold", to_text(plan_.longest_hold)}, {"coordinate", plan_.coordinated}});
     Json progress;
-    meanwhile([&] {
+    forward_during([&] {
       for (; (progress = production_->call("cloned", Json::object())).at("done") == false; throw_if_stopped())
         std::this_thread::sleep_for(10ms);
       lab_->load();
@@ -131,14 +132,15 @@ class Session : Immovable {
           plan_.functions.begin());
       const auto span = [&](const char* key) { return Duration(each.at(key).get<std::int64_t>()); };
       points[function] = Time(span("point_ns"));
-      results_.portraits.push_back(
+      results_.clone_figures.push_back(
           {function, span("paused_ns"), span("held_ns"), each.at("held_frames"), each.at("snapshot_bytes")});
     }
     read_mirrors();
     if (mirror_losses_ != lost_before && plan_.coordinated)
-      spoil("the mirror lost frames during the clone, so the clones may lack some that were on their way");
+      invalidate(
+          "the mirror lost frames during the clone, so the clones may lack some that were on their way");
     run_->cut(std::move(points));
-    meanwhile([this] { lab_->resume(); });
+    forward_during([this] { lab_->resume(); });
     results_.clone_time = machine_time() - start;
   }
 
@@ -149,7 +151,7 @@ class Session : Immovable {
       if (result.status == 0) continue;
       throw InputError(change.place,
                        fmt::format("in the shadow's {}, '{}' {}: {}", plan_.functions[change.function].name,
-                                   change.words[0], how_it_ended(result.status),
+                                   change.words[0], exit_status_text(result.status),
                                    on_one_line(result.output.substr(0, 2000))));
     }
     if (const Duration taken = machine_time() - start; taken > 10s)
@@ -170,7 +172,7 @@ class Session : Immovable {
       results_.inspections.push_back(lab_->run(plan_.inspections[i]));
   }
 
-  void rehearse() {
+  void run_traffic() {
     bool generates = false;
     for (Time next_check{}; !run_->is_over() && stop_signal() == 0; turn()) {
       if (run_->is_generating() && !std::exchange(generates, true))
@@ -185,7 +187,7 @@ class Session : Immovable {
       try {
         if (production_) production_->call("cloned", Json::object());
       } catch (const Error& error) {
-        spoil(fmt::format("the mirror ended early: {}", error.what()));
+        invalidate(fmt::format("the mirror ended early: {}", error.what()));
         run_->end_mirror(machine_time());
         production_.reset();
       }
@@ -193,7 +195,7 @@ class Session : Immovable {
   }
 
   // Runs `work` on another thread, while this one keeps forwarding frames.
-  void meanwhile(const std::function<void()>& work) {
+  void forward_during(const std::function<void()>& work) {
     std::future<void> done = std::async(std::launch::async, work);
     while (done.wait_for(0s) != std::future_status::ready) turn();
     done.get();
@@ -212,14 +214,14 @@ class Session : Immovable {
     read_mirrors();
     const Time now = machine_time();
     const std::uint64_t lost =
-        lab_->receive([&](PlugId from, Bytes frame) { run_->take_from_clone(from, frame, now); });
+        lab_->receive([&](InterfaceId from, Bytes frame) { run_->take_from_clone(from, frame, now); });
     if (lost != 0) run_->note_loss(false, now);
     clone_losses_ += lost;
     const Time next = run_->advance(now);
     await_readable(lab_->wake_descriptor(), std::min<Duration>(next - machine_time(), 1ms));
   }
 
-  void spoil(const std::string& why) {
+  void invalidate(const std::string& why) {
     results_.valid = false;
     results_.warnings.push_back(why);
   }
@@ -227,17 +229,17 @@ class Session : Immovable {
   void add_warnings() {
     const TrafficFigures& traffic = results_.traffic;
     if (const std::uint64_t lost = mirror_losses_ + traffic.unfollowed; lost != 0)
-      spoil(
+      invalidate(
           fmt::format("the shadow could not keep up with production, and missed {} frames; give it more "
                       "'cores', or test fewer functions",
                       lost));
     if (const std::uint64_t lost = clone_losses_ + traffic.undelivered; lost != 0)
-      spoil(
+      invalidate(
           fmt::format("the shadow lost {} frames to or from its functions; give it more 'cores', or choose "
                       "fewer flows with 'match'",
                       lost));
     for (FunctionId function = 0; function < plan_.functions.size(); ++function) {
-      if (plan_.functions[function].newcomer || results_.scene->is_machine(function)) continue;
+      if (plan_.functions[function].new_function || results_.setup->is_machine(function)) continue;
       results_.warnings.push_back(
           fmt::format("{} is a namespace, and cannot be cloned: it started afresh in the shadow, without "
                       "production's state",

@@ -7,43 +7,44 @@ namespace {
 
 constexpr std::uint64_t largest_backlog = gibibyte;
 
-std::uint64_t footprint(const Passage& passage) { return sizeof passage + passage.frame.size(); }
+std::uint64_t footprint(const MirrorRecord& record) { return sizeof record + record.frame.size(); }
 
 // Restarts the tracking of a connection that was open at cloning, with the frames that both deployments get.
 void start_round(Flow& flow) {
-  Trail& trail = flow.in(World::production);
-  trail.opening = trail.request = trail.answer = {};
-  trail.request_sequence = std::nullopt;
-  trail.rewrites.clear();
-  ++trail.round;
-  flow.in(World::shadow).taker = trail.taker;
-  flow.in(World::shadow).accepted = trail.accepted;
+  FlowProgress& progress = flow.in(Deployment::production);
+  progress.opening = progress.request = progress.answer = {};
+  progress.request_sequence = std::nullopt;
+  progress.rewrites.clear();
+  ++progress.round;
+  flow.in(Deployment::shadow).responder = progress.responder;
+  flow.in(Deployment::shadow).accepted = progress.accepted;
 }
 
 }  // namespace
 
-ShadowRun::ShadowRun(Scene& scene, Courier deliver, Resolver::Listener listener, std::optional<Mix> mix,
-                     Time now)
-    : scene_(scene),
-      plan_(scene.plan),
+ShadowRun::ShadowRun(ShadowSetup& setup, FrameSender deliver, PolicyChecker::Listener listener,
+                     std::optional<Mix> mix, Time now)
+    : setup_(setup),
+      plan_(setup.plan),
       clock_(now),
-      resolver_(scene, std::move(listener), now),
-      production_(
-          scene, World::production,
-          [this](const Packet& packet, std::optional<FunctionId> origin) {
-            // After cloning, any UDP request would have been seen, so an unknown datagram is not an answer.
-            const bool is_answer =
-                packet.seems_an_answer() && (packet.key.protocol != IPPROTO_UDP || clock_ < window_start_);
-            return Way{flows_.open(flow_from(packet, is_answer, origin), Flow::Source::production, clock_),
-                       is_answer};
-          }),
-      stage_(scene, std::move(deliver), flows_, resolver_, clock_),
+      checker_(setup, std::move(listener), now),
+      production_(setup, Deployment::production,
+                  [this](const Packet& packet, std::optional<FunctionId> origin) {
+                    // After cloning, any UDP request would have been seen, so an unknown datagram is not an
+                    // answer.
+                    const bool is_answer = packet.seems_an_answer() &&
+                                           (packet.key.protocol != IPPROTO_UDP || clock_ < window_start_);
+                    return FlowDirection{
+                        flows_.open(flow_from(packet, is_answer, origin), Flow::Source::production, clock_),
+                        is_answer};
+                  }),
+      dataplane_(setup, std::move(deliver), flows_, checker_, clock_),
       learns_(!mix),
       mix_(std::move(mix).value_or(Mix{})) {
-  for (PlugId plug = 0; plug < scene.production.plugs.size(); ++plug) {
+  for (InterfaceId iface = 0; iface < setup.production.ifaces.size(); ++iface) {
     const std::uint32_t direction =
-        scene.layout.attachments[scene.production.plugs[plug].attachment].direction;
-    plugs_[{direction, false}] = plugs_[{direction ^ 1U, true}] = plug;
+        setup.layout.attachments[setup.production.ifaces[iface].attachment].direction;
+    ifaces_[{direction, false}] = ifaces_[{direction ^ 1U, true}] = iface;
   }
 }
 
@@ -57,101 +58,105 @@ void ShadowRun::take_mirrored(const MirroredFrame& frame, bool has_several_worke
   auto place = backlog_.end();
   while (has_several_workers && place != backlog_.begin() && std::prev(place)->time > frame.time) --place;
   backlog_bytes_ += footprint(*backlog_.insert(place, {frame.time,
-                                                       plugs_.at({frame.direction, frame.sent}),
+                                                       ifaces_.at({frame.direction, frame.sent}),
                                                        frame.sent,
                                                        frame.length,
                                                        {frame.bytes.begin(), frame.bytes.end()}}));
 }
 
 void ShadowRun::note_loss(bool of_mirror, Time now) {
-  if (!of_mirror) return resolver_.note_loss(clock_);
+  if (!of_mirror) return checker_.note_loss(clock_);
   if (mirror_losses_.empty() || now > mirror_losses_.back() + plan_.patience / 4)
     mirror_losses_.push_back(now);
 }
 
-void ShadowRun::take_from_clone(PlugId from, Bytes frame, Time now) { stage_.take(from, frame, now); }
+void ShadowRun::take_from_clone(InterfaceId from, Bytes frame, Time now) {
+  dataplane_.take(from, frame, now);
+}
 
 bool ShadowRun::is_chosen(const Flow& flow) const {
-  if (!scene_.mirror_filter) return true;
+  if (!setup_.mirror_filter) return true;
   const Frame frame = flow.first_frame.empty() ? flow_for(flow.key, "").first_frame : flow.first_frame;
-  return scene_.mirror_filter->matches(frame, static_cast<std::uint32_t>(frame.size()));
+  return setup_.mirror_filter->matches(frame, static_cast<std::uint32_t>(frame.size()));
 }
 
 // After cloning, a connection that is not mirrored is unknown to the clones, and stays out of the history.
-void ShadowRun::follow_up(const Way& way, bool is_cloned) {
-  if (way.flow->mirrored) stage_.take_over_if_taken(way.flow);
-  if (way.flow->mirrored || !is_cloned) resolver_.watch(way.flow, clock_);
+void ShadowRun::follow_up(const FlowDirection& way, bool is_cloned) {
+  if (way.flow->mirrored) dataplane_.take_over_if_taken(way.flow);
+  if (way.flow->mirrored || !is_cloned) checker_.watch(way.flow, clock_);
 }
 
-void ShadowRun::observe_arrival(const Passage& passage, bool is_cloned) {
-  const Envelope envelope = Envelope::of(passage.frame);
-  if (scene_.production.is_for_another(passage.plug, envelope)) return;
-  const bool from_outside = scene_.production.comes_from_outside(passage.plug, envelope);
+void ShadowRun::observe_arrival(const MirrorRecord& record, bool is_cloned) {
+  const L2Header l2_header = L2Header::of(record.frame);
+  if (setup_.production.is_for_another(record.iface, l2_header)) return;
+  const bool from_outside = setup_.production.comes_from_outside(record.iface, l2_header);
   // Open connections are mirrored a little longer, so that none is judged on half a handshake.
-  if (from_outside && passage.time - plan_.patience / 2 >= window_end_) return;
-  const bool mirrors = plan_.mirrors && from_outside && is_cloned && passage.frame.size() == passage.length;
+  if (from_outside && record.time - plan_.patience / 2 >= window_end_) return;
+  const bool mirrors = plan_.mirrors && from_outside && is_cloned && record.frame.size() == record.length;
   if (plan_.mirrors && from_outside && is_cloned && !mirrors) {
     ++figures_.unfollowed;
-    resolver_.note_loss(clock_);
+    checker_.note_loss(clock_);
   }
-  if (from_outside) stage_.learn(passage.plug, passage.frame);
-  const std::optional<Packet> packet = read_packet(passage.frame, passage.length);
+  if (from_outside) dataplane_.learn(record.iface, record.frame);
+  const std::optional<Packet> packet = read_packet(record.frame, record.length);
   if (!packet) {
     // A non-first fragment or an ICMP error may belong to a mirrored connection, and no filter could tell.
-    const bool may_be_for_a_flow = (envelope.to[0] & 1U) == 0 && dissect(passage.frame, passage.length);
-    if (mirrors && !read_neighbour_message(passage.frame) &&
-        (!scene_.mirror_filter || may_be_for_a_flow ||
-         scene_.mirror_filter->matches(passage.frame, passage.length)))
-      stage_.replay_alone(passage.plug, passage.frame);
+    const bool may_be_for_a_flow = (l2_header.to[0] & 1U) == 0 && dissect(record.frame, record.length);
+    if (mirrors && !read_neighbour_message(record.frame) &&
+        (!setup_.mirror_filter || may_be_for_a_flow ||
+         setup_.mirror_filter->matches(record.frame, record.length)))
+      dataplane_.replay_alone(record.iface, record.frame);
     return;
   }
   const FlowRef known = production_.peek(*packet).flow;
   if (known && from_outside && is_cloned && !std::exchange(known->has_met_clones, true)) start_round(*known);
-  const Way way = production_.reach(passage.plug, *packet, from_outside, clock_);
+  const FlowDirection way = production_.reach(record.iface, *packet, from_outside, clock_);
   if (!way.flow) return;
   Flow& flow = *way.flow;
   note_frame(way, *packet, from_outside, clock_);
   if (from_outside && is_cloned && !std::exchange(flow.has_met_clones, true))
     flow.began_in_shadow = flow.is_whole && flow.began == clock_;
-  if (from_outside && !way.backward && !flow.door) flow.door = passage.plug;
-  const bool is_wanted = from_outside && (flow.mirrored || (passage.time < window_end_ && is_chosen(flow)));
-  if (is_wanted && learns_ && !way.backward && flow.door == passage.plug)
+  if (from_outside && !way.backward && !flow.edge) flow.edge = record.iface;
+  const bool is_wanted = from_outside && (flow.mirrored || (record.time < window_end_ && is_chosen(flow)));
+  if (is_wanted && learns_ && !way.backward && flow.edge == record.iface)
     mix_.take(flow.number, false, *packet);
   if (is_wanted && mirrors) {
     figures_.mirrored_flows += std::exchange(flow.mirrored, true) ? 0 : 1;
     ++figures_.mirrored_frames;
-    stage_.replay(passage.plug, *packet, way);
+    dataplane_.replay(record.iface, *packet, way);
   }
   follow_up(way, is_cloned);
 }
 
-void ShadowRun::observe_departure(const Passage& passage, bool is_cloned) {
-  const bool to_outside = scene_.production.receivers(passage.plug, Envelope::of(passage.frame)).empty();
-  const std::optional<Packet> packet = read_packet(passage.frame, passage.length);
-  const FunctionId function = scene_.production.plugs[passage.plug].function;
-  const Way way = packet ? production_.leave(passage.plug, *packet, to_outside, clock_) : Way{};
+void ShadowRun::observe_departure(const MirrorRecord& record, bool is_cloned) {
+  const bool to_outside = setup_.production.receivers(record.iface, L2Header::of(record.frame)).empty();
+  const std::optional<Packet> packet = read_packet(record.frame, record.length);
+  const FunctionId function = setup_.production.ifaces[record.iface].function;
+  const FlowDirection way =
+      packet ? production_.leave(record.iface, *packet, to_outside, clock_) : FlowDirection{};
   if (!way.flow) return;
   note_frame(way, *packet, way.flow->origin == function, clock_);
-  if (!is_cloned && packet->is_tcp() && way.flow->in(World::production).taker == function)
-    stage_.inherit_taken(way.flow);
-  if (to_outside && is_cloned) ++way.flow->in(World::production).exits[way.backward ? 1 : 0];
-  if (learns_ && way.backward && way.flow->door == passage.plug && mix_.has(way.flow->number))
+  if (!is_cloned && packet->is_tcp() && way.flow->in(Deployment::production).responder == function)
+    dataplane_.inherit_taken(way.flow);
+  if (to_outside && is_cloned) ++way.flow->in(Deployment::production).exits[way.backward ? 1 : 0];
+  if (learns_ && way.backward && way.flow->edge == record.iface && mix_.has(way.flow->number))
     mix_.take(way.flow->number, true, *packet);
   follow_up(way, is_cloned);
 }
 
-void ShadowRun::observe(const Passage& passage) {
-  clock_ = std::max(clock_, passage.time);
+void ShadowRun::observe(const MirrorRecord& record) {
+  clock_ = std::max(clock_, record.time);
   const bool is_cloned =
-      !points_.empty() && passage.time >= points_[scene_.production.plugs[passage.plug].function];
-  passage.reaches ? observe_arrival(passage, is_cloned) : observe_departure(passage, is_cloned);
-  backlog_bytes_ -= footprint(passage);
+      !points_.empty() && record.time >= points_[setup_.production.ifaces[record.iface].function];
+  record.reaches ? observe_arrival(record, is_cloned) : observe_departure(record, is_cloned);
+  backlog_bytes_ -= footprint(record);
 }
 
 void ShadowRun::cut(std::vector<Time> points) {
-  const Crossings crossings = find_crossings(backlog_, scene_.production, points);
-  std::vector<Passage> copies;
-  for (const Passage* const copy : plan_.coordinated ? crossings.copies : std::vector<const Passage*>{})
+  const Crossings crossings = find_crossings(backlog_, setup_.production, points);
+  std::vector<MirrorRecord> copies;
+  for (const MirrorRecord* const copy :
+       plan_.coordinated ? crossings.copies : std::vector<const MirrorRecord*>{})
     copies.push_back(*copy);
   figures_.copies = copies.size();
   figures_.inconsistent = crossings.inconsistent;
@@ -161,8 +166,8 @@ void ShadowRun::cut(std::vector<Time> points) {
   for (; !backlog_.empty() && backlog_.front().time < window_start_; backlog_.pop_front())
     observe(backlog_.front());
   clock_ = std::max(clock_, window_start_);
-  stage_.inherit(production_);
-  for (const Passage& copy : copies) stage_.give_copy(copy.plug, copy.frame);
+  dataplane_.inherit(production_);
+  for (const MirrorRecord& copy : copies) dataplane_.give_copy(copy.iface, copy.frame);
 }
 
 void ShadowRun::begin(Time now) {
@@ -171,7 +176,7 @@ void ShadowRun::begin(Time now) {
 }
 
 void ShadowRun::move_on() {
-  const bool is_quiet = stage_.is_idle() && resolver_.is_idle();
+  const bool is_quiet = dataplane_.is_idle() && checker_.is_idle();
   // Functions that open connections themselves may keep the shadow from ever being idle.
   const Duration longest_wait = 6 * plan_.patience;
   if (phase_ == Phase::mirroring && clock_ >= window_end_ + plan_.patience &&
@@ -181,8 +186,9 @@ void ShadowRun::move_on() {
     const auto flows = static_cast<std::uint64_t>(
         std::llround(static_cast<double>(std::max<std::uint64_t>(mix_.flows(), 1)) * plan_.scale));
     if (plan_.synthesises)
-      generator_.emplace(scene_, resolver_, stage_.hosts(), std::bind_front(&Stage::call, &stage_),
-                         mix_.sketches(), flows, stage_.least_mtu());
+      generator_.emplace(setup_, checker_, dataplane_.hosts(),
+                         std::bind_front(&ShadowDataplane::call, &dataplane_), mix_.profiles(), flows,
+                         dataplane_.least_mtu());
   }
   if (phase_ != Phase::generating || !generator_) return;
   if (!generator_->is_done()) {
@@ -190,7 +196,7 @@ void ShadowRun::move_on() {
     figures_.synthetic_for = clock_ - generating_since_;
   } else if (is_quiet || generator_->made().flows() == 0 ||
              clock_ >= generating_since_ + figures_.synthetic_for + longest_wait) {
-    if (!generator_->repeat_doubted()) phase_ = Phase::over;
+    if (!generator_->schedule_retries()) phase_ = Phase::over;
   }
 }
 
@@ -202,19 +208,19 @@ Time ShadowRun::advance(Time now) {
       observe(backlog_.front());
     clock_ = std::max(clock_, now - lag_);
   }
-  const Time next = stage_.advance(now);
+  const Time next = dataplane_.advance(now);
   if (phase_ == Phase::over) return next;
   for (; !mirror_losses_.empty() && mirror_losses_.front() <= clock_; mirror_losses_.pop_front())
-    resolver_.note_loss(clock_);
-  resolver_.judge_due(clock_);
+    checker_.note_loss(clock_);
+  checker_.judge_due(clock_);
   if (clock_ >= next_sweep_) {
     next_sweep_ = clock_ + 3 * plan_.patience;
     flows_.sweep(clock_, 5 * plan_.patience, [this](const Flow& flow) {
-      resolver_.forget(flow);
-      stage_.forget(flow);
+      checker_.forget(flow);
+      dataplane_.forget(flow);
     });
     production_.sweep();
-    stage_.sweep();
+    dataplane_.sweep();
   }
   move_on();
   return next;
@@ -224,11 +230,12 @@ TrafficFigures ShadowRun::figures() const {
   TrafficFigures figures = figures_;
   figures.lag = lag_;
   figures.mirrored_for = std::max(std::min(clock_, window_end_) - window_start_, Duration{});
-  for (const Sketch& sketch : mix_.sketches()) figures.learnt.add(sketch);
+  for (const FlowProfile& profile : mix_.profiles()) figures.learnt.add(profile);
   if (generator_)
-    std::tie(figures.made, figures.excuses) = std::pair(generator_->made(), generator_->excuses());
+    std::tie(figures.made, figures.unexercised_reasons) =
+        std::pair(generator_->made(), generator_->unexercised_reasons());
   figures.unfollowed += flows_.frames_refused();
-  figures.undelivered = stage_.undelivered();
+  figures.undelivered = dataplane_.undelivered();
   return figures;
 }
 

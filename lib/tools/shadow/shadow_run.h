@@ -5,7 +5,7 @@
 
 #include "tools/shadow/backlog.h"
 #include "tools/shadow/generator.h"
-#include "tools/shadow/stage.h"
+#include "tools/shadow/shadow_dataplane.h"
 #include "tools/shadow/tap/mirror.h"
 
 namespace linksmith::shadow {
@@ -20,7 +20,7 @@ struct TrafficFigures {
   Duration synthetic_for{};
   MixFigures learnt;
   MixFigures made;
-  std::vector<std::string> excuses;  // by policy, or empty
+  std::vector<std::string> unexercised_reasons;  // by policy, or empty
   // Frames that the shadow itself dropped: mirrored frames it could not track, and frames to its functions.
   std::uint64_t unfollowed = 0;
   std::uint64_t undelivered = 0;
@@ -30,10 +30,11 @@ struct TrafficFigures {
 class ShadowRun : Immovable {
  public:
   // If `mix` is given, it replaces the mix that would be learnt from the mirror.
-  ShadowRun(Scene& scene, Courier deliver, Resolver::Listener listener, std::optional<Mix> mix, Time now);
+  ShadowRun(ShadowSetup& setup, FrameSender deliver, PolicyChecker::Listener listener, std::optional<Mix> mix,
+            Time now);
 
   void take_mirrored(const MirroredFrame& frame, bool has_several_workers = false);
-  void take_from_clone(PlugId from, Bytes frame, Time now);
+  void take_from_clone(InterfaceId from, Bytes frame, Time now);
   // Notes that frames were lost from the mirror or, if not `of_mirror`, from the clones.
   void note_loss(bool of_mirror, Time now);
   // Returns when the next frame is due between clones. For the other timers, call it every millisecond.
@@ -57,20 +58,20 @@ class ShadowRun : Immovable {
   bool is_generating() const noexcept { return phase_ == Phase::generating; }
   bool is_over() const noexcept { return phase_ == Phase::over; }
 
-  const Findings& findings() const noexcept { return resolver_.findings(); }
+  const Findings& findings() const noexcept { return checker_.findings(); }
   TrafficFigures figures() const;
 
  private:
   enum class Phase : std::uint8_t { watching, cloning, mirroring, generating, over };
 
-  void observe(const Passage& passage);
-  void observe_arrival(const Passage& passage, bool is_cloned);
-  void observe_departure(const Passage& passage, bool is_cloned);
+  void observe(const MirrorRecord& record);
+  void observe_arrival(const MirrorRecord& record, bool is_cloned);
+  void observe_departure(const MirrorRecord& record, bool is_cloned);
   bool is_chosen(const Flow& flow) const;
-  void follow_up(const Way& way, bool is_cloned);
+  void follow_up(const FlowDirection& way, bool is_cloned);
   void move_on();
 
-  Scene& scene_;
+  ShadowSetup& setup_;
   const Plan& plan_;
   Phase phase_ = Phase::watching;
   Time clock_;
@@ -80,15 +81,15 @@ class ShadowRun : Immovable {
   Time window_end_ = never;
   Time next_sweep_{};
   Time generating_since_{};
-  std::deque<Passage> backlog_;
+  std::deque<MirrorRecord> backlog_;
   std::uint64_t backlog_bytes_ = 0;
   std::deque<Time> mirror_losses_;
-  std::map<std::pair<std::uint32_t, bool>, PlugId> plugs_;  // by direction, and MirroredFrame::sent
+  std::map<std::pair<std::uint32_t, bool>, InterfaceId> ifaces_;  // by direction, and MirroredFrame::sent
 
-  FlowBook flows_;
-  Resolver resolver_;
+  ConnectionTable flows_;
+  PolicyChecker checker_;
   Tracker production_;
-  Stage stage_;
+  ShadowDataplane dataplane_;
   bool learns_;
   Mix mix_;
   std::optional<Generator> generator_;

@@ -11,11 +11,11 @@
 namespace linksmith::shadow {
 
 // Sends a frame into the shadow at an edge interface.
-using Injector = std::function<void(PlugId door, Bytes frame, const Way&)>;
+using Injector = std::function<void(InterfaceId edge, Bytes frame, const FlowDirection&)>;
 
 // The first payload of a synthetic connection. It contains `carries`, and is HTTP if `profile.is_web`.
-std::string first_words(const Sketch& sketch, const FlowKey& key, const std::string& carries,
-                        std::uint32_t mtu);
+std::string first_payload(const FlowProfile& profile, const FlowKey& key, const std::string& carries,
+                          std::uint32_t mtu);
 
 class SimulatedHosts {
  public:
@@ -24,14 +24,14 @@ class SimulatedHosts {
       : inject_(std::move(inject)), mtu_(mtu), patience_(patience), draws_(draws) {}
 
   // Opens a synthetic connection.
-  void call(const FlowRef& flow, PlugId door, const Envelope& envelope, Time now);
+  void call(const FlowRef& flow, InterfaceId edge, const L2Header& l2_header, Time now);
   // Becomes the client of a mirrored connection whose SYN was replayed. feed() then supplies the client's
   // data.
-  void take_over(const FlowRef& flow, PlugId door, Time now);
+  void take_over(const FlowRef& flow, InterfaceId edge, Time now);
   void feed(const Flow& flow, const Packet& packet, Time now);
 
   // Receives a frame that left the shadow, of a connection with simulated ends.
-  void take(PlugId door, const Packet& packet, const Way& way, Time now);
+  void take(InterfaceId edge, const Packet& packet, const FlowDirection& way, Time now);
   void advance(Time now);
 
   // Whether the clones may still be processing a connection that call() opened.
@@ -39,10 +39,10 @@ class SimulatedHosts {
   bool is_idle() const noexcept { return clients_ == 0; }
 
  private:
-  struct Party {
-    Way way;
-    PlugId door;
-    Draft draft;  // template for the packets that it sends
+  struct HostEndpoint {
+    FlowDirection way;
+    InterfaceId edge;
+    PacketSpec spec;  // template for the packets that it sends
     Time heard;
     std::optional<TcpEnd> tcp{};
     std::uint64_t said = 0;     // packets sent
@@ -52,21 +52,22 @@ class SimulatedHosts {
     bool feed_has_ended = false;
   };
 
-  Party& join(const Way& way, PlugId door, const Envelope& envelope, const FlowKey& key, Time now);
-  void connect(Party& party, std::uint32_t first_sequence, bool has_called, Time now);
-  void send(Party& party, const TcpFields& fields, std::string_view payload);
-  void answer(PlugId door, const Packet& packet, const Way& way, Time now);
-  std::string next_words(Party& party) const;
+  HostEndpoint& join(const FlowDirection& way, InterfaceId edge, const L2Header& l2_header,
+                     const FlowKey& key, Time now);
+  void connect(HostEndpoint& endpoint, std::uint32_t first_sequence, bool syn_sent, Time now);
+  void send(HostEndpoint& endpoint, const TcpFields& fields, std::string_view payload);
+  void answer(InterfaceId edge, const Packet& packet, const FlowDirection& way, Time now);
+  std::string next_payload(HostEndpoint& endpoint) const;
   // Sends what is due. These return true when the endpoint has finished.
-  bool act(Party& party, Time now);
-  bool converse(Party& party, TcpEnd& tcp, Time now);
+  bool act(HostEndpoint& endpoint, Time now);
+  bool run_tcp(HostEndpoint& endpoint, TcpEnd& tcp, Time now);
 
   Injector inject_;
   std::uint32_t mtu_;
   Duration patience_;
   DrawStream draws_;
   std::uint64_t drawn_ = 0;
-  std::unordered_map<FlowKey, Party, HashKey> parties_;  // by the key of received packets
+  std::unordered_map<FlowKey, HostEndpoint, HashKey> endpoints_;  // by the key of received packets
   std::size_t clients_ = 0;
 };
 

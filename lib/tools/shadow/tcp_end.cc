@@ -12,18 +12,18 @@ bool is_before(std::uint32_t a, std::uint32_t b) { return static_cast<std::int32
 
 }  // namespace
 
-TcpEnd::TcpEnd(std::uint32_t first_sequence, Duration timeout, Sender send, bool has_called, Time now)
+TcpEnd::TcpEnd(std::uint32_t first_sequence, Duration timeout, Sender send, bool syn_sent, Time now)
     : timeout_(timeout),
       send_(std::move(send)),
-      in_flight_(has_called ? 1 : 0),
+      in_flight_(syn_sent ? 1 : 0),
       next_sequence_(first_sequence),
-      sent_until_(first_sequence + (has_called ? 1 : 0)),
+      sent_until_(first_sequence + (syn_sent ? 1 : 0)),
       sent_at_(now) {
   add(tcp_flag::syn, "");
 }
 
 void TcpEnd::add(std::uint8_t flags, std::string data) {
-  next_sequence_ = pieces_.emplace_back(Piece{next_sequence_, flags, std::move(data)}).end();
+  next_sequence_ = segments_.emplace_back(PendingSegment{next_sequence_, flags, std::move(data)}).end();
 }
 
 void TcpEnd::write(std::string data) {
@@ -39,7 +39,7 @@ void TcpEnd::abort() {
   ended_ = true;
 }
 
-void TcpEnd::transmit(const Piece& piece) {
+void TcpEnd::transmit(const PendingSegment& piece) {
   owes_acknowledgement_ = false;
   if (is_before(sent_until_, piece.end())) sent_until_ = piece.end();
   send_({static_cast<std::uint8_t>(piece.flags | (expected_ ? tcp_flag::ack : 0)), piece.sequence,
@@ -54,7 +54,8 @@ void TcpEnd::take(const Packet& packet, Time now) {
   if (packet.opens() && !established_) in_flight_ = 0;
   if (packet.has(tcp_flag::ack) && !is_before(sent_until_, packet.acknowledged)) {
     peer_window_ = packet.window;
-    for (; !pieces_.empty() && !is_before(packet.acknowledged, pieces_.front().end()); pieces_.pop_front()) {
+    for (; !segments_.empty() && !is_before(packet.acknowledged, segments_.front().end());
+         segments_.pop_front()) {
       in_flight_ -= in_flight_ != 0 ? 1 : 0;
       std::tie(established_, repeats_, sent_at_) = std::tuple(true, 0, now);
     }
@@ -76,12 +77,12 @@ void TcpEnd::flush(Time now) {
     in_flight_ = 0;
   }
   if (in_flight_ == 0) sent_at_ = now;
-  while (
-      in_flight_ < pieces_.size() &&
-      (in_flight_ == 0 || (established_ && pieces_[in_flight_].end() - pieces_[0].sequence <= peer_window_)))
-    transmit(pieces_[in_flight_++]);
+  while (in_flight_ < segments_.size() &&
+         (in_flight_ == 0 ||
+          (established_ && segments_[in_flight_].end() - segments_[0].sequence <= peer_window_)))
+    transmit(segments_[in_flight_++]);
   if (owes_acknowledgement_ && established_) transmit({sent_until_, 0});
-  ended_ = closing_ && peer_closed_ && pieces_.empty();
+  ended_ = closing_ && peer_closed_ && segments_.empty();
 }
 
 }  // namespace linksmith::shadow

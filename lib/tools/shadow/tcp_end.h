@@ -17,7 +17,7 @@ class TcpEnd {
 
   // Retransmits after `timeout` and again after twice that, and then aborts. With `syn_sent`, the SYN has
   // already been sent on this endpoint's behalf.
-  TcpEnd(std::uint32_t first_sequence, Duration timeout, Sender send, bool has_called, Time now);
+  TcpEnd(std::uint32_t first_sequence, Duration timeout, Sender send, bool syn_sent, Time now);
 
   void take(const Packet& packet, Time now);
   // Queues the data as one segment.
@@ -28,13 +28,13 @@ class TcpEnd {
   void flush(Time now);
 
   bool is_open() const noexcept { return established_ && !ended_; }
-  bool has_room() const noexcept { return pieces_.size() < 16 && !closing_; }
+  bool has_room() const noexcept { return segments_.size() < 16 && !closing_; }
   bool peer_has_closed() const noexcept { return peer_closed_; }
   bool has_ended() const noexcept { return ended_; }
   std::uint64_t received() const noexcept { return received_; }
 
  private:
-  struct Piece {
+  struct PendingSegment {
     std::uint32_t sequence;
     std::uint8_t flags;
     std::string data{};
@@ -46,11 +46,11 @@ class TcpEnd {
   };
 
   void add(std::uint8_t flags, std::string data);
-  void transmit(const Piece& piece);
+  void transmit(const PendingSegment& piece);
 
   Duration timeout_;
   Sender send_;
-  std::deque<Piece> pieces_;  // not yet acknowledged
+  std::deque<PendingSegment> segments_;  // not yet acknowledged
   std::size_t in_flight_;
   std::uint32_t next_sequence_;
   std::uint32_t sent_until_;

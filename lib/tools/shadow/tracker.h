@@ -7,25 +7,26 @@
 #include <unordered_map>
 
 #include "tools/shadow/flow.h"
-#include "tools/shadow/scene.h"
+#include "tools/shadow/shadow_setup.h"
 
 namespace linksmith::shadow {
 
 class Tracker {
  public:
   // Creates the connection for a frame that belongs to no known one. The result's `flow` may be null.
-  using Opener = std::function<Way(const Packet&, std::optional<FunctionId> origin)>;
+  using FlowFactory = std::function<FlowDirection(const Packet&, std::optional<FunctionId> origin)>;
 
-  Tracker(const Scene& scene, World world, Opener open)
-      : scene_(scene), world_(world), open_(std::move(open)) {}
+  Tracker(const ShadowSetup& setup, Deployment deployment, FlowFactory open)
+      : setup_(setup), deployment_(deployment), open_(std::move(open)) {}
 
   // Looks up a packet's connection by its addresses and ports alone, without changing any state.
-  Way peek(const Packet& packet) const;
+  FlowDirection peek(const Packet& packet) const;
 
   // These track a frame that enters or leaves a function. The result's `flow` is null if the frame has no
   // connection. Pass `known` if the caller already knows the connection.
-  Way reach(PlugId plug, const Packet& packet, bool from_outside, Time now, Way known = {});
-  Way leave(PlugId plug, const Packet& packet, bool to_outside, Time now);
+  FlowDirection reach(InterfaceId iface, const Packet& packet, bool from_outside, Time now,
+                      FlowDirection known = {});
+  FlowDirection leave(InterfaceId iface, const Packet& packet, bool to_outside, Time now);
 
   // The clones have production's NAT state, and so translate its connections to the same addresses.
   void inherit(const Tracker& production) { bindings_ = production.bindings_; }
@@ -38,13 +39,13 @@ class Tracker {
   enum class Role : std::uint8_t { none, opening, request, answer, reply };
 
   struct Binding {
-    Way way;
+    FlowDirection way;
     std::optional<std::uint32_t> first_sequence{};
   };
 
   // A tracked frame that is inside a function, between two functions, or outside them.
   struct Trace {
-    Way way;
+    FlowDirection way;
     Role role = Role::none;
     std::uint32_t round = 0;
     Path path{};
@@ -53,27 +54,27 @@ class Tracker {
     std::uint64_t order = 0;
   };
   // Where a tracked frame is: a FunctionId, `outside`, or a value from link_location().
-  using Spot = std::uint64_t;
-  static constexpr Spot outside = 0x1'0000;
+  using Location = std::uint64_t;
+  static constexpr Location outside = 0x1'0000;
   using Traces = std::unordered_multimap<std::uint64_t, Trace>;
 
-  const Plug& plug_at(PlugId plug) const {
-    return (world_ == World::production ? scene_.production : scene_.shadow).plugs[plug];
+  const FunctionInterface& iface_at(InterfaceId iface) const {
+    return (deployment_ == Deployment::production ? setup_.production : setup_.shadow).ifaces[iface];
   }
-  Spot link_spot(PlugId plug, const Packet& packet) const;
-  Trail& trail_of(const Trace& trace) const { return trace.way.flow->in(world_); }
-  static Reach& reach_of(Trail& trail, Role role) {
-    return role == Role::opening   ? trail.opening
-           : role == Role::request ? trail.request
-           : role == Role::answer  ? trail.answer
-                                   : trail.reply;
+  Location link_location(InterfaceId iface, const Packet& packet) const;
+  FlowProgress& progress_of(const Trace& trace) const { return trace.way.flow->in(deployment_); }
+  static Reach& reach_of(FlowProgress& progress, Role role) {
+    return role == Role::opening   ? progress.opening
+           : role == Role::request ? progress.request
+           : role == Role::answer  ? progress.answer
+                                   : progress.reply;
   }
 
-  void bind(const Packet& packet, const Way& way);
+  void bind(const Packet& packet, const FlowDirection& way);
   // Starts tracking a frame that one of the connection's ends has sent.
-  Trace begin_trace(const Way& way, const Packet& packet) const;
-  void keep_trace(Trace trace, Spot spot, const Packet& packet);
-  std::optional<Trace> take_trace(Spot spot, const Packet& packet,
+  Trace begin_trace(const FlowDirection& way, const Packet& packet) const;
+  void keep_trace(Trace trace, Location location, const Packet& packet);
+  std::optional<Trace> take_trace(Location location, const Packet& packet,
                                   const std::function<bool(const Trace&)>& fits);
   void advance(const Trace& trace, Reach::Place place, Time now) const;
 
@@ -83,9 +84,9 @@ class Tracker {
   void note_own_answer(FunctionId function, const FlowRef& flow, const Packet& packet, Time now);
   FlowRef find_passed_on(FunctionId function, const Packet& packet, Time now);
 
-  const Scene& scene_;
-  World world_;
-  Opener open_;
+  const ShadowSetup& setup_;
+  Deployment deployment_;
+  FlowFactory open_;
   std::unordered_map<FlowKey, Binding, HashKey> bindings_;
   std::array<Traces, 2> traces_;  // two generations, the newer first
   std::uint64_t trace_count_ = 0;

@@ -1,10 +1,11 @@
 #include "tools/shrink/impairments.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include <fmt/format.h>
 #include "core/files/output_file.h"
 #include "core/spelling.h"
 #include "link/pattern/cursor.h"
@@ -59,7 +60,7 @@ void copy_writable(const fs::path& from, const fs::path& to) {
 }  // namespace
 
 Topology unimpaired(Topology topology) {
-  remove_chance(topology);
+  remove_random_effects(topology);
   for (Link& link : topology.links) {
     for (Shaping& shaping : link.directions) {
       std::erase_if(shaping.patterns, impairs);
@@ -69,7 +70,7 @@ Topology unimpaired(Topology topology) {
   return topology;
 }
 
-Dissection::Dissection(const Topology& recorded, std::span<const std::uint64_t> packets, Duration duration)
+ImpairedRun::ImpairedRun(const Topology& recorded, std::span<const std::uint64_t> packets, Duration duration)
     : rest_(unimpaired(recorded)) {
   std::size_t counters = 0;
   for (std::size_t direction = 0; direction < packets.size(); ++direction) {
@@ -78,7 +79,7 @@ Dissection::Dissection(const Topology& recorded, std::span<const std::uint64_t> 
       for (const PatternUse& use : patterns) {
         if (!impairs(use)) continue;
         add_track({direction, rule, use,
-                   use.timed() ? std::nullopt : std::optional(use.picks_packets() ? counters++ : shared)},
+                   use.timed() ? std::nullopt : std::optional(use.filters_packets() ? counters++ : shared)},
                   use.timed() ? static_cast<std::uint64_t>(duration / std::chrono::milliseconds(1)) + 1
                               : packets[direction]);
       }
@@ -89,14 +90,14 @@ Dissection::Dissection(const Topology& recorded, std::span<const std::uint64_t> 
   }
 }
 
-Dissection::Dissection(const Topology& topology, std::size_t direction) : rest_(unimpaired(topology)) {
+ImpairedRun::ImpairedRun(const Topology& topology, std::size_t direction) : rest_(unimpaired(topology)) {
   tracks_.push_back({direction,
                      std::nullopt,
                      {std::make_shared<const Pattern>(PatternBuilder({.length = 1}).finish())},
                      0});
 }
 
-void Dissection::add_track(Track track, std::uint64_t last_position) {
+void ImpairedRun::add_track(Track track, std::uint64_t last_position) {
   constexpr std::size_t most_impairments = 10'000'000;
   PatternCursor cursor(*track.use.pattern, track.use.end);
   const auto add = [&](std::uint64_t position, std::uint64_t value) {
@@ -115,7 +116,7 @@ void Dissection::add_track(Track track, std::uint64_t last_position) {
   tracks_.push_back(std::move(track));
 }
 
-fs::path Dissection::save(const Impairments& some, const fs::path& folder) const {
+fs::path ImpairedRun::save(const Impairments& some, const fs::path& folder) const {
   create_directories(folder);
   FileNames names;
   std::map<fs::path, fs::path> saved;

@@ -31,13 +31,13 @@ struct Track {
 // The topology without random effects, and without patterns that lose, duplicate, corrupt, reorder or jitter.
 Topology unimpaired(Topology topology);
 
-class Dissection {
+class ImpairedRun {
  public:
   // `packets` has each direction's packet count, and `duration` is the run's length. Pattern hits beyond them
   // are ignored. Throws a RunError if there are too many impairments.
-  Dissection(const Topology& recorded, std::span<const std::uint64_t> packets, Duration duration);
+  ImpairedRun(const Topology& recorded, std::span<const std::uint64_t> packets, Duration duration);
   // For a sweep: has no impairments, and a single loss track on `direction`.
-  Dissection(const Topology& topology, std::size_t direction);
+  ImpairedRun(const Topology& topology, std::size_t direction);
 
   const Topology& rest() const noexcept { return rest_; }
   const std::vector<Track>& tracks() const noexcept { return tracks_; }

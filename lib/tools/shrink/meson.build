@@ -1,9 +1,9 @@
 sources = files(
-  'account.cc',
+  'description.cc',
   'impairments.cc',
-  'inquiry.cc',
   'reducer.cc',
   'search.cc',
+  'shrink_job.cc',
   'shrink_run.cc',
   'sweep.cc',
   'test_runner.cc',

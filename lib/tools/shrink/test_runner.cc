@@ -1,8 +1,8 @@
 #include "tools/shrink/test_runner.h"
 
-#include "core/json.h"
-
 #include <fmt/format.h>
+
+#include "core/json.h"
 #include "core/machine.h"
 #include "core/process/job.h"
 #include "core/stop_signal.h"
@@ -10,7 +10,7 @@
 
 namespace linksmith::shrink {
 
-std::string TestRun::ending() const { return status ? how_it_ended(*status) : "did not end in time"; }
+std::string TestRun::ending() const { return status ? exit_status_text(*status) : "did not end in time"; }
 
 TestRunner::TestRunner(CommandWords command, Limits limits, std::filesystem::path logs)
     : command_(std::move(command)), limits_(limits), logs_(std::move(logs)), began_(machine_time()) {}
@@ -34,28 +34,28 @@ TestRun TestRunner::run(const std::filesystem::path& topology, std::optional<std
   words.insert(words.end(), command_.begin(), command_.end());
   for (int attempt = 1;; ++attempt) {
     if (elapsed() > limits_.duration)
-      throw CutShort(fmt::format("its --duration of {} ran out", to_text(limits_.duration)), true);
+      throw SearchAborted(fmt::format("its --duration of {} ran out", to_text(limits_.duration)), true);
     if (!record.empty()) remove_all(record);
-    std::string last_words;
-    std::optional<TestRun> run = run_once(words, last_words);
-    if (!run && count_ == 0) throw RunError("the test could not be run" + in_brackets(last_words));
+    std::string stderr_tail;
+    std::optional<TestRun> run = run_once(words, stderr_tail);
+    if (!run && count_ == 0) throw RunError("the test could not be run" + error_suffix(stderr_tail));
     if (!(run && run->valid) && attempt < 3) continue;
-    if (!run) throw CutShort("the test could be run no longer" + in_brackets(last_words), false);
+    if (!run) throw SearchAborted("the test could be run no longer" + error_suffix(stderr_tail), false);
     invalid_count_ += run->valid ? 0U : 1U;
     return std::move(*run);
   }
 }
 
-std::optional<TestRun> TestRunner::run_once(const CommandWords& words, std::string& last_words) {
+std::optional<TestRun> TestRunner::run_once(const CommandWords& words, std::string& stderr_tail) {
   EventLoop loop;
   Job job(loop, Job::program(words), {}, true);
   while (!job.await(std::chrono::milliseconds(50)) && stop_signal() == 0) {
   }
   if (stop_signal() != 0) {
     job.terminate(std::chrono::seconds(10));
-    throw CutShort("it was interrupted", false);
+    throw SearchAborted("it was interrupted", false);
   }
-  last_words = job.last_words();
+  stderr_tail = job.stderr_tail();
   std::string text;
   for (const Job::Line& line : job.take_lines()) text += line.text;
   const Json result = Json::parse(text, nullptr, false);
@@ -68,9 +68,9 @@ std::optional<TestRun> TestRunner::run_once(const CommandWords& words, std::stri
     run.pattern_losses.push_back(direction.at("dropped").at("pattern"));
   }
   // Skip the start-up messages of `linksmith run`, which end with this line.
-  const std::size_t start = job.last_words().find("linksmith: running with seed");
-  run.last_words =
-      job.last_words().substr(start == std::string::npos ? 0 : job.last_words().find('\n', start) + 1);
+  const std::size_t start = job.stderr_tail().find("linksmith: running with seed");
+  run.stderr_tail =
+      job.stderr_tail().substr(start == std::string::npos ? 0 : job.stderr_tail().find('\n', start) + 1);
   return run;
 }
 

@@ -14,7 +14,7 @@ struct TestRun {
   bool valid = true;
   std::vector<std::uint64_t> packets{};         // packets received, by direction
   std::vector<std::uint64_t> pattern_losses{};  // by direction
-  std::string last_words{};
+  std::string stderr_tail{};
 
   bool failed() const noexcept { return status != 0; }
   // Such as "ended with status 1".
@@ -22,9 +22,9 @@ struct TestRun {
 };
 
 // Thrown when the total time limit expires, a stop signal arrives, or the test can no longer be started.
-class CutShort : public RunError {
+class SearchAborted : public RunError {
  public:
-  CutShort(const std::string& why, bool out_of_time) : RunError(why), is_out_of_time(out_of_time) {}
+  SearchAborted(const std::string& why, bool out_of_time) : RunError(why), is_out_of_time(out_of_time) {}
 
   bool is_out_of_time;
 };
@@ -53,7 +53,7 @@ class TestRunner {
 
  private:
   // Returns nullopt if the run could not start.
-  std::optional<TestRun> run_once(const CommandWords& words, std::string& last_words);
+  std::optional<TestRun> run_once(const CommandWords& words, std::string& stderr_tail);
 
   CommandWords command_;
   Limits limits_;

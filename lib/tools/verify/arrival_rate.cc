@@ -42,7 +42,7 @@ struct Spans {
 void add_spacings(Stretch stretch, double least, Spans& spans) {
   std::vector<std::size_t> sharp;
   for (std::size_t i = 0; i < stretch.size(); ++i) {
-    if (!stretch[i].blurred) sharp.push_back(i);
+    if (!stretch[i].in_pause) sharp.push_back(i);
   }
   const std::size_t lag = sharp.size() / 2;
   for (std::size_t i = 0; lag != 0 && i + lag < sharp.size(); ++i) {
@@ -82,7 +82,7 @@ std::optional<Spacing> arrival_spacing(Stretch times, std::size_t first, Expecte
 std::optional<double> unbroken_spacing(Stretch times, std::size_t lag, double agreement) {
   std::vector<double> spacings;
   for (std::size_t i = 0; i + lag < times.size(); ++i) {
-    if (!times[i].blurred && !times[i + lag].blurred)
+    if (!times[i].in_pause && !times[i + lag].in_pause)
       spacings.push_back(to_seconds(times[i + lag].received - times[i].received) / static_cast<double>(lag));
   }
   std::ranges::sort(spacings);

@@ -25,7 +25,7 @@ struct Spacing {
 };
 
 // The median inter-arrival time over long spans, from arrival number `first` on. Arrivals that a machine
-// pause may have delayed (`blurred`) are ignored. Returns nullopt if there are too few.
+// pause may have delayed (`in_pause`) are ignored. Returns nullopt if there are too few.
 std::optional<Spacing> arrival_spacing(std::span<const ProbeTimes> times, std::size_t first,
                                        ExpectedPace expected);
 

@@ -3,10 +3,11 @@
 // A measured rate is the link's own only if offering more does not change it. So each further attempt offers
 // several times the last throughput, until two attempts agree or the tester can send no faster.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
 #include "core/units.h"
 #include "tools/verify/arrival_rate.h"
 #include "tools/verify/trial.h"
@@ -26,48 +27,48 @@ struct RateFinding {
 
 class BandwidthTrial final : public Trial {
  public:
-  explicit BandwidthTrial(Subject& subject)
-      : subject_(subject),
-        terms_(subject.terms()),
-        leg_(subject.narrowest()),
+  explicit BandwidthTrial(TestPath& test_path)
+      : test_path_(test_path),
+        context_(test_path.context()),
+        leg_(test_path.bottleneck()),
         expected_(leg_.expected_rate()),
         // A link without a rate limit is tested at this rate.
-        aim_(std::isinf(leg_.rate) ? std::min(1e9, 0.4 * terms_.sure_rate) : leg_.rate),
+        target_rate_(std::isinf(leg_.rate) ? std::min(1e9, 0.4 * context_.max_measurable_rate) : leg_.rate),
         length_(probe_length()),
         bits_(leg_.bits_in(length_)),
         overload_(limited() && leg_.queue_frames(length_) < 8 ? 3 : 1.5) {}
 
-  std::optional<Check> foregone() override {
+  std::optional<Check> check_without_probes() override {
     if (!limited()) return std::nullopt;
     const bool has_bucket = leg_.shaping().burst != 0;
     if (leg_.queue_frames(length_) < (has_bucket ? 2 : 1))
       return blank().with(Verdict::skipped, "the queue is too short for probes to keep the link busy");
-    if (const Leg& first = *subject_.legs()[0];
+    if (const Leg& first = *test_path_.legs()[0];
         &first != &leg_ && has_bucket && first.expected_rate() < 4 * expected_)
       return blank().with(Verdict::skipped, "no member can send fast enough to empty the down leg's bucket");
-    if (jitter_window() > terms_.budget)
+    if (jitter_window() > context_.budget)
       return blank().with(Verdict::skipped,
                           needs_budget("seeing the rate through this jitter", jitter_window()));
     return std::nullopt;
   }
 
   StreamPlan plan() override {
-    const double survival = 1 - subject_.loss();
-    const double spacing = bits_ / aim_;
+    const double survival = 1 - test_path_.loss();
+    const double spacing = bits_ / target_rate_;
     const double wanted_interval = spacing * survival / overload_;
-    const double interval = std::max(wanted_interval, 1 / terms_.stream_reach);
+    const double interval = std::max(wanted_interval, 1 / context_.max_stream_pps);
     at_reach_ = interval > wanted_interval;
     // An external link may have a token bucket that the topology does not mention.
-    const double least_window = terms_.foreign ? 0.25 : limited() || previous_ ? 40e-3 : 5e-3;
+    const double least_window = context_.foreign ? 0.25 : limited() || previous_ ? 40e-3 : 5e-3;
     window_ = std::max({least_window, jitter_window(), (loss_may_follow() ? 24 : 4) * spacing,
-                        std::min(window_, terms_.budget / 2)});
+                        std::min(window_, context_.budget / 2)});
     const double lead =
-        ((subject_.on_lan() ? 1.5 : 1) * 8 * static_cast<double>(leg_.shaping().burst) / bits_ + 2) /
+        ((test_path_.on_lan() ? 1.5 : 1) * 8 * static_cast<double>(leg_.shaping().burst) / bits_ + 2) /
         survival;
     const double wanted = std::min(lead + window_ / interval, most_rate_probes);
-    const double most = std::max(wanted, terms_.budget / interval);
+    const double most = std::max(wanted, context_.budget / interval);
     StreamPlan plan =
-        subject_.stream(length_, static_cast<double>(subject_.probes_to_spare(wanted, most)), interval);
+        test_path_.stream(length_, static_cast<double>(test_path_.probes_to_spare(wanted, most)), interval);
     plan.saturates = plan.timed = true;
     plan.lead = static_cast<std::uint32_t>(std::min(lead, most_rate_probes));
     return plan;
@@ -89,14 +90,15 @@ class BandwidthTrial final : public Trial {
     const double measured = found->rate;
     check.measured = measured;
     // The throughput that a link without a rate limit would have shown.
-    const double offered = bits_ * static_cast<double>(subject_.tally().free) * (1 - subject_.loss()) /
-                           to_seconds(result.sending_time);
+    const double offered = bits_ * static_cast<double>(test_path_.loss_counts().free) *
+                           (1 - test_path_.loss()) / to_seconds(result.sending_time);
     const bool unhindered = measured > 0.9 * offered;
-    const double tolerance = terms_.bandwidth_tolerance + found->uncertainty;
+    const double tolerance = context_.bandwidth_tolerance + found->uncertainty;
     const auto close = [&](double target) { return std::abs(measured - target) <= tolerance * target; };
-    if (found->uncertainty > terms_.bandwidth_tolerance / 2 && window_ < terms_.budget / 2 && !unhindered) {
-      window_ *= 1.2 * std::pow(2 * found->uncertainty / terms_.bandwidth_tolerance, 2);
-      aim_ = std::min(aim_, measured);
+    if (found->uncertainty > context_.bandwidth_tolerance / 2 && window_ < context_.budget / 2 &&
+        !unhindered) {
+      window_ *= 1.2 * std::pow(2 * found->uncertainty / context_.bandwidth_tolerance, 2);
+      target_rate_ = std::min(target_rate_, measured);
       return check.with(Verdict::inconclusive, "too few probes arrived to correct for their loss");
     }
     if (limited() && found->blur > tolerance / 2 &&
@@ -114,21 +116,21 @@ class BandwidthTrial final : public Trial {
               : ""));
     if (unhindered && (!limited() || at_reach_)) return judge_unhindered(check, std::min(measured, offered));
 
-    const double model = limited() ? expected_ : aim_;
+    const double model = limited() ? expected_ : target_rate_;
     const bool starved = !found->while_busy && measured < model && measured > model * (1 - 2 * result.paused);
-    // Above `sure_rate`, the bottleneck may be the tester itself.
-    const bool strained = measured > terms_.sure_rate && measured < model && result.paused > 0.02;
+    // Above `max_measurable_rate`, the bottleneck may be the tester itself.
+    const bool strained = measured > context_.max_measurable_rate && measured < model && result.paused > 0.02;
     // Periodic delays of the arrivals can give the same wrong rate twice.
     const bool rough = std::abs(measured / model - 1) < found->scatter && limited();
     if (rough) window_ *= 3;
     const bool sound = !unhindered && !starved && !strained && !rough && !result.held_back && !result.overrun;
     if (sound && previous_ && close(*previous_)) {
-      if (limited() || !terms_.foreign) return settle(check.with(Verdict::fail));
+      if (limited() || !context_.foreign) return settle(check.with(Verdict::fail));
       return settle(check.with(Verdict::skipped, "no rate is set, and a real link has one of its own"));
     }
     previous_ = sound ? std::optional(measured) : std::nullopt;
     // Lower the offered load only after a sound measurement, not because of noise.
-    aim_ = sound ? measured : std::max(aim_, measured);
+    target_rate_ = sound ? measured : std::max(target_rate_, measured);
     const bool overloaded = result.held_back || result.overrun;
     overload_ = overloaded || (rough && !unhindered) ? 1.5 : overload_ == 6 ? 4.5 : 6;
     return check.with(Verdict::inconclusive,
@@ -136,25 +138,25 @@ class BandwidthTrial final : public Trial {
   }
 
   Check give_up(Check last) const override {
-    if (!limited() || expected_ <= terms_.sure_rate || !last.measured) return last;
+    if (!limited() || expected_ <= context_.max_measurable_rate || !last.measured) return last;
     const std::string why = fmt::format("the rate is beyond the tester's reach; the link carried {}",
                                         rounded_rate(*last.measured));
-    last.has_bound = is_telling(*last.measured);
+    last.has_bound = is_useful_bound(*last.measured);
     last.measured.reset();
     return last.with(Verdict::skipped, why);
   }
 
  private:
   bool limited() const { return std::isfinite(expected_); }
-  Check blank() const { return subject_.check(Quantity::bandwidth); }
+  Check blank() const { return test_path_.check(Quantity::bandwidth); }
 
   // Whether a throughput is a useful lower bound on the expected rate.
-  bool is_telling(double carried) const { return limited() && carried >= expected_ / 20; }
+  bool is_useful_bound(double carried) const { return limited() && carried >= expected_ / 20; }
 
   // A probe takes about 1 ms to serialise, and is short enough for several to fit in the queue.
   std::uint32_t probe_length() const {
-    auto length =
-        static_cast<std::uint32_t>(std::clamp<double>(aim_ / 8000, shortest_probe, subject_.longest_probe()));
+    auto length = static_cast<std::uint32_t>(
+        std::clamp<double>(target_rate_ / 8000, shortest_probe, test_path_.longest_probe()));
     const bool queue_counts_bytes = leg_.queue_frames(length) != leg_.queue_frames(shortest_probe);
     while (queue_counts_bytes && length > shortest_probe && leg_.queue_frames(length) < 8) --length;
     return length;
@@ -164,37 +166,40 @@ class BandwidthTrial final : public Trial {
   // window keeps four times that within the tolerance. Jitter that drifts moves many probes together, and
   // leaves an error of about 12 (J / T)^2 instead.
   double jitter_window() const {
-    const DelayModel& model = subject_.delays();
+    const DelayModel& model = test_path_.delays();
     const double jitter = (model.at(0.99) - model.at(0.01)) / 2;
-    const double scale = 4 * 2.9 / terms_.bandwidth_tolerance;
-    const bool drifts = model.drifts && bits_ / aim_ < model.range();
-    return std::max({20 * jitter, drifts ? jitter * std::sqrt(4 * 12 / terms_.bandwidth_tolerance) : 0,
-                     std::pow(scale * jitter * std::sqrt(bits_ / aim_ / model.independence), 2.0 / 3)});
+    const double scale = 4 * 2.9 / context_.bandwidth_tolerance;
+    const bool drifts = model.drifts && bits_ / target_rate_ < model.range();
+    return std::max(
+        {20 * jitter, drifts ? jitter * std::sqrt(4 * 12 / context_.bandwidth_tolerance) : 0,
+         std::pow(scale * jitter * std::sqrt(bits_ / target_rate_ / model.independence), 2.0 / 3)});
   }
 
   // Whether probes can still be lost after the rate limiter. A link in a link map may be a two-member LAN.
-  bool loss_may_follow() const { return terms_.foreign || subject_.on_lan() || terms_.delay_rounding > 0; }
+  bool loss_may_follow() const {
+    return context_.foreign || test_path_.on_lan() || context_.delay_rounding > 0;
+  }
 
-  bool knows_where_it_loses() const { return !terms_.foreign && terms_.delay_rounding == 0; }
+  bool knows_where_it_loses() const { return !context_.foreign && context_.delay_rounding == 0; }
 
   // The fraction of the throughput that loss after the rate limiter is expected to remove. If the place of
   // the loss is unknown, this is none of it, one leg's or all, whichever fits the expected rate best.
   double loss_behind(double uncorrected) const {
     if (!knows_where_it_loses()) {
-      const std::array shares{0.0, 1 - std::sqrt(1 - subject_.loss()), subject_.loss()};
+      const std::array shares{0.0, 1 - std::sqrt(1 - test_path_.loss()), test_path_.loss()};
       return std::ranges::min(shares, {},
                               [&](double share) { return std::abs(uncorrected / (1 - share) - expected_); });
     }
-    return std::max(1 - subject_.legs()[0]->expected_rate() * (1 - subject_.legs()[1]->loss()) / expected_,
-                    0.0);
+    return std::max(
+        1 - test_path_.legs()[0]->expected_rate() * (1 - test_path_.legs()[1]->loss()) / expected_, 0.0);
   }
 
   std::optional<RateFinding> rate_in(const StreamResult& result) const {
     std::span<const ProbeTimes> times = result.times;
-    const double model = limited() ? expected_ : aim_;
+    const double model = limited() ? expected_ : target_rate_;
     std::size_t first = 0;
     // Skip the start of the stream, where an unknown token bucket would have its effect.
-    while (terms_.foreign && first < times.size() &&
+    while (context_.foreign && first < times.size() &&
            times[first].received <
                times.front().received + (times.back().received - times.front().received) * 2 / 5)
       ++first;
@@ -202,9 +207,9 @@ class BandwidthTrial final : public Trial {
         arrival_spacing(times, first, {bits_ / model, 8 * static_cast<double>(leg_.shaping().burst) / model});
     if (!spacing) return std::nullopt;
     RateFinding found{bits_ / spacing->seconds, spacing->while_busy,
-                      subject_.delays().jitter > 0 ? 0 : spacing->scatter};
-    if (spacing->window < (terms_.foreign ? 0.5 : 0.8) * jitter_window())
-      found.blur = 2 * subject_.delays().range() / spacing->window;
+                      test_path_.delays().jitter > 0 ? 0 : spacing->scatter};
+    if (spacing->window < (context_.foreign ? 0.5 : 0.8) * jitter_window())
+      found.blur = 2 * test_path_.delays().range() / spacing->window;
     times = times.subspan(first);
     const double missing =
         1 - static_cast<double>(times.size()) / (times.back().sequence - times.front().sequence + 1);
@@ -213,9 +218,9 @@ class BandwidthTrial final : public Trial {
   }
 
   void correct_for_loss(std::span<const ProbeTimes> times, double missing, RateFinding& found) const {
-    const double tolerance = terms_.bandwidth_tolerance;
-    const double lag = std::ceil((terms_.sees_pauses ? 0.5e-3 : 1e-3) * found.rate / bits_);
-    if (subject_.delays().jitter == 0 && lag * subject_.loss() <= 0.5) {
+    const double tolerance = context_.bandwidth_tolerance;
+    const double lag = std::ceil((context_.sees_pauses ? 0.5e-3 : 1e-3) * found.rate / bits_);
+    if (test_path_.delays().jitter == 0 && lag * test_path_.loss() <= 0.5) {
       const std::optional<double> spacing =
           unbroken_spacing(times, static_cast<std::size_t>(lag), std::min(tolerance, 0.3 / lag));
       const double gaps = spacing ? 1 - found.rate * *spacing / bits_ : 1;
@@ -230,8 +235,8 @@ class BandwidthTrial final : public Trial {
   }
 
   Check settle(Check check) {
-    subject_.learn_rate(*check.measured, check.verdict != Verdict::fail);
-    subject_.learn_bucket(opening_, 2, length_);
+    test_path_.learn_rate(*check.measured, check.verdict != Verdict::fail);
+    test_path_.learn_bucket(opening_, 2, length_);
     return check;
   }
 
@@ -239,18 +244,18 @@ class BandwidthTrial final : public Trial {
     check.measured = measured;
     const std::string carried =
         fmt::format("the link carried all of the {} that it was offered", rounded_rate(measured));
-    if (measured > expected_ * (1 + terms_.bandwidth_tolerance))
+    if (measured > expected_ * (1 + context_.bandwidth_tolerance))
       return settle(check.with(Verdict::fail, carried));
     // A lower bound is no measurement of the rate.
     check.measured.reset();
-    check.has_bound = is_telling(measured);
-    subject_.learn_rate(expected_, true);
+    check.has_bound = is_useful_bound(measured);
+    test_path_.learn_rate(expected_, true);
     return check.with(Verdict::skipped,
                       (limited() ? "the rate is beyond the tester's reach; " : "no rate is set; ") + carried);
   }
 
   Check judge_silence(Check check, const StreamResult& result) {
-    if (subject_.tally().free == 0) return check.with(Verdict::skipped, no_probe_spared);
+    if (test_path_.loss_counts().free == 0) return check.with(Verdict::skipped, no_probe_spared);
     if (result.times.size() > 16)
       return check.with(Verdict::inconclusive, "the machine paused whenever probes arrived");
     overload_ *= 3;
@@ -262,11 +267,11 @@ class BandwidthTrial final : public Trial {
                       fmt::format("short probes arrive, but none of {} bytes; is the MTU lower?", length_));
   }
 
-  Subject& subject_;
-  const Terms& terms_;
+  TestPath& test_path_;
+  const TestContext& context_;
   const Leg& leg_;
-  double expected_;  // infinite for no limit
-  double aim_;       // the rate that the next stream is sized for
+  double expected_;     // infinite for no limit
+  double target_rate_;  // the rate that the next stream is sized for
   std::uint32_t length_;
   double bits_;
   double overload_;    // the offered load, as a multiple of the target rate
@@ -279,6 +284,8 @@ class BandwidthTrial final : public Trial {
 
 }  // namespace
 
-std::unique_ptr<Trial> bandwidth_trial(Subject& subject) { return std::make_unique<BandwidthTrial>(subject); }
+std::unique_ptr<Trial> bandwidth_trial(TestPath& test_path) {
+  return std::make_unique<BandwidthTrial>(test_path);
+}
 
 }  // namespace linksmith::verify

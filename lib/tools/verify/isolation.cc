@@ -1,11 +1,12 @@
 #include "tools/verify/isolation.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include <fmt/format.h>
-#include "tools/verify/timetable.h"
+#include "tools/verify/stream_schedule.h"
 
 namespace linksmith::verify {
 namespace {
@@ -17,11 +18,11 @@ constexpr std::size_t most_heard_pairs = std::size_t{1024} * 1024;
 
 }  // namespace
 
-Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const std::vector<Leg>& legs,
-                 ProbeNetwork& network, const Progress& progress)
+BroadcastTest::BroadcastTest(const Topology& expected, std::span<const EndId> ends,
+                             const std::vector<Leg>& legs, ProbeNetwork& network, const Progress& progress)
     : expected_(expected),
       ends_(network.ends()),
-      needs_arp_(network.abilities().has_hosts),
+      needs_arp_(network.capabilities().has_hosts),
       networks_(ends_.size()),
       results_(ends_.size()) {
   std::map<std::string, std::size_t> members;
@@ -39,7 +40,7 @@ Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const st
     if (needs_arp_) places_.emplace(ends_[ends[leg.index]].node, ends_[ends[leg.index]].interface, link.name);
   }
   std::map<std::string, std::size_t> senders;
-  std::vector<Booking> bookings;
+  std::vector<StreamRequest> requests;
   for (EndId end = 0; end < ends_.size(); ++end) {
     if (ends_[end].state != End::State::ready) continue;
     const std::size_t size = members[network_of(end)];
@@ -52,7 +53,7 @@ Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const st
     const double interval =
         std::min(std::max(2 * frame_times[network_of(end)] * listeners, 1e-3 + 20e-6 * listeners), 1.0);
     const double count = std::clamp(std::min(0.1 / interval, 256 / listeners), 2.0, 16.0);
-    bookings.push_back({{.from = end,
+    requests.push_back({{.from = end,
                          .to = every_end,
                          .count = static_cast<std::uint32_t>(count),
                          .interval = interval,
@@ -61,20 +62,20 @@ Hearing::Hearing(const Topology& expected, std::span<const EndId> ends, const st
                         listeners});
   }
   // Retry after an overrun, because the frames that the tester dropped may have included a leak.
-  for (int attempt = 1; attempt <= 4 && !bookings.empty(); ++attempt) {
-    progress(Quantity::isolation, bookings.size(), attempt);
+  for (int attempt = 1; attempt <= 4 && !requests.empty(); ++attempt) {
+    progress(Quantity::isolation, requests.size(), attempt);
     std::vector<StreamResult> results =
-        network.measure(timetable(bookings, network.abilities().reach / 2 / attempt));
-    for (std::size_t i = 0; i < bookings.size(); ++i) results_[bookings[i].plan.from] = std::move(results[i]);
-    std::erase_if(bookings, [&](const Booking& booking) {
-      return !results_[booking.plan.from].overrun || !strangers_of(booking.plan.from).empty();
+        network.measure(schedule_streams(requests, network.capabilities().max_pps / 2 / attempt));
+    for (std::size_t i = 0; i < requests.size(); ++i) results_[requests[i].plan.from] = std::move(results[i]);
+    std::erase_if(requests, [&](const StreamRequest& request) {
+      return !results_[request.plan.from].overrun || !unexpected_receivers_of(request.plan.from).empty();
     });
   }
 }
 
-std::vector<EndId> Hearing::strangers_of(EndId end) const {
-  std::vector<EndId> strangers = results_[end].heard_at;
-  std::erase_if(strangers, [&](EndId other) {
+std::vector<EndId> BroadcastTest::unexpected_receivers_of(EndId end) const {
+  std::vector<EndId> unexpected_receivers = results_[end].heard_at;
+  std::erase_if(unexpected_receivers, [&](EndId other) {
     // A host receives its own broadcasts, and one interface may have addresses on two links.
     const auto is_also = [&](EndId one, const std::string& network) {
       return places_.contains({ends_[one].node, ends_[one].interface, network});
@@ -82,31 +83,31 @@ std::vector<EndId> Hearing::strangers_of(EndId end) const {
     return other == end || (!network_of(end).empty() && network_of(other) == network_of(end)) ||
            is_also(other, network_of(end)) || is_also(end, network_of(other));
   });
-  return strangers;
+  return unexpected_receivers;
 }
 
-std::vector<Check> Hearing::checks(std::span<Subject* const> subjects) const {
+std::vector<Check> BroadcastTest::checks(std::span<TestPath* const> test_paths) const {
   // The absence of leaks proves nothing for an end whose broadcasts do not even cross its own link.
   std::set<EndId> muted;
-  for (const Subject* const subject : subjects) {
-    if (left_out_.contains(subject->from) || !subject->carries() || subject->blind_to(Quantity::loss) ||
-        subject->has_patterns())
+  for (const TestPath* const test_path : test_paths) {
+    if (left_out_.contains(test_path->from) || !test_path->carries() ||
+        test_path->skip_reason(Quantity::loss) || test_path->has_patterns())
       continue;
-    const StreamResult& result = results_[subject->from];
+    const StreamResult& result = results_[test_path->from];
     const bool listened =
-        ends_[subject->to].state != End::State::unknown && results_[subject->to].absence.empty();
+        ends_[test_path->to].state != End::State::unknown && results_[test_path->to].absence.empty();
     const bool by_chance =
-        std::pow(subject->loss(), static_cast<double>(result.frames_sent)) > subject->terms().alpha;
+        std::pow(test_path->loss(), static_cast<double>(result.frames_sent)) > test_path->context().alpha;
     if (listened && !by_chance &&
-        std::ranges::count(result.heard_at, subject->from) == std::ssize(result.heard_at))
-      muted.insert(subject->from);
+        std::ranges::count(result.heard_at, test_path->from) == std::ssize(result.heard_at))
+      muted.insert(test_path->from);
   }
   std::map<std::string, std::vector<Check>> by_node;
   std::map<std::string, Check> summaries;
   for (EndId id = 0; id < ends_.size(); ++id) {
     const End& end = ends_[id];
     const StreamResult& result = results_[id];
-    for (const EndId other : strangers_of(id)) {
+    for (const EndId other : unexpected_receivers_of(id)) {
       by_node[end.node].push_back(Check{
           Quantity::isolation, {network_of(id), end.node, ends_[other].node}, 0, 1, {}, result.frames_sent}
                                       .with(Verdict::fail,
@@ -140,20 +141,21 @@ std::vector<Check> Hearing::checks(std::span<Subject* const> subjects) const {
   return all;
 }
 
-void Hearing::explain(Subject& subject) const {
-  const auto check = std::ranges::find(subject.checks, Quantity::connectivity, &Check::quantity);
-  if (check == subject.checks.end() || check->verdict != Verdict::fail || check->expected != 1 ||
-      subject.from == every_end || subject.to == every_end || left_out_.contains(subject.from) ||
-      left_out_.contains(subject.to))
+void BroadcastTest::explain(TestPath& test_path) const {
+  const auto check = std::ranges::find(test_path.checks, Quantity::connectivity, &Check::quantity);
+  if (check == test_path.checks.end() || check->verdict != Verdict::fail || check->expected != 1 ||
+      test_path.from == every_end || test_path.to == every_end || left_out_.contains(test_path.from) ||
+      left_out_.contains(test_path.to))
     return;
   const auto hears = [&](EndId from, EndId to) {
     return std::ranges::count(results_[from].heard_at, to) != 0;
   };
-  if (!hears(subject.from, subject.to)) {
-    if (const std::vector<EndId> strangers = strangers_of(subject.from); !strangers.empty())
-      check->reason += fmt::format("; the cable leads to '{}' instead", ends_[strangers[0]].node);
-  } else if (needs_arp_ && !hears(subject.to, subject.from) &&
-             (subject.opposite == nullptr || !subject.opposite->carries())) {
+  if (!hears(test_path.from, test_path.to)) {
+    if (const std::vector<EndId> unexpected_receivers = unexpected_receivers_of(test_path.from);
+        !unexpected_receivers.empty())
+      check->reason += fmt::format("; the cable leads to '{}' instead", ends_[unexpected_receivers[0]].node);
+  } else if (needs_arp_ && !hears(test_path.to, test_path.from) &&
+             (test_path.opposite == nullptr || !test_path.opposite->carries())) {
     *check = check->with(Verdict::skipped,
                          "its broadcasts arrive, but nothing else can be sent while ARP has no way back");
     check->measured.reset();

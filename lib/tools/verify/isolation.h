@@ -9,22 +9,22 @@
 
 namespace linksmith::verify {
 
-class Hearing {
+class BroadcastTest {
  public:
   // Broadcasts from every end, including ends that the topology lacks. `ends` comes from match_ends().
-  Hearing(const Topology& expected, std::span<const EndId> ends, const std::vector<Leg>& legs,
-          ProbeNetwork& network, const Progress& progress);
+  BroadcastTest(const Topology& expected, std::span<const EndId> ends, const std::vector<Leg>& legs,
+                ProbeNetwork& network, const Progress& progress);
 
   // Returns one check for each node, or one failure for each pair of interfaces that broadcasts wrongly
   // cross. `test_paths` show where broadcasts should have arrived.
-  std::vector<Check> checks(std::span<Subject* const> subjects) const;
+  std::vector<Check> checks(std::span<TestPath* const> test_paths) const;
   // If the path failed connectivity, adds what the broadcasts show about the cause.
-  void explain(Subject& subject) const;
+  void explain(TestPath& test_path) const;
 
  private:
   // The end's link or LAN in the topology, or empty.
   const std::string& network_of(EndId end) const { return networks_[end]; }
-  std::vector<EndId> strangers_of(EndId end) const;
+  std::vector<EndId> unexpected_receivers_of(EndId end) const;
 
   const Topology& expected_;
   const std::vector<End>& ends_;

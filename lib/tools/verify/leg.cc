@@ -11,12 +11,12 @@ namespace linksmith::verify {
 std::vector<Leg> Leg::all_of(const Topology& topology) {
   std::array<std::uint8_t, shortest_probe> probe{};
   write_probe(probe, {});
-  const std::vector<BlindSpots> blind_spots = BlindSpots::of(topology);
+  const std::vector<UnmodelledEffects> unmodelled = UnmodelledEffects::of(topology);
   std::vector<Leg> legs;
   for (const LinkDirection& direction : topology.directions()) {
     const auto index = static_cast<std::uint32_t>(legs.size());
     legs.push_back(
-        {direction, index, blind_spots[index], direction.shaping().exempt.matches(probe, shortest_probe)});
+        {direction, index, unmodelled[index], direction.shaping().exempt.matches(probe, shortest_probe)});
     legs.back().rewind();
   }
   return legs;

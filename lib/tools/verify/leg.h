@@ -7,7 +7,7 @@
 
 #include "link/pattern/cursor.h"
 #include "model/topology/topology.h"
-#include "tools/verify/blind_spots.h"
+#include "tools/verify/unmodelled_effects.h"
 
 namespace linksmith::verify {
 
@@ -40,8 +40,8 @@ class Leg {
   }
   // How many frames of this length fit in the queue.
   double queue_frames(std::uint32_t length) const noexcept;
-  std::optional<std::string> blind_to(Quantity quantity) const {
-    return blind_spots.reason(quantity, positions.taken);
+  std::optional<std::string> skip_reason(Quantity quantity) const {
+    return unmodelled.reason(quantity, positions.taken);
   }
   void trust_rate() noexcept {
     rate = expected_rate();
@@ -52,7 +52,7 @@ class Leg {
 
   LinkDirection direction;
   std::uint32_t index;
-  BlindSpots blind_spots;
+  UnmodelledEffects unmodelled;
   bool exempt;
   // The measured rate once there is one, so that a wrong rate is not blamed on latency or loss too.
   double rate = expected_rate();

@@ -10,7 +10,7 @@
 #include "report/page.h"
 #include "report/table.h"
 #include "report/topology_drawing.h"
-#include "tools/verify/wording.h"
+#include "tools/verify/report_text.h"
 
 namespace linksmith::verify {
 namespace {
@@ -48,14 +48,15 @@ class Marker {
 
  private:
   static void note(Mark& mark, const Check& check) {
-    constexpr auto gravity = std::to_array<std::string_view>({"", "skipped", "pass", "inconclusive", "fail"});
+    constexpr auto severity =
+        std::to_array<std::string_view>({"", "skipped", "pass", "inconclusive", "fail"});
     constexpr std::size_t longest_note = 1000;
-    if (std::ranges::find(gravity, class_of(check.verdict)) > std::ranges::find(gravity, mark.kind))
+    if (std::ranges::find(severity, class_of(check.verdict)) > std::ranges::find(severity, mark.kind))
       mark = {class_of(check.verdict)};
     if (mark.kind != class_of(check.verdict) || check.verdict == Verdict::pass ||
         mark.note.size() > longest_note)
       return;
-    mark.note += fmt::format("\n{} {}: {}", place_of(check), name_of_test(check), account_of(check));
+    mark.note += fmt::format("\n{} {}: {}", place_of(check), name_of_test(check), details_of(check));
     if (check.verdict == Verdict::fail && mark.label.find(name_of_test(check)) == std::string::npos)
       mark.label += (mark.label.empty() ? "" : ", ") + name_of_test(check);
   }
@@ -67,8 +68,8 @@ class Marker {
 
 std::string list_of(const Verification& verification) {
   std::string items;
-  std::vector<Remark> remarks = remarks_on(verification.checks);
-  std::ranges::stable_sort(remarks, {}, [](const Remark& remark) {
+  std::vector<ReportLine> remarks = report_lines(verification.checks);
+  std::ranges::stable_sort(remarks, {}, [](const ReportLine& remark) {
     return std::array{3, 0, 1, 2}[static_cast<std::size_t>(remark.verdict)];
   });
   for (const auto& [verdict, text] : remarks)
@@ -104,7 +105,7 @@ std::string table_of_paths(std::span<const Check> checks) {
 
 std::string verification_as_html(const Verification& verification) {
   const std::vector<Check>& checks = verification.checks;
-  const Standards& standards = verification.standards;
+  const VerifySettings& verify_settings = verification.verify_settings;
   Marker marker(verification.expected);
   for (const Check& check : checks) marker.add(check);
   const std::string_view verdict = class_of(verification.verdict());
@@ -116,8 +117,8 @@ std::string verification_as_html(const Verification& verification) {
                         table_of_tests(checks) + table_of_paths(checks),
               .footer = footer_of(fmt::format("It took {}. Latency within {}, bandwidth within {}.",
                                               rounded_time(to_seconds(verification.duration)),
-                                              rounded_time(standards.latency_tolerance),
-                                              rounded_share(standards.bandwidth_tolerance)),
+                                              rounded_time(verify_settings.latency_tolerance),
+                                              rounded_percent(verify_settings.bandwidth_tolerance)),
                                   expected.inputs())}
       .html();
 }

@@ -1,6 +1,7 @@
 #include "tools/verify/paths.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -15,7 +16,7 @@ constexpr std::size_t most_partners = 64;
 
 // How little a partner leg masks this leg's own rate and loss. Higher is better.
 auto clarity(const Leg& leg, const Leg& partner) {
-  const bool usable = partner.loss() < 1 && !partner.blind_to(Quantity::loss);
+  const bool usable = partner.loss() < 1 && !partner.skip_reason(Quantity::loss);
   return std::tuple(usable, std::min(leg.expected_rate(), partner.expected_rate()), -partner.loss());
 }
 
@@ -40,32 +41,32 @@ bool is_cleared(const Leg* leg, const Check& failure, const std::map<const Leg*,
 
 }  // namespace
 
-Paths::Paths(const Topology& topology, std::vector<EndId> ends, const Terms& terms,
+Paths::Paths(const Topology& topology, std::vector<EndId> ends, const TestContext& context,
              const std::set<std::uint32_t>* only)
-    : legs_(Leg::all_of(topology)), ends_(std::move(ends)), terms_(terms), only_(only) {
+    : legs_(Leg::all_of(topology)), ends_(std::move(ends)), context_(context), only_(only) {
   std::map<std::string, std::vector<std::uint32_t>> lans;
   for (std::uint32_t index = 0; index < legs_.size(); ++index) {
     const Link& link = topology.links[index / 2];
     if (link.in_lan && index % 2 == 0) lans[link.name].push_back(index);
     if (!link.in_lan && (only == nullptr || only->contains(index)))
-      subject_for({index, index}).thorough = true;
+      test_path_for({index, index}).thorough = true;
   }
   for (const auto& [name, up_legs] : lans) add_lan(up_legs);
 }
 
-Subject& Paths::subject_for(LegPair legs) {
-  Subject*& subject = by_legs_[legs];
-  if (subject != nullptr) return *subject;
+TestPath& Paths::test_path_for(LegPair legs) {
+  TestPath*& test_path = by_legs_[legs];
+  if (test_path != nullptr) return *test_path;
   const auto [first, last] = legs;
-  subject = &subjects_.emplace_back(
+  test_path = &test_paths_.emplace_back(
       first == last ? std::vector{&legs_[first]} : std::vector{&legs_[first], &legs_[last]}, ends_[first],
-      ends_[last ^ 1U], terms_);
-  subject->thorough = false;
+      ends_[last ^ 1U], context_);
+  test_path->thorough = false;
   if (const auto back = by_legs_.find({last ^ 1U, first ^ 1U}); back != by_legs_.end()) {
-    subject->opposite = back->second;
-    back->second->opposite = subject;
+    test_path->opposite = back->second;
+    back->second->opposite = test_path;
   }
-  return *subject;
+  return *test_path;
 }
 
 void Paths::add_lan(std::span<const std::uint32_t> up_legs) {
@@ -74,16 +75,16 @@ void Paths::add_lan(std::span<const std::uint32_t> up_legs) {
         Verdict::skipped, "the LAN has no other member to probe it with"));
     return;
   }
-  const auto first = std::ssize(subjects_);
+  const auto first = std::ssize(test_paths_);
   for (std::size_t i = 0; i < up_legs.size(); ++i) {
     const LegPair next{up_legs[i], up_legs[(i + 1) % up_legs.size()] + 1};
     if (only_ == nullptr || only_->contains(next.first) || only_->contains(next.second))
-      subject_for(next).thorough = true;
+      test_path_for(next).thorough = true;
   }
   add_better_partners(up_legs);
   if (only_ == nullptr) add_other_pairs(up_legs);
-  for (Subject& subject : std::ranges::subrange(subjects_.begin() + first, subjects_.end()))
-    subject.neighbours = up_legs.size() - 1;
+  for (TestPath& test_path : std::ranges::subrange(test_paths_.begin() + first, test_paths_.end()))
+    test_path.neighbours = up_legs.size() - 1;
 }
 
 void Paths::add_better_partners(std::span<const std::uint32_t> up_legs) {
@@ -104,7 +105,7 @@ void Paths::add_better_partners(std::span<const std::uint32_t> up_legs) {
       };
       for (std::size_t step = 2; step < std::min(members, most_partners + 1); ++step) consider(partner(step));
       std::ranges::for_each(clearest[1 - side], consider);
-      subject_for(side == 0 ? LegPair{own, best} : LegPair{best, own}).thorough = true;
+      test_path_for(side == 0 ? LegPair{own, best} : LegPair{best, own}).thorough = true;
     }
   }
 }
@@ -115,18 +116,18 @@ void Paths::add_other_pairs(std::span<const std::uint32_t> up_legs) {
   const std::size_t members = up_legs.size();
   double turn = 0;
   for (std::size_t i = 0; i < members; ++i) {
-    const Subject& subject = subject_for({up_legs[i], up_legs[(i + 1) % members] + 1});
-    const double probes = subject.delays().jitter > 0 ? 20 / subject.delays().independence : 7;
-    turn = std::max(turn, probes * (subject.safe_interval() + subject.delays().spacing()) /
-                                  std::max(1 - subject.loss(), 0.1) +
-                              (subject.has_patterns() ? 0.05 + subject.delays().delay : 0));
+    const TestPath& test_path = test_path_for({up_legs[i], up_legs[(i + 1) % members] + 1});
+    const double probes = test_path.delays().jitter > 0 ? 20 / test_path.delays().independence : 7;
+    turn = std::max(turn, probes * (test_path.safe_interval() + test_path.delays().spacing()) /
+                                  std::max(1 - test_path.loss(), 0.1) +
+                              (test_path.has_patterns() ? 0.05 + test_path.delays().delay : 0));
   }
   const auto size = static_cast<double>(members);
   const auto turns =
-      static_cast<std::size_t>(std::min({terms_.budget / 4 / turn, most_pairs_in_a_lan / size, size - 2}));
+      static_cast<std::size_t>(std::min({context_.budget / 4 / turn, most_pairs_in_a_lan / size, size - 2}));
   // The reverse of the ring comes first, so that RTTs can be measured.
   for (std::size_t shift = members - 1; shift + turns >= members; --shift) {
-    for (std::size_t i = 0; i < members; ++i) subject_for({up_legs[i], up_legs[(i + shift) % members] + 1});
+    for (std::size_t i = 0; i < members; ++i) test_path_for({up_legs[i], up_legs[(i + shift) % members] + 1});
   }
   if (turns + 2 >= members) return;
   omissions_.push_back(Check{Quantity::connectivity, {legs_[up_legs[0]].direction.name().link, "", ""}}.with(
@@ -134,51 +135,51 @@ void Paths::add_other_pairs(std::span<const std::uint32_t> up_legs) {
                                     members * (turns + 1), members * (members - 1))));
 }
 
-std::vector<Subject*> Paths::all() {
-  std::vector<Subject*> chosen;
-  chosen.reserve(subjects_.size());
-  for (Subject& subject : subjects_) chosen.push_back(&subject);
+std::vector<TestPath*> Paths::all() {
+  std::vector<TestPath*> chosen;
+  chosen.reserve(test_paths_.size());
+  for (TestPath& test_path : test_paths_) chosen.push_back(&test_path);
   return chosen;
 }
 
-std::vector<Subject*> Paths::thorough() {
-  std::vector<Subject*> chosen = all();
-  std::erase_if(chosen, [](const Subject* subject) { return !subject->thorough; });
+std::vector<TestPath*> Paths::thorough() {
+  std::vector<TestPath*> chosen = all();
+  std::erase_if(chosen, [](const TestPath* test_path) { return !test_path->thorough; });
   return chosen;
 }
 
 void Paths::cover_live_legs() {
   std::set<const Leg*> covered;
-  for (const Subject* const subject : thorough()) {
-    if (subject->carries()) covered.insert(subject->legs().begin(), subject->legs().end());
+  for (const TestPath* const test_path : thorough()) {
+    if (test_path->carries()) covered.insert(test_path->legs().begin(), test_path->legs().end());
   }
-  for (Subject& subject : subjects_) {
-    if (!subject.carries() ||
-        std::ranges::all_of(subject.legs(), [&](const Leg* leg) { return covered.contains(leg); }))
+  for (TestPath& test_path : test_paths_) {
+    if (!test_path.carries() ||
+        std::ranges::all_of(test_path.legs(), [&](const Leg* leg) { return covered.contains(leg); }))
       continue;
-    subject.thorough = true;
-    covered.insert(subject.legs().begin(), subject.legs().end());
+    test_path.thorough = true;
+    covered.insert(test_path.legs().begin(), test_path.legs().end());
   }
 }
 
 std::map<const Leg*, double> Paths::cleared(Quantity quantity) const {
   std::map<const Leg*, double> legs;
-  for (const Subject& subject : subjects_) {
-    if (!subject.on_lan() || !subject.has(quantity, Verdict::pass) || subject.loss() == 1) continue;
-    for (const Leg* const leg : subject.legs())
-      legs[leg] = std::max(legs[leg], subject.result(quantity)->expected.value_or(0));
+  for (const TestPath& test_path : test_paths_) {
+    if (!test_path.on_lan() || !test_path.has(quantity, Verdict::pass) || test_path.loss() == 1) continue;
+    for (const Leg* const leg : test_path.legs())
+      legs[leg] = std::max(legs[leg], test_path.result(quantity)->expected.value_or(0));
   }
   return legs;
 }
 
-std::vector<Subject*> Paths::follow_ups(Quantity quantity) {
+std::vector<TestPath*> Paths::follow_ups(Quantity quantity) {
   const std::map<const Leg*, double> good = cleared(quantity);
   std::map<std::pair<std::string_view, std::uint32_t>, std::vector<const Leg*>> good_by_side;  // of each LAN
   for (const auto& [leg, value] : good)
     good_by_side[{leg->direction.link().name, leg->index % 2}].push_back(leg);
-  std::vector<Subject*> more;
+  std::vector<TestPath*> more;
   std::map<const Leg*, int> uses;
-  for (const Subject* const failed : all()) {
+  for (const TestPath* const failed : all()) {
     if (!failed->on_lan() || !failed->has(quantity, Verdict::fail)) continue;
     const auto is_good = [&](const Leg* leg) { return is_cleared(leg, *failed->result(quantity), good); };
     if (std::ranges::any_of(failed->legs(), is_good)) continue;
@@ -201,7 +202,7 @@ std::vector<Subject*> Paths::follow_ups(Quantity quantity) {
       }
       if (best == nullptr || uses[leg]++ != 0) continue;
       ++uses[best];
-      more.push_back(&subject_for(pair_with(best)));
+      more.push_back(&test_path_for(pair_with(best)));
     }
   }
   return more;
@@ -210,19 +211,19 @@ std::vector<Subject*> Paths::follow_ups(Quantity quantity) {
 void Paths::trace_failures(Quantity quantity) {
   std::set<Leg*> sound;
   const std::map<const Leg*, double> good = cleared(quantity);
-  for (Subject& subject : subjects_) {
-    for (Check& check : subject.checks) {
-      if (!subject.on_lan() || check.quantity != quantity || check.verdict != Verdict::fail ||
+  for (TestPath& test_path : test_paths_) {
+    for (Check& check : test_path.checks) {
+      if (!test_path.on_lan() || check.quantity != quantity || check.verdict != Verdict::fail ||
           check.aspect == Aspect::round_trip)
         continue;
-      const Leg* const up = subject.legs()[0];
-      const Leg* const down = subject.legs()[1];
+      const Leg* const up = test_path.legs()[0];
+      const Leg* const down = test_path.legs()[1];
       if (quantity == Quantity::queue) {
-        check.leg = subject.narrowest().direction.name();
+        check.leg = test_path.bottleneck().direction.name();
       } else if (is_cleared(up, check, good) != is_cleared(down, check, good)) {
         check.leg = (is_cleared(up, check, good) ? down : up)->direction.name();
         if (quantity == Quantity::bandwidth)
-          sound.insert(subject.legs()[is_cleared(up, check, good) ? 0 : 1]);
+          sound.insert(test_path.legs()[is_cleared(up, check, good) ? 0 : 1]);
       }
     }
   }
@@ -231,8 +232,8 @@ void Paths::trace_failures(Quantity quantity) {
 
 std::vector<Check> Paths::checks() const {
   std::vector<Check> all;
-  for (const auto& [legs, subject] : by_legs_) {
-    const auto first = all.insert(all.end(), subject->checks.begin(), subject->checks.end());
+  for (const auto& [legs, test_path] : by_legs_) {
+    const auto first = all.insert(all.end(), test_path->checks.begin(), test_path->checks.end());
     std::stable_sort(first, all.end(),
                      [](const Check& a, const Check& b) { return a.quantity < b.quantity; });
   }

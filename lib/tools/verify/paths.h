@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-#include "tools/verify/subject.h"
+#include "tools/verify/test_path.h"
 
 namespace linksmith::verify {
 
@@ -16,17 +16,17 @@ class Paths : Immovable {
  public:
   // `ends` comes from match_ends(). If `only` is not null, only paths that cross those directions are chosen.
   // The topology and the context must outlive this object.
-  Paths(const Topology& topology, std::vector<EndId> ends, const Terms& terms,
+  Paths(const Topology& topology, std::vector<EndId> ends, const TestContext& context,
         const std::set<std::uint32_t>* only);
 
-  std::vector<Subject*> all();
-  std::vector<Subject*> thorough();
+  std::vector<TestPath*> all();
+  std::vector<TestPath*> thorough();
   const std::vector<Leg>& legs() const noexcept { return legs_; }
 
   // Call after the connectivity check. Ensures that every working leg is on a working, `thorough` path.
   void cover_live_legs();
   // Returns more LAN pairs to test, to find which leg of a failed path is at fault.
-  std::vector<Subject*> follow_ups(Quantity quantity);
+  std::vector<TestPath*> follow_ups(Quantity quantity);
   // Records the faulty leg in each LAN failure, where the results of other pairs single it out.
   void trace_failures(Quantity quantity);
 
@@ -36,7 +36,7 @@ class Paths : Immovable {
  private:
   using LegPair = std::pair<std::uint32_t, std::uint32_t>;  // up leg, down leg; or a direction twice
 
-  Subject& subject_for(LegPair legs);
+  TestPath& test_path_for(LegPair legs);
   void add_lan(std::span<const std::uint32_t> up_legs);
   void add_better_partners(std::span<const std::uint32_t> up_legs);
   void add_other_pairs(std::span<const std::uint32_t> up_legs);
@@ -45,10 +45,10 @@ class Paths : Immovable {
 
   std::vector<Leg> legs_;
   std::vector<EndId> ends_;
-  const Terms& terms_;
+  const TestContext& context_;
   const std::set<std::uint32_t>* only_;
-  std::deque<Subject> subjects_;
-  std::map<LegPair, Subject*> by_legs_;
+  std::deque<TestPath> test_paths_;
+  std::map<LegPair, TestPath*> by_legs_;
   std::vector<Check> omissions_;
 };
 

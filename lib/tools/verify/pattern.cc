@@ -2,11 +2,12 @@
 // probes at their positions? This check's probes are the first on the path, so they take the positions from 1
 // on.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include <fmt/format.h>
 #include "core/units.h"
 #include "tools/verify/trial.h"
 
@@ -16,7 +17,7 @@ namespace {
 constexpr double most_positions = 4e6;
 
 // What the patterns should do to one probe.
-struct Fate {
+struct ExpectedOutcome {
   bool hit = false;
   bool lost = false;
   bool unknown = false;  // the bit error is in a part that the receiver may not check
@@ -26,9 +27,9 @@ struct Fate {
 };
 
 // Predicts the outcome of each position in turn, for all patterns except loss patterns.
-class Oracle {
+class PatternPredictor {
  public:
-  Oracle(const Leg& leg, std::uint32_t length, bool sees_whole_frame)
+  PatternPredictor(const Leg& leg, std::uint32_t length, bool sees_whole_frame)
       : length_(length), sees_whole_frame_(sees_whole_frame) {
     for (const PatternUse& use : leg.shaping().patterns) {
       if (shows_on_probes(use) && use.effect() != Effect::loss)
@@ -36,29 +37,29 @@ class Oracle {
     }
   }
 
-  Fate at(std::uint64_t position) {
-    Fate fate;
+  ExpectedOutcome at(std::uint64_t position) {
+    ExpectedOutcome outcome;
     for (auto& [use, cursor] : cursors_) {
-      fate.hit = fate.hit || cursor.hit() == position;
+      outcome.hit = outcome.hit || cursor.hit() == position;
       if (use->effect() == Effect::delay) {
-        if (const std::uint64_t level = cursor.level_at(position); level != own_value) fate.delay = level;
+        if (const std::uint64_t level = cursor.level_at(position); level != own_value) outcome.delay = level;
         continue;
       }
       for (; cursor.hit() == position; cursor.advance()) {
-        if (use->effect() == Effect::duplicate) fate.copied = true;
-        if (use->effect() == Effect::reorder) fate.followers = cursor.value();
+        if (use->effect() == Effect::duplicate) outcome.copied = true;
+        if (use->effect() == Effect::reorder) outcome.followers = cursor.value();
         if (use->effect() == Effect::bit_error)
-          damage(cursor.value() / 8 + (use->payload ? probe_headers_size : 0), fate);
+          damage(cursor.value() / 8 + (use->payload ? probe_headers_size : 0), outcome);
       }
     }
-    return fate;
+    return outcome;
   }
 
  private:
-  void damage(std::uint64_t byte, Fate& fate) const {
+  void damage(std::uint64_t byte, ExpectedOutcome& outcome) const {
     // A second bit flip may undo the first, and a duplicate is not corrupted.
-    fate.unknown = fate.unknown || fate.lost || (byte < probe_headers_size && !sees_whole_frame_);
-    fate.lost = fate.lost || byte < length_;
+    outcome.unknown = outcome.unknown || outcome.lost || (byte < probe_headers_size && !sees_whole_frame_);
+    outcome.lost = outcome.lost || byte < length_;
   }
 
   std::vector<std::pair<const PatternUse*, PatternCursor>> cursors_;
@@ -95,8 +96,8 @@ using Deviations = std::map<std::uint64_t, Deviation>;  // by position
 
 class PatternTrial final : public Trial {
  public:
-  explicit PatternTrial(Subject& subject) : subject_(subject), first_(*subject.legs()[0]) {
-    for (const Leg* const leg : subject.legs()) {
+  explicit PatternTrial(TestPath& test_path) : test_path_(test_path), first_(*test_path.legs()[0]) {
+    for (const Leg* const leg : test_path.legs()) {
       for (const PatternUse& use : leg->shaping().patterns) {
         if (shows_on_probes(use)) survey(use, leg == &first_);
         delays_are_end_to_end_ = delays_are_end_to_end_ || (use.effect() == Effect::delay && use.end_to_end);
@@ -104,48 +105,49 @@ class PatternTrial final : public Trial {
     }
   }
 
-  std::optional<Check> foregone() override {
+  std::optional<Check> check_without_probes() override {
     const auto skipped = [&](const std::string& why) {
-      return subject_.check(Quantity::pattern).with(Verdict::skipped, why);
+      return test_path_.check(Quantity::pattern).with(Verdict::skipped, why);
     };
-    if (subject_.exempt()) return skipped(probes_are_exempt);
+    if (test_path_.exempt()) return skipped(probes_are_exempt);
     if (wanted_ == 0 || on_second_leg_)
       return skipped("verify has no expectation for patterns that probes cannot show");
     if (farthest_ == 0) return std::nullopt;
     if (first_.shaping().jitter_reorders)
       return skipped("verify has no expectation for reordering among jitter that reorders");
-    const double holding = static_cast<double>(farthest_) * interval() / (1 - subject_.loss()) +
-                           subject_.delays().range() + longest_delay_;
+    const double holding = static_cast<double>(farthest_) * interval() / (1 - test_path_.loss()) +
+                           test_path_.delays().range() + longest_delay_;
     if (2 * holding > to_seconds(first_.shaping().reorder_timeout))
       return skipped("probes cannot follow each other closely enough to beat reorder_timeout");
     return std::nullopt;
   }
 
-  bool rewinds() const override { return !subject_.terms().foreign; }
+  bool rewinds() const override { return !test_path_.context().foreign; }
   bool can_repeat() const override { return rewinds(); }
 
   StreamPlan plan() override {
-    const double count = std::min({wanted_ + margin(), subject_.terms().budget / interval(), most_positions});
-    StreamPlan plan = subject_.stream(length_, count, interval());
+    const double count =
+        std::min({wanted_ + margin(), test_path_.context().budget / interval(), most_positions});
+    StreamPlan plan = test_path_.stream(length_, count, interval());
     plan.inspected = true;
     // A host buffers only a few packets while ARP resolves, so wait after the first probe.
     if (waits_for_arp())
       plan.opening = from_seconds(0.03 +
-                                  1.2 * (subject_.delays().at(1) + longest_delay_ +
-                                         (subject_.opposite != nullptr ? subject_.opposite->delays().at(1)
-                                                                       : subject_.delays().at(1))) +
-                                  4 * subject_.serialisation());
+                                  1.2 * (test_path_.delays().at(1) + longest_delay_ +
+                                         (test_path_.opposite != nullptr ? test_path_.opposite->delays().at(1)
+                                                                         : test_path_.delays().at(1))) +
+                                  4 * test_path_.serialisation());
     plan.timed = plan.one_way = has_delays_;
     plan.settle += from_seconds(first_.shaping().jitter_reorders ? longest_delay_ : 0);
     return plan;
   }
 
   Check judge(const StreamResult& result) override {
-    Check check = subject_.check(Quantity::pattern);
+    Check check = test_path_.check(Quantity::pattern);
     check.probes = result.arrived.size();
     // A socket counts a corrupt datagram as a drop of its own, which looks like an overrun.
     if (result.overrun && !damages_) return check.with(Verdict::inconclusive, tester_overran);
-    if (!result.heard && subject_.tally().free > 0)
+    if (!result.heard && test_path_.loss_counts().free > 0)
       return check.with(Verdict::inconclusive, "no probe arrived");
     const auto judged =
         static_cast<std::uint64_t>(std::max(static_cast<double>(check.probes) - margin(), 0.0));
@@ -198,101 +200,106 @@ class PatternTrial final : public Trial {
     if (use.effect() != Effect::bit_error) return;
     damages_ = true;
     const std::uint64_t reach = pattern.largest_value() / 8 + 1 + (use.payload ? probe_headers_size : 0);
-    length_ = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(reach, length_, subject_.longest_probe()));
+    length_ =
+        static_cast<std::uint32_t>(std::clamp<std::uint64_t>(reach, length_, test_path_.longest_probe()));
   }
 
-  bool waits_for_arp() const { return subject_.terms().foreign && subject_.terms().has_hosts; }
+  bool waits_for_arp() const { return test_path_.context().foreign && test_path_.context().has_hosts; }
 
   // Extra probes at the end, because reordering may hold the last ones for successors that never come.
-  double margin() const { return std::ceil(2 * static_cast<double>(farthest_) / (1 - subject_.loss())); }
+  double margin() const { return std::ceil(2 * static_cast<double>(farthest_) / (1 - test_path_.loss())); }
 
   // Space the probes out, because a long delay masks a shorter one right behind it.
   double interval() const {
-    return std::max(
-        subject_.safe_interval(length_) * (copies_ ? 2 : 1),
-        farthest_ != 0 ? 0 : std::min(longest_delay_, std::min(2.0, subject_.terms().budget / 2) / wanted_));
+    return std::max(test_path_.safe_interval(length_) * (copies_ ? 2 : 1),
+                    farthest_ != 0
+                        ? 0
+                        : std::min(longest_delay_, std::min(2.0, test_path_.context().budget / 2) / wanted_));
   }
 
   Deviations compare(const StreamResult& result, std::uint64_t judged) {
-    Oracle oracle(first_, length_, !subject_.terms().has_hosts);
-    std::vector<Fate> fates(result.arrived.size());
+    PatternPredictor predictor(first_, length_, !test_path_.context().has_hosts);
+    std::vector<ExpectedOutcome> outcomes(result.arrived.size());
     hits_.assign(judged, false);
-    for (std::size_t i = 0; i < fates.size(); ++i) {
-      Fate& fate = fates[i] = oracle.at(i + 1);
-      fate.unknown = fate.unknown || (fate.lost && fate.copied);
-      if (subject_.tally().marks[i]) fate = {.hit = true, .lost = true};
-      if (i < judged) hits_[i] = fate.hit;
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      ExpectedOutcome& outcome = outcomes[i] = predictor.at(i + 1);
+      outcome.unknown = outcome.unknown || (outcome.lost && outcome.copied);
+      if (test_path_.loss_counts().marks[i]) outcome = {.hit = true, .lost = true};
+      if (i < judged) hits_[i] = outcome.hit;
     }
     const Arrivals arrivals(result);
     Deviations found;
     for (std::size_t i = 0; i < judged; ++i) {
-      if (std::string what = mishap(fates, arrivals, i); !what.empty())
+      if (std::string what = mismatch_text(outcomes, arrivals, i); !what.empty())
         found[i + 1] = {Deviation::Kind::certain, std::move(what)};
     }
-    if (has_delays_) compare_delays(result, std::span(fates).first(judged), found);
+    if (has_delays_) compare_delays(result, std::span(outcomes).first(judged), found);
     return found;
   }
 
-  std::string mishap(std::span<const Fate> fates, const Arrivals& arrivals, std::size_t i) const {
-    const Fate& fate = fates[i];
+  std::string mismatch_text(std::span<const ExpectedOutcome> outcomes, const Arrivals& arrivals,
+                            std::size_t i) const {
+    const ExpectedOutcome& outcome = outcomes[i];
     const std::uint32_t copies = arrivals.copies[i];
-    if (fate.unknown || (copies == 0 && (fate.lost || subject_.loss() > 0))) return "";
-    if (fate.lost) return damages_ ? "arrived intact" : "arrived";
+    if (outcome.unknown || (copies == 0 && (outcome.lost || test_path_.loss() > 0))) return "";
+    if (outcome.lost) return damages_ ? "arrived intact" : "arrived";
     if (copies == 0) return "was lost";
-    if (copies > (fate.copied ? 2U : 1U)) return "was duplicated";
+    if (copies > (outcome.copied ? 2U : 1U)) return "was duplicated";
     // On a LAN, the second leg may lose one of the two copies.
-    if (fate.copied && copies == 1 && !(subject_.on_lan() && subject_.loss() > 0))
+    if (outcome.copied && copies == 1 && !(test_path_.on_lan() && test_path_.loss() > 0))
       return "was not duplicated";
-    if (farthest_ == 0 || (fate.copied && fate.followers != 0) || (i == 0 && waits_for_arp())) return "";
+    if (farthest_ == 0 || (outcome.copied && outcome.followers != 0) || (i == 0 && waits_for_arp()))
+      return "";
     const std::uint32_t overtaken = arrivals.overtaken_by[i];
     // The count is exact only if no nearby probe is itself reordered, corrupted or lost on a later leg.
-    const auto is_special = [](const Fate& other) {
+    const auto is_special = [](const ExpectedOutcome& other) {
       return other.followers != 0 || other.lost || other.unknown;
     };
     const std::size_t start = i - std::min<std::size_t>(i, 2 * farthest_);
     const bool alone =
         std::ranges::count_if(
-            fates.subspan(start, std::min(i - start + 2 * farthest_ + 1, fates.size() - start)),
+            outcomes.subspan(start, std::min(i - start + 2 * farthest_ + 1, outcomes.size() - start)),
             is_special) == 1 &&
-        subject_.loss() == 0;
-    if (fate.followers == 0 ? overtaken == 0
-        : alone             ? overtaken == fate.followers
-                            : overtaken != 0 || damages_ || subject_.on_lan())
+        test_path_.loss() == 0;
+    if (outcome.followers == 0 ? overtaken == 0
+        : alone                ? overtaken == outcome.followers
+                               : overtaken != 0 || damages_ || test_path_.on_lan())
       return "";
-    return fmt::format("came after {} later ones, not {}", overtaken, fate.followers);
+    return fmt::format("came after {} later ones, not {}", overtaken, outcome.followers);
   }
 
-  void compare_delays(const StreamResult& result, std::span<const Fate> fates, Deviations& found) const {
-    const double tolerance = subject_.terms().latency_tolerance + subject_.delays().range() +
-                             result.clock_error +
-                             subject_.serialisation(length_) * (copies_ || subject_.terms().foreign ? 1 : 0);
+  void compare_delays(const StreamResult& result, std::span<const ExpectedOutcome> outcomes,
+                      Deviations& found) const {
+    const double tolerance =
+        test_path_.context().latency_tolerance + test_path_.delays().range() + result.clock_error +
+        test_path_.serialisation(length_) * (copies_ || test_path_.context().foreign ? 1 : 0);
     // By leg: when the previous probe finished serialising, and when it left the leg.
-    std::vector<std::array<double, 2>> latest(subject_.legs().size());
+    std::vector<std::array<double, 2>> latest(test_path_.legs().size());
     for (const ProbeTimes& probe : result.times) {
-      if (probe.sequence >= fates.size()) break;
-      const Fate& fate = fates[probe.sequence];
+      if (probe.sequence >= outcomes.size()) break;
+      const ExpectedOutcome& outcome = outcomes[probe.sequence];
       const double sent = to_seconds(probe.sent - result.times.front().sent);
       double time = sent;
-      const bool is_whole = delays_are_end_to_end_ && fate.delay != own_value;
+      const bool is_whole = delays_are_end_to_end_ && outcome.delay != own_value;
       for (std::size_t i = 0; i < latest.size(); ++i) {
-        const Leg& leg = *subject_.legs()[i];
+        const Leg& leg = *test_path_.legs()[i];
         auto& [served, out] = latest[i];
         served = std::max(served, time) + (leg.serialises ? leg.bits_in(length_) / leg.rate : 0);
         const Duration own = is_whole ? Duration::zero() : leg.shaping().delay;
-        time = served + to_seconds(i == 0 && fate.delay != own_value ? Duration(fate.delay) : own);
+        time = served + to_seconds(i == 0 && outcome.delay != own_value ? Duration(outcome.delay) : own);
         if (!leg.shaping().jitter_reorders) time = out = std::max(out, time);
       }
       const double error = probe.transit() - (time - sent);
-      if (std::abs(error) <= tolerance || fate.followers != 0) continue;
+      if (std::abs(error) <= tolerance || outcome.followers != 0) continue;
       // The probe may have been held behind one that was corrupted, or lost later on the path.
       const bool masked = probe.sequence > 0 && !result.arrived[probe.sequence - 1];
       if (error > 0 && (masked || (probe.sequence == 0 && waits_for_arp()))) continue;
       using enum Deviation::Kind;
       found.try_emplace(
           probe.sequence + 1,
-          Deviation{error < 0       ? certain
-                    : probe.blurred ? unseen
-                                    : late,
+          Deviation{error < 0        ? certain
+                    : probe.in_pause ? unseen
+                                     : late,
                     fmt::format("took {}, not {}", rounded_time(probe.transit()), rounded_time(time - sent)),
                     error});
     }
@@ -310,15 +317,15 @@ class PatternTrial final : public Trial {
         deviation = before;
       } else if (deviation.kind == before.kind &&
                  (deviation.kind == Deviation::Kind::certain ||
-                  std::abs(deviation.lateness - before.lateness) <= 2 * subject_.terms().latency_tolerance +
-                                                                        subject_.delays().range() +
-                                                                        0.1 * before.lateness)) {
+                  std::abs(deviation.lateness - before.lateness) <=
+                      2 * test_path_.context().latency_tolerance + test_path_.delays().range() +
+                          0.1 * before.lateness)) {
         deviation.sightings += before.sightings;
       }
     }
   }
 
-  Subject& subject_;
+  TestPath& test_path_;
   const Leg& first_;
   double wanted_ = 0;
   std::uint64_t last_hit_ = 0;
@@ -336,8 +343,8 @@ class PatternTrial final : public Trial {
 
 }  // namespace
 
-std::unique_ptr<Trial> pattern_trial(Subject& subject) {
-  return subject.has_patterns() ? std::make_unique<PatternTrial>(subject) : nullptr;
+std::unique_ptr<Trial> pattern_trial(TestPath& test_path) {
+  return test_path.has_patterns() ? std::make_unique<PatternTrial>(test_path) : nullptr;
 }
 
 }  // namespace linksmith::verify

@@ -2,10 +2,11 @@
 // serialisation time is the number of frames ahead of it. Drop-tail keeps the queue full, and RED keeps it
 // near its thresholds.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
 #include "tools/verify/trial.h"
 
 namespace linksmith::verify {
@@ -20,19 +21,20 @@ bool has_red(const Leg& leg) { return leg.shaping().aqm.is("red") || leg.shaping
 // A stream that overloads the bottleneck leg, and the queueing delays of its last probes.
 class Overload {
  public:
-  Overload(const Subject& subject, double most_factor) : subject_(subject), leg(subject.narrowest()) {
-    const double seconds = subject.delays().jitter > 0 ? 10e-3 : 250e-6;
+  Overload(const TestPath& test_path, double most_factor)
+      : test_path_(test_path), leg(test_path.bottleneck()) {
+    const double seconds = test_path.delays().jitter > 0 ? 10e-3 : 250e-6;
     length = static_cast<std::uint32_t>(
-        std::clamp<double>(leg.expected_rate() * seconds / 8, shortest_probe, subject.longest_probe()));
+        std::clamp<double>(leg.expected_rate() * seconds / 8, shortest_probe, test_path.longest_probe()));
     while (in_bytes() && length > shortest_probe && leg.queue_frames(length) < 16) --length;
     per_probe = leg.bits_in(length) / leg.expected_rate();
     depth = leg.queue_frames(length);
-    factor = std::min(most_factor, subject.terms().stream_reach * per_probe * (1 - subject.loss()));
+    factor = std::min(most_factor, test_path.context().max_stream_pps * per_probe * (1 - test_path.loss()));
     // No queue may build up on the leg before the bottleneck.
-    const Leg& first = *subject.legs()[0];
+    const Leg& first = *test_path.legs()[0];
     if (&first != &leg)
       factor = std::min(
-          factor, 0.95 * (1 - subject.loss()) * per_probe * first.expected_rate() / first.bits_in(length));
+          factor, 0.95 * (1 - test_path.loss()) * per_probe * first.expected_rate() / first.bits_in(length));
   }
 
   bool in_bytes() const { return leg.direction.queue().unit != QueueSize::Unit::packets; }
@@ -51,34 +53,36 @@ class Overload {
 
   std::optional<std::string> obstacle() const {
     const auto has_bucket = [](const Leg* each) { return each->shaping().burst != 0; };
-    if (!subject_.terms().queues_given) return "a link map gives no queue's size or thresholds";
-    if (subject_.terms().foreign && !leg.shaping().queue && !has_red(leg)) return "the file gives no queue";
-    if (std::ranges::any_of(subject_.legs(), &Leg::rate_in_doubt)) return "the rate is not the one described";
-    if (subject_.stops_long_probes()) return "long probes do not arrive";
-    if (subject_.has(Quantity::jitter, Verdict::fail)) return "the jitter is not the one described";
-    if (subject_.has(Quantity::loss, Verdict::fail) &&
-        std::abs(*subject_.result(Quantity::loss)->measured - subject_.loss()) > 0.1)
+    if (!test_path_.context().queues_given) return "a link map gives no queue's size or thresholds";
+    if (test_path_.context().foreign && !leg.shaping().queue && !has_red(leg))
+      return "the file gives no queue";
+    if (std::ranges::any_of(test_path_.legs(), &Leg::rate_in_doubt))
+      return "the rate is not the one described";
+    if (test_path_.stops_long_probes()) return "long probes do not arrive";
+    if (test_path_.has(Quantity::jitter, Verdict::fail)) return "the jitter is not the one described";
+    if (test_path_.has(Quantity::loss, Verdict::fail) &&
+        std::abs(*test_path_.result(Quantity::loss)->measured - test_path_.loss()) > 0.1)
       return "the loss is not the one described";
-    if (subject_.on_lan() && std::ranges::any_of(subject_.legs(), has_bucket))
+    if (test_path_.on_lan() && std::ranges::any_of(test_path_.legs(), has_bucket))
       return "verify has no expectation for a LAN's queues behind a burst";
     const bool behind_up_leg =
-        &leg != subject_.legs()[0] && subject_.legs()[0]->expected_rate() < 2 * leg.expected_rate();
-    if (factor >= 1.4 && leg.expected_rate() <= subject_.terms().sure_rate) return std::nullopt;
+        &leg != test_path_.legs()[0] && test_path_.legs()[0]->expected_rate() < 2 * leg.expected_rate();
+    if (factor >= 1.4 && leg.expected_rate() <= test_path_.context().max_measurable_rate) return std::nullopt;
     return behind_up_leg ? "the sender's up leg is too slow to fill the queue of the down leg"
                          : "the rate is beyond the tester's reach for filling a queue";
   }
 
   StreamPlan stream(double arrivals) const {
-    const double survival = 1 - subject_.loss();
+    const double survival = 1 - test_path_.loss();
     const double interval = per_probe * survival / factor;
     const std::uint64_t count =
-        subject_.probes_to_spare(arrivals / survival, subject_.terms().budget / interval);
-    StreamPlan plan = subject_.stream(length, static_cast<double>(count), interval);
+        test_path_.probes_to_spare(arrivals / survival, test_path_.context().budget / interval);
+    StreamPlan plan = test_path_.stream(length, static_cast<double>(count), interval);
     plan.saturates = plan.timed = true;
     // Wait for RED's average to decay after earlier streams.
     if (has_red(leg))
       plan.start +=
-          from_seconds(std::min(3 / leg.shaping().aqm.weight * per_probe, subject_.terms().budget / 4));
+          from_seconds(std::min(3 / leg.shaping().aqm.weight * per_probe, test_path_.context().budget / 4));
     return plan;
   }
 
@@ -88,20 +92,20 @@ class Overload {
     std::vector<double> served{};       // how many probes left while each one was queued
     bool overflowed = false;
     bool sound = false;
-    bool telling = false;  // reliable enough to justify a failure
+    bool conclusive = false;  // reliable enough to justify a failure
   };
 
   Tail tail_of(const StreamResult& result, double arrivals) {
     Tail tail;
     if (result.times.empty()) return tail;
     const auto count = static_cast<double>(result.arrived.size());
-    const double size = std::min(arrivals / (1 - subject_.loss()), count);
+    const double size = std::min(arrivals / (1 - test_path_.loss()), count);
     // Take the minimum over all attempts, since the machine may have delayed the first probes of one.
     const ProbeTimes quickest = std::ranges::min(result.times, {}, &ProbeTimes::transit);
     lone_ = std::min(lone_, quickest.transit());
     knows_lone_ = knows_lone_ ||
-                  (!quickest.blurred && quickest.sequence < result.times.front().sequence + 2 * factor) ||
-                  subject_.delays().jitter > 0 || !leg.serialises;
+                  (!quickest.in_pause && quickest.sequence < result.times.front().sequence + 2 * factor) ||
+                  test_path_.delays().jitter > 0 || !leg.serialises;
     double arrived = 0;
     std::size_t ahead = 0;
     for (std::size_t i = 1; i < result.times.size(); ++i) {
@@ -109,25 +113,25 @@ class Overload {
       const ProbeTimes& before = result.times[i - 1];
       if (probe.sequence < count - size) continue;
       ++arrived;
-      if (probe.blurred) continue;
+      if (probe.in_pause) continue;
       tail.waits.push_back((probe.transit() - lone_) / per_probe);
       const Time queued = probe.received - from_seconds(probe.transit() - lone_);
       while (ahead < i && result.times[ahead].received < queued) ++ahead;
-      tail.served.push_back(static_cast<double>(i - ahead) / (1 - subject_.loss()));
+      tail.served.push_back(static_cast<double>(i - ahead) / (1 - test_path_.loss()));
       if (probe.sequence > before.sequence + 1 &&
-          to_seconds(probe.sent - before.sent) < 2.5 * per_probe + subject_.terms().latency_tolerance)
+          to_seconds(probe.sent - before.sent) < 2.5 * per_probe + test_path_.context().latency_tolerance)
         tail.after_drops.push_back(tail.waits.back());
     }
-    tail.overflowed = arrived < size * (1 - subject_.loss()) * (1 + 1 / factor) / 2;
-    const double offered = count * (1 - subject_.loss()) * per_probe / to_seconds(result.sending_time);
+    tail.overflowed = arrived < size * (1 - test_path_.loss()) * (1 + 1 / factor) / 2;
+    const double offered = count * (1 - test_path_.loss()) * per_probe / to_seconds(result.sending_time);
     tail.sound =
         !result.overrun && !result.held_back && offered > 1 + 0.7 * (factor - 1) && tail.waits.size() >= 3;
-    tail.telling = knows_lone_ && result.paused < 0.2;
+    tail.conclusive = knows_lone_ && result.paused < 0.2;
     return tail;
   }
 
  private:
-  const Subject& subject_;
+  const TestPath& test_path_;
   double lone_ = std::numeric_limits<double>::infinity();  // the delay of a probe that does not queue
   bool knows_lone_ = false;
 
@@ -143,13 +147,13 @@ constexpr const char* unsteady = "the probes could not be kept up steadily; the 
 
 class QueueTrial final : public Trial {
  public:
-  explicit QueueTrial(Subject& subject) : subject_(subject), load_(subject, 4) {}
+  explicit QueueTrial(TestPath& test_path) : test_path_(test_path), load_(test_path, 4) {}
 
-  std::optional<Check> foregone() override {
+  std::optional<Check> check_without_probes() override {
     if (const std::optional<std::string> obstacle = load_.obstacle())
       return blank().with(Verdict::skipped, *obstacle);
     const double needed = load_.seconds_for(load_.to_fill(load_.depth) + least_tail, load_.depth);
-    if (needed > subject_.terms().budget)
+    if (needed > test_path_.context().budget)
       return blank().with(Verdict::skipped, needs_budget("filling this queue", needed));
     // RED's average at the end of the shortest stream that fills the queue.
     const effects::Aqm& aqm = load_.leg.shaping().aqm;
@@ -163,8 +167,8 @@ class QueueTrial final : public Trial {
   }
 
   StreamPlan plan() override {
-    const double filling = load_.to_fill(aim_);
-    const double affordable = std::min(1.0, subject_.terms().budget / 2) / load_.per_probe * load_.factor;
+    const double filling = load_.to_fill(target_depth_);
+    const double affordable = std::min(1.0, test_path_.context().budget / 2) / load_.per_probe * load_.factor;
     const double arrivals =
         has_red(load_.leg)
             ? filling + least_tail
@@ -189,7 +193,7 @@ class QueueTrial final : public Trial {
     check.measured = frames * unit();
     if (std::abs(frames - load_.depth) <= tolerance()) return check.with(Verdict::pass);
     stretch_ = std::min(2 * stretch_, 4.0);
-    if (!tail.telling) return check.with(Verdict::inconclusive, unsteady);
+    if (!tail.conclusive) return check.with(Verdict::inconclusive, unsteady);
     // If a busy machine stalls the shaper, the waits grow although no more frames are queued.
     if (frames > load_.depth && median(tail.served) + 1 < load_.depth + tolerance() / 2)
       return check.with(Verdict::inconclusive, "the queue emptied more slowly than at the link's rate");
@@ -210,13 +214,13 @@ class QueueTrial final : public Trial {
 
   // In frames.
   double tolerance() const {
-    const Terms& terms = subject_.terms();
-    return 0.5 + terms.queue_tolerance * load_.depth +
-           (terms.latency_tolerance + subject_.delays().range()) / load_.per_probe;
+    const TestContext& context = test_path_.context();
+    return 0.5 + context.queue_tolerance * load_.depth +
+           (context.latency_tolerance + test_path_.delays().range()) / load_.per_probe;
   }
 
   Check blank() const {
-    Check check = subject_.check(Quantity::queue);
+    Check check = test_path_.check(Quantity::queue);
     check.expected = static_cast<double>(load_.leg.direction.queue().amount);
     // Only whole frames fit in the queue.
     check.tolerance = (tolerance() + (load_.in_bytes() ? 1 : 0)) * unit();
@@ -236,19 +240,19 @@ class QueueTrial final : public Trial {
   Check judge_room(const Check& check, double frames) {
     const bool deeper = frames > load_.depth + tolerance();
     const bool again = std::exchange(deeper_before_, deeper) && deeper;
-    const bool affordable =
-        load_.seconds_for(load_.to_fill(4 * aim_ + 16), 4 * aim_) < subject_.terms().budget &&
-        aim_ < 64 * load_.depth + 1000;
-    if (affordable) aim_ = 4 * aim_ + 16;
+    const bool affordable = load_.seconds_for(load_.to_fill(4 * target_depth_ + 16), 4 * target_depth_) <
+                                test_path_.context().budget &&
+                            target_depth_ < 64 * load_.depth + 1000;
+    if (affordable) target_depth_ = 4 * target_depth_ + 16;
     if (again && !affordable)
       return check.with(Verdict::fail, fmt::format("it held {:.0f} packets and was not full", frames));
     return check.with(Verdict::inconclusive,
                       "the probes did not fill the queue; is the rate higher than described?");
   }
 
-  Subject& subject_;
+  TestPath& test_path_;
   Overload load_;
-  double aim_ = load_.depth;
+  double target_depth_ = load_.depth;
   double stretch_ = 1;
   double tail_ = 0;
   std::optional<double> previous_;
@@ -257,18 +261,18 @@ class QueueTrial final : public Trial {
 
 class EarlyDropTrial final : public Trial {
  public:
-  explicit EarlyDropTrial(Subject& subject)
-      : subject_(subject), load_(subject, 2), aqm_(load_.leg.shaping().aqm) {}
+  explicit EarlyDropTrial(TestPath& test_path)
+      : test_path_(test_path), load_(test_path, 2), aqm_(load_.leg.shaping().aqm) {}
 
-  std::optional<Check> foregone() override {
-    if (subject_.exempt()) return blank().with(Verdict::skipped, probes_are_exempt);
+  std::optional<Check> check_without_probes() override {
+    if (test_path_.exempt()) return blank().with(Verdict::skipped, probes_are_exempt);
     if (const std::optional<std::string> obstacle = load_.obstacle())
       return blank().with(Verdict::skipped, *obstacle);
     if (top() + 2 + noise() > 0.8 * load_.depth)
       return blank().with(Verdict::skipped,
                           "RED's thresholds are too near the queue's size to tell it from drop-tail");
     const double needed = load_.seconds_for(arrivals(), std::min(load_.depth, arrivals() / 2));
-    if (needed > subject_.terms().budget)
+    if (needed > test_path_.context().budget)
       return blank().with(Verdict::skipped, needs_budget("letting RED settle", needed));
     return std::nullopt;
   }
@@ -284,7 +288,7 @@ class EarlyDropTrial final : public Trial {
     check.measured = std::round(frames);
     const bool high = frames > std::min(1.5 * top() + 2 + noise(), (top() + load_.depth) / 2);
     if (!high && frames >= load_.frames_in(aqm_.min) / 2 - 1 - noise()) return check.with(Verdict::pass);
-    if (!tail.telling) return check.with(Verdict::inconclusive, unsteady);
+    if (!tail.conclusive) return check.with(Verdict::inconclusive, unsteady);
     return check.with(std::exchange(was_high_, high) == high ? Verdict::fail : Verdict::inconclusive,
                       high
                           ? "under overload the queue stays above RED's thresholds, so it does not drop early"
@@ -295,18 +299,18 @@ class EarlyDropTrial final : public Trial {
   // Where RED's average settles, in frames, while half of the arrivals are dropped.
   double top() const { return load_.frames_in(aqm_.max) * (aqm_.is("gentle-red") ? 1.3 : 1); }
   double noise() const {
-    return (subject_.terms().latency_tolerance + subject_.delays().range()) / load_.per_probe;
+    return (test_path_.context().latency_tolerance + test_path_.delays().range()) / load_.per_probe;
   }
   double arrivals() const { return 2 * load_.to_fill(2 * top()) + std::max(8 / aqm_.weight, 400.0); }
 
   Check blank() const {
-    Check check = subject_.check(Quantity::queue);
+    Check check = test_path_.check(Quantity::queue);
     check.expected = std::round(top());
     check.aspect = Aspect::early_drop;
     return check;
   }
 
-  Subject& subject_;
+  TestPath& test_path_;
   Overload load_;
   const effects::Aqm& aqm_;
   std::optional<bool> was_high_;
@@ -314,13 +318,14 @@ class EarlyDropTrial final : public Trial {
 
 }  // namespace
 
-std::unique_ptr<Trial> queue_trial(Subject& subject) {
-  return std::isfinite(subject.narrowest().expected_rate()) ? std::make_unique<QueueTrial>(subject) : nullptr;
+std::unique_ptr<Trial> queue_trial(TestPath& test_path) {
+  return std::isfinite(test_path.bottleneck().expected_rate()) ? std::make_unique<QueueTrial>(test_path)
+                                                               : nullptr;
 }
 
-std::unique_ptr<Trial> early_drop_trial(Subject& subject) {
-  const Leg& leg = subject.narrowest();
-  return std::isfinite(leg.expected_rate()) && has_red(leg) ? std::make_unique<EarlyDropTrial>(subject)
+std::unique_ptr<Trial> early_drop_trial(TestPath& test_path) {
+  const Leg& leg = test_path.bottleneck();
+  return std::isfinite(leg.expected_rate()) && has_red(leg) ? std::make_unique<EarlyDropTrial>(test_path)
                                                             : nullptr;
 }
 

@@ -78,57 +78,58 @@ std::vector<Reachability::Hop> Reachability::hops_from(std::uint32_t host) const
 
 // A host that is visited twice is in a routing loop, and so keeps `no_route`.
 // NOLINTNEXTLINE(misc-no-recursion): once for each host
-const Prospect& Reachability::prospect_of(std::uint32_t host) {
-  if (visited_[host]) return prospects_[host];
+const ExpectedRoute& Reachability::expected_route_of(std::uint32_t host) {
+  if (visited_[host]) return expected_routes_[host];
   visited_[host] = true;
   const Attachment& target = layout_.attachments[target_];
-  std::optional<Prospect> worst;
+  std::optional<ExpectedRoute> worst;
   for (const auto& [out, in] : hops_from(host)) {
     const Attachment& next = layout_.attachments[in];
-    const Prospect& further = prospect_of(next.node);
+    const ExpectedRoute& further = expected_route_of(next.node);
     const bool barred = next.outside && next.node != target.node;
-    Prospect own{barred ? Prospect::Kind::no_route : further.kind,
-                 further.survival,
-                 further.seconds,
-                 {layout_.attachments[out].direction},
-                 next.node};
+    ExpectedRoute own{barred ? ExpectedRoute::Kind::no_route : further.kind,
+                      further.survival,
+                      further.seconds,
+                      {layout_.attachments[out].direction},
+                      next.node};
     if (topology_.links[next.direction / 2].in_lan) own.legs.push_back(next.direction + 1);
     for (const std::uint32_t index : own.legs) {
       const Leg& leg = legs_[index];
       own.survival *= 1 - leg.loss();
       own.seconds +=
           to_seconds(leg.shaping().delay) + 4 * leg.jitter() + leg.bits_in(shortest_probe) / leg.rate;
-      if (doubtful_[index]) own.kind = std::min(own.kind, Prospect::Kind::unsure);
+      if (doubtful_[index]) own.kind = std::min(own.kind, ExpectedRoute::Kind::unsure);
     }
     if (!worst) worst = own;
-    if (worst->kind != own.kind) worst->kind = Prospect::Kind::unsure;
+    if (worst->kind != own.kind) worst->kind = ExpectedRoute::Kind::unsure;
     worst->survival = std::min(worst->survival, own.survival);
     worst->seconds = std::max(worst->seconds, own.seconds);
   }
-  return prospects_[host] = worst.value_or(Prospect{});
+  return expected_routes_[host] = worst.value_or(ExpectedRoute{});
 }
 
-std::vector<Prospect> Reachability::towards(std::uint32_t attachment) {
+std::vector<ExpectedRoute> Reachability::towards(std::uint32_t attachment) {
   const Attachment& target = layout_.attachments[target_ = attachment];
   find_costs(target.network);
-  prospects_.assign(layout_.hosts.size(), {});
+  expected_routes_.assign(layout_.hosts.size(), {});
   visited_.assign(layout_.hosts.size(), false);
-  prospects_[target.node].kind = Prospect::Kind::sure;
+  expected_routes_[target.node].kind = ExpectedRoute::Kind::sure;
   visited_[target.node] = true;
   // Visit the nearest hosts first, or the recursion would overflow the stack on a long chain of routers.
-  std::vector<std::uint32_t> order(prospects_.size());
+  std::vector<std::uint32_t> order(expected_routes_.size());
   std::iota(order.begin(), order.end(), 0U);
   std::ranges::stable_sort(order, {}, [&](std::uint32_t host) { return host_costs_[host]; });
-  for (const std::uint32_t host : order) prospect_of(host);
+  for (const std::uint32_t host : order) expected_route_of(host);
   // A NAT answers for its own inner addresses too.
   const bool is_nat = std::ranges::any_of(layout_.hosts[target.node].attachments, [&](std::uint32_t index) {
     return layout_.attachments[index].outside;
   });
-  for (std::uint32_t host = 0; host < prospects_.size(); ++host) {
-    if (host_costs_[host] == unbounded && !is_nat && prospects_[host].kind == Prospect::Kind::no_route)
-      prospects_[host].kind = Prospect::Kind::forbidden;
+  for (std::uint32_t host = 0; host < expected_routes_.size(); ++host) {
+    if (host_costs_[host] == unbounded && !is_nat &&
+        expected_routes_[host].kind == ExpectedRoute::Kind::no_route)
+      expected_routes_[host].kind = ExpectedRoute::Kind::forbidden;
   }
-  return std::move(prospects_);
+  return std::move(expected_routes_);
 }
 
 }  // namespace linksmith::verify

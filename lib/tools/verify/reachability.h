@@ -10,7 +10,7 @@
 namespace linksmith::verify {
 
 // What should happen to a probe from one host. With equal-cost routes, this is the worst case.
-struct Prospect {
+struct ExpectedRoute {
   enum class Kind : std::uint8_t {
     forbidden,  // no routing could deliver the probe
     no_route,   // the topology gives the host no route
@@ -34,7 +34,7 @@ class Reachability {
                const std::vector<bool>& doubtful, bool dynamic);
 
   // Returns each host's expected route to the attachment's address.
-  std::vector<Prospect> towards(std::uint32_t attachment);
+  std::vector<ExpectedRoute> towards(std::uint32_t attachment);
 
  private:
   // The attachment by which a probe leaves a host, and the one by which it enters the next host.
@@ -43,7 +43,7 @@ class Reachability {
   std::uint64_t cost_of_leaving(std::uint32_t attachment) const;
   void find_costs(std::uint32_t network);
   std::vector<Hop> hops_from(std::uint32_t host) const;
-  const Prospect& prospect_of(std::uint32_t host);
+  const ExpectedRoute& expected_route_of(std::uint32_t host);
 
   const Topology& topology_;
   const Layout& layout_;
@@ -55,7 +55,7 @@ class Reachability {
   std::vector<std::uint64_t> host_costs_;
   std::vector<std::uint64_t> network_costs_;
   std::vector<std::vector<std::uint32_t>> gateways_;  // by network: attachments of lowest-cost hosts
-  std::vector<Prospect> prospects_;
+  std::vector<ExpectedRoute> expected_routes_;
   std::vector<bool> visited_;
 };
 

@@ -16,13 +16,13 @@ struct Phase {
   enum class Needs : std::uint8_t { nothing, legs, legs_and_foreign_hosts };
 
   Quantity quantity;
-  std::unique_ptr<Trial> (*begin)(Subject&);
+  std::unique_ptr<Trial> (*begin)(TestPath&);
   double load;  // the fraction of the tester's packet rate that the parallel streams may use
   Needs needs;
 };
 
 // Adds a check to each path to which the phase's trial applies.
-void run_phase(const Phase& phase, std::span<Subject* const> subjects, ProbeNetwork& network,
+void run_phase(const Phase& phase, std::span<TestPath* const> test_paths, ProbeNetwork& network,
                const Progress& progress);
 
 }  // namespace linksmith::verify

@@ -11,6 +11,6 @@ namespace linksmith::verify {
 // doubtful leg cannot fail.
 std::vector<Check> check_routes(const Topology& expected, std::span<const EndId> ends,
                                 const std::vector<Leg>& legs, const std::vector<bool>& doubtful,
-                                const Terms& terms, ProbeNetwork& network, const Progress& progress);
+                                const TestContext& context, ProbeNetwork& network, const Progress& progress);
 
 }  // namespace linksmith::verify

@@ -1,18 +1,19 @@
 #include "tools/verify/session.h"
 
 #include <fmt/format.h>
+
 #include "core/machine.h"
 #include "core/spelling.h"
 #include "report/console.h"
 
 namespace linksmith::verify {
 
-Session::Session(Mode mode, const Standards& standards, const Topology& expected,
+Session::Session(Mode mode, const VerifySettings& verify_settings, const Topology& expected,
                  std::optional<Topology> actual, const ReportFiles& files)
-    : expectation_(expected), result_{mode, standards, expected, std::move(actual)} {
-  result_.checks = expectation_.objections();
+    : expectation_(expected), result_{mode, verify_settings, expected, std::move(actual)} {
+  result_.checks = expectation_.reader_checks();
   const auto is_later = [](const ScheduledChange& event) { return event.at > Duration::zero(); };
-  if (!result_.standards.whole_schedule && std::ranges::any_of(expected.events, is_later)) {
+  if (!result_.verify_settings.whole_schedule && std::ranges::any_of(expected.events, is_later)) {
     result_.warnings.push_back(fmt::format(
         "{}: its events were left out, so the network was measured as it starts{}",
         expected.source->path.string(), mode == Mode::external ? "" : "; --check-schedule checks them too"));
@@ -32,7 +33,7 @@ void Session::measure(ProbeNetwork& network) {
                             name_of(quantity, quantity_names), count, count == 1 ? "" : "s",
                             attempt == 1 ? "" : fmt::format(", attempt {}", attempt)));
   };
-  result_.checks = verify(expectation_, network, result_.standards, show, &result_.built());
+  result_.checks = verify(expectation_, network, result_.verify_settings, show, &result_.built());
   result_.duration = machine_time() - started;
 }
 

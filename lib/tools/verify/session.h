@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+
 #include "core/files/output_file.h"
 #include "tools/verify/verification.h"
 #include "tools/verify/verifier.h"
@@ -17,11 +18,11 @@ struct ReportFiles {
 class Session {
  public:
   // Runs the second reader and opens the report files, so that errors show before anything is measured.
-  Session(Mode mode, const Standards& standards, const Topology& expected, std::optional<Topology> actual,
-          const ReportFiles& files);
+  Session(Mode mode, const VerifySettings& verify_settings, const Topology& expected,
+          std::optional<Topology> actual, const ReportFiles& files);
 
   // False if the two readers disagree, so that there is no point in measuring.
-  bool stands() const { return expectation_.stands(); }
+  bool readers_agree() const { return expectation_.readers_agree(); }
   // Shows progress if there is a terminal.
   void measure(ProbeNetwork& network);
   Verification& result() noexcept { return result_; }

@@ -1,7 +1,7 @@
 // A trial tests one quantity on one path, with as many streams as it needs.
 //
-// A busy machine can spoil a measurement, but does not spoil two in the same way. So a trial fails only when
-// two attempts agree on a wrong value, and is inconclusive when it runs out of attempts.
+// A busy machine can invalidate a measurement, but does not invalidate two in the same way. So a trial fails
+// only when two attempts agree on a wrong value, and is inconclusive when it runs out of attempts.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/immovable.h"
-#include "tools/verify/subject.h"
+#include "tools/verify/test_path.h"
 
 namespace linksmith::verify {
 
@@ -18,7 +18,7 @@ class Trial : Immovable {
   virtual ~Trial() = default;
 
   // Returns the check if it needs no probes: it cannot be made, or earlier probes have already decided it.
-  virtual std::optional<Check> foregone() { return std::nullopt; }
+  virtual std::optional<Check> check_without_probes() { return std::nullopt; }
   // Whether the network must be rewound before each stream, so that pattern positions start at 1.
   virtual bool rewinds() const { return false; }
   virtual StreamPlan plan() = 0;
@@ -33,14 +33,14 @@ class Trial : Immovable {
 
 // Listed in the order in which they must run: each relies on what earlier trials measured on the path. A
 // function returns null if its trial does not apply to the path.
-std::unique_ptr<Trial> pattern_trial(Subject& subject);
-std::unique_ptr<Trial> connectivity_trial(Subject& subject);
-std::unique_ptr<Trial> bandwidth_trial(Subject& subject);
-std::unique_ptr<Trial> latency_trial(Subject& subject);
-std::unique_ptr<Trial> jitter_trial(Subject& subject);
-std::unique_ptr<Trial> loss_trial(Subject& subject);
-std::unique_ptr<Trial> queue_trial(Subject& subject);
-std::unique_ptr<Trial> early_drop_trial(Subject& subject);
+std::unique_ptr<Trial> pattern_trial(TestPath& test_path);
+std::unique_ptr<Trial> connectivity_trial(TestPath& test_path);
+std::unique_ptr<Trial> bandwidth_trial(TestPath& test_path);
+std::unique_ptr<Trial> latency_trial(TestPath& test_path);
+std::unique_ptr<Trial> jitter_trial(TestPath& test_path);
+std::unique_ptr<Trial> loss_trial(TestPath& test_path);
+std::unique_ptr<Trial> queue_trial(TestPath& test_path);
+std::unique_ptr<Trial> early_drop_trial(TestPath& test_path);
 
 // The reason text for a check that is skipped because `what` would take `seconds`, which is over the budget.
 std::string needs_budget(std::string_view what, double seconds);

@@ -1,10 +1,11 @@
 #include "tools/verify/unmeasured.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "link/effects/descriptor.h"
-#include "tools/verify/blind_spots.h"
+#include "tools/verify/unmodelled_effects.h"
 
 namespace linksmith::verify {
 namespace {
@@ -24,29 +25,29 @@ bool pattern_states(const PatternUse& use, Quantity quantity) {
 }
 
 // Whether the file states the quantity: in keys, a rule, a trigger, or a pattern that was not verified.
-bool states(const Subject& subject, Quantity quantity) {
+bool states(const TestPath& test_path, Quantity quantity) {
   bool found = false;
-  for (const Leg* const leg : subject.legs()) {
+  for (const Leg* const leg : test_path.legs()) {
     for_each_set_of_keys(leg->shaping(),
                          [&](const Conditions& keys) { found = found || keys_state(keys, quantity); });
     for (const PatternUse* const use : leg->shaping().all_patterns()) {
-      const bool is_covered = shows_on_probes(*use) && subject.has(Quantity::pattern, Verdict::pass);
+      const bool is_covered = shows_on_probes(*use) && test_path.has(Quantity::pattern, Verdict::pass);
       found = found || (pattern_states(*use, quantity) && !is_covered);
     }
   }
   return found;
 }
 
-void note_mtu(Subject& subject) {
+void note_mtu(TestPath& test_path) {
   std::uint32_t mtu = std::numeric_limits<std::uint32_t>::max();
   bool is_stated = false;
-  for (const Leg* const leg : subject.legs()) {
+  for (const Leg* const leg : test_path.legs()) {
     mtu = std::min(mtu, leg->shaping().mtu.value_or(default_mtu));
     is_stated = is_stated || leg->shaping().mtu;
   }
-  if (!is_stated || subject.longest_planned >= mtu + ethernet_header_size) return;
-  Check& check = subject.checks.emplace_back(
-      subject.check(Quantity::connectivity)
+  if (!is_stated || test_path.longest_planned >= mtu + ethernet_header_size) return;
+  Check& check = test_path.checks.emplace_back(
+      test_path.check(Quantity::connectivity)
           .with(Verdict::skipped, fmt::format("no probe of {} bytes was sent", mtu)));
   check.aspect = Aspect::mtu;
   check.leaves_unmeasured = true;
@@ -54,15 +55,16 @@ void note_mtu(Subject& subject) {
 
 }  // namespace
 
-void mark_unmeasured(Subject& subject) {
+void mark_unmeasured(TestPath& test_path) {
   // A path that should carry nothing has nothing else to measure.
-  const bool is_barred = std::ranges::any_of(
-      subject.legs(), [](const Leg* leg) { return leg->shaping().down || leg->shaping().loss.mean() == 1; });
-  if (is_barred || subject.has(Quantity::connectivity, Verdict::fail)) return;
-  for (Check& check : subject.checks)
+  const bool is_barred = std::ranges::any_of(test_path.legs(), [](const Leg* leg) {
+    return leg->shaping().down || leg->shaping().loss.mean() == 1;
+  });
+  if (is_barred || test_path.has(Quantity::connectivity, Verdict::fail)) return;
+  for (Check& check : test_path.checks)
     check.leaves_unmeasured =
-        check.verdict == Verdict::skipped && !check.has_bound && states(subject, check.quantity);
-  if (subject.terms().tests.empty() && subject.result(Quantity::loss) != nullptr) note_mtu(subject);
+        check.verdict == Verdict::skipped && !check.has_bound && states(test_path, check.quantity);
+  if (test_path.context().tests.empty() && test_path.result(Quantity::loss) != nullptr) note_mtu(test_path);
 }
 
 }  // namespace linksmith::verify

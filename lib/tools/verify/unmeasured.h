@@ -2,11 +2,11 @@
 // makes the verdict inconclusive.
 #pragma once
 
-#include "tools/verify/subject.h"
+#include "tools/verify/test_path.h"
 
 namespace linksmith::verify {
 
 // Call after all of the path's checks. Flags the relevant skipped checks, and adds one for an untested MTU.
-void mark_unmeasured(Subject& subject);
+void mark_unmeasured(TestPath& test_path);
 
 }  // namespace linksmith::verify

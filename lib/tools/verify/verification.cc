@@ -8,7 +8,7 @@
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/table.h"
-#include "tools/verify/wording.h"
+#include "tools/verify/report_text.h"
 
 namespace linksmith::verify {
 namespace {
@@ -33,21 +33,21 @@ Json json_of(const Check& check) {
   return json;
 }
 
-Json json_of(const Standards& standards) {
+Json json_of(const VerifySettings& verify_settings) {
   Json tests = Json::array();
   for (std::size_t i = 0; i < static_cast<std::size_t>(Quantity::readers); ++i) {
-    if (standards.wants(static_cast<Quantity>(i))) tests.push_back(quantity_names[i]);
+    if (verify_settings.wants(static_cast<Quantity>(i))) tests.push_back(quantity_names[i]);
   }
   return {{"tests", tests},
-          {"check_schedule", standards.whole_schedule},
-          {"budget_s", standards.budget},
-          {"settle_s", standards.settle ? Json(to_seconds(*standards.settle)) : Json()},
-          {"latency_tolerance_s", standards.latency_tolerance},
-          {"bandwidth_tolerance", standards.bandwidth_tolerance},
-          {"jitter_tolerance", standards.jitter_tolerance},
-          {"loss_tolerance", standards.loss_tolerance},
-          {"queue_tolerance", standards.queue_tolerance},
-          {"false_alarms", standards.alpha}};
+          {"check_schedule", verify_settings.whole_schedule},
+          {"budget_s", verify_settings.budget},
+          {"settle_s", verify_settings.settle ? Json(to_seconds(*verify_settings.settle)) : Json()},
+          {"latency_tolerance_s", verify_settings.latency_tolerance},
+          {"bandwidth_tolerance", verify_settings.bandwidth_tolerance},
+          {"jitter_tolerance", verify_settings.jitter_tolerance},
+          {"loss_tolerance", verify_settings.loss_tolerance},
+          {"queue_tolerance", verify_settings.queue_tolerance},
+          {"false_alarms", verify_settings.alpha}};
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ std::string verification_as_text(const Verification& verification) {
   Table table(PathRow::headings(), PathRow::names);
   for (const PathRow& row : rows) table.add(row.cells);
   std::string text = rows.empty() ? "" : table.text() + '\n';
-  for (const auto& [verdict, remark] : remarks_on(verification.checks))
+  for (const auto& [verdict, remark] : report_lines(verification.checks))
     text +=
         fmt::format("{}: {}\n", verdict == Verdict::fail ? "FAIL" : name_of(verdict, verdict_names), remark);
   return text + fmt::format("Verdict: {} ({}). Measured: {}.\n",
@@ -74,7 +74,7 @@ Json json_of(const Verification& verification) {
                {"seed", verification.mode == Mode::external ? Json() : or_null(verification.built().seed)},
                {"warnings", verification.warnings},
                {"duration_s", to_seconds(verification.duration)},
-               {"settings", json_of(verification.standards)}};
+               {"settings", json_of(verification.verify_settings)}};
   if (verification.agents != 0) json["lost_agents"] = verification.lost_agents;
   json["checks"] = std::move(checks);
   return json;
@@ -101,7 +101,7 @@ std::string verification_as_junit(const Verification& verification) {
         {name_of_test(check), place.empty() ? "all" : place,
          std::array{passed, failed, broken,
                     check.leaves_unmeasured ? broken : skipped}[static_cast<std::size_t>(check.verdict)],
-         account_of(check)});
+         details_of(check)});
   }
   // A reader of the JUnit file alone must not mistake an inconclusive run for a pass.
   if (verification.verdict() == Verdict::inconclusive &&

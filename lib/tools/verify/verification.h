@@ -9,7 +9,7 @@
 
 #include "model/topology/topology.h"
 #include "report/report.h"
-#include "tools/verify/standards.h"
+#include "tools/verify/settings.h"
 
 namespace linksmith::verify {
 
@@ -18,7 +18,7 @@ inline constexpr auto mode_names = std::to_array<std::string_view>({"in-process"
 
 struct Verification {
   Mode mode;
-  Standards standards;
+  VerifySettings verify_settings;
   Topology expected;
   std::optional<Topology> actual{};                  // built instead of `expected` (--actual)
   std::size_t agents = 0;                            // 0 unless the network was probed by agents

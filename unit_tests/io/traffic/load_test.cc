@@ -35,12 +35,12 @@ TEST(LoadFrame, KeepsItsFormatForOtherReleases) {
                                        0x7b, 0x64}));
 }
 
-TEST(SequenceLedger, AgreesWithASetOfAllNumbersAcrossTheWrap) {
+TEST(SequenceTracker, AgreesWithASetOfAllNumbersAcrossTheWrap) {
   constexpr std::uint64_t wrap = std::uint64_t{1} << LoadMark::sequence_bits;
   constexpr std::uint64_t window = 512;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     std::mt19937_64 random(seed);
-    SequenceLedger ledger(window);
+    SequenceTracker tracker(window);
     SequenceCounts expected;
     std::set<std::uint64_t> seen;
     std::uint64_t next = std::array{wrap, wrap + 70, 2 * wrap - 900}.at(seed % 3);
@@ -55,11 +55,11 @@ TEST(SequenceLedger, AgreesWithASetOfAllNumbersAcrossTheWrap) {
       expected.unplaced += too_old ? 1 : 0;
       expected.duplicated += !too_old && !fresh ? 1 : 0;
       expected.reordered += fresh && behind ? 1 : 0;
-      ASSERT_EQ(ledger.note(number % wrap), fresh) << "seed " << seed << ", step " << step;
+      ASSERT_EQ(tracker.note(number % wrap), fresh) << "seed " << seed << ", step " << step;
     }
     expected.received = seen.size();
     expected.missing = *seen.rbegin() + 1 - *seen.begin() - seen.size();
-    ASSERT_TRUE(ledger.counts() == expected) << "seed " << seed;
+    ASSERT_TRUE(tracker.counts() == expected) << "seed " << seed;
   }
 }
 

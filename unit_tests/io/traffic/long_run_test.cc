@@ -24,24 +24,25 @@ using FilledBuckets = std::vector<std::pair<Duration, std::uint64_t>>;
 
 TEST(LongRun, ALoadsFramesAreCountedThroughTheirNumbersWraps) {
   for (const std::uint64_t edge : {1ULL << 31U, 1ULL << 32U, 1ULL << 40U, 1ULL << 53U}) {
-    SequenceLedger ledger(128);
+    SequenceTracker tracker(128);
     std::array<std::uint8_t, 60> frame{};
     write_probe_headers(frame, frame.size(), 0, 1);
     for (const std::uint64_t number : {edge - 3, edge - 2, edge, edge - 1, edge - 1, edge + 3}) {
       write_load_mark(frame.data(), {7, number, Time(Duration(number))});
       const LoadMark mark = read_load_mark(frame).value_or(LoadMark{});
       EXPECT_EQ(mark, (LoadMark{7, number % (1ULL << 40U), Time(Duration(number))}));
-      ledger.note(mark.sequence);
+      tracker.note(mark.sequence);
     }
-    EXPECT_EQ(ledger.counts(), (SequenceCounts{.received = 5, .reordered = 1, .duplicated = 1, .missing = 2}))
+    EXPECT_EQ(tracker.counts(),
+              (SequenceCounts{.received = 5, .reordered = 1, .duplicated = 1, .missing = 2}))
         << edge;
   }
 }
 
 TEST(LongRun, ALedgerCountsGapsOverSeveralLaps) {
-  SequenceLedger ledger(128);
-  for (std::uint64_t quarter = 0; quarter <= 12; ++quarter) EXPECT_TRUE(ledger.note(quarter % 4 << 38U));
-  EXPECT_EQ(ledger.counts(), (SequenceCounts{.received = 13, .missing = (12ULL << 38U) - 12}));
+  SequenceTracker tracker(128);
+  for (std::uint64_t quarter = 0; quarter <= 12; ++quarter) EXPECT_TRUE(tracker.note(quarter % 4 << 38U));
+  EXPECT_EQ(tracker.counts(), (SequenceCounts{.received = 13, .missing = (12ULL << 38U) - 12}));
 }
 
 TEST(LongRun, ATrialsFramesKeepTheirNumbersSizesAndFlows) {
@@ -204,7 +205,7 @@ TEST(LongRun, AWatchFollowsItsProbesWhileTheirNumbersWrap) {
     watch.settle(start + 3s);
     // These have been given up.
     for (const std::uint32_t number : {numbers[6], numbers[10]}) watch.note_arrival(number, start + 3s);
-    const ProbeFigures figures = watch.figures(0.001);
+    const ProbeStats figures = watch.figures(0.001);
     EXPECT_EQ(figures.arrived, 15U) << edge;
     EXPECT_EQ(figures.lost, 5U) << edge;
     EXPECT_EQ(figures.latency, 0.002) << edge;

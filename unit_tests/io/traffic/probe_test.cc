@@ -65,14 +65,14 @@ TEST(ProbeFrame, KeepsItsFormatForOtherReleases) {
 
 TEST(Statistics, IntervalsMatchTheirClosedForms) {
   // With no hits, the upper bound p solves (1 - p)^n = alpha / 2.
-  EXPECT_NEAR(chance_interval(0, 100, 0.05).high, 1 - std::pow(0.025, 0.01), 1e-12);
-  EXPECT_NEAR(normal_bound(0.05), 1.959964, 1e-6);
-  EXPECT_EQ(chance_interval(0, 1000, 0.001).low, 0);
-  EXPECT_GT(chance_interval(1, 1000, 0.001).low, 0);
+  EXPECT_NEAR(binomial_interval(0, 100, 0.05).high, 1 - std::pow(0.025, 0.01), 1e-12);
+  EXPECT_NEAR(normal_critical_value(0.05), 1.959964, 1e-6);
+  EXPECT_EQ(binomial_interval(0, 1000, 0.001).low, 0);
+  EXPECT_GT(binomial_interval(1, 1000, 0.001).low, 0);
   // 0 or 10 heads in 10 have a chance of 2/1024 together.
-  EXPECT_EQ(chance_interval(10, 10, 0.0019).high, 1);
-  EXPECT_LE(chance_interval(10, 10, 0.0019).low, 0.5);
-  EXPECT_GT(chance_interval(10, 10, 0.0020).low, 0.5);
+  EXPECT_EQ(binomial_interval(10, 10, 0.0019).high, 1);
+  EXPECT_LE(binomial_interval(10, 10, 0.0019).low, 0.5);
+  EXPECT_GT(binomial_interval(10, 10, 0.0020).low, 0.5);
   EXPECT_EQ(median({4, 1, 3, 2}), 2.5);
 }
 
@@ -83,10 +83,10 @@ TEST(Pauses, BlurArrivalsUntilTheMachineHasCaughtUp) {
   for (const Duration time : {1009us, 1810us, 1925us, 1926us})
     results[0].times.push_back({Time(time), Time(time)});
   mark_pauses(log.pauses(), results);
-  std::vector<bool> blurred;
-  for (const ProbeTimes& times : results[0].times) blurred.push_back(times.blurred);
+  std::vector<bool> in_pause;
+  for (const ProbeTimes& times : results[0].times) in_pause.push_back(times.in_pause);
   // 800 us, an eighth of that, and 15 us.
-  EXPECT_EQ(blurred, (std::vector{false, true, true, false}));
+  EXPECT_EQ(in_pause, (std::vector{false, true, true, false}));
   EXPECT_DOUBLE_EQ(results[0].paused, 915.0 / 917);
 }
 

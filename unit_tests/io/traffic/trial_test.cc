@@ -49,7 +49,7 @@ TEST(TrialFrames, AreUdpBetweenTheAddressesOfRfc2544) {
 
 TEST(TrialFrames, HaveTheChecksumThatIpv6Needs) {
   TestTraffic traffic{
-      .lengths = {74, 75, 1513, 9014}, .flows = 70'001, .sides = TestTraffic::usual_sides(true)};
+      .lengths = {74, 75, 1513, 9014}, .flows = 70'001, .sides = TestTraffic::default_sides(true)};
   const FrameMaker maker(traffic, 1, {});
   for (std::uint64_t number = 0; number < 200'000; number += 97) {
     const FrameBytes frame = made_frame(maker, number);
@@ -178,8 +178,8 @@ TEST(Latencies, ResolveMicrosecondsOnALongPath) {
 }
 
 TEST(Neighbours, ArpIsAsInRfc826) {
-  const auto [asker, host] = TestTraffic::usual_sides(false);
-  const NeighbourFrame question = neighbour_question(asker, host.address);
+  const auto [asker, host] = TestTraffic::default_sides(false);
+  const NeighbourFrame question = neighbour_request(asker, host.address);
   const FrameBytes own{2, 0x4c, 0, 0, 1, 0};
   EXPECT_EQ(FrameBytes(question.bytes().begin(), question.bytes().begin() + 42),
             FrameBytes(6, 0xff) + own + (FrameBytes{8, 6, 0, 1, 8, 0, 6, 4, 0, 1}) + own +
@@ -189,9 +189,9 @@ TEST(Neighbours, ArpIsAsInRfc826) {
 
 TEST(Neighbours, MessagesReadBackAndNoPartOfOneDoes) {
   for (const bool v6 : {false, true}) {
-    auto [asker, host] = TestTraffic::usual_sides(v6);
+    auto [asker, host] = TestTraffic::default_sides(v6);
     host.vlan = 7;
-    const NeighbourFrame answer = neighbour_answer(host, asker);
+    const NeighbourFrame answer = neighbour_reply(host, asker);
     const NeighbourMessage read = read_neighbour_message(answer.bytes()).value_or(NeighbourMessage{});
     EXPECT_EQ(read.sender.mac, host.mac);
     EXPECT_EQ(read.sender.address, host.address);

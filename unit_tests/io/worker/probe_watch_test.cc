@@ -12,10 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class ProbeCounter final : public ProbeTaker {
+class ProbeCounter final : public InternalProbeSink {
  public:
   void send(Rig& rig, Time now, std::uint64_t draw) {
-    rig.direction().inject(rig.store().make(FrameBytes(own_probe_length, 0xa5)), now, draw, *this);
+    rig.direction().inject(rig.store().make(FrameBytes(internal_probe_length, 0xa5)), now, draw, *this);
   }
   void take(Bytes /*probe*/) noexcept override { ++taken; }
 
@@ -72,15 +72,15 @@ TEST(OwnProbes, MeetTheRateAndTheDelay) {
 
 // Ten probes a second on a link with these keys. `fate` gives each one's delay, or nothing if it is lost.
 template <class Fate>
-ProbeFigures watched(ProbeWatch& watch, const std::string& keys, std::uint32_t count, Fate fate,
-                     std::uint64_t queued = 0) {
+ProbeStats watched(ProbeWatch& watch, const std::string& keys, std::uint32_t count, Fate fate,
+                   std::uint64_t queued = 0) {
   const Shaping shaping = link_with(keys).shaping;
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint32_t sequence = watch.next_sequence();
     const std::uint32_t number = sequence - ProbeWatch::first_sequence;
     const Time now(100ms * number);
     watch.settle(now);
-    watch.note_sent(now, WatchTerms::of(shaping, shaping), queued);
+    watch.note_sent(now, ProbeExpectation::of(shaping, shaping), queued);
     if (const std::optional<Duration> delay = fate(number)) watch.note_arrival(sequence, now + *delay);
   }
   return watch.figures(0.001);
@@ -92,7 +92,7 @@ TEST(ProbeWatch, ComparesLossAndLatencyWithTheKeys) {
   };
   const std::string keys = "rate: 512kbit, delay: 20ms, loss: 5%";
   ProbeWatch watch;
-  const ProbeFigures right = watched(watch, keys, 2020, losing_one_in(20, 21ms));
+  const ProbeStats right = watched(watch, keys, 2020, losing_one_in(20, 21ms));
   EXPECT_EQ(right.latency, 0.020);
   EXPECT_NEAR(right.loss.value_or(0), 0.05, 0.001);
   EXPECT_FALSE(right.loss_is_off || right.latency_is_off);
@@ -102,7 +102,7 @@ TEST(ProbeWatch, ComparesLossAndLatencyWithTheKeys) {
   EXPECT_TRUE(watched(watch, keys, 20, losing_one_in(20, 20ms)).latency_is_off);
   EXPECT_TRUE(watched(watch, keys, 2000, losing_one_in(10, 21ms)).loss_is_off);
   // New keys start it afresh.
-  const ProbeFigures changed = watched(watch, "delay: 90ms, loss: 10%", 500, losing_one_in(10, 90ms));
+  const ProbeStats changed = watched(watch, "delay: 90ms, loss: 10%", 500, losing_one_in(10, 90ms));
   EXPECT_FALSE(changed.loss_is_off || changed.latency_is_off);
   EXPECT_EQ(changed.sent, 4580U);
 }

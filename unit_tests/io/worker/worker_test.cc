@@ -7,9 +7,9 @@
 #include <deque>
 
 #include "io/port/eal.h"
-#include "io/port/label.h"
+#include "io/port/mbuf_meta.h"
 #include "io/port/mbuf_store.h"
-#include "model/revising.h"
+#include "model/topology_revision.h"
 #include "model/wiring.h"
 #include "support/frames.h"
 #include "support/topologies.h"
@@ -53,13 +53,13 @@ class TestPort final : public Port {
       const void* const data = rte_pktmbuf_read(frame, 0, frame->pkt_len, bytes.data());
       std::memmove(bytes.data(), data, bytes.size());
       sent.push_back(
-          {clock_time - linksmith::start, bytes, is_labelled ? LabelField().of(frame).channel : 0});
+          {clock_time - linksmith::start, bytes, is_labelled ? MbufMetaField().of(frame).channel : 0});
       kept.empty() ? rte_pktmbuf_free(frame) : kept.push_back(frame);
     }
     return count;
   }
   bool fills_up() const noexcept override { return takes_later; }
-  bool labelled() const noexcept override { return is_labelled; }
+  bool has_meta() const noexcept override { return is_labelled; }
   bool mixes_channels() const noexcept override { return is_labelled; }
   PortLosses losses() noexcept override { return {}; }
 
@@ -122,7 +122,7 @@ class WorkerTest : public WithMbufs {
 
   void arrive(const FrameBytes& bytes, std::uint32_t channel = 0, Duration stamp = {}) {
     in.waiting.push_back(mbuf_of(bytes));
-    LabelField().of(in.waiting.back()) = {start + stamp, channel};
+    MbufMetaField().of(in.waiting.back()) = {start + stamp, channel};
   }
 
   Time poll_at(Duration time) { return worker->poll(clock_time = start + time); }

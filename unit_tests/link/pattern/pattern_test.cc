@@ -94,15 +94,11 @@ TEST(Pattern, ExactPlacementIsFrozen) {
 }
 
 TEST(Pattern, RequestsThatDoNotFitAreRefused) {
-  EXPECT_EQ(refusal([] {
-              pattern_at(of_length(10), {{5, 12}});
-            }),
+  EXPECT_EQ(refusal([] { pattern_at(of_length(10), {{5, 12}}); }),
             "position 12 is past the pattern's length of 10");
   EXPECT_TRUE(contains(refusal([] { pattern_at(of_length(10), {{0, 2}}); }), "count from 1"));
-  EXPECT_TRUE(contains(refusal([] {
-                         pattern_at(of_length(longest_pattern), {{1, longest_pattern}});
-                       }),
-                       "limit"));
+  EXPECT_TRUE(
+      contains(refusal([] { pattern_at(of_length(longest_pattern), {{1, longest_pattern}}); }), "limit"));
   EXPECT_TRUE(contains(refusal([] { pattern_every(of_length(10), 0); }), "period"));
   EXPECT_TRUE(contains(refusal([] { pattern_exactly(of_length(10), 11, 1); }), "do not fit"));
   EXPECT_TRUE(contains(refusal([] { exact_hits({0.0025}, 1000); }), "is 2.5, not a whole number"));

@@ -135,13 +135,9 @@ TEST(Recipe, ListsComeFromFilesAsEditorsSaveThem) {
   EXPECT_EQ(
       pairs_of(made({{"effect", "rate"}, {"values_file", scratch.write("values", "1=1 Mbit/s\n5=2Mbit")}})),
       (Pairs{{1, 1'000'000}, {5, 2'000'000}}));
-  EXPECT_TRUE(contains(refusal([&] {
-                         made({{"at_file", scratch.write("bad", "3\n\nx\n")}});
-                       }),
-                       "bad:3: 'x'"));
-  EXPECT_TRUE(contains(refusal([&] {
-                         made({{"length", "5"}, {"at_file", scratch.write("far", "3\n6\n")}});
-                       }),
+  EXPECT_TRUE(
+      contains(refusal([&] { made({{"at_file", scratch.write("bad", "3\n\nx\n")}}); }), "bad:3: 'x'"));
+  EXPECT_TRUE(contains(refusal([&] { made({{"length", "5"}, {"at_file", scratch.write("far", "3\n6\n")}}); }),
                        "far:2: position 6 is past"));
 }
 

@@ -91,8 +91,7 @@ TEST(Job, ItsFolderGoesWhenItsOwnerIsKilled) {
   scratch.write("kept/file", "text");
   const auto own_a_job = [&] {
     EventLoop loop;
-    Job job(
-        loop, [] { return 0; }, {}, true, scratch.path("kept"));
+    Job job(loop, [] { return 0; }, {}, true, scratch.path("kept"));
     const bool is_kept = job.await(std::chrono::seconds(30)) && scratch.names().contains("kept");
     return is_kept ? raise(SIGKILL) : 1;
   };

@@ -23,9 +23,9 @@ std::string on_ports(const std::vector<std::string>& keys) {
   return text.str();
 }
 
-WorkerPlan workers_for(const std::string& text, const Site& site = {{0, 1, 2, 3, 4, 5, 6, 7}}) {
+WorkerPlan workers_for(const std::string& text, const CpuLayout& cpu_layout = {{0, 1, 2, 3, 4, 5, 6, 7}}) {
   const Topology topology = topology_of(text);
-  return plan_workers(topology, settings_for(topology), site);
+  return plan_workers(topology, settings_for(topology), cpu_layout);
 }
 
 TEST(WorkerPlan, SpreadsDirectionsAndLeavesACpuOver) {
@@ -78,15 +78,16 @@ TEST(WorkerPlan, FollowsTheTopologyOrSaysWhyNot) {
 }
 
 TEST(WorkerPlan, SitsOnTheNumaNodeOfItsNic) {
-  Site site{{0, 1, 2, 3}, true, {{"net_null0", 0}, {"net_null1", 1}}, {{0, 0}, {1, 0}, {2, 1}, {3, 1}}};
-  const WorkerPlan plan = workers_for(on_ports({""}), site);
+  CpuLayout cpu_layout{
+      {0, 1, 2, 3}, true, {{"net_null0", 0}, {"net_null1", 1}}, {{0, 0}, {1, 0}, {2, 1}, {3, 1}}};
+  const WorkerPlan plan = workers_for(on_ports({""}), cpu_layout);
   EXPECT_EQ(std::pair(plan.placements.at(0).cpu, plan.placements.at(0).numa_node),
             std::pair(1U, std::optional(0U)));
   EXPECT_EQ(std::pair(plan.placements.at(1).cpu, plan.placements.at(1).numa_node),
             std::pair(3U, std::optional(1U)));
   EXPECT_TRUE(plan.warnings.empty());
-  site.cpus = {2, 3};
-  EXPECT_TRUE(contains(workers_for(on_ports({""}), site).warnings.at(0), "add a CPU of node 0"));
+  cpu_layout.cpus = {2, 3};
+  EXPECT_TRUE(contains(workers_for(on_ports({""}), cpu_layout).warnings.at(0), "add a CPU of node 0"));
 }
 
 TEST(WorkerPlan, EachWorkerGetsTheMemoryThatItsDirectionsNeed) {
@@ -95,8 +96,8 @@ TEST(WorkerPlan, EachWorkerGetsTheMemoryThatItsDirectionsNeed) {
     const std::vector<Route> routes = routes_for(topology);
     const MemoryPlan whole =
         plan_memory(routes, {topology.dataplane.memory, 8 * gibibyte, 4 * gibibyte, 2368});
-    std::vector<MemoryPlan> parts =
-        share_out(whole, routes, plan_workers(topology, settings_for(topology), {{0, 1}}).placements);
+    std::vector<MemoryPlan> parts = split_among_workers(
+        whole, routes, plan_workers(topology, settings_for(topology), {{0, 1}}).placements);
     EXPECT_LE(parts.at(0).budget + parts.at(1).budget, whole.budget);
     return parts;
   };

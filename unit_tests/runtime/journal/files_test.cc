@@ -2,8 +2,8 @@
 #include <atomic>
 
 #include "core/machine.h"
+#include "runtime/journal/async_sink.h"
 #include "runtime/journal/journaled.h"
-#include "runtime/journal/relay.h"
 #include "support/packets.h"
 #include "support/refusal.h"
 
@@ -123,15 +123,15 @@ class StuckSink final : public EventSink {
   std::atomic<bool> go_ = false;
 };
 
-TEST(Relay, NeverWaitsAndCountsWhatItCouldNotCarry) {
+TEST(AsyncSink, NeverWaitsAndCountsWhatItCouldNotCarry) {
   for (const bool all_or_nothing : {false, true}) {
     StuckSink sink;
-    Relay relay(sink, [] {}, {10'000, 100, all_or_nothing, allowed_cpus()});
+    AsyncSink async_sink(sink, [] {}, {10'000, 100, all_or_nothing, allowed_cpus()});
     for (std::uint32_t number = 1; number <= 20'000; ++number) {
       if (number == 1000) sink.let_go();
-      relay.inlet(0).take({.position = number}, numbered_frame(number, 100));
+      async_sink.sink_for(0).take({.position = number}, numbered_frame(number, 100));
     }
-    const std::uint64_t lost = relay.finish();
+    const std::uint64_t lost = async_sink.finish();
     EXPECT_GT(lost, 900U);
     EXPECT_EQ(sink.taken + lost, 20'000U);
     EXPECT_TRUE(sink.whole);

@@ -4,10 +4,10 @@
 
 #include "core/machine.h"
 #include "link/pattern/cursor.h"
+#include "runtime/journal/async_sink.h"
 #include "runtime/journal/event_file.h"
 #include "runtime/journal/journaled.h"
 #include "runtime/journal/recorder.h"
-#include "runtime/journal/relay.h"
 #include "support/edges.h"
 #include "support/refusal.h"
 
@@ -68,15 +68,15 @@ class KeepingSink final : public EventSink {
 TEST(LongRun, ARelayCarriesEventsThatStraddleTheEndOfItsRing) {
   KeepingSink sink;
   // Hardly two fit, and their lengths move the end through every part of them.
-  Relay relay(sink, [] {}, {307, 200, false, allowed_cpus(), 1, std::chrono::microseconds(10)});
+  AsyncSink async_sink(sink, [] {}, {307, 200, false, allowed_cpus(), 1, std::chrono::microseconds(10)});
   std::vector<Stamped> sent;
   for (std::uint32_t number = 1; number <= 100; ++number) {
     const Stamped& frame =
         sent.emplace_back(Stamped{clock_edges.back() - 50 + number, numbered_frame(number, 60 + number)});
-    relay.inlet(0).take({.time = Time(Duration(frame.nanoseconds))}, frame.bytes);
-    while (sink.taken + relay.lost() != number) std::this_thread::yield();
+    async_sink.sink_for(0).take({.time = Time(Duration(frame.nanoseconds))}, frame.bytes);
+    while (sink.taken + async_sink.lost() != number) std::this_thread::yield();
   }
-  EXPECT_EQ(relay.finish(), 0U);
+  EXPECT_EQ(async_sink.finish(), 0U);
   EXPECT_TRUE(sink.frames == sent);
 }
 

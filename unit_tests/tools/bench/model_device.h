@@ -16,7 +16,7 @@ struct ModelDevice final : TrafficTester {
   void prepare(const TestTraffic& /*traffic*/) override {}
   std::optional<BitRate> line_rate() override { return line; }
 
-  OfferOutcome offer(const Offer& offer) override {
+  TrialOutcome offer(const TrialSpec& offer) override {
     const double seconds = to_seconds(offer.duration);
     const double asked = offer.frames_a_second.value_or(testers_top);
     const double sent = std::round(std::min(asked, testers_top) * seconds);
@@ -27,7 +27,7 @@ struct ModelDevice final : TrafficTester {
     const double pause = testers_pauses > 0 && chance() < testers_pauses ? 0.02 * seconds : 0;
     lost = std::max(lost, std::ceil(sent - speed * (seconds - pause) - buffer));
     lost = std::min(sent, lost + std::ceil(sent * constant_loss));
-    OfferOutcome outcome{std::vector<DirectionOutcome>(1)};
+    TrialOutcome outcome{std::vector<DirectionOutcome>(1)};
     DirectionOutcome& way = outcome.directions[0];
     way.sent = static_cast<std::uint64_t>(sent);
     way.finished = asked <= testers_top;
@@ -63,7 +63,7 @@ struct ModelDevice final : TrafficTester {
   std::optional<BitRate> line;
 
   Duration spent{};
-  std::vector<Offer> offers;
+  std::vector<TrialSpec> offers;
 };
 
 inline TesterSettings settings_from(const Inputs& inputs) {

@@ -6,7 +6,7 @@
 #include "support/scratch.h"
 #include "tools/bench/dry_run.h"
 #include "tools/bench/outline_reader.h"
-#include "tools/bench/player.h"
+#include "tools/bench/trial_scheduler.h"
 
 namespace linksmith::bench {
 namespace {

@@ -65,9 +65,7 @@ TEST(Profile, IsResumedOnlyWhenAskedAndOnlyByItsOwnOutline) {
                          "another benchmark"));
   }
   EXPECT_TRUE(contains(refusal([&] { Profile(out, outline, 2, false); }), "go on with --resume"));
-  EXPECT_TRUE(contains(refusal([&] {
-                         Profile(out, {.name = "o", .inputs = {{"a", "2"}}}, 2, true);
-                       }),
+  EXPECT_TRUE(contains(refusal([&] { Profile(out, {.name = "o", .inputs = {{"a", "2"}}}, 2, true); }),
                        "other inputs"));
   EXPECT_EQ(Profile(out, outline, 2, true).finished_trials(), std::set<std::uint32_t>{1});
   Database(out + "/profile.db", true).run_script("PRAGMA user_version = 2");
@@ -169,9 +167,10 @@ TEST(Exports, ComplianceIsClaimedOnlyWithTheRfcsDurationsAndSizes) {
       contains(claim({"64"}, "yes"), "does not comply with RFC 2544: it has fewer than five frame sizes"));
 }
 
-std::pair<Finding, ExitStatus> judged(const Results& before, const Results& after, double threshold = 0.05) {
+std::pair<ChangeVerdict, ExitStatus> judged(const Results& before, const Results& after,
+                                            double threshold = 0.05) {
   const Comparison comparison = compare(before, after, {"a", "b"}, threshold);
-  return {comparison.differences.at(0).finding, comparison.status()};
+  return {comparison.differences.at(0).verdict, comparison.status()};
 }
 
 TEST(Results, AWarningNamesItsRepeatUnlessOthersShareIt) {
@@ -184,38 +183,44 @@ TEST(Results, AWarningNamesItsRepeatUnlessOthersShareIt) {
 
 TEST(Comparison, ADifferenceMustExceedBothTheNoiseAndTheThreshold) {
   const Results base = results_of({99, 100, 101});
-  EXPECT_EQ(judged(base, results_of({89, 90, 91})), std::pair(Finding::worse, ExitStatus::check_failed));
-  EXPECT_EQ(judged(base, results_of({109, 110, 111})), std::pair(Finding::better, ExitStatus::success));
-  EXPECT_EQ(judged(base, results_of({89, 90, 91}), 0.11).first, Finding::same);
-  EXPECT_EQ(judged(base, results_of({70, 90, 110})), std::pair(Finding::noisy, ExitStatus::could_not_run));
-  EXPECT_EQ(judged(base, results_of({20, 80, 35})), std::pair(Finding::noisy, ExitStatus::could_not_run));
-  EXPECT_EQ(judged(base, results_of({40, 100, 160})), std::pair(Finding::noisy, ExitStatus::could_not_run));
-  EXPECT_EQ(judged(base, results_of({98, 100, 101})), std::pair(Finding::same, ExitStatus::success));
+  EXPECT_EQ(judged(base, results_of({89, 90, 91})),
+            std::pair(ChangeVerdict::worse, ExitStatus::check_failed));
+  EXPECT_EQ(judged(base, results_of({109, 110, 111})), std::pair(ChangeVerdict::better, ExitStatus::success));
+  EXPECT_EQ(judged(base, results_of({89, 90, 91}), 0.11).first, ChangeVerdict::same);
+  EXPECT_EQ(judged(base, results_of({70, 90, 110})),
+            std::pair(ChangeVerdict::noisy, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({20, 80, 35})),
+            std::pair(ChangeVerdict::noisy, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({40, 100, 160})),
+            std::pair(ChangeVerdict::noisy, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({98, 100, 101})), std::pair(ChangeVerdict::same, ExitStatus::success));
   EXPECT_TRUE(contains(compare(base, results_of({70, 90, 110}), {}, 0.05).notes.at(0), "more repeats"));
   // Student's t for 4 degrees of freedom is 2.7764.
   EXPECT_NEAR(compare(base, base, {}, 0).differences.at(0).noise.value_or(0), 2.7764 * std::sqrt(2.0 / 3),
               1e-4);
   const Metric delay{"delay", 0, "s", Better::lower};
-  EXPECT_EQ(judged(results_of({99, 101}, delay), results_of({199, 201}, delay)).first, Finding::worse);
+  EXPECT_EQ(judged(results_of({99, 101}, delay), results_of({199, 201}, delay)).first, ChangeVerdict::worse);
 }
 
 TEST(Comparison, GivesNoVerdictWhereItCannotTell) {
   const Results base = results_of({99, 100, 101});
   const Results limited = results_of({9, 10, 11}, {"speed", 0, "pps", Better::higher, {}, true});
-  EXPECT_EQ(judged(base, limited), std::pair(Finding::limited, ExitStatus::could_not_run));
-  EXPECT_EQ(judged(limited, base).first, Finding::limited);
+  EXPECT_EQ(judged(base, limited), std::pair(ChangeVerdict::limited, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(limited, base).first, ChangeVerdict::limited);
   EXPECT_EQ(judged(results_of({100}), results_of({50})),
-            std::pair(Finding::unrepeated, ExitStatus::could_not_run));
+            std::pair(ChangeVerdict::unrepeated, ExitStatus::could_not_run));
   const Metric searched{"speed", 0, "pps", Better::higher, 1};
-  EXPECT_EQ(judged(results_of({100}, searched), results_of({50}, searched)).first, Finding::worse);
+  EXPECT_EQ(judged(results_of({100}, searched), results_of({50}, searched)).first, ChangeVerdict::worse);
   Results broken = results_of({100});
   broken.trials[0].failure = "the switch died";
-  EXPECT_EQ(judged(base, broken), std::pair(Finding::missing, ExitStatus::could_not_run));
-  EXPECT_EQ(judged(base, results_of({1}, {"other"})), std::pair(Finding::missing, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, broken), std::pair(ChangeVerdict::missing, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({1}, {"other"})),
+            std::pair(ChangeVerdict::missing, ExitStatus::could_not_run));
   Results shaky = results_of({100, 100, 100});
   shaky.trials[1].failure = "the switch died";
-  EXPECT_EQ(judged(base, shaky), std::pair(Finding::same, ExitStatus::could_not_run));
-  EXPECT_EQ(judged(base, results_of({33}, {"speed", 0, "pps", Better::higher, 67})).first, Finding::noisy);
+  EXPECT_EQ(judged(base, shaky), std::pair(ChangeVerdict::same, ExitStatus::could_not_run));
+  EXPECT_EQ(judged(base, results_of({33}, {"speed", 0, "pps", Better::higher, 67})).first,
+            ChangeVerdict::noisy);
   const Results elsewhere{.name = "b", .trials = {trial_with(1, {"speed"}, "1518")}};
   EXPECT_TRUE(contains(refusal([&] { judged(base, elsewhere); }), "no figure in common"));
 }

@@ -71,7 +71,7 @@ TEST(RateSearch, PausesOfTheTesterDoNotUndoAHigherLoadThatPassed) {
     ModelDevice device(2e6, seed);
     double best = 0;
     const GoalResult found = search_rates(goals, {2.2e6, 8e6, 22s}, [&](double load, Duration duration) {
-      OfferOutcome outcome = device.offer({load, duration});
+      TrialOutcome outcome = device.offer({load, duration});
       outcome.directions[0].finished = device.chance() > 0.4;
       if (duration == 1s && outcome.clean()) best = std::max(best, load);
       return outcome;
@@ -181,7 +181,7 @@ TEST(RateSearch, TheLineIsNoLimitOfTheTestersButAMaximumRateIs) {
   const nlohmann::json capped = throughput_on(device, {{"max_rate", "100Mbit"}, {"size", "1230"}});
   EXPECT_NEAR(capped["zero_loss_pps"], 10'000, 1);
   EXPECT_EQ(capped["limited_by_tester"], true);
-  for (const Offer& offer : device.offers) EXPECT_LE(offer.frames_a_second.value_or(HUGE_VAL), 10'000);
+  for (const TrialSpec& offer : device.offers) EXPECT_LE(offer.frames_a_second.value_or(HUGE_VAL), 10'000);
 }
 
 TEST(Suite, MeasuresLatencyAtSharesOfTheThroughput) {
@@ -278,13 +278,13 @@ TEST(Suite, TakesTheDurationsOfRfc2544WhenAsked) {
   const nlohmann::json detail = detail_on(device, {{"rfc2544", "true"}});
   EXPECT_EQ(detail["rfc2544_departures"], nlohmann::json::array());
   EXPECT_EQ(detail["back_to_back"][0]["searches"].size(), 50);
-  EXPECT_EQ(std::ranges::count(device.offers, Duration(120s), &Offer::duration), 20);
-  const auto confirms = [&](const Offer& offer) {
+  EXPECT_EQ(std::ranges::count(device.offers, Duration(120s), &TrialSpec::duration), 20);
+  const auto confirms = [&](const TrialSpec& offer) {
     return offer.duration == 60s &&
            offer.frames_a_second == detail["throughput"][0]["zero_loss"]["lower_bound_pps"].get<double>();
   };
   EXPECT_TRUE(std::ranges::any_of(device.offers, confirms));
-  for (const Offer& offer : device.offers)
+  for (const TrialSpec& offer : device.offers)
     EXPECT_EQ(std::pair(offer.drain, offer.settle), (std::pair<Duration, Duration>(2s, 5s)));
 }
 

@@ -1,8 +1,9 @@
 
 #include <fmt/format.h>
+
 #include "support/refusal.h"
 #include "support/scratch.h"
-#include "tools/matrix/output_keeper.h"
+#include "tools/matrix/output_log.h"
 #include "tools/matrix/records.h"
 
 namespace linksmith::matrix {
@@ -70,7 +71,7 @@ TEST(MatrixLog, TheMergedOneBeginsWithItsVersion) {
 
 TEST(MatrixLog, OfLongOutputTheStartAndTheEndAreKept) {
   const Scratch files;
-  OutputKeeper output(files.path("out"));
+  OutputLog output(files.path("out"));
   for (const char letter : {'a', 'b', 'c', 'd', 'e', 'f'}) output.add(std::string(400 * kibibyte, letter));
   output.finish();
   EXPECT_TRUE(content_of(files.path("out")) ==

@@ -3,20 +3,20 @@
 
 #include "model/yaml_format/writers.h"
 #include "tools/matrix/command_values.h"
-#include "tools/matrix/order_writer.h"
+#include "tools/matrix/lab_config_builder.h"
+#include "tools/matrix/lab_topology.h"
 #include "tools/matrix/plans.h"
-#include "tools/matrix/staging.h"
 
 namespace linksmith::matrix {
 namespace {
 
 using namespace std::chrono_literals;
 
-Order order_for(const Plan& plan, std::size_t episode = 0, std::size_t host = 0) {
-  const Episode chosen = episodes_of(plan).at(episode);
-  const Cast cast(plan, chosen);
-  return order_of(plan, chosen, cast, topology_of(plan, cast, chosen.seed), plan.hosts.at(host), "/tmp/w/1",
-                  0);
+LabConfig config_for(const Plan& plan, std::size_t lab_spec = 0, std::size_t host = 0) {
+  const LabSpec chosen = lab_specs_of(plan).at(lab_spec);
+  const LabRoster roster(plan, chosen);
+  return lab_config_of(plan, chosen, roster, topology_of(plan, roster, chosen.seed), plan.hosts.at(host),
+                       "/tmp/w/1", 0);
 }
 
 TEST(MatrixPlan, ShipsManifoldsConditionsAndFourMore) {
@@ -79,9 +79,7 @@ TEST(MatrixPlan, MistakesAreToldWithTheirPlace) {
     EXPECT_TRUE(contains(refusal([&text = text] { plan_of(text); }), message));
   EXPECT_TRUE(contains(refusal([] { plan_of("client: x\ninputs: {size: 1}", {"sise=2"}); }),
                        "--set: there is no input 'sise'; the nearest is 'size'"));
-  EXPECT_TRUE(contains(refusal([] {
-                         plan_of("client: x\ninputs: {size: 1}", {"size=2", "size=3"});
-                       }),
+  EXPECT_TRUE(contains(refusal([] { plan_of("client: x\ninputs: {size: 1}", {"size=2", "size=3"}); }),
                        "--set: 'size' is set twice"));
 }
 
@@ -101,7 +99,7 @@ TEST(MatrixPlan, OneThatIsTooLargeIsRefused) {
            {"client: [x, {server}]\nshape: swarm\npeers: 100\nrepeat: 21", "9900 flows, 21 times each"},
            {long_input + "client: [x, '" + listed(18, "{a}") + "']", "come to over 1 MiB"},
            {long_input + "client: [x, {a}, {server}]\nshape: swarm\npeers: 70", "come to over 256 MiB"}})
-    EXPECT_TRUE(contains(refusal([&large = text] { order_for(plan_of(large)); }), cause));
+    EXPECT_TRUE(contains(refusal([&large = text] { config_for(plan_of(large)); }), cause));
 }
 
 TEST(MatrixPlan, OnlyPlaceholdersAreFilledAndOnlyOnce) {
@@ -117,19 +115,19 @@ TEST(MatrixPlan, EachCellGetsTheSameSeeds) {
   Plan plan = plan_of("client: x\nconditions: [slow, far]\nrepeat: 2\nseed: 40");
   keep_only(plan, "*:far");
   std::vector<std::string> all;
-  for (const Episode& episode : episodes_of(plan))
-    all.push_back(episode.folder().string() + ' ' + std::to_string(episode.seed));
+  for (const LabSpec& lab_spec : lab_specs_of(plan))
+    all.push_back(lab_spec.folder().string() + ' ' + std::to_string(lab_spec.seed));
   EXPECT_EQ(all, (std::vector<std::string>{"runs/slow,far,1 40", "runs/slow,far,2 41", "runs/far,far,1 40",
                                            "runs/far,far,2 41"}));
   EXPECT_TRUE(contains(refusal([&] { keep_only(plan, "slow:fra"); }), "the nearest is 'far'"));
 }
 
 TEST(MatrixPlan, AServerBehindANatKnowsOnlyItsPrivateAddress) {
-  const Order order =
-      order_for(plan_of("conditions: [nat]\nserver: [s, {server}, {client}]\nclient: [c, {server}, "
-                        "{address}, {seed}, {scratch}]"));
-  EXPECT_EQ(order.programs[0].words, (CommandWords{"s", "172.16.0.6", "10.1.1.2"}));
-  EXPECT_EQ(order.programs[1].words, (CommandWords{"c", "10.1.2.2", "172.16.0.2", "7", "/tmp/w/1/scratch"}));
+  const LabConfig config =
+      config_for(plan_of("conditions: [nat]\nserver: [s, {server}, {client}]\nclient: [c, {server}, "
+                         "{address}, {seed}, {scratch}]"));
+  EXPECT_EQ(config.programs[0].words, (CommandWords{"s", "172.16.0.6", "10.1.1.2"}));
+  EXPECT_EQ(config.programs[1].words, (CommandWords{"c", "10.1.2.2", "172.16.0.2", "7", "/tmp/w/1/scratch"}));
 }
 
 TEST(MatrixPlan, AnInputComesFromTheConditionTheHostTheFlagOrThePlan) {
@@ -141,23 +139,23 @@ server: [shared]
 client: [c, {a}, {b}, {c}, {d}, {host}])",
                             {"b=flag", "c=flag"});
   EXPECT_FALSE(plan.hosts[0].takes_cells);
-  const Order order = order_for(plan, 0, 1);
-  EXPECT_EQ(order.programs[0].words, CommandWords{"own"});
-  EXPECT_EQ(order.programs[1].words, (CommandWords{"c", "plan", "flag", "host", "condition", "box"}));
-  EXPECT_EQ(order.nodes[0].environment.at("E") + order.nodes[0].environment.at("F"), "hostplan");
+  const LabConfig config = config_for(plan, 0, 1);
+  EXPECT_EQ(config.programs[0].words, CommandWords{"own"});
+  EXPECT_EQ(config.programs[1].words, (CommandWords{"c", "plan", "flag", "host", "condition", "box"}));
+  EXPECT_EQ(config.nodes[0].environment.at("E") + config.nodes[0].environment.at("F"), "hostplan");
 }
 
 TEST(MatrixPlan, InASwarmEachPeerCallsAndIsCalledByAsMany) {
   const Plan plan = plan_of("shape: swarm\npeers: 1000\nneighbours: 8\nclient: [c, {server}]");
-  const Cast cast(plan, episodes_of(plan)[0]);
+  const LabRoster roster(plan, lab_specs_of(plan)[0]);
   std::set<std::pair<std::size_t, std::size_t>> pairs;
   std::set<std::pair<std::size_t, std::size_t>> cells;
   std::vector<int> calls(2000);
-  for (const Cast::Flow& flow : cast.flows) {
+  for (const LabRoster::Flow& flow : roster.flows) {
     const std::size_t server = flow.server.value_or(flow.client);
     EXPECT_NE(flow.client, server);
     pairs.emplace(flow.client, server);
-    cells.emplace(cast.members[flow.client].condition, cast.members[server].condition);
+    cells.emplace(roster.members[flow.client].condition, roster.members[server].condition);
     ++calls[flow.client];
     ++calls[1000 + server];
   }
@@ -167,8 +165,9 @@ TEST(MatrixPlan, InASwarmEachPeerCallsAndIsCalledByAsMany) {
 }
 
 TEST(MatrixPlan, LatenessIsLeftToThePathsUnlessThePlanGivesIt) {
-  EXPECT_DOUBLE_EQ(order_for(plan_of("client: x\nconditions: [far]")).max_lateness, 0);
-  EXPECT_DOUBLE_EQ(order_for(plan_of("client: x\nmax_lateness: 7ms\nconditions: [far]")).max_lateness, 0.007);
+  EXPECT_DOUBLE_EQ(config_for(plan_of("client: x\nconditions: [far]")).max_lateness, 0);
+  EXPECT_DOUBLE_EQ(config_for(plan_of("client: x\nmax_lateness: 7ms\nconditions: [far]")).max_lateness,
+                   0.007);
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ TEST(MatrixResults, ARunIsJudgedByItsStatusesItsTimeAndItsGoodput) {
     matrix::Run run{"a:b", 1, 1, {}};
     run.outcome = flow;
     judge(run, plan_of("client: x\n" + keys));
-    EXPECT_EQ(run.grade, run.reason.empty() ? Grade::pass : Grade::fail);
+    EXPECT_EQ(run.verdict, run.reason.empty() ? RunVerdict::pass : RunVerdict::fail);
     return run.reason;
   };
   const FlowOutcome good = lab_that_took(2).flows[0];
@@ -66,7 +66,7 @@ TEST(MatrixResults, ASpoiledLabGivesNoVerdictAndNoFigure) {
   LabOutcome lab = lab_that_took(2, 1);
   lab.spoiled = "late";
   results.take(0, lab, {"local", 3});
-  EXPECT_EQ(results.grade(), Grade::inconclusive);
+  EXPECT_EQ(results.verdict(), RunVerdict::inconclusive);
   EXPECT_EQ(results.cells[0].seconds().count, 0U);
   EXPECT_TRUE(contains(
       results_as_junit(results),
@@ -110,15 +110,15 @@ TEST(MatrixResults, ABaselineThatIsNewerOrTooLargeIsRefused) {
 }
 
 TEST(MatrixDocket, ASpoiledLabComesBackLastAndWithEverLessBesideIt) {
-  constexpr JobQueue::Taker any{true, true};
+  constexpr JobQueue::JobFilter any{true, true};
   JobQueue queue({{0}, {1}}, 1);
-  Turn turn = queue.take(any, 40).value_or(Turn{9});
+  LabJob lab_job = queue.take(any, 40).value_or(LabJob{9});
   std::vector<unsigned> allowed;
-  for (unsigned beside = 40; ++turn.attempts, turn.try_again(beside); beside = turn.most_beside)
-    allowed.push_back(turn.most_beside);
+  for (unsigned beside = 40; ++lab_job.attempts, lab_job.try_again(beside); beside = lab_job.most_beside)
+    allowed.push_back(lab_job.most_beside);
   EXPECT_EQ(allowed, (std::vector<unsigned>{20, 10, 0, 0, 0}));
-  queue.put_back(turn);
-  EXPECT_EQ(queue.take(any, 40).value_or(turn).episode, 1U);
+  queue.put_back(lab_job);
+  EXPECT_EQ(queue.take(any, 40).value_or(lab_job).lab_spec, 1U);
   EXPECT_FALSE(queue.take(any, 1));
   EXPECT_TRUE(queue.take(any, 0));
 }
@@ -134,14 +134,14 @@ TEST(MatrixDocket, RealNodesAndHostsShareTheConnections) {
 }
 
 TEST(MatrixDocket, ARealHostIsInOneLabAtATime) {
-  constexpr JobQueue::Taker any{true, true};
+  constexpr JobQueue::JobFilter any{true, true};
   JobQueue queue({{0, {"one"}}, {1, {"two", "one"}}, {2, {"three"}}, {3}}, 10);
-  const Turn first = queue.take(any, 0).value_or(Turn{9});
-  EXPECT_EQ(queue.take(any, 1).value_or(first).episode, 2U);
-  EXPECT_EQ(queue.take(any, 2).value_or(first).episode, 3U);
+  const LabJob first = queue.take(any, 0).value_or(LabJob{9});
+  EXPECT_EQ(queue.take(any, 1).value_or(first).lab_spec, 2U);
+  EXPECT_EQ(queue.take(any, 2).value_or(first).lab_spec, 3U);
   EXPECT_FALSE(queue.take(any, 3));
   queue.finish(first);
-  EXPECT_EQ(queue.take(any, 2).value_or(first).episode, 1U);
+  EXPECT_EQ(queue.take(any, 2).value_or(first).lab_spec, 1U);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "support/packets.h"
 #include "support/refusal.h"
 #include "support/scratch.h"
-#include "tools/matrix/wire_watch.h"
+#include "tools/matrix/packet_tracker.h"
 
 namespace linksmith::matrix {
 namespace {
@@ -24,7 +24,7 @@ class MatrixWire : public testing::Test {
     return frame;
   }
 
-  void report(Duration at, std::uint32_t direction, EventType deed, const FrameBytes& frame,
+  void report(Duration at, std::uint32_t direction, EventType type, const FrameBytes& frame,
               std::uint64_t value = 0) {
     events_.emplace(at, [=, this] {
       watch_.take({.time = Time(at),
@@ -32,7 +32,7 @@ class MatrixWire : public testing::Test {
                    .value = value,
                    .direction = direction,
                    .length = static_cast<std::uint32_t>(frame.size()),
-                   .deed = deed},
+                   .type = type},
                   Bytes(frame).first(std::min<std::size_t>(frame.size(), 192)));
     });
   }
@@ -62,11 +62,11 @@ class MatrixWire : public testing::Test {
 
  private:
   std::multimap<Duration, std::function<void()>> events_;
-  Order order_{"a:b",          "", "", {{"client", "10.10.10.10", 0}, {"server", "20.20.20.20", 1}}, {},
-               {{"a:b", 0, 1}}};
+  LabConfig config_{"a:b",          "", "", {{"client", "10.10.10.10", 0}, {"server", "20.20.20.20", 1}}, {},
+                    {{"a:b", 0, 1}}};
   LogSorter log_{files.path("log")};
-  WireWatch watch_{order_, [this](std::size_t, Time time) { return time <= client_end; }, log_,
-                   1'700'000'000s};
+  PacketTracker watch_{config_, [this](std::size_t, Time time) { return time <= client_end; }, log_,
+                       1'700'000'000s};
 };
 
 TEST_F(MatrixWire, FollowsTcpThroughALossAndAWrapOfItsNumbers) {
@@ -82,7 +82,7 @@ TEST_F(MatrixWire, FollowsTcpThroughALossAndAWrapOfItsNumbers) {
   cross(70ms, segment(false, 501, 0, first + 2001));
   cross(80ms, segment(true, first + 2001, 1500, 501));
   const FlowOutcome flow = outcome();
-  const WayFigures& forward = flow.ways[0];
+  const DirectionStats& forward = flow.ways[0];
   EXPECT_EQ(forward.packets, 6U);
   EXPECT_EQ(forward.delivered, 5U);
   EXPECT_EQ(forward.payload_bytes, 3500U);
@@ -110,7 +110,7 @@ TEST_F(MatrixWire, TellsApartPacketsThatLookAlikeAndCountsNoPayloadAfterTheEnd) 
   cross(1ms, ip_frame({}), true);
   cross(100ms, ip_frame({}));
   cross(110ms, ip_frame({}));
-  const WayFigures forward = outcome().ways[0];
+  const DirectionStats forward = outcome().ways[0];
   EXPECT_EQ(forward.delay.count, 3U);
   EXPECT_DOUBLE_EQ(forward.delay.least, 0.01);
   EXPECT_DOUBLE_EQ(forward.delay.most, 0.01);
@@ -130,7 +130,7 @@ TEST_F(MatrixWire, CopiesAndCorruptedPacketsAreNoGoodput) {
   report(20ms, 0, EventType::take_in, ip_frame({.number = 2}));
   report(20ms, 0, EventType::corrupt, ip_frame({.number = 2}));
   report(30ms, 3, EventType::send, ip_frame({.number = 3}));
-  const WayFigures forward = outcome().ways[0];
+  const DirectionStats forward = outcome().ways[0];
   EXPECT_EQ(forward.delivered, 3U);
   EXPECT_EQ(forward.payload_bytes, 100U);
 }

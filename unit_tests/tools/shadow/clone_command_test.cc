@@ -1,9 +1,10 @@
-#include <fmt/format.h>
-
-#include <fmt/ranges.h>
-#include "core/phrase.h"
-#include "support/refusal.h"
 #include "tools/shadow/clone/clone_command.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/parameter_list.h"
+#include "support/refusal.h"
 
 namespace linksmith::shadow {
 namespace {
@@ -56,10 +57,8 @@ TEST(CloneCommand, GivesEachLinkItsTapAndTheOtherBackEndsOnesThatLeadNowhere) {
             "-nodefaults -netdev tap,fd=5,id=a -nic tap,fd=6,model=e1000");
   EXPECT_EQ(rewritten("-nodefaults -nic user,hostfwd=tcp::22-:22,restrict=off"),
             "-nodefaults -nic user,restrict=on");
-  EXPECT_TRUE(contains(refusal([&] {
-                         rewritten(options, {"veth0", "veth1"});
-                       }),
-                       "list their ids as 'netdevs'"));
+  EXPECT_TRUE(
+      contains(refusal([&] { rewritten(options, {"veth0", "veth1"}); }), "list their ids as 'netdevs'"));
 }
 
 TEST(CloneCommand, PutsACopyInThePlaceOfEveryDisk) {

@@ -1,12 +1,12 @@
-// The cut, the gates, the mirror and the pump.
+// The cut, the gates, the mirror and the snapshot_writer.
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "support/refusal.h"
 #include "support/scratch.h"
-#include "tools/shadow/clone/cut.h"
-#include "tools/shadow/clone/pump.h"
+#include "tools/shadow/clone/consistent_cut.h"
+#include "tools/shadow/clone/snapshot_writer.h"
 #include "tools/shadow/tap/gate.h"
 
 namespace linksmith::shadow {
@@ -14,21 +14,21 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(Cut, HoldsForThePausedAndForThoseThatASenderHasOvertaken) {
+TEST(ConsistentCut, HoldsForThePausedAndForThoseThatASenderHasOvertaken) {
   // outside -0-> a <-1,2-> c <-3,4-> b
-  Cut cut(3, {{0, 0, {}}, {1, 0, {2}}, {2, 2, {0}}, {3, 2, {1}}, {4, 1, {2}}});
+  ConsistentCut cut(3, {{0, 0, {}}, {1, 0, {2}}, {2, 2, {0}}, {3, 2, {1}}, {4, 1, {2}}});
   using Held = std::set<std::uint32_t>;
   EXPECT_EQ(cut.order(), (std::vector<std::size_t>{0, 2, 1}));
   EXPECT_EQ(cut.held(), Held{});
-  cut.enter(0, Cut::Phase::pausing);
+  cut.enter(0, ConsistentCut::Phase::pausing);
   EXPECT_EQ(cut.held(), (Held{0, 1}));
-  cut.enter(0, Cut::Phase::passed);
+  cut.enter(0, ConsistentCut::Phase::passed);
   EXPECT_EQ(cut.held(), (Held{0, 1, 2}));
-  cut.enter(0, Cut::Phase::resumed);
+  cut.enter(0, ConsistentCut::Phase::resumed);
   EXPECT_EQ(cut.held(), Held{2});
-  cut.enter(2, Cut::Phase::resumed);
+  cut.enter(2, ConsistentCut::Phase::resumed);
   EXPECT_EQ(cut.held(), Held{4});
-  cut.enter(1, Cut::Phase::resumed);
+  cut.enter(1, ConsistentCut::Phase::resumed);
   EXPECT_EQ(cut.held(), Held{});
 }
 
@@ -162,39 +162,39 @@ std::uint64_t fill(const Descriptor& socket) {
   return sum;
 }
 
-TEST(Pump, LetsNoMoreBeWrittenThanItWasTold) {
+TEST(SnapshotWriter, LetsNoMoreBeWrittenThanItWasTold) {
   const Scratch folder;
-  const Descriptor file = secret_file(folder.path(""));
-  Pump pump(file.copy(), 1min);
-  Descriptor socket = pump.inlet().copy();
+  const Descriptor file = private_temp_file(folder.path(""));
+  SnapshotWriter snapshot_writer(file.copy(), 1min);
+  Descriptor socket = snapshot_writer.qemu_end().copy();
   std::uint64_t written = 0;
   for (const std::uint64_t buffered : {100'000U, 20'000U, 0U}) {
     const std::uint64_t limit = 1'000'000 - buffered * 2;
     do written += fill(socket);
-    while (pump.allow(limit, buffered));
+    while (snapshot_writer.allow(limit, buffered));
     written += fill(socket);
     EXPECT_LT(written, limit);
   }
   EXPECT_GT(written, 990'000U);
-  pump.allow_all();
+  snapshot_writer.allow_all();
   socket = {};
-  ASSERT_TRUE(pump.has_ended(1min));
-  struct stat status {};
+  ASSERT_TRUE(snapshot_writer.has_ended(1min));
+  struct stat status{};
   fstat(file.get(), &status);
-  EXPECT_EQ(std::tuple(pump.failure(), status.st_size, status.st_mode & 0777, status.st_nlink),
+  EXPECT_EQ(std::tuple(snapshot_writer.failure(), status.st_size, status.st_mode & 0777, status.st_nlink),
             std::tuple("", written, 0600, 0));
 }
 
-TEST(Pump, ReadsToTheEndWhenItsFileFails) {
-  Pump pump(Descriptor(open("/dev/full", O_WRONLY | O_CLOEXEC)), 1min);
-  Descriptor socket = pump.inlet().copy();
-  pump.allow_all();
+TEST(SnapshotWriter, ReadsToTheEndWhenItsFileFails) {
+  SnapshotWriter snapshot_writer(Descriptor(open("/dev/full", O_WRONLY | O_CLOEXEC)), 1min);
+  Descriptor socket = snapshot_writer.qemu_end().copy();
+  snapshot_writer.allow_all();
   const std::string block(mebibyte, 'x');
   for (int i = 0; i < 100; ++i)
     ASSERT_EQ(send(socket.get(), block.data(), block.size(), 0), std::ssize(block));
   socket = {};
-  ASSERT_TRUE(pump.has_ended(1min));
-  EXPECT_EQ(pump.failure(), "No space left on device");
+  ASSERT_TRUE(snapshot_writer.has_ended(1min));
+  EXPECT_EQ(snapshot_writer.failure(), "No space left on device");
 }
 
 }  // namespace

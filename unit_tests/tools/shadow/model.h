@@ -61,16 +61,16 @@ class Model : Immovable {
  public:
   explicit Model(const std::string& plan_text, const std::string& more_topology = "")
       : plan(read_plan(files.write("plan.yaml", "seed: 1\nduration: 10s\n" + plan_text))),
-        scene(
+        setup(
             plan,
             topology_of(
                 "links: {in: {between: [client, a]}, ab: {between: [a, b]}, bc: {between: "
                 "[b, c]}, out: {between: [c, server]}}\nnodes: {a: &vm {vm: {kernel: k}}, b: *vm, c: *vm}\n" +
                 more_topology)),
         shadow_run(
-            scene, std::bind_front(&Model::reach_clone, this),
+            setup, std::bind_front(&Model::reach_clone, this),
             [this](const Violation& violation, bool stands) {
-              told.emplace_back(now, stands ? violation_text(violation, scene) : "taken back");
+              told.emplace_back(now, stands ? violation_text(violation, setup) : "taken back");
             },
             plan.capture ? std::optional(Mix::of_capture(*plan.capture)) : std::nullopt, now) {}
 
@@ -81,7 +81,7 @@ class Model : Immovable {
     clones.insert(functions.begin(), functions.end());
     std::vector<Time> points;
     points.reserve(plan.functions.size());
-    for (const Function& function : plan.functions) points.push_back(function.newcomer ? never : now);
+    for (const Function& function : plan.functions) points.push_back(function.new_function ? never : now);
     at(1s, [this, points] {
       shadow_run.cut(points);
       shadow_run.begin(now);
@@ -125,7 +125,7 @@ class Model : Immovable {
   Scratch files;
   Time now{100s};
   Plan plan;
-  Scene scene;
+  ShadowSetup setup;
   ShadowRun shadow_run;
   std::map<std::string, Behaviour> functions{{"a", passing()}, {"b", passing()}, {"c", passing()}};
   std::map<std::string, Behaviour> clones;
@@ -142,7 +142,7 @@ class Model : Immovable {
 
   void mirror(std::uint32_t direction, bool sent, const Frame& frame) {
     const std::string& node =
-        scene.topology.links[direction / 2].nodes[sent ? 1 - direction % 2 : direction % 2];
+        setup.topology.links[direction / 2].nodes[sent ? 1 - direction % 2 : direction % 2];
     if (std::ranges::count(plan.functions, node, &Function::name) != 0)
       shadow_run.take_mirrored({now, direction, sent, static_cast<std::uint32_t>(frame.size()), frame});
   }
@@ -176,15 +176,16 @@ class Model : Immovable {
       answer(tcp_flag::ack, packet.acknowledged, std::string(500, 'x'));
   }
 
-  bool reach_clone(PlugId plug, Bytes bytes) {
-    const FunctionId function = scene.shadow.plugs[plug].function;
-    const std::vector<std::uint32_t>& own = scene.host_of(function).attachments;
+  bool reach_clone(InterfaceId iface, Bytes bytes) {
+    const FunctionId function = setup.shadow.ifaces[iface].function;
+    const std::vector<std::uint32_t>& own = setup.host_of(function).attachments;
     const Frame& frame = reached[plan.functions[function].name].emplace_back(bytes.begin(), bytes.end());
     EXPECT_TRUE(checksums_hold(packet_in(frame)));
     for (const auto& [out, sent] : clones.at(plan.functions[function].name)(
-             scene.shadow.plugs[plug].attachment == own[0] ? 0 : 1, packet_in(frame))) {
-      const auto from = static_cast<PlugId>(
-          std::ranges::find(scene.shadow.plugs, own[out], &Plug::attachment) - scene.shadow.plugs.begin());
+             setup.shadow.ifaces[iface].attachment == own[0] ? 0 : 1, packet_in(frame))) {
+      const auto from = static_cast<InterfaceId>(
+          std::ranges::find(setup.shadow.ifaces, own[out], &FunctionInterface::attachment) -
+          setup.shadow.ifaces.begin());
       at(clone_time, [this, from, leaving = sent] { shadow_run.take_from_clone(from, leaving, now); });
     }
     return true;

@@ -1,9 +1,10 @@
 
 #include <fmt/format.h>
+
 #include "model/yaml_format/writers.h"
 #include "support/refusal.h"
 #include "support/topologies.h"
-#include "tools/shadow/resolver.h"
+#include "tools/shadow/policy_checker.h"
 
 namespace linksmith::shadow {
 namespace {
@@ -22,8 +23,8 @@ std::string complaint_about(const std::string& text) {
   const Scratch files;
   const std::string message = refusal([&] {
     const Plan plan = read_plan(files.write("plan.yaml", text));
-    const Scene scene(plan, topology_of(three_functions));
-    const Resolver resolver(scene, {}, Time{});
+    const ShadowSetup setup(plan, topology_of(three_functions));
+    const PolicyChecker checker(setup, {}, Time{});
   });
   return message.starts_with(files.path("")) ? message.substr(files.path("").size()) : message;
 }
@@ -81,8 +82,8 @@ TEST(ShadowPlan, IsReadUpToEachLimitAndRefusedPastIt) {
     for (std::size_t i = 0; i < most; ++i) text += fmt::format(fmt::runtime(item), i);
     const Scratch files;
     const Plan plan = read_plan(files.write("plan.yaml", text + end));
-    const Scene scene(plan, topology_of(three_functions));
-    EXPECT_NO_THROW(Resolver(scene, {}, Time{})) << of;
+    const ShadowSetup setup(plan, topology_of(three_functions));
+    EXPECT_NO_THROW(PolicyChecker(setup, {}, Time{})) << of;
     text.append(fmt::format(fmt::runtime(item), most)).append(end);
     EXPECT_TRUE(contains(complaint_about(text), "over the limit of " + of));
   }
@@ -97,7 +98,8 @@ TEST(ShadowPlan, TakesFromItsBaseWhatItLacks) {
   EXPECT_EQ(plan.duration, std::chrono::seconds(2));
   EXPECT_EQ(plan.capture.value_or("").lexically_normal(), files.path("day.pcap"));
   EXPECT_EQ(plan.policies.at(0).paths, (std::vector<Path>{{1}, {0, 1}}));
-  EXPECT_EQ(tally_text(plan.policies[0].after.value_or(Tally{})), "3 failed connections within 60s");
+  EXPECT_EQ(connection_count_text(plan.policies[0].after.value_or(ConnectionCount{})),
+            "3 failed connections within 60s");
   EXPECT_EQ(plan.inputs.size(), 2U);
 }
 

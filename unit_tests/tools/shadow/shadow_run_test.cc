@@ -13,15 +13,17 @@ constexpr const char* all_pass =
 // Held, violated and unclear.
 std::array<std::uint64_t, 3> tally_of(const Findings& findings, std::size_t policy) {
   const PolicyCounts& counts = findings.policies.at(policy);
-  return {counts.of(Ruling::Kind::held), counts.of(Ruling::Kind::violated), counts.of(Ruling::Kind::unclear)};
+  return {counts.of(PolicyResult::Kind::held), counts.of(PolicyResult::Kind::violated),
+          counts.of(PolicyResult::Kind::unclear)};
 }
 using Tallied = std::array<std::uint64_t, 3>;
 
 Texts deeds_in(const Model& model) {
-  std::set<std::string> deeds;
+  std::set<std::string> actions;
   for (const auto& [number, violation] : model.shadow_run.findings().violations)
-    deeds.insert(model.plan.functions[violation.ruling.function].name + ' ' + violation.ruling.deed);
-  return {deeds.begin(), deeds.end()};
+    actions.insert(model.plan.functions[violation.policy_result.function].name + ' ' +
+                   violation.policy_result.action);
+  return {actions.begin(), actions.end()};
 }
 
 std::vector<Packet> packets_at(const Model& model, const std::string& clone) {
@@ -224,7 +226,7 @@ TEST(ShadowRun, TheGeneratorFindsAThresholdThatIsOneOff) {
     model.connect(40000, 2000);
     const Findings& findings = model.finish();
     EXPECT_TRUE(findings.policies[0].is_exercised() || threshold == 9)
-        << model.shadow_run.figures().excuses[0];
+        << model.shadow_run.figures().unexercised_reasons[0];
     EXPECT_EQ(deeds_in(model),
               threshold == 10 ? Texts{} : Texts{threshold == 9 ? "b stopped it" : "b let it pass"})
         << threshold;
@@ -415,21 +417,21 @@ policies:
   const Findings& findings = model.finish();
   for (std::size_t policy = 0; policy < 6; ++policy) {
     EXPECT_EQ(tally_of(findings, policy), (Tallied{policy < 4 ? 1U : 0U, 0, 0})) << policy;
-    EXPECT_EQ(model.shadow_run.figures().excuses.at(policy).empty(), policy < 4) << policy;
+    EXPECT_EQ(model.shadow_run.figures().unexercised_reasons.at(policy).empty(), policy < 4) << policy;
   }
 }
 
 TEST(Crossings, AreTheFramesThatLeftBeforeOnePointAndCameAfterTheOther) {
   const Model model(all_pass);
-  const auto passage = [](int milliseconds, bool reaches, std::uint8_t byte) {
-    return Passage{Time(1ms * milliseconds), reaches ? 2U : 1U, reaches, 60, Frame(60, byte)};
+  const auto record = [](int milliseconds, bool reaches, std::uint8_t byte) {
+    return MirrorRecord{Time(1ms * milliseconds), reaches ? 2U : 1U, reaches, 60, Frame(60, byte)};
   };
   // 2 is lost, 3 is sent twice, and 4 overtakes it.
-  const std::deque<Passage> backlog{passage(1, false, 1), passage(2, false, 2),  passage(3, false, 3),
-                                    passage(4, true, 1),  passage(11, false, 3), passage(12, false, 4),
-                                    passage(13, true, 4), passage(21, true, 3),  passage(22, true, 3)};
+  const std::deque<MirrorRecord> backlog{record(1, false, 1), record(2, false, 2),  record(3, false, 3),
+                                         record(4, true, 1),  record(11, false, 3), record(12, false, 4),
+                                         record(13, true, 4), record(21, true, 3),  record(22, true, 3)};
   const Crossings crossings =
-      find_crossings(backlog, model.scene.production, std::vector{Time(10ms), Time(20ms), never});
+      find_crossings(backlog, model.setup.production, std::vector{Time(10ms), Time(20ms), never});
   EXPECT_EQ(crossings.copies, std::vector{&backlog[7]});
   EXPECT_EQ(crossings.inconsistent, 1U);
 }

@@ -85,7 +85,7 @@ TEST(Snapshot, CopiesNearlyAllMemoryAheadThoughQemuRunsInFitsAndItsFiguresAreSta
     return figures;
   });
   Snapshot snapshot(qemu.qmp.value(), SnapshotMethod::precopy, std::chrono::minutes(1), [] {});
-  snapshot.copy_memory(secret_file(folder.path("")));
+  snapshot.copy_memory(private_temp_file(folder.path("")));
   // The smallest socket may hold the 9 bytes of each of 768 empty pages.
   EXPECT_GT(written / page_bytes, pages - 1000);
   EXPECT_LT(written / page_bytes, pages);
@@ -130,7 +130,7 @@ TEST(Snapshot, OneThatFailsInThePauseLeavesTheMachineRunningAndItsSettingsAsThey
   {
     Snapshot snapshot(qemu.qmp.value(), SnapshotMethod::precopy, std::chrono::minutes(1), [] {});
     snapshot.copy_disks({}, {});
-    snapshot.copy_memory(secret_file(folder.path("")));
+    snapshot.copy_memory(private_temp_file(folder.path("")));
     snapshot.settle();
     snapshot.pause();
     EXPECT_EQ(refusal([&] { snapshot.save_and_resume(); }, ExitStatus::could_not_run),

@@ -5,27 +5,28 @@ namespace {
 
 class Tracking : public testing::Test {
  protected:
-  // The plugs along client -- a -- b -- c -- server.
-  enum Side : PlugId { a_front, a_back, b_front, b_back, c_front, c_back };
+  // The ifaces along client -- a -- b -- c -- server.
+  enum Side : InterfaceId { a_front, a_back, b_front, b_back, c_front, c_back };
 
-  void pass(bool reaches, Side plug, const FlowKey& key, const TcpFields& fields,
+  void pass(bool reaches, Side iface, const FlowKey& key, const TcpFields& fields,
             std::string_view payload = "") {
     const Frame frame = make_frame({{}, key, fields, payload});
     const Packet packet = read_packet(frame, static_cast<std::uint32_t>(frame.size())).value_or(Packet{});
-    const bool is_outer = plug == a_front || plug == c_back;
-    reaches ? tracker.reach(plug, packet, is_outer, Time{}) : tracker.leave(plug, packet, is_outer, Time{});
+    const bool is_outer = iface == a_front || iface == c_back;
+    reaches ? tracker.reach(iface, packet, is_outer, Time{}) : tracker.leave(iface, packet, is_outer, Time{});
   }
 
   std::string fate_of_flow(std::size_t number) const {
-    return fate_text(fate_of(*flows.at(number), World::shadow, model.scene), model.plan);
+    return fate_text(fate_of(*flows.at(number), Deployment::shadow, model.setup), model.plan);
   }
 
   Model model{"chain: [a, b, c]"};
   std::vector<FlowRef> flows;
-  Tracker tracker{model.scene, World::shadow, [this](const Packet& packet, std::optional<FunctionId> origin) {
+  Tracker tracker{model.setup, Deployment::shadow,
+                  [this](const Packet& packet, std::optional<FunctionId> origin) {
                     Flow flow = flow_from(packet, false, origin);
                     flow.began_in_shadow = true;
-                    return Way{flows.emplace_back(std::make_shared<Flow>(flow))};
+                    return FlowDirection{flows.emplace_back(std::make_shared<Flow>(flow))};
                   }};
 };
 
@@ -61,13 +62,13 @@ TEST_F(Tracking, SegmentsWithTheSameBytesAreNotTakenForEachOther) {
   for (const std::uint32_t second : {5U, 1U}) {
     const FlowKey key = Model::key(IPPROTO_TCP, static_cast<std::uint16_t>(40000 + second), 80);
     pass(true, a_front, key, {tcp_flag::syn, 0});
-    const auto step = [&](PlugId plug, std::uint32_t sequence) {
-      if (plug <= c_back)
-        pass(plug % 2 == 0, static_cast<Side>(plug), key, {tcp_flag::ack, sequence}, "same");
+    const auto step = [&](InterfaceId iface, std::uint32_t sequence) {
+      if (iface <= c_back)
+        pass(iface % 2 == 0, static_cast<Side>(iface), key, {tcp_flag::ack, sequence}, "same");
     };
-    for (PlugId plug = a_front; plug <= c_back + 1; ++plug) {
-      step(plug, 1);
-      step(plug - 1, second);
+    for (InterfaceId iface = a_front; iface <= c_back + 1; ++iface) {
+      step(iface, 1);
+      step(iface - 1, second);
     }
     EXPECT_EQ(fate_of_flow(flows.size() - 1), "a > b > c, arrived") << second;
   }

@@ -5,20 +5,20 @@
 #include "core/draw.h"
 #include "support/refusal.h"
 #include "support/topologies.h"
-#include "tools/shrink/account.h"
+#include "tools/shrink/description.h"
 
 namespace linksmith::shrink {
 namespace {
 
-Dissection dissection_of(const std::string& text, std::uint64_t packets = 1000) {
+ImpairedRun impaired_run_of(const std::string& text, std::uint64_t packets = 1000) {
   const Topology topology = linksmith::topology_of(text);
   return {topology, std::vector(2 * topology.links.size(), packets), std::chrono::milliseconds(30)};
 }
 
 // Track 0 loses forward packets, and track 1 reverse ones.
 const std::vector<Track>& both_ways() {
-  static const Dissection dissection = dissection_of(one_link("patterns: [{at: 1}]"));
-  return dissection.tracks();
+  static const ImpairedRun impaired_run = impaired_run_of(one_link("patterns: [{at: 1}]"));
+  return impaired_run.tracks();
 }
 
 Impairments tenth_of_the_packets(std::uint64_t seed) {
@@ -81,7 +81,7 @@ TEST(Shrinking, ATestThatIsWrongOneTimeInTenMisleadsItSeldom) {
 }
 
 TEST(Shrinking, AnyPartOfARunIsATopologyThatNeedsNoOtherFile) {
-  const Dissection whole = dissection_of(
+  const ImpairedRun whole = impaired_run_of(
       one_link("delay: 5ms, loss: 3%, forward: {patterns: [{at: 2, length: 3, end: wrap}, {effect: delay, "
                "values: 4=9ms}]}, reverse: {patterns: [{effect: jitter, values: \"2=1ms,4=0ms\"}]}"),
       9);
@@ -93,7 +93,7 @@ TEST(Shrinking, AnyPartOfARunIsATopologyThatNeedsNoOtherFile) {
             (std::set<std::string>{"topology.yaml", "wan.forward.loss.pat", "wan.reverse.jitter.pat"}));
   EXPECT_EQ(saved.shaping_at(0).loss.mean(), 0);
   EXPECT_EQ(saved.shaping_at(0).patterns.at(0).effect(), Effect::delay);
-  const Dissection again(saved, std::vector<std::uint64_t>{99, 99}, {});
+  const ImpairedRun again(saved, std::vector<std::uint64_t>{99, 99}, {});
   EXPECT_EQ(described(again, again.all()), "forward packet 5 is lost, and reverse packet 2 is 1 ms late");
 }
 
@@ -101,7 +101,7 @@ TEST(Shrinking, AnInputsCopyCanBeReplacedAndTakesNoResultsName) {
   namespace fs = std::filesystem;
   const Scratch files;
   fs::permissions(files.write("account.txt", "1\n2\n"), fs::perms::owner_read);
-  const Dissection bare(read_topology(files.write("net.yaml", one_link("trace: account.txt"))), 0);
+  const ImpairedRun bare(read_topology(files.write("net.yaml", one_link("trace: account.txt"))), 0);
   const Topology saved = read_topology(bare.save({}, files.path("out")));
   const fs::path copy = saved.inputs().at(1).path;
   EXPECT_EQ(copy.filename(), "account-2.txt");
@@ -109,7 +109,7 @@ TEST(Shrinking, AnInputsCopyCanBeReplacedAndTakesNoResultsName) {
 }
 
 TEST(Shrinking, TheAccountSaysWhatIsCountedAndWhere) {
-  const Dissection all = dissection_of(R"(links:
+  const ImpairedRun all = impaired_run_of(R"(links:
   one: {between: [a, b], forward: {patterns: [{at: "4,5,7-12"}, {effect: reorder, at: 3, value: 2}]}}
   two:
     between: [b, c]

@@ -3,7 +3,7 @@
 
 #include "support/random_links.h"
 #include "support/refusal.h"
-#include "tools/verify/blind_spots.h"
+#include "tools/verify/unmodelled_effects.h"
 #include "tools/verify/virtual_network.h"
 
 namespace linksmith::verify {
@@ -23,7 +23,7 @@ class VerifiedEffects : public VirtualVerifier {
 };
 
 TEST_F(VerifiedEffects, JitterOfEveryShapeIsMeasured) {
-  standards.tests = {Quantity::latency, Quantity::jitter};
+  verify_settings.tests = {Quantity::latency, Quantity::jitter};
   for (const std::string shape : {"", "jitter_reorders: true", "distribution: normal", "distribution: pareto",
                                   "jitter_correlation: 50%"}) {
     const auto keys = [&](const std::string& jitter) {
@@ -39,7 +39,7 @@ TEST_F(VerifiedEffects, JitterOfEveryShapeIsMeasured) {
 }
 
 TEST_F(VerifiedEffects, AQueueIsMeasuredInItsOwnUnit) {
-  standards.tests = {Quantity::queue};
+  verify_settings.tests = {Quantity::queue};
   const auto measured = [&](const std::string& keys) {
     const Check check = forward(keys, keys).at(0);
     EXPECT_EQ(check.verdict, Verdict::pass) << keys << ": " << check.reason;
@@ -101,7 +101,7 @@ TEST_F(VerifiedEffects, EachKindOfPatternMustHitExactlyItsPositions) {
 }
 
 TEST_F(VerifiedEffects, AStallingMachineDoesNotSpoilAPattern) {
-  standards.tests = {Quantity::pattern};
+  verify_settings.tests = {Quantity::pattern};
   machine.stall = 2ms;
   const std::string keys =
       "rate: 10Mbit, loss: 5%, patterns: [{effect: delay, length: 90, values: '10=3ms,20=1ms'}, {length: 9, "
@@ -113,7 +113,7 @@ class ForeignLink : public VerifiedEffects {
  protected:
   ForeignLink() {
     machine.foreign = true;
-    standards = Standards::for_hosts();
+    verify_settings = VerifySettings::for_hosts();
   }
 };
 
@@ -129,7 +129,7 @@ TEST_F(ForeignLink, ABucketThatTheFileDoesNotMentionChangesNoFigure) {
 }
 
 TEST_F(ForeignLink, BandwidthIsCorrectedForLossOnEitherSideOfTheQueue) {
-  standards.tests = {Quantity::bandwidth};
+  verify_settings.tests = {Quantity::bandwidth};
   for (const std::string rate :
        {"rate: 500kbit", "rate: 20Mbit", "rate: 500Mbit", "rate: 20Mbit, delay: 5ms, jitter: 1ms"}) {
     for (const bool behind : {false, true}) {
@@ -146,7 +146,7 @@ TEST_F(ForeignLink, BandwidthIsCorrectedForLossOnEitherSideOfTheQueue) {
 }
 
 TEST_F(ForeignLink, ClocksThatAreKnownOnlyRoughlyGiveRoundTrips) {
-  standards.tests = {Quantity::latency};
+  verify_settings.tests = {Quantity::latency};
   machine.clock_offset = 3ms;
   const std::string right = "forward: {delay: 10ms}, reverse: {delay: 30ms}";
   const Check check = checks(right, right).at(0);
@@ -171,7 +171,7 @@ TEST_F(ForeignLink, StallsThatTheTesterCannotSeeFailNoRightLink) {
 }
 
 // Or it would fail right links, or pass wrong ones.
-TEST(BlindSpots, EveryEffectIsOneThatVerifyModelsOrKnowsThatItCannot) {
+TEST(UnmodelledEffects, EveryEffectIsOneThatVerifyModelsOrKnowsThatItCannot) {
   const std::set<std::string> modelled{"rate",
                                        "burst",
                                        "overhead",
@@ -195,7 +195,7 @@ TEST(BlindSpots, EveryEffectIsOneThatVerifyModelsOrKnowsThatItCannot) {
     for (const std::string& value : samples_of(effect)) {
       const std::string key = std::string(effect.name) + ": " + value;
       const bool is_blind =
-          BlindSpots::of(topology_of(one_link(key))).at(0).reason(Quantity::queue, 0).has_value();
+          UnmodelledEffects::of(topology_of(one_link(key))).at(0).reason(Quantity::queue, 0).has_value();
       EXPECT_NE(is_blind, modelled.contains(key) || modelled.contains(std::string(effect.name))) << key;
     }
   }

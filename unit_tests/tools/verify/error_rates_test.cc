@@ -20,7 +20,7 @@ class ErrorRates : public VirtualVerifier {
     std::array<int, verdict_names.size()> counts{};
     for (std::uint64_t seed = 0; seed < runs; ++seed) {
       VirtualNetwork network(built, seed, machine);
-      const std::vector<Check> all = verify(expectation, network, standards, [](auto...) {});
+      const std::vector<Check> all = verify(expectation, network, verify_settings, [](auto...) {});
       ++counts.at(static_cast<std::size_t>(overall_verdict(all)));
       if (expected == actual && overall_verdict(all) == Verdict::fail)
         std::cout << "seed " << seed << ": " << findings(only(Verdict::fail, all)) << '\n';
@@ -56,20 +56,20 @@ TEST_F(ErrorRates, ARightLinkFailsAtMostOnceInAThousand) {
 
 // At a rate that is high enough for so many runs to show it being broken.
 TEST_F(ErrorRates, FalseAlarmsDoNotGrowWithTheNumberOfLinks) {
-  standards = {.alpha = 0.02, .tests = {Quantity::loss}};
+  verify_settings = {.alpha = 0.02, .tests = {Quantity::loss}};
   const std::string net = star(25, "rate: 100kbit, loss: 25%");
   EXPECT_LE(verdicts(net, net, 1000)[failed], 35);
 }
 
 TEST_F(ErrorRates, ADoubledLossIsCaught99TimesIn100) {
-  standards.tests = {Quantity::loss};
+  verify_settings.tests = {Quantity::loss};
   // The rate is so low that it takes no more probes than it must.
   const std::string keys = "rate: 1Mbit, reverse: {state: down}, loss: ";
   EXPECT_GE(verdicts(one_link(keys + "1%"), one_link(keys + "2%"), 2000)[failed], 1980);
 }
 
 TEST_F(ErrorRates, ADoubledLossIsCaughtAmongManyLinksAndOnOneLegOfALan) {
-  standards.tests = {Quantity::loss};
+  verify_settings.tests = {Quantity::loss};
   const std::string keys = "rate: 200kbit, loss: 10%";
   EXPECT_GE(verdicts(star(20, keys), star(20, keys, ", forward: {loss: 20%}"), 300)[failed], 297);
   const auto lan = [](const std::string& more) {
@@ -80,7 +80,7 @@ TEST_F(ErrorRates, ADoubledLossIsCaughtAmongManyLinksAndOnOneLegOfALan) {
 }
 
 TEST_F(ErrorRates, ASlowTesterSendsFewerProbesAndStillCatchesADoubledLoss) {
-  standards.tests = {Quantity::loss};
+  verify_settings.tests = {Quantity::loss};
   const std::string keys = "rate: 200kbit, reverse: {state: down}, loss: ";
   const std::string net = one_link(keys + "5%");
   const auto probes_sent = [&] {
@@ -88,7 +88,7 @@ TEST_F(ErrorRates, ASlowTesterSendsFewerProbesAndStillCatchesADoubledLoss) {
     std::vector<double> counts;
     for (std::uint64_t seed = 0; seed < 21; ++seed) {
       VirtualNetwork network(expectation.topology(), seed, machine);
-      const std::vector<Check> all = verify(expectation, network, standards, [](auto...) {});
+      const std::vector<Check> all = verify(expectation, network, verify_settings, [](auto...) {});
       counts.push_back(static_cast<double>(only(Verdict::pass, all).at(0).probes));
     }
     return median(counts);
@@ -104,8 +104,8 @@ TEST_F(ErrorRates, ASlowTesterSendsFewerProbesAndStillCatchesADoubledLoss) {
 
 TEST_F(ErrorRates, JitterBetweenStallsIsNotTakenForARate) {
   machine.stall = 4ms;
-  standards = Standards::for_hosts();
-  standards.tests = {Quantity::bandwidth};
+  verify_settings = VerifySettings::for_hosts();
+  verify_settings.tests = {Quantity::bandwidth};
   for (const std::string keys : {"jitter: 2ms, queue: 30", "jitter: 1ms, jitter_reorders: true"}) {
     const auto net = [&](const char* rate) {
       return one_link(keys + ", delay: 10ms, reverse: {state: down}, rate: " + rate);
@@ -119,7 +119,7 @@ TEST_F(ErrorRates, AStallingMachineRaisesNoFalseAlarms) {
   const std::string net = "lans: {lan: {members: [a, b], rate: 5Mbit, delay: 9ms, loss: 10%, queue: 20}}";
   for (const bool foreign : {false, true}) {
     machine = {3ms, foreign};
-    standards = foreign ? Standards::for_hosts() : Standards{};
+    verify_settings = foreign ? VerifySettings::for_hosts() : VerifySettings{};
     EXPECT_LE(verdicts(net, net, 300)[failed], 3) << foreign;
   }
 }

@@ -67,7 +67,7 @@ TEST_F(VerifiedNetwork, AFastMemberIsPairedWithAnother) {
     return "lans: {lan: {rate: 10Mbit, members: {a: {up: {rate: " + rate +
            "}}, b: {}, c: {rate: 100Mbit}, d: {}}}}";
   };
-  standards.tests = {Quantity::bandwidth};
+  verify_settings.tests = {Quantity::bandwidth};
   EXPECT_EQ(findings(checks_of_files(lan("50Mbit"), lan("50Mbit"))), "");
   EXPECT_TRUE(findings(checks_of_files(lan("50Mbit"), lan("49Mbit"))).starts_with("fail a->c bandwidth"));
 }
@@ -93,7 +93,7 @@ TEST_F(VerifiedNetwork, LinksAreTestedAtOnce) {
 }
 
 TEST_F(VerifiedNetwork, CablingCountsAndNamesDoNot) {
-  standards.tests = {Quantity::connectivity, Quantity::isolation};
+  verify_settings.tests = {Quantity::connectivity, Quantity::isolation};
   const std::string right = "links: {l1: {between: [a, b]}, l2: {between: [c, d]}}";
   EXPECT_EQ(findings(checks_of_files(right, "links: {x: {between: [d, c]}, y: {between: [a, b]}}")), "");
   const std::vector<Check> crossed =
@@ -116,9 +116,9 @@ TEST_F(VerifiedNetwork, EachStateOfTheScheduleIsCheckedOnce) {
            "}}\n  - {at: 20s, link: wan, state: down}\n  - {at: 30s, link: wan, state: up, set: {delay: "
            "5ms}}\n";
   };
-  standards.tests = {Quantity::connectivity, Quantity::latency};
+  verify_settings.tests = {Quantity::connectivity, Quantity::latency};
   EXPECT_EQ(findings(checks_of_files(net("9ms"), net("8ms"))), "");
-  standards.whole_schedule = true;
+  verify_settings.whole_schedule = true;
   std::vector<std::pair<Duration, double>> seen;
   for (const Check& check : checks_of_files(net("9ms"), net("9ms"))) {
     if (check.path.to == "c" || check.path.from == "a")
@@ -140,7 +140,7 @@ TEST_F(VerifiedNetwork, AUnitThatTheFirstReaderMisreadsIsFoundBeforeAnyProbe) {
          "set l1 [$ns duplex-link $a $b 1Mb 0 DropTail]\nset l2 [$ns duplex-link $b $c 40Mb 0 "
          "DropTail]\n"}}) {
     Topology misread = read_topology(scratch.write(name, text));
-    EXPECT_TRUE(Expectation(misread).objections().empty());
+    EXPECT_TRUE(Expectation(misread).reader_checks().empty());
     // As if it took bytes for bits. The network is then built just as the first reader expects it.
     for (Shaping& shaping : misread.links[1].directions) shaping.rate.bits_per_second /= 8;
     VirtualNetwork network(misread, 1);
@@ -181,9 +181,10 @@ std::string prospects_towards(const std::string& net, const std::string& node,
   std::vector<bool> doubtful(legs.size());
   if (dead) doubtful[*dead] = true;
   std::string letters;
-  for (const Prospect& prospect : Reachability(topology, layout, legs, doubtful, false)
-                                      .towards(layout.hosts[layout.host_by_name.at(node)].attachments[0]))
-    letters += "FNUS"[static_cast<std::size_t>(prospect.kind)];
+  for (const ExpectedRoute& expected_route :
+       Reachability(topology, layout, legs, doubtful, false)
+           .towards(layout.hosts[layout.host_by_name.at(node)].attachments[0]))
+    letters += "FNUS"[static_cast<std::size_t>(expected_route.kind)];
   return letters;
 }
 
@@ -219,11 +220,11 @@ TEST(LargeVerification, AHubsLinksAreFoundUnderOtherNamesInAnotherOrder) {
 
 TEST(LargeVerification, FastMembersArePairedHoweverFarApart) {
   const Topology lan = large_lan(300, {10, 160});
-  const Terms terms{{}, {2e6, 2e6, 250e3, 10e9, false, false, true}};
-  Paths paths(lan, match_ends(lan, ends_on_lan(lan)), terms, nullptr);
+  const TestContext context{{}, {2e6, 2e6, 250e3, 10e9, false, false, true}};
+  Paths paths(lan, match_ends(lan, ends_on_lan(lan)), context, nullptr);
   std::set<std::string> fast;
-  for (const Subject* const subject : paths.thorough()) {
-    const Check check = subject->check(Quantity::bandwidth);
+  for (const TestPath* const test_path : paths.thorough()) {
+    const Check check = test_path->check(Quantity::bandwidth);
     if (check.expected == 100e6) fast.insert(check.path.from + "->" + check.path.to);
   }
   EXPECT_EQ(fast, (std::set<std::string>{"m10->m160", "m160->m10"}));
@@ -231,7 +232,7 @@ TEST(LargeVerification, FastMembersArePairedHoweverFarApart) {
 
 TEST(LargeVerification, OnlySomeMembersOfAHugeLanBroadcast) {
   struct Silence final : ProbeNetwork {
-    Abilities abilities() const override { return {2e6, 2e6, 250e3, 10e9, false, false, true}; }
+    TesterCapabilities capabilities() const override { return {2e6, 2e6, 250e3, 10e9, false, false, true}; }
     const std::vector<End>& ends() const override { return all; }
     std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override {
       streams += plans.size();
@@ -245,9 +246,10 @@ TEST(LargeVerification, OnlySomeMembersOfAHugeLanBroadcast) {
     const Topology lan = large_lan(members);
     Silence network;
     network.all = ends_on_lan(lan);
-    const Hearing hearing(lan, match_ends(lan, network.all), Leg::all_of(lan), network, [](auto...) {});
+    const BroadcastTest broadcast_test(lan, match_ends(lan, network.all), Leg::all_of(lan), network,
+                                       [](auto...) {});
     EXPECT_EQ(network.streams, senders);
-    EXPECT_EQ(only(Verdict::skipped, hearing.checks({})).size(), lan.links.size() - senders);
+    EXPECT_EQ(only(Verdict::skipped, broadcast_test.checks({})).size(), lan.links.size() - senders);
   }
 }
 

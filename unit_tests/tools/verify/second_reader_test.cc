@@ -11,12 +11,13 @@ namespace {
 std::string objections_to(const std::string& text, const std::string& name = "net.yaml") {
   std::string all;
   const Expectation expectation(read_topology(Scratch().write(name, text)));
-  for (const Check& check : expectation.objections()) all += check.path.text() + ": " + check.reason + '\n';
+  for (const Check& check : expectation.reader_checks())
+    all += check.path.text() + ": " + check.reason + '\n';
   return all;
 }
 
 TEST(SecondReader, GivesEachLegItsShare) {
-  const std::vector<linkmap::Way> ways = linkmap::read_yaml(
+  const std::vector<linkmap::MapDirection> ways = linkmap::read_yaml(
       "lans: {lan: {members: [a], rate: 2MB/s, delay: 3ms, loss: 19%, down: {rate: 1Kibit}}}");
   ASSERT_EQ(ways.size(), 2U);
   EXPECT_EQ(ways[0].from + ways[0].to, "alan");
@@ -85,8 +86,8 @@ TEST(SecondReader, FindsALinkThatOnlyOneOfThemHas) {
   Topology topology = topology_of("links: {wan: {between: [a, b]}}");
   topology.links[0].nodes[1] = "c";
   const Expectation expectation(topology);
-  EXPECT_FALSE(expectation.stands());
-  EXPECT_EQ(expectation.objections().size(), 4U);
+  EXPECT_FALSE(expectation.readers_agree());
+  EXPECT_EQ(expectation.reader_checks().size(), 4U);
 }
 
 }  // namespace

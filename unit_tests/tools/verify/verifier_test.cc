@@ -83,7 +83,7 @@ TEST_F(Verifier, OnTheSlowestLinksOnlyLossAndTheQueueAreOutOfReach) {
 }
 
 TEST_F(Verifier, SeesASmallErrorInDelayThroughJitter) {
-  standards.tests = {Quantity::bandwidth, Quantity::latency, Quantity::jitter};
+  verify_settings.tests = {Quantity::bandwidth, Quantity::latency, Quantity::jitter};
   const std::string right = "rate: 10Mbit, delay: 20ms, jitter: 5ms, loss: 5%";
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     EXPECT_EQ(findings(checks(right, right + ", forward: {delay: 20.5ms}", seed)), "fail a->b latency; ")
@@ -133,7 +133,7 @@ TEST_F(Verifier, AWrongMtuOrJitterIsNotBlamedOnTheQueue) {
 }
 
 TEST_F(Verifier, SaysWhyNothingWasChecked) {
-  standards.tests = {Quantity::pattern};
+  verify_settings.tests = {Quantity::pattern};
   const std::vector<Check> all = checks("", "");
   EXPECT_EQ(overall_verdict(all), Verdict::inconclusive);
   EXPECT_EQ(all.at(0).reason, "the file has nothing of this kind to check");
@@ -194,7 +194,7 @@ TEST_F(Verifier, FindsAMissingOrAnExtraHitWhereverItIs) {
 }
 
 TEST_F(Verifier, ASlowLinkGetsTheWholeBudgetToShowThatItLosesNothing) {
-  standards.tests = {Quantity::loss};
+  verify_settings.tests = {Quantity::loss};
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     EXPECT_EQ(findings(checks("rate: 1Mbit", "rate: 1Mbit, forward: {loss: 0.1%}", seed)), "fail a->b loss; ")
         << seed;
@@ -230,7 +230,7 @@ TEST_F(Verifier, AStallingMachineNeverFailsARightNetwork) {
 }
 
 TEST_F(Verifier, AQueueThatEmptiesSlowlyIsNotTakenForADeepOne) {
-  standards.tests = {Quantity::queue};
+  verify_settings.tests = {Quantity::queue};
   const std::string right = "rate: 10Mbit, queue: 100";
   EXPECT_EQ(findings(checks(right, right + ", forward: {rate: 9.5Mbit}")), "inconclusive a->b queue; ");
   EXPECT_EQ(findings(checks(right, right + ", forward: {queue: 105}")), "fail a->b queue; ");
@@ -239,20 +239,20 @@ TEST_F(Verifier, AQueueThatEmptiesSlowlyIsNotTakenForADeepOne) {
 TEST_F(Verifier, ChecksOnlyWhatIsAskedForAndTakesOtherTolerances) {
   const std::string right = "rate: 10Mbit, delay: 20ms, loss: 1%";
   const std::string wrong = right + ", forward: {rate: 9.8Mbit, delay: 20.1ms, loss: 2%}";
-  standards.tests = {Quantity::latency};
+  verify_settings.tests = {Quantity::latency};
   EXPECT_EQ(checks(right, wrong).size(), 2U);
   EXPECT_EQ(findings(checks(right, wrong)), "fail a->b latency; ");
   EXPECT_EQ(findings(checks(right, right + ", forward: {state: down}")),
             "fail a->b connectivity; skipped a->b latency; ");
-  standards = {.latency_tolerance = 150e-6,
-               .bandwidth_tolerance = 0.03,
-               .queue_tolerance = 0.05,
-               .loss_tolerance = 0.01};
+  verify_settings = {.latency_tolerance = 150e-6,
+                     .bandwidth_tolerance = 0.03,
+                     .queue_tolerance = 0.05,
+                     .loss_tolerance = 0.01};
   EXPECT_EQ(findings(checks(right, wrong)), "");
 }
 
 TEST_F(Verifier, ChecksALossOfOneInTenThousandWhereTheRateAllows) {
-  standards.tests = {Quantity::loss};
+  verify_settings.tests = {Quantity::loss};
   EXPECT_EQ(findings(checks("rate: 50Mbit, forward: {loss: 0.01%}", "rate: 50Mbit, forward: {loss: 0.01%}")),
             "");
 }
@@ -266,7 +266,7 @@ TEST_F(Verifier, WhatIsStatedAndGoesUnmeasuredIsNoPass) {
   const std::string slow = "rate: 100kbit, queue: 10, mtu: ";
   EXPECT_NE(overall_verdict(checks(slow + "1400", slow + "576")), Verdict::pass);
   EXPECT_EQ(overall_verdict(checks("rate: 50Mbit, mtu: 1400", "rate: 50Mbit, mtu: 1400")), Verdict::pass);
-  standards.tests = {Quantity::connectivity};
+  verify_settings.tests = {Quantity::connectivity};
   EXPECT_EQ(overall_verdict(checks("rate: 50Mbit, reorder: 1%", "rate: 50Mbit, reorder: 1%")), Verdict::pass);
 }
 

@@ -44,7 +44,7 @@ class VirtualNetwork final : public ProbeNetwork {
     go_to({});
   }
 
-  Abilities abilities() const override {
+  TesterCapabilities capabilities() const override {
     return {machine_.reach, 2e6, 250e3, 10e9, false, machine_.foreign, !machine_.foreign};
   }
   const std::vector<End>& ends() const override { return ends_; }
@@ -52,7 +52,7 @@ class VirtualNetwork final : public ProbeNetwork {
   void go_to(Duration time) override {
     directions_.clear();
     scheduler_.emplace();
-    for (const DirectionSettings& settings : settings_for(halted_at(topology_, time)))
+    for (const DirectionSettings& settings : settings_for(frozen_at(topology_, time)))
       directions_.emplace_back(settings, store_, pool_, *scheduler_);
     scheduler_->begin(now_);
     booked_.assign(directions_.size(), never);
@@ -230,8 +230,7 @@ class VirtualVerifier : public testing::Test {
     Topology described = read_topology(scratch.write("expected.yaml", expected));
     described.use_seed(seed);
     VirtualNetwork network(built, seed, machine);
-    std::vector<Check> all = verify(
-        Expectation(described), network, standards, [](auto...) {}, &built);
+    std::vector<Check> all = verify(Expectation(described), network, verify_settings, [](auto...) {}, &built);
     elapsed = network.elapsed();
     streams = network.streams();
     return all;
@@ -244,7 +243,7 @@ class VirtualVerifier : public testing::Test {
 
   Scratch scratch;
   TestingHost machine;
-  Standards standards;
+  VerifySettings verify_settings;
   Duration elapsed{};
   std::vector<StreamPlan> streams;
 };

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/error.h"
-#include "core/phrase.h"
+#include "core/parameter_list.h"
 #include "tools/shadow/clone/qemu_options.h"
 
 namespace linksmith::shadow::inline clone {

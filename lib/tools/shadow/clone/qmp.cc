@@ -59,11 +59,11 @@ Json Qmp::call(std::string_view command, const Json& arguments, const Descriptor
 }
 
 std::optional<Json> Qmp::attempt(std::string_view command, const Json& arguments) {
-  Json answer = exchange(command, arguments, nullptr, usual_patience);
+  Json answer = exchange(command, arguments, nullptr, default_timeout);
   return answer.contains("return") ? std::optional(std::move(answer["return"])) : std::nullopt;
 }
 
-bool Qmp::has_heard(const std::string& event, Duration patience) {
+bool Qmp::has_event(const std::string& event, Duration patience) {
   for (const Time deadline = machine_time() + patience; !events_.contains(event);) {
     if (!next_message(deadline)) return false;
   }

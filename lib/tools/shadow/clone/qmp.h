@@ -17,20 +17,20 @@ namespace linksmith::shadow::inline clone {
 // Not thread-safe. The methods throw a RunError if QEMU exits or does not answer.
 class Qmp {
  public:
-  static constexpr Duration usual_patience = std::chrono::seconds(20);
+  static constexpr Duration default_timeout = std::chrono::seconds(20);
 
   // Another client may have used the socket before.
   explicit Qmp(Descriptor socket);
 
   // Throws a RunError with QEMU's message if the command fails. The descriptor `passed` is sent with it.
   Json call(std::string_view command, const Json& arguments = Json::object(),
-            const Descriptor* passed = nullptr, Duration patience = usual_patience);
+            const Descriptor* passed = nullptr, Duration patience = default_timeout);
   // Like call(), but returns nullopt if the command fails.
   std::optional<Json> attempt(std::string_view command, const Json& arguments = Json::object());
 
   // Whether this event has arrived since forget_events(), waiting up to `patience` for it. The name of a
   // migration event includes its status, as in "MIGRATION completed".
-  bool has_heard(const std::string& event, Duration patience = {});
+  bool has_event(const std::string& event, Duration patience = {});
   void forget_events() noexcept { events_.clear(); }
 
   // The PID of the socket's peer, which is QEMU if it made the socket; 0 if this process cannot see it.

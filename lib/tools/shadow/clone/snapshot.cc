@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* inlet_name = "linksmith";
+constexpr const char* qemu_fd_name = "linksmith";
 
 bool is_over(const Json& migration) {
   return std::set<std::string>{"none", "completed", "failed", "cancelled"}.contains(
@@ -39,7 +39,7 @@ void Snapshot::give_up() noexcept {
       resume_unsaved();
       has_given_up_ = true;
     } catch (const std::exception&) {
-      if (pump_) pump_->discard("it was given up");
+      if (writer_) writer_->discard("it was given up");
     }
   }
 }
@@ -48,10 +48,10 @@ void Snapshot::resume_unsaved() {
   // A background snapshot is never cancelled, since some releases then leave the memory write-protected. A
   // pre-copy is cancelled before it is drained; otherwise it would complete, which pauses the machine.
   if (migrates_ && method_ == SnapshotMethod::precopy) {
-    if (qmp_.has_heard("STOP")) pump_->discard("it was given up");
+    if (qmp_.has_event("STOP")) writer_->discard("it was given up");
     qmp_.attempt("migrate_cancel");
   }
-  if (pump_) pump_->discard("it was given up");
+  if (writer_) writer_->discard("it was given up");
   while (may_be_paused_) {
     const bool is_last =
         method_ == SnapshotMethod::background || !migrates_ || is_over(qmp_.call("query-migrate"));
@@ -62,10 +62,10 @@ void Snapshot::resume_unsaved() {
 }
 
 void Snapshot::restore() {
-  if (pump_) pump_->discard("it was given up");
+  if (writer_) writer_->discard("it was given up");
   while (migrates_ && !is_over(qmp_.call("query-migrate"))) std::this_thread::sleep_for(2ms);
-  if (pump_ && !migrates_) qmp_.attempt("closefd", {{"fdname", inlet_name}});
-  if (pump_) pump_->has_ended(1s);
+  if (writer_ && !migrates_) qmp_.attempt("closefd", {{"fdname", qemu_fd_name}});
+  if (writer_) writer_->has_ended(1s);
   if (!capabilities_before_.is_null())
     qmp_.attempt("migrate-set-capabilities", {{"capabilities", capabilities_before_}});
   if (!parameters_before_.is_null()) qmp_.attempt("migrate-set-parameters", parameters_before_);
@@ -100,20 +100,20 @@ void Snapshot::copy_disks(std::span<const Disk> disks, std::span<const Descripto
 }
 
 void Snapshot::copy_memory(const Descriptor& file) {
-  pump_ = std::make_unique<Pump>(file.copy(), patience_);
-  qmp_.call("getfd", {{"fdname", inlet_name}}, &pump_->inlet());
+  writer_ = std::make_unique<SnapshotWriter>(file.copy(), patience_);
+  qmp_.call("getfd", {{"fdname", qemu_fd_name}}, &writer_->qemu_end());
   qmp_.forget_events();
-  method_ == SnapshotMethod::precopy ? copy_ahead() : pump_->allow_all();
+  method_ == SnapshotMethod::precopy ? copy_ahead() : writer_->allow_all();
 }
 
 void Snapshot::start_migration() {
-  qmp_.call("migrate", {{"uri", fmt::format("fd:{}", inlet_name)}});
+  qmp_.call("migrate", {{"uri", fmt::format("fd:{}", qemu_fd_name)}});
   migrates_ = may_be_paused_ = true;
 }
 
 Json Snapshot::progress() {
   Json migration = qmp_.call("query-migrate");
-  if (const std::string failure = pump_->failure(); !failure.empty())
+  if (const std::string failure = writer_->failure(); !failure.empty())
     throw RunError("cannot write its snapshot: " + failure);
   if (is_over(migration) && migration.value("status", "") != "completed")
     throw RunError("its snapshot failed: " + migration.value("error-desc", "it was cancelled"));
@@ -130,19 +130,19 @@ void Snapshot::copy_ahead() {
   wait_until(
       [&] {
         // QEMU's own count lacks the page that it is writing.
-        const std::uint64_t seen = pump_->taken();
+        const std::uint64_t seen = writer_->taken();
         const Json migration = progress();
         if (!migration.contains("ram")) return false;
         const auto figure = [&](const char* name) { return migration["ram"].at(name).get<std::uint64_t>(); };
         const std::uint64_t rest = figure("remaining") / figure("page-size") * empty_page_bytes;
         const std::uint64_t least = std::max(figure("transferred"), seen) + rest;
         if (reached == least) return true;
-        reached = pump_->allow(least, rest / 2) ? std::nullopt : std::optional(least);
+        reached = writer_->allow(least, rest / 2) ? std::nullopt : std::optional(least);
         return false;
       },
       0ms);
   // The data saved during the pause must fit in the writer's ring, so that it does not wait for the file.
-  wait_until([this] { return pump_->has_caught_up(20ms); }, 0ms);
+  wait_until([this] { return writer_->has_caught_up(20ms); }, 0ms);
   progress();
 }
 
@@ -153,7 +153,7 @@ void Snapshot::settle() {
 }
 
 void Snapshot::pause() {
-  if (qmp_.has_heard("STOP")) throw RunError("it was paused before its turn");
+  if (qmp_.has_event("STOP")) throw RunError("it was paused before its turn");
   may_be_paused_ = true;
   qmp_.call("stop");
 }
@@ -162,32 +162,32 @@ void Snapshot::save_and_resume() {
   disks_.finish();
   wait_until([this] { return disks_.are_finished(); }, 100us);
   if (method_ == SnapshotMethod::precopy) {
-    pump_->allow_all();
-    wait_until([this] { return qmp_.has_heard("MIGRATION completed", 20ms) || is_over(progress()); }, 0ms);
+    writer_->allow_all();
+    wait_until([this] { return qmp_.has_event("MIGRATION completed", 20ms) || is_over(progress()); }, 0ms);
   } else {
     start_migration();
     // Later QEMU releases do not resume a machine that was already paused. Once pages are being sent, the
     // device state has been saved.
     wait_until(
         [this] {
-          return qmp_.has_heard("RESUME", 2ms) || progress().value("/ram/normal"_json_pointer, 0L) != 0;
+          return qmp_.has_event("RESUME", 2ms) || progress().value("/ram/normal"_json_pointer, 0L) != 0;
         },
         0ms);
   }
   // QEMU refuses "cont" for a moment after a migration ends.
-  wait_until([this] { return qmp_.has_heard("RESUME") || qmp_.attempt("cont"); }, 100us);
+  wait_until([this] { return qmp_.has_event("RESUME") || qmp_.attempt("cont"); }, 100us);
   may_be_paused_ = false;
 }
 
 std::uint64_t Snapshot::finish() {
   wait_until(
       [this] {
-        const bool is_written = pump_->has_ended(20ms);
+        const bool is_written = writer_->has_ended(20ms);
         return is_over(progress()) && is_written;
       },
       0ms);
   progress();
-  return pump_->bytes();
+  return writer_->bytes();
 }
 
 }  // namespace linksmith::shadow::inline clone

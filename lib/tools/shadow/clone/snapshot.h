@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "tools/shadow/clone/disk_copies.h"
-#include "tools/shadow/clone/pump.h"
 #include "tools/shadow/clone/receive_queues.h"
 #include "tools/shadow/clone/snapshot_method.h"
+#include "tools/shadow/clone/snapshot_writer.h"
 
 namespace linksmith::shadow::inline clone {
 
@@ -60,7 +60,7 @@ class Snapshot : Immovable {
   ReceiveQueues queues_{qmp_};
   Json capabilities_before_;
   Json parameters_before_;
-  std::unique_ptr<Pump> pump_;
+  std::unique_ptr<SnapshotWriter> writer_;
   bool migrates_ = false;
   bool may_be_paused_ = false;
   bool has_given_up_ = false;

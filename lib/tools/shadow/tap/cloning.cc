@@ -18,14 +18,14 @@ std::string bound_text(HoldFigures::Bound bound, Duration longest) {
 
 }  // namespace
 
-Cloning::Cloning(Gates& gates, std::span<Sitter> sitters, const CloneOptions& options)
+Cloning::Cloning(Gates& gates, std::span<CloneSource> sources, const CloneOptions& options)
     : gates_(gates),
-      sitters_(sitters),
+      sources_(sources),
       options_(options),
-      cut_(sitters.size(), gates.entrances()),
-      snapshots_(sitters.size()),
-      deadlines_(sitters.size(), never),
-      sittings_(sitters.size()),
+      cut_(sources.size(), gates.ingresses()),
+      snapshots_(sources.size()),
+      deadlines_(sources.size(), never),
+      snapshot_results_(sources.size()),
       thread_([this] { carry_out(); }) {}
 
 Cloning::~Cloning() {
@@ -51,7 +51,7 @@ void Cloning::for_each(std::size_t at_a_time, const std::function<void(std::size
         try {
           step(order[turn]);
         } catch (const std::exception& error) {
-          fail(fmt::format("{}: {}", sitters_[order[turn]].name, error.what()));
+          fail(fmt::format("{}: {}", sources_[order[turn]].name, error.what()));
         }
       }
     });
@@ -60,7 +60,7 @@ void Cloning::for_each(std::size_t at_a_time, const std::function<void(std::size
   check();
 }
 
-void Cloning::enter(std::size_t function, Cut::Phase phase) {
+void Cloning::enter(std::size_t function, ConsistentCut::Phase phase) {
   const std::scoped_lock lock(mutex_);
   cut_.enter(function, phase);
   if (options_.coordinated) gates_.hold(cut_.held(), options_.longest_hold);
@@ -68,33 +68,33 @@ void Cloning::enter(std::size_t function, Cut::Phase phase) {
 
 void Cloning::check_bounds(std::size_t function) {
   const std::scoped_lock lock(mutex_);
-  const HoldFigures& held = sittings_[function].held = gates_.figures(function);
+  const HoldFigures& held = snapshot_results_[function].held = gates_.figures(function);
   if (held.reached != HoldFigures::Bound::none)
     throw RunError(bound_text(held.reached, options_.longest_hold));
 }
 
 void Cloning::take_turn(std::size_t function) {
-  ask_to_wake_promptly();
+  raise_thread_priority();
   Snapshot* const snapshot = snapshots_[function].get();
   deadlines_[function] = machine_time() + options_.longest_hold;
   try {
     if (snapshot != nullptr) snapshot->expect_hold();
-    enter(function, Cut::Phase::pausing);
+    enter(function, ConsistentCut::Phase::pausing);
     if (snapshot != nullptr && options_.coordinated) snapshot->settle();
     const Time paused = machine_time();
     if (snapshot != nullptr) snapshot->pause();
-    sittings_[function].point = gates_.last_heard(function);
-    enter(function, Cut::Phase::passed);
+    snapshot_results_[function].point = gates_.last_heard(function);
+    enter(function, ConsistentCut::Phase::passed);
     if (snapshot != nullptr) {
       snapshot->save_and_resume();
-      sittings_[function].paused = machine_time() - paused;
+      snapshot_results_[function].paused = machine_time() - paused;
     }
   } catch (const std::exception&) {
     if (snapshot != nullptr) snapshot->give_up();
-    enter(function, Cut::Phase::resumed);
+    enter(function, ConsistentCut::Phase::resumed);
     throw;
   }
-  enter(function, Cut::Phase::resumed);
+  enter(function, ConsistentCut::Phase::resumed);
   deadlines_[function] = never;
   check_bounds(function);
 }
@@ -102,15 +102,15 @@ void Cloning::take_turn(std::size_t function) {
 void Cloning::carry_out() {
   const std::size_t cpus = allowed_cpus().size();
   const auto prepare = [this](std::size_t function) {
-    Sitter& sitter = sitters_[function];
-    if (!sitter.qmp) return;
-    snapshots_[function] =
-        std::make_unique<Snapshot>(*sitter.qmp, options_.method, options_.longest_hold, [this, function] {
+    CloneSource& clone_source = sources_[function];
+    if (!clone_source.qmp) return;
+    snapshots_[function] = std::make_unique<Snapshot>(
+        *clone_source.qmp, options_.method, options_.longest_hold, [this, function] {
           check();
           if (machine_time() > deadlines_[function])
             throw RunError(bound_text(HoldFigures::Bound::time, options_.longest_hold));
         });
-    snapshots_[function]->copy_disks(sitter.disks, sitter.files.disks);
+    snapshots_[function]->copy_disks(clone_source.disks, clone_source.files.disks);
   };
   const auto drain = [this] {
     gates_.drain([this, end = machine_time() + 2 * longest_delay] {
@@ -125,13 +125,13 @@ void Cloning::carry_out() {
     // after its memory is copied lengthen its pause.
     for_each(std::max<std::size_t>(cpus / 2, 1), prepare);
     for_each(std::max<std::size_t>(cpus / 2, 1), [this](std::size_t function) {
-      if (snapshots_[function]) snapshots_[function]->copy_memory(sitters_[function].files.memory);
+      if (snapshots_[function]) snapshots_[function]->copy_memory(sources_[function].files.memory);
     });
     for_each(cpus, [this](std::size_t function) { take_turn(function); });
     drain();
     for_each(1, [this](std::size_t function) {
       check_bounds(function);
-      if (snapshots_[function]) sittings_[function].bytes = snapshots_[function]->finish();
+      if (snapshots_[function]) snapshot_results_[function].bytes = snapshots_[function]->finish();
     });
   } catch (const std::exception& error) {
     fail(error.what());

@@ -15,7 +15,7 @@
 namespace linksmith::shadow::inline tap {
 
 // A function to clone. One that is a namespace has no QMP connection, and gets only a snapshot point.
-struct Sitter {
+struct CloneSource {
   std::string name;
   std::optional<Qmp> qmp{};
   std::vector<Disk> disks{};
@@ -28,7 +28,7 @@ struct CloneOptions {
   bool coordinated;  // if false, no frames are held
 };
 
-struct Sitting {
+struct SnapshotResult {
   Time point{};
   Duration paused{};
   HoldFigures held{};
@@ -38,33 +38,33 @@ struct Sitting {
 class Cloning : Immovable {
  public:
   // Starts at once. `sources` is in the order of the gates' functions. Both must outlive this object.
-  Cloning(Gates& gates, std::span<Sitter> sitters, const CloneOptions& options);
+  Cloning(Gates& gates, std::span<CloneSource> sources, const CloneOptions& options);
   // Aborts the cloning, and waits until the machines are restored.
   ~Cloning();
 
   bool has_ended() const noexcept { return ended_; }
   // Call these only after has_ended(). failure() is empty on success.
   const std::string& failure() const noexcept { return failure_; }
-  const std::vector<Sitting>& sittings() const noexcept { return sittings_; }
+  const std::vector<SnapshotResult>& snapshot_results() const noexcept { return snapshot_results_; }
 
  private:
   void carry_out();
   // Runs `step` for each function in the cut's order, `at_a_time` in parallel. One failure aborts them all.
   void for_each(std::size_t at_a_time, const std::function<void(std::size_t)>& step);
   void take_turn(std::size_t function);
-  void enter(std::size_t function, Cut::Phase phase);
+  void enter(std::size_t function, ConsistentCut::Phase phase);
   void check_bounds(std::size_t function);
   void check() const;
   void fail(const std::string& why);
 
   Gates& gates_;
-  std::span<Sitter> sitters_;
+  std::span<CloneSource> sources_;
   CloneOptions options_;
   std::mutex mutex_;  // guards the gates, the cut and the failure
-  Cut cut_;
+  ConsistentCut cut_;
   std::vector<std::unique_ptr<Snapshot>> snapshots_;
   std::vector<Time> deadlines_;  // by function: when its pause must be over
-  std::vector<Sitting> sittings_;
+  std::vector<SnapshotResult> snapshot_results_;
   std::string failure_;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> ended_ = false;

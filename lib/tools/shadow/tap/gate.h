@@ -10,7 +10,7 @@
 
 namespace linksmith::shadow::inline tap {
 
-struct HoldTerms {
+struct HoldLimits {
   Duration longest;
   std::uint64_t room;  // how many frames the receiver can take in one burst
 };
@@ -34,10 +34,10 @@ class Gate final : public FrameTap {
       : mirror_(mirror), direction_(direction), leaves_(leaves), reaches_(reaches) {}
 
   // In hold(), release() and holds(), `received` is the direction's count of received frames.
-  void hold(Time now, std::uint64_t received, const HoldTerms& terms) noexcept {
+  void hold(Time now, std::uint64_t received, const HoldLimits& limits) noexcept {
     if (since_ != never || figures_.reached != HoldFigures::Bound::none) return;
     since_ = now;
-    terms_ = terms;
+    limits_ = limits;
     received_before_ = received;
   }
 
@@ -48,7 +48,7 @@ class Gate final : public FrameTap {
     released_ = now;
     backlog_ = received - received_before_;
     sent_since_ = 0;
-    paced_until_ = backlog_ > terms_.room ? now + 5 * (now - held_from_) : Time{};
+    paced_until_ = backlog_ > limits_.room ? now + 5 * (now - held_from_) : Time{};
   }
 
   bool may_hold(Time now) const noexcept override { return since_ != never || now < paced_until_; }
@@ -58,14 +58,14 @@ class Gate final : public FrameTap {
   bool holds(Time now, std::uint64_t received, bool memory_is_short) noexcept override {
     using enum HoldFigures::Bound;
     if (since_ != never) {
-      figures_.reached = now >= since_ + terms_.longest ? time : memory_is_short ? memory : none;
+      figures_.reached = now >= since_ + limits_.longest ? time : memory_is_short ? memory : none;
       if (figures_.reached == none) return true;
       release(now, received);
     }
     if (now >= paced_until_) return false;
     const double share = 1.25 * to_seconds(now - released_) / to_seconds(released_ - held_from_);
     return static_cast<double>(sent_since_) >=
-           static_cast<double>(terms_.room) + share * static_cast<double>(backlog_);
+           static_cast<double>(limits_.room) + share * static_cast<double>(backlog_);
   }
 
   void on_arrival(std::span<const TappedFrame> frames, Time arrival) noexcept override {
@@ -92,7 +92,7 @@ class Gate final : public FrameTap {
   bool leaves_;
   bool reaches_;
   Time since_ = never;
-  HoldTerms terms_{};
+  HoldLimits limits_{};
   std::uint64_t received_before_ = 0;
   Time held_from_{};
   Time released_{};

@@ -23,11 +23,12 @@ Gates::Gates(WorkerSet& worker_set, const Topology& topology, const Layout& layo
     for (const std::uint32_t index : layout.hosts[functions[function]].attachments) {
       const Attachment& own = layout.attachments[index];
       exits.insert(own.direction);
-      Cut::Entrance& entrance = entrances_.emplace_back(Cut::Entrance{own.direction ^ 1U, function, {}});
+      ConsistentCut::Ingress& ingress =
+          ingresses_.emplace_back(ConsistentCut::Ingress{own.direction ^ 1U, function, {}});
       for (const std::uint32_t other : layout.networks[own.network].attachments) {
         const auto sender = std::ranges::find(functions, layout.attachments[other].node);
         if (other != index && sender != functions.end())
-          entrance.senders.push_back(static_cast<std::size_t>(sender - functions.begin()));
+          ingress.senders.push_back(static_cast<std::size_t>(sender - functions.begin()));
       }
     }
   }
@@ -66,8 +67,8 @@ void Gates::hold(const std::set<std::uint32_t>& directions, Duration longest) {
 
 HoldFigures Gates::figures(std::size_t function) {
   std::vector<std::uint32_t> own;
-  for (const Cut::Entrance& entrance : entrances_) {
-    if (entrance.function == function) own.push_back(entrance.direction);
+  for (const ConsistentCut::Ingress& ingress : ingresses_) {
+    if (ingress.function == function) own.push_back(ingress.direction);
   }
   HoldFigures all;
   worker_set_.visit(own, [&](Worker&, std::uint32_t direction, Time) {
@@ -79,9 +80,9 @@ HoldFigures Gates::figures(std::size_t function) {
 
 // The kernel timestamps the frames of a lab's nodes as they are sent. A DPDK port must be drained first.
 Time Gates::last_heard(std::size_t function) {
-  for (const Cut::Entrance& entrance : entrances_) {
-    const std::uint32_t exit = entrance.direction ^ 1U;
-    if (entrance.function != function || !ends_outside(entrance.direction)) continue;
+  for (const ConsistentCut::Ingress& ingress : ingresses_) {
+    const std::uint32_t exit = ingress.direction ^ 1U;
+    if (ingress.function != function || !ends_outside(ingress.direction)) continue;
     for (std::uint64_t before = unbounded, received = 0; std::exchange(before, received) != received;)
       worker_set_.visit({&exit, 1}, [&](Worker& worker, std::uint32_t, Time) {
         received = worker.state(exit).accounts.received;
@@ -95,9 +96,9 @@ void Gates::drain(const std::function<void()>& check) {
   for (const bool is_exit : {true, false}) {
     std::map<std::uint32_t, std::uint64_t> awaited;
     std::vector<std::uint32_t> inner;
-    for (const Cut::Entrance& entrance : entrances_) {
-      if (!entrance.senders.empty() && (is_exit || link_of(entrance.direction).in_lan))
-        awaited[inner.emplace_back(entrance.direction ^ (is_exit ? 1U : 0U))] = unbounded;
+    for (const ConsistentCut::Ingress& ingress : ingresses_) {
+      if (!ingress.senders.empty() && (is_exit || link_of(ingress.direction).in_lan))
+        awaited[inner.emplace_back(ingress.direction ^ (is_exit ? 1U : 0U))] = unbounded;
     }
     // Also wait out the longest delay, since later frames that overtake could satisfy the counts.
     Time earliest{};

@@ -7,7 +7,7 @@
 
 #include "model/topology/layout.h"
 #include "runtime/emulator/worker_set.h"
-#include "tools/shadow/clone/cut.h"
+#include "tools/shadow/clone/consistent_cut.h"
 #include "tools/shadow/tap/gate.h"
 
 namespace linksmith::shadow::inline tap {
@@ -21,7 +21,7 @@ class Gates : Immovable {
   ~Gates();
 
   const std::deque<MirrorWriter>& mirrors() const noexcept { return mirrors_; }
-  const std::vector<Cut::Entrance>& entrances() const noexcept { return entrances_; }
+  const std::vector<ConsistentCut::Ingress>& ingresses() const noexcept { return ingresses_; }
 
   // Holds exactly these directions, each for at most `longest`, and releases all others.
   void hold(const std::set<std::uint32_t>& directions, Duration longest);
@@ -43,7 +43,7 @@ class Gates : Immovable {
   WorkerSet& worker_set_;
   const Topology& topology_;
   std::deque<MirrorWriter> mirrors_;  // by worker
-  std::vector<Cut::Entrance> entrances_;
+  std::vector<ConsistentCut::Ingress> ingresses_;
   std::vector<std::uint32_t> directions_;
   std::map<std::uint32_t, Gate> gates_;
   std::set<std::uint32_t> held_;

@@ -15,8 +15,8 @@
 
 namespace linksmith::shadow::inline tap {
 
-struct LiveShadow::Visit {
-  std::vector<Sitter> sitters;
+struct LiveShadow::AttachedShadow {
+  std::vector<CloneSource> sources;
   std::optional<Gates> gates;
   std::optional<Cloning> cloning;
 };
@@ -45,12 +45,12 @@ Descriptor connect_to_machine(const Machine& machine) {
 }
 
 Json describe_machine(const LabPlan& plan, Lab* lab, std::uint32_t host, const std::string& folder,
-                      Sitter& sitter) {
-  const Machine& machine = *plan.layout.hosts[host].described->machine;
-  Qmp& qmp =
-      sitter.qmp.emplace(machine.runs_already() ? connect_to_machine(machine) : lab->channels_of(host).qmp);
-  const QemuCommand command = machine.runs_already() ? command_behind(qmp) : plan.machines.at(host);
-  Original original{command.words, machine.netdevs, sitter.disks = disks_of(qmp)};
+                      CloneSource& clone_source) {
+  const Machine& machine = *plan.layout.hosts[host].node_settings->machine;
+  Qmp& qmp = clone_source.qmp.emplace(machine.is_already_running() ? connect_to_machine(machine)
+                                                                   : lab->channels_of(host).qmp);
+  const QemuCommand command = machine.is_already_running() ? command_behind(qmp) : plan.machines.at(host);
+  Original original{command.words, machine.netdevs, clone_source.disks = disks_of(qmp)};
   const std::vector<std::uint32_t>& attachments = plan.layout.hosts[host].attachments;
   for (const std::uint32_t index : machine.netdevs.empty() ? attachments : std::vector<std::uint32_t>{}) {
     const Attachment& attachment = plan.layout.attachments[index];
@@ -60,17 +60,17 @@ Json describe_machine(const LabPlan& plan, Lab* lab, std::uint32_t host, const s
   if (original.netdevs.size() != attachments.size())
     throw InputError(fmt::format("'netdevs' must have an id for each of its {} links", attachments.size()));
   const CloneCommand clone = clone_command(original);
-  sitter.files.memory = secret_file(folder);
-  for (const Disk& disk : sitter.disks) {
-    checked(
-        ftruncate(sitter.files.disks.emplace_back(secret_file(folder)).get(), static_cast<off_t>(disk.size)),
-        "make a file for the copy of a disk");
+  clone_source.files.memory = private_temp_file(folder);
+  for (const Disk& disk : clone_source.disks) {
+    checked(ftruncate(clone_source.files.disks.emplace_back(private_temp_file(folder)).get(),
+                      static_cast<off_t>(disk.size)),
+            "make a file for the copy of a disk");
   }
-  return {{"node", sitter.name},
+  return {{"node", clone_source.name},
           {"command", clone.qemu.words},
           {"directory", command.directory.string()},
           {"spare_taps", clone.qemu.spare_taps},
-          {"disks", sitter.disks.size()},
+          {"disks", clone_source.disks.size()},
           {"hardware_addresses", clone.hardware_addresses}};
 }
 
@@ -105,10 +105,11 @@ void LiveShadow::add_methods(RpcMethods& methods) {
 
 Json LiveShadow::attach(const std::vector<std::string>& functions, const std::string& folder,
                         Caller& caller) {
-  if (visit_ != nullptr) throw RunError("another shadow is attached to the network; wait until it has ended");
+  if (attached_ != nullptr)
+    throw RunError("another shadow is attached to the network; wait until it has ended");
   if (ending_.valid() && ending_.wait_for(std::chrono::seconds(5)) != std::future_status::ready)
     throw RunError("the snapshots of the last shadow are still running out; try again in a moment");
-  auto visit = std::make_unique<Visit>();
+  auto attached = std::make_unique<AttachedShadow>();
   std::vector<std::uint32_t> hosts;
   Json machines = Json::array();
   for (const std::string& name : functions) {
@@ -118,75 +119,77 @@ Json LiveShadow::attach(const std::vector<std::string>& functions, const std::st
     if (std::ranges::count(hosts, found->second) != 0)
       throw InputError(fmt::format("'{}' is named twice", name));
     const std::uint32_t host = hosts.emplace_back(found->second);
-    Sitter& sitter = visit->sitters.emplace_back(Sitter{name});
-    const Node* const node = plan_.layout.hosts[host].described;
+    CloneSource& clone_source = attached->sources.emplace_back(CloneSource{name});
+    const Node* const node = plan_.layout.hosts[host].node_settings;
     if (node != nullptr && node->machine) {
       machines.push_back(
-          at_place({name}, [&] { return describe_machine(plan_, lab_, host, folder, sitter); }));
-    } else if (!plan_.is_inside[host]) {
+          at_place({name}, [&] { return describe_machine(plan_, lab_, host, folder, clone_source); }));
+    } else if (!plan_.is_namespace[host]) {
       throw InputError(
           fmt::format("'{}' has a port and no 'vm' with its 'qmp' socket, so it cannot be cloned", name));
     }
   }
   std::vector<Descriptor> descriptors;
   for (const MirrorWriter& mirror :
-       visit->gates.emplace(worker_set_, plan_.topology, plan_.layout, hosts).mirrors())
+       attached->gates.emplace(worker_set_, plan_.topology, plan_.layout, hosts).mirrors())
     descriptors.push_back(mirror.ring().copy());
-  for (const Sitter& sitter : visit->sitters) {
-    if (sitter.qmp) descriptors.push_back(sitter.files.memory.copy());
-    for (const Descriptor& disk : sitter.files.disks) descriptors.push_back(disk.copy());
+  for (const CloneSource& clone_source : attached->sources) {
+    if (clone_source.qmp) descriptors.push_back(clone_source.files.memory.copy());
+    for (const Descriptor& disk : clone_source.files.disks) descriptors.push_back(disk.copy());
   }
-  if (descriptors.size() > most_passed)
-    throw InputError(
-        fmt::format("a shadow has at most {} machines and disks together", most_passed - worker_set_.size()));
+  if (descriptors.size() > max_passed_descriptors)
+    throw InputError(fmt::format("a shadow has at most {} machines and disks together",
+                                 max_passed_descriptors - worker_set_.size()));
   caller.descriptors = std::move(descriptors);
-  caller.held = std::shared_ptr<Visit>(visit_ = visit.release(), [this](Visit* ended) { end(ended); });
+  caller.held = std::shared_ptr<AttachedShadow>(attached_ = attached.release(),
+                                                [this](AttachedShadow* ended) { end(ended); });
   return {{"version", json_version}, {"mirrors", worker_set_.size()}, {"machines", machines}};
 }
 
-LiveShadow::Visit& LiveShadow::visit_of(const Caller& caller) const {
-  if (std::any_cast<std::shared_ptr<Visit>>(&caller.held) == nullptr)
+LiveShadow::AttachedShadow& LiveShadow::attached_shadow_of(const Caller& caller) const {
+  if (std::any_cast<std::shared_ptr<AttachedShadow>>(&caller.held) == nullptr)
     throw InputError("this connection has no shadow");
-  return *visit_;
+  return *attached_;
 }
 
 void LiveShadow::clone(const CloneOptions& options, const Caller& caller) {
-  Visit& visit = visit_of(caller);
-  if (visit.cloning) throw InputError("this shadow has been cloned already");
-  visit.cloning.emplace(*visit.gates, visit.sitters, options);
+  AttachedShadow& attached = attached_shadow_of(caller);
+  if (attached.cloning) throw InputError("this shadow has been cloned already");
+  attached.cloning.emplace(*attached.gates, attached.sources, options);
 }
 
 Json LiveShadow::progress(const Caller& caller) {
-  Visit& visit = visit_of(caller);
-  Json result{{"version", json_version}, {"done", visit.cloning && visit.cloning->has_ended()}};
+  AttachedShadow& attached = attached_shadow_of(caller);
+  Json result{{"version", json_version}, {"done", attached.cloning && attached.cloning->has_ended()}};
   if (result["done"] == false) return result;
-  if (!visit.cloning->failure().empty())
-    throw RunError("the clone was abandoned, and production goes on. " + visit.cloning->failure());
-  for (std::size_t i = 0; i < visit.sitters.size(); ++i) {
+  if (!attached.cloning->failure().empty())
+    throw RunError("the clone was abandoned, and production goes on. " + attached.cloning->failure());
+  for (std::size_t i = 0; i < attached.sources.size(); ++i) {
     // Close this process's copies of the snapshot files, and free the QMP socket for other clients.
-    visit.sitters[i] = {visit.sitters[i].name};
-    const Sitting& sitting = visit.cloning->sittings()[i];
-    result["functions"].push_back({{"node", visit.sitters[i].name},
-                                   {"point_ns", sitting.point.time_since_epoch().count()},
-                                   {"paused_ns", sitting.paused.count()},
-                                   {"held_ns", sitting.held.longest.count()},
-                                   {"held_frames", sitting.held.frames},
-                                   {"snapshot_bytes", sitting.bytes}});
+    attached.sources[i] = {attached.sources[i].name};
+    const SnapshotResult& snapshot_result = attached.cloning->snapshot_results()[i];
+    result["functions"].push_back({{"node", attached.sources[i].name},
+                                   {"point_ns", snapshot_result.point.time_since_epoch().count()},
+                                   {"paused_ns", snapshot_result.paused.count()},
+                                   {"held_ns", snapshot_result.held.longest.count()},
+                                   {"held_frames", snapshot_result.held.frames},
+                                   {"snapshot_bytes", snapshot_result.bytes}});
   }
   return result;
 }
 
-void LiveShadow::end(Visit* visit) {
-  visit_ = nullptr;
-  ending_ = std::async(std::launch::async, [this, owned = std::unique_ptr<Visit>(visit)]() mutable {
-    owned->cloning.reset();
-    for (std::size_t i = 0; i < owned->sitters.size(); ++i) {
-      const HoldFigures held = owned->gates->figures(i);
-      held_frames_ += held.frames;
-      longest_hold_ = std::max(longest_hold_, held.longest);
-    }
-    owned.reset();
-  });
+void LiveShadow::end(AttachedShadow* attached) {
+  attached_ = nullptr;
+  ending_ =
+      std::async(std::launch::async, [this, owned = std::unique_ptr<AttachedShadow>(attached)]() mutable {
+        owned->cloning.reset();
+        for (std::size_t i = 0; i < owned->sources.size(); ++i) {
+          const HoldFigures held = owned->gates->figures(i);
+          held_frames_ += held.frames;
+          longest_hold_ = std::max(longest_hold_, held.longest);
+        }
+        owned.reset();
+      });
 }
 
 std::vector<std::string> LiveShadow::finish() {

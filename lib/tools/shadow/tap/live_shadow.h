@@ -29,7 +29,7 @@ class LiveShadow final : public ControlExtension {
   std::vector<std::string> finish() override;
 
  private:
-  struct Visit;
+  struct AttachedShadow;
 
   // Starts mirroring. The caller receives the mirror rings, then each machine's snapshot files, still empty.
   Json attach(const std::vector<std::string>& functions, const std::string& folder, Caller& caller);
@@ -37,13 +37,13 @@ class LiveShadow final : public ControlExtension {
   void clone(const CloneOptions& options, const Caller& caller);
   // Throws if the cloning has failed.
   Json progress(const Caller& caller);
-  Visit& visit_of(const Caller& caller) const;
-  void end(Visit* visit);
+  AttachedShadow& attached_shadow_of(const Caller& caller) const;
+  void end(AttachedShadow* attached);
 
   WorkerSet& worker_set_;
   const LabPlan& plan_;
   Lab* lab_;
-  Visit* visit_ = nullptr;
+  AttachedShadow* attached_ = nullptr;
   std::uint64_t held_frames_ = 0;
   Duration longest_hold_{};
   std::future<void> ending_;  // an aborted snapshot may take seconds to drain

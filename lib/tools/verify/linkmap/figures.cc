@@ -15,7 +15,7 @@ struct Figure {
   std::string unit;  // in lower case
   bool capital_b = false;
 
-  explicit Figure(const std::string& typed) : unit(squeezed(typed)) {
+  explicit Figure(const std::string& typed) : unit(without_whitespace(typed)) {
     const char* const start = unit.data() + (unit.starts_with('+') ? 1 : 0);
     unit = std::string(std::from_chars(start, unit.data() + unit.size(), number).ptr);
     capital_b = unit.find('B') != std::string::npos;
@@ -58,7 +58,7 @@ struct Figure {
 
 }  // namespace
 
-std::string squeezed(const std::string& text) {
+std::string without_whitespace(const std::string& text) {
   constexpr auto blanks =
       std::to_array<std::string_view>({" ", "\t", "\r", "\n", "\u00a0", "\u2009", "\u202f"});
   std::string kept;

@@ -7,7 +7,7 @@
 namespace linksmith::linkmap {
 
 // Also removes Unicode no-break and thin spaces.
-std::string squeezed(const std::string& text);
+std::string without_whitespace(const std::string& text);
 
 double bits_per_second(const std::string& text);
 // In tc's notation, "bps" means bytes per second.

@@ -11,7 +11,7 @@
 namespace linksmith::linkmap {
 
 // A direction of a link, or a leg of a LAN. A LAN's switch has the LAN's name.
-struct Way {
+struct MapDirection {
   std::string link;
   std::string from;
   std::string to;
@@ -21,7 +21,7 @@ struct Way {
 };
 
 // Both throw a std::exception for text that they cannot read.
-std::vector<Way> read_yaml(const std::string& text);
-std::vector<Way> read_ns(const std::string& text);
+std::vector<MapDirection> read_yaml(const std::string& text);
+std::vector<MapDirection> read_ns(const std::string& text);
 
 }  // namespace linksmith::linkmap

@@ -46,7 +46,7 @@ void confine_script() {
 
 }  // namespace
 
-std::vector<Way> read_ns(const std::string& text) {
+std::vector<MapDirection> read_ns(const std::string& text) {
   std::array<int, 2> ends{};
   const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
   if (child < 0) throw std::system_error(errno, std::generic_category(), "it cannot start Tcl");
@@ -61,8 +61,8 @@ std::vector<Way> read_ns(const std::string& text) {
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   if (WIFSIGNALED(status)) throw std::runtime_error("the script took over 60 s or 2 GiB");
   if (status != 0) throw std::runtime_error("Tcl stopped: " + printed.str().substr(0, 300));
-  std::vector<Way> ways;
-  for (Way way; printed >> way.link >> way.from >> way.to >> way.rate >> way.delay >> *way.loss;)
+  std::vector<MapDirection> ways;
+  for (MapDirection way; printed >> way.link >> way.from >> way.to >> way.rate >> way.delay >> *way.loss;)
     ways.push_back(way);
   return ways;
 }

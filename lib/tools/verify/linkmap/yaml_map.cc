@@ -19,7 +19,7 @@ void gather(const YAML::Node& map, Fields& fields) {
   for (const auto& item : map) {
     if (map.IsSequence()) gather(item, fields);
     if (map.IsMap() && item.first.Scalar() != "<<")
-      fields.emplace(squeezed(item.first.Scalar()), item.second);
+      fields.emplace(without_whitespace(item.first.Scalar()), item.second);
   }
   if (map.IsMap() && map["<<"]) gather(map["<<"], fields);
 }
@@ -66,7 +66,7 @@ std::vector<std::string> netem_words(const YAML::Node& list) {
   return words;
 }
 
-void read_netem(const YAML::Node& list, Way& way) {
+void read_netem(const YAML::Node& list, MapDirection& way) {
   std::vector<std::string> words = netem_words(list);
   words.resize(words.size() + 3);
   const auto is_figure = [&](std::size_t i) { return words[i].find_first_of(".0123456789") == 0; };
@@ -84,7 +84,7 @@ void read_netem(const YAML::Node& list, Way& way) {
   }
 }
 
-void read_keys(const Fields& keys, bool with_netem, Way& way) {
+void read_keys(const Fields& keys, bool with_netem, MapDirection& way) {
   for (const auto& [key, value] : keys) {
     if (key == "rate") way.rate = bits_per_second(value.Scalar());
     if (key == "delay") way.delay = seconds(value.Scalar());
@@ -96,7 +96,7 @@ void read_keys(const Fields& keys, bool with_netem, Way& way) {
 
 // Each level overrides the earlier ones, and only the last netem list counts. For a LAN leg, the first level
 // gives member-to-member values, which are split between the two legs.
-Way way_through(Way way, const std::vector<Fields>& levels, bool is_leg) {
+MapDirection way_through(MapDirection way, const std::vector<Fields>& levels, bool is_leg) {
   for (auto level = levels.begin(); level != levels.end(); ++level) {
     read_keys(
         *level,
@@ -111,23 +111,24 @@ Way way_through(Way way, const std::vector<Fields>& levels, bool is_leg) {
 
 Fields members_of(const YAML::Node& list) {
   Fields members = fields_of(list);
-  if (list.IsScalar()) members.emplace(squeezed(list.Scalar()), YAML::Node());
+  if (list.IsScalar()) members.emplace(without_whitespace(list.Scalar()), YAML::Node());
   for (const auto& item : list) {
-    if (list.IsSequence() && item.IsScalar()) members.emplace(squeezed(item.Scalar()), YAML::Node());
+    if (list.IsSequence() && item.IsScalar())
+      members.emplace(without_whitespace(item.Scalar()), YAML::Node());
   }
   return members;
 }
 
 }  // namespace
 
-std::vector<Way> read_yaml(const std::string& text) {
+std::vector<MapDirection> read_yaml(const std::string& text) {
   Fields file;
   for (const YAML::Node& document : YAML::LoadAll(text)) gather(document, file);
-  std::vector<Way> ways;
+  std::vector<MapDirection> ways;
   for (const auto& [name, link] : fields_under(file, "links")) {
     const Fields keys = fields_of(link);
-    const std::string first = squeezed(keys.at("between")[0].Scalar());
-    const std::string second = squeezed(keys.at("between")[1].Scalar());
+    const std::string first = without_whitespace(keys.at("between")[0].Scalar());
+    const std::string second = without_whitespace(keys.at("between")[1].Scalar());
     ways.push_back(way_through({name, first, second}, {keys, fields_under(keys, "forward")}, false));
     ways.push_back(way_through({name, second, first}, {keys, fields_under(keys, "reverse")}, false));
   }
@@ -136,8 +137,9 @@ std::vector<Way> read_yaml(const std::string& text) {
     for (const auto& [member, said] : members_of(keys.at("members"))) {
       const Fields own = fields_of(said);
       for (const std::string leg : {"up", "down"}) {
-        ways.push_back(way_through(leg == "up" ? Way{name, member, name} : Way{name, name, member},
-                                   {keys, fields_under(keys, leg), own, fields_under(own, leg)}, true));
+        ways.push_back(
+            way_through(leg == "up" ? MapDirection{name, member, name} : MapDirection{name, name, member},
+                        {keys, fields_under(keys, leg), own, fields_under(own, leg)}, true));
       }
     }
   }

@@ -1,8 +1,8 @@
 #include "tools/verify/networks/addresses.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
@@ -65,7 +65,7 @@ class EndFinder {
 
   bool is_given(std::uint32_t index) const {
     const Attachment& attachment = layout_.attachments[index];
-    const Node* const node = layout_.hosts[attachment.node].described;
+    const Node* const node = layout_.hosts[attachment.node].node_settings;
     return node != nullptr && std::ranges::any_of(node->addresses, [&](const GivenAddress& given) {
              return given.prefix.address == attachment.address(0);
            });

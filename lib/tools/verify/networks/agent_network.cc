@@ -1,11 +1,11 @@
 #include "tools/verify/networks/agent_network.h"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/format.h>
 #include "core/draw.h"
 #include "runtime/agent/messages.h"
 
@@ -20,10 +20,7 @@ void agree_on_port(AgentPool& pool, std::span<const std::size_t> agents, std::op
     const std::uint16_t port = given.value_or(draw_probe_port());
     bool agreed = true;
     pool.call(
-        agents, "listen",
-        [&](std::size_t) {
-          return Json{{"port", port}};
-        },
+        agents, "listen", [&](std::size_t) { return Json{{"port", port}}; },
         [&](std::size_t, const Json& opened) {
           agreed = agreed && opened == true;
           if (opened == true || tries_left > 0) return;
@@ -68,7 +65,7 @@ AgentNetwork::AgentNetwork(const Topology& topology, const AgentOptions& options
   note_losses();
 }
 
-Abilities AgentNetwork::abilities() const {
+TesterCapabilities AgentNetwork::capabilities() const {
   // Agents that share a machine share its CPUs. One node may be on all the links.
   const double machines = static_cast<double>(std::min<std::size_t>(clocks_->count(), 2));
   return {100e3 * machines, 100e3, 80e3, 500e6, true, true, false};
@@ -91,31 +88,33 @@ void AgentNetwork::note_losses() {
   }
 }
 
-AgentNetwork::Orders AgentNetwork::orders_for(std::span<const StreamPlan> plans) const {
-  Orders orders;
+AgentNetwork::StreamsByAgent AgentNetwork::assign_streams(std::span<const StreamPlan> plans) const {
+  StreamsByAgent assignments;
   for (std::uint32_t index = 0; index < plans.size(); ++index) {
     const StreamPlan& plan = plans[index];
-    const Post source{0, found_.ends[plan.from].interface};
+    const InterfaceId source{0, found_.ends[plan.from].interface};
     if (plan.to != every_end) {
       const HostEnd& to = found_.ends[plan.to];
-      orders[agent_at(plan.from)].push_back({index, plan, source, to.address});
-      orders[agent_at(plan.to)].push_back({.index = index, .plan = plan, .sink = Post{0, to.interface}});
+      assignments[agent_at(plan.from)].push_back({index, plan, source, to.address});
+      assignments[agent_at(plan.to)].push_back(
+          {.index = index, .plan = plan, .sink = InterfaceId{0, to.interface}});
       continue;
     }
-    orders[agent_at(plan.from)].push_back({index, plan, source, INADDR_BROADCAST});
+    assignments[agent_at(plan.from)].push_back({index, plan, source, INADDR_BROADCAST});
   }
-  if (std::ranges::count(plans, every_end, &StreamPlan::to) == 0) return orders;
-  for (std::size_t listener = 0; listener < pool_.size(); ++listener) orders.try_emplace(listener);
-  return orders;
+  if (std::ranges::count(plans, every_end, &StreamPlan::to) == 0) return assignments;
+  for (std::size_t listener = 0; listener < pool_.size(); ++listener) assignments.try_emplace(listener);
+  return assignments;
 }
 
 // Waits for all senders to finish before any receiver may count its missing probes as lost.
-void AgentNetwork::run_streams(const Orders& orders, std::span<const std::size_t> agents, std::size_t count) {
+void AgentNetwork::run_streams(const StreamsByAgent& assignments, std::span<const std::size_t> agents,
+                               std::size_t count) {
   std::vector<std::vector<int>> shunned(pool_.size());
   for (const HostEnd& end : found_.control) shunned[agent_of_host_.at(end.host)].push_back(end.interface);
   const auto params = [&](std::size_t agent) {
     return Json{
-        {"first", next_id_}, {"count", count}, {"streams", orders.at(agent)}, {"shun", shunned[agent]}};
+        {"first", next_id_}, {"count", count}, {"streams", assignments.at(agent)}, {"shun", shunned[agent]}};
   };
   pool_.call(agents, "prepare", params, ignore_result);
   next_id_ += static_cast<std::uint32_t>(count);
@@ -123,10 +122,7 @@ void AgentNetwork::run_streams(const Orders& orders, std::span<const std::size_t
   for (const bool arrivals : {false, true}) {
     for (std::vector<std::size_t> busy(agents.begin(), agents.end()); !busy.empty();) {
       pool_.call(
-          std::exchange(busy, {}), "wait",
-          [&](std::size_t) {
-            return Json{{"arrivals", arrivals}};
-          },
+          std::exchange(busy, {}), "wait", [&](std::size_t) { return Json{{"arrivals", arrivals}}; },
           [&](std::size_t agent, const Json& done) {
             if (done != true) busy.push_back(agent);
           });
@@ -165,11 +161,11 @@ std::vector<StreamResult> AgentNetwork::collect(std::span<const StreamPlan> plan
 }
 
 std::vector<StreamResult> AgentNetwork::measure(std::span<const StreamPlan> plans) {
-  const Orders orders = orders_for(plans);
+  const StreamsByAgent assignments = assign_streams(plans);
   std::vector<std::size_t> agents;
-  for (const auto& [agent, streams] : orders) agents.push_back(agent);
+  for (const auto& [agent, streams] : assignments) agents.push_back(agent);
   if (std::ranges::any_of(plans, &StreamPlan::one_way)) clocks_->read(agents);
-  run_streams(orders, agents, plans.size());
+  run_streams(assignments, agents, plans.size());
   std::vector<StreamResult> results = collect(plans, agents);
   note_losses();
   for (std::size_t i = 0; i < plans.size(); ++i) {

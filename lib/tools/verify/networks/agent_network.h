@@ -25,7 +25,7 @@ class AgentNetwork final : public ProbeNetwork {
   // Starts the agents. If one fails to start, its node's ends get the state `unknown`.
   AgentNetwork(const Topology& topology, const AgentOptions& options);
 
-  Abilities abilities() const override;
+  TesterCapabilities capabilities() const override;
   const std::vector<End>& ends() const override { return ends_; }
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
 
@@ -36,15 +36,15 @@ class AgentNetwork final : public ProbeNetwork {
   std::map<std::string, std::string> losses() const;
 
  private:
-  using Orders = std::map<std::size_t, std::vector<SocketStream>>;  // by agent
+  using StreamsByAgent = std::map<std::size_t, std::vector<SocketStream>>;  // by agent
 
   std::size_t agent_at(EndId end) const { return agent_of_host_.at(found_.ends[end].host); }
-  Orders orders_for(std::span<const StreamPlan> plans) const;
-  void run_streams(const Orders& orders, std::span<const std::size_t> agents, std::size_t count);
+  StreamsByAgent assign_streams(std::span<const StreamPlan> plans) const;
+  void run_streams(const StreamsByAgent& assignments, std::span<const std::size_t> agents, std::size_t count);
   std::vector<StreamResult> collect(std::span<const StreamPlan> plans, std::span<const std::size_t> agents);
   void note_losses();
 
-  ManyDescriptors descriptors_;
+  RaisedFileLimit descriptors_;
   AgentPool pool_;
   std::map<std::uint32_t, std::size_t> agent_of_host_;
   std::optional<AgentClocks> clocks_;

@@ -25,15 +25,17 @@ AgentClocks::AgentClocks(AgentPool& pool, const std::vector<std::string>& names)
       return std::chrono::abs(own.offset - other.offset) <=
              own.error + other.error + from_seconds(worst_drift * to_seconds(own.taken - other.taken));
     };
-    std::size_t keeper = has_namesake ? 0 : agent;
-    while (keeper < agent && !(names[keeper] == names[agent] && agrees(readings_[keeper]))) ++keeper;
-    keepers_.push_back(keeper);
+    std::size_t clock_owner = has_namesake ? 0 : agent;
+    while (clock_owner < agent && !(names[clock_owner] == names[agent] && agrees(readings_[clock_owner])))
+      ++clock_owner;
+    clock_owners_.push_back(clock_owner);
   }
 }
 
 std::size_t AgentClocks::count() const noexcept {
   std::size_t clocks = 0;
-  for (std::size_t agent = 0; agent < keepers_.size(); ++agent) clocks += keepers_[agent] == agent ? 1U : 0U;
+  for (std::size_t agent = 0; agent < clock_owners_.size(); ++agent)
+    clocks += clock_owners_[agent] == agent ? 1U : 0U;
   return clocks;
 }
 
@@ -57,16 +59,16 @@ AgentClocks::Reading AgentClocks::reading_of(std::size_t agent) {
 void AgentClocks::read(std::span<const std::size_t> agents) {
   std::map<std::size_t, std::size_t> readers;  // by clock owner
   for (const std::size_t agent : agents) {
-    if (pool_.loss(agent).empty()) readers.emplace(keepers_[agent], agent);
+    if (pool_.loss(agent).empty()) readers.emplace(clock_owners_[agent], agent);
   }
   if (readers.size() < 2) return;
-  for (const auto& [keeper, agent] : readers) readings_[keeper] = reading_of(agent);
+  for (const auto& [clock_owner, agent] : readers) readings_[clock_owner] = reading_of(agent);
 }
 
 void AgentClocks::align(StreamResult& result, std::size_t sender, std::size_t receiver) const {
-  if (keepers_[sender] == keepers_[receiver]) return;
-  const Reading& from = readings_[keepers_[sender]];
-  const Reading& to = readings_[keepers_[receiver]];
+  if (clock_owners_[sender] == clock_owners_[receiver]) return;
+  const Reading& from = readings_[clock_owners_[sender]];
+  const Reading& to = readings_[clock_owners_[receiver]];
   for (ProbeTimes& probe : result.times) probe.received -= to.offset - from.offset;
   const Time last_sent = result.times.empty() ? from.taken : result.times.back().sent - from.offset;
   result.clock_drift = worst_drift * std::abs(to_seconds(last_sent - std::min(from.taken, to.taken)));

@@ -32,8 +32,8 @@ class AgentClocks {
   Reading reading_of(std::size_t agent);
 
   AgentPool& pool_;
-  std::vector<std::size_t> keepers_;  // by agent: the first agent that has the same clock
-  std::vector<Reading> readings_;     // by clock owner
+  std::vector<std::size_t> clock_owners_;  // by agent: the first agent that has the same clock
+  std::vector<Reading> readings_;          // by clock owner
 };
 
 }  // namespace linksmith::verify::inline networks

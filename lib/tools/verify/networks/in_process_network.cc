@@ -1,9 +1,10 @@
 #include "tools/verify/networks/in_process_network.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <thread>
 
-#include <fmt/format.h>
 #include "core/machine.h"
 #include "core/stop_signal.h"
 #include "core/units.h"
@@ -19,7 +20,7 @@ constexpr double probes_a_second = 2e6;
 // However fast the links are, they hold no more than the tester can send.
 ResourceNeeds wire_needs(std::span<const Route> routes, unsigned cpu, bool verbose) {
   Duration longest{};
-  for (const Route& route : routes) longest = std::max(longest, Envelope(route.settings).longest_stay());
+  for (const Route& route : routes) longest = std::max(longest, WorstCase(route.settings).longest_latency());
   const auto offered = static_cast<std::uint64_t>(probes_a_second * to_seconds(longest) * 2 * kibibyte);
   // The wire is one port, and so has one worker.
   return {.workers = WorkerPlan::alone(routes.size(), cpu),
@@ -48,7 +49,7 @@ InProcessNetwork::InProcessNetwork(const Topology& topology, const std::vector<R
   go_to({});
 }
 
-Abilities InProcessNetwork::abilities() const {
+TesterCapabilities InProcessNetwork::capabilities() const {
   return {probes_a_second, probes_a_second, probes_a_second / 8, 10e9, false, false, true};
 }
 
@@ -79,13 +80,10 @@ void InProcessNetwork::rewind(std::span<const EndId> out_of, std::span<const End
 void InProcessNetwork::go_to(Duration time) {
   if (worker_set_) retire_worker();
   wire_->empty();
-  const Topology halted = halted_at(topology_, time);
+  const Topology halted = frozen_at(topology_, time);
   std::vector<Route> routes = routes_for(halted);
   join_routes(
-      halted,
-      [&](std::uint32_t end, std::uint32_t) {
-        return Endpoint{&wire_->emulator_end(), end};
-      },
+      halted, [&](std::uint32_t end, std::uint32_t) { return Endpoint{&wire_->emulator_end(), end}; },
       routes);
   worker_set_ = resources_.make_worker_set(routes);
   worker_set_->begin();

@@ -17,7 +17,7 @@ class InProcessNetwork final : public ProbeNetwork {
   // `topology` must outlive it.
   InProcessNetwork(const Topology& topology, bool verbose);
 
-  Abilities abilities() const override;
+  TesterCapabilities capabilities() const override;
   const std::vector<End>& ends() const override { return ends_.ends; }
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
   void rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) override;

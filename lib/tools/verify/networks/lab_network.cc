@@ -1,11 +1,11 @@
 #include "tools/verify/networks/lab_network.h"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 
 #include <map>
 #include <thread>
 
-#include <fmt/format.h>
 #include "core/stop_signal.h"
 #include "model/topology/schedule.h"
 
@@ -24,7 +24,7 @@ LabNetwork::LabNetwork(Lab& lab, Emulator& emulator)
     const std::string& network = layout_.networks[attachment.network].name;
     End& end =
         ends_.emplace_back(End{layout_.hosts[attachment.node].name, network, "its interface on " + network});
-    if (lab.plan().is_inside[attachment.node]) continue;
+    if (lab.plan().is_namespace[attachment.node]) continue;
     end.state = End::State::out_of_reach;
     end.trouble = fmt::format(
         "'{}' is {}", end.node,
@@ -41,14 +41,14 @@ LabNetwork::~LabNetwork() {
 
 void LabNetwork::open_sockets() {
   for (int attempt = 0; attempt < 5; ++attempt) {
-    prober_.emplace(draw_probe_port(), [this] { return emulator_.is_lab_crowded(); });
+    prober_.emplace(draw_probe_port(), [this] { return emulator_.is_lab_backlogged(); });
     stations_.clear();
     std::size_t count = 0;
     bool opened = true;
     for (std::size_t host = 0; opened && host < layout_.hosts.size(); ++host) {
       stations_.push_back(count);
-      if (!lab_.plan().is_inside[host]) continue;
-      opened = prober_->add_station([this, host] { return lab_.open_udp_socket(host); });
+      if (!lab_.plan().is_namespace[host]) continue;
+      opened = prober_->add_host([this, host] { return lab_.open_udp_socket(host); });
       ++count;
     }
     if (opened) return introduce_members();
@@ -56,9 +56,11 @@ void LabNetwork::open_sockets() {
   throw RunError("no UDP port for probes is free in all of the nodes");
 }
 
-Abilities LabNetwork::abilities() const { return {200e3, 100e3, 100e3, 500e6, true, false, false}; }
+TesterCapabilities LabNetwork::capabilities() const {
+  return {200e3, 100e3, 100e3, 500e6, true, false, false};
+}
 
-Post LabNetwork::post_at(EndId end) const {
+InterfaceId LabNetwork::post_at(EndId end) const {
   return {stations_[layout_.attachments[end].node], node_interface(layout_.attachments[end])};
 }
 
@@ -99,9 +101,9 @@ std::vector<StreamResult> LabNetwork::measure(std::span<const StreamPlan> plans)
   std::vector<StreamResult> results;
   for (std::size_t i = 0; i < plans.size(); ++i)
     results.emplace_back(prober_->sending(i), prober_->receiving(i)).overrun |= overrun;
-  std::map<Post, EndId> by_post;
+  std::map<InterfaceId, EndId> by_post;
   for (EndId end = 0; end < ends_.size(); ++end) by_post.emplace(post_at(end), end);
-  for (const auto& [index, post] : prober_->sightings()) {
+  for (const auto& [index, post] : prober_->stray_arrivals()) {
     if (by_post.contains(post)) results[index].heard_at.push_back(by_post[post]);
   }
   mark_pauses(take_pauses(), results);
@@ -119,7 +121,7 @@ void LabNetwork::rewind(std::span<const EndId> out_of, std::span<const EndId> in
 void LabNetwork::go_to(Duration time) {
   worker_set_.reset();
   emulator_.discard_waiting();
-  worker_set_ = emulator_.make_scratch_workers(halted_at(lab_.plan().topology, time));
+  worker_set_ = emulator_.make_scratch_workers(frozen_at(lab_.plan().topology, time));
   worker_set_->begin();
   std::vector<ThreadConfig> configs = emulator_.thread_configs(*worker_set_);
   for (std::size_t i = 0; i < configs.size(); ++i) configs[i].pauses = &pauses_[i];

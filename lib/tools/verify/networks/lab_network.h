@@ -22,14 +22,14 @@ class LabNetwork final : public ProbeNetwork {
   // Call this before measuring, once the nodes' own programs have bound their ports.
   void open_sockets();
 
-  Abilities abilities() const override;
+  TesterCapabilities capabilities() const override;
   const std::vector<End>& ends() const override { return ends_; }
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
   void rewind(std::span<const EndId> out_of, std::span<const EndId> into, Duration rest) override;
   void go_to(Duration time) override;
 
  private:
-  Post post_at(EndId end) const;
+  InterfaceId post_at(EndId end) const;
   void introduce_members();
   // Returns the workers' pauses since the last call.
   std::vector<Pause> take_pauses();
@@ -39,7 +39,7 @@ class LabNetwork final : public ProbeNetwork {
   const Layout& layout_;
   std::vector<End> ends_;              // by attachment
   std::vector<std::size_t> stations_;  // by host
-  ManyDescriptors descriptors_;
+  RaisedFileLimit descriptors_;
   std::optional<SocketProber> prober_;
   std::uint32_t next_id_ = 0;
   std::deque<PauseLog> pauses_;  // by worker

@@ -1,7 +1,8 @@
 #include "tools/verify/networks/measure.h"
 
 #include <fmt/format.h>
-#include "model/topology/advice.h"
+
+#include "model/topology/lint.h"
 #include "report/console.h"
 #include "tools/verify/networks/in_process_network.h"
 #include "tools/verify/networks/lab_network.h"
@@ -55,7 +56,8 @@ void measure_external(Session& session, const AgentOptions& options, bool verbos
     for (const auto& [node, loss] : verification.lost_agents) verification.warnings.push_back(loss);
     return;
   }
-  PortNetwork network(verification.expected, from_seconds(verification.standards.latency_tolerance), verbose);
+  PortNetwork network(verification.expected, from_seconds(verification.verify_settings.latency_tolerance),
+                      verbose);
   session.measure(network);
 }
 
@@ -70,16 +72,17 @@ std::optional<Place> first_port(const Topology& topology) {
 
 std::optional<Place> first_via(const Topology& topology) {
   const auto node =
-      std::ranges::find_if(topology.described, [](const Node& each) { return !each.via.empty(); });
-  return node == topology.described.end() ? std::nullopt : std::optional(node->place);
+      std::ranges::find_if(topology.node_settings, [](const Node& each) { return !each.via.empty(); });
+  return node == topology.node_settings.end() ? std::nullopt : std::optional(node->place);
 }
 
 void measure_network(Session& session, const AgentOptions& agents, bool verbose) {
   Verification& verification = session.result();
-  const std::vector<std::string> advice =
-      verification.mode == Mode::external ? verification.expected.notes : advice_on(verification.expected);
+  const std::vector<std::string> advice = verification.mode == Mode::external
+                                              ? verification.expected.notes
+                                              : lint_warnings(verification.expected);
   verification.warnings.insert(verification.warnings.begin(), advice.begin(), advice.end());
-  if (!session.stands()) return;
+  if (!session.readers_agree()) return;
   if (verification.mode == Mode::in_process) return measure_in_process(session, verbose);
   verification.mode == Mode::lab ? measure_in_lab(session, verbose)
                                  : measure_external(session, agents, verbose);
@@ -100,7 +103,7 @@ void require_before_use(Session& session, NetworkOptions& options, bool is_stric
     if (is_refused)
       throw RunError("the network could not be shown to be the one described, and --strict forbids going on");
   };
-  if (!session.stands()) conclude();
+  if (!session.readers_agree()) conclude();
   examine_lab(options, [&session, conclude](ProbeNetwork& network) {
     session.measure(network);
     conclude();

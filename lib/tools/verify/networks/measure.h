@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+
 #include "runtime/control/running_network.h"
 #include "tools/verify/networks/agent_network.h"
 #include "tools/verify/session.h"

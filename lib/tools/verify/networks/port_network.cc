@@ -1,8 +1,9 @@
 #include "tools/verify/networks/port_network.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include <fmt/format.h>
 #include "runtime/emulator/carrier_watch.h"
 
 namespace linksmith::verify::inline networks {
@@ -27,8 +28,8 @@ PortNetwork::PortNetwork(const Topology& topology, Duration latency_tolerance, b
       ends_(topology),
       placement_(WorkerPlan::alone(2 * topology.links.size(), chosen_cpus(topology.dataplane).front())),
       resources_(without_memory(topology.dataplane), {}, tester_needs(plan_, placement_, verbose)) {
-  std::vector<Endpoint> inlets(2 * topology.links.size());
-  ports_ = plan_.open(resources_, placement_, inlets);
+  std::vector<Endpoint> rx_endpoints(2 * topology.links.size());
+  ports_ = plan_.open(resources_, placement_, rx_endpoints);
   plan_.start(ports_);
   wait_for_carriers(ports_);
 
@@ -36,7 +37,7 @@ PortNetwork::PortNetwork(const Topology& topology, Duration latency_tolerance, b
   for (EndId id = 0; id < ends_.ends.size(); ++id) {
     End& end = ends_.ends[id];
     const std::uint32_t direction = ends_.directions[id];
-    if (Port* const port = endpoints.emplace_back(inlets[direction]).port) {
+    if (Port* const port = endpoints.emplace_back(rx_endpoints[direction]).port) {
       end.interface = "the port " + topology.links[direction / 2].ports[direction % 2]->value;
       if (port->connected()) continue;
       end.state = End::State::missing;
@@ -51,10 +52,10 @@ PortNetwork::PortNetwork(const Topology& topology, Duration latency_tolerance, b
                   std::max(PauseLog::usual_least, latency_tolerance * 3 / 40));
 }
 
-Abilities PortNetwork::abilities() const {
+TesterCapabilities PortNetwork::capabilities() const {
   const bool through_kernel = std::ranges::any_of(plan_.ports(), &PortPlan::NamedPort::goes_through_kernel);
-  return through_kernel ? Abilities{150e3, 100e3, 80e3, 500e6, false, true, false}
-                        : Abilities{2e6, 2e6, 250e3, 1e9, false, true, false};
+  return through_kernel ? TesterCapabilities{150e3, 100e3, 80e3, 500e6, false, true, false}
+                        : TesterCapabilities{2e6, 2e6, 250e3, 1e9, false, true, false};
 }
 
 std::vector<StreamResult> PortNetwork::measure(std::span<const StreamPlan> plans) {

@@ -15,7 +15,7 @@ class PortNetwork final : public ProbeNetwork {
   // Waits a limited time for carrier on the ports.
   PortNetwork(const Topology& topology, Duration latency_tolerance, bool verbose);
 
-  Abilities abilities() const override;
+  TesterCapabilities capabilities() const override;
   const std::vector<End>& ends() const override { return ends_.ends; }
   std::vector<StreamResult> measure(std::span<const StreamPlan> plans) override;
 

@@ -1,0 +1,69 @@
+// A worker's state for each direction that it runs, and for each port that it receives from.
+#pragma once
+
+#include <vector>
+
+#include "io/port/mbuf_store.h"
+#include "io/port/port.h"
+#include "io/worker/frame_tap.h"
+#include "io/worker/lateness_log.h"
+#include "link/pipeline/direction.h"
+#include "link/pipeline/timer_queue.h"
+
+namespace linksmith::inline worker {
+
+class TxBuffer;
+struct DirectionContext;
+
+// Describes frames to a FrameTap. The result points into `views`.
+inline std::span<const TappedFrame> tapped(std::span<rte_mbuf* const> frames,
+                                           std::array<TappedFrame, burst_size>& views) noexcept {
+  for (std::size_t i = 0; i < frames.size(); ++i)
+    views[i] = {MbufStore::bytes(frames[i]), MbufStore::length(frames[i])};
+  return {views.data(), frames.size()};
+}
+
+struct RxPort {
+  Port* port;  // null for the pseudo-port that stands for the LAN switches
+  bool has_meta = port != nullptr && port->has_meta();
+  bool stamps = port == nullptr || port->stamps();
+  bool feeds_lan = false;
+  std::vector<DirectionContext*> contexts{};  // by channel; null where there is none
+  Time received_until = never;  // with MbufMeta: frames that arrived after this may still be queued
+  // Used to estimate queueing time on a port without RX timestamps.
+  Time polled_at = never;
+  Time drained_at = never;
+  std::size_t full_burst = 32;  // the largest burst seen; some drivers never return more than 32
+
+  DirectionContext* context_on(std::uint32_t channel) const noexcept {
+    return channel < contexts.size() ? contexts[channel] : nullptr;
+  }
+};
+
+// A direction's entry in the timing wheel. It is stored separately, so that thousands of them stay
+// in the cache.
+struct DirectionTimer : pipeline::TimerEntry {
+  DirectionContext* context = nullptr;
+};
+
+struct alignas(cache_line) DirectionContext {
+  // The time up to which this direction has received every frame.
+  Time present(Time now) const noexcept { return std::min(now, in.received_until); }
+
+  template <bool Receives>
+  [[gnu::always_inline]] void prefetch_state() const noexcept {
+    prefetch_between(this, &direction);
+    direction.prefetch_state<Receives>();
+  }
+
+  const RxPort& in;
+  TxBuffer* tx_buffer;  // null if the direction ends at a LAN's switch
+  std::uint32_t out_channel;
+  std::uint32_t index;
+  DirectionTimer& timer;
+  FrameTap* tap;  // usually null
+  mutable LatenessLog lateness;
+  pipeline::Direction<MbufStore> direction;
+};
+
+}  // namespace linksmith::inline worker

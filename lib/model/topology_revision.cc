@@ -1,0 +1,227 @@
+#include "model/topology_revision.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/topology/keys.h"
+#include "model/topology/legs.h"
+#include "model/topology/targets.h"
+#include "model/yaml_format/filter_names.h"
+#include "model/yaml_format/shaping_reader.h"
+#include "model/yaml_format/writers.h"
+
+namespace linksmith::inline model {
+namespace {
+
+// Includes the hash of any file that the key names, because the file may have been rewritten.
+std::string fingerprint_of(const effects::Descriptor& key, const Conditions& values) {
+  const auto digest = [](const auto& table) { return table && table->source ? table->source->sha256 : ""; };
+  return key.value.write(values) + (key.name == "trace" && values.trace ? values.trace->source.sha256
+                                    : key.name == "distribution"        ? digest(values.distribution)
+                                    : key.name == "slot"                ? digest(values.slot.distribution)
+                                                                        : "");
+}
+
+// Covers the seed, patterns and rules, but not the direction's own keys.
+std::string fingerprint_of(Shaping shaping, std::uint64_t seed) {
+  static_cast<Conditions&>(shaping) = {};
+  std::string text = fmt::format("{} {}", shaping.seed.value_or(seed), shaping_as_yaml(shaping));
+  for (const PatternUse* const use : shaping.all_patterns()) {
+    for (const InputDigest& file : use->files) text += file.sha256;
+  }
+  for (const FlowRule& rule : shaping.flows) text += fingerprint_of(rule.change);
+  return text;
+}
+
+std::string fingerprint_of(const PatternUse& use) {
+  Shaping only;
+  only.patterns = {use};
+  // An inline pattern's name contains its list index, which must not affect the comparison.
+  only.patterns[0].name.clear();
+  only.patterns[0].actions.clear();
+  return fingerprint_of(only, use.drawn_with);
+}
+
+// Makes each pattern that equals one in `before` share that Pattern object, so that it does not restart.
+void reuse_unchanged_patterns(std::vector<PatternUse>& patterns, const std::vector<PatternUse>& before) {
+  std::multimap<std::string, const PatternUse*> known;
+  for (const PatternUse& use : before) known.emplace(fingerprint_of(use), &use);
+  for (PatternUse& use : patterns) {
+    if (const auto alike = known.extract(fingerprint_of(use))) use.pattern = alike.mapped()->pattern;
+  }
+}
+
+// Generates the new random patterns, validates their triggers, and keeps the unchanged patterns running.
+// `new_patterns` and `new_flows` make the direction's and the rules' patterns restart even if unchanged.
+void update_patterns(TopologyRevision& revision, const Topology& current, bool new_patterns, bool new_flows) {
+  Topology& topology = revision.topology;
+  if (!revision.new_patterns.empty()) topology.use_seed(*topology.seed);
+  const Targets targets(topology);
+  for (std::uint32_t index = 0; index < revision.changes.size(); ++index) {
+    Shaping& shaping = topology.shaping_at(index);
+    const Shaping& before = current.shaping_at(index);
+    if (!revision.new_patterns.contains(index)) {
+      shaping.patterns = before.patterns;
+      shaping.flows = before.flows;
+      continue;
+    }
+    if (!new_patterns) reuse_unchanged_patterns(shaping.patterns, before.patterns);
+    for (FlowRule& rule : shaping.flows) {
+      const auto same = std::ranges::find(before.flows, rule.name, &FlowRule::name);
+      if (!new_flows && same != before.flows.end()) reuse_unchanged_patterns(rule.patterns, same->patterns);
+    }
+    for (const PatternUse* const use : shaping.all_patterns()) {
+      for (const Action& action : use->actions) targets.of(action, {topology.links[index / 2], index % 2});
+    }
+  }
+}
+
+[[noreturn]] void refuse_reload(const Place& place, std::string_view what) {
+  throw InputError(
+      place,
+      fmt::format(
+          "{}; a running network takes changes to its links' keys, its events and its seed, and must be "
+          "started again for others. Nothing was changed",
+          what));
+}
+
+// Returns the YAML of the partial topology that `fill` builds, without its shaping, for comparison.
+template <class Fill>
+std::string skeleton_of(Fill fill) {
+  Topology part;
+  fill(part);
+  for (Link& link : part.links) link.directions = {};
+  return topology_as_yaml(part);
+}
+
+// Reorders the file's links to match the running topology. Throws if links were added, removed or rewired.
+void match_links(const Topology& current, Topology& file) {
+  std::map<std::string, Link> by_id;
+  for (Link& link : std::exchange(file.links, {})) by_id.emplace(link.id(), std::move(link));
+  for (const Link& link : current.links) {
+    auto found = by_id.extract(link.id());
+    if (!found)
+      refuse_reload({file.source->path.string()}, fmt::format("'{}' is gone from the file", link.id()));
+    const Link& next = file.links.emplace_back(std::move(found.mapped()));
+    const auto wiring = [](const Topology& topology, const Link& one) {
+      return skeleton_of([&](Topology& part) {
+        part.links = {one};
+        const auto [first, end] = topology.subnets.equal_range(one.name);
+        part.subnets.insert(first, end);
+      });
+    };
+    if (wiring(current, link) != wiring(file, next))
+      refuse_reload(next.place,
+                    fmt::format("'{}' has other nodes, ports, VLANs, costs, subnets, workers or pass_carrier",
+                                link.id()));
+  }
+  if (!by_id.empty())
+    refuse_reload(by_id.begin()->second.place, fmt::format("'{}' is new", by_id.begin()->first));
+}
+
+void require_same_globals(const Topology& current, const Topology& file) {
+  const auto require_same = [&](std::string_view what, auto copy) {
+    if (skeleton_of([&](Topology& part) { copy(part, current); }) !=
+        skeleton_of([&](Topology& part) { copy(part, file); }))
+      refuse_reload({file.source->path.string()}, fmt::format("it differs in {}", what));
+  };
+  require_same("'nodes'", [](Topology& to, const Topology& from) { to.node_settings = from.node_settings; });
+  require_same("'traffic' or its events",
+               [](Topology& to, const Topology& from) { to.traffic = from.traffic; });
+  require_same("'memory', 'cores', 'workers' or 'eal'",
+               [](Topology& to, const Topology& from) { to.dataplane = from.dataplane; });
+  require_same("'routing' or 'ipv6'", [](Topology& to, const Topology& from) {
+    std::tie(to.routing, to.ipv6) = std::pair(from.routing, from.ipv6);
+  });
+}
+
+}  // namespace
+
+std::string fingerprint_of(const Change& change) {
+  std::string text;
+  for (const effects::Descriptor& key : effects::all()) {
+    if (change.sets(key.name)) text += fmt::format("{} {}\n", key.name, fingerprint_of(key, change.values));
+  }
+  return text;
+}
+
+TopologyRevision revise_by_flags(const Topology& current, const std::string& link, Action::Sides sides,
+                                 const std::vector<LinkFlag>& flags, const std::filesystem::path& directory) {
+  const Selection selection = select_directions(current, link, sides);
+  const std::vector<YamlEntry> entries = entries_of(flags);
+  ShapingReader reader(directory);
+  Shaping given = reader.read(entries, {});
+  if (given.seed) throw InputError("a change sets no seed; put it in the file, and reload that");
+  KeyExtras extras;
+  Action action{{}, link, sides, read_change(entries, reader.files(), extras)};
+  FilterNames names(current);
+  names.bind(given, {"the change"});
+  names.bind(action.change.values.exempt, {"--exempt"});
+  const std::array<Shaping, 2> by_side =
+      selection.whole_lan ? split_over_legs(given, link) : std::array{given, given};
+
+  TopologyRevision revision{current};
+  revision.notes = given.notes;
+  const bool patterns = find_entry(entries, "patterns") != nullptr;
+  const bool flows = find_entry(entries, "flows") != nullptr;
+  for (Target& target : Targets(current).of(action)) {
+    Shaping& shaping = revision.topology.shaping_at(target.direction);
+    target.change.apply_to(shaping);
+    revision.changes[target.direction] = std::move(target.change);
+    if (patterns) shaping.patterns = by_side[target.direction % 2].patterns;
+    if (flows) shaping.flows = by_side[target.direction % 2].flows;
+    if (patterns || flows) revision.new_patterns.insert(target.direction);
+  }
+  revision.rewires = !revision.new_patterns.empty();
+  if (revision.rewires) update_patterns(revision, current, patterns, flows);
+  return revision;
+}
+
+TopologyRevision revise_by_file(const Topology& current, Topology file, Duration elapsed) {
+  match_links(current, file);
+  require_same_globals(current, file);
+  const Targets targets(file);
+  for (const ScheduledChange& event : file.events) {
+    if (event.at > elapsed || event.action.link.empty()) continue;
+    for (const Target& target : targets.of(event.action))
+      target.change.apply_to(file.shaping_at(target.direction));
+  }
+  TopologyRevision revision{std::move(file)};
+  revision.rewires = true;
+  for (std::uint32_t index = 0; index < revision.changes.size(); ++index) {
+    const Shaping& before = current.shaping_at(index);
+    Shaping& after = revision.topology.shaping_at(index);
+    Change& change = revision.changes[index];
+    change.values = after;
+    for (const effects::Descriptor& key : effects::all()) {
+      if (fingerprint_of(key, before) != fingerprint_of(key, after)) change.keys.push_back(key.key());
+    }
+    // An unchanged trace must remain the same object, or it would restart.
+    static_cast<Conditions&>(after) = before;
+    change.apply_to(after);
+    if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed))
+      revision.new_patterns.insert(index);
+  }
+  const bool new_seed = current.seed != revision.topology.seed;
+  update_patterns(revision, current, new_seed, new_seed);
+  return revision;
+}
+
+Topology without_past_events(Topology topology, Duration elapsed) {
+  const auto is_past = [&](const auto& event) { return event.at <= elapsed; };
+  // Whole milliseconds are easier to read and to edit.
+  const Duration shift = std::chrono::floor<std::chrono::milliseconds>(std::max(elapsed, Duration::zero()));
+  std::erase_if(topology.events, is_past);
+  for (ScheduledChange& event : topology.events) event.at -= shift;
+  for (TrafficSource& source : topology.traffic) {
+    for (const TrafficSource::Step& step : source.steps) {
+      if (is_past(step)) source.take(step);
+    }
+    std::erase_if(source.steps, is_past);
+    for (TrafficSource::Step& step : source.steps) step.at -= shift;
+  }
+  return topology;
+}
+
+}  // namespace linksmith::inline model

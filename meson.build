@@ -29,6 +29,9 @@ add_project_arguments(
 )
 
 cpp = meson.get_compiler('cpp')
+# GCC collects its garbage less often, which takes up to 512 MiB more for each job.
+add_project_arguments(cpp.get_id() == 'gcc' ? '--param=ggc-min-heapsize=524288' : [], language: 'cpp')
+
 boost = dependency('boost', include_type: 'system')
 crypto = dependency('libcrypto')
 fmt = dependency('fmt')
@@ -48,6 +51,9 @@ dpdk = declare_dependency(
   dependencies: [dependency('libdpdk', include_type: 'system'), cpp.find_library('rte_net_ring')],
 )
 
+# For code whose speed does not matter. A sanitized build keeps its own level.
+lightly = get_option('optimization') == '2' ? ['optimization=1'] : []
+
 data_folder = get_option('datadir') / 'linksmith'
 
 subdir('lib')
@@ -60,6 +66,7 @@ linksmith = executable(
   app_sources,
   cpp_args: '-DLINKSMITH_DATA="@0@"'.format(get_option('prefix') / data_folder),
   dependencies: [app_uses, precompiled, program_options],
+  override_options: lightly,
   install: true,
 )
 

@@ -1,8 +1,9 @@
 # Each folder below is one static library. Its meson.build sets these variables:
-#   sources    its .cc files
-#   uses       the folders whose headers it includes; a test holds the code to this list
-#   libraries  what it needs from outside, besides Boost, fmt and nlohmann_json
-#   embeds     files that are compiled in as text, by the names of their constants
+#   sources          its .cc files
+#   control_sources  those whose time goes to waiting and not to computing; they get -O1, which compiles sooner
+#   uses             the folders whose headers it includes; a test holds the code to this list
+#   libraries        what it needs from outside, besides Boost, fmt and nlohmann_json
+#   embeds           files that are compiled in as text, by the names of their constants
 # Code on the packet path may also set cpp_args, unity and has_own_cpu_flags, and add archives to `parts`.
 # A folder may use only those that come before it.
 folders = [
@@ -83,6 +84,8 @@ archives = {}
 externals = {}
 reached = {}
 foreach folder : folders
+  sources = []
+  control_sources = []
   libraries = []
   embeds = {}
   cpp_args = []
@@ -91,8 +94,9 @@ foreach folder : folders
   parts = []
   subdir(folder)
 
+  embedded = []
   foreach name, file : embeds
-    sources += configure_file(
+    embedded += configure_file(
       input: 'embedded_text.h.in',
       output: name + '.h',
       configuration: {'NAME': name, 'TEXT': import('fs').read(file)},
@@ -102,13 +106,14 @@ foreach folder : folders
   foreach library : libraries
     needs += library.partial_dependency(compile_args: true, includes: true)
   endforeach
-  parts += static_library(
-    folder.underscorify(),
-    sources,
-    cpp_args: cpp_args,
-    dependencies: needs,
-    override_options: unity ? [] : ['unity=off'],
-  )
+  arguments = {'cpp_args': cpp_args, 'dependencies': needs}
+  name = folder.underscorify()
+  if sources.length() != 0
+    parts += static_library(name, sources, embedded, override_options: unity ? [] : ['unity=off'], kwargs: arguments)
+  endif
+  if control_sources.length() != 0
+    parts += static_library(name + '_control', control_sources, embedded, override_options: lightly, kwargs: arguments)
+  endif
   archives += {folder: parts}
   externals += {folder: libraries}
   all_used = [folder]

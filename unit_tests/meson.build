@@ -1,6 +1,6 @@
 source_root = '-DLINKSMITH_SOURCE="@0@"'.format(meson.project_source_root())
 # The files of one unit must not repeat each other's names, and smaller units keep both CPUs busy.
-test_options = ['unity_size=12', 'optimization=1']
+test_options = ['unity_size=12'] + lightly
 
 executable(
   'unit_tests',

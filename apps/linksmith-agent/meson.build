@@ -8,4 +8,5 @@ agent_archives += static_library(
   'static_fmt.cc',
   cpp_args: ['-fkeep-inline-functions', '-fno-inline'],
   dependencies: headers,
+  override_options: lightly,
 )

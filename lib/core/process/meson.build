@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'child_process.cc',
   'descriptor_passing.cc',
   'event_loop.cc',

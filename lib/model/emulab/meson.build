@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'ltmap_reader.cc',
   'ns_events.cc',
   'ns_model.cc',

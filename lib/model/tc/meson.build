@@ -1,2 +1,2 @@
-sources = files('netem.cc', 'tc_script.cc', 'tc_units.cc')
+control_sources = files('netem.cc', 'tc_script.cc', 'tc_units.cc')
 uses = ['core']

@@ -1,4 +1,5 @@
-sources = files(
+sources = files('socket_prober.cc', 'tunnel.cc', 'tunnel_cipher.cc')
+control_sources = files(
   'file_transfer.cc',
   'host.cc',
   'job_runner.cc',
@@ -7,12 +8,9 @@ sources = files(
   'probers.cc',
   'sampler.cc',
   'service.cc',
-  'socket_prober.cc',
   'tool.cc',
   'tool_output.cc',
   'tool_registry.cc',
-  'tunnel.cc',
-  'tunnel_cipher.cc',
 )
 uses = ['core', 'core/process', 'core/rpc', 'io/probe']
 libraries = [sodium]

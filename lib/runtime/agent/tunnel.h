@@ -15,8 +15,6 @@ namespace linksmith::inline agent {
 void enlarge_tunnel_buffers(int socket);
 // Opens the server's socket, on a port that the kernel chooses and that is returned in `port`.
 Descriptor open_tunnel_socket(std::uint16_t& port);
-// Opens the client's socket, and waits until the server has answered a handshake.
-Descriptor connect_tunnel_socket(const std::string& host, std::uint16_t port, TunnelCipher& cipher);
 
 // Creates a TUN interface with the IPv4 addresses `own` and `peer`, and optionally a default route by `peer`.
 Descriptor open_tunnel_interface(const std::string& own, const std::string& peer, bool is_default_route);

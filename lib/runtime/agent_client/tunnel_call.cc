@@ -1,11 +1,11 @@
-// The tunnel's client end. It is kept out of the agent, which is statically linked and cannot resolve names.
+#include "runtime/agent_client/tunnel_call.h"
+
 #include <fmt/format.h>
 #include <netdb.h>
 
 #include <memory>
 
 #include "core/descriptor.h"
-#include "runtime/agent/tunnel.h"
 
 namespace linksmith::inline agent_client {
 

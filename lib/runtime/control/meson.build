@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'control_client.cc',
   'control_methods.cc',
   'control_params.cc',

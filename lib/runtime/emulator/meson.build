@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'carrier_watch.cc',
   'emulator.cc',
   'flap_damper.cc',

@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'builder.cc',
   'guest_scripts.cc',
   'guest_shell.cc',

@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'agents.cc',
   'aggregate.cc',
   'bench_run.cc',

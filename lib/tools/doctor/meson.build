@@ -1,2 +1,2 @@
-sources = files('cpu_findings.cc', 'finding.cc', 'nic_findings.cc', 'poll_gaps.cc')
+control_sources = files('cpu_findings.cc', 'finding.cc', 'nic_findings.cc', 'poll_gaps.cc')
 uses = ['core', 'report']

@@ -1,11 +1,11 @@
-sources = files(
+sources = files('event_log.cc', 'packet_tracker.cc', 'records.cc', 'series.cc', 'tcp_tracker.cc')
+control_sources = files(
   'agent_link.cc',
   'baseline.cc',
   'command_values.cc',
   'condition_reader.cc',
   'coordinator.cc',
   'digest.cc',
-  'event_log.cc',
   'exports.cc',
   'host_scheduler.cc',
   'job_queue.cc',
@@ -17,19 +17,15 @@ sources = files(
   'messages.cc',
   'node_processes.cc',
   'output_log.cc',
-  'packet_tracker.cc',
   'plan_reader.cc',
   'progress.cc',
   'real_node.cc',
-  'records.cc',
   'result_json.cc',
   'results.cc',
   'scoreboard.cc',
-  'series.cc',
   'standalone_cell.cc',
   'summary.cc',
   'supervisor.cc',
-  'tcp_tracker.cc',
 )
 uses = [
   'core',

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/agent/tunnel.h"
+#include "runtime/agent_client/tunnel_call.h"
 #include "tools/matrix/agent_link.h"
 #include "tools/matrix/output_log.h"
 #include "tools/matrix/supervisor.h"

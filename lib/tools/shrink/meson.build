@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'description.cc',
   'impairments.cc',
   'reducer.cc',

@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'clone_command.cc',
   'disk_copies.cc',
   'qemu_options.cc',

@@ -1,5 +1,5 @@
 # It uses none of the project's other folders: a fault in one of them must not reach both readers.
-sources = files('figures.cc', 'ns_map.cc', 'yaml_map.cc')
+control_sources = files('figures.cc', 'ns_map.cc', 'yaml_map.cc')
 uses = []
 libraries = [tcl, yaml]
 embeds = {

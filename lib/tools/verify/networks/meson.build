@@ -1,4 +1,4 @@
-sources = files(
+control_sources = files(
   'addresses.cc',
   'agent_network.cc',
   'clocks.cc',

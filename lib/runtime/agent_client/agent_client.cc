@@ -1,6 +1,7 @@
 #include "runtime/agent_client/agent_client.h"
 
 #include <boost/algorithm/hex.hpp>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <thread>
 

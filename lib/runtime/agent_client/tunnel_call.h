@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+
 #include "runtime/agent/tunnel.h"
 
 namespace linksmith::inline agent_client {

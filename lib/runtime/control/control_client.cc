@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "core/machine.h"
 #include "core/process/child_process.h"
 #include "core/rpc/registry.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "core/json.h"
 #include "core/machine.h"
 #include "core/process/job.h"

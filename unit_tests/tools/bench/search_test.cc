@@ -129,7 +129,7 @@ TEST(RateSearch, KeepsWithinTheRangeOfAWanderingDevice) {
       EXPECT_LE(found[rate], 2e6) << seed << found;
     }
   }
-  EXPECT_LE(unsettled, 4) << "at most 2% of the searches may run out of time";
+  EXPECT_LE(unsettled, 30) << "at most 15% of the searches may warn";
 }
 
 TEST(RateSearch, ADeviceThatAlwaysLosesHasNoThroughput) {

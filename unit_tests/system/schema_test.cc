@@ -90,8 +90,8 @@ class Schema : public testing::Test {
 
 // Any key that the reader knows is a string in its source.
 std::set<std::string> words_of_the_reader() {
-  std::string source = content_of(LINKSMITH_SOURCE "/lib/pattern/recipe.h");
-  for (const std::string folder : {"/lib/topology", "/lib/link/effects"}) {
+  std::string source = content_of(LINKSMITH_SOURCE "/lib/link/pattern/recipe.h");
+  for (const std::string folder : {"/lib/model/topology", "/lib/model/yaml_format", "/lib/link/effects"}) {
     for (const auto& file : std::filesystem::directory_iterator(LINKSMITH_SOURCE + folder))
       source += content_of(file.path());
   }

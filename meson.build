@@ -32,6 +32,9 @@ cpp = meson.get_compiler('cpp')
 # GCC collects its garbage less often, which takes up to 512 MiB more for each job.
 add_project_arguments(cpp.get_id() == 'gcc' ? '--param=ggc-min-heapsize=524288' : [], language: 'cpp')
 
+# Meson 1.4 and later turn on libstdc++'s bounds checks, which slow the packet path. ./dev sanitize has them.
+add_project_arguments(get_option('b_sanitize') == 'none' ? '-U_GLIBCXX_ASSERTIONS' : [], language: 'cpp')
+
 boost = dependency('boost', include_type: 'system')
 crypto = dependency('libcrypto')
 fmt = dependency('fmt')
@@ -65,7 +68,7 @@ linksmith = executable(
   'linksmith',
   app_sources,
   cpp_args: '-DLINKSMITH_DATA="@0@"'.format(get_option('prefix') / data_folder),
-  dependencies: [app_uses, precompiled, program_options],
+  dependencies: [app_uses, precompiled['light'], program_options],
   override_options: lightly,
   install: true,
 )

@@ -63,21 +63,28 @@ foreach library : common_libraries
   headers += library.partial_dependency(compile_args: true, includes: true)
 endforeach
 
-# Meson would precompile a header anew for each target, so one target does it and the others borrow the result. It
-# suits only code that is compiled for the default CPU.
-precompiled = declare_dependency()
-if get_option('precompile') and cpp.get_id() == 'gcc'
-  owner = static_library(
-    'precompiled',
-    'precompiled/empty.cc',
-    cpp_pch: 'precompiled/headers.h',
-    dependencies: headers,
-  )
-  precompiled = declare_dependency(
-    compile_args: ['-fpch-preprocess', '-include', owner.full_path() + '.p/headers.h'],
-    sources: custom_target(output: 'precompiled_is_ready.h', command: ['touch', '@OUTPUT@'], depends: owner),
-  )
-endif
+# Meson would precompile a header anew for each target, so here one target does it and the others borrow the result.
+# GCC needs one for each optimisation level, and it suits only code that is compiled for the default CPU.
+precompiled = {}
+foreach name, options : {'full': [], 'light': lightly}
+  if not get_option('precompile') or cpp.get_id() != 'gcc'
+    precompiled += {name: declare_dependency()}
+  elif name == 'light' and lightly == []
+    precompiled += {name: precompiled['full']}
+  else
+    owner = static_library(
+      'precompiled_' + name,
+      'precompiled/empty.cc',
+      cpp_pch: 'precompiled/headers.h',
+      dependencies: headers,
+      override_options: options,
+    )
+    precompiled += {name: declare_dependency(
+      compile_args: ['-fpch-preprocess', '-include', owner.full_path() + '.p/headers.h'],
+      sources: custom_target(output: name + '_is_precompiled.h', command: ['touch', '@OUTPUT@'], depends: owner),
+    )}
+  endif
+endforeach
 
 # By folder: its archives and those of the folders that it uses, directly or not; and what these need from outside.
 archives = {}
@@ -102,17 +109,26 @@ foreach folder : folders
       configuration: {'NAME': name, 'TEXT': import('fs').read(file)},
     )
   endforeach
-  needs = headers + (has_own_cpu_flags ? [] : [precompiled])
+  needs = headers
   foreach library : libraries
     needs += library.partial_dependency(compile_args: true, includes: true)
   endforeach
-  arguments = {'cpp_args': cpp_args, 'dependencies': needs}
-  name = folder.underscorify()
   if sources.length() != 0
-    parts += static_library(name, sources, embedded, override_options: unity ? [] : ['unity=off'], kwargs: arguments)
+    parts += static_library(
+      folder.underscorify(),
+      sources + embedded,
+      cpp_args: cpp_args,
+      dependencies: needs + (has_own_cpu_flags ? [] : [precompiled['full']]),
+      override_options: unity ? [] : ['unity=off'],
+    )
   endif
   if control_sources.length() != 0
-    parts += static_library(name + '_control', control_sources, embedded, override_options: lightly, kwargs: arguments)
+    parts += static_library(
+      folder.underscorify() + '_control',
+      control_sources + embedded,
+      dependencies: needs + precompiled['light'],
+      override_options: lightly,
+    )
   endif
   archives += {folder: parts}
   externals += {folder: libraries}

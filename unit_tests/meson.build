@@ -84,7 +84,7 @@ executable(
   'tools/verify/second_reader_test.cc',
   'tools/verify/verifier_test.cc',
   cpp_args: source_root,
-  dependencies: [dependency('gtest', main: true), app_uses, precompiled],
+  dependencies: [dependency('gtest', main: true), app_uses, precompiled['light']],
   override_options: test_options,
 )
 
@@ -97,7 +97,7 @@ executable(
 )
 
 # For the tests that drive the built program.
-uses = [dependency('gtest'), lib['io/traffic'], lib['model'], precompiled]
+uses = [dependency('gtest'), lib['io/traffic'], lib['model'], precompiled['light']]
 built = static_library(
   'driver',
   'system/program.cc',
@@ -145,7 +145,7 @@ executable(
     '-DLINKSMITH_GUEST="@0@"'.format(meson.project_build_root() / 'guest'),
     '-DLINKSMITH_TRANSFER="@0@"'.format(transfer.full_path()),
   ],
-  dependencies: [driver, lib['runtime/lab'], lib['core/rpc']],
+  dependencies: [driver, lib['runtime/lab'], lib['core/rpc'], lib['tools/doctor']],
   override_options: test_options,
 )
 

@@ -45,7 +45,7 @@ uses = ['core', 'core/statistics', 'link/packet', 'link/pattern']
 libraries = [pcap]
 cpp_args = packet_path_args
 
-arguments = {'dependencies': headers + precompiled, 'cpp_args': cpp_args}
+arguments = {'dependencies': headers + precompiled['full'], 'cpp_args': cpp_args}
 # What every frame goes through is a unit of its own, so that its parts are inlined in each other.
 parts += static_library('packet_path', packet_path_sources, kwargs: arguments)
 # Nothing refers to an effect: each registers itself. So programs link this archive whole.

@@ -9,6 +9,7 @@
 #include <arpa/inet.h>
 #include <poll.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <map>
 #include <string>

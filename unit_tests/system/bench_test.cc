@@ -3,6 +3,7 @@
 
 #include "support/packets.h"
 #include "system/benches.h"
+#include "system/late_machine.h"
 
 namespace linksmith {
 namespace {
@@ -25,6 +26,7 @@ class Bench : public testing::Test {
 // A link really loses frames below its rate if the machine pauses for longer than its queue lasts. This one
 // lasts 28 ms, and so adds 0.7% to what a trial gets through. Like the tester itself, it needs both CPUs.
 TEST_F(Bench, FindsTheRateOfALink) {
+  SKIP_IF_CPUS_ARE_STOLEN();
   const Json result =
       bench_across({"--rate", "100Mbit", "--overhead", "ethernet", "--delay", "2ms", "--queue", "700"},
                    {"--sizes", "480", "--tests", "throughput", "--trial", "4s", "--drain", "50ms",
@@ -37,6 +39,7 @@ TEST_F(Bench, FindsTheRateOfALink) {
 }
 
 TEST_F(Bench, FindsTheDelayAndTheBufferOfALink) {
+  SKIP_IF_CPUS_ARE_STOLEN();
   const Json result =
       bench_across({"--rate", "100Mbit", "--overhead", "ethernet", "--delay", "2ms", "--queue", "100"},
                    {"--sizes", "480", "--tests", "latency,back-to-back", "--latency-at", "50%", "--drain",
@@ -48,6 +51,7 @@ TEST_F(Bench, FindsTheDelayAndTheBufferOfALink) {
 }
 
 TEST_F(Bench, CountsLossCopiesReorderingAndForeignFramesApart) {
+  SKIP_IF_CPUS_ARE_STOLEN();
   // The frames that test the path come first, and are far fewer than 3000.
   const Json fixed = bench_across(
       {"--pattern", "{at: [3001, 3500-3509], length: 20000}", "--pattern",

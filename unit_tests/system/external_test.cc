@@ -5,6 +5,7 @@
 #include "support/topologies.h"
 #include "system/checks.h"
 #include "system/hosts.h"
+#include "system/late_machine.h"
 
 namespace linksmith {
 namespace {
@@ -125,6 +126,7 @@ TEST_F(External, MeasuresTbfAndNftablesOverSsh) {
 }
 
 TEST_F(External, FindsTheSizeOfTbfsQueue) {
+  SKIP_IF_CPUS_ARE_STOLEN();
   shell("a", "tc qdisc add dev left root tbf rate 20mbit burst 4kb limit 500000");
   shell("r", "tc qdisc add dev left root tbf rate 20mbit burst 4kb limit 40000");
   const Json result = verification_of(
@@ -251,6 +253,7 @@ class ExternalPorts : public Isolated {
 };
 
 TEST_F(ExternalPorts, KernelInterfacesAndAPattern) {
+  SKIP_IF_CPUS_ARE_STOLEN();
   for (const std::string side : {"0", "1"}) {
     output_of({"ip", "link", "add", "box" + side, "type", "veth", "peer", "name", "tester" + side});
     for (const std::string& end : {"box" + side, "tester" + side})

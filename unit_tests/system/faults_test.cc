@@ -4,6 +4,7 @@
 
 #include "system/checks.h"
 #include "system/hosts.h"
+#include "system/late_machine.h"
 
 namespace linksmith {
 namespace {
@@ -70,6 +71,7 @@ class Faults : public Isolated {
 };
 
 TEST_F(Faults, EachIsFoundAndPlacedInProcess) {
+  SKIP_IF_CPUS_ARE_STOLEN();
   for (const Fault& fault : faults())
     EXPECT_EQ(checks_that("fail", verify_built(sound_network, spoiled(sound_network, fault), {}, 1)),
               fault.failures)

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "system/hosts.h"
+#include "system/late_machine.h"
 #include "system/manual.h"
 
 namespace linksmith {
@@ -88,7 +89,10 @@ class Manual : public Isolated {
 
 TEST_F(Manual, TheReadme) { EXPECT_EQ(follow("README.md"), 3); }
 TEST_F(Manual, ABoxBetweenTwoNics) { EXPECT_EQ(follow("docs/tutorials/box.md"), 6); }
-TEST_F(Manual, AVirtualSwitchBenchmark) { EXPECT_EQ(follow("docs/tutorials/switch.md"), 5); }
+TEST_F(Manual, AVirtualSwitchBenchmark) {
+  SKIP_IF_CPUS_ARE_STOLEN();
+  EXPECT_EQ(follow("docs/tutorials/switch.md"), 5);
+}
 TEST_F(Manual, ARepeatableLossExperiment) { EXPECT_EQ(follow("docs/tutorials/loss.md"), 6); }
 
 TEST(ManualPages, EveryLinkLeadsToAFileAndAHeading) { expect_sound_links(LINKSMITH_SOURCE); }

@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "system/benches.h"
+#include "system/late_machine.h"
 #include "system/shown_page.h"
 #include "system/tcpdump.h"
 
@@ -248,6 +249,7 @@ class BenchExamples : public Isolated {
 };
 
 TEST_F(BenchExamples, OvsDpdkIsMeasuredAndTheReportDrawsIt) {
+  SKIP_IF_CPUS_ARE_STOLEN();
   const Json result = play("ovs-dpdk.yaml", {"--set", "size=64,1518", "--set", "trial=100ms"});
   EXPECT_TRUE(contains(result["agents"]["local"]["software"]["Open vSwitch"], "DPDK"));
   for (const Json& trial : result["trials"]) {

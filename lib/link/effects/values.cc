@@ -67,7 +67,7 @@ std::string to_text(QueueSize size) {
   using enum QueueSize::Unit;
   if (size.unit == packets || size.amount == 0) return fmt::format("{} packets", size.amount);
   if (size.unit == bytes) return fmt::format("{}B", size.amount);
-  if (size.unit == nanoseconds) return core::to_text(Duration(size.amount));
+  if (size.unit == nanoseconds) return to_text(Duration(size.amount));
   return size.amount == 1000 ? "bdp" : fmt::format("{} bdp", static_cast<double>(size.amount) / 1000);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/parameter_list.h"
 #include "core/quantities.h"
+#include "core/units.h"
 #include "link/pattern/distribution.h"
 
 namespace linksmith::inline link {
@@ -37,6 +38,7 @@ std::int32_t read_overhead(std::string_view text);
 QueueSize read_queue(std::string_view text);
 Odds odds_in(const ParameterList& parameters);
 
+using core::to_text;  // which these overloads would otherwise hide
 std::string to_text(QueueSize size);
 std::string to_text(Odds odds);
 std::string to_text(const Distribution* distribution);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/quantities.h"
+#include "core/units.h"
 #include "link/packet/headers.h"
 
 namespace linksmith::inline packet {
@@ -47,6 +48,7 @@ inline std::size_t hash_value(const FlowKey& key) noexcept {
 // The key of the opposite direction.
 FlowKey reversed(FlowKey key) noexcept;
 
+using core::to_text;  // which these overloads would otherwise hide
 // Such as "tcp 192.0.2.1:4000 > 192.0.2.2:80".
 std::string to_text(const FlowKey& key);
 

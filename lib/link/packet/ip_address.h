@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/quantities.h"
+#include "core/units.h"
 
 namespace linksmith::inline packet {
 
@@ -49,6 +50,7 @@ std::optional<IpAddress> ip_address_in(std::string_view text);
 // Parses "10.0.0.1/24". A missing prefix length is read as 0. Throws InputError.
 Prefix parse_prefix(std::string_view text);
 
+using core::to_text;  // which these overloads would otherwise hide
 std::string to_text(IpAddress address);
 std::string to_text(const Prefix& prefix);
 

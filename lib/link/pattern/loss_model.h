@@ -8,6 +8,7 @@
 
 #include "core/draw.h"
 #include "core/quantities.h"
+#include "core/units.h"
 
 namespace linksmith::inline pattern {
 
@@ -56,6 +57,7 @@ struct LossModel {
 
 // Throws InputError. Accepts the output of to_text().
 LossModel parse_loss_model(std::string_view text);
+using core::to_text;  // which these overloads would otherwise hide
 std::string to_text(const LossModel& model);
 
 class LossProcess {

@@ -6,8 +6,7 @@
 
 #include "link/pattern/effect.h"
 
-namespace linksmith::inline pattern {
-namespace words {
+namespace linksmith::inline pattern::words {
 
 inline constexpr std::uint16_t flag = 0x8000;
 inline constexpr std::uint16_t low_bits = 0x7fff;
@@ -44,5 +43,4 @@ inline std::uint64_t take_value(const std::uint16_t*& word, Form form) noexcept 
   return form == Form::points ? bits : bits % mantissas * powers_of_ten[bits / mantissas];
 }
 
-}  // namespace words
-}  // namespace linksmith::inline pattern
+}  // namespace linksmith::inline pattern::words

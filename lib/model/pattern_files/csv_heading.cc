@@ -129,7 +129,7 @@ std::optional<CsvHeading> read_heading(std::string_view text) {
     const auto found = std::ranges::search(words, heading_words(name), same);
     const bool leads = found.begin() == words.begin();
     if (found.empty()) continue;
-    const CsvHeading heading = heading_with_unit(measure, {found.end(), words.end()}, leads, bracketed);
+    CsvHeading heading = heading_with_unit(measure, {found.end(), words.end()}, leads, bracketed);
     if (heading.exact || name != "t") return heading;
   }
   return std::nullopt;

@@ -224,6 +224,7 @@ TEST(Effects, TheShippedPatternsAreWhatTheirCommandsMakeAndTheirExamplesRun) {
 TEST(Effects, TheComputedDistributionsAreThoseThatTcInstalls) {
   const Scratch scratch;
   std::vector<Stamped> frames;
+  frames.reserve(2000);
   for (std::uint32_t number = 0; number < 2000; ++number)
     frames.push_back({number * 1'000'000'000L, numbered_frame(number, 64)});
   const std::string in = scratch.write("in.pcap", capture_of(frames));

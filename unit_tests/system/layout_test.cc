@@ -31,7 +31,7 @@ std::string library_of(std::filesystem::path folder) {
 }
 
 TEST(Layout, EachFolderIncludesExactlyWhatItDeclares) {
-  const std::regex include("#include \"([a-z_/]+)/[a-z_]+\\.h\"");
+  const std::regex include(R"(#include "([a-z_/]+)/[a-z_]+\.h")");
   std::map<std::string, std::set<std::string>> included;
   for (const auto& file : std::filesystem::recursive_directory_iterator(lib_folder)) {
     const std::string own = library_of(file.path().parent_path().lexically_relative(lib_folder));

@@ -345,11 +345,13 @@ TEST_F(Machines, AreSetUpAsNamespacesAreAndTakeCommands) {
 TEST_F(Machines, AnEmulatedOneKeepsItsBarriersAndItsNicOutlivesAMissedNotification) {
   TestLab lab("links: {wire: {between: [one, two]}}\nnodes:\n  one: {vm: " + guest() +
               "}\n  two: {vm: " + guest("memory: 160MiB, cpus: 2") + "}");
-  const std::string look =
-      "cd /sys; cat devices/system/cpu/online devices/system/cpu/possible; cut -c 30 "
-      "class/net/eth0/device/features";
-  EXPECT_EQ(lab.shell("one", look), "0\n0-1\n0\n");
-  EXPECT_EQ(lab.shell("two", look), "0-1\n0-1\n0\n");
+  const std::string look = "cd /sys; cat devices/system/cpu/online; cut -c 30 class/net/eth0/device/features";
+  EXPECT_EQ(lab.shell("one", look), "0\n0\n");
+  EXPECT_EQ(lab.shell("two", look), "0-1\n0\n");
+  // ACPI has an entry for each CPU that a machine can have. Later kernels do not list the absent one as
+  // possible.
+  const std::string table_size = "wc -c </sys/firmware/acpi/tables/APIC";
+  EXPECT_EQ(std::stoi(lab.shell("one", table_size)), std::stoi(lab.shell("two", table_size)));
 }
 
 TEST_F(Machines, OneThatCannotStartIsNamedWithTheCause) {

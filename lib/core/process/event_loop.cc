@@ -7,6 +7,7 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include "core/descriptor.h"
 #include "core/machine.h"
 
 namespace linksmith::inline process {
@@ -95,6 +96,11 @@ EventLoop::Watch subscribe(const std::shared_ptr<Subscription>& subscription, st
 EventLoop::Watch watch_descriptor(const auto& context, int descriptor,
                                   DescriptorSubscription::Stream::wait_type event,
                                   EventLoop::Handler handler) {
+  // Asio can report an event that belonged to an earlier watch, and a handler may be about to block on it.
+  handler = [descriptor, event, if_ready = std::move(handler)] {
+    if ((event == asio::posix::descriptor_base::wait_read ? await_readable : await_writable)(descriptor, {}))
+      if_ready();
+  };
   const int flags = fcntl(descriptor, F_GETFL);
   EventLoop::Watch watch = subscribe(
       std::make_shared<DescriptorSubscription>(context->io, descriptor, event, std::move(handler)), context);

@@ -22,7 +22,7 @@ class TxBurst {
     std::uint64_t unsent_bytes;
   };
 
-  explicit TxBurst(const MbufPool& pool) noexcept : store_(pool, 0) {}
+  explicit TxBurst(const MbufPool& pool) : store_(pool, 0) {}
 
   std::size_t size() const noexcept { return size_; }
 

@@ -44,7 +44,7 @@ class ProbeSender final : public PollTask {
       timer_queue_.by(source->stream->next_send(), *source);
     }
     // The port does not say which frames it refused, so flag every stream in the burst.
-    if (const std::size_t count = burst_.size(); count != 0 && burst_.send(*out.port).sent != count)
+    if (const std::size_t count = burst_.size(); out.port != nullptr && burst_.send(*out.port).sent != count)
       std::ranges::for_each(std::span(senders).first(count), &StreamRun::note_tx_drop);
     return timer_queue_.next_deadline();
   }

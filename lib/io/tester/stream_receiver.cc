@@ -118,8 +118,12 @@ class Receiver final : public StreamReceiver {
     } else {
       figures_.latencies.add({latencies.data(), own});
     }
-    progress_.received.store(tracker_.counts().received, std::memory_order_relaxed);
-    progress_.last_arrival.store(now, std::memory_order_relaxed);
+    // A network that loops repeats a frame for ever, so only a new one may prolong the wait for the last.
+    if (const std::uint64_t received = tracker_.counts().received;
+        received != progress_.received.load(std::memory_order_relaxed)) {
+      progress_.received.store(received, std::memory_order_relaxed);
+      progress_.last_arrival.store(now, std::memory_order_relaxed);
+    }
     progress_.longest_latency.store(figures_.latencies.most(), std::memory_order_relaxed);
     return count;
   }

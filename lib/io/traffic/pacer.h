@@ -35,7 +35,9 @@ class Pacer {
         catch_up_(catch_up),
         per_nanosecond_(frames_a_second / 1e9),
         end_(frames_a_second * to_seconds(duration) - 1e-3),
-        longest_step_(std::max({1.0, per_nanosecond_ * 20e3, std::min(8.0, per_nanosecond_ * 200e3)})),
+        longest_step_(
+            std::max({1.0, per_nanosecond_ * 20e3,
+                      catch_up == CatchUp::promptly ? 0.0 : std::min(8.0, per_nanosecond_ * 200e3)})),
         start_(start),
         asked_at_(start) {}
 

@@ -42,9 +42,11 @@ void follow_run(RunningNetwork& network, Time end, UserCommand* command) {
 
 FinishedRun run_network(Topology topology, const NetworkOptions& options, const ForegroundPlan& plan) {
   std::vector<std::string> advice = lint_warnings(topology);
-  const std::unique_ptr<UserCommand> command =
+  std::unique_ptr<UserCommand> early_command =
       plan.command.empty() ? nullptr : std::make_unique<UserCommand>();
   RunningNetwork network(std::move(topology), options);
+  // Its watchdog is forked before the network has threads, but after an error it must end before the network.
+  const std::unique_ptr<UserCommand> command = std::move(early_command);
   std::ranges::copy(network.warnings(), std::back_inserter(advice));
   warn(advice);
   std::ranges::for_each(network.output_locations(), tell);

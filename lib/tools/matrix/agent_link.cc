@@ -17,6 +17,10 @@ AgentLink::AgentLink(std::string host, std::vector<CommandWords> commands, bool 
   pool().add(host_, std::move(commands));
 }
 
+Json AgentLink::call(std::string_view method, const Json& params) {
+  return AgentClient::call(only, method, params);
+}
+
 void AgentLink::after_call() {
   if (is_lost()) throw HostLost(loss(only));
 }

@@ -31,7 +31,7 @@ class AgentLink final : public AgentClient {
   AgentLink(std::string host, std::vector<CommandWords> commands, bool to_clean_up = false);
 
   bool is_lost() const { return !loss(only).empty(); }
-  Json call(std::string_view method, const Json& params) { return AgentClient::call(only, method, params); }
+  Json call(std::string_view method, const Json& params);
 
   // Opens the session and returns the host's machine facts. The agent removes `run_folder` when it exits. A
   // missing `directory` is an error only if `must_enter`.

@@ -1,4 +1,5 @@
-// The worker, its outboxes and the mbuf store, between ports of the tests' own and by a clock of their own.
+// The worker, its transmit buffers, the mbuf store and test streams, between ports of the tests' own and by a
+// clock of their own.
 #include "io/worker/worker.h"
 
 #include <gtest/gtest.h>
@@ -9,6 +10,7 @@
 #include "io/port/eal.h"
 #include "io/port/mbuf_meta.h"
 #include "io/port/mbuf_store.h"
+#include "io/tester/stream_tasks.h"
 #include "model/topology_revision.h"
 #include "model/wiring.h"
 #include "support/frames.h"
@@ -94,6 +96,28 @@ class WithMbufs : public testing::Test {
 
   MbufPool mbufs{1024, 2000, MbufPool::Backing::own, std::nullopt};
 };
+
+using Streams = WithMbufs;
+
+TEST_F(Streams, ALoadIsCountedAndItsDuplicatesDoNotProlongTheWait) {
+  TestPort port;
+  PortProgress progress;
+  const auto sender =
+      make_load_sender({std::nullopt, 1s, 3}, {port, mbufs, progress}, std::array{60U, 100U}, 7);
+  while (progress.sending_ended.load() == never) sender->poll(start);
+  ASSERT_EQ(port.sent.size(), 3U);
+  EXPECT_EQ(progress.sent, 3U);
+  EXPECT_EQ(port.sent[1].bytes.size(), 100U);
+
+  const auto receiver = make_load_receiver({}, {port, mbufs, progress}, 7);
+  for (const std::size_t index : {0U, 2U}) port.waiting.push_back(mbuf_of(port.sent[index].bytes));
+  receiver->poll(start);
+  const Time last_new = progress.last_arrival;
+  port.waiting.push_back(mbuf_of(port.sent[2].bytes));
+  receiver->poll(start);
+  EXPECT_EQ(progress.last_arrival.load(), last_new);
+  EXPECT_EQ(receiver->figures().sequence, (SequenceCounts{.received = 2, .duplicated = 1, .missing = 1}));
+}
 
 class WorkerTest : public WithMbufs {
  protected:

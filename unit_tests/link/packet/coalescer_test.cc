@@ -61,6 +61,7 @@ TEST(Coalescer, StopsAtAGapACopyAFlagOr64KiB) {
                                  stream_frame(true, 0, 100, 200, 0x11), stream_frame(true, 0, 100, 201)})
     EXPECT_EQ(merged_count({first, next}), 0U);
   std::vector<FrameBytes> many;
+  many.reserve(64);
   for (std::size_t i = 0; i < 64; ++i) many.push_back(stream_frame(true, 0, 1400 * i, 1400 * (i + 1)));
   EXPECT_EQ(merged_count(many), 46U);
 }

@@ -13,12 +13,12 @@ std::uint8_t* map_mirror(const Descriptor& ring, int protection) {
   return static_cast<std::uint8_t*>(memory);
 }
 
-const Descriptor& of_known_version(const Descriptor& ring) {
+std::uint8_t* map_for_reading(const Descriptor& ring) {
   std::uint64_t version = 0;
   if (pread(ring.get(), &version, sizeof version, MirrorFormat::version_offset) < 0 ||
       version != MirrorFormat::version)
     throw RunError("the running network mirrors frames in another format; use the linksmith that started it");
-  return ring;
+  return map_mirror(ring, PROT_READ);
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ MirrorWriter::MirrorWriter()
 
 MirrorWriter::~MirrorWriter() { munmap(memory_, MirrorFormat::bytes); }
 
-MirrorReader::MirrorReader(const Descriptor& ring) : memory_(map_mirror(of_known_version(ring), PROT_READ)) {}
+MirrorReader::MirrorReader(const Descriptor& ring) : memory_(map_for_reading(ring)) {}
 
 MirrorReader::~MirrorReader() { munmap(memory_, MirrorFormat::bytes); }
 

@@ -1,6 +1,8 @@
 // linksmith bench: benchmarks the device between two ports, or runs an outline.
 #include "bench.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "commands.h"

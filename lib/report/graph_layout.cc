@@ -55,6 +55,7 @@ std::vector<Point> place_vertices(std::size_t count,
   constexpr int sweeps = 30;
   constexpr double least_distance = 0.55;
   std::vector<Point> places;
+  places.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     places.push_back(
         std::polar(0.5 * std::sqrt(static_cast<double>(i)), golden_angle * static_cast<double>(i)));

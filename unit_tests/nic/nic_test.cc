@@ -35,7 +35,7 @@ void give_to_kernel(const std::string& address, const std::string& name) {
 }
 
 void plug(const std::string& nic, bool in) {
-  std::ofstream("/dev/ttyS1") << "set_link " << nic << (in ? " on" : " off") << std::endl;
+  std::ofstream("/dev/ttyS1") << "set_link " << nic << (in ? " on" : " off") << '\n' << std::flush;
 }
 
 // Of the device control register: whether it obeys pause frames, and whether it sends them.

@@ -201,7 +201,9 @@ tasks:
   const Json& load = result["trials"][1];
   EXPECT_NEAR(metrics_in(load, "iperf3")["sent_bps"], 1e6, 0.2e6);
   EXPECT_NEAR(metrics_in(load, "interface")["rx_packets"], 135, 35);
-  EXPECT_EQ(metrics_in(load, "process")["threads_max"], 1);
+  // From version 3.16, iperf3 has a thread for each stream.
+  EXPECT_EQ(metrics_in(load, "process")["threads_max"],
+            contains(output_of({"iperf3", "--version"}), "POSIX threads") ? 2 : 1);
   EXPECT_GT(metrics_in(load, "host")["memory_bytes_max"], metrics_in(load, "process")["memory_bytes_max"]);
 }
 

@@ -109,7 +109,7 @@ TEST(MatrixResults, ABaselineThatIsNewerOrTooLargeIsRefused) {
         contains(refusal([&wrong = text] { read_baseline(Scratch().write("results.json", wrong)); }), cause));
 }
 
-TEST(MatrixDocket, ASpoiledLabComesBackLastAndWithEverLessBesideIt) {
+TEST(MatrixJobQueue, ASpoiledLabComesBackLastAndWithEverLessBesideIt) {
   constexpr JobQueue::JobFilter any{true, true};
   JobQueue queue({{0}, {1}}, 1);
   LabJob lab_job = queue.take(any, 40).value_or(LabJob{9});
@@ -123,7 +123,7 @@ TEST(MatrixDocket, ASpoiledLabComesBackLastAndWithEverLessBesideIt) {
   EXPECT_TRUE(queue.take(any, 0));
 }
 
-TEST(MatrixDocket, RealNodesAndHostsShareTheConnections) {
+TEST(MatrixJobQueue, RealNodesAndHostsShareTheConnections) {
   JobQueue queue({{0, {"one", "one"}}}, 2);
   EXPECT_FALSE(queue.has_work_for({true, false}));
   EXPECT_TRUE(queue.take_connection());
@@ -133,7 +133,7 @@ TEST(MatrixDocket, RealNodesAndHostsShareTheConnections) {
   EXPECT_FALSE(queue.take_connection());
 }
 
-TEST(MatrixDocket, ARealHostIsInOneLabAtATime) {
+TEST(MatrixJobQueue, ARealHostIsInOneLabAtATime) {
   constexpr JobQueue::JobFilter any{true, true};
   JobQueue queue({{0, {"one"}}, {1, {"two", "one"}}, {2, {"three"}}, {3}}, 10);
   const LabJob first = queue.take(any, 0).value_or(LabJob{9});

@@ -99,8 +99,9 @@ def clone_command(words: list[str], as_json: bool) -> int:
 
 def soak_command(words: list[str]) -> int:
     length = " ".join(words) or "1200"
-    if not is_count(length) or int(length) < 60:
-        raise UsageError(f"the soak's time is a whole number of seconds, and at least 60, not '{length}'")
+    # The first quarter is the warm-up, and memory takes over a minute to settle.
+    if not is_count(length) or int(length) < 300:
+        raise UsageError(f"the soak's time is a whole number of seconds, and at least 300, not '{length}'")
     return in_scratch_folder(lambda: soak.main(int(length)))
 
 

@@ -258,8 +258,8 @@ class Refusal:
     says: str
 
     def rows(self) -> list[Row[Cost]]:
-        return [Row(self.words, "s", lambda m: m.time_s, below(10)),
-                Row(self.words, "MiB", lambda m: m.peak_mib, below(1024))]
+        """The memory has no target here: a command that needs over 1 GiB meets its address space's limit and fails."""
+        return [Row(self.words, "s", lambda m: m.time_s, below(10)), Row(self.words, "MiB", lambda m: m.peak_mib)]
 
 
 REFUSALS = [

@@ -116,7 +116,7 @@ class Planner {
     for (std::uint32_t index = 0; index < settings_.size(); index += 2) {
       if (node_at(index) == node_at(index + 1)) whole.join(index, index + 1);
     }
-    placement(workers_of_use(whole.list()) >= plan_.placements.size() ? whole.list() : groups.list());
+    assign_groups(workers_of_use(whole.list()) >= plan_.placements.size() ? whole.list() : groups.list());
     choose_cpus();
     return std::move(plan_);
   }
@@ -181,7 +181,7 @@ class Planner {
   }
 
   // Assigns the groups, fastest first, each to the least loaded worker on its NIC's NUMA node.
-  void placement(const std::vector<Group>& groups) {
+  void assign_groups(const std::vector<Group>& groups) {
     std::multimap<std::pair<bool, double>, const Group*, std::greater<>> in_order;
     for (const Group& group : groups) {
       double load = 0;

@@ -31,11 +31,11 @@ constexpr auto prefixes = std::to_array<Unit>({{"kilo", kilo},
                                                {"ki", kibibyte},
                                                {"mi", mebibyte},
                                                {"gi", gibibyte},
-                                               {"ti", kibibyte* gibibyte},
+                                               {"ti", kibibyte * gibibyte},
                                                {"k", kilo},
                                                {"m", mega},
                                                {"g", giga},
-                                               {"t", kilo* giga}});
+                                               {"t", kilo * giga}});
 
 constexpr auto time_units = std::to_array<Unit>({{"ns", 1},
                                                  {"nsec", 1},

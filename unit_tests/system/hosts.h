@@ -21,6 +21,7 @@ class Host {
         in({"ip", "address", "add", "2001:db8::" + std::to_string(number) + "/64", "dev", "eth0", "nodad"}));
     output_of(in({"ip", "link", "set", "eth0", "up"}));
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): without a scratch folder, no test can run
   ~Host() { outcome_of({"ip", "link", "delete", port_}); }
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;

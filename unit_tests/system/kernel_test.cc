@@ -178,6 +178,7 @@ class Cable {
     EXPECT_GE(pcap_activate(handle_.get()), 0);
     pcap_setnonblock(handle_.get(), 1, error.data());
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): without a scratch folder, no test can run
   ~Cable() { outcome_of({"ip", "link", "delete", end_}); }
   Cable(const Cable&) = delete;
   Cable& operator=(const Cable&) = delete;

@@ -121,6 +121,7 @@ void DevicePort::set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t vir
     if (is_nic_ && mtu > device.max_mtu)
       throw InputError(
           fmt::format("the link's mtu is {}, but {} takes at most {}", mtu, name_, device.max_mtu));
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): DPDK takes zero for "not used"
     rte_eth_conf settings{};
     // An mbuf has room for any frame, but a NIC may use only part of it and scatter a jumbo frame.
     may_chain_ = mtu > RTE_ETHER_MTU;

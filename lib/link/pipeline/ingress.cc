@@ -396,7 +396,7 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
                         !rule.shares_all_meters || rule.queue != &queue_;
   rule.run_class = context_.reporter.watches_queue() ? Rule::per_frame
                    : rule.levels.queue.is_set()      ? Rule::limited
-                   : is_alone                        ? Rule::alone
+                   : is_alone ? Rule::alone
                               : rule.tag + Rule::alone + (rule.is_timed_as_link ? 1 : 2);
 }
 

@@ -49,6 +49,7 @@ struct Verdict {
 };
 
 struct Packet {
+  // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): a stage that makes `copy` fills it
   Packet(Arrival& its_frame, Headers& its_headers, Time now, const Conditions& its_keys,
          Reporter& its_reporter, FrameAccess& its_frame_access) noexcept
       : frame(its_frame),

@@ -63,7 +63,7 @@ class QueueDiscipline {
 // In-place storage for any discipline, so that a trigger can change the AQM without allocating.
 class DisciplineSlot : Immovable {
  public:
-  DisciplineSlot() noexcept : made_(new(room_.data()) QueueDiscipline) {}
+  DisciplineSlot() noexcept : made_(new (room_.data()) QueueDiscipline) {}
   ~DisciplineSlot() { made_->~QueueDiscipline(); }
 
   template <class Discipline, class... Arguments>

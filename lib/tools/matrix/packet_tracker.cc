@@ -12,8 +12,6 @@
 namespace linksmith::matrix {
 namespace {
 
-constexpr std::size_t least_sweep = 100'000;
-
 // Hashes the fields that stay the same along the path. A router changes the Ethernet header, the TTL and the
 // checksum, and a link may set ECN bits.
 std::uint64_t identity_of(Bytes frame) {
@@ -38,8 +36,7 @@ PacketTracker::PacketTracker(const LabConfig& config, std::function<bool(std::si
       is_running_(std::move(is_running)),
       log_(log),
       to_log_time_(to_log_time),
-      flows_(config.flows.size()),
-      sweep_at_(least_sweep) {
+      flows_(config.flows.size()) {
   for (std::size_t i = 0; i < config.nodes.size(); ++i)
     node_at_[static_cast<std::uint32_t>(parse_prefix(config.nodes[i].address).address.number)] = i;
   for (std::size_t i = 0; i < config.flows.size(); ++i)

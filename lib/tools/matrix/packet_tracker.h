@@ -107,7 +107,8 @@ class PacketTracker final : public EventSink {
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> flow_between_;
   std::unordered_map<FlowKey, Stream, boost::hash<FlowKey>> streams_;
   std::unordered_map<std::uint64_t, std::vector<TrackedPacket>> in_transit_;
-  std::size_t sweep_at_;
+  static constexpr std::size_t least_sweep = 100'000;
+  std::size_t sweep_at_ = least_sweep;
 };
 
 }  // namespace linksmith::matrix

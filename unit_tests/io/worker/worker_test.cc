@@ -47,6 +47,7 @@ class TestPort final : public Port {
     }
     return count;
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): a failure here may end the tests
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override {
     const std::size_t count = std::min(frames.size(), ring_room);
     ring_room -= count;

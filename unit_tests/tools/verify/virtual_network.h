@@ -88,7 +88,8 @@ class VirtualNetwork final : public ProbeNetwork {
       result.heard_at.assign(heard_at_[i].begin(), heard_at_[i].end());
       result.clock_error = 2 * to_seconds(machine_.clock_offset);
       for (ProbeTimes& probe : result.times)
-        probe.received += machine_.clock_offset * (int(plans[i].to % 2) - int(plans[i].from % 2));
+        probe.received +=
+            machine_.clock_offset * (static_cast<int>(plans[i].to % 2) - static_cast<int>(plans[i].from % 2));
     }
     std::vector<Pause> pauses;
     for (; machine_.stall > 0ms && !machine_.foreign && period <= now_; period += 10ms)

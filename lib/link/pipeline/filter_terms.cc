@@ -67,7 +67,7 @@ Interval bounds_of(const KnownBytes& known, const Field& field) {
   for (std::uint32_t i = 0; i < field.size; ++i) {
     const auto found = known.find({field.start.after_ip_header, field.start.offset + i});
     const KnownBits bits = found == known.end() ? KnownBits{} : found->second;
-    bounds = {bounds.least << 8U | bits.value, bounds.most << 8U | bits.value | (~bits.mask & 0xffU)};
+    bounds = {bounds.least << 8U | bits.value, bounds.most << 8U | bits.value | (bits.mask ^ 0xffU)};
   }
   return {bounds.least & field.mask, bounds.most & field.mask};
 }

@@ -9,31 +9,37 @@ namespace {
 // Builds the frames of `load`, as FrameMaker does for `bench`.
 class LoadFrameMaker {
  public:
-  struct Cursor {
-    std::uint64_t sequence;
-    std::size_t form;
-  };
-
-  explicit LoadFrameMaker(std::span<const std::uint32_t> lengths) {
-    for (const std::uint32_t length : lengths)
-      write_probe_headers(templates_.emplace_back(FrameTemplate{length}).headers, length, 0, 1);
-  }
-
-  Cursor at(std::uint64_t sequence) const noexcept { return {sequence, sequence % templates_.size()}; }
-  std::uint32_t length(const Cursor& cursor) const noexcept { return templates_[cursor.form].length; }
-
-  void write(std::uint8_t* frame, Cursor& cursor, std::uint64_t stream, Time now) const noexcept {
-    std::memcpy(frame, templates_[cursor.form].headers.data(), sizeof FrameTemplate::headers);
-    write_load_mark(frame, {static_cast<std::uint32_t>(stream), cursor.sequence++, now});
-    if (++cursor.form == templates_.size()) cursor.form = 0;
-  }
-
- private:
   struct FrameTemplate {
     std::uint32_t length;
     std::array<std::uint8_t, 48> headers{};  // the mark overwrites the last bytes
   };
 
+  // It has all that a burst needs. The compiler would reload a member after every write to a frame.
+  struct Cursor {
+    std::uint64_t sequence;
+    const FrameTemplate* form;
+  };
+
+  // The templates repeat, so that a burst can start at any of the lengths and need not wrap around.
+  explicit LoadFrameMaker(std::span<const std::uint32_t> lengths) : period_(lengths.size()) {
+    for (std::size_t i = 0; i < period_ + burst_size; ++i) {
+      FrameTemplate& added = templates_.emplace_back(FrameTemplate{lengths[i % period_]});
+      write_probe_headers(added.headers, added.length, 0, 1);
+    }
+  }
+
+  // The cursor is good for one burst.
+  Cursor at(std::uint64_t sequence) const noexcept { return {sequence, &templates_[sequence % period_]}; }
+  static std::uint32_t length(const Cursor& cursor) noexcept { return cursor.form->length; }
+
+  static void write(std::uint8_t* frame, Cursor& cursor, std::uint64_t stream, Time now) noexcept {
+    std::memcpy(frame, cursor.form->headers.data(), sizeof FrameTemplate::headers);
+    write_load_mark(frame, {static_cast<std::uint32_t>(stream), cursor.sequence++, now});
+    ++cursor.form;
+  }
+
+ private:
+  std::size_t period_;
   std::vector<FrameTemplate> templates_;
 };
 

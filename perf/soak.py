@@ -70,6 +70,8 @@ class Soak:
         for link in LINKS:
             self.network.ctl("set", link, "--rate=1Gbit", "--delay=100ms", "--queue=50ms", "--duplicate=1%", BURSTS)
             self.network.ctl("set", link, "--reorder=5%")
+            # The random changes would otherwise leave these on, link by link, and so raise the peak for minutes.
+            self.network.ctl("set", link, "--jitter=3ms", "--jitter-reorders", "--loss=2%", "--corrupt=1%")
         self.network.ctl("set", "wan", "--flow", "{match: icmp, delay: 20ms}")
         # Each new pattern builds the link's paths anew, beside the old ones.
         for link in LINKS * 2:

@@ -100,8 +100,11 @@ TEST_F(Formats, AProfileIsExportedComparedAndResumed) {
 TEST_F(Formats, AMatrixsResultsServeAsABaseline) {
   const Json result =
       printed("linksmith matrix matrix-plan.yaml --baseline frozen/matrix --threshold 100% --out new --json");
-  EXPECT_NE(result["cells"][0]["baseline"]["verdict"], "new");
-  EXPECT_NE(result["cells"][0]["baseline"]["verdict"], "unknown");
+  const Json& comparison = result["cells"][0]["baseline"];
+  // Debian 13's iperf3 takes a second for this transfer, so there the stored figures show as a difference.
+  if (comparison["verdict"] != "same") {
+    EXPECT_TRUE(contains(comparison.dump(), "single runs cannot tell a change from noise"));
+  }
 }
 
 TEST_F(Formats, AFileOfALaterVersionIsRefusedAsSuch) {

@@ -98,13 +98,12 @@ TEST_F(Formats, AProfileIsExportedComparedAndResumed) {
 }
 
 TEST_F(Formats, AMatrixsResultsServeAsABaseline) {
-  const Json result =
-      printed("linksmith matrix matrix-plan.yaml --baseline frozen/matrix --threshold 100% --out new --json");
-  const Json& comparison = result["cells"][0]["baseline"];
-  // Debian 13's iperf3 takes a second for this transfer, so there the stored figures show as a difference.
-  if (comparison["verdict"] != "same") {
-    EXPECT_TRUE(contains(comparison.dump(), "single runs cannot tell a change from noise"));
-  }
+  // Debian 13's iperf3 takes longer than the stored run, and it takes two runs to tell that from noise.
+  const Json result = printed(
+      "linksmith matrix matrix-plan.yaml --baseline frozen/matrix --threshold 100% --repeat 2 --out new "
+      "--json");
+  EXPECT_NE(result["cells"][0]["baseline"]["verdict"], "new");
+  EXPECT_NE(result["cells"][0]["baseline"]["verdict"], "unknown");
 }
 
 TEST_F(Formats, AFileOfALaterVersionIsRefusedAsSuch) {

@@ -55,6 +55,15 @@ class RateSearch {
     }
   }
 
+  // Steps down quickly until some load passes, so that the goal has a rate, however wide its bounds are.
+  void find_any_rate(const SearchGoal& goal) {
+    for (; limits_.extra_trials > 0; --limits_.extra_trials) {
+      const auto [lower, upper] = bounds(single(goal));
+      if (lower || upper == min_load_) return;
+      try_load(std::max(min_load_, upper.value_or(start_) / 3), goal.trial);
+    }
+  }
+
   GoalResult result(const SearchGoal& goal) const {
     const auto [lower, upper] = bounds(single(goal));
     GoalResult result{.lower_bound = lower, .upper_bound = upper};
@@ -236,6 +245,8 @@ std::vector<GoalResult> search_rates(std::span<const SearchGoal> goals, const Se
     search.search_for_goal(goals[i], limits.time * std::ssize(goals.first(i + 1)) / std::ssize(goals));
   // Second pass: a later goal's trials may have invalidated an earlier goal's bounds, and time may be left.
   for (const SearchGoal& goal : goals) search.search_for_goal(goal, limits.time);
+  // The strictest goal comes first, since a load that passes for it passes for all.
+  std::for_each(goals.rbegin(), goals.rend(), [&](const SearchGoal& goal) { search.find_any_rate(goal); });
   std::vector<GoalResult> results;
   for (const SearchGoal& goal : goals) results.push_back(search.result(goal));
   for (std::size_t i = results.size() - 1; i > 0; --i) {

@@ -32,6 +32,7 @@ struct SuiteTiming {
 };
 
 constexpr int max_warmup_trials = 4;
+constexpr int extra_search_trials = 10;  // seven steps reach the lowest load, and a stall may spoil some
 constexpr int loss_steps = 10;
 
 class Suite {
@@ -115,7 +116,8 @@ class Suite {
     partial.loss_ratio = partial_loss_ratio;
     const std::vector<GoalResult> found = search_rates(
         std::array{partial, zero},
-        {top_forwarded_, result_.rate_cap.value_or(4 * top_offered_), timing_.search_time},
+        {top_forwarded_, result_.rate_cap.value_or(4 * top_offered_), timing_.search_time,
+         settings_.search_time ? 0 : extra_search_trials},
         [&](double load, Duration duration) { return outcome(offer(Test::throughput, load, duration)); });
     result_.partial_loss = found[0];
     result_.zero_loss = found[1];

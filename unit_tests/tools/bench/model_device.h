@@ -22,7 +22,8 @@ struct ModelDevice final : TrafficTester {
     const double sent = std::round(std::min(asked, testers_top) * seconds);
     const double speed = capacity * (1 - wander * chance());
     double lost = std::max(0.0, std::ceil(sent - speed * seconds - buffer));
-    if (chance() < 1 - std::exp(-stalls_a_second * seconds)) lost += std::ceil(sent / seconds * 0.002);
+    if (chance() < 1 - std::exp(-stalls_a_second * seconds))
+      lost += std::max(0.0, std::ceil(sent / seconds * 0.002) - buffer);
     // What the tester did not send during its pause comes on top of the load.
     const double pause = testers_pauses > 0 && chance() < testers_pauses ? 0.02 * seconds : 0;
     lost = std::max(lost, std::ceil(sent - speed * (seconds - pause) - buffer));
@@ -54,7 +55,7 @@ struct ModelDevice final : TrafficTester {
   std::mt19937_64 random;
   double buffer = 0;           // in frames
   double wander = 0;           // the most that a trial's capacity is lower, as a share
-  double stalls_a_second = 0;  // each loses 2 ms of frames
+  double stalls_a_second = 0;  // each loses the frames of 2 ms that the buffer has no room for
   double constant_loss = 0;
   double testers_top = 50e6;
   double testers_share_of_loss = 0;

@@ -132,6 +132,20 @@ TEST(RateSearch, KeepsWithinTheRangeOfAWanderingDevice) {
   EXPECT_LE(unsettled, 30) << "at most 15% of the searches may warn";
 }
 
+TEST(RateSearch, ADeviceThatOftenStallsGetsARateUnlessTheUserLimitsTheTime) {
+  int cut_short = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    ModelDevice device(14e6, seed);
+    device.buffer = 256;
+    device.stalls_a_second = 6;  // 70% of the trials above 128 kpps lose frames
+    Inputs inputs{{"tests", "throughput"}, {"trial", "200ms"}};
+    EXPECT_EQ(evaluation_on(device, inputs).failure, "") << seed;
+    inputs.emplace_back("search_time", "6s");
+    cut_short += evaluation_on(device, inputs).failure.find("ran out of time") != std::string::npos ? 1 : 0;
+  }
+  EXPECT_GT(cut_short, 0);
+}
+
 TEST(RateSearch, ADeviceThatAlwaysLosesHasNoThroughput) {
   ModelDevice device(1e6);
   device.constant_loss = 0.001;

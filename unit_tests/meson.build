@@ -40,6 +40,7 @@ executable(
   'link/pattern/values_test.cc',
   'link/patterns_test.cc',
   'link/properties_test.cc',
+  'link/shards_test.cc',
   'link/timing_wheel_test.cc',
   'link/trace_test.cc',
   'link/triggers_test.cc',
@@ -109,6 +110,15 @@ driver = declare_dependency(link_with: built, dependencies: uses)
 
 transfer = executable('udp_transfer', 'programs/udp_transfer.cc')
 
+# ./dev fetches the headers, which Debian does not ship.
+test_driver = shared_module(
+  'net_wire',
+  'driver/ethdev.cc',
+  'driver/nic.cc',
+  cpp_args: ['-DALLOW_INTERNAL_API', '-isystem' + meson.project_source_root() / 'build/dpdk-driver-headers'],
+  dependencies: [boost, dpdk, cpp.find_library('rte_bus_vdev')],
+)
+
 executable(
   'system_tests',
   'system/bench_test.cc',
@@ -128,8 +138,10 @@ executable(
   'system/manual_test.cc',
   'system/matrix_hosts_test.cc',
   'system/matrix_test.cc',
+  'system/nics_test.cc',
   'system/offline_test.cc',
   'system/outline_test.cc',
+  'system/queues_test.cc',
   'system/schema_test.cc',
   'system/shadow_test.cc',
   'system/shrink_test.cc',
@@ -143,6 +155,7 @@ executable(
     '-DLINKSMITH_BUILD="@0@"'.format(meson.project_build_root()),
     '-DLINKSMITH_PREFIX="@0@"'.format(get_option('prefix')),
     '-DLINKSMITH_GUEST="@0@"'.format(meson.project_build_root() / 'guest'),
+    '-DLINKSMITH_TEST_DRIVER="@0@"'.format(test_driver.full_path()),
     '-DLINKSMITH_TRANSFER="@0@"'.format(transfer.full_path()),
   ],
   dependencies: [driver, lib['runtime/lab'], lib['core/rpc'], lib['tools/doctor']],

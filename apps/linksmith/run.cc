@@ -101,7 +101,7 @@ int run(Arguments arguments, Arguments command_words) {
   line.flag("pass-carrier", "drop each port's carrier while the other has none");
   add_link_options(line);
   line.option("duration", "TIME", "stop after this long");
-  add_run_options(line, {"seed", "memory", "cores", "workers", "eal"});
+  add_run_options(line, {"seed", "memory", "cores", "workers", "queues", "eal"});
   line.option("poll", "MODE", "busy, sleep, or auto: sleep unless a port is a DPDK device");
   line.option("max-lateness", "TIME",
               "the run is not valid if 1% of packets are later (default: by the path's round trip)");

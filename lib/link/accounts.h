@@ -1,12 +1,14 @@
 // A direction's packet counters: received + duplicated = sent + dropped + in flight.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace linksmith::inline link {
 
@@ -79,5 +81,15 @@ struct RuleResult {
   Accounts accounts;
   std::uint64_t positions = 0;  // how many positions the rule's packets have taken
 };
+
+// Adds the results of one shard of a direction to those of the others. A live change may have come between
+// the readings, so a rule that has moved is left out.
+inline void add_shard(std::vector<RuleResult>& all, std::vector<RuleResult> own) {
+  if (all.empty()) return all.swap(own);
+  for (std::size_t i = 0; i < std::min(all.size(), own.size()) && all[i].name == own[i].name; ++i) {
+    all[i].accounts += own[i].accounts;
+    all[i].positions = std::max(all[i].positions, own[i].positions);
+  }
+}
 
 }  // namespace linksmith::inline link

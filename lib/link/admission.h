@@ -21,6 +21,10 @@ struct Amount {
     frames += more.frames;
     bytes += more.bytes;
   }
+  void operator-=(const Amount& less) noexcept {
+    frames -= less.frames;
+    bytes -= less.bytes;
+  }
 };
 
 struct QueueLimit {

@@ -26,6 +26,7 @@ void EventScheduler::join(pipeline::Pipeline& direction, const DirectionSettings
                           std::span<pipeline::PatternRun> patterns, Time past) {
   if (member(settings.index).pipeline != nullptr) leave(settings.index);
   members_[settings.index].pipeline = &direction;
+  if (direction.shard().shared) board_ = &direction.shard().shared->board();
   members_[settings.index].scheduled_events = settings.scheduled_events;
   const auto earlier_entries = std::ssize(schedule_);
   for (const ScheduledEvent& scheduled : settings.scheduled_events) {
@@ -58,9 +59,10 @@ void EventScheduler::begin(Time now) noexcept {
 }
 
 void EventScheduler::start_clock(PatternId clock, Time now) noexcept {
-  if (clock.direction >= members_.size() || members_[clock.direction].pipeline == nullptr) return;
-  members_[clock.direction].pipeline->start_clock(clock.number, now);
-  post(clock.direction, nullptr, now);
+  if (!has_member(clock.direction)) return;
+  const Notice notice{{now, clock, 0, 0}, true, now};
+  if (members_[clock.direction].pipeline->shard().shared) board_->post(notice);
+  deliver(notice);
   find_next_firing();
 }
 
@@ -78,33 +80,70 @@ const EventScheduler::Timer* EventScheduler::find_next_firing() noexcept {
   return first;
 }
 
+// Notices and timed events are merged by their times, which gives every shard the same order.
 void EventScheduler::fire_until(Time now) noexcept {
-  for (const Timer* timer = find_next_firing(); next_firing_ <= now && next_firing_ != never;
-       timer = find_next_firing()) {
-    if (timer == nullptr) {
-      const auto [scheduled, direction] = schedule_.back();
-      const Time time = next_firing_;
-      schedule_.pop_back();
-      post(direction, &scheduled->change, time);
-      if (scheduled->rewind) members_[direction].pipeline->rewind(time);
-      continue;
+  while (true) {
+    const Timer* const timer = find_next_firing();
+    const bool is_due = next_firing_ <= now && next_firing_ != never;
+    const std::optional<Notice> notice =
+        board_ != nullptr ? board_->peek(reader_, is_due ? next_firing_ : Time{}) : std::nullopt;
+    if (notice && notice->time < next_firing_) {
+      ++reader_.next;
+      deliver(*notice);
+    } else if (is_due) {
+      fire_next(timer);
+    } else {
+      return;
     }
-    pipeline::PatternRun& pattern = *timer->pattern;
-    PatternCursor& cursor = pattern.shared().cursor;
-    members_[timer->direction].pipeline->context().reporter.log(
-        {.value = cursor.value(), .pattern = pattern.number(), .type = EventType::trigger},
-        {next_firing_, pattern.rule});
-    fire({next_firing_, {timer->direction, pattern.number()}, cursor.hit(), cursor.value()});
-    cursor.advance();
   }
 }
 
-void EventScheduler::fire(const Firing& firing) noexcept {
+void EventScheduler::fire_next(const Timer* timer) noexcept {
+  const Time time = next_firing_;
+  if (timer == nullptr) {
+    const auto [scheduled, direction] = schedule_.back();
+    schedule_.pop_back();
+    post(direction, &scheduled->change, time);
+    if (scheduled->rewind) members_[direction].pipeline->rewind(time);
+    return;
+  }
+  pipeline::PatternRun& pattern = *timer->pattern;
+  PatternCursor& cursor = pattern.shared().cursor;
+  const Firing firing{time, {timer->direction, pattern.number()}, cursor.hit(), cursor.value()};
+  if (pipeline::Pipeline& owner = *members_[timer->direction].pipeline; owner.shard().is_lead) {
+    owner.context().reporter.log(
+        {.value = firing.value, .pattern = pattern.number(), .type = EventType::trigger},
+        {time, pattern.rule});
+    record(firing);
+  }
+  deliver({firing, false, time});
+  cursor.advance();
+}
+
+void EventScheduler::record(const Firing& firing) noexcept {
   if (firing_count_++ < most_firings_kept) firings_.push_back(firing);
-  for (const auto& [scheduled, direction] : members_[firing.trigger.direction].listeners) {
-    if (scheduled->trigger.number == firing.trigger.number &&
-        scheduled->value.value_or(firing.value) == firing.value)
-      post(direction, &scheduled->change, firing.time);
+}
+
+void EventScheduler::fire(const Firing& firing) noexcept {
+  record(firing);
+  const Member& source = members_[firing.trigger.direction];
+  if (!source.pipeline->shard().shared || source.listeners.empty())
+    return deliver({firing, false, firing.time});
+  board_->post({firing, false});
+  fire_until(firing.time);
+}
+
+void EventScheduler::deliver(const Notice& notice) noexcept {
+  const Firing& firing = notice.firing;
+  const PatternId id = firing.trigger;
+  if (!has_member(id.direction)) return;
+  if (notice.starts_clock) {
+    members_[id.direction].pipeline->start_clock(id.number, firing.time);
+    return post(id.direction, nullptr, notice.time);
+  }
+  for (const auto& [scheduled, direction] : members_[id.direction].listeners) {
+    if (scheduled->trigger.number == id.number && scheduled->value.value_or(firing.value) == firing.value)
+      post(direction, &scheduled->change, notice.time);
   }
 }
 

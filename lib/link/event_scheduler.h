@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/immovable.h"
+#include "link/notice_board.h"
 #include "link/settings.h"
 
 namespace linksmith::pipeline {
@@ -15,13 +16,6 @@ class Pipeline;
 }  // namespace linksmith::pipeline
 
 namespace linksmith::inline link {
-
-struct Firing {
-  Time time;
-  PatternId trigger;
-  std::uint64_t position;  // in the pattern
-  std::uint64_t value;
-};
 
 // The scheduler must outlive its directions. They must all join before any runs, and be destroyed together.
 class EventScheduler : Immovable {
@@ -45,6 +39,15 @@ class EventScheduler : Immovable {
 
   std::span<const Firing> first_firings() const noexcept { return firings_; }
   std::uint64_t firing_count() const noexcept { return firing_count_; }
+
+  // Applies the triggers and clock starts that other workers' shards have announced.
+  void read_notices(Time now) noexcept {
+    if (board_ != nullptr && board_->has_news_for(reader_)) fire_until(now);
+  }
+  void read_all_notices() noexcept {
+    if (board_ != nullptr) read_notices(board_->latest());
+  }
+  std::uint64_t missed_notices() const noexcept { return reader_.missed; }
 
   // The remaining methods are for the directions to call. A direction joins again when its settings change;
   // events scheduled at or before `past` are then skipped.
@@ -79,7 +82,13 @@ class EventScheduler : Immovable {
 
   Member& member(std::uint32_t index);
   void leave(std::uint32_t index);
+  bool has_member(std::uint32_t index) const noexcept {
+    return index < members_.size() && members_[index].pipeline != nullptr;
+  }
   void fire_until(Time now) noexcept;
+  void fire_next(const Timer* timer) noexcept;
+  void record(const Firing& firing) noexcept;
+  void deliver(const Notice& notice) noexcept;
   const Timer* find_next_firing() noexcept;
   void post(std::uint32_t direction, const Change* change, Time time) noexcept;
 
@@ -92,6 +101,8 @@ class EventScheduler : Immovable {
   Time next_firing_ = never;
   std::vector<Firing> firings_;
   std::uint64_t firing_count_ = 0;
+  NoticeBoard* board_ = nullptr;  // null unless a direction is spread
+  NoticeBoard::Reader reader_;
 };
 
 }  // namespace linksmith::inline link

@@ -55,6 +55,8 @@ class EventSink : Immovable {
  public:
   virtual ~EventSink() = default;
   virtual void take(const Event& event, Bytes frame) noexcept = 0;
+  // The sink that the worker with this number must use in place of this one.
+  virtual EventSink& for_worker(std::size_t /*number*/) noexcept { return *this; }
 };
 
 // Where a direction sends each kind of event. Any sink may be null.
@@ -64,6 +66,13 @@ struct Taps {
   EventSink* taken_in = nullptr;
   EventSink* sent = nullptr;
   EventSink* queued = nullptr;  // Event::value is the backlog in bytes that an enqueued frame finds
+
+  Taps for_worker(std::size_t number) const noexcept {
+    Taps own = *this;
+    for (EventSink** const sink : {&own.log, &own.decisions, &own.taken_in, &own.sent, &own.queued})
+      *sink = *sink == nullptr ? nullptr : &(*sink)->for_worker(number);
+    return own;
+  }
 };
 
 }  // namespace linksmith::inline link

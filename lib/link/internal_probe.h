@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "core/quantities.h"
 #include "link/packet/headers.h"
 
 namespace linksmith::inline link {
@@ -15,7 +16,8 @@ enum class InjectResult : std::uint8_t { admitted, lost, no_room };
 
 class InternalProbeSink {
  public:
-  virtual void take(Bytes probe) noexcept = 0;
+  // `due` is in the future if the direction hands its frames over early.
+  virtual void take(Bytes probe, Time due) noexcept = 0;
 
  protected:
   ~InternalProbeSink() = default;

@@ -16,12 +16,16 @@ sources = files(
   'pipeline/reporter.cc',
   'pipeline/rewiring.cc',
   'pipeline/rule.cc',
+  'pipeline/shared_direction.cc',
 )
 packet_path_sources = files(
   'pipeline/deadlines.cc',
   'pipeline/ingress.cc',
+  'pipeline/positions.cc',
   'pipeline/queue_admission.cc',
+  'pipeline/queue_ledger.cc',
   'pipeline/queue_server.cc',
+  'pipeline/queue_share.cc',
 )
 effect_sources = files(
   'effects/aqm.cc',

@@ -4,6 +4,18 @@
 
 namespace linksmith::inline link {
 
+void PatternResult::operator+=(const PatternResult& other) {
+  if (other.reached > reached) {
+    reached = other.reached;
+    unreached_count = other.unreached_count;
+    unreached = other.unreached;
+  }
+  flows += other.flows;
+  flow_overflow += other.flow_overflow;
+  bits_missed += other.bits_missed;
+  after_end += other.after_end;
+}
+
 PatternResult result_of(const PatternUse& use, std::uint64_t reached) {
   PatternCursor cursor(*use.pattern, PatternEnd::stop);
   cursor.seek(reached + 1);

@@ -18,6 +18,9 @@ struct PatternResult {
   std::uint64_t flow_overflow = 0;  // packets that found the connection table full, and got no position
   std::uint64_t bits_missed = 0;    // bit errors that lay past the end of their packets
   std::uint64_t after_end = 0;      // packets that arrived after the pattern had ended
+
+  // Adds the result of another shard of the direction.
+  void operator+=(const PatternResult& other);
 };
 
 // For a pattern that gives each packet a position.

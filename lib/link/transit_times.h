@@ -33,6 +33,14 @@ class TransitTimes {
     }
   }
 
+  // For the figures of several shards.
+  void operator+=(const TransitTimes& other) noexcept {
+    longest_ = std::max(longest_, other.longest_);
+    samples_->frames += other.samples_->frames;
+    samples_->delays += other.samples_->delays;
+    samples_->waits += other.samples_->waits;
+  }
+
   Transit figures() const noexcept {
     if (samples_->frames == 0) return {};
     return {samples_->waits.quantile(0.5), longest_,

@@ -112,9 +112,10 @@ void match_links(const Topology& current, Topology& file) {
       });
     };
     if (wiring(current, link) != wiring(file, next))
-      refuse_reload(next.place,
-                    fmt::format("'{}' has other nodes, ports, VLANs, costs, subnets, workers or pass_carrier",
-                                link.id()));
+      refuse_reload(
+          next.place,
+          fmt::format("'{}' has other nodes, ports, VLANs, costs, subnets, workers, queues or pass_carrier",
+                      link.id()));
   }
   if (!by_id.empty())
     refuse_reload(by_id.begin()->second.place, fmt::format("'{}' is new", by_id.begin()->first));
@@ -129,7 +130,7 @@ void require_same_globals(const Topology& current, const Topology& file) {
   require_same("'nodes'", [](Topology& to, const Topology& from) { to.node_settings = from.node_settings; });
   require_same("'traffic' or its events",
                [](Topology& to, const Topology& from) { to.traffic = from.traffic; });
-  require_same("'memory', 'cores', 'workers' or 'eal'",
+  require_same("'memory', 'cores', 'workers', 'queues' or 'eal'",
                [](Topology& to, const Topology& from) { to.dataplane = from.dataplane; });
   require_same("'routing' or 'ipv6'", [](Topology& to, const Topology& from) {
     std::tie(to.routing, to.ipv6) = std::pair(from.routing, from.ipv6);

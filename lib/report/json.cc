@@ -119,6 +119,17 @@ Json json_of_keys(const Conditions& keys) {
   return json;
 }
 
+Json json_of(const PortAbilities& abilities) {
+  const auto name_of = [](TimeSource source) {
+    return time_source_names.at(static_cast<std::size_t>(source));
+  };
+  return {{"queues", abilities.queues},
+          {"counts_losses", abilities.counts_losses},
+          {"rx_time", name_of(abilities.rx_time)},
+          {"tx_time", name_of(abilities.tx_time)},
+          {"rx_hold_ns", abilities.rx_hold.count()}};
+}
+
 Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) {
   Json directions = Json::array();
   for (const DirectionResult& direction : result.directions) {
@@ -134,11 +145,15 @@ Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) 
                      {"no_buffer", port.losses.no_buffer},
                      {"carrier_losses", port.carrier_losses},
                      {"unknown_vlan", port.unknown_vlan_frames}});
+    ports.back().update(json_of(port.abilities));
   }
   Json workers = Json::array();
   for (const WorkerResult& worker : result.workers) {
     workers.push_back({{"cpu", or_null(worker.cpu)}, {"numa_node", or_null(worker.numa_node)}});
-    for (const std::uint32_t index : worker.directions) directions[index]["worker"] = workers.size();
+    for (const std::uint32_t index : worker.directions) {
+      directions[index].emplace("worker", workers.size());
+      directions[index]["workers"].push_back(workers.size());
+    }
   }
   return {{"version", json_version},
           {"seed", or_null(seed)},

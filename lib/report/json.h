@@ -21,6 +21,7 @@ Json or_null(const std::optional<Value>& value) {
 
 Json json_of(const DirectionName& name);
 Json json_of(const Lateness& lateness);
+Json json_of(const PortAbilities& abilities);
 // The link keys that differ from their defaults, with their values as text.
 Json json_of_keys(const Conditions& keys);
 // The fields that a final result and the live statistics have in common.

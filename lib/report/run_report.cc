@@ -178,6 +178,8 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
   if (idle != 0) details += fmt::format("{} idle directions are not shown\n", idle);
   details += firings_text(result, latest) + probes_text(result);
   for (const PortResult& port : result.ports) {
+    if (const std::string text = port.abilities.text(); !text.empty())
+      details += fmt::format("{}: {}\n", port.name, text);
     if (port.unknown_vlan_frames != 0)
       details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.unknown_vlan_frames);
   }

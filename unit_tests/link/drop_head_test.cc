@@ -35,7 +35,7 @@ TEST(DropHead, AFrameThatItDropsWasNotReordered) {
 
 TEST(DropHead, ItSparesTheEmulatorsOwnProbes) {
   struct Taker final : InternalProbeSink {
-    void take(Bytes /*probe*/) noexcept override { ++count; }
+    void take(Bytes /*probe*/, Time /*due*/) noexcept override { ++count; }
     int count = 0;
   } probe_sink;
   Rig rig("rate: 8Mbit, queue: 2, aqm: drop-head");

@@ -40,10 +40,11 @@ inline DirectionSettings link_with(const std::string& keys, std::uint64_t seed =
 class Rig : Immovable {
  public:
   explicit Rig(const DirectionSettings& settings, std::uint64_t memory = 64 * mebibyte,
-               std::uint64_t hold_limit = gibibyte)
+               std::uint64_t hold_limit = gibibyte, pipeline::Shard shard = {})
       : pool_(memory),
         store_(hold_limit),
-        direction_(std::make_unique<pipeline::Direction<HeapStore>>(settings, store_, pool_, scheduler_)) {}
+        direction_(std::make_unique<pipeline::Direction<HeapStore>>(settings, store_, pool_, scheduler_,
+                                                                    std::move(shard))) {}
   explicit Rig(const std::string& keys) : Rig(link_with(keys)) {}
 
   // Whatever the link still holds, every frame and every chunk must come back.

@@ -1,83 +1,93 @@
-// A DPDK Ethernet device as a port: a PCI NIC, a virtual device, or an end of an in-process wire.
+// A DPDK Ethernet device as a port. With several queues, each worker has a shard of the port, which receives
+// from some of the RX queues and sends on one TX queue.
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <string>
+#include <vector>
 
-#include "io/port/eal.h"
-#include "io/port/interface.h"
+#include "core/prefetch.h"
+#include "io/port/device.h"
 #include "io/port/interrupt_thread.h"
-#include "io/port/mbuf_pool.h"
-#include "io/port/memif_calls.h"
 #include "io/port/port.h"
-#include "model/topology/port_name.h"
 
 struct rte_ring;
 
 namespace linksmith::inline port {
 
+class ArrivalStamps;
+class DepartureTimes;
+
 class DevicePort final : public Port {
  public:
-  // The maximum number of mbufs that a device holds in its RX and TX rings.
-  static std::uint32_t mbufs_kept(const PortName& name) noexcept {
-    return name.kind == PortName::Kind::pci ? 8192 : 4096;
-  }
-
-  // The ring size of a memif, virtio-user or vhost device, whose peer drops frames when the ring is full
-  // without any counter on this side showing it. Returns nullopt for other devices.
-  static std::optional<std::size_t> shared_ring_size(const PortName& name);
-
-  // Throws an error that quotes DPDK's message if the device cannot be found or configured.
-  DevicePort(Eal& eal, const PortName& name, std::uint32_t mtu, const MbufPool& pool);
+  // Sets the device up, with one shard for each pool. Shard n has the queues n, n + shards and so on, and so
+  // none if there are too few. Throws an error that quotes DPDK's message if the device refuses.
+  DevicePort(const std::shared_ptr<Device>& device, std::uint32_t mtu, std::uint32_t queues,
+             std::span<const MbufPool* const> pools);
   // An in-process device that sends into the ring `outgoing`. Its mbufs keep their MbufMeta across the ring.
   DevicePort(Eal& eal, std::uint16_t id, const rte_ring* outgoing, const MbufPool& pool);
   ~DevicePort() override;
 
-  void start() override;
+  std::size_t shard_count() const noexcept override { return others_.size() + 1; }
+  Port& shard(std::size_t number) noexcept override { return number == 0 ? *this : *others_[number - 1]; }
+
+  void start() override { device_->start(); }
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept override;
   std::size_t send(std::span<rte_mbuf*> frames) noexcept override;
+  std::size_t send_at(std::span<rte_mbuf*> frames, std::span<const Time> times) noexcept override;
+  Duration send_lead() const noexcept override {
+    return device_->sends_on_time() ? Device::send_lead : Duration::zero();
+  }
+  bool has_wire() const noexcept override { return departures_ != nullptr; }
+  Time next_departure(Time now) noexcept override;
   std::optional<std::size_t> room() const noexcept override;
   bool mixes_channels() const noexcept override { return outgoing_ != nullptr; }
   bool fills_up() const noexcept override { return outgoing_ == nullptr; }
   bool makes_frames() const noexcept override { return makes_frames_; }
-  bool connected() noexcept override;
-  void reconnect() override;
-  bool set_carrier(bool up) noexcept override;
+  bool connected() noexcept override { return device_->connected(); }
+  void reconnect() override { device_->reconnect(); }
+  bool set_carrier(bool up) noexcept override { return device_->set_carrier(up); }
   std::optional<BitRate> speed() noexcept override;
-  std::vector<std::string> warnings() const override;
-  bool has_meta() const noexcept override { return outgoing_ != nullptr; }
+  std::vector<std::string> warnings() const override { return device_->warnings(); }
+  bool has_meta() const noexcept override { return outgoing_ != nullptr || arrivals_; }
+  bool needs_meta() const noexcept override { return outgoing_ != nullptr; }
+  Duration stamp_lag() const noexcept override;
   PortLosses losses() noexcept override;
+  std::optional<std::size_t> uncounted_ring() const override { return device_->uncounted_ring(); }
+  PortAbilities abilities() const override;
   // The total number of frames that send() has not accepted.
   std::uint64_t refused() const noexcept { return refused_; }
 
  private:
-  void set_up(std::uint32_t mtu, const MbufPool& pool, std::size_t virtio_ring);
-  void turn_off_pause_frames();
-  void check(int result, std::string_view attempt);
+  DevicePort(std::shared_ptr<Device> device, std::uint16_t number, std::uint16_t shards);
 
-  Eal& eal_;
-  std::string name_;
-  std::optional<InterfaceRestorer> interface_;
-  std::uint16_t id_;
-  const rte_ring* outgoing_ = nullptr;
+  void take_queues(std::uint16_t number, std::uint16_t shards);
+  void finish_receiving(std::span<rte_mbuf*> frames, std::uint16_t queue) noexcept;
+  std::size_t hand_over(std::span<rte_mbuf*> frames) noexcept;
+
+  // The two ways may belong to different threads, so each has its own cache lines.
+  alignas(cache_line) std::uint16_t next_rx_queue_ = 0;
+  std::vector<std::size_t> backlogs_;  // by queue: the frames read since its ring was last empty
+  std::atomic<std::uint64_t> full_rings_ = 0;
+  std::unique_ptr<ArrivalStamps> arrivals_;
+
+  alignas(cache_line) std::uint64_t refused_ = 0;
+  std::unique_ptr<DepartureTimes> departures_;
+
+  alignas(cache_line) std::shared_ptr<Device> device_;
+  std::uint16_t id_ = device_->id();
+  std::uint16_t first_queue_ = 0;
+  std::uint16_t shards_ = 1;
+  std::uint16_t queues_ = 1;
+  bool finishes_receiving_ = false;
   bool makes_frames_ = false;
-  bool is_nic_ = false;
-  bool needs_reconnect_ = false;  // a memif client gives up on a server that listens but has not started
-  MemifConnection connection_;
-  bool may_chain_ = false;
-  bool dropped_carrier_ = false;
+  std::size_t nearly_full_ = 0;  // a backlog that may mean a loss; 0 if the driver counts its losses
+  const rte_ring* outgoing_ = nullptr;
   std::unique_ptr<std::array<BurstGuard, 2>> guards_;  // for net_memif: RX, then TX
-  std::function<void()> restore_pause_frames_;
-  std::mutex control_;  // DPDK's control calls on a device are not thread-safe; RX and TX need no lock
-  std::uint64_t refused_ = 0;
+  std::vector<std::unique_ptr<DevicePort>> others_;
 };
-
-// Throws an InputError unless the machine has this PCI device and it is a network card.
-void check_pci_device(const std::string& address);
 
 }  // namespace linksmith::inline port

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <sstream>
 
 #include "core/decimal_value.h"
@@ -33,16 +34,21 @@ bool mentions(const std::vector<std::string>& arguments, std::initializer_list<s
 std::vector<std::string> arguments_for(const EalOptions& options) {
   const std::vector<std::string>& extra = options.extra.value;
   check_eal_arguments(options.extra);
-  std::vector<std::string> arguments{"linksmith", "--lcores", fmt::format("0@{}", options.worker_cpu),
-                                     "--no-shconf", "--no-telemetry"};
+  std::vector<std::string> arguments{"linksmith", "--lcores", fmt::format("0@{}", options.worker_cpu)};
+  // From 25.11 on, the EAL refuses an option that is given twice.
+  const auto add = [&](std::initializer_list<std::string> words) {
+    if (!mentions(extra, {*words.begin()})) arguments.insert(arguments.end(), words);
+  };
+  add({"--no-shconf"});
+  if (!mentions(extra, {"--telemetry"})) add({"--no-telemetry"});
   const bool wants_huge_pages = mentions(extra, {"--in-memory", "--socket-", "--huge-", "--single-file"});
   if (mentions(extra, {"--no-huge"}) || (options.pci_devices.empty() && !wants_huge_pages)) {
-    const std::uint64_t megabytes = (options.pool_bytes + other_bytes) / mebibyte;
-    arguments.insert(arguments.end(), {"--no-huge", "-m", std::to_string(megabytes)});
+    add({"--no-huge"});
+    add({"-m", std::to_string((options.pool_bytes + other_bytes) / mebibyte)});
   } else if (!mentions(extra, {"--huge-", "--legacy-mem"})) {
-    arguments.emplace_back("--in-memory");
+    add({"--in-memory"});
   }
-  if (options.pci_devices.empty()) arguments.emplace_back("--no-pci");
+  if (options.pci_devices.empty()) add({"--no-pci"});
   for (const std::string& device : options.pci_devices) arguments.insert(arguments.end(), {"-a", device});
   arguments.insert(arguments.end(), extra.begin(), extra.end());
   return arguments;
@@ -56,6 +62,23 @@ File open_log() {
   checked(fcntl(log, F_ADD_SEALS, F_SEAL_GROW), "keep DPDK's log");
   return file;
 }
+
+// Prefers the driver's message, which names the cause. The EAL and the buses only add that the driver failed.
+std::string complaint_in(const std::string& log) {
+  const auto is_general = [](const std::string& line) {
+    return mentions({line}, {"EAL: ", "vdev_probe", "VDEV_BUS: ", "PCI_BUS: "});
+  };
+  std::string last;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (!trimmed(line).empty() && (!is_general(line) || last.empty() || is_general(last)))
+      last = trimmed(line);
+  }
+  return last.empty() ? "" : fmt::format(" (DPDK: {})", last);
+}
+
+// The EAL calls exit() over some arguments, while its messages go to the log. This runs then, if it is set.
+std::function<void()> on_exit_in_eal;
 
 }  // namespace
 
@@ -86,7 +109,7 @@ Eal::Eal(const EalOptions& options)
   const int parsed = initialise();
   const int error = rte_errno;
   set_thread_affinity(cpus);
-  const std::string cause = last_error();
+  start_log_ = read_log();
   if (parsed >= 0 && static_cast<std::size_t>(parsed) + 1 == arguments_.size()) return;
 
   rte_openlog_stream(stderr);
@@ -95,7 +118,7 @@ Eal::Eal(const EalOptions& options)
                                                       fmt::join(options.extra.value, " ")));
   }
   throw RunError(
-      fmt::format("cannot start DPDK{}; {}-v shows its log", cause,
+      fmt::format("cannot start DPDK{}; {}-v shows its log", complaint_in(start_log_),
                   mentions(arguments_, {"--no-huge"})
                       ? ""
                       : "it needs huge pages here ('linksmith doctor' says how to reserve them), and "));
@@ -106,8 +129,21 @@ int Eal::initialise() {
   pointers.reserve(arguments_.size() + 1);
   for (std::string& argument : arguments_) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
+  const Descriptor errors(dup(STDERR_FILENO));
+  on_exit_in_eal = [&] {
+    static_cast<void>(std::fflush(nullptr));
+    dup2(errors.get(), STDERR_FILENO);
+    fmt::print(stderr, "linksmith: --eal: DPDK ended the program over its arguments{}; -v shows its log\n",
+               last_error());
+    _exit(static_cast<int>(ExitStatus::bad_input));
+  };
+  static_cast<void>(std::atexit([] {
+    if (on_exit_in_eal) on_exit_in_eal();
+  }));
   const OutputCapture captured = capture_output();
-  return rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
+  const int parsed = rte_eal_init(static_cast<int>(arguments_.size()), pointers.data());
+  on_exit_in_eal = nullptr;
+  return parsed;
 }
 
 // rte_eal_cleanup() is skipped: it frees memory that DPDK's interrupt thread may still use, without stopping
@@ -119,21 +155,26 @@ OutputCapture Eal::capture_output() const {
   return {{stdout, sink}, {stderr, sink}};
 }
 
-std::string Eal::last_error() {
+std::string Eal::read_log() {
   static_cast<void>(std::fflush(log_.get()));
   const long end = lseek(fileno(log_.get()), 0, SEEK_CUR);
   std::string text(static_cast<std::size_t>(std::max(end - log_read_, 0L)), '\0');
   if (pread(fileno(log_.get()), text.data(), text.size(), log_read_) < 0) return "";
   log_read_ = end;
-  // Prefer the driver's message, which names the cause. The EAL only adds that the driver failed.
-  std::string last;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    const bool generic = line.starts_with("EAL: ") || line.starts_with("vdev_probe");
-    if (!trimmed(line).empty() && (!generic || last.empty() || last.starts_with("EAL: ")))
-      last = trimmed(line);
-  }
-  return last.empty() ? "" : fmt::format(" (DPDK: {})", last);
+  return text;
+}
+
+std::string Eal::last_error() { return complaint_in(read_log()); }
+
+std::string Eal::probe_error(const std::string& address) const {
+  // The EAL gives up on each device with such a line.
+  constexpr std::string_view verdict = " cannot be used";
+  const std::string_view log = start_log_;
+  const std::size_t end = log.find(address + std::string(verdict));
+  if (end == std::string_view::npos) return "";
+  const std::size_t before = log.rfind(verdict, end);
+  const std::size_t start = before == std::string_view::npos ? 0 : before + verdict.size();
+  return complaint_in(std::string(log.substr(start, std::max(log.rfind('\n', end) + 1, start) - start)));
 }
 
 std::string dpdk_version() { return rte_version(); }

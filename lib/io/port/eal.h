@@ -49,14 +49,18 @@ class Eal : Immovable {
 
   // The last error that DPDK logged since the previous call, as " (DPDK: ...)"; empty if there is none.
   std::string last_error();
+  // The same for a PCI device that DPDK could not use when it started.
+  std::string probe_error(const std::string& address) const;
 
  private:
   int initialise();
+  std::string read_log();
 
   std::vector<std::string> arguments_;
   File log_;
   bool verbose_;
   long log_read_ = 0;
+  std::string start_log_;
 };
 
 std::string dpdk_version();

@@ -1,5 +1,8 @@
 sources = files(
+  'attach.cc',
+  'device.cc',
   'device_port.cc',
+  'driver_traits.cc',
   'eal.cc',
   'interface.cc',
   'interrupt_thread.cc',
@@ -7,7 +10,10 @@ sources = files(
   'lab_port.cc',
   'mbuf_pool.cc',
   'memif_calls.cc',
+  'nic_clock.cc',
+  'nic_timing.cc',
   'packet_port.cc',
+  'pci_device.cc',
   'port.cc',
   'thread_pool.cc',
   'trunk_port.cc',
@@ -25,5 +31,6 @@ uses = [
   'io/probe',
 ]
 libraries = [dpdk]
-cpp_args = packet_path_args
+# DPDK 22.11 calls its functions for the NIC's clock and the FEC experimental.
+cpp_args = packet_path_args + ['-DALLOW_EXPERIMENTAL_API']
 has_own_cpu_flags = true

@@ -20,14 +20,29 @@ class Port : Immovable {
  public:
   virtual ~Port() = default;
 
+  // A port with several queues has a shard for each worker, which receives and sends independently of the
+  // others. Shard 0 is the port itself, and only it may be started or asked for counters.
+  virtual std::size_t shard_count() const noexcept { return 1; }
+  virtual Port& shard(std::size_t /*number*/) noexcept { return *this; }
+
   // Frames that arrive before start() are not received.
   virtual void start() = 0;
 
   virtual std::size_t receive(std::span<rte_mbuf*> frames) noexcept = 0;
   // Returns how many frames the port accepted. The caller still owns the others, at the end of `frames`.
   virtual std::size_t send(std::span<rte_mbuf*> frames) noexcept = 0;
+  // How long before its time a frame may be given to send_at(); 0 if the port sends every frame at once.
+  virtual Duration send_lead() const noexcept { return {}; }
+  // As send(), for up to a burst of frames, none of which is to leave before its time.
+  virtual std::size_t send_at(std::span<rte_mbuf*> frames, std::span<const Time> /*times*/) noexcept {
+    return send(frames);
+  }
+  // Whether sent frames wait in a ring for their turn on a wire.
+  virtual bool has_wire() const noexcept { return false; }
+  // The earliest time at which a frame that is sent now can begin to leave. Only the sending thread may ask.
+  virtual Time next_departure(Time now) noexcept { return now; }
 
-  // Receives and frees the queued frames. Gives up if more keep arriving.
+  // Receives and frees the queued frames of all shards. Gives up if more keep arriving.
   void discard_waiting() noexcept;
 
   // Whether one call of send() may contain frames of several channels.
@@ -53,8 +68,15 @@ class Port : Immovable {
 
   // Whether frames carry an MbufMeta. If not, they are on channel 0, and arrive when receive() returns them.
   virtual bool has_meta() const noexcept = 0;
+  // Whether the frames given to send() must have one.
+  virtual bool needs_meta() const noexcept { return has_meta(); }
   // Whether MbufMeta::arrival is a true RX timestamp, and not just the time of the receive() call.
   virtual bool stamps() const noexcept { return has_meta(); }
+  // How long after its RX timestamp a frame may take to reach receive().
+  virtual Duration stamp_lag() const noexcept { return {}; }
+  virtual PortAbilities abilities() const { return {}; }
+  // The size of the RX ring, if frames that find it full are dropped without any counter showing it in time.
+  virtual std::optional<std::size_t> uncounted_ring() const { return std::nullopt; }
   // Cumulative drop counters. One control thread may call this while frames pass.
   virtual PortLosses losses() noexcept = 0;
   // The total number of frames whose VLAN matched no channel. Thread-safe.

@@ -18,12 +18,18 @@ namespace {
 
 class TrunkPort final : public Port {
  public:
-  TrunkPort(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans)
-      : port_(std::move(port)), vlans_(std::move(vlans)), stamps_(port_->stamps()) {
+  // `owned` is null for a further shard, whose `port` belongs to the first.
+  TrunkPort(Port& port, std::unique_ptr<Port> owned, std::vector<std::uint16_t> vlans)
+      : owned_(std::move(owned)), port_(&port), vlans_(std::move(vlans)), stamps_(port_->stamps()) {
     channels_.fill(static_cast<std::uint16_t>(std::ranges::find(vlans_, 0) - vlans_.begin()));
     for (std::size_t channel = 0; channel < vlans_.size(); ++channel)
       channels_[vlans_[channel]] = static_cast<std::uint16_t>(channel);
+    for (std::size_t number = 1; owned_ && number < port.shard_count(); ++number)
+      others_.push_back(std::make_unique<TrunkPort>(port.shard(number), nullptr, vlans_));
   }
+
+  std::size_t shard_count() const noexcept override { return others_.size() + 1; }
+  Port& shard(std::size_t number) noexcept override { return number == 0 ? *this : *others_[number - 1]; }
 
   void start() override { port_->start(); }
 
@@ -42,7 +48,7 @@ class TrunkPort final : public Port {
         MbufStore::set_priority(frame, bytes[ethernet_header_size] >> 4U);
         remove_tag(frame);
       } else if (channel == vlans_.size()) {
-        unknown_vlan_frames_.store(unknown_vlan_frames() + 1, std::memory_order_relaxed);
+        unknown_vlan_frames_.fetch_add(1, std::memory_order_relaxed);
       }
       meta_field_.of(frame) = {stamps_ ? meta_field_.of(frame).arrival : now, channel};
     }
@@ -72,11 +78,22 @@ class TrunkPort final : public Port {
   bool connected() noexcept override { return port_->connected(); }
   bool has_meta() const noexcept override { return true; }
   bool stamps() const noexcept override { return stamps_; }
+  Duration stamp_lag() const noexcept override { return port_->stamp_lag(); }
+  bool has_wire() const noexcept override { return port_->has_wire(); }
+  Time next_departure(Time now) noexcept override { return port_->next_departure(now); }
+  // A frame that waited in the NIC for its time would hold up other links' frames that are due sooner.
+  PortAbilities abilities() const override {
+    PortAbilities own = port_->abilities();
+    own.tx_time = TimeSource::software;
+    return own;
+  }
   PortLosses losses() noexcept override { return port_->losses(); }
   std::optional<BitRate> speed() noexcept override { return port_->speed(); }
   std::vector<std::string> warnings() const override { return port_->warnings(); }
   std::uint64_t unknown_vlan_frames() const noexcept override {
-    return unknown_vlan_frames_.load(std::memory_order_relaxed);
+    std::uint64_t all = unknown_vlan_frames_.load(std::memory_order_relaxed);
+    for (const auto& other : others_) all += other->unknown_vlan_frames_.load(std::memory_order_relaxed);
+    return all;
   }
   bool went_down() const noexcept override { return port_->went_down(); }
   std::optional<int> wake_descriptor() const noexcept override { return port_->wake_descriptor(); }
@@ -108,7 +125,9 @@ class TrunkPort final : public Port {
             std::uint32_t{ether_type::vlan} << 16U | MbufStore::priority(frame) << 12U | vlan);
   }
 
-  std::unique_ptr<Port> port_;
+  std::unique_ptr<Port> owned_;
+  Port* port_;
+  std::vector<std::unique_ptr<TrunkPort>> others_;
   std::vector<std::uint16_t> vlans_;
   bool stamps_;
   std::array<std::uint16_t, 4096> channels_{};  // by VLAN ID; vlans_.size() means no channel
@@ -125,7 +144,8 @@ std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::ui
     if (rte_mbuf_dynflag_register_bitnum(&flag, MbufStore::first_priority_flag + bit) < 0)
       throw RunError("a port's driver has taken the mbuf flags in which a VLAN's priority is kept");
   }
-  return std::make_unique<TrunkPort>(std::move(port), std::move(vlans));
+  Port& whole = *port;
+  return std::make_unique<TrunkPort>(whole, std::move(port), std::move(vlans));
 }
 
 }  // namespace linksmith::inline port

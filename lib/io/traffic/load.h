@@ -18,7 +18,6 @@ namespace linksmith::inline traffic {
 
 // As in RFC 2544, frame sizes include the FCS, and bit rates also include the preamble and inter-frame gap.
 inline constexpr std::uint32_t fcs_size = 4;
-inline constexpr std::uint32_t wire_overhead = 24;
 
 struct LoadPlan {
   std::vector<std::uint32_t> lengths{shortest_load_frame};  // without the FCS; used round-robin

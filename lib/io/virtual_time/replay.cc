@@ -102,7 +102,7 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
                                {},
                                index,
                                direction.pattern_results(end),
-                               direction.transit(),
+                               direction.transit().figures(),
                                direction.rule_results()});
   result.note_firings(scheduler);
   if (const std::uint64_t stuck = direction.accounts().in_flight; stuck != 0)

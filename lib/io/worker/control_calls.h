@@ -21,13 +21,26 @@ class ControlCalls : Immovable {
   using ControlCall = std::function<void(Time)>;
 
   // Blocks until the task has run `call`, so the task must be running.
-  void run(const ControlCall& call) {
-    const std::scoped_lock one_at_a_time(senders_);
-    pending_.store(&call, std::memory_order_release);
-    eventfd_write(wake_fd_.get(), 1);
-    pending_.wait(&call, std::memory_order_acquire);
-    clear_wake_fd();  // the task may have run the call before the eventfd was written
-  }
+  void run(const ControlCall& call) { const Posted posted(*this, call); }
+
+  // Posts a call, which must outlive it, and on destruction blocks until the task has run that.
+  class Posted : Immovable {
+   public:
+    Posted(ControlCalls& calls, const ControlCall& call)
+        : calls_(calls), call_(call), one_at_a_time_(calls.senders_) {
+      calls_.pending_.store(&call_, std::memory_order_release);
+      eventfd_write(calls_.wake_fd_.get(), 1);
+    }
+    ~Posted() {
+      calls_.pending_.wait(&call_, std::memory_order_acquire);
+      calls_.clear_wake_fd();  // the task may have run the call before the eventfd was written
+    }
+
+   private:
+    ControlCalls& calls_;
+    const ControlCall& call_;
+    std::scoped_lock<std::mutex> one_at_a_time_;
+  };
 
   // Runs the pending call, and returns whether there was one. Only the task may call this.
   bool serve(Time now) noexcept {

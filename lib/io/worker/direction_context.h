@@ -27,6 +27,7 @@ struct RxPort {
   Port* port;  // null for the pseudo-port that stands for the LAN switches
   bool has_meta = port != nullptr && port->has_meta();
   bool stamps = port == nullptr || port->stamps();
+  Duration stamp_lag = port != nullptr ? port->stamp_lag() : Duration::zero();
   bool feeds_lan = false;
   std::vector<DirectionContext*> contexts{};  // by channel; null where there is none
   Time received_until = never;  // with MbufMeta: frames that arrived after this may still be queued
@@ -50,6 +51,12 @@ struct alignas(cache_line) DirectionContext {
   // The time up to which this direction has received every frame.
   Time present(Time now) const noexcept { return std::min(now, in.received_until); }
 
+  // When the worker next has to call release().
+  Time next_call() const noexcept {
+    const Time next = direction.next_deadline();
+    return next == never ? next : next - lead;
+  }
+
   template <bool Receives>
   [[gnu::always_inline]] void prefetch_state() const noexcept {
     prefetch_between(this, &direction);
@@ -62,6 +69,7 @@ struct alignas(cache_line) DirectionContext {
   std::uint32_t index;
   DirectionTimer& timer;
   FrameTap* tap;  // usually null
+  Duration lead;  // how early the port takes frames
   mutable LatenessLog lateness;
   pipeline::Direction<MbufStore> direction;
 };

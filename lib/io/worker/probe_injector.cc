@@ -66,8 +66,9 @@ void ProbeInjector::probe(DirectionContext& context, Time now) noexcept {
     context.watch.note_sent(*sent, terms, queued);
 }
 
-void ProbeInjector::take(Bytes frame) noexcept {
-  contexts_.find(load32(frame, 0))->second.watch.note_arrival(load32(frame, 4), machine_time());
+void ProbeInjector::take(Bytes frame, Time due) noexcept {
+  contexts_.find(load32(frame, 0))
+      ->second.watch.note_arrival(load32(frame, 4), std::max(due, machine_time()));
 }
 
 }  // namespace linksmith::inline worker

@@ -41,7 +41,7 @@ class ProbeInjector final : public PollTask, InternalProbeSink {
   };
 
   void probe(DirectionContext& context, Time now) noexcept;
-  void take(Bytes frame) noexcept override;
+  void take(Bytes frame, Time due) noexcept override;
 
   Worker& worker_;
   Duration interval_;

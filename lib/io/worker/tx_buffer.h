@@ -19,9 +19,10 @@ class TxBuffer : Immovable {
       : port_(port),
         chunks_(chunks),
         read_clock_(read_clock),
-        has_meta_(port.has_meta()),
+        has_meta_(port.needs_meta()),
         mixes_(port.mixes_channels()),
-        waits_(port.fills_up()) {}
+        waits_(port.fills_up()),
+        has_wire_(port.has_wire()) {}
   ~TxBuffer() { rte_pktmbuf_free_bulk(due_.frames.data(), static_cast<unsigned>(due_.count)); }
 
   const Port& port() const noexcept { return port_; }
@@ -53,9 +54,13 @@ class TxBuffer : Immovable {
   void flush() noexcept {
     if (empty()) return;
     const Time now = read_clock_();
-    std::size_t done = port_.send({due_.frames.data(), due_.count});
+    // The wait in a NIC's ring, behind earlier frames, is lateness too.
+    const Time leaves = has_wire_ ? port_.next_departure(now) : now;
+    std::size_t done =
+        has_wire_ ? port_.send_at({due_.frames.data(), due_.count}, {due_.deadlines.data(), due_.count})
+                  : port_.send({due_.frames.data(), due_.count});
     if (done != due_.count) done = drop_refused(done, now);
-    note_lateness(done, now);
+    note_lateness(done, leaves);
     due_.count -= done;
     blocked_ = !empty();
     if (!blocked_) return;
@@ -109,6 +114,7 @@ class TxBuffer : Immovable {
   bool has_meta_;
   bool mixes_;
   bool waits_;
+  bool has_wire_;
   bool blocked_ = false;  // the port refused the buffered frames
   MbufMetaField meta_field_;
   std::vector<DirectionContext*> contexts_;  // by channel

@@ -18,6 +18,9 @@ constexpr int bursts_per_turn = 4;
 // The timing wheel's tick in nanoseconds, which is less than one iteration of the poll loop. A timer due
 // within a millisecond then mostly stays in one slot, and the timers of a slot expire together.
 constexpr std::int64_t agenda_tick = 16;
+// See Direction::keep_up(). One shard is served at a time.
+constexpr Duration keep_up_interval = std::chrono::microseconds(10);
+constexpr std::size_t rules_per_keep_up = 8;
 
 struct Lan {
   std::vector<std::uint32_t> down_legs;
@@ -33,9 +36,16 @@ struct Plans final : PreparedRevisions {
 struct DirectionSlot : DirectionContext {
   DirectionSlot(const Route& route, const RxPort& rx, TxBuffer* buffer, DirectionTimer& its_timer,
                 Histogram& histogram, MbufStore& store, ChunkPool& chunks, EventScheduler& scheduler)
-      : DirectionContext{
-            rx,        buffer,  route.out.channel,      route.settings.index,
-            its_timer, nullptr, LatenessLog(histogram), {route.settings, store, chunks, scheduler}} {
+      : DirectionContext{rx,
+                         buffer,
+                         route.out.channel,
+                         route.settings.index,
+                         its_timer,
+                         nullptr,
+                         buffer != nullptr ? buffer->port().send_lead() : Duration::zero(),
+                         LatenessLog(histogram),
+                         {route.settings, store, chunks, scheduler, route.shard}} {
+    if (lead + in.stamp_lag != Duration::zero() && tx_buffer != nullptr) direction.run_ahead(lead);
     timer.context = this;
     if (tx_buffer != nullptr) tx_buffer->add_direction(*this);
   }
@@ -66,6 +76,7 @@ class PollingWorker final : public Worker {
       contexts_.resize(std::max<std::size_t>(contexts_.size(), context.index + 1));
       contexts_[context.index] = &context;
       names_.push_back(route.name);
+      if (route.shard.shared) shards_.push_back(&context);
       if (rx.port == nullptr) {
         down_legs[route.in.channel].push_back(context.index);
         continue;
@@ -89,6 +100,7 @@ class PollingWorker final : public Worker {
       if (&rx != &rx_ports_.back()) send_due(now);
     }
     if (!lans_.empty()) run_switches(now);
+    if (!shards_.empty()) keep_up(now);
     active = send_due(now) || active;
     active = control_calls_.serve(now) || active;
     reschedule_changed();
@@ -109,6 +121,10 @@ class PollingWorker final : public Worker {
   void begin(Time now) noexcept override {
     scheduler_.begin(now);
     for (const DirectionTimer& timer : timers_) reschedule(*timer.context);
+  }
+
+  void catch_up() noexcept override {
+    for (DirectionContext* const shard : shards_) shard->direction.catch_up();
   }
 
   void revise(PreparedRevisions& prepared, Time now) override {
@@ -148,7 +164,7 @@ class PollingWorker final : public Worker {
     return {accounts_of(*contexts_[direction]), contexts_[direction]->direction.queued()};
   }
 
-  Transit transit(std::uint32_t direction) const noexcept override {
+  const TransitTimes& transit(std::uint32_t direction) const noexcept override {
     return contexts_[direction]->direction.transit();
   }
 
@@ -169,7 +185,7 @@ class PollingWorker final : public Worker {
       const DirectionContext& context = *timers_[i].context;
       result.directions.push_back({names_[i], accounts_of(context), lateness_in(context.lateness.histogram()),
                                    context.index, context.direction.pattern_results(latest_poll_),
-                                   context.direction.transit(), context.direction.rule_results()});
+                                   context.direction.transit().figures(), context.direction.rule_results()});
     }
     result.note_firings(scheduler_);
   }
@@ -198,7 +214,7 @@ class PollingWorker final : public Worker {
   }
 
   void reschedule(DirectionContext& context) noexcept {
-    const Time next = context.direction.next_deadline();
+    const Time next = context.next_call();
     context.tx_buffer == nullptr ? up_legs_.by(next, context.timer) : timer_queue_.by(next, context.timer);
   }
 
@@ -206,11 +222,20 @@ class PollingWorker final : public Worker {
     scheduler_.for_each_wakeup([&](std::uint32_t index) { reschedule(*contexts_[index]); });
   }
 
+  // Follows what the other workers do to the directions that are spread.
+  void keep_up(Time now) noexcept {
+    scheduler_.read_notices(now);
+    if (now < next_keep_up_) return;
+    next_keep_up_ = now + keep_up_interval;
+    shards_[++kept_up_ % shards_.size()]->direction.keep_up(rules_per_keep_up);
+  }
+
   // Receives one burst. If it had frames, refreshes `now` and returns true.
   bool receive(RxPort& rx, Time& now) noexcept {
     std::array<rte_mbuf*, burst_size> burst;
     const std::span frames(burst.data(), rx.port->receive(burst));
-    if (rx.has_meta) rx.received_until = frames.empty() ? now : meta_field_.of(frames.back()).arrival;
+    if (rx.has_meta)
+      rx.received_until = frames.empty() ? now - rx.stamp_lag : meta_field_.of(frames.back()).arrival;
     // Read the clock after receiving. An older reading could precede a frame's arrival, and send it early.
     if (!frames.empty()) now = read_clock_();
     if (!rx.stamps) note_wait(rx, frames.size(), now);
@@ -337,7 +362,7 @@ class PollingWorker final : public Worker {
       return timer_queue_.by(now + FrameTap::check_interval, context.timer);
     }
     for (int turn = 0; turn < bursts_per_turn && context.tx_buffer->take_from(context, now);) ++turn;
-    timer_queue_.by(std::max(context.direction.next_deadline(), now + Duration(1)), context.timer);
+    timer_queue_.by(std::max(context.next_call(), now + Duration(1)), context.timer);
   }
 
   MbufStore store_;
@@ -356,6 +381,9 @@ class PollingWorker final : public Worker {
   std::vector<DirectionName> names_;
   std::vector<DirectionContext*> contexts_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
+  std::vector<DirectionContext*> shards_;  // of the directions that are spread
+  std::size_t kept_up_ = 0;
+  Time next_keep_up_{};
   pipeline::TimerQueue<DirectionTimer, agenda_tick> timer_queue_;
   pipeline::TimerQueue<DirectionTimer> up_legs_;
   Departures<rte_mbuf*> switched_{};  // a member, to avoid zeroing it on every use

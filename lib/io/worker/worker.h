@@ -16,6 +16,7 @@
 #include "link/admission.h"
 #include "link/chunk_pool.h"
 #include "link/internal_probe.h"
+#include "link/pipeline/shared_direction.h"
 #include "link/revision.h"
 #include "link/settings.h"
 #include "model/result/run_result.h"
@@ -30,6 +31,7 @@ struct Route {
   DirectionSettings settings;
   Endpoint in;
   Endpoint out;
+  pipeline::Shard shard{};
 };
 
 inline Lateness lateness_in(const Histogram& histogram) noexcept {
@@ -39,6 +41,11 @@ inline Lateness lateness_in(const Histogram& histogram) noexcept {
 struct DirectionCounters {
   Accounts accounts;
   Amount queued;
+
+  void operator+=(const DirectionCounters& other) noexcept {
+    accounts += other.accounts;
+    queued += other.queued;
+  }
 };
 
 // Upper bounds on how long frames waited in the RX ring of a port that has no RX timestamps.
@@ -65,6 +72,8 @@ class Worker : public PollTask {
 
   // Sets time 0 of the event schedule. Call it once, when the network is ready.
   virtual void begin(Time now) noexcept = 0;
+  // See Direction::catch_up(). It covers all of the worker's shards.
+  virtual void catch_up() noexcept = 0;
   virtual void revise(PreparedRevisions& prepared, Time now) = 0;
   virtual void rewind(std::uint32_t direction, Time now) = 0;
   virtual void watch(std::uint32_t direction, const Taps& taps, bool on) = 0;
@@ -75,11 +84,11 @@ class Worker : public PollTask {
   virtual std::optional<Time> inject(std::uint32_t direction, Bytes probe, std::uint64_t draw,
                                      InternalProbeSink& probe_sink, Time now) noexcept = 0;
   virtual DirectionCounters state(std::uint32_t direction) const noexcept = 0;
-  virtual Transit transit(std::uint32_t direction) const noexcept = 0;
+  virtual const TransitTimes& transit(std::uint32_t direction) const noexcept = 0;
   virtual std::vector<RuleResult> rule_results(std::uint32_t direction) const = 0;
   virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
-  // Adds the results of this worker's directions and triggers.
+  // Adds the results of this worker's directions and triggers. A shard's result covers only its own frames.
   virtual void report(RunResult& result) const = 0;
   virtual RxRingWaits rx_ring_waits() const noexcept = 0;
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;

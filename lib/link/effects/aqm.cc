@@ -60,6 +60,7 @@ const Key aqm_key(
                    .draws = keys.aqm.draws(),
                    .drops_queued = keys.aqm.discipline != nullptr && keys.aqm.discipline->drops_queued};
              },
-         .remove_randomness = [](Conditions& keys) { keys.aqm = keys.aqm.draws() ? Aqm{} : keys.aqm; }});
+         .remove_randomness = [](Conditions& keys) { keys.aqm = keys.aqm.draws() ? Aqm{} : keys.aqm; },
+         .spreads = false});
 
 }  // namespace linksmith::effects

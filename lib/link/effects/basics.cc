@@ -52,19 +52,20 @@ const Key rate_key(10, {"rate",
                         false,
                         "60Mbit|70000001bit|1Gbit"});
 
-const Key trace_key(20, {"trace",
-                         "FILE",
-                         "follow a Mahimahi trace instead of a rate",
-                         {"", "A Mahimahi trace, in place of a rate.",
-                          R"({"anyOf": [{"$ref": "#/$defs/text"}, {"$ref": "#/$defs/trace"}]})"},
-                         {[](C& c, std::string_view text, Files& files) {
-                            c.trace = text == "none" ? nullptr : files.trace(text);
-                          },
-                          [](const C& c) {
-                            return c.trace ? std::filesystem::absolute(c.trace->source.path).string()
-                                           : "none";
-                          },
-                          copy_pace}});
+const Key trace_key(20, {.name = "trace",
+                         .value_name = "FILE",
+                         .help = "follow a Mahimahi trace instead of a rate",
+                         .schema = {"", "A Mahimahi trace, in place of a rate.",
+                                    R"({"anyOf": [{"$ref": "#/$defs/text"}, {"$ref": "#/$defs/trace"}]})"},
+                         .value = {[](C& c, std::string_view text, Files& files) {
+                                     c.trace = text == "none" ? nullptr : files.trace(text);
+                                   },
+                                   [](const C& c) {
+                                     return c.trace ? std::filesystem::absolute(c.trace->source.path).string()
+                                                    : "none";
+                                   },
+                                   copy_pace},
+                         .spreads = false});
 
 const Key burst_key(30, {"burst",
                          "SIZE",

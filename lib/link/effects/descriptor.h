@@ -79,6 +79,7 @@ struct Descriptor {
   std::unique_ptr<pipeline::Stage> (*make_stage)() = nullptr;
   std::unique_ptr<pipeline::Meter> (*make_meter)() = nullptr;
   std::string_view drop_reason{};  // set if the effect counts its drops under its own reason
+  bool spreads = true;             // false if the effect must see all of a queue's frames in one worker
 
   Change::Key key() const noexcept { return {name, value.copy}; }
   // Empty if the key has its default.

@@ -17,6 +17,10 @@ class Jitter final : public pipeline::Stage {
   // fast-path frames, starting at `position`.
   void draw(std::span<pipeline::Arrival> frames, std::uint64_t position) noexcept;
   void draw(pipeline::Packet& packet) noexcept;
+  // Passes over the positions after `from` and up to `to`, which another shard has taken.
+  void skip(std::uint64_t from, std::uint64_t to) noexcept {
+    while (correlation_.possible() && from < to) draws_.at(++from, correlation_);
+  }
 
   // An upper bound on the magnitude of the jitter.
   Duration reach() const noexcept { return distribution_ != nullptr ? 4 * jitter_ : jitter_; }

@@ -109,6 +109,7 @@ const Key slot_key(
      .samples = "100us max 900us packets 8|300us jitter 200us distribution pareto|1ms",
      .scope = Scope::queue,
      .requirements = slot_requirements,
-     .remove_randomness = fix_gaps});
+     .remove_randomness = fix_gaps,
+     .spreads = false});
 
 }  // namespace linksmith::effects

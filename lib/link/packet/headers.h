@@ -27,6 +27,12 @@ constexpr std::size_t longest_frame(std::size_t mtu) noexcept {
   return mtu + ethernet_header_size + 2 * vlan_tag_size;
 }
 
+// On a wire, a frame also has an FCS, a preamble and a gap after it, and a short one is padded.
+inline constexpr std::uint32_t wire_overhead = 24;
+constexpr std::uint32_t wire_bytes(std::uint32_t length) noexcept {
+  return (length < 60 ? 60 : length) + wire_overhead;
+}
+
 namespace ether_type {
 inline constexpr std::uint16_t ipv4 = 0x0800;
 inline constexpr std::uint16_t arp = 0x0806;

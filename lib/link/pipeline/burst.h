@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
+#include "link/conditions.h"
 #include "link/frame_store.h"
 #include "link/packet/fragment_table.h"
 #include "link/pipeline/record.h"
@@ -26,6 +28,12 @@ struct Arrival {
   std::uint16_t rule() const noexcept { return static_cast<std::uint16_t>(tag >> tag::rule_shift); }
 };
 
+inline std::uint64_t charge_of(std::span<const Arrival> frames, const FrameCost& frame_cost) noexcept {
+  std::uint64_t bytes = 0;
+  for (const Arrival& frame : frames) bytes += frame_cost.charge(frame.length);
+  return bytes;
+}
+
 // Each mask has one bit per frame; bit 0 is the first frame.
 struct Burst {
   std::size_t count = 0;
@@ -34,6 +42,7 @@ struct Burst {
   std::uint16_t type_bits = 0;  // the bitwise OR of all frames' EtherTypes
   std::uint64_t slow_path = 0;  // frames that must take the slow path
   std::uint64_t counted = 0;    // frames that the filtering patterns have already counted
+  std::uint64_t exempt = 0;     // under the keys that were in force when the burst arrived
   std::uint64_t later_fragments = 0;
   std::array<Arrival, burst_size> frames;
   std::array<const FragmentTable::FirstFragment*, burst_size> first_fragments;  // set for `later_fragments`

@@ -38,6 +38,7 @@ class DelayLine : Immovable {
     record.set_charge(rank);
     if (deadline < latest_ || (deadline == latest_ && rank < latest_rank_)) {
       ++others_;
+      record.time = std::max(deadline, released_until);
       calendar_ ? calendar_->insert(record) : add_stray(record);
       return false;
     }
@@ -115,6 +116,9 @@ class DelayLine : Immovable {
     prefetch(first_, 3 * cache_line);
     pool_.prefetch_for_leaving(first_);
   }
+
+  // Set by a pipeline that releases records ahead of its clock, since the Calendar cannot go back.
+  Time released_until{};
 
  private:
   // Removes the earliest out-of-order record, `*first`, and the due records after it that fit one

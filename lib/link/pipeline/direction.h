@@ -17,15 +17,17 @@
 
 namespace linksmith::pipeline {
 
-// Belongs to one thread. `store`, `pool` and `scheduler` must outlive it.
+// Belongs to one thread; a spread direction has one for each shard. `store`, `pool` and `scheduler` must
+// outlive it.
 template <FrameStore Store>
 class Direction final : FrameAccess, Immovable {
  public:
   using Frame = typename Store::Frame;
 
-  Direction(const DirectionSettings& settings, Store& store, ChunkPool& pool, EventScheduler& scheduler)
+  Direction(const DirectionSettings& settings, Store& store, ChunkPool& pool, EventScheduler& scheduler,
+            Shard shard = {})
       : store_(store),
-        pipeline_(settings, pool, *this, scheduler),
+        pipeline_(settings, pool, *this, scheduler, std::move(shard)),
         scheduler_(scheduler),
         index_(settings.index) {
     promise(WorstCase(settings, WorstCase::DefaultQueue::guaranteed_part).preallocation().bounded_need);
@@ -78,8 +80,14 @@ class Direction final : FrameAccess, Immovable {
       return true;
     });
     const std::size_t count = out.count;
-    if (watched_) capture(sent_, EventType::send, {out.frames.data() + first, count - first}, now);
+    for (std::size_t i = first; watched_ && i < count; ++i)
+      capture(sent_, EventType::send, {&out.frames[i], 1}, std::max(now, out.deadlines[i]));
   }
+
+  // For ports that keep time themselves. release() then returns frames up to `lead` before their deadlines,
+  // and need not wait for frames in the RX ring that the link's delay keeps from overtaking. After a trigger
+  // or a live change that shortens the delay, no frame leaves before those that have been released.
+  void run_ahead(Duration lead) noexcept { pipeline_.run_ahead(lead); }
 
   // For a thread with many directions. Some time before receive() or release(), call prefetch_state(), and a
   // little later prefetch_records().
@@ -106,11 +114,22 @@ class Direction final : FrameAccess, Immovable {
   Accounts accounts() const noexcept { return pipeline_.context().reporter.accounts; }
   // The frames and bytes in the queues.
   Amount queued() const noexcept { return pipeline_.queued(); }
-  Transit transit() const noexcept { return pipeline_.context().transit.figures(); }
+  const TransitTimes& transit() const noexcept { return pipeline_.context().transit; }
   // The first result is for the packets that match no rule; one for each rule follows.
   std::vector<RuleResult> rule_results() const { return pipeline_.rule_results(); }
   // For a run that ends at `end`, in the order of Shaping::all_patterns().
   std::vector<PatternResult> pattern_results(Time end) const { return pipeline_.pattern_results(end); }
+
+  const Shard& shard() const noexcept { return pipeline_.shard(); }
+  // A shard must be called every few dozen microseconds, or else a packet that follows a long pause waits
+  // while its random streams pass over the other shards' positions. Each call serves so many rules, in turn.
+  void keep_up(std::size_t rules) noexcept { pipeline_.keep_up(rules); }
+  // Brings a shard level with the others, while none takes frames. All shards must do this before their
+  // results are read, and before any of them is revised or rewound. None may take frames until all have been.
+  void catch_up() noexcept {
+    scheduler_.read_all_notices();
+    pipeline_.catch_up();
+  }
 
   // Control methods. Call them between bursts; they may allocate. Every frame that arrived before `now` must
   // have been given to receive().
@@ -238,7 +257,7 @@ class Direction final : FrameAccess, Immovable {
     };
     std::uint64_t bytes = 0;
     if (first.is_probe()) [[unlikely]] {
-      return probe_sink_->take(bytes_of(first));
+      return probe_sink_->take(bytes_of(first), first.time);
     }
     if (length == tag::held) {
       for_each(0, [&](Record& record, std::size_t) {

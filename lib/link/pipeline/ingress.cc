@@ -84,7 +84,9 @@ void Pipeline::classify(Burst& burst) noexcept {
         ((frame.type() & slow_path_type_bits_) == 0 || is_plain_ipv6(frame.bytes())))
       continue;
     Headers headers(frame.bytes(), frame.length, burst.first_fragment(i));
-    if (over_mtu(frame.bytes(), frame.length, link_.keys.mtu.value_or(no_mtu)) || is_exempt(headers) ||
+    if (is_exempt(headers)) burst.exempt |= bit_at(i);
+    if ((burst.exempt & bit_at(i)) != 0 ||
+        over_mtu(frame.bytes(), frame.length, link_.keys.mtu.value_or(no_mtu)) ||
         floor_of(headers, context_.rule_of(frame.rule())) > clock_)
       burst.slow_path |= bit_at(i);
   }
@@ -168,6 +170,10 @@ void Pipeline::classify(Burst& burst) noexcept {
 }
 
 [[gnu::flatten]] void Pipeline::receive(Burst& burst, Time arrival) noexcept {
+  const bool is_shard = counters_.counters != nullptr;
+  if (is_shard) [[unlikely]] {
+    scheduler_.read_notices(arrival);
+  }
   advance(arrival);
   context_.reporter.accounts.received += burst.count;
   if (timer_queue_ && std::exchange(context_.last_arrival, clock_) != clock_) context_.turn = 0;
@@ -177,6 +183,9 @@ void Pipeline::classify(Burst& burst) noexcept {
   }
   if (parses_all_ || burst.longest > longest_fast_path_ || (burst.type_bits & slow_path_type_bits_) != 0)
     parse_burst(burst);
+  if (is_shard && burst.count != 0) [[unlikely]] {
+    claim_positions(burst);
+  }
   with_count(burst.count, [&](std::size_t all) {
     for (std::size_t i = 0; i < all;) {
       if (has_many_rules_) prefetch_after(burst, i);
@@ -230,7 +239,10 @@ void Pipeline::classify(Burst& burst) noexcept {
     packet.meta.not_before = floor_of(headers, rule);
     rule.order->latest_moved = std::max(rule.order->latest_moved, packet.meta.not_before);
   }
-  const bool counts = !rule.bypass && !is_exempt(headers);
+  // A shard has claimed the burst's positions, so a trigger changes what is exempt only from the next burst
+  // on.
+  const bool counts =
+      !rule.bypass && (shard_.shared ? (burst.exempt & bit_at(index)) == 0 : !is_exempt(headers));
   if (counts) {
     if (rule.filters_packets && (burst.counted & bit_at(index)) == 0) count_filtered(burst, index, rule);
     // A trigger may change what is exempt or too long.
@@ -295,6 +307,7 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
     if (pattern->take_start()) scheduler_.start_clock(id, clock_);
     PatternState* const state = pattern->current();
     if (!pattern->fires_on_packets() || state == nullptr) continue;
+    if (!pattern->use().timed()) state->cursor.seek(state->position);  // past the hits of other shards
     for (PatternCursor& cursor = state->cursor; cursor.hit() <= state->position; cursor.advance()) {
       context_.reporter.log({.value = cursor.value(), .pattern = id.number, .type = EventType::trigger},
                             packet.frame_info());

@@ -2,6 +2,8 @@
 
 #include <netinet/in.h>
 
+#include <bit>
+
 #include "link/pipeline/flow_table.h"
 
 namespace linksmith::pipeline {
@@ -54,6 +56,18 @@ void PatternRun::prefilter(const Burst& burst) noexcept {
     if (datagram) hashes[count++] = hash_value(datagram->flow);
   }
   table_->prefetch(std::span(hashes).first(count));
+}
+
+void PatternRun::claim(const PositionCounters::Claims& shared, std::uint64_t frames) noexcept {
+  if (counters_ == nullptr) return;
+  claimed_ = table_ ? 0 : static_cast<std::uint64_t>(std::popcount(frames & ~passed_over_));
+  shared_.position = shared.take(PositionCounters::of_pattern(number_), shared_.position, claimed_);
+}
+
+void PatternRun::use_claim() noexcept {
+  if (claimed_ != 0) return void(--claimed_);
+  shared_.position =
+      PositionCounters::Claims(*counters_).take(PositionCounters::of_pattern(number_), shared_.position, 1);
 }
 
 bool PatternRun::count_by_headers(const Burst& burst, std::size_t index, Time now,

@@ -10,6 +10,7 @@
 #include "link/pattern_result.h"
 #include "link/pipeline/classifier.h"
 #include "link/pipeline/packet.h"
+#include "link/pipeline/position_counters.h"
 #include "link/shaping.h"
 
 namespace linksmith::pipeline {
@@ -76,6 +77,14 @@ class PatternRun {
   }
   // Marks the frames of a burst that the pattern cannot count. Called first, for a direction's own patterns.
   void prefilter(const Burst& burst) noexcept;
+  // In a shard, makes a pattern that filters packets take its positions from `counters`, which must outlive
+  // it.
+  void share_positions(const PositionCounters::User& counters) noexcept {
+    if (filters_packets_ && !timed_ && !use_->per_flow) counters_ = &counters;
+  }
+  // After prefilter(): claims positions for those of the frames in the mask that are sure to be counted. The
+  // others claim theirs one by one.
+  void claim(const PositionCounters::Claims& shared, std::uint64_t frames) noexcept;
   // Whether the latest packet started the pattern's clock. Calling this clears the flag.
   bool take_start() noexcept { return std::exchange(started_, false); }
 
@@ -120,11 +129,15 @@ class PatternRun {
     current_ = state.position == 0 ? nullptr : &state;
   }
   [[gnu::always_inline]] bool count_in(PatternState& state, Time now) noexcept {
+    if (counters_ != nullptr) [[unlikely]] {
+      use_claim();
+    }
     step(state, now);
     if (started_ || current_ == nullptr) return started_;
     if (effect_ == Effect::trigger) return fires_on_packets() && state.cursor.hit() <= state.position;
     return has_levels_ ? state.level() != own_value : state.hit();
   }
+  void use_claim() noexcept;
   bool count_by_headers(const Burst& burst, std::size_t index, Time now, bool& is_untracked) noexcept;
 
   const PatternUse* use_;
@@ -137,6 +150,8 @@ class PatternRun {
   std::uint64_t last_position_;
   std::uint64_t passed_over_ = 0;  // a mask of the frames in the latest burst that are not counted
   PatternState* current_ = nullptr;
+  const PositionCounters::User* counters_ = nullptr;
+  std::uint64_t claimed_ = 0;  // positions that are claimed and not yet used
   PatternState shared_;
   std::uint64_t seen_ = 0;  // the value of `counter` that the pattern has caught up with
   std::uint64_t next_level_ = own_value;

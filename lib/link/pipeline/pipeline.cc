@@ -6,11 +6,13 @@
 namespace linksmith::pipeline {
 
 Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameAccess& frame_access,
-                   EventScheduler& scheduler)
+                   EventScheduler& scheduler, Shard shard)
     : scheduler_(scheduler),
+      counters_{shard.shared ? &shard.shared->counters() : nullptr},
       context_(settings.index, settings.taps, pool, frame_access, link_),
       queue_(context_, link_, settings.index),
-      link_("", 0, settings.draws) {
+      link_("", 0, settings.draws, shard.shared.get()),
+      shard_(std::move(shard)) {
   link_.keys = settings.shaping;
   Plan plan(settings, true);
   wire(plan, {});
@@ -26,7 +28,10 @@ void Pipeline::begin(Time now) noexcept {
 }
 
 void Pipeline::start_clock(std::uint16_t number, Time now) noexcept {
-  const auto start = [now](Time& origin) { origin = origin == never ? now : origin; };
+  // Two shards may start a clock at nearly the same time. They settle on the earlier.
+  const auto start = [&](Time& origin) {
+    origin = origin == never || shard_.shared ? std::min(origin, now) : origin;
+  };
   if (number != 0) return start(wiring_->patterns[number - 1U].shared().origin);
   for (Rule* const rule : rules_) start(rule->trace_origin);
 }
@@ -73,6 +78,7 @@ void Pipeline::resolve_rules(Time now) noexcept {
 void Pipeline::modulate(Time now, bool has_new_keys) noexcept {
   next_modulation_ = never;
   Duration least_delay = Duration::max();
+  bool may_cut_delay = false;
   for (Rule* const rule : rules_) {
     Level rate;
     rule->timed_delay = {};
@@ -86,11 +92,17 @@ void Pipeline::modulate(Time now, bool has_new_keys) noexcept {
     }
     rule->delay = rule->timed_delay.is_set() ? Duration(rule->timed_delay.value) : rule->keys.delay;
     least_delay = std::min(least_delay, rule->delay);
+    if (has_new_keys) {
+      may_cut_delay = may_cut_delay || rule->queue->egress || rule->keys.reorder.odds.share.fraction > 0 ||
+                      std::ranges::count(rule->per_packet, Effect::delay, &PatternRun::effect) != 0;
+    }
+    if (lead_) rule->order->latest = std::max(rule->order->latest, context_.line.released_until);
     if (&rule->queue->owner() != rule || (!has_new_keys && rule->queue->has_timed_rate(rate))) continue;
     rule->queue->tune(now, rate, rule->trace_origin <= now ? rule->trace_origin : never);
     touch(*rule->queue);
   }
   queue_.least_delay = std::max(least_delay - most_jitter_, Duration::zero());
+  if (has_new_keys) is_least_delay_sure_ = !may_cut_delay;
   next_change_ = std::min(next_modulation_, pending_changes_.empty() ? never : pending_changes_.front().time);
 }
 
@@ -150,6 +162,14 @@ void Pipeline::advance_many(Time now) noexcept {
   while (Queue* const queue = timer_queue_->pop_due(now)) advance_one(*queue);
 }
 
+Time Pipeline::prepare_early_release(Time until) noexcept {
+  advance_queues();
+  if (is_simple_) return until;
+  const Time settled = clock_ + (is_least_delay_sure_ ? queue_.least_delay : Duration::zero());
+  until = std::min({until, settled, std::max(clock_, std::min(next_change_, scheduler_.next_firing()))});
+  return context_.line.released_until = std::max(context_.line.released_until, until);
+}
+
 Time Pipeline::next_deadline_with_changes(Time next) const noexcept {
   if (!pending_changes_.empty()) next = std::min(next, pending_changes_.front().time);
   if (follows_scheduler_) next = std::min(next, scheduler_.next_firing());
@@ -178,6 +198,7 @@ void Pipeline::rewind(Time now) noexcept {
   apply_due_changes(now);
   advance_queues();
   position_ = 0;
+  ++counters_.rewinds;
   for (PatternRun& pattern : wiring_->patterns) pattern.rewind(0);
   for (Queue* const queue : queues_) queue->rewind();
   for (Rule* const rule : rules_) {
@@ -219,9 +240,12 @@ Amount Pipeline::queued() const noexcept {
 std::vector<PatternResult> Pipeline::pattern_results(Time end) const {
   std::vector<PatternResult> results;
   results.reserve(wiring_->patterns.size());
-  for (const PatternRun& pattern : wiring_->patterns)
+  for (const PatternRun& pattern : wiring_->patterns) {
     results.push_back(
         pattern.result(pattern.rule == 0 ? position_ : context_.rule_of(pattern.rule).position, end));
+    // Such a pattern counts the other shards' packets too.
+    if (!shard_.is_lead && !pattern.filters_packets()) results.back().after_end = 0;
+  }
   return results;
 }
 

@@ -15,17 +15,20 @@
 #include "link/event_scheduler.h"
 #include "link/pipeline/plan.h"
 #include "link/pipeline/queue.h"
+#include "link/pipeline/shared_direction.h"
 
 namespace linksmith::pipeline {
 
 class Pipeline : Immovable {
  public:
-  // All arguments except `settings` must outlive the pipeline.
+  // All arguments except `settings` and `shard` must outlive the pipeline.
   Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameAccess& frame_access,
-           EventScheduler& scheduler);
+           EventScheduler& scheduler, Shard shard);
 
   Context& context() noexcept { return context_; }
   const Context& context() const noexcept { return context_; }
+
+  const Shard& shard() const noexcept { return shard_; }
 
   void receive(Burst& burst, Time arrival) noexcept;
   InjectResult inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept;
@@ -35,11 +38,15 @@ class Pipeline : Immovable {
   Time prepare_release(Time now, Time received_until) noexcept {
     const Time present = std::min({now, received_until, never - Duration(1)});
     move_clock(present);
+    if (lead_) [[unlikely]] {
+      return prepare_early_release(now + *lead_);
+    }
     // A single queued frame is in another page than the due frames, so leave it alone until it may be due.
     if (!is_simple_ || queue_.backlog() > 1 || queue_.next_departure() <= now) advance_queues();
     // No frame may leave while one that is still in the RX ring could overtake it.
     return is_simple_ ? std::min(now, never - Duration(1)) : std::min(now, clock_);
   }
+  void run_ahead(Duration lead) noexcept { lead_ = lead; }
   bool has_had_rules() const noexcept { return has_had_rules_; }
   LegCarry carry_of(Record& record) const noexcept;
 
@@ -78,6 +85,8 @@ class Pipeline : Immovable {
   // skipped.
   void revise(Plan& plan, const Change& change, Time now, Time past);
   void rewind(Time now) noexcept;
+  void keep_up(std::size_t rules) noexcept;
+  void catch_up() noexcept;
   // Frees every frame.
   void clear() noexcept;
 
@@ -116,6 +125,7 @@ class Pipeline : Immovable {
     }
     clock_ = std::max(now, clock_);
   }
+  Time prepare_early_release(Time until) noexcept;
   void advance_queues() noexcept { timer_queue_ ? advance_many(clock_) : queue_.advance(clock_); }
   void advance_many(Time now) noexcept;
   // Call after anything that may make the queue's next step earlier.
@@ -157,6 +167,11 @@ class Pipeline : Immovable {
   static void take_carry(Packet& packet, const Rule& rule) noexcept;
   void look_ahead(Rule& rule) noexcept;
 
+  // positions.cc
+  void claim_positions(const Burst& burst) noexcept;
+  void skip_to(std::uint64_t position) noexcept;
+  void publish_positions() noexcept;
+
   // rewiring.cc
   void wire(Plan& plan, Time now);
   std::vector<RuleMemory::Owned<Rule>> match_rules();
@@ -192,6 +207,8 @@ class Pipeline : Immovable {
   bool has_many_rules_ = false;  // more rules than fit in the cache
   // Null with a single queue. The queues in `touched_` may not be scheduled in it yet.
   std::unique_ptr<TimerQueue<Queue>> timer_queue_;
+  std::optional<Duration> lead_;
+  PositionCounters::User counters_;  // its `counters` are null unless the direction is spread
   Context context_;
   Queue queue_;
   Rule link_;
@@ -207,12 +224,15 @@ class Pipeline : Immovable {
   std::vector<PatternRun*> hits_;
   boost::circular_buffer<PendingChange> pending_changes_{64};
   Time next_modulation_ = never;
+  bool is_least_delay_sure_ = false;           // Queue::least_delay also holds for frames with a PacketMeta
   Duration most_jitter_{};                     // the most that jitter has been able to cut the delay
   std::vector<const ClockStarter*> starters_;  // those that no frame has matched yet
   std::vector<Transition> transitions_;
   std::uint16_t last_rule_id_ = 0;
   std::uint16_t last_pattern_id_ = 0;
   Accounts of_forgotten_rules_;
+  Shard shard_;
+  std::size_t kept_up_ = 0;  // the number of the rule that keep_up() saw last
 };
 
 }  // namespace linksmith::pipeline

@@ -8,6 +8,7 @@
 
 #include "link/pipeline/egress_stage.h"
 #include "link/pipeline/queue_discipline.h"
+#include "link/pipeline/queue_share.h"
 #include "link/pipeline/rate_limiter.h"
 #include "link/pipeline/record_log.h"
 #include "link/pipeline/timer_queue.h"
@@ -28,6 +29,9 @@ struct Run {
   Packet* packet = nullptr;     // set if the run is a single slow-path packet
 
   const PacketMeta& meta() const noexcept { return packet != nullptr ? packet->meta : rule->meta; }
+  const Levels& levels() const noexcept { return packet != nullptr ? packet->levels : rule->levels; }
+  // Whether the queue must check each frame individually.
+  bool is_per_frame() const noexcept { return packet != nullptr || rule->run_class == Rule::per_frame; }
   FrameInfo frame_info() const noexcept {
     return {time, frames[0].rule(), position, frames[0].bytes(), frames[0].length};
   }
@@ -77,9 +81,9 @@ class Queue : public TimerEntry, Immovable {
     if (egress || has_meta_ || due_ == never) return next_step();
     return due_ + least_delay;
   }
-  // Whether a change of rate or delay makes no difference until the next frame.
+  // Whether a change of rate or delay makes no difference until the next frame. A shard cannot know.
   bool is_idle_at(Time now) const noexcept {
-    return backlog_.frames == 0 && (pace_ == 0 ? owed_ == 0 : rate_.is_idle_at(now));
+    return !share && backlog_.frames == 0 && (pace_ == 0 ? owed_ == 0 : rate_.is_idle_at(now));
   }
 
   std::uint64_t backlog() const noexcept { return backlog_.frames; }
@@ -97,9 +101,14 @@ class Queue : public TimerEntry, Immovable {
     Record* record = head_;
     RecordList kept;
     bool keeps_head = false;
+    std::optional<QueueShare::Sifting> gaps;
+    if (share) gaps.emplace(*share, backlog_.frames);
     for (std::uint64_t left = std::exchange(backlog_, {}).frames; left != 0; --left) {
       const bool is_head = record == head_;
-      if (Record* const stays = sift(*std::exchange(record, record->next()))) {
+      const std::uint32_t unsent = is_head && taken_ ? 0 : record->charged();
+      Record* const stays = sift(*std::exchange(record, record->next()));
+      if (gaps) gaps->next(stays != nullptr, unsent);
+      if (stays != nullptr) {
         keeps_head = keeps_head || is_head;
         stays->set_charge(stays->charged());
         kept.push_back(*stays);
@@ -132,6 +141,7 @@ class Queue : public TimerEntry, Immovable {
   }
 
   std::unique_ptr<EgressStage> egress;  // null unless frames may wait for followers or slots
+  std::unique_ptr<QueueShare> share;    // null unless the direction is spread
   Duration least_delay{};               // of frames without a PacketMeta
   std::uint16_t rank = 0;               // breaks ties between deadlines; the owner's id, so it never changes
   std::uint16_t number = 0;             // the index among the direction's queues
@@ -144,6 +154,7 @@ class Queue : public TimerEntry, Immovable {
   // queue_admission.cc
   QueueLimit limit_by(const Level& level) const noexcept;
   std::size_t guaranteed_room(const Run& run) const noexcept;
+  std::size_t claim_room(const Run& run, std::size_t count) noexcept;
   void admit_in_parts(Run run) noexcept;
   EnqueueResult ask_aqm(const Run& run, std::size_t count) noexcept;
   bool check_frame(Run& run, Signal signal) noexcept;
@@ -152,10 +163,12 @@ class Queue : public TimerEntry, Immovable {
   void join(Record& first, Record& last, Amount amount, Time now) noexcept;
 
   // queue_server.cc
+  std::uint64_t link_pace() const noexcept;
   std::uint64_t wanted_pace() const noexcept;
   BitRate nominal_rate() const noexcept;
   void set_pace(Time now) noexcept;
   void schedule_head(Time now) noexcept;
+  void leave_gaps() noexcept;
   Time ready_time() noexcept;
   void serve_until(Time now) noexcept;
   void note_sojourn(Record& record, Duration sojourn, std::size_t count) noexcept;
@@ -173,6 +186,7 @@ class Queue : public TimerEntry, Immovable {
   bool taken_ = false;
   bool has_meta_ = false;  // a frame has had a PacketMeta since the queue was last empty
   bool acts_on_enqueue_ = false;
+  bool claims_ = false;       // room and time come from `share`
   bool only_probed_ = false;  // only a probe was queued, so RED treats the link as still idle
   // How many of the next frames to copy to `survivors_`, away from the dropped records around them.
   std::uint8_t recent_drops_ = 0;

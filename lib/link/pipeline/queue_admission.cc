@@ -49,17 +49,27 @@ QueueLimit Queue::limit_by(const Level& level) const noexcept {
                       context_.pool);
   };
   if (run.packet != nullptr || run.rule->run_class < Rule::alone) [[unlikely]] {
-    return run.packet != nullptr || run.rule->run_class == Rule::per_frame
-               ? 0
-               : room_in(limit_by(run.rule->levels.queue));
+    return run.is_per_frame() ? 0 : room_in(limit_by(run.levels().queue));
   }
   return room_in(limit_);
+}
+
+// Claims room for up to `count` of the run's frames in the queue that the shards share.
+std::size_t Queue::claim_room(const Run& run, std::size_t count) noexcept {
+  const std::span<const Arrival> frames = run.frames.first(count);
+  const std::uint32_t longest = frame_cost_.charge(run.longest);
+  return share->claim(run.time, frames, frame_cost_, run.is_uniform, longest,
+                      (run.tag & tag::has_meta) != 0 ? run.meta().rate : own_value,
+                      limit_by(run.levels().queue));
 }
 
 [[gnu::always_inline]] inline void Queue::join(Record& first, Record& last, Amount amount,
                                                Time now) noexcept {
   Record* const before = std::exchange(last_, &last);
   backlog_ += amount;
+  if (share) [[unlikely]] {
+    share->note_joined(amount);
+  }
   if (head_ != nullptr) return before->link_to(first);
   head_ = &first;
   schedule_head(now);
@@ -67,7 +77,8 @@ QueueLimit Queue::limit_by(const Level& level) const noexcept {
 
 void Queue::admit(const Run& run) noexcept {
   const std::size_t count = run.frames.size();
-  const std::size_t done = !acts_on_enqueue_ && guaranteed_room(run) == count ? store(run, count) : 0;
+  const std::size_t done =
+      !acts_on_enqueue_ && !claims_ && guaranteed_room(run) == count ? store(run, count) : 0;
   if (done == count) return;
   Run rest = run;
   rest.skip(done);
@@ -78,7 +89,7 @@ void Queue::admit(const Run& run) noexcept {
   Signal signal = Signal::none;  // the AQM's decision on the frame after the cleared ones
   for (std::size_t cleared = 0; !run.frames.empty();) {
     if (cleared == 0 && signal == Signal::none) {
-      cleared = guaranteed_room(run);
+      cleared = !claims_ ? guaranteed_room(run) : run.is_per_frame() ? 0 : claim_room(run, run.frames.size());
       if (acts_on_enqueue_ && run.position != 0 && !run.meta().copy) {
         // An idle link sends a frame at once, so the AQM must not count it as backlog for the next frame.
         const bool one_by_one = cleared == 0 || (backlog_.frames == 0 && !discipline_->is_quiet(run.time));
@@ -129,8 +140,7 @@ void Queue::admit(const Run& run) noexcept {
     return false;
   }
   if (!has_room(run)) {
-    reporter.drop(Drop::queue, frame_info,
-                  (run.packet != nullptr ? run.packet->levels : run.rule->levels).queue.pattern);
+    reporter.drop(Drop::queue, frame_info, run.levels().queue.pattern);
     return false;
   }
   if (verdict.signal == Signal::congestion) reporter.mark(Drop::aqm, frame_info, verdict.pattern);
@@ -145,8 +155,13 @@ void Queue::admit(const Run& run) noexcept {
 
 bool Queue::has_room(const Run& run) noexcept {
   const std::uint32_t charged = frame_cost_.charge(run.frames[0].length);
-  const QueueLimit limit = limit_by((run.packet != nullptr ? run.packet->levels : run.rule->levels).queue);
+  const QueueLimit limit = limit_by(run.levels().queue);
   const bool is_probe = run.meta().probe;
+  if (claims_) {
+    if (claim_room(run, 1) != 0) return true;
+    if (limit.admits(share->found(), charged) && !is_probe) ++context_.reporter.accounts.queue_cut;
+    return false;
+  }
   const bool makes_room =
       aqm_.discipline != nullptr && !is_probe && discipline_->drops_oldest() && limit.admits({}, charged);
   while (makes_room && !limit.admits(queued(), charged) && drop_oldest(run.time)) {
@@ -234,6 +249,10 @@ void Queue::adopt(Record& record, Time now) noexcept {
   record.set_charge(frame_cost_.charge(record.length()));
   if (head_ == nullptr) not_before_ = now;
   has_meta_ = true;
+  if (const Arrival frame{.frame{}, .data{}, .size{}, .length = record.length(), .tag{}, .timing{}}; claims_)
+    share->claim(now, {&frame, 1}, frame_cost_, true, record.charged(),
+                 record.has_meta() ? record.meta().rate : own_value,
+                 QueueLimit({QueueSize::Unit::packets, unbounded}));
   join(record, record, {1, record.charged()}, now);
 }
 

@@ -49,6 +49,11 @@ void Queue::tune(Time now, Level timed_rate, Time trace_origin) noexcept {
   read_watch();
   frame_cost_ = keys.frame_cost();
   timed_rate_ = timed_rate;
+  if (share) {
+    share->tune(now, link_pace(), keys.burst,
+                std::ranges::count(owner_.per_packet, Effect::rate, &PatternRun::effect) != 0);
+    claims_ = share->is_active();
+  }
   set_pace(now);
   limit_ = QueueLimit(keys.queue_at(nominal_rate()));
 }
@@ -68,7 +73,11 @@ void Queue::rewind() noexcept {
 
 std::uint64_t Queue::wanted_pace() const noexcept {
   // Between frames, a token bucket keeps filling at the last frame's rate.
-  if (frame_rate_ != own_value && (head_ != nullptr || owner_.keys.burst != 0)) return frame_rate_;
+  return frame_rate_ != own_value && (head_ != nullptr || owner_.keys.burst != 0) ? frame_rate_ : link_pace();
+}
+
+// The pace of frames that have no rate of their own.
+std::uint64_t Queue::link_pace() const noexcept {
   if (timed_rate_.is_set()) return timed_rate_.value;
   // Exempt frames do not start the trace's clock, so they pass at once until another frame has started it.
   if (trace_ != nullptr) return trace_origin_ == never ? unlimited_rate : traced;
@@ -112,6 +121,14 @@ BitRate Queue::nominal_rate() const noexcept {
   if (head_ != nullptr && !sent) due_ = taken_ ? done : ready_time();
 }
 
+// Lets the time pass in which the link sends the frames that other shards have queued before the head.
+[[gnu::noinline]] void Queue::leave_gaps() noexcept {
+  while (const std::optional<QueueShare::Gap> gap = share->take_gap(backlog_.frames)) {
+    if (share->rate() == 0) owed_ += gap->work;
+    if (share->rate() != 0) rate_.skip(gap->from, gap->work, share->rate());
+  }
+}
+
 // Recomputes `due_` after the head has changed or the queue has become empty.
 void Queue::schedule_head(Time now) noexcept {
   taken_ = false;
@@ -120,6 +137,9 @@ void Queue::schedule_head(Time now) noexcept {
   if (head_ != nullptr) frame_rate_ = placed_rate(*head_);
   if (had_rate || frame_rate_ != own_value) [[unlikely]] {
     set_pace(now);
+  }
+  if (claims_) [[unlikely]] {
+    leave_gaps();
   }
   if (head_ != nullptr) {
     due_ = ready_time();
@@ -185,12 +205,13 @@ void Queue::take() noexcept {
 }
 
 // Sends the frames that finish by `now`. Stops at one that take() must handle: a frame that the AQM watches,
-// that has another rate, or that is a probe.
+// that has another rate, that follows a gap, or that is a probe.
 template <class Pacer>
 [[gnu::noinline]] void Queue::send_followers(Pacer pacer, Time not_before, Time now) noexcept {
   now = std::min(now, watch_.time - Duration(1));
   Record* record = head_;
-  for (std::size_t left = 0; left == 0 && backlog_.frames != 0;) {
+  const std::uint64_t after_gap = claims_ ? share->frames_after_gap() : 0;
+  for (std::size_t left = 0; left == 0 && backlog_.frames > after_gap;) {
     if ((has_meta_ || frame_rate_ != own_value) &&
         (placed_rate(*record) != frame_rate_ || record->is_probe()))
       break;

@@ -79,6 +79,15 @@ class RateLimiter {
     return serialises() ? done : start;
   }
 
+  // Keeps the limiter busy with `debt` that is paid at `rate`, starting no earlier than `from`.
+  void skip(Time from, Uint128 debt, std::uint64_t rate) noexcept {
+    if (from >= rounded_up(idle_at_)) idle_at_ = {from.time_since_epoch().count(), 0};
+    const Exact time = std::cmp_equal(rate, rate_)
+                           ? time_to_send(debt)
+                           : Exact{static_cast<std::int64_t>((debt + rate / 2) / rate)};
+    idle_at_ = sum(idle_at_, time, parts_);
+  }
+
   // Whether the limiter is idle with a full bucket, so that its rate makes no difference.
   bool is_idle_at(Time now) const noexcept { return rate_ == 0 || rounded_up(idle_at_) <= now; }
 

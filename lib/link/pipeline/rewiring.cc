@@ -107,6 +107,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   preallocate(plan, now);
   resolve_rules(now);
   modulate(now);
+  if (shard_.shared) publish_positions();
   if (earlier == nullptr) return;
 
   for (Queue* const queue : earlier_queues) {
@@ -140,8 +141,10 @@ std::vector<RuleMemory::Owned<Rule>> Pipeline::match_rules() {
       } while (by_id[last_rule_id_] != nullptr);
       context_.reporter.by_rule.resize(by_id.size());
       of_forgotten_rules_ += std::exchange(context_.reporter.by_rule[last_rule_id_], {});
-      by_id[last_rule_id_] =
-          own_rules_.emplace_back(memory_.make<Rule>(given.name, last_rule_id_, settings().draws)).get();
+      by_id[last_rule_id_] = own_rules_
+                                 .emplace_back(memory_.make<Rule>(given.name, last_rule_id_, settings().draws,
+                                                                  shard_.shared.get()))
+                                 .get();
     }
     own_rules_.back()->settings = &given;
     rules_.push_back(own_rules_.back().get());
@@ -172,6 +175,8 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
     rule.queue->rank = rule.id;
     rule.queue->number = static_cast<std::uint16_t>(queues_.size());
     queues_.push_back(rule.queue);
+    if (shard_.shared && !rule.queue->share)
+      rule.queue->share = std::make_unique<QueueShare>(shard_.shared->ledger_of(rule.id), context_.pool);
   }
 
   const auto sets = [&](std::string_view key) { return given->change.sets(key); };

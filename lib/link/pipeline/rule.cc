@@ -4,14 +4,17 @@
 
 #include "link/effects/descriptor.h"
 #include "link/pipeline/queue.h"
+#include "link/pipeline/shared_direction.h"
 
 namespace linksmith::pipeline {
 
-Rule::Rule(std::string its_name, std::uint16_t its_id, DrawStream draws)
+Rule::Rule(std::string its_name, std::uint16_t its_id, DrawStream draws, SharedDirection* shared)
     : id(its_id), own_drift(draws), name(std::move(its_name)) {
   own_order.owner = id;
   for (const effects::Descriptor& effect : effects::in_order_of_stages()) {
-    if (effect.make_meter != nullptr) own_meters.push_back({effect.name, effect.make_meter()});
+    if (effect.make_meter != nullptr)
+      own_meters.push_back(
+          {effect.name, shared != nullptr ? shared->meter_of(id, effect) : effect.make_meter()});
     if (effect.make_stage != nullptr) own_stages.push_back(effect.make_stage());
     if (effect.name == "jitter") jitter = static_cast<effects::Jitter*>(own_stages.back().get());
   }

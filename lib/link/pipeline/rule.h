@@ -15,6 +15,7 @@
 namespace linksmith::pipeline {
 
 class Queue;
+class SharedDirection;
 
 // Keeps frames from overtaking each other. A rule shares the direction's, unless it has a delay of its own.
 struct Order {
@@ -28,14 +29,20 @@ struct Order {
 };
 
 struct Rule : Immovable {
-  // `draws` is the direction's random stream.
-  Rule(std::string its_name, std::uint16_t its_id, DrawStream draws);
+  // `draws` is the direction's random stream. `shared` is null unless the direction is spread.
+  Rule(std::string its_name, std::uint16_t its_id, DrawStream draws, SharedDirection* shared = nullptr);
   ~Rule();
 
   // Restarts the rule's positions and random streams.
   void restart(DrawStream draws) noexcept;
   // Call after `keys` has changed.
   void tune(Time now) noexcept;
+  // Passes over the positions up to `last`, which other shards have taken.
+  void skip_to(std::uint64_t last) noexcept {
+    if (draws_jitter) jitter->skip(position, last);
+    fast_path_left -= std::min(fast_path_left, last - position);
+    position = last;
+  }
   // Fills in the PacketMeta for packets that have these levels.
   void fill(PacketMeta& its_meta, const Levels& its_levels, bool is_up_leg) const noexcept;
 
@@ -71,6 +78,7 @@ struct Rule : Immovable {
   Order own_order;
   JitterDrift* drift = &own_drift;
   effects::Jitter* jitter = nullptr;
+  std::uint32_t to_claim = 0;  // used only while a shard counts a burst's frames
 
   Levels levels;    // for the fast-path packets
   PacketMeta meta;  // for the same packets, if `tag` has tag::has_meta

@@ -74,18 +74,41 @@ void check_shared_port(const PortResult& port, RunResult& result) {
 
 }  // namespace
 
+std::string PortAbilities::text() const {
+  if (!is_nic) return queues == 1 ? "" : fmt::format("{} queues", queues);
+  const auto by = [](TimeSource source) { return source == TimeSource::nic ? "the NIC" : "software"; };
+  return fmt::format("{} queue{}; arrivals timed by {}{}, departures by {}{}", queues, queues == 1 ? "" : "s",
+                     by(rx_time),
+                     rx_hold == Duration::zero() ? "" : fmt::format(" and up to {} late", to_text(rx_hold)),
+                     by(tx_time), counts_losses ? "" : "; it cannot count its losses");
+}
+
+void DirectionResult::add_shard(const DirectionResult& other) {
+  accounts += other.accounts;
+  for (std::size_t i = 0; i < patterns.size(); ++i) patterns[i] += other.patterns[i];
+  link::add_shard(rules, other.rules);
+}
+
 void RunResult::note_firings(const EventScheduler& scheduler) {
   const auto added = first_firings.insert(first_firings.end(), scheduler.first_firings().begin(),
                                           scheduler.first_firings().end());
   if (added != first_firings.begin()) std::ranges::stable_sort(first_firings, {}, &Firing::time);
   first_firings.resize(std::min(first_firings.size(), EventScheduler::most_firings_kept));
   firing_count += scheduler.firing_count();
+  if (scheduler.missed_notices() != 0) {
+    invalidate(fmt::format("a worker missed {} firings of triggers while it was paused; {}",
+                           scheduler.missed_notices(), overload_remedy));
+  }
 }
 
 void check_run_validity(RunResult& result, const Topology& topology) {
   for (const std::string& feature : topology.unsupported_features) result.invalidate(feature);
   for (const PortResult& port : result.ports) {
     if (port.shared) check_shared_port(port, result);
+    if (port.losses.full_rings == 0) continue;
+    result.invalidate(fmt::format(
+        "{}: its ring was nearly full, and its driver cannot count the packets that it then loses; {}",
+        port.name, overload_remedy));
   }
   // One cause can produce a warning for each of thousands of directions.
   constexpr std::size_t most_warnings = 20;

@@ -1,6 +1,7 @@
 // What a run or a replay did, and whether it can be trusted.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -47,6 +48,8 @@ struct DirectionResult {
   std::vector<RuleResult> rules{};  // as Direction::rule_results() gives them
   std::optional<ProbeStats> probes{};
 
+  // Adds the counts of another shard of the direction.
+  void add_shard(const DirectionResult& other);
   // `rules` without its first entry, which counts the packets that match no rule.
   std::span<const RuleResult> named_rules() const { return std::span(rules).subspan(rules.empty() ? 0 : 1); }
 };
@@ -61,10 +64,27 @@ struct OutputResult {
 
 // A port's own drop and error counters.
 struct PortLosses {
-  std::uint64_t missed = 0;     // frames dropped because the RX ring was full
-  std::uint64_t rx_errors = 0;  // frames received damaged or oversized
-  std::uint64_t tx_errors = 0;  // frames accepted for TX but not sent
-  std::uint64_t no_buffer = 0;  // RX mbuf allocation failures
+  std::uint64_t missed = 0;      // frames dropped because the RX ring was full
+  std::uint64_t rx_errors = 0;   // frames received damaged or oversized
+  std::uint64_t tx_errors = 0;   // frames accepted for TX but not sent
+  std::uint64_t no_buffer = 0;   // RX mbuf allocation failures
+  std::uint64_t full_rings = 0;  // for a NIC that cannot count `missed`: how often its ring was nearly full
+};
+
+enum class TimeSource : std::uint8_t { software, nic };
+inline constexpr auto time_source_names = std::to_array<std::string_view>({"software", "nic"});
+
+// How far a port's counts and times can be trusted.
+struct PortAbilities {
+  std::uint32_t queues = 1;
+  bool counts_losses = true;
+  TimeSource rx_time = TimeSource::software;  // `nic` only if the NIC has stamped every frame
+  TimeSource tx_time = TimeSource::software;
+  Duration rx_hold{};  // how long the NIC may keep a frame before software sees it and stamps it
+  bool is_nic = false;
+
+  // A sentence for the user, without the port's name. Empty if there is nothing to say.
+  std::string text() const;
 };
 
 struct PortResult {
@@ -73,6 +93,7 @@ struct PortResult {
   std::uint64_t unknown_vlan_frames = 0;  // frames whose VLAN belongs to no link
   bool shared = false;                    // several directions use it, and their counters omit its losses
   std::uint64_t carrier_losses = 0;
+  PortAbilities abilities{};
 };
 
 struct WorkerResult {

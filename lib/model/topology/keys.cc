@@ -41,6 +41,13 @@ constexpr auto run_key_table = std::to_array<RunKey>({
        t.dataplane.workers = {parse_worker(text), place};
      },
      [](const Topology& t) { return t.dataplane.workers ? std::to_string(t.dataplane.workers->value) : ""; }},
+    {"queues", "NUMBER",
+     "queues at each port, over which a direction spreads to several workers (default: by the rate for NICs, "
+     "else 1)",
+     [](Topology& t, std::string_view text, const Place& place) {
+       t.dataplane.queues = {parse_worker(text), place};
+     },
+     [](const Topology& t) { return t.dataplane.queues ? std::to_string(t.dataplane.queues->value) : ""; }},
     {"eal", "\"ARGS\"", "more arguments for DPDK's EAL",
      [](Topology& t, std::string_view text, const Place& place) {
        t.dataplane.eal = {split_words(text), place};

@@ -39,6 +39,7 @@ struct Link {
   // The worker of each direction, numbered from 1; 0 means automatic.
   std::array<std::uint32_t, 2> workers{};
   bool passes_carrier = false;  // carrier loss on one port takes the other port down
+  std::uint32_t queues = 0;     // at each of its ports; 0 leaves it to the run
 
   // A unique id: "wan" for a link, or "office/a" for a LAN member.
   std::string id() const { return in_lan ? name + '/' + nodes[0] : name; }
@@ -90,6 +91,7 @@ struct DataplaneOptions {
   std::optional<Placed<std::uint64_t>> memory;
   std::optional<Placed<std::vector<std::string>>> eal;
   std::optional<Placed<std::uint32_t>> workers;
+  std::optional<Placed<std::uint32_t>> queues{};  // for the links that do not say
 };
 
 // An event that changes links, `at` after the network is ready.

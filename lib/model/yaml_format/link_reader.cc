@@ -204,8 +204,8 @@ std::array<Shaping, 2> read_directions(const Keys& keys, std::span<const std::st
 
 void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topology) {
   Link link{checked_name(entry.key(), entry.place()), entry.place(), {}, {}, {}};
-  const Keys keys = entry.entries(shaping_keys_with(
-      {"between", "ports", "vlan", "subnet", "cost", "worker", "pass_carrier", "forward", "reverse"}));
+  const Keys keys = entry.entries(shaping_keys_with({"between", "ports", "vlan", "subnet", "cost", "worker",
+                                                     "queues", "pass_carrier", "forward", "reverse"}));
   const YamlEntry* const between = find_entry(keys, "between");
   if (between == nullptr) entry.refuse("the link needs its two nodes, such as 'between: [client, server]'");
   const Keys nodes = between->items();
@@ -224,6 +224,8 @@ void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topolog
     if (link.passes_carrier && !(link.ports[0] && link.ports[1]))
       passes->refuse("the link needs a port at each end");
   }
+  if (const YamlEntry* const queues = find_entry(keys, "queues"))
+    link.queues = read_entry(*queues, parse_worker);
   read_subnets(keys, link.name, topology);
   topology.links.push_back(std::move(link));
 }

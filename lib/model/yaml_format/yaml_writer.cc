@@ -73,6 +73,7 @@ class YamlWriter {
     if (!vlans.empty()) key("vlan") << YAML::Flow << vlans;
     if (!costs.empty()) key("cost") << YAML::Flow << costs;
     write_workers(links[0]);
+    if (links[0].queues != 0) key("queues") << links[0].queues;
     if (links[0].passes_carrier) key("pass_carrier") << true;
     std::vector<std::string> subnets;
     for (auto [given, end] = topology_.subnets.equal_range(links[0].name); given != end; ++given) {

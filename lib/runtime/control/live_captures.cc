@@ -46,11 +46,10 @@ std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint
 std::uint64_t LiveCaptures::frames_lost(const Capture& capture) { return capture.async_sink->lost(); }
 
 void LiveCaptures::watch(const Capture& capture, bool on) {
+  Taps taps;
+  (capture.taken_in ? taps.taken_in : taps.sent) = &capture.async_sink->sink_for(0);
   worker_set_.visit(capture.directions, [&](Worker& worker, std::uint32_t direction, Time) {
-    Taps taps;
-    (capture.taken_in ? taps.taken_in : taps.sent) =
-        &capture.async_sink->sink_for(worker_set_.number_of(direction));
-    worker.watch(direction, taps, on);
+    worker.watch(direction, taps.for_worker(worker_set_.number_of(worker)), on);
   });
 }
 

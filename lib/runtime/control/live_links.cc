@@ -134,8 +134,12 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
     std::erase_if(directions,
                   [&](std::uint32_t index) { return static_cast<Action::Sides>(index % 2) != sides; });
   std::vector<Time> times(settings_.size());
-  emulator_.worker_set().visit(directions, [&](Worker& worker, std::uint32_t index, Time now) {
-    worker.rewind(index, times[index] = now);
+  WorkerSet& worker_set = emulator_.worker_set();
+  worker_set.change([&](std::uint32_t number, Time now) {
+    for (const std::uint32_t index : directions) {
+      if (worker_set.runs(number, index)) worker_set[number].rewind(index, now);
+      if (worker_set.number_of(index) == number) times[index] = now;
+    }
   });
   for (const std::uint32_t index : directions) history_.note({times[index], index, "rewind"});
   catch_up();
@@ -205,23 +209,22 @@ std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::spa
                                    std::map<std::uint32_t, std::vector<PatternUse>>& patterns) {
   WorkerSet& worker_set = emulator_.worker_set();
   std::vector<std::vector<Revision>> own(worker_set.size());
-  for (const Revision& revision : revisions)
-    own[worker_set.number_of(revision.settings.index)].push_back(revision);
+  for (const Revision& revision : revisions) {
+    for (const std::uint32_t number : worker_set.numbers_of(revision.settings.index))
+      own[number].push_back(revision);
+  }
   // Do everything that can fail, for every worker, before changing any worker.
   std::vector<std::unique_ptr<PreparedRevisions>> prepared(worker_set.size());
   for (std::uint32_t number = 0; number < worker_set.size(); ++number)
     prepared[number] = worker_set[number].prepare(own[number]);
   std::vector<Time> times(worker_set.size());
-  for (std::uint32_t number = 0; number < worker_set.size(); ++number) {
-    worker_set.run_on(number, [&](Time now) {
-      emulator_.resources().grow_to(number, memory[number]);
-      for (auto& [index, uses] : patterns) {
-        if (worker_set.number_of(index) == number)
-          emulator_.probe_injector(index)->swap_patterns(index, uses);
-      }
-      worker_set[number].revise(*prepared[number], times[number] = now);
-    });
-  }
+  worker_set.change([&](std::uint32_t number, Time now) {
+    emulator_.resources().grow_to(number, memory[number]);
+    for (auto& [index, uses] : patterns) {
+      if (worker_set.number_of(index) == number) emulator_.probe_injector(index)->swap_patterns(index, uses);
+    }
+    worker_set[number].revise(*prepared[number], times[number] = now);
+  });
   return times;
 }
 

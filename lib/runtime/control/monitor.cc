@@ -21,9 +21,10 @@ Monitor::Sample Monitor::sample() {
   Sample taken = newer_;
   std::vector<std::uint32_t> directions(taken.lanes.size());
   std::iota(directions.begin(), directions.end(), 0U);
+  std::ranges::fill(taken.lanes, DirectionCounters{});
   worker_set.visit(
       directions,
-      [&](Worker& worker, std::uint32_t index, Time) { taken.lanes[index] = worker.state(index); }, 128);
+      [&](Worker& worker, std::uint32_t index, Time) { taken.lanes[index] += worker.state(index); }, 128);
   taken.time = machine_time();
   std::erase_if(directions, [&](std::uint32_t index) {
     return taken.lanes[index].accounts.sent == newer_.lanes[index].accounts.sent;
@@ -32,7 +33,7 @@ Monitor::Sample Monitor::sample() {
   for (const std::uint32_t index : directions)
     taken.lateness[index] = fresh[index] = std::make_shared<Histogram>();
   worker_set.visit(
-      directions, [&](Worker& worker, std::uint32_t index, Time) { *fresh[index] = worker.lateness(index); },
+      directions, [&](Worker& worker, std::uint32_t index, Time) { *fresh[index] += worker.lateness(index); },
       8);
   return taken;
 }
@@ -68,13 +69,17 @@ LiveStats Monitor::stats() {
   }
   std::vector<std::uint32_t> all(directions.size());
   std::iota(all.begin(), all.end(), 0U);
-  emulator_.worker_set().visit(
-      all,
-      [&](Worker& worker, std::uint32_t index, Time) {
-        stats.totals.directions[index].transit = worker.transit(index);
-        stats.totals.directions[index].rules = worker.rule_results(index);
-      },
-      16);
+  constexpr std::size_t at_a_time = 16;
+  for (std::size_t first = 0; first < all.size(); first += at_a_time) {
+    const auto some = std::span(all).subspan(first, std::min(at_a_time, all.size() - first));
+    std::array<TransitTimes, at_a_time> transits;
+    emulator_.worker_set().visit(some, [&](Worker& worker, std::uint32_t index, Time) {
+      transits[index - first] += worker.transit(index);
+      add_shard(stats.totals.directions[index].rules, worker.rule_results(index));
+    });
+    for (const std::uint32_t index : some)
+      stats.totals.directions[index].transit = transits[index - first].figures();
+  }
   emulator_.judge(stats.totals, topology_);
   for (const std::string& fault : faults_) stats.totals.invalidate(fault);
   return stats;

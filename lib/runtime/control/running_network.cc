@@ -35,7 +35,7 @@ void keep_freed_heap() {
 
 // The files are written from the CPUs that the workers leave free, if there are any.
 JournalOptions beside(const WorkerPlan& workers, JournalOptions options, const Topology& topology) {
-  options.worker_of = workers.worker_of;
+  options.workers = workers.placements.size();
   for (const std::vector<unsigned>& cpus : {chosen_cpus(topology.dataplane), allowed_cpus()}) {
     options.cpus = cpus;
     for (const WorkerPlacement& placement : workers.placements) std::erase(options.cpus, placement.cpu);
@@ -55,7 +55,7 @@ std::unique_ptr<Lab> start_lab(const LabPlan& plan, const PortPlan& ports, const
 RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
     : topology_(std::move(topology)),
       ports_(topology_, options.emulator.polling),
-      workers_(ports_.plan_workers(topology_, options.emulator.polling)),
+      workers_(ports_.plan_workers(topology_, options.emulator.polling, options.journal.record.has_value())),
       journal_options_(beside(workers_, options.journal, topology_)),
       registration_(options.name, topology_.source ? topology_.source->path.stem() : "link"),
       lab_plan_(topology_, ports_.interface_mtus(),

@@ -31,10 +31,19 @@ void advise_on_nic(Port& port, const PortPlan::NamedPort& named, const Topology&
   const std::optional<BitRate> speed = port.speed();
   for (const std::uint32_t in : named.directions) {
     const LinkDirection out(topology.links[in / 2], 1 - in % 2);
-    if (!speed || out.shaping().nominal_rate() <= *speed) continue;
-    warnings.push_back(fmt::format("{}: its rate of {} is more than the {} of {}", out.name().text(),
-                                   to_text(out.shaping().nominal_rate()), to_text(*speed),
-                                   named.name.device));
+    const Shaping& keys = out.shaping();
+    const BitRate rate = keys.nominal_rate();
+    const auto fits = [&](std::uint32_t length) {
+      return Uint128{rate.bits_per_second} * wire_bytes(length) <=
+             Uint128{speed->bits_per_second} * keys.charge(length);
+    };
+    if (!speed || fits(keys.mtu.value_or(ethernet_mtu) + std::uint32_t{ethernet_header_size})) continue;
+    warnings.push_back(
+        fmt::format("{}: its rate of {} is more than the {} of {} can carry, so its queue would form in the "
+                    "NIC and make the run invalid; {}",
+                    out.name().text(), to_text(rate), to_text(*speed), named.name.device,
+                    rate <= *speed ? "give the link 'overhead: 24' to count what the wire adds to each frame"
+                                   : "lower the rate"));
   }
 }
 
@@ -59,9 +68,10 @@ Emulator::Emulator(const Topology& topology, std::vector<DirectionSettings> sett
     worker_results_.push_back(
         {configs[number].wake_descriptors.empty() ? std::optional(placement.cpu) : std::nullopt,
          resources_.mbufs(number).numa_node(), placement.directions});
+    std::vector<std::uint32_t> led = placement.directions;
+    std::erase_if(led, [&](std::uint32_t index) { return workers.worker_of(index) != number; });
     if (options.probe_interval)
-      probe_injectors_.emplace_back((*worker_set_)[number], routes_, placement.directions,
-                                    *options.probe_interval);
+      probe_injectors_.emplace_back((*worker_set_)[number], routes_, led, *options.probe_interval);
   }
   routes_ = {};
   start_ports(topology);
@@ -88,7 +98,7 @@ void Emulator::join(const Topology& topology, std::span<Route> routes) const {
       topology,
       [&](std::uint32_t end, std::uint32_t direction) {
         if (rx_endpoints_[end].port != nullptr) return rx_endpoints_[end];
-        return Endpoint{ports_[plan_.ports().size() + workers_.worker_of[direction]].get(), end};
+        return Endpoint{ports_[plan_.ports().size() + workers_.worker_of(direction)].get(), end};
       },
       routes);
 }
@@ -172,7 +182,7 @@ std::vector<Port*> Emulator::ports_of(std::uint32_t worker) const {
   std::vector<Port*> own;
   for (std::size_t i = 0; i < ports_.size(); ++i) {
     const std::size_t named = plan_.ports().size();
-    if (worker == (i < named ? workers_.worker_of[plan_.ports()[i].directions.front()] : i - named))
+    if (worker == (i < named ? workers_.worker_of(plan_.ports()[i].directions.front()) : i - named))
       own.push_back(ports_[i].get());
   }
   return own;
@@ -200,9 +210,9 @@ void Emulator::add_port_figures(RunResult& result) {
   const std::vector<PortPlan::NamedPort>& named = plan_.ports();
   for (std::size_t i = 0; i < named.size(); ++i) {
     const PortLosses& losses = losses_[i].total();
-    const PortResult& port =
-        result.ports.emplace_back(PortResult{named[i].name.device, losses, ports_[i]->unknown_vlan_frames(),
-                                             named[i].directions.size() > 1, carriers_->losses(i)});
+    const PortResult& port = result.ports.emplace_back(
+        PortResult{named[i].name.device, losses, ports_[i]->unknown_vlan_frames(),
+                   named[i].directions.size() > 1, carriers_->losses(i), ports_[i]->abilities()});
     if (named[i].is_nic() && port.carrier_losses != 0)
       result.invalidate(fmt::format(
           "{} lost its carrier during the run, and no count has the packets that were on its cable then",
@@ -261,10 +271,6 @@ RunResult Emulator::stop(const Topology& topology, Time began) {
   result.duration = machine_time() - began;
   result.started = began;
   worker_set_->report(result);
-  Histogram lateness;
-  for (const DirectionResult& direction : result.directions)
-    lateness += (*worker_set_)[worker_set_->number_of(direction.index)].lateness(direction.index);
-  result.lateness = lateness_in(lateness);
   for (std::size_t i = 0; i < plan_.ports().size(); ++i) {
     if (ports_[i]->went_down())
       result.invalidate(

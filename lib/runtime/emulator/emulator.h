@@ -42,7 +42,7 @@ class Emulator {
   const WorkerPlan& workers() const noexcept { return workers_; }
   // The injector of the direction's worker; null unless `probe_interval` is set.
   ProbeInjector* probe_injector(std::uint32_t direction) noexcept {
-    return probe_injectors_.empty() ? nullptr : &probe_injectors_[workers_.worker_of[direction]];
+    return probe_injectors_.empty() ? nullptr : &probe_injectors_[workers_.worker_of(direction)];
   }
   Resources& resources() noexcept { return resources_; }
   CarrierWatch& carriers() noexcept { return *carriers_; }

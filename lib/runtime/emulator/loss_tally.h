@@ -16,8 +16,8 @@ class LossTally {
 
   // If a counter has wrapped, the drops between the previous reading and the wrap go uncounted.
   void note(const PortLosses& reading) noexcept {
-    for (const auto counter :
-         {&PortLosses::missed, &PortLosses::rx_errors, &PortLosses::tx_errors, &PortLosses::no_buffer}) {
+    for (const auto counter : {&PortLosses::missed, &PortLosses::rx_errors, &PortLosses::tx_errors,
+                               &PortLosses::no_buffer, &PortLosses::full_rings}) {
       const std::uint64_t count = reading.*counter;
       // A failed read gives 0, and the next read may continue from the old value.
       if (count == 0) continue;

@@ -20,9 +20,9 @@ MemoryPlan split(std::uint64_t budget, std::uint64_t footprint) {
   return {budget - held * footprint, held, budget};
 }
 
-std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t room) {
+std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t room, const auto& shards_of) {
   std::uint64_t tables = 0;
-  for (const Route& route : routes) tables += WorstCase(route.settings).tables();
+  for (const Route& route : routes) tables += shards_of(route) * WorstCase(route.settings).tables();
   if (tables <= room) return room - tables;
   throw RunError(fmt::format(
       "the patterns' tables of connections need {}, and this machine can give {}; lower max_flows",
@@ -57,7 +57,9 @@ std::vector<MemoryPlan> split_among_workers(const MemoryPlan& plan, std::span<co
   std::vector<std::uint64_t> needs(placements.size());
   std::vector<bool> without_rate(placements.size());
   std::uint64_t full_needs = 0;
-  for (const Route& route : routes) full_needs += full_need_of(route);
+  for (const WorkerPlacement& placement : placements) {
+    for (const std::uint32_t index : placement.directions) full_needs += full_need_of(routes[index]);
+  }
   for (std::size_t i = 0; i < placements.size(); ++i) {
     for (const std::uint32_t index : placements[i].directions) {
       needs[i] +=
@@ -87,9 +89,13 @@ std::vector<MemoryPlan> split_among_workers(const MemoryPlan& plan, std::span<co
   return parts;
 }
 
-MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits) {
+MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits,
+                       std::span<const std::vector<std::uint32_t>> workers_of) {
+  const auto shards_of = [&](const Route& route) -> std::uint64_t {
+    return workers_of.empty() ? 1 : workers_of[route.settings.index].size();
+  };
   const std::uint64_t most =
-      std::min(room_beside_tables(routes, limits.available / 10 * 9), ChunkPool::largest);
+      std::min(room_beside_tables(routes, limits.available / 10 * 9, shards_of), ChunkPool::largest);
   if (limits.given) {
     if (limits.given->value <= most) return split(limits.given->value, limits.mbuf_footprint);
     throw Error(ExitStatus::could_not_run, limits.given->place,
@@ -107,8 +113,11 @@ MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits
       const auto longest = static_cast<std::uint32_t>(longest_frame(route.settings.largest_mtu()));
       const std::optional<std::uint64_t> frames = WorstCase(route.settings).frames_held(longest);
       any_without_rate = any_without_rate || !frames;
-      held += frames.value_or(0);
-      total += full_need_of(route);
+      held += shards_of(route) * frames.value_or(0);
+      total += shards_of(route) * full_need_of(route);
+      // Each queue of a shard has a list of gaps. Those stand for other shards' frames, and are smaller.
+      if (shards_of(route) > 1)
+        total += shards_of(route) * 2 * (route.settings.shaping.flows.size() + 1) * ChunkPool::chunk_size;
     }
     if (link > most) {
       throw RunError(

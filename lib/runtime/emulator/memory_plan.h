@@ -31,7 +31,10 @@ std::uint64_t link_need(std::span<const Route> routes);
 
 // `routes` holds each link's two directions consecutively. Throws a RunError that states the size if a single
 // link, or the user's budget, does not fit into the machine.
-MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits);
+// `workers_of` is as in WorkerPlan, if any direction is spread. All frames may fall on one shard, so each
+// needs as much as the whole direction.
+MemoryPlan plan_memory(std::span<const Route> routes, const MemoryLimits& limits,
+                       std::span<const std::vector<std::uint32_t>> workers_of = {});
 
 // Splits the plan among the workers. Each gets what its directions need, plus a share of the surplus. If some
 // workers have a direction with a delay but no rate limit, the surplus goes only to them.

@@ -1,9 +1,11 @@
 control_sources = files(
   'carrier_watch.cc',
+  'colocation.cc',
   'emulator.cc',
   'flap_damper.cc',
   'memory_plan.cc',
   'port_plan.cc',
+  'queue_plan.cc',
   'resources.cc',
   'routes.cc',
   'runnable.cc',

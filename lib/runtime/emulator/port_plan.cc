@@ -4,12 +4,14 @@
 #include <net/if.h>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "core/machine.h"
 #include "core/units.h"
 #include "io/port/device_port.h"
 #include "io/port/kernel_port.h"
+#include "io/port/pci_device.h"
 #include "io/port/trunk_port.h"
 #include "link/memory_need.h"
 #include "model/wiring.h"
@@ -28,7 +30,7 @@ PortPlan::NamedPort find_port(const Placed<std::string>& given, Polling polling)
   PortPlan::NamedPort port{parse_port_name(given.value), given.place, std::nullopt};
   // An interface may have a name like a virtual device's.
   if (if_nametoindex(given.value.c_str()) != 0) port.name.kind = PortName::Kind::kernel_interface;
-  if (port.name.kind == PortName::Kind::pci) check_pci_device(port.name.device);
+  if (port.name.kind == PortName::Kind::pci) PciDevice(port.name.address()).require_nic();
   if (port.name.kind == PortName::Kind::kernel_interface) port.interface = usable_interface(port.name.device);
   if (polling == Polling::sleep && !port.interface)
     throw InputError(fmt::format("{} cannot wake a sleeping worker; use --poll busy", port.name.device));
@@ -80,16 +82,16 @@ bool PortPlan::NamedPort::goes_through_kernel() const {
 }
 
 std::optional<unsigned> PortPlan::NamedPort::numa_node() const {
-  return is_nic() ? numa_node_of_pci_device(name.device) : std::nullopt;
+  return name.kind == PortName::Kind::pci ? numa_node_of_pci_device(name.address()) : std::nullopt;
 }
 
-WorkerPlan PortPlan::plan_workers(const Topology& topology, Polling polling) const {
+WorkerPlan PortPlan::plan_workers(const Topology& topology, Polling polling, bool is_recorded) const {
   CpuLayout cpu_layout{chosen_cpus(topology.dataplane), polling == Polling::busy, {}, numa_nodes_of_cpus()};
   for (const NamedPort& port : ports_) {
     cpu_layout.spins = cpu_layout.spins || !port.interface;
     if (const auto node = port.numa_node()) cpu_layout.port_nodes[port.name.device] = *node;
   }
-  return linksmith::plan_workers(topology, settings(topology), cpu_layout);
+  return linksmith::plan_workers(topology, settings(topology), cpu_layout, is_recorded);
 }
 
 ResourceNeeds PortPlan::needs(WorkerPlan workers) const {
@@ -98,10 +100,20 @@ ResourceNeeds PortPlan::needs(WorkerPlan workers) const {
   for (const NamedPort& port : ports_) {
     if (port.interface) continue;
     const std::uint32_t in = port.directions.front();
-    for (const std::uint32_t worker : std::set{needs.workers.worker_of[in], needs.workers.worker_of[in ^ 1U]})
-      needs.port_mbufs[worker] += DevicePort::mbufs_kept(port.name);
+    const std::vector<std::uint32_t>& receivers = needs.workers.workers_of[in];
+    const std::vector<std::uint32_t>& senders = needs.workers.workers_of[in ^ 1U];
+    std::set users(receivers.begin(), receivers.end());
+    users.insert(senders.begin(), senders.end());
+    const auto queues_each =
+        static_cast<std::uint32_t>((needs.workers.queues.at(in) + receivers.size() - 1) / receivers.size());
+    for (const std::uint32_t worker : users)
+      needs.port_mbufs[worker] += queues_each * Device::mbufs_kept(port.name);
     needs.shares_buffers = needs.shares_buffers || shares_buffers(port.name);
-    if (port.is_nic()) needs.pci_devices.push_back(port.name.text());
+    const auto is_same_device = [&](const std::string& text) {
+      return text.starts_with(port.name.address());
+    };
+    if (port.name.kind == PortName::Kind::pci && std::ranges::none_of(needs.pci_devices, is_same_device))
+      needs.pci_devices.push_back(port.name.text());
   }
   return needs;
 }
@@ -125,21 +137,43 @@ std::vector<std::string> PortPlan::advice(const Topology& topology) const {
 
 std::vector<std::unique_ptr<Port>> PortPlan::open(Resources& resources, const WorkerPlan& workers,
                                                   std::span<Endpoint> rx_endpoints) const {
+  std::vector<std::shared_ptr<Device>> devices;
+  for (const NamedPort& named : ports_) {
+    devices.push_back(named.interface ? nullptr : at_place(named.place, [&] {
+      return std::make_shared<Device>(resources.eal(), named.name);
+    }));
+  }
+  // A shard that receives must also be able to send, so all ports with an automatic number get the same
+  // limit.
+  std::uint32_t limit = most_workers;
+  const auto count_of = [&](std::size_t port) {
+    return workers.queues.count_at(ports_[port].directions.front());
+  };
+  for (std::size_t i = 0; i < ports_.size(); ++i) {
+    const auto [queues, is_automatic] = count_of(i);
+    if (is_automatic && devices[i]->queues_up_to(queues) < queues)
+      limit = std::min(limit, std::bit_floor(devices[i]->queues_up_to(queues)));
+  }
   std::vector<std::unique_ptr<Port>> opened;
   for (const NamedPort& named : ports_) {
-    const MbufPool& pool = resources.mbufs(workers.worker_of[named.directions.front()]);
-    opened.push_back(at_place(named.place, [&] { return open(named, resources.eal(), pool); }));
+    std::vector<const MbufPool*> pools;
+    for (const std::uint32_t worker : workers.workers_of[named.directions.front()])
+      pools.push_back(&resources.mbufs(worker));
+    const auto [queues, is_automatic] = count_of(opened.size());
+    const std::uint32_t used = is_automatic ? std::min(queues, limit) : queues;
+    opened.push_back(at_place(named.place, [&] { return open(named, devices[opened.size()], used, pools); }));
     for (std::uint32_t channel = 0; channel < named.directions.size(); ++channel)
       rx_endpoints[named.directions[channel]] = {opened.back().get(), channel};
   }
   return opened;
 }
 
-std::unique_ptr<Port> PortPlan::open(const NamedPort& named, Eal& eal, const MbufPool& pool) const {
+std::unique_ptr<Port> PortPlan::open(const NamedPort& named, const std::shared_ptr<Device>& device,
+                                     std::uint32_t queues, std::span<const MbufPool* const> pools) const {
   std::uint32_t mtu = 0;
   for (const std::uint32_t direction : named.directions) mtu = std::max(mtu, interface_mtus_[direction].most);
-  std::unique_ptr<Port> port = named.interface ? open_kernel_port(*named.interface, pool)
-                                               : std::make_unique<DevicePort>(eal, named.name, mtu, pool);
+  std::unique_ptr<Port> port = named.interface ? open_kernel_port(*named.interface, *pools.front())
+                                               : std::make_unique<DevicePort>(device, mtu, queues, pools);
   return std::ranges::max(named.vlans) == 0 ? std::move(port) : make_trunk(std::move(port), named.vlans);
 }
 
@@ -162,7 +196,10 @@ std::vector<DirectionSettings> PortPlan::settings(const Topology& topology,
 
 std::uint64_t frames_missed_by(std::span<const std::unique_ptr<Port>> ports) {
   std::uint64_t all = 0;
-  for (const auto& port : ports) all += port->losses().missed;
+  for (const auto& port : ports) {
+    const PortLosses losses = port->losses();
+    all += losses.missed + losses.full_rings;
+  }
   return all;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "io/port/device.h"
 #include "io/port/hub.h"
 #include "io/port/interface.h"
 #include "io/worker/worker.h"
@@ -27,7 +28,7 @@ class PortPlan {
     std::vector<std::uint32_t> directions{};
     std::vector<std::uint16_t> vlans{};
 
-    bool is_nic() const noexcept { return name.kind == PortName::Kind::pci; }
+    bool is_nic() const noexcept { return linksmith::is_nic(name); }
     bool goes_through_kernel() const;
     // nullopt unless the port is a NIC whose NUMA node the firmware reports.
     std::optional<unsigned> numa_node() const;
@@ -48,7 +49,7 @@ class PortPlan {
   std::vector<DirectionSettings> settings(const Topology& topology, std::span<const Taps> taps = {}) const;
 
   // Throws an InputError if the topology's assignment of workers is impossible.
-  WorkerPlan plan_workers(const Topology& topology, Polling polling) const;
+  WorkerPlan plan_workers(const Topology& topology, Polling polling, bool is_recorded = false) const;
   ResourceNeeds needs(WorkerPlan workers) const;
   // Warnings about links that are too fast for a port that goes through the kernel.
   std::vector<std::string> advice(const Topology& topology) const;
@@ -60,7 +61,8 @@ class PortPlan {
   void start(std::span<const std::unique_ptr<Port>> opened) const;
 
  private:
-  std::unique_ptr<Port> open(const NamedPort& named, Eal& eal, const MbufPool& pool) const;
+  std::unique_ptr<Port> open(const NamedPort& named, const std::shared_ptr<Device>& device,
+                             std::uint32_t queues, std::span<const MbufPool* const> pools) const;
 
   std::vector<NamedPort> ports_;
   std::vector<std::uint32_t> usual_mtus_;
@@ -68,7 +70,8 @@ class PortPlan {
   std::vector<std::uint32_t> largest_mtus_;
 };
 
-// The total number of frames that the ports dropped because an RX ring was full.
+// The total number of frames that the ports dropped because an RX ring was full. A NIC that cannot count
+// them adds one for each time that it may have.
 std::uint64_t frames_missed_by(std::span<const std::unique_ptr<Port>> ports);
 
 }  // namespace linksmith::inline emulator

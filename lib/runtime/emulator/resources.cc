@@ -110,7 +110,7 @@ Resources::Resources(const DataplaneOptions& options, std::span<const Route> rou
       workers_(needs.workers),
       longest_frame_(longest_frame_on(routes)),
       limits_(limits_for(options, needs, longest_frame_)),
-      plan_(plan_memory(routes, limits_)),
+      plan_(plan_memory(routes, limits_, workers_.workers_of)),
       to_touch_(needs.saves_memory ? 2 * mebibyte : likely_use(routes, needs.most_offered)),
       touches_all_(!needs.most_offered.limited()),
       eal_({workers_.placements[0].cpu, dpdk_bytes(needs, plan_.held_mbufs, longest_frame_),
@@ -135,16 +135,32 @@ std::uint32_t Resources::mbufs_in_use() const noexcept {
 std::unique_ptr<WorkerSet> Resources::make_worker_set(std::span<const Route> routes) {
   std::vector<std::unique_ptr<Worker>> workers;
   const std::uint64_t to_touch = std::exchange(to_touch_, 0);
+  std::shared_ptr<NoticeBoard> board;
+  std::vector<std::shared_ptr<pipeline::SharedDirection>> shared(routes.size());
+  for (std::size_t index = 0; index < routes.size(); ++index) {
+    if (workers_.workers_of[index].size() == 1) continue;
+    if (!board) board = std::make_shared<NoticeBoard>();
+    shared[index] = std::make_shared<pipeline::SharedDirection>(board);
+  }
   for (const WorkerPlacement& placement : workers_.placements) {
     const NearCpu near(placement.cpu);
     Pools& pools = pools_[workers.size()];
     pools.chunks.touch(0, std::min(pools.offered, to_touch));
     std::vector<Route> own;
     own.reserve(placement.directions.size());
-    for (const std::uint32_t index : placement.directions) own.push_back(routes[index]);
+    for (const std::uint32_t index : placement.directions) {
+      const std::vector<std::uint32_t>& numbers = workers_.workers_of[index];
+      const auto shard =
+          static_cast<std::size_t>(std::ranges::find(numbers, workers.size()) - numbers.begin());
+      Route& route = own.emplace_back(routes[index]);
+      route.settings.taps = route.settings.taps.for_worker(workers.size());
+      route.shard = {shared[index], shard == 0};
+      for (Endpoint* const end : {&route.in, &route.out})
+        end->port = shard == 0 ? end->port : &end->port->shard(shard);
+    }
     workers.push_back(make_worker(own, pools.chunks, pools.mbufs, pools.held_mbufs, machine_time));
   }
-  return std::make_unique<WorkerSet>(std::move(workers), workers_.worker_of);
+  return std::make_unique<WorkerSet>(std::move(workers), workers_.workers_of);
 }
 
 std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
@@ -157,8 +173,8 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
       in_use[worker] = pools_[worker].chunks.bytes_in_use();
       for (std::size_t i = 0; i < revisions.size(); ++i) {
         const std::uint32_t index = revisions[i].settings.index;
-        if (worker_set.number_of(index) == worker)
-          in_flight[i] = worker_set[worker].state(index).accounts.in_flight;
+        if (worker_set.runs(worker, index))
+          in_flight[i] += worker_set[worker].state(index).accounts.in_flight;
       }
     });
   }
@@ -172,7 +188,7 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
           WorstCase(before[index]).longest_latency() - WorstCase(settings).longest_latency(), Duration());
   }
   const std::vector<MemoryPlan> parts =
-      split_among_workers(plan_memory(routes, limits_), routes, workers_.placements);
+      split_among_workers(plan_memory(routes, limits_, workers_.workers_of), routes, workers_.placements);
   if (limits_.given) require_room(topology, routes_for(topology, before), routes, revisions);
   std::vector<std::uint64_t> wanted;
   std::uint64_t more = 0;
@@ -196,8 +212,8 @@ void Resources::require_room(const Topology& topology, std::span<const Route> be
                              std::span<const Route> after, std::span<const Revision> revisions) const {
   for (const Revision& revision : revisions) {
     const std::uint32_t index = revision.settings.index;
-    const std::uint32_t worker = workers_.worker_of[index];
-    const bool whole = workers_.worker_of[index ^ 1U] == worker;
+    const std::uint32_t worker = workers_.worker_of(index);
+    const bool whole = std::ranges::count(workers_.workers_of[index ^ 1U], worker) != 0;
     const auto need_in = [&](std::span<const Route> routes) {
       return link_need(whole ? routes.subspan(index & ~1U, 2) : routes.subspan(index, 1));
     };

@@ -43,7 +43,8 @@ class Resources {
   const MbufPool& mbufs(std::uint32_t worker = 0) const noexcept { return pools_[worker].mbufs; }
   std::uint32_t mbufs_in_use() const noexcept;
 
-  // The first call prefaults the chunk memory, which takes a while.
+  // Each route has the whole of its ports, and the first worker's taps. The first call prefaults the chunk
+  // memory, which takes a while.
   std::unique_ptr<WorkerSet> make_worker_set(std::span<const Route> routes);
 
   // Prepares memory for a live change, on the control thread. Returns the chunk bytes that each worker needs

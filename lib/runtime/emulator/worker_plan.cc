@@ -8,51 +8,12 @@
 
 #include "core/units.h"
 #include "link/memory_need.h"
-#include "model/topology/port_name.h"
+#include "link/pipeline/shared_direction.h"
+#include "runtime/emulator/colocation.h"
 #include "runtime/lab/lab_plan.h"
 
 namespace linksmith::inline emulator {
 namespace {
-
-struct Colocation {
-  std::uint32_t one;
-  std::uint32_t other;
-  std::string what;  // what the two directions share, for messages
-};
-
-std::string device_at(const Topology& topology, std::uint32_t direction) {
-  const auto& port = topology.links[direction / 2].ports[direction % 2];
-  return port ? parse_port_name(port->value).device : "";
-}
-
-std::vector<Colocation> colocations_in(const Topology& topology,
-                                       std::span<const DirectionSettings> settings) {
-  std::vector<Colocation> colocations;
-  std::map<std::string, std::uint32_t> first_users;
-  const auto share = [&](std::uint32_t index, const std::string& what) {
-    colocations.push_back({first_users.emplace(what, index).first->second, index, what});
-  };
-  for (const DirectionSettings& own : settings) {
-    if (const Link& link = topology.links[own.index / 2]; link.in_lan)
-      share(own.index, "the switch of " + link.name);
-    if (const std::string device = device_at(topology, own.index); !device.empty()) {
-      share(own.index, "the way in at " + device);
-      share(own.index ^ 1U, "the way out at " + device);
-    }
-    for (const ScheduledEvent& event : own.scheduled_events) {
-      if (!event.at) colocations.push_back({event.trigger.direction, own.index, "a trigger"});
-    }
-    for (const ClockStarter& starter : own.starters)
-      colocations.push_back({starter.clock.direction, own.index, "a clock that has 'start: link'"});
-  }
-  return colocations;
-}
-
-std::string text_of(const Colocation& tie, const Topology& topology) {
-  const std::vector<LinkDirection> directions = topology.directions();
-  return fmt::format("{} and {} share {}, so they need the same worker", directions[tie.one].name().text(),
-                     directions[tie.other].name().text(), tie.what);
-}
 
 struct Group {
   std::vector<std::uint32_t> directions;
@@ -97,8 +58,13 @@ class Groups {
 
 class Planner {
  public:
-  Planner(const Topology& topology, std::span<const DirectionSettings> settings, const CpuLayout& cpu_layout)
-      : topology_(topology), settings_(settings), cpu_layout_(cpu_layout) {}
+  Planner(const Topology& topology, std::span<const DirectionSettings> settings, const CpuLayout& cpu_layout,
+          bool is_recorded)
+      : topology_(topology), settings_(settings), cpu_layout_(cpu_layout) {
+    const auto& asked = topology.dataplane.workers;
+    plan_.queues =
+        plan_queues(topology, settings, asked ? asked->value : cpu_layout.cpus.size() - 1, is_recorded);
+  }
 
   WorkerPlan plan() {
     Groups groups(topology_);
@@ -122,11 +88,14 @@ class Planner {
   }
 
  private:
-  static std::size_t workers_of_use(const std::vector<Group>& groups) {
+  std::uint32_t queues_of(const Group& group) const { return plan_.queues.at(group.directions.front()); }
+
+  std::size_t workers_of_use(const std::vector<Group>& groups) const {
     std::set<std::uint32_t> named;
-    for (const Group& group : groups) named.insert(group.worker);
-    named.erase(0);
-    return named.size() + static_cast<std::size_t>(std::ranges::count(groups, 0U, &Group::worker));
+    std::size_t others = 0;
+    for (const Group& group : groups)
+      group.worker != 0 ? void(named.insert(group.worker)) : void(others += queues_of(group));
+    return named.size() + others;
   }
 
   std::optional<unsigned> node_at(std::uint32_t direction) const {
@@ -143,7 +112,7 @@ class Planner {
   bool is_worth_splitting(std::uint32_t forward) const {
     constexpr double sure_load = 10e9;
     const std::array<std::uint32_t, 2>& named = topology_.links[forward / 2].workers;
-    return named[0] != named[1] || node_at(forward) != node_at(forward + 1) ||
+    return named[0] != named[1] || plan_.queues.at(forward) > 1 || node_at(forward) != node_at(forward + 1) ||
            (cpu_layout_.spins && load_of(forward) + load_of(forward + 1) > sure_load);
   }
 
@@ -153,6 +122,9 @@ class Planner {
     // A lab gets one worker by default, since it shares the machine with its nodes' programs and other labs.
     std::size_t count =
         needs_lab(topology_) ? 1 : std::clamp<std::size_t>(cpu_layout_.cpus.size() - 1, 1, most_workers);
+    // Whoever asks for queues wants them spread, even if that takes the last CPU.
+    for (const Group& group : groups)
+      count = std::max(count, std::min<std::size_t>(queues_of(group), cpu_layout_.cpus.size()));
     count = std::min<std::size_t>(asked ? asked->value : count, of_use);
     Place place = asked ? asked->place : Place{};
     for (const Link& link : topology_.links) {
@@ -180,7 +152,7 @@ class Planner {
     return count;
   }
 
-  // Assigns the groups, fastest first, each to the least loaded worker on its NIC's NUMA node.
+  // Assigns the groups, fastest first, each to the least loaded workers on its NIC's NUMA node.
   void assign_groups(const std::vector<Group>& groups) {
     std::multimap<std::pair<bool, double>, const Group*, std::greater<>> in_order;
     for (const Group& group : groups) {
@@ -188,7 +160,7 @@ class Planner {
       for (const std::uint32_t index : group.directions) load += load_of(index);
       in_order.emplace(std::pair(group.worker != 0, load), &group);
     }
-    plan_.worker_of.resize(settings_.size());
+    plan_.workers_of.resize(settings_.size());
     std::vector<double> loads(plan_.placements.size());
     std::vector<std::uint32_t> workers(plan_.placements.size());
     std::iota(workers.begin(), workers.end(), 0U);
@@ -199,15 +171,20 @@ class Planner {
         const std::optional<unsigned>& own = plan_.placements[worker].numa_node;
         return std::pair(node && own && own != node, loads[worker]);
       };
-      const std::uint32_t worker =
-          group->worker != 0 ? group->worker - 1 : std::ranges::min(workers, {}, cost);
-      WorkerPlacement& placement = plan_.placements[worker];
-      loads[worker] += key.second;
-      placement.numa_node = placement.numa_node ? placement.numa_node : node;
-      for (const std::uint32_t index : group->directions) plan_.worker_of[index] = worker;
+      std::vector<std::uint32_t> chosen = group->worker != 0 ? std::vector{group->worker - 1} : workers;
+      std::ranges::stable_sort(chosen, {}, cost);
+      chosen.resize(std::min<std::size_t>(chosen.size(), queues_of(*group)));
+      for (const std::uint32_t worker : chosen) {
+        WorkerPlacement& placement = plan_.placements[worker];
+        loads[worker] += key.second / static_cast<double>(chosen.size());
+        placement.numa_node = placement.numa_node ? placement.numa_node : node;
+      }
+      for (const std::uint32_t index : group->directions) plan_.workers_of[index] = chosen;
     }
-    for (std::uint32_t index = 0; index < settings_.size(); ++index)
-      plan_.placements[plan_.worker_of[index]].directions.push_back(index);
+    for (std::uint32_t index = 0; index < settings_.size(); ++index) {
+      for (const std::uint32_t worker : plan_.workers_of[index])
+        plan_.placements[worker].directions.push_back(index);
+    }
   }
 
   // Assigns CPUs from the last one backwards. Workers with a NIC choose first, to get a CPU on its NUMA node.
@@ -245,23 +222,30 @@ class Planner {
 
 WorkerPlan WorkerPlan::alone(std::size_t directions, unsigned cpu) {
   WorkerPlan plan{{{cpu, {}, std::vector<std::uint32_t>(directions)}},
-                  std::vector<std::uint32_t>(directions)};
+                  std::vector<std::vector<std::uint32_t>>(directions, {0})};
   std::iota(plan.placements[0].directions.begin(), plan.placements[0].directions.end(), 0U);
   return plan;
 }
 
 void WorkerPlan::require_fit(const Topology& topology, std::span<const DirectionSettings> settings) const {
   if (placements.size() == 1) return;
+  for (const DirectionSettings& own : settings) {
+    const std::string obstacle = workers_of[own.index].size() > 1 ? pipeline::obstacle_to_spreading(own) : "";
+    if (obstacle.empty()) continue;
+    throw RunError(fmt::format(
+        "'{}' is spread over {} workers, and so cannot have {}; start the network again with --queues 1",
+        topology.links[own.index / 2].id(), workers_of[own.index].size(), obstacle));
+  }
   for (const Colocation& tie : colocations_in(topology, settings)) {
-    if (worker_of[tie.one] == worker_of[tie.other]) continue;
+    if (std::ranges::is_permutation(workers_of[tie.one], workers_of[tie.other])) continue;
     throw RunError("with this change, " + text_of(tie, topology) +
                    "; start the network again with it in the topology, or with --workers 1");
   }
 }
 
 WorkerPlan plan_workers(const Topology& topology, std::span<const DirectionSettings> settings,
-                        const CpuLayout& cpu_layout) {
-  return Planner(topology, settings, cpu_layout).plan();
+                        const CpuLayout& cpu_layout, bool is_recorded) {
+  return Planner(topology, settings, cpu_layout, is_recorded).plan();
 }
 
 }  // namespace linksmith::inline emulator

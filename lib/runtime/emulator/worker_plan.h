@@ -10,6 +10,7 @@
 
 #include "link/settings.h"
 #include "model/topology/topology.h"
+#include "runtime/emulator/queue_plan.h"
 
 namespace linksmith::inline emulator {
 
@@ -29,18 +30,22 @@ struct WorkerPlacement {
 
 struct WorkerPlan {
   std::vector<WorkerPlacement> placements;
-  std::vector<std::uint32_t> worker_of;  // by direction; workers are numbered from 0
+  // By direction: its worker, or those of its shards, the lead first. Workers are numbered from 0.
+  std::vector<std::vector<std::uint32_t>> workers_of;
   std::vector<std::string> warnings{};
+  QueuePlan queues{};
 
+  std::uint32_t worker_of(std::uint32_t direction) const { return workers_of[direction].front(); }
   static WorkerPlan alone(std::size_t directions, unsigned cpu);
 
-  // Checks a live change. Throws a RunError if it makes directions on different workers need the same worker.
+  // Checks a live change. Throws a RunError if it makes directions on different workers need the same worker,
+  // or gives a direction that is spread something that cannot be.
   void require_fit(const Topology& topology, std::span<const DirectionSettings> settings) const;
 };
 
 // Directions that share a port's queue, a switch, a trigger or a clock get the same worker. Throws an
 // InputError if the topology's assignment of workers is impossible.
 WorkerPlan plan_workers(const Topology& topology, std::span<const DirectionSettings> settings,
-                        const CpuLayout& cpu_layout);
+                        const CpuLayout& cpu_layout, bool is_recorded = false);
 
 }  // namespace linksmith::inline emulator

@@ -7,8 +7,9 @@
 
 namespace linksmith::inline journal {
 
-AsyncSink::Ring::Ring(const AsyncSinkConfig& plan)
-    : frame_bytes(plan.frame_bytes),
+AsyncSink::Ring::Ring(AsyncSink& its_owner, const AsyncSinkConfig& plan)
+    : owner(its_owner),
+      frame_bytes(plan.frame_bytes),
       all_or_nothing(plan.all_or_nothing),
       bytes(plan.ring_bytes / plan.workers) {
   // Touch every page of the ring now, so that the worker takes no page faults.
@@ -19,7 +20,7 @@ AsyncSink::Ring::Ring(const AsyncSinkConfig& plan)
 
 AsyncSink::AsyncSink(EventSink& target, std::function<void()> idle, const AsyncSinkConfig& plan)
     : target_(target) {
-  while (rings_.size() < plan.workers) rings_.emplace_back(plan);
+  while (rings_.size() < plan.workers) rings_.emplace_back(*this, plan);
   thread_ = std::jthread(
       [this, idle = std::move(idle), cpus = plan.cpus, period = plan.period](const std::stop_token& stop) {
         set_thread_affinity(cpus);

@@ -45,10 +45,12 @@ class AsyncSink {
   };
 
   struct Ring final : EventSink {
-    explicit Ring(const AsyncSinkConfig& plan);
+    Ring(AsyncSink& its_owner, const AsyncSinkConfig& plan);
 
     void take(const Event& event, Bytes frame) noexcept override;
+    EventSink& for_worker(std::size_t number) noexcept override { return owner.sink_for(number); }
 
+    AsyncSink& owner;
     std::size_t frame_bytes;
     bool all_or_nothing;
     boost::lockfree::spsc_queue<std::uint8_t> bytes;

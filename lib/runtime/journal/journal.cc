@@ -62,7 +62,7 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
     : topology_(topology) {
   for (const InputDigest& input : topology.inputs()) others.push_back(input.path);
   const bool live = !options.cpus.empty();
-  const std::size_t workers = options.worker_of.empty() ? 1 : std::ranges::max(options.worker_of) + 1;
+  const std::size_t workers = options.workers;
   if (options.record) {
     for (const ScheduledChange& event : topology.events) {
       if (event.rewind)
@@ -102,17 +102,16 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
   Stream* const sent = open("capture", options.capture_sent, false);
   Stream* const taken_in = open("capture_in", options.capture_taken_in, false);
   for (const bool captured : options.captured) {
-    const std::size_t worker = workers == 1 ? 0 : options.worker_of[taps_.size()];
     const auto sink = [&](Stream* stream) -> EventSink* {
       if (stream == nullptr) return nullptr;
-      return live ? &stream->async_sink->sink_for(worker) : stream->file.get();
+      return live ? &stream->async_sink->sink_for(0) : stream->file.get();
     };
     Taps& taps = taps_.emplace_back();
     taps.log = sink(log);
-    if (decisions_) taps.decisions = live ? &decisions_->async_sink->sink_for(worker) : &decisions_->recorder;
+    if (decisions_) taps.decisions = live ? &decisions_->async_sink->sink_for(0) : &decisions_->recorder;
     taps.sent = sink(captured ? sent : nullptr);
     taps.taken_in = sink(captured ? taken_in : nullptr);
-    if (observed_) taps.log = taps.sent = taps.taken_in = taps.queued = &observed_->sink_for(worker);
+    if (observed_) taps.log = taps.sent = taps.taken_in = taps.queued = &observed_->sink_for(0);
   }
 }
 

@@ -25,7 +25,7 @@ struct JournalOptions {
   std::vector<bool> captured;  // for each direction
   // The CPUs for a live run's writer threads. If empty, events are written synchronously.
   std::vector<unsigned> cpus;
-  std::vector<std::uint32_t> worker_of{};  // in a live run, by direction
+  std::size_t workers = 1;  // in a live run; each gets its own taps from Taps::for_worker()
   Duration to_unix_time{};
   // An alternative to the files in a live run. This sink receives every frame's events in each direction,
   // with the frame's headers.

@@ -10,7 +10,6 @@
 #include "core/machine.h"
 #include "core/stop_signal.h"
 #include "core/units.h"
-#include "io/port/device_port.h"
 #include "io/tester/stream_tasks.h"
 #include "io/traffic/pacer.h"
 #include "runtime/tester_run/tester_ports.h"
@@ -126,7 +125,7 @@ class PortTester final : public TrafficTester {
 
   ReceiverConfig receiver_config(std::size_t port) const {
     ReceiverConfig config{.usual_latency = usual_latencies_[port_of(port ^ 1U)],
-                          .ring_size = DevicePort::shared_ring_size(ports_.named(port).name),
+                          .ring_size = ports_[port].uncounted_ring(),
                           .own = {traffic_.sides[port]},
                           .testers = {traffic_.sides[0].mac, traffic_.sides[1].mac},
                           .gateways = traffic_.gateways};

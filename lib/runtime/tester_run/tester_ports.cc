@@ -31,7 +31,7 @@ std::vector<unsigned> tester_cpus(const DataplaneOptions& options, const PortPla
 WorkerPlan tester_placements(const std::vector<unsigned>& cpus, const PortPlan& ports) {
   return {{{cpus.front(), ports.ports().back().numa_node(), {0}},
            {cpus.back(), ports.ports().front().numa_node(), {1}}},
-          {0, 0}};
+          {{0}, {0}}};
 }
 
 ResourceNeeds needs_of_ports(const PortPlan& ports, const WorkerPlan& placements, bool verbose) {
@@ -39,7 +39,7 @@ ResourceNeeds needs_of_ports(const PortPlan& ports, const WorkerPlan& placements
   // mbufs_kept() covers both of a port's rings, so it is enough for the RX pool and for the TX pool.
   needs.port_mbufs = {0, 0};
   for (const PortPlan::NamedPort& port : ports.ports()) {
-    for (std::uint32_t& kept : needs.port_mbufs) kept += DevicePort::mbufs_kept(port.name);
+    for (std::uint32_t& kept : needs.port_mbufs) kept += Device::mbufs_kept(port.name);
   }
   needs.verbose = verbose;
   return needs;

@@ -17,7 +17,7 @@ class ProbeCounter final : public InternalProbeSink {
   void send(Rig& rig, Time now, std::uint64_t draw) {
     rig.direction().inject(rig.store().make(FrameBytes(internal_probe_length, 0xa5)), now, draw, *this);
   }
-  void take(Bytes /*probe*/) noexcept override { ++taken; }
+  void take(Bytes /*probe*/, Time /*due*/) noexcept override { ++taken; }
 
   int taken = 0;
 };

@@ -28,21 +28,30 @@ WorkerPlan workers_for(const std::string& text, const CpuLayout& cpu_layout = {{
   return plan_workers(topology, settings_for(topology), cpu_layout);
 }
 
+ByDirection leads_in(const WorkerPlan& plan) {
+  ByDirection leads;
+  for (const auto& workers : plan.workers_of) {
+    EXPECT_EQ(workers.size(), 1U);
+    leads.push_back(workers.front());
+  }
+  return leads;
+}
+
 TEST(WorkerPlan, SpreadsDirectionsAndLeavesACpuOver) {
-  EXPECT_EQ(workers_for(on_ports({""}), {{0}}).worker_of, (ByDirection{0, 0}));
-  EXPECT_EQ(workers_for(on_ports({""}), {{0, 1}}).worker_of, (ByDirection{0, 0}));
+  EXPECT_EQ(leads_in(workers_for(on_ports({""}), {{0}})), (ByDirection{0, 0}));
+  EXPECT_EQ(leads_in(workers_for(on_ports({""}), {{0, 1}})), (ByDirection{0, 0}));
   const WorkerPlan plan = workers_for(on_ports({""}));
-  EXPECT_EQ(plan.worker_of, (ByDirection{0, 1}));
+  EXPECT_EQ(leads_in(plan), (ByDirection{0, 1}));
   EXPECT_EQ(plan.placements.at(0).cpu, 7U);
   EXPECT_EQ(plan.placements.at(1).cpu, 6U);
-  EXPECT_EQ(workers_for(on_ports({"rate: 5Gbit", "rate: 1Gbit"})).worker_of, (ByDirection{0, 0, 1, 1}));
+  EXPECT_EQ(leads_in(workers_for(on_ports({"rate: 5Gbit", "rate: 1Gbit"}))), (ByDirection{0, 0, 1, 1}));
   EXPECT_EQ(workers_for(one_link("")).placements.size(), 1U);  // a lab
-  EXPECT_EQ(workers_for("workers: 2\n" + one_link("")).worker_of, (ByDirection{0, 1}));
+  EXPECT_EQ(leads_in(workers_for("workers: 2\n" + one_link(""))), (ByDirection{0, 1}));
 }
 
 TEST(WorkerPlan, KeepsLinksWholeWhileThereAreEnoughAndBalancesTheirRates) {
-  EXPECT_EQ(workers_for(on_ports({"rate: 1Gbit", "rate: 10Gbit", "rate: 4Gbit", "rate: 6Gbit"}), {{0, 1, 2}})
-                .worker_of,
+  EXPECT_EQ(leads_in(workers_for(on_ports({"rate: 1Gbit", "rate: 10Gbit", "rate: 4Gbit", "rate: 6Gbit"}),
+                                 {{0, 1, 2}})),
             (ByDirection{0, 0, 0, 0, 1, 1, 1, 1}));
 }
 
@@ -50,19 +59,19 @@ TEST(WorkerPlan, WhatIsSharedStaysTogether) {
   const std::string trunk =
       "links:\n  x: {between: [a, b], ports: {a: net_null0, b: net_null1}, vlan: 1}\n"
       "  y: {between: [c, d], ports: {c: net_null0, d: net_null2}, vlan: 2}\n";
-  EXPECT_EQ(workers_for(trunk).worker_of, (ByDirection{0, 1, 0, 1}));
+  EXPECT_EQ(leads_in(workers_for(trunk)), (ByDirection{0, 1, 0, 1}));
   EXPECT_EQ(workers_for("workers: 4\nlans: {l: {members: [a, b, c]}}").placements.size(), 1U);
   EXPECT_EQ(
       workers_for(on_ports({"forward: {patterns: [{driven: time, at: 3, start: link}]}"})).placements.size(),
       1U);
   const std::string trigger =
       "forward: {patterns: [{effect: trigger, values: 5=1, actions: {1: {link: l1, state: down}}}]}";
-  EXPECT_EQ(workers_for(on_ports({trigger, ""})).worker_of, (ByDirection{0, 1, 0, 0}));
+  EXPECT_EQ(leads_in(workers_for(on_ports({trigger, ""}))), (ByDirection{0, 1, 0, 0}));
   EXPECT_EQ(workers_for(on_ports({""}) + "events: [{at: 1s, link: l0, state: down}]").placements.size(), 2U);
 }
 
 TEST(WorkerPlan, FollowsTheTopologyOrSaysWhyNot) {
-  EXPECT_EQ(workers_for(on_ports({"worker: 2", "worker: {forward: 1, reverse: 2}"}), {{0, 1}}).worker_of,
+  EXPECT_EQ(leads_in(workers_for(on_ports({"worker: 2", "worker: {forward: 1, reverse: 2}"}), {{0, 1}})),
             (ByDirection{1, 1, 0, 1}));
   const auto why = [](const std::string& text) { return refusal([&] { workers_for(text, {{0, 1}}); }); };
   EXPECT_TRUE(contains(why("workers: 1\n" + on_ports({"worker: 2"})), "net.yaml:3: there is no worker 2"));

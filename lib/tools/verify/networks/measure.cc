@@ -35,7 +35,9 @@ void measure_in_process(Session& session, bool verbose) {
 // Every node is a namespace, and the file's own traffic stays off.
 void measure_in_lab(Session& session, bool verbose) {
   Topology topology = session.result().built();
-  for (Link& link : topology.links) link.ports = {}, link.vlans = {}, link.passes_carrier = false;
+  for (Link& link : topology.links)
+    link.ports = {}, link.vlans = {}, link.passes_carrier = false, link.queues = 0;
+  topology.dataplane.queues.reset();
   topology.traffic.clear();
   NetworkOptions options;
   options.emulator.verbose = verbose;

@@ -1,0 +1,125 @@
+// One link that is spread over two workers. `./dev races` runs these under ThreadSanitizer too.
+#include <map>
+
+#include "core/machine.h"
+#include "system/test_nics.h"
+
+namespace linksmith {
+namespace {
+
+class Queues : public OnTestNics {
+ protected:
+  void SetUp() override {
+    if (allowed_cpus().size() < 2) GTEST_SKIP() << "two workers that spin need two CPUs";
+  }
+
+  static void expect_in_order(const std::vector<Departure>& frames, std::int64_t least_delay) {
+    std::map<std::uint32_t, std::uint32_t> latest;
+    for (const Departure& frame : frames) {
+      ASSERT_LT(std::exchange(latest[frame.flow], frame.number), frame.number);
+      ASSERT_GE(frame.left - frame.arrived, least_delay) << frame.number;
+    }
+  }
+};
+
+TEST_F(Queues, TheRateHoldsHoweverTheConnectionsFall) {
+  // 16 Mbit/s are offered for 2 s. At 10 Mbit/s, a frame of 1000 bytes takes 800 us.
+  for (const auto& [flows, queues] : {std::pair{"1", "2"}, {"5", "2"}, {"64", "4"}}) {
+    const Json result = result_in(
+        forward(std::string("frames=4000,gap=500000,length=1000,stamps=1,flows=") + flows, "",
+                {"--queues", queues, "--rate", "10Mbit", "--delay", "2ms", "--queue", "200"}, "2500ms"));
+    EXPECT_EQ(result["directions"][0]["workers"].size(), 2U);
+    EXPECT_EQ(std::to_string(result["ports"][0]["queues"].get<int>()), queues);
+    EXPECT_EQ(result["directions"][0]["received"], 4000);
+    const std::vector<Departure> frames = departures();
+    expect_in_order(frames, 2'800'000);
+    // The link is busy for all of the 2 s, and the queue is full at the end.
+    EXPECT_NEAR(static_cast<double>(frames.size()), 2500 + 200, 27) << flows;
+    // A pause of the machine only makes frames later, so the earliest of each end show the rate.
+    const auto earliest_of = [&](std::size_t first) {
+      std::int64_t earliest = INT64_MAX;
+      for (std::size_t i = first; i < first + 300; ++i)
+        earliest = std::min(earliest, frames.at(i).left - static_cast<std::int64_t>(i) * 800'000);
+      return static_cast<double>(earliest);
+    };
+    EXPECT_NEAR(earliest_of(2300) - earliest_of(300), 0, 0.001 * 2000 * 800'000) << flows;
+  }
+}
+
+TEST_F(Queues, AnExactPatternLosesItsCountAndJitterKeepsEachConnectionsOrder) {
+  const std::string log = files.path("packets.log");
+  const Json result = result_in(forward("frames=20000,gap=50000,flows=16", "",
+                                        {"--queues", "2", "--pattern", "{exact: 0.2%, length: 20000}",
+                                         "--delay", "3ms", "--jitter", "1ms", "--packet-log", log, "--probe"},
+                                        "1500ms"));
+  const Json& link = result["directions"][0];
+  EXPECT_EQ(link["dropped"]["pattern"], 40);
+  EXPECT_EQ(link["sent"], 19960);
+  EXPECT_EQ(link["patterns"][0]["reached"], 20000);
+  EXPECT_EQ(std::ranges::count(content_of(log), '\n'), 40);
+  expect_in_order(departures(), 2'000'000);
+}
+
+TEST_F(Queues, ATriggerOnOneWorkerChangesTheLinkOnAll) {
+  const Json result = result_in(
+      forward("frames=4000,gap=100000,flows=16", "",
+              {"--queues", "2", "--pattern", "{effect: trigger, at: 2000, actions: {1: {state: down}}}"}));
+  const Json& link = result["directions"][0];
+  // Each worker may have a burst in hand, with earlier or later positions.
+  EXPECT_NEAR(link["dropped"]["down"].get<double>(), 2001, 64);
+  EXPECT_EQ(result["trigger_count"], 1);
+}
+
+TEST_F(Queues, LiveChangesReachAllShardsUnderLoad) {
+  Running run(linksmith({"run", "--port", "net_null0", "--port", "net_null1", "--queues", "2", "--rate",
+                         "10Mbit", "--delay", "2ms", "--name", "spread", "--json", "--probe"}));
+  ASSERT_TRUE(run.ready());
+  const auto ctl = [](const Words& words) {
+    return linksmith(Words{"ctl"} + words + Words{"--name", "spread"});
+  };
+  Running capture(ctl({"capture", "link", files.path("live.pcap")}));
+  for (const Words& change :
+       {Words{"--delay", "9ms", "--rate", "50Mbit"}, Words{"--flow", "{match: not arp, rate: 5Mbit}"},
+        Words{"--flow", "none", "--policer", "20Mbit"}, Words{"--loss", "20% burst 3"},
+        Words{"--pattern", "{at: 1-77}"}}) {
+    output_of(ctl({"rewind"}));
+    output_of(ctl(Words{"set", "link"} + change));
+  }
+  EXPECT_TRUE(eventually([&] {
+    const Json stats = Json::parse(output_of(ctl({"stats", "--json"})));
+    return stats["directions"][0]["dropped"]["pattern"] >= 77;
+  }));
+  const Outcome refused = outcome_of(ctl({"set", "link", "--aqm", "codel"}));
+  EXPECT_NE(refused.errors.find("cannot have aqm"), std::string::npos) << refused.errors;
+  capture.interrupt();
+  const Json link = result_in(run.interrupt())["directions"][0];
+  EXPECT_EQ(link["dropped"]["pattern"], 77);
+  EXPECT_EQ(link["dropped"]["memory"], 0);
+  EXPECT_GT(link["dropped"]["policer"], 0);
+}
+
+TEST_F(Queues, WhatCannotBeSpreadIsRefusedAtTheStart) {
+  for (const auto& [more, text] : {std::pair{Words{"--rate", "1Gbit", "--aqm", "pie"}, "it has aqm"},
+                                   {Words{"--record", files.path("recording")}, "--record"}}) {
+    const Outcome outcome = forward("frames=1", "", Words{"--queues", "2"} + more);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_NE(outcome.errors.find(text), std::string::npos) << outcome.errors;
+  }
+  const Outcome outcome = forward("queues=2", "", {"--queues", "3"});
+  EXPECT_NE(outcome.errors.find("net_wire0 cannot have 3 queues each way; it can have 2"), std::string::npos)
+      << outcome.errors;
+}
+
+TEST_F(Queues, TheirNumberFollowsTheRateAsFarAsTheNicsAllow) {
+  for (const auto& [rate, out, queues] : {std::tuple{"5Gbit", "wire=25000", 1},
+                                          {"20Gbit", "wire=25000", 2},
+                                          {"20Gbit", "wire=25000,queues=1", 1}}) {
+    const Json result =
+        result_in(forward("frames=900,flows=16", out, {"--rate", rate, "--workers", "2"}, "400ms"));
+    EXPECT_EQ(result["ports"][0]["queues"], queues) << rate << out;
+    EXPECT_EQ(result["directions"][0]["sent"], 900);
+  }
+}
+
+}  // namespace
+}  // namespace linksmith

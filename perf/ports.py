@@ -49,6 +49,20 @@ class PcapPorts:
         return [f"net_pcap{number},rx_pcap={path},infinite_rx=1" for number in (0, 1)]
 
 
+@dataclass(frozen=True)
+class OneWay:
+    """The first of `ports`, with frames on each of its queues, and a second port that receives nothing."""
+
+    ports: NullPorts | PcapPorts
+    queues: int
+
+    def devices(self) -> list[str]:
+        first = self.ports.devices()[0]
+        # net_pcap has a queue for each capture.
+        captures = [word for word in first.split(",") if word.startswith("rx_pcap=")]
+        return [",".join([first, *captures * (self.queues - 1)]), "net_null1,no-rx=1"]
+
+
 MEMIF_SOCKET = Path("memif")
 
 
@@ -64,7 +78,7 @@ class MemifPorts:
         return [",".join([f"net_memif{number}", f"id={number}", *shared]) for number in (0, 1)]
 
 
-Ports = NullPorts | PcapPorts | MemifPorts
+Ports = NullPorts | PcapPorts | OneWay | MemifPorts
 
 
 def port_options(ports: Ports) -> list[str]:

@@ -5,11 +5,12 @@ pipeline and limits parts, it also says what to run.
 """
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from . import subjects
 from .measurements import (BenchAccuracy, Cloning, Cost, HeldFrame, LabsRound, MatrixRound, RunRound, Scaling,
                            ShadowRound, SoakAudit, TimingRound, TopRates, Verdicts, VerifyRound, VerifyRuns)
-from .ports import NullPorts
+from .ports import NullPorts, PcapPorts
 from .subjects import FLOOR, NULLS, SUBNETS_15, SUBNETS_2000, Replay, Subject, Testpmd, level_pattern, link, simplest
 from .table import NO_TARGET, Row, Target, at_least, at_most, below, exactly, within
 
@@ -26,6 +27,11 @@ class Comparison:
 
 def effect(words: str, subject: Subject) -> Comparison:
     return Comparison(f"{words} / simplest", subject, simplest(), at_least(0.85, aim=0.95))
+
+
+def spreading(words: str, ports: NullPorts | PcapPorts, *touches: str, **keys: Any) -> Comparison:
+    return Comparison(f"one direction, {words}: two workers / one", subjects.spread(ports, 2, *touches, **keys),
+                      subjects.spread(ports, 1, *touches, **keys), at_least(1.7, aim=1.9))
 
 
 PIPELINE = [
@@ -86,6 +92,10 @@ PIPELINE = [
     Comparison("512 B / floor", link(NullPorts(512), rate="400Gbit"), FLOOR, at_least(0.3, aim=0.45)),
     Comparison("1514 B / floor", link(NullPorts(1514), rate="400Gbit"), FLOOR, at_least(0.16, aim=0.3)),
     Comparison("memif / testpmd", simplest(ports=subjects.MEMIF), Testpmd(subjects.MEMIF), at_least(0.8, aim=0.95)),
+    spreading("64 B", NULLS),
+    spreading("IMIX", subjects.IMIX),
+    spreading("loss in bursts and jitter", NULLS, "loss", loss="0.1% burst 4", jitter="1ms", distribution="normal"),
+    spreading("15 rules", SUBNETS_15, "rules", flows=subjects.subnet_rules(15)),
 ]
 
 RUN: list[Row[RunRound]] = [

@@ -12,8 +12,8 @@ from typing import Any
 
 from . import testpmd
 from .network import check_counters, running
-from .ports import (MEMIF_SOCKET, NANOSECOND_PCAP, MemifPorts, NullPorts, PcapPorts, Ports, pcap_header, pcap_record,
-                    udp_frame)
+from .ports import (MEMIF_SOCKET, NANOSECOND_PCAP, MemifPorts, NullPorts, OneWay, PcapPorts, Ports, pcap_header,
+                    pcap_record, udp_frame)
 from .process import Process, attempt
 from .workspace import LINKSMITH, Document, write_yaml
 
@@ -69,7 +69,10 @@ class Emulator:
               flooded(network.process, self.ports)):
             time.sleep(3 if has_peer else 0.5)
             rate = network.sent_mpps(seconds=2)
-            check_counters(network.finish(), self.touches, tolerated=["tx_full"] if has_peer else [])
+            result = network.finish()
+            if isinstance(self.ports, OneWay):
+                del result["directions"][1]
+            check_counters(result, self.touches, tolerated=["tx_full"] if has_peer else [])
         return rate
 
 
@@ -114,6 +117,12 @@ def link(ports: Ports, *touches: str, events: Sequence[Document] = (), options: 
 def simplest(*touches: str, patterns: Sequence[Document] = (), ports: Ports = NULLS, **keys: Any) -> Emulator:
     """The simplest link, which has a rate, a delay and a loss pattern, with whatever more is given."""
     return link(ports, "pattern", *touches, patterns=[LOSS_PATTERN, *patterns], **keys)
+
+
+def spread(ports: NullPorts | PcapPorts, queues: int, *touches: str, workers: int | None = None, **keys: Any) -> Emulator:
+    """One direction of the simplest link, with a worker for each queue unless `workers` says otherwise."""
+    return link(OneWay(ports, queues), "pattern", *touches, options=["--workers", str(workers or queues)], queues=queues,
+                forward={"rate": "200Gbit", "delay": "10ms", "patterns": [LOSS_PATTERN], **keys}, rate=None, delay=None)
 
 
 def level_pattern(effect: str, values: dict[int, Any]) -> Document:

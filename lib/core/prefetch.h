@@ -23,6 +23,18 @@ constexpr std::size_t round_to_odd_cache_lines(std::size_t bytes) noexcept {
   }
 }
 
+// Takes the lines away from the cores that share them. Without the instruction, GCC would only read them.
+[[gnu::always_inline]] inline void prefetch_for_writing(const void* start, std::size_t bytes) noexcept {
+  for (std::size_t offset = 0; offset < bytes; offset += cache_line) {
+    const char* const line = static_cast<const char*>(start) + offset;
+#ifdef __x86_64__
+    asm volatile("prefetchw %0" : : "m"(*line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+  }
+}
+
 // Prefetches the bytes from `start` up to `end`.
 [[gnu::always_inline]] inline void prefetch_between(const void* start, const void* end) noexcept {
   prefetch(start, reinterpret_cast<std::uintptr_t>(end) - reinterpret_cast<std::uintptr_t>(start));

@@ -83,6 +83,7 @@ class PollingWorker final : public Worker {
       }
       if (rx.contexts.size() <= route.in.channel) rx.contexts.resize(route.in.channel + 1);
       rx.contexts[route.in.channel] = &context;
+      rx.shard = route.shard.shared && rx.contexts.size() == 1 ? &context : nullptr;
       rx.feeds_lan = rx.feeds_lan || route.out.port == nullptr;
     }
     for (auto& [number, legs] : down_legs) {
@@ -233,7 +234,9 @@ class PollingWorker final : public Worker {
   // Receives one burst. If it had frames, refreshes `now` and returns true.
   bool receive(RxPort& rx, Time& now) noexcept {
     std::array<rte_mbuf*, burst_size> burst;
+    if (rx.shard != nullptr && rx.is_busy) rx.shard->direction.prefetch_shared_state();
     const std::span frames(burst.data(), rx.port->receive(burst));
+    rx.is_busy = !frames.empty();
     if (rx.has_meta)
       rx.received_until = frames.empty() ? now - rx.stamp_lag : meta_field_.of(frames.back()).arrival;
     // Read the clock after receiving. An older reading could precede a frame's arrival, and send it early.

@@ -120,6 +120,9 @@ class Direction final : FrameAccess, Immovable {
   // For a run that ends at `end`, in the order of Shaping::all_patterns().
   std::vector<PatternResult> pattern_results(Time end) const { return pipeline_.pattern_results(end); }
 
+  // What shards share is in another core's cache. Call this some 200 ns before receive(), if frames are
+  // likely.
+  void prefetch_shared_state() const noexcept { pipeline_.prefetch_shared_state(); }
   const Shard& shard() const noexcept { return pipeline_.shard(); }
   // A shard must be called every few dozen microseconds, or else a packet that follows a long pause waits
   // while its random streams pass over the other shards' positions. Each call serves so many rules, in turn.

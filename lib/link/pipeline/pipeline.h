@@ -30,6 +30,10 @@ class Pipeline : Immovable {
 
   const Shard& shard() const noexcept { return shard_; }
 
+  void prefetch_shared_state() const noexcept {
+    counters_.counters->prefetch(rules_.size());
+    queue_.share->prefetch_ledger();
+  }
   void receive(Burst& burst, Time arrival) noexcept;
   InjectResult inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept;
   void take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept;

@@ -56,6 +56,11 @@ class alignas(cache_line) PositionCounters : Immovable {
     bool is_stale_;
   };
 
+  // Covers the direction's count and those of its first rules.
+  void prefetch(std::size_t rules) const noexcept {
+    prefetch_for_writing(this, (std::min<std::size_t>(rules, 30) + 2) * sizeof counts_[0]);
+  }
+
  private:
   SpinLock lock_;
   std::uint64_t rewinds_ = 0;

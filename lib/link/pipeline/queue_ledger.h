@@ -42,6 +42,7 @@ class alignas(cache_line) QueueLedger : Immovable {
   // `is_unlimited` makes the link do all the work that it has at once.
   void tune(Time now, std::uint64_t rate, std::uint64_t burst, bool is_unlimited) noexcept;
   Grant admit(const Request& request) noexcept;
+  void prefetch() const noexcept { prefetch_for_writing(this, 2 * cache_line); }
 
  private:
   // Consecutive frames, which are taken to be of equal size.

@@ -29,7 +29,9 @@ class QueueShare : Immovable {
   bool is_active() const noexcept { return is_active_; }
   // How much of a gap's work the link does in a nanosecond.
   std::uint64_t rate() const noexcept { return pace_ == unlimited_rate ? rate_if_unlimited : pace_; }
-  const QueueLedger* ledger() const noexcept { return ledger_.get(); }
+  void prefetch_ledger() const noexcept {
+    if (is_active_) ledger_->prefetch();
+  }
 
   // Claims room and time for as many frames as fit, counted from the first, and returns their number. They
   // should then join the queue; the link stays idle for any that do not. `longest` bounds their charges, and

@@ -48,6 +48,7 @@ folders = [
   'tools/shadow/tap',
   'tools/shadow',
   'tools/doctor',
+  'tools/selftest',
 ]
 
 packet_path_args = cpp.get_supported_arguments(

@@ -138,6 +138,7 @@ executable(
   'system/manual_test.cc',
   'system/matrix_hosts_test.cc',
   'system/matrix_test.cc',
+  'system/nic_tester_test.cc',
   'system/nics_test.cc',
   'system/offline_test.cc',
   'system/outline_test.cc',
@@ -162,10 +163,12 @@ executable(
   override_options: test_options,
 )
 
-executable(
-  'nic_tests',
-  'nic/nic_test.cc',
-  dependencies: [driver, dependency('gtest', main: true)],
-  override_options: test_options,
-  build_by_default: false,
-)
+foreach name : ['nic', 'virtual_nic']
+  executable(
+    name + '_tests',
+    'nic' / name + '_test.cc',
+    dependencies: [driver, dependency('gtest', main: true)],
+    override_options: test_options,
+    build_by_default: false,
+  )
+endforeach

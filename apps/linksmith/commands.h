@@ -20,6 +20,7 @@ int shadow_command(Arguments arguments);
 int shrink_command(Arguments arguments);
 int load_command(Arguments arguments);
 int doctor_command(Arguments arguments);
+int selftest_command(Arguments arguments);
 int pattern_command(Arguments arguments);
 int topology_command(Arguments arguments);
 

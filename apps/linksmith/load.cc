@@ -75,7 +75,9 @@ int load_command(Arguments arguments) {
   line.flag("receive-only", "another process sends");
   line.flag("same-machine", "that sender has this machine's clock, so latency can be measured");
   line.option("cores", "LIST",
-              "the receiver's CPU, and one for the sender (default: the first two but not the last)");
+              "the receivers' CPUs, then the senders' (default: from the first on, but not the last)");
+  line.option("queues", "NUMBER",
+              "at each port, each with a CPU or two (default: by the rate for NICs, else 1)");
   add_run_options(line, {"eal"});
   line.option("out,o", "DIR", "also write results.json there");
   add_result_options(line);

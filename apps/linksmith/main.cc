@@ -35,6 +35,7 @@ constexpr auto commands = std::to_array<Subcommand>({
     {"shadow", "Test a change on clones of a running network's functions", shadow_command},
     {"load", "Send frames at up to line rate, and measure what comes back", load_command},
     {"doctor", "Say what would make this machine faster or more exact", doctor_command},
+    {"selftest", "Try this machine's NICs, and write a report", selftest_command},
     {"pattern", "Make, import and inspect patterns", pattern_command},
     {"topology", "Print the effective network", topology_command},
 });

@@ -123,7 +123,8 @@ Json json_of(const PortAbilities& abilities) {
   const auto name_of = [](TimeSource source) {
     return time_source_names.at(static_cast<std::size_t>(source));
   };
-  return {{"queues", abilities.queues},
+  return {{"driver", abilities.driver.empty() ? Json() : Json(abilities.driver)},
+          {"queues", abilities.queues},
           {"counts_losses", abilities.counts_losses},
           {"rx_time", name_of(abilities.rx_time)},
           {"tx_time", name_of(abilities.tx_time)},
@@ -149,7 +150,9 @@ Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) 
   }
   Json workers = Json::array();
   for (const WorkerResult& worker : result.workers) {
-    workers.push_back({{"cpu", or_null(worker.cpu)}, {"numa_node", or_null(worker.numa_node)}});
+    workers.push_back({{"cpu", or_null(worker.cpu)},
+                       {"numa_node", or_null(worker.numa_node)},
+                       {"received", worker.received}});
     for (const std::uint32_t index : worker.directions) {
       directions[index].emplace("worker", workers.size());
       directions[index]["workers"].push_back(workers.size());

@@ -72,6 +72,10 @@ std::string load_as_text(const LoadResult& result, const LoadPlan& plan) {
                         counts.reordered, arrivals->foreign);
     if (has_latency(result, plan)) text += latency_text(*arrivals, plan);
   }
+  for (std::size_t i = 0; i < result.ports.size(); ++i) {
+    if (const std::string about = result.ports[i].text(); !about.empty())
+      text += fmt::format("port {}    {}\n", i + 1, about);
+  }
   return text + (result.warnings.empty() ? "" : "The run is NOT valid: see the warnings.\n");
 }
 
@@ -100,6 +104,7 @@ std::string load_as_json(const LoadResult& result, const LoadPlan& plan, std::sp
                              {"rx_missed", arrivals->missed}});
     if (has_latency(result, plan)) json["latency_ns"] = json_of_latency(*arrivals, plan);
   }
+  for (const PortAbilities& port : result.ports) json["port_abilities"].push_back(json_of(port));
   json.update(json_of_origin({}));
   return json_text(json);
 }

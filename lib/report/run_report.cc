@@ -183,8 +183,13 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
     if (port.unknown_vlan_frames != 0)
       details += fmt::format("{}: {} frames were of no link's VLAN\n", port.name, port.unknown_vlan_frames);
   }
-  if (result.workers.size() > 1)
-    details += fmt::format("{} workers carried the links\n", result.workers.size());
+  if (result.workers.size() > 1) {
+    details += fmt::format("{} workers carried the links", result.workers.size());
+    for (const WorkerResult& worker : result.workers)
+      details +=
+          fmt::format("{} {}", &worker == result.workers.data() ? ", and received" : ",", worker.received);
+    details += " frames\n";
+  }
   if (result.change_count != 0)
     details += fmt::format("Directions were changed {} times while it ran\n", result.change_count);
   for (const OutputResult& output : result.outputs) {

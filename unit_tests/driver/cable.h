@@ -49,7 +49,7 @@ class Lane {
   }
 
  private:
-  static constexpr std::uint64_t size = 4 << 20;
+  static constexpr std::uint64_t size = 3 << 20;
   static constexpr std::uint64_t longest = 16 << 10;
 
   static std::uint64_t room_for(const Frame& frame) { return (sizeof frame + frame.length + 7) / 8 * 8; }

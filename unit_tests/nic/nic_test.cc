@@ -1,38 +1,14 @@
-// PCI ports. These run in the guest that `boot` starts, where the box's two NICs are cabled to the tester's.
+// PCI ports on emulated Intel NICs. These run in the guest that `boot` starts.
 #include <fcntl.h>
 #include <sys/mman.h>
 
 #include <csignal>
 #include <fstream>
 
-#include "system/checks.h"
+#include "nic/guest_nics.h"
 
 namespace linksmith {
 namespace {
-
-constexpr const char* tester_a = "0000:01:00.0";
-constexpr const char* box_a = "0000:00:10.0";
-constexpr const char* box_b = "0000:81:00.0";
-constexpr const char* tester_b = "0000:02:00.0";
-
-void shell(const std::string& script) { output_of({"sh", "-ec", script}); }
-
-std::filesystem::path folder_of(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
-
-void set_driver(const std::string& address, const std::string& driver) {
-  std::ofstream(folder_of(address) / "driver/unbind") << address;
-  std::ofstream(folder_of(address) / "driver_override") << driver;
-  std::ofstream("/sys/bus/pci/drivers_probe") << address;
-}
-
-// Gives the NIC to the kernel, as an interface that is up and has a carrier.
-void give_to_kernel(const std::string& address, const std::string& name) {
-  set_driver(address, address == box_a ? "e1000" : "e1000e");
-  const std::string given =
-      std::filesystem::directory_iterator(folder_of(address) / "net")->path().filename();
-  shell("ip link set " + given + " name " + name + " mtu 9000 up");
-  EXPECT_TRUE(eventually([&] { return content_of("/sys/class/net/" + name + "/operstate") == "up\n"; }));
-}
 
 void plug(const std::string& nic, bool in) {
   std::ofstream("/dev/ttyS1") << "set_link " << nic << (in ? " on" : " off") << '\n' << std::flush;
@@ -46,18 +22,6 @@ std::uint32_t pause_bits(const std::string& address) {
   const std::uint32_t control = *static_cast<volatile std::uint32_t*>(registers);
   munmap(registers, 4096);
   return control >> 27U & 3U;
-}
-
-Words box(const Words& options) {
-  return linksmith(
-      Words{"run", "--port", box_a, "--port", box_b, "--json", "--memory", "64MiB", "--max-lateness", "10s"} +
-      options);
-}
-
-Json load(const Words& options) {
-  return Json::parse(output_of(
-      linksmith(Words{"load", "--port", "ta", "--port", "tb", "--json", "--drain", "2s", "--rate", "1kpps"} +
-                options)));
 }
 
 // This comes first, while the guest is as it booted.
@@ -83,18 +47,6 @@ TEST(Doctor, ItsCommandsMendWhatItFinds) {
   EXPECT_EQ(result_in(outcome_of(box({"--duration", "1ms"})))["valid"], true);
 }
 
-class Nics : public testing::Test {
- protected:
-  void SetUp() override {
-    for (const std::string node : {"0", "1"})
-      std::ofstream("/sys/devices/system/node/node" + node + "/hugepages/hugepages-2048kB/nr_hugepages")
-          << 512;
-    for (const char* const address : {box_a, box_b}) set_driver(address, "vfio-pci");
-    give_to_kernel(tester_a, "ta");
-    give_to_kernel(tester_b, "tb");
-  }
-};
-
 TEST_F(Nics, PatternedTrafficCrossesTwoWorkersOnTheirNicsNodes) {
   Running run(box({"--workers", "2", "--delay", "20ms", "--rate", "10Gbit", "--pattern",
                    "{at: [3, 7, 20-25], length: 100, end: wrap}"}));
@@ -107,7 +59,11 @@ TEST_F(Nics, PatternedTrafficCrossesTwoWorkersOnTheirNicsNodes) {
   EXPECT_EQ(measured["latency_ns"]["early"], 0);
   const Json result = result_in(run.interrupt());
   EXPECT_EQ(result["directions"][0]["dropped"]["pattern"], 160);
-  EXPECT_EQ(result["workers"], Json::parse(R"([{"cpu": 0, "numa_node": 0}, {"cpu": 1, "numa_node": 1}])"));
+  ASSERT_EQ(result["workers"].size(), 2U);
+  for (const std::size_t i : {0U, 1U}) {
+    EXPECT_EQ(result["workers"][i]["cpu"], i);
+    EXPECT_EQ(result["workers"][i]["numa_node"], i);
+  }
   EXPECT_TRUE(contains(result["warnings"].dump(), "its rate of 10Gbit is more than the 1Gbit of"));
   EXPECT_EQ(result["valid"], true);
 }

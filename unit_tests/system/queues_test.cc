@@ -31,6 +31,9 @@ TEST_F(Queues, TheRateHoldsHoweverTheConnectionsFall) {
     EXPECT_EQ(result["directions"][0]["workers"].size(), 2U);
     EXPECT_EQ(std::to_string(result["ports"][0]["queues"].get<int>()), queues);
     EXPECT_EQ(result["directions"][0]["received"], 4000);
+    const int fewest =
+        std::min(result["workers"][0]["received"].get<int>(), result["workers"][1]["received"].get<int>());
+    EXPECT_EQ(fewest == 0, flows == std::string("1")) << flows;
     const std::vector<Departure> frames = departures();
     expect_in_order(frames, 2'800'000);
     // The link is busy for all of the 2 s, and the queue is full at the end.

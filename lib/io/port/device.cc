@@ -45,9 +45,12 @@ rte_eth_dev_info limits_of(std::uint16_t id) {
 }  // namespace
 
 Device::Device(Eal& eal, const PortName& name)
-    : eal_(eal), name_(name), is_nic_(is_nic(name)), interface_(restorer_for(name)), id_(attach(eal, name)) {
-  if (is_nic_) traits_ = &traits_of(limits_of(id_).driver_name);
-}
+    : eal_(eal),
+      name_(name),
+      is_nic_(is_nic(name)),
+      interface_(restorer_for(name)),
+      id_(attach(eal, name)),
+      driver_(limits_of(id_).driver_name) {}
 
 Device::Device(Eal& eal, std::uint16_t id)
     : eal_(eal), name_{PortName::Kind::virtual_device, "the in-process port", ""}, id_(id) {}
@@ -65,8 +68,19 @@ Device::~Device() {
   is_memif(name_) ? run_on_interrupt_thread(close) : close();
 }
 
-std::uint32_t Device::queues_up_to(std::uint32_t wanted) const {
+std::uint32_t Device::queues_up_to(std::uint32_t wanted, BitRate speed_per_queue) const {
   const rte_eth_dev_info limits = limits_of(id_);
+  if (speed_per_queue.limited()) {
+    std::uint64_t top = 0;
+    for (const std::uint32_t megabits :
+         {10'000U, 20'000U, 25'000U, 40'000U, 50'000U, 100'000U, 200'000U, 400'000U}) {
+      if ((rte_eth_speed_bitflag(megabits, RTE_ETH_LINK_FULL_DUPLEX) & limits.speed_capa) != 0)
+        top = megabits * megabit;
+    }
+    const std::uint64_t each = speed_per_queue.bits_per_second;
+    top = name_.speed.value_or(BitRate{top}).bits_per_second;
+    wanted = std::min(wanted, static_cast<std::uint32_t>((top + each - 1) / each));
+  }
   wanted = std::min<std::uint32_t>({wanted, limits.max_rx_queues, limits.max_tx_queues});
   return std::max(traits_->needs_power_of_two_queues ? std::bit_floor(wanted) : wanted, 1U);
 }

@@ -40,14 +40,16 @@ class Device : Immovable {
   Device(Eal& eal, std::uint16_t id);
   ~Device();
 
-  // The most queues up to `wanted` that the device can have each way.
-  std::uint32_t queues_up_to(std::uint32_t wanted) const;
+  // The most queues up to `wanted` that the device can have each way, and that its top speed needs if
+  // `speed_per_queue` is set.
+  std::uint32_t queues_up_to(std::uint32_t wanted, BitRate speed_per_queue = {}) const;
   // Makes an RX queue and a TX queue for each pool. `may_stamp` allows RX timestamps.
   void set_up(std::uint32_t mtu, std::span<const MbufPool* const> pools, bool may_stamp);
   void start();
 
   std::uint16_t id() const noexcept { return id_; }
   const PortName& name() const noexcept { return name_; }
+  const std::string& driver() const noexcept { return driver_; }
   const DriverTraits& traits() const noexcept { return *traits_; }
   std::uint16_t queues() const noexcept { return queues_; }
   std::uint16_t tx_descriptors() const noexcept { return tx_descriptors_; }
@@ -84,7 +86,8 @@ class Device : Immovable {
   bool is_nic_ = false;
   std::optional<InterfaceRestorer> interface_;
   std::uint16_t id_;
-  const DriverTraits* traits_ = &traits_of("");
+  std::string driver_;
+  const DriverTraits* traits_ = &traits_of(is_nic_ ? driver_ : "");
   std::uint16_t queues_ = 1;
   std::uint16_t rx_descriptors_ = 0;
   std::uint16_t tx_descriptors_ = 0;

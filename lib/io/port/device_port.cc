@@ -138,7 +138,8 @@ PortAbilities DevicePort::abilities() const {
           .rx_time = is_stamped ? TimeSource::nic : TimeSource::software,
           .tx_time = device_->sends_on_time() ? TimeSource::nic : TimeSource::software,
           .rx_hold = is_stamped ? Duration::zero() : device_->traits().rx_hold,
-          .is_nic = is_nic(name)};
+          .is_nic = is_nic(name),
+          .driver = device_->driver()};
 }
 
 }  // namespace linksmith::inline port

@@ -81,8 +81,8 @@ void DepartureTimes::prepare(std::span<rte_mbuf* const> frames, std::span<const 
   for (std::size_t i = 0; i < frames.size(); ++i) {
     rte_mbuf* const frame = frames[i];
     if (stamps_) frame->ol_flags &= ~stamps_->flag();
-    // Waiting costs the NIC a descriptor, so a frame that is due anyway gets no time.
-    if (stamps_ && clock_ && !times.empty() && times[i] > now && (i == 0 || times[i] > times[i - 1])) {
+    // Waiting costs the NIC a descriptor, so a frame that is due by its turn anyway gets no time.
+    if (stamps_ && clock_ && !times.empty() && times[i] > (i == 0 ? now : end + Duration(1))) {
       frame->ol_flags |= stamps_->flag();
       stamps_->of(frame) = clock_->ticks_at(times[i]);
       if (times[i] > end) std::tie(start, bytes) = std::pair(times[i], 0U);

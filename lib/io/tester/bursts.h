@@ -34,10 +34,11 @@ class TxBurst {
     return frames;
   }
 
-  // Sends the burst and empties it. Frames that the port refuses are dropped.
-  Outcome send(Port& port) noexcept {
+  // Sends the burst and empties it. Frames that the port refuses are dropped. See Port::send_at() for
+  // `times`.
+  Outcome send(Port& port, std::span<const Time> times = {}) noexcept {
     const std::span frames(frames_.data(), std::exchange(size_, 0));
-    Outcome outcome{frames.empty() ? 0 : port.send(frames), 0};
+    Outcome outcome{frames.empty() ? 0 : times.empty() ? port.send(frames) : port.send_at(frames, times), 0};
     for (rte_mbuf* const frame : frames.subspan(outcome.sent))
       outcome.unsent_bytes += MbufStore::length(frame);
     store_.discard(frames.subspan(outcome.sent));

@@ -1,4 +1,4 @@
-sources = files('probe_receiver.cc', 'probe_sender.cc', 'stream_receiver.cc', 'stream_sender.cc')
+sources = files('probe_receiver.cc', 'probe_sender.cc', 'single_frames.cc', 'stream_receiver.cc', 'stream_sender.cc')
 uses = ['core', 'link', 'io/probe', 'io/traffic', 'io/port']
 libraries = [dpdk]
 cpp_args = packet_path_args

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "io/tester/bursts.h"
 #include "io/tester/stream_tasks.h"
@@ -11,55 +12,122 @@ struct Marked {
   Duration latency;
 };
 
+// Tracks each sequence of a stream, and knows which one the latest frame was of.
+class Sequences {
+ public:
+  // Up to `most` may come. The trackers of the first `expected` to do so are made now, and share `window`.
+  Sequences(std::size_t most, std::size_t expected, std::uint64_t window) : trackers_(most) {
+    while (spares_.size() < expected)
+      spares_.push_back(
+          std::make_unique<SequenceTracker>(std::max<std::uint64_t>(window / std::bit_ceil(expected), 128)));
+  }
+
+  void select(std::size_t sequence) noexcept {
+    constexpr std::uint64_t later_window = 1U << 20U;
+    std::unique_ptr<SequenceTracker>& tracker = trackers_[sequence];
+    if (!tracker) [[unlikely]] {
+      if (spares_.empty()) spares_.push_back(std::make_unique<SequenceTracker>(later_window));
+      tracker = std::move(spares_.back());
+      spares_.pop_back();
+    }
+    selected_ = tracker.get();
+  }
+  bool note(std::uint64_t number) noexcept { return selected_->note(number); }
+
+  SequenceCounts counts() const noexcept {
+    SequenceCounts all;
+    for (const auto& tracker : trackers_) all += tracker ? tracker->counts() : SequenceCounts{};
+    return all;
+  }
+
+ private:
+  SequenceTracker* selected_ = nullptr;
+  std::vector<std::unique_ptr<SequenceTracker>> trackers_;
+  std::vector<std::unique_ptr<SequenceTracker>> spares_;
+};
+
 class LoadMarkReader {
  public:
   // A load's rate and latencies include duplicates.
   static constexpr bool counts_duplicates = true;
 
-  explicit LoadMarkReader(std::optional<std::uint32_t> stream) noexcept
-      : stream_(stream.value_or(any_stream)) {}
+  explicit LoadMarkReader(std::optional<std::uint32_t> stream) : stream_(stream.value_or(any_stream)) {}
 
   static bool expects_stream() noexcept { return true; }
 
   std::optional<Marked> read(Bytes frame, Time arrival) noexcept {
     const std::optional<LoadMark> mark = read_load_mark(frame);
     if (!mark) return std::nullopt;
-    if (mark->stream != stream_) [[unlikely]] {
-      if (stream_ != any_stream) return std::nullopt;
-      stream_ = mark->stream;
+    if (mark->stream != latest_) [[unlikely]] {
+      const std::uint32_t flow = mark->stream % LoadMark::most_flows;
+      if (stream_ != any_stream && stream_ != mark->stream - flow) return std::nullopt;
+      stream_ = (latest_ = mark->stream) - flow;
+      sequences.select(flow);
     }
     // A remote sender's clock may be far off. The clamp keeps a burst's sum of latencies from overflowing.
     return Marked{mark->sequence, std::max<Duration>(arrival - mark->sent, -std::chrono::years(1))};
   }
 
+  Sequences sequences{LoadMark::most_flows, 1, SequenceTracker::default_window};
+
  private:
   static constexpr std::uint32_t any_stream = LoadMark::most_streams;
 
   std::uint32_t stream_;
+  std::uint32_t latest_ = any_stream;  // the latest frame's, with its flow
 };
 
 class TrialMarkReader {
  public:
   static constexpr bool counts_duplicates = false;
 
-  explicit TrialMarkReader(std::optional<std::uint64_t> key) noexcept : key_(key) {}
+  TrialMarkReader(std::optional<std::uint64_t> key, std::size_t senders)
+      : sequences(senders, senders, key ? SequenceTracker::default_window : 128),
+        key_(key),
+        sender_key_(key.value_or(0)),
+        numbers_(senders) {
+    sequences.select(0);
+  }
 
   bool expects_stream() const noexcept { return key_.has_value(); }
 
   std::optional<Marked> read(Bytes frame, Time arrival) noexcept {
     if (!key_ || frame.size() < ethernet_header_size + TrialMark::size) return std::nullopt;
     const std::uint8_t* const last = frame.data() + frame.size() - TrialMark::size;
-    std::optional<TrialMark> mark = TrialMark::read(last, *key_);
-    // A minimum-size frame whose VLAN tag was stripped on the way has padding after its mark.
-    if (!mark && frame.size() == shortest_load_frame) mark = TrialMark::read(last - vlan_tag_size, *key_);
+    std::optional<TrialMark> mark = TrialMark::read(last, sender_key_);
+    if (!mark) [[unlikely]] {
+      mark = read_any_senders(last, frame.size() == shortest_load_frame);
+    }
     if (!mark) return std::nullopt;
     number_ = mark->number_near(number_);
     return Marked{number_ % (std::uint64_t{1} << LoadMark::sequence_bits), mark->age_at(arrival)};
   }
 
+  Sequences sequences;
+
  private:
+  [[gnu::noinline]] std::optional<TrialMark> read_any_senders(const std::uint8_t* last,
+                                                              bool may_be_padded) noexcept {
+    for (std::size_t sender = 0; key_ && sender < numbers_.size(); ++sender) {
+      const std::uint64_t key = TrialMark::key_of_sender(*key_, sender);
+      std::optional<TrialMark> mark = TrialMark::read(last, key);
+      // A minimum-size frame whose VLAN tag was stripped on the way has padding after its mark.
+      if (!mark && may_be_padded) mark = TrialMark::read(last - vlan_tag_size, key);
+      if (!mark) continue;
+      numbers_[std::exchange(sender_, sender)] = number_;
+      number_ = numbers_[sender];
+      sender_key_ = key;
+      sequences.select(sender);
+      return mark;
+    }
+    return std::nullopt;
+  }
+
   std::optional<std::uint64_t> key_;
-  std::uint64_t number_ = 0;  // the latest frame's sequence number, extended to 64 bits
+  std::size_t sender_ = 0;  // of the latest frame
+  std::uint64_t sender_key_;
+  std::vector<std::uint64_t> numbers_;  // the other senders' values of `number_`
+  std::uint64_t number_ = 0;            // the latest frame's sequence number, extended to 64 bits
 };
 
 template <class MarkReader>
@@ -69,8 +137,7 @@ class Receiver final : public StreamReceiver {
       : config_(std::move(config)),
         progress_(port.progress),
         burst_(port.port, port.port.stamps()),
-        reader_(reader),
-        tracker_(reader.expects_stream() ? SequenceTracker::default_window : 128),
+        reader_(std::move(reader)),
         figures_{.latencies = Latencies(config_.usual_latency)} {}
 
   Time poll(Time now) noexcept override {
@@ -91,7 +158,7 @@ class Receiver final : public StreamReceiver {
 
   ReceiverStats figures() const override {
     ReceiverStats figures = figures_;
-    figures.sequence = tracker_.counts();
+    figures.sequence = reader_.sequences.counts();
     if (after_overflow_ != 0) figures.missing_before_overflow = missing_;
     return figures;
   }
@@ -100,13 +167,17 @@ class Receiver final : public StreamReceiver {
   std::size_t take_burst() noexcept {
     std::array<Duration, burst_size> latencies;
     std::size_t own = 0;
+    std::size_t duplicates = 0;
     std::uint64_t bytes = 0;
     const auto [count, now] = burst_.receive([&](rte_mbuf* frame, Time arrival) {
       const std::optional<Marked> marked = reader_.read(MbufStore::bytes(frame), arrival);
       if (!marked) [[unlikely]] {
         return take_unmarked(MbufStore::bytes(frame));
       }
-      if (!tracker_.note(marked->number) && !MarkReader::counts_duplicates) return;
+      if (!reader_.sequences.note(marked->number)) [[unlikely]] {
+        if (!MarkReader::counts_duplicates) return;
+        ++duplicates;
+      }
       latencies[own++] = marked->latency;
       bytes += MbufStore::length(frame);
     });
@@ -119,9 +190,9 @@ class Receiver final : public StreamReceiver {
       figures_.latencies.add({latencies.data(), own});
     }
     // A network that loops repeats a frame for ever, so only a new one may prolong the wait for the last.
-    if (const std::uint64_t received = tracker_.counts().received;
-        received != progress_.received.load(std::memory_order_relaxed)) {
-      progress_.received.store(received, std::memory_order_relaxed);
+    if (own != duplicates) {
+      progress_.received.store(progress_.received.load(std::memory_order_relaxed) + own - duplicates,
+                               std::memory_order_relaxed);
       progress_.last_arrival.store(now, std::memory_order_relaxed);
     }
     progress_.longest_latency.store(figures_.latencies.most(), std::memory_order_relaxed);
@@ -150,7 +221,7 @@ class Receiver final : public StreamReceiver {
     if (count == 0 && backlog_ == 0) return;
     backlog_ += count;
     if (4 * backlog_ >= 3 * *config_.ring_size) after_overflow_ = 2;
-    const std::uint64_t missing = tracker_.counts().missing;
+    const std::uint64_t missing = reader_.sequences.counts().missing;
     if (after_overflow_ != 0) figures_.own_losses += missing - std::min(missing, missing_);
     if (after_overflow_ != 0 || count < burst_size) missing_ = missing;
     if (count == burst_size) return;
@@ -162,7 +233,6 @@ class Receiver final : public StreamReceiver {
   PortProgress& progress_;
   RxBurst burst_;
   MarkReader reader_;
-  SequenceTracker tracker_;
   ReceiverStats figures_;
   Time warm_at_ = config_.warm_up == Duration::zero() ? Time{} : never;
   Time next_poll_{};
@@ -174,14 +244,26 @@ class Receiver final : public StreamReceiver {
 
 }  // namespace
 
+void ReceiverStats::operator+=(const ReceiverStats& other) noexcept {
+  arrivals += other.arrivals;
+  sequence += other.sequence;
+  latencies += other.latencies;
+  foreign += other.foreign;
+  own_losses += other.own_losses;
+  if (other.missing_before_overflow || missing_before_overflow) missing_before_overflow = 0;
+  longest_pause = std::max(longest_pause, other.longest_pause);
+  for (const std::size_t side : {0U, 1U})
+    gateways[side] = gateways[side] ? gateways[side] : other.gateways[side];
+}
+
 std::unique_ptr<StreamReceiver> make_load_receiver(ReceiverConfig config, StreamPort port,
                                                    std::optional<std::uint32_t> stream) {
   return std::make_unique<Receiver<LoadMarkReader>>(std::move(config), port, LoadMarkReader(stream));
 }
 
 std::unique_ptr<StreamReceiver> make_trial_receiver(ReceiverConfig config, StreamPort port,
-                                                    std::optional<std::uint64_t> key) {
-  return std::make_unique<Receiver<TrialMarkReader>>(std::move(config), port, TrialMarkReader(key));
+                                                    std::optional<std::uint64_t> key, std::size_t senders) {
+  return std::make_unique<Receiver<TrialMarkReader>>(std::move(config), port, TrialMarkReader(key, senders));
 }
 
 }  // namespace linksmith::inline tester

@@ -17,7 +17,8 @@
 
 namespace linksmith::inline tester {
 
-// The state shared by one port's sender, its receiver and the thread that monitors them.
+// The state shared by the sender and the receiver of one of a port's queues, and the thread that monitors
+// them.
 struct PortProgress {
   // An ARP or NDP reply for the sender to send. The receiver may write `reply` only while
   // `has_reply` is false.
@@ -33,6 +34,32 @@ struct PortProgress {
   std::atomic<Duration> longest_latency{};
 };
 
+// The progress of all of a port's queues.
+class QueuesProgress {
+ public:
+  explicit QueuesProgress(std::size_t queues) : queues_(queues) {}
+
+  PortProgress& operator[](std::size_t queue) noexcept { return queues_[queue]; }
+  void ask_to_stop() noexcept {
+    for (PortProgress& queue : queues_) queue.stop_asked = true;
+  }
+  std::uint64_t sum_of(std::atomic<std::uint64_t> PortProgress::* count) const noexcept {
+    std::uint64_t sum = 0;
+    for (const PortProgress& queue : queues_) sum += queue.*count;
+    return sum;
+  }
+  template <class Value>
+  Value most_of(std::atomic<Value> PortProgress::* value) const noexcept {
+    Value most{};
+    for (const PortProgress& queue : queues_) most = std::max(most, (queue.*value).load());
+    return most;
+  }
+
+ private:
+  std::vector<PortProgress> queues_;
+};
+
+// The rate and the count are those of the whole stream, which `senders` share by taking its frames in turn.
 struct SenderConfig {
   std::optional<double> frames_a_second;  // nullopt: as fast as the port accepts frames
   Duration duration;
@@ -45,6 +72,9 @@ struct SenderConfig {
   // counts as refused. Otherwise the frame waits.
   bool dut_owns_ring = false;
   std::vector<NeighbourFrame> announcements{};  // ARP or NDP frames to send first
+  std::optional<BitRate> wire_speed{};          // of a NIC
+  std::size_t sender = 0;
+  std::size_t senders = 1;  // more than one only with even gaps
 };
 
 struct SenderStats {
@@ -56,6 +86,8 @@ struct SenderStats {
   Duration ring_full{};      // total time with a full TX ring; only without a rate
   Duration paused{};         // total time for which the thread was descheduled
   Duration longest_pause{};  // between two polls
+
+  void operator+=(const SenderStats& other) noexcept;
 };
 
 struct ReceiverConfig {
@@ -78,6 +110,9 @@ struct ReceiverStats {
   std::optional<std::uint64_t> missing_before_overflow{};
   Duration longest_pause{};
   std::array<std::optional<MacAddress>, 2> gateways{};  // the MACs of the gateways that replied
+
+  // A NIC may spread one sender's frames over several receivers. `sequence.missing` then means nothing.
+  void operator+=(const ReceiverStats& other) noexcept;
 };
 
 template <class Figures>
@@ -86,6 +121,14 @@ class StreamTask : public PollTask {
   // Call it only while the task is not running.
   virtual Figures figures() const = 0;
 };
+
+// The figures of the tasks of a port's queues, of which there must be some.
+template <class Figures>
+Figures figures_of(const std::vector<std::unique_ptr<StreamTask<Figures>>>& tasks) {
+  Figures all = tasks.front()->figures();
+  for (const auto& task : std::span(tasks).subspan(1)) all += task->figures();
+  return all;
+}
 
 using StreamSender = StreamTask<SenderStats>;
 using StreamReceiver = StreamTask<ReceiverStats>;
@@ -98,7 +141,7 @@ struct StreamPort {
   PortProgress& progress;
 };
 
-// The sender cycles through `lengths`.
+// The sender cycles through `lengths`. `stream` must be a multiple of LoadMark::most_flows.
 std::unique_ptr<StreamSender> make_load_sender(SenderConfig config, StreamPort port,
                                                std::span<const std::uint32_t> lengths, std::uint32_t stream);
 // If `stream` is nullopt, the receiver locks on to the first stream that it sees.
@@ -109,6 +152,6 @@ std::unique_ptr<StreamSender> make_trial_sender(SenderConfig config, StreamPort 
                                                 std::uint64_t key);
 // If `key` is nullopt, the receiver expects no test frames and handles only ARP and NDP.
 std::unique_ptr<StreamReceiver> make_trial_receiver(ReceiverConfig config, StreamPort port,
-                                                    std::optional<std::uint64_t> key);
+                                                    std::optional<std::uint64_t> key, std::size_t senders);
 
 }  // namespace linksmith::inline tester

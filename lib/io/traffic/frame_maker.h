@@ -27,9 +27,11 @@ class FrameMaker {
   // Makes the next trial continue from the next flow, so that even short trials fill a device's flow tables.
   void skip_flows(std::uint64_t count) noexcept { first_flow_ = (first_flow_ + count) % flows_; }
 
-  Cursor at(std::uint64_t number) const noexcept {
+  // Each of several senders starts at another flow.
+  Cursor at(std::uint64_t number, std::size_t sender = 0, std::size_t senders = 1) const noexcept {
     return {static_cast<std::uint32_t>(number), static_cast<std::uint32_t>(number % templates_.size()),
-            static_cast<std::uint32_t>((first_flow_ + number) % flows_)};
+            static_cast<std::uint32_t>(
+                (first_flow_ + number + (sender == 0 ? 0 : flows_ * sender / senders)) % flows_)};
   }
 
   std::uint32_t length(const Cursor& cursor) const noexcept { return templates_[cursor.form].length; }

@@ -31,6 +31,16 @@ class Latencies {
     for (const Duration value : values) value < Duration::zero() ? below_.add(-value) : above_.add(value);
   }
 
+  // `other` must have the same centre.
+  void operator+=(const Latencies& other) noexcept {
+    least_ = std::min(least_, other.least_);
+    most_ = std::max(most_, other.most_);
+    count_ += other.count_;
+    seconds_ += other.seconds_;
+    below_ += other.below_;
+    above_ += other.above_;
+  }
+
   std::uint64_t count() const noexcept { return count_; }
   // least(), most(), mean() and quantile() need count() > 0.
   Duration least() const noexcept { return least_; }

@@ -39,6 +39,16 @@ std::optional<double> parse_load_rate(std::string_view text, std::span<const std
   return rate;
 }
 
+void Throughput::operator+=(const Throughput& other) noexcept {
+  if (other.frames == 0) return;
+  first = frames == 0 ? other.first : std::min(first, other.first);
+  last = std::max(last, other.last);
+  frames += other.frames;
+  bytes += other.bytes;
+  first_frames += other.first_frames;
+  first_bytes += other.first_bytes;
+}
+
 std::optional<double> Throughput::frames_a_second() const noexcept {
   if (last == first) return std::nullopt;
   return static_cast<double>(frames - first_frames) / to_seconds(last - first);
@@ -93,10 +103,14 @@ void LoadResult::judge(const LoadPlan& plan, Duration sending_time) {
                     "two idle CPUs with --cores",
                     arrivals->missed));
   }
+  if (arrivals->may_have_missed && lost() != 0) {
+    warnings.emplace_back(
+        "the tester's own port may have lost the missing frames, and cannot count them; lower --rate, or "
+        "give the tester two idle CPUs with --cores");
+  }
   if (arrivals->sequence.unplaced != 0) {
-    warnings.push_back(
-        fmt::format("{} frames came over {} places behind, too late to tell whether they are copies",
-                    arrivals->sequence.unplaced, SequenceTracker::default_window));
+    warnings.push_back(fmt::format("{} frames came so far behind that they cannot be told from copies",
+                                   arrivals->sequence.unplaced));
   }
 }
 

@@ -13,6 +13,7 @@
 #include "core/statistics/histogram.h"
 #include "io/traffic/latencies.h"
 #include "io/traffic/sequence_tracker.h"
+#include "model/result/port_abilities.h"
 
 namespace linksmith::inline traffic {
 
@@ -58,6 +59,9 @@ struct Throughput {
     if (frames == more_frames) restart();
   }
 
+  // Adds what another queue counted over the same time.
+  void operator+=(const Throughput& other) noexcept;
+
   // Restarts the rate measurement from the latest burst.
   void restart() noexcept { std::tie(first_frames, first_bytes, first) = std::tuple(frames, bytes, last); }
 
@@ -69,9 +73,10 @@ struct Throughput {
 struct LoadArrivals {
   Throughput flow;  // the stream's frames, including duplicates
   SequenceCounts sequence;
-  std::uint64_t foreign = 0;  // frames with no mark, a damaged mark or another stream's mark
-  Latencies latencies{};      // centred on LoadPlan::expected
-  std::uint64_t missed = 0;   // dropped by the tester's own port
+  std::uint64_t foreign = 0;     // frames with no mark, a damaged mark or another stream's mark
+  Latencies latencies{};         // centred on LoadPlan::expected
+  std::uint64_t missed = 0;      // dropped by the tester's own port
+  bool may_have_missed = false;  // that port cannot count its drops, and its ring was nearly full
 
   bool has_latencies() const noexcept { return latencies.count() != 0; }
 };
@@ -81,6 +86,7 @@ struct LoadResult {
   std::optional<LoadArrivals> arrivals;
   std::vector<std::string> warnings;  // any warning makes the result invalid
   Duration paused{};                  // time for which the sender was descheduled
+  std::vector<PortAbilities> ports{};
 
   // Excludes the frames that the tester's own port dropped. Without `sent`, it can count only the gaps in the
   // received sequence numbers.

@@ -20,6 +20,10 @@ struct LoadMark {
   static constexpr unsigned sequence_bits = 40;
   static constexpr std::uint32_t most_streams = 1U << (64 - sequence_bits);
 
+  // A load that is spread over queues has several flows, each with its own UDP port and its own sequence. The
+  // flow's number is added to the stream's ID, which is a multiple of this.
+  static constexpr std::uint32_t most_flows = 256;
+
   std::uint32_t stream;
   std::uint64_t sequence;  // from 0; a frame carries only the low `sequence_bits`
   Time sent;

@@ -7,4 +7,4 @@ sources = files(
   'test_traffic.cc',
   'trial.cc',
 )
-uses = ['core', 'core/statistics', 'link/packet', 'io/capture', 'io/probe']
+uses = ['core', 'core/statistics', 'link/packet', 'model/result', 'io/capture', 'io/probe']

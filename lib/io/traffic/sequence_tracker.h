@@ -16,6 +16,14 @@ struct SequenceCounts {
   std::uint64_t unplaced = 0;  // older than the window, so either reordered or duplicate
   std::uint64_t missing = 0;   // gaps between the lowest number and the highest
 
+  // Adds the counts of another stream.
+  void operator+=(const SequenceCounts& other) noexcept {
+    received += other.received;
+    reordered += other.reordered;
+    duplicated += other.duplicated;
+    unplaced += other.unplaced;
+    missing += other.missing;
+  }
   bool operator==(const SequenceCounts&) const = default;
 };
 

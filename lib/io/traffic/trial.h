@@ -95,6 +95,8 @@ class TrafficTester : Immovable {
   // The link speed of the tester's ports, if they are NICs.
   virtual std::optional<BitRate> line_rate() { return std::nullopt; }
   virtual std::vector<std::string> warnings() const { return {}; }
+  // Of the port at each side; empty if they are not real ports.
+  virtual std::vector<PortAbilities> abilities() const { return {}; }
 };
 
 }  // namespace linksmith::inline traffic

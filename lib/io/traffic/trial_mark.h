@@ -18,6 +18,11 @@ struct TrialMark {
   std::uint64_t time_and_check;
   std::uint32_t number;  // the low 32 bits of the sequence number
 
+  // Each sender of a direction numbers its frames by itself, and has its own key.
+  static constexpr std::uint64_t key_of_sender(std::uint64_t key, std::size_t sender) noexcept {
+    return key + sender * 0x9e3779b97f4a7c15U;
+  }
+
   static constexpr TrialMark of(std::uint64_t key, std::uint32_t number, Time sent) noexcept {
     const std::uint64_t time = static_cast<std::uint64_t>(sent.time_since_epoch().count()) & time_mask;
     std::uint64_t check = ((time ^ key) * 0x9e3779b97f4a7c15U) ^ number;

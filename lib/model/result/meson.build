@@ -1,2 +1,2 @@
-sources = files('lateness.cc', 'run_result.cc')
+sources = files('lateness.cc', 'port_abilities.cc', 'run_result.cc')
 uses = ['core', 'link', 'model/topology']

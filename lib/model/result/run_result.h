@@ -1,7 +1,6 @@
 // What a run or a replay did, and whether it can be trusted.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -13,6 +12,7 @@
 #include "link/event_scheduler.h"
 #include "link/pattern_result.h"
 #include "link/transit_times.h"
+#include "model/result/port_abilities.h"
 #include "model/topology/topology.h"
 
 namespace linksmith::inline result {
@@ -71,22 +71,6 @@ struct PortLosses {
   std::uint64_t full_rings = 0;  // for a NIC that cannot count `missed`: how often its ring was nearly full
 };
 
-enum class TimeSource : std::uint8_t { software, nic };
-inline constexpr auto time_source_names = std::to_array<std::string_view>({"software", "nic"});
-
-// How far a port's counts and times can be trusted.
-struct PortAbilities {
-  std::uint32_t queues = 1;
-  bool counts_losses = true;
-  TimeSource rx_time = TimeSource::software;  // `nic` only if the NIC has stamped every frame
-  TimeSource tx_time = TimeSource::software;
-  Duration rx_hold{};  // how long the NIC may keep a frame before software sees it and stamps it
-  bool is_nic = false;
-
-  // A sentence for the user, without the port's name. Empty if there is nothing to say.
-  std::string text() const;
-};
-
 struct PortResult {
   std::string name;
   PortLosses losses;
@@ -100,6 +84,7 @@ struct WorkerResult {
   std::optional<unsigned> cpu;        // if it was pinned
   std::optional<unsigned> numa_node;  // of its mbuf pools, if its NIC has a NUMA node
   std::vector<std::uint32_t> directions;
+  std::uint64_t received = 0;  // shows how evenly the connections have spread
 };
 
 // A change that a control client made during the run.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/machine.h"
 #include "core/units.h"
@@ -231,6 +232,14 @@ void Emulator::add_port_figures(RunResult& result) {
 
 void Emulator::judge(RunResult& result, const Topology& topology) {
   result.workers = worker_results_;
+  std::vector<std::uint32_t> all(result.directions.size());
+  std::iota(all.begin(), all.end(), 0U);
+  worker_set_->visit(
+      all,
+      [&](Worker& worker, std::uint32_t index, Time) {
+        result.workers[worker_set_->number_of(worker)].received += worker.state(index).accounts.received;
+      },
+      128);
   add_port_figures(result);
   check_run_validity(result, topology);
   if (!probe_injectors_.empty()) add_probe_figures(result);

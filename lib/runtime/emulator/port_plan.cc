@@ -150,17 +150,18 @@ std::vector<std::unique_ptr<Port>> PortPlan::open(Resources& resources, const Wo
     return workers.queues.count_at(ports_[port].directions.front());
   };
   for (std::size_t i = 0; i < ports_.size(); ++i) {
-    const auto [queues, is_automatic] = count_of(i);
-    if (is_automatic && devices[i]->queues_up_to(queues) < queues)
-      limit = std::min(limit, std::bit_floor(devices[i]->queues_up_to(queues)));
+    const QueuePlan::Count count = count_of(i);
+    const std::uint32_t most =
+        count.is_automatic ? devices[i]->queues_up_to(count.queues, count.speed_per_queue) : count.queues;
+    if (most < count.queues) limit = std::min(limit, std::bit_floor(most));
   }
   std::vector<std::unique_ptr<Port>> opened;
   for (const NamedPort& named : ports_) {
     std::vector<const MbufPool*> pools;
     for (const std::uint32_t worker : workers.workers_of[named.directions.front()])
       pools.push_back(&resources.mbufs(worker));
-    const auto [queues, is_automatic] = count_of(opened.size());
-    const std::uint32_t used = is_automatic ? std::min(queues, limit) : queues;
+    const QueuePlan::Count count = count_of(opened.size());
+    const std::uint32_t used = count.is_automatic ? std::min(count.queues, limit) : count.queues;
     opened.push_back(at_place(named.place, [&] { return open(named, devices[opened.size()], used, pools); }));
     for (std::uint32_t channel = 0; channel < named.directions.size(); ++channel)
       rx_endpoints[named.directions[channel]] = {opened.back().get(), channel};

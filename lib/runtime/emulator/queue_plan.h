@@ -14,6 +14,7 @@ struct QueuePlan {
   struct Count {
     std::uint32_t queues = 1;
     bool is_automatic = false;  // nobody asked for it, so a NIC that has fewer queues may lower it
+    BitRate speed_per_queue{};  // if set, an automatic number is no more than the NIC's top speed needs
   };
 
   std::vector<Count> by_link;  // empty if every link has one queue

@@ -45,7 +45,7 @@ DirectionOutcome outcome_of(const SenderStats& sender, const ReceiverStats& rece
 class PortTester final : public TrafficTester {
  public:
   PortTester(const Topology& topology, bool verbose, std::function<void()> tick)
-      : ports_(topology, verbose), tick_(std::move(tick)) {}
+      : ports_(topology, std::nullopt, verbose), tick_(std::move(tick)) {}
 
   void prepare(const TestTraffic& traffic) override {
     traffic_ = traffic;
@@ -83,8 +83,12 @@ class PortTester final : public TrafficTester {
     return all;
   }
 
+  std::vector<PortAbilities> abilities() const override {
+    return {ports_[0].abilities(), ports_[port_of(1)].abilities()};
+  }
+
  private:
-  using Progress = std::array<PortProgress, 2>;
+  using Progress = std::array<QueuesProgress, 2>;
 
   // A single looped-back port serves as both sides.
   std::size_t port_of(std::size_t side) const noexcept { return std::min(side, ports_.size() - 1); }
@@ -107,15 +111,24 @@ class PortTester final : public TrafficTester {
     return next_hops;
   }
 
-  SenderConfig sender_config(std::size_t port, const TrialSpec& offer) const {
+  // Senders can share only even gaps, and a capture must keep its order.
+  std::size_t senders_for(const TrialSpec& offer) const noexcept {
+    return (offer.even || traffic_.pacing == Pacing::constant) && !traffic_.capture ? ports_.queues() : 1;
+  }
+
+  SenderConfig sender_config(std::size_t port, std::size_t queue, const TrialSpec& offer) const {
     SenderConfig config{.frames_a_second = offer.frames_a_second,
                         .duration = offer.duration,
                         .catch_up = CatchUp::gradually,
                         .lead_in = 5ms,  // the other threads may still be starting
-                        .dut_owns_ring = !ports_.named(port).is_nic()};
+                        .dut_owns_ring = !ports_.named(port).is_nic(),
+                        .wire_speed = ports_[port].speed(),
+                        .sender = queue,
+                        .senders = senders_for(offer)};
     if (!offer.even) config.gaps = gaps_[port];
     if (offer.frames_a_second)
       config.overtime = from_seconds(trial_tolerance * to_seconds(offer.duration)) + 5us;
+    if (queue != 0) return config;
     // A switch ages out a port that only receives, and then floods. Ports that send a stream need no refresh.
     if (port >= makers_.size()) config.announcements.push_back(neighbour_announcement(traffic_.sides[port]));
     if (makers_.empty() && traffic_.gateways[port])
@@ -141,39 +154,40 @@ class PortTester final : public TrafficTester {
       offer.duration =
           Duration(std::llround(std::max(1.0, std::round(*rate * to_seconds(offer.duration))) / *rate * 1e9));
     const std::array keys{keys_.at(++trials_), keys_.at(++trials_)};
-    Progress progress;
-    std::array<std::unique_ptr<StreamSender>, 2> senders;
-    std::array<std::unique_ptr<StreamReceiver>, 2> receivers;
-    std::array<std::vector<PollTask*>, 2> tasks;
+    Progress progress{QueuesProgress(ports_.queues()), QueuesProgress(ports_.queues())};
+    std::array<Senders, 2> senders;
+    std::array<Receivers, 2> receivers;
     std::array<std::uint64_t, 2> missed{};
     for (std::size_t port = 0; port < ports_.size(); ++port) {
-      const StreamPort at{ports_[port], ports_.sending_pool(), progress[port]};
       const std::size_t from = port_of(port ^ 1U);
-      receivers[port] = make_trial_receiver(receiver_config(port), at,
-                                            from < makers_.size() ? std::optional(keys[from]) : std::nullopt);
-      senders[port] = make_trial_sender(sender_config(port, offer), at,
-                                        port < makers_.size() ? &makers_[port] : nullptr, keys[port]);
-      tasks[0].push_back(receivers[port].get());
-      tasks[1].push_back(senders[port].get());
+      for (std::size_t queue = 0; queue < ports_.queues(); ++queue) {
+        const StreamPort at = ports_.queue_of(port, queue, progress[port]);
+        const bool sends = port < makers_.size() && queue < senders_for(offer);
+        receivers[port].push_back(make_trial_receiver(
+            receiver_config(port), at, from < makers_.size() ? std::optional(keys[from]) : std::nullopt,
+            senders_for(offer)));
+        senders[port].push_back(make_trial_sender(sender_config(port, queue, offer), at,
+                                                  sends ? &makers_[port] : nullptr, keys[port]));
+      }
       missed[port] = ports_[port].losses().missed;
     }
     {
-      const ThreadPool threads(ports_.thread_configs(tasks[0], tasks[1]));
+      const ThreadPool threads(ports_.thread_configs(receivers, senders));
       follow(offer, progress, enough);
     }
     TrialOutcome outcome;
     for (std::size_t port = 0; port < ports_.size(); ++port) {
-      const ReceiverStats heard = receivers[port]->figures();
+      const ReceiverStats heard = figures_of(receivers[port]);
       outcome.foreign += heard.foreign;
       outcome.longest_pause =
-          std::max({outcome.longest_pause, heard.longest_pause, senders[port]->figures().longest_pause});
+          std::max({outcome.longest_pause, heard.longest_pause, figures_of(senders[port]).longest_pause});
       for (const std::size_t side : {0U, 1U})
         gateways_[side] = heard.gateways[side] ? heard.gateways[side] : gateways_[side];
     }
     for (std::size_t side = 0; side < makers_.size(); ++side) {
       const std::size_t sink = port_of(side ^ 1U);
       DirectionOutcome& way = outcome.directions.emplace_back(outcome_of(
-          senders[side]->figures(), receivers[sink]->figures(), offer, !ports_.named(side).is_nic()));
+          figures_of(senders[side]), figures_of(receivers[sink]), offer, !ports_.named(side).is_nic()));
       makers_[side].skip_flows(way.sent);
       way.own_losses += ports_[sink].losses().missed - missed[sink];
       if (way.latencies.count() != 0) usual_latencies_[side] = way.latencies.least();
@@ -186,13 +200,13 @@ class PortTester final : public TrafficTester {
   Time drained_at(const TrialSpec& offer, const Progress& progress) const {
     Time end{};
     for (std::size_t port = 0; port < ports_.size(); ++port) {
-      const Time sending_ended = progress[port].sending_ended;
+      const Time sending_ended = progress[port].most_of(&PortProgress::sending_ended);
       if (sending_ended == never) return never;
-      const PortProgress& sink = progress[port_of(port ^ 1U)];
+      const QueuesProgress& sink = progress[port_of(port ^ 1U)];
       const Duration usual = port < makers_.size() ? usual_latencies_[port] : Duration::zero();
       // On a slow link, the gap between two arrivals can be as long as the unloaded latency.
-      end = std::max({end, sending_ended + std::max(usual, sink.longest_latency.load()),
-                      sink.last_arrival.load() + std::min<Duration>(usual, 250ms)});
+      end = std::max({end, sending_ended + std::max(usual, sink.most_of(&PortProgress::longest_latency)),
+                      sink.most_of(&PortProgress::last_arrival) + std::min<Duration>(usual, 250ms)});
     }
     return end + offer.drain + offer.settle;
   }
@@ -209,9 +223,9 @@ class PortTester final : public TrafficTester {
       tick_();
       bool has_enough = true;
       for (std::size_t side = 0; side < makers_.size(); ++side)
-        has_enough = has_enough && progress[port_of(side ^ 1U)].received >= enough;
+        has_enough = has_enough && progress[port_of(side ^ 1U)].sum_of(&PortProgress::received) >= enough;
       for (std::size_t port = 0; port < ports_.size(); ++port) {
-        if (has_enough) progress[port].stop_asked = true;
+        if (has_enough) progress[port].ask_to_stop();
         if (!ports_[port].connected())
           throw RunError(fmt::format("the link of {} went down", ports_.named(port).name.device));
       }

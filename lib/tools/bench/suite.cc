@@ -57,6 +57,7 @@ class Suite {
       result_.fixed = offer(Test::fixed, settings_.rate ? settings_.rate : user_limit(), settings_.trial);
     note_what_was_not_sent();
     note_lag();
+    result_.ports = tester_.abilities();
     return std::move(result_);
   }
 

@@ -35,6 +35,7 @@ struct SuiteResult {
   std::vector<std::size_t> loss_curve;            // from 100% load down, in steps of 10%
   std::optional<BurstResult> back_to_back;
   std::optional<std::size_t> fixed;
+  std::vector<PortAbilities> ports;
   std::vector<std::string> warnings;
   std::string failure;  // why a search has no result; empty on success
 

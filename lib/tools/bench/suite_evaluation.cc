@@ -113,6 +113,13 @@ class SuiteWriter {
                                              {"sha256", settings_.capture->sha256}}
                                       : Json()},
         {"notes", settings_.notes}};
+    for (std::size_t side = 0; side < result_.ports.size(); ++side) {
+      const std::string text = result_.ports[side].text();
+      if (text.empty()) continue;
+      detail_["port_abilities"].push_back(json_of(result_.ports[side]));
+      detail_["traffic"]["notes"].push_back(
+          fmt::format("the tester's {} port has {}", side == 0 ? "first" : "second", text));
+    }
   }
 
   void write_throughput() {

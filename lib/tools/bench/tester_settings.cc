@@ -40,7 +40,9 @@ constexpr auto tester_key_table = std::to_array<TesterKey>({
     {"burst_frames", "NUMBER", "of frames in each of those bursts (default: 32)"},
     {"seed", "NUMBER", "of Poisson pacing (default: 0)"},
     {"replay", "FILE", "send a capture's frames, over and over"},
-    {"cores", "LIST", "the receiver's CPU, and one for the sender (default: the first two but not the last)"},
+    {"cores", "LIST",
+     "the receivers' CPUs, then the senders' (default: from the first on, but not the last)"},
+    {"queues", "NUMBER", "at each port, each with a CPU or two (default: by the rate for NICs, else 1)"},
     {"eal", "\"ARGS\"", "more arguments for DPDK"},
 });
 
@@ -126,7 +128,7 @@ class SettingsReader {
     Topology holder;
     for (const RunKey& key : run_keys()) {
       const std::string name(key.name);
-      if (name != "cores" && name != "eal") continue;
+      if (name != "cores" && name != "queues" && name != "eal") continue;
       value(name,
             [&](const std::string& text) { return key.read(holder, text, given_.at(name).place), true; });
     }

@@ -1,2 +1,2 @@
 control_sources = files('cpu_findings.cc', 'finding.cc', 'nic_findings.cc', 'poll_gaps.cc')
-uses = ['core', 'report']
+uses = ['core', 'io/port', 'report']

@@ -8,6 +8,7 @@
 
 #include "core/machine.h"
 #include "core/units.h"
+#include "io/port/pci_device.h"
 #include "tools/doctor/finding.h"
 
 namespace linksmith::doctor {
@@ -32,17 +33,12 @@ std::string target_of(const fs::path& link) {
   return fs::read_symlink(link, absent).filename();
 }
 
-struct Nic {
-  std::string address;
-  std::string driver;
+struct Nic : PciDevice {
   std::set<std::string> interfaces;
   std::string numa_node;  // empty if the NIC has no NUMA node
   bool in_use = false;    // the host has routes through it, or it is in a bridge or a bond
 
-  // These bifurcated drivers share the NIC between the kernel and DPDK.
-  bool needs_no_rebinding() const {
-    return driver == "mlx5_core" || driver == "mlx4_core" || driver == "mana";
-  }
+  bool needs_no_rebinding() const { return !shared_driver.empty(); }
 };
 
 std::set<std::string> routed_interfaces(const fs::path& root) {
@@ -65,7 +61,7 @@ std::vector<Nic> nics_under(const fs::path& root) {
     const fs::path folder = root / "sys/bus/pci/devices" / address;
     if (!kernel_setting(folder / "class").starts_with("0x0200")) continue;
     const std::string node = kernel_setting(folder / "numa_node");
-    Nic& nic = nics.emplace_back(Nic{address, target_of(folder / "driver"), {}, node == "-1" ? "" : node});
+    Nic& nic = nics.emplace_back(Nic{PciDevice(address, root), {}, node == "-1" ? "" : node});
     // A virtio NIC's interface is one level deeper in sysfs.
     std::set<std::string> parents = names_in(folder);
     std::erase_if(parents, [](const std::string& name) { return !name.starts_with("virtio"); });
@@ -135,6 +131,14 @@ Finding iommu_finding(const fs::path& root, const std::vector<Nic>& nics) {
     return {"IOMMU", fmt::format("it is on, with {} groups", groups)};
   if (std::ranges::all_of(nics, [](const Nic& nic) { return nic.in_use || nic.needs_no_rebinding(); }))
     return {"IOMMU", "it is off, and no NIC here needs it"};
+  const fs::path no_iommu = "sys/module/vfio/parameters/enable_unsafe_noiommu_mode";
+  if (kernel_setting(root / no_iommu) == "Y")
+    return {"IOMMU", "it is off, and vfio-pci is set to do without it"};
+  if (std::ranges::any_of(nics, &Nic::is_ena)) {
+    return {"IOMMU",
+            "it is off, as on most EC2 instances; vfio-pci can do without, if its users may reach all memory",
+            {"sudo modprobe vfio-pci", "echo 1 | sudo tee /" + no_iommu.string()}};
+  }
   return {"IOMMU", "it is off, and vfio-pci needs it; turn on VT-d or AMD-Vi in the firmware too",
           boot_with("iommu", "intel_iommu=on iommu=pt")};
 }
@@ -160,9 +164,15 @@ Finding nic_finding(const fs::path& root, const Nic& nic) {
                          nic.numa_node.empty() ? "" : ", on NUMA node " + nic.numa_node)};
   if (nic.in_use) {
     finding.text += "; the host uses it, so leave it alone";
+  } else if (nic.needs_no_rebinding() && nic.driver != nic.shared_driver) {
+    finding.text += "; DPDK needs it to keep " + nic.shared_driver;
+    finding.commands = {fmt::format("sudo dpdk-devbind.py --bind {} {}", nic.shared_driver, nic.address)};
+  } else if (nic.lacks_ddp_package) {
+    finding.text += "; DPDK needs its DDP package, as /lib/firmware/intel/ice/ddp/ice.pkg";
+    finding.commands = {"sudo apt-get install firmware-misc-nonfree"};
   } else if (nic.needs_no_rebinding()) {
     finding.text += "; DPDK uses it as it is";
-  } else if (nic.driver != "vfio-pci" && nic.driver != "igb_uio" && nic.driver != "uio_pci_generic") {
+  } else if (!nic.is_handed_over()) {
     finding.text += "; DPDK cannot use it so";
     if (names_in(root / "sys/module/vfio_pci").empty()) finding.commands = {"sudo modprobe vfio-pci"};
     finding.commands.push_back("sudo dpdk-devbind.py --bind vfio-pci " + nic.address);

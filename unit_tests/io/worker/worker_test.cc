@@ -104,13 +104,13 @@ TEST_F(Streams, ALoadIsCountedAndItsDuplicatesDoNotProlongTheWait) {
   TestPort port;
   PortProgress progress;
   const auto sender =
-      make_load_sender({std::nullopt, 1s, 3}, {port, mbufs, progress}, std::array{60U, 100U}, 7);
+      make_load_sender({std::nullopt, 1s, 3}, {port, mbufs, progress}, std::array{60U, 100U}, 768);
   while (progress.sending_ended.load() == never) sender->poll(start);
   ASSERT_EQ(port.sent.size(), 3U);
   EXPECT_EQ(progress.sent, 3U);
   EXPECT_EQ(port.sent[1].bytes.size(), 100U);
 
-  const auto receiver = make_load_receiver({}, {port, mbufs, progress}, 7);
+  const auto receiver = make_load_receiver({}, {port, mbufs, progress}, 768);
   for (const std::size_t index : {0U, 2U}) port.waiting.push_back(mbuf_of(port.sent[index].bytes));
   receiver->poll(start);
   const Time last_new = progress.last_arrival;

@@ -58,6 +58,26 @@ TEST_F(Doctor, WantsHugePagesOnTheNicsNodeAndItsGroupFree) {
   EXPECT_TRUE(contains(on_nics(), "its IOMMU group also has 0000:3b:00.1"));
 }
 
+TEST_F(Doctor, CallsNoNicReadyThatItsDriverWillRefuse) {
+  const auto add_bound = [&](const std::string& address, const std::string& vendor,
+                             const std::string& device) {
+    add_nic(address, "vfio-pci", "");
+    root.write("sys/bus/pci/devices/" + address + "/vendor", vendor + '\n');
+    root.write("sys/bus/pci/devices/" + address + "/device", device + '\n');
+  };
+  add_bound("0000:01:00.0", "0x15b3", "0x101d");
+  add_bound("0000:02:00.0", "0x8086", "0x1592");
+  EXPECT_FALSE(contains(on_nics(), "it is ready"));
+  EXPECT_TRUE(contains(on_nics(), "--bind mlx5_core 0000:01:00.0"));
+  EXPECT_TRUE(contains(on_nics(), "DDP package"));
+  root.write("lib/firmware/intel/ice/ddp/ice.pkg", "");
+  EXPECT_TRUE(contains(on_nics(), "0000:02:00.0 has the driver vfio-pci; it is ready"));
+  add_bound("0000:03:00.0", "0x1d0f", "0xec20");
+  EXPECT_TRUE(
+      contains(on_nics(), "echo 1 | sudo tee /sys/module/vfio/parameters/enable_unsafe_noiommu_mode"));
+  EXPECT_FALSE(contains(on_nics(), "intel_iommu"));
+}
+
 TEST_F(Doctor, MendsIsolationTheGovernorAndTheClock) {
   const std::string clock = "sys/devices/system/clocksource/clocksource0/";
   root.write("sys/devices/system/cpu/cpu3/cpufreq/scaling_governor", "powersave\n");

@@ -1,0 +1,126 @@
+// Gathers the steps' outputs into one document, and prints its gist.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/units.h"
+#include "report/json.h"
+#include "report/table.h"
+#include "tools/selftest/selftest.h"
+
+namespace linksmith::selftest {
+namespace {
+
+// Null unless the step printed JSON.
+Json output_of(const StepResult& step) {
+  Json output = Json::parse(step.output, nullptr, false);
+  return output.is_object() ? output : Json();
+}
+
+void add_checks(const StepResult& step, Json& document) {
+  if (step.name.empty()) return;
+  Json output = output_of(step);
+  for (const Json& check : output["checks"]) document["checks"].push_back(check);
+  if (step.status == 0) return;
+  document["checks"].push_back({{"name", step.name}, {"verdict", "fail"}, {"detail", step.failure()}});
+}
+
+Json sizes_in(Json bench) {
+  Json sizes = Json::array();
+  for (Json& rate : bench["throughput"]) {
+    Json& size = sizes.emplace_back(Json{{"size", rate["size"]},
+                                         {"zero_loss_pps", rate["zero_loss_pps"]},
+                                         {"zero_loss_bps", rate["zero_loss_bps"]},
+                                         {"at_line_rate", rate["zero_loss"]["at_line_rate"]},
+                                         {"limited_by_tester", rate["zero_loss"]["limited_by_tester"]},
+                                         {"latency_ns", nullptr}});
+    for (Json& latency : bench["latency"]) {
+      if (latency["size"] != rate["size"] || latency["latency_ns"].is_null()) continue;
+      for (const char* const figure : {"min", "p50", "p99", "max"})
+        size["latency_ns"][figure] = latency["latency_ns"][figure];
+    }
+  }
+  return sizes;
+}
+
+Json document_of(const Result& result) {
+  Json frames = output_of(result.frames);
+  Json speed = output_of(result.speed);
+  Json document{
+      {"version", json_version},     {"passed", false},
+      {"given_ports", result.ports}, {"ports", frames["ports"].is_null() ? Json::array() : frames["ports"]},
+      {"checks", Json::array()},     {"sizes", sizes_in(speed)},
+      {"warnings", Json::array()}};
+  for (const StepResult* const step : {&result.frames, &result.jumbo, &result.speed})
+    add_checks(*step, document);
+  for (const StepResult& link : result.links) add_checks(link, document);
+  for (const Json& warnings : {frames["warnings"], speed["warnings"]}) {
+    for (const Json& warning : warnings) {
+      if (std::ranges::count(document["warnings"], warning) == 0) document["warnings"].push_back(warning);
+    }
+  }
+  document["passed"] =
+      std::ranges::none_of(document["checks"], [](const Json& check) { return check["verdict"] == "fail"; });
+  std::vector<StepResult> steps{result.machine, result.frames, result.jumbo, result.speed};
+  steps.insert(steps.end(), result.links.begin(), result.links.end());
+  for (const StepResult& step : steps) {
+    if (step.name.empty()) continue;
+    document["steps"].push_back(
+        {{"name", step.name}, {"status", step.status}, {"output", output_of(step)}, {"log", step.log}});
+  }
+  document.update(json_of_origin({}));
+  return document;
+}
+
+std::string ports_text(const Json& ports) {
+  Table table({"port", "driver", "speed", "arrivals timed by", "departures timed by", "counts losses"}, 6);
+  for (const Json& port : ports) {
+    table.add({port["port"], port["driver"].is_null() ? Json("-") : port["driver"],
+               port["speed_bps"].is_null() ? "-" : rounded_rate(port["speed_bps"]), port["rx_time"],
+               port["tx_time"], port["counts_losses"] ? "yes" : "no"});
+  }
+  return table.empty() ? "" : table.text() + '\n';
+}
+
+std::string sizes_text(const Json& sizes) {
+  Table table(
+      {"size", "top rate without loss", "on the wire", "limited by", "least latency", "p50", "p99", "most"},
+      1);
+  for (const Json& size : sizes) {
+    const bool has_rate = !size["zero_loss_pps"].is_null();
+    std::vector<std::string> row{
+        size["size"].is_string() ? size["size"].get<std::string>() : size["size"].dump(),
+        has_rate ? rounded_frame_rate(size["zero_loss_pps"]) : "-",
+        has_rate ? rounded_rate(size["zero_loss_bps"]) : "-",
+        size["at_line_rate"]        ? "line rate"
+        : size["limited_by_tester"] ? "tester"
+                                    : "loss"};
+    const Json& latency = size["latency_ns"];
+    for (const char* const figure : {"min", "p50", "p99", "max"})
+      row.push_back(latency.is_null() ? "-" : rounded_time(latency[figure].get<double>() / 1e9));
+    table.add(std::move(row));
+  }
+  return table.empty() ? "" : table.text() + '\n';
+}
+
+}  // namespace
+
+bool has_passed(const Result& result) { return document_of(result)["passed"]; }
+
+std::string result_as_json(const Result& result) { return json_text(document_of(result)); }
+
+std::string result_as_text(const Result& result) {
+  const Json document = document_of(result);
+  std::string text = ports_text(document["ports"]);
+  for (const Json& check : document["checks"]) {
+    const std::string detail = check["detail"];
+    text += fmt::format("{:<13} {}{}\n", check["verdict"].get<std::string>(),
+                        check["name"].get<std::string>(), detail.empty() ? "" : ": " + printable(detail));
+  }
+  text += '\n' + sizes_text(document["sizes"]);
+  for (const Json& warning : document["warnings"])
+    text += fmt::format("Warning: {}.\n", printable(warning.get<std::string>()));
+  return text + (document["passed"] ? "No check failed.\n" : "The self-test FAILED.\n");
+}
+
+}  // namespace linksmith::selftest

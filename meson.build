@@ -95,5 +95,8 @@ endif
 # For perf/matrix.py. Thousands start within seconds, and a static one starts soonest.
 executable('exchange', 'perf/exchange.cc', dependencies: threads, link_args: '-static', build_by_default: false)
 
+# For perf/run.py.
+executable('claims', 'perf/claims.cc', dependencies: lib['link'], build_by_default: false)
+
 # For the guests of perf/clone.py and of the tests.
 executable('numbered', 'perf/numbered.cc', link_args: ['-static', '-s'], build_by_default: false)

@@ -31,6 +31,8 @@ class RunRound:
     one_worker_mpps: float
     two_workers_mpps: float
     pattern_load_s: float
+    handover_ns: float
+    claims_ns: float
 
 
 @dataclass(frozen=True)

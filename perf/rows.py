@@ -115,6 +115,8 @@ RUN: list[Row[RunRound]] = [
     Row("receiver / testpmd rxonly", "", lambda m: m.receiver_mpps / m.rxonly_mpps, at_least(0.7, aim=1)),
     Row("two workers / one", "", lambda m: m.two_workers_mpps / m.one_worker_mpps, at_least(1.8, aim=2)),
     Row("loading 100 million hits", "s", lambda m: m.pattern_load_s, below(1)),
+    Row("a flag from one core to the other", "ns", lambda m: m.handover_ns),
+    Row("the shared state, for each burst", "ns", lambda m: m.claims_ns),
 ]
 HELD_FRAME: list[Row[HeldFrame]] = [
     Row("resident bytes per held frame", "", lambda m: m.large_budget_bytes, at_most(96)),

@@ -12,7 +12,7 @@ from .network import check_counters, running, total
 from .ports import NullPorts, port_options
 from .process import Command, Failure, attempt, output_of
 from .table import Table, each_round, summarise
-from .workspace import LINKSMITH, Document, write_yaml
+from .workspace import BUILD, LINKSMITH, Document, write_yaml
 
 EMULATOR_OPTIONS = ("--cores", "0,1", "--seed", "1")
 CAPTURED_PROBES = 1000
@@ -95,7 +95,8 @@ def measure_round() -> RunRound:
         generator_and_receiver_mpps=generator_and_receiver_mpps(),
         one_worker_mpps=(by_workers := mpps_by_workers())[1],
         two_workers_mpps=by_workers[2],
-        pattern_load_s=attempt([LINKSMITH, "topology", "show", "dense.yaml"]).checked().seconds)
+        pattern_load_s=attempt([LINKSMITH, "topology", "show", "dense.yaml"]).checked().seconds,
+        **json.loads(output_of([BUILD / "claims"])))
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ def bytes_per_frame(smaller_budget: str, larger_budget: str) -> float:
 
 
 def tables(rounds: int) -> Iterator[Table]:
+    output_of(["ninja", "-C", BUILD, "claims"], timeout_s=600)
     write_inputs()
     measured = [measure_round() for _ in each_round("run", rounds)]
     # From 4 GiB on, the share of the budget for large frames' mbufs no longer grows.

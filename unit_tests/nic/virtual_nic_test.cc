@@ -11,13 +11,16 @@ TEST_F(VirtualNics, ConnectionsSpreadOverTwoQueuesAndShareOnePattern) {
                    "{exact: 2%, length: 100, end: wrap}"}));
   ASSERT_TRUE(run.ready());
   const Json trial = Json::parse(output_of(
-      linksmith({"bench", "--port", "ta", "--port", "tb", "--json", "--both", "--flows", "64", "--sizes",
-                 "imix", "--tests", "fixed", "--rate", "200pps", "--trial", "5s", "--drain", "2s"})));
-  for (const Json& way : trial.at("fixed")) EXPECT_NEAR(way.at("loss").get<double>(), 0.02, 0.005) << way;
+      linksmith({"bench", "--port", "ta", "--port", "tb", "--json", "--flows", "64", "--sizes", "imix",
+                 "--tests", "fixed", "--rate", "200pps", "--trial", "5s", "--drain", "2s"})));
+  EXPECT_NEAR(trial.at("fixed").at(0).at("loss").get<double>(), 0.02, 0.005) << trial["fixed"];
+  const Json back =
+      Json::parse(output_of(linksmith({"load", "--port", "tb", "--port", "ta", "--json", "--drain", "2s",
+                                       "--rate", "100pps", "--count", "200"})));
+  EXPECT_EQ(back["received"]["lost"], 4);
   const Json result = result_in(run.interrupt());
   for (const Json& direction : result["directions"]) {
     EXPECT_EQ(direction["workers"].size(), 2U);
-    EXPECT_GE(direction["received"], 1000);
     EXPECT_NEAR(direction["dropped"]["pattern"].get<double>(),
                 direction["patterns"][0]["reached"].get<double>() / 50, 2);
   }

@@ -106,15 +106,16 @@ TEST_F(Nics, AQueueThatFormsInTheSendingRingShowsAsLateness) {
   const std::string load = "frames=30000,gap=6667,length=1000";
   const Words link{"--rate", "1Gbit", "--queue", "100"};
   const Outcome over = forward(load, "wire=1000", link);
-  EXPECT_NE(over.errors.find("overhead: 24"), std::string::npos) << over.errors;
+  EXPECT_NE(over.errors.find("overhead: ethernet"), std::string::npos) << over.errors;
   std::vector<std::int64_t> waits;
   for (const Departure& frame : departures()) waits.push_back(frame.left - frame.arrived - 800 * microsecond);
   std::ranges::sort(waits);
   const auto median = static_cast<double>(waits.at(waits.size() / 2));
   EXPECT_GT(median, 1e6);
   EXPECT_GT(result_in(over)["directions"][0]["lateness_ns"]["p99"].get<double>(), 2e6);
-  EXPECT_EQ(forward(load, "wire=1000", link + Words{"--overhead", "24"}, "10ms").errors.find("can carry"),
-            std::string::npos);
+  EXPECT_EQ(
+      forward(load, "wire=1000", link + Words{"--overhead", "ethernet"}, "10ms").errors.find("can carry"),
+      std::string::npos);
 }
 
 TEST_F(Nics, WithTheirTimeAPauseOfTheWorkerMovesNoDeparture) {
@@ -139,6 +140,14 @@ TEST_F(Nics, WithTheirTimeAPauseOfTheWorkerMovesNoDeparture) {
   EXPECT_EQ(result["ports"][1]["tx_time"], "software");
   const std::vector<std::int64_t> errors = errors_from(1000 * microsecond);
   EXPECT_GT(errors.at(errors.size() * 99 / 100), 40 * microsecond);
+}
+
+TEST_F(Nics, AFrameKeepsItsTimeThoughItIsSeenOnlyAfterItsLastBit) {
+  // That is 12 us later. The link's own rate adds 120 us.
+  forward("frames=3000,gap=200000,length=1500,wire=1000,stamps=1", "waits=1",
+          {"--rate", "100Mbit", "--delay", "1ms"});
+  const std::vector<std::int64_t> errors = errors_from(1120 * microsecond);
+  EXPECT_NEAR(static_cast<double>(errors.at(errors.size() / 2)), 0, 500);
 }
 
 TEST_F(Nics, ArrivalsAreStampedOnThePtpClockOfIce) {

@@ -100,6 +100,7 @@ void Device::set_up(std::uint32_t mtu, std::span<const MbufPool* const> pools, b
   const OutputCapture captured = eal_.capture_output();
   eal_.last_error();
   const rte_eth_dev_info limits = limits_of(id_);
+  mtu_ = mtu;
   queues_ = static_cast<std::uint16_t>(pools.size());
   if (is_nic_ && mtu > limits.max_mtu)
     throw InputError(
@@ -301,8 +302,11 @@ bool Device::connected() noexcept {
   rte_eth_link link{};
   if (rte_eth_link_get_nowait(id_, &link) != 0) return true;
   const bool is_up = link.link_status == RTE_ETH_LINK_UP;
-  if (is_up && is_nic_ && traits_->has_cable && link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN)
-    wire_speed_.store(link.link_speed * megabit, std::memory_order_relaxed);
+  if (is_up && is_nic_ && traits_->has_cable && link.link_speed != RTE_ETH_SPEED_NUM_NONE &&
+      link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN) {
+    wire_speed_ = link.link_speed * megabit;
+    longest_frame_time_ = Duration((longest_frame(mtu_) + wire_overhead) * 8000 / link.link_speed);
+  }
   return is_up;
 }
 

@@ -61,6 +61,8 @@ class Device : Immovable {
   const std::optional<NicClock>& clock() const noexcept { return clock_; }
   // The speed of the cable when the link was last seen up, in bit/s; 0 if it is not known. Thread-safe.
   std::uint64_t wire_speed() const noexcept { return wire_speed_.load(std::memory_order_relaxed); }
+  // How long the longest frame takes at that speed. Thread-safe.
+  Duration longest_frame_time() const noexcept { return longest_frame_time_.load(std::memory_order_relaxed); }
 
   bool connected() noexcept;
   void reconnect();
@@ -99,6 +101,8 @@ class Device : Immovable {
   std::vector<std::uint64_t> error_xstats_;
   Time settles_at_{};  // until then, a link that is up may be about to restart
   std::atomic<std::uint64_t> wire_speed_ = 0;
+  std::atomic<Duration> longest_frame_time_{};
+  std::uint32_t mtu_ = 0;
   MemifConnection connection_;
   bool dropped_carrier_ = false;
   // A NIC that stays bound to its kernel driver would keep our settings after exit.

@@ -113,9 +113,10 @@ std::optional<BitRate> DevicePort::speed() noexcept {
   return BitRate{device_->wire_speed()};
 }
 
-// DMA takes a microsecond or two.
+// A NIC stamps a frame's first bit, and passes the frame on after its last. DMA takes a microsecond or two.
 Duration DevicePort::stamp_lag() const noexcept {
-  return arrivals_ ? device_->traits().rx_hold + std::chrono::microseconds(5) : Duration::zero();
+  if (!arrivals_) return {};
+  return device_->longest_frame_time() + device_->traits().rx_hold + std::chrono::microseconds(5);
 }
 
 PortLosses DevicePort::losses() noexcept {

@@ -72,7 +72,7 @@ class Port : Immovable {
   virtual bool needs_meta() const noexcept { return has_meta(); }
   // Whether MbufMeta::arrival is a true RX timestamp, and not just the time of the receive() call.
   virtual bool stamps() const noexcept { return has_meta(); }
-  // How long after its RX timestamp a frame may take to reach receive().
+  // How long after its RX timestamp a frame may take to reach receive(). It depends on the link's speed.
   virtual Duration stamp_lag() const noexcept { return {}; }
   virtual PortAbilities abilities() const { return {}; }
   // The size of the RX ring, if frames that find it full are dropped without any counter showing it in time.

@@ -27,7 +27,7 @@ struct RxPort {
   Port* port;  // null for the pseudo-port that stands for the LAN switches
   bool has_meta = port != nullptr && port->has_meta();
   bool stamps = port == nullptr || port->stamps();
-  Duration stamp_lag = port != nullptr ? port->stamp_lag() : Duration::zero();
+  bool has_nic_stamps = port != nullptr && port->stamp_lag() != Duration::zero();
   bool feeds_lan = false;
   std::vector<DirectionContext*> contexts{};  // by channel; null where there is none
   const DirectionContext* shard = nullptr;    // set if the port feeds one direction, and that is spread

@@ -45,7 +45,7 @@ struct DirectionSlot : DirectionContext {
                          buffer != nullptr ? buffer->port().send_lead() : Duration::zero(),
                          LatenessLog(histogram),
                          {route.settings, store, chunks, scheduler, route.shard}} {
-    if (lead + in.stamp_lag != Duration::zero() && tx_buffer != nullptr) direction.run_ahead(lead);
+    if ((lead != Duration::zero() || in.has_nic_stamps) && tx_buffer != nullptr) direction.run_ahead(lead);
     timer.context = this;
     if (tx_buffer != nullptr) tx_buffer->add_direction(*this);
   }
@@ -237,8 +237,11 @@ class PollingWorker final : public Worker {
     if (rx.shard != nullptr && rx.is_busy) rx.shard->direction.prefetch_shared_state();
     const std::span frames(burst.data(), rx.port->receive(burst));
     rx.is_busy = !frames.empty();
-    if (rx.has_meta)
-      rx.received_until = frames.empty() ? now - rx.stamp_lag : meta_field_.of(frames.back()).arrival;
+    if (rx.has_meta) {
+      rx.received_until = !frames.empty()     ? meta_field_.of(frames.back()).arrival
+                          : rx.has_nic_stamps ? now - rx.port->stamp_lag()
+                                              : now;
+    }
     // Read the clock after receiving. An older reading could precede a frame's arrival, and send it early.
     if (!frames.empty()) now = read_clock_();
     if (!rx.stamps) note_wait(rx, frames.size(), now);

@@ -39,12 +39,12 @@ void advise_on_nic(Port& port, const PortPlan::NamedPort& named, const Topology&
              Uint128{speed->bits_per_second} * keys.charge(length);
     };
     if (!speed || fits(keys.mtu.value_or(ethernet_mtu) + std::uint32_t{ethernet_header_size})) continue;
-    warnings.push_back(
-        fmt::format("{}: its rate of {} is more than the {} of {} can carry, so its queue would form in the "
-                    "NIC and make the run invalid; {}",
-                    out.name().text(), to_text(rate), to_text(*speed), named.name.device,
-                    rate <= *speed ? "give the link 'overhead: 24' to count what the wire adds to each frame"
-                                   : "lower the rate"));
+    warnings.push_back(fmt::format(
+        "{}: its rate of {} is more than the {} of {} can carry, so its queue would form in the "
+        "NIC and make the run invalid; {}",
+        out.name().text(), to_text(rate), to_text(*speed), named.name.device,
+        rate <= *speed ? "give the link 'overhead: ethernet' to count what the wire adds to each frame"
+                       : "lower the rate"));
   }
 }
 

@@ -1,2 +1,2 @@
 control_sources = files('load_run.cc', 'port_tester.cc', 'tester_ports.cc')
-uses = ['core', 'link/packet', 'model/topology', 'model', 'io/traffic', 'io/port', 'io/tester', 'runtime/emulator']
+uses = ['core', 'model/topology', 'model', 'io/traffic', 'io/port', 'io/tester', 'runtime/emulator']

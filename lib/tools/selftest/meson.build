@@ -3,7 +3,6 @@ uses = [
   'core',
   'core/files',
   'core/process',
-  'link/packet',
   'model/topology',
   'io/probe',
   'io/tester',

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/machine.h"
+#include "link/pipeline/rate_limiter.h"
 #include "link/pipeline/shared_direction.h"
 
 namespace linksmith::pipeline {

@@ -58,10 +58,10 @@ void EventScheduler::begin(Time now) noexcept {
   find_next_firing();
 }
 
-void EventScheduler::start_clock(PatternId clock, Time now) noexcept {
+void EventScheduler::start_clock(PatternId clock, Time now, bool is_by_packet) noexcept {
   if (!has_member(clock.direction)) return;
   const Notice notice{{now, clock, 0, 0}, true, now};
-  if (members_[clock.direction].pipeline->shard().shared) board_->post(notice);
+  if (is_by_packet && members_[clock.direction].pipeline->shard().shared) board_->post(notice);
   deliver(notice);
   find_next_firing();
 }

@@ -62,7 +62,8 @@ class EventScheduler : Immovable {
     if (next_firing_ <= now) fire_until(now);
   }
   void fire(const Firing& firing) noexcept;
-  void start_clock(PatternId clock, Time now) noexcept;
+  // A clock that a packet has started is announced to the other shards. They all start the others themselves.
+  void start_clock(PatternId clock, Time now, bool is_by_packet = true) noexcept;
 
  private:
   struct Listener {

@@ -152,7 +152,9 @@ void add_port(rte_vdev_device* parent, const std::string& name, const Quirks& qu
   // As on Intel's NICs, the offset counts from the next descriptor to be used.
   device->tx_descriptor_status = [](void* queue, std::uint16_t offset) {
     const Nic::Queue& own = queue_at(queue);
-    return offset + Nic::unsent(own) >= own.sending.capacity() ? RTE_ETH_TX_DESC_FULL : RTE_ETH_TX_DESC_DONE;
+    return own.nic->quirks.is_blind || offset + Nic::unsent(own) >= own.sending.capacity()
+               ? RTE_ETH_TX_DESC_FULL
+               : RTE_ETH_TX_DESC_DONE;
   };
   rte_eth_dev_probing_finish(device);
 }

@@ -64,8 +64,9 @@ class Quirks {
   const std::int64_t loses_every = number("lose");  // as if its buffer were full
   const std::string loss_counter = text("losses");  // an xstat or "none", in place of `imissed`
   const bool counts_checksums =
-      number("checksums") != 0;            // every tenth frame is in `ierrors`, and is delivered
-  const bool flaps = number("flap") != 0;  // soon after flow control is set
+      number("checksums") != 0;                // every tenth frame is in `ierrors`, and is delivered
+  const bool flaps = number("flap") != 0;      // soon after flow control is set
+  const bool is_blind = number("blind") != 0;  // every TX descriptor seems to be in use
   const bool lacks_flow_control = number("no_pause") != 0;
   const std::int64_t rings = number("rings", 1);               // of mbufs, for each RX queue
   const std::int64_t scatter_rings = number("scatter_rings");  // and so many more if it is asked to scatter

@@ -54,11 +54,20 @@ TEST_F(NicTester, AtTheLineRateOfASlowNicNoBacklogAddsToTheLatency) {
 }
 
 TEST_F(NicTester, AWireThatIsFarSlowerThanItClaimsIsSeenInTheRing) {
-  const Json result = Json::parse(output_of(
-      cabled("load", "wire=100,ppm=-500000", {"--size", "512", "--duration", "1s", "--drain", "200ms"})));
+  const Json result =
+      Json::parse(output_of(cabled("load", "wire=100,ppm=-500000,as=mlx5_pci",
+                                   {"--size", "512", "--duration", "1s", "--drain", "200ms"})));
   // A frame takes 85 us, and the ring has room for 2048.
   EXPECT_LT(result["latency_ns"]["p50"], 300 * 85'000);
   EXPECT_EQ(result["received"]["lost"], 0);
+}
+
+TEST_F(NicTester, ADriverWhoseRingAlwaysLooksFullDoesNotHoldTheSenderUp) {
+  const Json result = Json::parse(
+      output_of(cabled("load", "as=net_i40e,blind=1",
+                       {"--size", "1518", "--rate", "20kpps", "--count", "5000", "--drain", "50ms"})));
+  EXPECT_EQ(result["received"]["unique"], 5000);
+  EXPECT_LT(result["latency_ns"]["p50"], 20'000);
 }
 
 TEST_F(NicTester, WithTheNicsTimeTheLatencyIsTheCables) {
@@ -125,8 +134,8 @@ TEST_F(NicTester, TheSelftestFindsFaultsThatNoKnownDriverHas) {
 }
 
 TEST_F(NicTester, TheSelftestReportsAPortThatCannotStart) {
-  const Json result = selftest("stamps=1,stuck=1", 3);
-  EXPECT_NE(result["checks"].dump().find("does not run"), std::string::npos) << result["checks"];
+  const Json result = selftest("speed=40Gbit", 3);
+  EXPECT_NE(result["checks"].dump().find("cannot run at 40Gbit"), std::string::npos) << result["checks"];
 }
 
 TEST_F(NicTesterQueues, TheSelftestRunsALinkBetweenFourPorts) {

@@ -158,7 +158,9 @@ TEST_F(Nics, ArrivalsAreStampedOnThePtpClockOfIce) {
   EXPECT_EQ(result["ports"][1]["tx_time"], "software");
   EXPECT_EQ(result["directions"][0]["sent"], 4000);
   EXPECT_LT(result["directions"][0]["queue_delay_ns"]["max"], 2 * microsecond);
-  expect_refusal(forward("stamps=1,stuck=1", "", {}), 3, "net_wire0,timestamps=off");
+  const Json stuck = result_in(forward("frames=10,stamps=1,ptp=1,as=net_ice,stuck=1", "", {}, "400ms"));
+  EXPECT_EQ(stuck["ports"][0]["rx_time"], "software");
+  EXPECT_EQ(stuck["directions"][0]["sent"], 10);
 }
 
 TEST_F(Nics, TheResultSaysHowLongANicMayHideAnArrival) {

@@ -63,6 +63,13 @@ TEST_F(Queues, AnExactPatternLosesItsCountAndJitterKeepsEachConnectionsOrder) {
   expect_in_order(departures(), 2'000'000);
 }
 
+TEST_F(Queues, AWireThatOnlyBothTogetherOverfillShowsAsLateness) {
+  // 120 Mbit/s for 300 ms, into 100 Mbit/s: the last frame waits for 60 ms.
+  const Json result =
+      result_in(forward("frames=4400,gap=68267,length=1000,flows=64", "wire=100", {"--queues", "2"}));
+  EXPECT_GT(result["directions"][0]["lateness_ns"]["p50"], 25'000'000);
+}
+
 TEST_F(Queues, ATriggerOnOneWorkerChangesTheLinkOnAll) {
   const Json result = result_in(
       forward("frames=4000,gap=100000,flows=16", "",

@@ -50,7 +50,11 @@ Device::Device(Eal& eal, const PortName& name)
       is_nic_(is_nic(name)),
       interface_(restorer_for(name)),
       id_(attach(eal, name)),
-      driver_(limits_of(id_).driver_name) {}
+      driver_(limits_of(id_).driver_name) {
+  // Only one of a card's ports can start the clock that they share, so this comes before any is set up.
+  const OutputCapture captured = eal_.capture_output();
+  if (traits_->stamps_by_ptp_clock && name.uses_timestamps) rte_eth_timesync_enable(id_);
+}
 
 Device::Device(Eal& eal, std::uint16_t id)
     : eal_(eal), name_{PortName::Kind::virtual_device, "the in-process port", ""}, id_(id) {}
@@ -111,7 +115,8 @@ void Device::set_up(std::uint32_t mtu, std::span<const MbufPool* const> pools, b
   // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): DPDK takes zero for "not used"
   rte_eth_conf settings{};
   settings.rxmode.mtu = std::max<std::uint32_t>(mtu, RTE_ETHER_MTU);
-  if (!traits_->fits_two_tags)
+  // At the usual MTU, a VF's request for more would fail unless its host allows jumbo frames.
+  if (!traits_->fits_two_tags && !(traits_->is_vf && mtu <= RTE_ETHER_MTU))
     settings.rxmode.mtu = std::min<std::uint32_t>(settings.rxmode.mtu + 2 * vlan_tag_size, limits.max_mtu);
   // An mbuf has room for any frame, so scattering is not asked for: bnxt would fill a second, far longer
   // ring. A NIC that can use only part of an mbuf scatters by itself.
@@ -146,9 +151,12 @@ void Device::choose_speed(rte_eth_conf& settings, const rte_eth_dev_info& limits
   settings.link_speeds = flag | RTE_ETH_LINK_SPEED_FIXED;
 }
 
-// Timestamps are of use only if the clock on which they count can be read.
+// Timestamps are of use only if the clock on which they count runs, and can be read.
 void Device::choose_timestamps(rte_eth_conf& settings, const rte_eth_dev_info& limits, bool may_stamp) {
-  if (read_clock().width == Duration::max()) return;
+  const NicClock::Sample first = read_clock();
+  if (first.width == Duration::max()) return;
+  std::this_thread::sleep_for(1ms);
+  if (read_clock().ticks <= first.ticks) return;
   if (may_stamp) settings.rxmode.offloads |= limits.rx_offload_capa & RTE_ETH_RX_OFFLOAD_TIMESTAMP;
   settings.txmode.offloads |= limits.tx_offload_capa & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
   stamps_arrivals_ = (settings.rxmode.offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0;
@@ -241,6 +249,8 @@ void Device::turn_off_pause_frames() {
 NicClock::Sample Device::read_clock() const noexcept {
   std::uint64_t ticks = 0;
   timespec ptp{};
+  std::unique_lock lock(ptp_lock_, std::defer_lock);
+  if (traits_->stamps_by_ptp_clock) lock.lock();
   const Time before = machine_time();
   const int result =
       traits_->stamps_by_ptp_clock ? rte_eth_timesync_read_time(id_, &ptp) : rte_eth_read_clock(id_, &ticks);
@@ -250,7 +260,6 @@ NicClock::Sample Device::read_clock() const noexcept {
 }
 
 void Device::calibrate_clock() {
-  if (traits_->stamps_by_ptp_clock) rte_eth_timesync_enable(id_);
   const NicClock::Read read = [this] { return read_clock(); };
   const NicClock::Sample first = NicClock::best_of(read, 20);
   std::this_thread::sleep_for(50ms);

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "core/prefetch.h"
+#include "core/spin_lock.h"
 #include "io/port/driver_traits.h"
 #include "io/port/eal.h"
 #include "io/port/interface.h"
@@ -63,6 +65,8 @@ class Device : Immovable {
   std::uint64_t wire_speed() const noexcept { return wire_speed_.load(std::memory_order_relaxed); }
   // How long the longest frame takes at that speed. Thread-safe.
   Duration longest_frame_time() const noexcept { return longest_frame_time_.load(std::memory_order_relaxed); }
+  // When the wire will have sent all queues' frames, unless they wait for timestamps. For DepartureTimes.
+  std::atomic<Time>& wire_idle_at() noexcept { return wire_idle_at_; }
 
   bool connected() noexcept;
   void reconnect();
@@ -107,7 +111,9 @@ class Device : Immovable {
   bool dropped_carrier_ = false;
   // A NIC that stays bound to its kernel driver would keep our settings after exit.
   std::vector<std::function<void()>> restorers_;
-  std::mutex control_;  // DPDK's control calls on a device are not thread-safe; RX and TX need no lock
+  std::mutex control_;         // DPDK's control calls on a device are not thread-safe; RX and TX need no lock
+  mutable SpinLock ptp_lock_;  // reading the PTP clock updates the driver's state
+  alignas(cache_line) std::atomic<Time> wire_idle_at_{};
 };
 
 }  // namespace linksmith::inline port

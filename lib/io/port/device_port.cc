@@ -65,7 +65,6 @@ std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
 }
 
 void DevicePort::finish_receiving(std::span<rte_mbuf*> frames, std::uint16_t queue) noexcept {
-  constexpr std::size_t least_full_burst = 32;  // some drivers never return more
   // A chain too long for one mbuf exceeds every link's MTU, so the link drops it later.
   for (std::size_t i = 0; device_->may_chain() && i < frames.size(); ++i) rte_pktmbuf_linearize(frames[i]);
   if (arrivals_ && !frames.empty()) arrivals_->convert(frames);
@@ -73,7 +72,8 @@ void DevicePort::finish_receiving(std::span<rte_mbuf*> frames, std::uint16_t que
   std::size_t& backlog = backlogs_[queue];
   backlog += frames.size();
   if (backlog >= nearly_full_) full_rings_.fetch_add(1, std::memory_order_relaxed);
-  if (backlog >= nearly_full_ || frames.size() < least_full_burst) backlog = 0;
+  full_burst_ = std::max(full_burst_, frames.size());
+  if (backlog >= nearly_full_ || frames.size() < full_burst_) backlog = 0;
 }
 
 [[gnu::always_inline]] inline std::size_t DevicePort::hand_over(std::span<rte_mbuf*> frames) noexcept {

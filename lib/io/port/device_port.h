@@ -71,6 +71,7 @@ class DevicePort final : public Port {
   // The two ways may belong to different threads, so each has its own cache lines.
   alignas(cache_line) std::uint16_t next_rx_queue_ = 0;
   std::vector<std::size_t> backlogs_;  // by queue: the frames read since its ring was last empty
+  std::size_t full_burst_ = 32;        // the largest so far; some drivers never return more than 32
   std::atomic<std::uint64_t> full_rings_ = 0;
   std::unique_ptr<ArrivalStamps> arrivals_;
 

@@ -24,6 +24,9 @@ struct DriverTraits {
   bool has_cable = true;  // false if a hypervisor stands behind it: it then has no true speed or pause frames
   bool is_vf = false;
   bool fits_two_tags = true;  // whether its MTU leaves room for two VLAN tags
+  // Whether rte_eth_tx_descriptor_status() is known to show which frames have left. The drivers of Intel's
+  // faster NICs look at descriptors that the NIC never writes back.
+  bool shows_tx_ring = false;
   bool needs_power_of_two_queues = false;
   std::uint16_t rx_rings = 1;        // for each queue, all of which it fills with mbufs
   bool stamps_by_ptp_clock = false;  // its RX timestamps count on the clock of rte_eth_timesync_read_time()

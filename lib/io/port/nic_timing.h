@@ -49,7 +49,7 @@ class ArrivalStamps {
 // Follows how long the frames in a TX ring will keep the wire busy, and gives them their sending times.
 class DepartureTimes {
  public:
-  DepartureTimes(const Device& device, std::uint16_t queue);
+  DepartureTimes(Device& device, std::uint16_t queue);
 
   // See Port.
   Time next_departure(Time now) noexcept;
@@ -65,10 +65,13 @@ class DepartureTimes {
   std::uint16_t queue_;
   std::optional<TimestampField> stamps_;
   std::optional<NicClock> clock_;
-  Time idle_at_{};
-  std::array<Time, burst_size> ends_{};  // of the frames that prepare() saw
-  Duration frame_time_{};                // the mean of their times on the wire
-  Time next_look_{};
+  std::atomic<Time> own_idle_at_{};
+  std::atomic<Time>& idle_at_;
+  Time start_{};                         // of the frames that prepare() saw
+  std::array<Time, burst_size> ends_{};  // of each of them
+  double frame_time_ = 0;                // the mean time on the wire of the last thousand frames or so
+  bool has_sent_ = false;                // since the last look at the ring
+  Time next_look_;
 };
 
 }  // namespace linksmith::inline port

@@ -15,35 +15,25 @@ struct Marked {
 // Tracks each sequence of a stream, and knows which one the latest frame was of.
 class Sequences {
  public:
-  // Up to `most` may come. The trackers of the first `expected` to do so are made now, and share `window`.
-  Sequences(std::size_t most, std::size_t expected, std::uint64_t window) : trackers_(most) {
-    while (spares_.size() < expected)
-      spares_.push_back(
-          std::make_unique<SequenceTracker>(std::max<std::uint64_t>(window / std::bit_ceil(expected), 128)));
+  Sequences(std::size_t count, std::uint64_t first_window, std::uint64_t other_windows) {
+    trackers_.reserve(count);
+    while (trackers_.size() < count) trackers_.emplace_back(trackers_.empty() ? first_window : other_windows);
+    select(0);
   }
+  Sequences(Sequences&&) = default;
 
-  void select(std::size_t sequence) noexcept {
-    constexpr std::uint64_t later_window = 1U << 20U;
-    std::unique_ptr<SequenceTracker>& tracker = trackers_[sequence];
-    if (!tracker) [[unlikely]] {
-      if (spares_.empty()) spares_.push_back(std::make_unique<SequenceTracker>(later_window));
-      tracker = std::move(spares_.back());
-      spares_.pop_back();
-    }
-    selected_ = tracker.get();
-  }
+  void select(std::size_t sequence) noexcept { selected_ = &trackers_[sequence]; }
   bool note(std::uint64_t number) noexcept { return selected_->note(number); }
 
   SequenceCounts counts() const noexcept {
     SequenceCounts all;
-    for (const auto& tracker : trackers_) all += tracker ? tracker->counts() : SequenceCounts{};
+    for (const SequenceTracker& tracker : trackers_) all += tracker.counts();
     return all;
   }
 
  private:
   SequenceTracker* selected_ = nullptr;
-  std::vector<std::unique_ptr<SequenceTracker>> trackers_;
-  std::vector<std::unique_ptr<SequenceTracker>> spares_;
+  std::vector<SequenceTracker> trackers_;
 };
 
 class LoadMarkReader {
@@ -68,7 +58,8 @@ class LoadMarkReader {
     return Marked{mark->sequence, std::max<Duration>(arrival - mark->sent, -std::chrono::years(1))};
   }
 
-  Sequences sequences{LoadMark::most_flows, 1, SequenceTracker::default_window};
+  // The further flows of a spread load each have a small share of the frames.
+  Sequences sequences{LoadMark::most_flows, SequenceTracker::default_window, 1U << 20U};
 
  private:
   static constexpr std::uint32_t any_stream = LoadMark::most_streams;
@@ -82,12 +73,10 @@ class TrialMarkReader {
   static constexpr bool counts_duplicates = false;
 
   TrialMarkReader(std::optional<std::uint64_t> key, std::size_t senders)
-      : sequences(senders, senders, key ? SequenceTracker::default_window : 128),
+      : sequences(senders, window_for(key, senders), window_for(key, senders)),
         key_(key),
         sender_key_(key.value_or(0)),
-        numbers_(senders) {
-    sequences.select(0);
-  }
+        numbers_(senders) {}
 
   bool expects_stream() const noexcept { return key_.has_value(); }
 
@@ -106,6 +95,10 @@ class TrialMarkReader {
   Sequences sequences;
 
  private:
+  static std::uint64_t window_for(std::optional<std::uint64_t> key, std::size_t senders) noexcept {
+    return key ? SequenceTracker::default_window / std::bit_ceil(senders) : 128;
+  }
+
   [[gnu::noinline]] std::optional<TrialMark> read_any_senders(const std::uint8_t* last,
                                                               bool may_be_padded) noexcept {
     for (std::size_t sender = 0; key_ && sender < numbers_.size(); ++sender) {

@@ -53,6 +53,9 @@ struct alignas(cache_line) DirectionContext {
   // The time up to which this direction has received every frame.
   Time present(Time now) const noexcept { return std::min(now, in.received_until); }
 
+  // All shards must make a change at one time, so that each orders it alike among the scheduled events.
+  Time time_of_change(Time now) const noexcept { return direction.shard().shared ? now : present(now); }
+
   // When the worker next has to call release().
   Time next_call() const noexcept {
     const Time next = direction.next_deadline();

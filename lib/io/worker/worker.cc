@@ -77,6 +77,8 @@ class PollingWorker final : public Worker {
       contexts_[context.index] = &context;
       names_.push_back(route.name);
       if (route.shard.shared) shards_.push_back(&context);
+      // A shard's frames cannot join the queue before those that other shards took while it paused.
+      if (route.shard.shared) rx.stamps = false;
       if (rx.port == nullptr) {
         down_legs[route.in.channel].push_back(context.index);
         continue;
@@ -132,13 +134,13 @@ class PollingWorker final : public Worker {
     const auto& all = static_cast<Plans&>(prepared);
     for (std::size_t i = 0; i < all.plans.size(); ++i) {
       DirectionContext& context = *contexts_[all.revisions[i].settings.index];
-      context.direction.revise(all.revisions[i], *all.plans[i], context.present(now));
+      context.direction.revise(all.revisions[i], *all.plans[i], context.time_of_change(now));
       reschedule(context);
     }
   }
 
   void rewind(std::uint32_t direction, Time now) override {
-    contexts_[direction]->direction.rewind(contexts_[direction]->present(now));
+    contexts_[direction]->direction.rewind(contexts_[direction]->time_of_change(now));
     reschedule(*contexts_[direction]);
   }
 

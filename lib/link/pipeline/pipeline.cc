@@ -20,10 +20,11 @@ Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameAcce
 }
 
 void Pipeline::begin(Time now) noexcept {
-  if (settings().shaping.trace_start == ClockStart::run) scheduler_.start_clock({settings().index, 0}, now);
+  if (settings().shaping.trace_start == ClockStart::run)
+    scheduler_.start_clock({settings().index, 0}, now, false);
   for (const PatternRun& pattern : wiring_->patterns) {
     if (pattern.use().start == ClockStart::run)
-      scheduler_.start_clock({settings().index, pattern.number()}, now);
+      scheduler_.start_clock({settings().index, pattern.number()}, now, false);
   }
 }
 

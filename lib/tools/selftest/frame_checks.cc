@@ -98,7 +98,10 @@ class FrameChecks {
     const std::string counts =
         fmt::format("of {} frames, it received {} and counted {} as missed", sent, received, missed);
     if (received == sent) return note(name, "not measured", "its ring could not be made to overflow");
-    if (received + missed == sent) return note(name, "pass", counts);
+    // A full ring also loses what else is on the cable, such as LLDP from a NIC's firmware.
+    constexpr std::uint64_t most_foreign = 20;
+    if (received + missed >= sent && received + missed <= sent + most_foreign)
+      return note(name, "pass", counts);
     const bool was_noticed = port.losses().full_rings != before.full_rings;
     note(name, was_noticed ? "not measured" : "fail",
          counts + (was_noticed ? "; its driver cannot count losses, but linksmith saw its ring fill" : ""));

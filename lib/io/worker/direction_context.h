@@ -31,7 +31,6 @@ struct RxPort {
   bool feeds_lan = false;
   std::vector<DirectionContext*> contexts{};  // by channel; null where there is none
   const DirectionContext* shard = nullptr;    // set if the port feeds one direction, and that is spread
-  bool is_busy = false;                       // the last poll brought frames
   Time received_until = never;  // with MbufMeta: frames that arrived after this may still be queued
   // Used to estimate queueing time on a port without RX timestamps.
   Time polled_at = never;

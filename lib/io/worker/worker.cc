@@ -236,9 +236,8 @@ class PollingWorker final : public Worker {
   // Receives one burst. If it had frames, refreshes `now` and returns true.
   bool receive(RxPort& rx, Time& now) noexcept {
     std::array<rte_mbuf*, burst_size> burst;
-    if (rx.shard != nullptr && rx.is_busy) rx.shard->direction.prefetch_shared_state();
     const std::span frames(burst.data(), rx.port->receive(burst));
-    rx.is_busy = !frames.empty();
+    if (rx.shard != nullptr && !frames.empty()) rx.shard->direction.prefetch_shared_state();
     if (rx.has_meta) {
       rx.received_until = !frames.empty()     ? meta_field_.of(frames.back()).arrival
                           : rx.has_nic_stamps ? now - rx.port->stamp_lag()

@@ -120,8 +120,8 @@ class Direction final : FrameAccess, Immovable {
   // For a run that ends at `end`, in the order of Shaping::all_patterns().
   std::vector<PatternResult> pattern_results(Time end) const { return pipeline_.pattern_results(end); }
 
-  // What shards share is in another core's cache. Call this some 200 ns before receive(), if frames are
-  // likely.
+  // What shards share is in another core's cache. Call this as soon as frames have come. Any sooner, and
+  // the other core often takes it back.
   void prefetch_shared_state() const noexcept { pipeline_.prefetch_shared_state(); }
   const Shard& shard() const noexcept { return pipeline_.shard(); }
   // A shard must be called every few dozen microseconds, or else a packet that follows a long pause waits

@@ -48,6 +48,12 @@ void Pipeline::skip_to(std::uint64_t position) noexcept {
 }
 
 void Pipeline::keep_up(std::size_t rules) noexcept {
+  // Without rules, a burst's claim has done all there is to do.
+  const std::uint64_t received = context_.reporter.accounts.received;
+  if (std::exchange(received_when_kept_up_, received) == received || has_rules_) skip_to_others(rules);
+}
+
+void Pipeline::skip_to_others(std::size_t rules) noexcept {
   if (!shard_.shared) return;
   const auto last_of = [&](std::size_t counter, std::uint64_t own) {
     return PositionCounters::Claims(counters_).take(counter, own, 0);
@@ -65,7 +71,7 @@ void Pipeline::keep_up(std::size_t rules) noexcept {
 
 void Pipeline::catch_up() noexcept {
   if (!shard_.shared) return;
-  keep_up(rules_.size());
+  skip_to_others(rules_.size());
   const PositionCounters::Claims shared(counters_);
   for (PatternRun& pattern : wiring_->patterns) pattern.claim(shared, 0);
 }

@@ -129,7 +129,7 @@ class Sender final : public StreamSender {
     if (frames.empty()) return;
     Sequence<MakerPointer>& sequence = sequences_[turn_];
     turn_ = turn_ + 1 == sequences_.size() ? 0 : turn_ + 1;
-    const auto write = [&](auto departure_of) {
+    const auto write = [&, frames](auto departure_of) __attribute__((always_inline)) {
       const auto& maker = *sequence.maker;
       const std::uint64_t key = sequence.key;
       auto cursor = maker.at(sequence.number, config_.sender, config_.senders);

@@ -174,7 +174,7 @@ class Pipeline : Immovable {
   // positions.cc
   void claim_positions(const Burst& burst) noexcept;
   void skip_to(std::uint64_t position) noexcept;
-  void skip_to_others(std::size_t rules) noexcept;
+  void skip_to_others(Rule& rule) noexcept;
   void publish_positions() noexcept;
 
   // rewiring.cc
@@ -238,7 +238,6 @@ class Pipeline : Immovable {
   Accounts of_forgotten_rules_;
   Shard shard_;
   std::size_t kept_up_ = 0;  // the number of the rule that keep_up() saw last
-  std::uint64_t received_when_kept_up_ = 0;
 };
 
 }  // namespace linksmith::pipeline

@@ -47,31 +47,31 @@ void Pipeline::skip_to(std::uint64_t position) noexcept {
   for (const auto& [rule, its_after] : std::span(claims).first(count)) rule->skip_to(its_after);
 }
 
-void Pipeline::keep_up(std::size_t rules) noexcept {
-  // Without rules, a burst's claim has done all there is to do.
-  const std::uint64_t received = context_.reporter.accounts.received;
-  if (std::exchange(received_when_kept_up_, received) == received || has_rules_) skip_to_others(rules);
+void Pipeline::skip_to_others(Rule& rule) noexcept {
+  const auto [last, last_of_rule] = [&] {
+    const PositionCounters::Claims shared(counters_);
+    return std::pair(shared.take(PositionCounters::of_direction, position_, 0),
+                     shared.take(PositionCounters::of_rule(rule.id), rule.position, 0));
+  }();
+  skip_to(last);
+  if (last_of_rule == rule.position) return;
+  rule.skip_to(last_of_rule);
+  // Runs the random processes up to here, which the next packet would otherwise have to wait for.
+  if (rule.fast_path_left == 0 || rule.epoch != epoch_) look_ahead(rule);
 }
 
-void Pipeline::skip_to_others(std::size_t rules) noexcept {
-  if (!shard_.shared) return;
-  const auto last_of = [&](std::size_t counter, std::uint64_t own) {
-    return PositionCounters::Claims(counters_).take(counter, own, 0);
-  };
-  skip_to(last_of(PositionCounters::of_direction, position_));
-  for (rules = std::min(rules, rules_.size()); rules != 0; --rules) {
+void Pipeline::keep_up(std::size_t rules) noexcept {
+  for (rules = shard_.shared ? std::min(rules, rules_.size()) : 0; rules != 0; --rules) {
     Rule& rule = *rules_[++kept_up_ % rules_.size()];
-    const std::uint64_t last = last_of(PositionCounters::of_rule(rule.id), rule.position);
-    if (last == rule.position) continue;
-    rule.skip_to(last);
-    // Runs the random processes up to here, which the next packet would otherwise have to wait for.
-    if (rule.fast_path_left == 0 || rule.epoch != epoch_) look_ahead(rule);
+    // A rule that has had a packet since its last turn was level then.
+    if (rule.position == rule.kept_up_to) skip_to_others(rule);
+    rule.kept_up_to = rule.position;
   }
 }
 
 void Pipeline::catch_up() noexcept {
   if (!shard_.shared) return;
-  skip_to_others(rules_.size());
+  for (Rule* const rule : rules_) skip_to_others(*rule);
   const PositionCounters::Claims shared(counters_);
   for (PatternRun& pattern : wiring_->patterns) pattern.claim(shared, 0);
 }

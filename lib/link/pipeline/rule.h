@@ -78,7 +78,8 @@ struct Rule : Immovable {
   Order own_order;
   JitterDrift* drift = &own_drift;
   effects::Jitter* jitter = nullptr;
-  std::uint32_t to_claim = 0;  // used only while a shard counts a burst's frames
+  std::uint32_t to_claim = 0;    // used only while a shard counts a burst's frames
+  std::uint64_t kept_up_to = 0;  // `position` when Pipeline::keep_up() last saw the rule
 
   Levels levels;    // for the fast-path packets
   PacketMeta meta;  // for the same packets, if `tag` has tag::has_meta

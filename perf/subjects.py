@@ -119,9 +119,9 @@ def simplest(*touches: str, patterns: Sequence[Document] = (), ports: Ports = NU
     return link(ports, "pattern", *touches, patterns=[LOSS_PATTERN, *patterns], **keys)
 
 
-def spread(ports: NullPorts | PcapPorts, queues: int, *touches: str, workers: int | None = None, **keys: Any) -> Emulator:
-    """One direction of the simplest link, with a worker for each queue unless `workers` says otherwise."""
-    return link(OneWay(ports, queues), "pattern", *touches, options=["--workers", str(workers or queues)], queues=queues,
+def spread(ports: NullPorts | PcapPorts, queues: int, *touches: str, **keys: Any) -> Emulator:
+    """One direction of the simplest link, with a worker for each queue."""
+    return link(OneWay(ports, queues), "pattern", *touches, options=["--workers", str(queues)], queues=queues,
                 forward={"rate": "200Gbit", "delay": "10ms", "patterns": [LOSS_PATTERN], **keys}, rate=None, delay=None)
 
 

@@ -54,7 +54,7 @@ std::int64_t now_ns() {
   return time.tv_sec * 1000 * ms + time.tv_nsec;
 }
 
-Nic::Nic(const Quirks& its_quirks, std::size_t end) : quirks(its_quirks), end_(end) {
+Nic::Nic(Quirks its_quirks, std::size_t end) : quirks(std::move(its_quirks)), end_(end) {
   if (!quirks.cable.empty()) cable_ = plug_in(quirks.cable);
   for (std::size_t i = 0; i < queues.size(); ++i)
     std::tie(queues[i].nic, queues[i].number) = std::pair(this, i);

@@ -34,7 +34,7 @@ class Nic {
     std::vector<std::array<std::int64_t, 2>> pauses;
   };
 
-  Nic(const Quirks& its_quirks, std::size_t end);
+  Nic(Quirks its_quirks, std::size_t end);
 
   // Returns 0 or a negative errno.
   int start(const rte_eth_conf& settings, std::size_t queue_count);

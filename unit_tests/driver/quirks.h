@@ -35,45 +35,44 @@ class Quirks {
 
  public:
   // The wire.
-  const std::int64_t megabits = number("wire", 10'000);
-  const std::string cable = text("cable");  // names shared memory that joins two ports, also across processes
-  const std::int64_t end = number("end");   // of the cable: 0 or 1
-  const std::int64_t latency_ns = number("latency", 1000);
-  const std::int64_t ports = number("ports", 1);  // at this address; the second has the cable's other end
+  std::int64_t megabits = number("wire", 10'000);
+  std::string cable = text("cable");  // names shared memory that joins two ports, also across processes
+  std::int64_t end = number("end");   // of the cable: 0 or 1
+  std::int64_t latency_ns = number("latency", 1000);
+  std::int64_t ports = number("ports", 1);  // at this address; the second has the cable's other end
 
   // Numbered UDP frames that arrive by themselves, from 0.2 s after the first poll.
-  const std::int64_t frames = number("frames");
-  const std::int64_t gap_ns = number("gap", 10'000);
-  const std::int64_t length = number("length", 60);
-  const std::int64_t flows = number("flows", 1);
+  std::int64_t frames = number("frames");
+  std::int64_t gap_ns = number("gap", 10'000);
+  std::int64_t length = number("length", 60);
+  std::int64_t flows = number("flows", 1);
   // On closing, gets a line "NUMBER FLOW ARRIVAL DEPARTURE" for each such frame that this port has sent, and
   // "pause FROM TO" for each time that a queue was not polled for 150 us.
-  const std::string log = text("log");
-  const std::int64_t pause_us = number("pause");  // every 3 ms, a poll takes so long
+  std::string log = text("log");
+  std::int64_t pause_us = number("pause");  // every 3 ms, a poll takes so long
 
   // The clock, which ticks at 156.25 MHz. Its error also changes the speed of the wire.
-  const std::int64_t ppm = number("ppm");
-  const bool stamps = number("stamps") != 0;
-  const bool waits = number("waits") != 0;  // it sends at timestamps
-  const bool has_ptp = number("ptp") != 0;  // it counts nanoseconds, and only the PTP call reads it
-  const bool is_stuck = number("stuck") != 0;
+  std::int64_t ppm = number("ppm");
+  bool stamps = number("stamps") != 0;
+  bool waits = number("waits") != 0;  // it sends at timestamps
+  bool has_ptp = number("ptp") != 0;  // it counts nanoseconds, and only the PTP call reads it
+  bool is_stuck = number("stuck") != 0;
 
   // What real drivers do.
-  const std::string driver = text("as");  // the name that it reports
-  const std::int64_t queues = number("queues", 4);
-  const std::int64_t loses_every = number("lose");  // as if its buffer were full
-  const std::string loss_counter = text("losses");  // an xstat or "none", in place of `imissed`
-  const bool counts_checksums =
-      number("checksums") != 0;                // every tenth frame is in `ierrors`, and is delivered
-  const bool flaps = number("flap") != 0;      // soon after flow control is set
-  const bool is_blind = number("blind") != 0;  // every TX descriptor seems to be in use
-  const bool lacks_flow_control = number("no_pause") != 0;
-  const std::int64_t rings = number("rings", 1);               // of mbufs, for each RX queue
-  const std::int64_t scatter_rings = number("scatter_rings");  // and so many more if it is asked to scatter
-  const std::int64_t tags = number("tags", 2);                 // that its MTU leaves room for
-  const bool ignores_configured_mtu = number("late_mtu") != 0;
-  const bool is_peer_forced = number("forced") != 0;  // the link needs a fixed speed
-  const bool needs_fec = number("needs_fec") != 0;    // and Reed-Solomon
+  std::string driver = text("as");  // the name that it reports
+  std::int64_t queues = number("queues", 4);
+  std::int64_t loses_every = number("lose");         // as if its buffer were full
+  std::string loss_counter = text("losses");         // an xstat or "none", in place of `imissed`
+  bool counts_checksums = number("checksums") != 0;  // every tenth frame is in `ierrors`, and is delivered
+  bool flaps = number("flap") != 0;                  // soon after flow control is set
+  bool is_blind = number("blind") != 0;              // every TX descriptor seems to be in use
+  bool lacks_flow_control = number("no_pause") != 0;
+  std::int64_t rings = number("rings", 1);               // of mbufs, for each RX queue
+  std::int64_t scatter_rings = number("scatter_rings");  // and so many more if it is asked to scatter
+  std::int64_t tags = number("tags", 2);                 // that its MTU leaves room for
+  bool ignores_configured_mtu = number("late_mtu") != 0;
+  bool is_peer_forced = number("forced") != 0;  // the link needs a fixed speed
+  bool needs_fec = number("needs_fec") != 0;    // and Reed-Solomon
 };
 
 }  // namespace linksmith::test_driver

@@ -113,6 +113,7 @@ void expect_as_one(const std::string& keys, bool has_one_size, const std::string
   }
 }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long keys take two lines
 TEST(Shards, ShareOneRateAndOneQueueLimit) {
   for (const char* const keys : {"rate: 70Mbit, queue: 50", "rate: 33333333bit, queue: 9kB, overhead: 24",
                                  "rate: 120Mbit, queue: 0", "rate: 70Mbit, burst: 3kB, queue: 20",
@@ -155,6 +156,7 @@ TEST(Shards, ShareClocksTriggersAndEvents) {
                 "events: [{at: 20ms, link: wan, set: {rate: 25Mbit}}, {at: 40ms, rewind: true}, {at: 60ms, "
                 "rewind: true}]\n");
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 TEST(Shards, TakeLiveChangesAsOne) {
   const std::string keys =

@@ -70,6 +70,19 @@ TEST_F(Queues, AWireThatOnlyBothTogetherOverfillShowsAsLateness) {
   EXPECT_GT(result["directions"][0]["lateness_ns"]["p50"], 25'000'000);
 }
 
+TEST_F(Queues, TheLinksOfATrunkAreSpreadTogether) {
+  const std::string net = files.write("net.yaml", R"(
+links:
+  tagged: {between: [a, b], ports: {a: "net_wire0,frames=2000,gap=100000,flows=16", b: net_wire1}, vlan: 5, queues: 2}
+  plain: {between: [c, d], ports: {c: "net_wire0,frames=2000,gap=100000,flows=16", d: net_wire1}, patterns: [{every: 100}]}
+)");
+  const Json result = result_in(outcome_of(with_driver({"run", net, "--json", "--duration", "1s"})));
+  EXPECT_EQ(result["directions"][2]["dropped"]["pattern"], 20);
+  EXPECT_EQ(result["directions"][2]["sent"], 1980);
+  for (const Json& worker : result["workers"]) EXPECT_GT(worker["received"], 0);
+  EXPECT_EQ(result["workers"].size(), 2U);
+}
+
 TEST_F(Queues, ATriggerOnOneWorkerChangesTheLinkOnAll) {
   const Json result = result_in(
       forward("frames=4000,gap=100000,flows=16", "",

@@ -22,7 +22,8 @@ void ArrivalStamps::convert(std::span<rte_mbuf* const> frames) noexcept {
   constexpr std::size_t full_burst = 32;
   const Time now = machine_time();
   if (!clock_) clock_ = device_.clock();
-  NicClock& clock = clock_.value();
+  if (!clock_) return;  // the device has not started
+  NicClock& clock = *clock_;
   clock.follow(now);
   const Duration span = frames.size() >= full_burst ? shared_span : Duration::zero();
   Time shared = never;

@@ -24,8 +24,11 @@ class TrunkPort final : public Port {
     channels_.fill(static_cast<std::uint16_t>(std::ranges::find(vlans_, 0) - vlans_.begin()));
     for (std::size_t channel = 0; channel < vlans_.size(); ++channel)
       channels_[vlans_[channel]] = static_cast<std::uint16_t>(channel);
-    for (std::size_t number = 1; owned_ && number < port.shard_count(); ++number)
-      others_.push_back(std::make_unique<TrunkPort>(port.shard(number), nullptr, vlans_));
+  }
+
+  void add_shards() {
+    for (std::size_t number = 1; number < port_->shard_count(); ++number)
+      others_.push_back(std::make_unique<TrunkPort>(port_->shard(number), nullptr, vlans_));
   }
 
   std::size_t shard_count() const noexcept override { return others_.size() + 1; }
@@ -145,7 +148,9 @@ std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::ui
       throw RunError("a port's driver has taken the mbuf flags in which a VLAN's priority is kept");
   }
   Port& whole = *port;
-  return std::make_unique<TrunkPort>(whole, std::move(port), std::move(vlans));
+  auto trunk = std::make_unique<TrunkPort>(whole, std::move(port), std::move(vlans));
+  trunk->add_shards();
+  return trunk;
 }
 
 }  // namespace linksmith::inline port

@@ -138,6 +138,7 @@ std::vector<std::string> PortPlan::advice(const Topology& topology) const {
 std::vector<std::unique_ptr<Port>> PortPlan::open(Resources& resources, const WorkerPlan& workers,
                                                   std::span<Endpoint> rx_endpoints) const {
   std::vector<std::shared_ptr<Device>> devices;
+  devices.reserve(ports_.size());
   for (const NamedPort& named : ports_) {
     devices.push_back(named.interface ? nullptr : at_place(named.place, [&] {
       return std::make_shared<Device>(resources.eal(), named.name);

@@ -48,7 +48,7 @@ struct GoalResult {
 struct SearchLimits {
   double first_load;  // an estimate of the throughput, where the search starts
   double max_load;
-  Duration time;  // the time limit for all trials, including their drain time
+  Duration time;         // the time limit for all trials, including their drain time
   int extra_trials = 0;  // allowed beyond that limit, while a goal has no rate at all
 };
 

@@ -173,7 +173,8 @@ void Device::set_mtu(std::uint16_t mtu, std::uint16_t before) {
 }
 
 void Device::set_up_queues(std::span<const MbufPool* const> pools) {
-  rx_descriptors_ = is_nic_ ? nic_rx_descriptors / traits_->rx_rings : virtual_descriptors;
+  rx_descriptors_ =
+      is_nic_ ? static_cast<std::uint16_t>(nic_rx_descriptors / traits_->rx_rings) : virtual_descriptors;
   tx_descriptors_ = is_nic_ ? nic_tx_descriptors : virtual_descriptors;
   check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &rx_descriptors_, &tx_descriptors_), "size the rings of");
   const auto node = static_cast<unsigned>(rte_eth_dev_socket_id(id_));

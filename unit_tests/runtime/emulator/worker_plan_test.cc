@@ -37,6 +37,23 @@ ByDirection leads_in(const WorkerPlan& plan) {
   return leads;
 }
 
+TEST(WorkerPlan, QueuesFollowTheRateBetweenNicsAndSpreadOverTheWorkers) {
+  using Workers = std::vector<ByDirection>;
+  const auto between_nics = [](const std::string& keys) {
+    return "links: {wan: {between: [a, b], ports: {a: '3b:00.0', b: '3b:00.1'}, " + keys + "}}";
+  };
+  EXPECT_EQ(workers_for(between_nics("rate: 10Gbit")).workers_of, (Workers{{0}, {1}}));
+  EXPECT_EQ(workers_for(between_nics("rate: 25Gbit")).workers_of, (Workers{{0, 1, 2}, {3, 4, 5}}));
+  EXPECT_EQ(workers_for(between_nics("rate: 25Gbit, aqm: pie")).workers_of, (Workers{{0}, {1}}));
+  EXPECT_EQ(workers_for(between_nics("rate: 25Gbit, queues: 1")).workers_of, (Workers{{0}, {1}}));
+  // One CPU is left over, and the two directions share the rest.
+  EXPECT_EQ(workers_for(between_nics("rate: 100Gbit"), {{0, 1, 2, 3}}).workers_of,
+            (Workers{{0, 1, 2}, {0, 1, 2}}));
+  EXPECT_EQ(workers_for(on_ports({"rate: 100Gbit"})).workers_of, (Workers{{0}, {1}}));
+  EXPECT_THROW(workers_for("queues: 2\n" + one_link("")), InputError);
+  EXPECT_THROW(workers_for(on_ports({"queues: 2, worker: 1"})), InputError);
+}
+
 TEST(WorkerPlan, SpreadsDirectionsAndLeavesACpuOver) {
   EXPECT_EQ(leads_in(workers_for(on_ports({""}), {{0}})), (ByDirection{0, 0}));
   EXPECT_EQ(leads_in(workers_for(on_ports({""}), {{0, 1}})), (ByDirection{0, 0}));

@@ -83,6 +83,19 @@ links:
   EXPECT_EQ(result["workers"].size(), 2U);
 }
 
+TEST_F(Queues, APauseThatKeepsFramesFromTheSharedQueueShowsAsLateness) {
+  // Each worker is paused for a fifteenth of the time, which the NICs would hide with one queue.
+  const Json result = result_in(forward("frames=30000,gap=20000,flows=64,stamps=1,pause=200", "waits=1",
+                                        {"--queues", "2", "--rate", "1Gbit", "--delay", "1ms"}));
+  std::vector<std::int64_t> errors;
+  for (const Departure& frame : departures()) errors.push_back(frame.left - frame.arrived - 1'000'000);
+  std::ranges::sort(errors);
+  const auto on_the_wire = static_cast<double>(errors.at(errors.size() * 99 / 100));
+  EXPECT_GT(result["directions"][0]["lateness_ns"]["p99"].get<double>(), 0.8 * on_the_wire - 5000)
+      << on_the_wire;
+  RecordProperty("wire_p99_ns", static_cast<int>(on_the_wire));
+}
+
 TEST_F(Queues, ATriggerOnOneWorkerChangesTheLinkOnAll) {
   const Json result = result_in(
       forward("frames=4000,gap=100000,flows=16", "",

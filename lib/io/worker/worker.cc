@@ -179,6 +179,10 @@ class PollingWorker final : public Worker {
     return contexts_[direction]->lateness.histogram();
   }
 
+  const Histogram* join_lateness(std::uint32_t direction) const noexcept override {
+    return contexts_[direction]->direction.join_lateness();
+  }
+
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
     return contexts_[direction]->direction.conditions(contexts_[direction]->present(now));
   }

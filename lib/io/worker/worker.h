@@ -38,6 +38,13 @@ inline Lateness lateness_in(const Histogram& histogram) noexcept {
   return {histogram.quantile(0.5), histogram.quantile(0.99), histogram.max()};
 }
 
+// Adds the figures for the time by which a shard's frames joined their queue late.
+inline Lateness lateness_in(const Histogram& leaving, const Histogram& joining) noexcept {
+  const Lateness first = lateness_in(joining);
+  const Lateness second = lateness_in(leaving);
+  return {first.p50 + second.p50, first.p99 + second.p99, first.max + second.max};
+}
+
 struct DirectionCounters {
   Accounts accounts;
   Amount queued;
@@ -87,6 +94,8 @@ class Worker : public PollTask {
   virtual const TransitTimes& transit(std::uint32_t direction) const noexcept = 0;
   virtual std::vector<RuleResult> rule_results(std::uint32_t direction) const = 0;
   virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
+  // See Direction::join_lateness().
+  virtual const Histogram* join_lateness(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
   // Adds the results of this worker's directions and triggers. A shard's result covers only its own frames.
   virtual void report(RunResult& result) const = 0;

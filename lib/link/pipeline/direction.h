@@ -123,6 +123,9 @@ class Direction final : FrameAccess, Immovable {
   // What shards share is in another core's cache. Call this as soon as frames have come. Any sooner, and
   // the other core often takes it back.
   void prefetch_shared_state() const noexcept { pipeline_.prefetch_shared_state(); }
+  // How long after their arrivals a shard's frames joined the shared queue; null unless it is a shard. That
+  // moves their deadlines, so the lateness of their departures leaves it out.
+  const Histogram* join_lateness() const noexcept { return pipeline_.join_lateness(); }
   const Shard& shard() const noexcept { return pipeline_.shard(); }
   // A shard must be called every few dozen microseconds, or else a packet that follows a long pause waits
   // while its random streams pass over the other shards' positions. Each call serves so many rules, in turn.

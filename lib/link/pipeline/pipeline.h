@@ -29,6 +29,7 @@ class Pipeline : Immovable {
   const Context& context() const noexcept { return context_; }
 
   const Shard& shard() const noexcept { return shard_; }
+  const Histogram* join_lateness() const noexcept { return join_lateness_.get(); }
 
   void prefetch_shared_state() const noexcept {
     counters_.counters->prefetch(rules_.size());
@@ -237,6 +238,7 @@ class Pipeline : Immovable {
   std::uint16_t last_pattern_id_ = 0;
   Accounts of_forgotten_rules_;
   Shard shard_;
+  std::unique_ptr<Histogram> join_lateness_ = shard_.shared ? std::make_unique<Histogram>() : nullptr;
   std::size_t kept_up_ = 0;  // the number of the rule that keep_up() saw last
 };
 

@@ -36,6 +36,7 @@ std::size_t QueueShare::claim(Time now, std::span<const Arrival> frames, const F
     found_ = grant.queued;
   }
   if (grant.frames == 0) return 0;
+  join_lateness_.add(grant.time - now, grant.frames);
   const Uint128 work = grant.start - std::min(grant.start, std::max(end_, grant.done));
   // Without memory for the gap there is none for the frames either, and their loss invalidates the run.
   if (work != 0 || (grant.time > now && end_ <= grant.done)) gaps_.push_back({joined_, grant.time, work});

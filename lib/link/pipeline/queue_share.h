@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/statistics/histogram.h"
 #include "link/chunk_fifo.h"
 #include "link/pipeline/queue_ledger.h"
 #include "link/pipeline/rate_limiter.h"
@@ -20,8 +21,9 @@ class QueueShare : Immovable {
     Uint128 work;
   };
 
-  QueueShare(std::shared_ptr<QueueLedger> ledger, ChunkPool& pool) noexcept
-      : ledger_(std::move(ledger)), gaps_(pool), pool_(pool) {}
+  // `join_lateness` gets, for each frame, how far other shards had taken the queue past its arrival.
+  QueueShare(std::shared_ptr<QueueLedger> ledger, ChunkPool& pool, Histogram& join_lateness) noexcept
+      : ledger_(std::move(ledger)), gaps_(pool), pool_(pool), join_lateness_(join_lateness) {}
 
   // `pace` is a rate or unlimited_rate. `has_frame_rates` says that a pattern may give frames other rates.
   void tune(Time now, std::uint64_t pace, std::uint64_t burst, bool has_frame_rates) noexcept;
@@ -80,6 +82,7 @@ class QueueShare : Immovable {
   std::shared_ptr<QueueLedger> ledger_;
   ChunkFifo<Gap> gaps_;
   const ChunkPool& pool_;
+  Histogram& join_lateness_;
   std::uint64_t joined_ = 0;
   Uint128 end_ = 0;  // where the work of this shard's last frame ends
   std::uint64_t work_per_byte_ = byte_cost;

@@ -176,7 +176,8 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
     rule.queue->number = static_cast<std::uint16_t>(queues_.size());
     queues_.push_back(rule.queue);
     if (shard_.shared && !rule.queue->share)
-      rule.queue->share = std::make_unique<QueueShare>(shard_.shared->ledger_of(rule.id), context_.pool);
+      rule.queue->share =
+          std::make_unique<QueueShare>(shard_.shared->ledger_of(rule.id), context_.pool, *join_lateness_);
   }
 
   const auto sets = [&](std::string_view key) { return given->change.sets(key); };

@@ -115,18 +115,22 @@ void WorkerSet::report(RunResult& result) const {
     }
   }
   Histogram all;
+  Histogram all_joining;
   for (DirectionResult& direction : result.directions) {
     Histogram lateness;
+    Histogram joining;
     TransitTimes transit;
     for (const std::uint32_t number : workers_of_[direction.index]) {
       lateness += workers_[number]->lateness(direction.index);
+      if (const Histogram* const own = workers_[number]->join_lateness(direction.index)) joining += *own;
       transit += workers_[number]->transit(direction.index);
     }
-    direction.lateness = lateness_in(lateness);
+    direction.lateness = lateness_in(lateness, joining);
     direction.transit = transit.figures();
     all += lateness;
+    all_joining += joining;
   }
-  result.lateness = lateness_in(all);
+  result.lateness = lateness_in(all, all_joining);
 }
 
 }  // namespace linksmith::inline emulator

@@ -16,6 +16,7 @@ executable(
   'io/traffic/long_run_test.cc',
   'io/traffic/probe_test.cc',
   'io/traffic/trial_test.cc',
+  'io/worker/arrival_gate_test.cc',
   'io/worker/learning_switch_test.cc',
   'io/worker/probe_watch_test.cc',
   'link/aqm_test.cc',

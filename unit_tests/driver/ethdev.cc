@@ -36,7 +36,8 @@ int describe(rte_eth_dev* device, rte_eth_dev_info* about) {
   about->max_mtu = 9200;
   about->max_rx_pktlen = about->max_mtu + 26U;
   about->rx_desc_lim.nb_max = about->tx_desc_lim.nb_max = 8192;
-  about->speed_capa = rte_eth_speed_bitflag(static_cast<std::uint32_t>(quirks.megabits), 1);
+  if (nic_of(device).knows_speeds)
+    about->speed_capa = rte_eth_speed_bitflag(static_cast<std::uint32_t>(quirks.megabits), 1);
   about->flow_type_rss_offloads = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_UDP;
   about->rx_offload_capa = RTE_ETH_RX_OFFLOAD_SCATTER | (quirks.stamps ? RTE_ETH_RX_OFFLOAD_TIMESTAMP : 0);
   about->tx_offload_capa = quirks.waits ? RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP : 0;
@@ -85,6 +86,7 @@ void add_link(eth_dev_ops& to, const Quirks& quirks) {
     to.fec_set = [](rte_eth_dev* device, std::uint32_t fec) { return nic_of(device).fec = fec, 0; };
   if (quirks.lacks_flow_control) return;
   to.flow_ctrl_get = [](rte_eth_dev* device, rte_eth_fc_conf* settings) {
+    nic_of(device).knows_speeds = true;
     return settings->mode = nic_of(device).flow_control, 0;
   };
   to.flow_ctrl_set = [](rte_eth_dev* device, rte_eth_fc_conf* settings) {

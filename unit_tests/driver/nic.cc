@@ -190,6 +190,7 @@ std::uint16_t Nic::receive(Queue& queue, std::span<rte_mbuf*> frames) {
   if (quirks.pause_us != 0 && now - queue.paused_at > 3 * ms) {
     for (queue.paused_at = now; now_ns() < now + quirks.pause_us * us;) rte_pause();
   }
+  frames = frames.first(std::min(frames.size(), static_cast<std::size_t>(quirks.longest_burst)));
   std::uint16_t count = 0;
   rte_spinlock_lock(&rx_lock_);
   take_arrivals(now_ns());

@@ -52,6 +52,7 @@ class Nic {
   std::uint32_t fec = 0;
   bool is_promiscuous = false;
   bool takes_multicast = false;
+  bool knows_speeds = !quirks.learns_speeds_late;
   rte_eth_fc_mode flow_control = RTE_ETH_FC_FULL;
   std::atomic<std::int64_t> flaps_at = 0;
   std::atomic<std::uint64_t> missed = 0;

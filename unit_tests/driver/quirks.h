@@ -71,8 +71,10 @@ class Quirks {
   std::int64_t scatter_rings = number("scatter_rings");  // and so many more if it is asked to scatter
   std::int64_t tags = number("tags", 2);                 // that its MTU leaves room for
   bool ignores_configured_mtu = number("late_mtu") != 0;
-  bool is_peer_forced = number("forced") != 0;  // the link needs a fixed speed
-  bool needs_fec = number("needs_fec") != 0;    // and Reed-Solomon
+  std::int64_t longest_burst = number("burst", 1024);    // that it receives
+  bool learns_speeds_late = number("late_speeds") != 0;  // when it is asked about flow control
+  bool is_peer_forced = number("forced") != 0;           // the link needs a fixed speed
+  bool needs_fec = number("needs_fec") != 0;             // and Reed-Solomon
 };
 
 }  // namespace linksmith::test_driver

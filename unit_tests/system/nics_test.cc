@@ -12,19 +12,6 @@ class Nics : public OnTestNics {
     EXPECT_EQ(outcome.status, status);
     EXPECT_NE(outcome.errors.find(text), std::string::npos) << outcome.errors;
   }
-
-  // How late each frame left, but for those that the machine itself held up by pausing the worker for long.
-  std::vector<std::int64_t> errors_from(std::int64_t delay) {
-    std::vector<std::int64_t> errors;
-    for (const Departure& frame : departures()) {
-      const auto covers = [&](const auto& pause) {
-        return frame.arrived + delay > pause.first && frame.arrived < pause.second + 500 * microsecond;
-      };
-      if (std::ranges::none_of(pauses, covers)) errors.push_back(frame.left - frame.arrived - delay);
-    }
-    std::ranges::sort(errors);
-    return errors;
-  }
 };
 
 TEST_F(Nics, LossesThatOnlyAnXstatShowsAreCounted) {
@@ -48,7 +35,7 @@ TEST_F(Nics, FramesWithBadChecksumsThatAreForwardedAreNotBookedAsDropped) {
 }
 
 TEST_F(Nics, ADriverThatCannotCountIsSaidToBeSoAndAFullRingInvalidatesTheRun) {
-  const std::string driver = ",as=net_ixgbe_vf,losses=none";
+  const std::string driver = ",as=net_ixgbe_vf,losses=none,burst=32";
   const Outcome calm = forward("frames=1000" + driver, "", {});
   EXPECT_EQ(result_in(calm)["ports"][0]["counts_losses"], false);
   EXPECT_EQ(result_in(calm)["valid"], true);
@@ -97,6 +84,9 @@ TEST_F(Nics, SpeedAndFecBringUpALinkToAForcedPort) {
   EXPECT_EQ(outcome.errors.find("no link"), std::string::npos) << outcome.errors;
   EXPECT_EQ(result_in(outcome)["directions"][0]["sent"], 50);
   expect_refusal(forward("speed=40Gbit", "", {}), 2, "net_wire0 cannot run at 40Gbit");
+  expect_refusal(forward("speed=10Gbit,as=net_iavf", "", {}), 2, "only on its host");
+  for (const std::string driver : {"as=net_bnxt,late_speeds=1", "as=net_i40e,wire=25000"})
+    EXPECT_EQ(forward("speed=10Gbit," + driver, "", {}, "10ms").status, 0) << driver;
   expect_refusal(forward("fec=rs", "", {}), 2, "ethtool --set-fec");
   expect_refusal(forward("fec=reed", "", {}), 2, "baser");
 }

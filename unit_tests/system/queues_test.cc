@@ -83,12 +83,22 @@ links:
   EXPECT_EQ(result["workers"].size(), 2U);
 }
 
+TEST_F(Queues, WithTheNicsTimeAPauseOfEitherWorkerMovesNoDeparture) {
+  // A frame takes 4.8 us at this rate, so the link is idle for each one only if they join it in order.
+  forward("frames=30000,gap=20000,flows=64,stamps=1,ppm=80,pause=100", "waits=1,ppm=-50",
+          {"--queues", "2", "--rate", "100Mbit", "--delay", "1ms"});
+  const std::vector<std::int64_t> errors = errors_from(1'004'800);
+  ASSERT_GT(errors.size(), 3000U);
+  EXPECT_GT(errors.front(), -500);
+  EXPECT_LT(errors.at(errors.size() * 99 / 100), 1000);  // the pauses take a fifteenth of the time
+}
+
 TEST_F(Queues, APauseThatKeepsFramesFromTheSharedQueueShowsAsLateness) {
-  // Each worker is paused for a fifteenth of the time, which the NICs would hide with one queue.
+  // Each worker is paused for a fifteenth of the time, and for longer than the other may wait.
   const Json result = result_in(forward("frames=30000,gap=20000,flows=64,stamps=1,pause=200", "waits=1",
-                                        {"--queues", "2", "--rate", "1Gbit", "--delay", "1ms"}));
+                                        {"--queues", "2", "--rate", "1Gbit", "--delay", "220us"}));
   std::vector<std::int64_t> errors;
-  for (const Departure& frame : departures()) errors.push_back(frame.left - frame.arrived - 1'000'000);
+  for (const Departure& frame : departures()) errors.push_back(frame.left - frame.arrived - 220'000);
   std::ranges::sort(errors);
   const auto on_the_wire = static_cast<double>(errors.at(errors.size() * 99 / 100));
   EXPECT_GT(result["directions"][0]["lateness_ns"]["p99"].get<double>(), 0.8 * on_the_wire - 5000)

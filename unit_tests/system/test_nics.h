@@ -63,6 +63,19 @@ class OnTestNics : public testing::Test {
     return all;
   }
 
+  // How late each frame left, but for those that the machine itself held up by pausing the worker for long.
+  std::vector<std::int64_t> errors_from(std::int64_t delay) {
+    std::vector<std::int64_t> errors;
+    for (const Departure& frame : departures()) {
+      const auto covers = [&](const auto& pause) {
+        return frame.arrived + delay > pause.first && frame.arrived < pause.second + 500'000;
+      };
+      if (std::ranges::none_of(pauses, covers)) errors.push_back(frame.left - frame.arrived - delay);
+    }
+    std::ranges::sort(errors);
+    return errors;
+  }
+
   static bool warns(const Json& result, const std::string& text) {
     return result.at("warnings").dump().find(text) != std::string::npos;
   }

@@ -54,6 +54,8 @@ Device::Device(Eal& eal, const PortName& name)
   // Only one of a card's ports can start the clock that they share, so this comes before any is set up.
   const OutputCapture captured = eal_.capture_output();
   if (traits_->stamps_by_ptp_clock && name.uses_timestamps) rte_eth_timesync_enable(id_);
+  if (rte_eth_fc_conf unused{}; is_nic_)
+    rte_eth_dev_flow_ctrl_get(id_, &unused);  // bnxt learns its speeds so
 }
 
 Device::Device(Eal& eal, std::uint16_t id)
@@ -76,6 +78,10 @@ std::uint32_t Device::queues_up_to(std::uint32_t wanted, BitRate speed_per_queue
   const rte_eth_dev_info limits = limits_of(id_);
   if (speed_per_queue.limited()) {
     std::uint64_t top = 0;
+    // iavf lists no speeds.
+    if (rte_eth_link link{}; limits.speed_capa == 0 && rte_eth_link_get_nowait(id_, &link) == 0 &&
+                             link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN)
+      top = link.link_speed * megabit;
     for (const std::uint32_t megabits :
          {10'000U, 20'000U, 25'000U, 40'000U, 50'000U, 100'000U, 200'000U, 400'000U}) {
       if ((rte_eth_speed_bitflag(megabits, RTE_ETH_LINK_FULL_DUPLEX) & limits.speed_capa) != 0)
@@ -85,7 +91,8 @@ std::uint32_t Device::queues_up_to(std::uint32_t wanted, BitRate speed_per_queue
     top = name_.speed.value_or(BitRate{top}).bits_per_second;
     wanted = std::min(wanted, static_cast<std::uint32_t>((top + each - 1) / each));
   }
-  wanted = std::min<std::uint32_t>({wanted, limits.max_rx_queues, limits.max_tx_queues});
+  wanted =
+      std::min<std::uint32_t>({wanted, limits.max_rx_queues, limits.max_tx_queues, traits_->most_queues});
   return std::max(traits_->needs_power_of_two_queues ? std::bit_floor(wanted) : wanted, 1U);
 }
 
@@ -141,12 +148,15 @@ void Device::set_up(std::uint32_t mtu, std::span<const MbufPool* const> pools, b
 
 void Device::choose_speed(rte_eth_conf& settings, const rte_eth_dev_info& limits) const {
   if (!name_.speed) return;
+  if (traits_->is_vf || !traits_->has_cable)
+    throw InputError(
+        fmt::format("{} is a virtual NIC, so its speed can be set only on its host", name_.device));
   const std::uint64_t speed = name_.speed->bits_per_second;
   const std::uint32_t flag =
       speed % megabit != 0
           ? 0
           : rte_eth_speed_bitflag(static_cast<std::uint32_t>(speed / megabit), RTE_ETH_LINK_FULL_DUPLEX);
-  if ((flag & limits.speed_capa) == 0)
+  if (flag == 0 || (traits_->lists_all_speeds && (flag & limits.speed_capa) == 0))
     throw InputError(fmt::format("{} cannot run at {}", name_.device, to_text(*name_.speed)));
   settings.link_speeds = flag | RTE_ETH_LINK_SPEED_FIXED;
 }
@@ -284,6 +294,8 @@ std::vector<std::string> Device::warnings() const {
   }
   if (!traits_->counts_missed)
     warn("cannot count the frames that it loses; it is taken to have lost some if its ring was nearly full");
+  if (queues_ > 1 && traits_->has_cable && limits_of(id_).flow_type_rss_offloads == 0)
+    warn("has no RSS, so all frames come on its first queue");
   rte_eth_fc_conf pausing{};
   const int result = rte_eth_dev_flow_ctrl_get(id_, &pausing);
   if (result == -ENOTSUP ? traits_->has_cable && !traits_->is_vf

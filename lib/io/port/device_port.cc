@@ -8,6 +8,20 @@
 #include "io/port/nic_timing.h"
 
 namespace linksmith::inline port {
+namespace {
+
+// In one call, ixgbe returns at most 32 frames, and i40e and iavf refill only 32 descriptors. Asking for 32
+// at a time keeps the ring full of buffers, and makes a short burst mean that it is empty.
+std::size_t receive_from_nic(std::uint16_t port, std::uint16_t queue, std::span<rte_mbuf*> frames) noexcept {
+  constexpr std::size_t most = 32;
+  std::size_t count = 0;
+  for (std::size_t step = most; step == most && count < frames.size(); count += step)
+    step = rte_eth_rx_burst(port, queue, &frames[count],
+                            static_cast<std::uint16_t>(std::min(most, frames.size() - count)));
+  return count;
+}
+
+}  // namespace
 
 DevicePort::DevicePort(const std::shared_ptr<Device>& device, std::uint32_t mtu, std::uint32_t queues,
                        std::span<const MbufPool* const> pools)
@@ -40,10 +54,11 @@ void DevicePort::take_queues(std::uint16_t number, std::uint16_t shards) {
   next_rx_queue_ = first_queue_ = number;
   shards_ = shards;
   queues_ = device_->queues();
+  is_nic_ = is_nic(name);
   makes_frames_ = is_synthetic(name);
   if (is_memif(name)) guards_ = std::make_unique<std::array<BurstGuard, 2>>();
   if (device_->stamps_arrivals()) arrivals_ = std::make_unique<ArrivalStamps>(*device_);
-  if (is_nic(name) && number < queues_ && (device_->traits().has_cable || device_->sends_on_time()))
+  if (is_nic_ && number < queues_ && (device_->traits().has_cable || device_->sends_on_time()))
     departures_ = std::make_unique<DepartureTimes>(*device_, number);
   if (!device_->traits().counts_missed) nearly_full_ = device_->uncounted_ring().value_or(0) / 4 * 3;
   backlogs_.resize(queues_);
@@ -59,7 +74,9 @@ std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
   const auto burst = [&] {
     return rte_eth_rx_burst(id_, queue, frames.data(), static_cast<std::uint16_t>(frames.size()));
   };
-  const std::size_t count = guards_ ? guards_->front().during(burst) : burst();
+  const std::size_t count = is_nic_   ? receive_from_nic(id_, queue, frames)
+                            : guards_ ? guards_->front().during(burst)
+                                      : burst();
   if (finishes_receiving_) finish_receiving(frames.first(count), queue);
   return count;
 }
@@ -139,7 +156,7 @@ PortAbilities DevicePort::abilities() const {
           .rx_time = is_stamped ? TimeSource::nic : TimeSource::software,
           .tx_time = device_->sends_on_time() ? TimeSource::nic : TimeSource::software,
           .rx_hold = is_stamped ? Duration::zero() : device_->traits().rx_hold,
-          .is_nic = is_nic(name),
+          .is_nic = is_nic_,
           .driver = device_->driver()};
 }
 

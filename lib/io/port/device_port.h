@@ -85,6 +85,7 @@ class DevicePort final : public Port {
   std::uint16_t queues_ = 1;
   bool finishes_receiving_ = false;
   bool makes_frames_ = false;
+  bool is_nic_ = false;
   std::size_t nearly_full_ = 0;  // a backlog that may mean a loss; 0 if the driver counts its losses
   const rte_ring* outgoing_ = nullptr;
   std::unique_ptr<std::array<BurstGuard, 2>> guards_;  // for net_memif: RX, then TX

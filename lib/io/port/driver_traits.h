@@ -27,6 +27,8 @@ struct DriverTraits {
   // Whether rte_eth_tx_descriptor_status() is known to show which frames have left. The drivers of Intel's
   // faster NICs look at descriptors that the NIC never writes back.
   bool shows_tx_ring = false;
+  bool lists_all_speeds = true;            // in `speed_capa`
+  std::uint16_t most_queues = UINT16_MAX;  // that RSS is sure to reach
   bool needs_power_of_two_queues = false;
   std::uint16_t rx_rings = 1;        // for each queue, all of which it fills with mbufs
   bool stamps_by_ptp_clock = false;  // its RX timestamps count on the clock of rte_eth_timesync_read_time()

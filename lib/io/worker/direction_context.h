@@ -5,6 +5,7 @@
 
 #include "io/port/mbuf_store.h"
 #include "io/port/port.h"
+#include "io/worker/arrival_gate.h"
 #include "io/worker/frame_tap.h"
 #include "io/worker/lateness_log.h"
 #include "link/pipeline/direction.h"
@@ -24,6 +25,12 @@ inline std::span<const TappedFrame> tapped(std::span<rte_mbuf* const> frames,
 }
 
 struct RxPort {
+  struct ArrivalOf {
+    Time operator()(rte_mbuf* frame) const noexcept { return meta_field.of(frame).arrival; }
+    MbufMetaField meta_field;
+  };
+  using Gate = ArrivalGate<rte_mbuf*, ArrivalOf>;
+
   Port* port;  // null for the pseudo-port that stands for the LAN switches
   bool has_meta = port != nullptr && port->has_meta();
   bool stamps = port == nullptr || port->stamps();
@@ -35,8 +42,11 @@ struct RxPort {
   // Used to estimate queueing time on a port without RX timestamps.
   Time polled_at = never;
   Time drained_at = never;
-  std::size_t full_burst = 32;  // the largest burst seen; some drivers never return more than 32
+  std::size_t full_burst = 32;   // the largest burst seen; some drivers never return more than 32
+  std::unique_ptr<Gate> gate{};  // set if the NIC stamps frames, and their directions are spread
+  Time next_look_at_delays{};
 
+  void look_at_delays(Time now) noexcept;
   DirectionContext* context_on(std::uint32_t channel) const noexcept {
     return channel < contexts.size() ? contexts[channel] : nullptr;
   }
@@ -77,5 +87,14 @@ struct alignas(cache_line) DirectionContext {
   mutable LatenessLog lateness;
   pipeline::Direction<MbufStore> direction;
 };
+
+inline void RxPort::look_at_delays(Time now) noexcept {
+  Duration least = Duration::max();
+  for (const DirectionContext* const context : contexts) {
+    if (context != nullptr) least = std::min(least, context->direction.least_delay());
+  }
+  gate->set_least_delay(least);
+  next_look_at_delays = now + std::ssize(contexts) * std::chrono::microseconds(1);
+}
 
 }  // namespace linksmith::inline worker

@@ -77,7 +77,9 @@ class PollingWorker final : public Worker {
       contexts_[context.index] = &context;
       names_.push_back(route.name);
       if (route.shard.shared) shards_.push_back(&context);
-      // A shard's frames cannot join the queue before those that other shards took while it paused.
+      if (route.shard.shared && rx.has_nic_stamps && !rx.gate)
+        rx.gate = std::make_unique<RxPort::Gate>(route.shard.shared->watermarks(), RxPort::ArrivalOf{});
+      // A long pause of a shard shows, whatever its stamps.
       if (route.shard.shared) rx.stamps = false;
       if (rx.port == nullptr) {
         down_legs[route.in.channel].push_back(context.index);
@@ -94,10 +96,16 @@ class PollingWorker final : public Worker {
     }
   }
 
+  ~PollingWorker() override {
+    for (const RxPort& rx : rx_ports_) {
+      if (rx.gate) store_.discard(rx.gate->held());
+    }
+  }
+
   Time poll(Time now) noexcept override {
     bool active = false;
     for (RxPort& rx : rx_ports_) {
-      if (!receive(rx, now)) continue;
+      if (!(rx.gate ? receive_in_turn(rx, now) : receive(rx, now))) continue;
       active = true;
       // Send now, while the mbufs that receiving has just freed are still in the cache.
       if (&rx != &rx_ports_.back()) send_due(now);
@@ -175,12 +183,8 @@ class PollingWorker final : public Worker {
     return contexts_[direction]->direction.rule_results();
   }
 
-  const Histogram& lateness(std::uint32_t direction) const noexcept override {
-    return contexts_[direction]->lateness.histogram();
-  }
-
-  const Histogram* join_lateness(std::uint32_t direction) const noexcept override {
-    return contexts_[direction]->direction.join_lateness();
+  void add_lateness(std::uint32_t direction, LatenessHistograms& sum) const override {
+    sum.add(contexts_[direction]->lateness.histogram(), contexts_[direction]->direction.join_lateness());
   }
 
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
@@ -190,8 +194,8 @@ class PollingWorker final : public Worker {
   void report(RunResult& result) const override {
     for (std::size_t i = 0; i < timers_.size(); ++i) {
       const DirectionContext& context = *timers_[i].context;
-      result.directions.push_back({names_[i], accounts_of(context), lateness_in(context.lateness.histogram()),
-                                   context.index, context.direction.pattern_results(latest_poll_),
+      result.directions.push_back({names_[i], accounts_of(context), Lateness{}, context.index,
+                                   context.direction.pattern_results(latest_poll_),
                                    context.direction.transit().figures(), context.direction.rule_results()});
     }
     result.note_firings(scheduler_);
@@ -237,9 +241,9 @@ class PollingWorker final : public Worker {
     shards_[++kept_up_ % shards_.size()]->direction.keep_up(rules_per_keep_up);
   }
 
-  // Receives one burst. If it had frames, refreshes `now` and returns true.
-  bool receive(RxPort& rx, Time& now) noexcept {
-    std::array<rte_mbuf*, burst_size> burst;
+  // Reads one burst. If it had frames, refreshes `now`.
+  [[gnu::always_inline]] std::span<rte_mbuf*> read_burst(RxPort& rx, std::array<rte_mbuf*, burst_size>& burst,
+                                                         Time& now) noexcept {
     const std::span frames(burst.data(), rx.port->receive(burst));
     if (rx.shard != nullptr && !frames.empty()) rx.shard->direction.prefetch_shared_state();
     if (rx.has_meta) {
@@ -250,9 +254,27 @@ class PollingWorker final : public Worker {
     // Read the clock after receiving. An older reading could precede a frame's arrival, and send it early.
     if (!frames.empty()) now = read_clock_();
     if (!rx.stamps) note_wait(rx, frames.size(), now);
+    return frames;
+  }
+
+  // Returns whether there were frames.
+  bool receive(RxPort& rx, Time& now) noexcept {
+    std::array<rte_mbuf*, burst_size> burst;
+    const std::span frames = read_burst(rx, burst, now);
     if (frames.empty()) return false;
     rx.has_meta ? admit_by_channel(rx, frames) : admit(*rx.contexts[0], frames, now);
     return true;
+  }
+
+  [[gnu::noinline]] bool receive_in_turn(RxPort& rx, Time& now) noexcept {
+    RxPort::Gate& gate = *rx.gate;
+    if (std::array<rte_mbuf*, burst_size> burst; gate.held().empty()) gate.hold(read_burst(rx, burst, now));
+    if (now >= rx.next_look_at_delays) rx.look_at_delays(now);
+    const std::span frames = gate.take(now);
+    if (!frames.empty()) rx.received_until = meta_field_.of(frames.back()).arrival;
+    admit_by_channel(rx, frames);
+    rx.received_until = gate.publish(rx.received_until);
+    return !frames.empty() || !gate.held().empty();
   }
 
   void note_wait(RxPort& rx, std::size_t received, Time now) noexcept {

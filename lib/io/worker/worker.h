@@ -7,12 +7,12 @@
 #include <span>
 #include <vector>
 
-#include "core/statistics/histogram.h"
 #include "io/port/mbuf_pool.h"
 #include "io/port/port.h"
 #include "io/port/thread_pool.h"
 #include "io/worker/control_calls.h"
 #include "io/worker/frame_tap.h"
+#include "io/worker/lateness_histograms.h"
 #include "link/admission.h"
 #include "link/chunk_pool.h"
 #include "link/internal_probe.h"
@@ -33,17 +33,6 @@ struct Route {
   Endpoint out;
   pipeline::Shard shard{};
 };
-
-inline Lateness lateness_in(const Histogram& histogram) noexcept {
-  return {histogram.quantile(0.5), histogram.quantile(0.99), histogram.max()};
-}
-
-// Adds the figures for the time by which a shard's frames joined their queue late.
-inline Lateness lateness_in(const Histogram& leaving, const Histogram& joining) noexcept {
-  const Lateness first = lateness_in(joining);
-  const Lateness second = lateness_in(leaving);
-  return {first.p50 + second.p50, first.p99 + second.p99, first.max + second.max};
-}
 
 struct DirectionCounters {
   Accounts accounts;
@@ -93,11 +82,10 @@ class Worker : public PollTask {
   virtual DirectionCounters state(std::uint32_t direction) const noexcept = 0;
   virtual const TransitTimes& transit(std::uint32_t direction) const noexcept = 0;
   virtual std::vector<RuleResult> rule_results(std::uint32_t direction) const = 0;
-  virtual const Histogram& lateness(std::uint32_t direction) const noexcept = 0;
-  // See Direction::join_lateness().
-  virtual const Histogram* join_lateness(std::uint32_t direction) const noexcept = 0;
+  virtual void add_lateness(std::uint32_t direction, LatenessHistograms& sum) const = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
   // Adds the results of this worker's directions and triggers. A shard's result covers only its own frames.
+  // Lateness is left to add_lateness().
   virtual void report(RunResult& result) const = 0;
   virtual RxRingWaits rx_ring_waits() const noexcept = 0;
   virtual std::uint32_t peak_held_mbufs() const noexcept = 0;

@@ -89,6 +89,9 @@ class Direction final : FrameAccess, Immovable {
   // or a live change that shortens the delay, no frame leaves before those that have been released.
   void run_ahead(Duration lead) noexcept { pipeline_.run_ahead(lead); }
 
+  // No frame that arrives now leaves sooner than this.
+  Duration least_delay() const noexcept { return pipeline_.least_delay(); }
+
   // For a thread with many directions. Some time before receive() or release(), call prefetch_state(), and a
   // little later prefetch_records().
   template <bool Receives>

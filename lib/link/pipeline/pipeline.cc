@@ -166,7 +166,7 @@ void Pipeline::advance_many(Time now) noexcept {
 Time Pipeline::prepare_early_release(Time until) noexcept {
   advance_queues();
   if (is_simple_) return until;
-  const Time settled = clock_ + (is_least_delay_sure_ ? queue_.least_delay : Duration::zero());
+  const Time settled = clock_ + least_delay();
   until = std::min({until, settled, std::max(clock_, std::min(next_change_, scheduler_.next_firing()))});
   return context_.line.released_until = std::max(context_.line.released_until, until);
 }

@@ -52,6 +52,9 @@ class Pipeline : Immovable {
     return is_simple_ ? std::min(now, never - Duration(1)) : std::min(now, clock_);
   }
   void run_ahead(Duration lead) noexcept { lead_ = lead; }
+  Duration least_delay() const noexcept {
+    return is_least_delay_sure_ ? queue_.least_delay : Duration::zero();
+  }
   bool has_had_rules() const noexcept { return has_had_rules_; }
   LegCarry carry_of(Record& record) const noexcept;
 

@@ -14,6 +14,7 @@
 #include "link/pipeline/position_counters.h"
 #include "link/pipeline/queue_ledger.h"
 #include "link/pipeline/stage.h"
+#include "link/pipeline/watermarks.h"
 
 namespace linksmith::pipeline {
 
@@ -24,6 +25,7 @@ class SharedDirection : Immovable {
   explicit SharedDirection(std::shared_ptr<NoticeBoard> board) : board_(std::move(board)) {}
 
   PositionCounters& counters() noexcept { return counters_; }
+  Watermarks& watermarks() noexcept { return watermarks_; }
   NoticeBoard& board() const noexcept { return *board_; }
 
   // All shards give their rules the same ids. They get the same state for a rule as long as one still has it.
@@ -35,6 +37,7 @@ class SharedDirection : Immovable {
   std::shared_ptr<State> state_of(std::uint16_t rule, std::string_view key, auto&&... arguments);
 
   PositionCounters counters_;
+  Watermarks watermarks_;
   std::shared_ptr<NoticeBoard> board_;
   std::mutex mutex_;
   std::map<std::pair<std::uint16_t, std::string_view>, std::weak_ptr<void>> states_;

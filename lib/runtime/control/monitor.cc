@@ -12,7 +12,7 @@ Monitor::Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links)
       emulator_(emulator),
       links_(links),
       older_{machine_time(), std::vector<DirectionCounters>(2 * topology.links.size()),
-             std::vector(2 * topology.links.size(), std::make_shared<const Histogram>())},
+             std::vector(2 * topology.links.size(), std::make_shared<const LatenessHistograms>())},
       newer_(older_) {}
 
 Monitor::Sample Monitor::sample() {
@@ -29,12 +29,12 @@ Monitor::Sample Monitor::sample() {
   std::erase_if(directions, [&](std::uint32_t index) {
     return taken.lanes[index].accounts.sent == newer_.lanes[index].accounts.sent;
   });
-  std::vector<std::shared_ptr<Histogram>> fresh(taken.lanes.size());
+  std::vector<std::shared_ptr<LatenessHistograms>> fresh(taken.lanes.size());
   for (const std::uint32_t index : directions)
-    taken.lateness[index] = fresh[index] = std::make_shared<Histogram>();
+    taken.lateness[index] = fresh[index] = std::make_shared<LatenessHistograms>();
   worker_set.visit(
-      directions, [&](Worker& worker, std::uint32_t index, Time) { *fresh[index] += worker.lateness(index); },
-      8);
+      directions,
+      [&](Worker& worker, std::uint32_t index, Time) { worker.add_lateness(index, *fresh[index]); }, 8);
   return taken;
 }
 
@@ -59,13 +59,13 @@ LiveStats Monitor::stats() {
   for (std::uint32_t index = 0; index < directions.size(); ++index) {
     const Accounts& accounts = now.lanes[index].accounts;
     const Accounts& before = older_.lanes[index].accounts;
-    const Histogram& lateness = *now.lateness[index];
-    stats.totals.directions.push_back({directions[index].name(), accounts, lateness_in(lateness), index});
+    const LatenessHistograms& lateness = *now.lateness[index];
+    stats.totals.directions.push_back({directions[index].name(), accounts, lateness.figures(), index});
     stats.directions.push_back(
         {keys[index],
          now.lanes[index].queued,
          {accounts.sent - before.sent, accounts.sent_bytes - before.sent_bytes},
-         accounts.sent == before.sent ? Lateness{} : lateness_in(lateness.since(*older_.lateness[index]))});
+         accounts.sent == before.sent ? Lateness{} : lateness.figures_since(*older_.lateness[index])});
   }
   std::vector<std::uint32_t> all(directions.size());
   std::iota(all.begin(), all.end(), 0U);

@@ -26,7 +26,7 @@ class Monitor {
     Time time;
     std::vector<DirectionCounters> lanes;
     // A direction that has sent nothing since the previous sample shares that sample's histogram.
-    std::vector<std::shared_ptr<const Histogram>> lateness;
+    std::vector<std::shared_ptr<const LatenessHistograms>> lateness;
   };
 
   Sample sample();

@@ -8,6 +8,8 @@
 #include "core/machine.h"
 
 namespace linksmith::inline emulator {
+
+static_assert(most_workers <= pipeline::Watermarks::most_shards);
 namespace {
 
 // std::barrier sleeps, and a worker takes tens of microseconds to wake.
@@ -114,23 +116,19 @@ void WorkerSet::report(RunResult& result) const {
       result.directions.back().add_shard(shard);
     }
   }
-  Histogram all;
-  Histogram all_joining;
+  LatenessHistograms all;
   for (DirectionResult& direction : result.directions) {
-    Histogram lateness;
-    Histogram joining;
+    LatenessHistograms lateness;
     TransitTimes transit;
     for (const std::uint32_t number : workers_of_[direction.index]) {
-      lateness += workers_[number]->lateness(direction.index);
-      if (const Histogram* const own = workers_[number]->join_lateness(direction.index)) joining += *own;
+      workers_[number]->add_lateness(direction.index, lateness);
       transit += workers_[number]->transit(direction.index);
     }
-    direction.lateness = lateness_in(lateness, joining);
+    direction.lateness = lateness.figures();
     direction.transit = transit.figures();
-    all += lateness;
-    all_joining += joining;
+    all.add(lateness);
   }
-  result.lateness = lateness_in(all, all_joining);
+  result.lateness = all.figures();
 }
 
 }  // namespace linksmith::inline emulator

@@ -150,6 +150,12 @@ class WorkerTest : public WithMbufs {
     MbufMetaField().of(in.waiting.back()) = {start + stamp, channel};
   }
 
+  Lateness lateness() const {
+    LatenessHistograms sum;
+    worker->add_lateness(0, sum);
+    return sum.figures();
+  }
+
   Time poll_at(Duration time) { return worker->poll(clock_time = start + time); }
 
   // Polls only when it asks to be.
@@ -173,7 +179,7 @@ TEST_F(WorkerTest, AFrameLeavesAtItsDeadlineAndTheWorkerSleepsUntilThen) {
   poll_until(1s);
   EXPECT_EQ(out.sent, (AllSent{{2064us, numbered_frame(1, 64)}, {3088us, numbered_frame(2, 1024)}}));
   EXPECT_EQ(poll_at(2s), never);
-  EXPECT_EQ(worker->lateness(0).max(), 0ns);
+  EXPECT_EQ(lateness().max, 0ns);
 }
 
 TEST_F(WorkerTest, ALatePollIsCountedAsLatenessAndMovesNoOtherDeadline) {
@@ -184,7 +190,20 @@ TEST_F(WorkerTest, ALatePollIsCountedAsLatenessAndMovesNoOtherDeadline) {
   poll_until(1s);
   EXPECT_EQ(out.sent.at(0).time, 1500us);
   EXPECT_EQ(out.sent.at(1).time, 2048us);
-  EXPECT_EQ(worker->lateness(0).max(), 476us);
+  EXPECT_EQ(lateness().max, 476us);
+}
+
+TEST(LatenessHistograms, FramesThatAreLateInDifferentWaysAddUpInTheTail) {
+  Histogram some_late;  // 0.8%
+  some_late.add(0ns, 992);
+  some_late.add(1ms, 8);
+  LatenessHistograms sum;
+  sum.add(some_late, nullptr);
+  EXPECT_EQ(sum.figures().p99, 0ns);
+  sum.add(some_late, &some_late);
+  EXPECT_EQ(sum.figures().p50, 0ns);
+  EXPECT_EQ(sum.figures().p99, 1ms);
+  EXPECT_EQ(sum.figures_since(sum).p99, 0ns);
 }
 
 TEST_F(WorkerTest, LargeFramesWaitInTheirBuffersUpToTheLimitAndThenInChunks) {

@@ -77,8 +77,10 @@ void CommandLine::take(const std::string& name, const std::vector<std::string>& 
     names.reserve(options_.size());
     for (const Option& known : options_) names.emplace_back(known.name);
     const std::optional<std::string_view> nearest = nearest_word(name, names);
-    refuse(fmt::format("unknown option '{}{}'{}", name.starts_with('-') ? "" : "--", name,
-                       nearest ? fmt::format("; the nearest is '--{}'", *nearest) : ""));
+    const std::string remark(remark_on_false_friend(name, names));
+    refuse(
+        fmt::format("unknown option '{}{}'{}", name.starts_with('-') ? "" : "--", name,
+                    nearest && remark.empty() ? fmt::format("; the nearest is '--{}'", *nearest) : remark));
   }
   if (!option->values.empty() && option->takes != Takes::many_values && option->takes != Takes::nothing) {
     refuse(fmt::format("--{} is given twice", name));

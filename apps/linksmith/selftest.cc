@@ -31,6 +31,7 @@ int selftest_command(Arguments arguments) {
   line.add("port", CommandLine::Takes::many_values, "SPEC", "a NIC; give two or four");
   line.option("sizes", "LIST", "of frames with their FCS, or imix (default: 64,128,256,512,1024,1280,1518)");
   line.option("trial", "TIME", "how long each trial of a rate sends (default: 1s)");
+  line.option("search-time", "TIME", "the most that the search at one size takes (default: 20 trials)");
   line.option("cores", "LIST", "the CPUs to use; with four ports, the link gets the second half");
   line.option("queues", "NUMBER",
               "at each port (default: by the speed at the tester's, and 1 at the link's)");
@@ -48,16 +49,18 @@ int selftest_command(Arguments arguments) {
   apply_run_options(line, options);
   const ResultsFolder folder(results_folder(line, "selftest"));
 
+  std::vector<std::string> bench_options{
+      "--sizes=" + (line.has("sizes") ? line.required("sizes") : "64,128,256,512,1024,1280,1518"),
+      "--trial=" + (line.has("trial") ? line.required("trial") : "1s")};
+  if (line.has("search-time")) bench_options.push_back("--search-time=" + line.required("search-time"));
+
   catch_stop_signals();
-  const selftest::Result result = selftest::run_selftest(
-      {ports, line.has("sizes") ? line.required("sizes") : "64,128,256,512,1024,1280,1518",
-       line.has("trial") ? line.required("trial") : "1s", options.dataplane},
-      tell);
+  const selftest::Result result = selftest::run_selftest({ports, bench_options, options.dataplane}, tell);
   const Report report = report_from(result, selftest::result_as_text, selftest::result_as_json);
   report.write(folder.path());
   report.print(line.has("json"));
   tell("the report is " + (folder.path() / "results.json").string());
-  if (result.frames.status != 0) return static_cast<int>(ExitStatus::could_not_run);
+  if (result.frames.status != 0 || stop_signal() != 0) return static_cast<int>(ExitStatus::could_not_run);
   return static_cast<int>(selftest::has_passed(result) ? ExitStatus::success : ExitStatus::check_failed);
 }
 

@@ -75,9 +75,17 @@ std::optional<std::string_view> nearest_word(std::string_view typed,
   return nearest;
 }
 
+std::string_view remark_on_false_friend(std::string_view typed, std::span<const std::string_view> known) {
+  if (lowered(typed) != "queues" || std::ranges::count(known, "queue") == 0) return {};
+  return "; 'queues' is set at the start, for a whole link or topology, and 'queue' is the size of the "
+         "buffer";
+}
+
 std::string suggestion(std::string_view typed, std::span<const std::string_view> known,
                        std::string_view nearest) {
   constexpr std::size_t most_listed = 40;
+  if (const std::string_view remark = remark_on_false_friend(typed, known); !remark.empty())
+    return std::string(remark);
   if (const std::optional<std::string_view> word = nearest_word(typed, known))
     return fmt::format("; the {} is '{}'", nearest, *word);
   if (known.empty() || known.size() > most_listed) return {};

@@ -11,6 +11,9 @@ namespace linksmith::inline core {
 // The word in `known` that `typed` is probably a typo or a synonym of, or nullopt if none is close.
 std::optional<std::string_view> nearest_word(std::string_view typed, std::span<const std::string_view> known);
 
+// The end of a message for a word whose nearest known word means something else. Empty for other words.
+std::string_view remark_on_false_friend(std::string_view typed, std::span<const std::string_view> known);
+
 // A suffix for an error message, such as "; the nearest is 'delay'". `nearest` replaces the word "nearest".
 // If no word is close, the suffix lists `known`, or is empty if that list is long.
 std::string suggestion(std::string_view typed, std::span<const std::string_view> known,

@@ -111,11 +111,15 @@ void match_links(const Topology& current, Topology& file) {
         part.subnets.insert(first, end);
       });
     };
-    if (wiring(current, link) != wiring(file, next))
-      refuse_reload(
-          next.place,
-          fmt::format("'{}' has other nodes, ports, VLANs, costs, subnets, workers, queues or pass_carrier",
-                      link.id()));
+    if (wiring(current, link) == wiring(file, next)) continue;
+    const std::string_view what = link.nodes != next.nodes                     ? "other nodes"
+                                  : link.vlans != next.vlans                   ? "other VLANs"
+                                  : link.costs != next.costs                   ? "other costs"
+                                  : link.workers != next.workers               ? "other workers"
+                                  : link.queues != next.queues                 ? "another number of queues"
+                                  : link.passes_carrier != next.passes_carrier ? "another pass_carrier"
+                                                                               : "other ports or subnets";
+    refuse_reload(next.place, fmt::format("'{}' has {}", link.id(), what));
   }
   if (!by_id.empty())
     refuse_reload(by_id.begin()->second.place, fmt::format("'{}' is new", by_id.begin()->first));

@@ -147,7 +147,9 @@ std::string stats_as_text(const Json& stats, std::size_t lines, std::size_t colu
   return fmt::format("{}, after {:.0f} s: {}\n{}{}{}{}",
                      shortened(stats.at("name"), columns == SIZE_MAX ? columns : widest_name),
                      stats.at("duration_s").get<double>(),
-                     stats.at("valid") == true ? "valid so far" : "NOT valid; see 'linksmith ctl stats'",
+                     stats.at("valid") == true ? "valid so far"
+                     : columns == SIZE_MAX     ? "NOT valid"
+                                               : "NOT valid; see 'linksmith ctl stats'",
                      stats_table(directions, columns).text(), more_directions,
                      rules.empty() ? "" : '\n' + rules_table(rules, columns).text(), more_rules);
 }

@@ -31,6 +31,7 @@ std::string other_keys(const LinkDirection& direction) {
   if (const auto& port = direction.link().ports[direction.side()]) parts.push_back("in at " + port->value);
   if (const auto& vlan = direction.link().vlans[direction.side()])
     parts.push_back(fmt::format("VLAN {}", *vlan));
+  if (direction.link().queues != 0) parts.push_back(fmt::format("queues {}", direction.link().queues));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -220,6 +220,21 @@ TEST(Topology, NamesStayTextInDot) {
   EXPECT_TRUE(contains(dot, R"(  "a\"];x\\" -> "b" [label="wan"];)"));
 }
 
+TEST(PortName, ANicsOptionsAreTakenOutOfItsDevargs) {
+  const PortName name = parse_port_name("3b:00.0/2,speed=25Gbit,tx_pp=500, fec = RS,timestamps=off");
+  EXPECT_EQ(name.number, 2U);
+  EXPECT_EQ(name.speed, BitRate{25'000'000'000});
+  EXPECT_EQ(name.fec, PortName::Fec::reed_solomon);
+  EXPECT_FALSE(name.uses_timestamps);
+  EXPECT_EQ(name.arguments, "tx_pp=500");
+  for (const std::string devargs :
+       {"speed=10000", "vectorized=1,vdpa=0", "rx_low_latency=1,safe-mode-support=1"})
+    EXPECT_EQ(parse_port_name("3b:00.0," + devargs).arguments, devargs);
+  for (const char* const wrong : {"3b:00.0,sped=25Gbit", "3b:00.0,timestamp=off", "3b:00.0,FEC=rs",
+                                  "3b:00.0,queues=2", "net_null0,fec=rs"})
+    EXPECT_THROW(parse_port_name(wrong), InputError) << wrong;
+}
+
 TEST(PortName, FormsAreToldApart) {
   EXPECT_EQ(parse_port_name("3B:00.1,rxq_cqe_comp_en=0").text(), "0000:3b:00.1,rxq_cqe_comp_en=0");
   EXPECT_EQ(parse_port_name("0000:3b:00.1").kind, PortName::Kind::pci);

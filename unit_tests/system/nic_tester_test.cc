@@ -138,6 +138,15 @@ TEST_F(NicTester, TheSelftestReportsAPortThatCannotStart) {
   EXPECT_NE(result["checks"].dump().find("cannot run at 40Gbit"), std::string::npos) << result["checks"];
 }
 
+TEST_F(NicTester, ASelftestThatIsStoppedKeepsWhatItFound) {
+  Running running(cabled("selftest", "wire=100", {"--out", files.path("out")}));
+  ASSERT_TRUE(running.wait_for("trying rates and latencies"));
+  EXPECT_EQ(running.interrupt().status, 3);
+  const Json result = Json::parse(content_of(files.path("out/results.json")));
+  EXPECT_EQ(names_of_checks(result, "pass").size(), 9U) << result["checks"];
+  EXPECT_EQ(names_of_checks(result, "fail"), Words{"rates and latencies"});
+}
+
 TEST_F(NicTesterQueues, TheSelftestRunsALinkBetweenFourPorts) {
   const std::string first = "wire=100," + new_cable();
   const std::string second = "wire=100," + new_cable();

@@ -88,6 +88,7 @@ TEST_F(Nics, SpeedAndFecBringUpALinkToAForcedPort) {
   for (const std::string driver : {"as=net_bnxt,late_speeds=1", "as=net_i40e,wire=25000"})
     EXPECT_EQ(forward("speed=10Gbit," + driver, "", {}, "10ms").status, 0) << driver;
   expect_refusal(forward("fec=rs", "", {}), 2, "ethtool --set-fec");
+  expect_refusal(forward("speed=25", "", {}), 2, "speed=25");
   expect_refusal(forward("fec=reed", "", {}), 2, "baser");
 }
 

@@ -156,6 +156,20 @@ TEST_F(Queues, WhatCannotBeSpreadIsRefusedAtTheStart) {
       << outcome.errors;
 }
 
+TEST_F(Queues, AMemifPeerWithFewerQueuesIsNamedAndNoFrameIsCountedTwice) {
+  const std::string socket = ",socket-abstract=no,socket=" + files.path("memif");
+  const Outcome outcome =
+      outcome_of(linksmith({"run", "--json", "--queues", "2", "--max-lateness", "10s", "--port",
+                            "net_memif0,role=server" + socket, "--port", "net_null0,no-rx=1", "--"}) +
+                 Words{"sh", "-c", R"("$@" >&2)", "sh"} +
+                 linksmith({"load", "--send-only", "--port", "net_memif0" + socket, "--rate", "1kpps",
+                            "--count", "500"}));
+  const Json result = result_in(outcome);
+  EXPECT_EQ(result["directions"][0]["received"], 0);
+  EXPECT_EQ(result["valid"], false);
+  EXPECT_TRUE(warns(result, "its peer had fewer")) << result["warnings"];
+}
+
 TEST_F(Queues, TheirNumberFollowsTheRateAsFarAsTheNicsAllow) {
   for (const auto& [rate, out, queues] : {std::tuple{"5Gbit", "wire=25000", 1},
                                           {"20Gbit", "wire=25000", 2},

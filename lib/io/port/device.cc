@@ -147,6 +147,8 @@ void Device::set_up(std::uint32_t mtu, std::span<const MbufPool* const> pools, b
 }
 
 void Device::choose_speed(rte_eth_conf& settings, const rte_eth_dev_info& limits) const {
+  if (const auto bare = argument_of(name_, "speed"); bare && is_nic_ && traits_->name != "net_virtio")
+    throw InputError(fmt::format("speed={} of {} needs a unit, as in speed=25Gbit", *bare, name_.device));
   if (!name_.speed) return;
   if (traits_->is_vf || !traits_->has_cable)
     throw InputError(
@@ -194,11 +196,16 @@ void Device::set_up_queues(std::span<const MbufPool* const> pools) {
   rte_eth_txconf eager{};
   eager.tx_free_thresh = static_cast<std::uint16_t>(virtio_ring - virtio_free_batch);
   for (std::uint16_t queue = 0; queue < queues_; ++queue) {
-    check(rte_eth_rx_queue_setup(id_, queue, rx_descriptors_, node, nullptr, pools[queue]->get()),
-          "set up receiving on");
-    check(rte_eth_tx_queue_setup(id_, queue, tx_descriptors_, node,
-                                 virtio_ring >= 2 * virtio_free_batch ? &eager : nullptr),
-          "set up sending on");
+    const MemifQueue rx([&] {
+      check(rte_eth_rx_queue_setup(id_, queue, rx_descriptors_, node, nullptr, pools[queue]->get()),
+            "set up receiving on");
+    });
+    const MemifQueue tx([&] {
+      check(rte_eth_tx_queue_setup(id_, queue, tx_descriptors_, node,
+                                   virtio_ring >= 2 * virtio_free_batch ? &eager : nullptr),
+            "set up sending on");
+    });
+    if (is_memif(name_) && queue != 0) last_memif_queues_ = {rx, tx};
   }
 }
 
@@ -324,6 +331,12 @@ bool Device::connected() noexcept {
   rte_eth_link link{};
   if (rte_eth_link_get_nowait(id_, &link) != 0) return true;
   const bool is_up = link.link_status == RTE_ETH_LINK_UP;
+  if (is_up && lacks_rings()) {
+    // The rings also go when the peer leaves, but only after the link.
+    if (rte_eth_link_get_nowait(id_, &link) == 0 && link.link_status == RTE_ETH_LINK_UP)
+      peer_had_fewer_queues_ = true;
+    return false;
+  }
   if (is_up && is_nic_ && traits_->has_cable && link.link_speed != RTE_ETH_SPEED_NUM_NONE &&
       link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN) {
     wire_speed_ = link.link_speed * megabit;

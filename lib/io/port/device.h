@@ -2,6 +2,7 @@
 // DevicePort moves its frames.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -61,6 +62,12 @@ class Device : Immovable {
   bool sends_on_time() const noexcept { return sends_on_time_; }
   // Set by start() if either of those two holds.
   const std::optional<NicClock>& clock() const noexcept { return clock_; }
+  // Whether a memif's peer has not brought a ring for each queue. No burst may be tried then.
+  bool lacks_rings() const noexcept {
+    return !std::ranges::all_of(last_memif_queues_, &MemifQueue::has_ring);
+  }
+  // Whether connected() has seen such a peer. Thread-safe.
+  bool peer_had_fewer_queues() const noexcept { return peer_had_fewer_queues_; }
   // The speed of the cable when the link was last seen up, in bit/s; 0 if it is not known. Thread-safe.
   std::uint64_t wire_speed() const noexcept { return wire_speed_.load(std::memory_order_relaxed); }
   // How long the longest frame takes at that speed. Thread-safe.
@@ -108,6 +115,8 @@ class Device : Immovable {
   std::atomic<Duration> longest_frame_time_{};
   std::uint32_t mtu_ = 0;
   MemifConnection connection_;
+  std::vector<MemifQueue> last_memif_queues_;  // RX and TX; empty with one queue
+  std::atomic<bool> peer_had_fewer_queues_ = false;
   bool dropped_carrier_ = false;
   // A NIC that stays bound to its kernel driver would keep our settings after exit.
   std::vector<std::function<void()>> restorers_;

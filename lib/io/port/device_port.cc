@@ -65,6 +65,10 @@ void DevicePort::take_queues(std::uint16_t number, std::uint16_t shards) {
   finishes_receiving_ = device_->may_chain() || arrivals_ || nearly_full_ != 0;
 }
 
+std::size_t DevicePort::guarded(BurstGuard& guard, auto burst) const noexcept {
+  return guard.during([&]() -> std::size_t { return device_->lacks_rings() ? 0 : burst(); });
+}
+
 std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
   const std::uint16_t queue = next_rx_queue_;
   if (queues_ != shards_) [[unlikely]] {
@@ -75,7 +79,7 @@ std::size_t DevicePort::receive(std::span<rte_mbuf*> frames) noexcept {
     return rte_eth_rx_burst(id_, queue, frames.data(), static_cast<std::uint16_t>(frames.size()));
   };
   const std::size_t count = is_nic_   ? receive_from_nic(id_, queue, frames)
-                            : guards_ ? guards_->front().during(burst)
+                            : guards_ ? guarded(guards_->front(), burst)
                                       : burst();
   if (finishes_receiving_) finish_receiving(frames.first(count), queue);
   return count;
@@ -100,7 +104,7 @@ void DevicePort::finish_receiving(std::span<rte_mbuf*> frames, std::uint16_t que
                             static_cast<std::uint16_t>(frames.size() - taken));
   };
   for (std::size_t step = 1; step != 0 && taken < frames.size(); taken += step)
-    step = guards_ ? guards_->back().during(burst) : burst();
+    step = guards_ ? guarded(guards_->back(), burst) : burst();
   refused_ += frames.size() - taken;
   return taken;
 }
@@ -157,7 +161,8 @@ PortAbilities DevicePort::abilities() const {
           .tx_time = device_->sends_on_time() ? TimeSource::nic : TimeSource::software,
           .rx_hold = is_stamped ? Duration::zero() : device_->traits().rx_hold,
           .is_nic = is_nic_,
-          .driver = device_->driver()};
+          .driver = device_->driver(),
+          .peer_had_fewer_queues = device_->peer_had_fewer_queues()};
 }
 
 }  // namespace linksmith::inline port

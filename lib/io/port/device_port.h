@@ -65,6 +65,7 @@ class DevicePort final : public Port {
   DevicePort(std::shared_ptr<Device> device, std::uint16_t number, std::uint16_t shards);
 
   void take_queues(std::uint16_t number, std::uint16_t shards);
+  std::size_t guarded(BurstGuard& guard, auto burst) const noexcept;
   void finish_receiving(std::span<rte_mbuf*> frames, std::uint16_t queue) noexcept;
   std::size_t hand_over(std::span<rte_mbuf*> frames) noexcept;
 

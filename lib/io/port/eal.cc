@@ -113,15 +113,16 @@ Eal::Eal(const EalOptions& options)
   if (parsed >= 0 && static_cast<std::size_t>(parsed) + 1 == arguments_.size()) return;
 
   rte_openlog_stream(stderr);
+  const std::string details = options.verbose ? "" : complaint_in(start_log_) + "; -v shows its log";
   if (!options.extra.value.empty() && (parsed >= 0 || error == EINVAL)) {
-    throw InputError(options.extra.place, fmt::format("DPDK does not accept '{}'; -v shows its log",
-                                                      fmt::join(options.extra.value, " ")));
+    throw InputError(options.extra.place, fmt::format("DPDK does not accept '{}'{}",
+                                                      fmt::join(options.extra.value, " "), details));
   }
   throw RunError(
-      fmt::format("cannot start DPDK{}; {}-v shows its log", complaint_in(start_log_),
+      fmt::format("cannot start DPDK{}{}", details,
                   mentions(arguments_, {"--no-huge"})
                       ? ""
-                      : "it needs huge pages here ('linksmith doctor' says how to reserve them), and "));
+                      : ". It needs huge pages here, and 'linksmith doctor' says how to reserve them"));
 }
 
 int Eal::initialise() {

@@ -52,6 +52,7 @@ class Callbacks {
 };
 
 thread_local std::uint64_t newest_callback = 0;
+thread_local rte_intr_handle* newest_handle = nullptr;
 
 template <class Result, class... Arguments>
 Result call_original(const char* name, Arguments... arguments) {
@@ -67,6 +68,21 @@ void MemifConnection::make(const std::function<void()>& start) {
 }
 
 bool MemifConnection::is_open() const { return Callbacks::all().has(number_); }
+
+MemifQueue::MemifQueue(const std::function<void()>& set_up) {
+  set_up();
+  handle_ = newest_handle;
+}
+
+bool MemifQueue::has_ring() const noexcept {
+  static const auto descriptor_of =
+      reinterpret_cast<int (*)(const rte_intr_handle*)>(dlsym(RTLD_NEXT, "rte_intr_fd_get"));
+  return descriptor_of(handle_) >= 0;
+}
+
+extern "C" rte_intr_handle* rte_intr_instance_alloc(std::uint32_t flags) {
+  return newest_handle = call_original<rte_intr_handle*>("rte_intr_instance_alloc", flags);
+}
 
 extern "C" int rte_intr_callback_register(const rte_intr_handle* intr_handle, rte_intr_callback_fn cb,
                                           void* cb_arg) {

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <functional>
 
+struct rte_intr_handle;
+
 namespace linksmith::inline port {
 
 // A memif client's most recent connection to its server.
@@ -21,6 +23,18 @@ class MemifConnection {
 
  private:
   std::uint64_t number_ = 0;
+};
+
+// Says whether a memif queue has a ring. A server does not check that its client brings one for each queue,
+// and reads and writes the first ring in place of a missing one.
+class MemifQueue {
+ public:
+  // `set_up` must set the queue up.
+  explicit MemifQueue(const std::function<void()>& set_up);
+  bool has_ring() const noexcept;
+
+ private:
+  const rte_intr_handle* handle_;  // it has a descriptor while there is a ring
 };
 
 }  // namespace linksmith::inline port

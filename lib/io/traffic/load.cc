@@ -41,7 +41,17 @@ std::optional<double> parse_load_rate(std::string_view text, std::span<const std
 
 void Throughput::operator+=(const Throughput& other) noexcept {
   if (other.frames == 0) return;
-  first = frames == 0 ? other.first : std::min(first, other.first);
+  if (frames == 0) return void(*this = other);
+  // The burst with which the later queue began is within the time that is measured.
+  const Throughput later = other.first > first ? other : *this;
+  if (other.first == first) {
+    first_burst = {first_burst.first + other.first_burst.first,
+                   first_burst.second + other.first_burst.second};
+  } else {
+    first_frames -= later.first_burst.first;
+    first_bytes -= later.first_burst.second;
+  }
+  if (other.first < first) std::tie(first, first_burst) = std::tie(other.first, other.first_burst);
   last = std::max(last, other.last);
   frames += other.frames;
   bytes += other.bytes;

@@ -50,12 +50,16 @@ struct Throughput {
   std::uint64_t first_bytes = 0;
   Time first{};
   Time last{};
+  // The frames and bytes of the bursts at `first` and at `last`.
+  std::pair<std::uint64_t, std::uint64_t> first_burst{};
+  std::pair<std::uint64_t, std::uint64_t> last_burst{};
 
   void add(std::uint64_t more_frames, std::uint64_t more_bytes, Time now) noexcept {
     if (more_frames == 0) return;
     frames += more_frames;
     bytes += more_bytes;
     last = now;
+    last_burst = {more_frames, more_bytes};
     if (frames == more_frames) restart();
   }
 
@@ -63,7 +67,9 @@ struct Throughput {
   void operator+=(const Throughput& other) noexcept;
 
   // Restarts the rate measurement from the latest burst.
-  void restart() noexcept { std::tie(first_frames, first_bytes, first) = std::tuple(frames, bytes, last); }
+  void restart() noexcept {
+    std::tie(first_frames, first_bytes, first, first_burst) = std::tuple(frames, bytes, last, last_burst);
+  }
 
   // Both rates are nullopt until there have been two bursts.
   std::optional<double> frames_a_second() const noexcept;

@@ -34,7 +34,8 @@ class WirePacer {
     const double first = std::max(turn_, since(start_, wire_idle));
     departure_ = is_scheduled ? first : since(start_, wire_idle);
     const double left = since(start_, now + (is_scheduled ? lead_ : longest_wait)) - first;
-    return left <= 0 ? 0 : std::min(most, static_cast<std::size_t>(left / longest_turn_) + 1);
+    if (left <= 0) return 0;
+    return std::min(most, longest_turn_ == 0 ? 1 : static_cast<std::size_t>(left / longest_turn_) + 1);
   }
 
   // Returns the time at which the burst's next frame will begin to leave.
@@ -55,7 +56,7 @@ class WirePacer {
   Time start_{};
   double turn_ = 0;  // when the sender's share of the wire is free again
   double departure_ = 0;
-  double longest_turn_ = wire_bytes(0) * byte_time_ * slowdown_;
+  double longest_turn_ = 0;  // of one frame
 };
 
 }  // namespace linksmith::inline traffic

@@ -21,6 +21,7 @@ struct PortAbilities {
   Duration rx_hold{};  // how long the NIC may keep a frame before software sees it and stamps it
   bool is_nic = false;
   std::string driver{};  // DPDK's name for it; empty for other ports
+  bool peer_had_fewer_queues = false;
 
   // A sentence for the user, without the port's name. Empty if there is nothing to say.
   std::string text() const;

@@ -96,6 +96,10 @@ void check_run_validity(RunResult& result, const Topology& topology) {
   for (const std::string& feature : topology.unsupported_features) result.invalidate(feature);
   for (const PortResult& port : result.ports) {
     if (port.shared) check_shared_port(port, result);
+    if (port.abilities.peer_had_fewer_queues)
+      result.invalidate(
+          fmt::format("{} has {} queues and its peer had fewer, so nothing passed; give both the same number",
+                      port.name, port.abilities.queues));
     if (port.losses.full_rings == 0) continue;
     result.invalidate(fmt::format(
         "{}: its ring was nearly full, and its driver cannot count the packets that it then loses; {}",

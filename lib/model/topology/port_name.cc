@@ -21,24 +21,40 @@ bool is_pci_address(const std::string& text) {
   return fnmatch("+([0-9a-f]):[0-9a-f][0-9a-f]:[01][0-9a-f].[0-7]", text.c_str(), FNM_EXTMATCH) == 0;
 }
 
+constexpr auto own_options = std::to_array<std::string_view>({"speed", "fec", "timestamps"});
+
+// Some drivers ignore a devarg that they do not know.
+void refuse_near_miss(const std::string& key) {
+  if (key == "queues")
+    throw InputError("'queues' is not a port's option: give it to the link, or use --queues");
+  const std::optional<std::string_view> nearest = nearest_word(key, own_options);
+  if (nearest && *nearest != key && std::abs(std::ssize(*nearest) - std::ssize(key)) <= 1)
+    throw InputError(fmt::format("unknown port option '{}'; the nearest is '{}'", key, *nearest));
+}
+
 // Takes the port's number off its device, and a NIC's own options out of its devargs.
 PortName with_options(PortName name, std::string_view number) {
   constexpr auto fec_names = std::to_array<std::string_view>({"off", "auto", "baser", "rs"});
   if (!number.empty())
     name.number = static_cast<std::uint32_t>(parse_count_within(number.substr(1), 1, 32, "a port's number"));
   if (name.number != 1) name.device += fmt::format("/{}", name.number);
-  if (!is_nic(name) || name.arguments.empty()) return name;
+  if (name.arguments.empty()) return name;
   std::vector<std::string> arguments;
   boost::split(arguments, name.arguments, [](char letter) { return letter == ','; });
   std::erase_if(arguments, [&](const std::string& argument) {
     const std::string key = trimmed(argument.substr(0, argument.find('=')));
     const std::string value = trimmed(argument.substr(std::min(argument.find('='), argument.size() - 1) + 1));
+    // virtio has a devarg "speed", whose value has no unit.
+    const bool is_number = !value.empty() && value.find_first_not_of("0123456789") == std::string::npos;
+    if (std::ranges::count(own_options, key) == 0 || (key == "speed" && is_number)) {
+      if (name.kind == PortName::Kind::pci) refuse_near_miss(key);
+      return false;
+    }
+    if (!is_nic(name))
+      throw InputError(fmt::format("'{}' is only for a NIC, which {} is not", key, name.device));
     if (key == "fec") name.fec = static_cast<PortName::Fec>(choose_word(value, fec_names));
     if (key == "timestamps") name.uses_timestamps = parse_switch(value);
-    if (key != "speed") return key == "fec" || key == "timestamps";
-    // virtio has a devarg of this name, whose value has no unit.
-    if (!value.empty() && value.find_first_not_of("0123456789") == std::string::npos) return false;
-    name.speed = parse_link_rate(value);
+    if (key == "speed") name.speed = parse_link_rate(value);
     return true;
   });
   name.arguments = fmt::format("{}", fmt::join(arguments, ","));

@@ -60,7 +60,7 @@ LiveStats Monitor::stats() {
     const Accounts& accounts = now.lanes[index].accounts;
     const Accounts& before = older_.lanes[index].accounts;
     const LatenessHistograms& lateness = *now.lateness[index];
-    stats.totals.directions.push_back({directions[index].name(), accounts, lateness.figures(), index});
+    stats.totals.directions.push_back({directions[index].name(), {}, lateness.figures(), index});
     stats.directions.push_back(
         {keys[index],
          now.lanes[index].queued,
@@ -74,6 +74,7 @@ LiveStats Monitor::stats() {
     const auto some = std::span(all).subspan(first, std::min(at_a_time, all.size() - first));
     std::array<TransitTimes, at_a_time> transits;
     emulator_.worker_set().visit(some, [&](Worker& worker, std::uint32_t index, Time) {
+      stats.totals.directions[index].accounts += worker.state(index).accounts;  // at one time with its rules'
       transits[index - first] += worker.transit(index);
       add_shard(stats.totals.directions[index].rules, worker.rule_results(index));
     });

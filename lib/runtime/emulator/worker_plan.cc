@@ -232,9 +232,10 @@ void WorkerPlan::require_fit(const Topology& topology, std::span<const Direction
   for (const DirectionSettings& own : settings) {
     const std::string obstacle = workers_of[own.index].size() > 1 ? pipeline::obstacle_to_spreading(own) : "";
     if (obstacle.empty()) continue;
-    throw RunError(fmt::format(
-        "'{}' is spread over {} workers, and so cannot have {}; start the network again with --queues 1",
-        topology.links[own.index / 2].id(), workers_of[own.index].size(), obstacle));
+    throw RunError(
+        fmt::format("'{}' is spread over {} workers, and so cannot have {}; start the network again with one "
+                    "queue for it",
+                    topology.links[own.index / 2].id(), workers_of[own.index].size(), obstacle));
   }
   for (const Colocation& tie : colocations_in(topology, settings)) {
     if (std::ranges::is_permutation(workers_of[tie.one], workers_of[tie.other])) continue;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/units.h"
+#include "io/port/attach.h"
 #include "io/port/device.h"
 #include "model/reader.h"
 #include "runtime/emulator/carrier_watch.h"
@@ -84,8 +85,10 @@ void start_with_links(const PortPlan& plan, std::span<const std::unique_ptr<Port
   wait_for_carriers(ports);
   for (std::size_t i = 0; i < ports.size(); ++i) {
     if (!ports[i]->connected())
-      throw RunError(fmt::format("{} has no link after {}; check its cable and the other end",
-                                 plan.ports()[i].name.device, to_text(link_up_timeout)));
+      throw RunError(
+          fmt::format("{} has no link after {}; check its cable and the other end{}",
+                      plan.ports()[i].name.device, to_text(link_up_timeout),
+                      is_memif(plan.ports()[i].name) ? ", which needs the same number of queues" : ""));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/machine.h"
 #include "report/json.h"
@@ -24,9 +25,15 @@ std::vector<std::string> boot_with(std::string_view name, std::string_view argum
 
 std::string diagnosis_as_text(const Diagnosis& diagnosis) {
   std::string text;
+  std::map<std::vector<std::string>, std::string> first_topics;  // by commands
   for (const Finding& finding : diagnosis.findings) {
     text += fmt::format("{:<8} {:<15} {}\n", finding.commands.empty() ? "ok" : "PROBLEM", finding.topic,
                         finding.text);
+    if (const auto [first, is_new] = first_topics.emplace(finding.commands, finding.topic);
+        !is_new && !finding.commands.empty()) {
+      text += fmt::format("{:<11}# as for {}\n", "", first->second);
+      continue;
+    }
     for (const std::string& command : finding.commands) text += fmt::format("{:<11}{}\n", "", command);
   }
   const std::size_t count = diagnosis.problems();

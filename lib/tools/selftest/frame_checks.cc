@@ -75,7 +75,9 @@ class FrameChecks {
   // Lets the port's ring overflow. Every frame must then have been received, or counted as missed.
   void check_counters(std::size_t side) {
     constexpr std::uint64_t most = 30'000;
+    const std::string name = "the counters of " + name_of(side);
     Port& port = ports_[side];
+    if (!port.abilities().is_nic) return note(name, "not measured", "it is not a NIC");
     const Frame frame = frame_of({"", {}, {}, shortest_payload}, side ^ 1U);
     port.discard_waiting();
     const PortLosses before = port.losses();
@@ -94,7 +96,6 @@ class FrameChecks {
       received += static_cast<std::uint64_t>(std::ranges::count(frames, frame));
       if (frames.empty()) missed = port.losses().missed - before.missed;
     }
-    const std::string name = "the counters of " + name_of(side);
     const std::string counts =
         fmt::format("of {} frames, it received {} and counted {} as missed", sent, received, missed);
     if (received == sent) return note(name, "not measured", "its ring could not be made to overflow");

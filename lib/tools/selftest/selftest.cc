@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/stop_signal.h"
 #include "model/topology/keys.h"
 #include "runtime/emulator/resources.h"
 #include "tools/selftest/frame_checks.h"
@@ -28,8 +29,13 @@ class Selftest {
  public:
   Selftest(const Plan& plan, const std::function<void(std::string_view)>& tell)
       : plan_(plan), tell_(tell), tester_(plan.dataplane), link_(plan.dataplane), result_{plan.ports} {
-    if (!has_link()) return;
     const std::vector<unsigned> cpus = chosen_cpus(plan.dataplane);
+    if (const auto& queues = plan.dataplane.queues; queues && queues->value > 1) {
+      if (const std::size_t needed = queues->value * plan.ports.size() / 2; needed > cpus.size())
+        throw InputError(queues->place, fmt::format("{} queues need {} CPUs here, and there are {}",
+                                                    queues->value, needed, cpus.size()));
+    }
+    if (!has_link()) return;
     if (cpus.size() < 2) throw InputError("with four ports, the tester and the link need a CPU each");
     const auto middle = cpus.begin() + (std::ssize(cpus) + 1) / 2;
     tester_.cores = {{cpus.begin(), middle}, {}};
@@ -38,17 +44,14 @@ class Selftest {
 
   Result run() {
     const Words ends{plan_.ports.front(), plan_.ports.back()};
-    const Words bench{"bench",
-                      "--port=" + ends[0],
-                      "--port=" + ends[1],
-                      "--sizes=" + plan_.sizes,
-                      "--trial=" + plan_.trial,
-                      "--flows=256",
-                      "--latency-at=10%"};
+    Words bench{"bench", "--port=" + ends[0], "--port=" + ends[1], "--flows=256", "--latency-at=10%"};
+    bench.insert(bench.end(), plan_.bench_options.begin(), plan_.bench_options.end());
     Words dry_run = with_options(bench, tester_);
     dry_run.emplace_back("--dry-run");
-    if (const StepResult tried = Step("options", dry_run).finish(1min); tried.status != 0)
+    if (const StepResult tried = Step("options", dry_run).finish(1min); tried.status != 0) {
+      throw_if_stopped();
       throw InputError(tried.failure());
+    }
 
     tell_("looking at the machine");
     result_.machine = Step("doctor", Words{"doctor", "--json", "--duration=1s"}).finish(1min);
@@ -66,6 +69,7 @@ class Selftest {
 
   // The link's ports have a carrier only while the tester's are open, so each step gets a new link.
   StepResult beside_link(const std::string& name, std::uint32_t mtu, Duration timeout, const auto& work) {
+    if (stop_signal() != 0) return {.name = name, .status = 1, .output{}, .log{}, .was_stopped = true};
     tell_("trying " + name);
     std::optional<Step> link;
     if (has_link()) {

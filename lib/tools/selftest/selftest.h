@@ -13,8 +13,7 @@ namespace linksmith::selftest {
 struct Plan {
   // Two that are cabled together. Or four, cabled in pairs, with a link between the second and the third.
   std::vector<std::string> ports;
-  std::string sizes;  // this and `trial` are as for `bench`
-  std::string trial;
+  std::vector<std::string> bench_options;
   DataplaneOptions dataplane;
 };
 
@@ -27,7 +26,8 @@ struct Result {
   std::vector<StepResult> links{};  // the emulator's runs beside the other steps
 };
 
-// A step that fails is kept in the result. Throws only for bad input, or if a stop signal arrives.
+// A step that fails is kept in the result. So is one that a stop signal ends, and none follows it. Throws
+// only for bad input.
 Result run_selftest(const Plan& plan, const std::function<void(std::string_view)>& tell);
 
 std::string result_as_text(const Result& result);

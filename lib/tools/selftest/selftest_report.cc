@@ -21,7 +21,7 @@ void add_checks(const StepResult& step, Json& document) {
   if (step.name.empty()) return;
   Json output = output_of(step);
   for (const Json& check : output["checks"]) document["checks"].push_back(check);
-  if (step.status == 0) return;
+  if (step.status == 0 && !step.was_stopped) return;
   document["checks"].push_back({{"name", step.name}, {"verdict", "fail"}, {"detail", step.failure()}});
 }
 
@@ -50,7 +50,7 @@ Json document_of(const Result& result) {
       {"version", json_version},     {"passed", false},
       {"given_ports", result.ports}, {"ports", frames["ports"].is_null() ? Json::array() : frames["ports"]},
       {"checks", Json::array()},     {"sizes", sizes_in(speed)},
-      {"warnings", Json::array()}};
+      {"warnings", Json::array()},   {"notes", speed["notes"].is_null() ? Json::array() : speed["notes"]}};
   for (const StepResult* const step : {&result.frames, &result.jumbo, &result.speed})
     add_checks(*step, document);
   for (const StepResult& link : result.links) add_checks(link, document);
@@ -118,9 +118,12 @@ std::string result_as_text(const Result& result) {
                         check["name"].get<std::string>(), detail.empty() ? "" : ": " + printable(detail));
   }
   text += '\n' + sizes_text(document["sizes"]);
+  for (const Json& note : document["notes"])
+    text += fmt::format("Note: {}.\n", printable(note.get<std::string>()));
   for (const Json& warning : document["warnings"])
     text += fmt::format("Warning: {}.\n", printable(warning.get<std::string>()));
-  return text + (document["passed"] ? "No check failed.\n" : "The self-test FAILED.\n");
+  return text + (document["passed"] ? "No check failed.\n"
+                                    : "The self-test FAILED. The report has each step's log, with DPDK's.\n");
 }
 
 }  // namespace linksmith::selftest

@@ -28,6 +28,7 @@ std::string text_in(const Descriptor& file) {
 
 std::string StepResult::failure() const {
   constexpr std::string_view start = "linksmith: ";
+  if (was_stopped) return "the self-test was stopped";
   const std::string all = trimmed(log);
   if (status > 128 || all.empty()) return "it " + exit_status_text(status);
   const std::string last = all.substr(all.rfind('\n') + 1);
@@ -59,11 +60,15 @@ Step::Step(std::string name, std::vector<std::string> arguments)
 void Step::interrupt() const { process_.signal(SIGINT); }
 
 StepResult Step::finish(Duration timeout) {
-  for (const Time end = machine_time() + timeout; !process_.await(std::chrono::seconds(1));
-       throw_if_stopped()) {
+  bool was_stopped = false;
+  for (Time end = machine_time() + timeout; !process_.await(std::chrono::seconds(1));) {
+    if (stop_signal() != 0 && !std::exchange(was_stopped, true)) {
+      interrupt();
+      end = machine_time() + std::chrono::seconds(3);
+    }
     if (machine_time() > end) process_.signal(SIGKILL);
   }
-  return {name_, process_.final_status(), text_in(output_), text_in(log_)};
+  return {name_, process_.final_status(), text_in(output_), text_in(log_), stop_signal() != 0};
 }
 
 }  // namespace linksmith::selftest

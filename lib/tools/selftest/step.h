@@ -13,8 +13,9 @@ namespace linksmith::selftest {
 struct StepResult {
   std::string name;
   int status = 0;
-  std::string output;  // JSON, if the step got that far
-  std::string log;     // its standard error, with DPDK's log
+  std::string output;        // JSON, if the step got that far
+  std::string log;           // its standard error, with DPDK's log
+  bool was_stopped = false;  // by a stop signal to the self-test
 
   // Why it has no result, in its own words if it had any.
   std::string failure() const;
@@ -28,7 +29,8 @@ class Step {
   Step(std::string name, std::vector<std::string> arguments);
 
   void interrupt() const;
-  // Waits for the step to end, and kills it if that takes longer than `timeout`.
+  // Waits for the step to end, and kills it if that takes longer than `timeout`. After a stop signal,
+  // it gets SIGINT and a few seconds.
   StepResult finish(Duration timeout);
 
  private:

@@ -11,6 +11,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
+TEST(QueueThroughputs, AddUpToThatOfOneQueue) {
+  // A frame every 100 ms, on three queues in turn.
+  std::array<Throughput, 3> queues;
+  for (std::size_t i = 0; i < 20; ++i) queues.at(i % 3).add(1, 101, Time(1h + static_cast<int>(i) * 100ms));
+  Throughput all;
+  for (const std::size_t queue : {1U, 0U, 2U}) all += queues.at(queue);
+  EXPECT_DOUBLE_EQ(all.frames_a_second().value(), 10);
+  EXPECT_DOUBLE_EQ(all.wire_rate().value(), 10'000);
+}
+
 TEST(LoadFrame, FitsTheShortestFrameAndShowsAnyFlippedBitOfItsMark) {
   std::array<std::uint8_t, 60> frame{};
   write_probe_headers(frame, frame.size(), 0, 1);

@@ -55,6 +55,8 @@ struct Accounts {
   std::uint64_t stray_fragments =
       0;                        // came before their first fragment, so filters could not see their ports
   std::uint64_t queue_cut = 0;  // queue drops that were caused only by a lack of memory
+  // Drops by a queue or a meter of frames that a pause of the worker had bunched into more than it absorbs.
+  std::uint64_t bunched_drops = 0;
 
   std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
   std::uint64_t dropped(Drop reason) const noexcept { return drops[static_cast<std::size_t>(reason)]; }
@@ -63,10 +65,11 @@ struct Accounts {
   }
 
   Accounts& operator+=(const Accounts& other) noexcept {
-    for (const auto count : {&Accounts::received, &Accounts::duplicated, &Accounts::sent,
-                             &Accounts::sent_bytes, &Accounts::in_flight, &Accounts::marked,
-                             &Accounts::corrupted, &Accounts::reordered, &Accounts::reorder_timeouts,
-                             &Accounts::untracked, &Accounts::stray_fragments, &Accounts::queue_cut})
+    for (const auto count :
+         {&Accounts::received, &Accounts::duplicated, &Accounts::sent, &Accounts::sent_bytes,
+          &Accounts::in_flight, &Accounts::marked, &Accounts::corrupted, &Accounts::reordered,
+          &Accounts::reorder_timeouts, &Accounts::untracked, &Accounts::stray_fragments, &Accounts::queue_cut,
+          &Accounts::bunched_drops})
       this->*count += other.*count;
     for (std::size_t i = 0; i < drops.size(); ++i) drops[i] += other.drops[i];
     return *this;

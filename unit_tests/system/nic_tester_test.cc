@@ -162,5 +162,19 @@ TEST_F(NicTesterQueues, TheSelftestRunsALinkBetweenFourPorts) {
   EXPECT_GT(result["steps"].back()["output"]["directions"][0]["sent"], 100);
 }
 
+TEST_F(NicTesterQueues, TheSelftestDoesNotBlameTheEndsForWhatTheLinksPortLoses) {
+  const std::string first = "wire=100," + new_cable();
+  const std::string second = "wire=100," + new_cable();
+  const Outcome outcome = outcome_of(
+      with_driver({"selftest", "--port", "net_wire0," + first, "--port", "net_wire1,end=1,lose=1000," + first,
+                   "--port", "net_wire2," + second, "--port", "net_wire3,end=1," + second, "--sizes", "1518",
+                   "--trial", "50ms", "--json", "--out", files.path("out")}));
+  const Json result = Json::parse(outcome.output);
+  EXPECT_EQ(names_of_checks(result, "not measured"), Words{"the counters of net_wire3"});
+  EXPECT_NE(result["checks"].dump().find("30 as rx_missed on the way from net_wire1"), std::string::npos)
+      << result["checks"];
+  EXPECT_EQ(result["ports"].size(), 4U);
+}
+
 }  // namespace
 }  // namespace linksmith

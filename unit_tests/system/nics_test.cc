@@ -133,6 +133,27 @@ TEST_F(Nics, WithTheirTimeAPauseOfTheWorkerMovesNoDeparture) {
   EXPECT_GT(errors.at(errors.size() * 99 / 100), 40 * microsecond);
 }
 
+TEST_F(Nics, ALinkThatCannotHandFramesOverEarlyIsSaidToBeTimedBySoftware) {
+  const Json result =
+      result_in(forward("frames=10,stamps=1", "waits=1",
+                        {"--delay", "1ms", "--flow", "{match: tcp port 22, bypass: true}"}, "300ms"));
+  EXPECT_EQ(result["ports"][1]["tx_time"], "software");
+}
+
+TEST_F(Nics, DropsThatPausesCauseMakeTheRunInvalid) {
+  // Half the rate is offered, and each pause bunches 20 frames.
+  const std::string in = "frames=5000,gap=50000,pause=1000";
+  const Words limit{"--max-lateness", "500us"};
+  for (const Words& link :
+       {Words{"--rate", "20Mbit", "--queue", "5"}, Words{"--policer", "20Mbit burst 300B"}})
+    EXPECT_TRUE(warns(result_in(forward(in, "", link + limit, "500ms")), "bunched packets")) << link[0];
+  // These drops are the link's own: its queue takes half a second to drain.
+  const Json result =
+      result_in(forward(in, "", Words{"--rate", "1Mbit", "--queue", "1000"} + limit, "500ms"));
+  EXPECT_GT(result["directions"][0]["dropped"]["queue"], 3000);
+  EXPECT_FALSE(warns(result, "bunched packets"));
+}
+
 TEST_F(Nics, AFrameKeepsItsTimeThoughItIsSeenOnlyAfterItsLastBit) {
   // That is 12 us later. The link's own rate adds 120 us.
   forward("frames=3000,gap=200000,length=1500,wire=1000,stamps=1", "waits=1",

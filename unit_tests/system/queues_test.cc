@@ -106,6 +106,13 @@ TEST_F(Queues, APauseThatKeepsFramesFromTheSharedQueueShowsAsLateness) {
   RecordProperty("wire_p99_ns", static_cast<int>(on_the_wire));
 }
 
+TEST_F(Queues, DropsThatALongPauseOfOneWorkerCausesMakeTheRunInvalid) {
+  const Json result =
+      result_in(forward("frames=10000,gap=50000,flows=16,stamps=1,pause=1000", "waits=1",
+                        {"--queues", "2", "--policer", "12Mbit burst 200B", "--max-lateness", "500us"}));
+  EXPECT_TRUE(warns(result, "bunched packets")) << result["warnings"];
+}
+
 TEST_F(Queues, ATriggerOnOneWorkerChangesTheLinkOnAll) {
   const Json result = result_in(
       forward("frames=4000,gap=100000,flows=16", "",

@@ -168,7 +168,8 @@ void Device::choose_timestamps(rte_eth_conf& settings, const rte_eth_dev_info& l
   const NicClock::Sample first = read_clock();
   if (first.width == Duration::max()) return;
   std::this_thread::sleep_for(1ms);
-  if (read_clock().ticks <= first.ticks) return;
+  is_clock_stuck_ = read_clock().ticks <= first.ticks;
+  if (is_clock_stuck_) return;
   if (may_stamp) settings.rxmode.offloads |= limits.rx_offload_capa & RTE_ETH_RX_OFFLOAD_TIMESTAMP;
   settings.txmode.offloads |= limits.tx_offload_capa & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
   stamps_arrivals_ = (settings.rxmode.offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0;
@@ -301,6 +302,7 @@ std::vector<std::string> Device::warnings() const {
   }
   if (!traits_->counts_missed)
     warn("cannot count the frames that it loses; it is taken to have lost some if its ring was nearly full");
+  if (is_clock_stuck_) warn("has a clock that does not run, so software times its frames");
   if (queues_ > 1 && traits_->has_cable && limits_of(id_).flow_type_rss_offloads == 0)
     warn("has no RSS, so all frames come on its first queue");
   rte_eth_fc_conf pausing{};

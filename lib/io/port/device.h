@@ -107,6 +107,7 @@ class Device : Immovable {
   bool may_chain_ = false;
   bool stamps_arrivals_ = false;
   bool sends_on_time_ = false;
+  bool is_clock_stuck_ = false;
   std::optional<NicClock> clock_;
   std::vector<std::uint64_t> missed_xstats_;
   std::vector<std::uint64_t> error_xstats_;

@@ -147,7 +147,7 @@ class Sender final : public StreamSender {
         wire_ ? write([&](std::uint32_t length) { return times[timed++] = wire_->take(length); })
               : write([now](std::uint32_t) { return now; });
     const auto [sent, unsent_bytes] = burst_.send(port_, std::span(times).first(timed));
-    figures_.sent.add(sent, bytes - unsent_bytes, now);
+    figures_.sent.add(sent, bytes - unsent_bytes, timed != 0 && sent != 0 ? times[sent - 1] : now);
     progress_.sent.store(figures_.sent.frames, std::memory_order_relaxed);
     // A port that fills up refuses only the last frames, so their sequence numbers can be reused. Any other
     // port may have refused any of the frames.

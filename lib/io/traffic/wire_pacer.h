@@ -21,7 +21,8 @@ class WirePacer {
   WirePacer(BitRate speed, std::size_t senders, Duration lead) noexcept
       : byte_time_(8e9 / static_cast<double>(speed.bits_per_second)),
         slowdown_(static_cast<double>(senders) * (1 + margin)),
-        lead_(lead) {}
+        lead_(lead),
+        is_shared_(senders > 1) {}
 
   // Begins a burst, and returns how many frames it may have. `wire_idle` is from Port::next_departure().
   std::size_t room(Time now, Time wire_idle, std::size_t most) noexcept {
@@ -29,7 +30,8 @@ class WirePacer {
     const bool is_scheduled = lead_ != Duration::zero();
     // A NIC needs a little time to fetch a frame that is to leave on time.
     const Time earliest = now + lead_ / 10;
-    turn_ = std::max(turn_ - since(start_, earliest), 0.0);
+    // A sender that had to wait for another's frame keeps its turn.
+    turn_ = std::max(turn_ - since(start_, earliest), is_shared_ && !is_scheduled ? -longest_turn_ : 0.0);
     start_ = earliest;
     const double first = std::max(turn_, since(start_, wire_idle));
     departure_ = is_scheduled ? first : since(start_, wire_idle);
@@ -52,6 +54,7 @@ class WirePacer {
   double byte_time_;
   double slowdown_;
   Duration lead_;
+  bool is_shared_;
   // These times are in nanoseconds from `start_`.
   Time start_{};
   double turn_ = 0;  // when the sender's share of the wire is free again

@@ -46,6 +46,11 @@ class ArrivalGate : Immovable {
     return taken;
   }
 
+  // For how long other shards may have been admitting later frames than this one.
+  Duration overtaken_for(Frame frame, Time now) const noexcept {
+    return now - std::min(patience_, ring_lasts_) - arrival_of_(frame);
+  }
+
   // Call after the taken frames have been admitted. `polled_until` is the time up to which the port has been
   // read. Returns the time up to which every frame has been admitted.
   Time publish(Time polled_until) noexcept {

@@ -35,6 +35,7 @@ struct RxPort {
   bool has_meta = port != nullptr && port->has_meta();
   bool stamps = port == nullptr || port->stamps();
   bool has_nic_stamps = port != nullptr && port->stamp_lag() != Duration::zero();
+  bool loses_times = !stamps && !port->makes_frames();  // frames that wait in its ring then arrive together
   bool feeds_lan = false;
   std::vector<DirectionContext*> contexts{};  // by channel; null where there is none
   const DirectionContext* shard = nullptr;    // set if the port feeds one direction, and that is spread
@@ -42,6 +43,7 @@ struct RxPort {
   // Used to estimate queueing time on a port without RX timestamps.
   Time polled_at = never;
   Time drained_at = never;
+  Duration wait{};               // of the latest burst; see Direction::follow_rx_wait()
   std::size_t full_burst = 32;   // the largest burst seen; some drivers never return more than 32
   std::unique_ptr<Gate> gate{};  // set if the NIC stamps frames, and their directions are spread
   Time next_look_at_delays{};

@@ -46,6 +46,7 @@ struct DirectionSlot : DirectionContext {
                          LatenessLog(histogram),
                          {route.settings, store, chunks, scheduler, route.shard}} {
     if ((lead != Duration::zero() || in.has_nic_stamps) && tx_buffer != nullptr) direction.run_ahead(lead);
+    direction.follow_rx_wait(in.wait);
     timer.context = this;
     if (tx_buffer != nullptr) tx_buffer->add_direction(*this);
   }
@@ -187,6 +188,10 @@ class PollingWorker final : public Worker {
     sum.add(contexts_[direction]->lateness.histogram(), contexts_[direction]->direction.join_lateness());
   }
 
+  bool hands_over_early(std::uint32_t direction) const noexcept override {
+    return contexts_[direction]->lead != Duration::zero() && contexts_[direction]->direction.is_ahead();
+  }
+
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
     return contexts_[direction]->direction.conditions(contexts_[direction]->present(now));
   }
@@ -271,7 +276,10 @@ class PollingWorker final : public Worker {
     if (std::array<rte_mbuf*, burst_size> burst; gate.held().empty()) gate.hold(read_burst(rx, burst, now));
     if (now >= rx.next_look_at_delays) rx.look_at_delays(now);
     const std::span frames = gate.take(now);
-    if (!frames.empty()) rx.received_until = meta_field_.of(frames.back()).arrival;
+    if (!frames.empty()) {
+      rx.received_until = meta_field_.of(frames.back()).arrival;
+      rx.wait = gate.overtaken_for(frames.front(), now);
+    }
     admit_by_channel(rx, frames);
     rx.received_until = gate.publish(rx.received_until);
     return !frames.empty() || !gate.held().empty();
@@ -279,6 +287,7 @@ class PollingWorker final : public Worker {
 
   void note_wait(RxPort& rx, std::size_t received, Time now) noexcept {
     if (received != 0) waits_.pause = std::max(waits_.pause, now - rx.polled_at);
+    if (rx.drained_at != never && rx.loses_times) rx.wait = now - rx.drained_at;
     rx.full_burst = std::max(rx.full_burst, received);
     if (received < rx.full_burst || rx.drained_at == never) {
       rx.drained_at = now;

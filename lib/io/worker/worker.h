@@ -83,6 +83,7 @@ class Worker : public PollTask {
   virtual const TransitTimes& transit(std::uint32_t direction) const noexcept = 0;
   virtual std::vector<RuleResult> rule_results(std::uint32_t direction) const = 0;
   virtual void add_lateness(std::uint32_t direction, LatenessHistograms& sum) const = 0;
+  virtual bool hands_over_early(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
   // Adds the results of this worker's directions and triggers. A shard's result covers only its own frames.
   // Lateness is left to add_lateness().

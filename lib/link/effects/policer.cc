@@ -65,6 +65,9 @@ class Policer final : public pipeline::Meter {
   }
 
   Drop reason() const noexcept override { return reason_; }
+  Duration burst_time() const noexcept override {
+    return Duration(size_ / std::max<std::uint64_t>(rate_, 1));
+  }
 
  private:
   void refill(Time now) noexcept {

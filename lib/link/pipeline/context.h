@@ -44,6 +44,14 @@ struct Context : Immovable {
     pool.leave(&record);
   }
 
+  // Call for each frame that is dropped for want of room or tokens. `burst_time` gives the time of the
+  // traffic that there is room for.
+  void note_overflow(auto burst_time) noexcept {
+    constexpr Duration shortest_pause = std::chrono::microseconds(50);
+    if (rx_wait != nullptr && *rx_wait > shortest_pause && *rx_wait > burst_time())
+      ++reporter.accounts.bunched_drops;
+  }
+
   // The tie-breaker for frames with equal deadlines: they leave in order of their queues' ranks. Frames that
   // are due the moment they arrive leave after the others, in order of arrival.
   std::uint32_t rank_of(Time deadline, std::uint32_t queue) const noexcept {
@@ -67,6 +75,7 @@ struct Context : Immovable {
   std::vector<Rule*> rules_by_id{&link};   // null for a rule that has been removed
   std::optional<FragmentTable> fragments;  // only if a filter or an effect reads past the IP header
   Time latest_undeferred{};                // the last deadline given before `defers_delay` was set
+  const Duration* rx_wait = nullptr;       // see Direction::follow_rx_wait()
 };
 
 }  // namespace linksmith::pipeline

@@ -89,6 +89,11 @@ class Direction final : FrameAccess, Immovable {
   // or a live change that shortens the delay, no frame leaves before those that have been released.
   void run_ahead(Duration lead) noexcept { pipeline_.run_ahead(lead); }
 
+  // Whether, after run_ahead(), frames are indeed returned before their deadlines.
+  bool is_ahead() const noexcept { return pipeline_.is_ahead(); }
+  // `wait` must outlive the direction. It says how long the frames that receive() is given may have waited
+  // without their arrival times showing it, which Accounts::bunched_drops needs.
+  void follow_rx_wait(const Duration& wait) noexcept { pipeline_.context().rx_wait = &wait; }
   // No frame that arrives now leaves sooner than this.
   Duration least_delay() const noexcept { return pipeline_.least_delay(); }
 

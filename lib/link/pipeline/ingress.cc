@@ -164,6 +164,7 @@ void Pipeline::classify(Burst& burst) noexcept {
     meter(passed, index + 1);
     run.skip(passed.frames.size());
     if (run.frames.empty()) break;
+    context_.note_overflow([&] { return first.burst_time(); });
     context_.reporter.drop(first.reason(), run.frame_info());
     run.skip(1);
   }

@@ -55,6 +55,10 @@ class Pipeline : Immovable {
   Duration least_delay() const noexcept {
     return is_least_delay_sure_ ? queue_.least_delay : Duration::zero();
   }
+  bool is_ahead() const noexcept {
+    return is_simple_ ? link_.delay > Duration::zero() || !is_least_delay_sure_
+                      : least_delay() > Duration::zero();
+  }
   bool has_had_rules() const noexcept { return has_had_rules_; }
   LegCarry carry_of(Record& record) const noexcept;
 

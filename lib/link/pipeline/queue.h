@@ -158,6 +158,7 @@ class Queue : public TimerEntry, Immovable {
   void admit_in_parts(Run run) noexcept;
   EnqueueResult ask_aqm(const Run& run, std::size_t count) noexcept;
   bool check_frame(Run& run, Signal signal) noexcept;
+  void note_overflow() noexcept;
   // Returns false if nothing is waiting except internal probes.
   bool drop_oldest(Time now) noexcept;
   void join(Record& first, Record& last, Amount amount, Time now) noexcept;

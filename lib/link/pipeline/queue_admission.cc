@@ -140,6 +140,7 @@ void Queue::admit(const Run& run) noexcept {
     return false;
   }
   if (!has_room(run)) {
+    note_overflow();
     reporter.drop(Drop::queue, frame_info, run.levels().queue.pattern);
     return false;
   }
@@ -151,6 +152,16 @@ void Queue::admit(const Run& run) noexcept {
   }
   if (reporter.watches_queue()) reporter.queued(frame_info, queued().bytes);
   return true;
+}
+
+void Queue::note_overflow() noexcept {
+  context_.note_overflow([&] {
+    const std::uint64_t bytes = (claims_ ? share->found() : queued()).bytes + owner_.keys.burst;
+    const BitRate rate = nominal_rate();
+    return rate.limited() && pace_ != 0
+               ? from_seconds(8 * static_cast<double>(bytes) / static_cast<double>(rate.bits_per_second))
+               : Duration::max();
+  });
 }
 
 bool Queue::has_room(const Run& run) noexcept {
@@ -184,6 +195,7 @@ bool Queue::drop_oldest(Time now) noexcept {
   while (oldest != nullptr && ((taken_ && before == nullptr) || oldest->is_probe()))
     before = std::exchange(oldest, oldest == last_ ? nullptr : oldest->next());
   if (oldest == nullptr) return false;
+  note_overflow();
   backlog_.remove(oldest->charged());
   if (before != nullptr) {
     before->set_charge(before->charged());  // which ends its bundle

@@ -39,6 +39,7 @@ class SharedMeter final : public Meter {
   }
 
   Drop reason() const noexcept override { return own_->reason(); }
+  Duration burst_time() const noexcept override { return own_->burst_time(); }
 
  private:
   std::shared_ptr<MeterState> state_;

@@ -42,6 +42,8 @@ class Meter : Immovable {
   virtual std::size_t pass(std::span<const Arrival> frames, const FrameCost& frame_cost,
                            Time now) noexcept = 0;
   virtual Drop reason() const noexcept = 0;
+  // How long the traffic at its rate takes that it passes in one burst.
+  virtual Duration burst_time() const noexcept = 0;
 };
 
 // Runs a random process ahead of the packets, in a tight loop, to find its next hit. `Process` must be

@@ -115,6 +115,21 @@ std::vector<LatenessLimit> lateness_limits(const RunResult& result, const Topolo
   return limits;
 }
 
+void check_bunched_drops(RunResult& result) {
+  const auto found = std::ranges::find_if(result.directions, [](const DirectionResult& direction) {
+    const Accounts& accounts = direction.accounts;
+    return 10 * accounts.bunched_drops >
+           accounts.dropped() - accounts.dropped(Drop::loss) - accounts.dropped(Drop::pattern);
+  });
+  if (found == result.directions.end()) return;
+  result.invalidate(
+      fmt::format("the emulator ran late: on {}, its pauses bunched packets into more than the queue or "
+                  "policer takes, which may "
+                  "have caused {} drops; give the worker an idle CPU with --cores and --poll busy, or accept "
+                  "it with --max-lateness",
+                  found->name.text(), found->accounts.bunched_drops));
+}
+
 void check_lateness(RunResult& result, std::span<const LatenessLimit> limits) {
   std::string first;
   std::size_t others = 0;

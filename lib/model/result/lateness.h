@@ -33,4 +33,7 @@ std::vector<LatenessLimit> lateness_limits(const RunResult& result, const Topolo
 // Marks the result invalid if any direction exceeded its limit, with one warning for all of them.
 void check_lateness(RunResult& result, std::span<const LatenessLimit> limits);
 
+// Marks the result invalid if pauses of a worker may have caused over a tenth of a direction's drops.
+void check_bunched_drops(RunResult& result);
+
 }  // namespace linksmith::inline result

@@ -211,7 +211,7 @@ void Emulator::add_port_figures(RunResult& result) {
   const std::vector<PortPlan::NamedPort>& named = plan_.ports();
   for (std::size_t i = 0; i < named.size(); ++i) {
     const PortLosses& losses = losses_[i].total();
-    const PortResult& port = result.ports.emplace_back(
+    PortResult& port = result.ports.emplace_back(
         PortResult{named[i].name.device, losses, ports_[i]->unknown_vlan_frames(),
                    named[i].directions.size() > 1, carriers_->losses(i), ports_[i]->abilities()});
     if (named[i].is_nic() && port.carrier_losses != 0)
@@ -219,6 +219,12 @@ void Emulator::add_port_figures(RunResult& result) {
           "{} lost its carrier during the run, and no count has the packets that were on its cable then",
           port.name));
     if (port.shared) continue;
+    if (port.abilities.tx_time == TimeSource::nic) {
+      worker_set_->visit(std::array{named[i].directions[0] ^ 1U},
+                         [&](Worker& worker, std::uint32_t index, Time) {
+                           if (!worker.hands_over_early(index)) port.abilities.tx_time = TimeSource::software;
+                         });
+    }
     Accounts& in = result.directions[named[i].directions[0]].accounts;
     in.received +=
         (in.dropped(Drop::rx_missed) = losses.missed) + (in.dropped(Drop::rx_error) = losses.rx_errors);
@@ -265,6 +271,7 @@ void Emulator::judge_waits(RunResult& result, Duration allowed) const {
                     "CPU with --cores, or accept it with --max-lateness",
                     rounded_time(to_seconds(longest.pause))));
   }
+  if (longest.pause > options_.lateness->given.value_or(Duration::zero())) check_bunched_drops(result);
   if (longest.backlog > allowed + longest.pause) {
     result.invalidate(fmt::format(
         "the emulator was overloaded: for {} on end a port had more than it could take, so frames were "

@@ -1,5 +1,6 @@
 // Gathers the steps' outputs into one document, and prints its gist.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -23,6 +24,41 @@ void add_checks(const StepResult& step, Json& document) {
   for (const Json& check : output["checks"]) document["checks"].push_back(check);
   if (step.status == 0 && !step.was_stopped) return;
   document["checks"].push_back({{"name", step.name}, {"verdict", "fail"}, {"detail", step.failure()}});
+}
+
+// Adds the ports and the troubles of the link between four ports. Its first run is beside the frame checks,
+// which are too slow for it to lose any. What it does lose says nothing about the counters at the ends.
+void add_link(const std::vector<StepResult>& runs, Json& document) {
+  if (runs.empty()) return;
+  Json first = output_of(runs.front());
+  for (Json& port : first["ports"]) {
+    Json& added = document["ports"].emplace_back(Json{{"speed_bps", nullptr}});
+    for (const char* const key : {"port", "driver", "counts_losses", "rx_time", "tx_time"})
+      added[key] = port[key];
+  }
+  std::vector<std::string> losses;
+  for (std::size_t side = 0; side < first["directions"].size(); ++side) {
+    for (const auto& [reason, count] : first["directions"][side]["dropped"].items()) {
+      if (count != 0)
+        losses.push_back(fmt::format("{} as {} on the way from {}", count.dump(), reason,
+                                     first["ports"][side]["port"].get<std::string>()));
+    }
+  }
+  if (!losses.empty()) {
+    for (Json& check : document["checks"]) {
+      if (check["verdict"] == "fail" && check["name"].get<std::string>().starts_with("the counters"))
+        check["verdict"] = "not measured";
+    }
+    document["checks"].push_back({{"name", "the link"},
+                                  {"verdict", "fail"},
+                                  {"detail", fmt::format("it lost frames: {}", fmt::join(losses, ", "))}});
+  }
+  for (const StepResult& run : runs) {
+    add_checks(run, document);
+    Json output = output_of(run);
+    for (const Json& warning : output["warnings"])
+      document["warnings"].push_back(run.name + ": " + warning.get<std::string>());
+  }
 }
 
 Json sizes_in(Json bench) {
@@ -53,7 +89,7 @@ Json document_of(const Result& result) {
       {"warnings", Json::array()},   {"notes", speed["notes"].is_null() ? Json::array() : speed["notes"]}};
   for (const StepResult* const step : {&result.frames, &result.jumbo, &result.speed})
     add_checks(*step, document);
-  for (const StepResult& link : result.links) add_checks(link, document);
+  add_link(result.links, document);
   for (const Json& warnings : {frames["warnings"], speed["warnings"]}) {
     for (const Json& warning : warnings) {
       if (std::ranges::count(document["warnings"], warning) == 0) document["warnings"].push_back(warning);

@@ -81,8 +81,9 @@ class Sender final : public StreamSender {
     if (now < start_) return now;
     note_pause(now - std::exchange(polled_at_, now));
     const std::uint64_t left = config_.count - figures_.sent.frames;
+    const Duration hold = wire_ ? wire_->longest_hold() : Duration();
     std::size_t count =
-        sequences_.empty() ? 0 : std::min(left, pacer_ ? pacer_->due(now, burst_size) : burst_size);
+        sequences_.empty() ? 0 : std::min(left, pacer_ ? pacer_->due(now, burst_size, hold) : burst_size);
     if (sequences_.empty() || left == 0 || now >= start_ + config_.duration + config_.overtime ||
         progress_.stop_asked.load(std::memory_order_relaxed))
       return end(now);

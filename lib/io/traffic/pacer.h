@@ -41,7 +41,8 @@ class Pacer {
         start_(start),
         asked_at_(start) {}
 
-  std::size_t due(Time now, std::size_t most) noexcept {
+  // The frames that fall due within `hold` may pile up, as they do on a wire behind a long frame.
+  std::size_t due(Time now, std::size_t most, Duration hold = {}) noexcept {
     const double step = per_nanosecond_ * static_cast<double>((now - std::exchange(asked_at_, now)).count());
     const double real = per_nanosecond_ * static_cast<double>((now - start_).count());
     const double steady = std::min(step, longest_step_);
@@ -51,7 +52,9 @@ class Pacer {
                   : std::min(max_speedup, 2 * (real - clock_ - steady) / std::max(end_ - real, 1e-9));
     clock_ = std::min({real, clock_ + (1 + speedup) * steady + rounding, std::max(end_, 0.0)});
     // Frames that a full port has refused must not pile up into a burst either.
-    if (is_prompt) clock_ = std::min(clock_, next_.time + (1 + max_speedup) * longest_step_);
+    if (is_prompt)
+      clock_ = std::min(clock_, next_.time + (1 + max_speedup) * longest_step_ +
+                                    per_nanosecond_ * static_cast<double>(hold.count()));
     most_behind_ = std::max(most_behind_, real - next_.time);
     if (next_.time > clock_) return 0;
     if (gaps_.size() == 1) return std::min(most, static_cast<std::size_t>(clock_ - next_.time) + 1);

@@ -48,6 +48,9 @@ class WirePacer {
     return start_ + Duration(static_cast<std::int64_t>(std::exchange(departure_, departure_ + time)));
   }
 
+  // How long a few large frames can keep the next ones waiting.
+  Duration longest_hold() const noexcept { return Duration(static_cast<std::int64_t>(2 * longest_turn_)); }
+
  private:
   static double since(Time from, Time to) noexcept { return static_cast<double>((to - from).count()); }
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "io/traffic/pacer.h"
+
 namespace linksmith {
 namespace {
 
@@ -34,6 +36,25 @@ TEST(WirePacer, NoBacklogFormsOnAWireThatIsSlowerThanItClaims) {
   const auto [longest, frames] = flood(1, 0us, 1100ns);
   EXPECT_NEAR(frames, 1e9 / 1100, 10);
   EXPECT_LE(longest, 6us);
+}
+
+TEST(WirePacer, MixedSizesAt95PercentOfASlowWireAreAllSent) {
+  constexpr std::array<std::uint32_t, 12> imix{60, 590, 60, 60, 590, 60, 1514, 60, 590, 60, 60, 590};
+  constexpr double rate = 95e6 / 8 / (4294 + 12 * 24) * 12;
+  const std::array gaps{1.0};
+  Pacer pacer(gaps, rate, 1s, Time(1h), CatchUp::promptly);
+  WirePacer wire({100'000'000}, 1, 0us);
+  std::size_t sent = 0;
+  Time idle{};
+  for (Time now{1h}; now < Time(1h + 1s); now += 1us) {
+    const std::size_t count = wire.room(now, std::max(now, idle), pacer.due(now, 64, wire.longest_hold()));
+    for (const std::size_t end = sent + count; sent < end; ++sent) {
+      const std::uint32_t length = imix.at(sent % imix.size());
+      idle = wire.take(length) + (length + 24) * 80ns;
+    }
+    pacer.note_sent(count);
+  }
+  EXPECT_NEAR(static_cast<double>(sent), rate, 10);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from . import testpmd
-from .network import check_counters, running
+from .network import check_counters, running, total
 from .ports import (MEMIF_SOCKET, NANOSECOND_PCAP, MemifPorts, NullPorts, OneWay, PcapPorts, Ports, pcap_header,
                     pcap_record, udp_frame)
 from .process import Process, attempt
@@ -60,14 +60,15 @@ class Emulator:
         devices = self.ports.devices()
         links = {name: {**keys, "ports": dict(zip(keys["between"], devices))} for name, keys in self.links.items()}
         topology = write_yaml("net.yaml", {"links": links, "events": self.events})
-        # A peer takes seconds to start, and may be slower than the link.
+        # A peer may be slower than the link.
         has_peer = isinstance(self.ports, MemifPorts)
         # The logs and recordings that `options` ask for are large, and may not replace earlier ones.
         with (tempfile.TemporaryDirectory() as outputs,
               running([topology, "--cores", "0,1", "--seed", 1, "--memory", "2GiB", *self.options], timeout_s=120,
                       cwd=Path(outputs)) as network,
               flooded(network.process, self.ports)):
-            time.sleep(3 if has_peer else 0.5)
+            network.process.wait_until(lambda: total(network.stats(), "sent") != 0, "it sent a frame")
+            time.sleep(0.5)
             rate = network.sent_mpps(seconds=2)
             result = network.finish()
             if isinstance(self.ports, OneWay):

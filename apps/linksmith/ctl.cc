@@ -35,59 +35,120 @@ int change(const CommandLine& line, std::string_view method, const Json& params)
   if (line.has("json")) return fmt::print("{}", json_text(result)), 0;
   constexpr std::size_t most_listed = 20;
   const Json& directions = result.at("directions");
-  if (directions.empty() || directions.size() > most_listed || method == "rewind")
+  if (directions.empty() || directions.size() > most_listed || method == "rewind" || method == "remove")
     return fmt::print("{} {} directions\n", method == "rewind" ? "Rewound" : "Changed", directions.size()), 0;
   for (const Json& direction : directions) {
     const DirectionName name{direction.at("link"), direction.at("from"), direction.at("to")};
-    fmt::print("{}: {}\n", name.text(), direction.at("yaml").get<std::string>());
+    if (!direction.contains("rules"))
+      fmt::print("{}: {}\n", name.text(), direction.at("yaml").get<std::string>());
+    for (const Json& rule : direction.value("rules", Json::array())) {
+      const DirectionName its_name{name.link + '/' + rule.at("name").get<std::string>(), name.from, name.to};
+      fmt::print("{}: {}\n", its_name.text(), rule.at("yaml").get<std::string>());
+    }
   }
   return 0;
 }
 
-int ctl_set(Arguments arguments) {
-  CommandLine line = ctl_line({"ctl set", "LINK --KEY VALUE... [OPTIONS]",
-                               "Change keys of a link, all at once; the others stay. 'off' takes a key back "
-                               "to its default. LINK may\n"
-                               "be a LAN, or LAN/MEMBER for one member's legs.",
-                               "linksmith ctl set wan --delay 80ms --loss off --forward"});
-  add_direction_options(line);
+void add_rule_options(CommandLine& line) {
+  line.option("match", "FILTER", R"(a rule's packets: a libpcap filter, or a map such as "{dscp: ef}")");
+  line.add("bypass", CommandLine::Takes::optional_value, "BOOL", "the rule's packets skip all effects");
   add_link_options(line);
-  if (!line.parse(arguments, 1)) return 0;
+}
+
+// The parameters of `set` and `add`.
+Json keys_in(const CommandLine& line) {
   line.operand("link");
   Json params = link_params(line);
   for (const auto& [flag, key, values] : link_flags_in(line))
     params["set"][key] = key == "patterns" || key == "flows" ? Json(values) : Json(values.front());
-  if (!params.contains("set")) line.refuse("say what to change, as in --delay 80ms");
+  for (const char* const key : {"match", "bypass"}) {
+    if (line.has(key)) params["set"][key] = line.values(key).front();
+  }
   params["directory"] = std::filesystem::current_path().string();
+  return params;
+}
+
+int ctl_set(Arguments arguments) {
+  CommandLine line = ctl_line(
+      {"ctl set", "LINK... --KEY VALUE... [OPTIONS]",
+       "Change keys of links or rules, all at once; the others stay. 'off' takes a key back to its default.\n"
+       "LINK may be a LAN, LAN/MEMBER for one member's legs, a rule such as wan/paris, or 'wan/*'.",
+       "linksmith ctl set wan --delay 80ms --loss off --forward"});
+  add_direction_options(line);
+  add_rule_options(line);
+  if (!line.parse(arguments, any_number)) return 0;
+  const Json params = keys_in(line);
+  if (!params.contains("set")) line.refuse("say what to change, as in --delay 80ms");
   return change(line, "set", params);
+}
+
+int ctl_add(Arguments arguments) {
+  CommandLine line =
+      ctl_line({"ctl add", "LINK/RULE --match FILTER [--KEY VALUE...] [OPTIONS]",
+                "Add a rule to a link or to another rule, after those that are there.",
+                "linksmith ctl add wan/lyon --match '{subnet: 10.16.0.0/16}' --rate 8Mbit --delay 9ms"});
+  add_direction_options(line);
+  line.option("before", "RULE", "put it ahead of this rule, so that it matches first");
+  add_rule_options(line);
+  if (!line.parse(arguments, 1)) return 0;
+  Json params = keys_in(line);
+  if (!params.contains("set")) line.refuse("say which packets it takes, as in --match 'udp port 5060'");
+  if (line.has("before")) params["before"] = line.required("before");
+  return change(line, "add", params);
+}
+
+int ctl_bypass(Arguments arguments) {
+  CommandLine line =
+      ctl_line({"ctl bypass", "LINK... [on|off] [OPTIONS]",
+                "Take the effects of links or rules out, or with 'off' put them back. Their settings stay.",
+                "linksmith ctl bypass wan"});
+  add_direction_options(line);
+  line.flag("off", "put the effects back");
+  if (!line.parse(arguments, any_number)) return 0;
+  line.operand("link");
+  Json params = link_params(line);
+  const std::string& last = line.operands().back();
+  const bool has_word = line.operands().size() > 1 && (last == "on" || last == "off");
+  if (has_word) params["link"].erase(params["link"].size() - 1);
+  params["on"] = !line.has("off") && !(has_word && last == "off");
+  return change(line, "bypass", params);
 }
 
 int change_link(Arguments arguments, Usage usage, std::string_view method) {
   CommandLine line = ctl_line(usage);
   add_direction_options(line);
-  if (!line.parse(arguments, 1)) return 0;
+  if (!line.parse(arguments, any_number)) return 0;
   if (method != "rewind") line.operand("link");
   return change(line, method, link_params(line));
 }
 
 int ctl_down(Arguments arguments) {
-  return change_link(arguments,
-                     {"ctl down", "LINK [OPTIONS]", "Drop what comes to a link. What it holds still leaves.",
-                      "linksmith ctl down wan"},
-                     "down");
+  return change_link(
+      arguments,
+      {"ctl down", "LINK... [OPTIONS]", "Drop what comes to links or rules. What they hold still leaves.",
+       "linksmith ctl down wan"},
+      "down");
 }
 
 int ctl_up(Arguments arguments) {
+  return change_link(arguments,
+                     {"ctl up", "LINK... [OPTIONS]", "Let links or rules that are down carry packets again.",
+                      "linksmith ctl up wan"},
+                     "up");
+}
+
+int ctl_remove(Arguments arguments) {
   return change_link(
       arguments,
-      {"ctl up", "LINK [OPTIONS]", "Let a link that is down carry packets again.", "linksmith ctl up wan"},
-      "up");
+      {"ctl remove", "LINK/RULE... [OPTIONS]",
+       "Remove rules, with those in them. What they hold still leaves.", "linksmith ctl remove wan/lyon"},
+      "remove");
 }
 
 int ctl_rewind(Arguments arguments) {
   return change_link(
       arguments,
-      {"ctl rewind", "[LINK] [OPTIONS]",
+      {"ctl rewind", "[LINK...] [OPTIONS]",
        "Start the patterns, traces and random streams of a link, or of all, again.", "linksmith ctl rewind"},
       "rewind");
 }
@@ -100,12 +161,13 @@ int ctl_reload(Arguments arguments) {
 }
 
 int ctl_stats(Arguments arguments) {
-  CommandLine line =
-      ctl_line({"ctl stats", "[OPTIONS]",
-                "Print each direction's counts so far, its queue, and its recent rate and lateness.",
-                "linksmith ctl stats --json"});
-  if (!line.parse(arguments, 0)) return 0;
-  const Json stats = connect_network(line).call("stats", Json::object());
+  CommandLine line = ctl_line({"ctl stats", "[LINK...] [OPTIONS]",
+                               "Print the counts so far, the queues, and the recent rates and lateness: of "
+                               "all, or of these links or rules.",
+                               "linksmith ctl stats --json"});
+  add_direction_options(line);
+  if (!line.parse(arguments, any_number)) return 0;
+  const Json stats = connect_network(line).call("stats", link_params(line));
   warn(stats.at("warnings").get<std::vector<std::string>>());
   fmt::print("{}", line.has("json") ? json_text(stats) : stats_as_text(stats));
   return 0;
@@ -181,7 +243,8 @@ std::vector<std::filesystem::path> inputs_of(RpcClient& network) {
 
 Json link_params(const CommandLine& line) {
   Json params = Json::object();
-  if (!line.operands().empty()) params["link"] = line.operands().front();
+  if (!line.operands().empty())
+    params["link"] = line.operands().size() == 1 ? Json(line.operands().front()) : Json(line.operands());
   if (line.has("forward") != line.has("reverse"))
     params["direction"] = line.has("forward") ? "forward" : "reverse";
   return params;
@@ -189,9 +252,12 @@ Json link_params(const CommandLine& line) {
 
 int ctl_command(Arguments arguments) {
   constexpr auto subcommands = std::to_array<Subcommand>({
-      {"set", "Change a link's keys", ctl_set},
-      {"down", "Take a link down", ctl_down},
-      {"up", "Bring a link up", ctl_up},
+      {"set", "Change the keys of links or rules", ctl_set},
+      {"add", "Add a rule", ctl_add},
+      {"remove", "Remove rules", ctl_remove},
+      {"down", "Take links or rules down", ctl_down},
+      {"up", "Bring them up", ctl_up},
+      {"bypass", "Take their effects out, or put them back", ctl_bypass},
       {"rewind", "Start patterns and random streams again", ctl_rewind},
       {"reload", "Apply the changes in the topology file", ctl_reload},
       {"stats", "Print the counts so far", ctl_stats},

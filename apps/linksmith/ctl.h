@@ -7,6 +7,8 @@
 namespace linksmith {
 
 // Adds --forward and --reverse.
+inline constexpr std::size_t any_number = SIZE_MAX;  // of operands
+
 void add_direction_options(CommandLine& line);
 // Builds the RPC parameters `link` and `direction` from the first operand, if any, and those two options.
 Json link_params(const CommandLine& line);

@@ -18,9 +18,9 @@ namespace linksmith {
 namespace {
 
 constexpr Usage capture_usage{
-    "ctl capture", "LINK FILE [OPTIONS]",
+    "ctl capture", "LINK... FILE [OPTIONS]",
     "Write the frames that leave a link as nanosecond pcap, until Ctrl-C or the end of the network.\n"
-    "FILE may be '-', for standard output. LINK may be a LAN, or LAN/MEMBER.",
+    "FILE may be '-', for standard output. LINK may be a LAN, LAN/MEMBER, or a rule such as wan/paris.",
     "linksmith ctl capture wan - | wireshark -k -i -"};
 
 }  // namespace
@@ -31,9 +31,9 @@ int ctl_capture(Arguments arguments) {
   add_direction_options(line);
   line.flag("incoming", "the frames as they come to the link, before any effect");
   line.option("duration", "TIME", "stop after this long");
-  if (!line.parse(arguments, 2)) return 0;
-  if (line.operands().size() != 2) line.refuse("give a link and a file, or '-' for standard output");
-  const std::string& path = line.operands()[1];
+  if (!line.parse(arguments, any_number)) return 0;
+  if (line.operands().size() < 2) line.refuse("give a link and a file, or '-' for standard output");
+  const std::string& path = line.operands().back();
   if (path == "-" && isatty(STDOUT_FILENO) != 0)
     line.refuse("a capture is not text; pipe it into a program, or name a file");
   const std::optional<Duration> duration = line.read("duration", parse_running_time);
@@ -41,6 +41,7 @@ int ctl_capture(Arguments arguments) {
   RpcClient network = connect_network(line);
   if (path != "-") refuse_to_overwrite(path, inputs_of(network));
   Json params = link_params(line);
+  params["link"] = std::vector(line.operands().begin(), line.operands().end() - 1);
   params["incoming"] = line.has("incoming");
   network.call("capture", params);
   const Descriptor frames = std::move(network.descriptors().at(0));

@@ -87,10 +87,13 @@ std::uint32_t chosen_direction(const CommandLine& line, const Topology& topology
   const std::string name = line.has("link") ? line.required("link") : first.id();
   const Action::Sides side = line.has("reverse") ? Action::Sides::reverse : Action::Sides::forward;
   const Place place = CommandLine::place_of("link");
-  const Selection found = at_place(place, [&] { return select_directions(topology, name, side); });
-  if (found.directions.size() == 1) return found.directions.front();
+  const std::vector<std::uint32_t> found =
+      at_place(place, [&] { return Targets(topology).select_directions(name, side, "this"); });
+  if (found.size() == 1) return found.front();
+  if (!topology.links[found[0] / 2].in_lan)
+    throw InputError(place, fmt::format("'{}' names {} links; choose one", name, found.size()));
   throw InputError(place, fmt::format("'{}' is a LAN; choose one member's leg, as in --link {}", name,
-                                      topology.links[found.directions[0] / 2].id()));
+                                      topology.links[found[0] / 2].id()));
 }
 
 ExitStatus status_of(const RunResult& result, const CommandLine& line) {

@@ -9,6 +9,7 @@
 #include "core/machine.h"
 #include "core/stop_signal.h"
 #include "core/units.h"
+#include "ctl.h"
 #include "network_client.h"
 #include "report/json.h"
 #include "report/screen.h"
@@ -18,7 +19,7 @@ namespace linksmith {
 namespace {
 
 constexpr Usage top_usage{
-    "top", "[OPTIONS]",
+    "top", "[LINK...] [OPTIONS]",
     "Show each direction's rate, queue, drops by reason and lateness, until q or Ctrl-C. Rates and\n"
     "lateness are those of the last second or two. Where the output is not a terminal, it is shown once.",
     "linksmith top --interval 500ms"};
@@ -31,7 +32,9 @@ int top_command(Arguments arguments) {
   line.option("interval", "TIME", "between updates (default: 1s)");
   line.option("count", "NUMBER", "print this many tables, one after the other, and end");
   line.flag("json", "print the figures once, as JSON");
-  if (!line.parse(arguments, 0)) return 0;
+  add_direction_options(line);
+  if (!line.parse(arguments, any_number)) return 0;
+  const Json params = link_params(line);
   const auto parse_interval = [](std::string_view text) {
     return parse_duration_within(text, std::chrono::milliseconds(50), std::chrono::hours(24));
   };
@@ -40,21 +43,20 @@ int top_command(Arguments arguments) {
   if (line.has("json") && count > 1U)
     line.refuse("--json prints one document, so --count cannot ask for more");
   RpcClient network = connect_network(line);
-  if (line.has("json")) return fmt::print("{}", json_text(network.call("stats", Json::object()))), 0;
+  if (line.has("json")) return fmt::print("{}", json_text(network.call("stats", params))), 0;
   catch_stop_signals();
   if (count || isatty(STDOUT_FILENO) == 0) {
     for (std::uint64_t shown = 0; shown < count.value_or(1) && (shown == 0 || pause_for(interval, -1));
          ++shown) {
       fmt::print("{}{}", shown == 0 ? "" : "\n",
-                 stats_as_text(network.call("stats", Json::object()), SIZE_MAX, Screen::size().ws_col));
+                 stats_as_text(network.call("stats", params), SIZE_MAX, Screen::size().ws_col));
       checked(std::fflush(stdout), "write to standard output");
     }
     return 0;
   }
   const Screen screen;
   do {
-    Screen::show(
-        stats_as_text(network.call("stats", Json::object()), Screen::size().ws_row, Screen::size().ws_col));
+    Screen::show(stats_as_text(network.call("stats", params), Screen::size().ws_row, Screen::size().ws_col));
   } while (pause_for(interval, screen.keys()));
   return 0;
 }

@@ -27,8 +27,7 @@ std::vector<std::string> split_at(const std::string& text, const char* separator
   return words;
 }
 
-template <class Names = ParameterList::Names>
-bool is_among(std::string_view word, const Names& names) {
+bool is_among(std::string_view word, const ParameterList::Names& names) {
   return std::ranges::count(names, word) != 0;
 }
 bool is_number(std::string_view word) {
@@ -52,8 +51,7 @@ std::string join_words(const std::vector<std::string>& words) {
   return fmt::format("{}", fmt::join(escaped, " "));
 }
 
-ParameterList::ParameterList(std::string_view text, Names names,
-                             const std::vector<std::string_view>& switches) {
+ParameterList::ParameterList(std::string_view text, const Names& names, const Names& switches) {
   std::vector<std::string_view> known(names);
   known.insert(known.end(), switches.begin(), switches.end());
   std::string* value = nullptr;
@@ -90,12 +88,13 @@ ParameterList::ParameterList(std::string_view text, Names names,
   for (const auto& [name, given] : parts_) {
     if (given.empty() && !is_among(name, switches)) throw InputError(fmt::format("'{}' needs a value", name));
   }
-  std::erase_if(parts_, [&](const auto& part) {
-    return is_among(part.first, switches) && !part.second.empty() && !parse_switch(part.second);
-  });
+  for (const auto& [name, given] : parts_) {
+    if (is_among(name, switches) && !given.empty() && !parse_switch(given)) switched_off_.insert(name);
+  }
+  for (const std::string& name : switched_off_) parts_.erase(name);
 }
 
-void ParameterList::allow_only(Names names, std::string_view form) const {
+void ParameterList::allow_only(const Names& names, std::string_view form) const {
   for (const auto& [name, value] : parts_) {
     if (is_among(name, names)) continue;
     throw InputError(fmt::format("'{}' does not go with {}, which takes: {}", name == unnamed_ ? value : name,

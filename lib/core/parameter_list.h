@@ -1,9 +1,9 @@
 // Parses a value that has named parameters, such as "codel target 5 ms interval=100ms".
 #pragma once
 
-#include <initializer_list>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,14 +19,19 @@ std::string join_words(const std::vector<std::string>& words);
 
 class ParameterList {
  public:
-  using Names = std::initializer_list<std::string_view>;
+  using Names = std::vector<std::string_view>;
 
   // Each of `names` takes a value; a value before any name belongs to the first. A switch stands alone, or
   // takes true or false. Throws InputError for an unknown or repeated name, or a missing value.
-  ParameterList(std::string_view text, Names names, const std::vector<std::string_view>& switches = {});
+  ParameterList(std::string_view text, const Names& names, const Names& switches = {});
 
   // A switch that is false counts as absent.
   bool has(std::string_view name) const { return parts_.contains(name); }
+
+  // nullopt only if the switch is not given at all.
+  std::optional<bool> switch_of(std::string_view name) const {
+    return has(name) || switched_off_.contains(name) ? std::optional(has(name)) : std::nullopt;
+  }
 
   template <class Parser>
   auto read(std::string_view name, Parser parser) const -> std::optional<decltype(parser(std::string()))> {
@@ -37,10 +42,11 @@ class ParameterList {
   }
 
   // Throws if a parameter is not among `names`. `form` names the variant in the message, such as "RED".
-  void allow_only(Names names, std::string_view form) const;
+  void allow_only(const Names& names, std::string_view form) const;
 
  private:
   std::map<std::string, std::string, std::less<>> parts_;
+  std::set<std::string, std::less<>> switched_off_;
   std::string unnamed_;
 };
 

@@ -38,6 +38,19 @@ std::string_view name_of(Drop reason);
 // `name` must be the name of a reason.
 Drop drop_named(std::string_view name);
 
+// Background load has counters of its own: offered = sent + dropped + queued.
+struct BackgroundCounts {
+  std::uint64_t offered = 0;
+  std::uint64_t sent = 0;
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t dropped = 0;
+
+  void operator+=(const BackgroundCounts& more) noexcept {
+    *this = {offered + more.offered, sent + more.sent, sent_bytes + more.sent_bytes, dropped + more.dropped};
+  }
+  bool operator==(const BackgroundCounts&) const = default;
+};
+
 struct Accounts {
   std::uint64_t received = 0;
   std::uint64_t duplicated = 0;
@@ -57,6 +70,8 @@ struct Accounts {
   std::uint64_t queue_cut = 0;  // queue drops that were caused only by a lack of memory
   // Drops by a queue or a meter of frames that a pause of the worker had bunched into more than it absorbs.
   std::uint64_t bunched_drops = 0;
+  std::uint64_t too_big = 0;  // the drops for the MTU that were answered with ICMP
+  BackgroundCounts background{};
 
   std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
   std::uint64_t dropped(Drop reason) const noexcept { return drops[static_cast<std::size_t>(reason)]; }
@@ -69,8 +84,9 @@ struct Accounts {
          {&Accounts::received, &Accounts::duplicated, &Accounts::sent, &Accounts::sent_bytes,
           &Accounts::in_flight, &Accounts::marked, &Accounts::corrupted, &Accounts::reordered,
           &Accounts::reorder_timeouts, &Accounts::untracked, &Accounts::stray_fragments, &Accounts::queue_cut,
-          &Accounts::bunched_drops})
+          &Accounts::bunched_drops, &Accounts::too_big})
       this->*count += other.*count;
+    background += other.background;
     for (std::size_t i = 0; i < drops.size(); ++i) drops[i] += other.drops[i];
     return *this;
   }
@@ -78,11 +94,15 @@ struct Accounts {
   bool operator==(const Accounts&) const = default;
 };
 
-// The counters of one rule. Only received, duplicated, sent and dropped packets are counted.
+// The counters of one rule, with those of the rules in it. Only received, duplicated, sent, dropped and
+// marked packets and the background load are counted.
 struct RuleResult {
   std::string name;
   Accounts accounts;
-  std::uint64_t positions = 0;  // how many positions the rule's packets have taken
+  std::uint64_t positions = 0;  // how many positions the rule's own packets have taken
+  std::uint64_t queued = 0;     // the frames in its queues, if it has any of its own
+  bool is_down = false;
+  std::uint16_t id = 0;  // stays the same while the rule exists
 };
 
 // Adds the results of one shard of a direction to those of the others. A live change may have come between
@@ -91,6 +111,7 @@ inline void add_shard(std::vector<RuleResult>& all, std::vector<RuleResult> own)
   if (all.empty()) return all.swap(own);
   for (std::size_t i = 0; i < std::min(all.size(), own.size()) && all[i].name == own[i].name; ++i) {
     all[i].accounts += own[i].accounts;
+    all[i].queued += own[i].queued;
     all[i].positions = std::max(all[i].positions, own[i].positions);
   }
 }

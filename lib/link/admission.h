@@ -33,6 +33,11 @@ struct QueueLimit {
     (size.unit == QueueSize::Unit::packets ? most.frames : most.bytes) = size.amount;
   }
 
+  // The limit that the keys give while the link sends at rate `at`.
+  QueueLimit(const Conditions& keys, BitRate at) noexcept : QueueLimit(keys.queue_at(at)) {
+    if (keys.aqm.memory_limit != 0) most.bytes = std::min(most.bytes, keys.aqm.memory_limit);
+  }
+
   // Only whole frames are admitted.
   bool admits(Amount queued, std::uint32_t charged) const noexcept {
     return (queued.frames < most.frames && queued.bytes + charged <= most.bytes) ||

@@ -13,6 +13,7 @@
 
 #include "core/quantities.h"
 #include "link/effects/aqm.h"
+#include "link/effects/background.h"
 #include "link/effects/cell.h"
 #include "link/effects/corrupt.h"
 #include "link/effects/private_settings.h"
@@ -44,7 +45,13 @@ struct FrameCost {
 enum class ClockStart : std::uint8_t { direction, link, run };
 inline constexpr auto clock_start_names = std::to_array<std::string_view>({"direction", "link", "run"});
 
+// With `drop` and `icmp`, a lab's hosts keep their usual MTU, and so send packets that do not fit.
+enum class TooBig : std::uint8_t { unset, drop, icmp };
+
 struct Conditions {
+  static constexpr std::uint8_t priorities = 8;
+  static constexpr std::uint8_t usual_priority = 4;
+
   Filter exempt{};
   std::optional<std::uint32_t> mtu{};
   LossModel loss{};
@@ -74,6 +81,11 @@ struct Conditions {
   effects::Reordering reorder{};
   Duration reorder_timeout = std::chrono::milliseconds(100);
   effects::Slots slot{};
+  effects::Background background{};
+  double weight = 1;
+  std::uint8_t priority = usual_priority;
+  TooBig too_big = TooBig::unset;
+  bool is_bypassed = false;
 
   // For a queue sized in BDP: the opposite direction's delay, and the number of legs between two nodes.
   Duration return_delay{};
@@ -81,6 +93,24 @@ struct Conditions {
   // For the default queue: the RTT including the delays that rules and patterns set; 0 if they set none.
   Duration placed_round_trip{};
 
+  // Keeps only what a rule inherits from its parent.
+  void keep_inherited() noexcept {
+    background = {};
+    weight = 1;
+    priority = usual_priority;
+  }
+  // What is left of these keys while `is_bypassed`.
+  Conditions without_effects() const noexcept {
+    return {.exempt = exempt,
+            .mtu = mtu,
+            .down = down,
+            .weight = weight,
+            .priority = priority,
+            .too_big = too_big,
+            .is_bypassed = true,
+            .return_delay = return_delay,
+            .legs = legs};
+  }
   bool jitter_drifts() const noexcept {
     return jitter > Duration::zero() && !jitter_reorders && !jitter_waits;
   }
@@ -92,18 +122,24 @@ struct Conditions {
   BitRate nominal_rate() const noexcept { return trace ? trace->mean_rate : rate; }
   std::uint64_t bdp(BitRate at) const noexcept { return bytes_in(at, legs * (delay + return_delay)); }
 
+  // nullopt for the default that follows the BDP.
+  std::optional<QueueSize> given_queue() const noexcept {
+    const std::uint64_t usual = queue || aqm.discipline == nullptr ? 0 : aqm.discipline->usual_limit;
+    return aqm.limit || usual != 0 ? QueueSize{QueueSize::Unit::packets, aqm.limit.value_or(usual)} : queue;
+  }
   // The queue limit, in packets or bytes, while the link sends at rate `at`. The default is 1000 packets, or
   // one BDP if that holds more full-size packets.
   QueueSize queue_at(BitRate at) const noexcept {
     using enum QueueSize::Unit;
-    if (!queue) {
+    const std::optional<QueueSize> given = given_queue();
+    if (!given) {
       const QueueSize usual;
       const std::uint64_t full_size =
           std::min(mtu.value_or(ethernet_mtu), ethernet_mtu) + ethernet_header_size;
       const std::uint64_t needed = std::max(bdp(at), bytes_in(at, placed_round_trip));
       return needed > usual.amount * full_size ? QueueSize{bytes, needed, usual.amount} : usual;
     }
-    const QueueSize size = *queue;
+    const QueueSize size = *given;
     if (size.unit == nanoseconds) return {bytes, bytes_in(at, Duration(size.amount))};
     return size.unit == thousandths_of_bdp ? QueueSize{bytes, bdp(at) * size.amount / 1000} : size;
   }
@@ -120,6 +156,13 @@ struct Change {
   std::vector<Key> keys{};
 
   bool sets(std::string_view name) const noexcept { return std::ranges::count(keys, name, &Key::name) != 0; }
+  // Makes the changes of `later` too. It allocates only if `keys` lacks the capacity.
+  void add(const Change& later) {
+    later.apply_to(values);
+    for (const Key& key : later.keys) {
+      if (!sets(key.name)) keys.push_back(key);
+    }
+  }
   void apply_to(Conditions& conditions) const noexcept {
     for (const Key& key : keys) key.copy(conditions, values);
   }

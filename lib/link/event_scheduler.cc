@@ -31,17 +31,17 @@ void EventScheduler::join(pipeline::Pipeline& direction, const DirectionSettings
   const auto earlier_entries = std::ssize(schedule_);
   for (const ScheduledEvent& scheduled : settings.scheduled_events) {
     if (!scheduled.at) member(scheduled.trigger.direction).listeners.push_back({&scheduled, settings.index});
-    if (scheduled.at && (!has_begun() || origin_ + *scheduled.at > past))
-      schedule_.push_back({&scheduled, settings.index});
+    if (!scheduled.at) continue;
+    Duration next = *scheduled.at;
+    if (has_begun() && origin_ + next <= past) {
+      if (scheduled.every == Duration::zero()) continue;
+      next += ((past - origin_ - next) / scheduled.every + 1) * scheduled.every;
+    }
+    schedule_.push_back({&scheduled, settings.index, next});
   }
-  // Events with the same time keep their order.
-  const auto later = [](const Listener& a, const Listener& b) {
-    return a.scheduled->at != b.scheduled->at
-               ? a.scheduled->at > b.scheduled->at
-               : std::pair(a.direction, a.scheduled) > std::pair(b.direction, b.scheduled);
-  };
-  std::sort(schedule_.begin() + earlier_entries, schedule_.end(), later);
-  std::inplace_merge(schedule_.begin(), schedule_.begin() + earlier_entries, schedule_.end(), later);
+  std::sort(schedule_.begin() + earlier_entries, schedule_.end(), Listener::is_later);
+  std::inplace_merge(schedule_.begin(), schedule_.begin() + earlier_entries, schedule_.end(),
+                     Listener::is_later);
   for (pipeline::PatternRun& pattern : patterns) {
     const PatternUse& use = pattern.use();
     if (use.effect() == Effect::trigger && use.timed() && !use.per_flow)
@@ -69,7 +69,7 @@ void EventScheduler::start_clock(PatternId clock, Time now, bool is_by_packet) n
 // Updates `next_firing_`. Returns the trigger that fires next, or null if a scheduled event or nothing does.
 const EventScheduler::Timer* EventScheduler::find_next_firing() noexcept {
   const Timer* first = nullptr;
-  next_firing_ = schedule_.empty() || !has_begun() ? never : origin_ + *schedule_.back().scheduled->at;
+  next_firing_ = schedule_.empty() || !has_begun() ? never : origin_ + schedule_.back().at;
   for (const Timer& timer : timers_) {
     const pipeline::PatternState& state = timer.pattern->shared();
     if (const Time time = state.time_of(state.cursor.hit()); time < next_firing_) {
@@ -101,9 +101,11 @@ void EventScheduler::fire_until(Time now) noexcept {
 void EventScheduler::fire_next(const Timer* timer) noexcept {
   const Time time = next_firing_;
   if (timer == nullptr) {
-    const auto [scheduled, direction] = schedule_.back();
+    const auto [scheduled, direction, at] = schedule_.back();
     schedule_.pop_back();
-    post(direction, &scheduled->change, time);
+    if (const Listener again{scheduled, direction, at + scheduled->every}; again.at != at)
+      schedule_.insert(std::ranges::upper_bound(schedule_, again, Listener::is_later), again);
+    post(direction, scheduled, time);
     if (scheduled->rewind) members_[direction].pipeline->rewind(time);
     return;
   }
@@ -141,15 +143,26 @@ void EventScheduler::deliver(const Notice& notice) noexcept {
     members_[id.direction].pipeline->start_clock(id.number, firing.time);
     return post(id.direction, nullptr, notice.time);
   }
-  for (const auto& [scheduled, direction] : members_[id.direction].listeners) {
+  for (const auto& [scheduled, direction, at] : members_[id.direction].listeners) {
     if (scheduled->trigger.number == id.number && scheduled->value.value_or(firing.value) == firing.value)
-      post(direction, &scheduled->change, notice.time);
+      post(direction, scheduled, notice.time);
   }
 }
 
-void EventScheduler::post(std::uint32_t direction, const Change* change, Time time) noexcept {
+void EventScheduler::post(std::uint32_t direction, const ScheduledEvent* event, Time time) noexcept {
   latest_post_ = std::max(latest_post_, time);
-  members_[direction].pipeline->post(change, time);
+  members_[direction].pipeline->post(event, time);
+  wake(direction);
+}
+
+bool EventScheduler::send_out(std::uint32_t direction, Bytes frame, std::uint32_t priority,
+                              Time now) noexcept {
+  if (!has_member(direction)) return false;
+  wake(direction);
+  return members_[direction].pipeline->send_out(frame, priority, now);
+}
+
+void EventScheduler::wake(std::uint32_t direction) noexcept {
   if (!std::exchange(members_[direction].needs_wakeup, true)) wakeups_.push_back(direction);
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "core/immovable.h"
@@ -64,11 +65,19 @@ class EventScheduler : Immovable {
   void fire(const Firing& firing) noexcept;
   // A clock that a packet has started is announced to the other shards. They all start the others themselves.
   void start_clock(PatternId clock, Time now, bool is_by_packet = true) noexcept;
+  // Sends a frame out of a direction at once. Returns false if this thread does not run it, or has no memory.
+  bool send_out(std::uint32_t direction, Bytes frame, std::uint32_t priority, Time now) noexcept;
 
  private:
   struct Listener {
     const ScheduledEvent* scheduled;
     std::uint32_t direction;
+    Duration at{};  // in the schedule: when it comes next
+
+    // Events with the same time keep their order.
+    static bool is_later(const Listener& a, const Listener& b) noexcept {
+      return std::tuple(a.at, a.direction, a.scheduled) > std::tuple(b.at, b.direction, b.scheduled);
+    }
   };
   struct Member {
     pipeline::Pipeline* pipeline = nullptr;
@@ -91,7 +100,8 @@ class EventScheduler : Immovable {
   void record(const Firing& firing) noexcept;
   void deliver(const Notice& notice) noexcept;
   const Timer* find_next_firing() noexcept;
-  void post(std::uint32_t direction, const Change* change, Time time) noexcept;
+  void post(std::uint32_t direction, const ScheduledEvent* event, Time time) noexcept;
+  void wake(std::uint32_t direction) noexcept;
 
   std::vector<Member> members_;
   std::vector<Timer> timers_;

@@ -53,6 +53,7 @@ concept FrameStore =
       { Store::bytes(frame) } -> std::same_as<MutableBytes>;
       // The PCP and DEI bits of a VLAN tag that a trunk has stripped. A clone inherits them.
       { Store::priority(frame) } -> std::same_as<std::uint32_t>;
+      Store::set_priority(frame, std::uint32_t{});
       // The carry is preserved from an up leg's release() to a down leg's receive(). A clone inherits it.
       { Store::carry(frame) } -> std::same_as<LegCarry>;
       Store::set_carry(frame, LegCarry{});

@@ -44,36 +44,54 @@ WorstCase::WorstCase(const DirectionSettings& settings, DefaultQueue default_que
       is_recorded_(settings.taps.decisions != nullptr) {
   const Shaping& shaping = settings.shaping;
   // Each key's worst value is taken independently, which covers the changes in any order.
-  std::vector<Conditions> states{shaping};
+  std::vector<std::vector<const Change*>> changes(shaping.flows.size() + 1);
   for (const ScheduledEvent& scheduled : settings.scheduled_events)
-    scheduled.change.apply_to(states.emplace_back(shaping));
-  const auto add = [&](const Change& change, const std::vector<PatternUse>& patterns, Bounds& bounds,
-                       bool owns_queue) {
-    const bool rate_is_overridden = std::ranges::any_of(patterns, always_gives_the_rate);
-    for (Conditions keys : states) {
-      change.apply_to(keys);
-      add_keys(keys, bounds, owns_queue, rate_is_overridden);
-    }
-    for (const PatternUse& use : patterns) add_pattern(use, bounds);
+    changes[scheduled.rule].push_back(&scheduled.change);
+  // The link, and the rules down to the present one.
+  struct Level {
+    std::size_t number;
+    std::vector<Conditions> states;
+    std::size_t queue = 0;  // an index into `queues_`
+    QueueNeeds by_patterns{};
   };
-  add({}, shaping.patterns, queues_.front(), true);
-  const QueueNeeds by_patterns = [&] {
-    QueueNeeds needs;
-    for (const PatternUse& use : shaping.patterns) {
-      if (use.effect() == Effect::reorder) note_reordering(use, needs);
+  std::vector<Level> path;
+  const auto enter = [&](Level level, const FlowRule* rule, std::span<const PatternUse> patterns) {
+    for (const Change* const change : changes[level.number])
+      change->apply_to(level.states.emplace_back(level.states.front()));
+    for (const PatternUse& use : patterns) {
+      if (use.effect() == Effect::reorder) note_reordering(use, level.by_patterns);
     }
-    return needs;
-  }();
+    add_rule(rule, level.states, patterns, queues_[level.queue], rule == nullptr || rule->has_own_queue());
+    path.push_back(std::move(level));
+  };
+  enter({0, {shaping}}, nullptr, shaping.patterns);
+  const std::vector<std::uint16_t> parents = shaping.parents();
   for (const FlowRule& rule : shaping.flows) {
+    const std::size_t number = has_background_.size();
+    while (path.back().number != parents[number - 1]) path.pop_back();
     const std::size_t rank = rule.has_own_queue() ? queue_count_++ : 0;
-    if (rule.bypass) continue;
-    Bounds& bounds =
-        rank == 0 ? queues_.front() : queues_.emplace_back(Bounds{.rank = rank, .needs = by_patterns});
-    add(rule.change, rule.patterns, bounds, rank != 0);
-    const auto has_own = [&](std::string_view key) { return rule.change.sets(key); };
-    bounds.needs.reorders =
-        bounds.needs.reorders || (rank == 0 && (has_own("delay") || has_own("jitter") ||
-                                                has_own("distribution") || rule.has_pattern(Effect::delay)));
+    if (rule.bypass) {
+      has_background_.push_back(false);
+      continue;
+    }
+    Level level = path.back();
+    level.number = number;
+    for (Conditions& keys : level.states) {
+      keys.keep_inherited();
+      rule.change.apply_to(keys);
+    }
+    if (rank != 0) {
+      const Bounds& above = queues_[level.queue];
+      Bounds own{.is_limited = above.is_limited,
+                 .is_always_bounded = above.is_always_bounded || !above.unlimited,
+                 .rank = rank,
+                 .needs = level.by_patterns};
+      own.needs.is_bounded = above.is_limited;
+      if (own.is_always_bounded) own.widest.rate = above.widest.rate;
+      level.queue = queues_.size();
+      queues_.push_back(std::move(own));
+    }
+    enter(std::move(level), &rule, rule.patterns);
   }
   for (Bounds& bounds : queues_)
     bounds.needs.reorders = bounds.needs.reorders || (settings.carries_over && !settings.is_up_leg());
@@ -82,6 +100,22 @@ WorstCase::WorstCase(const DirectionSettings& settings, DefaultQueue default_que
     raise_to(jitter, reach_of(distribution, jitter_));
   longest_latency_ = delay_ + std::max(jitter, placed_jitter_) + (holds_back_ ? timeout_ : Duration::zero()) +
                      hold_ + settings.deferred_delay;
+}
+
+void WorstCase::add_rule(const FlowRule* rule, std::span<const Conditions> states,
+                         std::span<const PatternUse> patterns, Bounds& bounds, bool owns_queue) {
+  const bool rate_is_overridden =
+      bounds.is_always_bounded || std::ranges::any_of(patterns, always_gives_the_rate);
+  for (const Conditions& keys : states) add_keys(keys, bounds, owns_queue, rate_is_overridden);
+  for (const PatternUse& use : patterns) add_pattern(use, bounds);
+  has_background_.push_back(
+      std::ranges::any_of(states, [](const Conditions& keys) { return keys.background.on(); }));
+  bounds.needs.needs_node = bounds.needs.needs_node || has_background_.back();
+  bounds.is_limited = bounds.is_limited || bounds.widest.rate.limited() || bounds.stalls;
+  const auto has_own = [&](std::string_view key) { return rule->may_set(key); };
+  bounds.needs.reorders = bounds.needs.reorders ||
+                          (!owns_queue && (has_own("delay") || has_own("jitter") || has_own("distribution") ||
+                                           has_own("bypassed") || rule->has_pattern(Effect::delay)));
 }
 
 void WorstCase::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden) {
@@ -102,6 +136,8 @@ void WorstCase::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue
   if (!owns_queue) return;
   raise_to(bounds.needs.has_slots, requirements.has_slots);
   raise_to(bounds.drops_queued, requirements.drops_queued);
+  raise_to(bounds.needs.needs_node, requirements.has_many_queues);
+  raise_to(bounds.needs.discipline_memory, requirements.queue_memory);
   const BitRate rate = keys.trace ? keys.trace->peak_rate : keys.rate;
   bounds.unlimited = bounds.unlimited || (!rate.limited() && !rate_is_overridden);
   raise_to(bounds.widest.rate, rate);
@@ -111,8 +147,8 @@ void WorstCase::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue
   raise_to(bounds.widest.placed_round_trip, keys.placed_round_trip);
   bounds.widest.legs = keys.legs;
   bounds.widest.mtu = std::min(bounds.widest.mtu.value_or(ethernet_mtu), keys.mtu.value_or(ethernet_mtu));
-  bounds.queues.push_back(default_queue_ == DefaultQueue::whole ? keys.queue
-                                                                : keys.queue.value_or(QueueSize{}));
+  bounds.queues.push_back(default_queue_ == DefaultQueue::whole ? keys.given_queue()
+                                                                : keys.given_queue().value_or(QueueSize{}));
   // Cells only add to a frame's cost, unless their overhead is negative.
   const std::int32_t overhead = keys.overhead - (keys.trace ? std::int32_t{Trace::free_bytes} : 0);
   bounds.charges.emplace_back(overhead, keys.cell.overhead < 0 ? keys.cell : effects::Cells{});
@@ -135,12 +171,13 @@ void WorstCase::add_pattern(const PatternUse& use, Bounds& bounds) {
   if (effect == Effect::queue) bounds.queues.emplace_back(QueueSize{QueueSize::Unit::packets, top});
   if (use.tracks_flows()) tables_ += pipeline::FlowTable::bytes_for(use.max_flows);
   if (effect != Effect::rate) return;
-  bounds.unlimited = bounds.unlimited || use.pattern->has_unlimited();
+  bounds.unlimited = bounds.unlimited || (use.pattern->has_unlimited() && !bounds.is_always_bounded);
   bounds.stalls = bounds.stalls || use.pattern->least_value() == 0;
   raise_to(bounds.widest.rate, BitRate{top});
 }
 
-std::optional<std::uint64_t> WorstCase::frames_held(const Bounds& bounds, std::uint32_t length) const {
+std::optional<std::uint64_t> WorstCase::frames_held(const Bounds& bounds, std::uint32_t length,
+                                                    bool with_shared_delay) const {
   if (bounds.unlimited && longest_latency_ > Duration::zero()) return std::nullopt;
   const std::uint64_t passing = bounds.unlimited ? burst_size : 0;
   Conditions keys = bounds.widest;
@@ -157,6 +194,7 @@ std::optional<std::uint64_t> WorstCase::frames_held(const Bounds& bounds, std::u
     raise_to(queued, size.guaranteed_packets);
   }
   std::uint64_t delayed = (bytes_in(keys.rate, longest_latency_ + slack) + keys.burst) / charged + 1;
+  if (bounds.is_always_bounded && !with_shared_delay) delayed = 0;
   // Up to one record in eight may be a dropped frame that still takes up chunk space. Slots add a second
   // queue.
   if (bounds.drops_queued) delayed += delayed / 8;
@@ -166,7 +204,7 @@ std::optional<std::uint64_t> WorstCase::frames_held(const Bounds& bounds, std::u
 std::optional<std::uint64_t> WorstCase::frames_held(std::uint32_t length) const {
   std::uint64_t frames = 0;
   for (const Bounds& bounds : queues_) {
-    const std::optional<std::uint64_t> own = frames_held(bounds, length);
+    const std::optional<std::uint64_t> own = frames_held(bounds, length, false);
     if (!own) return std::nullopt;
     frames += *own;
   }
@@ -174,11 +212,15 @@ std::optional<std::uint64_t> WorstCase::frames_held(std::uint32_t length) const 
 }
 
 WorstCase::Preallocation WorstCase::preallocation() && {
-  Preallocation all{0, longest_latency_, frames_held(shortest_frame).value_or(unbounded), keeps_meta_,
-                    std::vector<QueueNeeds>(queue_count_)};
+  Preallocation all{0,
+                    longest_latency_,
+                    frames_held(shortest_frame).value_or(unbounded),
+                    keeps_meta_,
+                    std::vector<QueueNeeds>(queue_count_),
+                    has_background_};
   for (const Bounds& bounds : queues_) {
     all.queues[bounds.rank] = bounds.needs;
-    all.queues[bounds.rank].frames = frames_held(bounds, shortest_frame).value_or(unbounded);
+    all.queues[bounds.rank].frames = frames_held(bounds, shortest_frame, true).value_or(unbounded);
   }
   std::erase_if(queues_, [](const Bounds& bounds) { return bounds.unlimited; });
   all.bounded_need = memory_need(longest_frame(ethernet_mtu)).value_or(0);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "link/settings.h"
@@ -22,6 +23,9 @@ class WorstCase {
     bool holds_back = false;
     bool has_slots = false;
     bool reorders = false;
+    bool is_bounded = false;  // by the rate of a queue above it
+    bool needs_node = false;  // a ClassNode, even if it shares no rate
+    std::size_t discipline_memory = 0;
     std::uint64_t frames = 0;  // the most frames held at once
   };
   // What a pipeline allocates in advance.
@@ -29,8 +33,9 @@ class WorstCase {
     std::uint64_t bounded_need;  // bytes for the rate-limited queues and their delay lines
     Duration longest_latency;
     std::uint64_t frames;
-    bool keeps_meta;                 // every frame needs a PacketMeta
-    std::vector<QueueNeeds> queues;  // the direction's queue, then those of its rules
+    bool keeps_meta;                   // every frame needs a PacketMeta
+    std::vector<QueueNeeds> queues;    // the direction's queue, then those of its rules
+    std::vector<bool> has_background;  // by the rules' numbers
   };
   Preallocation preallocation() &&;
 
@@ -58,19 +63,25 @@ class WorstCase {
     Conditions widest{};
     std::vector<std::optional<QueueSize>> queues{};
     std::vector<std::pair<std::int32_t, effects::Cells>> charges{};  // overheads and cells
+    bool is_limited = false;         // it, or a queue above it, can have a rate
+    bool is_always_bounded = false;  // a queue above it always has a rate, and has counted the delay line
     bool stalls = false;
     bool drops_queued = false;
     std::size_t rank = 0;
     QueueNeeds needs{};
   };
 
-  std::optional<std::uint64_t> frames_held(const Bounds& bounds, std::uint32_t length) const;
+  std::optional<std::uint64_t> frames_held(const Bounds& bounds, std::uint32_t length,
+                                           bool with_shared_delay) const;
   void add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue, bool rate_is_overridden);
+  void add_rule(const FlowRule* rule, std::span<const Conditions> states,
+                std::span<const PatternUse> patterns, Bounds& bounds, bool owns_queue);
   void add_pattern(const PatternUse& use, Bounds& bounds);
 
   DefaultQueue default_queue_;
   std::vector<Bounds> queues_;
   std::size_t queue_count_ = 1;
+  std::vector<bool> has_background_;
   bool has_meta_ = false;  // some frames need a PacketMeta
   bool keeps_meta_;        // every frame does
   bool is_logged_;

@@ -12,6 +12,8 @@ struct Revision {
   bool rewires = false;  // whether rules, patterns or events may differ, and not only keys
   // Scheduled events are skipped up to this time or the time of the change, whichever is earlier.
   Time scheduled_until = never;
+  // The rules in `settings` show what events and triggers had set by this time. Their later changes stay.
+  Time rules_known_until = never;
 };
 
 }  // namespace linksmith::inline link

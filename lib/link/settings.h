@@ -24,6 +24,8 @@ struct ScheduledEvent {
   Change change;
   std::optional<Duration> at{};  // time since the network became ready; replaces `trigger`
   bool rewind = false;
+  std::uint16_t rule = 0;  // the number of the rule whose keys change; 0 for the direction's
+  Duration every{};        // 0 unless the event repeats
 };
 
 // Starts a clock of the opposite direction when the first frame in this direction matches all the filters.
@@ -47,6 +49,24 @@ struct DirectionSettings {
   bool defers_delay = false;
   Duration deferred_delay{};  // on a down leg: the longest delay that any up leg defers to it
 
+  bool is_tagged = false;  // its frames get a VLAN tag as they leave
+
+  // Whether `holds` is true of the direction's keys, or of those that a rule or an event sets.
+  bool ever(auto holds) const {
+    return holds(shaping) ||
+           std::ranges::any_of(shaping.flows,
+                               [&](const FlowRule& rule) { return holds(rule.change.values); }) ||
+           std::ranges::any_of(scheduled_events,
+                               [&](const ScheduledEvent& event) { return holds(event.change.values); });
+  }
+  // Whether hosts are to send packets over the direction's MTU.
+  bool hides_mtu() const noexcept {
+    return ever([](const Conditions& keys) { return keys.too_big != TooBig::unset; });
+  }
+  // Whether the direction can ever answer a packet with ICMP, which then leaves by the opposite direction.
+  bool may_answer() const noexcept {
+    return ever([](const Conditions& keys) { return keys.too_big == TooBig::icmp; });
+  }
   bool is_up_leg() const noexcept { return shaping.legs == 2 && index % 2 == 0; }
 
   // The largest MTU, initially or after any scheduled event; 0 if none is set.

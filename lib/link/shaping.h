@@ -68,26 +68,61 @@ struct PatternUse {
 };
 
 struct FlowRule {
-  std::string name{};
+  std::string name{};             // with those of the rules above it, as in "paris/voice"
   std::optional<Filter> match{};  // nullopt matches every frame
   bool bypass = false;
   Change change{};
   std::vector<PatternUse> patterns{};
+  std::size_t prefix = 0;                     // where its own name starts in `name`
+  std::vector<std::string_view> scheduled{};  // the keys that events and triggers set
+  Place place{};
+  // What the user has written. A live change leaves the rest as it is.
+  struct Stated {
+    bool name = false, bypass = false, patterns = false, flows = false;
+  } stated{};
+  bool may_share_name = false;  // as in a file that format 1 allowed
 
+  std::string own_name() const { return name.substr(prefix); }
+  bool may_set(std::string_view key) const noexcept {
+    return change.sets(key) || std::ranges::count(scheduled, key) != 0;
+  }
   bool has_pattern(Effect effect) const noexcept {
     return std::ranges::count(patterns, effect, &PatternUse::effect) != 0;
   }
   bool has_own_queue() const noexcept {
-    return bypass || change.sets("rate") || change.sets("trace") || has_pattern(Effect::rate);
+    return bypass || has_pattern(Effect::rate) || may_set("rate") || may_set("trace") ||
+           may_set("priority") || may_set("weight") || may_set("aqm");
   }
 };
 
 struct Shaping : Conditions {
   std::vector<PatternUse> patterns{};
+  // Each rule is followed by those nested in it. A rule's number is its place in this list, from 1.
   std::vector<FlowRule> flows{};
   ClockStart trace_start = ClockStart::direction;
   std::optional<std::uint64_t> seed{};  // overrides the topology's seed
-  std::vector<std::string> notes{};     // remarks on how the user's input was interpreted
+  // Overrides both, and --seed too. A recording sets it for the effects whose decisions it cannot hold.
+  std::optional<std::uint64_t> recorded_seed{};
+  std::vector<std::string> notes{};  // remarks on how the user's input was interpreted
+
+  // The number of each rule's parent; 0 for a rule at the top.
+  std::vector<std::uint16_t> parents() const {
+    std::vector<std::uint16_t> all;
+    all.reserve(flows.size());
+    for (const FlowRule& rule : flows) {
+      auto above = static_cast<std::uint16_t>(all.size());
+      while (above != 0 && flows[above - 1U].name.size() >= rule.prefix) above = all[above - 1U];
+      all.push_back(above);
+    }
+    return all;
+  }
+  // The index in `flows` after the rules that are nested in rule `number`.
+  std::size_t end_of(std::size_t number) const noexcept {
+    if (number == 0) return flows.size();
+    const std::size_t prefix = flows[number - 1].prefix;
+    while (number < flows.size() && flows[number].prefix > prefix) ++number;
+    return number;
+  }
 
   // The direction's patterns, then each rule's. Events and results identify a pattern by its place in this
   // list.

@@ -94,6 +94,9 @@ void check_changes(const Topology& topology) {
   }
   for (const ScheduledChange& event : topology.events) {
     const Action& action = event.action;
+    if (event.rewind && !action.link.empty())
+      at_place(action.place,
+               [&] { targets.select_directions(action.link, Action::Sides::both, "a rewind"); });
     count(action.link.empty() ? 2 * topology.links.size() : targets.of(action).size(), action.place);
   }
 }
@@ -106,6 +109,7 @@ void complete(Topology& topology) {
   check_names(topology);
   check_ports_differ(topology);
   check_changes(topology);
+  note_scheduled_keys(topology);
   for (const LinkDirection& direction : topology.directions()) {
     if (!topology.seed) topology.seed = direction.shaping().seed;
   }

@@ -5,10 +5,9 @@
 #include <algorithm>
 
 #include "model/topology/keys.h"
-#include "model/topology/legs.h"
+#include "model/topology/rule_list.h"
+#include "model/topology/schedule.h"
 #include "model/topology/targets.h"
-#include "model/yaml_format/filter_names.h"
-#include "model/yaml_format/shaping_reader.h"
 #include "model/yaml_format/writers.h"
 
 namespace linksmith::inline model {
@@ -49,31 +48,6 @@ void reuse_unchanged_patterns(std::vector<PatternUse>& patterns, const std::vect
   for (const PatternUse& use : before) known.emplace(fingerprint_of(use), &use);
   for (PatternUse& use : patterns) {
     if (const auto alike = known.extract(fingerprint_of(use))) use.pattern = alike.mapped()->pattern;
-  }
-}
-
-// Generates the new random patterns, validates their triggers, and keeps the unchanged patterns running.
-// `new_patterns` and `new_flows` make the direction's and the rules' patterns restart even if unchanged.
-void update_patterns(TopologyRevision& revision, const Topology& current, bool new_patterns, bool new_flows) {
-  Topology& topology = revision.topology;
-  if (!revision.new_patterns.empty()) topology.use_seed(*topology.seed);
-  const Targets targets(topology);
-  for (std::uint32_t index = 0; index < revision.changes.size(); ++index) {
-    Shaping& shaping = topology.shaping_at(index);
-    const Shaping& before = current.shaping_at(index);
-    if (!revision.new_patterns.contains(index)) {
-      shaping.patterns = before.patterns;
-      shaping.flows = before.flows;
-      continue;
-    }
-    if (!new_patterns) reuse_unchanged_patterns(shaping.patterns, before.patterns);
-    for (FlowRule& rule : shaping.flows) {
-      const auto same = std::ranges::find(before.flows, rule.name, &FlowRule::name);
-      if (!new_flows && same != before.flows.end()) reuse_unchanged_patterns(rule.patterns, same->patterns);
-    }
-    for (const PatternUse* const use : shaping.all_patterns()) {
-      for (const Action& action : use->actions) targets.of(action, {topology.links[index / 2], index % 2});
-    }
   }
 }
 
@@ -151,47 +125,46 @@ std::string fingerprint_of(const Change& change) {
   return text;
 }
 
-TopologyRevision revise_by_flags(const Topology& current, const std::string& link, Action::Sides sides,
-                                 const std::vector<LinkFlag>& flags, const std::filesystem::path& directory) {
-  const Selection selection = select_directions(current, link, sides);
-  const std::vector<YamlEntry> entries = entries_of(flags);
-  ShapingReader reader(directory);
-  Shaping given = reader.read(entries, {});
-  if (given.seed) throw InputError("a change sets no seed; put it in the file, and reload that");
-  KeyExtras extras;
-  Action action{{}, link, sides, read_change(entries, reader.files(), extras)};
-  FilterNames names(current);
-  names.bind(given, {"the change"});
-  names.bind(action.change.values.exempt, {"--exempt"});
-  const std::array<Shaping, 2> by_side =
-      selection.whole_lan ? split_over_legs(given, link) : std::array{given, given};
-
-  TopologyRevision revision{current};
-  revision.notes = given.notes;
-  const bool patterns = find_entry(entries, "patterns") != nullptr;
-  const bool flows = find_entry(entries, "flows") != nullptr;
-  for (Target& target : Targets(current).of(action)) {
-    Shaping& shaping = revision.topology.shaping_at(target.direction);
-    target.change.apply_to(shaping);
-    revision.changes[target.direction] = std::move(target.change);
-    if (patterns) shaping.patterns = by_side[target.direction % 2].patterns;
-    if (flows) shaping.flows = by_side[target.direction % 2].flows;
-    if (patterns || flows) revision.new_patterns.insert(target.direction);
+void update_patterns(TopologyRevision& revision, const Topology& current,
+                     const RestartedPatterns& restarted) {
+  Topology& topology = revision.topology;
+  if (!revision.new_patterns.empty()) topology.use_seed(*topology.seed);
+  const bool has_new_seed = current.seed != topology.seed;
+  const Targets targets(topology);
+  for (std::uint32_t index = 0; index < revision.changes.size(); ++index) {
+    Shaping& shaping = topology.shaping_at(index);
+    const Shaping& before = current.shaping_at(index);
+    const bool may_differ = revision.new_patterns.contains(index);
+    const auto keep = [&](std::vector<PatternUse>& patterns, const std::vector<PatternUse>& earlier,
+                          const std::string& name) {
+      if (!may_differ) patterns = earlier;
+      if (may_differ && !has_new_seed && !restarted.contains({index, name}))
+        reuse_unchanged_patterns(patterns, earlier);
+    };
+    keep(shaping.patterns, before.patterns, "");
+    for (std::size_t i = 0; i < shaping.flows.size(); ++i) {
+      FlowRule& rule = shaping.flows[i];
+      const std::size_t same = may_differ ? find_rule(before, rule.name) : i + 1;
+      if (same == 0) continue;
+      const FlowRule& earlier = before.flows[same - 1];
+      keep(rule.patterns, earlier.patterns, rule.name);
+      // An unchanged trace must remain the same object, or it would restart.
+      const std::shared_ptr<const Trace>& trace = earlier.change.values.trace;
+      if (!revision.named_rules.contains(index) && trace && rule.change.values.trace &&
+          trace->source.sha256 == rule.change.values.trace->source.sha256)
+        rule.change.values.trace = trace;
+    }
+    for (const PatternUse* const use : shaping.all_patterns()) {
+      for (const Action& action : use->actions) targets.of(action, {topology.links[index / 2], index % 2});
+    }
   }
-  revision.rewires = !revision.new_patterns.empty();
-  if (revision.rewires) update_patterns(revision, current, patterns, flows);
-  return revision;
+  note_scheduled_keys(topology);
 }
 
 TopologyRevision revise_by_file(const Topology& current, Topology file, Duration elapsed) {
   match_links(current, file);
   require_same_globals(current, file);
-  const Targets targets(file);
-  for (const ScheduledChange& event : file.events) {
-    if (event.at > elapsed || event.action.link.empty()) continue;
-    for (const Target& target : targets.of(event.action))
-      target.change.apply_to(file.shaping_at(target.direction));
-  }
+  apply_events(file, file.events, Targets(file), Duration(-1), elapsed);
   TopologyRevision revision{std::move(file)};
   revision.rewires = true;
   for (std::uint32_t index = 0; index < revision.changes.size(); ++index) {
@@ -208,8 +181,7 @@ TopologyRevision revise_by_file(const Topology& current, Topology file, Duration
     if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed))
       revision.new_patterns.insert(index);
   }
-  const bool new_seed = current.seed != revision.topology.seed;
-  update_patterns(revision, current, new_seed, new_seed);
+  update_patterns(revision, current, {});
   return revision;
 }
 
@@ -217,7 +189,11 @@ Topology without_past_events(Topology topology, Duration elapsed) {
   const auto is_past = [&](const auto& event) { return event.at <= elapsed; };
   // Whole milliseconds are easier to read and to edit.
   const Duration shift = std::chrono::floor<std::chrono::milliseconds>(std::max(elapsed, Duration::zero()));
+  for (ScheduledChange& event : topology.events) {
+    if (is_past(event)) event.at = *event.latest_by(elapsed) + event.every;
+  }
   std::erase_if(topology.events, is_past);
+  std::ranges::stable_sort(topology.events, {}, &ScheduledChange::at);
   for (ScheduledChange& event : topology.events) event.at -= shift;
   for (TrafficSource& source : topology.traffic) {
     for (const TrafficSource::Step& step : source.steps) {

@@ -25,7 +25,7 @@ void follow_return_delay(const DirectionSettings& opposite, DirectionSettings& s
   for (const ScheduledEvent& scheduled : opposite.scheduled_events) {
     // A default queue tracks timed events only: tracking a trigger would force both directions onto one
     // worker.
-    if (!scheduled.change.sets("delay") || (!is_in_bdp && !scheduled.at)) continue;
+    if (!scheduled.change.sets("delay") || scheduled.rule != 0 || (!is_in_bdp && !scheduled.at)) continue;
     ScheduledEvent& echo = settings.scheduled_events.emplace_back(scheduled);
     echo.change.values.return_delay = scheduled.change.values.delay;
     echo.change.keys = {return_delay_key};
@@ -79,33 +79,39 @@ void wire_patterns(const Targets& targets, const LinkDirection& direction, std::
   const Shaping& shaping = direction.shaping();
   std::vector<ClockStarter>& starters = all[index ^ 1U].starters;
   if (shaping.trace_start == ClockStart::link) starters.push_back({{index, 0}, {}});
+  const std::vector<std::uint16_t> parents = shaping.parents();
   PatternId id{index, 0};
-  const auto wire = [&](const PatternUse& use, const std::optional<Filter>& rule_match) {
+  const auto wire = [&](const PatternUse& use, std::size_t rule) {
     ++id.number;
     for (const Action& action : use.actions) {
       for (const Target& target : targets.of(action, direction))
-        all[target.direction].scheduled_events.push_back({id, action.value, target.change});
+        all[target.direction].scheduled_events.push_back(
+            {id, action.value, target.change, {}, false, target.rule});
     }
     if (use.start != ClockStart::link) return;
     ClockStarter& starter = starters.emplace_back(ClockStarter{id, {}, use.count == Counting::tcp_data});
-    for (const std::optional<Filter>& filter : {use.match, rule_match}) {
-      if (filter) starter.filters.push_back(*filter);
+    if (use.match) starter.filters.push_back(*use.match);
+    for (; rule != 0; rule = parents[rule - 1]) {
+      if (const std::optional<Filter>& filter = shaping.flows[rule - 1].match)
+        starter.filters.push_back(*filter);
     }
   };
-  for (const PatternUse& use : shaping.patterns) wire(use, std::nullopt);
-  for (const FlowRule& rule : shaping.flows) {
-    for (const PatternUse& use : rule.patterns) wire(use, rule.match);
+  for (const PatternUse& use : shaping.patterns) wire(use, 0);
+  for (std::size_t i = 0; i < shaping.flows.size(); ++i) {
+    for (const PatternUse& use : shaping.flows[i].patterns) wire(use, i + 1);
   }
 }
 
 void wire_event(const Targets& targets, const ScheduledChange& event, std::vector<DirectionSettings>& all) {
   if (event.action.link.empty()) {
     for (DirectionSettings& settings : all)
-      settings.scheduled_events.push_back({{}, {}, event.action.change, event.at, event.rewind});
+      settings.scheduled_events.push_back(
+          {{}, {}, event.action.change, event.at, event.rewind, 0, event.every});
     return;
   }
   for (const Target& target : targets.of(event.action))
-    all[target.direction].scheduled_events.push_back({{}, {}, target.change, event.at, event.rewind});
+    all[target.direction].scheduled_events.push_back(
+        {{}, {}, target.change, event.at, event.rewind, target.rule, event.every});
 }
 
 }  // namespace
@@ -119,12 +125,16 @@ std::vector<DirectionSettings> settings_for(const Topology& topology, std::span<
     DirectionSettings& settings = all[index];
     settings.shaping = direction.shaping();
     static_cast<Conditions&>(settings.shaping) = direction.keys();
-    settings.draws = DrawStream(settings.shaping.seed.value_or(topology.seed.value_or(0)),
-                                {direction.link().id(), side_names[direction.side()]});
+    settings.draws = DrawStream(
+        settings.shaping.recorded_seed.value_or(settings.shaping.seed.value_or(topology.seed.value_or(0))),
+        {direction.link().id(), side_names[direction.side()]});
     settings.index = index;
-    for (FlowRule& rule : settings.shaping.flows) {
+    settings.is_tagged = direction.link().vlans[1 - direction.side()].has_value();
+    const std::vector<Duration> round_trips = direction.placed_round_trips();
+    for (std::size_t number = 1; number < round_trips.size(); ++number) {
+      FlowRule& rule = settings.shaping.flows[number - 1];
       if (!rule.has_own_queue() || rule.bypass) continue;
-      rule.change.values.placed_round_trip = direction.placed_round_trip(&rule);
+      rule.change.values.placed_round_trip = round_trips[number];
       rule.change.keys.push_back(placed_round_trip_key);
     }
     if (!taps.empty()) settings.taps = taps[index];

@@ -54,7 +54,13 @@ Json json_of_counters(const Accounts& accounts) {
           {"duplicated", accounts.duplicated},
           {"sent", accounts.sent},
           {"sent_bytes", accounts.sent_bytes},
-          {"dropped", dropped}};
+          {"dropped", dropped},
+          {"marked", accounts.marked},
+          {"background",
+           {{"offered", accounts.background.offered},
+            {"sent", accounts.background.sent},
+            {"sent_bytes", accounts.background.sent_bytes},
+            {"dropped", accounts.background.dropped}}}};
 }
 
 Json json_of(const DirectionResult& direction) {
@@ -66,7 +72,7 @@ Json json_of(const DirectionResult& direction) {
   json.update(json_of_counters(accounts));
   json.update(
       {{"in_flight", accounts.in_flight},
-       {"marked", accounts.marked},
+       {"too_big", accounts.too_big},
        {"corrupted", accounts.corrupted},
        {"reordered", accounts.reordered},
        {"reorder_timeouts", accounts.reorder_timeouts},

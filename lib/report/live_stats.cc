@@ -52,7 +52,8 @@ class MetricsPage {
     add_each(value);
   }
 
-  // `value` is called with each rule's counters. Rule names may repeat, so a `number` label is added.
+  // `value` is called with each rule's result and its LiveStats::Direction. Two rules may have the same
+  // filter for a name, so a `number` label is added.
   template <class Value>
   void add_each_rule(Value value, std::string_view more_labels = "") {
     for (std::size_t i = 0; i < labels_.size(); ++i) {
@@ -60,7 +61,7 @@ class MetricsPage {
       for (const RuleResult& rule : stats_.totals.directions[i].named_rules()) {
         add(fmt::format("{},rule={},number=\"{}\"{}", labels_[i], label_value(rule.name), ++number,
                         more_labels),
-            std::invoke(value, rule.accounts));
+            value(rule, stats_.directions[i]));
       }
     }
   }
@@ -83,18 +84,32 @@ class MetricsPage {
   std::string_view name_;
 };
 
-void add_rule_metrics(MetricsPage& page) {
-  page.begin("rule_received_packets_total", "Packets that a flow rule matched.");
-  page.add_each_rule(&Accounts::received);
-  page.begin("rule_sent_packets_total", "Those that left.");
-  page.add_each_rule(&Accounts::sent);
-  page.begin("rule_sent_bytes_total", "Their Ethernet lengths, without the FCS.");
-  page.add_each_rule(&Accounts::sent_bytes);
+void add_rule_metrics(MetricsPage& page, const LiveStats& stats) {
+  const auto family = [&](std::string_view name, std::string_view help, auto value) {
+    page.begin(name, help);
+    page.add_each_rule([&](const RuleResult& rule, const LiveStats::Direction&) { return value(rule); });
+  };
+  const auto count = [](std::uint64_t Accounts::* member) {
+    return [member](const RuleResult& rule) { return rule.accounts.*member; };
+  };
+  family("rule_received_packets_total", "Packets that a flow rule matched.", count(&Accounts::received));
+  family("rule_sent_packets_total", "Those that left.", count(&Accounts::sent));
+  family("rule_sent_bytes_total", "Their Ethernet lengths, without the FCS.", count(&Accounts::sent_bytes));
+  family("rule_marked_packets_total", "Those that got an ECN mark.", count(&Accounts::marked));
+  family("rule_queue_packets", "Packets in its queues.", [](const RuleResult& rule) { return rule.queued; });
+  family("rule_up", "Whether it is up.", [](const RuleResult& rule) { return rule.is_down ? 0 : 1; });
+  family("rule_background_sent_bytes_total", "Background load that has passed it.",
+         [](const RuleResult& rule) { return rule.accounts.background.sent_bytes; });
+  page.begin("rule_rate_bits_per_second", "What it sent in the last second or two.");
+  page.add_each_rule([&](const RuleResult& rule, const LiveStats::Direction& direction) {
+    return stats.recent_rate(direction, rule);
+  });
   page.begin("rule_dropped_packets_total", "Those that were dropped, by reason.");
   // Drops at a port happen before or after the rules, so they are not counted per rule.
   for (const DropReason& each : drop_reasons()) {
     if (each.reason > Drop::tx_full) break;
-    page.add_each_rule([&](const Accounts& accounts) { return accounts.dropped(each.reason); },
+    page.add_each_rule([&](const RuleResult& rule,
+                           const LiveStats::Direction&) { return rule.accounts.dropped(each.reason); },
                        fmt::format(",reason=\"{}\"", each.name));
   }
 }
@@ -117,6 +132,22 @@ void add_probe_metrics(MetricsPage& page) {
 
 }  // namespace
 
+void LiveStats::keep_only(const Selection& selection) {
+  const std::vector<Direction> all = std::exchange(directions, {});
+  for (DirectionResult& result : std::exchange(totals.directions, {})) {
+    const auto selected = selection.find(result.index);
+    if (selected == selection.end()) continue;
+    const auto is_left_out = [&names = selected->second](const RuleResult& rule) {
+      return rule.id != 0 && !names.empty() && std::ranges::none_of(names, [&](const std::string& name) {
+               return rule.name == name || rule.name.starts_with(name + '/');
+             });
+    };
+    std::erase_if(result.rules, is_left_out);
+    directions.push_back(all[result.index]);
+    totals.directions.push_back(std::move(result));
+  }
+}
+
 Json json_of(const LiveStats& stats, const std::string& name, std::optional<std::uint64_t> seed) {
   Json json = json_of_totals(stats.totals, seed);
   json.update({{"name", name}, {"window_s", to_seconds(stats.window)}});
@@ -130,6 +161,12 @@ Json json_of(const LiveStats& stats, const std::string& name, std::optional<std:
           {{"rate_bps", stats.recent_rate(direction)},
            {"rate_pps", static_cast<double>(direction.sent.frames) / to_seconds(stats.window)},
            {"lateness_ns", json_of(direction.lateness)}}}});
+    auto entry = json["directions"][i]["flows"].begin();
+    for (const RuleResult& rule : stats.totals.directions[i].named_rules()) {
+      (entry++)->update({{"state", rule.is_down ? "down" : "up"},
+                         {"queue", {{"packets", rule.queued}}},
+                         {"recent", {{"rate_bps", stats.recent_rate(direction, rule)}}}});
+    }
   }
   return json;
 }
@@ -152,6 +189,15 @@ std::string as_prometheus(const LiveStats& stats) {
   count("marked_packets_total", "Packets that got an ECN mark.", &Accounts::marked);
   count("corrupted_packets_total", "Packets in which bits were flipped.", &Accounts::corrupted);
   count("reordered_packets_total", "Packets that were sent out of turn.", &Accounts::reordered);
+  count("too_big_packets_total", "Packets over the MTU that were answered with ICMP.", &Accounts::too_big);
+  const auto of_load = [&](std::string_view name, std::string_view help,
+                           std::uint64_t BackgroundCounts::* member) {
+    page.family(name, help,
+                [member](const Accounts& accounts, const Direction&) { return accounts.background.*member; });
+  };
+  of_load("background_offered_packets_total", "Packets of background load.", &BackgroundCounts::offered);
+  of_load("background_dropped_packets_total", "Those that were dropped.", &BackgroundCounts::dropped);
+  of_load("background_sent_bytes_total", "The lengths of those that passed.", &BackgroundCounts::sent_bytes);
   count("in_flight_packets", "Packets that it holds.", &Accounts::in_flight);
   page.begin("dropped_packets_total", "Packets that it dropped, by reason.");
   for (const DropReason& each : drop_reasons()) {
@@ -178,7 +224,7 @@ std::string as_prometheus(const LiveStats& stats) {
   gauge("set_loss_ratio", "Its mean loss.", [](const Direction& d) { return d.keys.loss.mean(); });
   if (std::ranges::any_of(stats.totals.directions,
                           [](const DirectionResult& d) { return !d.named_rules().empty(); }))
-    add_rule_metrics(page);
+    add_rule_metrics(page, stats);
   if (!stats.totals.directions.empty() && stats.totals.directions[0].probes) add_probe_metrics(page);
   page.begin("port_missed_packets_total", "Packets that a port lost before the emulator saw them.");
   for (const PortResult& port : stats.totals.ports)

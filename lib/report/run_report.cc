@@ -25,8 +25,9 @@ std::string rules_text(const RunResult& result) {
   Table table({"rule", "direction", "received", "sent", "dropped"}, 2);
   bool any = false;
   for (const DirectionResult& direction : result.directions) {
-    for (const auto& [name, accounts, positions] : direction.named_rules()) {
-      table.add({direction.name.link + '/' + name, direction.name.from + "->" + direction.name.to,
+    for (const RuleResult& rule : direction.named_rules()) {
+      const Accounts& accounts = rule.accounts;
+      table.add({direction.name.link + '/' + rule.name, direction.name.from + "->" + direction.name.to,
                  std::to_string(accounts.received), std::to_string(accounts.sent), drops_text(accounts)});
       any = true;
     }
@@ -41,11 +42,15 @@ std::string changes_text(const DirectionResult& direction) {
   for (const auto& [count, word] :
        {std::pair{accounts.duplicated, "duplicated"},
         {accounts.marked, "marked"},
+        {accounts.too_big, "answered as too big"},
         {accounts.corrupted, "corrupted"},
         {accounts.reordered, "reordered"},
         {accounts.reorder_timeouts, "of them left at reorder_timeout without all their followers"}}) {
     if (count != 0) parts.push_back(fmt::format("{} {}", count, word));
   }
+  if (const BackgroundCounts& load = accounts.background; load.offered != 0)
+    parts.push_back(
+        fmt::format("{} of background load, of which {} were dropped", load.offered, load.dropped));
   return parts.empty() ? "" : fmt::format("{}: {}\n", direction.name.text(), fmt::join(parts, ", "));
 }
 

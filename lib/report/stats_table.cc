@@ -35,7 +35,9 @@ std::vector<std::string> stats_row(const Json& direction, bool by_reason) {
   };
   std::vector<std::string> row{
       direction.at("link"),
-      direction_label(direction) + (direction.at("state") == "down" ? " (down)" : ""),
+      direction_label(direction) + (direction.at("state") == "down"             ? " (down)"
+                                    : direction.at("keys").contains("bypassed") ? " (bypassed)"
+                                                                                : ""),
       rounded_rate(recent.at("rate_bps")),
       fmt::format("{:.0f}", recent.at("rate_pps").get<double>()),
       direction.at("queue").at("packets").dump(),
@@ -100,15 +102,17 @@ struct RuleRow {
 
 Table rules_table(std::span<const RuleRow> rows, std::size_t columns) {
   const auto make = [&](bool by_reason) {
-    Table table({"rule", "direction", "received", "sent", "dropped"}, 2);
+    Table table({"rule", "direction", "rate", "queue", "received", "sent", "dropped"}, 2);
     for (const auto& [direction, rule] : rows) {
       table.add({direction->at("link").get<std::string>() + '/' + rule->at("name").get<std::string>(),
-                 direction_label(*direction), rule->at("received").dump(), rule->at("sent").dump(),
+                 direction_label(*direction) + (rule->at("state") == "down" ? " (down)" : ""),
+                 rounded_rate(rule->at("recent").at("rate_bps")), rule->at("queue").at("packets").dump(),
+                 rule->at("received").dump(), rule->at("sent").dump(),
                  drops_text(rule->at("dropped"), by_reason)});
     }
     return table;
   };
-  return fitted(make, columns, {});
+  return fitted(make, columns, {"received", "queue"});
 }
 
 // Keeps the `most` rows with the highest weight, and returns a line that says how many were hidden.

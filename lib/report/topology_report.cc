@@ -9,6 +9,7 @@
 #include "core/units.h"
 #include "model/topology/keys.h"
 #include "model/topology/layout.h"
+#include "model/topology/rule_list.h"
 #include "report/json.h"
 #include "report/table.h"
 
@@ -16,8 +17,9 @@ namespace linksmith::inline report {
 namespace {
 
 // The text of the "more" column: all settings that have no column of their own.
+constexpr auto in_columns = std::to_array<std::string_view>({"rate", "delay", "jitter", "loss", "queue"});
+
 std::string other_keys(const LinkDirection& direction) {
-  constexpr auto in_columns = std::to_array<std::string_view>({"rate", "delay", "jitter", "loss", "queue"});
   std::vector<std::string> parts;
   for (const effects::Descriptor& key : effects::all()) {
     const std::string value = key.text_if_set(direction.shaping());
@@ -26,12 +28,23 @@ std::string other_keys(const LinkDirection& direction) {
     }
   }
   for (const PatternUse& use : direction.shaping().patterns) parts.push_back("pattern " + use.name);
-  for (const FlowRule& rule : direction.shaping().flows)
-    parts.push_back(fmt::format("{} '{}'", rule.bypass ? "bypass" : "flow", rule.name));
   if (const auto& port = direction.link().ports[direction.side()]) parts.push_back("in at " + port->value);
   if (const auto& vlan = direction.link().vlans[direction.side()])
     parts.push_back(fmt::format("VLAN {}", *vlan));
   if (direction.link().queues != 0) parts.push_back(fmt::format("queues {}", direction.link().queues));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string other_keys(const FlowRule& rule) {
+  std::vector<std::string> parts;
+  if (rule.match && rule.match->text() != rule.own_name()) parts.push_back("match " + rule.match->text());
+  if (rule.bypass) parts.emplace_back("bypass");
+  for (const Change::Key& key : rule.change.keys) {
+    if (std::ranges::count(in_columns, key.name) == 0)
+      parts.push_back(
+          fmt::format("{} {}", key.name, effects::named(key.name).value.write(rule.change.values)));
+  }
+  for (const PatternUse& use : rule.patterns) parts.push_back("pattern " + use.name);
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -71,9 +84,11 @@ std::string schedule_text(const Topology& topology) {
           fmt::format("{} {}", key.name, effects::named(key.name).value.write(action.change.values)));
     if (event.rewind) parts.emplace_back("rewind");
     const bool both = action.sides.value_or(Action::Sides::both) == Action::Sides::both;
-    text += fmt::format(
-        "at {}, {}{}: {}\n", to_text(event.at), action.link.empty() ? "all links" : action.link,
-        both ? "" : fmt::format(" {}", name_of(*action.sides, side_names)), fmt::join(parts, ", "));
+    text += fmt::format("at {}{}, {}{}: {}\n", to_text(event.at),
+                        event.every == Duration::zero() ? "" : " and then every " + to_text(event.every),
+                        action.link.empty() ? "all links" : action.link,
+                        both ? "" : fmt::format(" {}", name_of(*action.sides, side_names)),
+                        fmt::join(parts, ", "));
   }
   for (const TrafficSource& source : topology.traffic) {
     text += fmt::format("traffic {}: {}->{}, {} bytes of {} every {}, {} at first, with {} events\n",
@@ -90,15 +105,28 @@ std::string topology_as_table(const Topology& topology) {
   for (const LinkDirection& direction : topology.directions()) {
     const DirectionName name = direction.name();
     const Shaping& shaping = direction.shaping();
-    const bool limited = shaping.rate.limited();
-    const bool queues = limited || shaping.trace || shaping.queue;
-    table.add({name.link, name.from + "->" + name.to,
-               limited ? to_text(shaping.rate)
-               : shaping.trace
-                   ? "mean " + rounded_rate(static_cast<double>(shaping.nominal_rate().bits_per_second))
-                   : "unlimited",
-               to_text(shaping.delay), to_text(shaping.jitter), loss_text(shaping.loss),
-               queues ? to_text(direction.queue()) : "-", other_keys(direction)});
+    const std::vector<Conditions> all = keys_of_rules(shaping);
+    const std::vector<Duration> round_trips = direction.placed_round_trips();
+    for (std::size_t number = 0; number < all.size(); ++number) {
+      const FlowRule* const rule = number == 0 ? nullptr : &shaping.flows[number - 1];
+      Conditions keys = all[number];
+      keys.return_delay = direction.link().directions[1 - direction.side()].delay;
+      keys.placed_round_trip = round_trips[number];
+      keys.legs = direction.link().in_lan ? 2 : 1;
+      const bool shares_rate = rule != nullptr && !rule->change.sets("rate") && !rule->change.sets("trace");
+      const bool queues = keys.nominal_rate().limited() || keys.queue;
+      table.add({name.link + (rule != nullptr ? '/' + rule->name : ""), name.from + "->" + name.to,
+                 !keys.nominal_rate().limited() ? "unlimited"
+                 : shares_rate                  ? "shared"
+                 : keys.trace
+                     ? "mean " + rounded_rate(static_cast<double>(keys.nominal_rate().bits_per_second))
+                     : to_text(keys.rate),
+                 to_text(keys.delay), to_text(keys.jitter), loss_text(keys.loss),
+                 !queues                                     ? "-"
+                 : rule != nullptr && !rule->has_own_queue() ? "shared"
+                                                             : to_text(keys.queue_at(keys.nominal_rate())),
+                 rule != nullptr ? other_keys(*rule) : other_keys(direction)});
+    }
   }
   return table.text() + interfaces_text(topology) + schedule_text(topology);
 }

@@ -16,7 +16,7 @@ std::pair<double, int> red_at(const std::string& aqm, std::uint64_t queued) {
   const effects::Aqm settings = link_with("aqm: " + aqm + " min 10 max 30 weight 1").shaping.aqm;
   const DrawStream draws(1, {});
   pipeline::DisciplineSlot red;
-  settings.discipline->make(red, settings);
+  settings.discipline->make(red, settings, {});
   const pipeline::Arrival frame{};
   const FrameCost frame_cost;
   double signals = 0;

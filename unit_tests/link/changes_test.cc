@@ -5,47 +5,11 @@
 #include <numeric>
 #include <random>
 
-#include "link/rig.h"
-#include "model/topology_revision.h"
+#include "link/changing_link.h"
 #include "support/random_links.h"
 
 namespace linksmith {
 namespace {
-
-using Flags = std::vector<std::pair<std::string, std::string>>;
-
-// A link that is changed as `ctl set` would.
-class ChangingLink : public Rig {
- public:
-  explicit ChangingLink(const std::string& keys, const std::string& rest = "")
-      : ChangingLink(seeded(one_link(keys) + rest)) {}
-
-  void set(std::int64_t time, const Flags& keys, bool anew = false) {
-    std::vector<LinkFlag> flags;
-    for (const auto& [key, value] : keys) flags.push_back({"--" + key, key, {value}});
-    revise(time, flags, anew);
-  }
-
-  void set_rules(std::int64_t time, const std::vector<std::string>& rules) {
-    revise(time, {{"--flow", "flows", rules}}, false);
-  }
-
- private:
-  void revise(std::int64_t time, const std::vector<LinkFlag>& flags, bool anew) {
-    drain(at(time - 1));
-    TopologyRevision next = revise_by_flags(topology_, "wan", Action::Sides::forward, flags, {});
-    topology_ = std::move(next.topology);
-    const Revision revision{settings_for(topology_).front(), next.changes[0], anew || next.rewires};
-    direction().revise(revision, *direction().prepare(revision), at(time));
-  }
-
-  explicit ChangingLink(Topology topology)
-      : Rig(settings_for(topology).front()), topology_(std::move(topology)) {
-    scheduler().begin(at(0));
-  }
-
-  Topology topology_;
-};
 
 // With 8 Mbit/s, a byte takes a microsecond.
 // A change of keys is made by itself, or together with a rewiring.
@@ -305,7 +269,7 @@ TEST(Changes, AnyLinkKeepsItsAccountsAndItsMemory) {
   for (std::uint64_t seed = 1; seed <= 60; ++seed) {
     ChangingLink link(random_keys(seed));
     std::uint64_t count = 0;
-    for (const Stamped& frame : random_traffic(seed)) {
+    for (const Stamped& frame : random_traffic(seed, 0)) {
       if (++count % 150 == 0) link.set(frame.nanoseconds, {{count == 300 ? "flows" : "loss", "off"}}, true);
       if (count % 170 == 0) link.direction().rewind(at(frame.nanoseconds));
       link.drain(at(frame.nanoseconds));

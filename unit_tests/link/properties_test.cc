@@ -164,7 +164,8 @@ TEST(Properties, BurstSizesAndLatePollsChangeNothing) {
     }
     while (rig.poll(at(made.traffic.back().nanoseconds) + std::chrono::hours(3)) != 0) {
     }
-    ASSERT_TRUE(rig.out() == run_tidily(made)) << "seed " << seed;
+    ASSERT_TRUE(rig.out() == run_tidily(made))
+        << "seed " << seed << ": " << (seed < case_count ? "" : random_keys(seed));
   }
 }
 

@@ -119,8 +119,8 @@ TEST(Shards, ShareOneRateAndOneQueueLimit) {
                                  "rate: 120Mbit, queue: 0", "rate: 70Mbit, burst: 3kB, queue: 20",
                                  "rate: 70Mbit, burst: 200B, queue: 5", "rate: 90Mbit, burst: 5kB, queue: 0",
                                  "rate: 70Mbit, patterns: [{effect: queue, values: '1=5,900=40'}]",
-                                 "rate: 50Mbit, queue: 30, flows: [{match: tcp, rate: 20Mbit, queue: 10}, "
-                                 "{match: port 1001, bypass: true}]"})
+                                 "flows: [{match: tcp, rate: 20Mbit, queue: 10}, {match: port 1001, bypass: "
+                                 "true}, {rate: 50Mbit, queue: 30}]"})
     expect_as_one(std::string("delay: 1ms, ") + keys, true);
   for (const char* const keys : {"rate: 70Mbit", "rate: 130Mbit", "rate: 100Mbit, burst: 9kB",
                                  "rate: 80Mbit, cell: {size: 48, overhead: 5}"})
@@ -174,9 +174,9 @@ TEST(Shards, TakeLiveChangesAsOne) {
 }
 
 TEST(Shards, FramesThatARuleChangeMovesAreNeitherLostNorReordered) {
-  Shards link(3, "rate: 60Mbit, queue: 9000");
+  Shards link(3, "queue: 9000, flows: [{name: rest, rate: 60Mbit}]");
   offer_connections(link, 1, true, [&](std::int64_t time) {
-    link.set(time, {{"--flow", "flows", {"{match: tcp, rate: 10Mbit}"}}});
+    link.set(time, {{"--flow", "flows", {"{name: slow, match: tcp, rate: 10Mbit}"}}});
   });
   std::map<std::uint16_t, std::uint32_t> latest;
   std::array<std::int64_t, 2> last_departure{};

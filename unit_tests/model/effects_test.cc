@@ -55,7 +55,7 @@ TEST(EffectKeys, MistakesAreRefusedWithThePlaceAndTheCause) {
       {"aqm: codel target 5ms intervall 9ms", "the nearest word is 'interval'"},
       {"aqm: codel target", "'target' needs a value"},
       {"aqm: codel target 5", "target: '5' has no unit"},
-      {"aqm: codel min 5", "'min' does not go with CoDel"},
+      {"aqm: codel min 5", "'min' does not go with codel"},
       {"aqm: red min 9 max 9", "below its max"},
       {"aqm: red min 9 max 9kB", "both in packets"},
       {"loss: 1% 25%", "'25%' is not understood"},
@@ -84,7 +84,7 @@ TEST(EffectKeys, MistakesAreRefusedWithThePlaceAndTheCause) {
       {"patterns: [{effect: trigger, at: 3, set: {dealy: 1ms}}]", "'delay'"},
       {"patterns: [{effect: trigger, at: 3, link: wan}]", "say what it does"},
       {"flows: [{match: '', loss: 1%}]", "the filter is empty"},
-      {"flows: [{match: udp, aqm: codel}]", "give it a rate of its own"},
+      {"flows: [{match: udp, queue: 9}]", "give it a rate of its own"},
       {"flows: [{match: udp, bypass: true, loss: 1%}]", "takes no other keys"},
       {"flows: [{loss: 1%}, {match: udp}]", "takes every packet"}};
   for (const auto& one : cases) EXPECT_TRUE(contains(refusal([&] { written(one.first); }), one.second));

@@ -56,7 +56,7 @@ TEST(Limits, AliasesCountAsWhatTheyName) {
 }
 
 TEST(Limits, WordsAreCountedBeforeAnyIsParsed) {
-  EXPECT_TRUE(contains(said_of('[' + std::string(2'500'000, ',')),
+  EXPECT_TRUE(contains(said_of(std::string("[").append(2'500'000, ',')),
                        ":1: by here, the file is over the limit of 2500000"));
 }
 

@@ -110,7 +110,7 @@ TEST(Netem, ReadsPastedCommandsAndWhatTcShows) {
             "differ"},
            {"tc qdisc add dev e0 root netem loss 1%; tc qdisc add dev e0 parent 1:1 pfifo limit 9",
             "pfifo qdisc cannot"},
-           {"qdisc fq_codel 0: root limit 10240p", "no netem qdisc"},
+           {"qdisc pfifo_fast 0: root bands 3", "no netem qdisc"},
            {"tc qdisc add dev e0 root netem delay 1ms; tc qdisc add dev e1 root netem delay 2ms",
             "give one netem qdisc"},
            {"tc qdisc add dev e0 root htb; tc qdisc add dev e0 parent 1:1 netem delay 1ms",

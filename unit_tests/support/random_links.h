@@ -65,7 +65,13 @@ inline std::string random_keys(std::uint64_t seed) {
              "burst: 2kB}}, 2: {set: {slot: none, jitter: 0}}}}"});
   std::string flows = maybe({"{match: udp port 1001, bypass: true}"});
   if (random() % 3 == 0) flows += "{" + rule_keys() + "match: ip6}, ";
-  if (random() % 4 == 0) (flows += "{" + queue()) += rule_keys() + "match: tcp}";
+  std::string nested =
+      maybe({"{match: {port: 1000}, priority: 0}", "{match: {ecn: ect1}, weight: 3, aqm: fq_codel}"});
+  if (random() % 3 == 0) nested += "{" + rule_keys() + "match: {src_port: 1001}}, ";
+  if (random() % 3 == 0) (nested += "{" + queue()) += "match: ip}";
+  const std::string inside = "patterns: [" + maybe({"{every: 5}", "{effect: delay, values: 9-30=2ms}"}) +
+                             "], flows: [" + nested + "], ";
+  if (random() % 3 == 0) (flows += "{" + queue()) += rule_keys() + inside + "match: tcp}";
   std::string keys = rule_keys();
   keys += keys_of(effects::Scope::direction);
   if (random() % 4 != 0) keys += queue();
@@ -73,10 +79,10 @@ inline std::string random_keys(std::uint64_t seed) {
 }
 
 // About 100 Mbit/s for 30 ms.
-inline std::vector<Stamped> random_traffic(std::uint64_t seed) {
+inline std::vector<Stamped> random_traffic(std::uint64_t seed,
+                                           std::int64_t time = 1'700'000'000'000'000'000) {
   std::mt19937_64 random(~seed);
   std::vector<Stamped> frames;
-  std::int64_t time = 1'700'000'000'000'000'000;
   for (std::uint32_t number = 1; number <= 600; ++number) {
     if (random() % 4 == 0) time += static_cast<std::int64_t>(random() % 400'000);
     const std::uint64_t kind = random();

@@ -36,6 +36,7 @@ class HeapStore {
   static std::uint32_t length(Frame frame) noexcept { return frame->length; }
   static MutableBytes bytes(Frame frame) noexcept { return frame->bytes; }
   static std::uint32_t priority(Frame frame) noexcept { return frame->priority; }
+  static void set_priority(Frame frame, std::uint32_t priority) noexcept { frame->priority = priority; }
   static LegCarry carry(Frame frame) noexcept { return frame->carry; }
   static void set_carry(Frame frame, LegCarry carry) noexcept { frame->carry = carry; }
 

@@ -153,8 +153,9 @@ class PollingWorker final : public Worker {
     reschedule(*contexts_[direction]);
   }
 
-  void watch(std::uint32_t direction, const Taps& taps, bool on) override {
-    contexts_[direction]->direction.watch(taps, on);
+  void watch(std::uint32_t direction, const Taps& taps, bool on,
+             const std::vector<std::string>& rules) override {
+    contexts_[direction]->direction.watch(taps, on, rules);
   }
 
   void set_tap(std::uint32_t direction, FrameTap* tap) noexcept override {
@@ -194,6 +195,14 @@ class PollingWorker final : public Worker {
 
   const Conditions& conditions(std::uint32_t direction, Time now) noexcept override {
     return contexts_[direction]->direction.conditions(contexts_[direction]->present(now));
+  }
+
+  std::vector<std::pair<std::string, Change>> rule_changes(std::uint32_t direction) const override {
+    return contexts_[direction]->direction.rule_changes();
+  }
+
+  std::vector<std::uint64_t> sent_bytes_by_rule(std::uint32_t direction) const override {
+    return contexts_[direction]->direction.sent_bytes_by_rule();
   }
 
   void report(RunResult& result) const override {

@@ -72,7 +72,8 @@ class Worker : public PollTask {
   virtual void catch_up() noexcept = 0;
   virtual void revise(PreparedRevisions& prepared, Time now) = 0;
   virtual void rewind(std::uint32_t direction, Time now) = 0;
-  virtual void watch(std::uint32_t direction, const Taps& taps, bool on) = 0;
+  virtual void watch(std::uint32_t direction, const Taps& taps, bool on,
+                     const std::vector<std::string>& rules) = 0;
   // A null `tap` removes the tap. Call this again when the tap stops holding frames, to release them.
   virtual void set_tap(std::uint32_t direction, FrameTap* tap) noexcept = 0;
   // Injects one of the emulator's own probes, which is delivered to `probe_sink` and not to a port. Returns
@@ -85,6 +86,8 @@ class Worker : public PollTask {
   virtual void add_lateness(std::uint32_t direction, LatenessHistograms& sum) const = 0;
   virtual bool hands_over_early(std::uint32_t direction) const noexcept = 0;
   virtual const Conditions& conditions(std::uint32_t direction, Time now) noexcept = 0;
+  virtual std::vector<std::pair<std::string, Change>> rule_changes(std::uint32_t direction) const = 0;
+  virtual std::vector<std::uint64_t> sent_bytes_by_rule(std::uint32_t direction) const = 0;
   // Adds the results of this worker's directions and triggers. A shard's result covers only its own frames.
   // Lateness is left to add_lateness().
   virtual void report(RunResult& result) const = 0;

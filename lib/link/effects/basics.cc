@@ -38,6 +38,22 @@ std::string write_filter(const Filter& filter) { return filter.text(); }
 bool read_state(std::string_view text) { return choose_word(text, state_names) != 0; }
 std::string write_state(bool down) { return std::string(name_of(down, state_names)); }
 
+std::uint8_t read_priority(std::string_view text) {
+  return static_cast<std::uint8_t>(parse_count_within(text, 0, Conditions::priorities - 1, "a priority"));
+}
+
+double read_weight(std::string_view text) {
+  const double weight = parse_number(text);
+  require_range(weight >= 0.001 && weight <= 1000, text, "a weight runs from 0.001 to 1000");
+  return weight;
+}
+
+constexpr auto write_number = [](auto number) { return fmt::format("{}", number); };
+
+constexpr auto too_big_names = std::to_array<std::string_view>({"default", "drop", "icmp"});
+TooBig read_too_big(std::string_view text) { return choose<TooBig>(text, too_big_names); }
+std::string write_too_big(TooBig answer) { return std::string(name_of(answer, too_big_names)); }
+
 using C = Conditions;
 
 }  // namespace
@@ -98,6 +114,26 @@ const Key queue_key(60,
                      "30|5ms|100kB",
                      Scope::queue});
 
+const Key priority_key(62, {"priority",
+                            "NUMBER",
+                            "of a rule among its parent's: 0 goes first, and 7 last (default: 4)",
+                            {"text", "Strict priority among the parent's rules. 0 goes first, and 7 last.",
+                             R"({"examples": [0]})"},
+                            member<&C::priority, read_priority, write_number>,
+                            false,
+                            "1",
+                            Scope::queue});
+
+const Key weight_key(64, {"weight",
+                          "NUMBER",
+                          "of a rule, for its share among those of equal priority (default: 1)",
+                          {"text", "The share among rules of equal priority. From 0.001 to 1000.",
+                           R"({"examples": [0.25]})"},
+                          member<&C::weight, read_weight, write_number>,
+                          false,
+                          "0.25",
+                          Scope::queue});
+
 const Key delay_key(90, {"delay",
                          "TIME",
                          "one way, such as 20ms",
@@ -124,6 +160,16 @@ const Key mtu_key(220, {"mtu",
                         "1200",
                         Scope::direction});
 
+const Key too_big_key(225, {.name = "too_big",
+                            .value_name = "ACTION",
+                            .help = "for packets over the MTU: icmp to answer them, or drop for a black hole",
+                            .schema = {"", "What a packet over the MTU gets: an ICMP answer, or none.",
+                                       R"({"enum": ["icmp", "drop", "default", "none", "off", false]})"},
+                            .value = member<&C::too_big, read_too_big, write_too_big>,
+                            .samples = "icmp",
+                            .scope = Scope::direction,
+                            .spreads = false});
+
 const Key exempt_key(
     230,
     {"exempt",
@@ -143,5 +189,14 @@ const Key state_key(240, {"state",
                           member<&C::down, read_state, write_state>,
                           false,
                           "down"});
+
+const Key bypassed_key(250, {"bypassed",
+                             "",
+                             "take all effects but state and mtu out, and keep their settings",
+                             {"switch", "Takes all effects but state and mtu out, and keeps their settings.",
+                              R"({"examples": [true]})"},
+                             member<&C::is_bypassed, parse_switch, write_switch>,
+                             false,
+                             "true"});
 
 }  // namespace linksmith::effects

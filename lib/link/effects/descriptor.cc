@@ -22,8 +22,10 @@ Requirements requirements_of(const Conditions& keys) {
   for (const Descriptor& effect : all()) {
     const Requirements own = effect.requirements != nullptr ? effect.requirements(keys) : Requirements{};
     sum.longest_hold += own.longest_hold;
-    for (const auto flag : {&Requirements::draws, &Requirements::keeps_meta, &Requirements::holds_back,
-                            &Requirements::reorders, &Requirements::drops_queued, &Requirements::has_slots})
+    sum.queue_memory += own.queue_memory;
+    for (const auto flag : {&Requirements::draws, &Requirements::needs_seed, &Requirements::keeps_meta,
+                            &Requirements::holds_back, &Requirements::reorders, &Requirements::drops_queued,
+                            &Requirements::has_slots, &Requirements::has_many_queues})
       sum.*flag = sum.*flag || own.*flag;
   }
   return sum;

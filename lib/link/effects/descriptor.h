@@ -13,6 +13,8 @@
 #include "link/effects/registry.h"
 
 namespace linksmith::pipeline {
+struct Arrival;
+class FrameAccess;
 class Meter;
 class Stage;
 }  // namespace linksmith::pipeline
@@ -42,11 +44,14 @@ struct Accessors {
 struct Requirements {
   Duration longest_hold{};  // extra time that a frame may wait, beyond delay and jitter
   bool draws = false;
+  bool needs_seed = false;  // it makes random decisions that a recording cannot hold
   bool keeps_meta = false;  // some frames need a PacketMeta
   bool holds_back = false;  // packets wait for followers in the HoldStage
   bool reorders = false;    // deadlines may be out of order
   bool drops_queued = false;
   bool has_slots = false;
+  bool has_many_queues = false;
+  std::size_t queue_memory = 0;  // for DisciplineHost::memory
 };
 
 // Stages see a packet in this order.
@@ -54,6 +59,9 @@ enum class Step : std::uint8_t { none, lose, duplicate, delay, reorder, damage }
 
 // The smallest unit that can have its own value of a key.
 enum class Scope : std::uint8_t { rule, queue, direction };
+
+// Changes frames in place, after the meters and before the queue.
+using Editor = void (*)(const Conditions&, std::span<pipeline::Arrival>, pipeline::FrameAccess&);
 
 // A key's entry in the JSON Schema of topologies.
 struct Schema {
@@ -78,8 +86,9 @@ struct Descriptor {
   Step step = Step::none;
   std::unique_ptr<pipeline::Stage> (*make_stage)() = nullptr;
   std::unique_ptr<pipeline::Meter> (*make_meter)() = nullptr;
-  std::string_view drop_reason{};  // set if the effect counts its drops under its own reason
-  bool spreads = true;             // false if the effect must see all of a queue's frames in one worker
+  Editor (*editor)(const Conditions&) = nullptr;  // returns null unless the keys enable the effect
+  std::string_view drop_reason{};                 // set if the effect counts its drops under its own reason
+  bool spreads = true;  // false if the effect must see all of a queue's frames in one worker
 
   Change::Key key() const noexcept { return {name, value.copy}; }
   // Empty if the key has its default.

@@ -16,10 +16,7 @@ struct DropHead final : pipeline::QueueDiscipline {
 
 const Registered<DisciplineKind> drop_head(50, {.name = "drop-head",
                                                 .sample = "drop-head",
-                                                .read =
-                                                    [](const ParameterList& parameters, Aqm&) {
-                                                      parameters.allow_only({"drop-head"}, "drop-head");
-                                                    },
+                                                .read = [](const ParameterList&, Aqm&) {},
                                                 .write = [](const Aqm&) { return std::string(); },
                                                 .make = pipeline::make_discipline<DropHead>,
                                                 .drops_queued = true});

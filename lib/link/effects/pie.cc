@@ -8,7 +8,6 @@ namespace linksmith::effects {
 namespace {
 
 void read_pie(const ParameterList& parameters, Aqm& aqm) {
-  parameters.allow_only({"pie", "target", "interval", "burst", "alpha", "beta"}, "PIE");
   aqm.target = parameters.read("target", read_positive_time).value_or(std::chrono::milliseconds(15));
   aqm.interval = parameters.read("interval", read_positive_time).value_or(std::chrono::milliseconds(15));
   aqm.burst = parameters.read("burst", parse_delay).value_or(aqm.burst);
@@ -23,8 +22,8 @@ std::string write_pie(const Aqm& aqm) {
 
 }  // namespace
 
-const Registered<DisciplineKind> pie(40,
-                                     {"pie", "pie target 100us interval 100us burst 1ms alpha 50 beta 500",
-                                      read_pie, write_pie, pipeline::make_discipline<Pie>, true});
+const Registered<DisciplineKind> pie(40, {"pie", "target interval burst alpha beta", "",
+                                          "pie target 100us interval 100us burst 1ms alpha 50 beta 500",
+                                          read_pie, write_pie, pipeline::make_discipline<Pie>, true, true});
 
 }  // namespace linksmith::effects

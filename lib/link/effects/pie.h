@@ -37,9 +37,9 @@ class Pie final : public pipeline::QueueDiscipline {
     return {batch.frames.size()};
   }
 
-  bool on_dequeue(const pipeline::Dequeue& frame) noexcept override {
+  pipeline::Signal on_dequeue(const pipeline::Dequeue& frame) noexcept override {
     update_until(frame.time, frame.last_sojourn);
-    return false;
+    return pipeline::Signal::none;
   }
   void on_empty(Time time, Duration last_sojourn) noexcept override { update_until(time, last_sojourn); }
 

@@ -8,9 +8,9 @@
 namespace linksmith::effects {
 namespace {
 
+constexpr std::string_view red_parameters = "min max probability weight";
+
 void read_red(const ParameterList& parameters, Aqm& aqm) {
-  parameters.allow_only({"red", "gentle-red", "gred", "gentle", "min", "max", "probability", "weight"},
-                        "RED");
   const std::optional<QueueSize> min = parameters.read("min", read_queue);
   aqm.min = min.value_or(aqm.min);
   aqm.max = parameters.read("max", read_queue).value_or(QueueSize{aqm.min.unit, 3 * aqm.min.amount});
@@ -89,9 +89,10 @@ class Red final : public pipeline::QueueDiscipline {
 
 }  // namespace
 
-const Registered<DisciplineKind> red(10, {"red", "red weight 0.1", read_red, write_red,
-                                          pipeline::make_discipline<Red>, true});
-const Registered<DisciplineKind> gentle_red(20, {"gentle-red", "gentle-red min 2 weight 0.2", read_red,
-                                                 write_red, pipeline::make_discipline<Red>, true});
+const Registered<DisciplineKind> red(10, {"red", red_parameters, "", "red weight 0.1", read_red, write_red,
+                                          pipeline::make_discipline<Red>, true, true});
+const Registered<DisciplineKind> gentle_red(20, {"gentle-red", red_parameters, "red gred gentle",
+                                                 "gentle-red min 2 weight 0.2", read_red, write_red,
+                                                 pipeline::make_discipline<Red>, true, true});
 
 }  // namespace linksmith::effects

@@ -1,18 +1,19 @@
 #include "link/packet/edits.h"
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 
 #include <algorithm>
+#include <array>
 
 #include "link/packet/checksum.h"
 
 namespace linksmith::inline packet {
 namespace {
 
-// The mask of the ECN field in the second byte of the IP header; 0 if there is no IP header.
-std::uint8_t ecn_mask(Bytes frame, NetworkLayer network) {
-  if (network.type == ether_type::ipv4) return network.offset + ipv4_header_size <= frame.size() ? 0x03 : 0;
-  return network.type == ether_type::ipv6 && network.offset + ipv6_header_size <= frame.size() ? 0x30 : 0;
+bool holds_ip_header(Bytes frame, NetworkLayer network) {
+  return (network.type == ether_type::ipv4 && network.offset + ipv4_header_size <= frame.size()) ||
+         (network.type == ether_type::ipv6 && network.offset + ipv6_header_size <= frame.size());
 }
 
 // The incremental update of RFC 1624, for a byte at `offset` from the start of what the checksum covers.
@@ -26,20 +27,45 @@ std::uint16_t updated_checksum(std::uint16_t checksum, std::size_t offset, std::
 
 }  // namespace
 
-bool is_ecn_capable(Bytes frame) noexcept {
+std::uint8_t ecn_of(Bytes frame) noexcept {
   const NetworkLayer network = find_network_layer(frame);
-  const std::uint8_t mask = ecn_mask(frame, network);
-  return mask != 0 && (frame[network.offset + 1] & mask) != 0;
+  if (!holds_ip_header(frame, network)) return 0;
+  return frame[network.offset + 1] >> (network.type == ether_type::ipv4 ? 0U : 4U) & 3U;
 }
 
-void mark_congestion(MutableBytes frame) noexcept {
+void set_traffic_class(MutableBytes frame, std::uint8_t mask, std::uint8_t bits) noexcept {
   const NetworkLayer network = find_network_layer(frame);
-  std::uint8_t& field = frame[network.offset + 1];
-  const std::uint8_t before = field;
-  field |= ecn_mask(frame, network);
-  if (network.type != ether_type::ipv4 || field == before) return;
+  if (!holds_ip_header(frame, network)) return;
+  const unsigned shift = network.type == ether_type::ipv4 ? 0 : 4;
+  const std::uint8_t before = frame[network.offset + 1];
+  store16(frame, network.offset,
+          (load16(frame, network.offset) & ~(unsigned{mask} << shift)) | unsigned{bits} << shift);
+  const std::uint8_t after = frame[network.offset + 1];
+  if (network.type != ether_type::ipv4 || after == before) return;
   const std::size_t checksum = network.offset + 10;
-  store16(frame, checksum, updated_checksum(load16(frame, checksum), 1, before, field));
+  store16(frame, checksum, updated_checksum(load16(frame, checksum), 1, before, after));
+}
+
+void set_vlan_priority(MutableBytes frame, std::uint8_t pcp) noexcept {
+  if (frame.size() <= ethernet_header_size || find_encapsulation(frame).tags == 0) return;
+  frame[ethernet_header_size] = static_cast<std::uint8_t>(pcp << 5U | (frame[ethernet_header_size] & 0x1fU));
+}
+
+void clamp_mss(MutableBytes frame, std::uint32_t length, std::uint16_t most) noexcept {
+  const std::optional<Datagram> datagram = dissect(frame, length);
+  if (!datagram || datagram->flow.protocol != IPPROTO_TCP || datagram->transport == 0 ||
+      (frame[datagram->transport + 13] & tcp_flag::syn) == 0)
+    return;
+  const Bytes option = tcp_option(frame, *datagram, TCPOPT_MAXSEG);
+  if (option.size() != 2 || load16(option, 0) <= most) return;
+  const auto at = static_cast<std::size_t>(option.data() - frame.data());
+  const std::array before{option[0], option[1]};
+  store16(frame, at, most);
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    store16(frame, datagram->checksum,
+            updated_checksum(load16(frame, datagram->checksum), at + i - datagram->transport, before[i],
+                             frame[at + i]));
+  }
 }
 
 void flip_bit(MutableBytes frame, std::uint64_t bit) noexcept {

@@ -27,12 +27,18 @@ struct Filter::Program : Immovable {
         0)
       throw InputError(fmt::format("'{}' is not a libpcap filter: {}", text, pcap_geterr(compiler.get())));
   }
+  Program(FieldMatch match, Place its_place)
+      : text(match.text()),
+        place(std::move(its_place)),
+        named{.fields = true, .tunnels = match.looks_into_tunnels()},
+        fields(std::move(match)) {}
   ~Program() { pcap_freecode(&code); }
 
   std::string text;
   Place place;
   NamedHeaders named;
   bpf_program code{};
+  std::optional<FieldMatch> fields;
 };
 
 Filter::Filter(std::string_view text) {
@@ -60,11 +66,20 @@ Filter Filter::expression(std::string_view text, Place place) {
   return filter;
 }
 
+Filter Filter::of_fields(FieldMatch fields, Place place) {
+  Filter filter;
+  filter.kind_ = fields.has_names() ? Kind::unbound : Kind::program;
+  filter.program_ = std::make_shared<const Program>(std::move(fields), std::move(place));
+  return filter;
+}
+
 Filter Filter::bound(const NameLookup& look_up, const Place& fallback) const {
   if (!has_names()) return *this;
   Filter filter;
   filter.kind_ = Kind::program;
   filter.program_ = at_place(program_->place.text.empty() ? fallback : program_->place, [&] {
+    if (program_->fields)
+      return std::make_shared<const Program>(program_->fields->bound(look_up), program_->place);
     return std::make_shared<const Program>(text(), with_addresses(text(), look_up), program_->place);
   });
   return filter;
@@ -78,6 +93,8 @@ std::string Filter::text() const {
 const bpf_insn* Filter::program() const noexcept {
   return kind_ == Kind::program ? program_->code.bf_insns : nullptr;
 }
+
+const FieldMatch* Filter::fields() const noexcept { return program_->fields ? &*program_->fields : nullptr; }
 
 const NamedHeaders& Filter::named() const noexcept { return program_->named; }
 
@@ -104,6 +121,7 @@ bool Filter::matches(FrameView& frame) const noexcept {
 }
 
 bool Filter::accepts(FrameView::Shown frame) const noexcept {
+  if (program_->fields) return program_->fields->accepts(frame.bytes);
   return bpf_filter(program_->code.bf_insns, frame.bytes.data(), frame.length,
                     static_cast<unsigned>(frame.bytes.size())) != 0;
 }

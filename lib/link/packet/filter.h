@@ -1,4 +1,5 @@
-// A packet filter: a libpcap (BPF) expression, or the built-in match for ARP and neighbour discovery.
+// A packet filter: a libpcap (BPF) expression, a FieldMatch, or the built-in match for ARP and neighbour
+// discovery.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 #include <string_view>
 
 #include "core/error.h"
-#include "link/packet/filter_text.h"
+#include "link/packet/field_match.h"
 
 struct bpf_insn;
 
@@ -23,6 +24,9 @@ class Filter {
   // Accepts only a libpcap expression. `place` prefixes the errors of bound().
   static Filter expression(std::string_view text, Place place = {});
 
+  // A map counts as an expression.
+  static Filter of_fields(FieldMatch fields, Place place = {});
+
   std::string text() const;
 
   // An expression that names nodes or links matches nothing until bound() has resolved the names.
@@ -34,8 +38,9 @@ class Filter {
   // A quick pre-check. A non-expression filter matches only EtherTypes with one of these bits; IPv4 has none.
   std::uint16_t type_bits() const noexcept { return kind_ == Kind::discovery ? 0x8006 : 0; }
 
-  // These are for expressions only. program() is null until the names are resolved.
+  // These are for expressions only. program() is null for a map, and until the names are resolved.
   const bpf_insn* program() const noexcept;
+  const FieldMatch* fields() const noexcept;  // null unless it is a map
   const NamedHeaders& named() const noexcept;
 
   // `frame` may be a truncated frame of `length` bytes.
@@ -47,7 +52,7 @@ class Filter {
            ((type == ether_type::ipv6 || is_vlan_tag(type)) && is_discovery(frame));
   }
 
-  // Runs an expression's BPF program on the result of FrameView::show().
+  // Tests an expression against the result of FrameView::show().
   bool accepts(FrameView::Shown frame) const noexcept;
 
   // Use this overload for a fragment, or to share one view among several filters.

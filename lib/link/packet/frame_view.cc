@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "link/packet/header_fields.h"
+
 namespace linksmith::inline packet {
 
 namespace {
@@ -33,6 +35,10 @@ std::array<std::size_t, NamedHeaders::most_slots> slots_of(Bytes frame, std::siz
 }  // namespace
 
 Bytes FrameView::strip(Bytes frame, const NamedHeaders& named) noexcept {
+  if (named.fields) {
+    read_fields(frame, pcp_, named.tunnels, buffer_.data());
+    return Bytes(buffer_).first(sizeof(HeaderFields));
+  }
   const Encapsulation around = find_encapsulation(frame);
   const NetworkLayer& network = around.network;
   const std::optional<TransportLayer> transport = network.type == ether_type::ipv6 && !named.extension_headers

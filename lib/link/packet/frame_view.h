@@ -27,6 +27,9 @@ struct NamedHeaders {
   bool extension_headers = false;
   bool fragment_fields = false;  // the filter matches each fragment on its own header
 
+  bool fields = false;   // the filter is a FieldMatch, and sees the frame's HeaderFields
+  bool tunnels = false;  // with those of a tunnel
+
   bool operator==(const NamedHeaders&) const = default;
 };
 
@@ -37,8 +40,10 @@ class FrameView {
     std::uint32_t length;  // on the wire, including the stripped headers
   };
 
-  // `frame` may be a truncated frame of `length` bytes. It must outlive the view.
-  FrameView(Bytes frame, std::uint32_t length) noexcept : own_{frame, length} {}
+  // `frame` may be a truncated frame of `length` bytes. It must outlive the view. `pcp` is that of a VLAN tag
+  // that a trunk has stripped.
+  FrameView(Bytes frame, std::uint32_t length, std::uint8_t pcp = 0) noexcept
+      : own_{frame, length}, pcp_(pcp) {}
 
   // Makes filters see the first fragment in place of this later one. Call it before the first show().
   void follow(Shown first_fragment) noexcept { first_ = first_fragment; }
@@ -47,7 +52,7 @@ class FrameView {
   // The frame as a filter with these named headers must see it. The result is valid until the next call.
   const Shown& show(const NamedHeaders& named) noexcept {
     const Shown& frame = !first_ || reads_fragment_header(named) ? own_ : *first_;
-    if (named.slots == 0 && !may_hide_transport(frame.bytes)) return frame;
+    if (named.slots == 0 && !named.fields && !may_hide_transport(frame.bytes)) return frame;
     if (stripped_for_ != named) {
       stripped_.bytes = strip(frame.bytes, stripped_for_.emplace(named));
       stripped_.length = frame.length;
@@ -63,6 +68,7 @@ class FrameView {
   Bytes strip(Bytes frame, const NamedHeaders& named) noexcept;
 
   Shown own_;
+  std::uint8_t pcp_;
   std::optional<Shown> first_;
   std::optional<NamedHeaders> stripped_for_;
   Shown stripped_{};

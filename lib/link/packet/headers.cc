@@ -80,15 +80,8 @@ Encapsulation find_encapsulation(Bytes frame) noexcept {
 
 std::optional<TransportLayer> find_transport_layer(Bytes frame, NetworkLayer network) noexcept {
   const std::size_t start = network.offset;
-  if (network.type == ether_type::ipv4 && start + ipv4_header_size <= frame.size()) {
-    const std::size_t size = std::size_t{frame[start] & 0x0fU} * 4;
-    if (size < ipv4_header_size) return std::nullopt;
-    const unsigned field = load16(frame, start + 6);
-    const Fragment fragment = (field & 0x1fffU) != 0   ? Fragment::later
-                              : (field & 0x2000U) != 0 ? Fragment::first
-                                                       : Fragment::none;
-    return TransportLayer{frame[start + 9], start + size, fragment, load16(frame, start + 4)};
-  }
+  if (network.type == ether_type::ipv4 && start + ipv4_header_size <= frame.size())
+    return find_ipv4_payload(frame, start);
   if (network.type != ether_type::ipv6 || start + ipv6_header_size > frame.size()) return std::nullopt;
   return skip_extension_headers(frame, {frame[start + 6], start + ipv6_header_size});
 }

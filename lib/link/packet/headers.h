@@ -17,6 +17,7 @@ inline constexpr std::size_t vlan_tag_size = 4;
 inline constexpr std::size_t ipv4_header_size = 20;
 inline constexpr std::size_t ipv6_header_size = 40;
 inline constexpr std::size_t tcp_header_size = 20;
+inline constexpr std::size_t udp_header_size = 8;
 inline constexpr std::size_t mpls_label_size = 4;
 inline constexpr std::size_t pppoe_header_size = 8;  // with PPP's protocol field
 
@@ -136,6 +137,17 @@ struct TransportLayer {
 
 // Whether a protocol number is an IPv6 extension header. ESP does not count, since it encrypts what follows.
 bool is_extension_header(unsigned protocol) noexcept;
+
+// The frame must hold the fixed part of an IPv4 header at `start`.
+constexpr std::optional<TransportLayer> find_ipv4_payload(Bytes frame, std::size_t start) noexcept {
+  const std::size_t size = std::size_t{frame[start] & 0x0fU} * 4;
+  if (size < ipv4_header_size) return std::nullopt;
+  const unsigned flags = load16(frame, start + 6);
+  const Fragment fragment = (flags & 0x1fffU) != 0   ? Fragment::later
+                            : (flags & 0x2000U) != 0 ? Fragment::first
+                                                     : Fragment::none;
+  return TransportLayer{frame[start + 9], start + size, fragment, load16(frame, start + 4)};
+}
 
 // What follows an IPv4 header, or an IPv6 header and its extension headers.
 std::optional<TransportLayer> find_transport_layer(Bytes frame, NetworkLayer network) noexcept;

@@ -3,15 +3,20 @@ sources = files(
   'coalescer.cc',
   'datagram.cc',
   'edits.cc',
+  'field_match.cc',
+  'field_names.cc',
   'filter.cc',
   'filter_text.cc',
   'fragment_table.cc',
   'frame_view.cc',
+  'header_fields.cc',
   'headers.cc',
   'ip_address.cc',
   'neighbour.cc',
   'pcap_handle.cc',
   'segmenter.cc',
+  'too_big.cc',
+  'tunnel.cc',
 )
 uses = ['core']
 libraries = [pcap]

@@ -12,7 +12,6 @@ namespace linksmith::inline packet {
 namespace {
 
 constexpr std::size_t tcp_checksum_offset = 16;
-constexpr std::size_t udp_header_size = 8;
 constexpr std::size_t udp_checksum_offset = 6;
 constexpr std::size_t sctp_checksum_offset = 8;
 constexpr unsigned tcp_fin_and_push = tcp_flag::fin | tcp_flag::push;

@@ -58,6 +58,8 @@ class FrameAccess {
   virtual MutableBytes bytes_of(Record& record) noexcept = 0;
   virtual void free_record(Record& record) noexcept = 0;
   virtual LegCarry carry_of(const Arrival& frame) noexcept = 0;
+  // Sets the priority of the VLAN tag with which the frame will leave.
+  virtual void set_pcp(Arrival& frame, std::uint8_t pcp) noexcept = 0;
   // Returns false if there is no buffer. Otherwise the caller must call finish() on the copy.
   virtual bool clone(const Arrival& frame, Arrival& copy) noexcept = 0;
   // Frees the frame, unless a record owns it.

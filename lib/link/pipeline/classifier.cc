@@ -2,187 +2,107 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
-#include <tuple>
+#include <map>
+#include <string>
 
-#include "link/pipeline/filter_terms.h"
+#include "link/packet/header_fields.h"
 #include "link/pipeline/headers.h"
 
 namespace linksmith::pipeline {
 
-Classifier::Classifier(std::vector<std::optional<Filter>> filters) : filters_(std::move(filters)) {
-  for (std::uint16_t number = 1; number <= filters_.size() && catch_all_ == none; ++number) {
-    const std::optional<Filter>& filter = filters_[number - 1U];
-    if (!filter) catch_all_ = number;
-    for (FilterTerm& term : filter ? terms_of(*filter) : std::vector<FilterTerm>()) {
-      const NamedHeaders& named = filter->named();
-      const auto known = std::ranges::find(views_, named, &View::named);
-      add(known != views_.end() ? *known : views_.emplace_back(View{named, ip_header_offset(named), number}),
-          std::move(term), number);
-    }
+Classifier::Classifier(const std::vector<std::optional<Filter>>& filters,
+                       std::span<const std::uint16_t> parents)
+    : branches_(filters.size() + 1) {
+  std::vector<std::vector<std::uint16_t>> children(branches_.size());
+  for (std::size_t i = 0; i < filters.size(); ++i) {
+    children[parents.empty() ? 0 : parents[i]].push_back(static_cast<std::uint16_t>(i + 1));
+    if (!filters[i]) continue;
+    const NamedHeaders& named = filters[i]->named();
+    (named.fields ? has_maps_ : has_programs_) = true;
+    has_slots_ = has_slots_ || named.slots != 0;
+    has_tunnels_ = has_tunnels_ || named.tunnels;
   }
-  for (View& view : views_) {
-    for (Space& space : view.spaces) std::ranges::for_each(space.tuples, index);
-  }
-}
-
-[[gnu::always_inline]] inline void Classifier::Candidate::show(FrameView::Shown shown,
-                                                               std::size_t ip_header) noexcept {
-  const Bytes bytes = shown.bytes;
-  data = bytes.data();
-  size = static_cast<std::uint32_t>(bytes.size());
-  length = shown.length;
-  type = size < ip_header ? no_type : load16(bytes, ip_header - 2);
-  ip_length = size <= ip_header ? 0 : 4 * (bytes[ip_header] & 0xfU);
-}
-
-[[gnu::noinline]] void Classifier::search_bucket(const Entry* entries, std::uint32_t number, Key key,
-                                                 Candidate& frame) const noexcept {
-  for (; number != 0 && entries[number].filter < frame.best; number = entries[number].next) {
-    const Entry& entry = entries[number];
-    if (entry.key == key && (entry.is_sure_of(frame) ||
-                             filters_[entry.filter - 1U]->accepts({{frame.data, frame.size}, frame.length})))
-      frame.best = entry.filter;
-  }
-}
-
-template <bool IsWide>
-[[gnu::always_inline]] inline void Classifier::search(const Tuple& tuple, std::size_t type,
-                                                      std::span<Candidate> frames) const noexcept {
-  const std::array<Word, key_words> words = tuple.words;
-  const std::uint32_t ip_length_mask = tuple.reach_after_ip_header != 0 ? ~0U : 0;
-  const auto [first, reach, shift] = std::tuple(tuple.first, std::uint32_t{tuple.reach}, tuple.shift);
-  const auto [buckets, entries] = std::pair(tuple.buckets.data(), tuple.entries.data());
-  for (Candidate& frame : frames) {
-    if ((frame.type != type && type != any_type) || frame.best <= first || frame.size < reach ||
-        (IsWide && frame.size < tuple.reach_after_ip_header + (frame.ip_length & ip_length_mask)))
-      continue;
-    const auto read = [&](std::size_t i) -> std::uint64_t {
-      std::uint32_t value = 0;
-      std::memcpy(&value,
-                  frame.data + words[i].offset + (IsWide ? frame.ip_length & words[i].ip_length_mask : 0),
-                  sizeof value);
-      return value & words[i].mask;
-    };
-    const Key key = !IsWide            ? Key{read(0)}
-                    : tuple.reach == 0 ? Key{}
-                                       : Key{read(0) | read(1) << 32U, read(2) | read(3) << 32U};
-    const std::uint32_t number = buckets[bucket_of(key, shift)];
-    if (number == 0) continue;
-    const Entry& entry = entries[number];
-    if (entry.filter < frame.best && entry.key[0] == key[0] && (!IsWide || entry.key[1] == key[1]) &&
-        entry.is_sure_of(frame)) [[likely]] {
-      frame.best = entry.filter;
-    } else if (entry.next != 0 || entry.key[0] == key[0]) {
-      search_bucket(entries, number, key, frame);
-    }
-  }
-}
-
-// The outer loop is over tuples, so that the frames' cache misses overlap.
-[[gnu::always_inline]] inline void Classifier::search(const View& view, std::uint32_t type_bits,
-                                                      std::span<Candidate> frames) const noexcept {
-  for (const Space& space : view.spaces) {
-    if (space.type != any_type && (space.type & ~type_bits) != 0) continue;
-    for (const Tuple& tuple : space.tuples) {
-      const bool is_one_word =
-          tuple.reach != 0 && tuple.words[1].mask == 0 && tuple.reach_after_ip_header == 0;
-      is_one_word ? search<false>(tuple, space.type, frames) : search<true>(tuple, space.type, frames);
-    }
+  std::map<std::vector<std::string>, std::uint16_t> known;
+  for (std::size_t number = 0; number < branches_.size(); ++number) {
+    if (children[number].empty() && number != 0) continue;
+    std::vector<std::optional<Filter>> own;
+    std::vector<std::string> texts;
+    for (const std::uint16_t child : children[number])
+      texts.push_back(own.emplace_back(filters[child - 1U]) ? own.back()->text() : "");
+    const auto [table, is_new] = known.emplace(std::move(texts), tables_.size());
+    if (is_new) tables_.emplace_back(std::move(own));
+    branches_[number] = {table->second, static_cast<std::uint16_t>(children_.size())};
+    children_.insert(children_.end(), children[number].begin(), children[number].end());
   }
 }
 
 std::uint16_t Classifier::find(FrameView& frame) const noexcept {
-  Candidate candidate{};
-  candidate.best = catch_all_;
-  for (const View& view : views_) {
-    if (view.first >= candidate.best) break;
-    candidate.show(frame.show(view.named), view.ip_header);
-    search(view, candidate.type, {&candidate, 1});
+  std::uint16_t number = 0;
+  for (Branch branch = branches_[0]; branch.table != no_table; branch = branches_[number]) {
+    const unsigned best = tables_[branch.table].find(frame);
+    if (best == FilterTable::none) break;
+    number = children_[branch.first_child + best - 1];
   }
-  return static_cast<std::uint16_t>(candidate.best);
+  return number;
+}
+
+// Each round searches the first frame's table for all frames that are at it, and keeps those that go deeper.
+[[gnu::always_inline]] inline void Classifier::descend(std::array<std::uint32_t, 2> type_bits,
+                                                       std::span<FilterTable::Candidate> frames,
+                                                       std::uint16_t* found) const noexcept {
+  const Branch* const branches = branches_.data();
+  const std::uint16_t* const children = children_.data();
+  for (std::size_t count = frames.size(); !frames.empty();) {
+    tables_[branches[frames[0].rule].table].find(type_bits, frames.first(count));
+    std::size_t kept = count;  // those that go on are gathered at the back
+    for (std::size_t i = count; i-- != 0;) {
+      FilterTable::Candidate& frame = frames[i];
+      const bool matches = frame.best != FilterTable::none;
+      if (matches) frame.rule = children[branches[frame.rule].first_child + frame.best - 1];
+      found[frame.index] = frame.rule;
+      if (matches && branches[frame.rule].table != no_table && --kept != i) frames[kept] = frame;
+    }
+    frames = frames.subspan(kept);
+    if (frames.empty()) return;
+    const auto is_at_first = [&,
+                              table = branches[frames[0].rule].table](const FilterTable::Candidate& frame) {
+      return branches[frame.rule].table == table;
+    };
+    count =
+        static_cast<std::size_t>(std::partition(frames.begin(), frames.end(), is_at_first) - frames.begin());
+  }
 }
 
 void Classifier::find(const Burst& burst, std::span<std::uint16_t> found) const noexcept {
-  // Most views present most frames unchanged. A frame that a view might rewrite is classified separately.
-  std::array<Candidate, burst_size> candidates;
-  const unsigned catch_all = catch_all_;
-  std::uint64_t alone = std::ranges::any_of(views_, [](const View& view) { return view.named.slots != 0; })
-                            ? ~std::uint64_t{0}
-                            : burst.later_fragments;
-  for (std::size_t i = 0; i < found.size(); ++i) {
+  // BPF programs see most frames unchanged. A frame that a FrameView might rewrite is classified separately.
+  std::array<FilterTable::Candidate, burst_size> candidates;
+  std::array<HeaderFields, burst_size> fields;
+  std::array<std::uint32_t, 2> type_bits{burst.type_bits, 0};
+  std::uint64_t alone = has_slots_ ? ~std::uint64_t{0} : burst.later_fragments;
+  const std::size_t count = has_slots_ ? 0 : found.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    candidates[i].ip_length = 0;
+    candidates[i].rule = 0;
+    candidates[i].index = static_cast<std::uint16_t>(i);
+  }
+  for (std::size_t i = 0; has_programs_ && i < count; ++i) {
     const Arrival& frame = burst.frames[i];
     candidates[i].show({frame.bytes(), frame.length}, ethernet_header_size);
     if (may_hide_transport(frame.bytes())) [[unlikely]] {
       alone |= std::uint64_t{is_plain_ipv6(frame.bytes()) ? 0U : 1U} << i;
     }
-    candidates[i].best = catch_all;
   }
-  for (const View& view : alone == ~std::uint64_t{0} ? std::span<const View>() : views_)
-    search(view, burst.type_bits, std::span(candidates).first(found.size()));
-  for (std::size_t i = 0; i < found.size(); ++i) found[i] = static_cast<std::uint16_t>(candidates[i].best);
+  for (std::size_t i = 0; has_maps_ && i < count; ++i) {
+    read_fields(burst.frames[i].bytes(), tag::pcp_of(burst.frames[i].tag), has_tunnels_, fields[i].data());
+    candidates[i].show_fields(fields[i]);
+    type_bits[1] |= candidates[i].shown[1].type;
+  }
+  descend(type_bits, std::span(candidates).first(count), found.data());
   for (std::size_t i = 0;
        alone != 0 && (i = static_cast<std::size_t>(std::countr_zero(alone))) < found.size();
        alone &= alone - 1) {
-    const Arrival& frame = burst.frames[i];
-    Headers headers(frame.bytes(), frame.length, burst.first_fragment(i));
+    Headers headers(burst, i);
     found[i] = find(headers.view);
-  }
-}
-
-void Classifier::add(View& view, FilterTerm term, std::uint16_t filter) {
-  const auto type_at = static_cast<std::uint32_t>(view.ip_header - 2);
-  const auto is_whole = [&](std::uint32_t offset) {
-    const auto found = term.bytes.find({false, offset});
-    return found != term.bytes.end() && found->second.mask == 0xff;
-  };
-  const auto take = [&](ByteAddress address) {
-    const auto node = term.bytes.extract(address);
-    return node.empty() ? KnownBits{} : node.mapped();
-  };
-  std::size_t type = any_type;
-  if (is_whole(type_at) && is_whole(type_at + 1))
-    type = std::size_t{take({false, type_at}).value} << 8U | take({false, type_at + 1}).value;
-
-  // Each word ends with a byte that the filter reads, so a frame too short for the word cannot match the
-  // term.
-  Tuple shape{.first = filter};
-  Key key{};
-  for (std::size_t i = 0; i < key_words && !term.bytes.empty() && term.bytes.rbegin()->first.offset >= 3;
-       ++i) {
-    const auto [after_ip_header, last] = term.bytes.rbegin()->first;
-    std::array<std::uint8_t, 4> masks{};
-    std::array<std::uint8_t, 4> values{};
-    for (std::uint32_t k = 0; k < masks.size(); ++k) {
-      const KnownBits bits = take({after_ip_header, last - 3 + k});
-      masks[k] = bits.mask;
-      values[k] = bits.value;
-    }
-    shape.words[i] = {static_cast<std::uint16_t>(last - 3),
-                      static_cast<std::uint16_t>(after_ip_header ? 0xffff : 0),
-                      std::bit_cast<std::uint32_t>(masks)};
-    key[i / 2] |= std::uint64_t{std::bit_cast<std::uint32_t>(values)} << (i % 2 * 32);
-    const auto end = static_cast<std::uint16_t>(last + 1);
-    shape.reach = std::max(shape.reach, end);
-    if (after_ip_header) shape.reach_after_ip_header = std::max(shape.reach_after_ip_header, end);
-  }
-
-  const auto known_space = std::ranges::find(view.spaces, type, &Space::type);
-  std::vector<Tuple>& tuples =
-      (known_space != view.spaces.end() ? *known_space : view.spaces.emplace_back(Space{type})).tuples;
-  const auto known = std::ranges::find(tuples, shape.words, &Tuple::words);
-  (known != tuples.end() ? *known : tuples.emplace_back(shape))
-      .entries.push_back({key, 0, filter, term.is_sufficient && term.bytes.empty() ? term.reach : unsure,
-                          term.reach_after_ip_header});
-}
-
-// Most buckets stay empty, so that a frame which matches nothing seldom costs a mispredicted branch.
-void Classifier::index(Tuple& tuple) {
-  tuple.buckets.resize(std::bit_ceil(std::max<std::size_t>(8 * tuple.entries.size(), 256)));
-  tuple.shift = 64 - static_cast<unsigned>(std::countr_zero(tuple.buckets.size()));
-  for (auto number = static_cast<std::uint32_t>(tuple.entries.size() - 1); number != 0; --number) {
-    Entry& entry = tuple.entries[number];
-    entry.next = std::exchange(tuple.buckets[bucket_of(entry.key, tuple.shift)], number);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "link/pipeline/delay_line.h"
 #include "link/pipeline/reporter.h"
 #include "link/pipeline/rule.h"
+#include "link/pipeline/timer_queue.h"
 #include "link/transit_times.h"
 
 namespace linksmith::pipeline {
@@ -30,16 +31,16 @@ struct Context : Immovable {
             frame_access.bytes_of(record), record.length()};
   }
 
-  Headers headers_of(Bytes frame, std::uint32_t length) noexcept {
-    return {frame, length, fragments ? fragments->first_of(frame, length) : nullptr};
+  Headers headers_of(Bytes frame, std::uint32_t length, std::uint32_t its_tag) noexcept {
+    return {frame, length, fragments ? fragments->first_of(frame, length) : nullptr, its_tag};
   }
   Headers headers_of(Record& record) noexcept {
-    return headers_of(frame_access.bytes_of(record), record.length());
+    return headers_of(frame_access.bytes_of(record), record.length(), record.tag);
   }
 
   // Frees a record whose frame will not be sent.
   void free_record(Record& record) noexcept {
-    if (!record.is_probe()) --reporter.accounts.in_flight;
+    if (!record.is_probe() && !record.is_background()) --reporter.accounts.in_flight;
     frame_access.free_record(record);
     pool.leave(&record);
   }
@@ -72,10 +73,11 @@ struct Context : Immovable {
   Reporter reporter;
 
   FrameAccess& frame_access;
-  std::vector<Rule*> rules_by_id{&link};   // null for a rule that has been removed
-  std::optional<FragmentTable> fragments;  // only if a filter or an effect reads past the IP header
-  Time latest_undeferred{};                // the last deadline given before `defers_delay` was set
-  const Duration* rx_wait = nullptr;       // see Direction::follow_rx_wait()
+  std::vector<Rule*> rules_by_id{&link};       // null for a rule that has been removed
+  std::optional<FragmentTable> fragments;      // only if a filter or an effect reads past the IP header
+  Time latest_undeferred{};                    // the last deadline given before `defers_delay` was set
+  TimerQueue<Queue>* egress_timers = nullptr;  // for a queue whose frames another queue's step sends on
+  const Duration* rx_wait = nullptr;           // see Direction::follow_rx_wait()
 };
 
 }  // namespace linksmith::pipeline

@@ -12,8 +12,8 @@
 #include <span>
 #include <vector>
 
+#include "link/packet/edits.h"
 #include "link/pipeline/pipeline.h"
-#include "link/revision.h"
 
 namespace linksmith::pipeline {
 
@@ -29,7 +29,8 @@ class Direction final : FrameAccess, Immovable {
       : store_(store),
         pipeline_(settings, pool, *this, scheduler, std::move(shard)),
         scheduler_(scheduler),
-        index_(settings.index) {
+        index_(settings.index),
+        is_tagged_(settings.is_tagged) {
     promise(WorstCase(settings, WorstCase::DefaultQueue::guaranteed_part).preallocation().bounded_need);
     watch(settings.taps, true);
   }
@@ -42,7 +43,8 @@ class Direction final : FrameAccess, Immovable {
   // Takes ownership of `frames`, which all arrived at `arrival`. A time earlier than the previous arrival is
   // treated as equal to it.
   void receive(std::span<const Frame> frames, Time arrival) noexcept {
-    if (watched_) capture(taken_in_, EventType::take_in, frames, arrival);
+    for (std::size_t i = 0; watched_ && i < frames.size(); ++i)
+      capture(taken_in_, EventType::take_in, frames[i], arrival);
     for (; frames.size() > burst_size; frames = frames.subspan(burst_size))
       receive_burst(frames.data(), burst_size, arrival);
     with_count(frames.size(), [&](auto count) { receive_burst(frames.data(), count, arrival); });
@@ -70,18 +72,17 @@ class Direction final : FrameAccess, Immovable {
   // time, so that a frame still in the RX ring finds the queue as it was when the frame arrived.
   [[gnu::flatten]] void release(Time now, Time received_until, Departures<Frame>& out) noexcept {
     const Time until = pipeline_.prepare_release(now, received_until);
-    const std::size_t first = out.count;
-    pipeline_.context().line.release(until, burst_size - first, [&](auto run) {
+    pipeline_.context().line.release(until, burst_size - out.count, [&](auto run) {
       with_count(run.count, [&](std::size_t count) {
         run.count = count;
+        const std::size_t first = out.count;
         unpack(run, out);
+        for (std::size_t i = 0; watched_ && first + i < out.count; ++i)
+          capture(sent_, EventType::send, out.frames[first + i], std::max(now, run[i].time), run[i].rule());
         leave(run);
       });
       return true;
     });
-    const std::size_t count = out.count;
-    for (std::size_t i = first; watched_ && i < count; ++i)
-      capture(sent_, EventType::send, {&out.frames[i], 1}, std::max(now, out.deadlines[i]));
   }
 
   // For ports that keep time themselves. release() then returns frames up to `lead` before their deadlines,
@@ -110,7 +111,8 @@ class Direction final : FrameAccess, Immovable {
 
   // Frees released frames that the TX port had no room for, and counts them as dropped instead of sent.
   void take_back(std::span<const Frame> frames, Time now) noexcept {
-    for (Frame frame : frames) pipeline_.take_back(Store::bytes(frame), Store::length(frame), now);
+    for (Frame frame : frames)
+      pipeline_.take_back(Store::bytes(frame), Store::length(frame), Store::priority(frame), now);
     for (Frame frame : frames) store_.discard(frame);
   }
 
@@ -125,6 +127,8 @@ class Direction final : FrameAccess, Immovable {
   const TransitTimes& transit() const noexcept { return pipeline_.context().transit; }
   // The first result is for the packets that match no rule; one for each rule follows.
   std::vector<RuleResult> rule_results() const { return pipeline_.rule_results(); }
+  // RuleResult::accounts.sent_bytes, by RuleResult::id. It is much quicker to get.
+  std::vector<std::uint64_t> sent_bytes_by_rule() const { return pipeline_.sent_bytes_by_rule(); }
   // For a run that ends at `end`, in the order of Shaping::all_patterns().
   std::vector<PatternResult> pattern_results(Time end) const { return pipeline_.pattern_results(end); }
 
@@ -154,6 +158,8 @@ class Direction final : FrameAccess, Immovable {
     return pipeline_.conditions();
   }
 
+  // What those have set in rules, by the rules' names. Call conditions() first.
+  std::vector<std::pair<std::string, Change>> rule_changes() const { return pipeline_.rule_changes(); }
   // Builds the Plan for revise(). Any thread may call this, and that thread should also destroy the Plan.
   static std::unique_ptr<Plan> prepare(const Revision& revision) {
     return std::make_unique<Plan>(revision.settings, revision.rewires);
@@ -161,7 +167,7 @@ class Direction final : FrameAccess, Immovable {
 
   void revise(const Revision& revision, Plan& plan, Time now) {
     promise(plan.preallocation.bounded_need);
-    pipeline_.revise(plan, revision.change, now, revision.scheduled_until);
+    pipeline_.revise(plan, revision, now);
   }
 
   // Restarts the patterns and the random streams.
@@ -170,16 +176,22 @@ class Direction final : FrameAccess, Immovable {
     pipeline_.rewind(now);
   }
 
-  // Starts or stops capturing received and sent frames to `taps`.
-  void watch(const Taps& taps, bool on) {
+  // Starts or stops capturing received and sent frames to `taps`: those of the rules with these names, or
+  // all.
+  void watch(const Taps& taps, bool on, const std::vector<std::string>& rules = {}) {
     for (const auto& [sink, sinks] : {std::pair{taps.taken_in, &taken_in_}, {taps.sent, &sent_}}) {
-      std::erase(*sinks, sink);
-      if (on && sink != nullptr) sinks->push_back(sink);
+      std::erase_if(*sinks, [its = sink](const Watcher& watcher) { return watcher.sink == its; });
+      if (on && sink != nullptr) sinks->push_back({sink, rules});
     }
     watched_ = !taken_in_.empty() || !sent_.empty();
   }
 
  private:
+  struct Watcher {
+    EventSink* sink;
+    std::vector<std::string> rules;
+  };
+
   Reporter& reporter() noexcept { return pipeline_.context().reporter; }
 
   void promise(std::uint64_t bytes) noexcept {
@@ -330,6 +342,13 @@ class Direction final : FrameAccess, Immovable {
     return Store::carry(static_cast<Frame>(frame.frame));
   }
 
+  void set_pcp(Arrival& frame, std::uint8_t pcp) noexcept override {
+    frame.tag = (frame.tag & ~(7U << (tag::priority_shift + 1))) | unsigned{pcp} << (tag::priority_shift + 1);
+    if ((frame.tag & tag::size_mask) == tag::held)
+      Store::set_priority(static_cast<Frame>(frame.frame), frame.tag >> tag::priority_shift & 0xfU);
+    if (!is_tagged_) set_vlan_priority(frame.bytes(), pcp);
+  }
+
   bool clone(const Arrival& frame, Arrival& copy) noexcept override {
     Frame made = store_.clone(static_cast<Frame>(frame.frame));
     if (made != nullptr) describe(made, copy);
@@ -342,10 +361,14 @@ class Direction final : FrameAccess, Immovable {
     store_.discard(static_cast<Frame>(frame.frame));
   }
 
-  [[gnu::noinline]] void capture(const std::vector<EventSink*>& sinks, EventType type,
-                                 std::span<const Frame> frames, Time time) const noexcept {
-    for (EventSink* const sink : sinks) {
-      for (Frame frame : frames)
+  // `rule` is the id of the frame's rule, if that is known.
+  [[gnu::noinline]] void capture(const std::vector<Watcher>& watchers, EventType type, Frame frame, Time time,
+                                 std::optional<std::uint16_t> rule = {}) noexcept {
+    for (const auto& [sink, rules] : watchers) {
+      if (!rules.empty() && !rule)
+        rule = pipeline_.rule_of(Store::bytes(frame), Store::length(frame), Store::priority(frame));
+      const auto has_it = [&](const std::string& name) { return pipeline_.is_within(*rule, name); };
+      if (rules.empty() || std::ranges::any_of(rules, has_it))
         sink->take({.time = time, .direction = index_, .length = Store::length(frame), .type = type},
                    Store::bytes(frame));
     }
@@ -358,9 +381,10 @@ class Direction final : FrameAccess, Immovable {
 
   EventScheduler& scheduler_;
   std::uint32_t index_;
+  bool is_tagged_;
   std::uint64_t promised_ = 0;
-  std::vector<EventSink*> taken_in_;
-  std::vector<EventSink*> sent_;
+  std::vector<Watcher> taken_in_;
+  std::vector<Watcher> sent_;
   InternalProbeSink* probe_sink_ = nullptr;
 };
 

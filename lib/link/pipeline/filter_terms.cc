@@ -226,6 +226,49 @@ std::vector<KnownBytes> with_prefixes(const KnownBytes& bits, Intervals& interva
   return all;
 }
 
+constexpr std::size_t most_terms_of_filter = 1024;
+
+// Returns each of `terms` combined with each prefix that the range consists of.
+std::vector<KnownBytes> narrowed(const std::vector<KnownBytes>& terms, const FieldMatch::Range& range) {
+  std::vector<KnownBytes> all;
+  for (Uint128 start = range.least;;) {
+    Uint128 free = 0;  // the low bits that the prefix leaves open
+    while ((start & (2 * free + 1)) == 0 && (start | (2 * free + 1)) <= range.most && free != ~Uint128{0})
+      free = 2 * free + 1;
+    for (KnownBytes known : terms) {
+      bool is_possible = true;
+      for (std::size_t i = 0; i < range.size; ++i) {
+        const std::size_t shift = 8 * (range.size - 1 - i);
+        is_possible = is_possible && learn(known, {{false, static_cast<std::uint32_t>(range.offset + i)}, 1},
+                                           static_cast<std::uint8_t>(~free >> shift),
+                                           static_cast<std::uint8_t>(start >> shift));
+      }
+      if (is_possible) all.push_back(std::move(known));
+    }
+    if ((start | free) == range.most) return all;
+    start = (start | free) + 1;
+  }
+}
+
+// A condition that would give too many terms is left for FieldMatch::accepts() to test.
+std::vector<FilterTerm> terms_of_map(const FieldMatch& match) {
+  std::vector<KnownBytes> all(1);
+  bool is_sufficient = true;
+  for (const FieldMatch::Condition& condition : match.conditions()) {
+    std::vector<KnownBytes> split;
+    for (const auto& [value, guard] : condition) {
+      if (split.size() <= most_terms_of_filter)
+        std::ranges::move(narrowed(narrowed(all, guard), value), std::back_inserter(split));
+    }
+    is_sufficient = is_sufficient && split.size() <= most_terms_of_filter;
+    if (split.size() <= most_terms_of_filter) all = std::move(split);
+  }
+  std::vector<FilterTerm> terms;
+  terms.reserve(all.size());
+  for (KnownBytes& known : all) terms.push_back({std::move(known), is_sufficient});
+  return terms;
+}
+
 }  // namespace
 
 std::uint32_t ip_header_offset(const NamedHeaders& named) noexcept {
@@ -233,7 +276,8 @@ std::uint32_t ip_header_offset(const NamedHeaders& named) noexcept {
 }
 
 std::vector<FilterTerm> terms_of(const Filter& filter) {
-  if (filter.program() == nullptr) return {};
+  if (filter.has_names()) return {};
+  if (filter.fields() != nullptr) return terms_of_map(*filter.fields());
   // FrameView inserts synthetic VLAN tags, so their EtherTypes are known for every frame.
   KnownBytes given;
   for (std::uint32_t slot = 0; slot < filter.named().slots; ++slot)
@@ -250,11 +294,10 @@ std::vector<FilterTerm> terms_of(const Filter& filter) {
     });
     ways.emplace(std::move(path.known), std::move(path.intervals));
   }
-  constexpr std::size_t most_terms = 1024;
   std::vector<FilterTerm> terms;
   for (auto [bits, intervals] : ways) {
     std::vector<KnownBytes> all = with_prefixes(bits, intervals);
-    if (terms.size() + all.size() > most_terms) return {FilterTerm{}};
+    if (terms.size() + all.size() > most_terms_of_filter) return {FilterTerm{}};
     const Explorer rest(filter, bits, intervals);
     for (KnownBytes& known : all) {
       for (const auto& entry : given) known.erase(entry.first);

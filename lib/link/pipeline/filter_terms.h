@@ -1,5 +1,5 @@
-// Converts a filter's BPF program to a list of terms, each a mask and value over some bytes of a frame.
-// Filters can then be put in hash tables, and still mean exactly what libpcap compiled.
+// Converts a filter's BPF program, or its map, to a list of terms, each a mask and value over some bytes of a
+// frame. Filters can then be put in hash tables, and still mean exactly what libpcap compiled.
 #pragma once
 
 #include <compare>

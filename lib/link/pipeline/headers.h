@@ -9,16 +9,23 @@
 #include "link/packet/datagram.h"
 #include "link/packet/fragment_table.h"
 #include "link/packet/frame_view.h"
+#include "link/pipeline/burst.h"
 
 namespace linksmith::pipeline {
 
 class Headers {
  public:
-  // `first` is null unless the frame is a later fragment, and must outlive this object.
-  Headers(Bytes frame, std::uint32_t length, const FragmentTable::FirstFragment* first) noexcept
-      : view(frame, length), length_(length), first_(first) {
+  // `first` is null unless the frame is a later fragment, and must outlive this object. `its_tag` is as in a
+  // Record.
+  Headers(Bytes frame, std::uint32_t length, const FragmentTable::FirstFragment* first,
+          std::uint32_t its_tag) noexcept
+      : view(frame, length, tag::pcp_of(its_tag)), length_(length), first_(first) {
     if (first != nullptr) view.follow({first->start(), first->length});
   }
+
+  Headers(const Burst& burst, std::size_t index) noexcept
+      : Headers(burst.frames[index].bytes(), burst.frames[index].length, burst.first_fragment(index),
+                burst.frames[index].tag) {}
 
   // Parsed at the first call, and then cached. All of a later fragment's data counts as payload.
   const std::optional<Datagram>& datagram() noexcept {

@@ -3,12 +3,30 @@
 #include <bit>
 
 #include "link/packet/edits.h"
+#include "link/packet/too_big.h"
 #include "link/pipeline/pipeline.h"
 
 namespace linksmith::pipeline {
 namespace {
 
 constexpr std::uint64_t bit_at(std::size_t index) { return std::uint64_t{1} << index; }
+
+// Calls `visit` with each rule whose patterns count this rule's packets together with those of other rules.
+void for_each_tallied(const Rule& rule, auto visit) {
+  for (Rule* above = rule.tallied; above != nullptr; above = above->parent->tallied) visit(*above);
+}
+
+[[gnu::noinline]] std::size_t within_tallies(const Rule& rule, std::size_t count) {
+  for_each_tallied(rule, [&](const Rule& above) { count = std::min(count, above.tally_left); });
+  return count;
+}
+
+[[gnu::noinline]] void add_to_tallies(const Rule& rule, std::size_t count) {
+  for_each_tallied(rule, [&](Rule& above) {
+    above.tally_left -= std::min(above.tally_left, count);
+    above.nested_packets += &above != &rule ? count : 0;
+  });
+}
 
 std::uint8_t sender_of(Bytes frame, LegCarry carry) {
   if (frame.size() < ether_type_offset) return 0;
@@ -83,7 +101,7 @@ void Pipeline::classify(Burst& burst) noexcept {
     if (!doubts_all && frame.length <= longest_fast_path_ &&
         ((frame.type() & slow_path_type_bits_) == 0 || is_plain_ipv6(frame.bytes())))
       continue;
-    Headers headers(frame.bytes(), frame.length, burst.first_fragment(i));
+    Headers headers(burst, i);
     if (is_exempt(headers)) burst.exempt |= bit_at(i);
     if ((burst.exempt & bit_at(i)) != 0 ||
         over_mtu(frame.bytes(), frame.length, link_.keys.mtu.value_or(no_mtu)) ||
@@ -117,7 +135,7 @@ void Pipeline::classify(Burst& burst) noexcept {
 
 [[gnu::noinline]] void Pipeline::give_jitter(std::span<Arrival> frames, const Rule& rule) const noexcept {
   for (PatternRun* const pattern : rule.per_packet) {
-    if (pattern->gives_jitter) pattern->give_jitter(frames, pattern->rule == 0 ? position_ : rule.position);
+    if (pattern->gives_jitter) pattern->give_jitter(frames, counter_of(*pattern));
   }
 }
 
@@ -131,9 +149,11 @@ void Pipeline::classify(Burst& burst) noexcept {
     if (count > rule.fast_path_left || (count > fast_path_.packets && !rule.bypass)) [[unlikely]] {
       count = std::min({count, rule.fast_path_left, rule.bypass ? count : fast_path_.packets});
     }
+    if (rule.tallied != nullptr) count = within_tallies(rule, count);
     if (rule.filters_packets) count = count_filtered(burst, first, count, rule);
     if (rule.draws_jitter) rule.jitter->draw({&burst.frames[first], count}, rule.position + 1);
     if (rule.is_given_jitter) give_jitter({&burst.frames[first], count}, rule);
+    if (rule.tallied != nullptr) add_to_tallies(rule, count);
     if (!rule.bypass) {
       fast_path_.packets -= count;
       position_ += count;
@@ -152,11 +172,15 @@ void Pipeline::classify(Burst& burst) noexcept {
   touch(queue);
 }
 
-// Passes a run through its rule's meters, starting at `index`, and then to its queue.
+// Passes a run through its rule's meters, starting at `index`, and then through its editors to its queue.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as there are meters
 [[gnu::noinline]] void Pipeline::meter(Run run, std::size_t index) noexcept {
   Queue& queue = *run.rule->queue;
-  if (index == run.rule->meters.size()) return queue.admit(run);
+  if (index == run.rule->meters.size()) {
+    for (const effects::Editor edit : run.rule->editors)
+      edit(run.rule->keys, run.frames, context_.frame_access);
+    return queue.admit(run);
+  }
   Meter& first = *run.rule->meters[index];
   while (!run.frames.empty()) {
     Run passed = run;
@@ -230,7 +254,7 @@ void Pipeline::classify(Burst& burst) noexcept {
 [[gnu::noinline]] void Pipeline::admit_slow_path(Burst& burst, std::size_t index) noexcept {
   Arrival& frame = burst.frames[index];
   Rule& rule = context_.rule_of(frame.rule());
-  Headers headers(frame.bytes(), frame.length, burst.first_fragment(index));
+  Headers headers(burst, index);
   Packet packet(frame, headers, clock_, rule.keys, context_.reporter, context_.frame_access);
   if (takes_carry_) {
     packet.carry = context_.frame_access.carry_of(frame);
@@ -255,6 +279,7 @@ void Pipeline::classify(Burst& burst) noexcept {
   if (!counts && !rule.bypass) give_next_levels(packet, rule);
   const bool survives = (!counts || decide(packet, rule, refusal)) && !refusal;
   if (refusal) context_.reporter.drop(*refusal, packet.frame_info());
+  if (refusal == Drop::mtu && link_.keys.too_big == TooBig::icmp) answer_too_big(frame);
   if (survives) {
     PacketMeta& meta = packet.meta;
     if (takes_carry_) take_carry(packet, rule);
@@ -282,19 +307,49 @@ void Pipeline::classify(Burst& burst) noexcept {
   if (counts || rule.bypass) look_ahead(rule);
 }
 
+void Pipeline::answer_too_big(const Arrival& frame) noexcept {
+  TooBigFrame answer;
+  const std::size_t length = write_too_big(frame.bytes(), *link_.keys.mtu, answer);
+  if (length == 0) return;
+  ++context_.reporter.accounts.too_big;
+  scheduler_.send_out(settings().index ^ 1U, Bytes(answer).first(length),
+                      frame.tag >> tag::priority_shift & 0xfU, clock_);
+}
+
+// The frame meets none of the direction's effects, as if a router at the far end had made it.
+bool Pipeline::send_out(Bytes frame, std::uint32_t priority, Time now) noexcept {
+  ++context_.reporter.accounts.received;
+  RecordLog& log = queue_.log();
+  const std::size_t size = Record::size_with(frame.size());
+  if (log.tail.room < size && !log.grow(size))
+    return ++context_.reporter.accounts.dropped(Drop::memory), false;
+  Record& record = *log.tail.append(size);
+  record = {{}, 0, static_cast<std::uint32_t>(frame.size()) | priority << tag::priority_shift, 0};
+  copy_frame(record.body(), frame);
+  ++context_.reporter.accounts.in_flight;
+  context_.line.add(record, std::max(now, clock_), 0);
+  return true;
+}
+
+// A packet starts the traces of all queues that it passes.
+void Pipeline::start_traces_of(const Rule& rule) noexcept {
+  for (Rule* owner = &context_.rule_of(rule.id); owner != nullptr; owner = owner->parent) {
+    if (&owner->queue->owner() != owner || owner->trace_origin != never) continue;
+    if (settings().shaping.trace_start != ClockStart::direction) {
+      scheduler_.start_clock({settings().index, 0}, clock_);
+    } else if (owner->trace_origin = clock_; owner->keys.trace) {
+      post(nullptr, clock_);
+    }
+  }
+}
+
 // Gives the packet its position. Triggers fire and clocks start here, before any effect applies. Returns
 // whether that changed anything.
 bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
   const std::uint32_t epoch = epoch_;
   packet.meta.position = position_ + 1;
   packet.position = rule.position + 1;
-  if (Rule& owner = context_.rule_of(rule.queue->owner().id); owner.trace_origin == never) {
-    if (settings().shaping.trace_start != ClockStart::direction) {
-      scheduler_.start_clock({settings().index, 0}, clock_);
-    } else if (owner.trace_origin = clock_; owner.keys.trace) {
-      post(nullptr, clock_);
-    }
-  }
+  start_traces_of(rule);
   std::erase_if(starters_, [&](const ClockStarter* starter) {
     const auto matches = [&](const Filter& filter) { return filter.matches(packet.headers.view); };
     const bool starts = std::ranges::all_of(starter->filters, matches) &&
@@ -304,7 +359,7 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
   });
   for (PatternRun* const pattern : rule.patterns) {
     const PatternId id{settings().index, pattern->number()};
-    if (!pattern->filters_packets()) pattern->count(pattern->rule == 0 ? position_ : rule.position, clock_);
+    if (!pattern->filters_packets()) pattern->count(counter_of(*pattern), clock_);
     if (pattern->take_start()) scheduler_.start_clock(id, clock_);
     PatternState* const state = pattern->current();
     if (!pattern->fires_on_packets() || state == nullptr) continue;
@@ -318,6 +373,7 @@ bool Pipeline::count(Packet& packet, Rule& rule) noexcept {
   if (!pending_changes_.empty() || scheduler_.next_firing() <= clock_) advance(clock_);
   ++position_;
   ++rule.position;
+  add_to_tallies(rule, 1);
   return epoch != epoch_;
 }
 
@@ -356,7 +412,7 @@ void Pipeline::give_next_levels(Packet& packet, Rule& rule) noexcept {
   for (PatternRun* const pattern : rule.per_packet) {
     const Effect effect = pattern->effect();
     if (pattern->filters_packets() || (effect != Effect::delay && effect != Effect::rate)) continue;
-    pattern->catch_up(pattern->rule == 0 ? position_ : rule.position);
+    pattern->catch_up(counter_of(*pattern));
     PatternState& state = pattern->shared();
     levels.take(effect, pattern->level_of(state.cursor.level_at(state.position + 1)));
   }
@@ -384,12 +440,17 @@ void Pipeline::take_carry(Packet& packet, const Rule& rule) noexcept {
 void Pipeline::look_ahead(Rule& rule) noexcept {
   FastPathWindow shared{starters_.empty() ? no_position : 0};
   FastPathWindow own;
+  for_each_tallied(rule, [](Rule& above) { above.tally_left = no_position; });
   for (PatternRun* const pattern : rule.patterns) {
     if (pattern->filters_packets()) continue;
-    const bool is_shared = pattern->rule == 0;
+    Rule& owner = context_.rule_of(pattern->rule);
+    const bool is_tallied = owner.tallied == &owner;
     const std::uint64_t level = pattern->next_level();
-    (is_shared ? shared : own).narrow(pattern->look_ahead(is_shared ? position_ : rule.position, clock_));
-    if (is_shared && pattern->next_level() != level) ++epoch_;  // invalidates other rules' look-ahead
+    FastPathWindow window = pattern->look_ahead(counter_of(*pattern), clock_);
+    if (is_tallied) owner.tally_left = std::min(owner.tally_left, std::exchange(window.packets, no_position));
+    (owner.id == 0 ? shared : own).narrow(window);
+    // This invalidates other rules' look-ahead.
+    if ((owner.id == 0 || is_tallied) && pattern->next_level() != level) ++epoch_;
   }
   if (!rule.bypass) fast_path_.packets = shared.packets;
   fast_path_.until = std::min({fast_path_.until, shared.until, own.until});
@@ -407,7 +468,7 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
   if (has_meta) rule.fill(rule.meta, rule.levels, context_.is_up_leg && !rule.bypass);
   rule.tag = (has_meta ? tag::has_meta : 0) | (rule.keys.ecn ? tag::ecn : 0);
   const bool is_alone = has_meta || context_.reporter.logs() || rule.queue->acts_on_enqueue() ||
-                        !rule.shares_all_meters || rule.queue != &queue_;
+                        !rule.shares_all_meters || !rule.editors.empty() || rule.queue != &queue_;
   rule.run_class = context_.reporter.watches_queue() ? Rule::per_frame
                    : rule.levels.queue.is_set()      ? Rule::limited
                    : is_alone ? Rule::alone
@@ -417,7 +478,7 @@ void Pipeline::look_ahead(Rule& rule) noexcept {
 InjectResult Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept {
   advance(arrival);
   const Conditions& keys = link_.keys;
-  Headers headers(frame.bytes(), frame.length, nullptr);
+  Headers headers(frame.bytes(), frame.length, nullptr, 0);
   Packet packet(frame, headers, clock_, keys, context_.reporter, context_.frame_access);
   give_next_levels(packet, link_);
   packet.meta.probe = true;
@@ -430,10 +491,15 @@ InjectResult Pipeline::inject(Arrival& frame, Time arrival, std::uint64_t draw) 
   return stored == 0 ? InjectResult::no_room : InjectResult::admitted;
 }
 
-void Pipeline::take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept {
+std::uint16_t Pipeline::rule_of(MutableBytes frame, std::uint32_t length, std::uint32_t priority) noexcept {
+  Headers headers = context_.headers_of(frame, length, priority << tag::priority_shift);
+  return wiring_->classifier ? rule_ids_[wiring_->classifier->find(headers.view)] : 0;
+}
+
+void Pipeline::take_back(MutableBytes frame, std::uint32_t length, std::uint32_t priority,
+                         Time now) noexcept {
   Reporter& reporter = context_.reporter;
-  Headers headers = context_.headers_of(frame, length);
-  std::uint16_t id = wiring_->classifier ? rule_ids_[wiring_->classifier->find(headers.view)] : 0;
+  std::uint16_t id = rule_of(frame, length, priority);
   // Corruption or a rule change may have made the frame match a different rule than on arrival.
   if (reporter.by_rule[id].sent == 0) id = 0;
   for (Accounts* const accounts : {&reporter.accounts, &reporter.by_rule[id]}) {

@@ -40,8 +40,9 @@ struct Levels {
   }
 };
 
-// An AQM's decision on a packet. `congestion` means an ECN mark if possible, and otherwise a drop.
-enum class Signal : std::uint8_t { none, congestion, drop };
+// An AQM's decision on a packet. `mark` does nothing to a packet that is not ECN-capable, and `congestion`
+// drops it.
+enum class Signal : std::uint8_t { none, mark, congestion, drop };
 
 struct Verdict {
   Signal signal = Signal::none;

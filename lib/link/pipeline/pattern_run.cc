@@ -72,7 +72,7 @@ void PatternRun::use_claim() noexcept {
 
 bool PatternRun::count_by_headers(const Burst& burst, std::size_t index, Time now,
                                   bool& is_untracked) noexcept {
-  Headers packet(burst.frames[index].bytes(), burst.frames[index].length, burst.first_fragment(index));
+  Headers packet(burst, index);
   if (rule != 0 && match_ && match_->find(packet.view) == 0) return false;
   if (!table_) return count_in(shared_, now);
   const std::optional<Datagram>& datagram = packet.datagram();

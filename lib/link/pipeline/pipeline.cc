@@ -2,6 +2,9 @@
 #include "link/pipeline/pipeline.h"
 
 #include <algorithm>
+#include <ranges>
+
+#include "link/pipeline/background_load.h"
 
 namespace linksmith::pipeline {
 
@@ -13,13 +16,14 @@ Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameAcce
       queue_(context_, link_, settings.index),
       link_("", 0, settings.draws, shard.shared.get()),
       shard_(std::move(shard)) {
-  link_.keys = settings.shaping;
+  given_ = settings.shaping;
   Plan plan(settings, true);
   wire(plan, {});
   scheduler_.join(*this, wiring_->settings, wiring_->patterns, {});
 }
 
 void Pipeline::begin(Time now) noexcept {
+  tune_loads(std::max(now, clock_));
   if (settings().shaping.trace_start == ClockStart::run)
     scheduler_.start_clock({settings().index, 0}, now, false);
   for (const PatternRun& pattern : wiring_->patterns) {
@@ -37,10 +41,10 @@ void Pipeline::start_clock(std::uint16_t number, Time now) noexcept {
   for (Rule* const rule : rules_) start(rule->trace_origin);
 }
 
-void Pipeline::post(const Change* change, Time time) noexcept {
+void Pipeline::post(const ScheduledEvent* event, Time time) noexcept {
   if (pending_changes_.full()) apply_due_changes(pending_changes_.front().time);
   pending_changes_.push_back(
-      {change, std::max(time, pending_changes_.empty() ? clock_ : pending_changes_.back().time)});
+      {event, std::max(time, pending_changes_.empty() ? clock_ : pending_changes_.back().time)});
   next_change_ = std::min(next_change_, pending_changes_.front().time);
 }
 
@@ -49,23 +53,20 @@ void Pipeline::invalidate_fast_path() noexcept {
   fast_path_ = {0};
 }
 
-void Pipeline::apply(const Change& change) noexcept {
+void Pipeline::apply(const Change& change, std::uint16_t number) noexcept {
   // Connections that have just changed lanes rely on their earlier frames leaving the slots by a known time.
   if (!transitions_.empty() && transitions_.back().ends >= clock_ && change.sets("slot")) {
     for (Queue* const queue : queues_) {
       if (queue->egress) queue->egress->flush(false, queue->rank);
     }
   }
-  change.apply_to(link_.keys);
+  number == 0 ? change.apply_to(given_) : rules_[number]->overrides->add(change, clock_);
 }
 
 void Pipeline::resolve_rules(Time now) noexcept {
   const Conditions& keys = link_.keys;
   for (Rule* const rule : rules_) {
-    if (rule != &link_) {
-      rule->keys = rule->bypass ? Conditions{} : keys;
-      rule->settings->change.apply_to(rule->keys);
-    }
+    rule->resolve(given_);
     rule->tune(now);
     const bool places_jitter = std::ranges::count(rule->per_packet, Effect::jitter, &PatternRun::effect) != 0;
     most_jitter_ = std::max(most_jitter_, places_jitter ? std::chrono::hours(1) : rule->jitter->reach());
@@ -74,6 +75,13 @@ void Pipeline::resolve_rules(Time now) noexcept {
   slow_path_type_bits_ = keys.exempt.type_bits();
   parses_all_ = context_.fragments || !transitions_.empty();
   invalidate_fast_path();
+  if (scheduler_.has_begun()) tune_loads(now);
+}
+
+void Pipeline::tune_loads(Time now) noexcept {
+  for (const Rule* const rule : class_timers_ ? rules_ : std::span<Rule*>()) {
+    if (rule->background) rule->background->tune(now);
+  }
 }
 
 void Pipeline::modulate(Time now, bool has_new_keys) noexcept {
@@ -102,12 +110,14 @@ void Pipeline::modulate(Time now, bool has_new_keys) noexcept {
     rule->queue->tune(now, rate, rule->trace_origin <= now ? rule->trace_origin : never);
     touch(*rule->queue);
   }
+  if (class_timers_) tune_classes(now);
   queue_.least_delay = std::max(least_delay - most_jitter_, Duration::zero());
   if (has_new_keys) is_least_delay_sure_ = !may_cut_delay;
   next_change_ = std::min(next_modulation_, pending_changes_.empty() ? never : pending_changes_.front().time);
 }
 
 bool Pipeline::is_idle_at(Time now) const noexcept {
+  if (class_timers_ && class_timers_->next_step() != never) return false;
   return std::ranges::all_of(queues_, [now](const Queue* queue) { return queue->is_idle_at(now); });
 }
 
@@ -132,8 +142,9 @@ void Pipeline::apply_due_changes(Time now) noexcept {
     entered = never;
     bool changes_keys = false;
     for (; !pending_changes_.empty() && pending_changes_.front().time <= time; pending_changes_.pop_front()) {
-      if (pending_changes_.front().change != nullptr) apply(*pending_changes_.front().change);
-      changes_keys = changes_keys || pending_changes_.front().change != nullptr;
+      const ScheduledEvent* const event = pending_changes_.front().event;
+      if (event != nullptr) apply(event->change, event->rule);
+      changes_keys = changes_keys || event != nullptr;
     }
     if (changes_keys) resolve_rules(time);
     if (posted <= time) invalidate_fast_path();
@@ -148,6 +159,7 @@ void Pipeline::advance_many(Time now) noexcept {
     queue.advance(now);
     timer_queue_->by(queue.next_step(), queue);
   };
+  if (class_timers_) class_timers_->advance(now);
   if (touched_due_ <= now) {
     for_each_prefetched(
         std::span(touched_),
@@ -185,8 +197,9 @@ void Pipeline::arm_starters() noexcept {
 // A queue with a backlog starts its trace's clock at once.
 void Pipeline::start_clocks_again() noexcept {
   for (Rule* const rule : rules_) {
-    if (&rule->queue->owner() == rule && rule->queue->backlog() != 0)
-      rule->trace_origin = std::min(rule->trace_origin, clock_);
+    for (Rule* above = &rule->queue->owner() == rule && rule->queue->backlog() != 0 ? rule : nullptr;
+         above != nullptr; above = above->parent)
+      above->trace_origin = std::min(above->trace_origin, clock_);
   }
   arm_starters();
   if (scheduler_.has_begun()) begin(clock_);
@@ -211,6 +224,9 @@ void Pipeline::rewind(Time now) noexcept {
 
 void Pipeline::clear() noexcept {
   const Time end = never - Duration(1);
+  for (Queue* const queue : queues_ | std::views::reverse) {
+    if (queue->node) put_back(*queue->node, clock_);
+  }
   for (Queue* const queue : queues_) {
     queue->sift(clock_, [this](Record& record) {
       context_.free_record(record);
@@ -242,8 +258,7 @@ std::vector<PatternResult> Pipeline::pattern_results(Time end) const {
   std::vector<PatternResult> results;
   results.reserve(wiring_->patterns.size());
   for (const PatternRun& pattern : wiring_->patterns) {
-    results.push_back(
-        pattern.result(pattern.rule == 0 ? position_ : context_.rule_of(pattern.rule).position, end));
+    results.push_back(pattern.result(counter_of(pattern), end));
     // Such a pattern counts the other shards' packets too.
     if (!shard_.is_lead && !pattern.filters_packets()) results.back().after_end = 0;
   }
@@ -261,9 +276,40 @@ std::vector<RuleResult> Pipeline::rule_results() const {
   std::vector<RuleResult> results;
   results.reserve(rules_.size());
   for (const Rule* const rule : rules_)
-    results.push_back(
-        {rule->name, rule == &link_ ? rest : reporter.by_rule[rule->id], rule->bypass ? 0 : rule->position});
+    results.push_back({rule->name, rule == &link_ ? rest : reporter.by_rule[rule->id],
+                       rule->bypass ? 0 : rule->position,
+                       rule->own_queue ? rule->own_queue->queued().frames : 0, rule->keys.down, rule->id});
+  for (std::size_t number = wiring_->parents.size(); number != 0; --number) {
+    if (const std::uint16_t parent = wiring_->parents[number - 1]; parent != 0) {
+      results[parent].accounts += results[number].accounts;
+      results[parent].queued += results[number].queued;
+    }
+  }
   return results;
+}
+
+std::vector<std::uint64_t> Pipeline::sent_bytes_by_rule() const {
+  std::vector<std::uint64_t> bytes(has_rules_ ? context_.reporter.by_rule.size() : 0);
+  for (std::size_t number = wiring_->parents.size(); number != 0; --number) {
+    const std::uint16_t id = rule_ids_[number];
+    bytes[rule_ids_[wiring_->parents[number - 1]]] += bytes[id] += context_.reporter.by_rule[id].sent_bytes;
+  }
+  return bytes;
+}
+
+std::vector<std::pair<std::string, Change>> Pipeline::rule_changes() const {
+  std::vector<std::pair<std::string, Change>> changes;
+  for (const Rule* const rule : rules_) {
+    if (rule->overrides && !rule->overrides->times.empty())
+      changes.emplace_back(rule->name, rule->overrides->change);
+  }
+  return changes;
+}
+
+bool Pipeline::is_within(std::uint16_t id, std::string_view name) const noexcept {
+  const Rule* rule = context_.rules_by_id[id];
+  while (rule != nullptr && rule->name != name) rule = rule->parent;
+  return rule != nullptr;
 }
 
 }  // namespace linksmith::pipeline

@@ -16,6 +16,7 @@
 #include "link/pipeline/plan.h"
 #include "link/pipeline/queue.h"
 #include "link/pipeline/shared_direction.h"
+#include "link/revision.h"
 
 namespace linksmith::pipeline {
 
@@ -37,7 +38,8 @@ class Pipeline : Immovable {
   }
   void receive(Burst& burst, Time arrival) noexcept;
   InjectResult inject(Arrival& frame, Time arrival, std::uint64_t draw) noexcept;
-  void take_back(MutableBytes frame, std::uint32_t length, Time now) noexcept;
+  bool send_out(Bytes frame, std::uint32_t priority, Time now) noexcept;
+  void take_back(MutableBytes frame, std::uint32_t length, std::uint32_t priority, Time now) noexcept;
 
   // Returns the time up to which frames may then be taken from the delay line.
   Time prepare_release(Time now, Time received_until) noexcept {
@@ -63,9 +65,8 @@ class Pipeline : Immovable {
   LegCarry carry_of(Record& record) const noexcept;
 
   Time next_deadline() const noexcept {
-    const Time next = std::min(
-        context_.line.next_deadline(),
-        timer_queue_ ? std::min(timer_queue_->next_deadline(), touched_due_) : queue_.next_departure());
+    const Time next =
+        std::min(context_.line.next_deadline(), timer_queue_ ? next_step_of_many() : queue_.next_departure());
     return next_change_ == never && !follows_scheduler_ ? next : next_deadline_with_changes(next);
   }
   bool next_deadline_is_settled() const noexcept { return is_simple_ && context_.line.has_in_order(); }
@@ -87,29 +88,35 @@ class Pipeline : Immovable {
     advance_queues();
   }
 
-  const Conditions& conditions() const noexcept { return link_.keys; }
+  const Conditions& conditions() const noexcept { return given_; }
+  // What events and triggers have set in rules, by the rules' names.
+  std::vector<std::pair<std::string, Change>> rule_changes() const;
+  // The id of the rule that the frame would get.
+  std::uint16_t rule_of(MutableBytes frame, std::uint32_t length, std::uint32_t priority) noexcept;
+  // Whether the rule with this id is the one with that name, or is nested in it.
+  bool is_within(std::uint16_t id, std::string_view name) const noexcept;
   Amount queued() const noexcept;
   std::vector<PatternResult> pattern_results(Time end) const;
   // The first result is for the packets that match no rule.
   std::vector<RuleResult> rule_results() const;
+  std::vector<std::uint64_t> sent_bytes_by_rule() const;
 
-  // Swaps the old Wiring into `plan`, for the caller to free. Events scheduled at or before `past` are
-  // skipped.
-  void revise(Plan& plan, const Change& change, Time now, Time past);
+  // Swaps the old Wiring into `plan`, for the caller to free.
+  void revise(Plan& plan, const Revision& revision, Time now);
   void rewind(Time now) noexcept;
   void keep_up(std::size_t rules) noexcept;
   void catch_up() noexcept;
   // Frees every frame.
   void clear() noexcept;
 
-  // These three are for the EventScheduler. Posting a null change only re-evaluates the patterns.
+  // These three are for the EventScheduler. Posting a null event only re-evaluates the patterns.
   void begin(Time now) noexcept;
   void start_clock(std::uint16_t number, Time now) noexcept;
-  void post(const Change* change, Time time) noexcept;
+  void post(const ScheduledEvent* event, Time time) noexcept;
 
  private:
   struct PendingChange {
-    const Change* change;
+    const ScheduledEvent* event;
     Time time;
   };
 
@@ -140,6 +147,10 @@ class Pipeline : Immovable {
   Time prepare_early_release(Time until) noexcept;
   void advance_queues() noexcept { timer_queue_ ? advance_many(clock_) : queue_.advance(clock_); }
   void advance_many(Time now) noexcept;
+  Time next_step_of_many() const noexcept {
+    return std::min(
+        {timer_queue_->next_deadline(), touched_due_, class_timers_ ? class_timers_->next_step() : never});
+  }
   // Call after anything that may make the queue's next step earlier.
   void touch(Queue& queue) noexcept {
     if (!timer_queue_) return;
@@ -149,7 +160,14 @@ class Pipeline : Immovable {
   Time next_deadline_with_changes(Time next) const noexcept;
   void apply_due_changes(Time now) noexcept;
   bool is_idle_at(Time now) const noexcept;
-  void apply(const Change& change) noexcept;
+  // `number` is that of a rule, or 0.
+  void apply(const Change& change, std::uint16_t number = 0) noexcept;
+  // The packets that the pattern's rule or direction has counted.
+  std::uint64_t counter_of(const PatternRun& pattern) const noexcept {
+    return pattern.rule == 0 ? position_ : context_.rule_of(pattern.rule).counted();
+  }
+  void start_traces_of(const Rule& rule) noexcept;
+  void tune_loads(Time now) noexcept;
   void resolve_rules(Time now) noexcept;
   // Applies time-driven delays and rates. `has_new_keys` is false if only the time has advanced.
   void modulate(Time now, bool has_new_keys = true) noexcept;
@@ -175,6 +193,7 @@ class Pipeline : Immovable {
   void admit_slow_path(Burst& burst, std::size_t index) noexcept;
   bool count(Packet& packet, Rule& rule) noexcept;
   bool decide(Packet& packet, Rule& rule, std::optional<Drop> refusal) noexcept;
+  void answer_too_big(const Arrival& frame) noexcept;
   void give_next_levels(Packet& packet, Rule& rule) noexcept;
   static void take_carry(Packet& packet, const Rule& rule) noexcept;
   void look_ahead(Rule& rule) noexcept;
@@ -191,13 +210,21 @@ class Pipeline : Immovable {
   void connect(Rule& rule, std::span<PatternRun> own_patterns,
                std::vector<RuleMemory::Owned<Queue>>& retired);
   void inherit_patterns(Wiring* earlier);
-  void preallocate(const Plan& plan, Time now);
+  void preallocate(const Plan& plan, std::span<Queue* const> earlier, Time now);
+  bool has_queue(const Queue& queue) const noexcept {
+    return queue.number < queues_.size() && queues_[queue.number] == &queue;
+  }
   void move_frames(Transition transition, const std::vector<std::uint16_t>& ids,
                    const std::vector<Queue*>& queues, Time now);
   void return_to_egress(const std::vector<bool>& queues, Time now);
   void move_count(Record& record, std::uint16_t rule) noexcept;
   void end_transitions() noexcept;
   std::vector<Lane> lanes() const;
+
+  // class_tree.cc
+  void plant_classes(const WorstCase::Preallocation& needs, std::span<Queue* const> earlier, Time now);
+  static void put_back(ClassNode& node, Time now) noexcept;
+  void tune_classes(Time now) noexcept;
 
   // The members used for every burst come first, to share cache lines.
   EventScheduler& scheduler_;
@@ -218,8 +245,11 @@ class Pipeline : Immovable {
   bool has_rules_ = false;
   bool has_had_rules_ = false;
   bool has_many_rules_ = false;  // more rules than fit in the cache
-  // Null with a single queue. The queues in `touched_` may not be scheduled in it yet.
+  // Null with a single queue that has its own server. The queues in `touched_` may not be scheduled in it
+  // yet.
   std::unique_ptr<TimerQueue<Queue>> timer_queue_;
+  std::shared_ptr<ClassTimers> class_timers_;  // null unless a queue has had a ClassNode
+  RuleMemory memory_;
   std::optional<Duration> lead_;
   PositionCounters::User counters_;  // its `counters` are null unless the direction is spread
   Context context_;
@@ -229,7 +259,7 @@ class Pipeline : Immovable {
   std::unique_ptr<Wiring> wiring_;
   std::vector<Rule*> rules_;  // by number
   std::vector<std::uint16_t> rule_ids_;
-  RuleMemory memory_;
+  Conditions given_;  // the direction's keys, which `link_` has without their effects while it is bypassed
   std::vector<RuleMemory::Owned<Rule>> own_rules_;
   std::vector<Queue*> queues_;
   std::vector<Queue*> touched_;

@@ -26,7 +26,7 @@ Wiring::Wiring(DirectionSettings given) : settings(std::move(given)) {
   std::vector<std::optional<Filter>> filters;
   filters.reserve(settings.shaping.flows.size());
   for (const FlowRule& rule : settings.shaping.flows) filters.push_back(rule.match);
-  if (!filters.empty()) classifier = std::make_shared<const Classifier>(std::move(filters));
+  if (!filters.empty()) classifier = std::make_shared<const Classifier>(filters, parents);
   for (const PatternUse* const use : settings.shaping.all_patterns())
     patterns.emplace_back(*use, static_cast<std::uint16_t>(patterns.size() + 1));
 }

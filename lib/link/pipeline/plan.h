@@ -17,6 +17,7 @@ struct Wiring : Immovable {
   explicit Wiring(DirectionSettings given);
 
   const DirectionSettings settings;
+  std::vector<std::uint16_t> parents = settings.shaping.parents();
   std::shared_ptr<const Classifier> classifier;  // null without rules
   std::vector<PatternRun> patterns;              // in the order of Shaping::all_patterns()
 };

@@ -1,18 +1,18 @@
 // A queue with its discipline, and the server that empties it at a rate or by a trace. A direction has one,
-// and one more for each rule that has its own rate.
+// and one more for each rule that has its own. Queues that share a rate are served by their ClassNodes
+// instead.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
 
+#include "link/pipeline/class_node.h"
 #include "link/pipeline/egress_stage.h"
 #include "link/pipeline/queue_discipline.h"
 #include "link/pipeline/queue_share.h"
-#include "link/pipeline/rate_limiter.h"
 #include "link/pipeline/record_log.h"
 #include "link/pipeline/timer_queue.h"
-#include "link/trace_stage.h"
 
 namespace linksmith::pipeline {
 
@@ -83,7 +83,7 @@ class Queue : public TimerEntry, Immovable {
   }
   // Whether a change of rate or delay makes no difference until the next frame. A shard cannot know.
   bool is_idle_at(Time now) const noexcept {
-    return !share && backlog_.frames == 0 && (pace_ == 0 ? owed_ == 0 : rate_.is_idle_at(now));
+    return node ? node->is_idle_at(now) : !share && backlog_.frames == 0 && pacer_.is_idle_at(now);
   }
 
   std::uint64_t backlog() const noexcept { return backlog_.frames; }
@@ -98,6 +98,7 @@ class Queue : public TimerEntry, Immovable {
   // or null to remove it.
   template <class Sift>
   void sift(Time now, Sift sift) noexcept {
+    gather();
     Record* record = head_;
     RecordList kept;
     bool keeps_head = false;
@@ -119,17 +120,43 @@ class Queue : public TimerEntry, Immovable {
     if (head_ == nullptr) return;
     head_ = kept.empty() ? nullptr : &kept.front();
     last_ = kept.empty() ? nullptr : &kept.back();
-    if (keeps_head) return;
-    not_before_ = now;
+    if (keeps_head && !node) return;
+    if (!node) pacer_.not_before = now;
     schedule_head(now);
   }
   RecordLog& log() noexcept { return log_; }
   // Takes a record from another queue.
   void adopt(Record& record, Time now) noexcept;
 
+  // queue_in_tree.cc: these are for a queue that has a ClassNode, or is about to.
+  void enter_tree(RuleMemory::Owned<ClassNode> its_node, Time now) noexcept;
+  void leave_tree(Time now) noexcept;
+  void reserve_for_discipline(std::size_t bytes);
+  Pacer& pacer() noexcept { return pacer_; }
+  // The next frame; null with a MultiQueue.
+  const Record* head() const noexcept { return head_; }
+  // Returns null if the queue is empty, or if the AQM has dropped the rest of it.
+  [[gnu::always_inline]] Record* dequeue(Time now) noexcept {
+    if (head_ == nullptr || has_meta_ || now - head_->time >= watch_.sojourn || now >= watch_.time ||
+        head_->is_background())
+      return dequeue_inspected(now);
+    Record& record = take_head();
+    note_sojourn(record, last_sojourn_ = now - record.time, 1);
+    if (head_ == nullptr) note_empty(now);
+    return &record;
+  }
+  // Undoes dequeue().
+  void put_back(Record& record, Time now) noexcept;
+  // Sets the rate that a pattern has given this frame, if it has; `record` may be null.
+  void pace_by(Record* record, Time now) noexcept;
+  // Passes a frame that has left all rates at `done` to the delay line.
+  void send_on(Record& record, Time done) noexcept;
+  // `position` counts the frames of the rule's load.
+  void admit_background(const Rule& rule, std::uint32_t length, std::uint64_t position, Time now) noexcept;
+
   template <bool Receives>
   [[gnu::always_inline]] void prefetch_state() const noexcept {
-    Receives ? prefetch_between(&egress, &log_ + 1) : prefetch_between(&egress, &due_ + 1);
+    Receives ? prefetch_between(&egress, &pacer_.rate + 1) : prefetch_between(&egress, &due_ + 1);
   }
   [[gnu::always_inline]] void prefetch_head() const noexcept {
     prefetch(head_);
@@ -142,46 +169,82 @@ class Queue : public TimerEntry, Immovable {
 
   std::unique_ptr<EgressStage> egress;  // null unless frames may wait for followers or slots
   std::unique_ptr<QueueShare> share;    // null unless the direction is spread
+  RuleMemory::Owned<ClassNode> node;    // null while the queue has its own server
   Duration least_delay{};               // of frames without a PacketMeta
   std::uint16_t rank = 0;               // breaks ties between deadlines; the owner's id, so it never changes
   std::uint16_t number = 0;             // the index among the direction's queues
   bool is_touched = false;              // the queue is in Pipeline::touched_
 
  private:
-  // A special value of `pace_`: the queue follows its trace.
-  static constexpr std::uint64_t traced = own_value;
+  struct alignas(cache_line) CacheLine {
+    std::array<std::byte, cache_line> bytes;
+  };
+
+  Record& take_head() noexcept {
+    Record& record = *head_;
+    backlog_.remove(record.charged());
+    head_ = backlog_.frames == 0 ? nullptr : record.next();
+    return record;
+  }
+  [[gnu::always_inline]] void join(Record& first, Record& last, Amount amount, Time now) noexcept {
+    Record* const before = std::exchange(last_, &last);
+    backlog_ += amount;
+    if (share) [[unlikely]] {
+      share->note_joined(amount);
+    }
+    if (head_ != nullptr) return before->link_to(first);
+    head_ = &first;
+    schedule_head(now);
+  }
+  // `record` is the last of `count` frames, and none of them waited longer.
+  [[gnu::always_inline]] void note_sojourn(Record& record, Duration sojourn, std::size_t count) noexcept {
+    context_.transit.add(sojourn, count, [&] {
+      const bool has_own = record.has_meta() && record.meta().delay != own_value;
+      return context_.defers_delay ? Duration()
+             : has_own             ? Duration(record.meta().delay)
+                                   : context_.rule_of(record.rule()).delay;
+    });
+  }
 
   // queue_admission.cc
   QueueLimit limit_by(const Level& level) const noexcept;
   std::size_t guaranteed_room(const Run& run) const noexcept;
   std::size_t claim_room(const Run& run, std::size_t count) noexcept;
   void admit_in_parts(Run run) noexcept;
-  EnqueueResult ask_aqm(const Run& run, std::size_t count) noexcept;
+  EnqueueResult ask_aqm(std::span<const Arrival> frames, Time now, DrawStream draws,
+                        std::uint64_t position) noexcept;
+  bool make_room(const QueueLimit& limit, std::uint32_t length, Time now, bool is_probe) noexcept;
   bool check_frame(Run& run, Signal signal) noexcept;
   void note_overflow() noexcept;
   // Returns false if nothing is waiting except internal probes.
   bool drop_oldest(Time now) noexcept;
-  void join(Record& first, Record& last, Amount amount, Time now) noexcept;
 
   // queue_server.cc
   std::uint64_t link_pace() const noexcept;
   std::uint64_t wanted_pace() const noexcept;
   BitRate nominal_rate() const noexcept;
-  void set_pace(Time now) noexcept;
+  void use_discipline(const effects::Aqm& aqm) noexcept;
+  // Returns whether the pace has changed.
+  bool set_pace(Time now) noexcept;
   void schedule_head(Time now) noexcept;
   void leave_gaps() noexcept;
-  Time ready_time() noexcept;
   void serve_until(Time now) noexcept;
-  void note_sojourn(Record& record, Duration sojourn, std::size_t count) noexcept;
+  void note_empty(Time now) noexcept;
   void take() noexcept;
   void send_on(Time now) noexcept;
   void send_followers(Time now) noexcept;
-  template <class Pacer>
-  void send_followers(Pacer pacer, Time not_before, Time now) noexcept;
+  template <class Sender>
+  void send_followers(Sender sender, Time not_before, Time now) noexcept;
   bool inspect(Record& record, Time now, Duration last_sojourn, std::uint64_t backlog_bytes) noexcept;
+  bool obey(Signal signal, Record& record, Time now) noexcept;
   void drop(Record& record, Drop reason, Time now) noexcept;
   Record* compact_survivor(Record& record) noexcept;
   void read_watch() noexcept;
+
+  // queue_in_tree.cc
+  void gather() noexcept;
+  void tell_node(Time now) noexcept;
+  Record* dequeue_inspected(Time now) noexcept;
 
   // The members used for every frame come first, to share cache lines.
   bool taken_ = false;
@@ -198,25 +261,20 @@ class Queue : public TimerEntry, Immovable {
   Record* last_ = nullptr;
   Amount backlog_;
   Time due_ = never;
-  Time not_before_{};
   Time idle_since_{};
   Duration last_sojourn_{};
   QueueDiscipline::Watch watch_;
-  std::uint64_t pace_ = unlimited_rate;
   std::uint64_t frame_rate_ = own_value;  // a pattern's rate for the head, or for the last frame
   FrameCost frame_cost_;
   QueueLimit limit_{{}};
-  RateLimiter rate_{{}, 0};
   RecordLog log_;
+  MultiQueue* multi_queue_ = nullptr;  // the discipline, if it holds the frames in place of `head_`
+  Pacer pacer_;
 
   const Rule& owner_;
-  Uint128 owed_ = 0;  // the rate limiter's debt, saved while `pace_` is 0
-  std::uint64_t burst_ = 0;
+  std::uint32_t full_size_ = 0;  // the charge of the longest frame
   Level timed_rate_;
-  const Trace* trace_ = nullptr;
-  Time trace_origin_ = never;
-  std::optional<TraceStage> trace_stage_;
-  bool tuned_ = false;
+  std::vector<CacheLine> discipline_memory_;
   effects::Aqm aqm_;
   DisciplineSlot discipline_;
   RecordLog survivors_;

@@ -63,18 +63,6 @@ std::size_t Queue::claim_room(const Run& run, std::size_t count) noexcept {
                       limit_by(run.levels().queue));
 }
 
-[[gnu::always_inline]] inline void Queue::join(Record& first, Record& last, Amount amount,
-                                               Time now) noexcept {
-  Record* const before = std::exchange(last_, &last);
-  backlog_ += amount;
-  if (share) [[unlikely]] {
-    share->note_joined(amount);
-  }
-  if (head_ != nullptr) return before->link_to(first);
-  head_ = &first;
-  schedule_head(now);
-}
-
 void Queue::admit(const Run& run) noexcept {
   const std::size_t count = run.frames.size();
   const std::size_t done =
@@ -93,7 +81,8 @@ void Queue::admit(const Run& run) noexcept {
       if (acts_on_enqueue_ && run.position != 0 && !run.meta().copy) {
         // An idle link sends a frame at once, so the AQM must not count it as backlog for the next frame.
         const bool one_by_one = cleared == 0 || (backlog_.frames == 0 && !discipline_->is_quiet(run.time));
-        const EnqueueResult result = ask_aqm(run, one_by_one ? 1 : cleared);
+        const EnqueueResult result = ask_aqm(run.frames.first(one_by_one ? 1 : cleared), run.time,
+                                             run.rule->aqm_draws, run.rule_position);
         cleared = std::min(cleared, result.passed);
         signal = result.signal;
       }
@@ -113,12 +102,12 @@ void Queue::admit(const Run& run) noexcept {
   }
 }
 
-[[gnu::noinline]] EnqueueResult Queue::ask_aqm(const Run& run, std::size_t count) noexcept {
+[[gnu::noinline]] EnqueueResult Queue::ask_aqm(std::span<const Arrival> frames, Time now, DrawStream draws,
+                                               std::uint64_t position) noexcept {
   const bool is_idle = backlog_.frames == 0;
   const EnqueueResult result = discipline_->on_enqueue(
-      {run.frames.first(count), run.time, queued(), frame_cost_, run.rule->aqm_draws, run.rule_position,
-       last_sojourn_, is_idle ? run.time - std::exchange(idle_since_, run.time) : Duration(),
-       is_idle ? nominal_rate() : BitRate{}});
+      {frames, now, queued(), frame_cost_, draws, position, last_sojourn_,
+       is_idle ? now - std::exchange(idle_since_, now) : Duration(), is_idle ? nominal_rate() : BitRate{}});
   read_watch();
   return result;
 }
@@ -129,7 +118,7 @@ void Queue::admit(const Run& run) noexcept {
   const FrameInfo frame_info = run.frame_info();
   Verdict own;
   Verdict& verdict = run.packet != nullptr ? run.packet->verdict : own;
-  if (signal != Signal::none) {
+  if (signal > Signal::mark) {
     if ((run.tag & tag::ecn) == 0 || !is_ecn_capable(frame_info.bytes)) signal = Signal::drop;
     reporter.decided(Effect::aqm, frame_info.rule, run.rule_position, 0, signal == Signal::congestion);
     if (signal > verdict.signal) verdict = {signal};
@@ -144,7 +133,8 @@ void Queue::admit(const Run& run) noexcept {
     reporter.drop(Drop::queue, frame_info, run.levels().queue.pattern);
     return false;
   }
-  if (verdict.signal == Signal::congestion) reporter.mark(Drop::aqm, frame_info, verdict.pattern);
+  if (verdict.signal == Signal::congestion || (signal == Signal::mark && is_ecn_capable(frame_info.bytes)))
+    reporter.mark(Drop::aqm, frame_info, verdict.pattern);
   if (const PacketMeta& meta = run.meta(); meta.early || meta.followers != 0) {
     ++reporter.accounts.reordered;
     reporter.log({.value = meta.followers, .pattern = meta.reorder_pattern, .type = EventType::reorder},
@@ -158,7 +148,7 @@ void Queue::note_overflow() noexcept {
   context_.note_overflow([&] {
     const std::uint64_t bytes = (claims_ ? share->found() : queued()).bytes + owner_.keys.burst;
     const BitRate rate = nominal_rate();
-    return rate.limited() && pace_ != 0
+    return rate.limited() && pacer_.pace() != 0
                ? from_seconds(8 * static_cast<double>(bytes) / static_cast<double>(rate.bits_per_second))
                : Duration::max();
   });
@@ -173,9 +163,15 @@ bool Queue::has_room(const Run& run) noexcept {
     if (limit.admits(share->found(), charged) && !is_probe) ++context_.reporter.accounts.queue_cut;
     return false;
   }
+  return make_room(limit, run.frames[0].length, run.time, is_probe);
+}
+
+// Returns whether there is room for a frame, after dropping others if the discipline does that.
+bool Queue::make_room(const QueueLimit& limit, std::uint32_t length, Time now, bool is_probe) noexcept {
+  const std::uint32_t charged = frame_cost_.charge(length);
   const bool makes_room =
       aqm_.discipline != nullptr && !is_probe && discipline_->drops_oldest() && limit.admits({}, charged);
-  while (makes_room && !limit.admits(queued(), charged) && drop_oldest(run.time)) {
+  while (makes_room && !limit.admits(queued(), charged) && drop_oldest(now)) {
   }
   const Amount amount = queued();
   if (limit.admits(amount, charged)) {
@@ -184,36 +180,49 @@ bool Queue::has_room(const Run& run) noexcept {
     return !lacks_memory;
   }
   // A frame that need not wait needs no room.
-  if (backlog_.frames != 0 || amount.frames != 0 || pace_ == 0 || pace_ == traced) return false;
-  rate_.set_length(charged);
-  return rate_.serialises() || rate_.ready(run.time) <= run.time;
+  if (backlog_.frames != 0 || amount.frames != 0) return false;
+  if (node) return node->is_free(now, length);
+  if (pacer_.pace() == 0 || pacer_.pace() == Pacer::traced) return false;
+  return pacer_.rate.serialises() || pacer_.ready(now, charged) <= now;
 }
 
 bool Queue::drop_oldest(Time now) noexcept {
+  const auto evict = [&](Record& record) {
+    if (!record.is_background()) note_overflow();
+    backlog_.remove(record.charged());
+    if (record.has_meta() && (record.meta().early || record.meta().followers != 0))
+      --context_.reporter.accounts.reordered;
+    drop(record, Drop::queue, now);
+  };
+  if (multi_queue_ != nullptr) {
+    const std::uint64_t before = backlog_.frames;
+    for (RecordList evicted = multi_queue_->evict(); !evicted.empty();) evict(evicted.take_front());
+    return backlog_.frames != before;
+  }
   Record* before = nullptr;
   Record* oldest = head_;
   while (oldest != nullptr && ((taken_ && before == nullptr) || oldest->is_probe()))
     before = std::exchange(oldest, oldest == last_ ? nullptr : oldest->next());
   if (oldest == nullptr) return false;
-  note_overflow();
-  backlog_.remove(oldest->charged());
   if (before != nullptr) {
     before->set_charge(before->charged());  // which ends its bundle
     oldest == last_ ? void(last_ = before) : before->link_to(*oldest->next());
   } else {
     head_ = oldest == last_ ? nullptr : oldest->next();
-    not_before_ = now;
+  }
+  evict(*oldest);
+  if (before == nullptr && !node) {
+    pacer_.not_before = now;
     schedule_head(now);
   }
-  if (oldest->has_meta() && (oldest->meta().early || oldest->meta().followers != 0))
-    --context_.reporter.accounts.reordered;
-  drop(*oldest, Drop::queue, now);
   return true;
 }
 
 std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
   const std::size_t meta_size = (run.tag & tag::has_meta) != 0 ? sizeof(PacketMeta) : 0;
   const Time now = run.time;
+  // A frame that is sent at once must not see those behind it, whatever the size of the burst.
+  if (node && backlog_.frames == 0) count = std::min<std::size_t>(count, 1);
   Record* first = nullptr;
   Record* last = nullptr;
   Amount stored;
@@ -253,19 +262,21 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
   only_probed_ = is_probe && backlog_.frames == 0;
   join(*first, *last, stored, now);
   if (due_ <= now && !taken_) take();
+  if (node) node->serve(now);
   advance(now);
   return count;
 }
 
 void Queue::adopt(Record& record, Time now) noexcept {
   record.set_charge(frame_cost_.charge(record.length()));
-  if (head_ == nullptr) not_before_ = now;
+  if (head_ == nullptr && !node) pacer_.not_before = now;
   has_meta_ = true;
   if (const Arrival frame{.frame{}, .data{}, .size{}, .length = record.length(), .tag{}, .timing{}}; claims_)
     share->claim(now, {&frame, 1}, frame_cost_, true, record.charged(),
                  record.has_meta() ? record.meta().rate : own_value,
                  QueueLimit({QueueSize::Unit::packets, unbounded}));
   join(record, record, {1, record.charged()}, now);
+  if (node) node->wake(now);
 }
 
 }  // namespace linksmith::pipeline

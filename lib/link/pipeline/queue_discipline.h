@@ -50,14 +50,42 @@ class QueueDiscipline {
   virtual EnqueueResult on_enqueue(const EnqueueBatch& batch) noexcept { return {batch.frames.size()}; }
   // Whether on_enqueue() would accept any number of frames at this time, whatever the backlog.
   virtual bool is_quiet(Time /*now*/) const noexcept { return true; }
-  // Returns true to signal congestion: the frame is then ECN-marked if possible, and otherwise dropped.
-  virtual bool on_dequeue(const Dequeue& /*frame*/) noexcept { return false; }
+  // Returns `none`, `mark` or `drop`.
+  virtual Signal on_dequeue(const Dequeue& /*frame*/) noexcept { return Signal::none; }
   // Called when the queue becomes empty at or after Watch::time.
   virtual void on_empty(Time /*time*/, Duration /*last_sojourn*/) noexcept {}
   // Whether a full queue drops its oldest frames, and not the new one.
   virtual bool drops_oldest() const noexcept { return false; }
   // The result may change after each on_enqueue(), on_dequeue() or on_empty().
   virtual Watch watch() const noexcept { return {}; }
+};
+
+// A discipline that sorts the frames into queues of its own, and chooses which leaves next.
+class MultiQueue : public QueueDiscipline {
+ public:
+  struct Next {
+    Record* record;
+    Signal signal = Signal::none;  // as from on_dequeue()
+  };
+
+  virtual void push(RecordList records, Time now) noexcept = 0;
+  // `backlog` is what the queues hold, which is not nothing. `full_size` is the charge of the longest frame.
+  virtual Next pop(Time now, Amount backlog, std::uint32_t full_size) noexcept = 0;
+  // Removes frames to make room for a new one. If it returns none, the new one is dropped.
+  virtual RecordList evict() noexcept { return {}; }
+  // Removes all frames, and keeps each connection's in order.
+  virtual RecordList take_all() noexcept = 0;
+
+  bool drops_oldest() const noexcept final { return true; }
+};
+
+struct Context;
+
+// What a MultiQueue is given by its queue.
+struct DisciplineHost {
+  Context* context;
+  DrawStream draws;
+  std::byte* memory;  // aligned to a cache line; see DisciplineKind::memory
 };
 
 // In-place storage for any discipline, so that a trigger can change the AQM without allocating.
@@ -75,14 +103,18 @@ class DisciplineSlot : Immovable {
   QueueDiscipline* operator->() const noexcept { return made_; }
 
  private:
-  alignas(std::max_align_t) std::array<std::byte, 96> room_{};
+  alignas(std::max_align_t) std::array<std::byte, 128> room_{};
   QueueDiscipline* made_;
 };
 
 // The factory for DisciplineKind::make.
 template <class Discipline>
-void make_discipline(DisciplineSlot& slot, const effects::Aqm& aqm) {
-  slot.emplace<Discipline>(aqm);
+void make_discipline(DisciplineSlot& slot, const effects::Aqm& aqm, const DisciplineHost& host) {
+  if constexpr (std::is_base_of_v<MultiQueue, Discipline>) {
+    slot.emplace<Discipline>(aqm, host);
+  } else {
+    slot.emplace<Discipline>(aqm);
+  }
 }
 
 }  // namespace linksmith::pipeline

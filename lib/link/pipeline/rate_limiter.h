@@ -60,6 +60,12 @@ class RateLimiter {
       credit_ =
           length >= burst_ ? Exact{} : sum(cost_, {1 - fill_time_.whole, parts_ - fill_time_.spare}, parts_);
   }
+  std::uint32_t length() const noexcept { return length_; }
+  // The time to serialise a frame, rounded up.
+  Duration time_of(std::uint32_t length) const noexcept {
+    return Duration((length == length_ ? cost_ : time_for(length)).whole);
+  }
+
   template <bool Serialises>
   SendState<Serialises> send_state() const noexcept {
     return {idle_at_, cost_, Serialises ? Exact{} : credit_, parts_};

@@ -56,12 +56,15 @@ inline constexpr std::uint32_t ecn = 1U << 19U;  // the frame may be marked, if 
 inline constexpr unsigned rule_shift = 20;
 inline constexpr std::uint32_t rule_mask = ~std::uint32_t{0} << rule_shift;
 inline constexpr std::size_t rule_ids = std::size_t{1} << (32 - rule_shift);
+constexpr std::uint8_t pcp_of(std::uint32_t tag) noexcept { return tag >> (priority_shift + 1) & 7U; }
 }  // namespace tag
 
 // The fields of Record::timing.
 namespace timing {
 inline constexpr std::int32_t drifts = 1;  // JitterDrift sets the final jitter after the rate stage
 inline constexpr std::int32_t exempt = 2;
+// Both flags together mark a frame of a background load. It has no body, and its length in place of a jitter.
+inline constexpr std::int32_t background = drifts | exempt;
 inline constexpr unsigned jitter_shift = 2;
 inline constexpr Duration longest_jitter{(1 << 29) - 1};
 }  // namespace timing
@@ -120,6 +123,12 @@ struct Record {
   }
   PacketMeta& meta() noexcept { return *reinterpret_cast<PacketMeta*>(at(size_with(body_size(tag)))); }
   bool is_probe() noexcept { return has_meta() && meta().probe; }
+
+  bool is_background() const noexcept { return (timing & timing::background) == timing::background; }
+  // As length(), for a record that may be of a background load.
+  std::uint32_t wire_length() noexcept {
+    return is_background() ? static_cast<std::uint32_t>(jitter().count()) : length();
+  }
 
   Record* at(std::size_t bytes) noexcept {
     return reinterpret_cast<Record*>(reinterpret_cast<std::byte*>(this) + bytes);
@@ -183,6 +192,10 @@ struct ScatteredRun {
 // An intrusive FIFO list of records.
 class RecordList {
  public:
+  RecordList() = default;
+  // The records from `first` to `last` must already be linked.
+  RecordList(Record* first, Record* last) noexcept : first_(first), last_(last) {}
+
   bool empty() const noexcept { return first_ == nullptr; }
   Record& front() const noexcept { return *first_; }
   Record& back() const noexcept { return *last_; }

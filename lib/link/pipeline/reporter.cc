@@ -7,6 +7,7 @@ namespace linksmith::pipeline {
 void Reporter::mark(Drop reason, const FrameInfo& frame_info, std::uint16_t pattern) noexcept {
   mark_congestion(frame_info.bytes);
   ++accounts.marked;
+  ++by_rule[frame_info.rule].marked;
   log({.pattern = pattern, .type = EventType::mark, .reason = reason}, frame_info);
 }
 

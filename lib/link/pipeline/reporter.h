@@ -37,6 +37,11 @@ class Reporter : Immovable {
   // Sets the CE mark and counts it. The frame must be ECN-capable.
   void mark(Drop reason, const FrameInfo& frame_info, std::uint16_t pattern = 0) noexcept;
 
+  void count_background(std::uint16_t rule, const BackgroundCounts& counts) noexcept {
+    accounts.background += counts;
+    by_rule[rule].background += counts;
+  }
+
   bool watches_queue() const noexcept { return taps_.queued != nullptr; }
   void queued(const FrameInfo& frame_info, std::uint64_t ahead) const noexcept {
     send(taps_.queued, {.value = ahead, .type = EventType::enqueue}, frame_info);

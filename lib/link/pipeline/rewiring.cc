@@ -3,20 +3,14 @@
 // disturbs only what it names.
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 
+#include "link/pipeline/background_load.h"
 #include "link/pipeline/pipeline.h"
 
 namespace linksmith::pipeline {
 namespace {
-
-// Whether a rule's own keys override the direction's patterns of this effect.
-bool overrides(const FlowRule& rule, Effect effect) {
-  using enum Effect;
-  if (effect == rate || effect == queue) return rule.has_own_queue();
-  if (effect == delay || effect == jitter) return rule.change.sets(effect == delay ? "delay" : "jitter");
-  return effect == loss_rate && rule.change.sets("loss");
-}
 
 bool counts_alike(const PatternUse& a, const PatternUse& b) {
   const auto way = [](const PatternUse& use) {
@@ -27,23 +21,28 @@ bool counts_alike(const PatternUse& a, const PatternUse& b) {
 }
 
 bool classifies_alike(const Shaping& a, const Shaping& b) {
-  const auto match_of = [](const FlowRule& rule) { return rule.match ? rule.match->text() : ""; };
+  const auto match_of = [](const FlowRule& rule) {
+    return std::pair(rule.prefix, rule.match ? rule.match->text() : "");
+  };
   return std::ranges::equal(a.flows, b.flows, {}, match_of, match_of);
 }
 
 }  // namespace
 
-void Pipeline::revise(Plan& plan, const Change& change, Time now, Time past) {
+void Pipeline::revise(Plan& plan, const Revision& revision, Time now) {
   // The scheduler may have posted changes that point into the old Wiring, so advance past them first.
   advance(plan.wiring ? std::max(now, scheduler_.latest_post()) : now);
-  apply(change);
+  apply(revision.change);
   if (!plan.wiring) {
-    preallocate(plan, clock_);
+    preallocate(plan, queues_, clock_);
     resolve_rules(clock_);
     return modulate(clock_);
   }
+  for (const Rule* const rule : rules_) {
+    if (rule->overrides) rule->overrides->forget_until(revision.rules_known_until);
+  }
   wire(plan, clock_);
-  scheduler_.join(*this, settings(), wiring_->patterns, std::min(clock_, past));
+  scheduler_.join(*this, settings(), wiring_->patterns, std::min(clock_, revision.scheduled_until));
   start_clocks_again();
 }
 
@@ -62,7 +61,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   std::swap(wiring_, plan.wiring);
   Wiring* const earlier = plan.wiring.get();
   for (PatternRun& pattern : earlier != nullptr ? std::span(earlier->patterns) : std::span<PatternRun>())
-    pattern.catch_up(pattern.rule == 0 ? position_ : context_.rule_of(pattern.rule).position);
+    pattern.catch_up(counter_of(pattern));
   Transition transition{earlier != nullptr ? earlier->classifier : nullptr, lanes(), {}};
   const std::vector<std::uint16_t> earlier_ids = rule_ids_;
   const std::vector<Queue*> earlier_queues = queues_;
@@ -84,6 +83,12 @@ void Pipeline::wire(Plan& plan, Time now) {
   const std::vector<RuleMemory::Owned<Rule>> retired_rules = match_rules();
   std::vector<RuleMemory::Owned<Queue>> retired_queues;
   queues_.clear();
+  for (std::size_t i = 0; i < wiring_->parents.size(); ++i) {
+    Rule& parent = *rules_[wiring_->parents[i]];
+    rules_[i + 1]->parent = &parent;
+    rules_[i + 1]->tallied = nullptr;
+    if (&parent != &link_ && !parent.settings->patterns.empty()) parent.tallied = &parent;
+  }
   std::span<PatternRun> patterns = wiring_->patterns;
   for (Rule* const rule : rules_) {
     if (is_reseeded) rule->restart(settings().draws);
@@ -102,9 +107,7 @@ void Pipeline::wire(Plan& plan, Time now) {
   }
   touched_.clear();
   touched_.reserve(queues_.size());
-  if (queues_.size() > 1 && !timer_queue_) timer_queue_ = std::make_unique<TimerQueue<Queue>>();
-  if (queues_.size() == 1) timer_queue_.reset();
-  preallocate(plan, now);
+  preallocate(plan, earlier_queues, now);
   resolve_rules(now);
   modulate(now);
   if (shard_.shared) publish_positions();
@@ -155,12 +158,13 @@ std::vector<RuleMemory::Owned<Rule>> Pipeline::match_rules() {
   std::vector<RuleMemory::Owned<Rule>> gone;
   for (auto& [name, rule] : unclaimed) {
     by_id[rule->id] = nullptr;
+    rule->background.reset();
     gone.push_back(std::move(rule));
   }
   return gone;
 }
 
-// Decides what the rule shares with the direction, and which patterns apply to it.
+// Decides what the rule shares with its parent, and which patterns apply to it.
 void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
                        std::vector<RuleMemory::Owned<Queue>>& retired) {
   const FlowRule* const given = rule.settings;
@@ -170,7 +174,8 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
   if (has_own_queue && !rule.own_queue)
     rule.own_queue = memory_.make<Queue>(context_, rule, settings().index + rule.id);
   if (!has_own_queue && rule.own_queue) retired.push_back(std::move(rule.own_queue));
-  rule.queue = has_own_queue ? rule.own_queue.get() : &queue_;
+  Rule& parent = given != nullptr ? *rule.parent : link_;
+  rule.queue = has_own_queue ? rule.own_queue.get() : given != nullptr ? parent.queue : &queue_;
   if (given == nullptr || has_own_queue) {
     rule.queue->rank = rule.id;
     rule.queue->number = static_cast<std::uint16_t>(queues_.size());
@@ -180,17 +185,28 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
           std::make_unique<QueueShare>(shard_.shared->ledger_of(rule.id), context_.pool, *join_lateness_);
   }
 
-  const auto sets = [&](std::string_view key) { return given->change.sets(key); };
+  if (given != nullptr && !given->scheduled.empty() && !rule.overrides) {
+    rule.overrides = std::make_unique<Rule::Overrides>();
+    rule.overrides->change.keys.reserve(effects::all().size());
+    rule.overrides->times.reserve(effects::all().size());
+  }
+  const auto sets = [&](std::string_view key) { return given->may_set(key); };
+  const auto inherits_drift = [&] {
+    Conditions keys = settings().shaping;
+    std::vector<const Rule*> above;
+    for (const Rule* each = &parent; each != &link_; each = each->parent) above.push_back(each);
+    for (const Rule* const each : above | std::views::reverse) each->settings->change.apply_to(keys);
+    return keys.jitter_drifts();
+  };
   const bool shares_order = inherits && !has_own_queue && !sets("delay") && !sets("jitter") &&
-                            !given->has_pattern(Effect::delay) &&
-                            !(sets("distribution") && settings().shaping.jitter_drifts());
-  rule.link = inherits ? &link_ : nullptr;
-  rule.order = shares_order ? &link_.own_order : &rule.own_order;
+                            !sets("bypassed") && !given->has_pattern(Effect::delay) &&
+                            !(sets("distribution") && inherits_drift());
+  rule.order = shares_order ? parent.order : &rule.own_order;
   rule.drift = shares_order && !sets("jitter_reorders") && !sets("jitter_waits") && !sets("distribution")
-                   ? &link_.own_drift
+                   ? parent.drift
                    : &rule.own_drift;
-  rule.is_timed_as_link =
-      given == nullptr || (rule.drift == &link_.own_drift && !given->has_pattern(Effect::jitter));
+  rule.is_timed_as_link = given == nullptr || (parent.is_timed_as_link && rule.drift == &link_.own_drift &&
+                                               !given->has_pattern(Effect::jitter));
   if (Order& order = *rule.order; takes_carry_ && !order.latest_from) {
     order.latest_from = std::make_unique<std::array<Time, Order::senders>>();
     order.latest_from->front() = order.latest;
@@ -200,24 +216,19 @@ void Pipeline::connect(Rule& rule, std::span<PatternRun> own_patterns,
   }
   if (!context_.keeps_meta) rule.latest_across_lan = rule.order->latest + rule.keys.delay;
 
-  for (auto* const list : {&rule.patterns, &rule.filtering, &rule.per_packet, &rule.modulating})
-    list->clear();
-  const auto add = [&](PatternRun& run, bool is_overridden) {
-    rule.patterns.push_back(&run);
-    if (run.filters_packets()) rule.filtering.push_back(&run);
-    if (run.effect() != Effect::trigger && !is_overridden)
-      (run.use().modulates_link() ? rule.modulating : rule.per_packet).push_back(&run);
-  };
-  if (given != nullptr && !given->bypass) {
-    for (PatternRun* const run : link_.patterns) add(*run, overrides(*given, run->effect()));
-  }
+  if (inherits && rule.tallied == nullptr) rule.tallied = parent.tallied;
+  rule.patterns = inherits ? parent.patterns : std::vector<PatternRun*>();
   for (PatternRun& run : own_patterns) {
     run.rule = rule.id;
     // Jitter needs the slow path if each packet is logged, or if an up leg must fill in a LegCarry for it.
     run.gives_jitter = run.can_give_jitter() && !context_.reporter.logs() && !context_.is_up_leg;
-    run.rewind(rule.id == 0 ? position_ : rule.position);
-    if (run.effect() != Effect::slot) add(run, false);
+    run.rewind(rule.id == 0 ? position_ : rule.counted());
+    if (run.effect() != Effect::slot) rule.patterns.push_back(&run);
   }
+  rule.filtering.clear();
+  std::ranges::copy_if(rule.patterns, std::back_inserter(rule.filtering), &PatternRun::filters_packets);
+  rule.per_packet.reserve(rule.patterns.size());
+  rule.modulating.reserve(rule.patterns.size());
   rule.filters_packets = !rule.filtering.empty();
 }
 
@@ -239,10 +250,27 @@ void Pipeline::inherit_patterns(Wiring* earlier) {
 }
 
 // Allocates everything that the settings can need, so that events and triggers do not have to.
-void Pipeline::preallocate(const Plan& plan, Time now) {
+void Pipeline::preallocate(const Plan& plan, std::span<Queue* const> earlier, Time now) {
   const WorstCase::Preallocation& needs = plan.preallocation;
   if (plan.looks_past_ip && !context_.fragments) context_.fragments.emplace();
   context_.keeps_meta = needs.keeps_meta;
+  plant_classes(needs, earlier, now);
+  for (std::size_t number = 0; number < rules_.size(); ++number) {
+    Rule& rule = *rules_[number];
+    if (!needs.has_background[number]) rule.background.reset();
+    if (needs.has_background[number] && !rule.background)
+      rule.background = std::make_unique<BackgroundLoad>(*class_timers_, rule);
+  }
+  if (queues_.size() == 1 && !queue_.node) {
+    if (timer_queue_) timer_queue_->cancel(queue_);
+    timer_queue_.reset();
+    class_timers_.reset();
+    touched_.clear();
+    queue_.is_touched = false;
+  } else if (!timer_queue_) {
+    timer_queue_ = std::make_unique<TimerQueue<Queue>>();
+  }
+  context_.egress_timers = timer_queue_.get();
   std::vector<bool> have_new_egress(queues_.size());
   for (Queue* const queue : queues_) {
     const WorstCase::QueueNeeds& own = needs.queues[queue->number];
@@ -289,7 +317,7 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
   for (Queue* const queue :
        queues.size() > 1 || queues_.size() > 1 ? std::span(queues) : std::span<Queue* const>()) {
     if (!queue->egress) continue;
-    const bool stays = queue->number < queues_.size() && queues_[queue->number] == queue;
+    const bool stays = has_queue(*queue);
     EgressStage& egress = *queue->egress;
     // Flushing a stage that reorders would hold up later frames that are due sooner.
     const bool flushes = !stays || egress.keeps_order();
@@ -301,24 +329,58 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
     }
   }
 
+  const auto rule_for = [&](Record& record) -> Rule& {
+    Headers headers = context_.headers_of(record);
+    return *rules_[wiring_->classifier ? wiring_->classifier->find(headers.view) : 0];
+  };
+  // Returns the record to keep in place of this one, which has been in `queue`.
+  const auto move_to = [&](Rule& rule, Record& record, const Queue* queue) {
+    const Time floor = floor_between(*lane_of[record.rule()], rule);
+    Record* kept = floor > now || rule.queue != queue ? rule.queue->log().copy(record, true) : nullptr;
+    if (kept != nullptr) {
+      kept->meta().not_before = std::max(kept->meta().not_before, floor);
+      rule.order->latest_moved = std::max(rule.order->latest_moved, kept->meta().not_before);
+      context_.pool.leave(&record);
+    } else {
+      kept = &record;
+    }
+    move_count(*kept, rule.id);
+    kept->tag = (kept->tag & ~tag::rule_mask) | std::uint32_t{rule.id} << tag::rule_shift;
+    rule.has_jittered = rule.has_jittered || kept->timing != 0;
+    return kept;
+  };
+  // A load does not follow its rule to another queue.
+  const auto has_lost_its_queue = [&](const Record& record, const Queue* queue) {
+    const Rule* const rule = context_.rules_by_id[record.rule()];
+    if (rule != nullptr && rule->queue == queue) return false;
+    context_.reporter.count_background(record.rule(), {.dropped = 1});
+    context_.pool.leave(&record);
+    return true;
+  };
+  // A frame that a class is sending goes on, unless later frames of its connection could then overtake it.
+  for (const Queue* const queue : queues | std::views::reverse) {
+    ClassNode::Frame* const frame = queue->node ? &queue->node->held() : nullptr;
+    if (frame == nullptr || frame->record == nullptr || frame->record->is_probe()) continue;
+    if (frame->record->is_background()) {
+      if (!has_queue(*frame->origin)) frame->origin = &queue_;
+      continue;
+    }
+    Rule& rule = rule_for(*frame->record);
+    if (rule.queue != frame->origin &&
+        (!rule.queue->node || &rule.queue->node->root() != queue->node.get())) {
+      put_back(*queue->node, now);
+    } else {
+      frame->record = move_to(rule, *frame->record, frame->origin);
+      frame->origin = rule.queue;
+    }
+  }
   RecordList moved;
   for (Queue* const queue : queues) {
     queue->sift(now, [&](Record& record) -> Record* {
       if (record.is_probe()) return &record;
-      Headers headers = context_.headers_of(record);
-      Rule& rule = *rules_[wiring_->classifier ? wiring_->classifier->find(headers.view) : 0];
-      const Time floor = floor_between(*lane_of[record.rule()], rule);
-      Record* kept = floor > now || rule.queue != queue ? rule.queue->log().copy(record, true) : nullptr;
-      if (kept != nullptr) {
-        kept->meta().not_before = std::max(kept->meta().not_before, floor);
-        rule.order->latest_moved = std::max(rule.order->latest_moved, kept->meta().not_before);
-        context_.pool.leave(&record);
-      } else {
-        kept = &record;
-      }
-      move_count(*kept, rule.id);
-      kept->tag = (kept->tag & ~tag::rule_mask) | std::uint32_t{rule.id} << tag::rule_shift;
-      rule.has_jittered = rule.has_jittered || kept->timing != 0;
+      if (record.is_background()) return has_lost_its_queue(record, queue) ? nullptr : &record;
+      Rule& rule = rule_for(record);
+      Record* const kept = move_to(rule, record, queue);
       if (rule.queue == queue) return kept;
       moved.push_back(*kept);
       return nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "link/effects/descriptor.h"
+#include "link/pipeline/background_load.h"
 #include "link/pipeline/queue.h"
 #include "link/pipeline/shared_direction.h"
 
@@ -20,6 +21,8 @@ Rule::Rule(std::string its_name, std::uint16_t its_id, DrawStream draws, SharedD
   }
   stages.reserve(own_stages.size());
   meters.reserve(own_meters.size());
+  editors.reserve(static_cast<std::size_t>(
+      std::ranges::count_if(effects::all(), [](const auto& effect) { return effect.editor != nullptr; })));
   restart(draws);
 }
 
@@ -27,13 +30,70 @@ Rule::~Rule() = default;
 
 void Rule::restart(DrawStream draws) noexcept {
   draws = draws.named(name);
-  position = jittered_position = 0;
+  position = nested_packets = jittered_position = 0;
   own_drift = JitterDrift(draws);
   aqm_draws = draws.named("aqm");
+  background_draws = draws.named("background");
+  if (background) background->rewind();
   for (const auto& stage : own_stages) stage->restart(draws);
 }
 
+void Rule::Overrides::add(const Change& later, Time now) noexcept {
+  change.add(later);
+  times.resize(change.keys.size());
+  for (std::size_t i = 0; i < times.size(); ++i) times[i] = later.sets(change.keys[i].name) ? now : times[i];
+}
+
+void Rule::Overrides::forget_until(Time time) noexcept {
+  for (auto i = std::ssize(times); i-- != 0;) {
+    if (times.begin()[i] > time) continue;
+    times.erase(times.begin() + i);
+    change.keys.erase(change.keys.begin() + i);
+  }
+}
+
+bool Rule::sets(std::string_view key) const noexcept {
+  return settings->change.sets(key) || (overrides && overrides->change.sets(key));
+}
+
+void Rule::resolve(const Conditions& given) noexcept {
+  if (parent == nullptr) {
+    keys = given.is_bypassed ? given.without_effects() : given;
+    return;
+  }
+  keys = bypass ? Conditions{} : parent->keys;
+  keys.keep_inherited();
+  settings->change.apply_to(keys);
+  if (overrides) overrides->change.apply_to(keys);
+  keys.down = keys.down || parent->keys.down;
+  if (keys.is_bypassed || parent->keys.is_bypassed) keys = keys.without_effects();
+  has_own_rate = keys.nominal_rate().limited() && (sets("rate") || sets("trace"));
+  if (!has_own_rate && !bypass)
+    effects::copy_members<&Conditions::rate, &Conditions::trace>(keys, parent->keys);
+}
+
+// Whether a rule below the pattern's own, down to this one, has keys that take its place.
+bool Rule::is_overridden(const PatternRun& pattern) const noexcept {
+  using enum Effect;
+  const Effect effect = pattern.effect();
+  for (const Rule* rule = this; rule->id != pattern.rule; rule = rule->parent) {
+    if (effect == rate || effect == queue     ? rule->own_queue != nullptr
+        : effect == delay || effect == jitter ? rule->sets(effect == delay ? "delay" : "jitter")
+                                              : effect == loss_rate && rule->sets("loss"))
+      return true;
+  }
+  // A bypassed rule still waits in a queue that it shares.
+  return (effect == rate || effect == queue || effect == aqm ? this->queue->owner() : *this).keys.is_bypassed;
+}
+
 void Rule::tune(Time now) noexcept {
+  per_packet.clear();
+  modulating.clear();
+  for (PatternRun* const pattern : patterns) {
+    if (pattern->effect() != Effect::trigger && !is_overridden(*pattern))
+      (pattern->use().modulates_link() ? modulating : per_packet).push_back(pattern);
+  }
+  has_frame_rates = std::ranges::count(per_packet, Effect::rate, &PatternRun::effect) != 0;
   stages.clear();
   for (const auto& stage : own_stages) {
     if (stage->tune(keys, position) || !per_packet.empty()) stages.push_back(stage.get());
@@ -41,12 +101,18 @@ void Rule::tune(Time now) noexcept {
   meters.clear();
   shares_all_meters = !bypass;
   for (std::size_t i = 0; i < own_meters.size(); ++i) {
-    const bool is_shared = link != nullptr && !settings->change.sets(own_meters[i].key);
-    shares_all_meters = shares_all_meters && (is_shared || id == 0);
-    if (own_meters[i].meter->tune(keys, now))
-      meters.push_back((is_shared ? link : this)->own_meters[i].meter.get());
+    const Rule* owner = this;
+    while (owner->parent != nullptr && !bypass && !owner->sets(own_meters[i].key)) owner = owner->parent;
+    const bool is_on = own_meters[i].meter->tune(keys, now);
+    shares_all_meters = shares_all_meters && owner->id == 0 && keys.is_bypassed == owner->keys.is_bypassed;
+    if (is_on) meters.push_back(owner->own_meters[i].meter.get());
   }
-  is_metered = !meters.empty();
+  editors.clear();
+  for (const effects::Descriptor& effect : effects::all()) {
+    if (const effects::Editor editor = effect.editor != nullptr ? effect.editor(keys) : nullptr)
+      editors.push_back(editor);
+  }
+  is_metered = !meters.empty() || !editors.empty();
   draws_jitter = keys.jitter > Duration::zero();
   reorders = keys.jitter_reorders;
   own_drift.tune(keys);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "link/effects/descriptor.h"
 #include "link/effects/jitter.h"
 #include "link/jitter_drift.h"
 #include "link/pipeline/pattern_run.h"
@@ -14,10 +15,11 @@
 
 namespace linksmith::pipeline {
 
+class BackgroundLoad;
 class Queue;
 class SharedDirection;
 
-// Keeps frames from overtaking each other. A rule shares the direction's, unless it has a delay of its own.
+// Keeps frames from overtaking each other. A rule shares its parent's, unless it has a delay of its own.
 struct Order {
   static constexpr std::size_t senders = 252;
 
@@ -35,8 +37,14 @@ struct Rule : Immovable {
 
   // Restarts the rule's positions and random streams.
   void restart(DrawStream draws) noexcept;
-  // Call after `keys` has changed.
+  // Works `keys` out from the parent's, which must be up to date. `given` has the direction's.
+  void resolve(const Conditions& given) noexcept;
+  // Call after resolve().
   void tune(Time now) noexcept;
+  // Whether the rule has a value of its own for the key, at this moment.
+  bool sets(std::string_view key) const noexcept;
+  // The packets that the rule's own patterns have counted.
+  std::uint64_t counted() const noexcept { return position + nested_packets; }
   // Passes over the positions up to `last`, which other shards have taken.
   void skip_to(std::uint64_t last) noexcept {
     if (draws_jitter) jitter->skip(position, last);
@@ -66,13 +74,15 @@ struct Rule : Immovable {
   bool bypass = false;
   bool filters_packets = false;  // at least one of the rule's patterns filters packets
   bool draws_jitter = false;
-  bool is_given_jitter = false;  // a pattern gives jitter on the fast path
-  bool has_jittered = false;     // there has been jitter, so queued frames may still have some
-  bool is_metered = false;
+  bool is_given_jitter = false;   // a pattern gives jitter on the fast path
+  bool has_jittered = false;      // there has been jitter, so queued frames may still have some
+  bool is_metered = false;        // it has meters or editors
   bool is_timed_as_link = false;  // under any keys, so its frames can share a bundle with the default rule's
   bool reorders = false;
   bool drifts = false;  // the jitter drifts, or drifted when it was recorded
   Queue* queue = nullptr;
+  // The nearest rule from this one up whose patterns also count the packets of rules nested in it.
+  Rule* tallied = nullptr;
   Duration delay{};  // from the `delay` key, or from a time-driven pattern
   Order* order = &own_order;
   Order own_order;
@@ -81,11 +91,15 @@ struct Rule : Immovable {
   std::uint32_t to_claim = 0;    // used only while a shard counts a burst's frames
   std::uint64_t kept_up_to = 0;  // `position` when Pipeline::keep_up() last saw the rule
 
+  std::uint64_t nested_packets = 0;
+  std::uint64_t tally_left = 0;  // of a rule that is `tallied`: the fast-path window of its patterns
+
   Levels levels;    // for the fast-path packets
   PacketMeta meta;  // for the same packets, if `tag` has tag::has_meta
   Level timed_delay;
   JitterDrift own_drift;
   DrawStream aqm_draws;
+  DrawStream background_draws;
   // The position and jitter of the last jittered packet with a PacketMeta, for its duplicate to reuse.
   std::uint64_t jittered_position = 0;
   Duration last_jitter{};
@@ -94,11 +108,25 @@ struct Rule : Immovable {
 
   std::string name;
   const FlowRule* settings = nullptr;  // null for the default rule
+  // Null for the default rule. A bypass inherits only its state.
+  Rule* parent = nullptr;
+  // The keys that events and triggers have set, and when each was. It is null if none can.
+  struct Overrides {
+    Change change;
+    std::vector<Time> times;  // one for each of `change.keys`
+
+    void add(const Change& later, Time now) noexcept;
+    void forget_until(Time time) noexcept;
+  };
+  std::unique_ptr<Overrides> overrides;
   Conditions keys;
+  bool has_own_rate = true;      // if not, the rate in `keys` is an ancestor's, and only sizes the queue
+  bool has_frame_rates = false;  // a pattern gives single frames their rates
+  std::unique_ptr<BackgroundLoad> background;  // null unless the rule may have a load
   RuleMemory::Owned<Queue> own_queue;
-  // `patterns` has every pattern that counts the rule's packets, the direction's first. The other lists are
-  // subsets: patterns that filter packets, that act on each packet, and that vary the link over time. The
-  // last two omit triggers, and patterns that the rule's keys override.
+  // `patterns` has every pattern that counts the rule's packets, from the direction's down. The other lists
+  // are subsets: patterns that filter packets, that act on each packet, and that vary the link over time. The
+  // last two omit triggers, and patterns that the keys of a rule below their own override.
   std::vector<PatternRun*> patterns;
   std::vector<PatternRun*> filtering;
   std::vector<PatternRun*> per_packet;
@@ -111,9 +139,12 @@ struct Rule : Immovable {
     std::unique_ptr<Meter> meter;
   };
   std::vector<OwnMeter> own_meters;
-  const Rule* link = nullptr;  // the default rule, whose meters are shared; null for it and for a bypass
   std::vector<Meter*> meters;
+  std::vector<effects::Editor> editors;
   bool shares_all_meters = true;
+
+ private:
+  bool is_overridden(const PatternRun& pattern) const noexcept;
 };
 
 }  // namespace linksmith::pipeline

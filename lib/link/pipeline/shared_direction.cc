@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "link/memory_need.h"
+
 namespace linksmith::pipeline {
 namespace {
 
@@ -77,6 +79,12 @@ std::string obstacle_to_spreading(const DirectionSettings& settings) {
   };
   for (const effects::Descriptor& effect : effects::all()) {
     if (!effect.spreads && is_ever_set(effect)) return std::string(effect.name);
+  }
+  const std::vector<WorstCase::QueueNeeds> queues = WorstCase(settings).preallocation().queues;
+  if (std::ranges::any_of(queues, &WorstCase::QueueNeeds::is_bounded)) return "classes that share a rate";
+  for (const std::uint16_t parent : shaping.parents()) {
+    if (parent != 0 && !shaping.flows[parent - 1U].patterns.empty())
+      return "patterns on a rule that has rules in it";
   }
   const std::vector<const PatternUse*> patterns = shaping.all_patterns();
   const auto has = [&](Effect effect, auto is_of_kind) {

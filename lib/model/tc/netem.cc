@@ -24,7 +24,10 @@ constexpr auto keywords =
 class NetemReader {
  public:
   explicit NetemReader(TcQdiscs qdiscs)
-      : words_(std::move(qdiscs.netem)), tbf_(std::move(qdiscs.tbf)), listed_(qdiscs.listed) {}
+      : words_(std::move(qdiscs.netem)),
+        tbf_(std::move(qdiscs.tbf)),
+        aqm_(std::move(qdiscs.aqm)),
+        listed_(qdiscs.listed) {}
 
   NetemKeys read() && {
     while (next_ < words_.size()) {
@@ -38,7 +41,14 @@ class NetemReader {
       at_place({std::string(*keyword)}, [&] { read_option(*keyword); });
     }
     finish();
+    if (!aqm_.empty() && rate_.limited())
+      result_.notes.push_back(
+          fmt::format("in Linux, the backlog of netem's rate does not reach {}; here it does", aqm_.front()));
     if (!tbf_.empty()) at_place({"tbf"}, [&] { read_tbf(); });
+    if (!aqm_.empty()) {
+      result_.keys["aqm"] = join_words(aqm_);
+      result_.keys.erase("queue");  // a child qdisc brings its own limit
+    }
     return std::move(result_);
   }
 
@@ -214,6 +224,7 @@ class NetemReader {
 
   std::vector<std::string> words_;
   std::vector<std::string> tbf_;
+  std::vector<std::string> aqm_;
   bool listed_;
   std::size_t next_ = 0;
   NetemKeys result_;

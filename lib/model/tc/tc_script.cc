@@ -111,28 +111,35 @@ class TcScript {
 
   TcQdiscs finish() const {
     const Device* found = nullptr;
-    for (const auto& [name, device] : devices_) {
-      if (!device.netem && !device.tbf) continue;
+    // Most devices have an AQM by default. It counts only if nothing else has been set up.
+    const auto shapes = [](const auto& entry) { return entry.second.netem || entry.second.tbf; };
+    const bool has_shaper = std::ranges::any_of(devices_, shapes);
+    for (const auto& entry : devices_) {
+      const Device& device = entry.second;
+      if (has_shaper ? !shapes(entry) : device.aqm.empty()) continue;
       if (!device.other.empty()) {
         throw InputError(
             fmt::format("the {} qdisc cannot be translated; give the netem command alone, with the link's "
                         "'rate', 'queue' or 'aqm'",
                         device.other));
       }
-      if (found != nullptr && (found->netem != device.netem || found->tbf != device.tbf))
+      if (found != nullptr &&
+          (found->netem != device.netem || found->tbf != device.tbf || found->aqm != device.aqm))
         refuse_second("netem");
       found = &device;
     }
     if (found == nullptr)
       throw InputError(deletes_ ? "the command deletes a qdisc; give the one that adds it"
                                 : "there is no netem qdisc in it");
-    return {found->netem.value_or(TcWords{}), found->tbf.value_or(TcWords{}), listed_};
+    return {found->netem.value_or(TcWords{}), found->tbf.value_or(TcWords{}), found->aqm, listed_};
   }
 
  private:
   struct Device {
     std::optional<TcWords> netem;
     std::optional<TcWords> tbf;
+    TcWords aqm;
+    bool has_root_aqm = false;
     std::string other;  // any other qdisc that shapes or queues
   };
 
@@ -152,6 +159,22 @@ class TcScript {
       const TcWords arguments(kind + 1, words.end());
       if (qdisc && *qdisc != arguments) refuse_second(*kind);
       qdisc = arguments;
+      if (has_word(statement, "root") && std::exchange(device.has_root_aqm, false)) device.aqm.clear();
+      return;
+    }
+    const auto aqm = std::ranges::find_if(
+        words, [](const std::string& word) { return is_one_of(word, {"fq_codel", "codel", "dualpi2"}); });
+    if (aqm != words.end()) {
+      TcWords arguments(aqm, words.end());
+      // `tc qdisc show` says nothing of ECN if that is off.
+      if (*aqm != "dualpi2" && !has_word(arguments, "ecn") && !has_word(arguments, "noecn") &&
+          (words[1] == *aqm || *aqm == "codel"))
+        arguments.emplace_back("noecn");
+      if (*aqm == "codel" && !has_word(arguments, "limit"))
+        arguments.insert(arguments.end(), {"limit", "1000"});
+      if (!device.aqm.empty() && !device.has_root_aqm && device.aqm != arguments) refuse_second(*aqm);
+      device.aqm = std::move(arguments);
+      device.has_root_aqm = !has_word(statement, "parent");
       return;
     }
     const auto other = std::ranges::find_if(words, [](const std::string& word) {

@@ -11,7 +11,8 @@ namespace linksmith::inline tc {
 struct TcQdiscs {
   std::vector<std::string> netem;
   std::vector<std::string> tbf;
-  bool listed = false;  // from `tc qdisc show`, which omits the distributions
+  std::vector<std::string> aqm{};  // starts with its name
+  bool listed = false;             // from `tc qdisc show`, which omits the distributions
 };
 
 // Text that contains no tc command is taken as netem's arguments. Throws an InputError, without a source

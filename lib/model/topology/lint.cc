@@ -28,8 +28,14 @@ void warn_of_ineffective_keys(const Shaping& shaping, const std::string& name,
     const bool slots = may_get(shaping, Effect::slot, [](const Conditions& keys) { return keys.slot.on(); });
     idle(shaping.queue && !slots, "queue", "a rate");
     idle(shaping.burst != 0, "burst", "a rate");
+    idle(shaping.background.on(), "background", "a rate");
+    const auto has_share = [](const FlowRule& rule) {
+      return rule.change.sets("priority") || rule.change.sets("weight");
+    };
+    idle(std::ranges::any_of(shaping.flows, has_share), "a rule's priority or weight", "a rate to share");
     idle(shaping.aqm.discipline != nullptr, "aqm", "a rate");
   }
+  idle(shaping.aqm.limit && shaping.queue, "queue", "an aqm that leaves out its own 'limit'");
   bool has_slots = false;
   for_each_set_of_keys(shaping, [&](const Conditions& keys) { has_slots = has_slots || keys.slot.on(); });
   idle(!has_slots && std::ranges::count(shaping.all_patterns(), Effect::slot, &PatternUse::effect) != 0,

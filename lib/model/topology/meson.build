@@ -7,6 +7,7 @@ sources = files(
   'lint.cc',
   'names.cc',
   'port_name.cc',
+  'rule_list.cc',
   'schedule.cc',
   'size_limits.cc',
   'targets.cc',

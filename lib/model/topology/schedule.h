@@ -11,8 +11,12 @@
 
 namespace linksmith::inline topology {
 
-// Maps each event time to the directions whose keys are set then.
+// Maps each event time to the directions whose keys are set then. A repeating event counts twice.
 std::map<Duration, std::set<std::uint32_t>> changes_by_time(const Topology& topology);
+
+// Applies the events that happen after `after` and by `time`, in the order in which they last do.
+void apply_events(Topology& topology, std::span<const ScheduledChange> events, const Targets& targets,
+                  Duration after, Duration time);
 
 class Timeline : Immovable {
  public:
@@ -26,7 +30,7 @@ class Timeline : Immovable {
   Topology state_;
   std::vector<ScheduledChange> events_;
   Targets targets_{state_};
-  std::size_t past_ = 0;
+  Duration past_{-1};
 };
 
 // Moves the events up to `time` to time 0, and postpones all later events by a year. A network built from the

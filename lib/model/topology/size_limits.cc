@@ -56,7 +56,8 @@ void ShapingBudget::charge(const Pattern& made, const Place& place) { charge(byt
 
 void ShapingBudget::charge(const Shaping& direction, const Place& place) {
   std::size_t bytes = 0;
-  for (const FlowRule& rule : direction.flows) bytes += sizeof rule + rule.name.size();
+  for (const FlowRule& rule : direction.flows)
+    bytes += sizeof rule + rule.name.size() + rule.place.text.size();
   for (const PatternUse* const use : direction.all_patterns()) {
     bytes += bytes_of(*use);
     if (!use->recipe.contains("seed")) charge_draw(use->recipe, place);

@@ -40,53 +40,63 @@ Duration p95_delay(const PatternUse& use) {
   return Duration(std::max(levels[94], holds_last ? use.pattern->last_value() : 0));
 }
 
-// The longest delay that rules and patterns give to the packets of `rule` or, if `rule` is null, to the
-// packets in the direction's shared queue. Returns nullopt if they give no delay.
-std::optional<Duration> placed_delay(const Shaping& shaping, const FlowRule* rule) {
-  std::optional<Duration> longest;
-  const auto take_patterns = [&](const std::vector<PatternUse>& patterns) {
+struct PlacedDelay {
+  std::optional<Duration> longest{};  // of those that rules and patterns give; nullopt if they give none
+  bool replaces_link = false;
+};
+
+// For the direction and then each rule. One that has a queue gets the longest delay of those that share it.
+std::vector<PlacedDelay> placed_delays(const Shaping& shaping) {
+  const auto with_patterns = [](PlacedDelay delay, const std::vector<PatternUse>& patterns) {
     for (const PatternUse& use : patterns) {
       if (use.effect() == Effect::delay)
-        longest = std::max(longest, std::optional(p95_delay(use) / (use.end_to_end ? 2 : 1)));
+        delay.longest = std::max(delay.longest, std::optional(p95_delay(use) / (use.end_to_end ? 2 : 1)));
     }
+    return delay;
   };
-  const auto take_rule = [&](const FlowRule& each) {
-    if (each.change.sets("delay")) longest = std::max(longest, std::optional(each.change.values.delay));
-    take_patterns(each.patterns);
-  };
-  if (rule == nullptr || !rule->change.sets("delay")) take_patterns(shaping.patterns);
-  if (rule != nullptr) take_rule(*rule);
-  for (const FlowRule& each : rule == nullptr ? std::span(shaping.flows) : std::span<const FlowRule>()) {
-    if (!each.has_own_queue()) take_rule(each);
+  std::vector<PlacedDelay> all{with_patterns({}, shaping.patterns)};
+  const std::vector<std::uint16_t> parents = shaping.parents();
+  for (const FlowRule& rule : shaping.flows) {
+    all.push_back(with_patterns(rule.change.sets("delay") ? PlacedDelay{rule.change.values.delay, true}
+                                                          : all[parents[all.size() - 1]],
+                                rule.patterns));
   }
-  return longest;
+  for (std::size_t i = parents.size(); i-- != 0;) {
+    std::optional<Duration>& shared = all[parents[i]].longest;
+    if (!shaping.flows[i].has_own_queue()) shared = std::max(shared, all[i + 1].longest);
+  }
+  return all;
 }
 
 }  // namespace
 
-Duration LinkDirection::placed_round_trip(const FlowRule* rule) const noexcept {
+std::vector<Duration> LinkDirection::placed_round_trips() const {
   const Shaping& back = link_->directions[1 - side_];
-  const auto twin =
-      rule == nullptr ? back.flows.end() : std::ranges::find(back.flows, rule->name, &FlowRule::name);
-  const FlowRule* const back_rule = twin == back.flows.end() ? nullptr : &*twin;
-  const std::optional<Duration> out = placed_delay(shaping(), rule);
-  const std::optional<Duration> home = placed_delay(back, back_rule);
-  if (!out && !home) return {};
-  const auto longest = [](const Shaping& leg, const FlowRule* own, std::optional<Duration> placed) {
-    const bool is_replaced = own != nullptr && own->change.sets("delay");
-    return std::max(placed.value_or(Duration()), is_replaced ? Duration() : leg.delay);
+  const std::vector<PlacedDelay> outward = placed_delays(shaping());
+  const std::vector<PlacedDelay> homeward = placed_delays(back);
+  std::map<std::string_view, std::size_t> twins;
+  for (std::size_t i = 0; i < back.flows.size(); ++i) twins.emplace(back.flows[i].name, i + 1);
+  const auto longest = [](const Shaping& leg, const PlacedDelay& placed) {
+    return std::max(placed.longest.value_or(Duration()), placed.replaces_link ? Duration() : leg.delay);
   };
-  const Duration there = longest(shaping(), rule, out);
-  const Duration again = longest(back, back_rule, home);
-  // A LAN's delay patterns are only on its up legs, and a round trip crosses four legs.
-  const bool is_one_sided = link_->in_lan && out.has_value() != home.has_value();
-  return is_one_sided ? 4 * std::max(there, again) : (link_->in_lan ? 2 : 1) * (there + again);
+  std::vector<Duration> all;
+  for (const PlacedDelay& out : outward) {
+    const PlacedDelay& home = homeward[all.empty() ? 0 : twins[shaping().flows[all.size() - 1].name]];
+    const Duration there = longest(shaping(), out);
+    const Duration again = longest(back, home);
+    // A LAN's delay patterns are only on its up legs, and a round trip crosses four legs.
+    const bool is_one_sided = link_->in_lan && out.longest.has_value() != home.longest.has_value();
+    all.push_back(!out.longest && !home.longest ? Duration()
+                  : is_one_sided                ? 4 * std::max(there, again)
+                                                : (link_->in_lan ? 2 : 1) * (there + again));
+  }
+  return all;
 }
 
-Conditions LinkDirection::keys() const noexcept {
+Conditions LinkDirection::keys() const {
   Conditions keys = shaping();
   keys.return_delay = link_->directions[1 - side_].delay;
-  keys.placed_round_trip = placed_round_trip(nullptr);
+  keys.placed_round_trip = placed_round_trips().front();
   keys.legs = link_->in_lan ? 2 : 1;
   return keys;
 }

@@ -71,14 +71,14 @@ class LinkDirection {
   DirectionName name() const { return {link_->name, link_->nodes[side_], link_->nodes[1 - side_]}; }
 
   // The bandwidth-delay product (rate x RTT), in bytes.
-  std::uint64_t bdp() const noexcept { return keys().bdp(shaping().nominal_rate()); }
+  std::uint64_t bdp() const { return keys().bdp(shaping().nominal_rate()); }
   // The effective queue limit, in packets or in bytes.
-  QueueSize queue() const noexcept { return keys().queue_at(shaping().nominal_rate()); }
+  QueueSize queue() const { return keys().queue_at(shaping().nominal_rate()); }
   // The direction's keys, plus the RTT fields that depend on the opposite direction.
-  Conditions keys() const noexcept;
-  // The RTT, including delays from rules and patterns, that sizes a default queue; 0 if they add none. `rule`
-  // is a rule with its own queue, or null for the direction's queue.
-  Duration placed_round_trip(const FlowRule* rule) const noexcept;
+  Conditions keys() const;
+  // The RTTs, including delays from rules and patterns, that size the default queues; 0 where those add none.
+  // The first is for the direction's queue, and one for each rule follows.
+  std::vector<Duration> placed_round_trips() const;
 
  private:
   const Link* link_;
@@ -99,6 +99,13 @@ struct ScheduledChange {
   Duration at;
   Action action;        // names a link, unless the event rewinds all links
   bool rewind = false;  // patterns and random streams start again
+  Duration every{};     // 0 unless it repeats
+
+  // The last time at which it has happened by `time`.
+  std::optional<Duration> latest_by(Duration time) const noexcept {
+    if (at > time) return std::nullopt;
+    return every == Duration::zero() ? at : time - (time - at) % every;
+  }
 };
 
 // `session` is Emulab's dynamic routing. linksmith approximates it with the static routes of `computed`.

@@ -1,7 +1,5 @@
 #include "model/yaml_format/action_reader.h"
 
-#include <tuple>
-
 #include "core/decimal_value.h"
 #include "core/spelling.h"
 
@@ -35,7 +33,9 @@ std::optional<Action> read_action(const YamlEntry& whole, const std::vector<Yaml
   if (own.seed || own.trace_start)
     whole.refuse("a change sets no seed, and a trace that it sets starts at once");
   extras.notes.insert(extras.notes.end(), own.notes.begin(), own.notes.end());
-  if (link != nullptr) std::tie(action.link, action.place) = std::pair(trimmed(link->text()), link->place());
+  for (const YamlEntry& name : link != nullptr ? link->items() : std::vector<YamlEntry>())
+    action.link += (action.link.empty() ? "" : ",") + trimmed(name.text());
+  if (link != nullptr) action.place = link->place();
   if (sides != nullptr) action.sides = read_entry(*sides, parse_sides);
   return action;
 }

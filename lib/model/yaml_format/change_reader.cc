@@ -38,7 +38,9 @@ bool asks_for_default(std::string_view key, std::string_view text) {
   const std::string word = lowered(trimmed(text));
   if (key == "state") return false;
   if (word == "default") return true;
-  return key != "exempt" && is_none(word) && (word != "0" || (key != "queue" && key != "reorder_timeout"));
+  return key != "exempt" && is_none(word) &&
+         (word != "0" ||
+          (key != "queue" && key != "priority" && key != "weight" && key != "reorder_timeout"));
 }
 
 }  // namespace

@@ -7,6 +7,35 @@
 
 namespace linksmith::inline yaml_format {
 
+namespace {
+
+// NOLINTNEXTLINE(misc-no-recursion): only `inner` goes one level down
+void read_fields(const YamlEntry& map, bool is_inner, FieldMatch& match) {
+  std::vector<std::string_view> names(FieldMatch::key_names(is_inner).begin(),
+                                      FieldMatch::key_names(is_inner).end());
+  if (!is_inner) names.emplace_back("inner");
+  for (const YamlEntry& key : map.entries(names)) {
+    if (key.key() == "inner") {
+      match.enter_tunnel();
+      read_fields(key, true, match);
+      continue;
+    }
+    std::vector<std::string> values;
+    for (const YamlEntry& item : key.items()) values.push_back(item.text());
+    at_place(key.value_place(), [&] { match.add(key.key(), std::move(values), is_inner); });
+  }
+}
+
+}  // namespace
+
+Filter read_match(const YamlEntry& entry) {
+  if (!entry.is_map()) return read_filter(entry);
+  FieldMatch match;
+  read_fields(entry, false, match);
+  if (match.conditions().empty()) entry.refuse("the map is empty; to take every packet, leave 'match' out");
+  return Filter::of_fields(std::move(match), entry.value_place());
+}
+
 Filter read_filter(const YamlEntry& entry) {
   return read_entry(entry,
                     [&](std::string_view text) { return Filter::expression(text, entry.value_place()); });

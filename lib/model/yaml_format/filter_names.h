@@ -11,7 +11,10 @@
 
 namespace linksmith::inline yaml_format {
 
-// Reads a libpcap filter expression. Throws an InputError with the entry's source location.
+// Reads a libpcap expression, or a map of header fields. Throws an InputError with the entry's source
+// location.
+Filter read_match(const YamlEntry& entry);
+// Reads only an expression.
 Filter read_filter(const YamlEntry& entry);
 
 // bind() throws an InputError for an unknown name. It reports `place` if the filter has no location of its

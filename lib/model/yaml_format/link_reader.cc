@@ -192,7 +192,7 @@ std::vector<Member> read_members(const YamlEntry& list) {
 }  // namespace
 
 std::vector<std::string_view> shaping_keys_with(std::vector<std::string_view> others) {
-  others.insert(others.end(), {"patterns", "flows", "seed"});
+  others.insert(others.end(), {"patterns", "flows", "seed", "recorded_seed"});
   return key_names_with(std::move(others));
 }
 

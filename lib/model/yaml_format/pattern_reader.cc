@@ -10,6 +10,7 @@
 #include "link/pattern/generators.h"
 #include "model/pattern_files/recipe_reader.h"
 #include "model/yaml_format/action_reader.h"
+#include "model/yaml_format/filter_names.h"
 
 namespace linksmith::inline yaml_format {
 namespace {
@@ -135,12 +136,10 @@ void read_options(const YamlEntry& item, const Entries& entries, PatternUse& use
   const Effect effect = use.effect();
   const bool of_packets = effect != Effect::slot;
   option("name", use.name, trimmed);
-  option(
-      "match", use.match,
-      [&](std::string_view text) {
-        return Filter::expression(text, find_entry(entries, "match")->value_place());
-      },
-      of_packets, "patterns that count packets, not slots");
+  if (const YamlEntry* const match = find_entry(entries, "match")) {
+    if (!of_packets) match->refuse("this is only for patterns that count packets, not slots");
+    use.match = read_match(*match);
+  }
   option("per_flow", use.per_flow, parse_switch, of_packets, "patterns that count packets, not slots");
   option(
       "count", use.count, [](std::string_view text) { return choose<Counting>(text, counting_names); },

@@ -67,7 +67,7 @@ void read_traffic_event(const YamlEntry& item, Duration at, SteppedSources& sour
 }
 
 void read_event(const YamlEntry& item, KeyFiles& files, SteppedSources& sources, Topology& topology) {
-  std::vector<std::string_view> names{"at", "rewind", "traffic"};
+  std::vector<std::string_view> names{"at", "every", "rewind", "traffic"};
   names.insert(names.end(), action_keys.begin(), action_keys.end());
   for (const YamlEntry& key : item.entries()) {
     if (key.key() != "state" && std::ranges::count(key_names_with({}), key.key()) != 0)
@@ -75,8 +75,12 @@ void read_event(const YamlEntry& item, KeyFiles& files, SteppedSources& sources,
   }
   const std::vector<YamlEntry> keys = item.entries(names);
   const YamlEntry* const at = find_entry(keys, "at");
-  if (at == nullptr) item.refuse("an event needs its time, such as 'at: 10s'");
-  ScheduledChange event{read_entry(*at, parse_event_time), {.place = item.place()}};
+  const YamlEntry* const every = find_entry(keys, "every");
+  if (at == nullptr && every == nullptr) item.refuse("an event needs its time, such as 'at: 10s'");
+  ScheduledChange event{read_entry(at != nullptr ? *at : *every, parse_event_time), {.place = item.place()}};
+  if (every != nullptr) event.every = read_entry(*every, parse_event_time);
+  if (every != nullptr && event.every < std::chrono::milliseconds(1))
+    every->refuse("an event repeats after 1ms at the soonest");
   if (find_entry(keys, "traffic") != nullptr) return read_traffic_event(item, event.at, sources);
   if (const YamlEntry* const rewind = find_entry(keys, "rewind"))
     event.rewind = read_entry(*rewind, parse_switch);

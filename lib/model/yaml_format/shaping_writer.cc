@@ -3,6 +3,7 @@
 #include "core/spelling.h"
 #include "core/units.h"
 #include "model/topology/keys.h"
+#include "model/topology/rule_list.h"
 #include "model/yaml_format/action_reader.h"
 
 namespace linksmith::inline yaml_format {
@@ -27,12 +28,9 @@ class ShapingWriter {
       }
     }
     if (shaping.seed) key("seed") << *shaping.seed;
+    if (shaping.recorded_seed) key("recorded_seed") << *shaping.recorded_seed;
     write_patterns(shaping.patterns);
-    if (!shaping.flows.empty()) {
-      key("flows") << YAML::BeginSeq;
-      for (const FlowRule& rule : shaping.flows) write_rule(rule);
-      out_ << YAML::EndSeq;
-    }
+    write_rules(shaping, 0);
     out_ << YAML::EndMap;
   }
 
@@ -60,14 +58,26 @@ class ShapingWriter {
       key(changed.name) << text_of(effects::named(changed.name), change.values);
   }
 
-  void write_rule(const FlowRule& rule) {
-    out_ << YAML::BeginMap;
-    if (rule.match) key("match") << rule.match->text();
-    if (!rule.match || rule.name != rule.match->text()) key("name") << rule.name;
-    if (rule.bypass) key("bypass") << true;
-    write_change(rule.change);
-    write_patterns(rule.patterns);
-    out_ << YAML::EndMap;
+  void write_match(const Filter& match) {
+    match.fields() != nullptr ? key("match") << YAML::Load(match.text()) : key("match") << match.text();
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): as deep as the rules are nested
+  void write_rules(const Shaping& shaping, std::size_t parent) {
+    if (shaping.end_of(parent) == parent) return;
+    key("flows") << YAML::BeginSeq;
+    for (const std::size_t number : children_of(shaping, parent)) {
+      const FlowRule& rule = shaping.flows[number - 1];
+      out_ << YAML::BeginMap;
+      if (rule.match) write_match(*rule.match);
+      if (!rule.match || rule.own_name() != rule.match->text()) key("name") << rule.own_name();
+      if (rule.bypass) key("bypass") << true;
+      write_change(rule.change);
+      write_patterns(rule.patterns);
+      write_rules(shaping, number);
+      out_ << YAML::EndMap;
+    }
+    out_ << YAML::EndSeq;
   }
 
   void write_patterns(const std::vector<PatternUse>& patterns) {
@@ -104,7 +114,7 @@ class ShapingWriter {
   void write_options(const PatternUse& use) {
     const PatternUse usual{use.pattern};
     if (use.start != usual.start) key("start") << std::string(name_of(use.start, clock_start_names));
-    if (use.match) key("match") << use.match->text();
+    if (use.match) write_match(*use.match);
     if (use.per_flow) key("per_flow") << true;
     if (use.count != usual.count) key("count") << std::string(name_of(use.count, counting_names));
     if (use.max_flows != usual.max_flows) key("max_flows") << use.max_flows;

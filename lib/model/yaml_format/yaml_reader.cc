@@ -46,7 +46,7 @@ Topology read_yaml_topology(const std::string& text, const std::filesystem::path
   if (const YamlEntry* const unsupported = find_entry(entries, "unsupported")) {
     for (const YamlEntry& item : unsupported->items()) topology.unsupported_features.push_back(item.text());
   }
-  ShapingReader shaping(path.parent_path());
+  ShapingReader shaping(path.parent_path(), find_entry(entries, "version") != nullptr);
   const std::vector<YamlEntry> links = under("links");
   if (!links.empty()) check_link_count(links.size(), links.back().place());
   for (const YamlEntry& entry : links) read_link(entry, shaping, topology);

@@ -219,6 +219,7 @@ class YamlWriter {
     for (const ScheduledChange& event : topology_.events) {
       events.emplace(event.at, [&] {
         emit_action(out_, event.action, name_file_);
+        if (event.every != Duration::zero()) key("every") << to_text(event.every);
         if (event.rewind) key("rewind") << true;
       });
     }

@@ -7,7 +7,7 @@
 #include "core/machine.h"
 #include "core/spelling.h"
 #include "core/units.h"
-#include "model/topology/targets.h"
+#include "model/topology/rule_list.h"
 #include "model/yaml_format/writers.h"
 #include "report/json.h"
 #include "runtime/control/control_params.h"
@@ -22,8 +22,24 @@ Json json_of(const LiveLinks::Outcome& outcome) {
     directions.emplace_back(json_of(direction.name()))
         .update(
             {{"keys", json_of_keys(direction.shaping())}, {"yaml", shaping_as_yaml(direction.shaping())}});
+    const auto named = outcome.named_rules.find(index);
+    for (const std::string& name :
+         named != outcome.named_rules.end() ? named->second : std::set<std::string>()) {
+      Shaping alone;
+      if (const std::size_t number = find_rule(direction.shaping(), name))
+        insert_rule(alone, 0, direction.shaping(), number);
+      const std::string yaml = shaping_as_yaml(alone);
+      if (const std::size_t start = yaml.find('['); start != std::string::npos)
+        directions.back()["rules"].push_back(
+            {{"name", name}, {"yaml", yaml.substr(start + 1, yaml.size() - start - 3)}});
+    }
   }
   return {{"version", json_version}, {"directions", directions}, {"warnings", outcome.warnings}};
+}
+
+std::filesystem::path directory_param(const Controls& c, const Json& params) {
+  return text_param(params, "directory")
+      .value_or(c.topology.source ? c.topology.source->path.parent_path() : "");
 }
 
 Json status_of(const Controls& c) {
@@ -46,12 +62,9 @@ Json status_of(const Controls& c) {
 }
 
 Json start_capture(const Controls& c, const Json& params, Caller& caller) {
-  const std::string link = required_param(params, "link");
-  // Every frame on a LAN crosses one up leg.
-  Selection selection = select_directions(c.topology, link, sides_param(params));
-  if (selection.whole_lan) selection = select_directions(c.topology, link, Action::Sides::forward);
+  Selection selection = c.links.select(required_names(params), sides_param(params), true);
   Descriptor pipe;
-  caller.held = c.captures.start(selection.directions, switch_param(params, "incoming"), pipe);
+  caller.held = c.captures.start(std::move(selection), switch_param(params, "incoming"), pipe);
   caller.descriptors.push_back(std::move(pipe));
   return {{"version", json_version}};
 }
@@ -86,22 +99,37 @@ RpcMethods control_methods(const Controls& controls) {
                      }};
   };
   add("status", {}, [](const Controls& c, const Json&, Caller&) { return status_of(c); });
-  add("stats", {}, [](const Controls& c, const Json&, Caller&) {
-    return json_of(c.monitor.stats(), c.name, c.topology.seed);
+  add("stats", {"link", "direction"}, [](const Controls& c, const Json& params, Caller&) {
+    const std::optional<std::string> names = names_param(params);
+    LiveStats stats = c.monitor.stats();
+    if (names) stats.keep_only(c.links.select(*names, sides_param(params), false));
+    return json_of(stats, c.name, c.topology.seed);
   });
   add("set", {"link", "direction", "set", "directory"}, [](const Controls& c, const Json& params, Caller&) {
-    const std::filesystem::path home = c.topology.source ? c.topology.source->path.parent_path() : "";
-    return json_of(c.links.set(required_param(params, "link"), sides_param(params), keys_param(params),
-                               text_param(params, "directory").value_or(home)));
+    return json_of(c.links.set(required_names(params), sides_param(params), keys_param(params),
+                               directory_param(c, params)));
+  });
+  add("add", {"link", "direction", "set", "before", "directory"},
+      [](const Controls& c, const Json& params, Caller&) {
+        return json_of(c.links.add(required_param(params, "link"), sides_param(params), keys_param(params),
+                                   text_param(params, "before"), directory_param(c, params)));
+      });
+  add("remove", {"link", "direction"}, [](const Controls& c, const Json& params, Caller&) {
+    return json_of(c.links.remove(required_names(params), sides_param(params)));
   });
   for (const char* const state : {"up", "down"}) {
     add(state, {"link", "direction"}, [state](const Controls& c, const Json& params, Caller&) {
-      return json_of(c.links.set(required_param(params, "link"), sides_param(params),
-                                 {{"--state", "state", {state}}}, {}));
+      return json_of(
+          c.links.set(required_names(params), sides_param(params), {{"--state", "state", {state}}}, {}));
     });
   }
+  add("bypass", {"link", "direction", "on"}, [](const Controls& c, const Json& params, Caller&) {
+    return json_of(
+        c.links.set(required_names(params), sides_param(params),
+                    {{"--bypassed", "bypassed", {switch_param(params, "on", true) ? "true" : "false"}}}, {}));
+  });
   add("rewind", {"link", "direction"}, [](const Controls& c, const Json& params, Caller&) {
-    return json_of(c.links.rewind(text_param(params, "link"), sides_param(params)));
+    return json_of(c.links.rewind(names_param(params), sides_param(params)));
   });
   add("reload", {},
       [](const Controls& c, const Json&, Caller&) { return json_of(c.links.reload(c.reread())); });

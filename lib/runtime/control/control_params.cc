@@ -27,6 +27,19 @@ bool switch_param(const Json& params, const char* name, bool usual) {
   return params.value(name, usual);
 }
 
+std::optional<std::string> names_param(const Json& params) {
+  if (!params.contains("link") || !params["link"].is_array()) return text_param(params, "link");
+  std::string names;
+  for (const Json& name : params["link"])
+    names += (names.empty() ? "" : ",") + required_param({{"link", name}}, "link");
+  return names;
+}
+
+std::string required_names(const Json& params) {
+  const std::optional<std::string> names = names_param(params);
+  return names ? *names : required_param(params, "link");
+}
+
 Action::Sides sides_param(const Json& params) {
   return parse_sides(text_param(params, "direction").value_or("both"));
 }
@@ -35,7 +48,7 @@ Action::Sides sides_param(const Json& params) {
 std::vector<LinkFlag> keys_param(const Json& params) {
   if (!params.contains("set") || !params["set"].is_object() || params["set"].empty())
     throw InputError(R"(say what to change, as in "set": {"delay": "80ms"})");
-  const std::vector<std::string_view> known = key_names_with({"patterns", "flows"});
+  const std::vector<std::string_view> known = key_names_with({"patterns", "flows", "match", "bypass"});
   std::vector<LinkFlag> flags;
   for (const auto& [key, value] : params["set"].items()) {
     if (std::ranges::count(known, key) == 0)

@@ -11,14 +11,14 @@ namespace linksmith::inline control {
 
 class LiveCaptures::Capture {
  public:
-  std::vector<std::uint32_t> directions;
+  Selection selection;
   std::unique_ptr<EventFile> file;
   std::unique_ptr<AsyncSink> async_sink;
   bool taken_in = false;
 };
 
-std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint32_t> directions,
-                                                           bool taken_in, Descriptor& reading_end) {
+std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(Selection selection, bool taken_in,
+                                                           Descriptor& reading_end) {
   constexpr std::size_t most_captures = 16;
   ending_.remove_if(
       [](const auto& each) { return each.wait_for(Duration::zero()) == std::future_status::ready; });
@@ -27,7 +27,7 @@ std::shared_ptr<LiveCaptures::Capture> LiveCaptures::start(std::vector<std::uint
   PipeEnds ends;
   reading_end = std::move(ends.reading);
   auto capture = std::make_unique<Capture>();
-  capture->directions = std::move(directions);
+  capture->selection = std::move(selection);
   // The machine clock and the wall clock drift apart by seconds a day, so measure the offset afresh.
   const Duration to_unix_time = -wall_clock_epoch().time_since_epoch();
   capture->file = open_capture(fmt::format("/proc/self/fd/{}", ends.writing.get()), {}, to_unix_time);
@@ -48,8 +48,11 @@ std::uint64_t LiveCaptures::frames_lost(const Capture& capture) { return capture
 void LiveCaptures::watch(const Capture& capture, bool on) {
   Taps taps;
   (capture.taken_in ? taps.taken_in : taps.sent) = &capture.async_sink->sink_for(0);
-  worker_set_.visit(capture.directions, [&](Worker& worker, std::uint32_t direction, Time) {
-    worker.watch(direction, taps.for_worker(worker_set_.number_of(worker)), on);
+  std::vector<std::uint32_t> directions;
+  for (const auto& [direction, rules] : capture.selection) directions.push_back(direction);
+  worker_set_.visit(directions, [&](Worker& worker, std::uint32_t direction, Time) {
+    worker.watch(direction, taps.for_worker(worker_set_.number_of(worker)), on,
+                 capture.selection.at(direction));
   });
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "report/live_stats.h"
 #include "runtime/emulator/worker_set.h"
 
 namespace linksmith::inline control {
@@ -22,8 +23,7 @@ class LiveCaptures : Immovable {
 
   // Captures the frames that the directions send or, with `taken_in`, receive. Sets `reading_end` to the
   // pipe. The capture stops when its last shared_ptr is released.
-  std::shared_ptr<Capture> start(std::vector<std::uint32_t> directions, bool taken_in,
-                                 Descriptor& reading_end);
+  std::shared_ptr<Capture> start(Selection selection, bool taken_in, Descriptor& reading_end);
   // The number of frames dropped so far.
   static std::uint64_t frames_lost(const Capture& capture);
 

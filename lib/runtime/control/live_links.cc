@@ -6,6 +6,7 @@
 
 #include "core/machine.h"
 #include "model/topology/lint.h"
+#include "model/topology/rule_list.h"
 #include "model/topology/targets.h"
 #include "model/wiring.h"
 #include "model/yaml_format/writers.h"
@@ -22,7 +23,8 @@ std::string wiring_of(const DirectionSettings& settings) {
          {std::uint64_t{scheduled.trigger.direction}, std::uint64_t{scheduled.trigger.number},
           scheduled.value.value_or(unbounded),
           static_cast<std::uint64_t>(scheduled.at.value_or(Duration(-1)).count()),
-          static_cast<std::uint64_t>(scheduled.rewind),
+          static_cast<std::uint64_t>(scheduled.rewind), std::uint64_t{scheduled.rule},
+          static_cast<std::uint64_t>(scheduled.every.count()),
           static_cast<std::uint64_t>(scheduled.change.values.return_delay.count())})
       text += std::to_string(number) + ' ';
     text += fingerprint_of(scheduled.change);
@@ -67,16 +69,25 @@ Duration LiveLinks::catch_up() {
   for (const DirectionSettings& settings : settings_) {
     if (!settings.scheduled_events.empty()) changing.emplace_back(settings.index, Conditions{});
   }
+  std::map<std::uint32_t, std::vector<std::pair<std::string, Change>>> of_rules;
   Duration elapsed(-1);
   WorkerSet& worker_set = emulator_.worker_set();
+  caught_up_at_.resize(worker_set.size());
   for (std::uint32_t number = 0; number < worker_set.size(); ++number) {
     worker_set.run_on(number, [&](Time now) {
       // Use the first worker's time, the earliest, so that an event is past only if all have seen it.
       if (begun_ && number == 0) elapsed = now - began();
+      caught_up_at_[number] = now;
       for (auto& [index, keys] : changing) {
-        if (worker_set.number_of(index) == number) keys = worker_set[number].conditions(index, now);
+        if (worker_set.number_of(index) != number) continue;
+        keys = worker_set[number].conditions(index, now);
+        if (!settings_[index].shaping.flows.empty()) of_rules[index] = worker_set[number].rule_changes(index);
       }
     });
+  }
+  for (const auto& [index, changes] : of_rules) {
+    Shaping& shaping = topology_.shaping_at(index);
+    for (const auto& [name, change] : changes) shaping.flows[find_rule(shaping, name) - 1].change.add(change);
   }
   for (auto& [index, keys] : changing) {
     static_cast<Conditions&>(settings_[index].shaping) = keys;
@@ -118,6 +129,33 @@ LiveLinks::Outcome LiveLinks::set(const std::string& link, Action::Sides sides,
   return commit(revise_by_flags(topology_, link, sides, keys, directory));
 }
 
+LiveLinks::Outcome LiveLinks::add(const std::string& name, Action::Sides sides,
+                                  const std::vector<LinkFlag>& keys, const std::optional<std::string>& before,
+                                  const std::filesystem::path& directory) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return commit(revise_by_adding(topology_, name, sides, keys, before, directory));
+}
+
+LiveLinks::Outcome LiveLinks::remove(const std::string& names, Action::Sides sides) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return commit(revise_by_removing(topology_, names, sides));
+}
+
+Selection LiveLinks::select(const std::string& names, Action::Sides sides, bool crosses_once) {
+  const std::scoped_lock lock(mutex_);
+  Selection selection;
+  std::set<std::uint32_t> whole;
+  for (const auto [direction, rule, whole_lan] : Targets(topology_).select(names, sides)) {
+    if (whole_lan && crosses_once && direction % 2 != 0) continue;
+    rule == 0 ? void(whole.insert(direction))
+              : selection[direction].push_back(topology_.shaping_at(direction).flows[rule - 1U].name);
+  }
+  for (const std::uint32_t direction : whole) selection[direction].clear();
+  return selection;
+}
+
 LiveLinks::Outcome LiveLinks::reload(Topology file) {
   const std::scoped_lock lock(mutex_);
   const Duration now = catch_up();
@@ -129,7 +167,7 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
   refuse_if_journalled(false);
   std::vector<std::uint32_t> directions(settings_.size());
   std::iota(directions.begin(), directions.end(), 0U);
-  if (link) directions = select_directions(topology_, *link, sides).directions;
+  if (link) directions = Targets(topology_).select_directions(*link, sides, "a rewind");
   if (sides != Action::Sides::both)
     std::erase_if(directions,
                   [&](std::uint32_t index) { return static_cast<Action::Sides>(index % 2) != sides; });
@@ -148,7 +186,7 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
 
 LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_until) {
   std::vector<DirectionSettings> settings = ports_.settings(revision.topology, taps_);
-  Outcome outcome{{}, {}, std::move(revision.notes)};
+  Outcome outcome{{}, {}, std::move(revision.notes), revision.named_rules};
   std::vector<Revision> revisions;
   bool holds_more = false;
   for (const DirectionSettings& next : settings) {
@@ -158,9 +196,11 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
         revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
     Revision own{{},
                  revision.changes[index],
-                 revision.new_patterns.contains(index) || follows_opposite ||
-                     next.carries_over != before.carries_over || next.defers_delay != before.defers_delay,
-                 scheduled_until};
+                 revision.new_patterns.contains(index) || revision.named_rules.contains(index) ||
+                     follows_opposite || next.carries_over != before.carries_over ||
+                     next.defers_delay != before.defers_delay,
+                 scheduled_until,
+                 caught_up_at_[emulator_.worker_set().number_of(index)]};
     if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
       own.rewires = wiring_of(before) != wiring_of(next);
     if (!own.change.keys.empty() || own.rewires) {

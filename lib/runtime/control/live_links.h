@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/topology_revision.h"
+#include "report/live_stats.h"
 #include "runtime/control/change_history.h"
 #include "runtime/emulator/emulator.h"
 
@@ -19,6 +20,7 @@ class LiveLinks {
     Topology topology;                      // after the change
     std::vector<std::uint32_t> directions;  // the directions that changed
     std::vector<std::string> warnings;
+    std::map<std::uint32_t, std::set<std::string>> named_rules{};  // as in TopologyRevision
   };
 
   // `ports`, `emulator` and `lab` must outlive this object. `lab` is null if the network has no lab.
@@ -32,11 +34,17 @@ class LiveLinks {
   // File names in `keys` are relative to `directory`.
   Outcome set(const std::string& link, Action::Sides sides, const std::vector<LinkFlag>& keys,
               const std::filesystem::path& directory);
+  Outcome add(const std::string& name, Action::Sides sides, const std::vector<LinkFlag>& keys,
+              const std::optional<std::string>& before, const std::filesystem::path& directory);
+  Outcome remove(const std::string& names, Action::Sides sides);
   // Rewinds all links if `link` is nullopt.
   Outcome rewind(const std::optional<std::string>& link, Action::Sides sides);
   // Changes the links to match `file`, with those of its events that are already past applied.
   Outcome reload(Topology file);
 
+  // The directions that `names` select, each with the names of its rules; none stand for all of it. With
+  // `crosses_once`, a whole LAN gives only its up legs, which every frame on it crosses once.
+  Selection select(const std::string& names, Action::Sides sides, bool crosses_once);
   // The current keys, indexed by direction.
   std::vector<Conditions> keys();
   // Returns a topology whose initial state is the network's current state.
@@ -64,6 +72,7 @@ class LiveLinks {
   Lab* lab_;
   std::atomic<Time> began_;
   bool begun_ = false;
+  std::vector<Time> caught_up_at_;  // by worker
   ChangeHistory history_;
   std::map<std::uint32_t, Time> patterns_replaced_;
 };

@@ -30,11 +30,20 @@ Monitor::Sample Monitor::sample() {
     return taken.lanes[index].accounts.sent == newer_.lanes[index].accounts.sent;
   });
   std::vector<std::shared_ptr<LatenessHistograms>> fresh(taken.lanes.size());
-  for (const std::uint32_t index : directions)
+  for (const std::uint32_t index : directions) {
     taken.lateness[index] = fresh[index] = std::make_shared<LatenessHistograms>();
+    taken.rule_bytes[index].clear();
+  }
   worker_set.visit(
       directions,
-      [&](Worker& worker, std::uint32_t index, Time) { worker.add_lateness(index, *fresh[index]); }, 8);
+      [&](Worker& worker, std::uint32_t index, Time) {
+        worker.add_lateness(index, *fresh[index]);
+        const std::vector<std::uint64_t> own = worker.sent_bytes_by_rule(index);
+        std::vector<std::uint64_t>& all = taken.rule_bytes[index];
+        all.resize(std::max(all.size(), own.size()));
+        std::ranges::transform(own, all, all.begin(), std::plus());
+      },
+      8);
   return taken;
 }
 
@@ -65,7 +74,12 @@ LiveStats Monitor::stats() {
         {keys[index],
          now.lanes[index].queued,
          {accounts.sent - before.sent, accounts.sent_bytes - before.sent_bytes},
-         accounts.sent == before.sent ? Lateness{} : lateness.figures_since(*older_.lateness[index])});
+         accounts.sent == before.sent ? Lateness{} : lateness.figures_since(*older_.lateness[index]),
+         now.rule_bytes[index]});
+    std::vector<std::uint64_t>& bytes = stats.directions.back().rule_bytes;
+    // A rule's count falls when one in it is removed.
+    std::ranges::transform(bytes, older_.rule_bytes[index], bytes.begin(),
+                           [](auto later, auto earlier) { return later - std::min(later, earlier); });
   }
   std::vector<std::uint32_t> all(directions.size());
   std::iota(all.begin(), all.end(), 0U);

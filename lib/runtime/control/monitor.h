@@ -27,6 +27,8 @@ class Monitor {
     std::vector<DirectionCounters> lanes;
     // A direction that has sent nothing since the previous sample shares that sample's histogram.
     std::vector<std::shared_ptr<const LatenessHistograms>> lateness;
+    std::vector<std::vector<std::uint64_t>> rule_bytes =
+        decltype(rule_bytes)(lanes.size());  // by direction and id
   };
 
   Sample sample();

@@ -30,6 +30,8 @@ std::vector<Colocation> colocations_in(const Topology& topology,
     for (const ScheduledEvent& event : own.scheduled_events) {
       if (!event.at) colocations.push_back({event.trigger.direction, own.index, "a trigger"});
     }
+    if (own.may_answer())
+      colocations.push_back({own.index ^ 1U, own.index, "the answers of 'too_big: icmp'"});
     for (const ClockStarter& starter : own.starters)
       colocations.push_back({starter.clock.direction, own.index, "a clock that has 'start: link'"});
   }

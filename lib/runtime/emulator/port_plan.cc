@@ -59,8 +59,10 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
     const std::uint32_t opposite = all[own.index ^ 1U].largest_mtu();
     // A port may lower the MTU of one direction only, and a node should not send frames that exceed it.
     const bool stated = topology.shaping_at(own.index ^ 1U).mtu || topology.shaping_at(own.index).mtu;
-    interface_mtus_.push_back({std::max(*own.shaping.mtu, stated ? *all[own.index ^ 1U].shaping.mtu : 0),
-                               std::max(own.largest_mtu(), opposite)});
+    const std::uint32_t least = own.hides_mtu() || all[own.index ^ 1U].hides_mtu() ? default_mtu : 0;
+    interface_mtus_.push_back(
+        {std::max({least, *own.shaping.mtu, stated ? *all[own.index ^ 1U].shaping.mtu : 0}),
+         std::max({least, own.largest_mtu(), opposite})});
     largest_mtus_.push_back(std::max({default_mtu, own.largest_mtu(), opposite}));
     buffers_allow = std::max(buffers_allow, own.largest_mtu());
   }

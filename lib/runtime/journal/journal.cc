@@ -8,6 +8,7 @@
 #include "core/machine.h"
 #include "core/spelling.h"
 #include "io/capture/capture_file.h"
+#include "model/wiring.h"
 #include "runtime/journal/async_sink.h"
 #include "runtime/journal/event_file.h"
 #include "runtime/journal/recording_checkpoints.h"
@@ -68,6 +69,13 @@ Journal::Journal(const Topology& topology, const JournalOptions& options, std::v
       if (event.rewind)
         throw InputError(event.action.place,
                          "a recording cannot repeat a rewind; leave out one or the other");
+    }
+    for (const DirectionSettings& settings : settings_for(topology)) {
+      if (settings.ever([](const Conditions& keys) { return keys.background.on(); }) &&
+          settings.ever([](const Conditions& keys) { return keys.aqm.draws(); }))
+        throw InputError(topology.links[settings.index / 2].place,
+                         "a recording cannot repeat what RED or PIE does to a background load; leave out one "
+                         "of the three");
     }
     decisions_ = std::make_unique<Decisions>(*options.record);
     claim(decisions_->recording.topology_path(), others);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <map>
+#include <ranges>
 
 #include "core/files/output_file.h"
 #include "core/spelling.h"
@@ -14,6 +15,7 @@
 #include "model/pattern_files/recipe_reader.h"
 #include "model/reader.h"
 #include "model/topology/keys.h"
+#include "model/topology/rule_list.h"
 #include "model/topology/targets.h"
 #include "model/topology_revision.h"
 #include "model/wiring.h"
@@ -45,8 +47,13 @@ class Rewriter {
   Rewriter(Topology& topology, fs::path folder, Lengths lengths)
       : topology_(topology), targets_(topology), folder_(std::move(folder)), lengths_(std::move(lengths)) {
     for (const InputDigest& input : topology.inputs()) inputs_.push_back(input.path);
-    for (const DirectionSettings& settings : settings_for(topology))
+    for (const DirectionSettings& settings : settings_for(topology)) {
       drifts_.push_back(WorstCase(settings).drifts());
+      Shaping& shaping = topology.shaping_at(settings.index);
+      if (!shaping.recorded_seed && lengths_.contains(settings.index) &&
+          settings.ever([](const Conditions& keys) { return effects::requirements_of(keys).needs_seed; }))
+        shaping.recorded_seed = shaping.seed.value_or(topology.seed.value_or(0));
+    }
   }
 
   // topology.yaml is written last, so that it never refers to a missing file.
@@ -61,6 +68,16 @@ class Rewriter {
     for (std::uint32_t index = 0; index < 2 * topology_.links.size(); ++index) rewrite_direction(index);
     rewrite_events();
     for (auto& [track, builder] : tracks) add_track(track, std::move(builder));
+    // A rule's patterns would count the packets of the rules in it too, so those of its own get a rule.
+    for (auto& [place, patterns] : leftovers_ | std::views::reverse) {
+      Shaping& shaping = topology_.shaping_at(place.first);
+      const std::size_t last = children_of(shaping, place.second).back();
+      Shaping rest;
+      rest.flows.push_back({.name = "*"});
+      const std::size_t number =
+          shaping.flows[last - 1].match ? insert_rule(shaping, place.second, rest, 1) : last;
+      std::ranges::move(patterns, std::back_inserter(shaping.flows[number - 1].patterns));
+    }
     write("topology.yaml", std::string(heading) + topology_as_yaml_in(topology_, folder_));
   }
 
@@ -85,7 +102,7 @@ class Rewriter {
     for (ScheduledChange& event : std::exchange(topology_.events, {})) {
       copy_trace(event.action.change.values);
       for (Action& action : as_recorded(event.action, targets_.of(event.action)))
-        topology_.events.push_back({event.at, std::move(action)});
+        topology_.events.push_back({event.at, std::move(action), false, event.every});
     }
   }
 
@@ -108,12 +125,11 @@ class Rewriter {
     use.files = {write(name, encode_pattern(*use.pattern))};
 
     Shaping& shaping = topology_.shaping_at(track.direction);
-    std::vector<FlowRule>& rules = shaping.flows;
-    if (track.rule != 0) return rules[track.rule - 1U].patterns.push_back(use);
-    if (rules.empty() || track.effect == Effect::slot) return shaping.patterns.push_back(use);
-    // The direction's own patterns would count the rules' packets too.
-    if (rules.back().match) rules.push_back({.name = "*"});
-    rules.back().patterns.push_back(use);
+    const bool has_rules_in_it = shaping.end_of(track.rule) != track.rule;
+    (has_rules_in_it && track.effect != Effect::slot ? leftovers_[{track.direction, track.rule}]
+     : track.rule != 0                               ? shaping.flows[track.rule - 1U].patterns
+                                                     : shaping.patterns)
+        .push_back(use);
   }
 
   InputDigest write(const std::string& name, std::string_view content) const {
@@ -157,14 +173,20 @@ class Rewriter {
     const auto is_recorded = [&](const Target& target) { return lengths_.contains(target.direction); };
     Action certain = action;
     remove_random_effects(certain.change.values);
-    if (std::ranges::all_of(targets, is_recorded)) return {certain};
-    if (std::ranges::none_of(targets, is_recorded) ||
-        fingerprint_of(certain.change) == fingerprint_of(action.change))
-      return {action};
+    // A wildcard would also match the rules that the recording adds.
+    if (std::ranges::count(targets, 0, &Target::rule) == std::ssize(targets)) {
+      if (std::ranges::all_of(targets, is_recorded)) return {certain};
+      if (std::ranges::none_of(targets, is_recorded) ||
+          fingerprint_of(certain.change) == fingerprint_of(action.change))
+        return {action};
+    }
     std::vector<Action> parts;
     for (Target& target : targets) {
       Action& part = parts.emplace_back(action);
-      part.link = topology_.links[target.direction / 2].id();
+      const Link& link = topology_.links[target.direction / 2];
+      part.link = target.rule == 0
+                      ? link.id()
+                      : name_of_rule(link, link.directions[target.direction % 2].flows[target.rule - 1U]);
       part.sides = static_cast<Action::Sides>(target.direction % 2);
       if (is_recorded(target)) remove_random_effects(target.change.values);
       part.change = std::move(target.change);
@@ -189,6 +211,8 @@ class Rewriter {
   fs::path folder_;
   Lengths lengths_;
   std::vector<fs::path> inputs_;
+  // The tracks of rules that have rules in them, by direction and number.
+  std::map<std::pair<std::uint32_t, std::size_t>, std::vector<PatternUse>> leftovers_;
   std::vector<bool> drifts_;  // by direction
   std::map<std::shared_ptr<const Pattern>, InputDigest> patterns_;
   std::map<std::shared_ptr<const Trace>, std::shared_ptr<const Trace>> traces_;

@@ -15,10 +15,16 @@ JournalOptions recording_into(const std::string& folder) {
 
 TEST(Recording, RepeatsAnyMixOfEffectsExactlyUnderAnotherSeed) {
   int changed_by_the_seed = 0;
-  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
     const Scratch scratch;
     const Topology topology = topology_of(one_link(random_keys(seed)));
     const std::vector<Stamped> traffic = random_traffic(seed);
+    const DirectionSettings settings = settings_for(topology).front();
+    if (settings.ever([](const Conditions& keys) { return keys.background.on(); }) &&
+        settings.ever([](const Conditions& keys) { return keys.aqm.draws(); })) {
+      EXPECT_THROW(replay_with(topology, 1, traffic, recording_into(scratch.path("made"))), InputError);
+      continue;
+    }
     const Journaled first = replay_with(topology, 1, traffic, recording_into(scratch.path("made")));
     std::filesystem::rename(scratch.path("made"), scratch.path("moved"));
     const Journaled again = replay_with(read_topology(scratch.path("moved/topology.yaml")), 2, traffic);

@@ -187,6 +187,12 @@ TEST(UnmodelledEffects, EveryEffectIsOneThatVerifyModelsOrKnowsThatItCannot) {
                                        "mtu",
                                        "exempt",
                                        "state",
+                                       "priority",
+                                       "weight",
+                                       "rewrite",
+                                       "mss",
+                                       "too_big",
+                                       "aqm: step 5 packets",
                                        "loss: 5%",
                                        "aqm: red weight 0.1",
                                        "aqm: gentle-red min 2 weight 0.2"};

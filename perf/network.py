@@ -34,14 +34,17 @@ class Network:
         return kibibytes_in(f"/proc/{self.pid}/status", "VmRSS")
 
     def sent_mpps(self, seconds: float) -> float:
+        return self.mpps("sent", seconds)
+
+    def mpps(self, counter: str, seconds: float) -> float:
         """The rate of all directions together over the next `seconds`, by the network's own clock."""
         first = self.stats()
         time.sleep(seconds)
         last = self.stats()
-        sent_before, sent_after = total(first, "sent"), total(last, "sent")
-        if sent_before == 0:
+        before, after = total(first, counter), total(last, counter)
+        if before == 0:
             raise Failure("no frame had been sent when the timing began")
-        return float((sent_after - sent_before) / (last["duration_s"] - first["duration_s"]) / 1e6)
+        return float((after - before) / (last["duration_s"] - first["duration_s"]) / 1e6)
 
     def finish(self) -> Document:
         """Stops the network, which must end with status 0, and returns its result."""

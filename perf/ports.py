@@ -17,11 +17,11 @@ def pcap_record(frame: bytes, seconds: int = 0, fraction: int = 0) -> bytes:
     return struct.pack("<4I", seconds, fraction, len(frame), len(frame)) + frame
 
 
-def udp_frame(length: int = 60, destination: int = 0xC6130001, vlan: int = 0) -> bytes:
+def udp_frame(length: int = 60, destination: int = 0xC6130001, vlan: int = 0, dscp: int = 0) -> bytes:
     """From 198.18.0.1 to the discard port. `length` excludes the FCS."""
     link = bytes.fromhex("020000000002020000000001") + (struct.pack("!HH", 0x8100, vlan) if vlan else b"") + b"\x08\x00"
     size = length - len(link)
-    ip = struct.pack("!BBHHHBBHII", 0x45, 0, size, 0, 0x4000, 64, 17, 0, 0xC6120001, destination)
+    ip = struct.pack("!BBHHHBBHII", 0x45, dscp << 2, size, 0, 0x4000, 64, 17, 0, 0xC6120001, destination)
     return (link + ip + struct.pack("!HHHH", 49184, 9, size - 20, 0)).ljust(length, b"\0")
 
 

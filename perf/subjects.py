@@ -3,6 +3,7 @@
 A subject is only a description until `mpps` is called, which must be in a scratch folder.
 """
 import contextlib
+import dataclasses
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -55,6 +56,7 @@ class Emulator:
     touches: Sequence[str] = ()
     events: Sequence[Document] = ()
     options: Sequence[str] = ()
+    binds: bool = False  # the link's rate is set just below what the worker receives, so that its queues are full
 
     def mpps(self) -> float:
         devices = self.ports.devices()
@@ -69,11 +71,15 @@ class Emulator:
               flooded(network.process, self.ports)):
             network.process.wait_until(lambda: total(network.stats(), "sent") != 0, "it sent a frame")
             time.sleep(0.5)
+            for _ in range(5 if self.binds else 0):
+                bits = network.mpps("received", seconds=0.5) * 1e6 / 2 * 8 * len(udp_frame())
+                network.ctl("set", "link", "--rate", f"{0.9 * bits:.0f}bit")
+                time.sleep(0.3)
             rate = network.sent_mpps(seconds=2)
             result = network.finish()
             if isinstance(self.ports, OneWay):
                 del result["directions"][1]
-            check_counters(result, self.touches, tolerated=["tx_full"] if has_peer else [])
+            check_counters(result, self.touches, tolerated=["tx_full"] if has_peer else ["aqm"] * self.binds)
         return rate
 
 
@@ -120,6 +126,11 @@ def simplest(*touches: str, patterns: Sequence[Document] = (), ports: Ports = NU
     return link(ports, "pattern", *touches, patterns=[LOSS_PATTERN, *patterns], **keys)
 
 
+def binding(ports: Ports, *touches: str, **keys: Any) -> Emulator:
+    """A link whose rate is 90% of the frames that come. Only those that it sends count."""
+    return dataclasses.replace(link(ports, "queue", *touches, **keys), binds=True)
+
+
 def spread(ports: NullPorts | PcapPorts, queues: int, *touches: str, **keys: Any) -> Emulator:
     """One direction of the simplest link, with a worker for each queue."""
     return link(OneWay(ports, queues), "pattern", *touches, options=["--workers", str(queues)], queues=queues,
@@ -147,6 +158,18 @@ def shaped_subnet_rules(count: int) -> list[Document]:
             for i, rule in enumerate(subnet_rules(count))]
 
 
+def branches(count: int, rate: str, classes: Sequence[Document] = ()) -> list[Document]:
+    """Like `shaped_subnet_rules(count)`, with maps for filters."""
+    return [{**rule, "match": {"subnet": rule["match"].split()[1]}, "rate": rate, "flows": list(classes)}
+            for rule in shaped_subnet_rules(count)]
+
+
+THREE_CLASSES: list[Document] = [{"name": "voice", "match": {"dscp": "ef"}, "priority": 0},
+                                 {"name": "video", "match": {"dscp": "af41"}, "weight": 3},
+                                 {"name": "bulk", "weight": 1}]
+CLASSES_15 = PcapPorts("classes15", lambda: (udp_frame(destination=0x0A000001 + (i * 389 % 15 << 8),
+                                                       dscp=(46, 34, 0)[i * 7 // 15 % 3]) for i in range(990)))
+FLOWS_1024 = PcapPorts("flows1024", lambda: (udp_frame(destination=0x0A000000 + i * 389 % 1024) for i in range(1024)))
 SUBNETS_15 = subnet_ports(15)
 SUBNETS_2000 = subnet_ports(2000)
 CONNECTIONS = PcapPorts("connections",

@@ -37,6 +37,7 @@ inline std::string random_keys(std::uint64_t seed) {
           samples_of(effect).empty())
         continue;
       if (effect.name == "jitter_waits" && keys.find("jitter_reorders") != std::string::npos) continue;
+      if (effect.name == "bypassed" && random() % 8 != 0) continue;  // which would leave little to test
       if (const std::string value = maybe(samples_of(effect)); !value.empty())
         keys += std::string(effect.name) + ": " + value;
     }

@@ -142,7 +142,7 @@ class Queue : public TimerEntry, Immovable {
       return dequeue_inspected(now);
     Record& record = take_head();
     note_sojourn(record, last_sojourn_ = now - record.time, 1);
-    if (head_ == nullptr) note_empty(now);
+    head_ == nullptr ? note_empty(now) : prefetch(head_->at(2 * cache_line), 2 * cache_line);
     return &record;
   }
   // Undoes dequeue().

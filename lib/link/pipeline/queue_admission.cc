@@ -248,6 +248,8 @@ std::size_t Queue::store(const Run& run, std::size_t count) noexcept {
   }
   if (first == nullptr) return 0;
   count = stored.frames;
+  // The hardware cannot follow the logs of many queues.
+  if (count == 1) prefetch(log_.tail.end->at(2 * cache_line), 2 * cache_line);
   if (meta_size != 0) {
     has_meta_ = true;
     Record* each = first;

@@ -13,7 +13,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 
-from . import bench, clone, labs, limits, matrix, pipeline, run, shadow, soak, timing, verify
+from . import bench, clone, fq_codel, labs, limits, matrix, pipeline, run, shadow, soak, timing, verify
 from .process import Failure, attempt
 from .table import Table, print_json, progress
 from .workspace import scratch_folder
@@ -25,7 +25,7 @@ Part = Callable[[int], Iterator[Table]]
 PARTS: dict[str, Part] = {
     "pipeline": pipeline.tables, "run": run.tables, "timing": timing.tables, "labs": labs.tables,
     "verify": verify.tables, "bench": bench.tables, "matrix": matrix.tables, "shadow": shadow.tables,
-    "limits": limits.tables,
+    "limits": limits.tables, "fq_codel": fq_codel.tables,
 }
 
 

@@ -79,6 +79,18 @@ class LabsRound:
 
 
 @dataclass(frozen=True)
+class FlowFigures:
+    share_percent: float
+    delay_ms: float  # the median in the queue
+
+
+@dataclass(frozen=True)
+class QueueRound:
+    linux: list[FlowFigures]
+    linksmith: list[FlowFigures]
+
+
+@dataclass(frozen=True)
 class VerifyRound:
     torus_s: float
     lan_s: float

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import subjects
-from .measurements import (BenchAccuracy, Cloning, Cost, HeldFrame, LabsRound, MatrixRound, RunRound, Scaling,
-                           ShadowRound, SoakAudit, TimingRound, TopRates, Verdicts, VerifyRound, VerifyRuns)
+from .measurements import (BenchAccuracy, Cloning, Cost, HeldFrame, LabsRound, MatrixRound, QueueRound, RunRound,
+                           Scaling, ShadowRound, SoakAudit, TimingRound, TopRates, Verdicts, VerifyRound, VerifyRuns)
 from .ports import NullPorts, PcapPorts
 from .subjects import FLOOR, NULLS, SUBNETS_15, SUBNETS_2000, Replay, Subject, Testpmd, level_pattern, link, simplest
 from .table import NO_TARGET, Row, Target, at_least, at_most, below, exactly, within
@@ -168,6 +168,24 @@ LABS: list[Row[LabsRound]] = [
     Row("1000-node star, memory", "MiB", lambda m: m.star.memory_mib, below(1536)),
     Row("1000-node star, idle", "% CPU", lambda m: m.star.idle_cpu_percent),
 ]
+
+
+def beside_linux(flow: int, name: str) -> list[Row[QueueRound]]:
+    def error(ours: float, theirs: float) -> float:
+        return 100 * (ours / theirs - 1)
+
+    return [
+        Row(f"{name}: share in Linux", "%", lambda m: m.linux[flow].share_percent),
+        Row("  linksmith's differs by", "%",
+            lambda m: error(m.linksmith[flow].share_percent, m.linux[flow].share_percent), within(10)),
+        Row(f"{name}: median queueing delay in Linux", "ms", lambda m: m.linux[flow].delay_ms),
+        Row("  linksmith's differs by", "%", lambda m: error(m.linksmith[flow].delay_ms, m.linux[flow].delay_ms),
+            within(10)),
+    ]
+
+
+FQ_CODEL = [row for flow, name in enumerate(("CUBIC", "Reno", "UDP over its share", "sparse UDP"))
+            for row in beside_linux(flow, name)]
 
 
 @dataclass(frozen=True)

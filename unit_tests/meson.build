@@ -131,7 +131,8 @@ test_driver = shared_module(
 executable(
   'system_tests',
   'system/bench_test.cc',
-  'system/control_test.cc',
+  'system/classes_test.cc',
+    'system/control_test.cc',
   'system/device_test.cc',
   'system/effects_test.cc',
   'system/external_test.cc',

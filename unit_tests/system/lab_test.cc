@@ -33,6 +33,7 @@ TEST_F(Labs, TheFirstExampleWorksAsItStands) {
 TEST_F(Labs, EveryExampleRunsAndRoutes) {
   const std::vector<std::tuple<std::string, std::string, std::string, double, double>> examples{
       {"dumbbell", "far", "sink2", 60, 62},
+      {"l4s-dumbbell", "scalable", "sink1", 22, 62},
       {"parking-lot", "source", "sink", 30, 60},
       {"lan", "laptop", "server", 28.2, 63},
       {"routed", "client", "server", 22.1, 61}};

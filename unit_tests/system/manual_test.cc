@@ -88,7 +88,7 @@ class Manual : public Isolated {
 };
 
 TEST_F(Manual, TheReadme) { EXPECT_EQ(follow("README.md"), 3); }
-TEST_F(Manual, ABoxBetweenTwoNics) { EXPECT_EQ(follow("docs/tutorials/box.md"), 6); }
+TEST_F(Manual, ABoxBetweenTwoNics) { EXPECT_EQ(follow("docs/tutorials/box.md"), 9); }
 TEST_F(Manual, AVirtualSwitchBenchmark) {
   SKIP_IF_CPUS_ARE_STOLEN();
   EXPECT_EQ(follow("docs/tutorials/switch.md"), 5);

@@ -55,7 +55,7 @@ def measure(in_linux: bool) -> list[FlowFigures]:
         "links": {"access": {"between": ["client", "router"], "delay": "10ms"},
                   "narrow": {"between": ["router", "server"], "forward": {} if in_linux else {"netem": QDISCS}}},
         "nodes": {"router": {"vm": guest},
-                  "server": {"start": "".join(f"iperf3 -s -p {port} & " for port in FLOWS) + "wait",
+                  "server": {"start": ["sh", "-c", "".join(f"iperf3 -s -p {port} & " for port in FLOWS) + "wait"],
                              "ready": {"port": max(FLOWS)}}}})
     entered, left = Path("entered.pcap"), Path("left.pcap")
     with running([topology, "--seed", 1], timeout_s=SECONDS + 200) as network, contextlib.ExitStack() as stack:

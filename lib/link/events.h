@@ -45,7 +45,7 @@ struct Event {
   Drop reason = Drop::loss;  // of a drop or a mark
   // A random decision is reported as the entry that a pattern of `effect` would need, at the packet's
   // position in its rule, to replay it. `variant` means that a loss may be an ECN mark, or that a flipped bit
-  // is in the payload.
+  // is in the payload, or that jitters may come in any order.
   Effect effect = Effect::loss;
   bool variant = false;
 };

@@ -93,8 +93,10 @@ WorstCase::WorstCase(const DirectionSettings& settings, DefaultQueue default_que
     }
     enter(std::move(level), &rule, rule.patterns);
   }
-  for (Bounds& bounds : queues_)
+  for (Bounds& bounds : queues_) {
     bounds.needs.reorders = bounds.needs.reorders || (settings.carries_over && !settings.is_up_leg());
+    tables_ += bounds.needs.discipline_memory;
+  }
   Duration jitter{};
   for (const Distribution* const distribution : distributions_)
     raise_to(jitter, reach_of(distribution, jitter_));
@@ -137,6 +139,7 @@ void WorstCase::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue
   raise_to(bounds.needs.has_slots, requirements.has_slots);
   raise_to(bounds.drops_queued, requirements.drops_queued);
   raise_to(bounds.needs.needs_node, requirements.has_many_queues);
+  raise_to(bounds.needs.has_many_queues, requirements.has_many_queues);
   raise_to(bounds.needs.discipline_memory, requirements.queue_memory);
   const BitRate rate = keys.trace ? keys.trace->peak_rate : keys.rate;
   bounds.unlimited = bounds.unlimited || (!rate.limited() && !rate_is_overridden);

@@ -25,6 +25,7 @@ class WorstCase {
     bool reorders = false;
     bool is_bounded = false;  // by the rate of a queue above it
     bool needs_node = false;  // a ClassNode, even if it shares no rate
+    bool has_many_queues = false;
     std::size_t discipline_memory = 0;
     std::uint64_t frames = 0;  // the most frames held at once
   };

@@ -1,5 +1,6 @@
 // The revisions that commands make: `ctl set`, `ctl add` and `ctl remove`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 
@@ -14,6 +15,26 @@
 
 namespace linksmith::inline model {
 namespace {
+
+// An event keeps those of its names that still exist.
+void drop_orphaned_events(TopologyRevision& revision) {
+  const Targets targets(revision.topology);
+  std::vector<ScheduledChange> kept;
+  for (ScheduledChange& event : revision.topology.events) {
+    Action& action = event.action;
+    const Action::Sides sides = action.sides.value_or(Action::Sides::both);
+    const bool names_links = !action.link.empty();
+    std::vector<std::string> names = names_links ? targets.split(action.link) : std::vector<std::string>();
+    const std::size_t removed = std::erase_if(names, [&](const std::string& name) {
+      if (targets.has(name, sides)) return false;
+      revision.notes.push_back(fmt::format("{}: the event for '{}' is removed too", action.place.text, name));
+      return true;
+    });
+    if (removed != 0) action.link = fmt::format("{}", fmt::join(names, ","));
+    if (!names_links || !names.empty()) kept.push_back(std::move(event));
+  }
+  revision.topology.events = std::move(kept);
+}
 
 // Edits the rules of a copy of the running topology, and notes what must start again.
 class RuleEditor {
@@ -90,23 +111,15 @@ class RuleEditor {
   // NOLINTEND(misc-no-recursion)
 
   TopologyRevision finish() && {
-    for (const std::uint32_t direction : revision_.new_patterns) {
+    std::set<std::uint32_t> edited = revision_.new_patterns;
+    for (const auto& [direction, names] : revision_.named_rules) edited.insert(direction);
+    for (const std::uint32_t direction : edited) {
       for (const FlowRule& rule : shaping(direction).flows) check_rule_keys(rule, rule.place);
       check_rule_list(shaping(direction), {"the change"});
     }
-    revision_.rewires = !revision_.new_patterns.empty() || !revision_.named_rules.empty();
+    revision_.rewires = !edited.empty();
     if (!revision_.rewires) return std::move(revision_);
-    const Targets targets(revision_.topology);
-    std::erase_if(revision_.topology.events, [&](const ScheduledChange& event) {
-      try {
-        if (!event.action.link.empty()) targets.of(event.action);
-        return false;
-      } catch (const Error&) {
-        revision_.notes.push_back(
-            fmt::format("{}: the event for '{}' is removed too", event.action.place.text, event.action.link));
-        return true;
-      }
-    });
+    drop_orphaned_events(revision_);
     update_patterns(revision_, current_, restarted_);
     return std::move(revision_);
   }

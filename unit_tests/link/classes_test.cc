@@ -63,6 +63,25 @@ TEST(Classes, EachOfThreeLevelsBoundsItsChildren) {
   expect_shares(keys, {{1, 30}, {3, 5}, {4, 50}}, {12, 5, 43});
 }
 
+TEST(Classes, ARateInsideAClassThatLagsLeavesNoGapAndHoldsUpNoPriorityPacket) {
+  for (const int weight : {4, 5, 8, 12, 25}) {
+    Rig rig("rate: 10Mbit, queue: 20, flows: [" + class_for(9, "priority: 0") +
+            "{name: p, match: {src_port: 1-2}, rate: 2Mbit, flows: [" +
+            class_for(1, "priority: 0, rate: 1Mbit") + "]}, " +
+            class_for(3, fmt::format("weight: {}", weight)) + "]");
+    const Offered offered =
+        offer(rig, {{1, 12, 1250}, {2, 12, 1250}, {3, 12, 1250}, {9, 0.0973, 125}}, 2100 * ms);
+    EXPECT_NEAR(offered.mbit(0, 100 * ms, 2100 * ms), 10, 0.01) << weight;
+    EXPECT_NEAR(offered.mbit(3, 100 * ms, 2100 * ms), 9.9027 * weight / (weight + 1), 0.08) << weight;
+    EXPECT_LE(offered.delays(9).back(), 1100 * us) << weight;
+  }
+}
+
+TEST(Classes, JumboFramesNeedNoMtuToGetTheirShare) {
+  Rig rig("queue: 40, rate: 100Mbit, flows: [" + class_for(1, "priority: 0, rate: 60Mbit") + "]");
+  EXPECT_NEAR(offer(rig, {{1, 100, 9000}, {2, 100, 9000}}, 1100 * ms).mbit(1, 100 * ms, 1100 * ms), 60, 0.3);
+}
+
 TEST(Classes, FifteenBranchesNeverExceedTheTrunkAndFillIt) {
   for (const double rate : {6.0, 16.0}) {
     std::string flows;
@@ -192,6 +211,17 @@ TEST(Classes, ALiveChangeToOneRuleMovesNoFrameOfAnotherAndKeepsWhatEventsHaveSet
               }));
   EXPECT_FALSE(unchanged ==
                run([](ChangingLink& link, std::int64_t time) { link.remove(time, "wan/paris/voice"); }));
+}
+
+TEST(Classes, ANewRuleMovesNoFrameThatAnotherHasRewritten) {
+  const auto run = [](bool changes) {
+    ChangingLink link("flows: [{name: new, match: {dscp: 0}, rewrite: dscp ef, rate: 1Mbit, queue: 500}]");
+    const auto add = [&](std::int64_t time) {
+      changes ? link.add(time, "wan/other", {{"match", "port 9"}, {"delay", "1ms"}}) : void();
+    };
+    return offer(link, {{1, 12}}, 100 * ms, {{30 * ms + 1, add}}).out;
+  };
+  EXPECT_TRUE(run(true) == run(false));
 }
 
 TEST(Classes, TheFirstClassOnABusyLinkMovesNoFrame) {

@@ -132,6 +132,24 @@ TEST(RuleCommands, ChangeAddAndRemoveOnlyWhatTheyName) {
       refusal([&] { revise_by_adding(topology, "wan/rome", both, {{"--match", "match", {"udp"}}}, {}, {}); }),
       "already a rule"));
   EXPECT_TRUE(contains(refusal([&] { set("wan", {"{name: lyon, delay: 1ms}"}); }), "takes every packet"));
+  EXPECT_TRUE(contains(
+      refusal([&] { revise_by_flags(topology, "wan/rome", both, {{"--bypass", "bypass", {"true"}}}, {}); }),
+      "no rules in it"));
+}
+
+TEST(RuleCommands, AnEventKeepsTheNamesThatAreLeft) {
+  const Topology topology =
+      topology_of(offices + "events: [{at: 9s, link: [wan/rome, wan/paris], state: down}]");
+  const TopologyRevision removed = revise_by_removing(topology, "wan/rome", Action::Sides::both);
+  ASSERT_EQ(removed.topology.events.size(), 1U);
+  EXPECT_EQ(removed.topology.events[0].action.link, "wan/paris");
+}
+
+TEST(RuleNames, BothLegsOfALanSeeTheFieldsThatARuleRewrites) {
+  const Topology topology = topology_of(
+      "lans: {lan: {members: [a, b], flows: [{match: {dscp: ef}, rewrite: dscp af11 ecn bleach}]}}");
+  EXPECT_TRUE(contains(shaping_as_yaml(topology.shaping_at(0)), "rewrite: ecn not-ect}"));
+  EXPECT_TRUE(contains(shaping_as_yaml(topology.shaping_at(1)), "rewrite: dscp af11}"));
 }
 
 TEST(RepeatingEvents, CountByTheirLatestTimeInAReloadASaveAndATimeline) {

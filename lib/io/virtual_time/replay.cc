@@ -17,6 +17,8 @@ namespace {
 
 // A link that has sent nothing for this long after the last arrival has stopped for good.
 constexpr Duration longest_standstill = std::chrono::hours(24);
+// So has one that sends nothing but background frames for this many steps, which take some seconds.
+constexpr std::uint64_t most_idle_steps = 50'000'000;
 
 // The other directions whose triggers can change this one. They get no frames, but time-driven triggers fire.
 std::set<std::uint32_t> trigger_sources(const DirectionSettings& settings) {
@@ -89,9 +91,12 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
     frame->length = captured->length;
     direction.receive({&frame, 1}, now);
   }
-  for (Time next; direction.accounts().in_flight != 0 &&
-                  (next = direction.next_deadline()) <= std::max(now, last_departure) + longest_standstill;)
+  std::uint64_t idle_steps = 0;
+  for (Time next; direction.accounts().in_flight != 0 && idle_steps < most_idle_steps &&
+                  (next = direction.next_deadline()) <= std::max(now, last_departure) + longest_standstill;) {
     send_at(next);
+    idle_steps = due.count == 0 ? idle_steps + 1 : 0;
+  }
 
   RunResult result;
   const Time end = std::max(now, last_departure);
@@ -107,7 +112,8 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   result.note_firings(scheduler);
   if (const std::uint64_t stuck = direction.accounts().in_flight; stuck != 0)
     result.warnings.push_back(
-        fmt::format("{} frames are still in the link, which then sends nothing for over a day", stuck));
+        fmt::format("{} frames are still in the link, which then sends {}", stuck,
+                    idle_steps == most_idle_steps ? "only its background load" : "nothing for over a day"));
   result.memory = {budget, pool.peak_bytes() + store.peak_held_bytes(), 0};
   if (steps_back != 0) {
     result.warnings.push_back(

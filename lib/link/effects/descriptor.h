@@ -83,6 +83,8 @@ struct Descriptor {
   Requirements (*requirements)(const Conditions&) = nullptr;
   // Removes the key's randomness, for replaying a recording that holds its decisions.
   void (*remove_randomness)(Conditions&) = nullptr;
+  // For a key of a whole LAN that is not to apply on both legs alike. Both start with its value.
+  void (*split_over_legs)(Conditions& up, Conditions& down) = nullptr;
   Step step = Step::none;
   std::unique_ptr<pipeline::Stage> (*make_stage)() = nullptr;
   std::unique_ptr<pipeline::Meter> (*make_meter)() = nullptr;

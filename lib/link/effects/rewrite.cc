@@ -47,6 +47,13 @@ void rewrite_frames(const Conditions& keys, std::span<pipeline::Arrival> frames,
   }
 }
 
+// The down leg's rules must see the fields that the up leg's saw. ECN is set before either queue can mark it.
+void split_rewrite(Conditions& up, Conditions& down) {
+  const auto [dscp, ecn, pcp] = up.own.get<Rewrite>();
+  up.own.set(Rewrite{.ecn = ecn});
+  down.own.set(Rewrite{.dscp = dscp, .pcp = pcp});
+}
+
 MssClamp read_mss(std::string_view text) {
   return {
       static_cast<std::uint16_t>(is_none(text) ? 0 : read_size(text, 28, 65535, "it runs from 28 to 65535"))};
@@ -64,6 +71,7 @@ const Key rewrite_key(200, {.name = "rewrite",
                             .value = own<Rewrite, read_rewrite, write_rewrite>,
                             .has_parts = true,
                             .samples = "dscp ef ecn not-ect pcp 3",
+                            .split_over_legs = split_rewrite,
                             .editor = [](const Conditions& keys) -> Editor {
                               const auto [dscp, ecn, pcp] = keys.own.get<Rewrite>();
                               return dscp || ecn || pcp ? rewrite_frames : nullptr;

@@ -12,10 +12,10 @@ namespace linksmith::pipeline {
   return std::max(head != nullptr ? head->time : busy_since_, now - most_lag_);
 }
 
-// How long the slowest node above takes to serialise a frame.
-Duration ClassNode::lead_for(std::uint32_t length) const noexcept {
+// How long the slowest of `first` and the nodes above it takes to serialise a frame.
+Duration ClassNode::lead_from(ClassNode* first, std::uint32_t length) noexcept {
   Duration lead{};
-  for (ClassNode* above = parent_; above != nullptr; above = above->parent_) {
+  for (ClassNode* above = first; above != nullptr; above = above->parent_) {
     if (above->pacer_.serialises())
       lead = std::max(lead, above->pacer_.rate.time_of(above->frame_cost_.charge(length)));
   }
@@ -34,27 +34,36 @@ Duration ClassNode::lead_for(std::uint32_t length) const noexcept {
     if (start > now) return wake(start), false;
     if (now - start >= lag_to_defer_ && (pacer_.serialises() || pacer_.ready(since, full_size_) <= now))
       return true;
-    if (!take(now, held_)) return false;
+    if (!take(now, *this, held_)) return false;
   }
   const Time done = std::max(held_.done, own_done_);
-  const Time offer = parent_ == nullptr || done == never ? done : done - lead_for(held_.length);
+  const Time offer = parent_ == nullptr || done == never
+                         ? done
+                         : std::max(done - lead_from(parent_, held_.length), not_offered_before_);
   if (offer > now) wake(offer);
   return offer <= now;
 }
 
-// Returns false if there is no frame after all, because an AQM has dropped it or a class has withdrawn.
-[[gnu::always_inline]] inline bool ClassNode::give(Time now, Frame& frame) noexcept {
+// `sender` is the node that will send the frame next; the nodes in between lag, and so take no time over it.
+// Returns false if there is no frame after all: an AQM has dropped it, or it cannot be ready in time.
+[[gnu::always_inline]] inline bool ClassNode::give(Time now, ClassNode& sender, Frame& frame) noexcept {
   if (held_.record != nullptr) {
     frame = held_;
     held_.record = nullptr;
-  } else if (!take(now, frame)) {
+  } else if (!take(now, sender, frame)) {
     return false;
   }
-  frame.done = std::max(frame.done, own_done_);
+  const Time done = std::max(frame.done, own_done_);
+  if (done > now && parent_ != &sender && parent_ != nullptr) {
+    not_offered_before_ = done == never ? Time{} : done - lead_from(&sender, frame.length);
+    if (not_offered_before_ > now) return held_ = std::exchange(frame, {}), false;
+  }
+  frame.done = done;
   return true;
 }
 
-[[gnu::always_inline]] inline bool ClassNode::take_from_turns(Time now, Frame& frame) noexcept {
+[[gnu::always_inline]] inline bool ClassNode::take_from_turns(Time now, ClassNode& sender,
+                                                              Frame& frame) noexcept {
   while (!turns_.empty()) {
     Turn& turn = children_ == 0 ? own_ : turns_.front();
     bool has_frame = false;
@@ -66,7 +75,7 @@ Duration ClassNode::lead_for(std::uint32_t length) const noexcept {
       if (has_frame) frame.length = frame.record->wire_length();
     } else {
       auto& child = static_cast<ClassNode&>(turn);
-      has_frame = child.give(now, frame);
+      has_frame = child.give(now, sender, frame);
       has_more = child.is_ready(now);
     }
     if (has_frame && children_ != 0) turn.deficit -= frame_cost_.charge(frame.length) * Turn::byte;
@@ -77,10 +86,10 @@ Duration ClassNode::lead_for(std::uint32_t length) const noexcept {
 }
 
 // Chooses the next frame, and charges the node's pacer for it.
-bool ClassNode::take(Time now, Frame& frame) noexcept {
+bool ClassNode::take(Time now, ClassNode& sender, Frame& frame) noexcept {
   const bool is_fifo = children_ == 0 && queue_ != nullptr && queue_->head() != nullptr;
   own_done_ = {};
-  if (!take_from_turns(now, frame)) return false;
+  if (!take_from_turns(now, sender, frame)) return false;
   if (!is_paced_) return true;
   if (has_frame_rates_) [[unlikely]] {
     queue_->pace_by(frame.origin == queue_ ? frame.record : nullptr, now);
@@ -94,7 +103,7 @@ bool ClassNode::take(Time now, Frame& frame) noexcept {
 
 void ClassNode::expire(Time now) noexcept {
   if (parent_ == nullptr) {
-    for (Frame frame; is_ready(now) && give(now, frame);)
+    for (Frame frame; is_ready(now) && give(now, *this, frame);)
       frame.origin->send_on(*frame.record, std::max(frame.done, now));
   } else if (!is_active() && is_ready(now)) {
     parent_->add(*this, now);

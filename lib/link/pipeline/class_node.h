@@ -60,7 +60,7 @@ class ClassNode final : public ClassTimer, Turn, Immovable {
   ClassNode* parent() const noexcept { return parent_; }
   const ClassNode& root() const noexcept;
   void set_parent(ClassNode* parent) noexcept;
-  void tune(const Conditions& keys, bool has_frame_rates, Time now) noexcept;
+  void tune(const Conditions& keys, bool has_frame_rates, std::uint32_t longest_seen, Time now) noexcept;
   // Call on all nodes after tune() has been called on all.
   void set_quanta() noexcept;
   // The frame that the node is sending; its record is null if there is none.
@@ -75,11 +75,11 @@ class ClassNode final : public ClassTimer, Turn, Immovable {
   }
   void withdraw() noexcept;
   bool is_ready(Time now) noexcept;
-  bool give(Time now, Frame& frame) noexcept;
-  bool take(Time now, Frame& frame) noexcept;
-  bool take_from_turns(Time now, Frame& frame) noexcept;
+  bool give(Time now, ClassNode& sender, Frame& frame) noexcept;
+  bool take(Time now, ClassNode& sender, Frame& frame) noexcept;
+  bool take_from_turns(Time now, ClassNode& sender, Frame& frame) noexcept;
   Time start_of_wait(Time now, const Record* head) const noexcept;
-  Duration lead_for(std::uint32_t length) const noexcept;
+  static Duration lead_from(ClassNode* first, std::uint32_t length) noexcept;
 
   // The members used for every frame come first, to share cache lines.
   Pacer& pacer_;
@@ -91,6 +91,7 @@ class ClassNode final : public ClassTimer, Turn, Immovable {
   FrameCost frame_cost_;
   Frame held_;
   Time own_done_{};  // when this node has finished `held_`, whose `done` is for the nodes below
+  Time not_offered_before_{};
   Time busy_since_{};
   Duration most_lag_{};
   Duration lag_to_defer_{};  // from this lag on, the choice of a frame can wait for the parent

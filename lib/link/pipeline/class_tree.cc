@@ -35,14 +35,18 @@ void ClassNode::hold(const Frame& frame) noexcept {
 // A frame whose last bit has just been sent is not held up.
 void ClassNode::repace(Time now) noexcept {
   if (held_.record != nullptr && own_done_ > now) own_done_ = pacer_.ready(now, 1);
+  not_offered_before_ = {};
   withdraw();
   wake(now);
 }
 
-void ClassNode::tune(const Conditions& keys, bool has_frame_rates, Time now) noexcept {
+void ClassNode::tune(const Conditions& keys, bool has_frame_rates, std::uint32_t longest_seen,
+                     Time now) noexcept {
   constexpr std::int64_t frames_of_lag = 3;
   frame_cost_ = keys.frame_cost();
-  const std::uint32_t longest = keys.mtu.value_or(ethernet_mtu) + std::uint32_t{ethernet_header_size};
+  std::uint32_t longest = keys.mtu.value_or(ethernet_mtu) + std::uint32_t{ethernet_header_size};
+  // Only a replay has jumbo frames on a link without an MTU.
+  if (!keys.mtu && longest_seen > longest_frame(ethernet_mtu)) longest = longest_seen;
   full_size_ = frame_cost_.charge(longest);
   has_frame_rates_ = has_frame_rates;
   is_paced_ = pacer_.pace() != unlimited_rate || has_frame_rates;
@@ -53,8 +57,8 @@ void ClassNode::tune(const Conditions& keys, bool has_frame_rates, Time now) noe
   if (parent_ == nullptr || has_frame_rates || !pacer_.is_at_rate()) {
     lag_to_defer_ = Duration::max();
   } else {
-    lag_to_defer_ =
-        pacer_.serialises() ? std::max(frame_time - lead_for(longest), Duration::zero()) : Duration::zero();
+    lag_to_defer_ = pacer_.serialises() ? std::max(frame_time - lead_from(parent_, longest), Duration::zero())
+                                        : Duration::zero();
   }
   if (parent_ != nullptr && keys.priority != priority) {
     withdraw();
@@ -140,7 +144,8 @@ void Pipeline::put_back(ClassNode& node, Time now) noexcept {
 
 void Pipeline::tune_classes(Time now) noexcept {
   for (const Queue* const queue : queues_) {
-    if (queue->node) queue->node->tune(queue->owner().keys, queue->owner().has_frame_rates, now);
+    if (queue->node)
+      queue->node->tune(queue->owner().keys, queue->owner().has_frame_rates, longest_seen_, now);
   }
   for (const Queue* const queue : queues_) {
     if (queue->node) queue->node->set_quanta();

@@ -68,7 +68,8 @@ struct Context : Immovable {
   std::uint64_t turn = 0;     // how many Runs have arrived at `last_arrival`
   bool is_up_leg = false;
   bool defers_delay = false;
-  bool keeps_meta = false;  // every frame gets a PacketMeta
+  bool dequeues_out_of_order = false;  // a discipline may let a rule's frames pass each other
+  bool keeps_meta = false;             // every frame gets a PacketMeta
   TransitTimes transit;
   Reporter reporter;
 

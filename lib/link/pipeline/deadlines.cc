@@ -70,10 +70,11 @@ class Timer {
       return rule_.last_jitter;
     if ((record.timing & timing::drifts) != 0) jitter = rule_.drift->at(start, jitter);
     if (rule_.drifts) rule_.drift->note(start, jitter);
-    if (HasMeta && std::exchange(rule_.last_jitter, jitter) != jitter) {
+    if (HasMeta && (std::exchange(rule_.last_jitter, jitter) != jitter || context_.dequeues_out_of_order)) {
       const std::uint64_t position =
           rule_.position - static_cast<std::uint32_t>(rule_.position - meta.rule_position);
-      context_.reporter.decided(Effect::jitter, rule_.id, position, jitter_value(jitter));
+      context_.reporter.decided(Effect::jitter, rule_.id, position, jitter_value(jitter),
+                                context_.dequeues_out_of_order);
     }
     return jitter;
   }

@@ -203,7 +203,9 @@ void Pipeline::classify(Burst& burst) noexcept {
   context_.reporter.accounts.received += burst.count;
   if (timer_queue_ && std::exchange(context_.last_arrival, clock_) != clock_) context_.turn = 0;
   if (clock_ >= fast_path_.until || burst.longest > longest_seen_) [[unlikely]] {
-    longest_seen_ = std::max(longest_seen_, burst.longest);
+    const std::uint32_t before = std::exchange(longest_seen_, std::max(longest_seen_, burst.longest));
+    if (class_timers_ && longest_seen_ > std::max<std::size_t>(before, longest_frame(ethernet_mtu)))
+      tune_classes(clock_);
     invalidate_fast_path();
   }
   if (parses_all_ || burst.longest > longest_fast_path_ || (burst.type_bits & slow_path_type_bits_) != 0)

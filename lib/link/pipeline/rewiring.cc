@@ -254,6 +254,7 @@ void Pipeline::preallocate(const Plan& plan, std::span<Queue* const> earlier, Ti
   const WorstCase::Preallocation& needs = plan.preallocation;
   if (plan.looks_past_ip && !context_.fragments) context_.fragments.emplace();
   context_.keeps_meta = needs.keeps_meta;
+  context_.dequeues_out_of_order = std::ranges::any_of(needs.queues, &WorstCase::QueueNeeds::has_many_queues);
   plant_classes(needs, earlier, now);
   for (std::size_t number = 0; number < rules_.size(); ++number) {
     Rule& rule = *rules_[number];
@@ -331,6 +332,10 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
 
   const auto rule_for = [&](Record& record) -> Rule& {
     Headers headers = context_.headers_of(record);
+    // A frame stays in its rule if a rewrite has changed the headers that took it there.
+    if (Rule* const own = context_.rules_by_id[record.rule()];
+        own != nullptr && transition.classifier && ids[transition.classifier->find(headers.view)] != own->id)
+      return *own;
     return *rules_[wiring_->classifier ? wiring_->classifier->find(headers.view) : 0];
   };
   // Returns the record to keep in place of this one, which has been in `queue`.

@@ -52,6 +52,9 @@ std::array<Change, 2> split_over_legs(const Change& change) {
   for (const std::string_view once :
        {"jitter", "distribution", "jitter_correlation", "duplicate", "corrupt", "reorder"})
     effects::named(once).value.copy(down, {});
+  for (const effects::Descriptor& effect : effects::all()) {
+    if (effect.split_over_legs != nullptr) effect.split_over_legs(up, down);
+  }
   return legs;
 }
 

@@ -16,16 +16,20 @@ void refuse_too_many_rules(const Place& place) {
 void check_rule_list(const Shaping& shaping, const Place& place) {
   const std::vector<FlowRule>& rules = shaping.flows;
   const std::vector<std::uint16_t> parents = shaping.parents();
-  std::vector<bool> is_closed(rules.size() + 1);  // the parent has a rule that takes every packet
+  std::vector<const FlowRule*> catch_alls(rules.size() + 1);  // by their parents' numbers
   std::map<std::string_view, const FlowRule*> names;
   std::size_t counted = 0;
   for (std::size_t i = 0; i < rules.size(); ++i) {
     const FlowRule& rule = rules[i];
-    if (is_closed[parents[i]])
-      throw InputError(rule.place, "the rule before this one has no 'match', so it takes every packet");
+    if (const FlowRule* const before = catch_alls[parents[i]])
+      throw InputError(
+          rule.place,
+          fmt::format(
+              "the rule before this one has no 'match', so it takes every packet: '{}' leaves none for '{}'",
+              before->name, rule.name));
     if (parents[i] != 0 && rules[parents[i] - 1U].bypass)
       throw InputError(rule.place, "a bypass has no effects, so it has no rules in it");
-    is_closed[parents[i]] = !rule.match;
+    if (!rule.match) catch_alls[parents[i]] = &rule;
     const bool has_children = shaping.end_of(i + 1) != i + 1;
     counted += rule.match || has_children ? 1U : 0U;
     // Two rules may have the same filter for a name: the second then matches nothing.

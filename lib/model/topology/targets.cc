@@ -109,16 +109,27 @@ void Targets::refuse(const std::string& name) const {
   throw InputError(no_such(what, name, std::vector(known.begin(), known.end())));
 }
 
-std::vector<Selected> Targets::select(const std::string& names, Action::Sides sides) const {
+bool Targets::has(const std::string& name, Action::Sides sides) const {
   std::vector<Selected> found;
-  add_matches(names, sides, found);
-  if (!found.empty()) return found;
+  add_matches(name, sides, found);
+  return !found.empty();
+}
+
+// A rule's name may have a comma in it.
+std::vector<std::string> Targets::split(const std::string& names) const {
+  if (names.find(',') != std::string::npos && has(names, Action::Sides::both)) return {names};
   std::vector<std::string> parts;
   boost::split(parts, names, boost::is_any_of(","));
-  for (const std::string& part : parts) {
+  for (std::string& part : parts) part = trimmed(part);
+  return parts;
+}
+
+std::vector<Selected> Targets::select(const std::string& names, Action::Sides sides) const {
+  std::vector<Selected> found;
+  for (const std::string& part : split(names)) {
     const std::size_t before = found.size();
-    add_matches(trimmed(part), sides, found);
-    if (found.size() == before) refuse(trimmed(part));
+    add_matches(part, sides, found);
+    if (found.size() == before) refuse(part);
   }
   std::set<std::pair<std::uint32_t, std::uint16_t>> seen;
   std::erase_if(found, [&](const Selected& each) { return !seen.emplace(each.direction, each.rule).second; });

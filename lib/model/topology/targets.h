@@ -35,7 +35,10 @@ class Targets {
   // go on with a rule, as in wan/paris/voice. Each part may have a shell's wildcards. Throws an InputError
   // without a source location if a name matches nothing.
   std::vector<Selected> select(const std::string& names, Action::Sides sides) const;
-  // The same, for a command that takes no rules. `what` is the subject of the error message.
+  // The names in such a list.
+  std::vector<std::string> split(const std::string& names) const;
+  bool has(const std::string& name, Action::Sides sides) const;
+  // As select(), for a command that takes no rules. `what` is the subject of the error message.
   std::vector<std::uint32_t> select_directions(const std::string& names, Action::Sides sides,
                                                std::string_view what) const;
   // Both overloads throw an InputError with the action's source location. This one needs `action.link` set.

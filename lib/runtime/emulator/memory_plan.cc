@@ -25,7 +25,7 @@ std::uint64_t room_beside_tables(std::span<const Route> routes, std::uint64_t ro
   for (const Route& route : routes) tables += shards_of(route) * WorstCase(route.settings).tables();
   if (tables <= room) return room - tables;
   throw RunError(fmt::format(
-      "the patterns' tables of connections need {}, and this machine can give {}; lower max_flows",
+      "the tables of connections need {}, and this machine can give {}; lower max_flows, or fq_codel's flows",
       rounded_bytes(tables), rounded_bytes(room)));
 }
 

@@ -250,7 +250,7 @@ void Recording::save(Topology topology, Recorder& recorder, const RunResult& res
   for (const DirectionResult& direction : result.directions) {
     for (const RuleResult& rule : direction.rules) lengths[direction.index].push_back(rule.positions);
   }
-  Rewriter(topology, folder_, std::move(lengths)).save(std::move(recorder.tracks()), "");
+  Rewriter(topology, folder_, std::move(lengths)).save(std::move(recorder).tracks(), "");
   // It says more than the user's file did, so it may be past a limit. That must not wait until it is needed.
   read_topology(topology_path());
 }

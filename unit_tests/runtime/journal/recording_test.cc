@@ -1,6 +1,7 @@
 #include "link/pattern/generators.h"
 #include "model/pattern_files/pattern_file.h"
 #include "runtime/journal/journaled.h"
+#include "support/packets.h"
 #include "support/random_links.h"
 #include "support/refusal.h"
 
@@ -38,6 +39,27 @@ TEST(Recording, RepeatsAnyMixOfEffectsExactlyUnderAnotherSeed) {
     changed_by_the_seed += replay_with(topology, 2, traffic).frames == first.frames ? 0 : 1;
   }
   EXPECT_GT(changed_by_the_seed, 90);
+}
+
+TEST(Recording, RepeatsTheJitterOfPacketsThatPassEachOtherInTheQueue) {
+  std::vector<Stamped> traffic;
+  for (std::uint32_t i = 0; i < 400; ++i) {
+    const FrameBytes frame = ip_frame({.port = static_cast<std::uint16_t>(1 + i / 10 % 3),
+                                       .size = 900,
+                                       .number = i,
+                                       .ecn = static_cast<std::uint8_t>(i / 10 % 2)});
+    traffic.push_back({std::int64_t{i} * 700'000, frame, static_cast<std::uint32_t>(frame.size())});
+  }
+  for (const std::string keys :
+       {"aqm: fq_codel", "aqm: dualpi2", "aqm: fq_codel, duplicate: 20%, jitter_reorders: true"}) {
+    const Scratch scratch;
+    const Topology topology = topology_of(one_link("rate: 5Mbit, delay: 5ms, jitter: 1ms, " + keys));
+    const Journaled first = replay_with(topology, 1, traffic, recording_into(scratch.path("made")));
+    EXPECT_TRUE(replay_with(read_topology(scratch.path("made/topology.yaml")), 2, traffic).frames ==
+                first.frames)
+        << keys;
+    EXPECT_FALSE(replay_with(topology, 2, traffic).frames == first.frames) << keys;
+  }
 }
 
 TEST(Recording, PartsAnEventOnlyWhereItsDirectionsDiffer) {

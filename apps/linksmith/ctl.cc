@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <nlohmann/json.hpp>
 
 #include "commands.h"
@@ -84,15 +86,26 @@ int ctl_set(Arguments arguments) {
 
 int ctl_add(Arguments arguments) {
   CommandLine line =
-      ctl_line({"ctl add", "LINK/RULE --match FILTER [--KEY VALUE...] [OPTIONS]",
-                "Add a rule to a link or to another rule, after those that are there.",
-                "linksmith ctl add wan/lyon --match '{subnet: 10.16.0.0/16}' --rate 8Mbit --delay 9ms"});
+      ctl_line({"ctl add", "LINK/RULE --match FILTER | LINK --vlan ID [--KEY VALUE...] [OPTIONS]",
+                "Add a rule to a link or to another rule, after those that are there; or add a VLAN link.",
+                "linksmith ctl add wan/lyon --match '{subnet: 10.16.0.0/16}' --rate 8Mbit --delay 9ms\n"
+                "  linksmith ctl add lyon --vlan 116 --rate 8Mbit --delay 9ms"});
   add_direction_options(line);
   line.option("before", "RULE", "put it ahead of this rule, so that it matches first");
+  line.option("vlan", "ID[,ID]", "a new link's VLAN at both ports, or at each");
+  line.add("port", CommandLine::Takes::many_values, "NAME",
+           "a new link's port; give two, unless the network has only two");
+  line.option("between", "NODE,NODE", "a new link's nodes (default: those of the ports' first links)");
   add_rule_options(line);
   if (!line.parse(arguments, 1)) return 0;
   Json params = keys_in(line);
-  if (!params.contains("set")) line.refuse("say which packets it takes, as in --match 'udp port 5060'");
+  if (!params.contains("set") && line.operands().front().find('/') != std::string::npos)
+    line.refuse("say which packets it takes, as in --match 'udp port 5060'");
+  for (const char* const key : {"vlan", "between"}) {
+    std::vector<std::string> parts;
+    if (line.has(key)) params[key] = boost::split(parts, line.required(key), boost::is_any_of(","));
+  }
+  if (line.has("port")) params["ports"] = line.values("port");
   if (line.has("before")) params["before"] = line.required("before");
   return change(line, "add", params);
 }
@@ -138,11 +151,11 @@ int ctl_up(Arguments arguments) {
 }
 
 int ctl_remove(Arguments arguments) {
-  return change_link(
-      arguments,
-      {"ctl remove", "LINK/RULE... [OPTIONS]",
-       "Remove rules, with those in them. What they hold still leaves.", "linksmith ctl remove wan/lyon"},
-      "remove");
+  return change_link(arguments,
+                     {"ctl remove", "LINK/RULE... | LINK... [OPTIONS]",
+                      "Remove VLAN links, or rules with those in them. What they hold still leaves.",
+                      "linksmith ctl remove wan/lyon"},
+                     "remove");
 }
 
 int ctl_rewind(Arguments arguments) {
@@ -253,8 +266,8 @@ Json link_params(const CommandLine& line) {
 int ctl_command(Arguments arguments) {
   constexpr auto subcommands = std::to_array<Subcommand>({
       {"set", "Change the keys of links or rules", ctl_set},
-      {"add", "Add a rule", ctl_add},
-      {"remove", "Remove rules", ctl_remove},
+      {"add", "Add a rule or a VLAN link", ctl_add},
+      {"remove", "Remove rules or VLAN links", ctl_remove},
       {"down", "Take links or rules down", ctl_down},
       {"up", "Bring them up", ctl_up},
       {"bypass", "Take their effects out, or put them back", ctl_bypass},

@@ -48,6 +48,18 @@ inline constexpr auto clock_start_names = std::to_array<std::string_view>({"dire
 // With `drop` and `icmp`, a lab's hosts keep their usual MTU, and so send packets that do not fit.
 enum class TooBig : std::uint8_t { unset, drop, icmp };
 
+// The rate that a direction shares with the others that come in, or go out, at one port.
+struct TrunkRate {
+  std::uint32_t id = 0;  // the same for all that share it
+  BitRate rate{};
+  std::uint64_t burst = 0;
+  std::int32_t overhead = 0;
+  std::uint32_t padded_length = 0;
+
+  bool on() const noexcept { return rate.limited(); }
+  bool operator==(const TrunkRate&) const = default;
+};
+
 struct Conditions {
   static constexpr std::uint8_t priorities = 8;
   static constexpr std::uint8_t usual_priority = 4;
@@ -92,6 +104,7 @@ struct Conditions {
   std::uint8_t legs = 1;
   // For the default queue: the RTT including the delays that rules and patterns set; 0 if they set none.
   Duration placed_round_trip{};
+  TrunkRate trunk{};
 
   // Keeps only what a rule inherits from its parent.
   void keep_inherited() noexcept {
@@ -109,7 +122,8 @@ struct Conditions {
             .too_big = too_big,
             .is_bypassed = true,
             .return_delay = return_delay,
-            .legs = legs};
+            .legs = legs,
+            .trunk = trunk};
   }
   bool jitter_drifts() const noexcept {
     return jitter > Duration::zero() && !jitter_reorders && !jitter_waits;
@@ -118,8 +132,11 @@ struct Conditions {
   FrameCost frame_cost() const noexcept { return {overhead, padded_length, cell}; }
   std::uint32_t charge(std::uint32_t length) const noexcept { return frame_cost().charge(length); }
 
-  // With a trace, this is the trace's mean rate.
-  BitRate nominal_rate() const noexcept { return trace ? trace->mean_rate : rate; }
+  bool has_rate() const noexcept { return trace || rate.limited(); }
+  // With a trace, this is the trace's mean rate. With neither key, it is the trunk's rate.
+  BitRate nominal_rate() const noexcept {
+    return trace ? trace->mean_rate : rate.limited() ? rate : trunk.rate;
+  }
   std::uint64_t bdp(BitRate at) const noexcept { return bytes_in(at, legs * (delay + return_delay)); }
 
   // nullopt for the default that follows the BDP.

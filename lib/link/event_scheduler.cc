@@ -7,6 +7,15 @@
 
 namespace linksmith::inline link {
 
+EventScheduler::EventScheduler() { firings_.reserve(most_firings_kept); }
+EventScheduler::~EventScheduler() = default;
+
+pipeline::Trunk& EventScheduler::trunk(std::uint32_t id) {
+  std::unique_ptr<pipeline::Trunk>& known = trunks_[id];
+  if (!known) known = std::make_unique<pipeline::Trunk>(id);
+  return *known;
+}
+
 EventScheduler::Member& EventScheduler::member(std::uint32_t index) {
   if (index >= members_.size()) members_.resize(index + 1);
   wakeups_.reserve(members_.capacity());

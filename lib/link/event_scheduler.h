@@ -1,8 +1,11 @@
 // Coordinates the directions that one thread runs. It fires time-driven triggers and scheduled events in time
-// order, delivers their changes to the target directions, and starts the clocks that directions share.
+// order, delivers their changes to the target directions, and keeps the clocks and trunks that directions
+// share.
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -14,16 +17,18 @@
 namespace linksmith::pipeline {
 class PatternRun;
 class Pipeline;
+class Trunk;
 }  // namespace linksmith::pipeline
 
 namespace linksmith::inline link {
 
-// The scheduler must outlive its directions. They must all join before any runs, and be destroyed together.
+// The scheduler must outlive its directions. They must be destroyed together.
 class EventScheduler : Immovable {
  public:
   static constexpr std::size_t most_firings_kept = 1000;
 
-  EventScheduler() { firings_.reserve(most_firings_kept); }
+  EventScheduler();
+  ~EventScheduler();
 
   // Call when the network is ready. The times of scheduled events count from `now`.
   void begin(Time now) noexcept;
@@ -67,6 +72,10 @@ class EventScheduler : Immovable {
   void start_clock(PatternId clock, Time now, bool is_by_packet = true) noexcept;
   // Sends a frame out of a direction at once. Returns false if this thread does not run it, or has no memory.
   bool send_out(std::uint32_t direction, Bytes frame, std::uint32_t priority, Time now) noexcept;
+  // Has for_each_wakeup() name this direction.
+  void wake(std::uint32_t direction) noexcept;
+  // `id` is as in TrunkRate.
+  pipeline::Trunk& trunk(std::uint32_t id);
 
  private:
   struct Listener {
@@ -101,9 +110,9 @@ class EventScheduler : Immovable {
   void deliver(const Notice& notice) noexcept;
   const Timer* find_next_firing() noexcept;
   void post(std::uint32_t direction, const ScheduledEvent* event, Time time) noexcept;
-  void wake(std::uint32_t direction) noexcept;
 
   std::vector<Member> members_;
+  std::map<std::uint32_t, std::unique_ptr<pipeline::Trunk>> trunks_;
   std::vector<Timer> timers_;
   std::vector<Listener> schedule_;  // sorted so that the next event is at the back
   Time origin_ = never;

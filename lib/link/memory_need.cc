@@ -65,6 +65,7 @@ WorstCase::WorstCase(const DirectionSettings& settings, DefaultQueue default_que
     path.push_back(std::move(level));
   };
   enter({0, {shaping}}, nullptr, shaping.patterns);
+  queues_.front().needs.is_bounded = shaping.trunk.on();
   const std::vector<std::uint16_t> parents = shaping.parents();
   for (const FlowRule& rule : shaping.flows) {
     const std::size_t number = has_background_.size();
@@ -141,7 +142,7 @@ void WorstCase::add_keys(const Conditions& keys, Bounds& bounds, bool owns_queue
   raise_to(bounds.needs.needs_node, requirements.has_many_queues);
   raise_to(bounds.needs.has_many_queues, requirements.has_many_queues);
   raise_to(bounds.needs.discipline_memory, requirements.queue_memory);
-  const BitRate rate = keys.trace ? keys.trace->peak_rate : keys.rate;
+  const BitRate rate = keys.trace ? keys.trace->peak_rate : keys.nominal_rate();
   bounds.unlimited = bounds.unlimited || (!rate.limited() && !rate_is_overridden);
   raise_to(bounds.widest.rate, rate);
   raise_to(bounds.widest.burst, keys.burst);

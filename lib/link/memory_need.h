@@ -23,7 +23,7 @@ class WorstCase {
     bool holds_back = false;
     bool has_slots = false;
     bool reorders = false;
-    bool is_bounded = false;  // by the rate of a queue above it
+    bool is_bounded = false;  // by the rate of a queue above it, or of a trunk
     bool needs_node = false;  // a ClassNode, even if it shares no rate
     bool has_many_queues = false;
     std::size_t discipline_memory = 0;

@@ -20,6 +20,7 @@ sources = files(
   'pipeline/rewiring.cc',
   'pipeline/rule.cc',
   'pipeline/shared_direction.cc',
+  'pipeline/trunk.cc',
 )
 packet_path_sources = files(
   'pipeline/class_node.cc',

@@ -9,9 +9,10 @@
 #include "model/topology/names.h"
 #include "model/topology/rule_list.h"
 #include "model/topology/targets.h"
+#include "model/topology/trunks.h"
 #include "model/topology_revision.h"
 #include "model/yaml_format/filter_names.h"
-#include "model/yaml_format/shaping_reader.h"
+#include "model/yaml_format/link_reader.h"
 
 namespace linksmith::inline model {
 namespace {
@@ -69,6 +70,19 @@ class RuleEditor {
     erase_rule(shaping(direction), number);
   }
 
+  void remove_link_of(std::uint32_t direction) {
+    Link& link = revision_.topology.links[direction / 2];
+    link = remains_of(std::move(link));
+    for (const Node& node : current_.node_settings) {
+      if (std::ranges::count(link.nodes, node.name) != 0)
+        throw InputError(node.place,
+                         fmt::format("'{}' has settings, so its link '{}' stays; take it down instead",
+                                     node.name, link.name));
+    }
+    note_differences(revision_, current_, direction);
+    revision_.rewires = true;
+  }
+
   // NOLINTBEGIN(misc-no-recursion): as deep as the rules are nested
   // Changes rule `number` in what `given` states for its rule `from`.
   void update(std::uint32_t direction, std::size_t number, const Shaping& given, std::size_t from) {
@@ -117,7 +131,7 @@ class RuleEditor {
       for (const FlowRule& rule : shaping(direction).flows) check_rule_keys(rule, rule.place);
       check_rule_list(shaping(direction), {"the change"});
     }
-    revision_.rewires = !edited.empty();
+    revision_.rewires = revision_.rewires || !edited.empty();
     if (!revision_.rewires) return std::move(revision_);
     drop_orphaned_events(revision_);
     update_patterns(revision_, current_, restarted_);
@@ -136,6 +150,30 @@ std::vector<Selected> backwards(std::vector<Selected> selection) {
   return selection;
 }
 
+void refuse_keys_of_rules(const std::vector<YamlEntry>& entries) {
+  for (const std::string_view key : {"match", "bypass"}) {
+    if (const YamlEntry* const entry = find_entry(entries, key))
+      entry->refuse("this is for a rule, such as wan/paris");
+  }
+}
+
+// Forward stands for the way in, and reverse for the way out.
+TopologyRevision revise_trunk(const Topology& current, std::size_t number, Action::Sides sides,
+                              const std::vector<YamlEntry>& entries) {
+  for (const YamlEntry& entry : entries) {
+    if (std::ranges::count(trunk_keys_with({}), entry.key()) == 0)
+      entry.refuse("a trunk has only a rate, a burst and an overhead");
+  }
+  TopologyRevision revision{current};
+  for (std::size_t way = 0; way < way_names.size(); ++way) {
+    Shaping& keys = revision.topology.trunks[number].ways[way];
+    if (sides == Action::Sides::both || sides == static_cast<Action::Sides>(way))
+      keys = ShapingReader({}).read(entries, keys);
+  }
+  join_trunks(revision.topology);
+  return revision;
+}
+
 Shaping read_one_rule(const Topology& current, ShapingReader& reader, const std::vector<YamlEntry>& entries,
                       const std::string& name) {
   Shaping given;
@@ -148,7 +186,12 @@ Shaping read_one_rule(const Topology& current, ShapingReader& reader, const std:
 
 TopologyRevision revise_by_flags(const Topology& current, const std::string& link, Action::Sides sides,
                                  const std::vector<LinkFlag>& flags, const std::filesystem::path& directory) {
-  const std::vector<Selected> selection = backwards(Targets(current).select(link, sides));
+  const Targets targets(current);
+  if (const auto trunk = std::ranges::find(current.trunks, link, &Trunk::device);
+      trunk != current.trunks.end() && !targets.has(link, sides))
+    return revise_trunk(current, static_cast<std::size_t>(trunk - current.trunks.begin()), sides,
+                        entries_of(flags));
+  const std::vector<Selected> selection = backwards(targets.select(link, sides));
   // A "none" ahead of the rules makes them replace all others.
   std::vector<LinkFlag> given = flags;
   const auto flows = std::ranges::find(given, "flows", &LinkFlag::key);
@@ -176,10 +219,7 @@ TopologyRevision revise_by_flags(const Topology& current, const std::string& lin
       editor.update(direction, selected.rule, editor.for_leg(for_rule, selected), 1);
       continue;
     }
-    for (const std::string_view key : {"match", "bypass"}) {
-      if (const YamlEntry* const entry = find_entry(entries, key))
-        entry->refuse("this is for a rule, such as wan/paris");
-    }
+    refuse_keys_of_rules(entries);
     (editor.revision().changes[direction] = selected.whole_lan ? by_leg[direction % 2] : change)
         .apply_to(editor.shaping(direction));
     if (find_entry(entries, "patterns") != nullptr) {
@@ -197,8 +237,6 @@ TopologyRevision revise_by_adding(const Topology& current, const std::string& na
                                   const std::optional<std::string>& before,
                                   const std::filesystem::path& directory) {
   const std::size_t slash = name.rfind('/');
-  if (slash == std::string::npos)
-    throw InputError(fmt::format("name the rule after its link, as in LINK/{}", name));
   std::vector<LinkFlag> with_name = flags;
   with_name.push_back({name, "name", {checked_name(name.substr(slash + 1), {name})}});
   ShapingReader reader(directory);
@@ -220,12 +258,38 @@ TopologyRevision revise_by_adding(const Topology& current, const std::string& na
   return std::move(editor).finish();
 }
 
+TopologyRevision revise_by_adding_link(const Topology& current, const std::string& name, LinkWiring wiring,
+                                       Action::Sides sides, const std::vector<LinkFlag>& flags,
+                                       const std::filesystem::path& directory) {
+  const std::vector<YamlEntry> entries = entries_of(flags);
+  Link link = link_for(current, name, std::move(wiring));
+  refuse_keys_of_rules(entries);
+  Shaping given = ShapingReader(directory).read(entries, {});
+  Topology before = current;
+  const auto index = static_cast<std::uint32_t>(make_place(before, link));
+  FilterNames(before).bind(given, link.place);
+  TopologyRevision revision{before};
+  revision.topology.links[index] = std::move(link);
+  revision.notes = given.notes;
+  revision.rewires = true;
+  for (std::uint32_t side = 0; side < 2; ++side) {
+    if (sides == Action::Sides::both || sides == static_cast<Action::Sides>(side))
+      revision.topology.shaping_at(2 * index + side) = given;
+    note_differences(revision, before, 2 * index + side);
+  }
+  join_trunks(revision.topology);
+  update_patterns(revision, before, {});
+  revision.with_places = std::move(before);
+  return revision;
+}
+
 TopologyRevision revise_by_removing(const Topology& current, const std::string& names, Action::Sides sides) {
   RuleEditor editor(current);
   for (const Selected& selected : backwards(Targets(current).select(names, sides))) {
-    if (selected.rule == 0)
-      throw InputError(fmt::format("'{}' is not a rule", current.links[selected.direction / 2].id()));
-    editor.erase(selected.direction, selected.rule);
+    if (selected.rule == 0 && sides != Action::Sides::both)
+      throw InputError("a link is removed in both directions; to stop one, use 'ctl down'");
+    selected.rule != 0 ? editor.erase(selected.direction, selected.rule)
+                       : editor.remove_link_of(selected.direction);
   }
   return std::move(editor).finish();
 }

@@ -10,6 +10,7 @@
 #include "model/topology/layout.h"
 #include "model/topology/port_name.h"
 #include "model/topology/targets.h"
+#include "model/topology/trunks.h"
 #include "model/yaml_format/filter_names.h"
 
 namespace linksmith::inline model {
@@ -103,11 +104,16 @@ void check_changes(const Topology& topology) {
 
 }  // namespace
 
+void check_wiring(const Topology& topology) {
+  check_names(topology);
+  check_ports_differ(topology);
+}
+
 void complete(Topology& topology) {
   std::ranges::stable_sort(topology.links, {}, &Link::in_lan);
   std::ranges::stable_sort(topology.events, {}, &ScheduledChange::at);
-  check_names(topology);
-  check_ports_differ(topology);
+  check_wiring(topology);
+  join_trunks(topology);
   check_changes(topology);
   note_scheduled_keys(topology);
   for (const LinkDirection& direction : topology.directions()) {

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "model/topology/keys.h"
+#include "model/topology/layout.h"
 #include "model/topology/rule_list.h"
 #include "model/topology/schedule.h"
 #include "model/topology/targets.h"
+#include "model/topology/trunks.h"
 #include "model/yaml_format/writers.h"
 
 namespace linksmith::inline model {
@@ -52,12 +54,10 @@ void reuse_unchanged_patterns(std::vector<PatternUse>& patterns, const std::vect
 }
 
 [[noreturn]] void refuse_reload(const Place& place, std::string_view what) {
-  throw InputError(
-      place,
-      fmt::format(
-          "{}; a running network takes changes to its links' keys, its events and its seed, and must be "
-          "started again for others. Nothing was changed",
-          what));
+  throw InputError(place, fmt::format("{}; a running network takes changes to its links' keys, its VLAN "
+                                      "links, its trunks' rates, its events and its seed, and must be "
+                                      "started again for others. Nothing was changed",
+                                      what));
 }
 
 // Returns the YAML of the partial topology that `fill` builds, without its shaping, for comparison.
@@ -69,15 +69,59 @@ std::string skeleton_of(Fill fill) {
   return topology_as_yaml(part);
 }
 
-// Reorders the file's links to match the running topology. Throws if links were added, removed or rewired.
+bool has_vlans(const Link& link) { return link.vlans[0] && link.vlans[1]; }
+
+// Gives `current` a place for each link that is new in the file, and returns whether there was any. A VLAN
+// link with other VLANs, ports or nodes counts as new.
+bool make_places(Topology& current, const Topology& file) {
+  std::map<std::string, std::size_t> known;
+  for (std::size_t index = 0; index < current.links.size(); ++index)
+    known.emplace(current.links[index].id(), index);
+  bool has_new = false;
+  for (const Link& link : file.links) {
+    const auto same = known.find(link.id());
+    if (same == known.end() && !has_vlans(link))
+      refuse_reload(link.place, fmt::format("'{}' is new", link.id()));
+    const Link* const running = same != known.end() ? &current.links[same->second] : nullptr;
+    if (running != nullptr && !running->is_removed &&
+        (!has_vlans(link) || !has_vlans(*running) || is_wired_alike(link, *running)))
+      continue;
+    has_new = current.links[make_place(current, link)].is_removed || has_new;
+  }
+  return has_new;
+}
+
+// The lab's addresses were chosen when it was built, and names in filters must go on standing for them.
+void require_same_addresses(const Topology& current, const Topology& file) {
+  const auto inside = [](const Topology& topology) {
+    const Layout layout = lay_out(topology);
+    std::map<std::pair<std::string, std::string>, std::vector<std::string>> addresses;
+    for (const Attachment& each : layout.attachments) {
+      if (!topology.links[each.direction / 2].ports[each.direction % 2])
+        addresses[{layout.hosts[each.node].name, layout.networks[each.network].name}] = each.address_texts();
+    }
+    return addresses;
+  };
+  if (inside(current) != inside(file))
+    refuse_reload({file.source->path.string()},
+                  "without a 'subnet' for each of the lab's links, its nodes would get other addresses");
+}
+
+// Reorders the file's links to match the running topology, and adds the remains of those that are gone.
+// Throws if a link was rewired.
 void match_links(const Topology& current, Topology& file) {
   std::map<std::string, Link> by_id;
   for (Link& link : std::exchange(file.links, {})) by_id.emplace(link.id(), std::move(link));
   for (const Link& link : current.links) {
     auto found = by_id.extract(link.id());
-    if (!found)
+    if (!found && !has_vlans(link))
       refuse_reload({file.source->path.string()}, fmt::format("'{}' is gone from the file", link.id()));
-    const Link& next = file.links.emplace_back(std::move(found.mapped()));
+    const Link& next = file.links.emplace_back(found ? std::move(found.mapped()) : remains_of(link));
+    if (next.is_removed) {
+      const auto [first, end] = current.subnets.equal_range(link.name);
+      file.subnets.insert(first, end);
+    }
+    if (link.is_removed || next.is_removed) continue;
     const auto wiring = [](const Topology& topology, const Link& one) {
       return skeleton_of([&](Topology& part) {
         part.links = {one};
@@ -95,8 +139,6 @@ void match_links(const Topology& current, Topology& file) {
                                                                                : "other ports or subnets";
     refuse_reload(next.place, fmt::format("'{}' has {}", link.id(), what));
   }
-  if (!by_id.empty())
-    refuse_reload(by_id.begin()->second.place, fmt::format("'{}' is new", by_id.begin()->first));
 }
 
 void require_same_globals(const Topology& current, const Topology& file) {
@@ -161,27 +203,37 @@ void update_patterns(TopologyRevision& revision, const Topology& current,
   note_scheduled_keys(topology);
 }
 
+void note_differences(TopologyRevision& revision, const Topology& current, std::uint32_t index) {
+  const Shaping& before = current.shaping_at(index);
+  Shaping& after = revision.topology.shaping_at(index);
+  Change& change = revision.changes[index];
+  change.values = after;
+  for (const effects::Descriptor& key : effects::all()) {
+    if (fingerprint_of(key, before) != fingerprint_of(key, after)) change.keys.push_back(key.key());
+  }
+  // An unchanged trace must remain the same object, or it would restart.
+  static_cast<Conditions&>(after) = before;
+  change.apply_to(after);
+  if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed))
+    revision.new_patterns.insert(index);
+}
+
 TopologyRevision revise_by_file(const Topology& current, Topology file, Duration elapsed) {
-  match_links(current, file);
-  require_same_globals(current, file);
+  Topology before = current;
+  const bool has_new_links = make_places(before, file);
+  const bool has_other_links = has_new_links || before.links.size() != file.links.size();
+  const Topology as_written = has_other_links ? file : Topology();
+  match_links(before, file);
+  require_same_globals(before, file);
+  if (has_other_links) require_same_addresses(current, as_written);
   apply_events(file, file.events, Targets(file), Duration(-1), elapsed);
   TopologyRevision revision{std::move(file)};
   revision.rewires = true;
-  for (std::uint32_t index = 0; index < revision.changes.size(); ++index) {
-    const Shaping& before = current.shaping_at(index);
-    Shaping& after = revision.topology.shaping_at(index);
-    Change& change = revision.changes[index];
-    change.values = after;
-    for (const effects::Descriptor& key : effects::all()) {
-      if (fingerprint_of(key, before) != fingerprint_of(key, after)) change.keys.push_back(key.key());
-    }
-    // An unchanged trace must remain the same object, or it would restart.
-    static_cast<Conditions&>(after) = before;
-    change.apply_to(after);
-    if (fingerprint_of(before, *current.seed) != fingerprint_of(after, *revision.topology.seed))
-      revision.new_patterns.insert(index);
-  }
-  update_patterns(revision, current, {});
+  for (std::uint32_t index = 0; index < revision.changes.size(); ++index)
+    note_differences(revision, before, index);
+  join_trunks(revision.topology);
+  update_patterns(revision, before, {});
+  if (has_new_links) revision.with_places = std::move(before);
   return revision;
 }
 

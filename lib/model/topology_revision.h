@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/link_revision.h"
 #include "model/reader.h"
 
 namespace linksmith::inline model {
@@ -20,6 +21,8 @@ struct TopologyRevision {
   std::vector<std::string> notes{};
   // The rules that a command has named, by direction. Their keys may differ.
   std::map<std::uint32_t, std::set<std::string>> named_rules{};
+  // Set if links are added: the topology before the change, with a place for each of them.
+  std::optional<Topology> with_places{};
 };
 
 // In the revise functions, `current` must hold the keys now in effect and the seed. They throw an
@@ -35,10 +38,13 @@ TopologyRevision revise_by_adding(const Topology& current, const std::string& na
                                   const std::vector<LinkFlag>& flags,
                                   const std::optional<std::string>& before,
                                   const std::filesystem::path& directory);
-// Removes rules, and the events that name only those.
+TopologyRevision revise_by_adding_link(const Topology& current, const std::string& name, LinkWiring wiring,
+                                       Action::Sides sides, const std::vector<LinkFlag>& flags,
+                                       const std::filesystem::path& directory);
+// Removes rules and VLAN links, and the events that name only those.
 TopologyRevision revise_by_removing(const Topology& current, const std::string& names, Action::Sides sides);
 // Changes to the keys of `file`, after applying its events up to `elapsed`. The file may differ from
-// `current` only in shaping, events and seed.
+// `current` only in shaping, trunks, VLAN links, events and seed.
 TopologyRevision revise_by_file(const Topology& current, Topology file, Duration elapsed);
 
 // Removes the events up to `elapsed`, and moves the remaining events earlier by that time (in whole ms).
@@ -48,6 +54,9 @@ Topology without_past_events(Topology topology, Duration elapsed);
 // patterns running. Those in `restarted`, by direction and the name of their rule, start again all the same.
 using RestartedPatterns = std::set<std::pair<std::uint32_t, std::string>>;
 void update_patterns(TopologyRevision& revision, const Topology& current, const RestartedPatterns& restarted);
+
+// For the revise functions: fills in the change that takes a direction from `current` to the new topology.
+void note_differences(TopologyRevision& revision, const Topology& current, std::uint32_t index);
 
 // Returns a string that is equal for two changes if they have the same effect.
 std::string fingerprint_of(const Change& change);

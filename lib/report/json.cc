@@ -28,6 +28,7 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
                {"to_vlan", or_null(direction.link().vlans[1 - direction.side()])},
                {"leg", direction.link().in_lan ? Json(leg_names[direction.side()]) : Json()},
                {"rate_bps", shaping.rate.limited() ? Json(shaping.rate.bits_per_second) : Json()},
+               {"trunk_rate_bps", shaping.trunk.on() ? Json(shaping.trunk.rate.bits_per_second) : Json()},
                {"burst_bytes", shaping.burst},
                {"overhead_bytes", shaping.overhead},
                {"queue_packets", queue.unit == QueueSize::Unit::packets ? Json(queue.amount) : Json()},
@@ -139,7 +140,9 @@ Json json_of(const PortAbilities& abilities) {
 
 Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) {
   Json directions = Json::array();
+  std::map<std::uint32_t, std::size_t> places;  // the result may have only some directions
   for (const DirectionResult& direction : result.directions) {
+    places[direction.index] = directions.size();
     directions.push_back(json_of(direction));
     if (direction.probes) directions.back()["probes"] = json_of(*direction.probes);
   }
@@ -160,8 +163,9 @@ Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) 
                        {"numa_node", or_null(worker.numa_node)},
                        {"received", worker.received}});
     for (const std::uint32_t index : worker.directions) {
-      directions[index].emplace("worker", workers.size());
-      directions[index]["workers"].push_back(workers.size());
+      if (!places.contains(index)) continue;
+      directions[places[index]].emplace("worker", workers.size());
+      directions[places[index]]["workers"].push_back(workers.size());
     }
   }
   return {{"version", json_version},

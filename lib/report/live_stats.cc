@@ -134,7 +134,9 @@ void add_probe_metrics(MetricsPage& page) {
 
 void LiveStats::keep_only(const Selection& selection) {
   const std::vector<Direction> all = std::exchange(directions, {});
+  auto next = all.begin();
   for (DirectionResult& result : std::exchange(totals.directions, {})) {
+    const Direction& direction = *next++;
     const auto selected = selection.find(result.index);
     if (selected == selection.end()) continue;
     const auto is_left_out = [&names = selected->second](const RuleResult& rule) {
@@ -143,7 +145,7 @@ void LiveStats::keep_only(const Selection& selection) {
              });
     };
     std::erase_if(result.rules, is_left_out);
-    directions.push_back(all[result.index]);
+    directions.push_back(direction);
     totals.directions.push_back(std::move(result));
   }
 }

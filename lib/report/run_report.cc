@@ -224,7 +224,7 @@ std::string run_as_json(const RunResult& result, const Topology& topology,
                {"trigger_count", result.firing_count},
                {"triggers", json_of_firings(result, latest)},
                {"change_count", result.change_count},
-               {"changes", json_of_changes(result, topology)},
+               {"changes", json_of_changes(result, latest)},
                {"outputs", Json::object()}});
   for (const OutputResult& output : result.outputs)
     json["outputs"][std::string(output.kind)] = {

@@ -10,6 +10,7 @@
 #include "model/topology/keys.h"
 #include "model/topology/layout.h"
 #include "model/topology/rule_list.h"
+#include "model/yaml_format/writers.h"
 #include "report/json.h"
 #include "report/table.h"
 
@@ -73,6 +74,14 @@ std::string interfaces_text(const Topology& topology) {
   return matter ? '\n' + table.text() : "";
 }
 
+std::string trunks_text(const Topology& topology) {
+  std::string text;
+  for (const Trunk& trunk : topology.trunks)
+    text += fmt::format("trunk {}: in {}, out {}\n", trunk.device, shaping_as_yaml(trunk.ways[0]),
+                        shaping_as_yaml(trunk.ways[1]));
+  return text.empty() ? "" : '\n' + text;
+}
+
 std::string schedule_text(const Topology& topology) {
   std::string text;
   for (const ScheduledChange& event : topology.events) {
@@ -113,7 +122,8 @@ std::string topology_as_table(const Topology& topology) {
       keys.return_delay = direction.link().directions[1 - direction.side()].delay;
       keys.placed_round_trip = round_trips[number];
       keys.legs = direction.link().in_lan ? 2 : 1;
-      const bool shares_rate = rule != nullptr && !rule->change.sets("rate") && !rule->change.sets("trace");
+      const bool shares_rate =
+          !keys.has_rate() || (rule != nullptr && !rule->change.sets("rate") && !rule->change.sets("trace"));
       const bool queues = keys.nominal_rate().limited() || keys.queue;
       table.add({name.link + (rule != nullptr ? '/' + rule->name : ""), name.from + "->" + name.to,
                  !keys.nominal_rate().limited() ? "unlimited"
@@ -128,7 +138,7 @@ std::string topology_as_table(const Topology& topology) {
                  rule != nullptr ? other_keys(*rule) : other_keys(direction)});
     }
   }
-  return table.text() + interfaces_text(topology) + schedule_text(topology);
+  return table.text() + trunks_text(topology) + interfaces_text(topology) + schedule_text(topology);
 }
 
 std::string topology_as_json(const Topology& topology) { return json_text(json_of(topology, default_mtu)); }

@@ -53,9 +53,12 @@ struct Offered {
   }
 };
 
-// `changes` are called at their times.
-inline Offered offer(Rig& rig, const std::vector<Source>& sources, std::int64_t duration,
-                     std::multimap<std::int64_t, std::function<void(std::int64_t)>> changes = {}) {
+// Each is called at its time.
+using Changes = std::multimap<std::int64_t, std::function<void(std::int64_t)>>;
+
+// Returns the frames' times.
+inline Times send(const std::vector<Source>& sources, std::int64_t duration, Changes changes,
+                  const std::function<void(std::int64_t, const FrameBytes&)>& take) {
   std::multimap<std::int64_t, const Source*> due;
   for (const Source& source : sources) {
     const double gap = 8000 * static_cast<double>(source.length) / source.mbit;
@@ -63,21 +66,29 @@ inline Offered offer(Rig& rig, const std::vector<Source>& sources, std::int64_t 
          time = source.start + static_cast<std::int64_t>(gap * static_cast<double>(++i)))
       due.emplace(time, &source);
   }
-  Offered offered;
+  Times arrivals;
   for (const auto& [time, source] : due) {
     while (!changes.empty() && changes.begin()->first <= time) {
       const auto change = changes.extract(changes.begin());
       change.mapped()(change.key());
     }
-    rig.drain(at(time));
-    rig.arrive(time, {ip_frame({.port = source->port,
-                                .size = source->length - 42,
-                                .number = static_cast<std::uint32_t>(offered.arrivals.size()),
-                                .ecn = source->ecn})});
-    offered.arrivals.push_back(time);
+    take(time, ip_frame({.port = source->port,
+                         .size = source->length - 42,
+                         .number = static_cast<std::uint32_t>(arrivals.size()),
+                         .ecn = source->ecn}));
+    arrivals.push_back(time);
   }
-  offered.out = rig.drain();
-  return offered;
+  return arrivals;
+}
+
+inline Offered offer(Rig& rig, const std::vector<Source>& sources, std::int64_t duration,
+                     Changes changes = {}) {
+  Times arrivals =
+      send(sources, duration, std::move(changes), [&](std::int64_t time, const FrameBytes& frame) {
+        rig.drain(at(time));
+        rig.arrive(time, {frame});
+      });
+  return {std::move(arrivals), rig.drain()};
 }
 
 }  // namespace linksmith

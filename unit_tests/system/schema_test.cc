@@ -18,6 +18,8 @@ class Schema : public testing::Test {
     return {
         {"topology", {"", "{}"}},
         {"link", {"/links/wan", R"({"between": ["a", "b"]})"}},
+        {"trunk", {"/trunks/eth1", "{}"}},
+        {"trunk_way", {"/trunks/eth1/in", "{}"}},
         {"workers", {"/links/wan/worker", "{}"}},
         {"direction", {"/links/wan/forward", "{}"}},
         {"change", {"/events/0/set", R"({"mtu": 1400})"}},
@@ -45,6 +47,8 @@ class Schema : public testing::Test {
       "traffic": {"hum": {"from": "a", "to": "b", "interval": "1s"}},
       "events": [{"at": "1s", "link": "wan"}, {"at": "1s", "traffic": "hum", "state": "on"}]})");
     topology["events"][0]["set"]["mtu"] = 1400;
+    if (kind.starts_with("trunk"))
+      topology["links"]["box"] = Json::parse(R"({"between": ["c", "d"], "ports": {"d": "eth1"}})");
     const auto [pointer, own] = places().at(kind);
     Json& map = topology[Json::json_pointer(pointer)];
     if (kind != "topology") map = Json::parse(own);

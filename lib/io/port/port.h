@@ -79,6 +79,9 @@ class Port : Immovable {
   virtual std::optional<std::size_t> uncounted_ring() const { return std::nullopt; }
   // Cumulative drop counters. One control thread may call this while frames pass.
   virtual PortLosses losses() noexcept = 0;
+  // For a trunk: gives a channel its VLAN, and says whether that VLAN's frames are received on it. One thread
+  // may call this while frames pass. A channel's VLAN never changes.
+  virtual void set_channel(std::uint32_t /*channel*/, std::uint16_t /*vlan*/, bool /*receives*/) noexcept {}
   // The total number of frames whose VLAN matched no channel. Thread-safe.
   virtual std::uint64_t unknown_vlan_frames() const noexcept { return 0; }
   // Whether the interface is known to have gone down or been removed. Call it only while no task is running.

@@ -19,16 +19,21 @@ namespace {
 class TrunkPort final : public Port {
  public:
   // `owned` is null for a further shard, whose `port` belongs to the first.
-  TrunkPort(Port& port, std::unique_ptr<Port> owned, std::vector<std::uint16_t> vlans)
-      : owned_(std::move(owned)), port_(&port), vlans_(std::move(vlans)), stamps_(port_->stamps()) {
-    channels_.fill(static_cast<std::uint16_t>(std::ranges::find(vlans_, 0) - vlans_.begin()));
-    for (std::size_t channel = 0; channel < vlans_.size(); ++channel)
-      channels_[vlans_[channel]] = static_cast<std::uint16_t>(channel);
+  TrunkPort(Port& port, std::unique_ptr<Port> owned)
+      : owned_(std::move(owned)), port_(&port), stamps_(port_->stamps()) {
+    for (auto& channel : channels_) channel.store(no_channel, std::memory_order_relaxed);
+  }
+
+  void set_channel(std::uint32_t channel, std::uint16_t vlan, bool receives) noexcept override {
+    if (vlans_[channel] != vlan) vlans_[channel] = vlan;
+    const auto number = static_cast<std::uint16_t>(channel);
+    if (receives || channels_[vlan] == number) channels_[vlan] = receives ? number : no_channel;
+    for (const auto& other : others_) other->set_channel(channel, vlan, receives);
   }
 
   void add_shards() {
     for (std::size_t number = 1; number < port_->shard_count(); ++number)
-      others_.push_back(std::make_unique<TrunkPort>(port_->shard(number), nullptr, vlans_));
+      others_.push_back(std::make_unique<TrunkPort>(port_->shard(number), nullptr));
   }
 
   std::size_t shard_count() const noexcept override { return others_.size() + 1; }
@@ -40,17 +45,19 @@ class TrunkPort final : public Port {
   std::size_t receive(std::span<rte_mbuf*> frames) noexcept override {
     frames = frames.first(port_->receive(frames));
     const Time now = stamps_ || frames.empty() ? Time{} : machine_time();
-    const std::uint16_t untagged = channels_[0];
+    const std::uint16_t untagged = channels_[0].load(std::memory_order_relaxed);
     for (rte_mbuf* const frame : frames) {
       const Bytes bytes = MbufStore::bytes(frame);
       const bool tagged = bytes.size() >= ethernet_header_size + vlan_tag_size &&
                           load16(bytes, ether_type_offset) == ether_type::vlan;
-      const std::uint16_t channel =
-          channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0];
+      std::uint16_t channel =
+          channels_[tagged ? load16(bytes, ether_type_offset + 2) % channels_.size() : 0].load(
+              std::memory_order_relaxed);
+      if (channel == no_channel) channel = untagged;
       if (channel != untagged) {
         MbufStore::set_priority(frame, bytes[ethernet_header_size] >> 4U);
         remove_tag(frame);
-      } else if (channel == vlans_.size()) {
+      } else if (channel == no_channel) {
         unknown_vlan_frames_.fetch_add(1, std::memory_order_relaxed);
       }
       meta_field_.of(frame) = {stamps_ ? meta_field_.of(frame).arrival : now, channel};
@@ -102,6 +109,8 @@ class TrunkPort final : public Port {
   std::optional<int> wake_descriptor() const noexcept override { return port_->wake_descriptor(); }
 
  private:
+  static constexpr std::uint16_t no_channel = most_trunk_channels;
+
   std::uint16_t vlan_of(rte_mbuf* frame) const noexcept { return vlans_[meta_field_.of(frame).channel]; }
 
   static void move_addresses(void* to, const void* from) noexcept {
@@ -131,16 +140,16 @@ class TrunkPort final : public Port {
   std::unique_ptr<Port> owned_;
   Port* port_;
   std::vector<std::unique_ptr<TrunkPort>> others_;
-  std::vector<std::uint16_t> vlans_;
+  std::array<std::uint16_t, most_trunk_channels> vlans_{};  // by channel
   bool stamps_;
-  std::array<std::uint16_t, 4096> channels_{};  // by VLAN ID; vlans_.size() means no channel
+  std::array<std::atomic<std::uint16_t>, 4096> channels_{};  // by VLAN ID
   MbufMetaField meta_field_;
   std::atomic<std::uint64_t> unknown_vlan_frames_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans) {
+std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, const std::vector<std::uint16_t>& vlans) {
   for (unsigned bit = 0; bit < 4; ++bit) {
     rte_mbuf_dynflag flag{};
     fmt::format_to_n(flag.name, sizeof flag.name - 1, "linksmith_vlan_priority_{}", bit);
@@ -148,8 +157,10 @@ std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::ui
       throw RunError("a port's driver has taken the mbuf flags in which a VLAN's priority is kept");
   }
   Port& whole = *port;
-  auto trunk = std::make_unique<TrunkPort>(whole, std::move(port), std::move(vlans));
+  auto trunk = std::make_unique<TrunkPort>(whole, std::move(port));
   trunk->add_shards();
+  for (std::uint32_t channel = 0; channel < vlans.size(); ++channel)
+    trunk->set_channel(channel, vlans[channel], true);
   return trunk;
 }
 

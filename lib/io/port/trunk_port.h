@@ -9,7 +9,10 @@
 
 namespace linksmith::inline port {
 
+// The channels of links that were removed count too.
+inline constexpr std::size_t most_trunk_channels = 8192;
+
 // `vlans` holds each channel's VLAN ID. A channel with ID 0 gets all unmatched frames, unmodified.
-std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, std::vector<std::uint16_t> vlans);
+std::unique_ptr<Port> make_trunk(std::unique_ptr<Port> port, const std::vector<std::uint16_t>& vlans);
 
 }  // namespace linksmith::inline port

@@ -20,9 +20,15 @@ constexpr Duration longest_standstill = std::chrono::hours(24);
 // So has one that sends nothing but background frames for this many steps, which take some seconds.
 constexpr std::uint64_t most_idle_steps = 50'000'000;
 
-// The other directions whose triggers can change this one. They get no frames, but time-driven triggers fire.
-std::set<std::uint32_t> trigger_sources(const DirectionSettings& settings) {
+// The other directions that can affect this one. They get no frames, but their time-driven triggers fire, and
+// their background loads take their share of a trunk.
+std::set<std::uint32_t> neighbours_of(const DirectionSettings& settings,
+                                      std::span<const DirectionSettings> all) {
   std::set<std::uint32_t> sources;
+  for (const DirectionSettings& other : all) {
+    if (other.shaping.trunk.on() && other.shaping.trunk == settings.shaping.trunk)
+      sources.insert(other.index);
+  }
   for (const ScheduledEvent& event : settings.scheduled_events) {
     if (!event.at) sources.insert(event.trigger.direction);
   }
@@ -60,7 +66,7 @@ RunResult replay(const Topology& topology, std::uint32_t index, std::span<const 
   EventScheduler scheduler;
   pipeline::Direction<HeapStore> direction(settings[index], store, pool, scheduler);
   std::deque<pipeline::Direction<HeapStore>> others;
-  for (const std::uint32_t source : trigger_sources(settings[index]))
+  for (const std::uint32_t source : neighbours_of(settings[index], settings))
     others.emplace_back(settings[source], store, pool, scheduler);
 
   Time last_departure{};

@@ -20,14 +20,16 @@ ProbeInjector::ProbeInjector(Worker& worker, std::span<const Route> routes,
     : worker_(worker),
       interval_(std::max(interval, least_gap * std::ssize(routes))),
       network_size_(std::ssize(routes)) {
-  for (const std::uint32_t index : directions) {
-    const Route& route = routes[index];
-    DirectionContext& context = contexts_[index];
-    context.index = index;
-    context.shaping.patterns = route.settings.shaping.patterns;
-    // No rule has an empty name, so this random stream cannot collide with a rule's.
-    context.draws = route.settings.draws.named("").named("probe");
-  }
+  for (const std::uint32_t index : directions) add(routes[index].settings);
+}
+
+void ProbeInjector::add(const DirectionSettings& settings) {
+  DirectionContext& context = contexts_[settings.index];
+  context.index = settings.index;
+  context.shaping.patterns = settings.shaping.patterns;
+  // No rule has an empty name, so this random stream cannot collide with a rule's.
+  context.draws = settings.draws.named("").named("probe");
+  if (last_turn_ != never) timer_queue_.by(last_turn_ + interval_, context);
 }
 
 Time ProbeInjector::poll(Time now) noexcept {

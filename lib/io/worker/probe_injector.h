@@ -21,7 +21,8 @@ class ProbeInjector final : public PollTask, InternalProbeSink {
 
   Time poll(Time now) noexcept override;
 
-  // Call these two only from a ControlCall on the worker, or while the worker is stopped.
+  // Call these three only from a ControlCall on the worker, or while the worker is stopped.
+  void add(const DirectionSettings& settings);
   const ProbeWatch& watch(std::uint32_t direction) const noexcept {
     return contexts_.find(direction)->second.watch;
   }

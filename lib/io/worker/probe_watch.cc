@@ -32,7 +32,7 @@ ProbeExpectation ProbeExpectation::of(const Shaping& shaping, const Conditions& 
   const Duration ahead =
       time_for(keys.charge(static_cast<std::uint32_t>(longest_frame(keys.mtu.value_or(default_mtu)))), rate) +
       (keys.distribution ? 4 : 1) * keys.jitter;
-  const bool knows_rate = !keys.trace && !has_pattern(Effect::rate);
+  const bool knows_rate = !keys.trace && !keys.trunk.on() && !has_pattern(Effect::rate);
   return {keys.down ? 1 : keys.loss.mean(),
           std::max(keys.delay - keys.jitter, Duration::zero()),
           keys.delay + ahead,

@@ -52,6 +52,12 @@ struct DirectionSlot : DirectionContext {
   }
 };
 
+struct AddedDirection {
+  DirectionTimer timer;
+  Histogram histogram;
+  std::optional<DirectionSlot> slot;
+};
+
 constexpr std::size_t arena_bytes(std::size_t contexts) {
   return (contexts + 1) * (sizeof(DirectionTimer) + sizeof(std::optional<DirectionSlot>) + sizeof(Histogram));
 }
@@ -71,25 +77,8 @@ class PollingWorker final : public Worker {
     std::map<std::uint32_t, std::vector<std::uint32_t>> down_legs;
     for (std::size_t i = 0; i < routes.size(); ++i) {
       const Route& route = routes[i];
-      RxPort& rx = rx_port_at(route.in.port);
-      DirectionContext& context = slots_[i].emplace(route, rx, tx_buffer_at(route.out.port, chunks),
-                                                    timers_[i], histograms_[i], store_, chunks, scheduler_);
-      contexts_.resize(std::max<std::size_t>(contexts_.size(), context.index + 1));
-      contexts_[context.index] = &context;
-      names_.push_back(route.name);
-      if (route.shard.shared) shards_.push_back(&context);
-      if (route.shard.shared && rx.has_nic_stamps && !rx.gate)
-        rx.gate = std::make_unique<RxPort::Gate>(route.shard.shared->watermarks(), RxPort::ArrivalOf{});
-      // A long pause of a shard shows, whatever its stamps.
-      if (route.shard.shared) rx.stamps = false;
-      if (rx.port == nullptr) {
-        down_legs[route.in.channel].push_back(context.index);
-        continue;
-      }
-      if (rx.contexts.size() <= route.in.channel) rx.contexts.resize(route.in.channel + 1);
-      rx.contexts[route.in.channel] = &context;
-      rx.shard = route.shard.shared && rx.contexts.size() == 1 ? &context : nullptr;
-      rx.feeds_lan = rx.feeds_lan || route.out.port == nullptr;
+      add(route, slots_[i], timers_[i], histograms_[i]);
+      if (route.in.port == nullptr) down_legs[route.in.channel].push_back(route.settings.index);
     }
     for (auto& [number, legs] : down_legs) {
       while (lans_.size() < number) lans_.push_back({});  // placeholders for other workers' LANs
@@ -111,6 +100,7 @@ class PollingWorker final : public Worker {
       // Send now, while the mbufs that receiving has just freed are still in the cache.
       if (&rx != &rx_ports_.back()) send_due(now);
     }
+    reschedule_changed();
     if (!lans_.empty()) run_switches(now);
     if (!shards_.empty()) keep_up(now);
     active = send_due(now) || active;
@@ -132,11 +122,16 @@ class PollingWorker final : public Worker {
 
   void begin(Time now) noexcept override {
     scheduler_.begin(now);
-    for (const DirectionTimer& timer : timers_) reschedule(*timer.context);
+    for (const auto& [context, name] : own_) reschedule(*context);
   }
 
   void catch_up() noexcept override {
     for (DirectionContext* const shard : shards_) shard->direction.catch_up();
+  }
+
+  void add(const Route& route) override {
+    AddedDirection& added = added_.emplace_back();
+    add(route, added.slot, added.timer, added.histogram);
   }
 
   void revise(PreparedRevisions& prepared, Time now) override {
@@ -206,9 +201,9 @@ class PollingWorker final : public Worker {
   }
 
   void report(RunResult& result) const override {
-    for (std::size_t i = 0; i < timers_.size(); ++i) {
-      const DirectionContext& context = *timers_[i].context;
-      result.directions.push_back({names_[i], accounts_of(context), Lateness{}, context.index,
+    for (const auto& [own, name] : own_) {
+      const DirectionContext& context = *own;
+      result.directions.push_back({name, accounts_of(context), Lateness{}, context.index,
                                    context.direction.pattern_results(latest_poll_),
                                    context.direction.transit().figures(), context.direction.rule_results()});
     }
@@ -219,17 +214,37 @@ class PollingWorker final : public Worker {
   std::uint32_t peak_held_mbufs() const noexcept override { return store_.peak_held(); }
 
  private:
+  void add(const Route& route, std::optional<DirectionSlot>& slot, DirectionTimer& timer,
+           Histogram& histogram) {
+    RxPort& rx = rx_port_at(route.in.port);
+    DirectionContext& context =
+        slot.emplace(route, rx, tx_buffer_at(route.out.port), timer, histogram, store_, chunks_, scheduler_);
+    contexts_.resize(std::max<std::size_t>(contexts_.size(), context.index + 1));
+    contexts_[context.index] = &context;
+    own_.emplace_back(&context, route.name);
+    if (route.shard.shared) shards_.push_back(&context);
+    if (route.shard.shared && rx.has_nic_stamps && !rx.gate)
+      rx.gate = std::make_unique<RxPort::Gate>(route.shard.shared->watermarks(), RxPort::ArrivalOf{});
+    // A long pause of a shard shows, whatever its stamps.
+    if (route.shard.shared) rx.stamps = false;
+    if (rx.port == nullptr) return;
+    if (rx.contexts.size() <= route.in.channel) rx.contexts.resize(route.in.channel + 1);
+    rx.contexts[route.in.channel] = &context;
+    rx.shard = route.shard.shared && rx.contexts.size() == 1 ? &context : nullptr;
+    rx.feeds_lan = rx.feeds_lan || route.out.port == nullptr;
+  }
+
   RxPort& rx_port_at(Port* port) {
     if (port == nullptr) return switches_;
     const auto known = std::ranges::find(rx_ports_, port, &RxPort::port);
     return known != rx_ports_.end() ? *known : rx_ports_.emplace_back(RxPort{port});
   }
 
-  TxBuffer* tx_buffer_at(Port* port, const ChunkPool& chunks) {
+  TxBuffer* tx_buffer_at(Port* port) {
     if (port == nullptr) return nullptr;
     const auto known =
         std::ranges::find(tx_buffers_, port, [](const TxBuffer& buffer) { return &buffer.port(); });
-    return known != tx_buffers_.end() ? &*known : &tx_buffers_.emplace_back(*port, chunks, read_clock_);
+    return known != tx_buffers_.end() ? &*known : &tx_buffers_.emplace_back(*port, chunks_, read_clock_);
   }
 
   static Accounts accounts_of(const DirectionContext& context) noexcept {
@@ -353,13 +368,15 @@ class PollingWorker final : public Worker {
     for (const RxPort& rx : rx_ports_) now = rx.feeds_lan ? std::min(now, rx.received_until) : now;
     while (const DirectionTimer* const timer = up_legs_.pop_due(now)) {
       DirectionContext* const context = timer->context;
-      const Time until =
-          std::min(now, std::max(context->direction.next_deadline(), up_legs_.next_deadline()));
+      // A trunk's step may give another leg an earlier frame.
+      const Time others = context->direction.is_on_trunk() ? Time{} : up_legs_.next_deadline();
+      const Time until = std::min(now, std::max(context->direction.next_deadline(), others));
       Departures<rte_mbuf*>& due = switched_;
       due.count = 0;
       context->direction.release(until, until, due);
       for (std::size_t i = 0; i < due.count; ++i) switch_frame(*context, due.frames[i], due.deadlines[i]);
       reschedule(*context);
+      reschedule_changed();
     }
     switches_.received_until = now;
   }
@@ -417,7 +434,7 @@ class PollingWorker final : public Worker {
   }
 
   MbufStore store_;
-  const ChunkPool& chunks_;
+  ChunkPool& chunks_;
   ReadClock read_clock_;
   MbufMetaField meta_field_;
   EventScheduler scheduler_;
@@ -425,11 +442,12 @@ class PollingWorker final : public Worker {
   std::vector<RxPort> rx_ports_;
   std::deque<TxBuffer> tx_buffers_;
   HugeArena arena_;
-  // These four are in the order of the routes.
+  // These three are in the order of the first routes.
   std::pmr::vector<DirectionTimer> timers_;
   std::pmr::vector<std::optional<DirectionSlot>> slots_;
   std::pmr::vector<Histogram> histograms_;
-  std::vector<DirectionName> names_;
+  std::deque<AddedDirection> added_;
+  std::vector<std::pair<DirectionContext*, DirectionName>> own_;
   std::vector<DirectionContext*> contexts_;  // by direction; null for another worker's
   std::vector<Lan> lans_;
   std::vector<DirectionContext*> shards_;  // of the directions that are spread

@@ -70,6 +70,8 @@ class Worker : public PollTask {
   virtual void begin(Time now) noexcept = 0;
   // See Direction::catch_up(). It covers all of the worker's shards.
   virtual void catch_up() noexcept = 0;
+  // Adds a direction between ports that the worker already uses.
+  virtual void add(const Route& route) = 0;
   virtual void revise(PreparedRevisions& prepared, Time now) = 0;
   virtual void rewind(std::uint32_t direction, Time now) = 0;
   virtual void watch(std::uint32_t direction, const Taps& taps, bool on,

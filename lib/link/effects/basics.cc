@@ -160,15 +160,17 @@ const Key mtu_key(220, {"mtu",
                         "1200",
                         Scope::direction});
 
-const Key too_big_key(225, {.name = "too_big",
-                            .value_name = "ACTION",
-                            .help = "for packets over the MTU: icmp to answer them, or drop for a black hole",
-                            .schema = {"", "What a packet over the MTU gets: an ICMP answer, or none.",
-                                       R"({"enum": ["icmp", "drop", "default", "none", "off", false]})"},
-                            .value = member<&C::too_big, read_too_big, write_too_big>,
-                            .samples = "icmp",
-                            .scope = Scope::direction,
-                            .spreads = false});
+const Key too_big_key(
+    225,
+    {.name = "too_big",
+     .value_name = "ACTION",
+     .help = "for packets over the MTU: icmp to answer them, or drop for a black hole",
+     .schema = {"", "What a packet over the MTU gets: an ICMP answer, or none.",
+                R"({"anyOf": [{"enum": ["icmp", "drop"]}, {"enum": ["default", "none", "off", false]}]})"},
+     .value = member<&C::too_big, read_too_big, write_too_big>,
+     .samples = "icmp",
+     .scope = Scope::direction,
+     .spreads = false});
 
 const Key exempt_key(
     230,

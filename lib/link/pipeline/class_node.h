@@ -61,6 +61,8 @@ class ClassNode final : public ClassTimer, Turn, Immovable {
   const ClassNode& root() const noexcept;
   void set_parent(ClassNode* parent) noexcept;
   void tune(const Conditions& keys, bool has_frame_rates, std::uint32_t longest_seen, Time now) noexcept;
+  // tune() does this, and makes the node forget what its children have shown.
+  void show_weight() noexcept;
   // Call on all nodes after tune() has been called on all.
   void set_quanta() noexcept;
   // The frame that the node is sending; its record is null if there is none.

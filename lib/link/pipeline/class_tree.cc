@@ -68,6 +68,10 @@ void ClassNode::tune(const Conditions& keys, bool has_frame_rates, std::uint32_t
   weight_ = keys.weight;
   largest_weights_ = {};
   largest_weights_[own_.priority] = 1;
+  show_weight();
+}
+
+void ClassNode::show_weight() noexcept {
   if (parent_ != nullptr)
     parent_->largest_weights_[priority] = std::max(parent_->largest_weights_[priority], weight_);
 }
@@ -87,7 +91,8 @@ void ClassNode::set_quanta() noexcept {
 // the queues from before the change, with parents first; those that are gone must still exist.
 void Pipeline::plant_classes(const WorstCase::Preallocation& needs, std::span<Queue* const> earlier,
                              Time now) {
-  std::vector<Queue*> parents(queues_.size());  // null if no rate above binds the queue
+  if (given_.trunk.id != (trunk_ != nullptr ? trunk_->id() : 0)) change_trunk(earlier, now);
+  std::vector<Queue*> parents(queues_.size());  // null unless the rate of another queue binds the queue
   std::vector<bool> has_node(queues_.size());
   for (Queue* const queue : queues_) {
     const WorstCase::QueueNeeds& own = needs.queues[queue->number];
@@ -95,21 +100,26 @@ void Pipeline::plant_classes(const WorstCase::Preallocation& needs, std::span<Qu
     const bool is_sending =
         queue->node && queue->node->parent() == nullptr && queue->node->held().record != nullptr;
     has_node[queue->number] = own.needs_node || own.is_bounded || is_sending;
-    if (!own.is_bounded) continue;
+    if (!own.is_bounded || queue == &queue_) continue;
     parents[queue->number] = queue->owner().parent->queue;
     has_node[parents[queue->number]->number] = true;
   }
-  if (!class_timers_ && std::ranges::count(has_node, true) == 0) return;
-  if (!class_timers_) class_timers_ = std::make_shared<ClassTimers>();
+  if (class_timers_ == nullptr && std::ranges::count(has_node, true) == 0) return;
+  if (class_timers_ == nullptr) class_timers_ = (own_class_timers_ = std::make_unique<ClassTimers>()).get();
+  const auto node_above = [&](const Queue* queue) {
+    const Queue* const parent = parents[queue->number];
+    return parent != nullptr                       ? parent->node.get()
+           : queue == &queue_ && trunk_ != nullptr ? &trunk_->node()
+                                                   : nullptr;
+  };
 
   // A node that moves in the tree, and those below it, return their frames to their queues.
   std::vector<bool> moves(queues_.size());
   for (const Queue* const queue : queues_) {
     const Queue* const parent = parents[queue->number];
-    moves[queue->number] =
-        !queue->node || !has_node[queue->number] ||
-        (parent == nullptr ? queue->node->parent() != nullptr
-                           : moves[parent->number] || queue->node->parent() != parent->node.get());
+    moves[queue->number] = !queue->node || !has_node[queue->number] ||
+                           (parent != nullptr && moves[parent->number]) ||
+                           queue->node->parent() != node_above(queue);
   }
   for (Queue* const queue : earlier | std::views::reverse) {
     if (!queue->node) continue;
@@ -121,6 +131,10 @@ void Pipeline::plant_classes(const WorstCase::Preallocation& needs, std::span<Qu
     if (!stays || below == nullptr) put_back(*queue->node, now);
     if (!stays) queue->node->set_parent(nullptr);
   }
+  if (ClassNode* const trunk = sending_trunk()) {
+    const Queue& origin = *trunk->held().origin;
+    if (has_queue(origin) && moves[origin.number]) put_back(*trunk, now);
+  }
   for (Queue* const queue : earlier) {
     if (queue->node && (!has_queue(*queue) || !has_node[queue->number])) queue->leave_tree(now);
   }
@@ -129,10 +143,43 @@ void Pipeline::plant_classes(const WorstCase::Preallocation& needs, std::span<Qu
     queue->reserve_for_discipline(needs.queues[queue->number].discipline_memory);
     if (!queue->node) queue->enter_tree(memory_.make<ClassNode>(*class_timers_, queue->pacer(), queue), now);
     if (!moves[queue->number]) continue;
-    if (const Queue* const parent = parents[queue->number]) queue->node->set_parent(parent->node.get());
+    queue->node->set_parent(node_above(queue));
+    if (queue == &queue_ && trunk_ != nullptr) trunk_->add(*this, *queue->node);
     queue->node->wake(now);
   }
-  class_timers_->make_main(queue_.node.get());
+  if (trunk_ == nullptr) class_timers_->make_main(queue_.node.get());
+}
+
+ClassNode* Pipeline::sending_trunk() const noexcept {
+  if (trunk_ == nullptr) return nullptr;
+  const ClassNode::Frame& frame = trunk_->node().held();
+  return frame.record != nullptr && frame.origin->belongs_to(context_) ? &trunk_->node() : nullptr;
+}
+
+void Pipeline::leave_trunk(Time now) noexcept {
+  if (trunk_ == nullptr) return;
+  if (ClassNode* const trunk = sending_trunk()) put_back(*trunk, now);
+  queue_.node->set_parent(nullptr);
+  std::exchange(trunk_, nullptr)->remove(*this);
+}
+
+// Takes the whole tree down, since its nodes and loads are tied to their timers.
+void Pipeline::change_trunk(std::span<Queue* const> earlier, Time now) {
+  // The frames that are higher up are the older ones, so they go back last.
+  for (Queue* const queue : earlier | std::views::reverse) {
+    if (!queue->node) continue;
+    put_back(*queue->node, now);
+    queue->node->set_parent(nullptr);
+  }
+  leave_trunk(now);
+  for (Queue* const queue : earlier) {
+    if (queue->node) queue->leave_tree(now);
+  }
+  for (Rule* const rule : rules_) rule->background.reset();
+  own_class_timers_.reset();
+  trunk_ = given_.trunk.on() ? &scheduler_.trunk(given_.trunk.id) : nullptr;
+  class_timers_ = trunk_ != nullptr ? &trunk_->timers() : nullptr;
+  context_.is_on_trunk = trunk_ != nullptr;
 }
 
 void Pipeline::put_back(ClassNode& node, Time now) noexcept {
@@ -143,10 +190,12 @@ void Pipeline::put_back(ClassNode& node, Time now) noexcept {
 }
 
 void Pipeline::tune_classes(Time now) noexcept {
+  if (trunk_ != nullptr) trunk_->tune(given_.trunk, now);
   for (const Queue* const queue : queues_) {
     if (queue->node)
       queue->node->tune(queue->owner().keys, queue->owner().has_frame_rates, longest_seen_, now);
   }
+  if (trunk_ != nullptr) trunk_->set_quanta();
   for (const Queue* const queue : queues_) {
     if (queue->node) queue->node->set_quanta();
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "link/event_scheduler.h"
 #include "link/internal_probe.h"
 #include "link/pipeline/delay_line.h"
 #include "link/pipeline/reporter.h"
@@ -16,12 +17,17 @@ namespace linksmith::pipeline {
 
 struct Context : Immovable {
   Context(std::uint32_t direction, Taps taps, ChunkPool& its_pool, FrameAccess& its_frame_access,
-          Rule& its_link)
+          Rule& its_link, EventScheduler& its_scheduler)
       : pool(its_pool),
         link(its_link),
         line(its_pool),
         reporter(direction, taps),
-        frame_access(its_frame_access) {}
+        frame_access(its_frame_access),
+        scheduler(its_scheduler),
+        index(direction) {}
+
+  // Call when another direction's step may have made this one's next deadline earlier.
+  void wake() const noexcept { scheduler.wake(index); }
 
   // Safe only for a queued record. The rule of a record in a delay line may have been removed.
   Rule& rule_of(std::uint16_t id) const noexcept { return id == 0 ? link : *rules_by_id[id]; }
@@ -69,11 +75,14 @@ struct Context : Immovable {
   bool is_up_leg = false;
   bool defers_delay = false;
   bool dequeues_out_of_order = false;  // a discipline may let a rule's frames pass each other
-  bool keeps_meta = false;             // every frame gets a PacketMeta
+  bool is_on_trunk = false;
+  bool keeps_meta = false;  // every frame gets a PacketMeta
   TransitTimes transit;
   Reporter reporter;
 
   FrameAccess& frame_access;
+  EventScheduler& scheduler;
+  std::uint32_t index;
   std::vector<Rule*> rules_by_id{&link};       // null for a rule that has been removed
   std::optional<FragmentTable> fragments;      // only if a filter or an effect reads past the IP header
   Time latest_undeferred{};                    // the last deadline given before `defers_delay` was set

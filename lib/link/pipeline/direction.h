@@ -95,6 +95,8 @@ class Direction final : FrameAccess, Immovable {
   // `wait` must outlive the direction. It says how long the frames that receive() is given may have waited
   // without their arrival times showing it, which Accounts::bunched_drops needs.
   void follow_rx_wait(const Duration& wait) noexcept { pipeline_.context().rx_wait = &wait; }
+  // If so, a call to one direction may make others' next deadlines earlier. The scheduler names those.
+  bool is_on_trunk() const noexcept { return pipeline_.context().is_on_trunk; }
   // No frame that arrives now leaves sooner than this.
   Duration least_delay() const noexcept { return pipeline_.least_delay(); }
 
@@ -155,6 +157,7 @@ class Direction final : FrameAccess, Immovable {
   // The keys in force at `now`, including the changes made by triggers and scheduled events.
   const Conditions& conditions(Time now) noexcept {
     pipeline_.advance(now);
+    if (is_on_trunk()) pipeline_.context().wake();
     return pipeline_.conditions();
   }
 

@@ -204,7 +204,8 @@ void Pipeline::classify(Burst& burst) noexcept {
   if (timer_queue_ && std::exchange(context_.last_arrival, clock_) != clock_) context_.turn = 0;
   if (clock_ >= fast_path_.until || burst.longest > longest_seen_) [[unlikely]] {
     const std::uint32_t before = std::exchange(longest_seen_, std::max(longest_seen_, burst.longest));
-    if (class_timers_ && longest_seen_ > std::max<std::size_t>(before, longest_frame(ethernet_mtu)))
+    if (class_timers_ != nullptr &&
+        longest_seen_ > std::max<std::size_t>(before, longest_frame(ethernet_mtu)))
       tune_classes(clock_);
     invalidate_fast_path();
   }

@@ -12,7 +12,7 @@ Pipeline::Pipeline(const DirectionSettings& settings, ChunkPool& pool, FrameAcce
                    EventScheduler& scheduler, Shard shard)
     : scheduler_(scheduler),
       counters_{shard.shared ? &shard.shared->counters() : nullptr},
-      context_(settings.index, settings.taps, pool, frame_access, link_),
+      context_(settings.index, settings.taps, pool, frame_access, link_, scheduler),
       queue_(context_, link_, settings.index),
       link_("", 0, settings.draws, shard.shared.get()),
       shard_(std::move(shard)) {
@@ -45,7 +45,12 @@ void Pipeline::post(const ScheduledEvent* event, Time time) noexcept {
   if (pending_changes_.full()) apply_due_changes(pending_changes_.front().time);
   pending_changes_.push_back(
       {event, std::max(time, pending_changes_.empty() ? clock_ : pending_changes_.back().time)});
-  next_change_ = std::min(next_change_, pending_changes_.front().time);
+  note_next_change(std::min(next_change_, pending_changes_.front().time));
+}
+
+void Pipeline::note_next_change(Time time) noexcept {
+  next_change_ = time;
+  if (trunk_ != nullptr) trunk_->expect_change(time);
 }
 
 void Pipeline::invalidate_fast_path() noexcept {
@@ -79,7 +84,7 @@ void Pipeline::resolve_rules(Time now) noexcept {
 }
 
 void Pipeline::tune_loads(Time now) noexcept {
-  for (const Rule* const rule : class_timers_ ? rules_ : std::span<Rule*>()) {
+  for (const Rule* const rule : class_timers_ != nullptr ? rules_ : std::span<Rule*>()) {
     if (rule->background) rule->background->tune(now);
   }
 }
@@ -110,19 +115,21 @@ void Pipeline::modulate(Time now, bool has_new_keys) noexcept {
     rule->queue->tune(now, rate, rule->trace_origin <= now ? rule->trace_origin : never);
     touch(*rule->queue);
   }
-  if (class_timers_) tune_classes(now);
+  if (class_timers_ != nullptr) tune_classes(now);
   queue_.least_delay = std::max(least_delay - most_jitter_, Duration::zero());
   if (has_new_keys) is_least_delay_sure_ = !may_cut_delay;
-  next_change_ = std::min(next_modulation_, pending_changes_.empty() ? never : pending_changes_.front().time);
+  note_next_change(
+      std::min(next_modulation_, pending_changes_.empty() ? never : pending_changes_.front().time));
 }
 
 bool Pipeline::is_idle_at(Time now) const noexcept {
-  if (class_timers_ && class_timers_->next_step() != never) return false;
+  if (class_timers_ != nullptr && class_timers_->next_step() != never) return false;
   return std::ranges::all_of(queues_, [now](const Queue* queue) { return queue->is_idle_at(now); });
 }
 
 // Makes the changes that are due by `now`.
 void Pipeline::apply_due_changes(Time now) noexcept {
+  if (trunk_ != nullptr) clock_ = std::max(clock_, trunk_->clock());
   now = std::max(now, clock_);
   // Frames due by `clock_` have already left, before a change for that same time was known.
   Time entered = clock_;
@@ -159,7 +166,11 @@ void Pipeline::advance_many(Time now) noexcept {
     queue.advance(now);
     timer_queue_->by(queue.next_step(), queue);
   };
-  if (class_timers_) class_timers_->advance(now);
+  if (trunk_ != nullptr) {
+    trunk_->advance(now);
+  } else if (class_timers_ != nullptr) {
+    class_timers_->advance(now);
+  }
   if (touched_due_ <= now) {
     for_each_prefetched(
         std::span(touched_),
@@ -186,7 +197,8 @@ Time Pipeline::prepare_early_release(Time until) noexcept {
 Time Pipeline::next_deadline_with_changes(Time next) const noexcept {
   if (!pending_changes_.empty()) next = std::min(next, pending_changes_.front().time);
   if (follows_scheduler_) next = std::min(next, scheduler_.next_firing());
-  return next_modulation_ < next && !is_idle_at(clock_) ? next_modulation_ : next;
+  // On a trunk no step can be skipped, so they must not pile up.
+  return next_modulation_ < next && (trunk_ != nullptr || !is_idle_at(clock_)) ? next_modulation_ : next;
 }
 
 void Pipeline::arm_starters() noexcept {
@@ -209,7 +221,7 @@ void Pipeline::start_clocks_again() noexcept {
 }
 
 void Pipeline::rewind(Time now) noexcept {
-  apply_due_changes(now);
+  make_changes(now);
   advance_queues();
   position_ = 0;
   ++counters_.rewinds;
@@ -224,6 +236,7 @@ void Pipeline::rewind(Time now) noexcept {
 
 void Pipeline::clear() noexcept {
   const Time end = never - Duration(1);
+  leave_trunk(clock_);
   for (Queue* const queue : queues_ | std::views::reverse) {
     if (queue->node) put_back(*queue->node, clock_);
   }

@@ -16,6 +16,7 @@
 #include "link/pipeline/plan.h"
 #include "link/pipeline/queue.h"
 #include "link/pipeline/shared_direction.h"
+#include "link/pipeline/trunk.h"
 #include "link/revision.h"
 
 namespace linksmith::pipeline {
@@ -113,6 +114,9 @@ class Pipeline : Immovable {
   void begin(Time now) noexcept;
   void start_clock(std::uint16_t number, Time now) noexcept;
   void post(const ScheduledEvent* event, Time time) noexcept;
+  // These two are for the Trunk.
+  Time next_change() const noexcept { return next_change_; }
+  void apply_due_changes(Time now) noexcept;
 
  private:
   struct PendingChange {
@@ -139,7 +143,13 @@ class Pipeline : Immovable {
   // pipeline.cc
   void move_clock(Time now) noexcept {
     scheduler_.run_until(now);
-    if (next_change_ <= std::max(now, clock_)) [[unlikely]] {
+    make_changes(now);
+  }
+  void make_changes(Time now) noexcept {
+    if (trunk_ != nullptr) [[unlikely]] {
+      now = std::max({now, clock_, trunk_->clock()});
+      trunk_->make_changes(now);
+    } else if (next_change_ <= std::max(now, clock_)) [[unlikely]] {
       apply_due_changes(now);
     }
     clock_ = std::max(now, clock_);
@@ -148,8 +158,10 @@ class Pipeline : Immovable {
   void advance_queues() noexcept { timer_queue_ ? advance_many(clock_) : queue_.advance(clock_); }
   void advance_many(Time now) noexcept;
   Time next_step_of_many() const noexcept {
-    return std::min(
-        {timer_queue_->next_deadline(), touched_due_, class_timers_ ? class_timers_->next_step() : never});
+    const Time of_classes = trunk_ != nullptr          ? trunk_->next_step_for(*this)
+                            : class_timers_ != nullptr ? class_timers_->next_step()
+                                                       : never;
+    return std::min({timer_queue_->next_deadline(), touched_due_, of_classes});
   }
   // Call after anything that may make the queue's next step earlier.
   void touch(Queue& queue) noexcept {
@@ -158,7 +170,7 @@ class Pipeline : Immovable {
     touched_due_ = std::min(touched_due_, queue.next_step());
   }
   Time next_deadline_with_changes(Time next) const noexcept;
-  void apply_due_changes(Time now) noexcept;
+  void note_next_change(Time time) noexcept;
   bool is_idle_at(Time now) const noexcept;
   // `number` is that of a rule, or 0.
   void apply(const Change& change, std::uint16_t number = 0) noexcept;
@@ -223,6 +235,10 @@ class Pipeline : Immovable {
 
   // class_tree.cc
   void plant_classes(const WorstCase::Preallocation& needs, std::span<Queue* const> earlier, Time now);
+  void change_trunk(std::span<Queue* const> earlier, Time now);
+  void leave_trunk(Time now) noexcept;
+  // The trunk's node if it is sending a frame of this direction, or else null.
+  ClassNode* sending_trunk() const noexcept;
   static void put_back(ClassNode& node, Time now) noexcept;
   void tune_classes(Time now) noexcept;
 
@@ -230,6 +246,7 @@ class Pipeline : Immovable {
   EventScheduler& scheduler_;
   Time clock_{};
   Time next_change_ = never;  // the next pending change, or step of a modulating pattern
+  Trunk* trunk_ = nullptr;
   std::uint64_t position_ = 0;
   // The fast-path window of the direction's own patterns. Its time limit also covers every rule's patterns.
   FastPathWindow fast_path_{0};
@@ -248,7 +265,8 @@ class Pipeline : Immovable {
   // Null with a single queue that has its own server. The queues in `touched_` may not be scheduled in it
   // yet.
   std::unique_ptr<TimerQueue<Queue>> timer_queue_;
-  std::shared_ptr<ClassTimers> class_timers_;  // null unless a queue has had a ClassNode
+  ClassTimers* class_timers_ = nullptr;  // its own or the trunk's; null unless a queue has had a ClassNode
+  std::unique_ptr<ClassTimers> own_class_timers_;
   RuleMemory memory_;
   std::optional<Duration> lead_;
   PositionCounters::User counters_;  // its `counters` are null unless the direction is spread

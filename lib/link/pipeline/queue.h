@@ -50,6 +50,7 @@ class Queue : public TimerEntry, Immovable {
       : context_(context), log_(context.pool, colour), owner_(owner), survivors_(context.pool, 0) {}
 
   const Rule& owner() const noexcept { return owner_; }
+  bool belongs_to(const Context& context) const noexcept { return &context == &context_; }
   const FrameCost& frame_cost() const noexcept { return frame_cost_; }
   bool acts_on_enqueue() const noexcept { return acts_on_enqueue_; }
 

@@ -91,6 +91,7 @@ void Queue::send_on(Record& record, Time done) noexcept {
   give_deadlines(context_, recent_drops_ != 0 ? compact_survivor(record) : &record, 1,
                  egress ? egress->line : context_.line, rank);
   if (egress) context_.egress_timers->by(next_step(), *this);
+  if (context_.is_on_trunk) context_.wake();
 }
 
 void Queue::admit_background(const Rule& rule, std::uint32_t length, std::uint64_t position,

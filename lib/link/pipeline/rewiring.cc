@@ -32,6 +32,14 @@ bool classifies_alike(const Shaping& a, const Shaping& b) {
 void Pipeline::revise(Plan& plan, const Revision& revision, Time now) {
   // The scheduler may have posted changes that point into the old Wiring, so advance past them first.
   advance(plan.wiring ? std::max(now, scheduler_.latest_post()) : now);
+  given_.trunk = revision.settings.shaping.trunk;
+  if (given_.trunk.on()) {
+    // A trunk that the direction is about to join may be ahead or behind.
+    Trunk& trunk = scheduler_.trunk(given_.trunk.id);
+    advance(trunk.clock());
+    trunk.make_changes(clock_);
+    trunk.advance(clock_);
+  }
   apply(revision.change);
   if (!plan.wiring) {
     preallocate(plan, queues_, clock_);
@@ -265,7 +273,8 @@ void Pipeline::preallocate(const Plan& plan, std::span<Queue* const> earlier, Ti
   if (queues_.size() == 1 && !queue_.node) {
     if (timer_queue_) timer_queue_->cancel(queue_);
     timer_queue_.reset();
-    class_timers_.reset();
+    class_timers_ = nullptr;
+    own_class_timers_.reset();
     touched_.clear();
     queue_.is_touched = false;
   } else if (!timer_queue_) {
@@ -363,17 +372,18 @@ void Pipeline::move_frames(Transition transition, const std::vector<std::uint16_
     return true;
   };
   // A frame that a class is sending goes on, unless later frames of its connection could then overtake it.
-  for (const Queue* const queue : queues | std::views::reverse) {
-    ClassNode::Frame* const frame = queue->node ? &queue->node->held() : nullptr;
+  std::vector<ClassNode*> nodes{sending_trunk()};
+  for (const Queue* const queue : queues) nodes.push_back(queue->node.get());
+  for (ClassNode* const node : nodes | std::views::reverse) {
+    ClassNode::Frame* const frame = node != nullptr ? &node->held() : nullptr;
     if (frame == nullptr || frame->record == nullptr || frame->record->is_probe()) continue;
     if (frame->record->is_background()) {
       if (!has_queue(*frame->origin)) frame->origin = &queue_;
       continue;
     }
     Rule& rule = rule_for(*frame->record);
-    if (rule.queue != frame->origin &&
-        (!rule.queue->node || &rule.queue->node->root() != queue->node.get())) {
-      put_back(*queue->node, now);
+    if (rule.queue != frame->origin && (!rule.queue->node || &rule.queue->node->root() != node)) {
+      put_back(*node, now);
     } else {
       frame->record = move_to(rule, *frame->record, frame->origin);
       frame->origin = rule.queue;

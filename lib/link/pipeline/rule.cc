@@ -67,7 +67,7 @@ void Rule::resolve(const Conditions& given) noexcept {
   if (overrides) overrides->change.apply_to(keys);
   keys.down = keys.down || parent->keys.down;
   if (keys.is_bypassed || parent->keys.is_bypassed) keys = keys.without_effects();
-  has_own_rate = keys.nominal_rate().limited() && (sets("rate") || sets("trace"));
+  has_own_rate = keys.has_rate() && (sets("rate") || sets("trace"));
   if (!has_own_rate && !bypass)
     effects::copy_members<&Conditions::rate, &Conditions::trace>(keys, parent->keys);
 }

@@ -80,6 +80,7 @@ std::string obstacle_to_spreading(const DirectionSettings& settings) {
   for (const effects::Descriptor& effect : effects::all()) {
     if (!effect.spreads && is_ever_set(effect)) return std::string(effect.name);
   }
+  if (shaping.trunk.on()) return "a trunk's rate";
   const std::vector<WorstCase::QueueNeeds> queues = WorstCase(settings).preallocation().queues;
   if (std::ranges::any_of(queues, &WorstCase::QueueNeeds::is_bounded)) return "classes that share a rate";
   for (const std::uint16_t parent : shaping.parents()) {

@@ -12,5 +12,6 @@ sources = files(
   'size_limits.cc',
   'targets.cc',
   'topology.cc',
+  'trunks.cc',
 )
 uses = ['core', 'core/files', 'link/packet', 'link/pattern', 'link', 'model/pattern_files']

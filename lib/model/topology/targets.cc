@@ -54,6 +54,7 @@ void Target::apply_to(Topology& topology) const {
 
 Targets::Targets(const Topology& topology) : links_(topology.links) {
   for (std::uint32_t i = 0; i < links_.size(); ++i) {
+    if (links_[i].is_removed) continue;
     by_name_[links_[i].name].push_back(i);
     if (links_[i].in_lan) by_name_[links_[i].id()].push_back(i);
   }
@@ -61,7 +62,7 @@ Targets::Targets(const Topology& topology) : links_(topology.links) {
 
 void Targets::add_matches(const std::string& name, Action::Sides sides, std::vector<Selected>& found) const {
   const auto add = [&](std::uint32_t link, const std::optional<std::string>& rule, bool names_member) {
-    for (std::uint32_t side = 0; side < 2; ++side) {
+    for (std::uint32_t side = 0; side < 2 && !links_[link].is_removed; ++side) {
       if (sides != Action::Sides::both && sides != static_cast<Action::Sides>(side)) continue;
       for (const std::size_t number :
            rule ? rules_named(links_[link].directions[side], *rule) : std::vector<std::size_t>{0})
@@ -93,7 +94,9 @@ void Targets::refuse(const std::string& name) const {
   const auto own = by_name_.find(name.substr(0, name.find('/')));
   const bool is_inside = name.find('/') != std::string::npos && own != by_name_.end();
   std::set<std::string> known;
-  for (const Link& link : is_inside ? std::span<const Link>() : links_) known.insert(link.name);
+  for (const Link& link : is_inside ? std::span<const Link>() : links_) {
+    if (!link.is_removed) known.insert(link.name);
+  }
   for (const std::uint32_t index : is_inside ? own->second : std::vector<std::uint32_t>()) {
     const Link& link = links_[index];
     if (link.in_lan) known.insert(link.id());

@@ -41,12 +41,23 @@ struct Link {
   bool passes_carrier = false;  // carrier loss on one port takes the other port down
   std::uint32_t queues = 0;     // at each of its ports; 0 leaves it to the run
 
+  // A running network keeps a link that was removed, so that indices do not change. No name selects it.
+  bool is_removed = false;
+
   // A unique id: "wan" for a link, or "office/a" for a LAN member.
   std::string id() const { return in_lan ? name + '/' + nodes[0] : name; }
   // How many ends of the link are nodes; a LAN's switch is not one.
   std::size_t node_count() const noexcept { return in_lan ? 1 : 2; }
 };
 
+// A port that carries VLAN links, and the rates that they share there.
+struct Trunk {
+  std::string device;  // as in PortName
+  Place place;
+  std::array<Shaping, 2> ways{};  // in and out; they have only a rate, a burst and an overhead
+};
+
+inline constexpr auto way_names = std::to_array<std::string_view>({"in", "out"});
 inline constexpr auto leg_names = std::to_array<std::string_view>({"up", "down"});
 inline constexpr auto side_names = std::to_array<std::string_view>({"forward", "reverse"});
 
@@ -117,6 +128,7 @@ struct Topology {
   std::optional<std::uint64_t> seed;
   DataplaneOptions dataplane;
   std::vector<Link> links;
+  std::vector<Trunk> trunks;
   std::optional<InputDigest> source;  // unset if the topology came from flags
   std::shared_ptr<const std::string> source_text;
   // The maximum rounding error of the delays. Set only for an Emulab link map (ltmap), which also lacks queue

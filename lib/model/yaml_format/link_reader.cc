@@ -12,6 +12,7 @@
 #include "model/topology/keys.h"
 #include "model/topology/legs.h"
 #include "model/topology/names.h"
+#include "model/topology/port_name.h"
 
 namespace linksmith::inline yaml_format {
 namespace {
@@ -93,10 +94,6 @@ void for_each_by_node(const YamlEntry& map, std::span<Link> links,
                                       entry.key(), names[0], names[1]),
                     split ? "; put quotes around a port with commas" : ""));
   }
-}
-
-std::uint16_t parse_vlan(std::string_view text) {
-  return static_cast<std::uint16_t>(parse_count_within(text, 1, 4094, "a VLAN"));
 }
 
 void read_ports(const Keys& keys, std::span<Link> links) {
@@ -196,6 +193,15 @@ std::vector<std::string_view> shaping_keys_with(std::vector<std::string_view> ot
   return key_names_with(std::move(others));
 }
 
+std::uint16_t parse_vlan(std::string_view text) {
+  return static_cast<std::uint16_t>(parse_count_within(text, 1, 4094, "a VLAN"));
+}
+
+std::vector<std::string_view> trunk_keys_with(std::vector<std::string_view> others) {
+  others.insert(others.end(), {"rate", "burst", "overhead"});
+  return others;
+}
+
 std::array<Shaping, 2> read_directions(const Keys& keys, std::span<const std::string_view> names,
                                        ShapingReader& shaping) {
   const Layers shared(shaping, keys, std::identity{});
@@ -256,6 +262,17 @@ void read_lan(const YamlEntry& entry, ShapingReader& shaping, Topology& topology
   read_costs(keys, std::span(topology.links).subspan(first));
   read_workers(keys, std::span(topology.links).subspan(first));
   read_subnets(keys, name, topology);
+}
+
+void read_trunk(const YamlEntry& entry, ShapingReader& shaping, Topology& topology) {
+  const std::string device = at_place(entry.place(), [&] { return parse_port_name(entry.key()).device; });
+  if (std::ranges::count(topology.trunks, device, &Trunk::device) != 0)
+    entry.refuse("this port is listed twice");
+  const Keys keys = entry.entries(trunk_keys_with({"in", "out"}));
+  for (const std::string_view way : way_names) {
+    if (const YamlEntry* const own = find_entry(keys, way)) own->entries(trunk_keys_with({}));
+  }
+  topology.trunks.push_back({device, entry.place(), read_directions(keys, way_names, shaping)});
 }
 
 }  // namespace linksmith::inline yaml_format

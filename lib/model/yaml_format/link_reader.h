@@ -14,8 +14,13 @@ std::vector<std::string_view> shaping_keys_with(std::vector<std::string_view> ot
 std::array<Shaping, 2> read_directions(const std::vector<YamlEntry>& keys,
                                        std::span<const std::string_view> names, ShapingReader& shaping);
 
-// Both add to `topology`, and throw an InputError with the source location.
+// The keys that a trunk takes, and `others`.
+std::vector<std::string_view> trunk_keys_with(std::vector<std::string_view> others);
+std::uint16_t parse_vlan(std::string_view text);
+
+// These add to `topology`, and throw an InputError with the source location.
 void read_link(const YamlEntry& entry, ShapingReader& shaping, Topology& topology);
 void read_lan(const YamlEntry& entry, ShapingReader& shaping, Topology& topology);
+void read_trunk(const YamlEntry& entry, ShapingReader& shaping, Topology& topology);
 
 }  // namespace linksmith::inline yaml_format

@@ -76,6 +76,8 @@ void read_event(const YamlEntry& item, KeyFiles& files, SteppedSources& sources,
   const std::vector<YamlEntry> keys = item.entries(names);
   const YamlEntry* const at = find_entry(keys, "at");
   const YamlEntry* const every = find_entry(keys, "every");
+  if (every != nullptr && find_entry(keys, "traffic") != nullptr)
+    throw InputError(every->place(), "unknown key 'every' for traffic; only an event for links can repeat");
   if (at == nullptr && every == nullptr) item.refuse("an event needs its time, such as 'at: 10s'");
   ScheduledChange event{read_entry(at != nullptr ? *at : *every, parse_event_time), {.place = item.place()}};
   if (every != nullptr) event.every = read_entry(*every, parse_event_time);

@@ -25,8 +25,8 @@ void read_run_key(const RunKey& key, const YamlEntry& entry, Topology& topology)
 Topology read_yaml_topology(const std::string& text, const std::filesystem::path& path) {
   const YamlEntry root = YamlEntry::parse(text, path);
   check_format_version(root, topology_format_version);
-  std::vector<std::string_view> names{"links",   "lans", "nodes",   "events",     "traffic",
-                                      "routing", "ipv6", "version", "unsupported"};
+  std::vector<std::string_view> names{"links",   "lans",    "trunks", "nodes",   "events",
+                                      "traffic", "routing", "ipv6",   "version", "unsupported"};
   for (const RunKey& key : run_keys()) names.push_back(key.name);
   const std::vector<YamlEntry> entries = root.entries(names);
   const auto under = [&](std::string_view key) {
@@ -51,6 +51,7 @@ Topology read_yaml_topology(const std::string& text, const std::filesystem::path
   if (!links.empty()) check_link_count(links.size(), links.back().place());
   for (const YamlEntry& entry : links) read_link(entry, shaping, topology);
   for (const YamlEntry& entry : under("lans")) read_lan(entry, shaping, topology);
+  for (const YamlEntry& entry : under("trunks")) read_trunk(entry, shaping, topology);
   const std::vector<YamlEntry> nodes = under("nodes");
   if (!nodes.empty()) check_node_count(nodes.size(), nodes.back().place());
   for (const YamlEntry& entry : nodes) topology.node_settings.push_back(read_node(entry, path.parent_path()));

@@ -36,6 +36,7 @@ class YamlWriter {
           first, std::find_if(first, links.end(), [&](const Link& leg) { return leg.name != first->name; }));
     section("links", std::span(links.begin(), legs), &YamlWriter::write_link);
     section("lans", lans, &YamlWriter::write_lan);
+    section("trunks", topology_.trunks, &YamlWriter::write_trunk);
     section("nodes", topology_.node_settings, &YamlWriter::write_node);
     section("traffic", topology_.traffic, &YamlWriter::write_source);
     write_events();
@@ -127,6 +128,13 @@ class YamlWriter {
   void write_member(const Link& leg) {
     key(leg.nodes[0]) << YAML::BeginMap;
     write_directions(leg);
+    out_ << YAML::EndMap;
+  }
+
+  void write_trunk(const Trunk& trunk) {
+    out_ << YAML::Key << YAML::DoubleQuoted << trunk.device << YAML::Value << YAML::Flow << YAML::BeginMap;
+    for (std::size_t way = 0; way < way_names.size(); ++way)
+      emit_shaping(key(way_names[way]), trunk.ways[way], name_file_);
     out_ << YAML::EndMap;
   }
 

@@ -43,13 +43,13 @@ std::filesystem::path directory_param(const Controls& c, const Json& params) {
 }
 
 Json status_of(const Controls& c) {
+  const Topology current = c.links.saved();
   std::vector<std::string> links;
-  for (const Link& link : c.topology.links) {
+  for (const Link& link : current.links) {
     if (links.empty() || links.back() != link.name) links.push_back(link.name);
   }
   std::vector<std::string> inputs;
-  for (const InputDigest& input : c.links.saved().inputs())
-    inputs.push_back(std::filesystem::absolute(input.path));
+  for (const InputDigest& input : current.inputs()) inputs.push_back(std::filesystem::absolute(input.path));
   return {{"version", json_version},
           {"name", c.name},
           {"inputs", inputs},
@@ -58,7 +58,24 @@ Json status_of(const Controls& c) {
           {"seed", or_null(c.topology.seed)},
           {"duration_s", to_seconds(machine_time() - c.links.began())},
           {"links", links},
-          {"nodes", c.topology.nodes()}};
+          {"nodes", current.nodes()}};
+}
+
+Json add_link_or_rule(const Controls& c, const Json& params, Caller& /*caller*/) {
+  const std::string name = required_param(params, "link");
+  const bool is_rule = name.find('/') != std::string::npos;
+  for (const std::string_view key : {"before", "between", "ports", "vlan"}) {
+    if (params.contains(key) && is_rule != (key == "before"))
+      throw InputError(
+          fmt::format("'{}' is not for a {}", key, is_rule ? "rule; its --match can have a vlan" : "link"));
+  }
+  if (is_rule)
+    return json_of(c.links.add(name, sides_param(params), keys_param(params), text_param(params, "before"),
+                               directory_param(c, params)));
+  return json_of(c.links.add_link(
+      name, {list_param(params, "between"), list_param(params, "ports"), list_param(params, "vlan")},
+      sides_param(params), params.contains("set") ? keys_param(params) : std::vector<LinkFlag>(),
+      directory_param(c, params)));
 }
 
 Json start_capture(const Controls& c, const Json& params, Caller& caller) {
@@ -109,11 +126,8 @@ RpcMethods control_methods(const Controls& controls) {
     return json_of(c.links.set(required_names(params), sides_param(params), keys_param(params),
                                directory_param(c, params)));
   });
-  add("add", {"link", "direction", "set", "before", "directory"},
-      [](const Controls& c, const Json& params, Caller&) {
-        return json_of(c.links.add(required_param(params, "link"), sides_param(params), keys_param(params),
-                                   text_param(params, "before"), directory_param(c, params)));
-      });
+  add("add", {"link", "direction", "set", "before", "between", "ports", "vlan", "directory"},
+      add_link_or_rule);
   add("remove", {"link", "direction"}, [](const Controls& c, const Json& params, Caller&) {
     return json_of(c.links.remove(required_names(params), sides_param(params)));
   });

@@ -27,6 +27,14 @@ bool switch_param(const Json& params, const char* name, bool usual) {
   return params.value(name, usual);
 }
 
+std::vector<std::string> list_param(const Json& params, const char* name) {
+  const Json given = params.value(name, Json::array());
+  std::vector<std::string> texts;
+  for (const Json& item : given.is_array() ? given : Json::array({given}))
+    texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+  return texts;
+}
+
 std::optional<std::string> names_param(const Json& params) {
   if (!params.contains("link") || !params["link"].is_array()) return text_param(params, "link");
   std::string names;

@@ -1,5 +1,7 @@
 #include "runtime/control/live_links.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -47,12 +49,10 @@ std::vector<std::string> new_advice(const LinkDirection& before, const LinkDirec
 
 }  // namespace
 
-LiveLinks::LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator,
-                     Lab* lab)
+LiveLinks::LiveLinks(Topology topology, std::vector<Taps> taps, Emulator& emulator, Lab* lab)
     : topology_(std::move(topology)),
-      ports_(ports),
       taps_(std::move(taps)),
-      settings_(ports.settings(topology_, taps_)),
+      settings_(emulator.port_plan().settings(topology_, taps_)),
       emulator_(emulator),
       lab_(lab),
       began_(machine_time()) {}
@@ -91,14 +91,14 @@ Duration LiveLinks::catch_up() {
   }
   for (auto& [index, keys] : changing) {
     static_cast<Conditions&>(settings_[index].shaping) = keys;
-    if (!topology_.shaping_at(index).mtu && keys.mtu == ports_.usual_mtu(index)) keys.mtu = std::nullopt;
+    if (!topology_.shaping_at(index).mtu && keys.mtu == emulator_.port_plan().usual_mtu(index))
+      keys.mtu = std::nullopt;
     static_cast<Conditions&>(topology_.shaping_at(index)) = keys;
   }
   return elapsed;
 }
 
 std::vector<Conditions> LiveLinks::keys() {
-  const std::scoped_lock lock(mutex_);
   catch_up();
   std::vector<Conditions> all;
   all.reserve(settings_.size());
@@ -109,7 +109,7 @@ std::vector<Conditions> LiveLinks::keys() {
 Topology LiveLinks::saved() {
   const std::scoped_lock lock(mutex_);
   const Duration now = catch_up();
-  return without_past_events(topology_, now);
+  return without_past_events(without_removed_links(topology_), now);
 }
 
 void LiveLinks::refuse_if_journalled(bool replaces_patterns) const {
@@ -119,7 +119,8 @@ void LiveLinks::refuse_if_journalled(bool replaces_patterns) const {
         "the run is being recorded, and a recording could not repeat this change; schedule it under "
         "'events'");
   if (taps_[0].log != nullptr && replaces_patterns)
-    throw RunError("patterns and flow rules cannot be replaced while --packet-log names them");
+    throw RunError(
+        "links, patterns and flow rules cannot be added or replaced while --packet-log names them");
 }
 
 LiveLinks::Outcome LiveLinks::set(const std::string& link, Action::Sides sides,
@@ -135,6 +136,14 @@ LiveLinks::Outcome LiveLinks::add(const std::string& name, Action::Sides sides,
   const std::scoped_lock lock(mutex_);
   catch_up();
   return commit(revise_by_adding(topology_, name, sides, keys, before, directory));
+}
+
+LiveLinks::Outcome LiveLinks::add_link(const std::string& name, LinkWiring wiring, Action::Sides sides,
+                                       const std::vector<LinkFlag>& keys,
+                                       const std::filesystem::path& directory) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return commit(revise_by_adding_link(topology_, name, std::move(wiring), sides, keys, directory));
 }
 
 LiveLinks::Outcome LiveLinks::remove(const std::string& names, Action::Sides sides) {
@@ -184,8 +193,32 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
   return {topology_, directions, {}};
 }
 
+// A place shows nowhere, so it may stay if the change is then refused.
+void LiveLinks::add_places(Topology with_places) {
+  refuse_if_journalled(true);
+  std::vector<Taps> taps = taps_;
+  // A capture of all links takes in the new ones too.
+  const auto is_like_first = [&](const Taps& each) {
+    return each.sent == taps[0].sent && each.taken_in == taps[0].taken_in;
+  };
+  if (!taps.empty())
+    taps.resize(2 * with_places.links.size(), std::ranges::all_of(taps, is_like_first) ? taps_[0] : Taps{});
+  emulator_.add_links(with_places, taps);
+  taps_ = std::move(taps);
+  std::vector<DirectionSettings> settings = emulator_.port_plan().settings(with_places, taps_);
+  settings_.insert(settings_.end(), settings.begin() + std::ssize(settings_), settings.end());
+  // Until the change is made, a link that is to be replaced keeps its name.
+  for (std::size_t index = topology_.links.size(); index < with_places.links.size(); ++index) {
+    Link& place = with_places.links[index];
+    if (std::ranges::count(topology_.links, place.name, &Link::name) != 0)
+      place.name += fmt::format(" ({})", index + 1);
+    topology_.links.push_back(std::move(place));
+  }
+}
+
 LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_until) {
-  std::vector<DirectionSettings> settings = ports_.settings(revision.topology, taps_);
+  if (revision.with_places) add_places(std::move(*revision.with_places));
+  std::vector<DirectionSettings> settings = emulator_.port_plan().settings(revision.topology, taps_);
   Outcome outcome{{}, {}, std::move(revision.notes), revision.named_rules};
   std::vector<Revision> revisions;
   bool holds_more = false;
@@ -203,7 +236,10 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
                  caught_up_at_[emulator_.worker_set().number_of(index)]};
     if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
       own.rewires = wiring_of(before) != wiring_of(next);
-    if (!own.change.keys.empty() || own.rewires) {
+    const bool comes_or_goes =
+        topology_.links[index / 2].is_removed != revision.topology.links[index / 2].is_removed;
+    if (!own.change.keys.empty() || own.rewires || comes_or_goes ||
+        before.shaping.trunk != next.shaping.trunk) {
       outcome.directions.push_back(index);
     } else if (before.shaping.return_delay == next.shaping.return_delay &&
                before.shaping.placed_round_trip == next.shaping.placed_round_trip &&
@@ -222,13 +258,13 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
 
   WorkerSet& worker_set = emulator_.worker_set();
   const std::vector<std::uint64_t> memory =
-      emulator_.resources().make_room(topology_, settings_, revisions, worker_set);
+      emulator_.resources().make_room(revision.topology, settings_, revisions, worker_set);
   if (lab_ != nullptr && holds_more) lab_->grow_tcp_buffers(revision.topology, settings);
   std::map<std::uint32_t, std::vector<PatternUse>> patterns;
   for (const std::uint32_t index : revision.new_patterns) {
     if (emulator_.probe_injector(index) != nullptr) patterns[index] = settings[index].shaping.patterns;
   }
-  const std::vector<Time> times = apply(revisions, memory, patterns);
+  const std::vector<Time> times = apply(revision.topology, revisions, memory, patterns);
 
   std::set<std::string> said;
   for (const std::uint32_t index : outcome.directions) {
@@ -236,7 +272,8 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
     for (std::string& line : new_advice({topology_.links[index / 2], index % 2}, after)) {
       if (said.insert(line).second) outcome.warnings.push_back(std::move(line));
     }
-    history_.note({times[worker_set.number_of(index)], index, shaping_as_yaml(after.shaping())});
+    history_.note({times[worker_set.number_of(index)], index,
+                   after.link().is_removed ? "removed" : shaping_as_yaml(after.shaping())});
   }
   for (const std::uint32_t index : revision.new_patterns)
     patterns_replaced_[index] = times[worker_set.number_of(index)];
@@ -245,7 +282,8 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
   return outcome;
 }
 
-std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::span<const std::uint64_t> memory,
+std::vector<Time> LiveLinks::apply(const Topology& next, std::span<const Revision> revisions,
+                                   std::span<const std::uint64_t> memory,
                                    std::map<std::uint32_t, std::vector<PatternUse>>& patterns) {
   WorkerSet& worker_set = emulator_.worker_set();
   std::vector<std::vector<Revision>> own(worker_set.size());
@@ -264,6 +302,13 @@ std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::spa
       if (worker_set.number_of(index) == number) emulator_.probe_injector(index)->swap_patterns(index, uses);
     }
     worker_set[number].revise(*prepared[number], times[number] = now);
+    for (const Revision& revision : own[number]) {
+      const std::uint32_t index = revision.settings.index;
+      const bool is_removed = next.links[index / 2].is_removed;
+      if (is_removed == topology_.links[index / 2].is_removed) continue;
+      if (!is_removed) worker_set[number].rewind(index, now);
+      if (worker_set.number_of(index) == number) emulator_.set_receiving(next, index, !is_removed);
+    }
   });
   return times;
 }
@@ -271,6 +316,12 @@ std::vector<Time> LiveLinks::apply(std::span<const Revision> revisions, std::spa
 void LiveLinks::add_history(RunResult& result) const {
   result.first_changes = history_.first();
   result.change_count = history_.count();
+  std::erase_if(result.directions, [&, all = result.directions](const DirectionResult& direction) {
+    return topology_.links[direction.index / 2].is_removed &&
+           direction.accounts.received + all[direction.index ^ 1U].accounts.received == 0;
+  });
+  for (DirectionResult& direction : result.directions)
+    direction.name.link = topology_.links[direction.index / 2].name;
   // Omit the firings of triggers that were replaced, since their names are no longer known.
   std::erase_if(result.first_firings, [&](const Firing& firing) {
     const auto replaced = patterns_replaced_.find(firing.trigger.direction);

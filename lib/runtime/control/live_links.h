@@ -23,8 +23,8 @@ class LiveLinks {
     std::map<std::uint32_t, std::set<std::string>> named_rules{};  // as in TopologyRevision
   };
 
-  // `ports`, `emulator` and `lab` must outlive this object. `lab` is null if the network has no lab.
-  LiveLinks(Topology topology, const PortPlan& ports, std::vector<Taps> taps, Emulator& emulator, Lab* lab);
+  // `emulator` and `lab` must outlive this object. `lab` is null if the network has no lab.
+  LiveLinks(Topology topology, std::vector<Taps> taps, Emulator& emulator, Lab* lab);
 
   // Sets time 0 of the run to now. Call it once.
   void begin();
@@ -36,6 +36,8 @@ class LiveLinks {
               const std::filesystem::path& directory);
   Outcome add(const std::string& name, Action::Sides sides, const std::vector<LinkFlag>& keys,
               const std::optional<std::string>& before, const std::filesystem::path& directory);
+  Outcome add_link(const std::string& name, LinkWiring wiring, Action::Sides sides,
+                   const std::vector<LinkFlag>& keys, const std::filesystem::path& directory);
   Outcome remove(const std::string& names, Action::Sides sides);
   // Rewinds all links if `link` is nullopt.
   Outcome rewind(const std::optional<std::string>& link, Action::Sides sides);
@@ -45,27 +47,31 @@ class LiveLinks {
   // The directions that `names` select, each with the names of its rules; none stand for all of it. With
   // `crosses_once`, a whole LAN gives only its up legs, which every frame on it crosses once.
   Selection select(const std::string& names, Action::Sides sides, bool crosses_once);
-  // The current keys, indexed by direction.
-  std::vector<Conditions> keys();
   // Returns a topology whose initial state is the network's current state.
   Topology saved();
 
-  // Call these two only when no more changes can happen.
+  // Keeps changes from happening, so that the emulator's directions stay the same.
+  [[nodiscard]] std::unique_lock<std::mutex> hold() { return std::unique_lock(mutex_); }
+  // Call these three only during hold(), or when no more changes can happen.
   const Topology& latest() const noexcept { return topology_; }
+  // The current keys, indexed by direction.
+  std::vector<Conditions> keys();
+  // Adds the changes, and leaves out the removed links that never had a packet.
   void add_history(RunResult& result) const;
 
  private:
   // Copies the workers' current keys into the topology. Returns the time since time 0; negative before that.
   Duration catch_up();
   void refuse_if_journalled(bool replaces_patterns) const;
+  void add_places(Topology with_places);
   Outcome commit(TopologyRevision revision, Time scheduled_until = never);
   // Gives each worker its revisions. Returns the time at which each worker applied them.
-  std::vector<Time> apply(std::span<const Revision> revisions, std::span<const std::uint64_t> memory,
+  std::vector<Time> apply(const Topology& next, std::span<const Revision> revisions,
+                          std::span<const std::uint64_t> memory,
                           std::map<std::uint32_t, std::vector<PatternUse>>& patterns);
 
   std::mutex mutex_;
   Topology topology_;
-  const PortPlan& ports_;
   std::vector<Taps> taps_;
   std::vector<DirectionSettings> settings_;
   Emulator& emulator_;

@@ -7,15 +7,17 @@
 
 namespace linksmith::inline control {
 
-Monitor::Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links)
-    : topology_(topology),
-      emulator_(emulator),
-      links_(links),
-      older_{machine_time(), std::vector<DirectionCounters>(2 * topology.links.size()),
-             std::vector(2 * topology.links.size(), std::make_shared<const LatenessHistograms>())},
-      newer_(older_) {}
+Monitor::Monitor(Emulator& emulator, LiveLinks& links)
+    : emulator_(emulator), links_(links), older_{machine_time()}, newer_(older_) {}
+
+void Monitor::Sample::resize(std::size_t directions) {
+  lanes.resize(directions);
+  lateness.resize(directions, std::make_shared<const LatenessHistograms>());
+  rule_bytes.resize(directions);
+}
 
 Monitor::Sample Monitor::sample() {
+  for (Sample* const earlier : {&older_, &newer_}) earlier->resize(2 * links_.latest().links.size());
   emulator_.count_losses();
   WorkerSet& worker_set = emulator_.worker_set();
   Sample taken = newer_;
@@ -48,23 +50,24 @@ Monitor::Sample Monitor::sample() {
 }
 
 void Monitor::tick(Time now) {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = links_.hold();
   if (now >= newer_.time + std::chrono::seconds(1)) older_ = std::exchange(newer_, sample());
 }
 
 void Monitor::set_faults(std::vector<std::string> faults) {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = links_.hold();
   faults_ = std::move(faults);
 }
 
 LiveStats Monitor::stats() {
+  const auto lock = links_.hold();
   const std::vector<Conditions> keys = links_.keys();
-  const std::scoped_lock lock(mutex_);
+  const Topology& topology = links_.latest();
   const Sample now = sample();
   LiveStats stats{.window = now.time - older_.time};
   stats.totals.duration = now.time - links_.began();
   stats.totals.memory.budget = emulator_.resources().budget();
-  const std::vector<LinkDirection> directions = topology_.directions();
+  const std::vector<LinkDirection> directions = topology.directions();
   for (std::uint32_t index = 0; index < directions.size(); ++index) {
     const Accounts& accounts = now.lanes[index].accounts;
     const Accounts& before = older_.lanes[index].accounts;
@@ -95,7 +98,12 @@ LiveStats Monitor::stats() {
     for (const std::uint32_t index : some)
       stats.totals.directions[index].transit = transits[index - first].figures();
   }
-  emulator_.judge(stats.totals, topology_);
+  emulator_.judge(stats.totals, topology);
+  Selection present;
+  for (const std::uint32_t index : all) {
+    if (!topology.links[index / 2].is_removed) present[index];
+  }
+  if (present.size() != all.size()) stats.keep_only(present);
   for (const std::string& fault : faults_) stats.totals.invalidate(fault);
   return stats;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "report/live_stats.h"
@@ -13,7 +12,7 @@ namespace linksmith::inline control {
 // The methods are thread-safe. The constructor's arguments must outlive this object.
 class Monitor {
  public:
-  Monitor(const Topology& topology, Emulator& emulator, LiveLinks& links);
+  Monitor(Emulator& emulator, LiveLinks& links);
 
   // Call it often. Once a second, it advances the start of the recent window.
   void tick(Time now);
@@ -24,19 +23,19 @@ class Monitor {
  private:
   struct Sample {
     Time time;
-    std::vector<DirectionCounters> lanes;
+    std::vector<DirectionCounters> lanes{};
     // A direction that has sent nothing since the previous sample shares that sample's histogram.
-    std::vector<std::shared_ptr<const LatenessHistograms>> lateness;
-    std::vector<std::vector<std::uint64_t>> rule_bytes =
-        decltype(rule_bytes)(lanes.size());  // by direction and id
+    std::vector<std::shared_ptr<const LatenessHistograms>> lateness{};
+    std::vector<std::vector<std::uint64_t>> rule_bytes{};  // by direction and id
+
+    void resize(std::size_t directions);
   };
 
   Sample sample();
 
-  const Topology& topology_;
   Emulator& emulator_;
   LiveLinks& links_;
-  std::mutex mutex_;
+  // LiveLinks::hold() guards these.
   Sample older_;
   Sample newer_;
   std::vector<std::string> faults_;

@@ -66,8 +66,8 @@ RunningNetwork::RunningNetwork(Topology topology, const NetworkOptions& options)
       journal_(topology_, journal_options_, {}),
       emulator_(topology_, ports_.settings(topology_, journal_.taps()), ports_, workers_, lab_.get(),
                 options.emulator),
-      links_(topology_, ports_, journal_.taps(), emulator_, lab_.get()),
-      monitor_(topology_, emulator_, links_) {
+      links_(topology_, journal_.taps(), emulator_, lab_.get()),
+      monitor_(emulator_, links_) {
   keep_freed_heap();
   // A client that disconnects must not end the run. Unlike SIG_IGN, a handler is not inherited across exec.
   static_cast<void>(std::signal(SIGPIPE, [](int) {}));

@@ -4,29 +4,25 @@
 
 #include <map>
 
-#include "model/topology/port_name.h"
+#include "model/topology/trunks.h"
 
 namespace linksmith::inline emulator {
-
-std::string device_at(const Topology& topology, std::uint32_t direction) {
-  const auto& port = topology.links[direction / 2].ports[direction % 2];
-  return port ? parse_port_name(port->value).device : "";
-}
 
 std::vector<Colocation> colocations_in(const Topology& topology,
                                        std::span<const DirectionSettings> settings) {
   std::vector<Colocation> colocations;
   std::map<std::string, std::uint32_t> first_users;
-  const auto share = [&](std::uint32_t index, const std::string& what) {
-    colocations.push_back({first_users.emplace(what, index).first->second, index, what});
+  const auto share = [&](std::uint32_t index, const std::string& what, bool is_port = false) {
+    colocations.push_back({first_users.emplace(what, index).first->second, index, what, is_port});
   };
   for (const DirectionSettings& own : settings) {
     if (const Link& link = topology.links[own.index / 2]; link.in_lan)
       share(own.index, "the switch of " + link.name);
     if (const std::string device = device_at(topology, own.index); !device.empty()) {
-      share(own.index, "the way in at " + device);
-      share(own.index ^ 1U, "the way out at " + device);
+      share(own.index, "the way in at " + device, true);
+      share(own.index ^ 1U, "the way out at " + device, true);
     }
+    if (own.shaping.trunk.on()) share(own.index, fmt::format("the rate of trunk {}", own.shaping.trunk.id));
     for (const ScheduledEvent& event : own.scheduled_events) {
       if (!event.at) colocations.push_back({event.trigger.direction, own.index, "a trigger"});
     }

@@ -15,13 +15,11 @@ struct Colocation {
   std::uint32_t one;
   std::uint32_t other;
   std::string what;  // what the two directions share, for messages
+  bool is_port = false;
 };
 
-// Directions that share a port's queues, a switch, a trigger or a clock.
+// Directions that share a port's queues, a trunk, a switch, a trigger or a clock.
 std::vector<Colocation> colocations_in(const Topology& topology, std::span<const DirectionSettings> settings);
 std::string text_of(const Colocation& tie, const Topology& topology);
-
-// The port at which a direction enters; empty if there is none.
-std::string device_at(const Topology& topology, std::uint32_t direction);
 
 }  // namespace linksmith::inline emulator

@@ -122,6 +122,42 @@ void Emulator::start_ports(const Topology& topology) {
   }
 }
 
+void Emulator::add_links(const Topology& topology, std::span<const Taps> taps) {
+  PortPlan plan = plan_;
+  WorkerPlan workers = workers_;
+  std::vector<Endpoint> endpoints = rx_endpoints_;
+  const std::size_t first = endpoints.size();
+  while (endpoints.size() < 2 * topology.links.size()) {
+    const std::size_t port = plan.add_direction(topology);
+    const std::vector<std::uint32_t>& directions = plan.ports()[port].directions;
+    endpoints.push_back({ports_[port].get(), static_cast<std::uint32_t>(directions.size() - 1)});
+    workers.add_direction(directions.front());
+  }
+  std::vector<DirectionSettings> settings = plan.settings(topology, taps);
+  workers.require_fit(topology, settings);
+  plan_ = std::move(plan);
+  workers_ = std::move(workers);
+  rx_endpoints_ = std::move(endpoints);
+
+  std::vector<Route> routes = routes_for(topology, std::move(settings));
+  join(topology, routes);
+  const auto added = std::span(routes).subspan(first);
+  for (const Route& route : added) set_receiving(topology, route.settings.index, false);
+  resources_.add_routes(*worker_set_, added, workers_);
+  for (std::size_t number = 0; number < worker_results_.size(); ++number)
+    worker_results_[number].directions = workers_.placements[number].directions;
+  for (const Route& route : added) {
+    if (ProbeInjector* const injector = probe_injector(route.settings.index))
+      worker_set_->run_on(workers_.worker_of(route.settings.index),
+                          [&](Time) { injector->add(route.settings); });
+  }
+}
+
+void Emulator::set_receiving(const Topology& topology, std::uint32_t direction, bool receives) noexcept {
+  const auto [port, channel] = rx_endpoints_[direction];
+  port->set_channel(channel, topology.links[direction / 2].vlans[direction % 2].value_or(0), receives);
+}
+
 std::unique_ptr<WorkerSet> Emulator::make_scratch_workers(const Topology& topology) {
   std::vector<Route> routes = routes_for(topology, plan_.settings(topology));
   join(topology, routes);

@@ -29,7 +29,7 @@ struct EmulatorOptions {
   unsigned lab_ring_slots = default_ring_slots;
 };
 
-// Forwards from start() until stop(). The plans, `lab` and the taps of `settings` must outlive it.
+// Forwards from start() until stop(). `lab` and the taps of `settings` must outlive it.
 class Emulator {
  public:
   // `lab` is null if there is none. Waits up to link_up_timeout for the NICs' links to come up.
@@ -39,6 +39,7 @@ class Emulator {
 
   void start();
   WorkerSet& worker_set() noexcept { return *worker_set_; }
+  const PortPlan& port_plan() const noexcept { return plan_; }
   const WorkerPlan& workers() const noexcept { return workers_; }
   // The injector of the direction's worker; null unless `probe_interval` is set.
   ProbeInjector* probe_injector(std::uint32_t direction) noexcept {
@@ -48,6 +49,13 @@ class Emulator {
   CarrierWatch& carriers() noexcept { return *carriers_; }
   // Warnings for the user about the ports and workers.
   const std::vector<std::string>& warnings() const noexcept { return warnings_; }
+
+  // Starts the directions of the links that `topology` has more; they get no frames until set_receiving().
+  // Throws an Error, and changes nothing, if one does not fit. No other thread may use the emulator
+  // meanwhile.
+  void add_links(const Topology& topology, std::span<const Taps> taps);
+  // Says whether the frames of a VLAN link's direction come to it. Any one thread may call this.
+  void set_receiving(const Topology& topology, std::uint32_t direction, bool receives) noexcept;
 
   // Makes temporary workers on the same ports and memory, which leave no trace in the run's counters,
   // journal, patterns or random streams. Call it before start(). `topology` may differ only in its events.
@@ -78,8 +86,8 @@ class Emulator {
   void add_probe_figures(RunResult& result);
   void judge_waits(RunResult& result, Duration allowed) const;
 
-  const PortPlan& plan_;
-  const WorkerPlan& workers_;
+  PortPlan plan_;
+  WorkerPlan workers_;
   EmulatorOptions options_;
   std::vector<Route> routes_;
   Resources resources_;

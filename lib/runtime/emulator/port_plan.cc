@@ -14,6 +14,7 @@
 #include "io/port/pci_device.h"
 #include "io/port/trunk_port.h"
 #include "link/memory_need.h"
+#include "model/topology/trunks.h"
 #include "model/wiring.h"
 
 namespace linksmith::inline emulator {
@@ -51,6 +52,8 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
       port = ports_.insert(port, at_place(given->place, [&] { return find_port(*given, polling); }));
     port->directions.push_back(index);
     port->vlans.push_back(link.vlans[index % 2].value_or(0));
+    port->is_trunk = port->is_trunk || link.vlans[index % 2] ||
+                     std::ranges::count(topology.trunks, port->name.device, &Trunk::device) != 0;
     if (port->interface) usual_mtus_[index ^ 1U] = std::min(default_mtu, port->interface->mtu);
   }
   const std::vector<DirectionSettings> all = settings(topology);
@@ -77,6 +80,42 @@ PortPlan::PortPlan(const Topology& topology, Polling polling)
       }
     }
   }
+}
+
+std::size_t PortPlan::add_direction(const Topology& topology) {
+  const auto index = static_cast<std::uint32_t>(usual_mtus_.size());
+  const Link& link = topology.links[index / 2];
+  const auto trunk_at = [&](std::uint32_t direction) {
+    const std::string device = device_at(topology, direction);
+    const auto port =
+        std::ranges::find(ports_, device, [](const NamedPort& each) { return each.name.device; });
+    if (port == ports_.end())
+      throw InputError(link.place, fmt::format("'{}' is on {}, which is not running; start the network again",
+                                               link.name, device));
+    if (!port->is_trunk)
+      throw InputError(link.place, fmt::format("{0} was started without VLANs, so it takes none now; start "
+                                               "the network again with 'trunks: {{{0}: }}' in its topology",
+                                               device));
+    if (port->vlans.size() >= most_trunk_channels)
+      throw InputError(link.place,
+                       fmt::format("{} has had {} different links, which is the limit for one run", device,
+                                   most_trunk_channels));
+    return port;
+  };
+  const auto in = trunk_at(index);
+  const auto out = trunk_at(index ^ 1U);
+  const auto largest_at = [&](const NamedPort& port, std::uint32_t way) {
+    std::uint32_t largest = 0;
+    for (const std::uint32_t direction : port.directions) {
+      if ((direction ^ way) < index) largest = std::max(largest, largest_mtus_[direction ^ way]);
+    }
+    return largest;
+  };
+  largest_mtus_.push_back(std::min(largest_at(*in, 0), largest_at(*out, 1)));
+  usual_mtus_.push_back(usual_mtus_[out->directions.front() ^ 1U]);
+  in->directions.push_back(index);
+  in->vlans.push_back(link.vlans[index % 2].value_or(0));
+  return static_cast<std::size_t>(in - ports_.begin());
 }
 
 bool PortPlan::NamedPort::goes_through_kernel() const {
@@ -178,7 +217,7 @@ std::unique_ptr<Port> PortPlan::open(const NamedPort& named, const std::shared_p
   for (const std::uint32_t direction : named.directions) mtu = std::max(mtu, interface_mtus_[direction].most);
   std::unique_ptr<Port> port = named.interface ? open_kernel_port(*named.interface, *pools.front())
                                                : std::make_unique<DevicePort>(device, mtu, queues, pools);
-  return std::ranges::max(named.vlans) == 0 ? std::move(port) : make_trunk(std::move(port), named.vlans);
+  return named.is_trunk ? make_trunk(std::move(port), named.vlans) : std::move(port);
 }
 
 void PortPlan::start(std::span<const std::unique_ptr<Port>> opened) const {

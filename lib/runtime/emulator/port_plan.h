@@ -27,6 +27,7 @@ class PortPlan {
     // Both are indexed by channel: the direction that enters there, and its VLAN ID (0 for untagged).
     std::vector<std::uint32_t> directions{};
     std::vector<std::uint16_t> vlans{};
+    bool is_trunk = false;
 
     bool is_nic() const noexcept { return linksmith::is_nic(name); }
     bool goes_through_kernel() const;
@@ -37,6 +38,10 @@ class PortPlan {
   // Throws an Error, with the location in the topology, for a missing or unsuitable port. The topology's seed
   // must already be set.
   PortPlan(const Topology& topology, Polling polling);
+
+  // Adds the next direction of `topology`, which is between two of the trunks. Returns the index of the port
+  // at which it enters. Throws an InputError if a port is not running, or is no trunk.
+  std::size_t add_direction(const Topology& topology);
 
   const std::vector<NamedPort>& ports() const noexcept { return ports_; }
   // The MTU of a direction that sets none. An egress interface with a small MTU lowers it.

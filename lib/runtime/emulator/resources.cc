@@ -132,6 +132,30 @@ std::uint32_t Resources::mbufs_in_use() const noexcept {
   return count;
 }
 
+Route Resources::for_worker(Route route, std::uint32_t worker,
+                            std::shared_ptr<pipeline::SharedDirection> shared) const {
+  const std::vector<std::uint32_t>& numbers = workers_.workers_of[route.settings.index];
+  const auto shard = static_cast<std::size_t>(std::ranges::find(numbers, worker) - numbers.begin());
+  route.settings.taps = route.settings.taps.for_worker(worker);
+  route.shard = {std::move(shared), shard == 0};
+  for (Endpoint* const end : {&route.in, &route.out})
+    end->port = shard == 0 ? end->port : &end->port->shard(shard);
+  return route;
+}
+
+void Resources::add_routes(WorkerSet& worker_set, std::span<const Route> routes, const WorkerPlan& workers) {
+  workers_ = workers;
+  for (const Route& route : routes) {
+    const std::vector<std::uint32_t>& numbers = workers_.workers_of[route.settings.index];
+    const auto shared = numbers.size() > 1 ? std::make_shared<pipeline::SharedDirection>(board_) : nullptr;
+    for (const std::uint32_t number : numbers) {
+      const Route own = for_worker(route, number, shared);
+      worker_set.run_on(number, [&](Time) { worker_set[number].add(own); });
+    }
+    worker_set.add_direction(numbers);
+  }
+}
+
 std::unique_ptr<WorkerSet> Resources::make_worker_set(std::span<const Route> routes) {
   std::vector<std::unique_ptr<Worker>> workers;
   const std::uint64_t to_touch = std::exchange(to_touch_, 0);
@@ -142,22 +166,15 @@ std::unique_ptr<WorkerSet> Resources::make_worker_set(std::span<const Route> rou
     if (!board) board = std::make_shared<NoticeBoard>();
     shared[index] = std::make_shared<pipeline::SharedDirection>(board);
   }
+  if (!board_) board_ = board;
   for (const WorkerPlacement& placement : workers_.placements) {
     const NearCpu near(placement.cpu);
     Pools& pools = pools_[workers.size()];
     pools.chunks.touch(0, std::min(pools.offered, to_touch));
     std::vector<Route> own;
     own.reserve(placement.directions.size());
-    for (const std::uint32_t index : placement.directions) {
-      const std::vector<std::uint32_t>& numbers = workers_.workers_of[index];
-      const auto shard =
-          static_cast<std::size_t>(std::ranges::find(numbers, workers.size()) - numbers.begin());
-      Route& route = own.emplace_back(routes[index]);
-      route.settings.taps = route.settings.taps.for_worker(workers.size());
-      route.shard = {shared[index], shard == 0};
-      for (Endpoint* const end : {&route.in, &route.out})
-        end->port = shard == 0 ? end->port : &end->port->shard(shard);
-    }
+    for (const std::uint32_t index : placement.directions)
+      own.push_back(for_worker(routes[index], static_cast<std::uint32_t>(workers.size()), shared[index]));
     workers.push_back(make_worker(own, pools.chunks, pools.mbufs, pools.held_mbufs, machine_time));
   }
   return std::make_unique<WorkerSet>(std::move(workers), workers_.workers_of);

@@ -47,6 +47,9 @@ class Resources {
   // memory, which takes a while.
   std::unique_ptr<WorkerSet> make_worker_set(std::span<const Route> routes);
 
+  // Gives the running workers more routes. `workers` is the plan with those.
+  void add_routes(WorkerSet& worker_set, std::span<const Route> routes, const WorkerPlan& workers);
+
   // Prepares memory for a live change, on the control thread. Returns the chunk bytes that each worker needs
   // for the revisions; pass them to grow_to() in a ControlCall. Throws a RunError if memory is too short.
   std::vector<std::uint64_t> make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
@@ -70,6 +73,9 @@ class Resources {
     ChunkPool chunks;
   };
 
+  // `shared` is null unless the direction is spread.
+  Route for_worker(Route route, std::uint32_t worker,
+                   std::shared_ptr<pipeline::SharedDirection> shared) const;
   void require_room(const Topology& topology, std::span<const Route> before, std::span<const Route> after,
                     std::span<const Revision> revisions) const;
 
@@ -83,6 +89,7 @@ class Resources {
   bool touches_all_;
   Eal eal_;
   std::deque<Pools> pools_;
+  std::shared_ptr<NoticeBoard> board_;  // of the first WorkerSet
 };
 
 }  // namespace linksmith::inline emulator

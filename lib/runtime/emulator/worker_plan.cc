@@ -9,6 +9,7 @@
 #include "core/units.h"
 #include "link/memory_need.h"
 #include "link/pipeline/shared_direction.h"
+#include "model/topology/trunks.h"
 #include "runtime/emulator/colocation.h"
 #include "runtime/lab/lab_plan.h"
 
@@ -227,6 +228,13 @@ WorkerPlan WorkerPlan::alone(std::size_t directions, unsigned cpu) {
   return plan;
 }
 
+void WorkerPlan::add_direction(std::uint32_t like) {
+  const std::vector<std::uint32_t> numbers = workers_of[like];
+  for (const std::uint32_t number : numbers)
+    placements[number].directions.push_back(static_cast<std::uint32_t>(workers_of.size()));
+  workers_of.push_back(numbers);
+}
+
 void WorkerPlan::require_fit(const Topology& topology, std::span<const DirectionSettings> settings) const {
   if (placements.size() == 1) return;
   for (const DirectionSettings& own : settings) {
@@ -238,7 +246,10 @@ void WorkerPlan::require_fit(const Topology& topology, std::span<const Direction
                     topology.links[own.index / 2].id(), workers_of[own.index].size(), obstacle));
   }
   for (const Colocation& tie : colocations_in(topology, settings)) {
-    if (std::ranges::is_permutation(workers_of[tie.one], workers_of[tie.other])) continue;
+    // A shard's place in the list is the number of its queue at a port.
+    if (tie.is_port ? workers_of[tie.one] == workers_of[tie.other]
+                    : std::ranges::is_permutation(workers_of[tie.one], workers_of[tie.other]))
+      continue;
     throw RunError("with this change, " + text_of(tie, topology) +
                    "; start the network again with it in the topology, or with --workers 1");
   }

@@ -38,6 +38,8 @@ struct WorkerPlan {
   std::uint32_t worker_of(std::uint32_t direction) const { return workers_of[direction].front(); }
   static WorkerPlan alone(std::size_t directions, unsigned cpu);
 
+  // Gives the next direction the workers of the direction `like`.
+  void add_direction(std::uint32_t like);
   // Checks a live change. Throws a RunError if it makes directions on different workers need the same worker,
   // or gives a direction that is spread something that cannot be.
   void require_fit(const Topology& topology, std::span<const DirectionSettings> settings) const;

@@ -29,6 +29,9 @@ class WorkerSet : Immovable {
     return std::ranges::count(workers_of_[direction], number) != 0;
   }
 
+  // Notes the workers of the next direction, which they have been given.
+  void add_direction(std::vector<std::uint32_t> numbers) { workers_of_.push_back(std::move(numbers)); }
+
   // `configs` must list the workers as tasks, along with any other tasks that share their threads.
   void start(const std::vector<ThreadConfig>& configs) { threads_.emplace(configs); }
   void stop() noexcept { threads_.reset(); }

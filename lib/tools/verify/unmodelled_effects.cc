@@ -68,6 +68,7 @@ void UnmodelledEffects::survey(const Shaping& s) {
   add(s.aqm.is("codel") || s.aqm.is("pie"), "the queue of CoDel or PIE", {queue});
   add(s.aqm.has_many_queues(), "the queues of FQ-CoDel or DualPI2", {queue});
   add(s.background.on(), "background load", all_checks(true));
+  add(s.trunk.on(), "a trunk's rate", all_checks(true));
   add(s.is_bypassed, "a link that is bypassed", all_checks(true));
   add(s.aqm.is("drop-head"), "a queue that drops its oldest frames", {queue});
 }

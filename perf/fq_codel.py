@@ -60,7 +60,7 @@ def measure(in_linux: bool) -> list[FlowFigures]:
     entered, left = Path("entered.pcap"), Path("left.pcap")
     with running([topology, "--seed", 1], timeout_s=SECONDS + 200) as network, contextlib.ExitStack() as stack:
         for command in QDISCS if in_linux else []:
-            network.execute("router", *command.split())
+            network.execute("router", *f"/bin/{command}".split())  # and not busybox's tc
         commands = [[LINKSMITH, "ctl", "capture", link, path, "--forward", "--duration", f"{SECONDS + 2}s"]
                     for link, path in (("access", entered), ("narrow", left))]
         commands += [list(in_node("client", "iperf3", "-c", "server", "-p", port, "-t", SECONDS, *options))

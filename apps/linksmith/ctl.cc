@@ -11,6 +11,7 @@
 #include "commands.h"
 #include "core/files/output_file.h"
 #include "core/rpc/registry.h"
+#include "core/units.h"
 #include "network_client.h"
 #include "network_options.h"
 #include "report/console.h"
@@ -30,6 +31,16 @@ CommandLine ctl_line(Usage usage) {
   return line;
 }
 
+std::string state_text(const Json& direction, std::string_view method) {
+  constexpr std::size_t longest_shown = 1000;
+  const auto& yaml = direction.at("yaml").get_ref<const std::string&>();
+  const Json& trunk = direction.at("trunk_rate_bps");
+  if (direction.at("removed") == true) return "removed";
+  if (method == "remove") return "rules removed";
+  return (yaml.size() > longest_shown ? "changed; 'ctl save' shows its keys and rules" : yaml) +
+         (trunk.is_null() ? "" : " on a trunk of " + to_text(BitRate{trunk.get<std::uint64_t>()}));
+}
+
 // Calls an RPC method that changes link directions, and prints their new settings.
 int change(const CommandLine& line, std::string_view method, const Json& params) {
   const Json result = connect_network(line).call(method, params);
@@ -37,12 +48,13 @@ int change(const CommandLine& line, std::string_view method, const Json& params)
   if (line.has("json")) return fmt::print("{}", json_text(result)), 0;
   constexpr std::size_t most_listed = 20;
   const Json& directions = result.at("directions");
-  if (directions.empty() || directions.size() > most_listed || method == "rewind" || method == "remove")
-    return fmt::print("{} {} directions\n", method == "rewind" ? "Rewound" : "Changed", directions.size()), 0;
+  if (directions.empty() || directions.size() > most_listed || method == "rewind")
+    return fmt::print("{} {} direction{}\n", method == "rewind" ? "Rewound" : "Changed", directions.size(),
+                      directions.size() == 1 ? "" : "s"),
+           0;
   for (const Json& direction : directions) {
     const DirectionName name{direction.at("link"), direction.at("from"), direction.at("to")};
-    if (!direction.contains("rules"))
-      fmt::print("{}: {}\n", name.text(), direction.at("yaml").get<std::string>());
+    if (!direction.contains("rules")) fmt::print("{}: {}\n", name.text(), state_text(direction, method));
     for (const Json& rule : direction.value("rules", Json::array())) {
       const DirectionName its_name{name.link + '/' + rule.at("name").get<std::string>(), name.from, name.to};
       fmt::print("{}: {}\n", its_name.text(), rule.at("yaml").get<std::string>());
@@ -99,7 +111,7 @@ int ctl_add(Arguments arguments) {
   add_rule_options(line);
   if (!line.parse(arguments, 1)) return 0;
   Json params = keys_in(line);
-  if (!params.contains("set") && line.operands().front().find('/') != std::string::npos)
+  if (!params.contains("set") && !line.has("vlan") && line.operands().front().find('/') != std::string::npos)
     line.refuse("say which packets it takes, as in --match 'udp port 5060'");
   for (const char* const key : {"vlan", "between"}) {
     std::vector<std::string> parts;

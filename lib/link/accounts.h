@@ -103,6 +103,7 @@ struct RuleResult {
   std::uint64_t queued = 0;     // the frames in its queues, if it has any of its own
   bool is_down = false;
   std::uint16_t id = 0;  // stays the same while the rule exists
+  bool is_bypassed = false;
 };
 
 // Adds the results of one shard of a direction to those of the others. A live change may have come between

@@ -79,6 +79,9 @@ class RuleEditor {
                          fmt::format("'{}' has settings, so its link '{}' stays; take it down instead",
                                      node.name, link.name));
     }
+    if (std::ranges::all_of(revision_.topology.links, &Link::is_removed))
+      throw InputError(
+          fmt::format("'{}' is the last link; take it down instead, or add another first", link.name));
     note_differences(revision_, current_, direction);
     revision_.rewires = true;
   }
@@ -158,15 +161,18 @@ void refuse_keys_of_rules(const std::vector<YamlEntry>& entries) {
 }
 
 // Forward stands for the way in, and reverse for the way out.
-TopologyRevision revise_trunk(const Topology& current, std::size_t number, Action::Sides sides,
+TopologyRevision revise_trunk(const Topology& current, const std::string& device, Action::Sides sides,
                               const std::vector<YamlEntry>& entries) {
   for (const YamlEntry& entry : entries) {
     if (std::ranges::count(trunk_keys_with({}), entry.key()) == 0)
       entry.refuse("a trunk has only a rate, a burst and an overhead");
   }
   TopologyRevision revision{current};
+  std::vector<Trunk>& trunks = revision.topology.trunks;
+  auto trunk = std::ranges::find(trunks, device, &Trunk::device);
+  if (trunk == trunks.end()) trunk = trunks.insert(trunk, {device, {device}});
   for (std::size_t way = 0; way < way_names.size(); ++way) {
-    Shaping& keys = revision.topology.trunks[number].ways[way];
+    Shaping& keys = trunk->ways[way];
     if (sides == Action::Sides::both || sides == static_cast<Action::Sides>(way))
       keys = ShapingReader({}).read(entries, keys);
   }
@@ -187,10 +193,8 @@ Shaping read_one_rule(const Topology& current, ShapingReader& reader, const std:
 TopologyRevision revise_by_flags(const Topology& current, const std::string& link, Action::Sides sides,
                                  const std::vector<LinkFlag>& flags, const std::filesystem::path& directory) {
   const Targets targets(current);
-  if (const auto trunk = std::ranges::find(current.trunks, link, &Trunk::device);
-      trunk != current.trunks.end() && !targets.has(link, sides))
-    return revise_trunk(current, static_cast<std::size_t>(trunk - current.trunks.begin()), sides,
-                        entries_of(flags));
+  if (has_port(current, link) && !targets.has(link, sides))
+    return revise_trunk(current, link, sides, entries_of(flags));
   const std::vector<Selected> selection = backwards(targets.select(link, sides));
   // A "none" ahead of the rules makes them replace all others.
   std::vector<LinkFlag> given = flags;

@@ -109,12 +109,7 @@ Topology without_removed_links(Topology topology) {
   }
   std::erase_if(topology.links, [](const Link& link) { return link.is_removed; });
   std::ranges::stable_sort(topology.links, {}, &Link::in_lan);
-  std::erase_if(topology.trunks, [&](const Trunk& trunk) {
-    for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index) {
-      if (device_at(topology, index) == trunk.device) return false;
-    }
-    return true;
-  });
+  std::erase_if(topology.trunks, [&](const Trunk& trunk) { return !has_port(topology, trunk.device); });
   return topology;
 }
 
@@ -123,6 +118,8 @@ Link link_for(const Topology& topology, const std::string& name, LinkWiring wiri
   if (std::ranges::any_of(topology.links,
                           [&](const Link& each) { return each.name == name && !each.is_removed; }))
     throw InputError(fmt::format("there is already a link '{}'; change it with 'ctl set'", name));
+  if (has_port(topology, name))
+    throw InputError(fmt::format("'{}' is a port; give the link another name", name));
   if (wiring.vlans.empty())
     throw InputError(fmt::format("give the link its --vlan or, for a rule, name it as in LINK/{}", name));
   if (wiring.vlans.size() == 1) wiring.vlans.push_back(wiring.vlans.front());

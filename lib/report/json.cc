@@ -28,7 +28,7 @@ Json json_of(const LinkDirection& direction, std::optional<std::uint32_t> unset_
                {"to_vlan", or_null(direction.link().vlans[1 - direction.side()])},
                {"leg", direction.link().in_lan ? Json(leg_names[direction.side()]) : Json()},
                {"rate_bps", shaping.rate.limited() ? Json(shaping.rate.bits_per_second) : Json()},
-               {"trunk_rate_bps", shaping.trunk.on() ? Json(shaping.trunk.rate.bits_per_second) : Json()},
+               {"trunk_rate_bps", json_of_trunk(shaping)},
                {"burst_bytes", shaping.burst},
                {"overhead_bytes", shaping.overhead},
                {"queue_packets", queue.unit == QueueSize::Unit::packets ? Json(queue.amount) : Json()},
@@ -136,6 +136,10 @@ Json json_of(const PortAbilities& abilities) {
           {"rx_time", name_of(abilities.rx_time)},
           {"tx_time", name_of(abilities.tx_time)},
           {"rx_hold_ns", abilities.rx_hold.count()}};
+}
+
+Json json_of_trunk(const Conditions& keys) {
+  return keys.trunk.on() ? Json(keys.trunk.rate.bits_per_second) : Json();
 }
 
 Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed) {

@@ -24,6 +24,8 @@ Json json_of(const Lateness& lateness);
 Json json_of(const PortAbilities& abilities);
 // The link keys that differ from their defaults, with their values as text.
 Json json_of_keys(const Conditions& keys);
+// The rate of a direction's trunk in bit/s, or null.
+Json json_of_trunk(const Conditions& keys);
 // The fields that a final result and the live statistics have in common.
 Json json_of_totals(const RunResult& result, std::optional<std::uint64_t> seed);
 // The topology with all defaults resolved. `unset_mtu` is reported for links that set no MTU.

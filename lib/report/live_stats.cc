@@ -158,6 +158,7 @@ Json json_of(const LiveStats& stats, const std::string& name, std::optional<std:
     json["directions"][i].update(
         {{"state", direction.keys.down ? "down" : "up"},
          {"keys", json_of_keys(direction.keys)},
+         {"trunk_rate_bps", json_of_trunk(direction.keys)},
          {"queue", {{"packets", direction.queued.frames}, {"bytes", direction.queued.bytes}}},
          {"recent",
           {{"rate_bps", stats.recent_rate(direction)},
@@ -166,6 +167,7 @@ Json json_of(const LiveStats& stats, const std::string& name, std::optional<std:
     auto entry = json["directions"][i]["flows"].begin();
     for (const RuleResult& rule : stats.totals.directions[i].named_rules()) {
       (entry++)->update({{"state", rule.is_down ? "down" : "up"},
+                         {"bypassed", rule.is_bypassed},
                          {"queue", {{"packets", rule.queued}}},
                          {"recent", {{"rate_bps", stats.recent_rate(direction, rule)}}}});
     }
@@ -222,6 +224,8 @@ std::string as_prometheus(const LiveStats& stats) {
   gauge("up", "Whether the direction is up.", [](const Direction& d) { return d.keys.down ? 0 : 1; });
   gauge("set_rate_bits_per_second", "Its rate, or 0 for no limit.",
         [](const Direction& d) { return d.keys.nominal_rate().bits_per_second; });
+  gauge("set_trunk_rate_bits_per_second", "The rate that it shares on its port; 0 if there is none.",
+        [](const Direction& d) { return d.keys.trunk.rate.bits_per_second; });
   gauge("set_delay_seconds", "Its delay.", [](const Direction& d) { return to_seconds(d.keys.delay); });
   gauge("set_loss_ratio", "Its mean loss.", [](const Direction& d) { return d.keys.loss.mean(); });
   if (std::ranges::any_of(stats.totals.directions,

@@ -21,18 +21,26 @@ std::string drops_text(const Accounts& accounts) {
   return reasons.empty() ? "0" : fmt::format("{} ({})", accounts.dropped(), fmt::join(reasons, ", "));
 }
 
+constexpr std::size_t most_rows_with_idle = 12;
+
 std::string rules_text(const RunResult& result) {
   Table table({"rule", "direction", "received", "sent", "dropped"}, 2);
-  bool any = false;
+  std::size_t all = 0;
+  std::size_t idle = 0;
+  for (const DirectionResult& direction : result.directions) all += direction.named_rules().size();
   for (const DirectionResult& direction : result.directions) {
     for (const RuleResult& rule : direction.named_rules()) {
       const Accounts& accounts = rule.accounts;
+      if (accounts.received == 0 && all > most_rows_with_idle) {
+        ++idle;
+        continue;
+      }
       table.add({direction.name.link + '/' + rule.name, direction.name.from + "->" + direction.name.to,
                  std::to_string(accounts.received), std::to_string(accounts.sent), drops_text(accounts)});
-      any = true;
     }
   }
-  return any ? table.text() + '\n' : "";
+  return (all != idle ? table.text() + '\n' : "") +
+         (idle != 0 ? fmt::format("{} idle rules are not shown\n", idle) : "");
 }
 
 // The counts of packets that were changed but not dropped, if there are any.
@@ -50,7 +58,7 @@ std::string changes_text(const DirectionResult& direction) {
   }
   if (const BackgroundCounts& load = accounts.background; load.offered != 0)
     parts.push_back(
-        fmt::format("{} of background load, of which {} were dropped", load.offered, load.dropped));
+        fmt::format("{} packets of background load, of which {} were dropped", load.offered, load.dropped));
   return parts.empty() ? "" : fmt::format("{}: {}\n", direction.name.text(), fmt::join(parts, ", "));
 }
 
@@ -163,7 +171,6 @@ std::string run_as_text(const RunResult& result, const Topology& topology) {
               2);
   const auto time = [](Duration duration) { return rounded_time(to_seconds(duration)); };
   const Topology& latest = result.final_topology ? *result.final_topology : topology;
-  constexpr std::size_t most_rows_with_idle = 12;
   std::size_t idle = 0;
   std::string details;
   for (const DirectionResult& direction : result.directions) {

@@ -105,7 +105,9 @@ Table rules_table(std::span<const RuleRow> rows, std::size_t columns) {
     Table table({"rule", "direction", "rate", "queue", "received", "sent", "dropped"}, 2);
     for (const auto& [direction, rule] : rows) {
       table.add({direction->at("link").get<std::string>() + '/' + rule->at("name").get<std::string>(),
-                 direction_label(*direction) + (rule->at("state") == "down" ? " (down)" : ""),
+                 direction_label(*direction) + (rule->at("state") == "down"    ? " (down)"
+                                                : rule->at("bypassed") == true ? " (bypassed)"
+                                                                               : ""),
                  rounded_rate(rule->at("recent").at("rate_bps")), rule->at("queue").at("packets").dump(),
                  rule->at("received").dump(), rule->at("sent").dump(),
                  drops_text(rule->at("dropped"), by_reason)});

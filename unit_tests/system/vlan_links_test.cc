@@ -66,7 +66,11 @@ TEST_F(VlanLinks, AreAddedAndRemovedWhileAnotherLosesNothing) {
   output_of(box.ctl({"set", "lyon", "--delay", "30ms"}));
   EXPECT_NEAR(round_trip(20), 70, 10);
   EXPECT_TRUE(contains(output_of(box.ctl({"stats", "lyon"})), "lyon/v"));
-  output_of(box.ctl({"remove", "lyon"}));
+  EXPECT_TRUE(contains(output_of(box.ctl({"remove", "lyon"})), "lyon hq->branches: removed"));
+  EXPECT_EQ(output_of(box.ctl({"set", "east", "--rate", "90Mbit", "--forward"})),
+            "paris branches->hq: {delay: 10ms} on a trunk of 90Mbit\n");
+  const Json probes = Json::parse(output_of(box.ctl({"stats", "east", "--json"})))["directions"][1]["probes"];
+  EXPECT_EQ(probes["expected_latency_s"], 0.01);
   EXPECT_FALSE(is_answered(20));
   EXPECT_EQ(names_in(box.stats()), Words{"paris"});
   EXPECT_FALSE(contains(output_of(box.ctl({"save"})), "lyon"));
@@ -102,6 +106,8 @@ TEST_F(VlanLinks, ARefusedLinkLeavesAllAsItWas) {
            {{"add", "lyon", "--vlan", "20", "--mtu", "9000"}, "mtu of at most 1500"},
            {{"add", "lyon", "--vlan", "20", "--match", "udp"}, "this is for a rule"},
            {{"add", "paris/x", "--vlan", "20", "--match", "udp"}, "not for a rule"},
+           {{"add", "east", "--vlan", "20"}, "is a port"},
+           {{"remove", "paris"}, "the last link"},
            {{"remove", "paris", "--forward"}, "both directions"}}) {
     EXPECT_TRUE(contains(outcome_of(box.ctl(arguments)).errors, message));
     EXPECT_EQ(output_of(box.ctl({"save"})), before);

@@ -57,15 +57,15 @@ void ProbeInjector::probe(DirectionContext& context, Time now) noexcept {
           : 0s;
   timer_queue_.by(now + std::max(interval_, sparing), context);
   context.watch.settle(now);
-  if (!context.watch.has_room()) return;
+  if (!context.is_on || !context.watch.has_room()) return;
   std::array<std::uint8_t, internal_probe_length> frame{};
   store32(frame, 0, context.index);
   store32(frame, 4, context.watch.next_sequence());
-  const std::uint64_t queued = worker_.state(context.index).queued.bytes;
+  const DirectionCounters state = worker_.state(context.index);
   // A probe that a full queue drops is not counted, since it says nothing about the link's loss rate.
   if (const std::optional<Time> sent =
           worker_.inject(context.index, frame, context.draws.at(++context.turns), *this, now))
-    context.watch.note_sent(*sent, terms, queued);
+    context.watch.note_sent(*sent, terms, state.queued.bytes, state.is_trunk_busy);
 }
 
 void ProbeInjector::take(Bytes frame, Time due) noexcept {

@@ -21,8 +21,9 @@ class ProbeInjector final : public PollTask, InternalProbeSink {
 
   Time poll(Time now) noexcept override;
 
-  // Call these three only from a ControlCall on the worker, or while the worker is stopped.
+  // Call these four only from a ControlCall on the worker, or while the worker is stopped.
   void add(const DirectionSettings& settings);
+  void turn(std::uint32_t direction, bool on) noexcept { contexts_.find(direction)->second.is_on = on; }
   const ProbeWatch& watch(std::uint32_t direction) const noexcept {
     return contexts_.find(direction)->second.watch;
   }
@@ -35,6 +36,7 @@ class ProbeInjector final : public PollTask, InternalProbeSink {
  private:
   struct DirectionContext : pipeline::TimerEntry {
     std::uint32_t index = 0;
+    bool is_on = true;
     Shaping shaping;
     DrawStream draws;
     std::uint64_t turns = 0;

@@ -27,22 +27,26 @@ ProbeExpectation ProbeExpectation::of(const Shaping& shaping, const Conditions& 
   const auto has_pattern = [&](Effect effect) {
     return std::ranges::count(shaping.patterns, effect, &PatternUse::effect) != 0;
   };
-  const BitRate rate = keys.nominal_rate();
+  const bool by_trunk = keys.trunk.on() && keys.trunk.rate <= keys.nominal_rate();
+  const BitRate rate = by_trunk ? keys.trunk.rate : keys.nominal_rate();
   // A probe may wait for one frame that is being serialised, and behind a frame that drew more jitter.
   const Duration ahead =
       time_for(keys.charge(static_cast<std::uint32_t>(longest_frame(keys.mtu.value_or(default_mtu)))), rate) +
       (keys.distribution ? 4 : 1) * keys.jitter;
-  const bool knows_rate = !keys.trace && !keys.trunk.on() && !has_pattern(Effect::rate);
+  const bool knows_rate = !keys.trace && !has_pattern(Effect::rate);
   return {keys.down ? 1 : keys.loss.mean(),
           std::max(keys.delay - keys.jitter, Duration::zero()),
           keys.delay + ahead,
-          keys.burst == 0 && knows_rate ? time_for(keys.charge(internal_probe_length), rate) : 0s,
+          (by_trunk ? keys.trunk.burst : keys.burst) == 0 && knows_rate
+              ? time_for(keys.charge(internal_probe_length), rate)
+              : 0s,
           rate,
           knows_rate && !has_pattern(Effect::delay) && !has_pattern(Effect::jitter),
           knows_rate};
 }
 
-void ProbeWatch::note_sent(Time now, const ProbeExpectation& terms, std::uint64_t queued) noexcept {
+void ProbeWatch::note_sent(Time now, const ProbeExpectation& terms, std::uint64_t queued,
+                           bool shares_rate) noexcept {
   if (terms != terms_) {
     clear_from_ = std::max(clear_from_, now + terms_.most + time_for(queued, terms.rate));
     terms_ = terms;
@@ -50,8 +54,10 @@ void ProbeWatch::note_sent(Time now, const ProbeExpectation& terms, std::uint64_
     arrivals_ = losses_ = off_time_ = 0;
     latest_.clear();
   }
-  const Duration timeout = terms.knows_delay ? 2s + terms.most + 2 * time_for(queued, terms.rate) : 2min;
-  in_flight_.push_back({now, std::max(now, clear_from_) + timeout, true, queued == 0 && now >= clear_from_});
+  const Duration timeout =
+      terms.knows_delay && !shares_rate ? 2s + terms.most + 2 * time_for(queued, terms.rate) : 2min;
+  in_flight_.push_back(
+      {now, std::max(now, clear_from_) + timeout, true, queued == 0 && !shares_rate && now >= clear_from_});
   ++counts_.sent;
 }
 

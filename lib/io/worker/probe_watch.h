@@ -38,7 +38,9 @@ class ProbeWatch {
     return first_ + static_cast<std::uint32_t>(in_flight_.size());
   }
   // `queued` is the number of bytes ahead of the probe. A change of `terms` restarts the comparison.
-  void note_sent(Time now, const ProbeExpectation& terms, std::uint64_t queued) noexcept;
+  // `shares_rate` says that other links are using the trunk, so that the probe may wait for any time.
+  void note_sent(Time now, const ProbeExpectation& terms, std::uint64_t queued,
+                 bool shares_rate = false) noexcept;
   void note_arrival(std::uint32_t sequence, Time now) noexcept;
   // Counts overdue probes as lost. The worker must have processed everything up to `now`.
   void settle(Time now) noexcept;

@@ -169,7 +169,8 @@ class PollingWorker final : public Worker {
   }
 
   DirectionCounters state(std::uint32_t direction) const noexcept override {
-    return {accounts_of(*contexts_[direction]), contexts_[direction]->direction.queued()};
+    const DirectionContext& context = *contexts_[direction];
+    return {accounts_of(context), context.direction.queued(), context.direction.is_trunk_busy()};
   }
 
   const TransitTimes& transit(std::uint32_t direction) const noexcept override {

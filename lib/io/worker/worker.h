@@ -37,6 +37,7 @@ struct Route {
 struct DirectionCounters {
   Accounts accounts;
   Amount queued;
+  bool is_trunk_busy = false;
 
   void operator+=(const DirectionCounters& other) noexcept {
     accounts += other.accounts;

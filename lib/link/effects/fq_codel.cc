@@ -77,16 +77,18 @@ class FqCodel final : public pipeline::MultiQueue {
   }
 
   void push(pipeline::RecordList records, Time /*now*/) noexcept override {
-    while (!records.empty()) {
-      Record& record = records.take_front();
-      const std::uint32_t index = index_of(record);
-      FlowQueue& flow = flows_[index];
-      record.set_charge(record.charged());  // which ends its bundle
-      flow.records.push_back(record);
-      backlogs_[index] += record.charged();
-      if (flow.next != nullptr) continue;
-      flow.deficit = static_cast<std::int32_t>(aqm_.quantum);
-      new_flows_.push_back(flow);
+    // In three passes, so that the cache misses on the flows and on their last records overlap.
+    for (std::array<std::pair<Record*, FlowQueue*>, burst_size> batch; !records.empty();) {
+      std::size_t count = 0;
+      for (; count < batch.size() && !records.empty(); ++count) {
+        Record& record = records.take_front();
+        batch[count] = {&record, &flows_[index_of(record)]};
+        prefetch(batch[count].second);
+      }
+      for (const auto& [record, flow] : std::span(batch).first(count)) {
+        if (!flow->records.empty()) prefetch(&flow->records.back().link_and_charge);
+      }
+      for (const auto& [record, flow] : std::span(batch).first(count)) append(*record, *flow);
     }
   }
 
@@ -134,6 +136,15 @@ class FqCodel final : public pipeline::MultiQueue {
     return static_cast<std::uint32_t>((hash * 0x9e3779b97f4a7c15 >> 32U) * count_ >> 32U);
   }
 
+  void append(Record& record, FlowQueue& flow) noexcept {
+    record.set_charge(record.charged());  // which ends its bundle
+    flow.records.push_back(record);
+    backlogs_[&flow - flows_] += record.charged();
+    if (flow.next != nullptr) return;
+    flow.deficit = static_cast<std::int32_t>(aqm_.quantum);
+    new_flows_.push_back(flow);
+  }
+
   FlowQueue& flow_to_serve() noexcept {
     while (true) {
       FlowList& list = new_flows_.empty() ? old_flows_ : new_flows_;
@@ -149,7 +160,7 @@ class FqCodel final : public pipeline::MultiQueue {
 
   Record& take_from(FlowQueue& flow) noexcept {
     Record& record = flow.records.take_front();
-    if (!flow.records.empty()) prefetch(&flow.records.front());
+    if (!flow.records.empty()) prefetch(&flow.records.front(), 2 * cache_line);
     backlogs_[&flow - flows_] -= record.charged();
     return record;
   }

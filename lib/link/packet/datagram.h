@@ -36,12 +36,15 @@ inline std::size_t hash_value(const FlowKey& key) noexcept {
     const Uint128 product = Uint128{a ^ 0x9e3779b97f4a7c15} * (b ^ 0xbf58476d1ce4e5b9);
     return static_cast<std::uint64_t>(product ^ product >> 64U);
   };
-  const auto source = std::bit_cast<std::array<std::uint32_t, 4>>(key.source);
-  const auto destination = std::bit_cast<std::array<std::uint32_t, 4>>(key.destination);
+  const auto word_of = [](const std::array<std::uint8_t, 16>& address, std::size_t offset) {
+    std::uint32_t word = 0;
+    __builtin_memcpy(&word, &address[offset], sizeof word);
+    return std::uint64_t{word};
+  };
   std::uint64_t hash = std::uint64_t{key.source_port} << 48U | std::uint64_t{key.destination_port} << 32U |
                        std::uint64_t{key.vlan} << 8U | key.protocol;
-  for (std::size_t i = 0; i < (key.version == 4 ? 1 : source.size()); ++i)
-    hash = fold(hash, std::uint64_t{source[i]} << 32U | destination[i]);
+  for (std::size_t offset = 0; offset < (key.version == 4 ? 4 : key.source.size()); offset += 4)
+    hash = fold(hash, word_of(key.source, offset) << 32U | word_of(key.destination, offset));
   return fold(hash, 0);
 }
 

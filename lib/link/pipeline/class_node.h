@@ -56,6 +56,8 @@ class ClassNode final : public ClassTimer, Turn, Immovable {
   // Whether a frame that arrives now is dequeued at once.
   bool is_free(Time now, std::uint32_t length) noexcept;
 
+  [[gnu::always_inline]] void prefetch_state() const noexcept { prefetch_between(this, &full_size_); }
+
   // The rest are for setting the tree up, and are in class_tree.cc. Parents must come before their children.
   ClassNode* parent() const noexcept { return parent_; }
   const ClassNode& root() const noexcept;

@@ -97,6 +97,7 @@ class Direction final : FrameAccess, Immovable {
   void follow_rx_wait(const Duration& wait) noexcept { pipeline_.context().rx_wait = &wait; }
   // If so, a call to one direction may make others' next deadlines earlier. The scheduler names those.
   bool is_on_trunk() const noexcept { return pipeline_.context().is_on_trunk; }
+  bool is_trunk_busy() const noexcept { return pipeline_.is_trunk_busy(); }
   // No frame that arrives now leaves sooner than this.
   Duration least_delay() const noexcept { return pipeline_.least_delay(); }
 

@@ -291,7 +291,8 @@ std::vector<RuleResult> Pipeline::rule_results() const {
   for (const Rule* const rule : rules_)
     results.push_back({rule->name, rule == &link_ ? rest : reporter.by_rule[rule->id],
                        rule->bypass ? 0 : rule->position,
-                       rule->own_queue ? rule->own_queue->queued().frames : 0, rule->keys.down, rule->id});
+                       rule->own_queue ? rule->own_queue->queued().frames : 0, rule->keys.down, rule->id,
+                       rule->keys.is_bypassed});
   for (std::size_t number = wiring_->parents.size(); number != 0; --number) {
     if (const std::uint16_t parent = wiring_->parents[number - 1]; parent != 0) {
       results[parent].accounts += results[number].accounts;

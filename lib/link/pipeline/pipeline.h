@@ -62,6 +62,9 @@ class Pipeline : Immovable {
     return is_simple_ ? link_.delay > Duration::zero() || !is_least_delay_sure_
                       : least_delay() > Duration::zero();
   }
+  bool is_trunk_busy() const noexcept {
+    return trunk_ != nullptr && !trunk_->node().is_idle_at(trunk_->clock());
+  }
   bool has_had_rules() const noexcept { return has_had_rules_; }
   LegCarry carry_of(Record& record) const noexcept;
 
@@ -165,7 +168,7 @@ class Pipeline : Immovable {
   }
   // Call after anything that may make the queue's next step earlier.
   void touch(Queue& queue) noexcept {
-    if (!timer_queue_) return;
+    if (!timer_queue_ || queue.next_step() == never) return;
     if (!std::exchange(queue.is_touched, true)) touched_.push_back(&queue);
     touched_due_ = std::min(touched_due_, queue.next_step());
   }

@@ -166,6 +166,7 @@ class Queue : public TimerEntry, Immovable {
   [[gnu::always_inline]] void prefetch_tail() const noexcept {
     if (head_ != nullptr) prefetch(head_);  // null would cost a walk of the page tables
     prefetch(log_.tail.end, 3 * cache_line);
+    if (node) node->prefetch_state();
   }
 
   std::unique_ptr<EgressStage> egress;  // null unless frames may wait for followers or slots

@@ -44,7 +44,7 @@ QueueLimit Queue::limit_by(const Level& level) const noexcept {
 [[gnu::always_inline]] inline std::size_t Queue::guaranteed_room(const Run& run) const noexcept {
   // A frame that passes at once may release held packets, which then wait for slots and count as queued.
   const bool may_free = egress && head_ == nullptr && egress->holding();
-  const auto room_in = [&](const QueueLimit& limit) {
+  const auto room_in = [&](const QueueLimit& limit) __attribute__((always_inline)) {
     return limit.room(queued(), may_free ? 1 : run.frames.size(), frame_cost_.charge(run.longest),
                       context_.pool);
   };

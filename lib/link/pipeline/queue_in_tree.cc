@@ -88,6 +88,8 @@ void Queue::send_on(Record& record, Time done) noexcept {
     return context_.pool.leave(&record);
   }
   record.time = done;
+  // A MultiQueue sends in another order than that of its log, which no prefetcher could follow.
+  if (multi_queue_ != nullptr) recent_drops_ = 1;
   give_deadlines(context_, recent_drops_ != 0 ? compact_survivor(record) : &record, 1,
                  egress ? egress->line : context_.line, rank);
   if (egress) context_.egress_timers->by(next_step(), *this);

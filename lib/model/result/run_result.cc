@@ -140,7 +140,8 @@ void check_run_validity(RunResult& result, const Topology& topology) {
           "nearly used up; raise --memory, or set queue",
           name, count, rounded_bytes(result.memory.budget)));
     }
-    if (const std::uint64_t count = direction.accounts.dropped(Drop::mtu); count != 0) {
+    if (const std::uint64_t count = direction.accounts.dropped(Drop::mtu);
+        count != 0 && topology.shaping_at(direction.index).too_big == TooBig::unset) {
       result.warnings.push_back(fmt::format(
           "{}: {} packets were dropped as longer than the link's mtu; raise mtu (--mtu) to let them through",
           name, count));

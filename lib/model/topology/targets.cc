@@ -93,6 +93,15 @@ void Targets::add_matches(const std::string& name, Action::Sides sides, std::vec
 void Targets::refuse(const std::string& name) const {
   const auto own = by_name_.find(name.substr(0, name.find('/')));
   const bool is_inside = name.find('/') != std::string::npos && own != by_name_.end();
+  for (const Link& link : own == by_name_.end() ? links_ : std::span<const Link>()) {
+    for (const FlowRule& rule : link.is_removed ? std::span<const FlowRule>() : link.directions[0].flows) {
+      if (rule.own_name() == name || rule.name == name)
+        throw InputError(fmt::format("there is no link '{}'; a rule needs its full name, such as '{}/{}'",
+                                     name, link.name, rule.name));
+    }
+    if (std::ranges::any_of(link.ports, [&](const auto& port) { return port && port->value == name; }))
+      throw InputError(fmt::format("'{}' is a port; name its links, such as '{}'", name, link.name));
+  }
   std::set<std::string> known;
   for (const Link& link : is_inside ? std::span<const Link>() : links_) {
     if (!link.is_removed) known.insert(link.name);

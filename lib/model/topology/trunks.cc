@@ -12,6 +12,13 @@ std::string device_at(const Topology& topology, std::uint32_t direction) {
   return port ? parse_port_name(port->value).device : "";
 }
 
+bool has_port(const Topology& topology, const std::string& device) {
+  for (std::uint32_t index = 0; !device.empty() && index < 2 * topology.links.size(); ++index) {
+    if (!topology.links[index / 2].is_removed && device_at(topology, index) == device) return true;
+  }
+  return false;
+}
+
 void join_trunks(Topology& topology) {
   std::map<std::string, std::vector<std::uint32_t>> entering;  // the directions, by device
   for (std::uint32_t index = 0; index < 2 * topology.links.size(); ++index) {

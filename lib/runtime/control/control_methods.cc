@@ -20,8 +20,10 @@ Json json_of(const LiveLinks::Outcome& outcome) {
   for (const std::uint32_t index : outcome.directions) {
     const LinkDirection direction(outcome.topology.links[index / 2], index % 2);
     directions.emplace_back(json_of(direction.name()))
-        .update(
-            {{"keys", json_of_keys(direction.shaping())}, {"yaml", shaping_as_yaml(direction.shaping())}});
+        .update({{"keys", json_of_keys(direction.shaping())},
+                 {"yaml", shaping_as_yaml(direction.shaping())},
+                 {"removed", direction.link().is_removed},
+                 {"trunk_rate_bps", json_of_trunk(direction.shaping())}});
     const auto named = outcome.named_rules.find(index);
     for (const std::string& name :
          named != outcome.named_rules.end() ? named->second : std::set<std::string>()) {

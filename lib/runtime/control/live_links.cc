@@ -7,9 +7,11 @@
 #include <set>
 
 #include "core/machine.h"
+#include "core/units.h"
 #include "model/topology/lint.h"
 #include "model/topology/rule_list.h"
 #include "model/topology/targets.h"
+#include "model/topology/trunks.h"
 #include "model/wiring.h"
 #include "model/yaml_format/writers.h"
 #include "runtime/lab/paths.h"
@@ -155,8 +157,20 @@ LiveLinks::Outcome LiveLinks::remove(const std::string& names, Action::Sides sid
 Selection LiveLinks::select(const std::string& names, Action::Sides sides, bool crosses_once) {
   const std::scoped_lock lock(mutex_);
   Selection selection;
+  const Targets targets(topology_);
+  // A port stands for its links.
+  for (std::uint32_t index = 0,
+                     end = targets.has(names, sides) ? 0 : static_cast<std::uint32_t>(settings_.size());
+       index < end; ++index) {
+    if (names.empty() || topology_.links[index / 2].is_removed || device_at(topology_, index) != names)
+      continue;
+    for (const std::uint32_t way : {0U, 1U}) {
+      if (sides == Action::Sides::both || sides == static_cast<Action::Sides>(way)) selection[index ^ way];
+    }
+  }
+  if (!selection.empty()) return selection;
   std::set<std::uint32_t> whole;
-  for (const auto [direction, rule, whole_lan] : Targets(topology_).select(names, sides)) {
+  for (const auto [direction, rule, whole_lan] : targets.select(names, sides)) {
     if (whole_lan && crosses_once && direction % 2 != 0) continue;
     rule == 0 ? void(whole.insert(direction))
               : selection[direction].push_back(topology_.shaping_at(direction).flows[rule - 1U].name);
@@ -240,7 +254,7 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
         topology_.links[index / 2].is_removed != revision.topology.links[index / 2].is_removed;
     if (!own.change.keys.empty() || own.rewires || comes_or_goes ||
         before.shaping.trunk != next.shaping.trunk) {
-      outcome.directions.push_back(index);
+      if (comes_or_goes || !topology_.links[index / 2].is_removed) outcome.directions.push_back(index);
     } else if (before.shaping.return_delay == next.shaping.return_delay &&
                before.shaping.placed_round_trip == next.shaping.placed_round_trip &&
                before.deferred_delay == next.deferred_delay) {
@@ -270,10 +284,14 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
   for (const std::uint32_t index : outcome.directions) {
     const LinkDirection after(revision.topology.links[index / 2], index % 2);
     for (std::string& line : new_advice({topology_.links[index / 2], index % 2}, after)) {
-      if (said.insert(line).second) outcome.warnings.push_back(std::move(line));
+      if (!after.link().is_removed && said.insert(line).second) outcome.warnings.push_back(std::move(line));
     }
+    const TrunkRate& trunk = after.shaping().trunk;
     history_.note({times[worker_set.number_of(index)], index,
-                   after.link().is_removed ? "removed" : shaping_as_yaml(after.shaping())});
+                   after.link().is_removed
+                       ? "removed"
+                       : shaping_as_yaml(after.shaping()) +
+                             (trunk.on() ? " on a trunk of " + to_text(trunk.rate) : "")});
   }
   for (const std::uint32_t index : revision.new_patterns)
     patterns_replaced_[index] = times[worker_set.number_of(index)];
@@ -307,7 +325,9 @@ std::vector<Time> LiveLinks::apply(const Topology& next, std::span<const Revisio
       const bool is_removed = next.links[index / 2].is_removed;
       if (is_removed == topology_.links[index / 2].is_removed) continue;
       if (!is_removed) worker_set[number].rewind(index, now);
-      if (worker_set.number_of(index) == number) emulator_.set_receiving(next, index, !is_removed);
+      if (worker_set.number_of(index) != number) continue;
+      emulator_.set_receiving(next, index, !is_removed);
+      if (ProbeInjector* const probes = emulator_.probe_injector(index)) probes->turn(index, !is_removed);
     }
   });
   return times;

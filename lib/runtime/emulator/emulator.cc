@@ -148,8 +148,10 @@ void Emulator::add_links(const Topology& topology, std::span<const Taps> taps) {
     worker_results_[number].directions = workers_.placements[number].directions;
   for (const Route& route : added) {
     if (ProbeInjector* const injector = probe_injector(route.settings.index))
-      worker_set_->run_on(workers_.worker_of(route.settings.index),
-                          [&](Time) { injector->add(route.settings); });
+      worker_set_->run_on(workers_.worker_of(route.settings.index), [&](Time) {
+        injector->add(route.settings);
+        injector->turn(route.settings.index, false);
+      });
   }
 }
 

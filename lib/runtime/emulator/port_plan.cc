@@ -230,9 +230,10 @@ std::vector<DirectionSettings> PortPlan::settings(const Topology& topology,
   for (DirectionSettings& own : all) {
     own.use_usual_mtu(usual_mtus_[own.index]);
     if (largest_mtus_.empty() || own.largest_mtu() <= largest_mtus_[own.index]) continue;
-    throw InputError(fmt::format(
-        "'{}' was set up for an mtu of at most {}; for {}, put that in the topology and start it again",
-        topology.links[own.index / 2].id(), largest_mtus_[own.index], own.largest_mtu()));
+    throw InputError(
+        fmt::format("the ports of '{}' were set up for an mtu of at most {}; for {}, put that in the "
+                    "topology and start it again",
+                    topology.links[own.index / 2].id(), largest_mtus_[own.index], own.largest_mtu()));
   }
   return all;
 }

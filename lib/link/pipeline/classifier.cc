@@ -11,9 +11,9 @@
 namespace linksmith::pipeline {
 
 Classifier::Classifier(const std::vector<std::optional<Filter>>& filters,
-                       std::span<const std::uint16_t> parents)
-    : branches_(filters.size() + 1) {
-  std::vector<std::vector<std::uint16_t>> children(branches_.size());
+                       std::span<const std::uint16_t> parents) {
+  std::vector<Branch> branches(filters.size() + 1);
+  std::vector<std::vector<std::uint16_t>> children(branches.size());
   for (std::size_t i = 0; i < filters.size(); ++i) {
     children[parents.empty() ? 0 : parents[i]].push_back(static_cast<std::uint16_t>(i + 1));
     if (!filters[i]) continue;
@@ -23,7 +23,7 @@ Classifier::Classifier(const std::vector<std::optional<Filter>>& filters,
     has_tunnels_ = has_tunnels_ || named.tunnels;
   }
   std::map<std::vector<std::string>, std::uint16_t> known;
-  for (std::size_t number = 0; number < branches_.size(); ++number) {
+  for (std::size_t number = 0; number < branches.size(); ++number) {
     if (children[number].empty() && number != 0) continue;
     std::vector<std::optional<Filter>> own;
     std::vector<std::string> texts;
@@ -31,42 +31,44 @@ Classifier::Classifier(const std::vector<std::optional<Filter>>& filters,
       texts.push_back(own.emplace_back(filters[child - 1U]) ? own.back()->text() : "");
     const auto [table, is_new] = known.emplace(std::move(texts), tables_.size());
     if (is_new) tables_.emplace_back(std::move(own));
-    branches_[number] = {table->second, static_cast<std::uint16_t>(children_.size())};
-    children_.insert(children_.end(), children[number].begin(), children[number].end());
+    branches[number] = {table->second, static_cast<std::uint16_t>(children_.size())};
+    for (const std::uint16_t child : children[number]) children_.push_back({child, {}});
   }
+  for (Child& child : children_) child.below = branches[child.rule];
 }
 
 std::uint16_t Classifier::find(FrameView& frame) const noexcept {
-  std::uint16_t number = 0;
-  for (Branch branch = branches_[0]; branch.table != no_table; branch = branches_[number]) {
-    const unsigned best = tables_[branch.table].find(frame);
+  Child found{0, {0, 0}};
+  while (found.below.table != no_table) {
+    const unsigned best = tables_[found.below.table].find(frame);
     if (best == FilterTable::none) break;
-    number = children_[branch.first_child + best - 1];
+    found = children_[found.below.first_child + best - 1];
   }
-  return number;
+  return found.rule;
 }
 
 // Each round searches the first frame's table for all frames that are at it, and keeps those that go deeper.
 [[gnu::always_inline]] inline void Classifier::descend(std::array<std::uint32_t, 2> type_bits,
                                                        std::span<FilterTable::Candidate> frames,
                                                        std::uint16_t* found) const noexcept {
-  const Branch* const branches = branches_.data();
-  const std::uint16_t* const children = children_.data();
+  const Child* const children = children_.data();
   for (std::size_t count = frames.size(); !frames.empty();) {
-    tables_[branches[frames[0].rule].table].find(type_bits, frames.first(count));
+    tables_[frames[0].table].find(type_bits, frames.first(count));
     std::size_t kept = count;  // those that go on are gathered at the back
     for (std::size_t i = count; i-- != 0;) {
       FilterTable::Candidate& frame = frames[i];
-      const bool matches = frame.best != FilterTable::none;
-      if (matches) frame.rule = children[branches[frame.rule].first_child + frame.best - 1];
-      found[frame.index] = frame.rule;
-      if (matches && branches[frame.rule].table != no_table && --kept != i) frames[kept] = frame;
+      if (frame.best == FilterTable::none) continue;
+      const Child child = children[frame.first_child + frame.best - 1];
+      found[frame.index] = child.rule;
+      if (child.below.table == no_table) continue;
+      if (--kept != i) frames[kept] = frame;
+      frames[kept].table = child.below.table;
+      frames[kept].first_child = child.below.first_child;
     }
     frames = frames.subspan(kept);
     if (frames.empty()) return;
-    const auto is_at_first = [&,
-                              table = branches[frames[0].rule].table](const FilterTable::Candidate& frame) {
-      return branches[frame.rule].table == table;
+    const auto is_at_first = [table = frames[0].table](const FilterTable::Candidate& frame) {
+      return frame.table == table;
     };
     count =
         static_cast<std::size_t>(std::partition(frames.begin(), frames.end(), is_at_first) - frames.begin());
@@ -79,13 +81,13 @@ void Classifier::find(const Burst& burst, std::span<std::uint16_t> found) const 
   std::array<HeaderFields, burst_size> fields;
   std::array<std::uint32_t, 2> type_bits{burst.type_bits, 0};
   std::uint64_t alone = has_slots_ ? ~std::uint64_t{0} : burst.later_fragments;
+  const bool has_programs = has_programs_;
   const std::size_t count = has_slots_ ? 0 : found.size();
   for (std::size_t i = 0; i < count; ++i) {
+    found[i] = candidates[i].table = candidates[i].first_child = 0;
     candidates[i].ip_length = 0;
-    candidates[i].rule = 0;
     candidates[i].index = static_cast<std::uint16_t>(i);
-  }
-  for (std::size_t i = 0; has_programs_ && i < count; ++i) {
+    if (!has_programs) continue;
     const Arrival& frame = burst.frames[i];
     candidates[i].show({frame.bytes(), frame.length}, ethernet_header_size);
     if (may_hide_transport(frame.bytes())) [[unlikely]] {

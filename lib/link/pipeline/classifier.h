@@ -30,14 +30,17 @@ class Classifier {
     std::uint16_t table = no_table;
     std::uint16_t first_child = 0;  // an index into `children_`
   };
+  struct Child {
+    std::uint16_t rule;
+    Branch below;
+  };
 
   void descend(std::array<std::uint32_t, 2> type_bits, std::span<FilterTable::Candidate> frames,
                std::uint16_t* found) const noexcept;
 
   // Rules whose children have the same filters share a table, so that a burst searches it once.
   std::vector<FilterTable> tables_;
-  std::vector<Branch> branches_;  // by number
-  std::vector<std::uint16_t> children_;
+  std::vector<Child> children_;
   // What the filters need to see.
   bool has_programs_ = false;
   bool has_slots_ = false;

@@ -28,9 +28,10 @@ class FilterTable {
     };
     std::array<Shown, 2> shown;  // for BPF programs, and for maps
     std::uint32_t length;
-    std::uint32_t ip_length;
     unsigned best;
-    std::uint16_t rule;  // these two are the caller's
+    std::uint16_t ip_length;
+    std::uint16_t table;  // these three are the caller's
+    std::uint16_t first_child;
     std::uint16_t index;
 
     [[gnu::always_inline]] void show(FrameView::Shown frame, std::size_t ip_header) noexcept {
@@ -39,7 +40,7 @@ class FilterTable {
       shown[0] = {bytes.data(), size,
                   size < ip_header ? std::uint32_t{no_type} : load16(bytes, ip_header - 2)};
       length = frame.length;
-      ip_length = size <= ip_header ? 0 : 4 * (bytes[ip_header] & 0xfU);
+      ip_length = static_cast<std::uint16_t>(size <= ip_header ? 0 : 4 * (bytes[ip_header] & 0xfU));
     }
     void show_fields(Bytes fields) noexcept {
       shown[1] = {fields.data(), static_cast<std::uint32_t>(fields.size()),

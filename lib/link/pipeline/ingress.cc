@@ -149,11 +149,13 @@ void Pipeline::classify(Burst& burst) noexcept {
     if (count > rule.fast_path_left || (count > fast_path_.packets && !rule.bypass)) [[unlikely]] {
       count = std::min({count, rule.fast_path_left, rule.bypass ? count : fast_path_.packets});
     }
-    if (rule.tallied != nullptr) count = within_tallies(rule, count);
-    if (rule.filters_packets) count = count_filtered(burst, first, count, rule);
-    if (rule.draws_jitter) rule.jitter->draw({&burst.frames[first], count}, rule.position + 1);
-    if (rule.is_given_jitter) give_jitter({&burst.frames[first], count}, rule);
-    if (rule.tallied != nullptr) add_to_tallies(rule, count);
+    if (!rule.only_counts) {
+      if (rule.tallied != nullptr) count = within_tallies(rule, count);
+      if (rule.filters_packets) count = count_filtered(burst, first, count, rule);
+      if (rule.draws_jitter) rule.jitter->draw({&burst.frames[first], count}, rule.position + 1);
+      if (rule.is_given_jitter) give_jitter({&burst.frames[first], count}, rule);
+      if (rule.tallied != nullptr) add_to_tallies(rule, count);
+    }
     if (!rule.bypass) {
       fast_path_.packets -= count;
       position_ += count;

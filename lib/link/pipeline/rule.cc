@@ -120,6 +120,7 @@ void Rule::tune(Time now) noexcept {
            (!reorders && !keys.jitter_waits &&
             std::ranges::any_of(per_packet, [](const PatternRun* run) { return run->use().drifts; }));
   is_given_jitter = std::ranges::any_of(patterns, &PatternRun::gives_jitter);
+  only_counts = tallied == nullptr && !filters_packets && !draws_jitter && !is_given_jitter;
   has_jittered = has_jittered || draws_jitter || drifts || is_given_jitter;
 }
 

@@ -72,6 +72,7 @@ struct Rule : Immovable {
   std::uint32_t run_class = alone;  // rules with the same value above `alone` can share a Run
   std::uint16_t id;
   bool bypass = false;
+  bool only_counts = false;      // the next three are false, and `tallied` is null
   bool filters_packets = false;  // at least one of the rule's patterns filters packets
   bool draws_jitter = false;
   bool is_given_jitter = false;   // a pattern gives jitter on the fast path

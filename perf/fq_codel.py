@@ -61,8 +61,9 @@ def measure(in_linux: bool) -> list[FlowFigures]:
     with running([topology, "--seed", 1], timeout_s=SECONDS + 200) as network, contextlib.ExitStack() as stack:
         for command in QDISCS if in_linux else []:
             network.execute("router", *f"/bin/{command}".split())  # and not busybox's tc
-        commands = [[LINKSMITH, "ctl", "capture", link, path, "--forward", "--duration", f"{SECONDS + 2}s"]
-                    for link, path in (("access", entered), ("narrow", left))]
+        commands: list[list[str | int | Path]] = [
+            [LINKSMITH, "ctl", "capture", link, path, "--forward", "--duration", f"{SECONDS + 2}s"]
+            for link, path in (("access", entered), ("narrow", left))]
         commands += [list(in_node("client", "iperf3", "-c", "server", "-p", port, "-t", SECONDS, *options))
                      for port, options in FLOWS.items()]
         for process in [stack.enter_context(Process(command, SECONDS + 60)) for command in commands]:

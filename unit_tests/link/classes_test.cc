@@ -132,10 +132,9 @@ TEST(Classes, ARuleThatIsAloneAndSlowerLeavesAsIfItHadNoParent) {
        {"rate: 60Mbit, queue: 30", "rate: 33333333bit, overhead: 24, aqm: codel target 200us interval 2ms",
         "rate: 70Mbit, aqm: red weight 0.1, jitter: 1ms", "rate: 50Mbit, queue: 0",
         "rate: 50Mbit, queue: 9, aqm: drop-head",
-        "rate: 80Mbit, patterns: [{effect: rate, driven: time, length: 7, end: wrap, values: "
-        "'1=90Mbit,4=33Mbit'}]"}) {
+        "patterns: [{effect: rate, driven: time, length: 7, end: wrap, values: '1=90Mbit,4=33Mbit'}]"}) {
     const auto run = [&](const std::string& above) {
-      Rig rig(above + "flows: [{name: only, delay: 1ms, " + keys + "}]");
+      Rig rig(fmt::format("{}flows: [{{name: only, delay: 1ms, {}}}]", above, keys));
       for (const Stamped& frame : random_traffic(3)) {
         rig.drain(at(frame.nanoseconds));
         rig.arrive(frame.nanoseconds, {frame.bytes});
@@ -156,6 +155,7 @@ TEST(Classes, ARuleInheritsFromItsParentWhosePatternsAndCountsCoverIt) {
   Rig rig(R"(delay: 1ms, flows: [{name: paris, match: {src_port: 1-3}, delay: 5ms, patterns: [{at: [3, 5]}],
       flows: [{name: voice, match: {src_port: 1}}, {name: far, match: {src_port: 2}, delay: 9ms}]}])");
   std::vector<FrameBytes> frames;
+  frames.reserve(8);
   for (std::uint32_t number = 0; number < 8; ++number)
     frames.push_back(ip_frame({.port = static_cast<std::uint16_t>(1 + number % 4), .number = number}));
   rig.arrive(0, frames);

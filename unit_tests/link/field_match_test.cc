@@ -143,6 +143,7 @@ TEST(FieldMatch, NestedRulesOfMapsAndFiltersFindTheDeepestFirstMatch) {
   }
   Rig rig("flows: [" + flows + "]");
   std::vector<FrameBytes> frames;
+  frames.reserve(140);
   for (std::uint32_t i = 0; i < 7 * 4 * 5; ++i)
     frames.push_back(ethernet({8, 0}) + ipv4_to(0x0a000001 + (i % 7 << 8U), udp,
                                                 udp_segment(static_cast<std::uint16_t>(1 + i % 4), 9)));

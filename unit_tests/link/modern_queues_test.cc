@@ -23,6 +23,7 @@ double marked_share(const Offered& offered, std::uint16_t port, std::int64_t fro
 std::vector<FrameBytes> burst_from(std::uint16_t port, std::uint32_t first, std::uint32_t count,
                                    std::uint8_t ecn = 0, std::size_t length = 1000) {
   std::vector<FrameBytes> frames;
+  frames.reserve(count);
   for (std::uint32_t i = 0; i < count; ++i)
     frames.push_back(ip_frame({.port = port, .size = length - 42, .number = first + i, .ecn = ecn}));
   return frames;
@@ -123,7 +124,7 @@ TEST(DualPi2, HoldsTheTargetAndCouplesTheTwoProbabilities) {
     EXPECT_NEAR(marked_share(offered, 2, 3000 * ms, 8000 * ms), k * std::sqrt(0.04), 0.015);
     const Times classic = offered.delays(1, 3000 * ms);
     EXPECT_NEAR(static_cast<double>(classic[classic.size() / 2]), 15 * ms, 0.5 * ms);
-    EXPECT_LE(offered.delays(2, 3000 * ms).back(), 3 * 80 * us);
+    EXPECT_LE(offered.delays(2, 3000 * ms).back(), 3 * (80 * us));
     EXPECT_NEAR(offered.mbit(2, 3000 * ms, 8000 * ms), 10, 0.01);
   }
 }

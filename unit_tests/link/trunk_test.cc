@@ -144,7 +144,8 @@ TEST(Trunks, SendExactlyWhatClassesUnderOneLinkWould) {
 TEST(Trunks, AFrameCostsAFewCallsHoweverManyLinksThereAre) {
   TrunkRig rig(vlan_links(std::vector<std::string>(90, "queue: 5, delay: 1ms"), "eth1: {rate: 100Mbit}"));
   std::vector<Source> sources;
-  for (std::uint16_t port = 1; port <= 90; ++port) sources.push_back({port, 2, 1000, 0, port * 777});
+  for (std::uint16_t port = 1; port <= 90; ++port)
+    sources.push_back({port, 2, 1000, 0, std::int64_t{port} * 777});
   const Offered offered = rig.offer(sources, 300 * ms);
   EXPECT_NEAR(offered.mbit(0, 100 * ms, 300 * ms), 100, 0.1);
   EXPECT_LT(rig.calls(), 5 * offered.out.size());

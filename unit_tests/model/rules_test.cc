@@ -92,7 +92,7 @@ TEST(RuleNames, AWrongClassIsRefusedWithItsLine) {
            {"{at: 1s, link: wan/paris, set: {mtu: 900}}", "for the whole direction"},
            {"{at: 1s, link: wan/paris, rewind: true}", "for a whole link"},
            {"{every: 0, link: wan, state: up}", "after 1ms"}}) {
-    const std::string said = refusal([&] { topology_of(offices + "events: [" + event + "]"); });
+    const std::string said = refusal([&] { topology_of(fmt::format("{}events: [{}]", offices, event)); });
     EXPECT_TRUE(contains(said, message));
     EXPECT_TRUE(contains(said, "net.yaml:14:"));
   }

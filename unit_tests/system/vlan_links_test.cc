@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "core/machine.h"
 #include "support/frames.h"
 #include "system/hosts.h"
 
@@ -138,6 +139,17 @@ TEST(VlanLinksOnDevices, ShareTheirTrunkAndNeedOneToBeAdded) {
   };
   EXPECT_NEAR(gain("/directions/0/sent") / gain("/duration_s"), 10'000, 500);
   box.stop();
+}
+
+TEST(VlanLinksOnDevices, AreSpreadLikeTheOthersOnTheirPorts) {
+  if (allowed_cpus().size() < 2) GTEST_SKIP() << "two workers that spin need two CPUs";
+  TestLab box("links: {wan: {between: [a, b], ports: {a: net_null0, b: net_null1}, vlan: 1, queues: 2}}");
+  output_of(box.ctl({"add", "lyon", "--vlan", "2", "--delay", "1ms"}));
+  EXPECT_EQ(box.stats()["directions"][2]["workers"].size(), 2U);
+  EXPECT_TRUE(
+      contains(outcome_of(box.ctl({"set", "net_null1", "--rate", "1Gbit"})).errors, "a trunk's rate"));
+  output_of(box.ctl({"remove", "wan"}));
+  EXPECT_EQ(box.stop()["directions"][0]["link"], "lyon");
 }
 
 }  // namespace

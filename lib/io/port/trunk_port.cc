@@ -24,6 +24,7 @@ class TrunkPort final : public Port {
     for (auto& channel : channels_) channel.store(no_channel, std::memory_order_relaxed);
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion): a shard has no others
   void set_channel(std::uint32_t channel, std::uint16_t vlan, bool receives) noexcept override {
     if (vlans_[channel] != vlan) vlans_[channel] = vlan;
     const auto number = static_cast<std::uint16_t>(channel);

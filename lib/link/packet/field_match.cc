@@ -73,7 +73,7 @@ Alternative numbers_in(std::string_view key, std::size_t port_offset, const std:
   if (key == "pcp") return {{field::pcp, 1, up_to(7).first, up_to(7).second}};
   if (key == "vni" || key == "teid") {
     const auto [least, most] = up_to(key == "vni" ? 0xffffff : 0xffffffff);
-    const unsigned kind = static_cast<unsigned>(key == "vni" ? Tunnel::Id::vni : Tunnel::Id::teid);
+    const auto kind = static_cast<unsigned>(key == "vni" ? Tunnel::Id::vni : Tunnel::Id::teid);
     return {{field::tunnel_id, 4, least, most}, {field::tunnel, 1, kind, kind}};
   }
   // 0 stands for a frame that has no port or no VLAN.
@@ -94,7 +94,7 @@ std::span<const std::string_view> FieldMatch::key_names(bool is_inner) {
   return std::span(match_keys).first(match_keys.size() - (is_inner ? 2 : 0));
 }
 
-void FieldMatch::add(std::string_view key, std::vector<std::string> values, bool is_inner) {
+void FieldMatch::add(std::string_view key, const std::vector<std::string>& values, bool is_inner) {
   constexpr std::size_t most_values = 1000;
   Key& added = keys_.emplace_back(Key{std::string(key), {}, is_inner});
   for (const std::string& value : values) {

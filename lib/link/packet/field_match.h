@@ -31,7 +31,7 @@ class FieldMatch {
   // The keys of a map, or of the one under `inner`, other than `inner` itself.
   static std::span<const std::string_view> key_names(bool is_inner);
   // Each value may be a range. Throws an InputError without a source location.
-  void add(std::string_view key, std::vector<std::string> values, bool is_inner);
+  void add(std::string_view key, const std::vector<std::string>& values, bool is_inner);
   // Requires a tunnel with a packet in it. Call it once, before the inner keys are added.
   void enter_tunnel();
 

@@ -12,7 +12,7 @@ constexpr std::size_t tunnel_header_size = 8;  // the fixed part, for VXLAN, Gen
 // RFC 2784 and RFC 2890. The checksum, the key and the sequence number each add a word.
 std::optional<Tunnel> gre_at(Bytes frame, std::size_t start) {
   if (start + 4 > frame.size() || (frame[start + 1] & 7U) != 0) return std::nullopt;
-  const auto words = static_cast<std::size_t>(1 + std::popcount(frame[start] & 0xb0U));
+  const auto words = 1 + static_cast<std::size_t>(std::popcount(frame[start] & 0xb0U));
   return Tunnel{.inner = {load16(frame, start + 2), start + 4 * words}};
 }
 

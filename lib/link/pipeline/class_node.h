@@ -36,6 +36,7 @@ class ClassNode final : public ClassTimer, Turn, Immovable {
     if (!own_.is_active()) add(own_, now);
   }
   // Starts sending, if the node was idle.
+  // NOLINTNEXTLINE(misc-no-recursion): as deep as the classes are nested
   void poke(Time now) noexcept {
     if (!is_active() && due == never && held_.record == nullptr)
       timers_.is_main(*this) ? wake(now) : expire(now);

@@ -22,7 +22,7 @@ void read_fields(const YamlEntry& map, bool is_inner, FieldMatch& match) {
     }
     std::vector<std::string> values;
     for (const YamlEntry& item : key.items()) values.push_back(item.text());
-    at_place(key.value_place(), [&] { match.add(key.key(), std::move(values), is_inner); });
+    at_place(key.value_place(), [&] { match.add(key.key(), values, is_inner); });
   }
 }
 

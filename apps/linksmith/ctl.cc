@@ -105,7 +105,7 @@ int ctl_add(Arguments arguments) {
   add_direction_options(line);
   line.option("before", "RULE", "put it ahead of this rule, so that it matches first");
   line.option("vlan", "ID[,ID]", "a new link's VLAN at both ports, or at each");
-  line.add("port", CommandLine::Takes::many_values, "NAME",
+  line.add("port", CommandLine::Takes::many_values, "SPEC",
            "a new link's port; give two, unless the network has only two");
   line.option("between", "NODE,NODE", "a new link's nodes (default: those of the ports' first links)");
   add_rule_options(line);

@@ -73,12 +73,6 @@ class RuleEditor {
   void remove_link_of(std::uint32_t direction) {
     Link& link = revision_.topology.links[direction / 2];
     link = remains_of(std::move(link));
-    for (const Node& node : current_.node_settings) {
-      if (std::ranges::count(link.nodes, node.name) != 0)
-        throw InputError(node.place,
-                         fmt::format("'{}' has settings, so its link '{}' stays; take it down instead",
-                                     node.name, link.name));
-    }
     if (std::ranges::all_of(revision_.topology.links, &Link::is_removed))
       throw InputError(
           fmt::format("'{}' is the last link; take it down instead, or add another first", link.name));
@@ -283,7 +277,6 @@ TopologyRevision revise_by_adding_link(const Topology& current, const std::strin
   }
   join_trunks(revision.topology);
   update_patterns(revision, before, {});
-  revision.with_places = std::move(before);
   return revision;
 }
 
@@ -295,6 +288,7 @@ TopologyRevision revise_by_removing(const Topology& current, const std::string& 
     selected.rule != 0 ? editor.erase(selected.direction, selected.rule)
                        : editor.remove_link_of(selected.direction);
   }
+  if (editor.revision().rewires) check_as_file(editor.revision().topology);
   return std::move(editor).finish();
 }
 

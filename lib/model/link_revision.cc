@@ -6,6 +6,7 @@
 
 #include "core/spelling.h"
 #include "model/completion.h"
+#include "model/topology/layout.h"
 #include "model/topology/names.h"
 #include "model/topology/port_name.h"
 #include "model/topology/trunks.h"
@@ -28,7 +29,7 @@ std::vector<std::string> usual_ports(const Topology& topology) {
   std::vector<std::string> first;
   for (std::uint32_t index = 0; index < 2 * topology.links.size(); index += 2) {
     const std::vector own{device_at(topology, index), device_at(topology, index + 1)};
-    if (own[0].empty() || own[1].empty()) continue;
+    if (own[0].empty() || own[1].empty() || topology.links[index / 2].is_removed) continue;
     if (first.empty()) first = own;
     if (!std::ranges::is_permutation(first, own))
       throw InputError("the links are on several pairs of ports; give --port twice");
@@ -113,6 +114,12 @@ Topology without_removed_links(Topology topology) {
   return topology;
 }
 
+void check_as_file(const Topology& topology) {
+  const Topology file = without_removed_links(topology);
+  check_wiring(file);
+  lay_out(file);
+}
+
 Link link_for(const Topology& topology, const std::string& name, LinkWiring wiring) {
   Link link{checked_name(name, {"the new link"}), {"the new link"}, {}, {}, {}};
   if (std::ranges::any_of(topology.links,
@@ -140,7 +147,7 @@ Link link_for(const Topology& topology, const std::string& name, LinkWiring wiri
         fmt::format("a link cannot join '{}' to itself; name its nodes with --between", link.nodes[0]));
   Topology with_it = without_removed_links(topology);
   with_it.links.push_back(link);
-  check_wiring(with_it);
+  check_as_file(with_it);
   return link;
 }
 

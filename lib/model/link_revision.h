@@ -22,6 +22,9 @@ Link remains_of(Link link);
 // The topology as a file would have it, without the removed links.
 Topology without_removed_links(Topology topology);
 
+// Throws an InputError unless the names, ports and addresses of that topology would do in a file.
+void check_as_file(const Topology& topology);
+
 // A link that `ctl add` describes. Each list has one item for each end, or is empty for the default; one VLAN
 // stands for both.
 struct LinkWiring {

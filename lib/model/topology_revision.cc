@@ -80,8 +80,7 @@ bool make_places(Topology& current, const Topology& file) {
   bool has_new = false;
   for (const Link& link : file.links) {
     const auto same = known.find(link.id());
-    if (same == known.end() && !has_vlans(link))
-      refuse_reload(link.place, fmt::format("'{}' is new", link.id()));
+    if (same == known.end() && !has_vlans(link)) continue;
     const Link* const running = same != known.end() ? &current.links[same->second] : nullptr;
     if (running != nullptr && !running->is_removed &&
         (!has_vlans(link) || !has_vlans(*running) || is_wired_alike(link, *running)))
@@ -139,6 +138,8 @@ void match_links(const Topology& current, Topology& file) {
                                                                                : "other ports or subnets";
     refuse_reload(next.place, fmt::format("'{}' has {}", link.id(), what));
   }
+  if (!by_id.empty())
+    refuse_reload(by_id.begin()->second.place, fmt::format("'{}' is new", by_id.begin()->first));
 }
 
 void require_same_globals(const Topology& current, const Topology& file) {
@@ -233,7 +234,6 @@ TopologyRevision revise_by_file(const Topology& current, Topology file, Duration
     note_differences(revision, before, index);
   join_trunks(revision.topology);
   update_patterns(revision, before, {});
-  if (has_new_links) revision.with_places = std::move(before);
   return revision;
 }
 

@@ -13,7 +13,8 @@
 namespace linksmith::inline model {
 
 struct TopologyRevision {
-  // The new topology. A pattern that should keep its position shares its Pattern object with the old one.
+  // The new topology. A pattern that should keep its position shares its Pattern object with the old one. A
+  // link that is new comes at the end, and its changes start from its place: see link_revision.h.
   Topology topology;
   std::vector<Change> changes{2 * topology.links.size()};  // by direction
   std::set<std::uint32_t> new_patterns{};  // directions whose patterns, rules or seed may differ
@@ -21,8 +22,6 @@ struct TopologyRevision {
   std::vector<std::string> notes{};
   // The rules that a command has named, by direction. Their keys may differ.
   std::map<std::uint32_t, std::set<std::string>> named_rules{};
-  // Set if links are added: the topology before the change, with a place for each of them.
-  std::optional<Topology> with_places{};
 };
 
 // In the revise functions, `current` must hold the keys now in effect and the seed. They throw an

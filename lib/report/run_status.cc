@@ -23,9 +23,10 @@ std::string run_status(const LiveStats& stats) {
   std::string text = fmt::format("{:.0f}s", to_seconds(stats.totals.duration));
   const std::size_t count = stats.directions.size();
   if (count != 2) return fmt::format("{} | {} directions: {}", text, count, traffic(stats, 0, count));
-  for (const DirectionResult& direction : stats.totals.directions)
-    text += fmt::format(" | {}->{} {}", direction.name.from, direction.name.to,
-                        traffic(stats, direction.index, direction.index + 1));
+  for (std::size_t i = 0; i < count; ++i) {
+    const DirectionName& name = stats.totals.directions[i].name;
+    text += fmt::format(" | {}->{} {}", name.from, name.to, traffic(stats, i, i + 1));
+  }
   return text;
 }
 

@@ -132,7 +132,7 @@ TEST(Classes, ARuleThatIsAloneAndSlowerLeavesAsIfItHadNoParent) {
        {"rate: 60Mbit, queue: 30", "rate: 33333333bit, overhead: 24, aqm: codel target 200us interval 2ms",
         "rate: 70Mbit, aqm: red weight 0.1, jitter: 1ms", "rate: 50Mbit, queue: 0",
         "rate: 50Mbit, queue: 9, aqm: drop-head",
-        "patterns: [{effect: rate, driven: time, length: 7, end: wrap, values: '1=90Mbit,4=33Mbit'}]"}) {
+        "rate: 80Mbit, patterns: [{effect: rate, driven: time, length: 7, values: '1=90Mbit,4=33Mbit'}]"}) {
     const auto run = [&](const std::string& above) {
       Rig rig(fmt::format("{}flows: [{{name: only, delay: 1ms, {}}}]", above, keys));
       for (const Stamped& frame : random_traffic(3)) {

@@ -68,7 +68,7 @@ TEST_F(Control, SetChangesKeysAndARefusalChangesNone) {
       {{"wan", "--delay", "5ms", "--loss", "5"}, 2, "--loss: '5'"},
       {{"wna", "--delay", "5ms"}, 2, "there is no link 'wna'; the nearest is 'wan'"},
       {{"wan", "--delay", "60s", "--rate", "400Gbit"}, 3, "the link 'wan' needs"},
-      {{"wan", "--delay", "5ms", "--mtu", "9000"}, 2, "was set up for an mtu of at most 1500"},
+      {{"wan", "--delay", "5ms", "--mtu", "9000"}, 2, "were set up for an mtu of at most 1500"},
       {{"wan", "--delay", "5ms", "--pattern", "absent.pat"}, 2, "absent.pat: cannot read it"}};
   for (const auto& [arguments, status, message] : refusals) {
     const Outcome outcome = outcome_of(lab.ctl(Words{"set"} + arguments));

@@ -29,7 +29,7 @@ std::map<std::string, std::string> all_help() {
 
 TEST(Help, EveryCommandHasAnExampleThatItCanParse) {
   const auto helps = all_help();
-  EXPECT_EQ(helps.size(), 34U);
+  EXPECT_EQ(helps.size(), 37U);
   for (const auto& [command, help] : helps) {
     const std::size_t examples = help.find("\nExample:\n  linksmith ");
     ASSERT_NE(examples, std::string::npos) << command;

@@ -131,10 +131,10 @@ TEST_F(Queues, LiveChangesReachAllShardsUnderLoad) {
     return linksmith(Words{"ctl"} + words + Words{"--name", "spread"});
   };
   Running capture(ctl({"capture", "link", files.path("live.pcap")}));
-  for (const Words& change :
-       {Words{"--delay", "9ms", "--rate", "50Mbit"}, Words{"--flow", "{match: not arp, rate: 5Mbit}"},
-        Words{"--flow", "none", "--policer", "20Mbit"}, Words{"--loss", "20% burst 3"},
-        Words{"--pattern", "{at: 1-77}"}}) {
+  for (const Words& change : {Words{"--delay", "9ms", "--rate", "50Mbit"},
+                              Words{"--rate", "off", "--flow", "{match: not arp, rate: 5Mbit}"},
+                              Words{"--flow", "none", "--rate", "50Mbit", "--policer", "20Mbit"},
+                              Words{"--loss", "20% burst 3"}, Words{"--pattern", "{at: 1-77}"}}) {
     output_of(ctl({"rewind"}));
     output_of(ctl(Words{"set", "link"} + change));
   }
@@ -144,6 +144,8 @@ TEST_F(Queues, LiveChangesReachAllShardsUnderLoad) {
   }));
   const Outcome refused = outcome_of(ctl({"set", "link", "--aqm", "codel"}));
   EXPECT_NE(refused.errors.find("cannot have aqm"), std::string::npos) << refused.errors;
+  EXPECT_TRUE(contains(outcome_of(ctl({"set", "link", "--flow", "{match: udp, rate: 5Mbit}"})).errors,
+                       "cannot have classes that share a rate"));
   capture.interrupt();
   const Json link = result_in(run.interrupt())["directions"][0];
   EXPECT_EQ(link["dropped"]["pattern"], 77);

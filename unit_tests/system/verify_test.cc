@@ -42,7 +42,8 @@ TEST(Verify, EveryExampleHoldsAsFarAsThereAreExpectations) {
           << file << check;
     }
     EXPECT_EQ(outcome.status, passed == 0 || !is_whole ? 3 : 0) << file;
-    const std::set<std::string> with_blind_spots{"dsl", "geo-satellite", "leo-satellite", "lte"};
+    const std::set<std::string> with_blind_spots{"dsl", "geo-satellite", "l4s-dumbbell", "leo-satellite",
+                                                 "lte"};
     if (passed != 0) {
       EXPECT_EQ(is_whole, !with_blind_spots.contains(file.path().stem())) << file;
     }

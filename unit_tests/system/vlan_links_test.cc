@@ -114,7 +114,26 @@ TEST_F(VlanLinks, ARefusedLinkLeavesAllAsItWas) {
     EXPECT_EQ(output_of(box.ctl({"save"})), before);
   }
   EXPECT_FALSE(is_answered(20));
-  EXPECT_EQ(names_in(box.stop()), Words{"paris"});
+  EXPECT_EQ(output_of(box.ctl({"set", "east", "--rate", "1Mbit", "--forward"})),
+            "paris branches->hq: {delay: 10ms} on a trunk of 1Mbit\n");
+  const Json result = box.stop();
+  EXPECT_EQ(names_in(result), Words{"paris"});
+  EXPECT_EQ(result["change_count"], 1);
+}
+
+TEST_F(VlanLinks, AReloadMovesALinkThatAnEventNamesToAnotherVlan) {
+  const std::string rest =
+      "events: [{at: 0, link: paris, set: {delay: 20ms}}]\nnodes: {hq: {address: 10.0.0.1/24}}";
+  TestLab box("links:\n" + link("paris", 10, "") + rest, {}, "box");
+  box.files.write("net.yaml", "links:\n" + link("paris", 20, "") + rest);
+  output_of(box.ctl({"reload"}));
+  EXPECT_NEAR(round_trip(20), 50, 10);
+  EXPECT_FALSE(is_answered(10));
+  EXPECT_TRUE(
+      contains(outcome_of(box.ctl({"add", "lyon", "--vlan", "30"})).errors, "'hq' is on paris, lyon"));
+  output_of(box.ctl({"set", "paris", "--flow", "{match: udp port 9, loss: 1%}"}));
+  output_of(box.ctl({"reload"}));
+  box.stop();
 }
 
 TEST(VlanLinksOnDevices, ShareTheirTrunkAndNeedOneToBeAdded) {

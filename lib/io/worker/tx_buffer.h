@@ -36,7 +36,11 @@ class TxBuffer : Immovable {
   // Takes up to one burst of due frames from the direction. Returns true if more may be due and the port has
   // room. Frames may stay buffered until flush().
   bool take_from(DirectionContext& context, Time now) noexcept {
-    if (blocked_) return false;
+    if (blocked_) {
+      // The trunk's other links may leave by other ports, and must not wait for this one.
+      if (context.direction.is_on_trunk()) context.direction.conditions(context.present(now));
+      return false;
+    }
     const std::size_t first = due_.count;
     context.direction.release(now, context.in.received_until, due_);
     if (context.tap != nullptr) [[unlikely]] {

@@ -48,7 +48,8 @@ void set_traffic_class(MutableBytes frame, std::uint8_t mask, std::uint8_t bits)
 
 void set_vlan_priority(MutableBytes frame, std::uint8_t pcp) noexcept {
   if (frame.size() <= ethernet_header_size || find_encapsulation(frame).tags == 0) return;
-  frame[ethernet_header_size] = static_cast<std::uint8_t>(pcp << 5U | (frame[ethernet_header_size] & 0x1fU));
+  frame[ethernet_header_size] =
+      static_cast<std::uint8_t>(unsigned{pcp} << 5U | (frame[ethernet_header_size] & 0x1fU));
 }
 
 void clamp_mss(MutableBytes frame, std::uint32_t length, std::uint16_t most) noexcept {

@@ -64,6 +64,9 @@ class ClassNode final : public ClassTimer, Turn, Immovable {
   const ClassNode& root() const noexcept;
   void set_parent(ClassNode* parent) noexcept;
   void tune(const Conditions& keys, bool has_frame_rates, std::uint32_t longest_seen, Time now) noexcept;
+  bool has_share_of(const Conditions& keys) const noexcept {
+    return keys.priority == priority && keys.weight == weight_;
+  }
   // tune() does this, and makes the node forget what its children have shown.
   void show_weight() noexcept;
   // Call on all nodes after tune() has been called on all.

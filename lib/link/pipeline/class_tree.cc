@@ -190,7 +190,7 @@ void Pipeline::put_back(ClassNode& node, Time now) noexcept {
 }
 
 void Pipeline::tune_classes(Time now) noexcept {
-  if (trunk_ != nullptr) trunk_->tune(given_.trunk, now);
+  if (trunk_ != nullptr) trunk_->tune(link_.keys, *queue_.node, now);
   for (const Queue* const queue : queues_) {
     if (queue->node)
       queue->node->tune(queue->owner().keys, queue->owner().has_frame_rates, longest_seen_, now);

@@ -22,8 +22,8 @@ class Trunk : Immovable {
   // `top` is the node of the member's own queue.
   void add(Pipeline& member, ClassNode& top);
   void remove(const Pipeline& member) noexcept;
-  // Call before a member's nodes are tuned, and set_quanta() afterwards.
-  void tune(const TrunkRate& keys, Time now) noexcept;
+  // Call before a member's nodes are tuned to `keys`, and set_quanta() afterwards.
+  void tune(const Conditions& keys, const ClassNode& top, Time now) noexcept;
   void set_quanta() noexcept;
 
   // Makes the members' changes that are due by `now`, in the order of their times.
@@ -56,6 +56,8 @@ class Trunk : Immovable {
   Pacer pacer_;
   ClassNode node_{timers_, pacer_, nullptr};
   std::vector<Member> members_;
+  TrunkRate keys_;
+  bool has_new_shares_ = false;  // every member's quantum may have changed
   std::uint32_t id_;
 };
 

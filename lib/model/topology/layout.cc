@@ -46,15 +46,19 @@ std::optional<std::uint32_t> attachment_of(const Layout& layout, const Layout::H
 }
 
 // An empty `network` selects the host's only interface.
-std::uint32_t attachment_on(const Layout& layout, const Layout::Host& host, const std::string& network,
-                            const Place& place, std::string_view example) {
-  if (network.empty() && host.attachments.size() == 1) return host.attachments[0];
+std::uint32_t attachment_on(const Topology& topology, const Layout& layout, const Layout::Host& host,
+                            const std::string& network, const Place& place, std::string_view example) {
+  std::vector<std::uint32_t> present = host.attachments;
+  std::erase_if(present, [&](std::uint32_t index) {
+    return topology.links[layout.attachments[index].direction / 2].is_removed;
+  });
+  if (network.empty() && present.size() == 1) return present[0];
   if (const auto named = layout.network_by_name.find(network); named != layout.network_by_name.end()) {
     if (const std::optional<std::uint32_t> index = attachment_of(layout, host, named->second)) return *index;
   }
   std::vector<std::string> names;
-  names.reserve(host.attachments.size());
-  for (const std::uint32_t index : host.attachments)
+  names.reserve(present.size());
+  for (const std::uint32_t index : present)
     names.push_back(layout.networks[layout.attachments[index].network].name);
   if (names.empty()) throw InputError(place, fmt::format("'{}' is on no link or LAN", host.name));
   throw InputError(
@@ -153,11 +157,12 @@ Layout lay_out(const Topology& topology) {
   for (const Node& node : topology.node_settings) {
     const Layout::Host& host = layout.hosts[layout.host_by_name.at(node.name)];
     for (const GivenAddress& address : node.addresses)
-      given.emplace(attachment_on(layout, host, address.link, address.place, "addresses: {{{}: ...}}"),
-                    &address);
+      given.emplace(
+          attachment_on(topology, layout, host, address.link, address.place, "addresses: {{{}: ...}}"),
+          &address);
     if (!node.nat) continue;
-    layout.attachments[attachment_on(layout, host, node.nat->value, node.nat->place, "nat: {}")].outside =
-        true;
+    layout.attachments[attachment_on(topology, layout, host, node.nat->value, node.nat->place, "nat: {}")]
+        .outside = true;
     if (host.attachments.size() < 2)
       throw InputError(node.nat->place, "a NAT needs a link on its inside too");
   }

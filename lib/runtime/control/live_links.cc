@@ -42,6 +42,15 @@ bool may_hold_more(const DirectionSettings& before, const DirectionSettings& aft
   return is.rate > was.rate || is.delay > was.delay || is.queue_bytes > was.queue_bytes;
 }
 
+// What a new direction starts as: down, and without effects or events.
+DirectionSettings place_for(const DirectionSettings& added, std::uint32_t mtu) {
+  DirectionSettings place{
+      .draws = added.draws, .index = added.index, .taps = added.taps, .is_tagged = added.is_tagged};
+  place.shaping.mtu = mtu;
+  place.shaping.down = true;
+  return place;
+}
+
 std::vector<std::string> new_advice(const LinkDirection& before, const LinkDirection& after) {
   std::vector<std::string> advice = lint_warnings(after);
   const std::vector<std::string> known = lint_warnings(before);
@@ -207,38 +216,36 @@ LiveLinks::Outcome LiveLinks::rewind(const std::optional<std::string>& link, Act
   return {topology_, directions, {}};
 }
 
-// A place shows nowhere, so it may stay if the change is then refused.
-void LiveLinks::add_places(Topology with_places) {
-  refuse_if_journalled(true);
+// A capture of all links takes in the new ones too.
+std::vector<Taps> LiveLinks::taps_for(const Topology& next) const {
   std::vector<Taps> taps = taps_;
-  // A capture of all links takes in the new ones too.
   const auto is_like_first = [&](const Taps& each) {
     return each.sent == taps[0].sent && each.taken_in == taps[0].taken_in;
   };
   if (!taps.empty())
-    taps.resize(2 * with_places.links.size(), std::ranges::all_of(taps, is_like_first) ? taps_[0] : Taps{});
-  emulator_.add_links(with_places, taps);
-  taps_ = std::move(taps);
-  std::vector<DirectionSettings> settings = emulator_.port_plan().settings(with_places, taps_);
-  settings_.insert(settings_.end(), settings.begin() + std::ssize(settings_), settings.end());
-  // Until the change is made, a link that is to be replaced keeps its name.
-  for (std::size_t index = topology_.links.size(); index < with_places.links.size(); ++index) {
-    Link& place = with_places.links[index];
-    if (std::ranges::count(topology_.links, place.name, &Link::name) != 0)
-      place.name += fmt::format(" ({})", index + 1);
-    topology_.links.push_back(std::move(place));
-  }
+    taps.resize(2 * next.links.size(), std::ranges::all_of(taps, is_like_first) ? taps_[0] : Taps{});
+  return taps;
+}
+
+bool LiveLinks::has_link_of(std::uint32_t direction) const noexcept {
+  return direction / 2 < topology_.links.size() && !topology_.links[direction / 2].is_removed;
 }
 
 LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_until) {
-  if (revision.with_places) add_places(std::move(*revision.with_places));
-  std::vector<DirectionSettings> settings = emulator_.port_plan().settings(revision.topology, taps_);
+  const bool grows = revision.topology.links.size() > topology_.links.size();
+  Emulator::Plans plans = emulator_.plan_for(revision.topology);
+  std::vector<Taps> taps = taps_for(revision.topology);
+  std::vector<DirectionSettings> settings = plans.ports.settings(revision.topology, taps);
+  std::vector<DirectionSettings> with_places = grows ? settings_ : std::vector<DirectionSettings>();
+  for (const DirectionSettings& added : std::span(settings).subspan(settings_.size()))
+    with_places.push_back(place_for(added, plans.ports.usual_mtu(added.index)));
+  const std::vector<DirectionSettings>& earlier = grows ? with_places : settings_;
   Outcome outcome{{}, {}, std::move(revision.notes), revision.named_rules};
   std::vector<Revision> revisions;
   bool holds_more = false;
   for (const DirectionSettings& next : settings) {
     const std::uint32_t index = next.index;
-    const DirectionSettings& before = settings_[index];
+    const DirectionSettings& before = earlier[index];
     const bool follows_opposite =
         revision.new_patterns.contains(index ^ 1U) && !(before.starters.empty() && next.starters.empty());
     Revision own{{},
@@ -247,14 +254,13 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
                      follows_opposite || next.carries_over != before.carries_over ||
                      next.defers_delay != before.defers_delay,
                  scheduled_until,
-                 caught_up_at_[emulator_.worker_set().number_of(index)]};
+                 caught_up_at_[plans.workers.worker_of(index)]};
     if (!own.rewires && (revision.rewires || !own.change.keys.empty()))
       own.rewires = wiring_of(before) != wiring_of(next);
-    const bool comes_or_goes =
-        topology_.links[index / 2].is_removed != revision.topology.links[index / 2].is_removed;
+    const bool comes_or_goes = has_link_of(index) == revision.topology.links[index / 2].is_removed;
     if (!own.change.keys.empty() || own.rewires || comes_or_goes ||
         before.shaping.trunk != next.shaping.trunk) {
-      if (comes_or_goes || !topology_.links[index / 2].is_removed) outcome.directions.push_back(index);
+      if (comes_or_goes || has_link_of(index)) outcome.directions.push_back(index);
     } else if (before.shaping.return_delay == next.shaping.return_delay &&
                before.shaping.placed_round_trip == next.shaping.placed_round_trip &&
                before.deferred_delay == next.deferred_delay) {
@@ -266,14 +272,15 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
     holds_more = holds_more || may_hold_more(before, next);
     revisions.push_back(std::move(own));
   }
-  if (!revisions.empty()) refuse_if_journalled(!revision.new_patterns.empty());
+  if (!revisions.empty()) refuse_if_journalled(grows || !revision.new_patterns.empty());
 
-  emulator_.workers().require_fit(revision.topology, settings);
+  plans.workers.require_fit(revision.topology, settings);
 
   WorkerSet& worker_set = emulator_.worker_set();
   const std::vector<std::uint64_t> memory =
-      emulator_.resources().make_room(revision.topology, settings_, revisions, worker_set);
+      emulator_.resources().make_room(revision.topology, plans.workers, earlier, revisions, worker_set);
   if (lab_ != nullptr && holds_more) lab_->grow_tcp_buffers(revision.topology, settings);
+  if (grows) emulator_.add_links(std::move(plans), revision.topology, std::move(with_places));
   std::map<std::uint32_t, std::vector<PatternUse>> patterns;
   for (const std::uint32_t index : revision.new_patterns) {
     if (emulator_.probe_injector(index) != nullptr) patterns[index] = settings[index].shaping.patterns;
@@ -283,7 +290,8 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
   std::set<std::string> said;
   for (const std::uint32_t index : outcome.directions) {
     const LinkDirection after(revision.topology.links[index / 2], index % 2);
-    for (std::string& line : new_advice({topology_.links[index / 2], index % 2}, after)) {
+    for (std::string& line : has_link_of(index) ? new_advice({topology_.links[index / 2], index % 2}, after)
+                                                : lint_warnings(after)) {
       if (!after.link().is_removed && said.insert(line).second) outcome.warnings.push_back(std::move(line));
     }
     const TrunkRate& trunk = after.shaping().trunk;
@@ -295,6 +303,7 @@ LiveLinks::Outcome LiveLinks::commit(TopologyRevision revision, Time scheduled_u
   }
   for (const std::uint32_t index : revision.new_patterns)
     patterns_replaced_[index] = times[worker_set.number_of(index)];
+  taps_ = std::move(taps);
   settings_ = std::move(settings);
   outcome.topology = topology_ = std::move(revision.topology);
   return outcome;
@@ -323,7 +332,7 @@ std::vector<Time> LiveLinks::apply(const Topology& next, std::span<const Revisio
     for (const Revision& revision : own[number]) {
       const std::uint32_t index = revision.settings.index;
       const bool is_removed = next.links[index / 2].is_removed;
-      if (is_removed == topology_.links[index / 2].is_removed) continue;
+      if (is_removed != has_link_of(index)) continue;
       if (!is_removed) worker_set[number].rewind(index, now);
       if (worker_set.number_of(index) != number) continue;
       emulator_.set_receiving(next, index, !is_removed);

@@ -63,7 +63,8 @@ class LiveLinks {
   // Copies the workers' current keys into the topology. Returns the time since time 0; negative before that.
   Duration catch_up();
   void refuse_if_journalled(bool replaces_patterns) const;
-  void add_places(Topology with_places);
+  std::vector<Taps> taps_for(const Topology& next) const;
+  bool has_link_of(std::uint32_t direction) const noexcept;
   Outcome commit(TopologyRevision revision, Time scheduled_until = never);
   // Gives each worker its revisions. Returns the time at which each worker applied them.
   std::vector<Time> apply(const Topology& next, std::span<const Revision> revisions,

@@ -122,24 +122,23 @@ void Emulator::start_ports(const Topology& topology) {
   }
 }
 
-void Emulator::add_links(const Topology& topology, std::span<const Taps> taps) {
-  PortPlan plan = plan_;
-  WorkerPlan workers = workers_;
-  std::vector<Endpoint> endpoints = rx_endpoints_;
-  const std::size_t first = endpoints.size();
-  while (endpoints.size() < 2 * topology.links.size()) {
-    const std::size_t port = plan.add_direction(topology);
-    const std::vector<std::uint32_t>& directions = plan.ports()[port].directions;
-    endpoints.push_back({ports_[port].get(), static_cast<std::uint32_t>(directions.size() - 1)});
-    workers.add_direction(directions.front());
+Emulator::Plans Emulator::plan_for(const Topology& topology) const {
+  Plans plans{plan_, workers_, rx_endpoints_};
+  while (plans.rx_endpoints.size() < 2 * topology.links.size()) {
+    const std::size_t port = plans.ports.add_direction(topology);
+    const std::vector<std::uint32_t>& directions = plans.ports.ports()[port].directions;
+    plans.rx_endpoints.push_back({ports_[port].get(), static_cast<std::uint32_t>(directions.size() - 1)});
+    plans.workers.add_direction(directions.front());
   }
-  std::vector<DirectionSettings> settings = plan.settings(topology, taps);
-  workers.require_fit(topology, settings);
-  plan_ = std::move(plan);
-  workers_ = std::move(workers);
-  rx_endpoints_ = std::move(endpoints);
+  return plans;
+}
 
-  std::vector<Route> routes = routes_for(topology, std::move(settings));
+void Emulator::add_links(Plans plans, const Topology& topology, std::vector<DirectionSettings> all) {
+  const std::size_t first = rx_endpoints_.size();
+  plan_ = std::move(plans.ports);
+  workers_ = std::move(plans.workers);
+  rx_endpoints_ = std::move(plans.rx_endpoints);
+  std::vector<Route> routes = routes_for(topology, std::move(all));
   join(topology, routes);
   const auto added = std::span(routes).subspan(first);
   for (const Route& route : added) set_receiving(topology, route.settings.index, false);
@@ -148,10 +147,8 @@ void Emulator::add_links(const Topology& topology, std::span<const Taps> taps) {
     worker_results_[number].directions = workers_.placements[number].directions;
   for (const Route& route : added) {
     if (ProbeInjector* const injector = probe_injector(route.settings.index))
-      worker_set_->run_on(workers_.worker_of(route.settings.index), [&](Time) {
-        injector->add(route.settings);
-        injector->turn(route.settings.index, false);
-      });
+      worker_set_->run_on(workers_.worker_of(route.settings.index),
+                          [&](Time) { injector->add(route.settings); });
   }
 }
 

@@ -50,10 +50,16 @@ class Emulator {
   // Warnings for the user about the ports and workers.
   const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
-  // Starts the directions of the links that `topology` has more; they get no frames until set_receiving().
-  // Throws an Error, and changes nothing, if one does not fit. No other thread may use the emulator
-  // meanwhile.
-  void add_links(const Topology& topology, std::span<const Taps> taps);
+  struct Plans {
+    PortPlan ports;
+    WorkerPlan workers;
+    std::vector<Endpoint> rx_endpoints;
+  };
+  // The plans with the links that `topology` has more. Throws an Error if one does not fit the ports.
+  Plans plan_for(const Topology& topology) const;
+  // Starts the directions of those links, with the settings that they have in `all`. They get no frames until
+  // set_receiving(). No other thread may use the emulator meanwhile.
+  void add_links(Plans plans, const Topology& topology, std::vector<DirectionSettings> all);
   // Says whether the frames of a VLAN link's direction come to it. Any one thread may call this.
   void set_receiving(const Topology& topology, std::uint32_t direction, bool receives) noexcept;
 

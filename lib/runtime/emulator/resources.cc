@@ -180,7 +180,7 @@ std::unique_ptr<WorkerSet> Resources::make_worker_set(std::span<const Route> rou
   return std::make_unique<WorkerSet>(std::move(workers), workers_.workers_of);
 }
 
-std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
+std::vector<std::uint64_t> Resources::make_room(const Topology& topology, const WorkerPlan& workers,
                                                 const std::vector<DirectionSettings>& before,
                                                 std::span<const Revision> revisions, WorkerSet& worker_set) {
   std::vector<std::uint64_t> in_use(pools_.size());
@@ -190,7 +190,7 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
       in_use[worker] = pools_[worker].chunks.bytes_in_use();
       for (std::size_t i = 0; i < revisions.size(); ++i) {
         const std::uint32_t index = revisions[i].settings.index;
-        if (worker_set.runs(worker, index))
+        if (index < workers_.workers_of.size() && worker_set.runs(worker, index))
           in_flight[i] += worker_set[worker].state(index).accounts.in_flight;
       }
     });
@@ -205,8 +205,8 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
           WorstCase(before[index]).longest_latency() - WorstCase(settings).longest_latency(), Duration());
   }
   const std::vector<MemoryPlan> parts =
-      split_among_workers(plan_memory(routes, limits_, workers_.workers_of), routes, workers_.placements);
-  if (limits_.given) require_room(topology, routes_for(topology, before), routes, revisions);
+      split_among_workers(plan_memory(routes, limits_, workers.workers_of), routes, workers.placements);
+  if (limits_.given) require_room(topology, workers, routes_for(topology, before), routes, revisions);
   std::vector<std::uint64_t> wanted;
   std::uint64_t more = 0;
   for (std::size_t i = 0; i < pools_.size(); ++i) {
@@ -219,18 +219,19 @@ std::vector<std::uint64_t> Resources::make_room(const Topology& topology,
     throw RunError(fmt::format("the change needs {} more memory, and the machine has {} free",
                                rounded_bytes(more), rounded_bytes(available_memory())));
   for (std::size_t i = 0; touches_all_ && i < pools_.size(); ++i) {
-    const NearCpu near(workers_.placements[i].cpu);
+    const NearCpu near(workers.placements[i].cpu);
     pools_[i].chunks.touch(pools_[i].offered, wanted[i]);
   }
   return wanted;
 }
 
-void Resources::require_room(const Topology& topology, std::span<const Route> before,
-                             std::span<const Route> after, std::span<const Revision> revisions) const {
+void Resources::require_room(const Topology& topology, const WorkerPlan& workers,
+                             std::span<const Route> before, std::span<const Route> after,
+                             std::span<const Revision> revisions) const {
   for (const Revision& revision : revisions) {
     const std::uint32_t index = revision.settings.index;
-    const std::uint32_t worker = workers_.worker_of(index);
-    const bool whole = std::ranges::count(workers_.workers_of[index ^ 1U], worker) != 0;
+    const std::uint32_t worker = workers.worker_of(index);
+    const bool whole = std::ranges::count(workers.workers_of[index ^ 1U], worker) != 0;
     const auto need_in = [&](std::span<const Route> routes) {
       return link_need(whole ? routes.subspan(index & ~1U, 2) : routes.subspan(index, 1));
     };

@@ -50,9 +50,11 @@ class Resources {
   // Gives the running workers more routes. `workers` is the plan with those.
   void add_routes(WorkerSet& worker_set, std::span<const Route> routes, const WorkerPlan& workers);
 
-  // Prepares memory for a live change, on the control thread. Returns the chunk bytes that each worker needs
-  // for the revisions; pass them to grow_to() in a ControlCall. Throws a RunError if memory is too short.
-  std::vector<std::uint64_t> make_room(const Topology& topology, const std::vector<DirectionSettings>& before,
+  // Prepares memory for a live change, whose plan is `workers`, on the control thread. Returns the chunk
+  // bytes that each worker needs for the revisions; pass them to grow_to() in a ControlCall. Throws a
+  // RunError if memory is too short.
+  std::vector<std::uint64_t> make_room(const Topology& topology, const WorkerPlan& workers,
+                                       const std::vector<DirectionSettings>& before,
                                        std::span<const Revision> revisions, WorkerSet& worker_set);
   void grow_to(std::uint32_t worker, std::uint64_t chunk_bytes) noexcept;
   // Thread-safe.
@@ -76,8 +78,8 @@ class Resources {
   // `shared` is null unless the direction is spread.
   Route for_worker(Route route, std::uint32_t worker,
                    std::shared_ptr<pipeline::SharedDirection> shared) const;
-  void require_room(const Topology& topology, std::span<const Route> before, std::span<const Route> after,
-                    std::span<const Revision> revisions) const;
+  void require_room(const Topology& topology, const WorkerPlan& workers, std::span<const Route> before,
+                    std::span<const Route> after, std::span<const Revision> revisions) const;
 
   std::vector<unsigned> cpus_;
   WorkerPlan workers_;

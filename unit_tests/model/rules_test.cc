@@ -150,6 +150,10 @@ TEST(RuleNames, BothLegsOfALanSeeTheFieldsThatARuleRewrites) {
       "lans: {lan: {members: [a, b], flows: [{match: {dscp: ef}, rewrite: dscp af11 ecn bleach}]}}");
   EXPECT_TRUE(contains(shaping_as_yaml(topology.shaping_at(0)), "rewrite: ecn not-ect}"));
   EXPECT_TRUE(contains(shaping_as_yaml(topology.shaping_at(1)), "rewrite: dscp af11}"));
+  const std::string rule = "flows: [{match: {ecn: ect0}, rewrite: ecn ect1, delay: 10ms}]";
+  EXPECT_TRUE(contains(refusal([&] { topology_of("lans: {lan: {members: [a, b], " + rule + "}}"); }),
+                       "put the rewrite under 'up' or 'down'"));
+  EXPECT_EQ(topology_of("lans: {lan: {members: [a, b], up: {" + rule + "}}}").shaping_at(0).flows.size(), 1U);
 }
 
 TEST(RepeatingEvents, CountByTheirLatestTimeInAReloadASaveAndATimeline) {

@@ -1,5 +1,6 @@
 #include "model/topology/legs.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/topology/keys.h"
@@ -35,6 +36,27 @@ void make_end_to_end(PatternUse& use, const Conditions& keys, const std::string&
   use.actions = std::move(actions);
 }
 
+// A filter can reach the ECN field only by a byte offset.
+bool may_test_ecn(const FlowRule& rule) {
+  if (!rule.match) return false;
+  const std::string text = rule.match->text();
+  if (rule.match->fields() != nullptr) return text.find("ecn:") != std::string::npos;
+  return text.find("ip[") != std::string::npos || text.find("ip6[") != std::string::npos;
+}
+
+// An up leg rewrites only ECN. The down leg would then give the packet another rule than the up leg did.
+void refuse_rules_of_rewritten_ecn(const Shaping& up) {
+  const auto rewrites = [](const Conditions& keys) { return effects::named("rewrite").is_set(keys); };
+  const auto rule = std::ranges::find_if(up.flows, may_test_ecn);
+  if (rule == up.flows.end() || !(rewrites(up) || std::ranges::any_of(up.flows, [&](const FlowRule& each) {
+                                    return rewrites(each.change.values);
+                                  })))
+    return;
+  throw InputError(rule->place,
+                   "the rule tests ECN, which the LAN rewrites between its two legs; put the rewrite under "
+                   "'up' or 'down'");
+}
+
 }  // namespace
 
 std::array<Change, 2> split_over_legs(const Change& change) {
@@ -65,6 +87,7 @@ std::array<Shaping, 2> split_over_legs(const Shaping& shaping, const std::string
     keys[side].apply_to(legs[side]);
     for (FlowRule& rule : legs[side].flows) rule.change = split_over_legs(rule.change)[side];
   }
+  refuse_rules_of_rewritten_ecn(legs[0]);
   for (PatternUse& use : legs[0].patterns) make_end_to_end(use, shaping, lan);
   for (FlowRule& rule : legs[0].flows) {
     for (PatternUse& use : rule.patterns) make_end_to_end(use, shaping, lan);
